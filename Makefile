@@ -1,0 +1,25 @@
+BIN := node_modules/.bin
+export ONNXRUNTIME_NODE_INSTALL := skip
+export DENO_NO_UPDATE_CHECK := 1
+export DO_NOT_TRACK := 1
+
+SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts')
+
+.PHONY: build test check fmt
+
+build: node_modules/.package-lock.json
+	$(BIN)/bun scripts/build.ts
+
+test: check build
+	$(BIN)/bun test --parallel --timeout 180000
+
+check: node_modules/.package-lock.json
+	$(BIN)/deno fmt --check --quiet
+	$(BIN)/deno lint --quiet
+	@echo "deno check"; $(BIN)/deno check --quiet $(SOURCE)
+
+fmt: node_modules/.package-lock.json
+	$(BIN)/deno fmt --quiet
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci

@@ -1,0 +1,52 @@
+import process from "node:process";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { LOG_LEVELS, type LogLevel } from "../../lib/base/reporter.ts";
+import { parseShard } from "../../lib/base/shard.ts";
+
+/** The flags that every command has. */
+export interface CommonFlags {
+  logLevel: LogLevel;
+}
+
+/** Adds a subcommand with the common flags, and examples at the end of its help. */
+export function subcommand(parent: Command, name: string, description: string, examples: string[]): Command {
+  return parent.command(name)
+    .description(description)
+    .addOption(new Option("--log-level <level>", "how much to say on stderr").choices(LOG_LEVELS).default("info"))
+    .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
+}
+
+export function storeOption(): Option {
+  return new Option("--store <dir>", "the folder of records").env("UIEVAL_STORE").default(".uieval/store");
+}
+
+export function shardOption(): Option {
+  return new Option("--shard <I/N|auto>", "do part I (from 0) of N; auto asks Slurm")
+    .argParser((text) => parseShard(text, process.env));
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON instead of a table");
+}
+
+/** A parser for a whole number within bounds. */
+export function integer(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
+  return numberParser(`a whole number ${range}`, (value) => Number.isInteger(value) && value >= min && value <= max);
+}
+
+export const positive = numberParser("a number above 0", (value) => value > 0);
+export const nonNegative = numberParser("a number of at least 0", (value) => value >= 0);
+
+/** A parser for a flag that may repeat. */
+export function collect(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+function numberParser(expected: string, accepts: (value: number) => boolean): (text: string) => number {
+  return (text) => {
+    const value = /^[+-]?[\d.]+(e[+-]?\d+)?$/i.test(text) ? Number(text) : NaN;
+    if (!Number.isFinite(value) || !accepts(value)) throw new InvalidArgumentError(`Expected ${expected}.`);
+    return value;
+  };
+}

@@ -1,0 +1,50 @@
+import process from "node:process";
+import { type Command, CommanderError } from "commander";
+import { AuthenticationError, reasonOf, UievalError, ValidationError } from "../../lib/base/errors.ts";
+import { printable } from "../../lib/base/text-table.ts";
+import { EXIT } from "./exit.ts";
+import { interruptedStatus } from "./interrupt.ts";
+
+/** Runs the command that the arguments name, and turns whatever it throws into a message and an exit status. */
+export async function runProgram(program: Command): Promise<void> {
+  // Faults of stdout reach the writer's callback, and those of stderr have nowhere to go.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const commands = everyCommand(program);
+  for (const command of commands) command.exitOverride().enablePositionalOptions();
+  let debug = false;
+  program.hook("preAction", (_, command) => {
+    debug = ["debug", "silly"].includes(command.opts().logLevel);
+  });
+  try {
+    await program.parseAsync(normaliseFlags(process.argv.slice(2), commands), { from: "user" });
+  } catch (error) {
+    process.exitCode = report(error, debug);
+  }
+  process.exitCode = interruptedStatus() ?? process.exitCode;
+}
+
+function everyCommand(command: Command): Command[] {
+  return [command, ...command.commands.flatMap(everyCommand)];
+}
+
+/** Spells `--snake_case` flags in kebab case and drops a bare `--`, as package managers pass it. Values stay as typed. */
+function normaliseFlags(args: string[], commands: Command[]): string[] {
+  const takesValue = new Set(commands.flatMap(({ options }) => options.filter((o) => o.required).map((o) => o.long)));
+  const normalised: string[] = [];
+  for (let i = 0; i < args.length; i++) {
+    if (args[i] === "--") continue;
+    const arg = args[i].replace(/^--[\w-]+/, (flag) => flag.replaceAll("_", "-"));
+    normalised.push(arg);
+    if (takesValue.has(arg) && i + 1 < args.length) normalised.push(args[++i]);
+  }
+  return normalised;
+}
+
+function report(error: unknown, debug: boolean): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
+  if (interruptedStatus() !== undefined && error instanceof Error && error.name === "AbortError") return 0;
+  const hint = error instanceof UievalError ? "" : " (--log-level debug shows where)";
+  const text = debug && error instanceof Error && error.stack ? error.stack : reasonOf(error) + hint;
+  process.stderr.write(`error: ${text.split("\n").map(printable).join("\n")}\n`);
+  return error instanceof ValidationError || error instanceof AuthenticationError ? EXIT.usage : EXIT.incomplete;
+}

@@ -1,0 +1,10 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { VERSION } from "../lib/base/version.ts";
+import { runProgram } from "./cli/run-program.ts";
+
+const program = new Command("uieval")
+  .description("Measure generated UIs by image metrics, a vision model's verdict, or the A2UI protocol.")
+  .version(VERSION);
+
+await runProgram(program);

@@ -1,0 +1,55 @@
+import { Buffer } from "node:buffer";
+import { createReadStream } from "node:fs";
+import process from "node:process";
+import { reasonOf, ValidationError } from "./errors.ts";
+
+export const MAX_TEXT_BYTES = 256 * 2 ** 20;
+
+/** How messages name a user's file; `-` is stdin. */
+export function inputName(path: string): string {
+  return path === "-" ? "stdin" : path;
+}
+
+/** Streams a user's file as UTF-8 without a byte order mark; UTF-16, as Windows saves it, is converted. */
+export async function* inputBytes(path: string): AsyncGenerator<Uint8Array> {
+  let utf16: TextDecoder | undefined;
+  let first = true;
+  try {
+    for await (const chunk of (path === "-" ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
+      const mark = first ? chunk.toString("hex", 0, 3) : "";
+      first = false;
+      if (mark.startsWith("fffe")) utf16 = new TextDecoder("utf-16le");
+      if (mark.startsWith("feff")) utf16 = new TextDecoder("utf-16be");
+      if (utf16) yield Buffer.from(utf16.decode(chunk, { stream: true }));
+      else yield mark === "efbbbf" ? chunk.subarray(3) : chunk;
+    }
+  } catch (cause) {
+    throw new ValidationError(`cannot read ${inputName(path)}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** Decodes UTF-8; null if the bytes are in another encoding, which would be misread silently. */
+export function decodeUtf8(bytes: Uint8Array): string | null {
+  try {
+    return UTF8.decode(bytes);
+  } catch {
+    return null;
+  }
+}
+
+/** Reads a user's text file whole. Line endings stay as they are. */
+export async function readText(path: string): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of inputBytes(path)) {
+    if ((size += chunk.length) > MAX_TEXT_BYTES) {
+      throw new ValidationError(`${inputName(path)} is over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
+    }
+    chunks.push(chunk);
+  }
+  const text = decodeUtf8(Buffer.concat(chunks));
+  if (text === null) throw new ValidationError(`${inputName(path)} is not UTF-8: save it again as UTF-8`);
+  return text;
+}

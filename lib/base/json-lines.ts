@@ -1,0 +1,102 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { reasonOf, ValidationError } from "./errors.ts";
+import { decodeUtf8, inputBytes, inputName, MAX_TEXT_BYTES } from "./input.ts";
+import { type Line, splitLines } from "./lines.ts";
+
+export const MAX_JSON_DEPTH = 256;
+
+/** One item of a user's file. `where` names it for messages; `raw` is its JSON, if it parsed. */
+export type JsonLine<T> = { where: string; raw?: unknown } & ({ value: T; error?: undefined } | { error: string });
+
+/** An id in a user's file: text, or a number that turns into text without loss. */
+export const userId = z.union([
+  z.string().min(1),
+  z.number().refine((id) => Math.abs(id) <= Number.MAX_SAFE_INTEGER, "too large to keep its digits: put it in quotes"),
+], { error: "expected text or a number" }).transform(String);
+
+/**
+ * Streams the items of a JSONL file, or of stdin for `-`, each as soon as its line ends. Blank lines are skipped, and
+ * the file may instead be one JSON array. A bad item is yielded as an error, and reading goes on.
+ */
+export async function* streamJsonLines<T>(path: string, schema: z.ZodType<T>): AsyncGenerator<JsonLine<T>> {
+  const name = inputName(path);
+  const lines = splitLines(inputBytes(path), MAX_TEXT_BYTES);
+  let first = true;
+  for await (const line of lines) {
+    const where = `${name}, line ${line.number}`;
+    const { text, error } = textOf(line);
+    if (text === "") continue;
+    if (text === undefined) yield { where, error };
+    else if (first && text.startsWith("[")) yield* arrayItems(name, await joinRest(name, text, lines), schema);
+    else yield parseJsonItem(where, text, schema);
+    first = false;
+  }
+}
+
+/** Reads a whole file as {@link streamJsonLines} does, but throws a ValidationError at the first bad item. */
+export async function readJsonLines<T>(path: string, schema: z.ZodType<T>): Promise<{ where: string; value: T }[]> {
+  const items = [];
+  for await (const item of streamJsonLines(path, schema)) {
+    if (item.error !== undefined) throw new ValidationError(`${item.where}: ${item.error}`);
+    items.push({ where: item.where, value: item.value });
+  }
+  return items;
+}
+
+/** Resolves a path named in the file `listedIn`: against that file's folder if it exists there, else the working one. */
+export function resolveListedPath(path: string, listedIn: string): string {
+  const beside = resolve(listedIn === "-" ? "." : dirname(listedIn), path);
+  return existsSync(beside) || !existsSync(path) ? beside : resolve(path);
+}
+
+/** Parses one JSON text and checks it against a schema. */
+export function parseJsonItem<T>(where: string, text: string, schema: z.ZodType<T>): JsonLine<T> {
+  let raw: unknown;
+  try {
+    raw = JSON.parse(text);
+  } catch (error) {
+    return { where, error: `not valid JSON (${reasonOf(error)})` };
+  }
+  return checkItem(where, raw, schema);
+}
+
+function checkItem<T>(where: string, raw: unknown, schema: z.ZodType<T>): JsonLine<T> {
+  if (nestsDeeper(raw, MAX_JSON_DEPTH)) return { where, error: `nested deeper than ${MAX_JSON_DEPTH} levels` };
+  const result = schema.safeParse(raw, { error: ({ input }) => input === undefined ? "missing" : undefined });
+  if (result.success) return { where, raw, value: result.data };
+  const faults = result.error.issues.slice(0, 3).map(({ path, message }) =>
+    path.length > 0 ? `${path.join(".")}: ${message}` : message
+  );
+  return { where, raw, error: faults.join("; ") };
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => nestsDeeper(child, levels - 1));
+}
+
+function textOf({ bytes }: Line): { text: string; error?: undefined } | { text?: undefined; error: string } {
+  if (bytes === null) return { error: `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB a line` };
+  const text = decodeUtf8(bytes);
+  return text === null ? { error: "not UTF-8: save the file again as UTF-8" } : { text: text.trim() };
+}
+
+async function joinRest(name: string, start: string, rest: AsyncIterable<Line>): Promise<string> {
+  let joined = start;
+  for await (const line of rest) {
+    const { text, error } = textOf(line);
+    if (text === undefined) throw new ValidationError(`${name}, line ${line.number}: ${error}`);
+    if ((joined += "\n" + text).length > MAX_TEXT_BYTES) {
+      throw new ValidationError(`${name} is one JSON array of over ${MAX_TEXT_BYTES / 2 ** 20} MB: write it as JSONL`);
+    }
+  }
+  return joined;
+}
+
+function* arrayItems<T>(name: string, text: string, schema: z.ZodType<T>): Generator<JsonLine<T>> {
+  const array = parseJsonItem(name, text, z.array(z.unknown()));
+  if (array.error !== undefined) yield array;
+  else for (const [i, raw] of array.value.entries()) yield checkItem(`${name}, item ${i + 1}`, raw, schema);
+}
