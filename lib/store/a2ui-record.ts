@@ -1,26 +1,66 @@
 import { z } from "zod";
 import { envelope } from "./envelope.ts";
 
-/** One reply of an `a2ui-eval` run; its id is the prompt's name. */
+export const SEVERITIES = ["minor", "significant", "critical"] as const;
+
+/** The outcomes that count against a model. A pass rate is `passed` over `passed` and these. */
+export const MODEL_FAILURES = ["invalid", "empty", "truncated", "checks_failed", "graded_failed"] as const;
+
+const fault = z.object({
+  /** Which message, from 0; null for a fault of the reply as a whole. */
+  message_index: z.number().int().nullable(),
+  /** A JSON Pointer into that message. */
+  pointer: z.string(),
+  code: z.string(),
+  message: z.string(),
+});
+
+const grade = z.object({
+  pass: z.boolean(),
+  reason: z.string(),
+  issues: z.array(z.object({ severity: z.enum(SEVERITIES), issue: z.string() })),
+});
+
+/** What one call to a model took. `completion_tokens` includes thinking; `cost_usd` is null with no known price. */
+const call = z.object({
+  model: z.string(),
+  latency_ms: z.number(),
+  prompt_tokens: z.number(),
+  completion_tokens: z.number(),
+  cost_usd: z.number().nullable(),
+});
+
+/**
+ * One reply of an `a2ui-eval` run; its id is the prompt's name. A reply that awaits its grade is first written as a
+ * `grader_error`, so that it outlives a kill, and again once it is graded.
+ */
 export const a2uiRecord = envelope.extend({
   kind: z.literal("a2ui"),
   model: z.string(),
+  /** Which run of the prompt, from 0. */
   repeat: z.number().int(),
   /** `provider_error` and `grader_error` are not the model's doing, and count neither for nor against it. */
-  outcome: z.enum([
-    "passed",
-    "invalid",
-    "empty",
-    "truncated",
-    "checks_failed",
-    "graded_failed",
-    "provider_error",
-    "grader_error",
-  ]),
+  outcome: z.enum(["passed", ...MODEL_FAILURES, "provider_error", "grader_error"]),
   /** Why it did not pass, a line a fault. */
   reasons: z.array(z.string()),
-  /** The paths of its rendered surfaces. */
+  /** The absolute paths of its rendered surfaces. */
   renders: z.array(z.string()),
+  /** The request that the model was given. */
+  prompt: z.string().optional(),
+  /** The model's text; null after a provider error. */
+  reply: z.string().nullish(),
+  /** Whether the provider cut the reply off at the token budget. */
+  truncated: z.boolean().optional(),
+  /** How many messages were found in the reply. */
+  messages: z.number().int().optional(),
+  errors: z.array(fault).optional(),
+  warnings: z.array(fault).optional(),
+  grade: grade.nullish(),
+  generation: call.nullish(),
+  grading: call.nullish(),
 });
 
 export type A2uiRecord = z.infer<typeof a2uiRecord>;
+export type Fault = z.infer<typeof fault>;
+export type Grade = z.infer<typeof grade>;
+export type CallCost = z.infer<typeof call>;
