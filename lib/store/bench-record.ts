@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { PROFILES } from "../metrics/table.ts";
 import { envelope } from "./envelope.ts";
 
 const scores = z.record(z.string(), z.number().nullable());
 
-/** One sample of a `bench` run. */
+/** One sample of a `bench` run. Every run records all of its samples, those that it resumed too. */
 export const benchRecord = envelope.extend({
   kind: z.literal("bench"),
   /** `missing`: the prediction is absent or unreadable. `error`: the sample could not be evaluated. */
@@ -17,6 +18,11 @@ export const benchRecord = envelope.extend({
   fills: z.object({ black: scores, white: scores }).nullable(),
   /** The faults of the reference that touched this sample. */
   notes: z.array(z.string()),
+  /** Why a metric that was asked for is null, by metric name. */
+  refused: z.record(z.string(), z.string()).optional(),
+  /** The hashes of the networks behind these scores, by network name. */
+  weights: z.record(z.string(), z.string()).optional(),
+  /** Absolute paths. A missing prediction has one if its file exists but can't be read. */
   gt_image: z.string(),
   pred_image: z.string().nullable(),
   gt_sha256: z.string().nullable(),
@@ -24,3 +30,20 @@ export const benchRecord = envelope.extend({
 });
 
 export type BenchRecord = z.infer<typeof benchRecord>;
+
+/** The `settings` of a `bench` run's `run` record. The folders are absolute, and absent when pairs were listed. */
+export const benchSettings = z.looseObject({
+  profile: z.enum(PROFILES),
+  metrics: z.array(z.string()),
+  /** `cpu`, `cuda` or `webgpu`. */
+  device: z.string(),
+  /** The hashes of the networks that `metrics` need, by network name. */
+  weights: z.record(z.string(), z.string()),
+  gt_dir: z.string().optional(),
+  pred_dir: z.string().optional(),
+  pred_name: z.string().optional(),
+  /** Where the per-sample files are: `--eval_dir`, or else the prediction folder. */
+  eval_dir: z.string().optional(),
+});
+
+export type BenchSettings = z.infer<typeof benchSettings>;
