@@ -1,0 +1,76 @@
+import type { Raster } from "./raster.ts";
+
+const WEAK = 1;
+const EDGE = 2;
+/** tan 22.5° in units of 2^-15. */
+const TAN_22 = 13573;
+
+/**
+ * The pixel indices of OpenCV's Canny edges of a grey image: 3x3 Sobel with replicated borders, L1 magnitude, maxima
+ * above `low` that are 8-connected to one above `high`.
+ */
+export function cannyEdges(grey: Raster, low: number, high: number): number[] {
+  const { width, height } = grey;
+  // A frame of one pixel spares the neighbour look-ups their bounds checks.
+  const stride = width + 2;
+  const marks = new Uint8Array(stride * (height + 2));
+  const seeds: number[] = [];
+  let [above, here, below] = [gradientRow(width), gradientRow(width), gradientRow(width)];
+  sobel(grey, 0, below);
+  for (let y = 0; y < height; y++) {
+    [above, here, below] = [here, below, above];
+    if (y + 1 < height) sobel(grey, y + 1, below);
+    else below.magnitude.fill(0);
+    const { magnitude } = here;
+    for (let x = 1; x <= width; x++) {
+      if (magnitude[x] <= low || !isRidge(above.magnitude, here, below.magnitude, x)) continue;
+      const at = (y + 1) * stride + x;
+      marks[at] = magnitude[x] > high ? EDGE : WEAK;
+      if (marks[at] === EDGE) seeds.push(at);
+    }
+  }
+  const around = [-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1];
+  for (let i = 0; i < seeds.length; i++) {
+    for (let k = 0; k < around.length; k++) {
+      const next = seeds[i] + around[k];
+      if (marks[next] !== WEAK) continue;
+      marks[next] = EDGE;
+      seeds.push(next);
+    }
+  }
+  return seeds.map((at) => (Math.floor(at / stride) - 1) * width + at % stride - 1);
+}
+
+/** One row's gradients. Pixel x is at x + 1, between two zeros. */
+function gradientRow(width: number) {
+  return { dx: new Int16Array(width + 2), dy: new Int16Array(width + 2), magnitude: new Int16Array(width + 2) };
+}
+
+type GradientRow = ReturnType<typeof gradientRow>;
+
+function sobel({ width, height, data }: Raster, y: number, { dx, dy, magnitude }: GradientRow): void {
+  const up = Math.max(y - 1, 0) * width, mid = y * width, down = Math.min(y + 1, height - 1) * width;
+  let sum = data[up] + 2 * data[mid] + data[down], sumBefore = sum;
+  let rise = data[down] - data[up], riseBefore = rise;
+  for (let x = 1; x <= width; x++) {
+    const next = x < width ? x : width - 1;
+    const top = data[up + next], bottom = data[down + next];
+    const sumAfter = top + 2 * data[mid + next] + bottom, riseAfter = bottom - top;
+    const gx = sumAfter - sumBefore, gy = riseBefore + 2 * rise + riseAfter;
+    dx[x] = gx;
+    dy[x] = gy;
+    magnitude[x] = Math.abs(gx) + Math.abs(gy);
+    sumBefore = sum, sum = sumAfter;
+    riseBefore = rise, rise = riseAfter;
+  }
+}
+
+function isRidge(above: Int16Array, { dx, dy, magnitude }: GradientRow, below: Int16Array, x: number): boolean {
+  const m = magnitude[x];
+  const run = Math.abs(dx[x]);
+  const rise = Math.abs(dy[x]) << 15;
+  if (rise < TAN_22 * run) return m > magnitude[x - 1] && m >= magnitude[x + 1];
+  if (rise > TAN_22 * run + (run << 16)) return m > above[x] && m >= below[x];
+  const lean = (dx[x] ^ dy[x]) < 0 ? -1 : 1;
+  return m > above[x - lean] && m > below[x + lean];
+}

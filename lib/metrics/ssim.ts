@@ -1,0 +1,70 @@
+import { clamp, type Raster, requireSameSize, type RgbImage, unitRow } from "../image/raster.ts";
+
+export const SSIM_WINDOW = 7;
+const N = SSIM_WINDOW ** 2;
+// The formula's terms are multiplied through by N², and by N (N - 1) for the sample variances, to work on plain sums.
+const C1 = 1e-4 * N * N;
+const C2 = 9e-4 * N * (N - 1);
+
+/**
+ * Structural similarity (Wang et al. 2004) as scikit-image has it: the mean, over the three channels, of uniform 7x7
+ * windows lying wholly inside the image. With `keepMap`, `map` has each window's value.
+ */
+export function ssim(a: RgbImage, b: RgbImage, { keepMap = false } = {}) {
+  requireSameSize(a, b);
+  const [width, height] = [a.width - SSIM_WINDOW + 1, a.height - SSIM_WINDOW + 1];
+  const map: Raster<Float32Array> | null = keepMap ? { width, height, data: new Float32Array(width * height) } : null;
+  const samples = a.width * 3;
+  const columns = new Float64Array(samples * 4);
+  const windows = new Float64Array(width);
+  const zeros = new Float64Array(samples);
+  const scratch = Array.from({ length: 2 * (SSIM_WINDOW + 1) }, () => new Float64Array(samples));
+  const rows: Float64Array[] = Array(2 * SSIM_WINDOW).fill(zeros);
+  let total = 0;
+  for (let y = 0; y < a.height; y++) {
+    const [oldA, oldB] = rows.splice(0, 2);
+    const newA = unitRow(a, y, scratch[(2 * y) % scratch.length]);
+    const newB = unitRow(b, y, scratch[(2 * y + 1) % scratch.length]);
+    rows.push(newA, newB);
+    slideDown(columns, newA, newB, oldA, oldB);
+    if (y < SSIM_WINDOW - 1) continue;
+    windows.fill(0);
+    for (let channel = 0; channel < 3; channel++) total += slideAcross(columns, channel, windows);
+    map?.data.set(windows, (y - SSIM_WINDOW + 1) * width);
+  }
+  const mean = total / (width * height);
+  return { map, mean, score: clamp(mean, 0, 1) };
+}
+
+/** Keeps, for each sample of a row, the sums of a, b, a² + b² and a b over the last seven rows. */
+function slideDown(sums: Float64Array, a: Float64Array, b: Float64Array, oldA: Float64Array, oldB: Float64Array): void {
+  for (let i = 0, at = 0; i < a.length; i++, at += 4) {
+    const x = a[i], y = b[i], p = oldA[i], q = oldB[i];
+    sums[at] += x - p;
+    sums[at + 1] += y - q;
+    sums[at + 2] += (x * x + y * y) - (p * p + q * q);
+    sums[at + 3] += x * y - p * q;
+  }
+}
+
+/** Adds a third of one channel's similarity to each window of a row, and gives the sum of what it added. */
+function slideAcross(columns: Float64Array, channel: number, windows: Float64Array): number {
+  let a = 0, b = 0, squares = 0, products = 0, total = 0;
+  for (let x = 1 - SSIM_WINDOW, at = channel * 4; x < windows.length; x++, at += 12) {
+    a += columns[at];
+    b += columns[at + 1];
+    squares += columns[at + 2];
+    products += columns[at + 3];
+    if (x < 0) continue;
+    const cross = a * b, own = a * a + b * b;
+    const third = (2 * cross + C1) * (2 * (N * products - cross) + C2) / (3 * (own + C1) * (N * squares - own + C2));
+    windows[x] += third;
+    total += third;
+    const first = at - (SSIM_WINDOW - 1) * 12;
+    a -= columns[first];
+    b -= columns[first + 1];
+    squares -= columns[first + 2];
+    products -= columns[first + 3];
+  }
+  return total;
+}

@@ -1,0 +1,62 @@
+import { percentile } from "../base/percentile.ts";
+import { clamp, type Raster } from "../image/raster.ts";
+import { resizeBicubic, resizeBilinear } from "../image/resize-bytes.ts";
+import type { NetImage, Networks } from "../nets/networks.ts";
+import { decodeCtc, type Reading } from "./ctc.ts";
+
+const HEIGHT = 64;
+const RETRY_BELOW = 0.1;
+const LEVELS = Float32Array.from({ length: 256 }, (_, byte) => Math.fround(Math.fround(byte / 255) - 0.5) / 0.5);
+
+/** A crop whose shorter side is 64, and the width that it is padded to. */
+interface Scaled {
+  grey: Raster;
+  paddedWidth: number;
+}
+
+/** Reads a line of text from each grey crop. A doubtful crop of low contrast is stretched and read again. */
+export async function recognise(crops: Raster[], networks: Networks): Promise<Reading[]> {
+  const read = async (batch: Scaled[]) =>
+    batch.length === 0 ? [] : (await networks.recognise(batch.map(toInput))).map(decodeCtc);
+  const scaled = crops.map(scale);
+  const readings = await read(scaled);
+  const retries = scaled.flatMap(({ grey, paddedWidth }, index) => {
+    const stretched = readings[index].confidence < RETRY_BELOW && stretchContrast(grey);
+    return stretched ? [{ grey: stretched, paddedWidth, index }] : [];
+  });
+  for (const [i, second] of (await read(retries)).entries()) {
+    const { index } = retries[i];
+    if (second.confidence >= readings[index].confidence) readings[index] = second;
+  }
+  return readings;
+}
+
+function scale(crop: Raster): Scaled {
+  const isTall = crop.width < crop.height;
+  // Not height / width, which rounds differently.
+  const ratio = isTall ? 1 / (crop.width / crop.height) : crop.width / crop.height;
+  const long = Math.trunc(HEIGHT * ratio);
+  const grey = resizeBilinear(crop, isTall ? { width: HEIGHT, height: long } : { width: long, height: HEIGHT });
+  return { grey, paddedWidth: HEIGHT * Math.ceil(ratio) };
+}
+
+/** Squeezes a tall crop to the height rather than turning it, and pads by repeating the last column. */
+function toInput({ grey, paddedWidth }: Scaled): NetImage {
+  const { width, data: bytes } = grey.height === HEIGHT
+    ? grey
+    : resizeBicubic(grey, { width: Math.ceil(HEIGHT * HEIGHT / grey.height), height: HEIGHT });
+  const data = new Float32Array(paddedWidth * HEIGHT);
+  for (let y = 0; y < HEIGHT; y++) {
+    for (let x = 0; x < paddedWidth; x++) data[y * paddedWidth + x] = LEVELS[bytes[y * width + Math.min(x, width - 1)]];
+  }
+  return { width: paddedWidth, height: HEIGHT, data };
+}
+
+/** Null if the contrast is good already. */
+function stretchContrast(grey: Raster): Raster | null {
+  const sorted = grey.data.slice().sort();
+  const [low, high] = [0.1, 0.9].map((q) => percentile((rank) => sorted[rank], sorted.length, q));
+  if ((high - low) / Math.max(10, high + low) >= 0.5) return null;
+  const gain = 200 / Math.max(10, high - low);
+  return { ...grey, data: grey.data.map((byte) => clamp((byte - low + 25) * gain, 0, 255)) };
+}
