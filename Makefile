@@ -22,4 +22,5 @@ fmt: node_modules/.package-lock.json
 	$(BIN)/deno fmt --quiet
 
 node_modules/.package-lock.json: package-lock.json
-	npm ci
+	npm install --no-save --no-audit --no-fund --loglevel error
+	@touch $@

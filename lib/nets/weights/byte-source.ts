@@ -26,20 +26,27 @@ export function floatsAt(source: ByteSource, start: number, count: number): Floa
   return new Float32Array(aligned.buffer, aligned.byteOffset, count);
 }
 
-/** Lends a file to `use`. Each read fills a buffer of its own, so it is aligned and can be freed alone. */
+/** An open file as a source. Each read fills a buffer of its own, so it is aligned and can be freed alone. */
+export function fileSource(fd: number): ByteSource {
+  return {
+    length: fstatSync(fd).size,
+    subarray(start, end) {
+      const bytes = new Uint8Array(end - start);
+      for (let filled = 0; filled < bytes.length;) {
+        const count = readSync(fd, bytes, filled, bytes.length - filled, start + filled);
+        if (count === 0) throw new Error("the file is cut short");
+        filled += count;
+      }
+      return bytes;
+    },
+  };
+}
+
+/** Lends the file at `path` to `use`. */
 export function withFile<T>(path: string, use: (source: ByteSource) => T): T {
   const fd = openSync(path, "r");
-  const subarray = (start: number, end: number) => {
-    const bytes = new Uint8Array(end - start);
-    for (let filled = 0; filled < bytes.length;) {
-      const count = readSync(fd, bytes, filled, bytes.length - filled, start + filled);
-      if (count === 0) throw new Error("the file is cut short");
-      filled += count;
-    }
-    return bytes;
-  };
   try {
-    return use({ length: fstatSync(fd).size, subarray });
+    return use(fileSource(fd));
   } finally {
     closeSync(fd);
   }

@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import { type CommonFlags, jsonOption, subcommand } from "./cli/flags.ts";
+import { offlineOption, type WeightsFlags, weightsOption } from "./cli/weights-flags.ts";
+
+export interface ModelsFlags extends CommonFlags, WeightsFlags {
+  to?: string;
+  json?: boolean;
+}
+
+export function addModels(program: Command): void {
+  const models = subcommand(program, "models", "Fetch and list the networks' weights.", [
+    "uieval models pull",
+    "uieval models list",
+  ]);
+
+  subcommand(models, "pull", "Fetch the weights ahead of time.", [
+    "uieval models pull",
+    "uieval models pull --to ./weights   # then, without internet: uieval bench --weights ./weights --offline ...",
+  ])
+    .option("--to <dir>", "gather them in this folder instead of the cache")
+    .addOption(weightsOption())
+    .addOption(offlineOption())
+    .addOption(jsonOption())
+    .action(async (flags: ModelsFlags) => (await import("./models/pull.ts")).pull(flags));
+
+  subcommand(models, "list", "Show which weights this machine has, verified by their hashes. Downloads nothing.", [
+    "uieval models list --weights ./weights",
+  ])
+    .addOption(weightsOption())
+    .addOption(offlineOption().hideHelp())
+    .addOption(jsonOption())
+    .action(async (flags: ModelsFlags) => (await import("./models/list.ts")).list(flags));
+}

@@ -1,0 +1,64 @@
+/** A file that its makers publish, pinned by its content. */
+export interface Pinned {
+  /** Its published name, which it keeps in every folder. */
+  file: string;
+  size: number;
+  sha256: string;
+}
+
+/** One download, and the files that come of it. */
+export interface Release {
+  /** The makers' host, and the environment variable that names a mirror of it. */
+  host: { url: string; variable: string };
+  path: string;
+  /** Whether `files` are members of a zip archive. Otherwise the one file is the download's first bytes. */
+  zipped: boolean;
+  files: Pinned[];
+}
+
+export const WEIGHT_NAMES = ["vgg16", "craft", "english_g2"] as const;
+export type WeightName = typeof WEIGHT_NAMES[number];
+
+const HUGGING_FACE = { url: "https://huggingface.co", variable: "HF_ENDPOINT" };
+const GITHUB = { url: "https://github.com", variable: "UIEVAL_GITHUB_ENDPOINT" };
+
+/** The networks' weights, one file each. */
+export const WEIGHTS: Record<WeightName, Release> = {
+  // The first 59 of 553 MB hold the header and every convolution.
+  vgg16: {
+    host: HUGGING_FACE,
+    path: "timm/vgg16.tv_in1k/resolve/main/model.safetensors",
+    zipped: false,
+    files: [{
+      file: "model.safetensors",
+      size: 58_861_562,
+      sha256: "d7d175e1efcf3c245e9f8f2dd2643071784a0867e18e7ace320ddc2836fae3ff",
+    }],
+  },
+  craft: {
+    host: GITHUB,
+    path: "JaidedAI/EasyOCR/releases/download/pre-v1.1.6/craft_mlt_25k.zip",
+    zipped: true,
+    files: [{
+      file: "craft_mlt_25k.pth",
+      size: 83_152_330,
+      sha256: "4a5efbfb48b4081100544e75e1e2b57f8de3d84f213004b14b85fd4b3748db17",
+    }],
+  },
+  english_g2: {
+    host: GITHUB,
+    path: "JaidedAI/EasyOCR/releases/download/v1.3/english_g2.zip",
+    zipped: true,
+    files: [{
+      file: "english_g2.pth",
+      size: 15_143_997,
+      sha256: "e2272681d9d67a04e2dff396b6e95077bc19001f8f6d3593c307b9852e1c29e8",
+    }],
+  },
+};
+
+/** Where a release is fetched from: the mirror that `env` names, else the makers' host. `shown` has no password. */
+export function addressOf({ host, path }: Release, env: NodeJS.ProcessEnv): { url: string; shown: string } {
+  const url = `${(env[host.variable] || host.url).replace(/\/+$/, "")}/${path}`;
+  return { url, shown: url.replace(/\/\/[^/]*@/, "//") };
+}

@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import process from "node:process";
+import { reasonOf } from "../../base/errors.ts";
+import { SILENT } from "../../base/reporter.ts";
+import { addressOf, type WeightName, WEIGHTS } from "./catalog.ts";
+import { download, type DownloadOptions } from "./download.ts";
+import { chosenFolder, locateCached, locateIn, weightsCache } from "./locate.ts";
+
+/** A network's verified file. It is plain data, to be handed to a worker. */
+export interface WeightFile {
+  name: WeightName;
+  path: string;
+  /** Names the weights in records: the published file's hash, whichever container they were found in. */
+  sha256: string;
+}
+
+export type WeightFiles = Partial<Record<WeightName, WeightFile>>;
+
+export interface MissingWeights {
+  name: WeightName;
+  /** Why it can't be had, with its address and where to put it. */
+  reason: string;
+}
+
+export interface FindOptions extends DownloadOptions {
+  /** A folder to look in first. It is only read. */
+  weights?: string;
+  /** Never touch the network. */
+  offline?: boolean;
+  /** Where downloads go, instead of the cache. */
+  downloadTo?: string;
+  /** Gives the cache, the Python tool's folders and the mirrors. Default: the process's environment. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/**
+ * Finds and verifies networks' weights: in the chosen folder, our cache, the Python tool's downloads, and last on the
+ * network. Throws only if the chosen folder is missing or holds a wrong file.
+ */
+export async function findWeights(
+  names: readonly WeightName[],
+  options: FindOptions = {},
+): Promise<{ files: WeightFiles; missing: MissingWeights[] }> {
+  const { env = process.env, reporter = SILENT, downloadTo = weightsCache(env) } = options;
+  const chosen = options.weights && names.length > 0 && await chosenFolder(options.weights);
+  const paths = await Promise.all(
+    names.map(async (name) => chosen && await locateIn(chosen, name) || await locateCached(name, env, reporter)),
+  );
+  const files: WeightFiles = {};
+  const missing: MissingWeights[] = [];
+  for (const [i, name] of names.entries()) {
+    const release = WEIGHTS[name];
+    const { file, size, sha256 } = release.files[0];
+    const { url, shown } = addressOf(release, env);
+    try {
+      if (!paths[i]) {
+        if (options.offline) throw new Error("it is not on this machine, and --offline forbids downloading it");
+        reporter.log("info", `downloading ${file} (${Math.round(size / 1e6)} MB) from ${shown}`);
+        await download(url, release, downloadTo, options);
+      }
+      files[name] = { name, path: paths[i] || join(downloadTo, file), sha256 };
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      const get = `${release.zipped ? "Unzip" : "Fetch"} ${shown}`;
+      const put = options.downloadTo ?? `${downloadTo} (under UIEVAL_CACHE), or a folder given by --weights`;
+      missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${get} into ${put}.` });
+    }
+  }
+  return { files, missing };
+}

@@ -1,0 +1,136 @@
+import type { FileHandle } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { errorCode, reasonOf, UievalError } from "../../base/errors.ts";
+import type { Progress, Reporter } from "../../base/reporter.ts";
+import { proxiedFetch } from "./proxied-fetch.ts";
+
+export interface Patience {
+  /** For the response's headers, at the first try; each further try waits that much longer. */
+  connectMs: number;
+  /** For each further piece of the body. */
+  stallMs: number;
+  /** Before the second try; it doubles for the third. */
+  retryMs: number;
+}
+
+export interface TransferOptions {
+  label: string;
+  /** How many bytes are wanted from the start of the resource; the default is all. */
+  firstBytes?: number;
+  /** A longer body is refused. */
+  maxBytes: number;
+  patience: Patience;
+  reporter: Reporter;
+  signal?: AbortSignal;
+}
+
+/** A fault that another try would only repeat. */
+class Refusal extends UievalError {}
+
+const TRIES_WITHOUT_PROGRESS = 3;
+
+/**
+ * Fetches `url` into `file`, carrying on from the bytes that it holds. Every byte goes to its own offset, so several
+ * processes may fill one file at once. It needs only GET: a server that ignores Range is read from the start.
+ */
+export async function transfer(url: string, file: FileHandle, options: TransferOptions): Promise<void> {
+  const { patience, reporter, signal } = options;
+  for (let failures = 0;;) {
+    const held = (await file.stat()).size;
+    if (held >= (options.firstBytes ?? Infinity)) return;
+    try {
+      return await request(url, file, held, patience.connectMs * (failures + 1), options);
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (error instanceof Refusal) throw error;
+      failures = (await file.stat()).size > held ? 0 : failures + 1;
+      if (failures === TRIES_WITHOUT_PROGRESS) throw new UievalError(networkFault(error));
+      reporter.log("verbose", `${options.label}: ${networkFault(error)}; trying again`);
+      await sleep(patience.retryMs * failures, undefined, { signal });
+    }
+  }
+}
+
+async function request(url: string, file: FileHandle, held: number, connectMs: number, options: TransferOptions) {
+  const { label, firstBytes = Infinity, maxBytes, patience, reporter, signal } = options;
+  const watchdog = createWatchdog(signal);
+  let progress: Progress | undefined;
+  try {
+    watchdog.allow(connectMs);
+    const range = `bytes=${held}-${options.firstBytes ? firstBytes - 1 : ""}`;
+    const headers = { "accept-encoding": "identity", ...(range === "bytes=0-" ? {} : { range }) };
+    const response = await proxiedFetch(url, { headers, signal: watchdog.signal });
+    if (response.status === 416 && held > 0) return;
+    if (!response.ok || !response.body) {
+      const passing = response.status >= 500 || [408, 429].includes(response.status);
+      throw new (passing ? Error : Refusal)(`the server answered ${response.status}`);
+    }
+    const { start, total } = extentOf(response);
+    if (start > held) throw new Refusal("the server sent another range than the one asked for");
+    const end = Math.min(firstBytes, total ?? Infinity);
+    progress = reporter.progress(label, Math.min(end, maxBytes), "bytes");
+    progress.advance(start);
+    let at = start;
+    watchdog.allow(patience.stallMs);
+    for await (const chunk of response.body) {
+      watchdog.allow(patience.stallMs);
+      const wanted = chunk.subarray(0, firstBytes - at);
+      if (at + wanted.length > maxBytes) throw new Refusal(`the server sent more than ${maxBytes} bytes`);
+      await writeAt(file, wanted, at);
+      progress.advance(wanted.length);
+      if ((at += wanted.length) === firstBytes) return;
+    }
+    if (Number.isFinite(end) && at < end) throw new Error("the connection closed early");
+  } catch (error) {
+    throw watchdog.signal.aborted ? watchdog.signal.reason : error;
+  } finally {
+    watchdog.stop();
+    progress?.finish();
+  }
+}
+
+/** Where the body starts within the resource, and the resource's length if the server says. */
+function extentOf({ status, headers }: Response): { start: number; total?: number } {
+  const [, start = "0", total] = status === 206
+    ? /(\d+)-\d+\/(\d+)?/.exec(headers.get("content-range") ?? "") ?? []
+    : [, "0", headers.has("content-encoding") ? null : headers.get("content-length")];
+  return { start: Number(start), total: total ? Number(total) : undefined };
+}
+
+async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): Promise<void> {
+  try {
+    for (let done = 0; done < bytes.length;) {
+      done += (await file.write(bytes, done, bytes.length - done, position + done)).bytesWritten;
+    }
+  } catch (cause) {
+    throw new Refusal(reasonOf(cause), { cause });
+  }
+}
+
+/** A signal that aborts with `outer`, when an allowance runs out, or on `stop`. */
+function createWatchdog(outer?: AbortSignal) {
+  const controller = new AbortController();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const stop = () => {
+    clearTimeout(timer);
+    outer?.removeEventListener("abort", stop);
+    controller.abort();
+  };
+  outer?.throwIfAborted();
+  outer?.addEventListener("abort", stop);
+  const allow = (ms: number) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => controller.abort(new Error(`no answer within ${ms / 1000} s`)), ms);
+  };
+  return { signal: controller.signal, allow, stop };
+}
+
+function networkFault(error: unknown): string {
+  // Node wraps the real fault in "fetch failed".
+  const fault = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  const code = errorCode(fault) ?? "";
+  if (/ENOTFOUND|EAI_AGAIN|ESERVFAIL/.test(code)) return "the host's name could not be resolved";
+  if (/ECONNREFUSED|ConnectionRefused|FailedToOpenSocket|ENETUNREACH/.test(code)) return "could not connect";
+  if (/ECONNRESET|UND_ERR_SOCKET/.test(code)) return "the connection closed early";
+  return reasonOf(fault);
+}
