@@ -1,0 +1,48 @@
+import { t95, Z_95 } from "./student-t.ts";
+
+export type Interval = [low: number, high: number];
+
+/** Trials that may resemble each other, such as the runs of one prompt. */
+export interface Cluster {
+  successes: number;
+  trials: number;
+}
+
+export interface Proportion {
+  value: number;
+  /** The 95% interval. */
+  ci: Interval;
+  /** The number of trials. */
+  n: number;
+}
+
+/**
+ * The share of successes, with Wilson's interval at the sample size that the clusters are worth (Korn and Graubard,
+ * 1998). With one trial a cluster it is Wilson's plain interval. Null if there are no trials.
+ */
+export function proportion(clusters: Iterable<Cluster>): Proportion | null {
+  const used = [...clusters].filter(({ trials }) => trials > 0);
+  if (used.length === 0) return null;
+  const n = used.reduce((sum, { trials }) => sum + trials, 0);
+  const value = used.reduce((sum, { successes }) => sum + successes, 0) / n;
+  return { value, ci: wilson(value, effectiveSize(used, value, n)), n };
+}
+
+/** Wilson's 95% interval for a share of `n` independent trials. */
+export function wilson(share: number, n: number): Interval {
+  const k = Z_95 ** 2 / n;
+  const centre = (share + k / 2) / (1 + k);
+  const half = Math.sqrt(k * share * (1 - share) + k * k / 4) / (1 + k);
+  return [share === 0 ? 0 : centre - half, share === 1 ? 1 : centre + half];
+}
+
+/** Departing from the paper, it is never below what clusters of identical trials are worth, nor above `n`. */
+function effectiveSize(clusters: Cluster[], share: number, n: number): number {
+  const count = clusters.length;
+  const least = n * n / clusters.reduce((sum, { trials }) => sum + trials * trials, 0);
+  // One cluster, or one outcome, says nothing of how alike a cluster's trials are.
+  if (count === n || count === 1 || share === 0 || share === 1) return least;
+  const squares = clusters.reduce((sum, { successes, trials }) => sum + (successes - share * trials) ** 2, 0);
+  const designEffect = (squares / n ** 2 * count / (count - 1)) / (share * (1 - share) / (n - 1));
+  return Math.max(least, Math.min(n, n / designEffect * (t95(n - 1) / t95(count - 1)) ** 2));
+}
