@@ -3,10 +3,13 @@ import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addModels } from "./models.ts";
+import { addStats } from "./stats.ts";
 
 const program = new Command("uieval")
   .description("Measure generated UIs by image metrics, a vision model's verdict, or the A2UI protocol.")
   .version(VERSION);
 addModels(program);
+
+addStats(program);
 
 await runProgram(program);

@@ -29,6 +29,10 @@ export function jsonOption(): Option {
   return new Option("--json", "print JSON instead of a table");
 }
 
+export function decimalsOption(): Option {
+  return new Option("--decimals <n>", "how many decimals tables show (default: 2)").argParser(integer(0, 15));
+}
+
 /** A parser for a whole number within bounds. */
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;

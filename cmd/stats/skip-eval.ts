@@ -1,0 +1,27 @@
+import { rebuildTables } from "../../lib/stats/bench/rebuild-tables.ts";
+import { benchSummaryText } from "../../lib/stats/bench/summary-text.ts";
+import { consoleReporter } from "../cli/console.ts";
+import { setExit } from "../cli/exit.ts";
+import type { CommonFlags } from "../cli/flags.ts";
+import { enforceGates, type GateFlags } from "../cli/gates.ts";
+import { print, printJson } from "../cli/output.ts";
+
+export interface SkipEvalFlags extends CommonFlags, GateFlags {
+  predDir: string;
+  predName?: string;
+  evalDir?: string;
+  outputDir?: string;
+  decimals?: number;
+  partial?: boolean;
+  json?: boolean;
+}
+
+/** `--skip_eval`, for `stats` and `bench`: rewrites the tables, prints the summary and tests the gates. */
+export async function skipEval(flags: SkipEvalFlags): Promise<void> {
+  const reporter = consoleReporter(flags.logLevel);
+  const { run, summary, outputDir } = await rebuildTables(flags.predDir, { ...flags, reporter });
+  await (flags.json ? printJson(summary) : print(benchSummaryText(summary, flags.decimals)));
+  reporter.log("info", `Tables are in ${outputDir}`);
+  if (summary.errors > 0) setExit("incomplete");
+  await enforceGates(flags, { kind: "bench", samples: run.samples }, reporter);
+}

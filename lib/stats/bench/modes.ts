@@ -1,0 +1,50 @@
+import { type Metric, METRICS } from "../../metrics/table.ts";
+import type { Sample } from "../../samples/sample.ts";
+import { mean } from "../math/describe.ts";
+
+/** How a missing prediction counts: not at all, as a black or a white image, or at each metric's worst. */
+export const MODES = ["raw", "black", "white", "zero"] as const;
+export type Mode = typeof MODES[number];
+
+/** For gates and comparisons, so that leaving out hard samples never pays. */
+export const DEFAULT_MODE: Mode = "zero";
+
+export type Outcome = Pick<Sample, "status" | "scores" | "fills">;
+
+/** What one sample contributes to a metric under a mode; null if nothing. */
+export function valueUnder(mode: Mode, metric: Metric, { status, scores, fills }: Outcome): number | null {
+  if (status === "scored") return scores?.[metric.name] ?? null;
+  if (status === "error" || mode === "raw") return null;
+  return mode === "zero" ? metric.worst : fills?.[mode][metric.name] ?? null;
+}
+
+/** The metrics that a run computed: those of its scored samples or, if it has none, those of its fills. */
+export function computedMetrics(samples: readonly Outcome[]): Metric[] {
+  const anyScored = samples.some(({ status }) => status === "scored");
+  const mode = anyScored ? "raw" : "black";
+  return METRICS.filter((metric) => samples.some((sample) => valueUnder(mode, metric, sample) !== null));
+}
+
+/** Whether every missing prediction has a value under this mode. If not, a mean would flatter the run. */
+export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]): boolean {
+  return mode === "raw" || samples.every((s) => s.status !== "missing" || valueUnder(mode, metric, s) !== null);
+}
+
+/** A computed metric's values under a mode: the scored samples', then the missing ones', as the reference adds them. */
+export function valuesUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number[] {
+  if (!fillsAll(mode, metric, samples)) return [];
+  const values: number[] = [];
+  for (const status of ["scored", "missing"]) {
+    for (const sample of samples) {
+      const value = sample.status === status ? valueUnder(mode, metric, sample) : null;
+      if (value !== null) values.push(value);
+    }
+  }
+  return values;
+}
+
+/** A computed metric's mean under a mode; null if it has no values. */
+export function meanUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number | null {
+  const values = valuesUnder(mode, metric, samples);
+  return values.length > 0 ? mean(values) : null;
+}

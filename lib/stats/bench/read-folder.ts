@@ -1,0 +1,101 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { reasonOf, ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { nameSome } from "../../base/name-some.ts";
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { shardName } from "../../base/shard.ts";
+import { compareIds, DEFAULT_PRED_NAME, sampleId } from "../../samples/names.ts";
+import { readRoster, type Roster } from "../../samples/roster.ts";
+import { type Gaps, NO_GAPS } from "../gaps.ts";
+import type { BenchRun, BenchSample } from "./bench-run.ts";
+import { commonProvenance, type Provenance, PYTHON_TOOL } from "./provenance.ts";
+import { type FoundSample, resolveSample } from "./resolve-sample.ts";
+
+export interface FolderOptions {
+  /** Where the evaluation files are, if not in the prediction folder. */
+  evalDir?: string;
+  /** The prediction's path in each sample folder, where no `meta.json` gives it. */
+  predName?: string;
+  reporter?: Reporter;
+}
+
+/** Reads the evaluation files of a prediction folder, ours or the Python tool's. It needs no image. */
+export function readFolder(predDir: string, options: FolderOptions = {}): BenchRun & { gaps: Gaps } {
+  const { evalDir = predDir, predName = DEFAULT_PRED_NAME, reporter = SILENT } = options;
+  const warn = (text: string, ids: string[]) => ids.length > 0 && reporter.log("warn", `${text}: ${nameSome(ids)}`);
+  const places = { predDir: resolve(predDir), evalDir, predName };
+  const byId = [...groupBy(subfolders(evalDir), (name) => sampleId(name) ?? name)].sort(([a], [b]) => compareIds(a, b));
+  let found = byId.flatMap(([id, folders]) => resolveSample(id, folders, places) ?? []);
+  if (found.length === 0) {
+    throw new ValidationError(
+      `no evaluation files in the sample folders of ${evalDir}: score it with \`uieval bench\` first, or pass --eval_dir`,
+    );
+  }
+
+  // Without any meta.json, the Python tool has scored the folder since the roster was written.
+  const roster = found.some(({ meta }) => meta) ? readRoster(evalDir) : null;
+  const evaluated = new Set(idsOf(found));
+  if (roster) {
+    const listed = new Set(roster.ids);
+    warn("left out, as the latest run had no such ground truth", [...evaluated].filter((id) => !listed.has(id)));
+    found = found.filter(({ sample }) => listed.has(sample.id));
+  } else {
+    warn(
+      "left out for lack of evaluation files",
+      byId.map(([id]) => id).filter((id) => sampleId(id) && !evaluated.has(id)),
+    );
+  }
+
+  const appeared = found.filter(({ sample, meta }) =>
+    sample.status === "missing" && sample.pred_image && !meta?.pred_image
+  );
+  warn("counted as missing, though a prediction is there now; run `uieval bench` to score it", idsOf(appeared));
+  const vanished = new Set(vanishedPredictions(found));
+  warn("counted as missing, as the prediction is gone; run `uieval bench` for its fills", idsOf([...vanished]));
+
+  return {
+    name: basename(places.predDir),
+    provenance: commonProvenance(provenances(found), "Run `uieval bench` on the folder again"),
+    samples: found.map((one) => vanished.has(one) ? asMissing(one.sample) : one.sample),
+    gaps: roster ? rosterGaps(roster, evaluated) : NO_GAPS,
+  };
+}
+
+function subfolders(dir: string): string[] {
+  try {
+    const leadsToFolder = (name: string) => statSync(join(dir, name), { throwIfNoEntry: false })?.isDirectory();
+    return readdirSync(dir, { withFileTypes: true })
+      .filter((entry) => !entry.name.startsWith("."))
+      .filter((entry) => entry.isDirectory() || entry.isSymbolicLink() && leadsToFolder(entry.name))
+      .map(({ name }) => name).sort();
+  } catch (cause) {
+    throw new ValidationError(`cannot read ${dir}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+function idsOf(found: FoundSample[]): string[] {
+  return found.map(({ sample }) => sample.id);
+}
+
+/** Scored samples whose prediction is gone. If all are, the scores were copied without their images, and stand. */
+function vanishedPredictions(found: FoundSample[]): FoundSample[] {
+  const scored = found.filter(({ sample }) => sample.status === "scored");
+  const gone = scored.filter(({ sample }) => !sample.pred_image);
+  return gone.length < scored.length ? gone : [];
+}
+
+function asMissing(sample: BenchSample): BenchSample {
+  return { ...sample, status: "missing", reason: "the prediction was removed after it was scored", scores: null };
+}
+
+function provenances(found: FoundSample[]): [string, Provenance][] {
+  return found.filter(({ sample, meta }) => meta || sample.status !== "error")
+    .map(({ sample, meta }) => [`sample ${sample.id}`, meta ?? PYTHON_TOOL]);
+}
+
+function rosterGaps({ ids, shard_count: count }: Roster, evaluated: Set<string>): Gaps {
+  const positions = [...ids.keys()].filter((position) => !evaluated.has(ids[position]));
+  const shards = count > 1 ? [...new Set(positions.map((position) => position % count))].sort((a, b) => a - b) : [];
+  return { shards: shards.map((index) => shardName({ index, count })), items: positions.map((at) => ids[at]) };
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { type PartialOptions, requireFinished } from "../gaps.ts";
+import type { BenchRun } from "./bench-run.ts";
+import { type FolderOptions, readFolder } from "./read-folder.ts";
+import { type BenchSummary, summariseBench } from "./summarise.ts";
+import { ANALYSIS_FOLDER, type TableOptions, writeTables } from "./write-tables.ts";
+
+export interface RebuildOptions extends FolderOptions, TableOptions, PartialOptions {
+  /** Default: `.analysis` beside the sample folders. */
+  outputDir?: string;
+}
+
+/** `--skip_eval`: rewrites the tables from a prediction folder's evaluation files, after any number of shards. */
+export async function rebuildTables(
+  predDir: string,
+  options: RebuildOptions = {},
+): Promise<{ run: BenchRun; summary: BenchSummary; outputDir: string }> {
+  const { evalDir = predDir, outputDir = join(evalDir, ANALYSIS_FOLDER), reporter } = options;
+  const run = readFolder(predDir, options);
+  requireFinished(run.name, run.gaps, options);
+  for (const { id, status, reason } of run.samples) if (status === "error") reporter?.log("error", `${id}: ${reason}`);
+  const summary = summariseBench(run);
+  await writeTables(summary, outputDir, options);
+  return { run, summary, outputDir };
+}

@@ -1,0 +1,25 @@
+import { roundScaled } from "../../base/round.ts";
+import { printable, textTable } from "../../base/text-table.ts";
+import { METRICS } from "../../metrics/table.ts";
+import { MODES } from "./modes.ts";
+import type { BenchSummary } from "./summarise.ts";
+import { DEFAULT_DECIMALS, successPercent } from "./workbooks.ts";
+
+/** The summary for a terminal: a row a metric, a column a mode, rounded as the workbooks are. */
+export function benchSummaryText(summary: BenchSummary, decimals = DEFAULT_DECIMALS): string {
+  const { run, profile, scored, missing, errors, modes, caveats } = summary;
+  const cell = (value: number | null) => value === null ? "" : roundScaled(value, decimals).toFixed(decimals);
+  const rows = METRICS.map(({ name, group, better }, i) => [
+    METRICS[i - 1]?.group === group ? "" : group,
+    better === "lower" ? `${name} (lower is better)` : name,
+    ...MODES.map((mode) => cell(modes[mode][name])),
+  ]);
+  const percent = successPercent(summary, decimals);
+  return [
+    `${printable(run)}: ${scored} scored, ${missing} missing, ${errors} failed (${profile} profile)`,
+    "",
+    textTable([["Group", "Metric", ...MODES], ...rows], { textColumns: 2 }),
+    ...percent === null ? [] : ["", `Success rate: ${scored}/${scored + missing} = ${percent.toFixed(decimals)}%`],
+    ...caveats.map(printable),
+  ].join("\n");
+}

@@ -1,0 +1,46 @@
+import { UievalError } from "../base/errors.ts";
+import { nameSome } from "../base/name-some.ts";
+import type { Reporter } from "../base/reporter.ts";
+
+/** What a run set out to do and has not done. */
+export interface Gaps {
+  /** Shards, as `I/N`, that never started or have work left. */
+  shards: string[];
+  /** The items known to lack a result. */
+  items: string[];
+}
+
+export const NO_GAPS: Gaps = { shards: [], items: [] };
+
+/** A run has results still to come, so a mean of the rest would mislead. */
+export class UnfinishedRunError extends UievalError {
+  override name = "UnfinishedRunError";
+}
+
+/** Names what is missing; null if nothing is. */
+export function describeGaps({ shards, items }: Gaps): string | null {
+  const parts = [
+    ...shards.length > 0
+      ? [`${shards.length > 1 ? "shards" : "shard"} ${nameSome(shards, 50)} missing or unfinished`]
+      : [],
+    ...items.length > 0 ? [`no result for ${nameSome(items, 50)}`] : [],
+  ];
+  return parts.length > 0 ? parts.join("; ") : null;
+}
+
+export interface PartialOptions {
+  /** Go on with an unfinished run, after a warning. */
+  partial?: boolean;
+  reporter?: Reporter;
+}
+
+/** Throws an UnfinishedRunError that names the gaps, if there are any. */
+export function requireFinished(name: string, gaps: Gaps, { partial, reporter }: PartialOptions = {}): void {
+  const missing = describeGaps(gaps);
+  if (missing === null) return;
+  const message = `run ${name} is incomplete: ${missing}`;
+  if (partial) reporter?.log("warn", message);
+  else {throw new UnfinishedRunError(
+      `${message}. Run the rest, or pass --partial to \`uieval stats\` to use what is there`,
+    );}
+}
