@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { join } from "node:path";
 import { sha256 } from "../base/sha256.ts";
 import { setNativeEnv } from "./native-env.ts";
 import { shippedDir } from "./shipped-dir.ts";
@@ -9,10 +10,13 @@ import { unpack } from "./unpack.ts";
  * machine. Call it before the first text is drawn.
  */
 export async function useShippedFonts(): Promise<void> {
-  const dir = shippedDir("fonts").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  const config = Buffer.from(
-    `<fontconfig><dir>${dir}</dir><cachedir prefix="relative">cache</cachedir></fontconfig>\n`,
-  );
-  const file = { path: "fonts.conf", size: config.length, read: () => config };
-  await setNativeEnv("FONTCONFIG_FILE", `${unpack(`fontconfig-${sha256(config).slice(0, 16)}`, [file])}/${file.path}`);
+  const xml = (path: string) => path.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  const cache = folderWith(".keep", "");
+  const config = `<fontconfig><dir>${xml(shippedDir("fonts"))}</dir><cachedir>${xml(cache)}</cachedir></fontconfig>\n`;
+  await setNativeEnv("FONTCONFIG_FILE", join(folderWith("fonts.conf", config), "fonts.conf"));
+}
+
+function folderWith(path: string, text: string): string {
+  const bytes = Buffer.from(text);
+  return unpack(`fontconfig-${sha256(bytes).slice(0, 16)}`, [{ path, size: bytes.length, read: () => bytes }]);
 }
