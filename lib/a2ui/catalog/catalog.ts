@@ -1,0 +1,58 @@
+import { member } from "../json.ts";
+import type { SchemaFault } from "./explain-errors.ts";
+import { findSlots, type Slot } from "./find-slots.ts";
+import { OFFICIAL } from "./official-schemas.ts";
+import { SchemaChecker } from "./schema-checker.ts";
+import { type CatalogSchema, schemaSet } from "./schema-set.ts";
+
+/** Ajv takes quadratic time to list all errors, so a value with more JSON than this is told only its first. */
+const MAX_EXPLAINED_LENGTH = 50_000;
+
+/** The components and functions that a surface may use. Costs nothing until it is used. */
+export class Catalog {
+  readonly schema: CatalogSchema;
+  #quick?: SchemaChecker;
+  #thorough?: SchemaChecker;
+  #slots?: Map<unknown, Slot[]>;
+
+  constructor(schema: CatalogSchema) {
+    this.schema = schema;
+  }
+
+  get id(): string {
+    return this.schema.catalogId;
+  }
+
+  /** Whether it has the official catalogs' `weight`, which only a child of a Row or Column may carry. */
+  get hasWeight(): boolean {
+    return ["CatalogComponentCommon", "properties", "weight"].reduce(member, this.schema.$defs) !== undefined;
+  }
+
+  /** The faults of a message, against a definition such as `CreateSurfaceMessage`, but for those of its components. */
+  checkEnvelope(definition: string, message: unknown): SchemaFault[] {
+    return this.#check(message, (checker) => checker.envelope(definition, message));
+  }
+
+  checkComponent(component: unknown): SchemaFault[] {
+    return this.#check(component, (checker) => checker.component(component));
+  }
+
+  /** None for a name that the catalog lacks. */
+  slotsOf(componentName: unknown): Slot[] {
+    if (!this.#slots) {
+      const schemas = schemaSet(this.schema);
+      const components = Object.entries(schemas.catalog.components ?? {});
+      this.#slots = new Map(components.map(([name, schema]) => [name, findSlots(schemas, schema)]));
+    }
+    return this.#slots.get(componentName) ?? [];
+  }
+
+  #check(value: unknown, check: (checker: SchemaChecker) => SchemaFault[]): SchemaFault[] {
+    const faults = check(this.#quick ??= new SchemaChecker(schemaSet(this.schema), { allErrors: false }));
+    if (faults.length === 0 || JSON.stringify(value).length > MAX_EXPLAINED_LENGTH) return faults;
+    return check(this.#thorough ??= new SchemaChecker(schemaSet(this.schema), { allErrors: true }));
+  }
+}
+
+export const BASIC_CATALOG = new Catalog(OFFICIAL.basic);
+export const MINIMAL_CATALOG = new Catalog(OFFICIAL.minimal);

@@ -1,0 +1,105 @@
+import type { ErrorObject } from "ajv";
+import { isObject, type JsonObject, pointerStep, quote } from "../json.ts";
+
+/** A fault in a value, at a JSON Pointer relative to it. */
+export interface SchemaFault {
+  pointer: string;
+  code: string;
+  message: string;
+}
+
+export interface Explainer {
+  /** Ajv's errors for a value against a part of a schema. */
+  errorsOf(schema: unknown, value: unknown): ErrorObject[];
+  resolve(ref: string): JsonObject;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  array: "a list",
+  integer: "a whole number",
+  null: "null",
+  object: "an object",
+};
+const MAX_CHOICES = 8;
+const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
+
+/**
+ * Turns Ajv's verbose errors into one short fault for each mistake. Ajv reports a failed union as the errors of every
+ * branch and then its own; this keeps those of the one branch that the value was meant for, or else lists the forms.
+ */
+export function explainErrors(errors: ErrorObject[], explainer: Explainer): SchemaFault[] {
+  const groups: SchemaFault[][] = [];
+  for (let i = errors.length - 1; i >= 0; i--) {
+    const error = errors[i];
+    let faults: SchemaFault[];
+    if (error.keyword === "oneOf" || error.keyword === "anyOf") {
+      const branches = (error.schema as unknown[]).map((branch) => explainer.errorsOf(branch, error.data));
+      const tried = branches.slice(0, error.params.passingSchemas?.[1]);
+      i -= tried.reduce((count, branch) => count + branch.length, 0);
+      faults = explainUnion(error, branches, explainer);
+    } else faults = explainKeyword(error);
+    groups.push(faults.map((fault) => ({ ...fault, pointer: error.instancePath + fault.pointer })));
+  }
+  const faults = groups.reverse().flat();
+  return [...new Map(faults.map((fault) => [fault.pointer + "\n" + fault.message, fault])).values()];
+}
+
+function explainUnion(error: ErrorObject, branches: ErrorObject[][], explainer: Explainer): SchemaFault[] {
+  if (error.params.passingSchemas) return [{ pointer: "", code: "bad_value", message: "fits more than one form" }];
+  const hasOtherShape = ({ instancePath, keyword }: ErrorObject) =>
+    instancePath === "" && (keyword === "type" || keyword === "required");
+  const meant = branches.filter((errors) => !errors.some(hasOtherShape));
+  if (meant.length === 1) return explainErrors(meant[0], explainer);
+  const forms = EITHER.format(new Set((error.schema as unknown[]).map((branch) => formOf(branch, explainer))));
+  return [{ pointer: "", code: "bad_value", message: `expected ${forms}, not ${shapeOf(error.data)}` }];
+}
+
+function explainKeyword({ keyword, params, data, message }: ErrorObject): SchemaFault[] {
+  const expected = (
+    what: string,
+  ) => [{ pointer: "", code: "bad_value", message: `expected ${what}, not ${quote(data)}` }];
+  switch (keyword) {
+    case "dispatch":
+      return params.faults;
+    case "if":
+      return [];
+    case "required":
+      return [{ pointer: "", code: "missing_property", message: `${quote(params.missingProperty)} is missing` }];
+    case "additionalProperties":
+    case "unevaluatedProperties": {
+      const name = params.additionalProperty ?? params.unevaluatedProperty;
+      return [{ pointer: pointerStep(name), code: "unknown_property", message: `${quote(name)} is not allowed here` }];
+    }
+    case "type":
+      return expected(typeName(params.type));
+    case "const":
+      return expected(quote(params.allowedValue));
+    case "enum": {
+      const choices: string[] = params.allowedValues.map(quote);
+      return expected(choices.length > MAX_CHOICES ? `one of ${choices.length} listed values` : EITHER.format(choices));
+    }
+    case "format":
+      return expected(`a ${params.format}`);
+    default:
+      return [{ pointer: "", code: "bad_value", message: message ?? `breaks the rule ${keyword}` }];
+  }
+}
+
+/** What a branch of a union takes, in a word or two: `a string`, `{path}`, `a date`. */
+function formOf(schema: unknown, explainer: Explainer): string {
+  if (!isObject(schema)) return "another form";
+  if (typeof schema.$ref === "string") return formOf(explainer.resolve(schema.$ref), explainer);
+  if (Array.isArray(schema.required)) return `{${schema.required.join(", ")}}`;
+  if (schema.format) return `a ${schema.format}`;
+  if (schema.type) return typeName(schema.type);
+  if ("const" in schema) return quote(schema.const);
+  return formOf([schema.allOf, schema.oneOf, schema.anyOf].find(Array.isArray)?.[0], explainer);
+}
+
+function typeName(type: unknown): string {
+  return EITHER.format([type].flat().map((name) => TYPE_NAMES[String(name)] ?? `a ${name}`));
+}
+
+function shapeOf(value: unknown): string {
+  return isObject(value) ? `{${Object.keys(value).slice(0, MAX_CHOICES).join(", ").slice(0, 80)}}` : quote(value);
+}

@@ -1,0 +1,67 @@
+import { Buffer } from "node:buffer";
+import { Faults, WHOLE_REPLY } from "../faults.ts";
+import { isObject } from "../json.ts";
+import { scanValues } from "./scan-values.ts";
+import { type Segment, splitFences } from "./split-fences.ts";
+
+export const MAX_REPLY_BYTES = 16 * 2 ** 20;
+
+const JSON_LANGUAGES = ["json", "jsonl"];
+
+export interface Extraction {
+  /** Every whole top-level value, with lists and `{messages}` wrappers opened. */
+  messages: unknown[];
+  faults: Faults;
+}
+
+/**
+ * Takes the messages out of a model's reply: from `json`, `jsonl` and unlabelled fences and `<a2ui-json>` tags or, if
+ * those hold nothing, from the prose. Broken JSON is an error, never repaired or skipped; so is finding no message.
+ */
+export function extractMessages(reply: string): Extraction {
+  const [framed, bare] = [emptyExtraction(), emptyExtraction()];
+  if (Buffer.byteLength(reply) > MAX_REPLY_BYTES) {
+    bare.faults.error(WHOLE_REPLY, "too_large", `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`);
+    return bare;
+  }
+  for (const segment of splitFences(withoutThinking(reply))) {
+    const { language, text } = segment;
+    if (language && !JSON_LANGUAGES.includes(language)) continue;
+    const lineAt = lineCounter(segment);
+    for (const found of scanValues(text, Boolean(language))) {
+      const { messages, faults } = found.declared || language !== null ? framed : bare;
+      if (found.kind === "value") { for (const message of unwrap(found.value)) messages.push(message); }
+      else {
+        const report = found.kind === "stray_text" ? "warn" : "error";
+        faults[report](WHOLE_REPLY, found.kind, `line ${lineAt(found.offset)}: ${found.problem}`);
+      }
+      if (framed.faults.full) return framed;
+    }
+  }
+  const extraction = [framed, bare].find(({ messages, faults }) => messages.length + faults.errors.length > 0);
+  if (!extraction) framed.faults.error(WHOLE_REPLY, "no_messages", "the reply holds no A2UI message");
+  return extraction ?? framed;
+}
+
+function emptyExtraction(): Extraction {
+  return { messages: [], faults: new Faults() };
+}
+
+/** Some servers leave a model's reasoning, drafts and all, at the head of its reply. Line numbers are kept. */
+function withoutThinking(reply: string): string {
+  return reply.replace(/^\s*<think>[^]*?<\/think>/, (thinking) => thinking.replace(/[^\n]+/g, ""));
+}
+
+function unwrap(value: unknown): unknown[] {
+  if (isObject(value) && Array.isArray(value.messages) && Object.keys(value).length === 1) return value.messages;
+  return Array.isArray(value) ? value : [value];
+}
+
+/** Gives the line of each of a rising series of offsets. */
+function lineCounter({ text, line }: Segment): (offset: number) => number {
+  let counted = 0;
+  return (offset) => {
+    for (; counted < offset; counted++) if (text[counted] === "\n") line++;
+    return line;
+  };
+}

@@ -1,0 +1,109 @@
+import { reasonOf } from "../../base/errors.ts";
+import { MAX_JSON_DEPTH } from "../../base/json-lines.ts";
+
+/** What stands at `offset` in a text. `declared` tells whether the place was marked as holding JSON. */
+export type Finding =
+  & { offset: number; declared: boolean }
+  & (
+    | { kind: "value"; value: unknown }
+    | { kind: "bad_json" | "too_deep" | "stray_text"; problem: string }
+  );
+
+const TAG = /(?<!`)<\/?a2ui-json>/iy;
+/** Sets JSON apart from prose such as `{name}` or `[1]`, while catching its broken kin: bare keys, quotes, comments. */
+const OPENS_LIKE_JSON = /\{\s*(?:["'“\\]|[\w$]+\s*:|\/[/*]|$)|\[\s*(?:[{"]|\[\s*[[{"]|\/[/*]|$)/y;
+const SCALAR_LINE = /(?:null|true|false|-?\d[\d.eE+-]*|".*")$/my;
+
+/**
+ * Finds the top-level JSON values in a text, and whatever opens like one and does not parse. Where JSON is `declared`,
+ * as it also is between `<a2ui-json>` tags, anything else is reported too. Takes linear time.
+ */
+export function* scanValues(text: string, declared: boolean): Generator<Finding> {
+  const alwaysDeclared = declared;
+  const matchAt = (pattern: RegExp, at: number) => (pattern.lastIndex = at, pattern.exec(text)?.[0]);
+  let lineIsFresh = true;
+  let strayReported = false;
+  // Once brackets have failed to balance, no later value is followed past the start of the next one.
+  let balanced = true;
+  for (let offset = 0; offset < text.length;) {
+    const char = text[offset];
+    if (char <= " ") {
+      lineIsFresh ||= char === "\n";
+      offset++;
+      continue;
+    }
+    const tag = char === "<" ? matchAt(TAG, offset) : undefined;
+    const mustBeJson = declared && lineIsFresh;
+    let end = offset + 1;
+    if (tag) {
+      declared = alwaysDeclared || tag[1] !== "/";
+      end = offset + tag.length;
+    } else if ((char === "{" || char === "[") && (mustBeJson || matchAt(OPENS_LIKE_JSON, offset))) {
+      const extent = measure(text, offset, balanced);
+      end = extent.end;
+      balanced &&= extent.closed;
+      yield { offset, declared, ...parse(text.slice(offset, end), extent) };
+    } else if (mustBeJson && matchAt(SCALAR_LINE, offset)) {
+      end = SCALAR_LINE.lastIndex;
+      yield { offset, declared, ...parse(text.slice(offset, end), { end, closed: true, depth: 0 }) };
+    } else if (declared && (char === "}" || char === "]") && !strayReported) {
+      strayReported = true;
+      yield { offset, declared, kind: "bad_json", problem: `a "${char}" closes nothing` };
+    } else if (declared && !strayReported) {
+      strayReported = true;
+      yield { offset, declared, kind: "stray_text", problem: "text that is not JSON stands among the messages" };
+    }
+    if (end > offset + 1) strayReported = false;
+    lineIsFresh = tag !== undefined;
+    offset = end;
+  }
+}
+
+interface Extent {
+  end: number;
+  closed: boolean;
+  depth: number;
+}
+
+/**
+ * Follows brackets, outside strings, from the one at `start` to its partner. A value that never closes ends at a tag,
+ * or where the next message seems to begin: at a bracket that starts a line and continues nothing.
+ */
+function measure(text: string, start: number, pastNextMessage: boolean): Extent {
+  let [level, depth, at] = [0, 0, start];
+  let nextMessage: number | undefined;
+  let previous = "";
+  for (; at < text.length; at++) {
+    const char = text[at];
+    if (char <= " ") continue;
+    if (char === '"') at = stringEnd(text, at);
+    else if (char === "{" || char === "[") {
+      if (at > start && text[at - 1] === "\n" && !",:[".includes(previous)) nextMessage ??= at;
+      if (nextMessage !== undefined && !pastNextMessage) break;
+      depth = Math.max(depth, ++level);
+    } else if (char === "}" || char === "]") {
+      if (--level === 0) return { end: at + 1, closed: true, depth };
+    } else if (char === "<" && (TAG.lastIndex = at, TAG.test(text))) break;
+    previous = char;
+  }
+  return { end: nextMessage ?? at, closed: false, depth };
+}
+
+/** The index of a string's closing quote, or of the line break or end that cuts it off. */
+function stringEnd(text: string, start: number): number {
+  let at = start + 1;
+  while (at < text.length && text[at] !== '"' && text[at] !== "\n") at += text[at] === "\\" ? 2 : 1;
+  return at;
+}
+
+function parse(json: string, { closed, depth }: Extent) {
+  if (!closed) return { kind: "bad_json", problem: "JSON opens and is never closed" } as const;
+  if (depth > MAX_JSON_DEPTH) {
+    return { kind: "too_deep", problem: `JSON is nested deeper than the limit of ${MAX_JSON_DEPTH} levels` } as const;
+  }
+  try {
+    return { kind: "value", value: JSON.parse(json) as unknown } as const;
+  } catch (error) {
+    return { kind: "bad_json", problem: `JSON does not parse (${reasonOf(error).slice(0, 100)})` } as const;
+  }
+}

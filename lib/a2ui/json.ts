@@ -1,0 +1,29 @@
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** An object's or list's own member, so that a name such as `constructor` finds nothing. */
+export function member(value: unknown, key: string): unknown {
+  return typeof value === "object" && value !== null && Object.hasOwn(value, key)
+    ? (value as JsonObject)[key]
+    : undefined;
+}
+
+/** A key as one step of a JSON Pointer, with its leading slash. */
+export function pointerStep(key: string): string {
+  return "/" + key.replaceAll("~", "~0").replaceAll("/", "~1");
+}
+
+/** The keys that a JSON Pointer, absolute or relative, steps through. As in A2UI's clients, `/` is the whole value. */
+export function pointerKeys(pointer: string): string[] {
+  const keys = pointer.split("/").filter(Boolean);
+  return pointer.includes("~") ? keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~")) : keys;
+}
+
+/** A model's value, short enough for a one-line message. */
+export function quote(value: unknown): string {
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "an object";
+  return JSON.stringify(typeof value === "string" && value.length > 80 ? value.slice(0, 80) + "…" : value) ?? "nothing";
+}

@@ -1,0 +1,84 @@
+import { below, type Faults } from "../faults.ts";
+import { quote } from "../json.ts";
+import { type DataPath, pointerProblem, resolvePath } from "./data-model.ts";
+import type { Component } from "./read-component.ts";
+import { reachable, type Surface } from "./surface.ts";
+
+/**
+ * Checks what can be known only once a surface is deleted or the reply ends: that its components form a tree. Unless
+ * they are known to be `complete`, none is reported as missing or unused.
+ */
+export function checkSurface(surface: Surface, faults: Faults, { complete }: { complete: boolean }): void {
+  const [first] = surface.components.values();
+  if (!first || !surface.catalog) return;
+  const hasRoot = surface.components.has("root");
+  if (!hasRoot && complete) {
+    const place = { ...first.place, pointer: "/updateComponents/components" };
+    faults.error(place, "missing_root", `surface ${quote(surface.id)} has no component with the id "root"`);
+  }
+  checkChildren(surface, complete, faults);
+  checkCycles(surface, faults);
+  if (surface.catalog.hasWeight) checkWeights(surface, faults);
+  const scopes = reachable(surface);
+  for (const component of surface.components.values()) {
+    checkBindings(surface, component, scopes.get(component), faults);
+    if (hasRoot && complete && !scopes.has(component)) {
+      faults.warn(component.place, "orphan", `${quote(component.id)} cannot be reached from the root`);
+    }
+  }
+}
+
+function checkChildren({ components }: Surface, complete: boolean, faults: Faults): void {
+  const placed = new Set<string>();
+  for (const { children, place } of components.values()) {
+    for (const { id, pointer } of children) {
+      if (!components.has(id)) {
+        if (!complete) continue;
+        faults.error(below(place, pointer), "dangling_reference", `no component has the id ${quote(id)}`);
+      } else if (placed.has(id)) {
+        faults.warn(below(place, pointer), "shared_child", `${quote(id)} is a child in more than one place`);
+      } else placed.add(id);
+    }
+  }
+}
+
+/** A depth-first search on a stack of its own, since a chain of components can be far longer than the call stack. */
+function checkCycles({ components }: Surface, faults: Faults): void {
+  const states = new Map<Component, "open" | "done">();
+  for (const start of components.values()) {
+    if (states.has(start)) continue;
+    const stack = [{ component: start, next: 0 }];
+    while (stack.length > 0) {
+      const top = stack[stack.length - 1];
+      const reference = top.component.children[top.next++];
+      states.set(top.component, reference ? "open" : "done");
+      if (!reference) stack.pop();
+      const child = reference && components.get(reference.id);
+      if (child && !states.has(child)) stack.push({ component: child, next: 0 });
+      else if (child && states.get(child) === "open") {
+        faults.error(below(top.component.place, reference.pointer), "cycle", `${quote(child.id)} contains itself`);
+      }
+    }
+  }
+}
+
+function checkWeights({ components }: Surface, faults: Faults): void {
+  const misplaced = new Set([components.get("root")]);
+  for (const { json, children } of components.values()) {
+    if (json.component === "Row" || json.component === "Column") continue;
+    for (const { id } of children) misplaced.add(components.get(id));
+  }
+  for (const component of misplaced) {
+    if (typeof component?.json.weight !== "number") continue;
+    faults.error(below(component.place, "/weight"), "misplaced_weight", "only a child of a Row or Column has a weight");
+  }
+}
+
+/** With no `scope`, the component is not under the root, and may or may not be meant for a template. */
+function checkBindings({ data }: Surface, component: Component, scope: DataPath | undefined, faults: Faults): void {
+  for (const { path, pointer } of component.bindings) {
+    const problem = pointerProblem(path, { relative: scope?.length !== 0 }) ??
+      (scope && data.listProblem(resolvePath(path, scope)));
+    if (problem) faults.error(below(component.place, pointer), "bad_path", problem);
+  }
+}

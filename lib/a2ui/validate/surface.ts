@@ -1,0 +1,40 @@
+import type { Catalog } from "../catalog/catalog.ts";
+import { DataModel, type DataPath, resolvePath } from "./data-model.ts";
+import type { Component } from "./read-component.ts";
+
+/** What a reply has built on one surface. */
+export interface Surface {
+  id: string;
+  /** Null if the reply named one that is not known. */
+  catalog: Catalog | null;
+  /** `earlier` surfaces hold components and data that the reply does not show; `missing` ones were never created. */
+  origin: "created" | "earlier" | "missing";
+  components: Map<string, Component>;
+  data: DataModel;
+  /** The valid or invalid messages that were addressed to it, in order. */
+  messages: unknown[];
+}
+
+export function emptySurface(id: string, catalog: Catalog | null, origin: Surface["origin"]): Surface {
+  return { id, catalog, origin, components: new Map(), data: new DataModel(), messages: [] };
+}
+
+/**
+ * The components that can be reached from `roots`, each with the scope of its relative paths: empty outside templates.
+ * A shared child has the scope of its nearest parent.
+ */
+export function reachable({ components }: Surface, roots: string[] = ["root"]): Map<Component, DataPath> {
+  const scopes = new Map<Component, DataPath>();
+  const reach = (id: string, scope: () => DataPath) => {
+    const component = components.get(id);
+    if (component && !scopes.has(component)) scopes.set(component, scope());
+  };
+  for (const id of roots) reach(id, () => []);
+  // A Map's iterator also visits what is added on the way.
+  for (const [{ children }, scope] of scopes) {
+    for (const { id, template } of children) {
+      reach(id, () => template === undefined ? scope : [...resolvePath(template, scope), null]);
+    }
+  }
+  return scopes;
+}
