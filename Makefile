@@ -3,23 +3,28 @@ export ONNXRUNTIME_NODE_INSTALL := skip
 export DENO_NO_UPDATE_CHECK := 1
 export DO_NOT_TRACK := 1
 
-SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts')
+SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts' ! -path '*/page/*')
+A2UI_PAGE := lib/a2ui/render/page.generated.json
 
 .PHONY: build test check fmt
 
-build: node_modules/.package-lock.json
+build: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/bun scripts/build.ts
 
 test: check build
 	$(BIN)/bun test --parallel --timeout 180000
 
-check: node_modules/.package-lock.json
+check: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/deno fmt --check --quiet
 	$(BIN)/deno lint --quiet
 	@echo "deno check"; $(BIN)/deno check --quiet $(SOURCE)
+	$(BIN)/deno check --quiet lib/a2ui/render/page/main.ts
 
 fmt: node_modules/.package-lock.json
 	$(BIN)/deno fmt --quiet
+
+$(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/*)
+	$(BIN)/bun scripts/build-a2ui-page.ts
 
 node_modules/.package-lock.json: package-lock.json
 	npm install --no-save --no-audit --no-fund --loglevel error

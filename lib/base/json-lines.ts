@@ -18,11 +18,16 @@ export const userId = z.union([
 
 /**
  * Streams the items of a JSONL file, or of stdin for `-`, each as soon as its line ends. Blank lines are skipped, and
- * the file may instead be one JSON array. A bad item is yielded as an error, and reading goes on.
+ * the file may instead be one JSON array. A bad item is yielded as an error, and reading goes on. `bytes` are the
+ * file's, where they have been read already.
  */
-export async function* streamJsonLines<T>(path: string, schema: z.ZodType<T>): AsyncGenerator<JsonLine<T>> {
+export async function* streamJsonLines<T>(
+  path: string,
+  schema: z.ZodType<T>,
+  bytes: AsyncIterable<Uint8Array> = inputBytes(path),
+): AsyncGenerator<JsonLine<T>> {
   const name = inputName(path);
-  const lines = splitLines(inputBytes(path), MAX_TEXT_BYTES);
+  const lines = splitLines(bytes, MAX_TEXT_BYTES);
   let first = true;
   for await (const line of lines) {
     const where = `${name}, line ${line.number}`;
@@ -36,9 +41,13 @@ export async function* streamJsonLines<T>(path: string, schema: z.ZodType<T>): A
 }
 
 /** Reads a whole file as {@link streamJsonLines} does, but throws a ValidationError at the first bad item. */
-export async function readJsonLines<T>(path: string, schema: z.ZodType<T>): Promise<{ where: string; value: T }[]> {
+export async function readJsonLines<T>(
+  path: string,
+  schema: z.ZodType<T>,
+  bytes?: AsyncIterable<Uint8Array>,
+): Promise<{ where: string; value: T }[]> {
   const items = [];
-  for await (const item of streamJsonLines(path, schema)) {
+  for await (const item of streamJsonLines(path, schema, bytes)) {
     if (item.error !== undefined) throw new ValidationError(`${item.where}: ${item.error}`);
     items.push({ where: item.where, value: item.value });
   }

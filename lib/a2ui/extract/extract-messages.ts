@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
+import { reasonOf } from "../../base/errors.ts";
 import { Faults, WHOLE_REPLY } from "../faults.ts";
 import { isObject } from "../json.ts";
-import { scanValues } from "./scan-values.ts";
+import { type Finding, scanValues } from "./scan-values.ts";
 import { type Segment, splitFences } from "./split-fences.ts";
 
 export const MAX_REPLY_BYTES = 16 * 2 ** 20;
@@ -29,18 +30,25 @@ export function extractMessages(reply: string): Extraction {
     if (language && !JSON_LANGUAGES.includes(language)) continue;
     const lineAt = lineCounter(segment);
     for (const found of scanValues(text, Boolean(language))) {
-      const { messages, faults } = found.declared || language !== null ? framed : bare;
-      if (found.kind === "value") { for (const message of unwrap(found.value)) messages.push(message); }
-      else {
-        const report = found.kind === "stray_text" ? "warn" : "error";
-        faults[report](WHOLE_REPLY, found.kind, `line ${lineAt(found.offset)}: ${found.problem}`);
-      }
+      const target = found.declared || language !== null ? framed : bare;
+      if (!target.faults.full) take(found, lineAt, target);
       if (framed.faults.full) return framed;
     }
   }
   const extraction = [framed, bare].find(({ messages, faults }) => messages.length + faults.errors.length > 0);
   if (!extraction) framed.faults.error(WHOLE_REPLY, "no_messages", "the reply holds no A2UI message");
   return extraction ?? framed;
+}
+
+function take(found: Finding, lineAt: (offset: number) => number, { messages, faults }: Extraction): void {
+  const located = (problem: string) => `line ${lineAt(found.offset)}: ${problem}`;
+  if (found.kind === "stray_text") return faults.warn(WHOLE_REPLY, found.kind, located(found.problem));
+  if (found.kind !== "json") return faults.error(WHOLE_REPLY, found.kind, located(found.problem));
+  try {
+    for (const message of unwrap(JSON.parse(found.json))) messages.push(message);
+  } catch (error) {
+    faults.error(WHOLE_REPLY, "bad_json", located(`not valid JSON (${reasonOf(error).slice(0, 100)})`));
+  }
 }
 
 function emptyExtraction(): Extraction {

@@ -1,11 +1,10 @@
-import { reasonOf } from "../../base/errors.ts";
 import { MAX_JSON_DEPTH } from "../../base/json-lines.ts";
 
 /** What stands at `offset` in a text. `declared` tells whether the place was marked as holding JSON. */
 export type Finding =
   & { offset: number; declared: boolean }
   & (
-    | { kind: "value"; value: unknown }
+    | { kind: "json"; json: string }
     | { kind: "bad_json" | "too_deep" | "stray_text"; problem: string }
   );
 
@@ -15,7 +14,7 @@ const OPENS_LIKE_JSON = /\{\s*(?:["'“\\]|[\w$]+\s*:|\/[/*]|$)|\[\s*(?:[{"]|\[\
 const SCALAR_LINE = /(?:null|true|false|-?\d[\d.eE+-]*|".*")$/my;
 
 /**
- * Finds the top-level JSON values in a text, and whatever opens like one and does not parse. Where JSON is `declared`,
+ * Finds whatever opens like a top-level JSON value in a text, and how far it runs, without parsing it. Where JSON is `declared`,
  * as it also is between `<a2ui-json>` tags, anything else is reported too. Takes linear time.
  */
 export function* scanValues(text: string, declared: boolean): Generator<Finding> {
@@ -42,10 +41,10 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
       const extent = measure(text, offset, balanced);
       end = extent.end;
       balanced &&= extent.closed;
-      yield { offset, declared, ...parse(text.slice(offset, end), extent) };
+      yield { offset, declared, ...classify(text.slice(offset, end), extent) };
     } else if (mustBeJson && matchAt(SCALAR_LINE, offset)) {
       end = SCALAR_LINE.lastIndex;
-      yield { offset, declared, ...parse(text.slice(offset, end), { end, closed: true, depth: 0 }) };
+      yield { offset, declared, kind: "json", json: text.slice(offset, end) };
     } else if (declared && (char === "}" || char === "]") && !strayReported) {
       strayReported = true;
       yield { offset, declared, kind: "bad_json", problem: `a "${char}" closes nothing` };
@@ -96,14 +95,10 @@ function stringEnd(text: string, start: number): number {
   return at;
 }
 
-function parse(json: string, { closed, depth }: Extent) {
+function classify(json: string, { closed, depth }: Extent) {
   if (!closed) return { kind: "bad_json", problem: "JSON opens and is never closed" } as const;
   if (depth > MAX_JSON_DEPTH) {
     return { kind: "too_deep", problem: `JSON is nested deeper than the limit of ${MAX_JSON_DEPTH} levels` } as const;
   }
-  try {
-    return { kind: "value", value: JSON.parse(json) as unknown } as const;
-  } catch (error) {
-    return { kind: "bad_json", problem: `JSON does not parse (${reasonOf(error).slice(0, 100)})` } as const;
-  }
+  return { kind: "json", json } as const;
 }

@@ -31,6 +31,13 @@ export class DataModel {
     return keys.reduce(member, this.#holder.root);
   }
 
+  /** The values at a path, for every item of the lists that it repeats over. */
+  getEach(path: DataPath): unknown[] {
+    const step = (value: unknown, key: string | null) =>
+      key !== null ? [member(value, key)] : Array.isArray(value) ? Object.values(value) : [];
+    return path.reduce((values, key) => values.flatMap((value) => step(value, key)), [this.#holder.root]);
+  }
+
   /** Replaces or creates the value at `keys`; `undefined` removes it. */
   set(keys: string[], value: unknown): void {
     let [parent, key]: [object, string] = [this.#holder, "root"];

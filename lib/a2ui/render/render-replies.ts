@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { writeAtomic } from "../../base/write-atomic.ts";
+import { describeFault } from "../faults.ts";
+import type { NamedReply } from "../read-replies.ts";
+import { safeName } from "../safe-name.ts";
+import { validateReply } from "../validate/validate-reply.ts";
+import { picturesOf } from "./pictures.ts";
+import { Renderer, RenderError, type RenderOptions } from "./renderer.ts";
+
+/** What became of one picture. */
+export type Rendered = { name: string; path: string; error?: string };
+
+/**
+ * Writes the PNGs of valid replies to the folder `out`, yielding each as it is done or has failed. A reply that is
+ * invalid, or leaves nothing to show, gets a notice.
+ */
+export async function* renderReplies(
+  replies: NamedReply[],
+  out: string,
+  options: RenderOptions & { signal?: AbortSignal },
+): AsyncGenerator<Rendered> {
+  const { reporter = SILENT, signal } = options;
+  const renderer = await Renderer.open(options);
+  const progress = reporter.progress("Rendering", replies.length);
+  // A file system may not tell cases apart, and one reply's name may be another's with a surface's id added.
+  const owners = new Map(replies.toReversed().map((reply) => [`${safeName(reply.name)}.png`.toLowerCase(), reply]));
+  try {
+    for (const reply of replies) {
+      const { name } = reply;
+      const { valid, errors, surfaces } = validateReply(reply.reply, reply);
+      const pictures = valid ? picturesOf(surfaces) : [];
+      if (pictures.length === 0) {
+        const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeFault(errors[0])}`;
+        noticeSkipped(name, why, join(out, `${safeName(name)}.png`), reporter);
+      }
+      for (const { surface, suffix } of pictures) {
+        let file = safeName(name) + suffix;
+        for (let n = 2; (owners.get(file.toLowerCase()) ?? reply) !== reply; n++) {
+          file = `${safeName(name)}-${n}${suffix}`;
+        }
+        owners.set(file.toLowerCase(), reply);
+        const path = join(out, file);
+        try {
+          await writeAtomic(path, await renderer.render(surface, signal));
+          yield { name, path };
+        } catch (error) {
+          if (!(error instanceof RenderError)) throw error;
+          yield { name, path, error: error.message };
+        }
+      }
+      progress.advance();
+    }
+  } finally {
+    progress.finish();
+    await renderer.close();
+  }
+}
+
+function noticeSkipped(name: string, why: string, path: string, reporter: Reporter): void {
+  reporter.log("warn", `${name} is not rendered, as ${why}`);
+  if (existsSync(path)) reporter.log("warn", `${path} is left from before, and does not show this reply`);
+}

@@ -1,0 +1,54 @@
+/// <reference types="bun" />
+// Builds the page on which A2UI surfaces are drawn: the official renderer and its fonts in one HTML text, which is
+// saved as JSON because every runtime and bundler can import that.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import interRanges from "@fontsource/inter/unicode.json" with { type: "json" };
+import { writeJson } from "../lib/base/write-atomic.ts";
+
+const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; " +
+  "font-src data:; form-action 'none'; base-uri 'none'";
+
+function fontFace(family: string, file: string, descriptors = ""): string {
+  const data = readFileSync(fileURLToPath(import.meta.resolve(`@fontsource/${file}.woff2`))).toString("base64");
+  return `@font-face { font-family: "${family}"; src: url(data:font/woff2;base64,${data}); ${descriptors} }`;
+}
+
+const textFonts = Object.entries(interRanges).flatMap(([script, range]) =>
+  [400, 700].map((weight) =>
+    fontFace(
+      "Inter",
+      `inter/files/inter-${script}-${weight}-normal`,
+      `font-weight: ${weight}; unicode-range: ${range};`,
+    )
+  )
+);
+const iconFont = fontFace(
+  "Material Symbols Outlined",
+  "material-symbols-outlined/files/material-symbols-outlined-latin-400-normal",
+);
+
+const { outputs } = await Bun.build({
+  entrypoints: ["lib/a2ui/render/page/main.ts"],
+  target: "browser",
+  format: "iife",
+  minify: true,
+  define: { "process.env.NODE_ENV": '"production"' },
+  conditions: ["production"],
+});
+const script = (await outputs[0].text()).replace(/<(?=!--|\/script)/gi, "\\x3C");
+
+const html = `<!doctype html>
+<html lang="en" class="a2ui-light">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<style>
+${[...textFonts, iconFont].join("\n")}
+html { --a2ui-icon-font-family: "Material Symbols Outlined"; overflow: hidden; }
+body { margin: 0; background: #fff; color: #333; font: 16px Inter, sans-serif; }
+main { display: flow-root; padding: 16px; }
+</style>
+<main></main>
+<script>${script}</script>`;
+
+await writeJson("lib/a2ui/render/page.generated.json", { html });
