@@ -4,6 +4,7 @@ import { offlineOption, type WeightsFlags, weightsOption } from "./cli/weights-f
 
 export interface ModelsFlags extends CommonFlags, WeightsFlags {
   to?: string;
+  cuda?: boolean;
   json?: boolean;
 }
 
@@ -16,8 +17,10 @@ export function addModels(program: Command): void {
   subcommand(models, "pull", "Fetch the weights ahead of time.", [
     "uieval models pull",
     "uieval models pull --to ./weights   # then, without internet: uieval bench --weights ./weights --offline ...",
+    "uieval models pull --cuda",
   ])
     .option("--to <dir>", "gather them in this folder instead of the cache")
+    .option("--cuda", "also fetch ONNX Runtime's CUDA provider (284 MB)")
     .addOption(weightsOption())
     .addOption(offlineOption())
     .addOption(jsonOption())

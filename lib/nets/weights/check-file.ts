@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { join } from "node:path";
 import { errorCode, reasonOf } from "../../base/errors.ts";
 import type { Pinned } from "./catalog.ts";
 
@@ -24,4 +25,10 @@ export async function checkFile(path: string, pinned: Pinned): Promise<Check> {
     const absent = ["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "");
     return absent ? { state: "absent" } : { state: "bad", fault: reasonOf(error) };
   }
+}
+
+/** Whether a folder holds every one of some pinned files. */
+export async function holdsAll(dir: string, files: readonly Pinned[]): Promise<boolean> {
+  const checks = await Promise.all(files.map((pinned) => checkFile(join(dir, pinned.file), pinned)));
+  return checks.every(({ state }) => state === "good");
 }

@@ -1,16 +1,21 @@
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, rm, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
+import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode, reasonOf, UievalError } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { fileSource } from "./byte-source.ts";
-import type { Release } from "./catalog.ts";
-import { checkFile } from "./check-file.ts";
+import { addressOf, type Release } from "./catalog.ts";
+import { holdsAll } from "./check-file.ts";
 import { extract, WrongContent } from "./extract.ts";
 import { type Patience, transfer } from "./transfer.ts";
 
 export interface DownloadOptions {
+  /** Never touch the network. */
+  offline?: boolean;
+  /** Gives the mirrors, the cache and the Python tool's folders. Default: the process's environment. */
+  env?: NodeJS.ProcessEnv;
   reporter?: Reporter;
   signal?: AbortSignal;
   patience?: Patience;
@@ -20,24 +25,24 @@ const PATIENCE: Patience = { connectMs: 4000, stallMs: 30_000, retryMs: 250 };
 const POLL_MS = 100;
 
 /**
- * Fetches a release from `url` and puts its files in `dir`, each verified before it gets its name.
+ * Fetches a release and puts its files in `dir`, each verified before it gets its name.
  *
  * The bytes gather in one `.part` file, which outlives a kill and is carried on by the next call. A process that finds
  * the part growing waits for its writer instead of fetching the same bytes. That is only a courtesy: there is no lock
  * to go stale, and any number of writers give the same result.
  */
-export async function download(url: string, release: Release, dir: string, options: DownloadOptions = {}) {
-  const { reporter = SILENT, signal, patience = PATIENCE } = options;
+export async function download(release: Release, dir: string, options: DownloadOptions = {}): Promise<void> {
+  const { reporter = SILENT, env = process.env, signal, patience = PATIENCE } = options;
+  if (options.offline) throw new UievalError("it is not on this machine, and --offline forbids downloading it");
+  const { url, shown } = addressOf(release, env);
   const label = basename(release.path);
   const partPath = join(dir, `.${label}.part`);
   const size = release.files.reduce((sum, { size }) => sum + size, 0);
   // No archive is much larger than what it holds.
   const extent = release.zipped ? { maxBytes: size + (16 << 20) } : { firstBytes: size, maxBytes: size };
-  const arrived = async () => {
-    const checks = await Promise.all(release.files.map((pinned) => checkFile(join(dir, pinned.file), pinned)));
-    return checks.every(({ state }) => state === "good");
-  };
+  const arrived = () => holdsAll(dir, release.files);
 
+  reporter.log("info", `downloading ${Math.round(size / 1e6)} MB from ${shown}`);
   for (let fromScratch = false;; fromScratch = true) {
     const part = await openPart(dir, partPath, patience.connectMs, signal);
     let resumed = false;

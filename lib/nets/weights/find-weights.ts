@@ -25,12 +25,8 @@ export interface MissingWeights {
 export interface FindOptions extends DownloadOptions {
   /** A folder to look in first. It is only read. */
   weights?: string;
-  /** Never touch the network. */
-  offline?: boolean;
   /** Where downloads go, instead of the cache. */
   downloadTo?: string;
-  /** Gives the cache, the Python tool's folders and the mirrors. Default: the process's environment. */
-  env?: NodeJS.ProcessEnv;
 }
 
 /**
@@ -50,18 +46,13 @@ export async function findWeights(
   const missing: MissingWeights[] = [];
   for (const [i, name] of names.entries()) {
     const release = WEIGHTS[name];
-    const { file, size, sha256 } = release.files[0];
-    const { url, shown } = addressOf(release, env);
+    const { file, sha256 } = release.files[0];
     try {
-      if (!paths[i]) {
-        if (options.offline) throw new Error("it is not on this machine, and --offline forbids downloading it");
-        reporter.log("info", `downloading ${file} (${Math.round(size / 1e6)} MB) from ${shown}`);
-        await download(url, release, downloadTo, options);
-      }
+      if (!paths[i]) await download(release, downloadTo, options);
       files[name] = { name, path: paths[i] || join(downloadTo, file), sha256 };
     } catch (error) {
       options.signal?.throwIfAborted();
-      const get = `${release.zipped ? "Unzip" : "Fetch"} ${shown}`;
+      const get = `${release.zipped ? "Unzip" : "Fetch"} ${addressOf(release, env).shown}`;
       const put = options.downloadTo ?? `${downloadTo} (under UIEVAL_CACHE), or a folder given by --weights`;
       missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${get} into ${put}.` });
     }
