@@ -6,13 +6,25 @@ export DO_NOT_TRACK := 1
 SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts' ! -path '*/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 
-.PHONY: build test check fmt
+.PHONY: build demo test test-setup check fmt
 
 build: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/bun scripts/build.ts
 
-test: check build
+# Scores copies of five sample widgets, with whichever metrics' weights can be had.
+demo: build
+	@mkdir -p results/demo/gt results/demo/widgets
+	@cp testdata/parity/gt/gt_000[1-5].png results/demo/gt
+	@cp -R testdata/parity/pred/image_000[1-5] results/demo/widgets
+	dist/uieval bench --gt_dir results/demo/gt --pred_dir results/demo/widgets --metrics available --store results/demo/store --force
+	@echo "Each widget's scores and pictures are in results/demo/widgets/image_*/, and the workbooks in results/demo/widgets/.analysis/."
+
+test: check build test-setup
 	$(BIN)/bun test --parallel --timeout 180000
+
+test-setup: node_modules/.package-lock.json
+	$(BIN)/bun scripts/require-browser.ts
+	$(BIN)/bun scripts/test-weights.ts
 
 check: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/deno fmt --check --quiet

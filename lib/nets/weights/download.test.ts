@@ -1,0 +1,112 @@
+import { Buffer } from "node:buffer";
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "bun:test";
+import { scratch } from "../../../testing/cli.ts";
+import { mirror } from "../../../testing/mirror.ts";
+import { zip } from "../../../testing/zip.ts";
+import { sha256 } from "../../base/sha256.ts";
+import { download } from "./download.ts";
+
+const WHOLE = Buffer.concat(Array.from({ length: 9000 }, (_, i) => Buffer.from(sha256(`${i}`), "hex")));
+const WANTED = WHOLE.subarray(0, 200_000);
+const FILES = { "net.bin": WHOLE, "net.zip": zip({ "README": Buffer.from("hi"), "inner/net.bin": WANTED }) };
+const PATIENT = { connectMs: 60_000, stallMs: 60_000, retryMs: 1 };
+
+function fetchInto(dir, server, { path = "net.bin", ...options } = {}) {
+  const files = [{ file: "net.bin", size: WANTED.length, sha256: sha256(WANTED) }];
+  const release = { host: { url: server.url, variable: "MIRROR" }, path, zipped: path.endsWith(".zip"), files };
+  return download(release, dir, { env: {}, patience: PATIENT, ...options });
+}
+
+function expectArrived(dir) {
+  expect(readdirSync(dir)).toEqual(["net.bin"]);
+  expect(readFileSync(join(dir, "net.bin")).equals(WANTED)).toBe(true);
+}
+
+function leavePart(dir, name, bytes) {
+  writeFileSync(join(dir, `.${name}.part`), bytes);
+  utimesSync(join(dir, `.${name}.part`), 0, 0);
+}
+
+test("only the wanted first bytes are asked for", async () => {
+  const [dir, server] = [scratch(), await mirror(FILES)];
+  await fetchInto(dir, server);
+  expectArrived(dir);
+  expect(server.requests).toEqual([{ url: "/net.bin", range: "bytes=0-199999" }]);
+});
+
+test.each([[true, "net.bin"], [false, "net.bin"], [true, "net.zip"], [false, "net.zip"]])(
+  "what a killed process left is carried on (ranges: %p, %s)",
+  async (ranges, path) => {
+    const [dir, server] = [scratch(), await mirror(FILES, { ranges })];
+    leavePart(dir, path, FILES[path].subarray(0, 5000));
+    await fetchInto(dir, server, { path });
+    expectArrived(dir);
+    expect(server.requests.map(({ range }) => range.split("-")[0])).toEqual(["bytes=5000"]);
+  },
+);
+
+test("an archive that was whole when its process was killed is only unpacked", async () => {
+  const dir = scratch();
+  leavePart(dir, "net.zip", FILES["net.zip"]);
+  await fetchInto(dir, await mirror(FILES), { path: "net.zip" });
+  expectArrived(dir);
+});
+
+test("a damaged part is dropped and the download starts over", async () => {
+  const dir = scratch();
+  leavePart(dir, "net.bin", Buffer.alloc(5000));
+  await fetchInto(dir, await mirror(FILES));
+  expectArrived(dir);
+});
+
+test("a redirect, a 503 and a short body are ridden out", async () => {
+  const answers = [
+    (response) => response.writeHead(503).end(),
+    (response) => response.writeHead(200).end(WHOLE.subarray(0, 7000)),
+    (response) => response.writeHead(302, { location: "/cdn/net.bin" }).end(),
+  ];
+  const [dir, server] = [scratch(), await mirror(FILES, { intercept: (_, response, n) => answers[n - 1]?.(response) })];
+  await fetchInto(dir, server);
+  expectArrived(dir);
+  expect(server.requests.at(-1)).toEqual({ url: "/cdn/net.bin", range: "bytes=7000-199999" });
+});
+
+test("a body that stalls is taken up again", async () => {
+  const intercept = (_, response, n) => n === 1 && (response.writeHead(200).write(WHOLE.subarray(0, 7000)), true);
+  const [dir, server] = [scratch(), await mirror(FILES, { intercept })];
+  await fetchInto(dir, server, { patience: { ...PATIENT, stallMs: 1000 } });
+  expectArrived(dir);
+});
+
+test("a server that never answers is given up on, and nothing is left", async () => {
+  const [dir, server] = [scratch(), await mirror({}, { intercept: () => true })];
+  await expect(fetchInto(dir, server, { patience: { ...PATIENT, connectMs: 20 } })).rejects.toThrow("no answer within");
+  expect(readdirSync(dir)).toEqual([]);
+});
+
+test("a 404 is not tried again", async () => {
+  const server = await mirror({});
+  await expect(fetchInto(scratch(), server)).rejects.toThrow("answered 404");
+  expect(server.requests).toHaveLength(1);
+});
+
+test.each(["net.bin", "net.zip"])("the wrong content never gets the file's name (%s)", async (path) => {
+  const [dir, server] = [scratch(), await mirror({ [path]: Buffer.alloc(300_000) })];
+  await expect(fetchInto(dir, server, { path })).rejects.toThrow("not the published file");
+  expect(readdirSync(dir)).toEqual([]);
+});
+
+test("a short page in the file's place is refused, and not kept as a part", async () => {
+  const [dir, server] = [scratch(), await mirror({ "net.bin": Buffer.from("<h1>Sign in</h1>") }, { ranges: false })];
+  await expect(fetchInto(dir, server)).rejects.toThrow("not the published file");
+  expect(readdirSync(dir)).toEqual([]);
+});
+
+test("callers that start together fetch the bytes once", async () => {
+  const [dir, server] = [scratch(), await mirror(FILES)];
+  await Promise.all(Array.from({ length: 8 }, () => fetchInto(dir, server)));
+  expectArrived(dir);
+  expect(server.requests).toHaveLength(1);
+});
