@@ -1,0 +1,49 @@
+import type { Size } from "../../../image/raster.ts";
+import type { Comparisons } from "../../../metrics/comparisons.ts";
+import type { Figure } from "../page/page.ts";
+import { caption } from "../page/prose.ts";
+import { COLOUR, SIDE } from "../page/theme.ts";
+import { dimensions, fixed, table, tiles } from "../page/values.ts";
+import { Viewport } from "../page/viewport.ts";
+import { Canvas, rectAt } from "../paint/canvas.ts";
+import { resampleImage } from "../paint/resample.ts";
+import type { Scene } from "../scene.ts";
+
+export function geometryFigure(found: Comparisons["geo_score"], { details }: Scene): Figure {
+  const { gt, pred, aspectGap, areaGap } = found;
+  const viewport = new Viewport({ width: Math.max(gt.width, pred.width), height: Math.max(gt.height, pred.height) });
+  const scaled = ({ width, height }: Size): Size => {
+    const [x, y] = viewport.point([width, height]).map((side) => Math.max(1, Math.round(side)));
+    return { width: x, height: y };
+  };
+  const aspect = ({ width, height }: Size) => fixed(width / height);
+  const area = ({ width, height }: Size) => (width * height).toLocaleString("en-US");
+  return {
+    question: "Does the prediction have the same shape and size, before it is resized?",
+    shows: "at its own size",
+    side({ key, other, colour }) {
+      const image = resampleImage(details[key], scaled(found[key]));
+      const { width, height } = scaled(found[other]);
+      const view = new Canvas(viewport.size);
+      view.fill(view.bounds, COLOUR.well);
+      view.paste(image, image.bounds, [0, 0]);
+      view.outline(image.bounds, colour, { thickness: 3 });
+      view.outline(rectAt(0, 0, width, height), SIDE[other].colour, { thickness: 3, dashed: true });
+      return [
+        viewport.show(view),
+        tiles([["Size", dimensions(found[key])], ["Aspect", aspect(found[key])]]),
+        caption(`Both are drawn to one scale. The dashed box is the ${SIDE[other].name.toLowerCase()}'s size.`),
+      ];
+    },
+    formula: [
+      "a     = |ln(gt aspect / pred aspect)|",
+      "b     = |ln(gt area / pred area)|",
+      "score = 60 × exp(−3 a) + 40 × exp(−3 b)",
+    ],
+    values: table(
+      [["aspect", aspect(gt), aspect(pred)], ["area, in pixels", area(gt), area(pred)]],
+      [["a", fixed(aspectGap)], ["b", fixed(areaGap)]],
+    ),
+    working: `60 × exp(−3 × ${fixed(aspectGap, 3)}) + 40 × exp(−3 × ${fixed(areaGap, 3)})`,
+  };
+}

@@ -1,0 +1,33 @@
+import { lazy } from "../../base/lazy.ts";
+import type { Raster } from "../../image/raster.ts";
+import type { Details } from "../../metrics/scorer.ts";
+import { Viewport } from "./page/viewport.ts";
+import { mix } from "./paint/colour.ts";
+import { resampleImage } from "./paint/resample.ts";
+
+/** What black and white become in a dimmed image. */
+const DIMMED = { black: 0x0b1120, white: 0x3f4c61 };
+
+export type Scene = ReturnType<typeof sceneOf>;
+
+/** What the pictures of one pair share. Each backdrop is made once, so copy it before drawing on it. */
+export function sceneOf(details: Details, notes: string[]) {
+  const viewport = new Viewport(details.gt);
+  return {
+    details,
+    viewport,
+    gt: backdropsOf(details.gt, viewport),
+    pred: backdropsOf(details.pred, viewport),
+    /** The reference's fault made the contrast metrics see an almost black prediction. */
+    darkened: notes.some((note) => note.includes("almost black")),
+  };
+}
+
+function backdropsOf(image: Raster, { size }: Viewport) {
+  const colour = lazy(() => resampleImage(image, size));
+  const grey = lazy(() =>
+    colour().map((c) => ((77 * (c >> 16) + 150 * (c >> 8 & 255) + 29 * (c & 255)) >> 8) * 0x010101)
+  );
+  const dimmed = lazy(() => grey().map((c) => mix(DIMMED.black, DIMMED.white, (c & 255) / 255)));
+  return { colour, grey, dimmed };
+}
