@@ -1,0 +1,59 @@
+import type { Size } from "../../image/raster.ts";
+import { type Heap, paddedChannels, PAGE_BYTES, pageOf } from "./heap.ts";
+
+/**
+ * A layer's output, as the address of each pixel's channels. Pixels that must be equal share an address, and are
+ * computed once. Rows arrive from the top, and are dropped when no later layer needs them.
+ */
+export class FeatureMap {
+  readonly width: number;
+  readonly height: number;
+  readonly channels: number;
+  /** The size of one pixel. */
+  readonly bytes: number;
+  /** Those that have arrived. */
+  readonly rows: Int32Array[] = [];
+  readonly #heap: Heap;
+  #dropped = 0;
+  #pages: number[] = [];
+
+  constructor(heap: Heap, { width, height }: Size, channels: number) {
+    this.#heap = heap;
+    this.width = width;
+    this.height = height;
+    this.channels = channels;
+    this.bytes = paddedChannels(channels) * 4;
+  }
+
+  /** The addresses of `count` new pixels. */
+  allocate(count: number): Int32Array {
+    const addresses = new Int32Array(count);
+    const perPage = Math.floor(PAGE_BYTES / this.bytes);
+    for (let i = 0; i < count;) {
+      const page = this.#heap.takePage();
+      this.#pages.push(page);
+      for (let k = 0; k < perPage && i < count; k++) addresses[i++] = page * PAGE_BYTES + k * this.bytes;
+    }
+    return addresses;
+  }
+
+  /** Appends whole rows, in which pixel i lies at `addresses[numbers[i]]`. It reuses the memory of `numbers`. */
+  append(numbers: Int32Array, addresses: Int32Array): void {
+    for (let i = 0; i < numbers.length; i++) numbers[i] = addresses[numbers[i]];
+    for (let start = 0; start < numbers.length; start += this.width) {
+      this.rows.push(numbers.subarray(start, start + this.width));
+    }
+  }
+
+  /** Drops the rows above `y`, and returns the pages that only they used. */
+  dropAbove(y: number): void {
+    const end = Math.min(y, this.rows.length);
+    if (end <= this.#dropped && y < this.height) return;
+    this.rows.fill(new Int32Array(0), this.#dropped, end);
+    this.#dropped = end;
+    const used = new Uint8Array(2 ** 32 / PAGE_BYTES);
+    for (const row of this.rows.slice(end)) for (let x = 0; x < row.length; x++) used[pageOf(row[x])] = 1;
+    for (const page of this.#pages) if (!used[page]) this.#heap.returnPage(page);
+    this.#pages = this.#pages.filter((page) => used[page]);
+  }
+}

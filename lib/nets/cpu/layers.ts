@@ -1,0 +1,90 @@
+import type { Size } from "../../image/raster.ts";
+import type { Layers } from "../layers.ts";
+import { convolve, holdFilter } from "./convolve.ts";
+import { FeatureMap } from "./feature-map.ts";
+import { type Machine, TABLE_LENGTH } from "./machine.ts";
+import { stripRows } from "./pipeline.ts";
+import { clamped, type Operation, type Strip, type Tap } from "./step.ts";
+import { convolveTiles, TILE } from "./winograd.ts";
+
+type PixelKernel = (sources: number, targets: number, count: number, bytes: number) => void;
+
+/** With fewer input channels, Winograd's transforms cost more than they save. */
+const WINOGRAD_FROM = 32;
+
+/** The layers as operations on feature maps. Each is handed to `add`, in an order in which they can run. */
+export function cpuLayers(machine: Machine, add: (operation: Operation) => void): Layers<FeatureMap> {
+  const { heap, kernels } = machine;
+  const layer = (size: Size, channels: number, operation: Omit<Operation, "output">) => {
+    const output = new FeatureMap(heap, size, channels);
+    add({ output, ...operation });
+    return output;
+  };
+  const pixelwise = (size: Size, taps: Tap[], kernel: PixelKernel, channels = taps[0].map.channels) =>
+    layer(size, channels, { taps, compute: (strip) => inChunks(machine, strip, taps, kernel) });
+
+  return {
+    conv(filter) {
+      return convolution(machine, holdFilter(machine, filter), filter.kernel, filter.outputs, layer);
+    },
+    distance(values) {
+      const weights = heap.hold(values);
+      return (a, b) => pixelwise(a, [shifted(a), shifted(b)], (...pixels) => kernels.distance(...pixels, weights), 1);
+    },
+    maxPool(map, width = 2) {
+      const taps = square([0, 1], (dy, dx) => ({ map, row: (y) => 2 * y + dy, column: (x) => width * x + dx % width }));
+      return pixelwise({ width: Math.floor(map.width / width), height: map.height >> 1 }, taps, kernels.maxOf4);
+    },
+    maxAround: (map) => pixelwise(map, square([-1, 0, 1], (dy, dx) => clamped(shifted(map, dy, dx))), kernels.maxOf9),
+    double(map) {
+      const towards = (far: number) => (at: number) => (at >> 1) + far * (at % 2 === 0 ? -1 : 1);
+      const taps = square([0, 1], (dy, dx) => clamped({ map, row: towards(dy), column: towards(dx) }));
+      return pixelwise({ width: 2 * map.width, height: 2 * map.height }, taps, kernels.interpolate);
+    },
+    addRelu: (a, b) => pixelwise(a, [shifted(a), shifted(b)], kernels.addRelu),
+  };
+}
+
+function convolution(
+  machine: Machine,
+  filter: ReturnType<typeof holdFilter>,
+  kernel: number,
+  channels: number,
+  layer: (size: Size, channels: number, operation: Omit<Operation, "output">) => FeatureMap,
+) {
+  const { dilation, inputs, outputs } = filter;
+  const offsets = Array.from({ length: kernel }, (_, i) => (i - ((kernel - 1) >> 1)) * dilation);
+  const shrink = 1 - kernel % 2;
+  return (map: FeatureMap) => {
+    const size = { width: map.width - shrink, height: map.height - shrink };
+    const taps = square(offsets, (dy, dx) => shifted(map, dy, dx));
+    if (kernel !== 3 || inputs < WINOGRAD_FROM) {
+      return layer(size, channels, { taps, compute: (strip) => convolve(machine, filter, strip) });
+    }
+    const unit = TILE * dilation;
+    const most = Math.ceil(stripRows(size.width, Math.max(inputs, outputs)) / unit) * unit;
+    return layer(size, channels, {
+      taps,
+      bulk: { unit, most },
+      compute: (strip) => convolveTiles(machine, filter, map, strip),
+    });
+  };
+}
+
+function shifted(map: FeatureMap, dy = 0, dx = 0): Tap {
+  return { map, row: (y) => y + dy, column: (x) => x + dx };
+}
+
+/** A tap for each pair of offsets, row by row. */
+function square(offsets: number[], tap: (dy: number, dx: number) => Tap): Tap[] {
+  return offsets.flatMap((dy) => offsets.map((dx) => tap(dy, dx)));
+}
+
+function inChunks(machine: Machine, { sources, targets }: Strip, taps: Tap[], kernel: PixelKernel): void {
+  const chunk = Math.floor(TABLE_LENGTH / taps.length);
+  for (let start = 0; start < targets.length; start += chunk) {
+    const end = Math.min(start + chunk, targets.length);
+    const from = machine.sources(sources.subarray(start * taps.length, end * taps.length));
+    kernel(from, machine.targets(targets.subarray(start, end)), end - start, taps[0].map.bytes);
+  }
+}

@@ -1,0 +1,41 @@
+import type { Multiply } from "../onnx/multiply.ts";
+import { Heap } from "./heap.ts";
+import { PIXEL_KERNELS } from "./pixel-kernels.ts";
+import { compile } from "./wasm.ts";
+import { FILTER_TRANSFORM, SCRATCH_BYTES, WINOGRAD_KERNELS } from "./winograd-kernels.ts";
+
+/** The most addresses that one call of a kernel reads, or writes. */
+export const TABLE_LENGTH = 2 ** 16;
+/** Room for each operand of a matrix product. */
+export const OPERAND_BYTES = 40 * 2 ** 20;
+
+export type Machine = ReturnType<typeof createMachine>;
+
+/** The memory, kernels and buffers that all layers share. It does one thing at a time. */
+export function createMachine(multiply: Multiply) {
+  const heap = new Heap();
+  const vectors = (values: number[]) => heap.hold(values.flatMap((value) => Array(4).fill(value)));
+  const table = () => {
+    const address = heap.reserve(TABLE_LENGTH * 4);
+    return (addresses: Int32Array) => {
+      heap.addresses(address, TABLE_LENGTH).set(addresses);
+      return address;
+    };
+  };
+  return {
+    heap,
+    multiply,
+    kernels: compile({ ...PIXEL_KERNELS, ...WINOGRAD_KERNELS }, heap.memory),
+    /** These two put addresses where a kernel can read them. */
+    sources: table(),
+    targets: table(),
+    left: heap.reserve(OPERAND_BYTES),
+    right: heap.reserve(OPERAND_BYTES),
+    products: heap.reserve(OPERAND_BYTES),
+    scratch: heap.reserve(SCRATCH_BYTES),
+    /** A pixel for results that nobody needs. */
+    discard: heap.reserve(1),
+    floors: { relu: vectors([0]), none: vectors([-Infinity]) },
+    filterRows: FILTER_TRANSFORM.map(vectors),
+  };
+}

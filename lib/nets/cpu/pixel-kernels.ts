@@ -1,0 +1,77 @@
+import { type Body, int, type Value, vec, VECTOR_BYTES } from "./wasm.ts";
+
+// Each kernel works on `count` pixels of `bytes` each. `sources` lists the addresses that they read, pixel by pixel,
+// and `targets` those that they write.
+
+function addressAt(table: Value, index: Value, perItem = 1, item = 0): Value {
+  return int.load(int.add(table, int.mul(index, int.of(perItem * 4))), item * 4);
+}
+
+/** A kernel that combines the same channel of `taps` pixels. */
+function channelwise(taps: number, combine: (...vectors: Value[]) => Value) {
+  return (body: Body, sources: Value, targets: Value, count: Value, bytes: Value) =>
+    body.loop(count, 1, (i) => {
+      const from = Array.from({ length: taps }, (_, tap) => addressAt(sources, i, taps, tap));
+      body.mapVectors(bytes, from, [addressAt(targets, i)], (vectors) => [combine(...vectors)]);
+    });
+}
+
+/** In every lane, the sum over all channels of `term`. */
+function sumChannels(body: Body, bytes: Value, addresses: Value[], term: (...vectors: Value[]) => Value): Value {
+  const sum = body.vec(vec.of(0));
+  body.loop(bytes, VECTOR_BYTES, (offset) => {
+    body.assign(sum, vec.add(sum, term(...addresses.map((address) => body.vec(vec.load(int.add(address, offset)))))));
+  });
+  const pairs = body.vec(vec.add(sum, vec.shuffle(sum, [2, 3, 0, 1])));
+  return vec.add(pairs, vec.shuffle(pairs, [1, 0, 3, 2]));
+}
+
+export const PIXEL_KERNELS = {
+  maxOf4: channelwise(4, vec.max),
+  maxOf9: channelwise(9, vec.max),
+  addRelu: channelwise(2, (a, b) => vec.max(vec.add(a, b), vec.of(0))),
+  /** Doubling's bilinear weights, for the nearest pixel, the two beside it and the diagonal one. */
+  interpolate: channelwise(
+    4,
+    (near, beside, below, far) =>
+      vec.add(
+        vec.mul(near, vec.of(9 / 16)),
+        vec.mul(vec.add(beside, below), vec.of(3 / 16)),
+        vec.mul(far, vec.of(1 / 16)),
+      ),
+  ),
+
+  /** Copies pixels to lie one after another at `out`. */
+  gather(body: Body, sources: Value, count: Value, bytes: Value, out: Value) {
+    body.loop(
+      count,
+      1,
+      (i) => body.mapVectors(bytes, [addressAt(sources, i)], [int.add(out, int.mul(i, bytes))], (x) => x),
+    );
+  },
+
+  /** Copies the rows of `products` to their pixels, adding `bias` and raising to `floor`. */
+  scatter(body: Body, products: Value, targets: Value, count: Value, bytes: Value, bias: Value, floor: Value) {
+    const least = body.vec(vec.load(floor));
+    body.loop(count, 1, (i) => {
+      const sources = [int.add(products, int.mul(i, bytes)), bias];
+      body.mapVectors(bytes, sources, [addressAt(targets, i)], (terms) => [vec.max(vec.add(...terms), least)]);
+    });
+  },
+
+  /** LPIPS's distance of two pixels. */
+  distance(body: Body, sources: Value, targets: Value, count: Value, bytes: Value, weights: Value) {
+    body.loop(count, 1, (i) => {
+      const pixels = [0, 1].map((tap) => body.int(addressAt(sources, i, 2, tap)));
+      const scales = pixels.map((pixel) => {
+        const norm = vec.sqrt(sumChannels(body, bytes, [pixel], (x) => vec.mul(x, x)));
+        return body.vec(vec.div(vec.of(1), vec.add(norm, vec.of(1e-10))));
+      });
+      const distance = sumChannels(body, bytes, [...pixels, weights], (a, b, weight) => {
+        const gap = body.vec(vec.sub(vec.mul(a, scales[0]), vec.mul(b, scales[1])));
+        return vec.mul(gap, gap, weight);
+      });
+      body.store(addressAt(targets, i), distance);
+    });
+  },
+};

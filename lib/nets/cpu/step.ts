@@ -1,0 +1,104 @@
+import { clamp } from "../../image/raster.ts";
+import type { FeatureMap } from "./feature-map.ts";
+import { VOID } from "./heap.ts";
+import { TupleSet } from "./tuple-set.ts";
+
+/** One of the pixels that each output pixel reads. Outside its map it is void. */
+export interface Tap {
+  map: FeatureMap;
+  row(y: number): number;
+  column(x: number): number;
+}
+
+/** The same tap, but at the nearest edge where it would fall outside. */
+export function clamped({ map, row, column }: Tap): Tap {
+  return { map, row: (y) => clamp(row(y), 0, map.height - 1), column: (x) => clamp(column(x), 0, map.width - 1) };
+}
+
+/** Some rows of a layer's output, reduced to their distinct pixels. */
+export interface Strip {
+  top: number;
+  bottom: number;
+  /** For each pixel, row by row, which of the distinct ones it is. */
+  numbers: Int32Array;
+  /** For each distinct pixel, the address of each tap. */
+  sources: Int32Array;
+  /** For each distinct pixel, where its result goes. */
+  targets: Int32Array;
+}
+
+export interface Operation {
+  output: FeatureMap;
+  taps: Tap[];
+  /** Fills in the strip's targets. */
+  compute(strip: Strip): void | Promise<void>;
+  /** For an operation that is cheaper in bulk: it waits for at least half of `most` rows, and takes multiples of `unit`. */
+  bulk?: { unit: number; most: number };
+}
+
+/** One layer at work. It computes the rows for which its inputs have arrived, each distinct pixel once. */
+export class Step {
+  readonly inputs: FeatureMap[];
+  readonly output: FeatureMap;
+  readonly #operation: Operation;
+  readonly #columns: Int32Array[];
+
+  constructor(operation: Operation) {
+    const { output, taps } = operation;
+    this.inputs = [...new Set(taps.map(({ map }) => map))];
+    this.output = output;
+    this.#operation = operation;
+    this.#columns = taps.map(({ column }) => Int32Array.from({ length: output.width }, (_, x) => column(x)));
+  }
+
+  /** The first row of `map` that is still needed here. */
+  firstNeeded(map: FeatureMap): number {
+    const y = this.output.rows.length;
+    if (y === this.output.height) return Infinity;
+    // When doubling, the next row reaches further up than this one.
+    return Math.min(...this.#operation.taps.flatMap((tap) => tap.map === map ? [tap.row(y), tap.row(y + 1)] : []));
+  }
+
+  /** Computes one strip. False if there is none to compute yet. */
+  async advance(maxRows: number): Promise<boolean> {
+    const top = this.output.rows.length;
+    const bottom = this.#stripEnd(top, maxRows);
+    if (bottom === top) return false;
+    const { taps, compute } = this.#operation;
+    const { width } = this.output;
+    const distinct = new TupleSet(taps.length);
+    const numbers = new Int32Array((bottom - top) * width);
+    const tuples = new Int32Array(width * taps.length);
+    for (let y = top; y < bottom; y++) {
+      taps.forEach(({ map, row }, k) => readTap(map.rows[row(y)] ?? NO_ROW, this.#columns[k], tuples, k, taps.length));
+      distinct.addAll(tuples, numbers.subarray((y - top) * width, (y - top + 1) * width));
+    }
+    const sources = distinct.tuples;
+    const targets = this.output.allocate(distinct.size);
+    await compute({ top, bottom, numbers, sources, targets });
+    // What is centred on a void pixel stays void, which keeps apart images that are run side by side.
+    const centre = (taps.length - 1) >> 1;
+    for (let i = 0; i < targets.length; i++) if (sources[i * taps.length + centre] === VOID) targets[i] = VOID;
+    this.output.append(numbers, targets);
+    return true;
+  }
+
+  #stripEnd(top: number, maxRows: number): number {
+    const { taps, bulk, output: { height } } = this.#operation;
+    const arrived = (y: number) => taps.every(({ map, row }) => Math.min(row(y), map.height - 1) < map.rows.length);
+    const limit = Math.min(height, top + (bulk?.most ?? maxRows));
+    let bottom = top;
+    while (bottom < limit && arrived(bottom)) bottom++;
+    if (!bulk || bottom === height) return bottom;
+    return bottom - top < bulk.most / 2 ? top : bottom - (bottom - top) % bulk.unit;
+  }
+}
+
+const NO_ROW = new Int32Array(0);
+
+function readTap(row: Int32Array, columns: Int32Array, tuples: Int32Array, tap: number, arity: number): void {
+  for (let x = 0, at = tap; x < columns.length; x++, at += arity) {
+    const column = columns[x];
+    tuples[at] = column >= 0 && column < row.length ? row[column] : VOID;
+  }
+}

@@ -1,0 +1,42 @@
+import type { InferenceSession } from "onnxruntime-node";
+import { loadOrt } from "../../packaging/load-ort.ts";
+import type { Device } from "../networks.ts";
+import type { Tensor } from "../tensors.ts";
+import type { Graph } from "./graph.ts";
+
+export interface Session {
+  /** Inputs and outputs are in the graph's order. Outputs are also written `into` the given tensors, if any. */
+  run(inputs: Tensor[], into?: Tensor[]): Promise<Tensor[]>;
+}
+
+export type SessionOpener = (graph: Graph) => Promise<Session>;
+
+const ERRORS_ONLY = 3;
+
+/** Opens graphs in ONNX Runtime on one device. */
+export function sessionsOn(device: Device, threads: number): SessionOpener {
+  return async (graph) => {
+    const ort = await loadOrt();
+    const session = await ort.InferenceSession.create(graph.encode(), {
+      executionProviders: [providerFor(device)],
+      intraOpNumThreads: threads,
+      logSeverityLevel: ERRORS_ONLY,
+    });
+    const { inputs: inputNames, outputs: outputNames } = graph;
+    const named = (names: string[], tensors: Tensor[]) =>
+      Object.fromEntries(tensors.map(({ data, shape }, i) => [names[i], new ort.Tensor("float32", data, shape)]));
+    return {
+      async run(inputs, into) {
+        const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames);
+        return outputNames.map((name) => ({
+          shape: [...results[name].dims],
+          data: results[name].data as Float32Array,
+        }));
+      },
+    };
+  };
+}
+
+function providerFor(device: Device): InferenceSession.ExecutionProviderConfig {
+  return device.kind === "cuda" ? { name: "cuda", deviceId: device.index } : device.kind;
+}
