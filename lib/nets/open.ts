@@ -3,7 +3,7 @@ import { cpuBackend } from "./cpu/backend.ts";
 import { craftNetwork } from "./models/craft.ts";
 import { lpipsNetwork } from "./models/lpips.ts";
 import { openRecogniser } from "./models/recogniser.ts";
-import type { Device, Networks } from "./networks.ts";
+import type { Device, NetImage, Networks } from "./networks.ts";
 import { graphBackend } from "./onnx/backend.ts";
 import { checkGpu } from "./onnx/check-gpu.ts";
 import { multiplier } from "./onnx/multiply.ts";
@@ -38,7 +38,7 @@ export async function openNetworks({ load, device, threads }: NetworkOptions): P
       inTurn(async () => {
         // A graph takes a fixed number of inputs, and a second graph would be a second copy of the weights.
         const batches = device.kind === "cpu" ? [others] : others.map((other) => [other]);
-        const maps = [];
+        const maps: NetImage[] = [];
         for (const batch of batches) maps.push(...await (await lpips()).run([image, ...batch]));
         const each = maps.length / others.length;
         return others.map((_, i) => maps.slice(i * each, (i + 1) * each));
