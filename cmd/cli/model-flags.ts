@@ -1,0 +1,49 @@
+import { type Command, Option } from "commander";
+import { type ProviderName, PROVIDERS } from "../../lib/providers/provider-names.ts";
+import { integer, nonNegative, positive } from "./flags.ts";
+
+export interface ProviderFlags {
+  provider?: ProviderName;
+  apiBase?: string;
+  /** Seconds. */
+  timeout?: number;
+  maxRetries?: number;
+}
+
+export interface LimitFlags {
+  rpm?: number;
+  tpm?: number;
+  concurrency?: number;
+}
+
+export interface MoneyFlags {
+  priceIn?: number;
+  priceOut?: number;
+  maxCost?: number;
+  dryRun?: boolean;
+}
+
+/** Adds the flags that say how a model is reached. `timeout` is the command's default, for its help. */
+export function addProviderFlags(command: Command, { timeout = 120 } = {}): Command {
+  return command
+    .addOption(new Option("--provider <name>", "who serves the model, if its name doesn't say").choices(PROVIDERS))
+    .option("--api-base <url>", "the provider's base URL; overrides the environment's")
+    .option("--timeout <seconds>", "how long one call may take", positive, timeout)
+    .option("--max-retries <n>", "further tries after a passing fault (default: 5)", integer(0));
+}
+
+/** Adds the rate limits. They hold for each model, and shards divide them. */
+export function addLimitFlags(command: Command): Command {
+  return command
+    .option("--rpm <n>", "requests a minute", positive)
+    .option("--tpm <n>", "tokens a minute, prompts and replies together", positive)
+    .option("--concurrency <n>", "calls in flight (default: 8, or 64 under --rpm or --tpm)", integer(1, 1024));
+}
+
+export function addMoneyFlags(command: Command): Command {
+  return command
+    .option("--price-in <usd>", "your price for a million prompt tokens", nonNegative)
+    .option("--price-out <usd>", "your price for a million reply tokens", nonNegative)
+    .option("--max-cost <usd>", "stop before the run could cost more than this", nonNegative)
+    .option("--dry-run", "print the expected and the highest cost, and send nothing; needs no key");
+}

@@ -1,0 +1,75 @@
+import { errorCode, reasonOf, UievalError } from "../base/errors.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { ProviderError } from "./provider-error.ts";
+import { reportedFault } from "./reported-fault.ts";
+
+/** The longest delay that a timer takes. The SDKs get it as their timeout, leaving ours in charge. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The codes, in Node and Bun, of faults that come before the first byte is sent. */
+const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|ConnectionRefused|FailedToOpenSocket|CONNECT_|CERT/;
+
+export interface AttemptOptions {
+  /** Covers the whole exchange, the response's body included. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** Runs one exchange with a provider. It throws the signal's reason, or a UievalError that is free of the key. */
+export async function attempt<T>(
+  endpoint: Endpoint,
+  exchange: (signal: AbortSignal) => Promise<T>,
+  { timeoutMs, signal }: AttemptOptions,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  const timer = setTimeout(abort, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  signal?.addEventListener("abort", abort);
+  try {
+    return await exchange(controller.signal);
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (controller.signal.aborted) throw new ProviderError("timeout", `no reply within ${timeoutMs / 1000} s`);
+    const fault = classify(error, endpoint);
+    if (!(fault instanceof ProviderError)) throw fault;
+    throw new ProviderError(fault.code, withoutKey(fault.message, endpoint), fault);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+  }
+}
+
+/** Servers repeat a key that they refuse. A placeholder such as `x` is no secret, and is left in its words. */
+export function withoutKey(text: string, { key }: Endpoint): string {
+  return key && key.length > 5 ? text.replaceAll(key, "[key]") : text;
+}
+
+function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
+  const causes = causesOf(error);
+  const ours = causes.find((cause) => cause instanceof UievalError);
+  if (ours) return ours;
+  if (error instanceof Error && "status" in error && typeof error.status === "number") {
+    // OpenAI's and Anthropic's errors hold the body; Gemini's has it as its message.
+    const body = ("error" in error && error.error) || jsonOrText(error.message.replace(/^\d{3} /, ""));
+    const headers = "headers" in error && error.headers instanceof Headers ? error.headers : undefined;
+    return reportedFault(body, error.status, headers);
+  }
+  if (error instanceof SyntaxError) return new ProviderError("bad_response", `${baseUrl} did not answer in JSON`);
+  const reason = reasonOf(causes.at(-1));
+  return causes.some((cause) => NEVER_CONNECTED.test(errorCode(cause) ?? ""))
+    ? new ProviderError("unreachable", `cannot reach ${baseUrl}: ${reason}`)
+    : new ProviderError("connection_lost", `the connection to ${baseUrl} failed: ${reason}`);
+}
+
+function causesOf(error: unknown): unknown[] {
+  return error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,29 @@
+import { ProviderError } from "./provider-error.ts";
+
+const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
+const MAX_REDIRECTS = 5;
+
+/**
+ * The `fetch` that the SDKs are given. It shows the key to no origin but the base URL's, which plain `fetch` doesn't
+ * promise for a provider's own header, and it follows redirects only for downloads.
+ */
+export function guardedFetch(baseUrl: string): typeof fetch {
+  const { origin } = new URL(baseUrl);
+  const guarded = async (input: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
+    let url = new URL(input instanceof Request ? input.url : input);
+    for (let redirects = 0;; redirects++) {
+      const headers = new Headers(init.headers);
+      if (url.origin !== origin) KEY_HEADERS.forEach((name) => headers.delete(name));
+      // `timeout` lifts Bun's own limit of five minutes; other runtimes ignore it.
+      const response = await fetch(url, { ...init, headers, redirect: "manual", timeout: false } as RequestInit);
+      const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+      if (!location) return response;
+      await response.body?.cancel();
+      url = new URL(location, url);
+      if ((init.method ?? "GET") !== "GET" || redirects === MAX_REDIRECTS) {
+        throw new ProviderError("rejected", `${baseUrl} redirects to ${url.origin}: if you trust it, use --api-base`);
+      }
+    }
+  };
+  return guarded as typeof fetch;
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { type FaultCode, ProviderError } from "./provider-error.ts";
+import { retryDelay } from "./retry-delay.ts";
+
+const MAX_MESSAGE_LENGTH = 500;
+/** A longer wait is a spent quota in all but name. */
+const MAX_RETRY_DELAY_MS = 15 * 60_000;
+
+const text = z.string().optional().catch(undefined);
+const detail = z.object({
+  error_code: text,
+  reason: text,
+  retryDelay: text,
+  violations: z.array(z.object({ quotaId: text })).optional().catch(undefined),
+});
+
+/** The error objects of all the providers, laid over each other. */
+const errorObject = z.object({
+  message: text,
+  type: text,
+  status: text,
+  code: z.union([z.string(), z.number()]).optional().catch(undefined),
+  details: z.union([z.array(detail), detail.transform((one) => [one])]).catch([]),
+});
+
+/** Faults by the labels in an error's fields. Its prose is no guide: Gemini's per-minute limit also speaks of billing. */
+const LABELS: [RegExp, FaultCode][] = [
+  [/insufficient_quota|credit_balance|spend_limit|usage_limit|billing_(error|hard_limit)|PerDay/, "quota"],
+  [/invalid_api_key|authentication_error|API_KEY_INVALID|UNAUTHENTICATED/, "auth"],
+  [/content_filter|policy_violation|bio_policy|invalid_prompt/, "blocked"],
+];
+
+/** For errors that arrive with no HTTP status: in a 200, or as a batch item. */
+const PASSING_LABELS: [RegExp, FaultCode][] = [
+  [/rate_limit|RESOURCE_EXHAUSTED/, "rate_limited"],
+  [/server_error|api_error|overloaded|UNAVAILABLE|INTERNAL/, "server_error"],
+];
+
+/** Anthropic tells of spent credit, and of a cap that the user set, only in the prose of a 400. */
+const SPENT_IN_PROSE = /credit balance is too low|reached your specified .{0,20}usage limits/i;
+
+/** Classifies an error that a provider reported: a whole body, or the `error` object inside it. */
+export function reportedFault(body: unknown, httpStatus?: number, headers?: Headers): ProviderError {
+  const inner = unwrap(body);
+  const error = errorObject.safeParse(inner).data ?? { message: text.parse(inner), details: [] };
+  const status = httpStatus ?? (typeof error.code === "number" && error.code >= 400 ? error.code : undefined);
+  const labels = [error.type, error.code, error.status].concat(
+    error.details.flatMap((one) => [one.error_code, one.reason, ...one.violations?.map((v) => v.quotaId) ?? []]),
+  ).filter((label) => typeof label === "string").join(" ");
+  const retryAfterMs = retryDelay(headers, error.details.find((one) => one.retryDelay)?.retryDelay);
+  const said = (error.message ?? labels).slice(0, MAX_MESSAGE_LENGTH) || "no reason given";
+  const code = LABELS.find(([pattern]) => pattern.test(labels))?.[1] ??
+    (status === undefined
+      ? PASSING_LABELS.find(([pattern]) => pattern.test(labels))?.[1] ?? "rejected"
+      : faultOfStatus(status, said, retryAfterMs));
+  return new ProviderError(code, status === undefined ? said : `HTTP ${status}: ${said}`, { status, retryAfterMs });
+}
+
+function unwrap(body: unknown): unknown {
+  return typeof body === "object" && body !== null && "error" in body && body.error ? unwrap(body.error) : body;
+}
+
+function faultOfStatus(status: number, message: string, retryAfterMs?: number): FaultCode {
+  if (status === 429 || (status === 402 && retryAfterMs !== undefined)) {
+    return (retryAfterMs ?? 0) > MAX_RETRY_DELAY_MS ? "quota" : "rate_limited";
+  }
+  if (status === 402 || (status === 400 && SPENT_IN_PROSE.test(message))) return "quota";
+  if (status === 403 && /moderation|flagged/i.test(message)) return "blocked";
+  if (status === 401 || status === 403) return "auth";
+  if (status === 404 || status === 405 || status === 501) return "not_found";
+  return status >= 500 || status === 408 || status === 409 ? "server_error" : "rejected";
+}
+
+/** Checks a response's body against a schema; one that reports an error, or doesn't fit, throws a ProviderError. */
+export function parseBody<T>(body: unknown, schema: z.ZodType<T>): T {
+  if (unwrap(body) !== body) throw reportedFault(body);
+  const { data, error } = schema.safeParse(body);
+  if (!error) return data;
+  const [{ path, message }] = error.issues;
+  throw new ProviderError("bad_response", `the response is not this API's (${path.join(".") || "body"}: ${message})`);
+}

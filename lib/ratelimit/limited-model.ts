@@ -1,0 +1,146 @@
+import { setMaxListeners } from "node:events";
+import { type Reporter, SILENT } from "../base/reporter.ts";
+import { connect, type Connection } from "../providers/connect.ts";
+import type { Endpoint } from "../providers/endpoint.ts";
+import { explainFatal } from "../providers/explain-fatal.ts";
+import type { Model } from "../providers/model.ts";
+import { type PriceOverrides, type Pricing, pricingOf, requirePricing, roundUsd } from "../providers/prices.ts";
+import { ProviderError } from "../providers/provider-error.ts";
+import type { ModelReply, ModelRequest } from "../providers/provider.ts";
+import { estimateTokens, type TokenEstimate } from "../providers/tokens.ts";
+import type { Budget } from "./budget.ts";
+import { type Clock, REAL_CLOCK } from "./clock.ts";
+import { Forecast } from "./forecast.ts";
+import { Limiter, type Limits } from "./limiter.ts";
+import { delayAfter, retry } from "./retry.ts";
+
+export const DEFAULT_TIMEOUT_SECONDS = 120;
+/** Calls in flight are paid for, so an interrupted run gives them this long to come back. */
+const GRACE_MS = 2000;
+
+export interface LimitedModelOptions extends Limits, PriceOverrides {
+  maxRetries?: number;
+  /** Seconds for one try. */
+  timeout?: number;
+  budget?: Budget;
+  /** Turns waiting calls away at once, and gives up on those in flight a moment later. */
+  signal?: AbortSignal;
+  reporter?: Reporter;
+  clock?: Clock;
+}
+
+export interface PaidReply extends ModelReply {
+  /** Null if the price or the usage is not known. */
+  costUsd: number | null;
+  /** Of the try that worked, without the wait for its turn. */
+  latencyMs: number;
+}
+
+/** A model behind its rate limits, retries and budget. Make one for each model, and share it among all callers. */
+export class LimitedModel {
+  readonly model: Model;
+  readonly #connection: Connection;
+  readonly #options: LimitedModelOptions;
+  readonly #pricing: Pricing | null;
+  readonly #clock: Clock;
+  readonly #reporter: Reporter;
+  readonly #limiter: Limiter;
+  readonly #forecast = new Forecast();
+  /** Aborted, with the reason, when no more tries may start. */
+  readonly #stop = new AbortController();
+  readonly #hangUp = new AbortController();
+  #tickets = 0;
+
+  /** Sends nothing. Throws a ValidationError if there is a budget but no price. */
+  static async open(model: Model, endpoint: Endpoint, options: LimitedModelOptions = {}): Promise<LimitedModel> {
+    return new LimitedModel(model, await connect(model, endpoint), options);
+  }
+
+  constructor(model: Model, connection: Connection, options: LimitedModelOptions = {}) {
+    const { signal, budget, clock = REAL_CLOCK, reporter = SILENT } = options;
+    this.model = model;
+    this.#connection = connection;
+    this.#options = options;
+    this.#pricing = budget ? requirePricing(model, options) : pricingOf(model, options);
+    this.#clock = clock;
+    this.#reporter = reporter;
+    this.#limiter = new Limiter(options, clock);
+    setMaxListeners(0, this.#stop.signal, this.#hangUp.signal);
+    const interrupt = () => {
+      this.stop(signal?.reason);
+      setTimeout(() => this.#hangUp.abort(signal?.reason), GRACE_MS).unref();
+    };
+    if (signal?.aborted) interrupt();
+    else signal?.addEventListener("abort", interrupt, { once: true });
+  }
+
+  /**
+   * Waits for its turn, calls the model, and retries passing faults. It throws a ProviderError, a BudgetError or the
+   * signal's reason. After a `fatal` ProviderError, every call that has not been sent throws that same error.
+   */
+  call(request: ModelRequest): Promise<PaidReply> {
+    const estimate = estimateTokens(this.model, request);
+    const ticket = this.#tickets++;
+    return retry((retries) => this.#try(request, estimate, ticket, retries), {
+      maxRetries: this.#options.maxRetries,
+      signal: this.#stop.signal,
+      clock: this.#clock,
+      onRetry: ({ message }, ms) => this.#log("verbose", `${message}; trying again in ${(ms / 1000).toFixed(1)} s`),
+    });
+  }
+
+  /** Makes every call that has not been sent throw `reason`. Those in flight go on. */
+  stop(reason: unknown): void {
+    this.#stop.abort(reason);
+  }
+
+  async #try(request: ModelRequest, estimate: TokenEstimate, ticket: number, retries: number): Promise<PaidReply> {
+    const { budget, timeout = DEFAULT_TIMEOUT_SECONDS } = this.#options;
+    const { signal } = this.#stop;
+    const ceiling = budget ? this.#pricing!.ceiling(estimate) * this.#forecast.overCeiling : 0;
+    const settle = await budget?.reserve(ceiling, signal);
+    const used = { tokens: 0, usd: 0 };
+    let permit;
+    try {
+      permit = await this.#limiter.acquire(() => this.#forecast.tokens(estimate), { signal, ticket });
+      signal.throwIfAborted();
+      // Until the provider says otherwise, a call that was sent counts as billed in full.
+      Object.assign(used, { tokens: estimate.expected.total_tokens, usd: ceiling });
+      const started = this.#clock.now();
+      const reply = await this.#connection(request, { timeoutMs: timeout * 1000, signal: this.#hangUp.signal });
+      const { usage, responseModel } = reply;
+      const latencyMs = Math.round(this.#clock.now() - started);
+      const costUsd = usage && this.#pricing && roundUsd(this.#pricing.cost(usage, responseModel));
+      if (usage) Object.assign(used, { tokens: usage.total_tokens, usd: costUsd ?? 0 });
+      this.#forecast.learn(estimate, usage?.total_tokens ? usage : estimate.expected);
+      this.#log("http", `${used.tokens} tokens in ${latencyMs} ms`);
+      return { ...reply, costUsd, latencyMs };
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      if (error.unclear) this.#forecast.learn(estimate, estimate.expected);
+      else Object.assign(used, { tokens: 0, usd: 0 });
+      throw this.#react(error, retries);
+    } finally {
+      settle?.(used.usd);
+      permit?.release(used.tokens);
+    }
+  }
+
+  /** The breaker: a rate limit pauses every call to this model, and a fatal fault ends them. */
+  #react(fault: ProviderError, retries: number): unknown {
+    if (fault.fatal) {
+      this.stop(explainFatal(this.model, fault));
+      return this.#stop.signal.reason;
+    }
+    if (fault.code !== "rate_limited") return fault;
+    const retryAfterMs = delayAfter(fault, retries);
+    if (this.#limiter.pause(retryAfterMs)) {
+      this.#log("info", `rate limited; pausing ${(retryAfterMs / 1000).toFixed(1)} s`);
+    }
+    return new ProviderError(fault.code, fault.message, { status: fault.status, retryAfterMs });
+  }
+
+  #log(level: "info" | "http" | "verbose", message: string): void {
+    this.#reporter.log(level, `${this.model.name}: ${message}`);
+  }
+}

@@ -1,0 +1,40 @@
+import { ProviderError } from "../providers/provider-error.ts";
+import { type Clock, REAL_CLOCK } from "./clock.ts";
+
+export const DEFAULT_MAX_RETRIES = 5;
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 60_000;
+
+export interface RetryOptions {
+  /** Tries after the first. */
+  maxRetries?: number;
+  signal?: AbortSignal;
+  clock?: Clock;
+  /** Told of each fault that will be retried. */
+  onRetry?(fault: ProviderError, delayMs: number): void;
+}
+
+/** Calls `action` until it works, fails with a fault that will not pass, or runs out of retries. */
+export async function retry<T>(
+  action: (retries: number) => Promise<T>,
+  { maxRetries = DEFAULT_MAX_RETRIES, signal, clock = REAL_CLOCK, onRetry }: RetryOptions = {},
+): Promise<T> {
+  for (let retries = 0;; retries++) {
+    try {
+      return await action(retries);
+    } catch (error) {
+      if (!(error instanceof ProviderError && error.passing) || retries >= maxRetries) throw error;
+      const delayMs = delayAfter(error, retries);
+      onRetry?.(error, delayMs);
+      await clock.sleep(delayMs, signal).catch(() => signal?.throwIfAborted());
+    }
+  }
+}
+
+/** The wait that the provider asked for; else one that doubles, with jitter so that calls don't return together. */
+export function delayAfter({ retryAfterMs, code }: ProviderError, retries: number): number {
+  if (retryAfterMs !== undefined) return retryAfterMs;
+  // Limits refill by the minute, which the default retries must be able to outlast.
+  const first = code === "rate_limited" ? 5 * FIRST_DELAY_MS : FIRST_DELAY_MS;
+  return Math.min(LONGEST_DELAY_MS, first * 2 ** retries) * (0.5 + Math.random() / 2);
+}
