@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
+import { addBench } from "./bench.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addModels } from "./models.ts";
 import { addStats } from "./stats.ts";
@@ -8,6 +9,7 @@ import { addStats } from "./stats.ts";
 const program = new Command("uieval")
   .description("Measure generated UIs by image metrics, a vision model's verdict, or the A2UI protocol.")
   .version(VERSION);
+addBench(program);
 addModels(program);
 
 addStats(program);

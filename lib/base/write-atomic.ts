@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { draftPath } from "./drafts.ts";
 import { reasonOf, UievalError } from "./errors.ts";
 
 export interface WriteOptions {
@@ -14,7 +14,7 @@ export async function writeAtomic(
   data: string | Uint8Array | AsyncIterable<string | Uint8Array>,
   { durable = false }: WriteOptions = {},
 ): Promise<void> {
-  const draft = join(dirname(path), `.uieval-${randomUUID()}.tmp`);
+  const draft = draftPath(path);
   try {
     await mkdir(dirname(path), { recursive: true });
     const file = await open(draft, "wx");

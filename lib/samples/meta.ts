@@ -5,6 +5,7 @@ const optionalText = z.string().nullable().default(null);
 
 /** `meta.json`: what produced the evaluation files beside it. The Python tool writes none. */
 export const sampleMeta = z.looseObject({
+  id: optionalText,
   version: optionalText,
   profile: z.enum(PROFILES).default("reference"),
   device: optionalText,
@@ -16,6 +17,8 @@ export const sampleMeta = z.looseObject({
   reason: optionalText,
   /** The faults of the reference that touched this sample. */
   notes: z.array(z.string()).default([]),
+  /** Why a metric that was asked for is null, by metric name. */
+  refused: z.record(z.string(), z.string()).default({}),
   /** Absolute paths, for reports. */
   gt_image: optionalText,
   pred_image: optionalText,

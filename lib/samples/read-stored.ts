@@ -10,7 +10,7 @@ const groupSchema = (group: string) =>
   z.object(Object.fromEntries(METRICS.filter((m) => m.group === group).map((m) => [m.name, z.number().nullish()])));
 
 /** `evaluation.json` and the fill files. A metric that is absent was not computed. */
-const evaluationFile = z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()])))
+export const evaluationFile = z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()])))
   .refine((groups) => Object.values(groups).some(Boolean), `holds none of ${GROUPS.join(", ")}`)
   .transform((groups) => scoresFrom(({ group, name }) => groups[group]?.[name]));
 

@@ -1,0 +1,118 @@
+import { type Command, Option } from "commander";
+import { ValidationError } from "../lib/base/errors.ts";
+import type { Shard } from "../lib/base/shard.ts";
+import { WORKER_COMMAND } from "../lib/bench/pool/worker-command.ts";
+import { type Profile, PROFILES } from "../lib/metrics/table.ts";
+import {
+  collect,
+  type CommonFlags,
+  decimalsOption,
+  integer,
+  jsonOption,
+  shardOption,
+  storeOption,
+  subcommand,
+} from "./cli/flags.ts";
+import { failIfOption, type GateFlags, modeOption } from "./cli/gates.ts";
+import { offlineOption, type WeightsFlags, weightsOption } from "./cli/weights-flags.ts";
+
+export interface BenchFlags extends CommonFlags, GateFlags, WeightsFlags {
+  gtImage?: string;
+  predImage?: string;
+  pairs?: string;
+  gtDir?: string;
+  predDir?: string;
+  predName?: string;
+  evalDir?: string;
+  outputDir?: string;
+  expect?: number;
+  force?: boolean;
+  skipEval?: boolean;
+  minimal?: boolean;
+  decimals?: number;
+  json?: boolean;
+  metrics?: string[];
+  profile: Profile;
+  workers?: number;
+  cuda?: boolean;
+  device?: number;
+  webgpu?: boolean;
+  shard?: Shard;
+  store?: string;
+  run?: string;
+}
+
+const FOLDER_FLAGS = ["gtDir", "predDir", "predName", "evalDir", "outputDir", "expect", "skipEval"];
+const NOT_FOR_ONE_PAIR = [...FOLDER_FLAGS, "pairs", "shard"];
+
+export function addBench(program: Command): void {
+  subcommand(program, "bench", "Score predicted screenshots against their ground truths with twelve image metrics.", [
+    "uieval bench --gt_image gt.png --pred_image pred.png",
+    "uieval bench --gt_dir gt --pred_dir predictions",
+    "uieval bench --gt_dir gt --pred_dir predictions --metrics fast --minimal --fail-if 'ssim < 0.7'",
+    `echo '{"id": 1, "gt_image": "gt.png", "pred_image": "pred.png"}' | uieval bench --pairs -`,
+  ])
+    .optionsGroup("What to score:")
+    .addOption(new Option("--gt-image <file>", "one ground truth").conflicts(NOT_FOR_ONE_PAIR))
+    .addOption(new Option("--pred-image <file>", "its prediction").conflicts(NOT_FOR_ONE_PAIR))
+    .option("--gt-dir <dir>", "ground truths, as gt_0001.png or image_0001/image.png")
+    .option("--pred-dir <dir>", "predictions, a folder for each id, as image_0001/output.png")
+    .option("--pred-name <path>", "the prediction inside each folder (default: output.png)")
+    .option("--expect <n>", "stop unless there are this many ground truths", integer(1))
+    .addOption(
+      new Option("--pairs <file>", "JSON lines {id, gt_image, pred_image}, each answered as it finishes; - is stdin")
+        .conflicts(FOLDER_FLAGS),
+    )
+    .addOption(shardOption())
+    .optionsGroup("How:")
+    .option(
+      "--metrics <list>",
+      "names, groups, all, available, fast, lpips, text, contrast, palette (default: all)",
+      collect,
+    )
+    .addOption(
+      new Option("--profile <name>", "keep the reference's faults, or mend them").choices(PROFILES).default(
+        "reference",
+      ),
+    )
+    .option("--force", "score samples again even if their files are up to date")
+    .addOption(
+      new Option("--skip-eval", "only rewrite the tables, from the evaluation files").conflicts(["force", "shard"]),
+    )
+    .option("--workers <n>", "processes that score (default: the usable cores, at most 4)", integer(1, 1024))
+    .option("--cuda", "run the networks on an NVIDIA GPU")
+    .option("--device <n>", "which one, from 0; implies --cuda", integer(0, 1023))
+    .addOption(new Option("--webgpu", "run the networks on any GPU with a Vulkan driver").conflicts(["cuda", "device"]))
+    .addOption(weightsOption())
+    .addOption(offlineOption())
+    .optionsGroup("Output:")
+    .option("--minimal", "no pictures and no report")
+    .option("--eval-dir <dir>", "where the per-sample files go (default: among the predictions)")
+    .option("--output-dir <dir>", "where the tables go (default: .analysis beside the per-sample files)")
+    .addOption(decimalsOption())
+    .addOption(jsonOption())
+    .addOption(storeOption())
+    .option("--run <name>", "the run's name in the store (default: the prediction folder's)")
+    .addOption(failIfOption("bench").conflicts("shard"))
+    .addOption(modeOption())
+    .addOption(new Option("--bad-workers <n>", "ignored").hideHelp())
+    .action(dispatch);
+
+  program.command(WORKER_COMMAND, { hidden: true }).action(() =>
+    import("../lib/bench/pool/bench-worker.ts").then(() => {})
+  );
+}
+
+async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
+  const { gtImage, predImage, pairs, gtDir, predDir } = flags;
+  // Loose pairs are recorded only on request: a reward loop would fill a store that nobody reads.
+  const recorded = command.getOptionValueSource("store") === "cli" || flags.run !== undefined;
+  const loose = { ...flags, store: recorded ? flags.store : undefined };
+  if (gtImage && predImage) return (await import("./bench/single.ts")).single({ ...loose, gtImage, predImage });
+  if (gtImage || predImage) throw new ValidationError("one pair needs both --gt_image and --pred_image");
+  if (pairs) return (await import("./bench/pairs.ts")).pairs({ ...loose, pairs });
+  if (flags.skipEval && predDir) return (await import("./stats/skip-eval.ts")).skipEval({ ...flags, predDir });
+  if (flags.skipEval) throw new ValidationError("--skip_eval needs --pred_dir");
+  if (gtDir && predDir) return (await import("./bench/batch.ts")).batch({ ...flags, gtDir, predDir });
+  throw new ValidationError("give --gt_dir and --pred_dir, or --gt_image and --pred_image, or --pairs. See --help");
+}

@@ -1,0 +1,54 @@
+import { type Scores, scoresFrom } from "../../metrics/table.ts";
+import type { SampleResult } from "../sample-result.ts";
+import { evaluate } from "../scoring/evaluate.ts";
+import { readImage } from "../scoring/read-image.ts";
+import type { Scorer } from "../scoring/scorer.ts";
+import { EvaluationFolder } from "./evaluation-folder.ts";
+import type { SamplePaths } from "./pair-samples.ts";
+import { reusable, type Wanted } from "./reusable.ts";
+
+export interface SampleOutcome {
+  result: SampleResult;
+  /** Nothing had to be computed. */
+  resumed: boolean;
+}
+
+/** Brings one sample's files up to date, computing only what they lack. */
+export async function benchSample(paths: SamplePaths, scorer: Scorer, wanted: Wanted): Promise<SampleOutcome> {
+  const [gt, pred] = await Promise.all([readImage(paths.gt), paths.pred === null ? null : readImage(paths.pred)]);
+  const folder = new EvaluationFolder(paths.home);
+  await folder.sweep();
+  for (const home of paths.formerHomes) await new EvaluationFolder(home).clear();
+
+  const stored = folder.read();
+  const { kept, todo } = reusable(paths.id, { gt, pred }, stored, folder.files, wanted);
+  if (kept && todo.length === 0) {
+    const moved = kept.gt_image !== stored.meta?.gt_image || kept.pred_image !== stored.meta?.pred_image;
+    if (moved) await folder.writeMeta(kept);
+    return { result: kept, resumed: true };
+  }
+  const fresh = await evaluate(scorer, paths.id, { gt, pred }, {
+    metrics: todo,
+    pictures: wanted.pictures,
+    fills: true,
+  });
+  const joins = kept?.status === fresh.result.status;
+  const result = joins ? joined(kept, fresh.result) : fresh.result;
+  await folder.write({ ...fresh, result }, { keepExtras: joins });
+  return { result, resumed: false };
+}
+
+/** A fresh result, with the stored scores of the metrics that were not computed this time. */
+function joined(kept: SampleResult, fresh: SampleResult): SampleResult {
+  const join = (old: Scores | null | undefined, scores: Scores) =>
+    scoresFrom(({ name }) => scores[name] ?? old?.[name]);
+  const { scores, fills } = fresh;
+  return {
+    ...fresh,
+    scores: scores && join(kept.scores, scores),
+    fills: fills && { black: join(kept.fills?.black, fills.black), white: join(kept.fills?.white, fills.white) },
+    notes: [...new Set([...kept.notes, ...fresh.notes])],
+    refused: { ...kept.refused, ...fresh.refused },
+    weights: { ...kept.weights, ...fresh.weights },
+  };
+}

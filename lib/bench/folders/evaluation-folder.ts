@@ -1,0 +1,122 @@
+import { readdirSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { ValidationError } from "../../base/errors.ts";
+import { isAbandonedDraft } from "../../base/drafts.ts";
+import { removeFile } from "../../base/remove-file.ts";
+import { writeAtomic, writeJson } from "../../base/write-atomic.ts";
+import { METRIC_NAMES, type Scores, toEvaluation } from "../../metrics/table.ts";
+import type { SampleMeta } from "../../samples/meta.ts";
+import { EVALUATION_FOLDER, isFillFolder, SAMPLE_FILES } from "../../samples/names.ts";
+import { readSampleFile } from "../../samples/read-file.ts";
+import { evaluationFile, readStored, type Stored } from "../../samples/read-stored.ts";
+import { scoresDigest } from "../../samples/sample.ts";
+import type { Evaluated, SampleResult } from "../sample-result.ts";
+
+const PICTURES = "viz";
+const SCORE_FILES = [SAMPLE_FILES.scores, SAMPLE_FILES.black, SAMPLE_FILES.white];
+const EXTRA_FILES = [SAMPLE_FILES.ocr, ...METRIC_NAMES.map(picturePath)];
+
+/** A metric's picture, relative to the evaluation folder. */
+export function picturePath(metric: string): string {
+  return `${PICTURES}/${metric}.png`;
+}
+
+/**
+ * One sample's `evaluation/`. Wherever a kill lands, it holds a whole result or none: the scores are the first to go
+ * and the last to be written. It removes only files that we or the Python tool write.
+ */
+export class EvaluationFolder {
+  /** The paths in it when it was opened. */
+  readonly files: ReadonlySet<string>;
+  readonly #home: string;
+  readonly #path: string;
+
+  /** @param home the sample's own folder */
+  constructor(home: string) {
+    this.#home = home;
+    this.#path = join(home, EVALUATION_FOLDER);
+    const names = namesIn(this.#path);
+    const pictures = names.includes(PICTURES) ? namesIn(join(this.#path, PICTURES)) : [];
+    this.files = new Set([...names, ...pictures.map((name) => `${PICTURES}/${name}`)]);
+  }
+
+  /** What it holds. Damaged files count as none, to be replaced. */
+  read(): Stored {
+    const nothing = { scores: null, fills: null, meta: null };
+    return this.files.has(SAMPLE_FILES.meta) && unlessDamaged(() => readStored(this.#home)) || nothing;
+  }
+
+  /** Replaces the result. With `keepExtras`, the pictures and the text that are there are of the same images, and stay. */
+  async write({ result, ocr, pictures }: Evaluated, { keepExtras }: { keepExtras: boolean }): Promise<void> {
+    await this.#removeScores();
+    if (!keepExtras) await this.#removeExtras();
+    await Promise.all([
+      ocr && writeAtomic(join(this.#path, SAMPLE_FILES.ocr), JSON.stringify(ocr) + "\n"),
+      ...[...pictures ?? []].map(([metric, png]) => writeAtomic(join(this.#path, picturePath(metric)), png)),
+      this.writeMeta(result),
+    ]);
+    const { id, scores, fills } = result;
+    const write = (name: string, scores?: Scores | null) =>
+      scores && writeJson(join(this.#path, name), { ...toEvaluation(scores), id });
+    await Promise.all([scores, fills?.black, fills?.white].map((scores, i) => write(SCORE_FILES[i], scores)));
+  }
+
+  writeMeta({ scores, fills, ...facts }: SampleResult): Promise<void> {
+    const meta: SampleMeta = { ...facts, scores_sha256: scoresDigest({ scores, fills }) };
+    return writeJson(join(this.#path, SAMPLE_FILES.meta), meta);
+  }
+
+  /** Removes the result, and the folders that only it needed. */
+  async clear(): Promise<void> {
+    await this.sweep();
+    await this.#removeScores();
+    await this.#removeExtras();
+    await this.#remove([SAMPLE_FILES.meta]);
+    await removeIfEmpty(this.#path);
+    if (isFillFolder(basename(this.#home))) await removeIfEmpty(this.#home);
+  }
+
+  /** Removes what a process was writing when it was killed. */
+  sweep(): Promise<void> {
+    return this.#remove([...this.files].filter((name) => isAbandonedDraft(join(this.#path, name))));
+  }
+
+  async #removeScores(): Promise<void> {
+    // Older runs of the Python tool wrote beside the prediction, where a file of such a name may also be the user's.
+    for (const path of SCORE_FILES.map((name) => join(this.#home, name))) {
+      if (unlessDamaged(() => readSampleFile(path, evaluationFile))) await removeFile(path);
+    }
+    await this.#remove(SCORE_FILES);
+  }
+
+  async #removeExtras(): Promise<void> {
+    await this.#remove(EXTRA_FILES);
+    if (this.files.has(PICTURES)) await removeIfEmpty(join(this.#path, PICTURES));
+  }
+
+  async #remove(names: string[]): Promise<void> {
+    await Promise.all(names.filter((name) => this.files.has(name)).map((name) => removeFile(join(this.#path, name))));
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+function unlessDamaged<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ValidationError) return null;
+    throw error;
+  }
+}
+
+function removeIfEmpty(folder: string): Promise<void> {
+  return rmdir(folder).catch(() => {});
+}

@@ -1,0 +1,72 @@
+import type { ChildProcess } from "node:child_process";
+import { reasonOf } from "../../base/errors.ts";
+import type { Task, TaskResult } from "../scoring/run-task.ts";
+import type { Setup } from "../scoring/setup.ts";
+import { type FromWorker, type Outcome, settle, type ToWorker, unwrap } from "./protocol.ts";
+import type { CallNetwork } from "./remote-networks.ts";
+import { startWorker } from "./start-worker.ts";
+
+/** What a worker needs of its parent. */
+export interface WorkerHost {
+  setup: Setup;
+  warn(message: string): void;
+  /** Answers for the networks, if they are on a GPU. */
+  callNetwork?: CallNetwork;
+}
+
+/** The parent's handle on one worker, which does one task at a time. */
+export class WorkerProcess {
+  /** Resolves when the worker can take a task, or has ended. */
+  readonly started: Promise<void>;
+  /** How the process ended, once it has. */
+  ending: string | undefined;
+  readonly #child: ChildProcess = startWorker();
+  readonly #ended: Promise<void>;
+  #answer: (outcome: Outcome<TaskResult>) => void = () => {};
+
+  constructor({ setup, warn, callNetwork }: WorkerHost) {
+    this.#ended = new Promise<string>((resolve) => {
+      this.#child.on("error", (error) => resolve(reasonOf(error)));
+      this.#child.on("exit", (code, signal) => resolve(signal ?? `exit status ${code}`));
+    }).then((ending) => {
+      this.ending = ending;
+      this.#answer({ value: { status: "failed", reason: describeDeath(ending) } });
+    });
+    this.started = new Promise((resolve) => {
+      this.#ended.then(resolve);
+      this.#child.on("message", async (message: FromWorker) => {
+        if (message.type === "ready") resolve(this.#send({ type: "setup", setup }));
+        else if (message.type === "warning") warn(message.message);
+        else if (message.type === "done") this.#answer(message.outcome);
+        else {this.#send({
+            type: "answer",
+            call: message.call,
+            outcome: await settle(() => callNetwork!(message.request)),
+          });}
+      });
+    });
+  }
+
+  /** Scores a task. If the worker dies on it, the result is `failed`. */
+  async run(task: Task): Promise<TaskResult> {
+    this.#send({ type: "task", task });
+    return unwrap(await new Promise<Outcome<TaskResult>>((resolve) => this.#answer = resolve));
+  }
+
+  /** Ends the process at once, which is safe: it has nothing to save. */
+  kill(): Promise<void> {
+    this.#child.kill("SIGKILL");
+    return this.#ended;
+  }
+
+  #send(message: ToWorker): void {
+    // A message is lost only if the worker is gone, which its exit reports.
+    this.#child.send(message, () => {});
+  }
+}
+
+function describeDeath(ending: string): string {
+  return ending === "SIGKILL"
+    ? "its worker was killed (SIGKILL), most likely for lack of memory. Run again with fewer --workers or more memory"
+    : `its worker crashed (${ending})`;
+}

@@ -1,0 +1,38 @@
+import type { Scored } from "../metrics/scorer.ts";
+import type { MetricName, Profile } from "../metrics/table.ts";
+import type { Sample } from "../samples/sample.ts";
+
+/** What became of one sample, and what of: the substance of its `meta.json` and of its record in the store. */
+export interface SampleResult extends Sample, ImageFacts {
+  /** The faults of the reference that touched it. */
+  notes: string[];
+  /** Why a metric that was asked for is null. */
+  refused: Partial<Record<MetricName, string>>;
+  version: string | null;
+  profile: Profile;
+  device: string | null;
+  /** The hashes of the networks behind its scores. */
+  weights: Record<string, string>;
+}
+
+export interface ImageFacts {
+  gt_image: string;
+  /** Null if there is no such file. */
+  pred_image: string | null;
+  /** Null if the file could not be read. */
+  gt_sha256: string | null;
+  pred_sha256: string | null;
+}
+
+/** A fresh result, with what is written beside it. */
+export interface Evaluated {
+  result: SampleResult;
+  ocr?: Scored["ocr"];
+  /** PNG files. */
+  pictures?: Map<MetricName, Uint8Array>;
+}
+
+/** Why a sample lacks some of these metrics, a line a reason. A missing prediction lacks none: it has its fills. */
+export function shortfalls({ status, reason, refused }: SampleResult, metrics: readonly MetricName[]): string[] {
+  return status === "error" ? [`${reason}`] : metrics.flatMap((name) => refused[name] ?? []);
+}

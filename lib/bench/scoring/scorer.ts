@@ -1,0 +1,98 @@
+import process from "node:process";
+import { cacheDir } from "../../base/cache-dir.ts";
+import { ValidationError } from "../../base/errors.ts";
+import { counted } from "../../base/name-some.ts";
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { type MetricName, type Profile, PROFILES } from "../../metrics/table.ts";
+import { weightsFor } from "../../metrics/weights-for.ts";
+import type { Device } from "../../nets/networks.ts";
+import { jobLimits } from "../pool/job-limits.ts";
+import { planPool } from "../pool/plan-pool.ts";
+import { serveNetworks } from "../pool/remote-networks.ts";
+import { WorkerPool } from "../pool/worker-pool.ts";
+import { selectMetrics } from "../select-metrics.ts";
+import type { ScoreTask } from "./run-task.ts";
+import { openSetupNetworks, type Setup } from "./setup.ts";
+import { openTaskRunner } from "./task-runner.ts";
+
+/** How to score, whatever is being scored. */
+export interface ScoringOptions {
+  /** As `--metrics` takes them. Default: all twelve. */
+  metrics?: string | readonly string[];
+  /** Default: `reference`. */
+  profile?: Profile;
+  /** Where the networks run. Default: the CPU. A GPU that can't be used is a ValidationError. */
+  device?: Device;
+  /** Default: as many as the job's cores and memory allow, at most 4. */
+  workers?: number;
+  /** A folder of network weights, to look in first. */
+  weights?: string;
+  /** Never download weights. */
+  offline?: boolean;
+  /** Gives the cache's place and Slurm's limits. Default: the process's environment. */
+  env?: NodeJS.ProcessEnv;
+  reporter?: Reporter;
+  /** Stops the work: what is finished stays saved, and the call rejects with an AbortError. */
+  signal?: AbortSignal;
+}
+
+/** What decides a run's scores. */
+export interface ScorerSettings {
+  metrics: MetricName[];
+  profile: Profile;
+  device: Device["kind"];
+  /** The hashes of the networks that `metrics` need. */
+  weights: Record<string, string>;
+}
+
+export interface Scorer {
+  settings: ScorerSettings;
+  /** How many samples to have under way, so that no worker waits for a disk. */
+  lanes: number;
+  score: ScoreTask;
+  close(): Promise<void>;
+}
+
+/**
+ * Finds the weights, checks the device and starts the workers. On a GPU, this process holds the networks for them all.
+ *
+ * @param pairs how many are to come, Infinity if not known; `in_process` scores here, without workers
+ */
+export async function openScorer(options: ScoringOptions, pairs: number | "in_process"): Promise<Scorer> {
+  const { profile = "reference", device = { kind: "cpu" }, env = process.env, reporter = SILENT, signal } = options;
+  if (!PROFILES.includes(profile)) throw new ValidationError(`profile ${profile}: expected ${PROFILES.join(" or ")}`);
+  const { metrics, files, hashes } = await weightsFor(selectMetrics(options.metrics ?? "all"), options);
+  const onGpu = device.kind !== "cpu";
+  const { workers, threads, fitting } = planPool(jobLimits(env), {
+    workers: options.workers,
+    pairs: pairs === "in_process" ? 1 : pairs,
+    networks: Object.keys(files).length > 0,
+  });
+  const setup: Setup = { profile, device, threads, weights: files, cacheDir: cacheDir(env) };
+  const settings = { metrics, profile, device: device.kind, weights: hashes };
+  const warn = warnOnce(reporter);
+  const gpu = onGpu ? await openSetupNetworks(setup) : undefined;
+  signal?.throwIfAborted();
+  if (pairs === "in_process") return { settings, lanes: 1, score: openTaskRunner(setup, warn, gpu), async close() {} };
+
+  if (workers > fitting) {
+    warn(`this job's memory holds about ${counted(fitting, "worker")}, but --workers is ${workers}`);
+  }
+  reporter.log("verbose", `${counted(workers, "worker")} of ${counted(threads, "thread")}, on the ${device.kind}`);
+  const pool = new WorkerPool(workers, { setup, warn, callNetwork: gpu && serveNetworks(gpu) });
+  const close = () => {
+    signal?.removeEventListener("abort", close);
+    return pool.close();
+  };
+  signal?.addEventListener("abort", close);
+  return { settings, lanes: 2 * workers, score: (task) => pool.run(task), close };
+}
+
+/** Every worker meets the same faults. */
+function warnOnce(reporter: Reporter): (message: string) => void {
+  const said = new Set<string>();
+  return (message) => {
+    if (!said.has(message)) reporter.log("warn", message);
+    said.add(message);
+  };
+}
