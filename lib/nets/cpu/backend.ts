@@ -19,7 +19,7 @@ export function cpuBackend(multiply: Multiply): Backend {
     const added: Step[] = [];
     const apply = network(cpuLayers(machine(), (operation) => added.push(new Step(operation))));
     const run = (images: NetImage[]) =>
-      runPipeline(machine().heap, images, (inputs) => ({ outputs: apply(inputs), steps: added.splice(0) }));
+      runPipeline(machine(), images, (inputs) => ({ outputs: apply(inputs), steps: added.splice(0) }));
     return { run, runEach: (images) => runSideBySide(images, async (wide) => (await run([wide]))[0]) };
   };
 }

@@ -1,6 +1,14 @@
 import type { Size } from "../../image/raster.ts";
 import { type Heap, paddedChannels, PAGE_BYTES, pageOf } from "./heap.ts";
 
+/** The most that a layer computes at once. More finds more equal pixels, and takes more memory. */
+const STRIP_FLOATS = 2 ** 23;
+
+/** How many rows of this size make a strip. */
+export function stripRows(width: number, channels: number): number {
+  return Math.ceil(STRIP_FLOATS / (width * Math.max(channels, 32)));
+}
+
 /**
  * A layer's output, as the address of each pixel's channels. Pixels that must be equal share an address, and are
  * computed once. Rows arrive from the top, and are dropped when no later layer needs them.
@@ -14,6 +22,7 @@ export class FeatureMap {
   /** Those that have arrived. */
   readonly rows: Int32Array[] = [];
   readonly #heap: Heap;
+  #allocated = 0;
   #dropped = 0;
   #pages: number[] = [];
 
@@ -25,8 +34,14 @@ export class FeatureMap {
     this.bytes = paddedChannels(channels) * 4;
   }
 
+  /** Whether enough pixels are equal that looking for them in the next layer pays. */
+  get repeats(): boolean {
+    return this.#allocated < 0.95 * this.rows.length * this.width;
+  }
+
   /** The addresses of `count` new pixels. */
   allocate(count: number): Int32Array {
+    this.#allocated += count;
     const addresses = new Int32Array(count);
     const perPage = Math.floor(PAGE_BYTES / this.bytes);
     for (let i = 0; i < count;) {

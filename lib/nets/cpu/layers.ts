@@ -1,9 +1,8 @@
 import type { Size } from "../../image/raster.ts";
 import type { Layers } from "../layers.ts";
-import { convolve, holdFilter } from "./convolve.ts";
-import { FeatureMap } from "./feature-map.ts";
+import { convolve, type HeldFilter, holdFilter } from "./convolve.ts";
+import { FeatureMap, stripRows } from "./feature-map.ts";
 import { type Machine, TABLE_LENGTH } from "./machine.ts";
-import { stripRows } from "./pipeline.ts";
 import { clamped, type Operation, type Strip, type Tap } from "./step.ts";
 import { convolveTiles, TILE } from "./winograd.ts";
 
@@ -47,7 +46,7 @@ export function cpuLayers(machine: Machine, add: (operation: Operation) => void)
 
 function convolution(
   machine: Machine,
-  filter: ReturnType<typeof holdFilter>,
+  filter: HeldFilter,
   kernel: number,
   channels: number,
   layer: (size: Size, channels: number, operation: Omit<Operation, "output">) => FeatureMap,

@@ -1,6 +1,7 @@
 import type { Multiply } from "../onnx/multiply.ts";
 import { Heap } from "./heap.ts";
 import { PIXEL_KERNELS } from "./pixel-kernels.ts";
+import { TupleSet } from "./tuple-set.ts";
 import { compile } from "./wasm.ts";
 import { FILTER_TRANSFORM, SCRATCH_BYTES, WINOGRAD_KERNELS } from "./winograd-kernels.ts";
 
@@ -25,6 +26,7 @@ export function createMachine(multiply: Multiply) {
   return {
     heap,
     multiply,
+    distinct: new TupleSet(),
     kernels: compile({ ...PIXEL_KERNELS, ...WINOGRAD_KERNELS }, heap.memory),
     /** These two put addresses where a kernel can read them. */
     sources: table(),

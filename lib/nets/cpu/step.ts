@@ -1,7 +1,7 @@
 import { clamp } from "../../image/raster.ts";
-import type { FeatureMap } from "./feature-map.ts";
+import { type FeatureMap, stripRows } from "./feature-map.ts";
 import { VOID } from "./heap.ts";
-import { TupleSet } from "./tuple-set.ts";
+import type { TupleSet } from "./tuple-set.ts";
 
 /** One of the pixels that each output pixel reads. Outside its map it is void. */
 export interface Tap {
@@ -59,19 +59,20 @@ export class Step {
     return Math.min(...this.#operation.taps.flatMap((tap) => tap.map === map ? [tap.row(y), tap.row(y + 1)] : []));
   }
 
-  /** Computes one strip. False if there is none to compute yet. */
-  async advance(maxRows: number): Promise<boolean> {
+  /** Computes one strip. Gives its first row, or null if there is none to compute yet. */
+  async advance(distinct: TupleSet): Promise<number | null> {
     const top = this.output.rows.length;
-    const bottom = this.#stripEnd(top, maxRows);
-    if (bottom === top) return false;
+    const bottom = this.#stripEnd(top);
+    if (bottom === top) return null;
     const { taps, compute } = this.#operation;
     const { width } = this.output;
-    const distinct = new TupleSet(taps.length);
     const numbers = new Int32Array((bottom - top) * width);
     const tuples = new Int32Array(width * taps.length);
+    const add = this.inputs.every(({ repeats }) => repeats) ? "addAll" : "addAllAsNew";
+    distinct.reset(taps.length, numbers.length);
     for (let y = top; y < bottom; y++) {
       taps.forEach(({ map, row }, k) => readTap(map.rows[row(y)] ?? NO_ROW, this.#columns[k], tuples, k, taps.length));
-      distinct.addAll(tuples, numbers.subarray((y - top) * width, (y - top + 1) * width));
+      distinct[add](tuples, numbers.subarray((y - top) * width, (y - top + 1) * width));
     }
     const sources = distinct.tuples;
     const targets = this.output.allocate(distinct.size);
@@ -80,13 +81,13 @@ export class Step {
     const centre = (taps.length - 1) >> 1;
     for (let i = 0; i < targets.length; i++) if (sources[i * taps.length + centre] === VOID) targets[i] = VOID;
     this.output.append(numbers, targets);
-    return true;
+    return top;
   }
 
-  #stripEnd(top: number, maxRows: number): number {
-    const { taps, bulk, output: { height } } = this.#operation;
+  #stripEnd(top: number): number {
+    const { taps, bulk, output: { width, height, channels } } = this.#operation;
     const arrived = (y: number) => taps.every(({ map, row }) => Math.min(row(y), map.height - 1) < map.rows.length);
-    const limit = Math.min(height, top + (bulk?.most ?? maxRows));
+    const limit = Math.min(height, top + (bulk?.most ?? stripRows(width, channels)));
     let bottom = top;
     while (bottom < limit && arrived(bottom)) bottom++;
     if (!bulk || bottom === height) return bottom;

@@ -1,14 +1,19 @@
-/** Numbers distinct tuples of int32 in the order in which they are first seen. */
+/** Numbers distinct tuples of int32 in the order in which they are first seen. Its buffers serve one use after another. */
 export class TupleSet {
   size = 0;
-  readonly #arity: number;
-  #tuples: Int32Array;
+  #arity = 1;
+  #tuples: Int32Array = new Int32Array(0);
   /** Open addressing; each slot holds a tuple's number plus one. */
-  #slots: Int32Array = new Int32Array(2048);
+  #slots: Int32Array = new Int32Array(0);
+  #mask = 0;
 
-  constructor(arity: number) {
-    this.#arity = arity;
-    this.#tuples = new Int32Array(this.#slots.length / 2 * arity);
+  /** Empties the set, and makes room for `capacity` tuples of `arity` values. */
+  reset(arity: number, capacity: number): void {
+    const slots = 2 ** Math.ceil(Math.log2(capacity + 1) + 1);
+    if (this.#slots.length < slots) this.#slots = new Int32Array(slots);
+    if (this.#tuples.length < capacity * arity) this.#tuples = new Int32Array(slots / 2 * arity);
+    this.#slots.fill(0, 0, slots);
+    [this.size, this.#arity, this.#mask] = [0, arity, slots - 1];
   }
 
   /** The distinct tuples, one after another. */
@@ -19,31 +24,31 @@ export class TupleSet {
   /** Writes the number of each of the tuples in `row` to `numbers`. */
   addAll(row: Int32Array, numbers: Int32Array): void {
     const arity = this.#arity;
-    while ((this.size + numbers.length) * 2 > this.#slots.length) this.#grow();
     for (let i = 0, at = 0; i < numbers.length; i++, at += arity) {
       numbers[i] = i > 0 && equal(row, at, row, at - arity, arity) ? numbers[i - 1] : this.#add(row, at);
     }
   }
 
-  #add(row: Int32Array, at: number): number {
-    const arity = this.#arity, slots = this.#slots, tuples = this.#tuples;
-    let hash = 0;
-    for (let k = 0; k < arity; k++) hash = Math.imul(hash ^ hash >>> 15 ^ row[at + k], 0x9e3779b1);
-    let slot = hash >>> Math.clz32(slots.length - 1);
-    for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-      if (equal(row, at, tuples, (slots[slot] - 1) * arity, arity)) return slots[slot] - 1;
-    }
-    for (let k = 0; k < arity; k++) tuples[this.size * arity + k] = row[at + k];
-    slots[slot] = ++this.size;
-    return this.size - 1;
+  /** As {@link addAll}, but takes every tuple for a new one. */
+  addAllAsNew(row: Int32Array, numbers: Int32Array): void {
+    const first = this.size;
+    this.#tuples.set(row, first * this.#arity);
+    for (let i = 0; i < numbers.length; i++) numbers[i] = first + i;
+    this.size += numbers.length;
   }
 
-  #grow(): void {
-    const known = this.tuples;
-    this.#slots = new Int32Array(this.#slots.length * 4);
-    this.#tuples = new Int32Array(this.#tuples.length * 4);
-    this.size = 0;
-    for (let at = 0; at < known.length; at += this.#arity) this.#add(known, at);
+  #add(row: Int32Array, at: number): number {
+    const arity = this.#arity, slots = this.#slots, tuples = this.#tuples, mask = this.#mask;
+    let hash = 0;
+    for (let k = 0; k < arity; k++) hash = Math.imul(hash ^ hash >>> 15 ^ row[at + k], 0x9e3779b1);
+    let slot = (hash >>> Math.clz32(mask)) | 0;
+    for (; slots[slot] !== 0; slot = (slot + 1) & mask) {
+      if (equal(row, at, tuples, (slots[slot] - 1) * arity, arity)) return slots[slot] - 1;
+    }
+    const to = this.size * arity;
+    for (let k = 0; k < arity; k++) tuples[to + k] = row[at + k];
+    slots[slot] = ++this.size;
+    return this.size - 1;
   }
 }
 
