@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
 import { addBench } from "./bench.ts";
 import { runProgram } from "./cli/run-program.ts";
+import { addDoctor } from "./doctor.ts";
 import { addModels } from "./models.ts";
 import { addStats } from "./stats.ts";
 
@@ -13,5 +14,7 @@ addBench(program);
 addModels(program);
 
 addStats(program);
+addModels(program);
+addDoctor(program);
 
 await runProgram(program);

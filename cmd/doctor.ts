@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import { textTable } from "../lib/base/text-table.ts";
+import { setExit } from "./cli/exit.ts";
+import { jsonOption, subcommand } from "./cli/flags.ts";
+import { print, printJson } from "./cli/output.ts";
+import { offlineOption, type WeightsFlags, weightsOption } from "./cli/weights-flags.ts";
+
+interface DoctorFlags extends WeightsFlags {
+  browser?: string;
+  json?: boolean;
+}
+
+export function addDoctor(program: Command): void {
+  subcommand(program, "doctor", "Check the cache, weights, GPU, browser and keys, and say how to mend them.", [
+    "uieval doctor",
+    "uieval doctor --weights ./weights --json",
+  ])
+    .addOption(weightsOption())
+    .option("--browser <path>", "the Chromium or Chrome to try (default: the one on PATH)")
+    .addOption(offlineOption().hideHelp())
+    .addOption(jsonOption())
+    .action(async ({ weights, browser, json }: DoctorFlags) => {
+      const { diagnose } = await import("../lib/doctor/diagnose.ts");
+      const findings = await diagnose({ weights, browser });
+      if (findings.some(({ status }) => status === "broken")) setExit("incomplete");
+      const rows = findings.flatMap(({ check, status, detail }) =>
+        detail.split("\n").map((line, i) => i === 0 ? [check, status, line] : ["", "", line])
+      );
+      await (json
+        ? printJson(findings)
+        : print(textTable([["check", "status", "detail"], ...rows], { textColumns: 3 })));
+    });
+}
