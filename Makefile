@@ -1,15 +1,22 @@
 BIN := node_modules/.bin
-export ONNXRUNTIME_NODE_INSTALL := skip
 export DENO_NO_UPDATE_CHECK := 1
 export DO_NOT_TRACK := 1
 
 SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts' ! -path '*/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 
-.PHONY: build demo test test-setup check fmt
+.PHONY: build npm-package release demo test test-setup check fmt
 
 build: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/bun scripts/build.ts
+
+npm-package: dist/npm/THIRD-PARTY-LICENSES.txt
+
+dist/npm/THIRD-PARTY-LICENSES.txt: node_modules/.package-lock.json $(A2UI_PAGE) package.json $(shell find cmd lib scripts licenses -type f)
+	$(BIN)/bun scripts/build-npm.ts
+
+release: build
+	$(BIN)/bun scripts/release.ts
 
 # Scores copies of five sample widgets, with whichever metrics' weights can be had.
 demo: build
@@ -39,5 +46,6 @@ $(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildc
 	$(BIN)/bun scripts/build-a2ui-page.ts
 
 node_modules/.package-lock.json: package-lock.json
-	npm install --no-save --no-audit --no-fund --loglevel error
+	npm install --no-save --no-audit --no-fund --loglevel error --ignore-scripts
+	npm rebuild --loglevel error bun deno
 	@touch $@

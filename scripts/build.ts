@@ -1,11 +1,13 @@
 /// <reference types="bun" />
-import { embed } from "./build/embed.ts";
+// Builds dist/uieval, for the machine that this runs on.
+import process from "node:process";
+import { shipFiles } from "./build/ship-files.ts";
 
 await Bun.build({
   entrypoints: ["cmd/main.ts"],
   format: "esm",
   minify: true,
   splitting: true,
-  plugins: [embed],
+  plugins: [shipFiles([`${process.platform}-${process.arch}`], { withSharp: true })],
   compile: { outfile: "dist/uieval", autoloadDotenv: false, autoloadBunfig: false },
 });

@@ -1,0 +1,32 @@
+/// <reference types="bun" />
+// Builds dist/npm: the command, the library with its types, and the benchmark's worker, for Node.
+import { execFileSync } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import manifest from "../package.json" with { type: "json" };
+import { shipFiles } from "./build/ship-files.ts";
+import { thirdPartyLicenses } from "./build/third-party-licenses.ts";
+
+const OUT = "dist/npm";
+
+rmSync(OUT, { recursive: true, force: true });
+
+// ONNX Runtime is carried, not depended on: its package's install script downloads CUDA libraries from NuGet, and fails
+// the whole install where that is out of reach.
+await Bun.build({
+  entrypoints: ["cmd/main.ts", "lib/mod.ts", "lib/bench/pool/bench-worker.ts"],
+  outdir: OUT,
+  target: "node",
+  splitting: true,
+  // All in one folder, as the worker and the assets are found beside the running module.
+  naming: { entry: "[name].js", chunk: "chunk-[hash].js", asset: "[name]-[hash].[ext]" },
+  external: Object.keys(manifest.dependencies),
+  plugins: [shipFiles(["linux-x64", "linux-arm64", "darwin-arm64"], { withSharp: false })],
+});
+
+const flags = "--declaration --emitDeclarationOnly --strict --skipLibCheck --noCheck --allowImportingTsExtensions " +
+  "--resolveJsonModule --module nodenext --target es2023 --types node --rootDir .";
+execFileSync("node_modules/.bin/tsc", ["lib/mod.ts", ...flags.split(" "), "--outDir", `${OUT}/types`], {
+  stdio: "inherit",
+});
+
+writeFileSync(`${OUT}/THIRD-PARTY-LICENSES.txt`, thirdPartyLicenses());

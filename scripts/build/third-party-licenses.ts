@@ -1,0 +1,49 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
+
+interface Manifest {
+  name: string;
+  version: string;
+  license?: string;
+  author?: string | { name: string };
+  dependencies?: Record<string, string>;
+  optionalDependencies?: Record<string, string>;
+}
+
+/** The packages that only build, check or test. Any other may end up in a build, with all that it depends on. */
+const TOOLS = /^(@types\/.*|bun|deno|fast-check|typescript)$/;
+
+/** The licences of everything that a build may contain: the npm packages, then the texts in `licenses/`. */
+export function thirdPartyLicenses(): string {
+  const packages = new Map<string, string>();
+  const visit = (name: string, from: string) => {
+    const dir = TOOLS.test(name) ? undefined : installed(name, from);
+    if (!dir) return;
+    const pkg: Manifest = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
+    const title = `${pkg.name} ${pkg.version}`;
+    if (packages.has(title)) return;
+    packages.set(title, licenceOf(dir, pkg));
+    for (const next of Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies })) visit(next, dir);
+  };
+  for (const name of Object.keys({ ...manifest.dependencies, ...manifest.devDependencies })) visit(name, ".");
+  const others = readdirSync("licenses").sort().map((file) => [file, readFileSync(join("licenses", file), "utf8")]);
+  const rule = "=".repeat(80);
+  return [...[...packages].sort(), ...others].map(([title, text]) => `${rule}\n${title}\n${rule}\n${text.trim()}\n`)
+    .join("\n");
+}
+
+/** Where Node would find a package; nowhere for an optional one of another platform. */
+function installed(name: string, from: string): string | undefined {
+  const dir = join(from, "node_modules", name);
+  return existsSync(dir) ? dir : from === "." ? undefined : installed(name, dirname(from));
+}
+
+function licenceOf(dir: string, { name, license, author }: Manifest): string {
+  // libvips's package lists the terms of the libraries that it is built from in its README.
+  const pattern = name.startsWith("@img/sharp-libvips") ? /^readme/i : /^(licen[cs]e|copying|notice)/i;
+  const files = readdirSync(dir, { withFileTypes: true }).filter((entry) => entry.isFile() && pattern.test(entry.name));
+  if (files.length > 0) return files.map((file) => readFileSync(join(dir, file.name), "utf8")).join("\n");
+  const by = typeof author === "object" ? author.name : author;
+  return `Licence: ${license ?? "see its page"}${by ? `. Author: ${by}` : ""}. https://www.npmjs.com/package/${name}`;
+}

@@ -1,0 +1,26 @@
+// Packs dist/uieval, the manual and the licences into dist/release/uieval-VERSION-PLATFORM.tar.gz, with its checksum.
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { sha256 } from "../lib/base/sha256.ts";
+import { VERSION } from "../lib/base/version.ts";
+import { thirdPartyLicenses } from "./build/third-party-licenses.ts";
+
+const OUT = "dist/release";
+const name = `uieval-${VERSION}-${process.platform}-${process.arch}`;
+const staged = join(OUT, name);
+
+rmSync(staged, { recursive: true, force: true });
+cpSync("dist/uieval", join(staged, "uieval"));
+for (const path of ["LICENSE", "README.md", "docs", "examples"].filter(existsSync)) {
+  cpSync(path, join(staged, path), { recursive: true });
+}
+writeFileSync(join(staged, "THIRD-PARTY-LICENSES.txt"), thirdPartyLicenses());
+
+const archive = `${name}.tar.gz`;
+// Without the variable, macOS adds a `._*` file for each one.
+execFileSync("tar", ["-czf", archive, name], { cwd: OUT, env: { ...process.env, COPYFILE_DISABLE: "1" } });
+rmSync(staged, { recursive: true });
+writeFileSync(join(OUT, `${archive}.sha256`), `${sha256(readFileSync(join(OUT, archive)))}  ${archive}\n`);
+console.log(join(OUT, archive));
