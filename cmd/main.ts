@@ -11,8 +11,6 @@ const program = new Command("uieval")
   .description("Measure generated UIs by image metrics, a vision model's verdict, or the A2UI protocol.")
   .version(VERSION);
 addBench(program);
-addModels(program);
-
 addStats(program);
 addModels(program);
 addDoctor(program);
