@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Comparisons } from "../../metrics/comparisons.ts";
 import type { Scored } from "../../metrics/scorer.ts";
 import { type MetricName, METRICS } from "../../metrics/table.ts";
@@ -9,7 +10,7 @@ import { lpipsFigure, ssimFigure } from "./figures/perceptual.ts";
 import { polarityFigure } from "./figures/polarity.ts";
 import { textFigure } from "./figures/text.ts";
 import { drawPage, type Figure } from "./page/page.ts";
-import { encodePng } from "./paint/png.ts";
+import { dimensions } from "./page/values.ts";
 import { type Scene, sceneOf } from "./scene.ts";
 
 const FIGURES: { [Name in MetricName]: (comparison: Comparisons[Name], scene: Scene) => Figure } = {
@@ -38,10 +39,12 @@ export async function drawPictures({ scores, notes, details }: Scored): Promise<
     const page = drawPage(figureOf(metric.name, comparison, scene), {
       metric,
       score,
-      context: `${metric.group}  ·  ${details.profile} profile`,
+      context: `${metric.group}  ·  ground truth ${dimensions(details.gt)}  ·  ${details.profile} profile`,
       notes: notes.filter((note) => /transparent|EXIF/.test(note)).map((note) => `As in the reference, ${note}.`),
     });
-    pictures.set(metric.name, await encodePng(page));
+    pictures.set(metric.name, page);
+    // Lets the thread answer its messages and signals.
+    await setImmediate();
   }
   return pictures;
 }

@@ -1,11 +1,12 @@
+import { cornersOf } from "../../../image/raster.ts";
 import type { Comparisons } from "../../../metrics/comparisons.ts";
 import { type Axis, barChart, histogram } from "../page/charts.ts";
 import type { Figure } from "../page/page.ts";
 import { section } from "../page/prose.ts";
 import { COLOUR, type Side } from "../page/theme.ts";
 import { fixed, table } from "../page/values.ts";
-import type { Label } from "../page/viewport.ts";
-import { grow } from "../paint/canvas.ts";
+import type { Label } from "../page/labels.ts";
+import { grow } from "../paint/rect.ts";
 import { mix } from "../paint/colour.ts";
 import type { Scene } from "../scene.ts";
 
@@ -61,12 +62,12 @@ export function localContrastFigure(found: Comparisons["ContrastLocalDiff"], sce
       const labels = regions.map(({ bounds, ratio }) => ({
         text: fixed(ratio, 2),
         colour: side.colour,
-        beside: bounds,
+        on: cornersOf(bounds),
       }));
       const bars = barChart(regions.map(({ ratio }) => ratio), mean, 2 * Math.ceil(highest / 2), side.colour);
       return [
         viewport.show(view, labels),
-        section("Ratio of each box", bars, mean === null ? "no boxes" : "top to bottom"),
+        section("Ratio of each box", bars, mean === null ? "no boxes" : "the line is their mean"),
       ];
     },
     formula: [`${RATIO} in a box`, "gap   = min(|gt mean − pred mean|, 5)", SCORE],
@@ -89,7 +90,7 @@ function greyAsSeen({ key }: Side, scene: Scene) {
   return key === "pred" && scene.darkened ? grey.map((pixel) => mix(0x000000, pixel, 0.15)) : grey;
 }
 
-function labelIfDarkened({ key }: Side, { darkened, details: { gt } }: Scene): Label[] {
-  const label: Label = { text: "divided by 255", colour: COLOUR.note, at: [gt.width / 2, gt.height / 2] };
+function labelIfDarkened({ key }: Side, { darkened, viewport }: Scene): Label[] {
+  const label: Label = { text: "divided by 255", colour: COLOUR.note, on: [viewport.centre] };
   return key === "pred" && darkened ? [label] : [];
 }

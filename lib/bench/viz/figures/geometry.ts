@@ -5,7 +5,8 @@ import { caption } from "../page/prose.ts";
 import { COLOUR, SIDE } from "../page/theme.ts";
 import { dimensions, fixed, table, tiles } from "../page/values.ts";
 import { Viewport } from "../page/viewport.ts";
-import { Canvas, rectAt } from "../paint/canvas.ts";
+import { Canvas } from "../paint/canvas.ts";
+import { grow, rectAt } from "../paint/rect.ts";
 import { resampleImage } from "../paint/resample.ts";
 import type { Scene } from "../scene.ts";
 
@@ -21,18 +22,19 @@ export function geometryFigure(found: Comparisons["geo_score"], { details }: Sce
   return {
     question: "Does the prediction have the same shape and size, before it is resized?",
     shows: "at its own size",
-    side({ key, other, colour }) {
+    side({ key, other }) {
       const image = resampleImage(details[key], scaled(found[key]));
       const { width, height } = scaled(found[other]);
+      const others = rectAt(0, 0, width, height);
       const view = new Canvas(viewport.size);
       view.fill(view.bounds, COLOUR.well);
       view.paste(image, image.bounds, [0, 0]);
-      view.outline(image.bounds, colour, { thickness: 3 });
-      view.outline(rectAt(0, 0, width, height), SIDE[other].colour, { thickness: 3, dashed: true });
+      view.outline(grow(others, 1), COLOUR.card, { thickness: 4 });
+      view.outline(others, SIDE[other].colour, { thickness: 2, dashed: true });
       return [
         viewport.show(view),
         tiles([["Size", dimensions(found[key])], ["Aspect", aspect(found[key])]]),
-        caption(`Both are drawn to one scale. The dashed box is the ${SIDE[other].name.toLowerCase()}'s size.`),
+        caption(`Both are at one scale. The dashed box is the ${SIDE[other].name.toLowerCase()}'s.`),
       ];
     },
     formula: [
@@ -44,6 +46,6 @@ export function geometryFigure(found: Comparisons["geo_score"], { details }: Sce
       [["aspect", aspect(gt), aspect(pred)], ["area, in pixels", area(gt), area(pred)]],
       [["a", fixed(aspectGap)], ["b", fixed(areaGap)]],
     ),
-    working: `60 × exp(−3 × ${fixed(aspectGap, 3)}) + 40 × exp(−3 × ${fixed(areaGap, 3)})`,
+    working: `60 exp(−3 × ${fixed(aspectGap)}) + 40 exp(−3 × ${fixed(areaGap)})`,
   };
 }

@@ -1,4 +1,4 @@
-import { cornersOf, type Point, type Rect } from "../../../image/raster.ts";
+import type { Point, Rect } from "../../../image/raster.ts";
 import type { Component } from "../../../image/components.ts";
 import type { Comparisons } from "../../../metrics/comparisons.ts";
 import type { Layout } from "../../../metrics/layout.ts";
@@ -6,12 +6,16 @@ import type { Figure } from "../page/page.ts";
 import { caption } from "../page/prose.ts";
 import { COLOUR, SIDE } from "../page/theme.ts";
 import { dimensions, fixed, table, tiles } from "../page/values.ts";
-import type { Label, Viewport } from "../page/viewport.ts";
-import { type Canvas, grow } from "../paint/canvas.ts";
-import type { Colour } from "../paint/colour.ts";
+import type { Label } from "../page/labels.ts";
+import type { Canvas } from "../paint/canvas.ts";
+import { coverageOfMask } from "../paint/coverage.ts";
+import { clip, grow } from "../paint/rect.ts";
+import { type Colour, mix } from "../paint/colour.ts";
 import type { Scene } from "../scene.ts";
 
 const MARGINS = ["Top", "Right", "Bottom", "Left"];
+/** The distance between the lines that hatch the margins. */
+const HATCH = 7;
 const MASK = 0xf8fafc;
 const ELEMENTS = [0x38bdf8, 0xfbbf24, 0xf472b6, 0x4ade80, 0xa78bfa, 0xfb923c, 0x2dd4bf, 0xf87171, 0xd9f99d];
 
@@ -24,11 +28,11 @@ export function marginsFigure(found: Comparisons["MarginAsymmetry"], scene: Scen
       const { bounds, margins } = found[key];
       const view = scene[key].dimmed().copy();
       const rulers = rulersOf(found[key]);
-      if (bounds) tintOutside(view, viewport.rect(bounds), glow);
-      drawMask(view, viewport, found[key].components, MASK);
+      if (bounds) hatchOutside(view, viewport.rect(bounds), glow);
+      drawMask(view, found[key], found[key].components, MASK);
       for (const ruler of rulers) view.stroke(ruler.map((end) => viewport.point(end)), glow, 2);
       const labels = rulers.map(([[x0, y0], [x1, y1]], i): Label => {
-        return { text: `${margins[i]}`, colour, at: [(x0 + x1) / 2, (y0 + y1) / 2] };
+        return { text: `${margins[i]}`, colour, on: [[(x0 + x1) / 2, (y0 + y1) / 2]] };
       });
       return [
         viewport.show(view, [...labels, ...labelIfEmpty(found[key])]),
@@ -65,14 +69,15 @@ export function aspectFigure(found: Comparisons["ContentAspectDiff"], scene: Sce
     side({ key, other, glow }) {
       const [own, others] = [found[key].bounds, found[other].bounds];
       const view = scene[key].dimmed().copy();
-      if (own) view.fill(viewport.rect(own), glow, 0.22);
-      drawMask(view, viewport, found[key].components, MASK);
-      if (own) view.outline(grow(viewport.rect(own), 2), glow, { thickness: 2 });
-      if (others) view.outline(grow(viewport.rect(others), 2), SIDE[other].glow, { thickness: 2, dashed: true });
+      const around = (bounds: Rect) => clip(grow(viewport.rect(bounds), 2), view);
+      if (own) view.fill(viewport.rect(own), MASK, 0.1);
+      drawMask(view, found[key], found[key].components, MASK);
+      if (own) view.outline(around(own), glow, { thickness: 2 });
+      if (others) view.outline(around(others), SIDE[other].glow, { thickness: 2, dashed: true });
       return [
         viewport.show(view, labelIfEmpty(found[key])),
         tiles([["Bounds", size(key)], ["Aspect", aspect[key]]]),
-        caption(`The solid box bounds the content mask. The dashed one is the ${SIDE[other].name.toLowerCase()}'s.`),
+        caption(`The solid box bounds the mask; the dashed is the ${SIDE[other].name.toLowerCase()}'s.`),
       ];
     },
     formula: [
@@ -100,9 +105,9 @@ export function elementsFigure(found: Comparisons["AreaRatioDiff"], scene: Scene
       const { components, elements } = found[key];
       const counted = new Set(elements);
       const view = scene[key].dimmed().copy();
-      drawMask(view, viewport, components.filter((component) => !counted.has(component)), COLOUR.faint);
+      drawMask(view, found[key], components.filter((component) => !counted.has(component)), COLOUR.faint);
       ELEMENTS.forEach((colour, turn) => {
-        drawMask(view, viewport, elements.filter((_, i) => i % ELEMENTS.length === turn), colour);
+        drawMask(view, found[key], elements.filter((_, i) => i % ELEMENTS.length === turn), colour);
       });
       return [
         viewport.show(view, labelIfEmpty(found[key])),
@@ -121,12 +126,8 @@ export function elementsFigure(found: Comparisons["AreaRatioDiff"], scene: Scene
   };
 }
 
-function drawMask(view: Canvas, viewport: Viewport, components: Component[], colour: Colour): void {
-  const rows = components.flatMap(({ runs }) => runs);
-  view.fillShape(
-    rows.map(({ y, left, right }) => cornersOf(viewport.rect({ left, top: y, right, bottom: y + 1 }))),
-    colour,
-  );
+function drawMask(view: Canvas, layout: Layout, components: Component[], colour: Colour): void {
+  if (components.length > 0) view.stamp(coverageOfMask(components, layout, view), [0, 0], colour);
 }
 
 /** A line across each margin, from the image's border to the middle of the content's side. */
@@ -137,11 +138,16 @@ function rulersOf({ width, height, bounds }: Layout): [Point, Point][] {
   return [[[x, 0], [x, top]], [[width, y], [right, y]], [[x, height], [x, bottom]], [[0, y], [left, y]]];
 }
 
-function tintOutside(view: Canvas, inner: Rect, colour: Colour): void {
-  view.fillShape([cornersOf(view.bounds), cornersOf(inner).reverse()], colour, 0.3);
+function hatchOutside(view: Canvas, inner: Rect, colour: Colour): void {
+  for (let y = 0; y < view.height; y++) {
+    for (let x = HATCH - 1 - y % HATCH; x < view.width; x += HATCH) {
+      const inside = x >= inner.left && x < inner.right && y >= inner.top && y < inner.bottom;
+      if (!inside) view.data[y * view.width + x] = mix(view.data[y * view.width + x], colour, 0.6);
+    }
+  }
   view.outline(grow(inner, 1), colour);
 }
 
 function labelIfEmpty({ width, height, bounds }: Layout): Label[] {
-  return bounds ? [] : [{ text: "empty mask", colour: COLOUR.muted, at: [width / 2, height / 2] }];
+  return bounds ? [] : [{ text: "empty mask", colour: COLOUR.muted, on: [[width / 2, height / 2]] }];
 }

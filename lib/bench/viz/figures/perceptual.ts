@@ -13,7 +13,7 @@ import { type Plane, resamplePlane } from "../paint/resample.ts";
 import type { Scene } from "../scene.ts";
 
 /** From no difference to the most, ever lighter. */
-const HEAT = [0x1b2335, 0x6d28a8, 0xd6336c, 0xfb8b24, 0xfdf08a];
+const HEAT = [0x1b2335, 0x7434c9, 0xd6336c, 0xfb8b24, 0xfdf08a];
 /** Few enough that a smooth map makes a small file, and enough that it still looks smooth. */
 const HEAT_LEVELS = 64;
 const HEAT_COLOURS = Int32Array.from({ length: HEAT_LEVELS + 1 }, (_, level) => along(HEAT, level / HEAT_LEVELS));
@@ -67,7 +67,7 @@ export function lpipsFigure({ maps, layers }: Comparisons["lp"], scene: Scene): 
     ],
     values: table([], layers.map((layer, k): Entry => [`mean d at ${LAYERS[k]}`, fixed(layer, 5)])),
     working: "their sum, at most 1",
-    chart: section("Each layer's d", layerMaps(scaled), `coloured from 0 to ${LAYER_RANGE}`),
+    chart: section("Layer by layer", layerMaps(scaled), `coloured from 0 to ${LAYER_RANGE}`),
   };
 }
 
@@ -77,7 +77,7 @@ function heatSide(heat: Plane, scene: Scene, title: string, ticks: string[]): Fi
   return ({ key }) => {
     const view = scene[key].dimmed().map((pixel, i) => {
       const level = levelOf(heat.data[i]);
-      return mix(pixel, HEAT_COLOURS[level], Math.min(0.9, 4 * level / HEAT_LEVELS));
+      return mix(pixel, HEAT_COLOURS[level], Math.min(0.92, 0.3 + 4 * level / HEAT_LEVELS));
     });
     return [
       ...viewport.height <= SHORT_VIEW ? [viewport.show(scene[key].colour())] : [],

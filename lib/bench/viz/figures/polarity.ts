@@ -6,7 +6,7 @@ import type { Figure } from "../page/page.ts";
 import { section } from "../page/prose.ts";
 import { COLOUR, COLUMN, FONT } from "../page/theme.ts";
 import { fixed, table } from "../page/values.ts";
-import { grow, rectAt } from "../paint/canvas.ts";
+import { grow, rectAt } from "../paint/rect.ts";
 import { grey } from "../paint/colour.ts";
 import type { Scene } from "../scene.ts";
 import { GREY_AXIS, GREY_BINS } from "./contrast.ts";

@@ -1,4 +1,4 @@
-import { boundsOf } from "../../../image/raster.ts";
+import type { Point } from "../../../image/raster.ts";
 import type { Comparisons } from "../../../metrics/comparisons.ts";
 import { MIN_CONFIDENCE, trusted } from "../../../metrics/text.ts";
 import type { Word } from "../../../ocr/word.ts";
@@ -7,8 +7,8 @@ import type { Figure } from "../page/page.ts";
 import { section } from "../page/prose.ts";
 import { COLOUR, FONT } from "../page/theme.ts";
 import { fixed, table } from "../page/values.ts";
-import type { Label } from "../page/viewport.ts";
-import { type Colour, mix } from "../paint/colour.ts";
+import type { Label } from "../page/labels.ts";
+import type { Colour } from "../paint/colour.ts";
 import type { Scene } from "../scene.ts";
 
 const MAX_LABEL_WIDTH = 220;
@@ -28,19 +28,23 @@ export function textFigure(found: Comparisons["TextJaccard"], scene: Scene): Fig
         if (!counted.has(word)) return COLOUR.muted;
         return word[1].split(/\s+/).some((part) => unshared.has(part)) ? colour : COLOUR.shared;
       };
-      // Washed out, so that boxes of every colour show on any image.
-      const view = scene[key].grey().map((pixel) => mix(pixel, COLOUR.card, 0.62));
+      const view = scene[key].grey().copy();
       const labels = found[key].map((word): Label => {
-        const corners = word[0].map((corner) => viewport.point(corner));
-        view.fillShape([corners], colourOf(word), 0.12);
-        view.stroke([...corners, corners[0]], colourOf(word), 1.5);
+        const corners = word[0].map((corner) => viewport.point(corner).map(Math.round) as Point);
+        const border = [...corners, corners[0]];
+        // The white edge lets a box show on a dark image.
+        view.stroke(border, COLOUR.card, 3.5);
+        view.stroke(border, colourOf(word), 2);
         const text = FONT.label.fit(word[1].trim() || "(blank)", MAX_LABEL_WIDTH);
-        return { text, colour: colourOf(word), beside: boundsOf(word[0]) };
+        return { text, colour: colourOf(word), on: word[0] };
       });
       const doubted = found[key].filter((word) => !counted.has(word))
         .map(([, text, confidence]) => `${text}  (${fixed(Math.floor(confidence * 100) / 100, 2)})`);
       return [
-        viewport.show(view, labels),
+        viewport.show(
+          view,
+          labels.length > 0 ? labels : [{ text: "no text", colour: COLOUR.muted, on: [viewport.centre] }],
+        ),
         section(`Only in the ${name}`, chips(only[key], colour, 5), `${only[key].length}`),
         ...doubted.length > 0
           ? [
@@ -55,7 +59,7 @@ export function textFigure(found: Comparisons["TextJaccard"], scene: Scene): Fig
     },
     formula: ["words = the set that OCR reads, case kept", "score = 100 × in both / in either"],
     values: table(
-      [["different words", `${shared.length + only.gt.length}`, `${shared.length + only.pred.length}`]],
+      [["distinct words", `${shared.length + only.gt.length}`, `${shared.length + only.pred.length}`]],
       [["in both", `${shared.length}`], ["in either", `${union}`]],
     ),
     working: union > 0 ? `100 × ${shared.length} / ${union}` : "no words",

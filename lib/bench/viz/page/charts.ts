@@ -1,8 +1,9 @@
 import { clamp, type Point, type Rect } from "../../../image/raster.ts";
-import { type Canvas, rectAt } from "../paint/canvas.ts";
+import type { Canvas } from "../paint/canvas.ts";
+import { rectAt } from "../paint/rect.ts";
 import { along, type Colour, mix } from "../paint/colour.ts";
 import { type Block, stack } from "./block.ts";
-import { drawPill, pillAround } from "./prose.ts";
+import { drawPill, PILL_HEIGHT, pillWidth } from "./labels.ts";
 import { COLOUR, COLUMN, FONT, SIDES } from "./theme.ts";
 
 /** A scale of colour, with evenly spaced labels. */
@@ -23,8 +24,8 @@ type Gridline = [height: number, label: string];
 /** Left of a plot, for the labels of its gridlines. */
 const GUTTER = 44;
 const PLOT_WIDTH = COLUMN - GUTTER;
-const PLOT_HEIGHT = 112;
-const PILL_ROW = 22;
+const PLOT_HEIGHT = 128;
+const PILL_ROW = PILL_HEIGHT + 4;
 
 /** An axis by itself, as the key to a map's colours. */
 export function colourBar({ stops, ticks }: Axis, indent = 0): Block {
@@ -47,8 +48,8 @@ export function colourBar({ stops, ticks }: Axis, indent = 0): Block {
 export function histogram(shares: number[], axis: Axis, colourAt: (at: number) => Colour, markers: Marker[] = []) {
   const grid = [0.01, 0.1, 0.5, 1].map((share): Gridline => [Math.sqrt(share), `${share * 100}%`]);
   const chart = plot(grid, markers.length > 0 ? PILL_ROW : 6, (canvas, area) => {
-    drawBars(canvas, area, shares.map(Math.sqrt), colourAt);
     drawMarkers(canvas, area, markers);
+    drawBars(canvas, area, shares.map(Math.sqrt), colourAt);
   });
   return stack([chart, colourBar(axis, GUTTER)], 3);
 }
@@ -58,14 +59,15 @@ export function cumulativeCurves(histograms: number[][], axis: Axis): Block {
   const chart = plot([[0.5, "50%"], [1, "100%"]], 6, (canvas, { left, bottom }) => {
     const curves = histograms.map((shares) => {
       let sum = 0;
-      return shares.flatMap((share, bin): Point[] => {
-        const y = bottom - (sum += share) * PLOT_HEIGHT;
+      const steps = shares.flatMap((share, bin): Point[] => {
+        const y = bottom - Math.round((sum += share) * PLOT_HEIGHT);
         return [bin, bin + 1].map((edge) => [left + Math.round(PLOT_WIDTH * edge / shares.length), y]);
       });
+      return [[left, bottom] as Point, ...steps];
     });
     canvas.fillShape([[...curves[0], ...curves[1].toReversed()]], COLOUR.difference, 0.25);
     // The first is the wider, so that it still shows where the two coincide.
-    curves.forEach((curve, i) => canvas.stroke(curve, SIDES[i].colour, i === 0 ? 3.5 : 1.75));
+    curves.forEach((curve, i) => canvas.stroke(curve, SIDES[i].colour, i === 0 ? 4 : 2));
   });
   return stack([chart, colourBar(axis, GUTTER)], 3);
 }
@@ -75,10 +77,9 @@ export function barChart(values: number[], mean: number | null, top: number, col
   return plot([[0.5, `${top / 2}`], [1, `${top}`]], 6, (canvas, area) => {
     const narrowed = { ...area, right: Math.min(area.right, area.left + values.length * 44) };
     drawBars(canvas, narrowed, values.map((value) => value / top), () => mix(COLOUR.card, colour, 0.8));
-    if (mean === null) return;
-    const y = area.bottom - mean / top * PLOT_HEIGHT;
-    canvas.fill(rectAt(area.left, y - 1, PLOT_WIDTH, 2), COLOUR.ink);
-    drawPill(canvas, "mean", pillAround("mean", [area.right - 23, Math.min(y, area.bottom - 9)]), COLOUR.ink);
+    if (mean !== null) {
+      canvas.fill(rectAt(area.left, area.bottom - mean / top * PLOT_HEIGHT - 1, PLOT_WIDTH, 2), COLOUR.ink);
+    }
   });
 }
 
@@ -112,13 +113,13 @@ function drawBars(canvas: Canvas, area: Rect, heights: number[], colourAt: (at: 
 /** Lines under labels that stand side by side, however close the lines are. */
 function drawMarkers(canvas: Canvas, area: Rect, markers: Marker[]): void {
   const inOrder = markers.toSorted((a, b) => a.at - b.at);
-  const widths = inOrder.map(({ name }) => pillAround(name, [0, 0])).map(({ left, right }) => right - left);
+  const widths = inOrder.map(({ name }) => pillWidth(name));
   let [free, needed] = [area.left, widths.reduce((sum, width) => sum + width + 3, -3)];
   inOrder.forEach(({ name, at }, i) => {
     const x = clamp(area.left + at * PLOT_WIDTH, area.left + 1, area.right - 1);
     const left = clamp(x - widths[i] / 2, free, area.right - needed);
     canvas.fill(rectAt(x - 1, area.top - 6, 2, PLOT_HEIGHT + 6), COLOUR.ink);
-    drawPill(canvas, name, pillAround(name, [left + widths[i] / 2, area.top - PILL_ROW + 9]), COLOUR.ink);
+    drawPill(canvas, name, rectAt(left, area.top - PILL_ROW, widths[i], PILL_HEIGHT), COLOUR.ink);
     [free, needed] = [left + widths[i] + 3, needed - widths[i] - 3];
   });
 }

@@ -1,5 +1,5 @@
 import type { Rect } from "../../../image/raster.ts";
-import { rectAt } from "../paint/canvas.ts";
+import { rectAt } from "../paint/rect.ts";
 import { type Colour, mix } from "../paint/colour.ts";
 import type { Block } from "./block.ts";
 import { COLOUR, COLUMN, FONT } from "./theme.ts";

@@ -1,10 +1,13 @@
 import type { Metric } from "../../../metrics/table.ts";
-import { Canvas, grow, rectAt } from "../paint/canvas.ts";
+import { Canvas } from "../paint/canvas.ts";
+import { encodePng } from "../paint/png.ts";
+import { grow, rectAt } from "../paint/rect.ts";
+import { scratch } from "../paint/scratch.ts";
 import { type Block, stack } from "./block.ts";
 import { formulaBox, noteBox, section } from "./prose.ts";
 import { digitsOf, scorePanel } from "./score.ts";
 import { COLOUR, COLUMN, FONT, type Side, SIDES } from "./theme.ts";
-import { fixed, result } from "./values.ts";
+import { result } from "./values.ts";
 
 /** What one metric has to show. */
 export interface Figure {
@@ -40,12 +43,15 @@ const PADDING = 20;
 const GAP = 16;
 const CARD = COLUMN + 2 * PADDING;
 
-/** Lays out three cards under a title: the ground truth, the prediction, and how they give the score. */
-export function drawPage(figure: Figure, facts: Facts): Canvas {
+const pixels = scratch<Int32Array>(Int32Array);
+
+/** A PNG of three cards under a title: the ground truth, the prediction, and how they give the score. */
+export function drawPage(figure: Figure, facts: Facts): Uint8Array {
   const sides = SIDES.map((side) => stack([sideName(side, figure.shows), ...figure.side(side)], GAP));
   const cards = [...sides, explanation(figure, facts)];
   const cardHeight = Math.max(...cards.map(({ height }) => height)) + 2 * PADDING;
-  const canvas = new Canvas({ width: 3 * CARD + 2 * GAP + 2 * MARGIN, height: HEADER + cardHeight + MARGIN });
+  const size = { width: 3 * CARD + 2 * GAP + 2 * MARGIN, height: HEADER + cardHeight + MARGIN };
+  const canvas = new Canvas(size, pixels(size.width * size.height));
   canvas.fill(canvas.bounds, COLOUR.page);
   FONT.title.draw(canvas, facts.metric.name, [MARGIN, 36], COLOUR.ink);
   FONT.lead.draw(canvas, figure.question, [MARGIN, 67], COLOUR.muted);
@@ -56,7 +62,7 @@ export function drawPage(figure: Figure, facts: Facts): Canvas {
     canvas.fillRounded(card, 12, COLOUR.card);
     content.draw(canvas, card.left + PADDING, card.top + PADDING);
   });
-  return canvas;
+  return encodePng(canvas);
 }
 
 function sideName({ name, colour }: Side, about: string): Block {
@@ -72,11 +78,12 @@ function sideName({ name, colour }: Side, about: string): Block {
 
 function explanation({ formula, values, working, chart, note }: Figure, { metric, score, notes }: Facts): Block {
   const [leading, rest] = digitsOf(score);
+  const briefly = rest ? `${leading || "0.000"}…` : leading;
   return stack([
     scorePanel(metric, score),
     ...[...note ? [note] : [], ...notes].map(noteBox),
     section("Formula", formulaBox(formula)),
-    section("Values", stack([values, result([working, rest ? `≈ ${fixed(score, 3)}` : `= ${leading}`])], 0)),
+    section("Values", stack([values, result(working, `= ${briefly}`)], 0)),
     ...chart ? [chart] : [],
   ], GAP);
 }

@@ -1,5 +1,4 @@
-import type { Point, Rect } from "../../../image/raster.ts";
-import { type Canvas, rectAt } from "../paint/canvas.ts";
+import { rectAt } from "../paint/rect.ts";
 import type { Colour } from "../paint/colour.ts";
 import type { Font } from "../paint/font.ts";
 import { type Block, stack } from "./block.ts";
@@ -29,18 +28,6 @@ export function formulaBox(formula: string[]): Block {
 
 export function noteBox(text: string): Block {
   return well(lines(FONT.small.wrap(text, COLUMN - 2 * PADDING), FONT.small, COLOUR.note), COLOUR.noteWell);
-}
-
-/** Where a pill of this text lies when it is centred on a point. */
-export function pillAround(text: string, [x, y]: Point): Rect {
-  const width = FONT.label.width(text) + 12;
-  return rectAt(Math.round(x - width / 2), Math.round(y - 9), width, 18);
-}
-
-/** A short label on a rounded patch, which can be read over anything. */
-export function drawPill(canvas: Canvas, text: string, rect: Rect, colour: Colour): void {
-  canvas.fillRounded(rect, 5, colour);
-  FONT.label.draw(canvas, text, [rect.left + 6, (rect.top + rect.bottom) / 2], COLOUR.inverse);
 }
 
 function lines(texts: string[], font: Font, colour: Colour): Block {

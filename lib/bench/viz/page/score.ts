@@ -1,5 +1,5 @@
 import type { Metric } from "../../../metrics/table.ts";
-import { rectAt } from "../paint/canvas.ts";
+import { rectAt } from "../paint/rect.ts";
 import { along } from "../paint/colour.ts";
 import type { Block } from "./block.ts";
 import { COLOUR, COLUMN, FONT } from "./theme.ts";

@@ -1,5 +1,8 @@
-import type { Size } from "../../../image/raster.ts";
-import { rectAt } from "../paint/canvas.ts";
+import type { Point, Size } from "../../../image/raster.ts";
+import type { Canvas } from "../paint/canvas.ts";
+import { rectAt } from "../paint/rect.ts";
+import { type Colour, mix } from "../paint/colour.ts";
+import type { Font } from "../paint/font.ts";
 import { type Block, stack } from "./block.ts";
 import { COLOUR, COLUMN, FONT, SIDES } from "./theme.ts";
 
@@ -7,6 +10,7 @@ import { COLOUR, COLUMN, FONT, SIDES } from "./theme.ts";
 export type Entry = [name: string, value: string];
 
 const ROW = 27;
+const MIDDLE = 14;
 const CELL = 120;
 
 /** A number to fixed decimals with a true minus sign, or a dash for none. */
@@ -37,35 +41,53 @@ export function tiles(entries: Entry[]): Block {
   };
 }
 
-/** A table: first the values that each image has, under the two images' names, and then those of the pair. */
+/** A table: first the values that each image has, in the images' colours, and then those of the pair. */
 export function table(ofEach: [name: string, gt: string, pred: string][], ofPair: Entry[]): Block {
-  const names: Block = {
-    height: 20,
-    draw(canvas, left, top) {
-      SIDES.forEach(({ name, colour }, i) => {
-        FONT.label.draw(canvas, name, [left + COLUMN - (1 - i) * CELL, top + 8], colour, "right");
-      });
-    },
-  };
-  return stack([...ofEach.length > 0 ? [names] : [], ...[...ofEach, ...ofPair].map((cells) => row(cells))], 0);
+  const pairRows = ofPair.map((cells) => row(cells, [COLOUR.ink]));
+  if (ofEach.length === 0) return stack(pairRows, 0);
+  const colours = SIDES.map(({ colour }) => mix(colour, COLOUR.ink, 0.15));
+  return stack([
+    heading(SIDES.map(({ name }) => name), colours, 18),
+    ...ofEach.map((cells) => row(cells, colours)),
+    heading(["The pair"], [COLOUR.ink], 28),
+    ...pairRows,
+  ], 0);
 }
 
 /** The last row of a table: the formula with its values put in, and what that comes to. */
-export function result(entry: Entry): Block {
-  return row(entry, { emphasis: true });
-}
-
-function row([name, ...values]: string[], { emphasis = false } = {}): Block {
+export function result(working: string, value: string): Block {
   return {
     height: ROW,
     draw(canvas, left, top) {
-      const middle = top + (ROW + 1) / 2;
-      canvas.fill(rectAt(left, top, COLUMN, 1), emphasis ? COLOUR.ink : COLOUR.line);
-      FONT.body.draw(canvas, name, [left, middle], emphasis ? COLOUR.ink : COLOUR.muted);
-      values.forEach((value, i) => {
-        const right = left + COLUMN - (values.length - 1 - i) * CELL;
-        (emphasis ? FONT.strong : FONT.body).draw(canvas, value, [right, middle], COLOUR.ink, "right");
-      });
+      const shown = FONT.body.fit(working, COLUMN - FONT.strong.width(value) - 8);
+      canvas.fill(rectAt(left, top, COLUMN, 1), COLOUR.ink);
+      FONT.body.draw(canvas, shown, [left, top + MIDDLE + 2], COLOUR.ink);
+      drawCells(canvas, FONT.strong, [value], [COLOUR.ink], [left, top + MIDDLE + 2]);
     },
   };
+}
+
+function heading(names: string[], colours: Colour[], height: number): Block {
+  return {
+    height,
+    draw: (canvas, left, top) => drawCells(canvas, FONT.label, names, colours, [left, top + height - 11]),
+  };
+}
+
+function row([name, ...values]: string[], colours: Colour[]): Block {
+  return {
+    height: ROW,
+    draw(canvas, left, top) {
+      canvas.fill(rectAt(left, top, COLUMN, 1), COLOUR.line);
+      FONT.body.draw(canvas, name, [left, top + MIDDLE], COLOUR.muted);
+      drawCells(canvas, FONT.body, values, colours, [left, top + MIDDLE]);
+    },
+  };
+}
+
+/** Fills the last cells of the row that starts at a point. */
+function drawCells(canvas: Canvas, font: Font, cells: string[], colours: Colour[], [left, y]: Point): void {
+  cells.forEach((text, i) => {
+    font.draw(canvas, text, [left + COLUMN - (cells.length - 1 - i) * CELL, y], colours[i], "right");
+  });
 }

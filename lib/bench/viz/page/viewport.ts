@@ -1,26 +1,21 @@
-import { clamp, type Point, type Rect, type Size } from "../../../image/raster.ts";
-import { type Canvas, grow, rectAt } from "../paint/canvas.ts";
-import type { Colour } from "../paint/colour.ts";
-import type { Block } from "./block.ts";
-import { drawPill, pillAround } from "./prose.ts";
+import { boundsOf, clamp, type Point, type Rect, type Size } from "../../../image/raster.ts";
+import type { Canvas } from "../paint/canvas.ts";
+import { grow, moved, rectAt } from "../paint/rect.ts";
+import { type Block, stack } from "./block.ts";
+import { drawPill, type Label, placeLabels } from "./labels.ts";
+import { caption } from "./prose.ts";
 import { COLOUR, COLUMN } from "./theme.ts";
 
-/** Text to write over an image. Positions are in the image's own pixels. */
-export type Label =
-  & { text: string; colour: Colour }
-  & (
-    /** Centred on a point. */
-    | { at: Point }
-    /** Next to a box, and left out if there is no place for it that hides no other box or label. */
-    | { beside: Rect }
-  );
+/** A part of the scaled image, and how far it moves to its place in the column. */
+interface Strip {
+  part: Rect;
+  shift: Point;
+}
 
 const MAX_HEIGHT = 640;
 const MIN_HEIGHT = 60;
 const MAX_STRIPS = 8;
 const STRIP_GAP = 8;
-/** More labels than this cannot be read, and placing them takes quadratic time. */
-const MAX_LABELS = 200;
 
 /**
  * How an image fits into a column. One that is very wide or very tall is cut into strips, which are laid out like
@@ -31,8 +26,7 @@ export class Viewport {
   readonly size: Size;
   readonly height: number;
   readonly #source: Size;
-  /** Each strip's part of the scaled image, and how far it moves to its place in the column. */
-  readonly #strips: { part: Rect; shift: Point }[];
+  readonly #strips: Strip[];
 
   constructor(source: Size) {
     const aspect = source.width / source.height;
@@ -59,8 +53,9 @@ export class Viewport {
     });
   }
 
-  get strips(): number {
-    return this.#strips.length;
+  /** The middle of the image. */
+  get centre(): Point {
+    return [this.#source.width / 2, this.#source.height / 2];
   }
 
   /** Where a point of the image lies once it is scaled. */
@@ -73,9 +68,10 @@ export class Viewport {
     return { left, top, right, bottom };
   }
 
-  /** Shows a canvas of {@link size}. */
+  /** Shows a canvas of {@link size}, with labels on points of the image. */
   show(scaled: Canvas, labels: Label[] = []): Block {
-    return {
+    const onStage = labels.map((label) => ({ ...label, on: this.#onStage(label.on) }));
+    const stage: Block = {
       height: this.height,
       draw: (canvas, left, top) => {
         canvas.fill(rectAt(left, top, COLUMN, this.height), COLOUR.well);
@@ -84,54 +80,20 @@ export class Viewport {
           canvas.outline(grow(place, 1), COLOUR.line);
           canvas.paste(scaled, part, [place.left, place.top]);
         }
-        for (const { text, colour, pill } of this.#place(labels)) {
+        for (const { text, colour, pill } of placeLabels(onStage, { width: COLUMN, height: this.height })) {
           drawPill(canvas, text, moved(pill, [left, top]), colour);
         }
       },
     };
+    const { length } = this.#strips;
+    return length > 1 ? stack([stage, caption(`One long image, cut into ${length} strips to fit.`)], 4) : stage;
   }
 
-  #place(labels: Label[]) {
-    const anchors = labels.map((label) => this.#inColumn("at" in label ? rectAt(...label.at, 0, 0) : label.beside));
-    const taken = [...anchors];
-    return labels.slice(0, MAX_LABELS).flatMap((label, i) => {
-      const pill = pillAround(label.text, [anchors[i].left, anchors[i].top]);
-      const place = "at" in label
-        ? this.#keptInside(pill)
-        : placesBeside(anchors[i], pill).map((place) => this.#keptInside(place))
-          .find((place) => !taken.some((other) => overlap(place, other)));
-      if (!place) return [];
-      taken.push(place);
-      return [{ ...label, pill: place }];
-    });
+  /** Where points of the image lie in the column, all by the strip that holds their centre. */
+  #onStage(points: Point[]): Point[] {
+    const { left, top, right, bottom } = this.rect(boundsOf(points));
+    const holds = ({ part }: Strip) => part.left <= (left + right) / 2 && part.top <= (top + bottom) / 2;
+    const [dx, dy] = (this.#strips.findLast(holds) ?? this.#strips[0]).shift;
+    return points.map((point) => this.point(point)).map(([x, y]) => [x + dx, y + dy]);
   }
-
-  /** Where a box of the image lies in the column, by the strip that holds its centre. */
-  #inColumn(box: Rect): Rect {
-    const scaled = this.rect(box);
-    const [x, y] = [(scaled.left + scaled.right) / 2, (scaled.top + scaled.bottom) / 2];
-    const strip = this.#strips.findLast(({ part }) => part.left <= x && part.top <= y) ?? this.#strips[0];
-    return moved(scaled, strip.shift);
-  }
-
-  #keptInside(rect: Rect): Rect {
-    const [width, height] = [rect.right - rect.left, rect.bottom - rect.top];
-    return rectAt(clamp(rect.left, 0, COLUMN - width), clamp(rect.top, 0, this.height - height), width, height);
-  }
-}
-
-/** Above, below, right and left. */
-function placesBeside(box: Rect, pill: Rect): Rect[] {
-  const [width, height] = [pill.right - pill.left, pill.bottom - pill.top];
-  const level = (box.top + box.bottom - height) / 2;
-  const corners = [[box.left, box.top - height - 1], [box.left, box.bottom + 1], [box.right + 2, level]];
-  return [...corners, [box.left - width - 2, level]].map(([x, y]) => rectAt(x, y, width, height));
-}
-
-function moved({ left, top, right, bottom }: Rect, [dx, dy]: Point): Rect {
-  return { left: left + dx, top: top + dy, right: right + dx, bottom: bottom + dy };
-}
-
-function overlap(a: Rect, b: Rect): boolean {
-  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }

@@ -1,17 +1,10 @@
 import { clamp, type Point, type Raster, type Rect, type Size } from "../../../image/raster.ts";
 import { type Colour, mix } from "./colour.ts";
 import { type Coverage, coverageOf, type Shape, strokeOf } from "./coverage.ts";
+import { clip, rectAt, snap } from "./rect.ts";
 
 const DASH = 6;
 const DASH_PERIOD = 10;
-
-export function rectAt(left: number, top: number, width: number, height: number): Rect {
-  return { left, top, right: left + width, bottom: top + height };
-}
-
-export function grow({ left, top, right, bottom }: Rect, by: number): Rect {
-  return { left: left - by, top: top - by, right: right + by, bottom: bottom + by };
-}
 
 /** Opaque pixels to draw on. Rectangles snap to whole pixels, and whatever falls outside is dropped. */
 export class Canvas implements Raster<Int32Array> {
@@ -109,16 +102,6 @@ export class Canvas implements Raster<Int32Array> {
   }
 
   #inside(rect: Rect): Rect {
-    const { left, top, right, bottom } = snap(rect);
-    return {
-      left: clamp(left, 0, this.width),
-      top: clamp(top, 0, this.height),
-      right: clamp(right, 0, this.width),
-      bottom: clamp(bottom, 0, this.height),
-    };
+    return clip(snap(rect), this);
   }
-}
-
-function snap({ left, top, right, bottom }: Rect): Rect {
-  return { left: Math.round(left), top: Math.round(top), right: Math.round(right), bottom: Math.round(bottom) };
 }

@@ -1,4 +1,6 @@
-import { boundsOf, type Point, type Raster } from "../../../image/raster.ts";
+import type { Component } from "../../../image/components.ts";
+import { boundsOf, type Point, type Raster, type Size } from "../../../image/raster.ts";
+import { scratch } from "./scratch.ts";
 
 /** Closed polygons. Those that wind the same way add up, and one that winds the other way cuts a hole. */
 export type Shape = Point[][];
@@ -9,6 +11,8 @@ export interface Coverage extends Raster {
   top: number;
 }
 
+const room = scratch<Float32Array>(Float32Array);
+
 /** Anti-aliases a shape by the exact area that it covers in each pixel. */
 export function coverageOf(shape: Shape): Coverage {
   const points = shape.flat();
@@ -17,7 +21,7 @@ export function coverageOf(shape: Shape): Coverage {
   const [left, top] = [Math.floor(bounds.left), Math.floor(bounds.top)];
   const [width, height] = [Math.floor(bounds.right) - left + 2, Math.ceil(bounds.bottom) - top];
   // Each edge records where coverage changes, so that a running sum along a row gives the coverage itself.
-  const changes = { width, height, data: new Float32Array(width * height) };
+  const changes = { width, height, data: room(width * height).fill(0) };
   for (const polygon of shape) {
     let [x0, y0] = polygon[polygon.length - 1];
     for (const [x1, y1] of polygon) {
@@ -27,6 +31,20 @@ export function coverageOf(shape: Shape): Coverage {
     }
   }
   return { left, top, width, height, data: sumRows(changes) };
+}
+
+/** How a mask covers the pixels of `size` when it is scaled to them from `source`. Its parts must not overlap. */
+export function coverageOfMask(parts: readonly Component[], source: Size, size: Size): Coverage {
+  const [scaleX, scaleY] = [size.width / source.width, size.height / source.height];
+  const [width, height] = [size.width + 2, size.height + 1];
+  const changes = { width, height, data: room(width * height).fill(0) };
+  for (const { runs } of parts) {
+    for (const { y, left, right } of runs) {
+      addEdge(changes, left * scaleX, y * scaleY, left * scaleX, (y + 1) * scaleY, 1);
+      addEdge(changes, right * scaleX, y * scaleY, right * scaleX, (y + 1) * scaleY, -1);
+    }
+  }
+  return { left: 0, top: 0, width, height, data: sumRows(changes) };
 }
 
 /** The shape of a line through some points. */
@@ -47,10 +65,11 @@ export function strokeOf(points: readonly Point[], thickness: number): Shape {
 
 /** Adds an edge that runs downward, in steps that each stay within one pixel. */
 function addEdge({ width, data }: Raster<Float32Array>, x0: number, y0: number, x1: number, y1: number, sign: number) {
-  const xAt = (y: number) => Math.max(0, x0 + (x1 - x0) * (y - y0) / (y1 - y0));
+  const slope = (x1 - x0) / (y1 - y0);
   for (let row = Math.floor(y0); row < y1; row++) {
     const enters = Math.max(y0, row), leaves = Math.min(y1, row + 1);
-    const from = Math.min(xAt(enters), xAt(leaves)), to = Math.max(xAt(enters), xAt(leaves));
+    const a = Math.max(0, x0 + slope * (enters - y0)), b = Math.max(0, x0 + slope * (leaves - y0));
+    const from = Math.min(a, b), to = Math.max(a, b);
     for (let column = Math.floor(from); column <= to && column < width - 1; column++) {
       const start = Math.max(from, column), end = Math.min(to, column + 1);
       const fall = sign * (leaves - enters) * (to > from ? (end - start) / (to - from) : 1);
@@ -66,7 +85,7 @@ function sumRows({ width, data }: Raster<Float32Array>): Uint8Array {
   for (let start = 0; start < data.length; start += width) {
     for (let at = start, sum = 0; at < start + width; at++) {
       sum += data[at];
-      covered[at] = Math.min(Math.abs(sum), 1) * 255 + 0.5;
+      if (sum > 0.001 || sum < -0.001) covered[at] = Math.min(Math.abs(sum), 1) * 255 + 0.5;
     }
   }
   return covered;

@@ -1,29 +1,31 @@
 import { Buffer } from "node:buffer";
-import { promisify } from "node:util";
-import { crc32, deflate } from "node:zlib";
+import { crc32, deflateSync } from "node:zlib";
 import type { Canvas } from "./canvas.ts";
+import { scratch } from "./scratch.ts";
 
 const SIGNATURE = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a);
 const EIGHT_BIT_RGB = [8, 2];
 const FILTER_UP = 2;
 
+const filtered = scratch<Uint8Array>(Uint8Array);
+
 /**
  * Encodes a canvas as an RGB PNG. Encoding is most of a picture's cost, and this takes half of sharp's time for a
  * smaller file, because sharp offers only no filter or a trial of all five on every row.
  */
-export async function encodePng(canvas: Canvas): Promise<Uint8Array> {
+export function encodePng(canvas: Canvas): Uint8Array {
   const header = Buffer.alloc(13);
   header.writeUInt32BE(canvas.width, 0);
   header.writeUInt32BE(canvas.height, 4);
   header.set(EIGHT_BIT_RGB, 8);
-  const pixels = await promisify(deflate)(filterUp(canvas), { level: 3, chunkSize: 2 ** 18 });
+  const pixels = deflateSync(filterUp(canvas), { level: 3 });
   return Buffer.concat([SIGNATURE, chunk("IHDR", header), chunk("IDAT", pixels), chunk("IEND", new Uint8Array())]);
 }
 
 /** Each row as its difference from the row above, which on a page is mostly none. */
 function filterUp({ width, height, data }: Canvas): Uint8Array {
   const stride = 1 + width * 3;
-  const rows = new Uint8Array(stride * height);
+  const rows = filtered(stride * height).fill(0);
   for (let y = 0; y < height; y++) {
     rows[y * stride] = FILTER_UP;
     for (let at = y * width, to = y * stride + 1; at < (y + 1) * width; at++, to += 3) {

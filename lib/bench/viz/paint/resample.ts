@@ -21,25 +21,49 @@ export function resampleImage(image: Raster, size: Size): Canvas {
  * before the first; beyond the map, its edge repeats.
  */
 export function resamplePlane(plane: Plane, size: Size, { extent = plane as Size, inset = 0 } = {}): Plane {
-  const across = resampleRowsToColumns(plane, size.width, extent.width, inset);
-  return resampleRowsToColumns(across, size.height, extent.height, inset);
+  const across = tapsOf(plane.width, size.width, extent.width, inset);
+  const data = new Float32Array(size.width * size.height);
+  const row = new Float32Array(plane.width);
+  tapsOf(plane.height, size.height, extent.height, inset).forEach((down, y) => {
+    sumDown(plane, down, row);
+    sumAcross(row, across, data.subarray(y * size.width));
+  });
+  return { ...size, data };
 }
 
-/** Resamples each row with a triangle filter and writes it as a column, so that two calls do both axes. */
-function resampleRowsToColumns({ width, height, data }: Plane, length: number, extent: number, inset: number): Plane {
+/** The weights of the source cells, from `first` on, that make one target cell. */
+interface Taps {
+  first: number;
+  weights: number[];
+}
+
+/** A triangle filter, as wide as it must be for every source cell to count. */
+function tapsOf(cells: number, length: number, extent: number, inset: number): Taps[] {
   const step = extent / length;
   const reach = Math.max(1, step);
-  const out = new Float32Array(length * height);
-  for (let d = 0; d < length; d++) {
-    const centre = clamp((d + 0.5) * step - 0.5 - inset, 0, width - 1);
-    const first = Math.max(0, Math.floor(centre - reach) + 1), end = Math.min(width, Math.ceil(centre + reach));
-    const weights = new Float32Array(end - first).map((_, k) => reach - Math.abs(first + k - centre));
-    const total = weights.reduce((sum, weight) => sum + weight);
-    for (let y = 0; y < height; y++) {
-      let sum = 0;
-      for (let k = 0, at = y * width + first; k < weights.length; k++) sum += weights[k] * data[at + k];
-      out[d * height + y] = sum / total;
-    }
+  return Array.from({ length }, (_, d) => {
+    const centre = clamp((d + 0.5) * step - 0.5 - inset, 0, cells - 1);
+    const first = Math.max(0, Math.floor(centre - reach) + 1);
+    const heights: number[] = [];
+    for (let i = first; i < Math.min(cells, centre + reach); i++) heights.push(reach - Math.abs(i - centre));
+    const total = heights.reduce((sum, height) => sum + height);
+    return { first, weights: heights.map((height) => height / total) };
+  });
+}
+
+function sumDown({ width, data }: Plane, { first, weights }: Taps, row: Float32Array): void {
+  row.fill(0);
+  for (let k = 0; k < weights.length; k++) {
+    const start = (first + k) * width, weight = weights[k];
+    for (let x = 0; x < width; x++) row[x] += data[start + x] * weight;
   }
-  return { width: height, height: length, data: out };
+}
+
+function sumAcross(row: Float32Array, taps: Taps[], out: Float32Array): void {
+  for (let x = 0; x < taps.length; x++) {
+    const { first, weights } = taps[x];
+    let sum = 0;
+    for (let k = 0; k < weights.length; k++) sum += row[first + k] * weights[k];
+    out[x] = sum;
+  }
 }
