@@ -1,11 +1,11 @@
 import { lazy } from "../base/lazy.ts";
 import { cpuBackend } from "./cpu/backend.ts";
+import { checkGpu } from "./gpu/check-gpu.ts";
 import { craftNetwork } from "./models/craft.ts";
 import { lpipsNetwork } from "./models/lpips.ts";
 import { openRecogniser } from "./models/recogniser.ts";
 import type { Device, NetImage, Networks } from "./networks.ts";
 import { graphBackend } from "./onnx/backend.ts";
-import { checkGpu } from "./onnx/check-gpu.ts";
 import { multiplier } from "./onnx/multiply.ts";
 import { sessionsOn } from "./onnx/session.ts";
 import type { Tensors } from "./tensors.ts";

@@ -1,8 +1,9 @@
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { setNativeEnv } from "../../packaging/native-env.ts";
 import type { Device } from "../networks.ts";
-import { Graph } from "./graph.ts";
-import type { SessionOpener } from "./session.ts";
+import { Graph } from "../onnx/graph.ts";
+import type { SessionOpener } from "../onnx/session.ts";
+import { requireDevice } from "./missing-for.ts";
 
 const CHANNELS = 64;
 const SIDE = 32;
@@ -10,7 +11,9 @@ const SIDE = 32;
 const FINE = 1 + 2 ** -12;
 
 /** Throws a ValidationError unless the GPU can run a convolution, and does so in full float32. */
-export async function checkGpu({ kind }: Device, openSession: SessionOpener): Promise<void> {
+export async function checkGpu(device: Device, openSession: SessionOpener): Promise<void> {
+  const { kind } = device;
+  requireDevice(device);
   // The Node binding passes on no option for TF32, but cuBLAS and cuDNN obey this.
   await setNativeEnv("NVIDIA_TF32_OVERRIDE", "0");
   const error = await convolutionError(openSession).catch((cause) => {

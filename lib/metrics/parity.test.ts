@@ -1,0 +1,48 @@
+import { expect, test } from "bun:test";
+import { parityFiles } from "../../testing/images.ts";
+import { realNetworks } from "../../testing/networks.ts";
+import { PARITY } from "../../testing/parity-folder.ts";
+import { scoreFills, scorePair } from "./scorer.ts";
+import { METRIC_NAMES, METRICS } from "./table.ts";
+
+const networks = await realNetworks();
+const remembered = new Map();
+const cache = { remember: (key, compute) => remembered.get(key) ?? remembered.set(key, compute()).get(key) };
+const options = { metrics: METRIC_NAMES, profile: "reference", networks, cache };
+
+function expectWithin(found, expected, tolerance, what) {
+  expect(found, what).toBeNumber();
+  expect(Math.abs(found - expected), `${what}: ${found}, not ${expected}`).toBeLessThanOrEqual(tolerance);
+}
+
+function expectScores({ scores }, expected, what) {
+  for (const { name, group, needs } of METRICS) {
+    expectWithin(scores[name], expected[group][name], needs === "ocr" ? 0.01 : 0.001, `${what} ${name}`);
+  }
+}
+
+function expectWords(found, expected) {
+  expect(found.map(([, text]) => text)).toEqual(expected.map(([, text]) => text));
+  found.forEach(([corners, text, confidence], i) => {
+    corners.flat().forEach((value, k) => expectWithin(value, expected[i][0].flat()[k], 1e-9, `the box of ${text}`));
+    expectWithin(confidence, expected[i][2], 1e-3, `the confidence of ${text}`);
+  });
+}
+
+test.each(PARITY)(
+  "pair $id has the reference's scores, words and LPIPS layers, and so have its fills",
+  async (expected) => {
+    const [gt, pred] = parityFiles(expected.id);
+    const scored = await scorePair(gt, pred, { ...options, details: true });
+    expectScores(scored, expected.scores, "the pair's");
+    expectWords(scored.ocr.gt, expected.ocr.gt);
+    expectWords(scored.ocr.pred, expected.ocr.pred);
+    expected.steps.lp_layers.forEach((layer, k) =>
+      expectWithin(scored.details.comparisons.lp.layers[k], layer, 1e-4, `LPIPS layer ${k}`)
+    );
+
+    const fills = await scoreFills(gt, options);
+    expectScores(fills.black, expected.black, "the black fill's");
+    expectScores(fills.white, expected.white, "the white fill's");
+  },
+);
