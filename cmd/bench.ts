@@ -14,9 +14,10 @@ import {
   subcommand,
 } from "./cli/flags.ts";
 import { failIfOption, type GateFlags, modeOption } from "./cli/gates.ts";
+import { badPerMetricOption, catastrophicMinOption, type ReportFlags } from "./cli/report-flags.ts";
 import { offlineOption, type WeightsFlags, weightsOption } from "./cli/weights-flags.ts";
 
-export interface BenchFlags extends CommonFlags, GateFlags, WeightsFlags {
+export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, WeightsFlags {
   gtImage?: string;
   predImage?: string;
   pairs?: string;
@@ -87,6 +88,8 @@ export function addBench(program: Command): void {
     .addOption(offlineOption())
     .optionsGroup("Output:")
     .option("--minimal", "no pictures and no report")
+    .addOption(badPerMetricOption())
+    .addOption(catastrophicMinOption())
     .option("--eval-dir <dir>", "where the per-sample files go (default: among the predictions)")
     .option("--output-dir <dir>", "where the tables go (default: .analysis beside the per-sample files)")
     .addOption(decimalsOption())

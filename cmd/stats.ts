@@ -1,21 +1,123 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { COMPARE_FORMATS, COMPARE_TABLES, EXPORT_FORMATS, formatNamed } from "../lib/stats/formats/names.ts";
 import { RUN_KINDS } from "../lib/stats/gates/parse-gate.ts";
-import { decimalsOption, jsonOption, subcommand } from "./cli/flags.ts";
+import { collect, decimalsOption, integer, jsonOption, storeOption, subcommand } from "./cli/flags.ts";
 import { failIfOption, modeOption } from "./cli/gates.ts";
+import { badPerMetricOption, catastrophicMinOption } from "./cli/report-flags.ts";
+
+const RUNS_HELP = "names in the store, or prediction folders";
 
 export function addStats(program: Command): void {
-  subcommand(program, "stats", "List, summarise, compare and report runs", [
+  const stats = subcommand(program, "stats", "List, summarise, export, compare and report runs", [
+    "uieval stats",
+    "uieval stats my-run --group-by category --fail-if 'accuracy < 0.9'",
     "uieval stats --skip_eval --pred_dir predictions",
-  ])
-    .option("--skip-eval", "rewrite a prediction folder's tables from its evaluation files")
-    .option("--pred-dir <dir>", "the prediction folder")
-    .option("--pred-name <path>", "the prediction inside each sample folder (default: output.png)")
-    .option("--eval-dir <dir>", "where its evaluation files are, if elsewhere")
-    .option("--output-dir <dir>", "where the tables go (default: .analysis beside the evaluation files)")
-    .option("--partial", "use a run that lacks shards or samples")
+  ]).argument("[run]", "a name in the store, or a prediction folder; without one, list the runs");
+  withAnalysisFlags(withRunFlags(stats, RUN_KINDS))
+    .option("--group-by <field>", "also summarise each value of this field by itself")
     .addOption(decimalsOption())
-    .addOption(failIfOption(...RUN_KINDS))
-    .addOption(modeOption())
     .addOption(jsonOption())
-    .action(async (flags) => (await import("./stats/skip-eval.ts")).skipEval(flags));
+    .optionsGroup("With --skip_eval:")
+    .option("--skip-eval", "rewrite a prediction folder's tables and report from its evaluation files")
+    .option("--output-dir <dir>", "where they go (default: .analysis beside the evaluation files)")
+    .option("--minimal", "no report");
+  withReportFlags(stats)
+    .hook("preSubcommand", passFlagsDown)
+    .action(async (run, flags) => (await import("./stats/summary.ts")).summary(run, flags));
+  addExport(stats);
+  addCompare(stats);
+  addReport(stats);
+}
+
+function addExport(stats: Command): void {
+  const command = subcommand(stats, "export", "Write runs' records as JSONL, CSV or xlsx", [
+    "uieval stats export my-run --format csv > my-run.csv",
+    "uieval stats export --kind judge --out verdicts.xlsx",
+  ]).argument("[runs...]", `${RUNS_HELP} (default: every run)`);
+  withRunFlags(command, [...RUN_KINDS, "run"])
+    .addOption(formatOption(EXPORT_FORMATS))
+    .option("--out <file>", "write this file instead of stdout")
+    .action(async (runs, flags) => (await import("./stats/export.ts")).exportRuns(runs, flags));
+}
+
+function addCompare(stats: Command): void {
+  const command = subcommand(stats, "compare", "Rank runs, and test their differences on shared ids", [
+    "uieval stats compare baseline candidate --fail-on-regression",
+    "uieval stats compare preds/a preds/b preds/c --table leaderboard --out results.tex",
+  ]).argument("[runs...]", `${RUNS_HELP}; one is enough if it has several models`);
+  withAnalysisFlags(withRunFlags(command, RUN_KINDS))
+    .option("--baseline", "compare the first with each other, not every pair")
+    .option("--fail-on-regression", "exit 3 if a run is worse than the first on any metric, beyond chance")
+    .addOption(seedOption())
+    .option("--resamples <n>", "how often to resample (default: 10000, fewer for large runs)", integer(100, 1e6))
+    .addOption(formatOption(COMPARE_FORMATS))
+    .addOption(new Option("--table <name>", "give only this table").choices(COMPARE_TABLES))
+    .option("--out <file>", "write this file instead of stdout")
+    .addOption(decimalsOption())
+    .addOption(jsonOption().conflicts("format"))
+    .action(async (runs, flags) => (await import("./stats/compare.ts")).compare(runs, flags));
+}
+
+function addReport(stats: Command): void {
+  const command = subcommand(stats, "report", "Write one self-contained HTML file on runs of any kinds", [
+    "uieval stats report baseline candidate --out report.html",
+    "uieval stats report predictions/ --gt_dir ground-truth/",
+  ]).argument("[runs...]", `${RUNS_HELP} (default: the latest run)`);
+  withReportFlags(withAnalysisFlags(withRunFlags(command, RUN_KINDS)))
+    .option("--out <file>", "the file to write; - is stdout", "uieval-report.html")
+    .addOption(seedOption())
+    .action(async (runs, flags) => (await import("./stats/report.ts")).report(runs, flags));
+}
+
+/** The flags that find runs and gate them. */
+function withRunFlags(command: Command, kinds: readonly string[]): Command {
+  return command
+    .addOption(storeOption())
+    .option("--run <name>", "a run, named as for the command that made it", collect)
+    .addOption(new Option("--kind <kind>", "only this kind, where several share a name").choices(kinds))
+    .option("--pred-dir <dir>", "a prediction folder")
+    .option("--pred-name <path>", "the prediction inside each of its sample folders (default: output.png)")
+    .option("--eval-dir <dir>", "where its evaluation files are, if elsewhere")
+    .option("--partial", "use a run that lacks shards or samples")
+    .addOption(failIfOption(...RUN_KINDS))
+    .addOption(modeOption());
+}
+
+function withAnalysisFlags(command: Command): Command {
+  return command
+    .option("--cluster <field>", "treat ids that share this field's value as one cluster in intervals and tests")
+    .option("--meta <file>", "more fields for each id, such as label, as lines {id, …}")
+    .option("--positive-label <label>", "the label that F1 is about, or the answer of which more is better");
+}
+
+function withReportFlags(command: Command): Command {
+  return command
+    .option("--gt-dir <dir>", "the ground truths to show, if the Python tool scored them or they have moved")
+    .addOption(badPerMetricOption())
+    .addOption(catastrophicMinOption());
+}
+
+function seedOption(): Option {
+  return new Option("--seed <n>", "the seed of the resampling").argParser(integer(0, 2 ** 32 - 1)).default(0);
+}
+
+function formatOption(formats: readonly string[]): Option {
+  return new Option("--format <format>", `default: by the extension of --out, else ${formats[0]}`).choices(formats)
+    .argParser((text) => {
+      const format = formatNamed(text, formats);
+      if (!format) throw new InvalidArgumentError(`Allowed choices are ${formats.join(", ")}.`);
+      return format;
+    });
+}
+
+/** So that `stats --store DIR compare …` means what it says. */
+function passFlagsDown(stats: Command, command: Command): void {
+  for (const option of stats.options) {
+    const name = option.attributeName();
+    if (stats.getOptionValueSource(name) !== "cli") continue;
+    if (!command.options.some(({ long }) => long === option.long)) {
+      command.error(`error: stats ${command.name()} has no option ${option.long}`);
+    }
+    command.setOptionValueWithSource(name, stats.getOptionValue(name), "cli");
+  }
 }

@@ -28,6 +28,12 @@ export function describeGaps({ shards, items }: Gaps): string | null {
   return parts.length > 0 ? parts.join("; ") : null;
 }
 
+/** The warning that goes beside the figures of an unfinished run; none for a finished one. */
+export function gapCaveats(gaps = NO_GAPS): string[] {
+  const missing = describeGaps(gaps);
+  return missing === null ? [] : [`This run is incomplete: ${missing}`];
+}
+
 export interface PartialOptions {
   /** Go on with an unfinished run, after a warning. */
   partial?: boolean;

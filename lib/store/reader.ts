@@ -1,65 +1,57 @@
-import { createReadStream } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
-import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
-import { MAX_TEXT_BYTES } from "../base/input.ts";
-import { parseJsonItem } from "../base/json-lines.ts";
-import { splitLines } from "../base/lines.ts";
-import { type Reporter, SILENT } from "../base/reporter.ts";
-import { STORE_VERSION } from "./envelope.ts";
-import { type RecordKind, type RecordOf, type StoreRecord, storeRecord } from "./records.ts";
+import { Buffer } from "node:buffer";
+import { closeSync, openSync, readSync } from "node:fs";
+import type { RecordKind, RecordOf, StoreRecord } from "./records.ts";
+import { type Place, type ReadOptions, scanStore } from "./scan-store.ts";
 
-export interface ReadOptions {
-  /** Only this run's records. */
-  run?: string;
-  reporter?: Reporter;
-}
+export type { Place, ReadOptions };
 
 /** The latest record of one kind for each `(run, model, id, repeat)`. A store that does not exist is empty. */
 export async function readRecords<Kind extends RecordKind>(
   store: string,
   kind: Kind,
-  options: ReadOptions = {},
+  options?: ReadOptions,
 ): Promise<RecordOf<Kind>[]> {
-  const latest = new Map<string, StoreRecord>();
-  for await (const record of scanRecords(store, options)) {
-    if (record.kind !== kind) continue;
-    const key = JSON.stringify([record.run, record.model, record.id, record.repeat]);
-    if (record.at >= (latest.get(key)?.at ?? "")) latest.set(key, record);
-  }
-  return [...latest.values()] as RecordOf<Kind>[];
+  return await readLatest(store, (record) => record.kind === kind ? record : null, options) as RecordOf<Kind>[];
 }
 
-/** Streams every record, superseded ones too. A torn last line is skipped with a notice; other damage is an error. */
-export async function* scanRecords(
+/**
+ * What `keep` makes of the latest record for each `(kind, run, model, id, repeat)`; it gives null to pass one over.
+ * Only what it returns is held in memory.
+ */
+export async function readLatest<T>(
   store: string,
-  { run, reporter = SILENT }: ReadOptions = {},
-): AsyncGenerator<StoreRecord> {
-  for (const path of await recordFiles(store)) {
-    for await (const { number, bytes, ended } of splitLines(createReadStream(path), MAX_TEXT_BYTES)) {
-      const text = bytes?.toString().trim() ?? "too long";
-      if (text === "") continue;
-      const item = parseJsonItem(`${path}, line ${number}`, text, storeRecord);
-      if (item.error === undefined) {
-        if (run === undefined || item.value.run === run) yield item.value;
-      } else if (!ended && item.raw === undefined) {
-        reporter.log("warn", `${item.where} was cut off while it was written, and is skipped`);
-      } else throw new ValidationError(`${item.where}: ${newerVersion(item.raw) ?? `not a record: ${item.error}`}`);
-    }
+  keep: (record: StoreRecord, place: Place) => T | null,
+  options?: ReadOptions,
+): Promise<T[]> {
+  const slots = new Map<string, number>();
+  const times: number[] = [];
+  const kept: T[] = [];
+  for await (const [record, place] of scanStore(store, options)) {
+    const key = JSON.stringify([record.kind, record.run, record.model, record.id, record.repeat]);
+    const slot = slots.get(key) ?? kept.length;
+    const time = timeOf(record);
+    const value = time < times[slot] ? null : keep(record, place);
+    if (value === null) continue;
+    slots.set(key, slot);
+    [times[slot], kept[slot]] = [time, value];
   }
+  return kept;
 }
 
-function newerVersion(raw: unknown): string | undefined {
-  const v = Number((raw as { v?: unknown } | null | undefined)?.v);
-  return v > STORE_VERSION ? `record version ${v} is newer than this uieval's ${STORE_VERSION}: upgrade it` : undefined;
+/** When a record was written, in milliseconds. */
+export function timeOf({ at }: { at: string }): number {
+  return Date.parse(at) || 0;
 }
 
-async function recordFiles(store: string): Promise<string[]> {
+/** Reads again the record that a scan found at this place. */
+export function recordAt({ path, offset, length }: Place): StoreRecord {
+  const bytes = Buffer.allocUnsafe(length);
+  // Opened each time, since a run of thousands of shards has more files than a process may hold open.
+  const file = openSync(path, "r");
   try {
-    const names = (await readdir(store)).filter((name) => name.endsWith(".jsonl") && !name.startsWith("."));
-    return names.sort().map((name) => join(store, name));
-  } catch (cause) {
-    if (errorCode(cause) === "ENOENT") return [];
-    throw new ValidationError(`cannot read the store ${store}: ${reasonOf(cause)}`, { cause });
+    readSync(file, bytes, 0, length, offset);
+  } finally {
+    closeSync(file);
   }
+  return JSON.parse(bytes.toString().trim());
 }

@@ -1,4 +1,7 @@
+import { MODEL_FAILURES } from "../../store/a2ui-record.ts";
+
 /** Whether a reply passed; null if it ended in an error that is not the model's doing. */
 export function passed({ outcome }: { outcome: string }): boolean | null {
-  return outcome === "provider_error" || outcome === "grader_error" ? null : outcome === "passed";
+  if (outcome === "passed") return true;
+  return MODEL_FAILURES.some((failure) => failure === outcome) ? false : null;
 }

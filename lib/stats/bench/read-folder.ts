@@ -57,7 +57,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): BenchR
   return {
     name: basename(places.predDir),
     provenance: commonProvenance(provenances(found), "Run `uieval bench` on the folder again"),
-    samples: found.map((one) => vanished.has(one) ? asMissing(one.sample) : one.sample),
+    samples: found.map((one) => vanished.has(one) ? asMissing(one.sample) : withRecordedImage(one)),
     gaps: roster ? rosterGaps(roster, evaluated) : NO_GAPS,
   };
 }
@@ -87,6 +87,10 @@ function vanishedPredictions(found: FoundSample[]): FoundSample[] {
 
 function asMissing(sample: BenchSample): BenchSample {
   return { ...sample, status: "missing", reason: "the prediction was removed after it was scored", scores: null };
+}
+
+function withRecordedImage({ sample, meta }: FoundSample): BenchSample {
+  return { ...sample, pred_image: sample.pred_image ?? meta?.pred_image ?? null };
 }
 
 function provenances(found: FoundSample[]): [string, Provenance][] {

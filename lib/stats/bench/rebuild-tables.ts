@@ -3,14 +3,15 @@ import { type PartialOptions, requireFinished } from "../gaps.ts";
 import type { BenchRun } from "./bench-run.ts";
 import { type FolderOptions, readFolder } from "./read-folder.ts";
 import { type BenchSummary, summariseBench } from "./summarise.ts";
-import { ANALYSIS_FOLDER, type TableOptions, writeTables } from "./write-tables.ts";
+import { type AnalysisOptions, writeAnalysis } from "./write-analysis.ts";
+import { ANALYSIS_FOLDER } from "./write-tables.ts";
 
-export interface RebuildOptions extends FolderOptions, TableOptions, PartialOptions {
-  /** Default: `.analysis` beside the sample folders. */
-  outputDir?: string;
-}
+export interface RebuildOptions extends FolderOptions, AnalysisOptions, PartialOptions {}
 
-/** `--skip_eval`: rewrites the tables from a prediction folder's evaluation files, after any number of shards. */
+/**
+ * `--skip_eval`: rewrites the tables and the report from a prediction folder's evaluation files, after any number of
+ * shards. Given an `outputDir`, it writes nowhere else.
+ */
 export async function rebuildTables(
   predDir: string,
   options: RebuildOptions = {},
@@ -20,6 +21,6 @@ export async function rebuildTables(
   requireFinished(run.name, run.gaps, options);
   for (const { id, status, reason } of run.samples) if (status === "error") reporter?.log("error", `${id}: ${reason}`);
   const summary = summariseBench(run);
-  await writeTables(summary, outputDir, options);
+  await writeAnalysis(run, summary, { outputDir, evalDir: options.outputDir ? undefined : evalDir }, options);
   return { run, summary, outputDir };
 }

@@ -48,6 +48,8 @@ export function resolveSample(id: string, folders: string[], places: Places): Fo
     fills: status === "missing" ? fills : null,
     notes: meta?.notes,
     gt_image: meta?.gt_image,
+    gt_sha256: meta?.gt_sha256,
+    pred_sha256: meta?.pred_sha256,
     pred_image: findPrediction(folders, meta, places),
   };
   return { sample, meta };

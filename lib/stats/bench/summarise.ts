@@ -1,6 +1,7 @@
 import { counted, nameSome } from "../../base/name-some.ts";
 import { type Metric, type MetricName, type Scores, scoresFrom } from "../../metrics/table.ts";
 import { compareIds } from "../../samples/names.ts";
+import { gapCaveats } from "../gaps.ts";
 import { describe, type Description } from "../math/describe.ts";
 import type { BenchRun } from "./bench-run.ts";
 import { computedMetrics, meanUnder, type Mode, MODES, type Outcome, valuesUnder } from "./modes.ts";
@@ -51,7 +52,7 @@ export function summariseBench(run: BenchRun): BenchSummary {
     ...countOutcomes(samples),
     modes: Object.fromEntries(MODES.map((mode) => [mode, means(mode)])) as Record<Mode, Scores>,
     metrics: Object.fromEntries(distributions),
-    caveats: caveats(samples, computed),
+    caveats: [...gapCaveats(run.gaps), ...caveats(samples, computed)],
   };
 }
 

@@ -1,6 +1,6 @@
-import { roundScaled } from "../../base/round.ts";
 import { printable, textTable } from "../../base/text-table.ts";
 import { METRICS } from "../../metrics/table.ts";
+import { fixed } from "../formats/numbers.ts";
 import { MODES } from "./modes.ts";
 import type { BenchSummary } from "./summarise.ts";
 import { DEFAULT_DECIMALS, successPercent } from "./workbooks.ts";
@@ -8,11 +8,10 @@ import { DEFAULT_DECIMALS, successPercent } from "./workbooks.ts";
 /** The summary for a terminal: a row a metric, a column a mode, rounded as the workbooks are. */
 export function benchSummaryText(summary: BenchSummary, decimals = DEFAULT_DECIMALS): string {
   const { run, profile, scored, missing, errors, modes, caveats } = summary;
-  const cell = (value: number | null) => value === null ? "" : roundScaled(value, decimals).toFixed(decimals);
   const rows = METRICS.map(({ name, group, better }, i) => [
     METRICS[i - 1]?.group === group ? "" : group,
     better === "lower" ? `${name} (lower is better)` : name,
-    ...MODES.map((mode) => cell(modes[mode][name])),
+    ...MODES.map((mode) => fixed(modes[mode][name], decimals)),
   ]);
   const percent = successPercent(summary, decimals);
   return [

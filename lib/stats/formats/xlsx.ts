@@ -1,5 +1,6 @@
 import ExcelJS from "exceljs";
 import { ValidationError } from "../../base/errors.ts";
+import { clipped } from "./clipped.ts";
 
 /** Null is an empty cell. Text is always text, even if it looks like a number or a formula. */
 export type Cell = string | number | boolean | null;
@@ -26,7 +27,7 @@ export async function xlsx(sheets: Sheet[]): Promise<Uint8Array> {
     }
     const sheet = workbook.addWorksheet(name, { views: [{ state: "frozen", ySplit: headerRows }] });
     sheet.columns = rows[0].map((_, column) => ({ width: columnWidth(rows, column) }));
-    for (const row of rows) sheet.addRow(row.map((cell) => typeof cell === "string" ? cellText(cell) : cell));
+    for (const row of rows) sheet.addRow(row.map((cell) => typeof cell === "string" ? storedText(cell) : cell));
     for (let row = 1; row <= headerRows; row++) sheet.getRow(row).font = { name: "Calibri", size: 11, bold: true };
   }
   return new Uint8Array(await workbook.xlsx.writeBuffer());
@@ -40,7 +41,9 @@ function columnWidth(rows: Cell[][], column: number): number {
 /** What XML cannot hold, and text that would itself be read as such an escape (ECMA-376, ST_Xstring). */
 const NEEDS_ESCAPE = /(?![\t\n])\p{Cc}|[\p{Cs}\ufffe\uffff]|_(?=x[\da-fA-F]{4}_)/gu;
 
-function cellText(text: string): string {
-  const fitted = text.length > MAX_CELL_CHARS ? `${text.slice(0, MAX_CELL_CHARS - 1)}…` : text;
-  return fitted.replace(NEEDS_ESCAPE, (char) => `_x${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`);
+function storedText(text: string): string {
+  return clipped(text, MAX_CELL_CHARS).replace(
+    NEEDS_ESCAPE,
+    (char) => `_x${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`,
+  );
 }

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { passed } from "../a2ui/outcomes.ts";
 import { computedMetrics, meanUnder, type Mode, type Outcome } from "../bench/modes.ts";
 import { countOutcomes } from "../bench/summarise.ts";
-import { canonicalAnswer, labelOf } from "../judge/answers.ts";
+import { canonicalAnswer, isCorrect } from "../judge/answers.ts";
 import { ANSWER_PREFIX, COMPARISONS, type Gate } from "./parse-gate.ts";
 
 interface Verdict {
@@ -62,22 +62,17 @@ function benchMeasure(samples: readonly Outcome[], mode: Mode): Measure {
 }
 
 function judgeMeasure(verdicts: Verdict[]): Measure {
-  const given = verdicts.filter(({ error }) => !error);
   return (field) => {
-    if (field === "accuracy") {
-      return share(given.filter(({ meta }) => labelOf(meta)), (v) => canonicalAnswer(v.answer) === labelOf(v.meta));
-    }
+    if (field === "accuracy") return share(verdicts, isCorrect);
     if (!field.startsWith(ANSWER_PREFIX)) return errorShare(field, verdicts, ({ error }) => Boolean(error));
     const wanted = canonicalAnswer(field.slice(ANSWER_PREFIX.length));
-    return share(given, ({ answer }) => canonicalAnswer(answer) === wanted);
+    return share(verdicts, ({ answer, error }) => error ? null : canonicalAnswer(answer) === wanted);
   };
 }
 
 function a2uiMeasure(replies: Reply[]): Measure {
   return (field) =>
-    field === "pass_rate"
-      ? share(replies.map(passed).filter((pass) => pass !== null), Boolean)
-      : errorShare(field, replies, (reply) => passed(reply) === null);
+    field === "pass_rate" ? share(replies, passed) : errorShare(field, replies, (reply) => passed(reply) === null);
 }
 
 function errorShare<T>(field: string, items: T[], isError: (item: T) => boolean): number | null {
@@ -85,6 +80,8 @@ function errorShare<T>(field: string, items: T[], isError: (item: T) => boolean)
   return field === "error_rate" ? share(items, isError) : null;
 }
 
-function share<T>(items: T[], test: (item: T) => boolean): number | null {
-  return items.length > 0 ? items.filter(test).length / items.length : null;
+/** The share of items that pass, of those that the test does not leave out with null. */
+function share<T>(items: T[], test: (item: T) => boolean | null): number | null {
+  const outcomes = items.map(test).filter((outcome) => outcome !== null);
+  return outcomes.length > 0 ? outcomes.filter(Boolean).length / outcomes.length : null;
 }

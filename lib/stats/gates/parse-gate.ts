@@ -18,6 +18,8 @@ export interface Gate {
   /** As the user wrote it. */
   text: string;
   field: string;
+  /** The kinds of run that have the field. */
+  kinds: RunKind[];
   comparison: keyof typeof COMPARISONS;
   threshold: number;
 }
@@ -54,10 +56,11 @@ export function parseGate(text: string, kinds: readonly RunKind[]): Gate {
   }
   // Moving the point in the text, unlike dividing, gives the very number that the fraction would.
   const threshold = isRate && (percentSign || number > 1) ? Number(`${number.toFixed(12)}e-2`) : number;
-  return { text, field, comparison: (sign === "=" ? "==" : sign) as Gate["comparison"], threshold };
+  const having = kinds.filter((kind) => findField(field, FIELDS[kind]));
+  return { text, field, kinds: having, comparison: (sign === "=" ? "==" : sign) as Gate["comparison"], threshold };
 }
 
-function findField(name: string, known: string[]): string | undefined {
+function findField(name: string, known: readonly string[]): string | undefined {
   const lower = name.toLowerCase();
   if (lower.startsWith(ANSWER_PREFIX) && lower !== ANSWER_PREFIX) {
     return known.includes(`${ANSWER_PREFIX}VALUE`) ? lower : undefined;

@@ -1,0 +1,32 @@
+import { compareRuns, regressions } from "../../lib/stats/compare/compare-runs.ts";
+import { renderComparison, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
+import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
+import { consoleReporter } from "../cli/console.ts";
+import { setExit } from "../cli/exit.ts";
+import { destination } from "./destination.ts";
+import { gateRuns, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
+
+interface CompareFlags extends RunFlags, RenderOptions {
+  seed: number;
+  resamples?: number;
+  baseline?: boolean;
+  failOnRegression?: boolean;
+  format?: CompareFormat;
+  out?: string;
+  json?: boolean;
+}
+
+/** `stats compare`. */
+export async function compare(args: string[], flags: CompareFlags): Promise<void> {
+  const reporter = consoleReporter(flags.logLevel);
+  const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, COMPARE_FORMATS);
+  const send = destination(flags.out, format);
+  const runs = await namedRuns(runNames(args, flags), flags, reporter);
+  const comparison = compareRuns(runs, flags);
+  const failures = flags.failOnRegression ? regressions(comparison) : [];
+  await send(await renderComparison(comparison, format, flags));
+  for (const caveat of comparison.caveats) reporter.log("warn", caveat);
+  for (const failure of failures) reporter.log("error", failure);
+  if (failures.length > 0) setExit("gate");
+  await gateRuns(runs, flags, reporter);
+}

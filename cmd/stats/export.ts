@@ -1,0 +1,40 @@
+import { ValidationError } from "../../lib/base/errors.ts";
+import { exportRecords } from "../../lib/stats/export/export-records.ts";
+import { EXPORT_FORMATS, type ExportFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
+import { requireFinished } from "../../lib/stats/gaps.ts";
+import { fullRecord } from "../../lib/stats/runs/full-record.ts";
+import { readRuns } from "../../lib/stats/runs/read-runs.ts";
+import { consoleReporter } from "../cli/console.ts";
+import { destination } from "./destination.ts";
+import { gateRuns, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
+
+interface ExportFlags extends Omit<RunFlags, "kind"> {
+  kind?: RunFlags["kind"] | "run";
+  format?: ExportFormat;
+  out?: string;
+}
+
+/** `stats export`. An unfinished run is exported after a warning, unless a gate would take its mean. */
+export async function exportRuns(args: string[], flags: ExportFlags): Promise<void> {
+  const reporter = consoleReporter(flags.logLevel);
+  const format = flags.format ?? formatOfFile(flags.out, EXPORT_FORMATS);
+  const send = destination(flags.out, format);
+  const names = runNames(args, flags);
+  const kind = flags.kind === "run" ? undefined : flags.kind;
+  const partial = flags.partial || !flags.failIf;
+  if (names.length === 0 && flags.failIf) throw new ValidationError("--fail-if needs a run: uieval stats export RUN");
+  const runs = names.length > 0
+    ? await namedRuns(names, { ...flags, kind, partial }, reporter)
+    : (await readRuns(flags.store, { reporter })).filter((run) => run.kind === (kind ?? run.kind));
+  if (runs.length === 0) {
+    throw new ValidationError(`there is nothing to export in ${flags.store}. Name another with --store`);
+  }
+  if (names.length === 0) { for (const run of runs) requireFinished(run.name, run.gaps, { partial, reporter }); }
+  await send(exportRecords(function* () {
+    for (const run of runs) {
+      if (flags.kind === "run") yield* run.plans;
+      else for (const item of run.items) yield fullRecord(run, item);
+    }
+  }, format));
+  await gateRuns(runs, flags, reporter);
+}

@@ -1,0 +1,36 @@
+import { ValidationError } from "../../lib/base/errors.ts";
+import type { Reporter } from "../../lib/base/reporter.ts";
+import { reportHtml } from "../../lib/stats/report/report-html.ts";
+import { readRuns } from "../../lib/stats/runs/read-runs.ts";
+import { consoleReporter } from "../cli/console.ts";
+import { print } from "../cli/output.ts";
+import type { ReportFlags } from "../cli/report-flags.ts";
+import { destination } from "./destination.ts";
+import { groundTruthsIn } from "./ground-truths.ts";
+import { gateRuns, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
+
+interface Flags extends RunFlags, ReportFlags {
+  out: string;
+  gtDir?: string;
+  seed: number;
+}
+
+/** `stats report`. */
+export async function report(args: string[], flags: Flags): Promise<void> {
+  const reporter = consoleReporter(flags.logLevel);
+  const names = runNames(args, flags);
+  const runs = await (names.length > 0 ? namedRuns(names, flags, reporter) : latestRun(flags, reporter));
+  const groundTruths = await groundTruthsIn(flags.gtDir, reporter);
+  await destination(flags.out)(await reportHtml(runs, { ...flags, groundTruths, reporter }));
+  if (flags.out !== "-") await print(flags.out);
+  await gateRuns(runs, flags, reporter);
+}
+
+async function latestRun(flags: Flags, reporter: Reporter) {
+  const latest = (await readRuns(flags.store)).findLast(({ kind }) => kind === (flags.kind ?? kind));
+  if (!latest) {
+    throw new ValidationError(`there are no runs in ${flags.store}. Name a prediction folder, or another --store`);
+  }
+  reporter.log("info", `Reporting on the latest run, ${latest.name}`);
+  return await namedRuns([latest.name], { ...flags, kind: latest.kind }, reporter);
+}

@@ -1,0 +1,31 @@
+import type { Interval } from "../../base/proportion.ts";
+import { roundScaled } from "../../base/round.ts";
+import type { Metric } from "../../metrics/table.ts";
+
+/** Rounded as the workbooks are; empty for null. */
+export function fixed(value: number | null, decimals: number): string {
+  return value === null ? "" : roundScaled(value, decimals).toFixed(decimals);
+}
+
+/** A fraction as a percentage; empty for null. */
+export function percent(value: number | null): string {
+  return value === null ? "" : `${fixed(value * 100, 1)}%`;
+}
+
+export function range(interval: Interval | null, format: (value: number) => string): string {
+  return interval ? `[${format(interval[0])}, ${format(interval[1])}]` : "";
+}
+
+/** Enough decimals to tell runs apart on a scale of 0 to 1, or of 0 to 100. */
+export function decimalsFor({ span }: { span: number }): number {
+  return span > 1 ? 2 : 3;
+}
+
+export function scoreText({ best, worst }: Metric, score: number | null): string {
+  return fixed(score, decimalsFor({ span: Math.abs(best - worst) }));
+}
+
+/** A measure's name, with an arrow for the better direction. */
+export function measureTitle({ name, better }: { name: string; better: "higher" | "lower" | null }): string {
+  return better ? `${name} ${better === "higher" ? "↑" : "↓"}` : name;
+}

@@ -1,0 +1,53 @@
+import type { Interval } from "../../base/proportion.ts";
+import { percent } from "../formats/numbers.ts";
+import type { CalibrationBin } from "../judge/calibration.ts";
+import { type Content, type Markup, markup } from "./markup.ts";
+import type { Tone } from "./parts.ts";
+
+const BINS = 20;
+
+/** The distribution of values from 0 to `top`, with a line at `marker`. */
+export function histogram(label: string, values: readonly number[], top: number, marker: number): Markup {
+  const counts = new Array<number>(BINS).fill(0);
+  for (const value of values) counts[Math.max(0, Math.min(BINS - 1, Math.floor(value / top * BINS)))]++;
+  const tallest = Math.max(...counts);
+  const edge = (i: number) => Number((i * top / BINS).toFixed(2));
+  const bars = counts.map((count, i) =>
+    markup`<i style="height:${count && Math.max(3, Math.round(count / tallest * 100))}%" title="${edge(i)} to ${
+      edge(i + 1)
+    }: ${count}"></i>`
+  );
+  return markup`<div class="histogram" role="img" aria-label="${label}">${bars}<u style="left:${
+    place(marker, [0, top])
+  }%"></u></div>
+    <div class="axis" aria-hidden="true"><span>0</span><span>${top}</span></div>`;
+}
+
+/** An estimate as a dot within its interval, on a scale with a mark at 0 if that lies inside. */
+export function intervalBar(value: number, ci: Interval | null, scale: Interval, tone?: Tone): Markup {
+  const [low, high] = (ci ?? [value, value]).map((end) => place(end, scale));
+  return markup`<span class="interval ${tone}" aria-hidden="true">${
+    scale[0] < 0 && markup`<u style="left:${place(0, scale)}%"></u>`
+  }<i
+    style="left:${low}%;width:${(high - low).toFixed(1)}%"></i><b style="left:${place(value, scale)}%"></b></span>`;
+}
+
+/** Accuracy against stated confidence. A calibrated judge's dots lie on the diagonal. */
+export function reliabilityPlot(bins: readonly CalibrationBin[]): Content {
+  const most = Math.max(...bins.map(({ n }) => n));
+  const dots = bins.map(({ n, confidence, accuracy }) =>
+    markup`<circle cx="${place(confidence, [0, 1])}" cy="${place(1 - accuracy, [0, 1])}" r="${
+      (1.5 + 3 * Math.sqrt(n / most)).toFixed(1)
+    }">
+      <title>${n} with confidence ${percent(confidence)}: ${percent(accuracy)} correct</title></circle>`
+  );
+  return markup`<svg class="plot" viewBox="-14 -6 122 122" role="img" aria-label="Accuracy against confidence">
+    <path d="M0 0V100H100M0 50H100M50 0V100M0 0H100V100"/><path class="ideal" d="M0 100L100 0"/>${dots}
+    <text x="0" y="107">0</text><text x="100" y="107">1</text><text x="-5" y="2">1</text>
+    <text x="50" y="111">confidence</text><text transform="translate(-7 50) rotate(-90)">accuracy</text></svg>`;
+}
+
+/** Where a value lies on a scale, from 0 to 100. */
+function place(value: number, [low, high]: Interval): number {
+  return Number(Math.max(0, Math.min(100, (value - low) / (high - low) * 100)).toFixed(1));
+}

@@ -1,0 +1,27 @@
+import type { Item } from "../runs/run.ts";
+import { type Content, type Markup, markup } from "./markup.ts";
+
+/** What the page's dialog shows of each item when its id is chosen, and the small picture that stands for it. */
+export class Details {
+  readonly #entries = new Map<Item, { key: number; content: Content; thumbnail: Content }>();
+
+  add(item: Item, content: Content, thumbnail: Content): void {
+    this.#entries.set(item, { key: this.#entries.get(item)?.key ?? this.#entries.size, content, thumbnail });
+  }
+
+  thumbnail(item: Item): Content {
+    return this.#entries.get(item)?.thumbnail;
+  }
+
+  /** An id as a button that opens the details of these items, side by side. */
+  opener(id: string, items: readonly Item[]): Markup {
+    const keys = items.flatMap((item) => this.#entries.get(item)?.key ?? []);
+    return markup`<button class="id" data-open="${keys.join(" ")}" ${keys.length === 0 && "disabled"}>${id}</button>`;
+  }
+
+  templates(): Content {
+    return [...this.#entries.values()].map(({ key, content }) =>
+      markup`<template id="detail${key}"><article>${content}</article></template>`
+    );
+  }
+}

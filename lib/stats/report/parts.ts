@@ -1,0 +1,78 @@
+import { clipped } from "../formats/clipped.ts";
+import { cellText, isBest, type Table } from "../formats/table.ts";
+import { type Content, type Markup, markup } from "./markup.ts";
+
+export type Tone = "good" | "bad" | "warn" | "plain";
+
+const MAX_TEXT_CHARS = 3000;
+
+/** A titled part of a section; nothing if it has no content. */
+export function block(title: string, lead: Content, content: Content): Content {
+  return content &&
+    markup`<section class="block"><h3>${title}</h3>${lead && markup`<p class="lead">${lead}</p>`}${content}</section>`;
+}
+
+/** Headline figures. */
+export function tiles(entries: [label: string, value: Content, detail?: Content][]): Markup {
+  const tile = ([label, value, detail]: typeof entries[number]) =>
+    markup`<div class="card"><dt>${label}</dt><dd>${value} <small>${detail}</small></dd></div>`;
+  return markup`<dl class="tiles">${entries.map(tile)}</dl>`;
+}
+
+export function badge(text: string, tone: Tone = "plain"): Markup {
+  return markup`<span class="badge ${tone}">${text}</span>`;
+}
+
+export function notices(messages: readonly string[]): Content {
+  return messages.length > 0 && markup`<ul class="notices">${messages.map((one) => markup`<li>${one}</li>`)}</ul>`;
+}
+
+/** A small table, as it is printed elsewhere. */
+export function plainTable({ header, rows, textColumns = 1 }: Table): Markup {
+  return grid(
+    header,
+    rows.map((row) => row.map((c) => isBest(c) ? markup`<b class="best">${cellText(c)}</b>` : cellText(c))),
+    textColumns,
+  );
+}
+
+/** A small table of any content, whose first columns hold text and the rest figures. */
+export function grid(header: string[], rows: Content[][], textColumns = 1): Markup {
+  const kind = (column: number) => column < textColumns ? "text" : "figure";
+  const head = header.map((title, i) => markup`<th scope="col" class="${kind(i)}">${breakable(title)}</th>`);
+  const body = rows.map((row) => markup`<tr>${row.map((cell, i) => markup`<td class="${kind(i)}">${cell}</td>`)}</tr>`);
+  return markup`<div class="card scroll" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}
+
+/** Panels of which one shows at a time. `key` must be unique in the page. */
+export function tabs(key: string, label: string, panels: [title: Content, content: Content][]): Markup {
+  const buttons = panels.map(([title], i) =>
+    markup`<button role="tab" id="${key}-tab${i}" aria-controls="${key}-${i}" aria-selected="${String(i === 0)}"
+      tabindex="${i === 0 ? 0 : -1}">${title}</button>`
+  );
+  const bodies = panels.map(([, content], i) =>
+    markup`<div role="tabpanel" id="${key}-${i}" aria-labelledby="${key}-tab${i}" ${i > 0 && "hidden"}>${content}</div>`
+  );
+  return markup`<div role="tablist" aria-label="${label}">${buttons}</div>${bodies}`;
+}
+
+/** Pictures side by side, each over its caption. */
+export function figures(entries: [caption: string, picture: Content][]): Content {
+  const figure = ([caption, picture]: [string, Content]) =>
+    markup`<figure><div class="frame">${
+      picture || markup`<span class="absent">None</span>`
+    }</div><figcaption>${caption}</figcaption></figure>`;
+  return entries.length > 0 && markup`<div class="figures">${entries.map(figure)}</div>`;
+}
+
+/** Someone's text under a label, with its line breaks; nothing if there is none. */
+export function quoted(label: string, text: string | null | undefined): Content {
+  return text ? markup`<h5>${label}</h5><p class="quoted">${clipped(text, MAX_TEXT_CHARS)}</p>` : null;
+}
+
+/** Lets a name such as `MarginAsymmetry` wrap between its words. */
+export function breakable(name: string): Content {
+  return name.replace(/ (?=[↑↓])/, "\u00a0").split(/(?<=[a-z_])(?=[A-Z])/).map((word, i) =>
+    markup`${i > 0 && markup`<wbr>`}${word}`
+  );
+}

@@ -1,0 +1,52 @@
+import { availableParallelism } from "node:os";
+import type { Reporter } from "../../base/reporter.ts";
+import { type Markup, markup } from "./markup.ts";
+
+/** An image file to show. */
+export interface Source {
+  path: string;
+  /** The hash that it had when it was evaluated. A file that has changed since is not shown beside the old result. */
+  sha256?: string | null;
+}
+
+/** In Base64 and with the page around them, this keeps a report under 30 MB. */
+const BUDGET_BYTES = 16e6;
+const MAX_PICTURES = 4000;
+/** A picture that is shown large gets this many shares of the budget. */
+const FEATURED_SHARES = 2;
+
+/** A report's pictures. Each is embedded once, at the size that its share of a fixed budget allows. */
+export class Pictures {
+  readonly #entries = new Map<string, Source & { index: number; shares: number }>();
+
+  /** An `img` that the page's script fills in. */
+  show(source: Source, alt: string, { featured = false } = {}): Markup {
+    const key = `${source.sha256 ?? ""} ${source.path}`;
+    const entry = this.#entries.get(key) ?? { ...source, index: this.#entries.size, shares: 1 };
+    this.#entries.set(key, entry);
+    if (featured) entry.shares = FEATURED_SHARES;
+    return markup`<img data-picture="${entry.index}" alt="${alt}">`;
+  }
+
+  /** For each picture, a data URL, or a few words on why there is none. */
+  async encode(reporter: Reporter, signal?: AbortSignal): Promise<string[]> {
+    if (this.#entries.size === 0) return [];
+    const { dataUrl } = await import("./data-url.ts");
+    const encoded = new Array<string>(this.#entries.size).fill("Left out to keep this file small");
+    const chosen = [...this.#entries.values()].sort((a, b) => b.shares - a.shares).slice(0, MAX_PICTURES);
+    const share = BUDGET_BYTES / chosen.reduce((sum, { shares }) => sum + shares, 0);
+    const progress = reporter.progress("report pictures", chosen.length);
+    const queue = chosen.values();
+    const work = async () => {
+      for (const entry of queue) {
+        signal?.throwIfAborted();
+        encoded[entry.index] = await dataUrl(entry, share * entry.shares).catch(() => "Image not available");
+        progress.advance();
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work)).finally(() =>
+      progress.finish()
+    );
+    return encoded;
+  }
+}

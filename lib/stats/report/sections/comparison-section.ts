@@ -1,0 +1,94 @@
+import { groupBy } from "../../../base/group-by.ts";
+import type { Interval } from "../../../base/proportion.ts";
+import { ALPHA, type Comparison, type Difference, findingOf } from "../../compare/compare-runs.ts";
+import { valuesById } from "../../compare/entrants.ts";
+import { leaderboard, pValue, signed } from "../../compare/tables.ts";
+import { decimalsFor, fixed, measureTitle, range } from "../../formats/numbers.ts";
+import { mean } from "../../math/describe.ts";
+import type { Item } from "../../runs/run.ts";
+import { intervalBar } from "../charts.ts";
+import type { Context } from "../context.ts";
+import { type Column, figureCell, itemTable, listable, textCell } from "../item-table.ts";
+import type { Content } from "../markup.ts";
+import { badge, block, grid, notices, plainTable, tabs } from "../parts.ts";
+
+/** Runs side by side: a leaderboard, then the first against each other, overall and id by id. */
+export function comparisonSection(comparison: Comparison, key: string, context: Context): Content {
+  const [first, ...others] = comparison.entrants;
+  const panels = others.map(({ name }, i): [Content, Content] => [`${name} against ${first.name}`, [
+    block(
+      "Differences",
+      `${name} minus ${first.name} on shared ids, with 95% intervals. A finding needs a Holm-corrected p under ${ALPHA}.`,
+      differenceGrid(comparison, comparison.differences.filter(({ b }) => b === name)),
+    ),
+    block(
+      "Side by side",
+      `Choose an id to see it in every run. Green is where ${name} does better.`,
+      sideBySide(comparison, i + 1, context),
+    ),
+  ]]);
+  return [
+    notices(comparison.caveats),
+    block("Leaderboard", "Means over each run's own ids, in order of mean rank.", plainTable(leaderboard(comparison))),
+    panels.length > 1 ? tabs(key, "Pairs", panels) : panels[0][1],
+  ];
+}
+
+function differenceGrid({ measures }: Comparison, differences: Difference[]): Content {
+  const measureOf = ({ metric }: Difference) => measures.find(({ name }) => name === metric)!;
+  const reach = Math.max(
+    1e-9,
+    ...differences.flatMap((d) => [d.ci_low, d.ci_high].map((end) => Math.abs(end ?? d.diff) / measureOf(d).span)),
+  );
+  const rows = differences.map((row) => {
+    const measure = measureOf(row);
+    const ci: Interval | null = row.ci_low === null || row.ci_high === null ? null : [row.ci_low, row.ci_high];
+    const finding = findingOf(row, measures);
+    const tone = finding === "better" ? "good" : finding === "worse" ? "bad" : "plain";
+    const amount = (value: number) => signed(value, decimalsFor(measure)).text;
+    return [
+      measureTitle(measure),
+      intervalBar(row.diff / measure.span, ci && [ci[0] / measure.span, ci[1] / measure.span], [-reach, reach], tone),
+      finding && badge(finding, tone),
+      amount(row.diff),
+      range(ci, amount),
+      pValue(row.p_holm).text,
+      row.n,
+    ];
+  });
+  return grid(["Metric", "", "Finding", "Difference", "95% interval", "p (Holm)", "n"], rows, 3);
+}
+
+/** The first entrant against the one at `index`, a row for each id that both have. */
+function sideBySide({ entrants, measures }: Comparison, index: number, { details }: Context): Content {
+  const items = entrants.map(({ run }) => groupBy<Item, string>(run.items, ({ id }) => id));
+  const values = measures.map((measure) => [0, index].map((i) => valuesById(entrants[i], measure.values[i])));
+  const shared = [...items[0].keys()].filter((id) => items[index].has(id)).map((id) => {
+    const diffs = values.map(([a, b]) => a.has(id) && b.has(id) ? b.get(id)! - a.get(id)! : null);
+    const gains = measures.map(({ better, span }, m) =>
+      (diffs[m] ?? 0) / span * (better === "higher" ? 1 : better ? -1 : 0)
+    );
+    return { id, diffs, gains };
+  });
+  // With one measure there is room for both of its values.
+  const sides = measures.length === 1 ? [0, index] : [];
+  const columns: Column[] = [
+    { title: "Id", kind: "text" },
+    ...[0, index].map((i): Column => ({ title: entrants[i].name, kind: "pictures" })),
+    ...sides.map((i): Column => ({ title: `${measures[0].name} of ${entrants[i].name}`, kind: "figure" })),
+    ...measures.map((measure): Column => ({
+      title: sides.length > 0 ? "Difference" : measureTitle(measure),
+      kind: "figure",
+    })),
+  ];
+  const rows = listable(shared, ({ gains }) => mean(gains.map(Math.abs))).map(({ id, diffs, gains }) => ({
+    status: mean(gains) > 0 ? "better on the whole" : mean(gains) < 0 ? "worse on the whole" : "neither",
+    cells: [
+      textCell(details.opener(id, items.flatMap((own) => own.get(id) ?? []))),
+      ...[0, index].map((i) => textCell(details.thumbnail(items[i].get(id)![0]), "pictures")),
+      ...sides.map((_, side) => values[0][side].get(id) ?? null).map((value) => figureCell(value, fixed(value, 2))),
+      ...diffs.map((diff, m) => figureCell(diff, signed(diff ?? 0, decimalsFor(measures[m])).text, 2 * gains[m])),
+    ],
+  }));
+  return itemTable(columns, rows, shared.length);
+}

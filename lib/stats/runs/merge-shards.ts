@@ -1,0 +1,69 @@
+import { groupBy } from "../../base/group-by.ts";
+import { shardName } from "../../base/shard.ts";
+import { timeOf } from "../../store/reader.ts";
+import type { RunRecord } from "../../store/run-record.ts";
+import type { Gaps } from "../gaps.ts";
+import type { Item } from "./run.ts";
+
+/** An item, and when its record was written. */
+export type Timed<I = Item> = I & { time: number };
+
+const MAX_SHARDS = 100_000;
+
+/**
+ * The `run` records in force, oldest first, from the latest of each shard. Starting a run with another number of shards
+ * retires every earlier one.
+ */
+export function currentPlans(plans: readonly RunRecord[]): RunRecord[] {
+  const byTime = [...plans].sort((a, b) => timeOf(a) - timeOf(b));
+  const count = byTime.at(-1)?.shard.count;
+  return byTime.slice(byTime.findLastIndex(({ shard }) => shard.count !== count) + 1);
+}
+
+/**
+ * Checks a run's items against the plans in force. Results build up under a run's name, since they were paid for. But a
+ * run over folders replaces its last: what it no longer lists is dropped, and what it has yet to record again is missing.
+ */
+export function mergeShards<I extends Timed>(plans: readonly RunRecord[], items: I[]): { items: I[]; gaps: Gaps } {
+  const latest = plans.at(-1);
+  if (!latest) return { items, gaps: { shards: [], items: [] } };
+  const current = isOverFolders(latest) ? sinceTheirPlan(plans, items) : items;
+  const byId = groupBy(current, ({ id }) => id);
+  const isDone = ({ id, model, repeat }: Item) =>
+    byId.get(id)?.some((item) => (model ?? item.model) === item.model && (repeat ?? item.repeat) === item.repeat);
+  const finished = new Set(plans.filter((plan) => plan.items.every(isDone)).map(({ shard }) => shard.index));
+  const { count } = latest.shard;
+  const indices = Array.from({ length: count > 1 ? Math.min(count, MAX_SHARDS) : 0 }, (_, index) => index);
+  const gaps = {
+    shards: indices.filter((index) => !finished.has(index)).map((index) => shardName({ index, count })),
+    items: plans.flatMap((plan) => plan.items.filter((item) => !isDone(item)).map(itemName)).sort(),
+  };
+  return { items: current, gaps };
+}
+
+/** Why the shards of a run over folders can't have split one list of samples; null if they can. */
+export function splitConflict(plans: readonly RunRecord[]): string | null {
+  if (!plans.every(isOverFolders)) return null;
+  const ids = plans.flatMap(({ items }) => items.map(({ id }) => id));
+  const sizes = [...plans].sort((a, b) => a.shard.index - b.shard.index).map(({ items }) => items.length);
+  const dealtInTurn = sizes.every((size, i) => size <= (sizes[i - 1] ?? size) && size >= sizes[0] - 1);
+  return dealtInTurn && new Set(ids).size === ids.length
+    ? null
+    : "its shards were started on different sets of ground truths. Run every shard again";
+}
+
+function isOverFolders({ of, settings }: RunRecord): boolean {
+  return of === "bench" && settings.gt_dir !== undefined;
+}
+
+function sinceTheirPlan<I extends Timed>(plans: readonly RunRecord[], items: I[]): I[] {
+  const starts = plans.map(timeOf);
+  const startOf = new Map<string, number>();
+  plans.forEach((plan, i) => plan.items.forEach(({ id }) => startOf.set(id, starts[i])));
+  return items.filter(({ id, time }) => time >= (startOf.get(id) ?? starts[starts.length - 1]));
+}
+
+function itemName({ id, model, repeat }: Item): string {
+  const detail = [model, repeat ? `repeat ${repeat}` : undefined].filter(Boolean).join(", ");
+  return detail ? `${id} (${detail})` : id;
+}

@@ -1,0 +1,96 @@
+import { createReadStream } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { errorCode, reasonOf, UievalError, ValidationError } from "../base/errors.ts";
+import { MAX_TEXT_BYTES } from "../base/input.ts";
+import { parseJsonItem } from "../base/json-lines.ts";
+import { splitLines } from "../base/lines.ts";
+import { type Reporter, SILENT } from "../base/reporter.ts";
+import { STORE_VERSION } from "./envelope.ts";
+import { type StoreRecord, storeRecord } from "./records.ts";
+
+export interface ReadOptions {
+  /** Only the records of this run, or of these. */
+  run?: string | readonly string[];
+  reporter?: Reporter;
+}
+
+/** Where a record's bytes lie. Files only grow, so it stays true. */
+export interface Place {
+  path: string;
+  offset: number;
+  length: number;
+}
+
+/** How our writer starts a line, which shows whose record it is without parsing it. */
+const OPENING = new RegExp(`^\\{"v":${STORE_VERSION},"kind":"\\w+","run":"([^"\\\\]*)"`);
+const OPENING_BYTES = 512;
+
+/**
+ * Streams every record as it was written, superseded ones and unknown fields too. A store that does not exist is empty.
+ * A file's torn last line is skipped with a notice; other damage, or a newer version, is a ValidationError.
+ */
+export async function* scanStore(
+  store: string,
+  { run, reporter = SILENT }: ReadOptions = {},
+): AsyncGenerator<[StoreRecord, Place]> {
+  const runs = run === undefined ? null : new Set([run].flat());
+  const isUnwanted = (name: unknown) => runs !== null && typeof name === "string" && !runs.has(name);
+  for (const path of await recordFiles(store)) {
+    let next = 0;
+    let torn: number | undefined;
+    try {
+      for await (const { number, bytes } of splitLines(createReadStream(path), MAX_TEXT_BYTES)) {
+        if (bytes === null) throw damage(path, number, `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
+        const place = { path, offset: next, length: bytes.length };
+        next += bytes.length + 1;
+        if (runs && isUnwanted(OPENING.exec(bytes.toString("utf8", 0, OPENING_BYTES))?.[1])) continue;
+        const text = bytes.toString().trim();
+        if (text === "") continue;
+        if (torn !== undefined) throw damage(path, torn, "not valid JSON");
+        const record = parseRecord(text, path, number);
+        if (record === null) torn = number;
+        else if (!isUnwanted(record.run)) yield [record, place];
+      }
+    } catch (cause) {
+      throw cause instanceof UievalError ? cause : unreadable(path, cause);
+    }
+    if (torn) reporter.log("warn", `${path}, line ${torn} was cut off while it was written, and is skipped`);
+  }
+}
+
+/** Null if the text is not JSON. */
+function parseRecord(text: string, path: string, line: number): StoreRecord | null {
+  let raw: { v?: unknown } | null;
+  try {
+    raw = JSON.parse(text);
+  } catch {
+    return null;
+  }
+  // The schema's own output would lack the unknown fields of nested objects.
+  if (storeRecord.safeParse(raw).success) return raw as StoreRecord;
+  if (Number(raw?.v) > STORE_VERSION) {
+    throw new ValidationError(
+      `${path}, line ${line}: record version ${raw?.v} is newer than this uieval's ${STORE_VERSION}: upgrade uieval`,
+    );
+  }
+  throw damage(path, line, `not a record (${parseJsonItem(path, text, storeRecord).error})`);
+}
+
+async function recordFiles(store: string): Promise<string[]> {
+  try {
+    const names = (await readdir(store)).filter((name) => name.endsWith(".jsonl") && !name.startsWith("."));
+    return names.sort().map((name) => join(store, name));
+  } catch (cause) {
+    if (errorCode(cause) === "ENOENT") return [];
+    throw unreadable(`the store ${store}`, cause);
+  }
+}
+
+function damage(path: string, line: number, fault: string): ValidationError {
+  return new ValidationError(`${path}, line ${line}: ${fault}. Remove the line, or move the file out of the store`);
+}
+
+function unreadable(what: string, cause: unknown): ValidationError {
+  return new ValidationError(`cannot read ${what}: ${reasonOf(cause)}`, { cause });
+}
