@@ -61,8 +61,10 @@ export interface Scorer {
 export async function openScorer(options: ScoringOptions, pairs: number | "in_process"): Promise<Scorer> {
   const { profile = "reference", device = { kind: "cpu" }, env = process.env, reporter = SILENT, signal } = options;
   if (!PROFILES.includes(profile)) throw new ValidationError(`profile ${profile}: expected ${PROFILES.join(" or ")}`);
-  const { metrics, files, hashes } = await weightsFor(selectMetrics(options.metrics ?? "all"), options);
+  const selection = selectMetrics(options.metrics ?? "all");
   const onGpu = device.kind !== "cpu";
+  if (onGpu) (await import("../../nets/gpu/missing-for.ts")).requireDevice(device, env);
+  const { metrics, files, hashes } = await weightsFor(selection, options);
   const { workers, threads, fitting } = planPool(jobLimits(env), {
     workers: options.workers,
     pairs: pairs === "in_process" ? 1 : pairs,

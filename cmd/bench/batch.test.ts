@@ -1,0 +1,131 @@
+import { Buffer } from "node:buffer";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "bun:test";
+import { sha256 } from "../../lib/base/sha256.ts";
+import { VERSION } from "../../lib/base/version.ts";
+import { readRecords } from "../../lib/store/reader.ts";
+import { benchFolders, benchIn } from "../../testing/bench.ts";
+import { WEIGHTS } from "../../testing/cli.ts";
+import { put } from "../../testing/parity-folder.ts";
+import { readWorkbook } from "../../testing/read-workbook.ts";
+import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
+
+const records = (dir, kind) => readRecords(join(dir, ".uieval/store"), kind);
+
+test("a run writes each sample's scores, facts and pictures, the tables and the store's records", async () => {
+  const dir = await benchFolders(2);
+  const { code, stdout } = await benchIn(dir, "--pictures", "--metrics", "SSIM,palette", "--json");
+  expect(code).toBe(0);
+  const files = join(dir, "pred/image_0002/evaluation");
+  expect(filesUnder(files)).toEqual(["evaluation.json", "meta.json", "viz/PaletteDistance.png", "viz/ssim.png"]);
+  const { PerceptualScore, id } = readJson(files, "evaluation.json");
+  expect({ id, ...PerceptualScore }).toEqual({ id: "0002", ssim: expect.any(Number), lp: null });
+  const facts = { profile: "reference", gt_sha256: sha256(readFileSync(join(dir, "gt/gt_0002.png"))) };
+  expect(readJson(files, "meta.json")).toMatchObject({ ...facts, version: VERSION, device: "cpu" });
+
+  expect(await records(dir, "run")).toMatchObject([
+    {
+      run: "pred",
+      id: "0/1",
+      items: [{ id: "0001" }, { id: "0002" }],
+      settings: { metrics: ["PaletteDistance", "ssim"] },
+    },
+  ]);
+  const samples = await records(dir, "bench");
+  expect(samples.find(({ id }) => id === "0002")).toMatchObject({ ...facts, scores: PerceptualScore });
+  expect(JSON.parse(stdout).modes.raw.ssim).toBe((samples[0].scores.ssim + samples[1].scores.ssim) / 2);
+  const table = await readWorkbook(join(dir, "pred/.analysis/metrics.xlsx"));
+  expect(table[0].rows[2][11]).toBeNull();
+  expect(await readWorkbook(join(dir, "pred/evaluation.xlsx"))).toEqual(table);
+});
+
+test("each bad image costs its own sample, by name", async () => {
+  const dir = await benchFolders(7);
+  put(join(dir, "gt/gt_0002.png"), "not an image");
+  put(join(dir, "pred/image_0003/output.png"), (await widget(3)).subarray(0, 90));
+  rmSync(join(dir, "pred/image_0004/output.png"));
+  mkdirSync(join(dir, "pred/image_0004/output.png"));
+  put(join(dir, "gt/gt_0005.png"), await widget(5, { width: 5, height: 5 }));
+  // A GIF says its size in its header, so a huge one takes a few bytes.
+  put(
+    join(dir, "pred/image_0006/output.png"),
+    Buffer.from("R0lGODlhKCMoI4AAAAAAAP///ywAAAAAKCMoIwACAkQBADs=", "base64"),
+  );
+  const { code, stdout, stderr } = await benchIn(dir, "--json");
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/error: 0002: ground truth gt.gt_0002.png: not a PNG/);
+  expect(stderr).toMatch(/0003 counts as missing: pred.image_0003.output.png: damaged image/);
+  expect(stderr).toMatch(/0004 counts as missing: .*: it is a folder/);
+  expect(stderr).toMatch(/error: 0005: ssim needs at least 7 pixels a side/);
+  expect(stderr).toMatch(/error: 0006: prediction pred.image_0006.output.png: 9000x9000 is over the limit/);
+  expect(JSON.parse(stdout)).toMatchObject({ total: 7, scored: 3, missing: 2, errors: 2 });
+  expect(readJson(dir, "pred/image_0005/evaluation/evaluation.json").PerceptualScore.ssim).toBeNull();
+  expect(existsSync(join(dir, "pred/image_0003/evaluation/evaluation_white.json"))).toBe(true);
+
+  const again = await benchIn(dir, "--json");
+  expect([again.code, again.stdout]).toEqual([1, stdout]);
+  expect(again.stderr).toMatch(/0003 counts as missing: .*damaged image/);
+  expect(again.stderr).toMatch(/error: 0005: ssim needs/);
+});
+
+test("--eval_dir leaves the predictions untouched, and --skip_eval finds the files there", async () => {
+  const dir = await benchFolders(3);
+  for (const id of ["0001", "0002", "0003"]) {
+    mkdirSync(join(dir, `pred/image_${id}/shots`));
+    renameSync(join(dir, `pred/image_${id}/output.png`), join(dir, `pred/image_${id}/shots/last.png`));
+  }
+  const flags = ["--eval_dir", "out", "--pred_name", "shots/last.png", "--json"];
+  await benchIn(dir, ...flags);
+  rmSync(join(dir, "pred/image_0002"), { recursive: true });
+  const { stdout } = await benchIn(dir, ...flags);
+  expect(filesUnder(join(dir, "pred"))).toEqual(["image_0001/shots/last.png", "image_0003/shots/last.png"]);
+  expect(filesUnder(join(dir, "out/image_0002"))).toEqual([]);
+  expect(JSON.parse(stdout)).toMatchObject({ run: "pred", scored: 2, missing: 1 });
+  rmSync(join(dir, "out/.analysis"), { recursive: true });
+  expect((await benchIn(dir, ...flags, "--skip_eval")).stdout).toBe(stdout);
+  expect(existsSync(join(dir, "out/.analysis/metrics.xlsx"))).toBe(true);
+});
+
+test("a failed gate is exit 3, after everything is saved, and counts a missing prediction at its worst", async () => {
+  const dir = await benchFolders(2);
+  rmSync(join(dir, "pred/image_0002"), { recursive: true });
+  const failed = await benchIn(dir, "--fail-if", "geo_score < 99");
+  expect([failed.code, failed.stderr]).toEqual([3, expect.stringContaining("geo_score is 50")]);
+  expect((await benchIn(dir, "--skip_eval", "--fail-if", "geo_score < 99", "--mode", "raw")).code).toBe(0);
+});
+
+test("without the weights, `available` scores the rest and says what it left out", async () => {
+  const dir = await benchFolders(1);
+  const { code, stdout, stderr } = await benchIn(dir, "--metrics", "available", "--json");
+  expect(code).toBe(0);
+  expect(stderr).toContain("leaving out TextJaccard, ContrastLocalDiff, lp");
+  expect(Object.keys(JSON.parse(stdout).metrics)).toHaveLength(9);
+});
+
+test.each([
+  [["--expect", 3], "gt holds 2 ground truths"],
+  [["--metrics", "ssim,psnr"], "there is no metric psnr"],
+  [["--metrics", "lp"], "cannot score lp"],
+  [["--fail-if", "lp > 0.3"], "--metrics leaves that metric out"],
+  [["--shard", "0/2", "--fail-if", "ssim < 1"], "cannot be used with"],
+  [["--gt_image", "gt/gt_0001.png"], "cannot be used with"],
+  [["--pred_dir", "nowhere"], "cannot read --pred_dir nowhere"],
+  [["--eval_dir", "gt/gt_0001.png/out"], "Choose another folder with --eval_dir"],
+  [["--store", "gt/gt_0001.png"], "Choose another with --store"],
+  [["--device", 1023, "--metrics", "lp", "--weights", WEIGHTS], "--cuda cannot be used"],
+])("%j is exit 2, before anything is written", async (flags, message) => {
+  const dir = await benchFolders(2);
+  const before = filesUnder(join(dir, "pred"));
+  expect(await benchIn(dir, ...flags)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+  expect(filesUnder(join(dir, "pred"))).toEqual(before);
+});
+
+test("a sample folder that can't be written stops the run with its name", async () => {
+  const dir = await benchFolders(2);
+  put(join(dir, "pred/image_0001/evaluation"), "the user's own file");
+  const { code, stderr } = await benchIn(dir);
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/error: cannot write pred.image_0001.evaluation.meta.json: a file is in the way/);
+  expect(filesUnder(join(dir, "pred/image_0001"))).toEqual(["evaluation", "output.png"]);
+});

@@ -1,0 +1,103 @@
+import { cpSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "bun:test";
+import { benchFolders } from "../../testing/bench.ts";
+import { PARITY, put } from "../../testing/parity-folder.ts";
+import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
+import { rebuildTables } from "../stats/bench/rebuild-tables.ts";
+import { bench } from "./bench.ts";
+
+/** Runs from source, and also gives the ids whose score files were written anew. */
+async function run(dir, options = {}) {
+  const pred = join(dir, "pred");
+  const stamps = () =>
+    filesUnder(pred).filter((path) => /evaluation(_black)?\.json$/.test(path))
+      .map((path) => `${/\d{4}/.exec(path)} ${statSync(join(pred, path), { bigint: true }).ctimeNs}`);
+  const before = stamps();
+  const defaults = { gtDir: join(dir, "gt"), predDir: pred, metrics: "ssim", minimal: true, workers: 1, offline: true };
+  const result = await bench({ ...defaults, env: { UIEVAL_CACHE: join(dir, "cache") }, ...options });
+  return { ...result, redone: stamps().filter((stamp) => !before.includes(stamp)).map((s) => s.slice(0, 4)).sort() };
+}
+
+test("a sample is redone only if its images or the profile changed, its files are damaged, or by force", async () => {
+  const dir = await benchFolders(5);
+  await run(dir);
+  put(join(dir, "gt/gt_0001.png"), await widget(71));
+  put(join(dir, "pred/image_0002/output.png"), await widget(72));
+  put(join(dir, "pred/image_0003/evaluation/evaluation.json"), "{");
+  put(join(dir, "pred/image_0004/output.png"), await widget(1004));
+  const resumed = await run(dir);
+  expect(resumed.redone).toEqual(["0001", "0002", "0003"]);
+  const forced = await run(dir, { force: true });
+  expect(forced.redone).toHaveLength(5);
+  expect(resumed.samples).toEqual(forced.samples);
+  expect((await run(dir, { profile: "corrected" })).redone).toHaveLength(5);
+});
+
+test("other metrics join the stored scores and fills while the images stay, and replace them when they change", async () => {
+  const dir = await benchFolders(3);
+  rmSync(join(dir, "pred/image_0003/output.png"));
+  await run(dir);
+  put(join(dir, "pred/image_0002/output.png"), await widget(72));
+  const { samples } = await run(dir, { metrics: "geometry" });
+  const both = { ssim: expect.any(Number), geo_score: 100 };
+  expect(samples).toMatchObject([{ scores: both }, { scores: { ssim: null, geo_score: 100 } }, {
+    fills: { white: both },
+  }]);
+  expect((await run(dir)).redone).toEqual(["0002"]);
+});
+
+test("scores of another version are kept, but never joined by new ones", async () => {
+  const dir = await benchFolders(1);
+  await run(dir);
+  const meta = join(dir, "pred/image_0001/evaluation/meta.json");
+  put(meta, { ...readJson(meta), version: "0.0.1" });
+  expect(await run(dir)).toMatchObject({ redone: [], summary: { version: "0.0.1" } });
+  expect((await run(dir, { metrics: "geometry" })).samples[0].scores.ssim).toBeNull();
+});
+
+test("pictures are added to a minimal run, and go when their prediction changes", async () => {
+  const dir = await benchFolders(2);
+  await run(dir);
+  await run(dir, { minimal: false });
+  put(join(dir, "pred/image_0002/output.png"), await widget(72));
+  await run(dir);
+  expect(filesUnder(join(dir, "pred")).filter((path) => path.includes("viz"))).toEqual([
+    "image_0001/evaluation/viz/ssim.png",
+  ]);
+});
+
+test("predictions that come and go leave no stale score, ours or the Python tool's", async () => {
+  const dir = await benchFolders(4);
+  const pred = join(dir, "pred");
+  const [{ scores, black }] = PARITY;
+  put(join(pred, "fill_0001/evaluation/evaluation_black.json"), black);
+  put(join(pred, "image_0001/evaluation/evaluation_white.json"), black);
+  put(join(pred, "image_0002/evaluation.json"), scores);
+  put(join(pred, "image_0002/evaluation/viz/lp.png"), "");
+  put(join(pred, "image_0002/evaluation/notes.txt"), "mine");
+  rmSync(join(pred, "image_0002/output.png"));
+  put(join(pred, "image_0003/evaluation.json"), { reviewed: true });
+  await run(dir);
+  renameSync(join(pred, "image_0004"), join(dir, "away"));
+  await run(dir);
+  expect(existsSync(join(pred, "fill_0004/evaluation/evaluation_black.json"))).toBe(true);
+  renameSync(join(dir, "away"), join(pred, "image_0004"));
+  const { summary } = await run(dir);
+
+  const within = (folder) => filesUnder(join(pred, folder)).map((path) => path.replace("evaluation/", "")).join(" ");
+  expect(within("image_0001")).toBe("evaluation.json meta.json output.png");
+  expect(within("image_0002")).toBe("evaluation_black.json evaluation_white.json meta.json notes.txt");
+  expect(readJson(pred, "image_0003/evaluation.json")).toEqual({ reviewed: true });
+  expect(["fill_0001", "fill_0004"].filter((folder) => existsSync(join(pred, folder)))).toEqual([]);
+  expect(summary).toMatchObject({ scored: 3, missing: 1 });
+  expect((await rebuildTables(pred)).summary).toEqual(summary);
+});
+
+test("a folder that was moved resumes, and its facts name the new place", async () => {
+  const [dir, moved] = [await benchFolders(1), await benchFolders(0)];
+  await run(dir);
+  cpSync(dir, moved, { recursive: true });
+  expect((await run(moved)).redone).toEqual([]);
+  expect(readJson(moved, "pred/image_0001/evaluation/meta.json").gt_image).toBe(join(moved, "gt/gt_0001.png"));
+});

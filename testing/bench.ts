@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { spawnSync } from "node:child_process";
+import { scratch, start, uieval } from "./cli.ts";
+import { put } from "./parity-folder.ts";
+import { readWorkbook } from "./read-workbook.ts";
+import { filesUnder, idOf, widget } from "./widgets.ts";
+
+/** A scratch folder with `gt/gt_0001.png`, `pred/image_0001/output.png` and so on. */
+export async function benchFolders(count, size) {
+  const dir = scratch();
+  for (let i = 1; i <= count; i++) {
+    put(join(dir, `gt/gt_${idOf(i)}.png`), await widget(i, size));
+    put(join(dir, `pred/image_${idOf(i)}/output.png`), await widget(1000 + i, size));
+  }
+  return dir;
+}
+
+/** The quickest batch run of those folders. Later flags override these, but `--metrics` adds up. */
+function batchArgs(flags) {
+  const metrics = flags.includes("--metrics") ? [] : ["--metrics", "fast"];
+  const minimal = flags.includes("--pictures") ? [] : ["--minimal"];
+  const rest = flags.filter((flag) => flag !== "--pictures");
+  return [
+    "bench",
+    "--gt_dir",
+    "gt",
+    "--pred_dir",
+    "pred",
+    "--offline",
+    "--workers",
+    1,
+    ...metrics,
+    ...minimal,
+    ...rest,
+  ];
+}
+
+/** Runs it, minimal unless the made-up flag `--pictures` is given. */
+export const benchIn = (cwd, ...flags) => uieval(batchArgs(flags), { cwd });
+
+/** Starts it. `finished(n)` resolves once it has saved n samples. */
+export function startBench(cwd, ...flags) {
+  const run = start(batchArgs(["--log-level", "verbose", ...flags]), { cwd });
+  const saved = () => run.output.stderr.match(/^\d{4} (scored|missing|error)$/gm)?.length ?? 0;
+  return { ...run, finished: (count) => until(() => saved() >= count || run.child.exitCode !== null) };
+}
+
+export async function until(condition) {
+  while (!condition()) await sleep(2);
+}
+
+/** The ids of the live processes, each `{pid, parent}`, that `select` accepts. */
+export function liveProcesses(select) {
+  const rows = spawnSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" }).stdout.trim().split("\n");
+  return rows.map((row) => row.trim().split(/\s+/)).filter(([, , state]) => !state.startsWith("Z"))
+    .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) })).filter(select).map(({ pid }) => pid);
+}
+
+/** What a run left in `pred`, in a form that compares across folders: workbooks as cells, and no absolute paths. */
+export async function snapshot(dir) {
+  const root = join(dir, "pred");
+  const content = (path) =>
+    path.endsWith(".xlsx") ? readWorkbook(path) : readFileSync(path, "latin1").replaceAll(dir, "");
+  const entries = filesUnder(root).filter((path) => path !== ".uieval-samples.json")
+    .map(async (path) => [path, await content(join(root, path))]);
+  return Object.fromEntries(await Promise.all(entries));
+}
