@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Comparisons } from "../../metrics/comparisons.ts";
-import type { Scored } from "../../metrics/scorer.ts";
-import { type MetricName, METRICS } from "../../metrics/table.ts";
+import type { Details, Scored } from "../../metrics/scorer.ts";
+import { type Metric, type MetricName, METRICS } from "../../metrics/table.ts";
 import { hueFigure, saturationFigure } from "./figures/colour.ts";
 import { contrastFigure, localContrastFigure } from "./figures/contrast.ts";
 import { geometryFigure } from "./figures/geometry.ts";
@@ -39,7 +39,7 @@ export async function drawPictures({ scores, notes, details }: Scored): Promise<
     const page = drawPage(figureOf(metric.name, comparison, scene), {
       metric,
       score,
-      context: `${metric.group}  ·  ground truth ${dimensions(details.gt)}  ·  ${details.profile} profile`,
+      context: contextOf(metric, details),
       notes: notes.filter((note) => /transparent|EXIF/.test(note)).map((note) => `As in the reference, ${note}.`),
     });
     pictures.set(metric.name, page);
@@ -47,6 +47,11 @@ export async function drawPictures({ scores, notes, details }: Scored): Promise<
     await setImmediate();
   }
   return pictures;
+}
+
+function contextOf({ group }: Metric, { gt, profile }: Details): string {
+  const size = group === "Geometry" ? "original sizes" : `compared at ${dimensions(gt)}`;
+  return [group, size, `${profile} profile`].join("  ·  ");
 }
 
 function figureOf<Name extends MetricName>(name: Name, comparison: Comparisons[Name], scene: Scene): Figure {

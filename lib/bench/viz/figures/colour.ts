@@ -16,7 +16,7 @@ const SATURATION: Axis = { stops: [0xa3a8b3, 0xe6007e], ticks: ["0", "0.25", "0.
 
 export function hueFigure(found: Histograms, scene: Scene): Figure {
   const question = "Are the pixels spread over the same hues?";
-  return { question, ...histogramsFigure(found, scene, "hue", HUE, "greys count as 0°") };
+  return { question, ...histogramsFigure(found, scene, "hue", HUE, "pure greys count as 0°") };
 }
 
 export function saturationFigure(found: Histograms, scene: Scene): Figure {

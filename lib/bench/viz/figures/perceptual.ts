@@ -2,7 +2,7 @@ import { clamp } from "../../../image/raster.ts";
 import type { Comparisons } from "../../../metrics/comparisons.ts";
 import { SSIM_WINDOW } from "../../../metrics/ssim.ts";
 import { type Block, stack } from "../page/block.ts";
-import { colourBar } from "../page/charts.ts";
+import { colourBar, histogram } from "../page/charts.ts";
 import type { Figure } from "../page/page.ts";
 import { section } from "../page/prose.ts";
 import { COLOUR, COLUMN, FONT } from "../page/theme.ts";
@@ -20,6 +20,8 @@ const HEAT_COLOURS = Int32Array.from({ length: HEAT_LEVELS + 1 }, (_, level) => 
 
 /** Up to this height there is room for the plain image above its map. */
 const SHORT_VIEW = 360;
+const SSIM_TICKS = ["1, the same", "0.5", "0 or less"];
+const SSIM_BINS = 33;
 const LAYERS = ["relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_3"];
 /** The distance that is hottest in the map of one layer. */
 const LAYER_RANGE = 0.25;
@@ -31,7 +33,7 @@ export function ssimFigure({ map, mean }: Comparisons["ssim"], scene: Scene): Fi
   return {
     question: "Do small windows of the two images have the same brightness, contrast and structure?",
     shows: "and where the two differ",
-    side: heatSide(heat, scene, "SSIM of each window", ["1, the same", "0.5", "0 or less"]),
+    side: heatSide(heat, scene, "SSIM of each window", SSIM_TICKS),
     formula: [
       "    (2 μx μy + C1) (2 σxy + C2)",
       "s = ─────────────────────────────────",
@@ -45,6 +47,10 @@ export function ssimFigure({ map, mean }: Comparisons["ssim"], scene: Scene): Fi
       ["mean s", fixed(mean, 5)],
     ]),
     working: "clipped to [0, 1] and rounded",
+    chart: section(
+      "Share of windows by SSIM",
+      histogram(sharesByLoss(map), { stops: HEAT, ticks: SSIM_TICKS }, (at) => along(HEAT, at * 0.9)),
+    ),
   };
 }
 
@@ -66,7 +72,7 @@ export function lpipsFigure({ maps, layers }: Comparisons["lp"], scene: Scene): 
       "score = Σ mean d, over the five layers",
     ],
     values: table([], layers.map((layer, k): Entry => [`mean d at ${LAYERS[k]}`, fixed(layer, 5)])),
-    working: "their sum, at most 1",
+    working: "their sum, clipped to [0, 1]",
     chart: section("Layer by layer", layerMaps(scaled), `coloured from 0 to ${LAYER_RANGE}`),
   };
 }
@@ -84,6 +90,13 @@ function heatSide(heat: Plane, scene: Scene, title: string, ticks: string[]): Fi
       section(title, stack([viewport.show(view), colourBar({ stops: HEAT, ticks })], 8)),
     ];
   };
+}
+
+/** The histogram of 1 - SSIM. */
+function sharesByLoss({ data }: Plane): number[] {
+  const counts = new Uint32Array(SSIM_BINS);
+  for (let i = 0; i < data.length; i++) counts[clamp(((1 - data[i]) * SSIM_BINS) | 0, 0, SSIM_BINS - 1)]++;
+  return Array.from(counts, (count) => count / data.length);
 }
 
 function layerMaps(planes: Plane[]): Block {

@@ -8,7 +8,7 @@ import { section } from "../page/prose.ts";
 import { COLOUR, FONT } from "../page/theme.ts";
 import { fixed, table } from "../page/values.ts";
 import type { Label } from "../page/labels.ts";
-import type { Colour } from "../paint/colour.ts";
+import { type Colour, mix } from "../paint/colour.ts";
 import type { Scene } from "../scene.ts";
 
 const MAX_LABEL_WIDTH = 220;
@@ -31,10 +31,8 @@ export function textFigure(found: Comparisons["TextJaccard"], scene: Scene): Fig
       const view = scene[key].grey().copy();
       const labels = found[key].map((word): Label => {
         const corners = word[0].map((corner) => viewport.point(corner).map(Math.round) as Point);
-        const border = [...corners, corners[0]];
-        // The white edge lets a box show on a dark image.
-        view.stroke(border, COLOUR.card, 3.5);
-        view.stroke(border, colourOf(word), 2);
+        // Lighter than its label, so that it shows on a dark image too.
+        view.stroke([...corners, corners[0]], mix(colourOf(word), COLOUR.card, 0.2), 2);
         const text = FONT.label.fit(word[1].trim() || "(blank)", MAX_LABEL_WIDTH);
         return { text, colour: colourOf(word), on: word[0] };
       });

@@ -15,7 +15,7 @@ export const COLOUR = {
   ink: 0x0f172a,
   inverse: 0xffffff,
   /** What the two images have in common. */
-  shared: 0x047857,
+  shared: 0x05875f,
   difference: 0x7c3aed,
   note: 0x854d0e,
   noteWell: 0xfef6d8,
