@@ -4,16 +4,9 @@ set -euo pipefail
 env=$1 weights=$2
 [ -f "$env/ready" ] && exit 0
 
-package=widget2code-bench-exp==0.2.8
-if command -v micromamba >/dev/null; then
-  # conda-forge has a PyTorch without the gigabytes of CUDA libraries that PyPI's brings.
-  micromamba create --quiet --yes --prefix "$env" --override-channels --channel conda-forge \
-    python=3.11 pip easyocr=1.7.2 'pytorch=*=cpu*' py-opencv=4.13 'scikit-image>=0.24' pandas openpyxl matplotlib-base tqdm
-  "$env/bin/pip" install --quiet --no-deps "$package" lpips
-else
-  python3 -m venv "$env"
-  "$env/bin/pip" install --quiet "$package" 'opencv-python==4.13.*' 'opencv-python-headless==4.13.*'
-fi
+python3 -m venv "$env"
+# OpenCV is held at the release whose rounding the recorded values have.
+"$env/bin/pip" install --quiet --no-compile widget2code-bench-exp==0.2.8 'opencv-python==4.13.*' 'opencv-python-headless==4.13.*'
 
 mkdir -p "$env/easyocr/model" "$env/torch/hub/checkpoints"
 cp "$weights"/*.pth "$env/easyocr/model"
