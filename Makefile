@@ -5,7 +5,7 @@ export DO_NOT_TRACK := 1
 SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts' ! -path '*/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 
-.PHONY: build npm-package release demo test test-setup check fmt
+.PHONY: bench build npm-package release demo test test-setup check fmt
 
 build: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/bun scripts/build.ts
@@ -32,6 +32,11 @@ test: check build test-setup
 test-setup: node_modules/.package-lock.json
 	$(BIN)/bun scripts/require-browser.ts
 	$(BIN)/bun scripts/test-weights.ts
+
+# Times bench against the Python tool, which it installs. PARTS="nine start" runs only those parts.
+bench: build test-setup
+	scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights
+	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
 
 check: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/deno fmt --check --quiet

@@ -1,0 +1,102 @@
+// Times uieval against widget2code-bench on this machine's cores, and checks the scores that both wrote.
+// Name some of the PARTS to run only those.
+import { availableParallelism, cpus } from "node:os";
+import process from "node:process";
+import { textTable } from "../../lib/base/text-table.ts";
+import { agreement, AGREEMENT_HEADER } from "./metrics/agreement.ts";
+import { copyDataset, type Dataset, emptyFolder } from "./metrics/dataset.ts";
+import { pictureSeconds } from "./metrics/pictures.ts";
+import { reference, referenceBatch, referenceNine, type Setting, SETTINGS } from "./metrics/reference.ts";
+import { uieval, uievalBatch, warmPairSeconds } from "./metrics/uieval.ts";
+import { medianRun, type Timing } from "./timed.ts";
+
+const speeds = [["Work", "Reference", "uieval", "Ratio", "Target"]];
+const agreements = [AGREEMENT_HEADER];
+
+const duration = (seconds: number) =>
+  seconds < 1 ? `${(seconds * 1000).toPrecision(3)} ms` : `${seconds.toPrecision(3)} s`;
+const gigabytes = ({ peakBytes }: Timing) => `${(peakBytes / 1e9).toFixed(2)} GB`;
+
+function compare(work: string, theirs: number, ours: number, target: string): void {
+  speeds.push([work, duration(theirs), duration(ours), `${(theirs / ours).toFixed(1)}x`, target]);
+}
+
+/** Scores a fresh copy of a folder of testdata, and records how well the scores agree. */
+async function checked(tool: string, name: string, run: (dataset: Dataset) => Promise<Timing>): Promise<Timing> {
+  const dataset = copyDataset(name);
+  const timing = await run(dataset);
+  agreements.push([`${tool} on ${name}`, ...agreement(name, dataset)]);
+  return timing;
+}
+
+const PARTS: Record<string, () => Promise<void>> = {
+  async start() {
+    const { pairs: [[gt, pred]] } = copyDataset("speed");
+    const cache = emptyFolder();
+    const args = ["bench", "--gt_image", gt, "--pred_image", pred, "--metrics", "ssim,layout,style,contrast"];
+    const [theirs, ours] = [
+      await medianRun(3, () => referenceNine([[gt, pred]])),
+      await medianRun(11, () => uieval(args, cache)),
+    ];
+    compare("one pair without networks, start to exit", theirs.seconds, ours.seconds, "10x");
+    const help = [await medianRun(3, () => reference(["--help"])), await medianRun(21, () => uieval(["--help"]))];
+    compare("--help", help[0].seconds, help[1].seconds, "30 ms");
+  },
+
+  async nine() {
+    const { pairs } = copyDataset("speed");
+    let theirs = Infinity;
+    for (const workers of [1, availableParallelism()]) {
+      theirs = Math.min(theirs, Number((await referenceNine(pairs, { workers, rounds: 3 })).stdout));
+    }
+    compare("nine metrics, a warm pair", theirs, await warmPairSeconds(pairs, 10), "8x");
+  },
+
+  async twelve() {
+    const { length } = copyDataset("speed").pairs;
+    const tries: (Timing & { setting: Setting })[] = [];
+    for (const setting of SETTINGS) {
+      const run = (dataset: Dataset) => referenceBatch(dataset, setting);
+      const timing = await (tries.length === 0 ? checked("reference", "speed", run) : run(copyDataset("speed")));
+      console.error(`  the reference with ${JSON.stringify(setting)}: ${duration(timing.seconds / length)} a pair`);
+      tries.push({ setting, ...timing });
+    }
+    const [best] = tries.sort((a, b) => a.seconds - b.seconds);
+    const cache = emptyFolder();
+    const cold = await checked("uieval", "speed", (dataset) => uievalBatch(dataset, cache));
+    compare("twelve metrics, cold cache, a pair", best.seconds / length, cold.seconds / length, "3x");
+
+    const others = () => copyDataset("speed", { predictions: "pred2" });
+    const again = [await referenceBatch(others(), best.setting), await uievalBatch(others(), cache)];
+    compare("the same with other predictions", again[0].seconds / length, again[1].seconds / length, "4x");
+    speeds.push([`largest process, ${length} pairs`, gigabytes(best), gigabytes(cold), "", "1 GB"]);
+    const many = await uievalBatch(copyDataset("speed", { copies: 6 }));
+    speeds.push([`largest process, ${length * 6} pairs`, "", gigabytes(many), "", "flat"]);
+  },
+
+  async large() {
+    const theirs = await checked("reference", "speed/large", (dataset) => referenceBatch(dataset, SETTINGS[1]));
+    const ours = await checked("uieval", "speed/large", uievalBatch);
+    compare("one pair of 4 megapixels", theirs.seconds, ours.seconds, "");
+    speeds.push(["its largest process", gigabytes(theirs), gigabytes(ours), "", "2 GB"]);
+  },
+
+  async pictures() {
+    const seconds = await pictureSeconds(copyDataset("speed"));
+    speeds.push(["twelve pictures, CPU time a pair", "", duration(seconds), "", "500 ms"]);
+  },
+
+  async parity() {
+    await checked("reference", "parity", (dataset) => referenceBatch(dataset, SETTINGS[0]));
+    await checked("uieval", "parity", uievalBatch);
+  },
+};
+
+const asked = process.argv.slice(2);
+for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
+  if (!Object.hasOwn(PARTS, name)) throw new Error(`no part is called ${name}: choose from ${Object.keys(PARTS)}`);
+  console.error(`measuring ${name}`);
+  await PARTS[name]();
+}
+console.log(`${availableParallelism()} cores of ${cpus()[0].model}`);
+for (const table of [speeds, agreements]) if (table.length > 1) console.log(`\n${textTable(table)}`);
