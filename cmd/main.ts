@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
 import { addBench } from "./bench.ts";
+import { examplesText } from "./cli/flags.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
 import { addModels } from "./models.ts";
@@ -9,7 +10,16 @@ import { addStats } from "./stats.ts";
 
 const program = new Command("uieval")
   .description("Measure generated UIs by image metrics, a vision model's verdict, or the A2UI protocol.")
-  .version(VERSION);
+  .version(VERSION)
+  .addHelpText(
+    "after",
+    examplesText([
+      "uieval bench --gt_dir gt --pred_dir predictions",
+      "uieval stats",
+      "uieval doctor",
+      "uieval bench --help",
+    ]),
+  );
 addBench(program);
 addStats(program);
 addModels(program);

@@ -13,7 +13,11 @@ export function subcommand(parent: Command, name: string, description: string, e
   return parent.command(name)
     .description(description)
     .addOption(new Option("--log-level <level>", "how much to say on stderr").choices(LOG_LEVELS).default("info"))
-    .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
+    .addHelpText("after", examplesText(examples));
+}
+
+export function examplesText(examples: string[]): string {
+  return `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`;
 }
 
 export function storeOption(): Option {

@@ -5,9 +5,11 @@ import { reasonOf } from "../base/errors.ts";
 import { findBrowser, INSTALL_BROWSER, requireBrowser } from "../browser/find-browser.ts";
 import { launchBrowser } from "../browser/launch-browser.ts";
 import { metricsNeeding } from "../metrics/weights-for.ts";
+import { checkGpu } from "../nets/gpu/check-gpu.ts";
+import { keepsFloat32 } from "../nets/gpu/keeps-float32.ts";
 import { missingFor } from "../nets/gpu/missing-for.ts";
+import { softwareNotice } from "../nets/gpu/software-notice.ts";
 import type { Device } from "../nets/networks.ts";
-import { Graph } from "../nets/onnx/graph.ts";
 import { sessionsOn } from "../nets/onnx/session.ts";
 import type { WeightName } from "../nets/weights/catalog.ts";
 import { findWeights } from "../nets/weights/find-weights.ts";
@@ -15,6 +17,8 @@ import { hasKey, resolveEndpoint, SOURCES } from "../providers/endpoint.ts";
 import { loadEnvironment } from "../providers/environment.ts";
 import type { ProviderName } from "../providers/provider-names.ts";
 import { missing, ok, type Outcome } from "./finding.ts";
+
+const CONVOLVED = "ran a test convolution in float32";
 
 export async function checkCache(env: NodeJS.ProcessEnv): Promise<Outcome> {
   const dir = cacheDir(env);
@@ -40,22 +44,22 @@ export async function checkWeights(name: WeightName, weights?: string, env?: Nod
   return missing(`for ${metricsNeeding(name).join(" and ")}: fetched on first use, or by \`uieval models pull\``);
 }
 
-/** Goes as far as a convolution on the device. A GPU that will not run it counts as missing, as most have none. */
-export async function checkDevice(device: Device, env: NodeJS.ProcessEnv): Promise<Outcome> {
+export async function checkCpu(): Promise<Outcome> {
+  if (!await keepsFloat32(sessionsOn({ kind: "cpu" }, 1))) throw new Error("a test convolution gave the wrong sums");
+  return ok(CONVOLVED);
+}
+
+/** Goes as far as a convolution. A GPU that will not run it counts as missing, as most machines have none. */
+export async function checkAccelerator(device: Device, env: NodeJS.ProcessEnv): Promise<Outcome> {
   const lacking = missingFor(device.kind, env);
   if (lacking.length > 0) return missing(...lacking);
-  const one = (value: number) => ({ shape: [1, 1, 1, 1], data: Float32Array.of(value) });
-  const graph = new Graph();
-  graph.output(graph.node("Conv", [graph.input(), graph.constant(one(2))]));
   try {
-    const [{ data }] = await (await sessionsOn(device, 1)(graph)).run([one(3)]);
-    if (data[0] !== 6) throw new Error(`a test convolution gave ${data[0]}, not 6`);
-    return ok("ran a test convolution");
+    await checkGpu(device, sessionsOn(device, 1));
   } catch (error) {
-    if (device.kind === "cpu") throw error;
-    // ONNX Runtime puts its source line and the failed expression before the cause.
-    return missing(`a usable GPU: ${reasonOf(error).replace(/^.* was false\. /, "").trim()}`);
+    return missing(reasonOf(error));
   }
+  const notice = softwareNotice(device);
+  return ok(notice ? `${CONVOLVED}\n${notice}` : CONVOLVED);
 }
 
 export async function checkBrowser(named: string | undefined, env: NodeJS.ProcessEnv): Promise<Outcome> {

@@ -2,7 +2,7 @@ import process from "node:process";
 import { VERSION } from "../base/version.ts";
 import { WEIGHT_NAMES } from "../nets/weights/catalog.ts";
 import { PROVIDERS } from "../providers/provider-names.ts";
-import { checkBrowser, checkCache, checkDevice, checkImages, checkKey, checkWeights } from "./checks.ts";
+import { checkAccelerator, checkBrowser, checkCache, checkCpu, checkImages, checkKey, checkWeights } from "./checks.ts";
 import { type Finding, finding, ok } from "./finding.ts";
 
 export interface DiagnoseOptions {
@@ -21,9 +21,9 @@ export function diagnose({ weights, browser, env = process.env }: DiagnoseOption
     finding("cache", () => checkCache(env)),
     finding("images", checkImages),
     ...WEIGHT_NAMES.map((name) => finding(`weights: ${name}`, () => checkWeights(name, weights, env))),
-    finding("CPU", () => checkDevice({ kind: "cpu" }, env)),
-    finding("GPU: CUDA", () => checkDevice({ kind: "cuda", index: 0 }, env)),
-    finding("GPU: WebGPU", () => checkDevice({ kind: "webgpu" }, env)),
+    finding("CPU", checkCpu),
+    finding("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 }, env)),
+    finding("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" }, env)),
     finding("browser", () => checkBrowser(browser, env)),
     ...keyed.map((provider) => finding(`key: ${provider}`, () => checkKey(provider, env))),
   ]);

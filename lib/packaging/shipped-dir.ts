@@ -4,7 +4,7 @@ import process from "node:process";
 
 /**
  * The sets of files that must lie on a real disk: ONNX Runtime's libraries, and the fonts (`DejaVuSans.ttf`,
- * `DejaVuSansMono.ttf`, and the `-Bold` of each).
+ * `DejaVuSans-Bold.ttf` and `DejaVuSansMono.ttf`).
  */
 export type Shipped = "fonts" | "ort";
 

@@ -7,7 +7,7 @@ import { shippedDir } from "../../lib/packaging/shipped-dir.ts";
 /** Files by where they are unpacked, each with where it is now. */
 type FileSet = Record<string, string>;
 
-const FONTS = ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf", "DejaVuSansMono-Bold.ttf"];
+const FONTS = ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf"];
 const SHIPPED_DIR = JSON.stringify(resolve("lib/packaging/shipped-dir.ts"));
 
 /**

@@ -5,6 +5,7 @@ import { counted } from "../../base/name-some.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { type MetricName, type Profile, PROFILES } from "../../metrics/table.ts";
 import { weightsFor } from "../../metrics/weights-for.ts";
+import { softwareNotice } from "../../nets/gpu/software-notice.ts";
 import type { Device } from "../../nets/networks.ts";
 import { jobLimits } from "../pool/job-limits.ts";
 import { planPool } from "../pool/plan-pool.ts";
@@ -74,6 +75,8 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const settings = { metrics, profile, device: device.kind, weights: hashes };
   const warn = warnOnce(reporter);
   const gpu = onGpu ? await openSetupNetworks(setup) : undefined;
+  const notice = softwareNotice(device);
+  if (notice) warn(notice);
   signal?.throwIfAborted();
   if (pairs === "in_process") return { settings, lanes: 1, score: openTaskRunner(setup, warn, gpu), async close() {} };
 

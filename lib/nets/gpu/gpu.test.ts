@@ -1,14 +1,18 @@
 import { Buffer } from "node:buffer";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { expect, test } from "bun:test";
-import { ROOT, scratch } from "../../../testing/cli.ts";
+import { ROOT, scratch, TESTDATA, uieval } from "../../../testing/cli.ts";
 import { mirror } from "../../../testing/mirror.ts";
 import { zip } from "../../../testing/zip.ts";
 import { sha256 } from "../../base/sha256.ts";
+import { sessionsOn } from "../onnx/session.ts";
 import { CUDA_PROVIDER, pullCudaProvider } from "./cuda-provider.ts";
+import { gpuFault } from "./gpu-fault.ts";
+import { keepsFloat32 } from "./keeps-float32.ts";
 import { missingFor, requireDevice } from "./missing-for.ts";
+import { softwareNotice } from "./software-notice.ts";
 
 test("the CUDA provider has the version of the ONNX Runtime that loads it", () => {
   const { version } = JSON.parse(readFileSync(join(ROOT, "node_modules/onnxruntime-node/package.json"), "utf8"));
@@ -43,4 +47,36 @@ test.if(process.platform === "linux")("WebGPU needs a Vulkan driver's manifest",
   expect(lacksDriver()).toBe(true);
   writeFileSync(manifest, "{}");
   expect(lacksDriver()).toBe(false);
+});
+
+test.if(process.platform === "linux").each(["--cuda", "--webgpu"])("%s without a GPU scores nothing", async (flag) => {
+  const image = join(TESTDATA, "parity/gt/gt_0030.png");
+  const env = { VK_DRIVER_FILES: "/none.json", CUDA_VISIBLE_DEVICES: "" };
+  const run = await uieval(["bench", "--gt_image", image, "--pred_image", image, "--metrics", "fast", flag], { env });
+  expect(run).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(`Leave out ${flag}`) });
+});
+
+test("a device that rounds its inputs as TF32 does is found out", async () => {
+  const cpu = sessionsOn({ kind: "cpu" }, 1);
+  const tf32 = (data) => new Float32Array(new Uint32Array(data.buffer).map((bits) => bits + 0x1000 & ~0x1fff).buffer);
+  const rounding = async (graph) => {
+    const session = await cpu(graph);
+    return { run: (inputs) => session.run(inputs.map(({ shape, data }) => ({ shape, data: tf32(data) }))) };
+  };
+  expect([await keepsFloat32(cpu), await keepsFloat32(rounding)]).toEqual([true, false]);
+});
+
+test("a GPU's fault is given without the source around it", () => {
+  const cuda = "cuda_call.cc:129 onnxruntime::CudaCall() CUDA failure 101: invalid device ordinal ; GPU=0 ; line=82";
+  expect(gpuFault(new Error(cuda))).toBe("CUDA failure 101: invalid device ordinal");
+  expect(gpuFault(new Error("shader_helper.cc:352 n <= max was false. Too many buffers.\n"))).toBe("Too many buffers");
+});
+
+test.if(process.platform === "linux")("WebGPU on a machine with no GPU comes with a notice", () => {
+  const dev = scratch();
+  expect(softwareNotice({ kind: "webgpu" }, dev)).toContain("software driver");
+  expect(softwareNotice({ kind: "cpu" }, dev)).toBeUndefined();
+  mkdirSync(join(dev, "dri"));
+  writeFileSync(join(dev, "dri/renderD128"), "");
+  expect(softwareNotice({ kind: "webgpu" }, dev)).toBeUndefined();
 });

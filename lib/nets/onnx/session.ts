@@ -1,5 +1,7 @@
 import type { InferenceSession } from "onnxruntime-node";
+import { UievalError } from "../../base/errors.ts";
 import { loadOrt } from "../../packaging/load-ort.ts";
+import { gpuFault } from "../gpu/gpu-fault.ts";
 import type { Device } from "../networks.ts";
 import type { Tensor } from "../tensors.ts";
 import type { Graph } from "./graph.ts";
@@ -27,7 +29,8 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
       Object.fromEntries(tensors.map(({ data, shape }, i) => [names[i], new ort.Tensor("float32", data, shape)]));
     return {
       async run(inputs, into) {
-        const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames);
+        const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames)
+          .catch((error) => Promise.reject(device.kind === "cpu" ? error : failedOnGpu(error)));
         return outputNames.map((name) => ({
           shape: [...results[name].dims],
           data: results[name].data as Float32Array,
@@ -35,6 +38,11 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
       },
     };
   };
+}
+
+function failedOnGpu(cause: unknown): Error {
+  const remedy = "If the image is too large for its memory, score it on the CPU";
+  return new UievalError(`the GPU could not run a network (${gpuFault(cause)}). ${remedy}`, { cause });
 }
 
 function providerFor(device: Device): InferenceSession.ExecutionProviderConfig {
