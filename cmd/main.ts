@@ -5,6 +5,7 @@ import { addBench } from "./bench.ts";
 import { examplesText } from "./cli/flags.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
+import { addJudge } from "./judge.ts";
 import { addModels } from "./models.ts";
 import { addStats } from "./stats.ts";
 
@@ -21,6 +22,7 @@ const program = new Command("uieval")
     ]),
   );
 addBench(program);
+addJudge(program);
 addStats(program);
 addModels(program);
 addDoctor(program);

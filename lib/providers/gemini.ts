@@ -74,7 +74,8 @@ function thinkingConfig(effort: ReasoningEffort) {
   return { thinkingLevel: (effort === "max" ? "xhigh" : effort).toUpperCase() as ThinkingLevel };
 }
 
-export function geminiClient({ baseUrl, key }: Endpoint): GoogleGenAI {
+/** `signal` is for uploads, to which the SDK passes none. */
+export function geminiClient({ baseUrl, key }: Endpoint, signal?: AbortSignal): GoogleGenAI {
   // With both key variables set, the constructor announces that it uses one that it doesn't.
   const { warn } = console;
   console.warn = () => {};
@@ -83,7 +84,7 @@ export function geminiClient({ baseUrl, key }: Endpoint): GoogleGenAI {
       apiKey: key ?? undefined,
       vertexai: false,
       apiVersion: GEMINI_API_VERSION,
-      httpOptions: { baseUrl, fetch: guardedFetch(baseUrl) },
+      httpOptions: { baseUrl, fetch: guardedFetch(baseUrl, signal) },
     });
   } finally {
     console.warn = warn;

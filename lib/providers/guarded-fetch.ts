@@ -5,9 +5,9 @@ const MAX_REDIRECTS = 5;
 
 /**
  * The `fetch` that the SDKs are given. It shows the key to no origin but the base URL's, which plain `fetch` doesn't
- * promise for a provider's own header, and it follows redirects only for downloads.
+ * promise for a provider's own header, and it follows redirects only for downloads. `signal` replaces each request's own.
  */
-export function guardedFetch(baseUrl: string): typeof fetch {
+export function guardedFetch(baseUrl: string, signal?: AbortSignal): typeof fetch {
   const { origin } = new URL(baseUrl);
   const guarded = async (input: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
     let url = new URL(input instanceof Request ? input.url : input);
@@ -15,7 +15,10 @@ export function guardedFetch(baseUrl: string): typeof fetch {
       const headers = new Headers(init.headers);
       if (url.origin !== origin) KEY_HEADERS.forEach((name) => headers.delete(name));
       // `timeout` lifts Bun's own limit of five minutes; other runtimes ignore it.
-      const response = await fetch(url, { ...init, headers, redirect: "manual", timeout: false } as RequestInit);
+      const response = await fetch(
+        url,
+        { ...init, signal: signal ?? init.signal, headers, redirect: "manual", timeout: false } as RequestInit,
+      );
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
       if (!location) return response;
       await response.body?.cancel();

@@ -74,6 +74,11 @@ function faultOfStatus(status: number, message: string, retryAfterMs?: number): 
 /** Checks a response's body against a schema; one that reports an error, or doesn't fit, throws a ProviderError. */
 export function parseBody<T>(body: unknown, schema: z.ZodType<T>): T {
   if (unwrap(body) !== body) throw reportedFault(body);
+  return parseShape(body, schema);
+}
+
+/** As {@link parseBody}, for a body in which `error` is a field like any other. */
+export function parseShape<T>(body: unknown, schema: z.ZodType<T>): T {
   const { data, error } = schema.safeParse(body);
   if (!error) return data;
   const [{ path, message }] = error.issues;

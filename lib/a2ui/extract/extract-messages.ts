@@ -3,7 +3,7 @@ import { reasonOf } from "../../base/errors.ts";
 import { Faults, WHOLE_REPLY } from "../faults.ts";
 import { isObject } from "../json.ts";
 import { type Finding, scanValues } from "./scan-values.ts";
-import { type Segment, splitFences } from "./split-fences.ts";
+import { type Segment, splitFences } from "../../base/split-fences.ts";
 
 export const MAX_REPLY_BYTES = 16 * 2 ** 20;
 

@@ -1,0 +1,29 @@
+import { type Command, Option } from "commander";
+import type { Shard } from "../lib/base/shard.ts";
+import { collect, shardOption, subcommand } from "./cli/flags.ts";
+import { failIfOption, modeOption } from "./cli/gates.ts";
+import { addLimitFlags, addMoneyFlags, type LimitFlags } from "./cli/model-flags.ts";
+import { addModelFlags, addRequestFlags, addRunFlags, type JudgingFlags } from "./judge/flags.ts";
+
+export interface JudgeFlags extends JudgingFlags, LimitFlags {
+  shard?: Shard;
+}
+
+export function addJudge(program: Command): void {
+  const command = subcommand(program, "judge", "Ask a vision model for verdicts on screenshots, prompt verbatim.", [
+    "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped? Answer yes or no.'",
+    "uieval judge --model claude-haiku-5-5 --images shots --prompt-file prompt.txt --fail-if 'answer.yes > 0'",
+    "uieval judge --model gemini-3.8-flash --requests requests.jsonl --run nightly --resume --rpm 500 --max-cost 20",
+  ]);
+  command.optionsGroup("What to ask:").addOption(
+    new Option("--image <file>", "one request's image; repeat it for several").argParser(collect)
+      .conflicts(["requests", "images", "shard", "sample"]),
+  );
+  addRequestFlags(command).addOption(shardOption());
+  addModelFlags(command.optionsGroup("Whom:"));
+  addMoneyFlags(addLimitFlags(command.optionsGroup("Limits:")));
+  addRunFlags(command.optionsGroup("Output:"))
+    .addOption(failIfOption("judge").conflicts("shard"))
+    .addOption(modeOption().hideHelp())
+    .action(async (flags: JudgeFlags) => (await import("./judge/live.ts")).live(flags));
+}

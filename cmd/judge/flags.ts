@@ -1,0 +1,66 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { IMAGE_DETAILS, REASONING_EFFORTS } from "../../lib/judge/choices.ts";
+import type { RequestSource } from "../../lib/judge/read-requests.ts";
+import type { ModelOptions } from "../../lib/judge/settings.ts";
+import type { SwapLabels } from "../../lib/judge/swap.ts";
+import { type CommonFlags, integer, nonNegative, storeOption } from "../cli/flags.ts";
+import type { GateFlags } from "../cli/gates.ts";
+import { addProviderFlags, type MoneyFlags, type ProviderFlags } from "../cli/model-flags.ts";
+
+/** The flags that `judge` and `judge-batch` share. */
+export interface JudgingFlags extends CommonFlags, GateFlags, ModelOptions, MoneyFlags, ProviderFlags, RequestSource {
+  repeat?: number;
+  swap?: boolean;
+  swapLabels?: SwapLabels;
+  sample?: number;
+  seed?: number;
+  store: string;
+  run?: string;
+  resume?: boolean;
+  summary?: string;
+}
+
+export function addRequestFlags(command: Command): Command {
+  return command
+    .option("--requests <file>", "JSON lines {id, image_path or images, prompt}; - is stdin")
+    .addOption(new Option("--images <dir>", "a request for each image in the folder").conflicts("requests"))
+    .option("--prompt <text>", "the prompt, for requests that have none")
+    .addOption(new Option("--prompt-file <file>", "the same, from a file").conflicts("prompt"))
+    .option("--repeat <n>", "ask each request this often, and add the majority and agreement", integer(1, 1000))
+    .option("--swap", "ask two-image requests in both orders, and map the answers back")
+    .addOption(
+      new Option(
+        "--swap-labels <first,second>",
+        "the answers that name the images, if not A,B, 1,2, first,second or left,right",
+      )
+        .argParser(swapLabels).implies({ swap: true }),
+    )
+    .option("--sample <n>", "a pilot: judge this many requests, and project the cost of all", integer(1))
+    .option("--seed <n>", "which requests --sample picks (default: 0)", integer(0));
+}
+
+export function addModelFlags(command: Command): Command {
+  return addProviderFlags(command.option("--model <name>", "openai/NAME, anthropic/NAME, gemini/NAME, or a bare name"))
+    .option("--max-tokens <n|auto>", "the reply's budget (default: 8000 if the model thinks, else 300)", maxTokens)
+    .option("--temperature <t>", "(default: 0 if the model takes one)", nonNegative)
+    .addOption(new Option("--reasoning-effort <level>", "native OpenAI only").choices(REASONING_EFFORTS))
+    .addOption(new Option("--image-detail <level>", "native OpenAI only").choices(IMAGE_DETAILS));
+}
+
+export function addRunFlags(command: Command): Command {
+  return command
+    .addOption(storeOption())
+    .option("--run <name>", "the run's name in the store (default: a fresh one)")
+    .option("--resume", "skip the calls that --run has verdicts for")
+    .option("--summary <file>", "write the counts, tokens and cost there, as JSON");
+}
+
+function maxTokens(text: string): number | "auto" {
+  return text.toLowerCase() === "auto" ? "auto" : integer(1)(text);
+}
+
+function swapLabels(text: string): SwapLabels {
+  const [first, second, ...rest] = text.split(",").map((label) => label.trim());
+  if (first && second && rest.length === 0 && first.toLowerCase() !== second.toLowerCase()) return [first, second];
+  throw new InvalidArgumentError("Expected two different answers, such as before,after.");
+}

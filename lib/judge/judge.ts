@@ -1,0 +1,71 @@
+import process from "node:process";
+import { AuthenticationError, ValidationError } from "../base/errors.ts";
+import type { Reporter } from "../base/reporter.ts";
+import { type Endpoint, type EndpointOptions, resolveEndpoint } from "../providers/endpoint.ts";
+import { loadEnvironment, type Variables } from "../providers/environment.ts";
+import type { Model } from "../providers/model.ts";
+import type { PriceOverrides } from "../providers/prices.ts";
+import { ProviderError } from "../providers/provider-error.ts";
+import { LimitedModel } from "../ratelimit/limited-model.ts";
+import type { JudgeResult } from "./result.ts";
+import { judgeTask } from "./run-live.ts";
+import { type ModelOptions, resolveSettings } from "./settings.ts";
+import { planTasks } from "./task.ts";
+
+export interface JudgeOptions extends ModelOptions, EndpointOptions, PriceOverrides {
+  /** Seconds for one try. Default 120. */
+  timeout?: number;
+  /** Further tries after a passing fault. Default 5. */
+  maxRetries?: number;
+  /** Where keys and base URLs are looked for before `./.env`. Default: the process's environment. */
+  env?: Variables;
+  signal?: AbortSignal;
+  reporter?: Reporter;
+}
+
+/**
+ * Sends `prompt` as the only text, with the bytes of one image or several, and parses the verdict. Nothing is cached
+ * or stored. A missing image or a failed call gives a result with an `error`.
+ *
+ * @throws {ValidationError} For a bad argument.
+ * @throws {AuthenticationError} If the key is missing or refused.
+ *
+ * @example
+ * const { answer } = await judge("page.png", "Is any text clipped? Answer yes or no.", { model: "gpt-6-luna" });
+ */
+export async function judge(image: string | string[], prompt: string, options: JudgeOptions): Promise<JudgeResult> {
+  const settings = resolveSettings(options);
+  const images = [image].flat();
+  if (images.length === 0 || !images.every((path) => typeof path === "string")) {
+    throw new ValidationError("image: expected a path, or a list of paths");
+  }
+  if (typeof prompt !== "string" || prompt.trim() === "") throw new ValidationError("prompt: expected some text");
+  const endpoint = await endpointFor(settings.model, options);
+  const [task] = await planTasks([{ id: images.join(" "), images, prompt, meta: {} }], settings);
+  // The model listens to its signal for good, and the caller's may outlive many calls.
+  const own = new AbortController();
+  const abort = () => own.abort(options.signal?.reason);
+  const model = await LimitedModel.open(settings.model, endpoint, { ...options, signal: own.signal });
+  options.signal?.throwIfAborted();
+  options.signal?.addEventListener("abort", abort);
+  try {
+    return await judgeTask(task, model);
+  } catch (error) {
+    throw asKeyError(error);
+  } finally {
+    options.signal?.removeEventListener("abort", abort);
+  }
+}
+
+/** The base URL and key that some options lead to. */
+export async function endpointFor(
+  { provider }: Pick<Model, "provider">,
+  options: Pick<JudgeOptions, "env" | "apiBase" | "apiKey">,
+): Promise<Endpoint> {
+  return resolveEndpoint(provider, await loadEnvironment(options.env ?? process.env), options);
+}
+
+/** Turns a refused key into the AuthenticationError that a missing one is. Any other error stays. */
+export function asKeyError(error: unknown): unknown {
+  return error instanceof ProviderError && error.code === "auth" ? new AuthenticationError(error.message) : error;
+}

@@ -1,0 +1,93 @@
+import { splitFences } from "../base/split-fences.ts";
+import { findVerdict } from "./find-verdict.ts";
+
+/** What a reply's text says. */
+export type Verdict = {
+  /** Always text: a value of another type is given as JSON. "unknown" if the reply has no verdict. */
+  answer: string;
+  /** The `answer` as it was parsed from JSON; null in the other parse modes. */
+  answer_value: unknown;
+  /** From 0 to 1; 0 if absent or out of range. */
+  confidence: number;
+  rationale: string;
+  /** `json`: from an object with an `answer`. `fallback`: from a leading yes or no. */
+  parse_mode: "json" | "fallback" | "none";
+  refused: boolean;
+};
+
+export const NO_VERDICT: Verdict = {
+  answer: "unknown",
+  answer_value: null,
+  confidence: 0,
+  rationale: "",
+  parse_mode: "none",
+  refused: false,
+};
+
+const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
+const SPEAKER = String.raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\bsorry,? (?:but )?|^)`;
+const CANNOT = String.raw`${SPEAKER}(?:can['’]t|can ?not|unable to|not able to|won['’]t be able to) (?:\w+ly )?`;
+const DECLINES_HELP = new RegExp(`${CANNOT}(?:help(?! but| noticing)|assist)`, "i");
+/** After a yes or no, words such as "I can't identify any overlap" are the finding, not a refusal. */
+const DECLINES_TASK = new RegExp(
+  `${CANNOT}(?:comply|fulfil|provide|answer|analy[sz]e|evaluate|assess|judge|process|view|do (?:that|this))`,
+  "i",
+);
+
+/** Reads the verdict in a model's reply, in time linear in its length. */
+export function parseVerdict(reply: string): Verdict {
+  const text = withoutThinking(reply);
+  const object = fencedVerdict(text) ?? findVerdict(text);
+  if (object) {
+    return {
+      answer: asText(object.answer),
+      answer_value: object.answer,
+      confidence: confidenceOf(object.confidence),
+      rationale: asText(object.rationale ?? object.reasoning ?? ""),
+      parse_mode: "json",
+      refused: false,
+    };
+  }
+  const leading = LEADING_ANSWER.exec(text)?.[1].toLowerCase();
+  const prose = text.trim().replace(/\s+/g, " ");
+  if (leading) return { ...NO_VERDICT, answer: leading, parse_mode: "fallback", refused: DECLINES_HELP.test(prose) };
+  return { ...NO_VERDICT, refused: DECLINES_HELP.test(prose) || DECLINES_TASK.test(prose) };
+}
+
+function fencedVerdict(text: string): Record<string, unknown> | undefined {
+  for (const { language, text: block } of splitFences(text)) {
+    const object = language === "json" || language === "" ? findVerdict(block) : undefined;
+    if (object) return object;
+  }
+  return undefined;
+}
+
+/**
+ * Drops `<think>` blocks. A chat template may have opened the first, and the budget may have cut off the last; an
+ * unpaired tag in the middle of a sentence is only being talked about.
+ */
+function withoutThinking(reply: string): string {
+  const kept: string[] = [];
+  let from = 0;
+  let opened: number | undefined;
+  for (const { 0: tag, index } of reply.matchAll(/<\/?think>/gi)) {
+    const end = index + tag.length;
+    if (tag[1] !== "/") opened ??= index;
+    else if (opened !== undefined || (from === 0 && /^( ?[\r\n{`*A-Z]|\w|$)/.test(reply.slice(end, end + 2)))) {
+      kept.push(reply.slice(from, opened ?? from));
+      [from, opened] = [end, undefined];
+    }
+  }
+  const rest = reply.slice(from, opened);
+  const isCutOff = rest.slice(rest.lastIndexOf("\n") + 1).trim() === "";
+  return kept.join("") + (isCutOff ? rest : reply.slice(from));
+}
+
+function asText(value: unknown): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+function confidenceOf(value: unknown): number {
+  const number = typeof value === "string" || typeof value === "number" ? Number(value) : NaN;
+  return number > 0 && number <= 1 ? number : 0;
+}

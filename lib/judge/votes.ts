@@ -1,0 +1,55 @@
+import { groupBy } from "../base/group-by.ts";
+import { canonicalAnswer } from "../stats/judge/answers.ts";
+import type { JudgeResult } from "./result.ts";
+
+export interface Vote {
+  /** The commonest answer; null for a tie, or if every call failed. */
+  majority: string | null;
+  /** The share of votes for the commonest answer; null if every call failed. */
+  agreement: number | null;
+}
+
+/** The vote among one request's results. Errors don't vote; a reply without a verdict votes "unknown". */
+export function voteOf(results: readonly JudgeResult[]): Vote {
+  const votes = results.filter(({ error }) => !error);
+  const [first, second] = [...groupBy(votes, ({ answer }) => canonicalAnswer(answer)).values()]
+    .sort((a, b) => b.length - a.length);
+  if (!first) return { majority: null, agreement: null };
+  return { majority: first.length === second?.length ? null : first[0].answer, agreement: first.length / votes.length };
+}
+
+/** The mean agreement of the requests that have one. */
+export function meanAgreement(results: readonly JudgeResult[]): number | null {
+  const shares = [...groupBy(results, ({ id }) => id).values()].flatMap((group) => voteOf(group).agreement ?? []);
+  return shares.length > 0 ? shares.reduce((sum, share) => sum + share, 0) / shares.length : null;
+}
+
+/** Holds results back until their request has all of its `calls`, so that each can carry the request's vote. */
+export class Ballots {
+  readonly #calls: number;
+  readonly #open = new Map<string, JudgeResult[]>();
+
+  constructor(calls: number) {
+    this.#calls = calls;
+  }
+
+  /** Takes a result, and gives those that are now ready. A request that is asked only once has no vote. */
+  add(result: JudgeResult): (JudgeResult & Partial<Vote>)[] {
+    if (this.#calls === 1) return [result];
+    const group = this.#open.get(result.id) ?? [];
+    this.#open.set(result.id, group);
+    return group.push(result) === this.#calls ? this.#close(result.id) : [];
+  }
+
+  /** Gives all that are still held, for a run that stopped early. */
+  rest(): (JudgeResult & Vote)[] {
+    return [...this.#open.keys()].flatMap((id) => this.#close(id));
+  }
+
+  #close(id: string): (JudgeResult & Vote)[] {
+    const group = this.#open.get(id)!.sort((a, b) => a.repeat - b.repeat);
+    this.#open.delete(id);
+    const vote = voteOf(group);
+    return group.map((result) => ({ ...result, ...vote }));
+  }
+}

@@ -1,0 +1,95 @@
+import { splitLines } from "../../base/lines.ts";
+import { MAX_TEXT_BYTES } from "../../base/input.ts";
+import { blockAsReply } from "../connect.ts";
+import { ProviderError } from "../provider-error.ts";
+import type { ModelReply, ModelRequest } from "../provider.ts";
+
+export interface BatchItem {
+  /** Up to 64 letters, digits and dashes, starting with the job's label. */
+  key: string;
+  request: ModelRequest;
+}
+
+export interface NewJob {
+  /** Unique to this try, so that the job can be found again. */
+  label: string;
+  /** An upper bound on its size. */
+  bytes: number;
+  /** Reads the items afresh, one at a time. */
+  items(): AsyncIterable<BatchItem>;
+  /** A path at which a file may be kept for the length of an upload. */
+  scratchPath: string;
+}
+
+export interface PreparedJob {
+  /** What helps to find the job again, besides its label. */
+  marker?: string;
+  /** Creates the job, which is what costs money, and gives its id. Never call it twice. */
+  create(signal: AbortSignal): Promise<string>;
+}
+
+/** A job that may or may not have been created. */
+export interface LostJob {
+  label: string;
+  count: number;
+  marker?: string;
+}
+
+/** `candidates` are running jobs that could be it. With none, and no `id`, the provider doesn't have it. */
+export type Lookup = { id: string } | { id?: undefined; candidates: string[] };
+
+export type JobState = "running" | "cancelling" | "completed" | "failed" | "expired" | "cancelled";
+
+export type ItemOutcome =
+  & { key: string }
+  & (
+    | { reply: ModelReply; error?: undefined }
+    | { reply?: undefined; error: { code: string; message: string } }
+  );
+
+export interface JobStatus {
+  state: JobState;
+  /** Items finished so far, if the provider tells. */
+  done?: number;
+  /** What the provider says is wrong with the job as a whole. */
+  fault?: string;
+  /** Whether it was turned away only because too much is queued. */
+  queueFull?: boolean;
+  /** For a job that has ended: whatever it has, in any order. */
+  results(signal: AbortSignal): AsyncIterable<ItemOutcome>;
+}
+
+/** One provider's batch endpoints. No method retries, and all throw their SDK's errors. */
+export interface BatchApi {
+  /** Of one job. */
+  limits: { items: number; bytes: number };
+  /** Does whatever comes before creating a job and costs nothing, such as an upload. */
+  prepare(job: NewJob, signal: AbortSignal): Promise<PreparedJob>;
+  find(job: LostJob, signal: AbortSignal): Promise<Lookup>;
+  status(id: string, signal: AbortSignal): Promise<JobStatus>;
+  cancel(id: string, signal: AbortSignal): Promise<void>;
+}
+
+export function hasEnded(state: JobState): boolean {
+  return state !== "running" && state !== "cancelling";
+}
+
+/** An item's outcome, from a function that gives its reply or throws its ProviderError. */
+export function outcomeOf(key: string, read: () => ModelReply): ItemOutcome {
+  try {
+    return { key, reply: read() };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    const { code, message } = error;
+    return code === "blocked" ? { key, reply: blockAsReply(error) } : { key, error: { code, message } };
+  }
+}
+
+/** Streams a download of JSON lines. A line that is cut short throws, so that the download is tried again. */
+export async function* downloadedLines(response: Response): AsyncGenerator<unknown> {
+  if (!response.body) return;
+  for await (const { bytes } of splitLines(response.body, MAX_TEXT_BYTES)) {
+    const text = String(bytes).trim();
+    if (text !== "") yield JSON.parse(text);
+  }
+}
