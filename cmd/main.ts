@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
 import { addBench } from "./bench.ts";
 import { examplesText } from "./cli/flags.ts";
+import { addA2uiEval } from "./a2ui-eval.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
 import { addJudge } from "./judge.ts";
@@ -23,6 +24,7 @@ const program = new Command("uieval")
   );
 addBench(program);
 addJudge(program);
+addA2uiEval(program);
 addStats(program);
 addModels(program);
 addDoctor(program);

@@ -45,6 +45,8 @@ export const a2uiRecord = envelope.extend({
   reasons: z.array(z.string()),
   /** The absolute paths of its rendered surfaces. */
   renders: z.array(z.string()),
+  /** The hash of each, since a later run with the same results folder writes over them. */
+  render_sha256: z.array(z.string()).optional(),
   /** The request that the model was given. */
   prompt: z.string().optional(),
   /** The model's text; null after a provider error. */
@@ -58,6 +60,8 @@ export const a2uiRecord = envelope.extend({
   grade: grade.nullish(),
   generation: call.nullish(),
   grading: call.nullish(),
+  /** What was paid since the reply's previous record. Over all of a run's records, superseded too, it sums to the bill. */
+  spent_usd: z.number().optional(),
 });
 
 export type A2uiRecord = z.infer<typeof a2uiRecord>;

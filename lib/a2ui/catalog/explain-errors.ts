@@ -40,8 +40,9 @@ export function explainErrors(errors: ErrorObject[], explainer: Explainer): Sche
     } else faults = explainKeyword(error);
     groups.push(faults.map((fault) => ({ ...fault, pointer: error.instancePath + fault.pointer })));
   }
-  const faults = groups.reverse().flat();
-  return [...new Map(faults.map((fault) => [fault.pointer + "\n" + fault.message, fault])).values()];
+  // A value of the wrong type may break other rules too, but is one mistake.
+  const keyOf = ({ pointer, code, message }: SchemaFault) => `${pointer}\n${code === "bad_value" ? "" : message}`;
+  return [...new Map(groups.reverse().flat().map((fault) => [keyOf(fault), fault])).values()];
 }
 
 function explainUnion(error: ErrorObject, branches: ErrorObject[][], explainer: Explainer): SchemaFault[] {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { inputName, readText } from "../../base/input.ts";
 import { parseJsonItem } from "../../base/json-lines.ts";
-import { Catalog } from "./catalog.ts";
+import { BASIC_CATALOG, Catalog } from "./catalog.ts";
 import { SchemaChecker } from "./schema-checker.ts";
 import { schemaSet } from "./schema-set.ts";
 
@@ -16,8 +16,9 @@ const catalogFile = z.looseObject({
   $defs: z.looseObject({}).optional(),
 });
 
-/** Reads a user's catalog, which is laid out like the basic one and may refer to it and to the common types. */
-export async function readCatalog(path: string): Promise<Catalog> {
+/** A user's catalog, which is laid out like the basic one and may refer to it; with no path, the basic one. */
+export async function readCatalog(path?: string): Promise<Catalog> {
+  if (path === undefined) return BASIC_CATALOG;
   const file = parseJsonItem(inputName(path), await readText(path), catalogFile);
   if (file.error !== undefined) throw new ValidationError(`${file.where} is not an A2UI catalog: ${file.error}`);
   const catalogId = file.value.catalogId ?? file.value.$id;

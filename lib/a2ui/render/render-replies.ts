@@ -7,7 +7,8 @@ import type { NamedReply } from "../read-replies.ts";
 import { safeName } from "../safe-name.ts";
 import { validateReply } from "../validate/validate-reply.ts";
 import { picturesOf } from "./pictures.ts";
-import { Renderer, RenderError, type RenderOptions } from "./renderer.ts";
+import { RenderError } from "./render-error.ts";
+import { Renderer, type RenderOptions } from "./renderer.ts";
 
 /** What became of one picture. */
 export type Rendered = { name: string; path: string; error?: string };

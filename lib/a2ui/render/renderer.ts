@@ -1,10 +1,11 @@
 import type { Browser, Page } from "puppeteer-core";
-import { reasonOf, UievalError } from "../../base/errors.ts";
+import { reasonOf } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { launchBrowser } from "../../browser/launch-browser.ts";
 import type { Surface } from "../validate/surface.ts";
 import { RENDER_DEFAULTS } from "./defaults.ts";
 import generated from "./page.generated.json" with { type: "json" };
+import { RenderError } from "./render-error.ts";
 
 /** What `page/main.ts` defines in the browser. */
 declare function showSurface(messages: string): Promise<number>;
@@ -21,11 +22,6 @@ export interface RenderOptions {
   /** The seconds that one surface may take. */
   timeout?: number;
   reporter?: Reporter;
-}
-
-/** A surface could not be drawn; the renderer goes on working. */
-export class RenderError extends UievalError {
-  override name = "RenderError";
 }
 
 /** Draws surfaces with the official Lit renderer, one at a time, in one browser. */

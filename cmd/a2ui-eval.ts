@@ -1,0 +1,82 @@
+import { type Command, Option } from "commander";
+import { RENDER_DEFAULTS } from "../lib/a2ui/render/defaults.ts";
+import { DEFAULT_CALL_TIMEOUT } from "../lib/a2ui/run/defaults.ts";
+import { collect, integer, jsonOption, positive, shardOption, storeOption, subcommand } from "./cli/flags.ts";
+import { failIfOption } from "./cli/gates.ts";
+import { addLimitFlags, addMoneyFlags, addProviderFlags } from "./cli/model-flags.ts";
+
+export function addA2uiEval(program: Command): void {
+  const command = subcommand(program, "a2ui-eval", "test how well models write A2UI v0.9", [
+    "uieval a2ui-eval --model=gemini-2.5-flash-lite --prompt=loginForm",
+    "uieval a2ui-eval --runs-per-prompt=5 --dry-run",
+    "uieval a2ui-eval --model gpt-6-luna --render --run nightly --resume --fail-if 'pass_rate < 0.8'",
+  ])
+    .option("--model <name>", "a model to test; repeats (default: every known model that has a key)", collect)
+    .option("--prompt <name>", "a prompt's name, or the start of several; repeats (default: all)", collect)
+    .option("--runs-per-prompt <n>", "how often to ask each prompt", integer(1), 1)
+    .option("--results <dir>", "the folder for files (default: results/output-<model> or results/output-combined)")
+    .option("--clean-results", "first remove the files that earlier runs wrote there")
+    .option("--eval-model <name>", "the grader (default: a mid-priced model of the first provider with a key)")
+    .option("--no-grade", "validate and check replies, but ask no grader")
+    .option("--render", "save a picture of each valid reply, and show it to the grader")
+    .addOption(browserOption())
+    .addOption(widthOption())
+    .option("--config <file>", "JSON with your own models and limits")
+    .option("--prompts-file <file>", "your own prompts: lines {name, prompt, surfaces, expect}")
+    .option("--system-prompt-file <file>", "your own rules, to follow the schemas in place of ours")
+    .addOption(catalogOption())
+    .option("--list-models", "list the known models and their limits")
+    .option("--list-prompts", "list the prompts")
+    .option("--max-tokens <n>", "the budget for a reply (default: 8000, or 16000 for a model that thinks)", integer(1));
+  addMoneyFlags(addLimitFlags(addProviderFlags(command, { timeout: DEFAULT_CALL_TIMEOUT })))
+    .addOption(storeOption())
+    .option("--run <name>", "the run's name in the store (default: a fresh one)")
+    .option("--resume", "do only what the run lacks")
+    .option("--regrade", "check and grade the run's saved replies again, without generating")
+    .addOption(shardOption())
+    .addOption(failIfOption("a2ui"))
+    .addOption(jsonOption())
+    .hook("preSubcommand", refuseOwnFlags)
+    .action(async (flags) => {
+      if (flags.listModels || flags.listPrompts) await (await import("./a2ui-eval/list.ts")).list(flags);
+      else await (await import("./a2ui-eval/evaluate.ts")).evaluate(flags);
+    });
+
+  subcommand(command, "validate", "check saved replies against the protocol; needs no key", [
+    "uieval a2ui-eval validate replies.jsonl",
+  ])
+    .argument("<file>", "lines {name, reply, surfaces}; - is stdin")
+    .addOption(catalogOption())
+    .action(async (file, flags) => (await import("./a2ui-eval/validate.ts")).validate(file, flags));
+
+  subcommand(command, "render", "draw saved replies as PNGs with the official renderer; needs Chromium", [
+    "uieval a2ui-eval render replies.jsonl --out renders",
+    "uieval a2ui-eval render messages.json --out . --width 390",
+  ])
+    .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
+    .requiredOption("--out <dir>", "the folder for the PNGs")
+    .addOption(browserOption())
+    .addOption(widthOption())
+    .option("--timeout <seconds>", "how long one surface may take", positive, RENDER_DEFAULTS.timeout)
+    .action(async (file, flags) => (await import("./a2ui-eval/render.ts")).render(file, flags));
+}
+
+function catalogOption(): Option {
+  return new Option("--catalog <file>", "your own catalog of components and functions");
+}
+
+function browserOption(): Option {
+  return new Option("--browser <path>", "Chromium or Chrome (default: the one on PATH)");
+}
+
+function widthOption(): Option {
+  return new Option("--width <pixels>", "the width of a picture").argParser(integer(100, 4000)).default(
+    RENDER_DEFAULTS.width,
+  );
+}
+
+/** A flag before `validate` or `render` would be taken for the run's, and silently ignored. */
+function refuseOwnFlags(command: Command, subcommand: Command): void {
+  const given = command.options.find((option) => command.getOptionValueSource(option.attributeName()) === "cli");
+  if (given) command.error(`error: ${given.long} stands before ${subcommand.name()}, whose flags come after it`);
+}

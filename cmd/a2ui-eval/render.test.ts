@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "bun:test";
+import sharp from "sharp";
+import { sha256 } from "../../lib/base/sha256.ts";
+import {
+  column,
+  create,
+  fenced,
+  officialExamples,
+  remove,
+  setData,
+  surfaceOf,
+  text,
+  update,
+} from "../../testing/a2ui.ts";
+import { evalRig, MODEL } from "../../testing/a2ui-run.ts";
+import { scratch, uieval } from "../../testing/cli.ts";
+
+/** Renders replies, given by name, and gives the run with its PNGs by file name. */
+async function render(replies, { flags = [], env } = {}) {
+  const cwd = scratch();
+  const input = replies.map(([name, reply]) => JSON.stringify({ name, reply })).join("\n");
+  const result = await uieval(["a2ui-eval", "render", "-", "--out", "out", ...flags], { cwd, input, env });
+  const files = readdirSync(join(cwd, "out")).sort();
+  return {
+    ...result,
+    files,
+    png: Object.fromEntries(files.map((file) => [file, readFileSync(join(cwd, "out", file))])),
+  };
+}
+
+test("every official example is drawn, to the same bytes in any order, zone and language", async () => {
+  const replies = officialExamples().map(({ name, messages }) => [name, fenced(...messages)]);
+  const all = await render(replies);
+  expect([all.code, all.files.length, all.stdout.split("\n").length]).toEqual([0, 50, 51]);
+  for (const png of Object.values(all.png)) expect((await sharp(png).stats()).channels[0].min).toBeLessThan(128);
+
+  const some = replies.filter(([name]) => /task|podcast|event|balance|markdown/.test(name)).reverse();
+  const again = await render(some, { env: { TZ: "Pacific/Auckland", LANG: "de_DE.UTF-8", LANGUAGE: "de" } });
+  expect(again.files.filter((file) => !again.png[file].equals(all.png[file]))).toEqual([]);
+  expect(again.files).toHaveLength(5);
+});
+
+test("live surfaces get a file each, nothing is fetched, and what cannot be drawn costs only itself", async () => {
+  let fetched = 0;
+  const bait = createServer().on("connection", (socket) => (fetched++, socket.destroy()));
+  await once(bait.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => bait.close());
+  const url = `http://127.0.0.1:${bait.address().port}/bait`;
+  const media = ["Image", "Video", "AudioPlayer"].map((component) => ({ id: component, component, url }));
+  const bound = { id: "bound", component: "Image", url: { path: "/url" } };
+  const markup = text("markup", `![a](${url}) <img src="${url}"> <script>fetch("${url}")</script>`);
+  const fetching = [...media, bound, markup];
+  const side = { surfaceId: "../side" };
+  const endless = { call: "regex", args: { value: "a".repeat(60) + "!", pattern: "^(a+)+$" } };
+
+  const { code, stderr, files, png } = await render([
+    [
+      "fetching",
+      fenced(
+        create(),
+        update([column("root", fetching.map(({ id }) => id)), ...fetching]),
+        setData({ value: { url } }),
+      ),
+    ],
+    ["cycle", surfaceOf(column("root", ["root"]))],
+    ["deleted", fenced(create(), update([text("root")]), remove())],
+    ["endless", surfaceOf({ id: "root", component: "CheckBox", label: "On", value: endless })],
+    ["two", fenced(create(), update([text("root")]), create(side), update([text("root", "Side")], side))],
+    ["tall", surfaceOf(text("root", "line\n\n".repeat(60)))],
+  ], { flags: ["--timeout", 8, "--width", 300] });
+
+  expect(files).toEqual(["fetching.png", "tall.png", expect.stringMatching(/^two\._\._side-\w+\.png$/), "two.png"]);
+  expect([code, fetched]).toEqual([1, 0]);
+  expect(stderr).toMatch(
+    /cycle is not rendered.*contains itself\n.*deleted is not rendered.*\n.*endless.*took over 8 s/,
+  );
+  const { width, height } = await sharp(png["tall.png"]).metadata();
+  expect([width, height > 1000]).toEqual([300, true]);
+});
+
+test("a file of messages is one reply, named for the file", async () => {
+  const cwd = scratch();
+  writeFileSync(join(cwd, "card.json"), JSON.stringify([create(), update([text("root")])], null, 2));
+  expect(await uieval(["a2ui-eval", "render", "card.json", "--out", "."], { cwd })).toMatchObject({
+    code: 0,
+    stdout: "card.png\n",
+  });
+});
+
+test("without a browser it says how to get one", async () => {
+  const result = await uieval(["a2ui-eval", "render", "-", "--out", "."], { env: { PATH: "" } });
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("--browser PATH") });
+});
+
+test("--render saves a valid reply's picture and shows it to the grader; a later run does not keep it", async () => {
+  let broken = "b";
+  const { run, files, records, gradings } = await evalRig(["a", "b"], {
+    generate: (name) => name === broken ? "No." : undefined,
+  });
+  const pictures = () => files("out").filter((path) => path.endsWith(".png"));
+  expect((await run("--model", MODEL, "--results", "out", "--render")).code).toBe(0);
+  expect(pictures()).toEqual([`details/${MODEL}/a.1.png`]);
+  const { renders, render_sha256 } = (await records()).find(({ id }) => id === "a");
+  expect(gradings()).toMatchObject([{ images: [{ mime: "image/png", bytes: readFileSync(renders[0]) }] }]);
+  expect(render_sha256).toEqual([sha256(readFileSync(renders[0]))]);
+  broken = "a";
+  await run("--model", MODEL, "--results", "out");
+  expect(pictures()).toEqual([]);
+});

@@ -1,0 +1,30 @@
+import process from "node:process";
+import { readReplies } from "../../lib/a2ui/read-replies.ts";
+import { renderReplies } from "../../lib/a2ui/render/render-replies.ts";
+import { requireBrowser } from "../../lib/browser/find-browser.ts";
+import { consoleReporter } from "../cli/console.ts";
+import { setExit } from "../cli/exit.ts";
+import type { CommonFlags } from "../cli/flags.ts";
+import { interruption } from "../cli/interrupt.ts";
+import { print } from "../cli/output.ts";
+
+interface Flags extends CommonFlags {
+  out: string;
+  browser?: string;
+  width: number;
+  timeout: number;
+}
+
+export async function render(file: string, flags: Flags): Promise<void> {
+  const reporter = consoleReporter(flags.logLevel);
+  const browser = requireBrowser(flags.browser, process.env.PATH);
+  const replies = await readReplies(file);
+  const options = { ...flags, browser, reporter, signal: interruption() };
+  for await (const { name, path, error } of renderReplies(replies, flags.out, options)) {
+    if (error === undefined) await print(path);
+    else {
+      reporter.log("error", `${name}: ${error}`);
+      setExit("incomplete");
+    }
+  }
+}

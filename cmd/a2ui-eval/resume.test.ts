@@ -1,0 +1,132 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "bun:test";
+import { seededRandom } from "../../lib/base/random.ts";
+import { evalRig, GOOD_REPLY, MODEL, requestOf } from "../../testing/a2ui-run.ts";
+
+const RUN = ["--model", MODEL, "--run", "r", "--results", "out", "--json"];
+const HANG = { fault: "hang" };
+const names = (count) => Array.from({ length: count }, (_, i) => `p${i}`);
+const verdicts = (records) => records.map(({ id, repeat, outcome, reply }) => [id, repeat, outcome, reply]).sort();
+
+test.each([["SIGKILL", null], ["SIGTERM", 143], ["SIGINT", 130], ["SIGUSR1", 138]])(
+  "replies whose grading %s cuts off are kept, and are not bought again",
+  async (signal, status) => {
+    let waiting = 0;
+    const rig = await evalRig(names(3), {
+      grade() {
+        if (++waiting === 3) first.child.kill(signal);
+        return waiting <= 3 ? HANG : undefined;
+      },
+    });
+    // This grader has no token limit, under which its first call would run alone.
+    const flags = [...RUN, "--eval-model", "gpt-4o"];
+    const first = rig.start(...flags);
+    expect((await first.done).code).toBe(status);
+    expect(await rig.records()).toMatchObject(Array(3).fill({ outcome: "grader_error", reply: GOOD_REPLY }));
+    const { code, stdout } = await rig.run(...flags, "--resume");
+    expect([code, JSON.parse(stdout)[0].passed, rig.generations().length]).toEqual([0, 3, 3]);
+  },
+);
+
+test("kills at seeded points, each followed by --resume, end as a clean run does, and lose only calls in flight", async () => {
+  const generate = (name) => /[27]$/.test(name) ? "No." : GOOD_REPLY.replace("Hi", name);
+  const flags = [...RUN, "--resume", "--concurrency", 2];
+  const clean = await evalRig(names(20), { generate });
+  await clean.run(...flags);
+
+  const random = seededRandom(1);
+  let [running, callsLeft] = [undefined, Infinity];
+  const countDown = () => void (--callsLeft === 0 && setTimeout(() => running.child.kill("SIGKILL"), random() * 20));
+  const killed = await evalRig(names(20), { generate: (name) => countDown() ?? generate(name), grade: countDown });
+  const KILLS = 5;
+  for (let kill = 0; kill <= KILLS; kill++) {
+    const saved = (await killed.records()).map(({ id }) => id);
+    const before = killed.generations().length;
+    callsLeft = kill < KILLS ? 1 + Math.floor(random() * 5) : Infinity;
+    running = killed.start(...flags);
+    expect((await running.done).code).toBeOneOf(kill < KILLS ? [null, 0] : [0]);
+    expect(killed.generations().slice(before).map(requestOf).filter((name) => saved.includes(name))).toEqual([]);
+  }
+  expect(killed.generations().length).toBeLessThanOrEqual(20 + 2 * KILLS);
+  expect(verdicts(await killed.records())).toEqual(verdicts(await clean.records()));
+  expect(killed.files("out")).toEqual(clean.files("out"));
+});
+
+test("--resume asks again after errors only, and refuses changed settings", async () => {
+  let healthy = false;
+  const fail = (unlucky) => (name) => name === unlucky && !healthy ? { fault: "invalid" } : undefined;
+  const { run, fake } = await evalRig(names(3), { generate: fail("p0"), grade: fail("p1") });
+  expect((await run(...RUN)).code).toBe(1);
+  healthy = true;
+  fake.calls.length = 0;
+  for (const change of [["--runs-per-prompt", 2], ["--no-grade"], ["--prompt", "p1"]]) {
+    expect(await run(...RUN, "--resume", ...change)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(change[0]),
+    });
+  }
+  expect((await run(...RUN, "--resume")).code).toBe(0);
+  expect(fake.calls.map(requestOf).sort()).toEqual(["p0", "p0", "p1"]);
+});
+
+test("--regrade applies new checks and a new grader to the saved replies, and generates nothing", async () => {
+  const { cwd, run, generations, gradings, records } = await evalRig(names(2), { grade: () => '{"pass": false}' });
+  await run(...RUN, "--no-grade");
+  const path = join(cwd, "prompts.jsonl");
+  writeFileSync(path, readFileSync(path, "utf8").replace("Text", "Button"));
+  const { code, stdout } = await run("--regrade", "--run", "r", "--eval-model", "claude-haiku-5-5", "--json");
+  expect([code, generations().length, gradings().length]).toEqual([0, 2, 1]);
+  expect(JSON.parse(stdout)).toMatchObject([{ model: MODEL, passed: 0, checks_failed: 1, graded_failed: 1 }]);
+  expect((await records("run"))[0].settings.grader.name).toBe("claude-haiku-5-5");
+});
+
+test("--max-cost holds across resumes, grading included, and a higher one finishes the run", async () => {
+  const tokens = { prompt: 10_000, completion: 8000 };
+  const { run, fake, records } = await evalRig(names(12), { generate: () => ({ text: GOOD_REPLY, tokens }) });
+  const capped = (usd) => run(...RUN, "--eval-model", MODEL, "--resume", "--max-cost", usd);
+  const bill = () =>
+    fake.ledger.reduce((sum, { prompt, completion }) => sum + (0.1 * prompt + 0.4 * completion) / 1e6, 0);
+  expect(await capped(0.025)).toMatchObject({ code: 1, stderr: expect.stringContaining("--max-cost reached") });
+  const [{ passed, not_run }] = JSON.parse((await capped(0.025)).stdout);
+  expect(bill()).toBeLessThanOrEqual(0.025);
+  expect([passed > 0, passed + not_run]).toEqual([true, 12]);
+  expect([(await capped(1)).code, (await records()).length, fake.ledger.length]).toEqual([0, 12, 24]);
+});
+
+test("three shards at once give one process's results, keep each other's files, and divide the limits", async () => {
+  const options = { generate: (name) => name === "p1" ? "No." : undefined, latencyMs: 20 };
+  const [whole, sharded] = [await evalRig(names(4), options), await evalRig(names(4), options)];
+  const flags = [...RUN, "--runs-per-prompt", 2, "--clean-results", "--no-grade"];
+  const shard = (i, ...more) => sharded.run(...flags, "--shard", `${i}/3`, ...more);
+  await whole.run(...flags);
+  await Promise.all([0, 1, 2].map((i) => shard(i)));
+  expect(sharded.generations()).toHaveLength(8);
+  expect(verdicts(await sharded.records())).toEqual(verdicts(await whole.records()));
+  expect((await sharded.records("run")).map(({ id }) => id).sort()).toEqual(["0/3", "1/3", "2/3"]);
+
+  // One call's ceiling is under a cent: the whole cap would allow it, and a third does not.
+  expect((await shard(0, "--max-cost", 0.015)).stderr).toContain("of $0.0050 is spent");
+  await shard(0, "--resume");
+  const perShard = (name, extension) => [0, 1, 2].map((i) => `${name}.shard-${i}-of-3.${extension}`);
+  expect(sharded.files("out")).toEqual([
+    ...whole.files("out").slice(0, -2),
+    ...perShard("output", "log"),
+    ...perShard("summary", "md"),
+  ]);
+});
+
+test("a results folder that cannot be written stops the run, and what was paid for is kept", async () => {
+  const { cwd, run, generations, records } = await evalRig(names(30));
+  expect(await run(...RUN, "--results", "prompts.jsonl/out")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("--results"),
+  });
+  mkdirSync(join(cwd, "out"));
+  writeFileSync(join(cwd, "out/details"), "in the way");
+  expect(await run(...RUN)).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot write out/details") });
+  expect(generations().length).toBeLessThan(30);
+  expect(await records()).toHaveLength(generations().length);
+  rmSync(join(cwd, "out/details"));
+  expect([(await run(...RUN, "--resume")).code, generations().length]).toEqual([0, 30]);
+});

@@ -1,0 +1,44 @@
+import { expect, test } from "bun:test";
+import { SILENT } from "../../base/reporter.ts";
+import { pricingOf } from "../../providers/prices.ts";
+import { ModelChooser } from "./model-chooser.ts";
+import { BUILTIN_MODELS, DEFAULT_GRADERS } from "./model-table.ts";
+
+const NEEDS = { needsKey: true, reporter: SILENT };
+const chooser = ({ config = [], flags = {}, keys = [] }) =>
+  new ModelChooser(config, flags, { real: Object.fromEntries(keys.map((key) => [`${key}_API_KEY`, "k"])), dotenv: {} });
+
+test("every built-in model has a price, so that --max-cost and --dry-run work on it", () => {
+  expect(chooser({}).all().filter(({ model }) => !pricingOf(model))).toEqual([]);
+  expect(BUILTIN_MODELS.map(({ name }) => name)).toEqual(expect.arrayContaining(DEFAULT_GRADERS));
+});
+
+test("flags come before the config file, and that before the table, however the model is spelled", () => {
+  const config = [{ name: "gemini-2.5-flash-lite", rpm: 10, max_tokens: 500 }];
+  const [chosen] = chooser({ config, flags: { maxTokens: 99 } }).subjects(["gemini/gemini-2.5-flash-lite"], NEEDS);
+  expect(chosen).toMatchObject({ rpm: 10, tpm: 4_000_000, maxTokens: 99 });
+});
+
+test("the default grader is of the first provider with a key", () => {
+  const graderFor = (...keys) => chooser({ keys }).grader(undefined, [], NEEDS).model.provider;
+  expect([graderFor("ANTHROPIC", "OPENAI", "GEMINI"), graderFor("ANTHROPIC", "OPENAI"), graderFor("ANTHROPIC")])
+    .toEqual(["gemini", "openai", "anthropic"]);
+  expect(graderFor).toThrow("--eval-model or --no-grade");
+});
+
+test("a hosted grader takes neither the address nor the price of a local model", () => {
+  const local = chooser({
+    flags: { provider: "openai-compatible", apiBase: "http://localhost:1/v1", priceIn: 0, priceOut: 0 },
+  });
+  const subjects = local.subjects(["org/coder"], NEEDS);
+  expect(local.grader("gpt-6-luna", subjects, NEEDS)).toMatchObject({
+    model: { provider: "openai" },
+    apiBase: undefined,
+    priceIn: undefined,
+  });
+  expect(local.grader("org/critic", subjects, NEEDS)).toMatchObject({
+    model: { provider: "openai-compatible" },
+    apiBase: "http://localhost:1/v1",
+    priceIn: 0,
+  });
+});

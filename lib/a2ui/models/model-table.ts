@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { ValidationError } from "../../base/errors.ts";
+import { inputName, readText } from "../../base/input.ts";
+import { parseJsonItem } from "../../base/json-lines.ts";
+import { PROVIDERS } from "../../providers/provider-names.ts";
+
+const modelEntry = z.strictObject({
+  name: z.string().trim().min(1),
+  provider: z.enum(PROVIDERS).optional(),
+  api_base: z.string().optional(),
+  rpm: z.number().positive().optional(),
+  tpm: z.number().positive().optional(),
+  max_tokens: z.number().int().positive().optional(),
+  reasoning_effort: z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
+  /** USD per million tokens. */
+  price_in: z.number().nonnegative().optional(),
+  price_out: z.number().nonnegative().optional(),
+});
+
+/** A row of the built-in table, or of a config file. */
+export type ModelEntry = z.infer<typeof modelEntry>;
+
+/** The limits are starting points for a paid account. Under lower ones, a run pauses whenever the provider says so. */
+export const BUILTIN_MODELS: ModelEntry[] = [
+  { name: "gemini-4-argon", rpm: 500, tpm: 2_000_000 },
+  { name: "gemini-3.8-flash", rpm: 1000, tpm: 2_000_000 },
+  { name: "gemini-3.5-flash-lite", rpm: 4000, tpm: 4_000_000 },
+  { name: "gemini-2.5-flash-lite", rpm: 4000, tpm: 4_000_000 },
+  { name: "gpt-6.1-sol", rpm: 1000, tpm: 2_000_000 },
+  { name: "gpt-6-luna", rpm: 4000, tpm: 4_000_000 },
+  { name: "claude-opus-5-5", rpm: 1000, tpm: 2_000_000 },
+  { name: "claude-sonnet-5-5", rpm: 1000, tpm: 2_000_000 },
+  { name: "claude-haiku-5-5", rpm: 1000, tpm: 2_000_000 },
+];
+
+/** A mid-priced model of each provider. The first that has a key grades, unless another is named. */
+export const DEFAULT_GRADERS = ["gemini-3.8-flash", "gpt-6.1-sol", "claude-sonnet-5-5"];
+
+/** The models of a config file; none with no path. */
+export async function readConfig(path?: string): Promise<ModelEntry[]> {
+  if (path === undefined) return [];
+  const file = parseJsonItem(inputName(path), await readText(path), z.object({ models: z.array(modelEntry) }));
+  if (file.error !== undefined) throw new ValidationError(`${file.where}: ${file.error}`);
+  const { models } = file.value;
+  const repeated = models.find(({ name }, i) => models.findIndex((other) => other.name === name) < i);
+  if (repeated) throw new ValidationError(`${file.where} lists the model ${repeated.name} twice: keep one entry`);
+  return models;
+}

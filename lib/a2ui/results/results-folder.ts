@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { reasonOf, ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { type Shard, WHOLE_RUN } from "../../base/shard.ts";
+import { writeAtomic } from "../../base/write-atomic.ts";
+import type { Result } from "../run/result.ts";
+import { safeName } from "../safe-name.ts";
+import { FileList } from "./file-list.ts";
+
+export interface Picture {
+  /** The end of its file's name. */
+  suffix: string;
+  png: Uint8Array;
+}
+
+type ItemId = Pick<Result, "model" | "id" | "repeat">;
+
+/** A run's files. Shards share a folder: each has its own summary and log, and its own items under `details/`. */
+export class ResultsFolder {
+  readonly logPath: string;
+  readonly #dir: string;
+  readonly #summary: string;
+  readonly #files: FileList;
+  /** What earlier runs left, by item. */
+  readonly #earlier: Map<string, { path: string }[]>;
+
+  /** Makes the folder, first removing our earlier files if it is to be `clean`. Throws if it cannot be written. */
+  static async open(
+    dir: string,
+    { shard = WHOLE_RUN, clean = false }: { shard?: Shard; clean?: boolean },
+  ): Promise<ResultsFolder> {
+    try {
+      await mkdir(dir, { recursive: true });
+      return new ResultsFolder(dir, shard, clean);
+    } catch (cause) {
+      throw new ValidationError(
+        `cannot keep results in ${dir}: ${reasonOf(cause)}. Choose another folder with --results`,
+        { cause },
+      );
+    }
+  }
+
+  private constructor(dir: string, { index, count }: Shard, clean: boolean) {
+    const tag = count === 1 ? "" : `.shard-${index}-of-${count}`;
+    const log = `output${tag}.log`;
+    this.#dir = dir;
+    this.#summary = `summary${tag}.md`;
+    this.logPath = join(dir, log);
+    this.#files = new FileList(dir, tag);
+    const isForeign = (path: string) =>
+      existsSync(join(dir, path)) && !this.#files.entries().some((file) => file.path === path);
+    if (isForeign(this.#summary)) throw new Error(`it has a ${this.#summary} that uieval did not write`);
+    const foreignLog = isForeign(log);
+    if (clean) this.#files.clean({ everyShard: count === 1 });
+    this.#earlier = groupBy(this.#files.entries(), ({ owner }) => owner);
+    this.#files.add(this.#summary);
+    if (!foreignLog) this.#files.add(log);
+    // Until this run has a summary, an earlier one would be taken for it.
+    this.#files.remove(this.#summary);
+  }
+
+  /** The absolute path of one of an item's files. */
+  pathOf(item: ItemId, suffix: string): string {
+    return resolve(this.#dir, stemOf(item) + suffix);
+  }
+
+  /** Writes an item's raw reply, its messages and verdict, and its pictures; and removes those that it had before. */
+  async writeItem(result: Result, messages: unknown[], pictures: Picture[]): Promise<void> {
+    const { kind: _kind, reply, ...fields } = result;
+    const stem = stemOf(result);
+    const files = new Map<string, string | Uint8Array>(pictures.map(({ suffix, png }) => [stem + suffix, png]));
+    if (typeof reply === "string") files.set(`${stem}.txt`, reply);
+    files.set(`${stem}.json`, JSON.stringify({ ...fields, messages }, null, 2) + "\n");
+    for (const [path, data] of files) {
+      this.#files.add(path, stem);
+      await writeAtomic(join(this.#dir, path), data);
+    }
+    for (const { path } of this.#earlier.get(stem) ?? []) if (!files.has(path)) this.#files.remove(path);
+  }
+
+  writeSummary(markdown: string): Promise<void> {
+    return writeAtomic(join(this.#dir, this.#summary), markdown);
+  }
+}
+
+/** People count runs from 1. */
+function stemOf({ model, id, repeat }: ItemId): string {
+  return `details/${safeName(model)}/${safeName(id)}.${repeat + 1}`;
+}
