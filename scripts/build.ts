@@ -7,6 +7,7 @@ await Bun.build({
   entrypoints: ["cmd/main.ts"],
   format: "esm",
   minify: true,
+  bytecode: true,
   splitting: true,
   plugins: [shipFiles([`${process.platform}-${process.arch}`], { withSharp: true })],
   compile: { outfile: "dist/uieval", autoloadDotenv: false, autoloadBunfig: false },

@@ -1,4 +1,3 @@
-import ExcelJS from "exceljs";
 import { ValidationError } from "../../base/errors.ts";
 import { clipped } from "./clipped.ts";
 
@@ -19,6 +18,8 @@ const MAX_COLUMN_WIDTH = 60;
 
 /** The bytes of a workbook. Text over a cell's limit is cut, and ends in an ellipsis. */
 export async function xlsx(sheets: Sheet[]): Promise<Uint8Array> {
+  // It takes longer to load than all the rest, and a shard or a failed start never gets here.
+  const { default: ExcelJS } = await import("exceljs");
   const workbook = new ExcelJS.Workbook();
   workbook.creator = workbook.lastModifiedBy = "uieval";
   for (const { name, rows, headerRows = 1 } of sheets) {
