@@ -22,8 +22,12 @@ test("each line is answered while stdin stays open, a bad one with an error, and
     await until(() => output.stdout.split("\n").length > asked);
     return parseLines(output.stdout).at(-1);
   };
+  expect(await ask('["gt.png", "pred.png"]\n')).toEqual({
+    id: null,
+    error: expect.stringContaining("expected object"),
+  });
   expect(await ask(line(7, "gt/gt_0001.png"))).toMatchObject({ id: "7", PerceptualScore: { ssim: 1, lp: null } });
-  expect(await ask("{oops\n")).toEqual({ id: null, error: expect.stringContaining("stdin, line 2: not valid JSON") });
+  expect(await ask("{oops\n")).toEqual({ id: null, error: expect.stringContaining("stdin, line 3: not valid JSON") });
   expect(await ask('{"id": "x"}\n')).toEqual({ id: "x", error: expect.stringContaining("gt_image: missing") });
   expect(await ask(line("y", "gone.png"))).toEqual({
     id: "y",

@@ -7,6 +7,9 @@ import { type Line, splitLines } from "./lines.ts";
 
 export const MAX_JSON_DEPTH = 256;
 
+/** Any other first line is judged alone, since a client on a pipe may be waiting for its answer. */
+const OPENS_ARRAY_OF_OBJECTS = /^\[\s*($|[{\]])/;
+
 /** One item of a user's file. `where` names it for messages; `raw` is its JSON, if it parsed. */
 export type JsonLine<T> = { where: string; raw?: unknown } & ({ value: T; error?: undefined } | { error: string });
 
@@ -34,8 +37,9 @@ export async function* streamJsonLines<T>(
     const { text, error } = textOf(line);
     if (text === "") continue;
     if (text === undefined) yield { where, error };
-    else if (first && text.startsWith("[")) yield* arrayItems(name, await joinRest(name, text, lines), schema);
-    else yield parseJsonItem(where, text, schema);
+    else if (first && OPENS_ARRAY_OF_OBJECTS.test(text)) {
+      yield* arrayItems(name, await joinRest(name, text, lines), schema);
+    } else yield parseJsonItem(where, text, schema);
     first = false;
   }
 }
