@@ -5,7 +5,8 @@ import { expect, test } from "bun:test";
 import { seededRandom } from "../../lib/base/random.ts";
 import { benchFolders, benchIn, liveProcesses, snapshot, startBench, until } from "../../testing/bench.ts";
 import { uieval } from "../../testing/cli.ts";
-import { filesUnder } from "../../testing/widgets.ts";
+import { put } from "../../testing/parity-folder.ts";
+import { filesUnder, widget } from "../../testing/widgets.ts";
 
 /** Enough that a run is still going when a test has seen its first sample and acts. */
 const MANY = 120;
@@ -39,6 +40,19 @@ test("three shards at once equal one process, and the merge names a shard that h
   expect((await benchIn(sharded, "--skip_eval")).stdout).toBe(stdout);
   expect(await snapshot(sharded)).toEqual(await snapshot(whole));
   expect((await uieval(["stats", "pred"], { cwd: sharded })).stdout).toBe(stdout);
+});
+
+test("the merge names a shard that has not run since its prediction changed, and counts the samples", async () => {
+  const dir = await benchFolders(2);
+  await benchIn(dir);
+  expect(await benchIn(dir, "--skip_eval", "--expect", 3)).toMatchObject({ code: 2, stdout: "" });
+  put(join(dir, "pred/image_0002/output.png"), await widget(72));
+  await benchIn(dir, "--shard", "0/2");
+  expect(await benchIn(dir, "--skip_eval")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/has changed.*0002\n.*shard 1\/2 missing/),
+  });
 });
 
 test("kill -9 at seeded points, then a rerun, equals a clean run", async () => {

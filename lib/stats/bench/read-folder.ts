@@ -47,6 +47,11 @@ export function readFolder(predDir: string, options: FolderOptions = {}): BenchR
     );
   }
 
+  const outdated = idsOf(found.filter(({ outdated }) => outdated));
+  warn("left out, as the prediction has changed since it was scored; run `uieval bench` again", outdated);
+  for (const id of outdated) evaluated.delete(id);
+  found = found.filter(({ outdated }) => !outdated);
+
   const appeared = found.filter(({ sample, meta }) =>
     sample.status === "missing" && sample.pred_image && !meta?.pred_image
   );

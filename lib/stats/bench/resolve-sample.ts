@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
+import { sha256 } from "../../base/sha256.ts";
 import type { SampleMeta } from "../../samples/meta.ts";
-import { isFillFolder } from "../../samples/names.ts";
+import { EVALUATION_FOLDER, isFillFolder, SAMPLE_FILES } from "../../samples/names.ts";
 import { readStored, type Stored } from "../../samples/read-stored.ts";
 import type { BenchSample } from "./bench-run.ts";
 
@@ -16,6 +17,8 @@ export interface Places {
 export interface FoundSample {
   sample: BenchSample;
   meta: SampleMeta | null;
+  /** The prediction is no longer the one that was scored. */
+  outdated?: boolean;
 }
 
 /**
@@ -38,7 +41,7 @@ export function resolveSample(id: string, folders: string[], places: Places): Fo
   }
   const ranked = [...own, ...held];
   if (ranked.length === 0) return null;
-  const { scores, fills, meta } = ranked.find(({ meta }) => meta?.status) ?? ranked[0];
+  const { folder, scores, fills, meta } = ranked.find(({ meta }) => meta?.status) ?? ranked[0];
   const status = meta?.status ?? (scores ? "scored" : "missing");
   const sample: BenchSample = {
     id,
@@ -52,7 +55,20 @@ export function resolveSample(id: string, folders: string[], places: Places): Fo
     pred_sha256: meta?.pred_sha256,
     pred_image: findPrediction(folders, meta, places),
   };
-  return { sample, meta };
+  const metaPath = join(places.evalDir, folder, EVALUATION_FOLDER, SAMPLE_FILES.meta);
+  return { sample, meta, outdated: changedSince(metaPath, sample) };
+}
+
+/** Reads the prediction only if it was touched after `meta.json` was written. One that can't be read proves nothing. */
+function changedSince(metaPath: string, { pred_image, pred_sha256 }: BenchSample): boolean {
+  if (!pred_image || !pred_sha256) return false;
+  try {
+    const image = statSync(pred_image);
+    return image.isFile() && image.ctimeMs >= statSync(metaPath).mtimeMs &&
+      sha256(readFileSync(pred_image)) !== pred_sha256;
+  } catch {
+    return false;
+  }
 }
 
 /** Looks inside the prediction folder only, which may have been moved or copied since `meta.json` was written. */
