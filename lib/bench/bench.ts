@@ -103,7 +103,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   } else {
     reporter.log(
       "info",
-      `Shard ${shardName(shard)} is done. After the last, \`uieval stats --skip_eval\` writes the tables`,
+      `Shard ${shardName(shard)} is done. After the last, --skip_eval writes the tables`,
     );
   }
   return { summary, samples, complete: samples.every((one) => shortfalls(one, scorer.settings.metrics).length === 0) };

@@ -4,9 +4,8 @@ const MOST_DEFAULT_WORKERS = 4;
 const WORKER_BYTES = { withNetworks: 1e9, plain: 0.25e9 };
 
 export interface PoolPlan {
-  workers: number;
-  /** For each worker's networks. */
-  threads: number;
+  /** An entry a worker: how many threads its networks may use. */
+  threads: number[];
   /** How many workers the memory is reckoned to hold. */
   fitting: number;
 }
@@ -24,5 +23,6 @@ export interface Workload {
 export function planPool({ cpus, bytes }: Limits, { workers: asked, pairs, networks }: Workload): PoolPlan {
   const fitting = Math.max(1, Math.floor(bytes / (networks ? WORKER_BYTES.withNetworks : WORKER_BYTES.plain)));
   const workers = Math.max(1, Math.min(pairs, asked ?? Math.min(cpus, MOST_DEFAULT_WORKERS, fitting)));
-  return { workers, threads: Math.max(1, Math.floor(cpus / workers)), fitting };
+  const threads = Array.from({ length: workers }, (_, i) => Math.max(1, Math.floor((cpus + i) / workers)));
+  return { threads, fitting };
 }

@@ -12,10 +12,10 @@ export class WorkerPool {
   readonly #waiting: ((worker: WorkerProcess) => void)[] = [];
   readonly #closed = new AbortController();
 
-  /** Starts every worker at once. */
-  constructor(size: number, host: WorkerHost) {
+  /** Starts a worker for each number of threads, all at once. */
+  constructor(threads: readonly number[], host: WorkerHost) {
     this.#host = host;
-    this.#idle = Array.from({ length: size }, () => this.#start());
+    this.#idle = threads.map((count) => this.#start(count));
   }
 
   /** Rejects with an AbortError if the pool is closed first. */
@@ -26,7 +26,7 @@ export class WorkerPool {
       for (let attempt = 1; !await this.#isUsable(worker); attempt++) {
         if (attempt > START_ATTEMPTS) throw new UievalError(`cannot start a worker process: ${worker.ending}`);
         this.#all.delete(worker);
-        worker = this.#start();
+        worker = this.#start(worker.threads);
       }
       const result = await worker.run(task);
       // After a fault such as a failed allocation, the worker's state is not to be trusted.
@@ -52,8 +52,8 @@ export class WorkerPool {
     return worker.ending === undefined;
   }
 
-  #start(): WorkerProcess {
-    const worker = new WorkerProcess(this.#host);
+  #start(threads: number): WorkerProcess {
+    const worker = new WorkerProcess(threads, this.#host);
     this.#all.add(worker);
     return worker;
   }

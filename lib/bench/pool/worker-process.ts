@@ -8,7 +8,7 @@ import { startWorker } from "./start-worker.ts";
 
 /** What a worker needs of its parent. */
 export interface WorkerHost {
-  setup: Setup;
+  setup: Omit<Setup, "threads">;
   warn(message: string): void;
   /** Answers for the networks, if they are on a GPU. */
   callNetwork?: CallNetwork;
@@ -16,6 +16,7 @@ export interface WorkerHost {
 
 /** The parent's handle on one worker, which does one task at a time. */
 export class WorkerProcess {
+  readonly threads: number;
   /** Resolves when the worker can take a task, or has ended. */
   readonly started: Promise<void>;
   /** How the process ended, once it has. */
@@ -24,7 +25,8 @@ export class WorkerProcess {
   readonly #ended: Promise<void>;
   #answer: (outcome: Outcome<TaskResult>) => void = () => {};
 
-  constructor({ setup, warn, callNetwork }: WorkerHost) {
+  constructor(threads: number, { setup, warn, callNetwork }: WorkerHost) {
+    this.threads = threads;
     this.#ended = new Promise<string>((resolve) => {
       this.#child.on("error", (error) => resolve(reasonOf(error)));
       this.#child.on("exit", (code, signal) => resolve(signal ?? `exit status ${code}`));
@@ -35,14 +37,13 @@ export class WorkerProcess {
     this.started = new Promise((resolve) => {
       this.#ended.then(resolve);
       this.#child.on("message", async (message: FromWorker) => {
-        if (message.type === "ready") resolve(this.#send({ type: "setup", setup }));
+        if (message.type === "ready") resolve(this.#send({ type: "setup", setup: { ...setup, threads } }));
         else if (message.type === "warning") warn(message.message);
         else if (message.type === "done") this.#answer(message.outcome);
-        else {this.#send({
-            type: "answer",
-            call: message.call,
-            outcome: await settle(() => callNetwork!(message.request)),
-          });}
+        else {
+          const outcome = await settle(() => callNetwork!(message.request));
+          this.#send({ type: "answer", call: message.call, outcome });
+        }
       });
     });
   }

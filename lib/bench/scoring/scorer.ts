@@ -66,12 +66,8 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const onGpu = device.kind !== "cpu";
   if (onGpu) (await import("../../nets/gpu/missing-for.ts")).requireDevice(device, env);
   const { metrics, files, hashes } = await weightsFor(selection, options);
-  const { workers, threads, fitting } = planPool(jobLimits(env), {
-    workers: options.workers,
-    pairs: pairs === "in_process" ? 1 : pairs,
-    networks: Object.keys(files).length > 0,
-  });
-  const setup: Setup = { profile, device, threads, weights: files, cacheDir: cacheDir(env) };
+  const limits = jobLimits(env);
+  const setup: Setup = { profile, device, threads: limits.cpus, weights: files, cacheDir: cacheDir(env) };
   const settings = { metrics, profile, device: device.kind, weights: hashes };
   const warn = warnOnce(reporter);
   const gpu = onGpu ? await openSetupNetworks(setup) : undefined;
@@ -80,11 +76,14 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   signal?.throwIfAborted();
   if (pairs === "in_process") return { settings, lanes: 1, score: openTaskRunner(setup, warn, gpu), async close() {} };
 
+  const networks = !onGpu && Object.keys(files).length > 0;
+  const { threads, fitting } = planPool(limits, { workers: options.workers, pairs, networks });
+  const workers = threads.length;
   if (workers > fitting) {
     warn(`this job's memory holds about ${counted(fitting, "worker")}, but --workers is ${workers}`);
   }
-  reporter.log("verbose", `${counted(workers, "worker")} of ${counted(threads, "thread")}, on the ${device.kind}`);
-  const pool = new WorkerPool(workers, { setup, warn, callNetwork: gpu && serveNetworks(gpu) });
+  reporter.log("verbose", `${counted(workers, "worker")} on ${counted(limits.cpus, "core")}; device: ${device.kind}`);
+  const pool = new WorkerPool(threads, { setup, warn, callNetwork: gpu && serveNetworks(gpu) });
   const close = () => {
     signal?.removeEventListener("abort", close);
     return pool.close();
