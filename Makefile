@@ -2,7 +2,7 @@ BIN := node_modules/.bin
 export DENO_NO_UPDATE_CHECK := 1
 export DO_NOT_TRACK := 1
 
-SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*.test.ts' ! -path '*/page/*')
+SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 
 .PHONY: bench build npm-package release demo test test-setup check fmt
@@ -37,6 +37,16 @@ test-setup: node_modules/.package-lock.json
 bench: build test-setup
 	scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights
 	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
+
+.PHONY: bench-scale test-slurm
+
+# Times bench on 1,000 and on 10,000 small pairs. COUNTS="10000 100000" takes other numbers.
+bench-scale: build
+	$(BIN)/bun scripts/benchmarks/scale.ts $(COUNTS)
+
+# Runs the sbatch scripts on a real Slurm, which it starts on this machine.
+test-slurm: build
+	$(BIN)/bun test ./scripts/slurm/array.slurm-test.ts
 
 check: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/deno fmt --check --quiet
