@@ -1,0 +1,115 @@
+// What `stats` costs at scale: summaries of 200,000 records of each kind, and the report on 1,000 samples.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import process from "node:process";
+import { pathToFileURL } from "node:url";
+import { seededRandom } from "../../lib/base/random.ts";
+import { sha256 } from "../../lib/base/sha256.ts";
+import { WHOLE_RUN } from "../../lib/base/shard.ts";
+import { textTable } from "../../lib/base/text-table.ts";
+import { VERSION } from "../../lib/base/version.ts";
+import { requireBrowser } from "../../lib/browser/find-browser.ts";
+import { launchBrowser } from "../../lib/browser/launch-browser.ts";
+import { METRIC_NAMES, scoresFrom } from "../../lib/metrics/table.ts";
+import type { RunKind } from "../../lib/stats/gates/parse-gate.ts";
+import { type NewRecord, StoreWriter } from "../../lib/store/writer.ts";
+
+const RECORDS = 200_000;
+const SAMPLES = 1000;
+const IMAGES = resolve("testdata/speed");
+const SENTENCE = "The prediction keeps the card's layout, but its title is larger and the icon is missing. ";
+
+const dir = mkdtempSync(join(tmpdir(), "uieval-bench-stats-"));
+const random = seededRandom(1);
+const weights = { vgg16: sha256("vgg16"), craft: sha256("craft"), recogniser: sha256("recogniser") };
+
+function benchRecord(id: string, gt_image = `/data/gt/gt_${id}.png`, pred_image = `/data/pred/${id}/output.png`) {
+  const scores = scoresFrom(({ best, worst }) => Number((worst + (best - worst) * random() ** 0.3).toFixed(3)));
+  const images = { gt_image, pred_image, gt_sha256: sha256(gt_image), pred_sha256: sha256(pred_image) };
+  const rest = { reason: null, profile: "reference", fills: null, notes: [], weights };
+  return { kind: "bench" as const, id, status: "scored" as const, scores, ...images, ...rest };
+}
+
+function judgeRecord(id: string): NewRecord {
+  const [answer, label] = [random(), random()].map((chance) => chance < 0.7 ? "yes" : "no");
+  const verdict = { answer, confidence: Math.round(50 + random() * 50) / 100, rationale: SENTENCE.repeat(2) };
+  const flags = { refused: false, truncated: false, parse_mode: "json" as const, error: null };
+  const usage = { prompt_tokens: 1200, completion_tokens: 60, total_tokens: 1260 };
+  const call = { model: "model", repeat: 0, raw: JSON.stringify(verdict), usage, cost_usd: 0.0004 };
+  return { kind: "judge", id, ...verdict, ...flags, ...call, meta: { label }, image_sha256: [sha256(id)] };
+}
+
+function a2uiRecord(id: string): NewRecord {
+  const outcome = random() < 0.8 ? "passed" : "invalid";
+  return { kind: "a2ui", id, model: "model", repeat: 0, outcome, reasons: [], renders: [], reply: SENTENCE.repeat(10) };
+}
+
+/** Writes a store of one run, named as its kind. */
+function storeOf(of: RunKind, count: number, make: (id: string, index: number) => NewRecord): string {
+  const store = mkdtempSync(join(dir, "store-"));
+  const items = Array.from({ length: count }, (_, index) => ({ id: String(index).padStart(6, "0") }));
+  const settings = of === "bench" ? { profile: "reference", metrics: METRIC_NAMES, device: "cpu", weights } : {};
+  const writer = new StoreWriter(store, of);
+  writer.append({ kind: "run", id: "0/1", of, version: VERSION, shard: WHOLE_RUN, items, settings });
+  items.forEach(({ id }, index) => writer.append(make(id, index)));
+  writer.close();
+  return store;
+}
+
+/** Runs the binary under GNU time, and gives its wall time, CPU time and peak memory. */
+function measure(...args: string[]): string[] {
+  const log = join(dir, "time.txt");
+  const { status, stderr } = spawnSync("/usr/bin/time", ["-o", log, "-f", "%e %U %S %M", "dist/uieval", ...args]);
+  if (status !== 0) throw new Error(`uieval ${args.join(" ")} failed, or /usr/bin/time is missing: ${stderr}`);
+  const [wall, user, system, kilobytes] = readFileSync(log, "utf8").split(" ").map(Number);
+  return [wall.toFixed(2), (user + system).toFixed(2), (kilobytes * 1024 / 1e6).toFixed(0)];
+}
+
+/** A sample with images of real size. Each has paths of its own, so the report embeds every one. */
+function pictured(id: string, index: number): NewRecord {
+  const names = readdirSync(join(IMAGES, "gt"));
+  const name = names[index % names.length];
+  const [gt, pred] = [`gt/${name}`, `pred/image_${name.match(/\d+/)}/output.png`].map((source, side) => {
+    const path = join(dir, "images", `${id}-${side}.png`);
+    symlinkSync(join(IMAGES, source), path);
+    return path;
+  });
+  return { ...benchRecord(id, gt, pred), gt_sha256: sha256(readFileSync(gt)), pred_sha256: sha256(readFileSync(pred)) };
+}
+
+/** From asking for the page to its first frame after loading. */
+async function secondsToOpen(path: string): Promise<number> {
+  const browser = await launchBrowser(requireBrowser(undefined, process.env.PATH));
+  try {
+    const page = await browser.newPage();
+    await page.setViewport({ width: 1400, height: 900 });
+    const start = performance.now();
+    await page.goto(pathToFileURL(path).href);
+    await page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
+    return (performance.now() - start) / 1000;
+  } finally {
+    await browser.close();
+  }
+}
+
+try {
+  const makers = { bench: (id: string) => benchRecord(id), judge: judgeRecord, a2ui: a2uiRecord };
+  const rows = (["bench", "judge", "a2ui"] as const).map((kind) => {
+    const store = storeOf(kind, RECORDS, makers[kind]);
+    const row = [`summarise ${RECORDS} ${kind} records`, ...measure("stats", kind, "--store", store)];
+    rmSync(store, { recursive: true });
+    return row;
+  });
+  mkdirSync(join(dir, "images"));
+  const report = join(dir, "report.html");
+  const store = storeOf("bench", SAMPLES, pictured);
+  rows.push([`report on ${SAMPLES} samples`, ...measure("stats", "report", "--store", store, "--out", report)]);
+  console.log(textTable([["Task", "Wall s", "CPU s", "Peak MB"], ...rows]));
+  const megabytes = (statSync(report).size / 1e6).toFixed(1);
+  console.log(`\nThe report is ${megabytes} MB and opens in ${(await secondsToOpen(report)).toFixed(2)} s.`);
+  console.log("Targets: a summary in under 5 s and 400 MB; the report under 30 MB, open in 2 s.");
+} finally {
+  rmSync(dir, { recursive: true, force: true });
+}

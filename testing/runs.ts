@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { seededRandom } from "../lib/base/random.ts";
+import { shardName, takeShard, WHOLE_RUN } from "../lib/base/shard.ts";
+import { scoresFrom } from "../lib/metrics/table.ts";
+import { NO_GAPS } from "../lib/stats/gaps.ts";
+import { StoreWriter } from "../lib/store/writer.ts";
+
+export const idOf = (number) => String(number).padStart(4, "0");
+export const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+
+/** A scored sample whose every metric is the given share of the way from its worst value to its best. */
+export function sample(id, share, fields = {}) {
+  const scores = scoresFrom(({ best, worst }) => worst + (best - worst) * share);
+  const images = { gt_image: `/gt/${id}.png`, pred_image: null, gt_sha256: null, pred_sha256: null };
+  const rest = { reason: null, profile: "reference", fills: null, notes: [], ...images };
+  return { kind: "bench", id, status: "scored", scores, ...rest, ...fields };
+}
+
+/** A sample without a prediction. */
+export function missingSample(id) {
+  const fills = { black: sample(id, 0.1).scores, white: sample(id, 0.2).scores };
+  return sample(id, 0, { status: "missing", reason: "no prediction", scores: null, fills });
+}
+
+export function verdict(id, answer, label, fields = {}) {
+  const flags = { refused: false, truncated: false, parse_mode: "json", error: null };
+  const reply = { answer, confidence: 0.9, rationale: "", raw: "" };
+  return { kind: "judge", id, model: "m", repeat: 0, ...reply, ...flags, meta: { label }, ...fields };
+}
+
+export function reply(id, outcome, fields = {}) {
+  return { kind: "a2ui", id, model: "m", repeat: 0, outcome, reasons: [], renders: [], ...fields };
+}
+
+export const FOLDER_SETTINGS = { profile: "reference", metrics: [], device: "cpu", weights: {}, gt_dir: "/gt" };
+
+/**
+ * Writes a run, or one shard of it, to the store in `dir`, where the binary finds it by default. `upTo` stops after that
+ * many records, as a kill would.
+ */
+export function record(dir, run, records, { shard = WHOLE_RUN, settings = undefined, upTo = Infinity } = {}) {
+  const own = takeShard(records, shard);
+  const of = records[0].kind;
+  const items = own.map(({ id, model, repeat }) => ({ id, model, repeat }));
+  // Processes never start within a millisecond of each other's end, and readers order them by the clock.
+  for (const now = Date.now(); Date.now() === now;);
+  const writer = new StoreWriter(storeIn(dir), run);
+  settings ??= of === "bench" ? FOLDER_SETTINGS : {};
+  writer.append({ kind: "run", id: shardName(shard), of, version: "1.0.0", shard, items, settings });
+  for (const one of own.slice(0, upTo)) writer.append(one);
+  writer.close();
+  return dir;
+}
+
+export function storeIn(dir) {
+  return join(dir, ".uieval/store");
+}
+
+/** Seeded standard normal numbers (Box and Muller). */
+export function seededNormal(seed) {
+  const random = seededRandom(seed);
+  return () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
+
+/** A finished run in memory, of records that are in the order of their models and ids. */
+export function runOf(name, items) {
+  const provenance = { version: "1.0.0", profile: "reference", device: "cpu", weights: {} };
+  return { kind: items[0].kind, name, items, gaps: NO_GAPS, updated: null, plans: [], provenance, conflict: null };
+}
