@@ -29,7 +29,8 @@ export async function exportRuns(args: string[], flags: ExportFlags): Promise<vo
   if (runs.length === 0) {
     throw new ValidationError(`there is nothing to export in ${flags.store}. Name another with --store`);
   }
-  if (names.length === 0) { for (const run of runs) requireFinished(run.name, run.gaps, { partial, reporter }); }
+  // Named runs were checked as they were loaded.
+  for (const { name, gaps } of names.length > 0 ? [] : runs) requireFinished(name, gaps, { partial, reporter });
   await send(exportRecords(function* () {
     for (const run of runs) {
       if (flags.kind === "run") yield* run.plans;

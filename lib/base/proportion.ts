@@ -21,15 +21,20 @@ export interface Proportion {
  * 1998). With one trial a cluster it is Wilson's plain interval. Null if there are no trials.
  */
 export function proportion(clusters: Iterable<Cluster>): Proportion | null {
-  const used = [...clusters].filter(({ trials }) => trials > 0);
-  if (used.length === 0) return null;
-  const n = used.reduce((sum, { trials }) => sum + trials, 0);
-  const value = used.reduce((sum, { successes }) => sum + successes, 0) / n;
-  return { value, ci: wilson(value, effectiveSize(used, value, n)), n };
+  const all = [...clusters];
+  return proportionOf(Uint32Array.from(all, (one) => one.successes), Uint32Array.from(all, (one) => one.trials));
+}
+
+/** {@link proportion}, from each cluster's counts at its index. */
+export function proportionOf(successes: Uint32Array, trials: Uint32Array): Proportion | null {
+  const n = trials.reduce((sum, count) => sum + count, 0);
+  if (n === 0) return null;
+  const value = successes.reduce((sum, count) => sum + count, 0) / n;
+  return { value, ci: wilson(value, effectiveSize(successes, trials, value, n)), n };
 }
 
 /** Wilson's 95% interval for a share of `n` independent trials. */
-export function wilson(share: number, n: number): Interval {
+function wilson(share: number, n: number): Interval {
   const k = Z_95 ** 2 / n;
   const centre = (share + k / 2) / (1 + k);
   const half = Math.sqrt(k * share * (1 - share) + k * k / 4) / (1 + k);
@@ -37,12 +42,12 @@ export function wilson(share: number, n: number): Interval {
 }
 
 /** Departing from the paper, it is never below what clusters of identical trials are worth, nor above `n`. */
-function effectiveSize(clusters: Cluster[], share: number, n: number): number {
-  const count = clusters.length;
-  const least = n * n / clusters.reduce((sum, { trials }) => sum + trials * trials, 0);
+function effectiveSize(successes: Uint32Array, trials: Uint32Array, share: number, n: number): number {
+  const count = trials.reduce((sum, size) => sum + Math.sign(size), 0);
+  const least = n * n / trials.reduce((sum, size) => sum + size * size, 0);
   // One cluster, or one outcome, says nothing of how alike a cluster's trials are.
   if (count === n || count === 1 || share === 0 || share === 1) return least;
-  const squares = clusters.reduce((sum, { successes, trials }) => sum + (successes - share * trials) ** 2, 0);
+  const squares = trials.reduce((sum, size, i) => sum + (successes[i] - share * size) ** 2, 0);
   const designEffect = (squares / n ** 2 * count / (count - 1)) / (share * (1 - share) / (n - 1));
   return Math.max(least, Math.min(n, n / designEffect * (t95(n - 1) / t95(count - 1)) ** 2));
 }

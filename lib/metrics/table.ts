@@ -41,9 +41,14 @@ export const METRIC_NAMES: readonly MetricName[] = METRICS.map(({ name }) => nam
 /** A score for each metric; null where it was not computed. */
 export type Scores = Record<MetricName, number | null>;
 
+const NO_SCORES = Object.fromEntries(METRIC_NAMES.map((name) => [name, null])) as Scores;
+
 /** Builds {@link Scores} from a lookup; what it lacks is null. */
 export function scoresFrom(lookUp: (metric: Metric) => number | null | undefined): Scores {
-  return Object.fromEntries(METRICS.map((metric) => [metric.name, lookUp(metric) ?? null])) as Scores;
+  // Copying an object of the final shape is several times quicker than growing one.
+  const scores = { ...NO_SCORES };
+  for (const metric of METRICS) scores[metric.name] = lookUp(metric) ?? null;
+  return scores;
 }
 
 /** Scores nested by group, as `evaluation.json` holds them. */

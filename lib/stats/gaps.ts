@@ -45,8 +45,7 @@ export function requireFinished(name: string, gaps: Gaps, { partial, reporter }:
   const missing = describeGaps(gaps);
   if (missing === null) return;
   const message = `run ${name} is incomplete: ${missing}`;
-  if (partial) reporter?.log("warn", message);
-  else {throw new UnfinishedRunError(
-      `${message}. Run the rest, or pass --partial to \`uieval stats\` to use what is there`,
-    );}
+  const wayOut = "Run the rest, or pass --partial to `uieval stats` to use what is there";
+  if (!partial) throw new UnfinishedRunError(`${message}. ${wayOut}`);
+  reporter?.log("warn", message);
 }

@@ -23,16 +23,18 @@ export async function readLatest<T>(
   keep: (record: StoreRecord, place: Place) => T | null,
   options?: ReadOptions,
 ): Promise<T[]> {
-  const slots = new Map<string, number>();
+  const series = new Map<string, Map<string, number>>();
   const times: number[] = [];
   const kept: T[] = [];
   for await (const [record, place] of scanStore(store, options)) {
-    const key = JSON.stringify([record.kind, record.run, record.model, record.id, record.repeat]);
-    const slot = slots.get(key) ?? kept.length;
+    // Ids are keys by themselves, since a long key for each of 200,000 records would cost as much as what is kept.
+    const name = JSON.stringify([record.kind, record.run, record.model, record.repeat]);
+    const slots = series.get(name) ?? series.set(name, new Map()).get(name)!;
+    const slot = slots.get(record.id) ?? kept.length;
     const time = timeOf(record);
     const value = time < times[slot] ? null : keep(record, place);
     if (value === null) continue;
-    slots.set(key, slot);
+    slots.set(record.id, slot);
     [times[slot], kept[slot]] = [time, value];
   }
   return kept;

@@ -1,10 +1,11 @@
-import { createReadStream } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { open, readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { z } from "zod";
 import { errorCode, reasonOf, UievalError, ValidationError } from "../base/errors.ts";
 import { MAX_TEXT_BYTES } from "../base/input.ts";
 import { parseJsonItem } from "../base/json-lines.ts";
-import { splitLines } from "../base/lines.ts";
+import { lazy } from "../base/lazy.ts";
+import { lineBatches } from "../base/lines.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { STORE_VERSION } from "./envelope.ts";
 import { type StoreRecord, storeRecord } from "./records.ts";
@@ -24,7 +25,10 @@ export interface Place {
 
 /** How our writer starts a line, which shows whose record it is without parsing it. */
 const OPENING = new RegExp(`^\\{"v":${STORE_VERSION},"kind":"\\w+","run":"([^"\\\\]*)"`);
-const OPENING_BYTES = 512;
+const CHUNK_BYTES = 2 ** 18;
+
+/** Compiled, it checks a record in a fraction of the time. */
+const recordSchema = lazy(() => z.compile(storeRecord));
 
 /**
  * Streams every record as it was written, superseded ones and unknown fields too. A store that does not exist is empty.
@@ -40,22 +44,34 @@ export async function* scanStore(
     let next = 0;
     let torn: number | undefined;
     try {
-      for await (const { number, bytes } of splitLines(createReadStream(path), MAX_TEXT_BYTES)) {
-        if (bytes === null) throw damage(path, number, `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
-        const place = { path, offset: next, length: bytes.length };
-        next += bytes.length + 1;
-        if (runs && isUnwanted(OPENING.exec(bytes.toString("utf8", 0, OPENING_BYTES))?.[1])) continue;
-        const text = bytes.toString().trim();
-        if (text === "") continue;
-        if (torn !== undefined) throw damage(path, torn, "not valid JSON");
-        const record = parseRecord(text, path, number);
-        if (record === null) torn = number;
-        else if (!isUnwanted(record.run)) yield [record, place];
+      for await (const batch of lineBatches(chunksOf(path), MAX_TEXT_BYTES)) {
+        for (const { number, bytes } of batch) {
+          if (bytes === null) throw damage(path, number, `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
+          const place = { path, offset: next, length: bytes.length };
+          next += bytes.length + 1;
+          const text = bytes.toString().trim();
+          if (text === "" || runs && isUnwanted(OPENING.exec(text)?.[1])) continue;
+          if (torn !== undefined) throw damage(path, torn, "not valid JSON");
+          const record = parseRecord(text, path, number);
+          if (record === null) torn = number;
+          else if (!isUnwanted(record.run)) yield [record, place];
+        }
       }
     } catch (cause) {
       throw cause instanceof UievalError ? cause : unreadable(path, cause);
     }
     if (torn) reporter.log("warn", `${path}, line ${torn} was cut off while it was written, and is skipped`);
+  }
+}
+
+/** A file's bytes through one buffer, which a stream would allocate afresh for each chunk. */
+async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  const file = await open(path);
+  try {
+    const buffer = new Uint8Array(Math.min((await file.stat()).size + 1, CHUNK_BYTES));
+    for (let size; (size = (await file.read(buffer, 0, buffer.length)).bytesRead) > 0;) yield buffer.subarray(0, size);
+  } finally {
+    await file.close();
   }
 }
 
@@ -68,7 +84,7 @@ function parseRecord(text: string, path: string, line: number): StoreRecord | nu
     return null;
   }
   // The schema's own output would lack the unknown fields of nested objects.
-  if (storeRecord.safeParse(raw).success) return raw as StoreRecord;
+  if (z.validate(recordSchema(), raw)) return raw as StoreRecord;
   if (Number(raw?.v) > STORE_VERSION) {
     throw new ValidationError(
       `${path}, line ${line}: record version ${raw?.v} is newer than this uieval's ${STORE_VERSION}: upgrade uieval`,

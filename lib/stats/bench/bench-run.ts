@@ -19,4 +19,6 @@ export interface BenchRun {
   samples: readonly BenchSample[];
   /** What it has yet to do, if anything. */
   gaps?: Gaps;
+  /** What was found amiss as it was read, which goes beside its figures. */
+  caveats?: string[];
 }

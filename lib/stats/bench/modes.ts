@@ -30,21 +30,28 @@ export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]
   return mode === "raw" || samples.every((s) => s.status !== "missing" || valueUnder(mode, metric, s) !== null);
 }
 
-/** A computed metric's values under a mode: the scored samples', then the missing ones', as the reference adds them. */
-export function valuesUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number[] {
-  if (!fillsAll(mode, metric, samples)) return [];
+/** The values of a metric that the scored samples have. */
+export function scoredValues({ name }: Metric, samples: readonly Outcome[]): number[] {
   const values: number[] = [];
-  for (const status of ["scored", "missing"]) {
-    for (const sample of samples) {
-      const value = sample.status === status ? valueUnder(mode, metric, sample) : null;
-      if (value !== null) values.push(value);
-    }
+  for (const { status, scores } of samples) {
+    const value = status === "scored" ? scores?.[name] : null;
+    if (typeof value === "number") values.push(value);
   }
   return values;
 }
 
-/** A computed metric's mean under a mode; null if it has no values. */
-export function meanUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number | null {
-  const values = valuesUnder(mode, metric, samples);
+/**
+ * A computed metric's mean under a mode; null if it has no values. The `scored` samples' values come first in the sum,
+ * and then those of the missing ones among `samples`, as the reference adds them.
+ */
+export function meanUnder(
+  mode: Mode,
+  metric: Metric,
+  samples: readonly Outcome[],
+  scored = scoredValues(metric, samples),
+): number | null {
+  if (!fillsAll(mode, metric, samples)) return null;
+  const fills = samples.flatMap((sample) => sample.status === "missing" ? valueUnder(mode, metric, sample) ?? [] : []);
+  const values = fills.length > 0 ? scored.concat(fills) : scored;
   return values.length > 0 ? mean(values) : null;
 }

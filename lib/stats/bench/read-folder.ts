@@ -11,6 +11,7 @@ import { type Gaps, NO_GAPS } from "../gaps.ts";
 import type { BenchRun, BenchSample } from "./bench-run.ts";
 import { commonProvenance, type Provenance, PYTHON_TOOL } from "./provenance.ts";
 import { type FoundSample, resolveSample } from "./resolve-sample.ts";
+import { staleSamples } from "./stale-samples.ts";
 
 export interface FolderOptions {
   /** Where the evaluation files are, if not in the prediction folder. */
@@ -47,23 +48,29 @@ export function readFolder(predDir: string, options: FolderOptions = {}): BenchR
     );
   }
 
-  const outdated = idsOf(found.filter(({ outdated }) => outdated));
-  warn("left out, as the prediction has changed since it was scored; run `uieval bench` again", outdated);
-  for (const id of outdated) evaluated.delete(id);
-  found = found.filter(({ outdated }) => !outdated);
-
-  const appeared = found.filter(({ sample, meta }) =>
-    sample.status === "missing" && sample.pred_image && !meta?.pred_image
-  );
-  warn("counted as missing, though a prediction is there now; run `uieval bench` to score it", idsOf(appeared));
-  const vanished = new Set(vanishedPredictions(found));
-  warn("counted as missing, as the prediction is gone; run `uieval bench` for its fills", idsOf([...vanished]));
+  const { appeared, vanished, changed } = staleSamples(found);
+  warn("left out, as the prediction has changed since it was scored; run `uieval bench` again", idsOf(changed));
+  // A shard that failed leaves an earlier run's files in place, which must not pass for its work.
+  const undone = new Set([...changed, ...roster && roster.shard_count > 1 ? [...appeared, ...vanished] : []]);
+  const caveat = (stale: FoundSample[], text: string) => {
+    const ids = idsOf(stale.filter((one) => !undone.has(one)));
+    return ids.length > 0 ? `${text}. Run \`uieval bench\` again for ${nameSome(ids)}` : [];
+  };
+  found = found.filter((one) => !undone.has(one));
+  const gone = new Set(vanished);
 
   return {
     name: basename(places.predDir),
     provenance: commonProvenance(provenances(found), "Run `uieval bench` on the folder again"),
-    samples: found.map((one) => vanished.has(one) ? asMissing(one.sample) : withRecordedImage(one)),
-    gaps: roster ? rosterGaps(roster, evaluated) : NO_GAPS,
+    samples: found.map((one) => gone.has(one) ? asMissing(one) : withRecordedImage(one)),
+    gaps: roster ? rosterGaps(roster, new Set(idsOf(found))) : NO_GAPS,
+    caveats: [
+      caveat(appeared, "Predictions that have appeared since the run count as missing"),
+      caveat(
+        vanished.filter(({ fills }) => !fills),
+        "Predictions that are gone since the run, or not at --pred_name, count as missing",
+      ),
+    ].flat(),
   };
 }
 
@@ -83,15 +90,15 @@ function idsOf(found: FoundSample[]): string[] {
   return found.map(({ sample }) => sample.id);
 }
 
-/** Scored samples whose prediction is gone. If all are, the scores were copied without their images, and stand. */
-function vanishedPredictions(found: FoundSample[]): FoundSample[] {
-  const scored = found.filter(({ sample }) => sample.status === "scored");
-  const gone = scored.filter(({ sample }) => !sample.pred_image);
-  return gone.length < scored.length ? gone : [];
-}
-
-function asMissing(sample: BenchSample): BenchSample {
-  return { ...sample, status: "missing", reason: "the prediction was removed after it was scored", scores: null };
+/** The Python tool writes fills for a prediction that has gone, and leaves its old scores beside them. */
+function asMissing({ sample, fills }: FoundSample): BenchSample {
+  return {
+    ...sample,
+    status: "missing",
+    reason: "the prediction was removed after it was scored",
+    scores: null,
+    fills,
+  };
 }
 
 function withRecordedImage({ sample, meta }: FoundSample): BenchSample {

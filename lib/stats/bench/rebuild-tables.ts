@@ -29,6 +29,7 @@ export async function rebuildTables(
       `--expect ${expect}: ${evalDir} holds results for ${counted(run.samples.length, "sample")}`,
     );
   }
+  for (const caveat of run.caveats ?? []) reporter?.log("warn", caveat);
   for (const { id, status, reason } of run.samples) if (status === "error") reporter?.log("error", `${id}: ${reason}`);
   const summary = summariseBench(run);
   await writeAnalysis(run, summary, { outputDir, evalDir: options.outputDir ? undefined : evalDir }, options);

@@ -5,6 +5,7 @@ import { sha256 } from "../../base/sha256.ts";
 import type { SampleMeta } from "../../samples/meta.ts";
 import { EVALUATION_FOLDER, isFillFolder, SAMPLE_FILES } from "../../samples/names.ts";
 import { readStored, type Stored } from "../../samples/read-stored.ts";
+import type { Fills } from "../../samples/sample.ts";
 import type { BenchSample } from "./bench-run.ts";
 
 export interface Places {
@@ -19,6 +20,8 @@ export interface FoundSample {
   meta: SampleMeta | null;
   /** The prediction is no longer the one that was scored. */
   outdated?: boolean;
+  /** The fill scores that its folders hold, even beside scores. */
+  fills: Fills | null;
 }
 
 /**
@@ -32,7 +35,11 @@ export function resolveSample(id: string, folders: string[], places: Places): Fo
       .filter(({ scores, fills, meta }) => scores || fills || meta?.status);
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
-    return { sample: { id, status: "error", reason: error.message, scores: null, fills: null }, meta: null };
+    return {
+      sample: { id, status: "error", reason: error.message, scores: null, fills: null },
+      meta: null,
+      fills: null,
+    };
   }
   const own = held.filter(({ folder }) => !isFillFolder(folder));
   if (own.length > 1) {
@@ -56,7 +63,12 @@ export function resolveSample(id: string, folders: string[], places: Places): Fo
     pred_image: findPrediction(folders, meta, places),
   };
   const metaPath = join(places.evalDir, folder, EVALUATION_FOLDER, SAMPLE_FILES.meta);
-  return { sample, meta, outdated: changedSince(metaPath, sample) };
+  return {
+    sample,
+    meta,
+    fills: ranked.find((one) => one.fills)?.fills ?? null,
+    outdated: changedSince(metaPath, sample),
+  };
 }
 
 /** Reads the prediction only if it was touched after `meta.json` was written. One that can't be read proves nothing. */

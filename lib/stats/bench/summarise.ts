@@ -4,7 +4,7 @@ import { compareIds } from "../../samples/names.ts";
 import { gapCaveats } from "../gaps.ts";
 import { describe, type Description } from "../math/describe.ts";
 import type { BenchRun } from "./bench-run.ts";
-import { computedMetrics, meanUnder, type Mode, MODES, type Outcome, valuesUnder } from "./modes.ts";
+import { computedMetrics, meanUnder, type Mode, MODES, type Outcome, scoredValues } from "./modes.ts";
 import type { Provenance } from "./provenance.ts";
 
 export interface BenchCounts {
@@ -40,23 +40,29 @@ export function countOutcomes(samples: readonly Outcome[]): BenchCounts {
 export function summariseBench(run: BenchRun): BenchSummary {
   const samples = [...run.samples].sort((a, b) => compareIds(a.id, b.id));
   const computed = computedMetrics(samples);
-  const means = (mode: Mode) => scoresFrom((m) => computed.includes(m) ? meanUnder(mode, m, samples) : null);
-  const distributions = computed.flatMap((metric) => {
-    const values = valuesUnder("raw", metric, samples);
-    return values.length > 0 ? [[metric.name, { ...describe(values), n: values.length }]] : [];
-  });
+  const missing = samples.filter(({ status }) => status === "missing");
+  const modes = Object.fromEntries(MODES.map((mode) => [mode, scoresFrom(() => null)])) as BenchSummary["modes"];
+  const metrics: BenchSummary["metrics"] = {};
+  for (const metric of computed) {
+    const values = scoredValues(metric, samples);
+    for (const mode of MODES) modes[mode][metric.name] = meanUnder(mode, metric, missing, values);
+    if (values.length > 0) metrics[metric.name] = { ...describe(values), n: values.length };
+  }
+  const counts = countOutcomes(samples);
+  const patchy = computed.filter(({ name }) => (metrics[name]?.n ?? 0) < counts.scored);
   return {
     kind: "bench",
     run: run.name,
     ...run.provenance,
-    ...countOutcomes(samples),
-    modes: Object.fromEntries(MODES.map((mode) => [mode, means(mode)])) as Record<Mode, Scores>,
-    metrics: Object.fromEntries(distributions),
-    caveats: [...gapCaveats(run.gaps), ...caveats(samples, computed)],
+    ...counts,
+    modes,
+    metrics,
+    caveats: [...gapCaveats(run.gaps), ...run.caveats ?? [], ...caveats(samples, computed, patchy)],
   };
 }
 
-function caveats(samples: BenchRun["samples"], computed: Metric[]): string[] {
+/** `patchy` are the metrics that some scored sample lacks. */
+function caveats(samples: BenchRun["samples"], computed: Metric[], patchy: Metric[]): string[] {
   const about = (test: (sample: Outcome) => boolean, text: (count: string) => string) => {
     const ids = samples.filter(test).map(({ id }) => id);
     return ids.length > 0 ? [`${text(counted(ids.length, "sample"))}: ${nameSome(ids)}`] : [];
@@ -66,7 +72,7 @@ function caveats(samples: BenchRun["samples"], computed: Metric[]): string[] {
     computed.some(({ name }) => !fills || fills.black[name] === null || fills.white[name] === null);
   return [
     ...about(({ status }) => status === "error", (count) => `No mean counts ${count} that could not be evaluated`),
-    ...computed.flatMap(({ name }) =>
+    ...patchy.flatMap(({ name }) =>
       about(({ scores }) => scores?.[name] === null, (count) => `The mean of ${name} leaves out ${count} without it`)
     ),
     ...about(lacksFill, (count) => `Black or white means are left empty for lack of fill scores in ${count}`),

@@ -1,7 +1,9 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/name-some.ts";
 import { DEFAULT_MODE } from "../bench/modes.ts";
+import { gapCaveats } from "../gaps.ts";
 import { bootstrapInterval, type ClusterSums, holm, meanDifference, signFlipTest } from "../math/paired.ts";
+import { failedItems } from "../runs/failed-items.ts";
 import { clusterOf } from "../runs/fields.ts";
 import { indexClusters } from "../runs/rate.ts";
 import type { Run } from "../runs/run.ts";
@@ -50,7 +52,8 @@ export function compareRuns(runs: readonly Run[], options: CompareOptions = {}):
   const pairs = entrants.flatMap((_, a) => entrants.map((_, b) => [a, b])).filter(([a, b]) =>
     a < b && !(baseline && a > 0)
   );
-  const caveats: string[] = [];
+  const caveats = entrants.flatMap(entrantCaveats);
+  let mostClusters = 0;
 
   const rows = pairs.flatMap(([i, j]) => {
     const [a, b] = [entrants[i], entrants[j]];
@@ -58,6 +61,7 @@ export function compareRuns(runs: readonly Run[], options: CompareOptions = {}):
     const compared = measures.flatMap(({ name, values }) => {
       const { n, ...data } = pairUp(valuesById(a, values[i]), valuesById(b, values[j]), clusters);
       if (n === 0) return [];
+      mostClusters = Math.max(mostClusters, data.sums.length);
       const resampling = { seed, resamples: options.resamples ?? defaultResamples(data.sums.length) };
       const [ci_low, ci_high] = bootstrapInterval(data, resampling) ?? [null, null];
       const p = signFlipTest(data, resampling);
@@ -68,6 +72,15 @@ export function compareRuns(runs: readonly Run[], options: CompareOptions = {}):
     caveats.push(...pairCaveats(a, b, skipped));
     return compared;
   });
+  // The least p-value that flipping signs can give is that of every cluster agreeing.
+  const needed = Math.floor(Math.log2(rows.length / ALPHA)) + 2;
+  if (mostClusters < needed) {
+    caveats.push(
+      `No difference can be shown on ${
+        counted(mostClusters, "shared id or cluster", "shared ids or clusters")
+      }: it takes ${needed}`,
+    );
+  }
   const adjusted = holm(rows.map(({ p }) => p));
   return { entrants, measures, differences: rows.map((row, i) => ({ ...row, p_holm: adjusted[i] })), caveats };
 }
@@ -117,6 +130,16 @@ function pairUp(
     sizes[indices[i]]++;
   });
   return { sums, sizes, n: shared.length };
+}
+
+function entrantCaveats({ name, run }: Entrant): string[] {
+  const failed = failedItems(run).map(({ id }) => id);
+  const left = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
+  return [
+    ...gapCaveats(run.gaps),
+    ...run.kind === "bench" ? run.caveats ?? [] : [],
+    ...failed.length > 0 ? [`The comparison leaves out ${left}`] : [],
+  ].map((caveat) => `${name}: ${caveat}`);
 }
 
 function pairCaveats(a: Entrant, b: Entrant, skipped: string[]): string[] {

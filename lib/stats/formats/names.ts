@@ -9,10 +9,9 @@ export type CompareFormat = typeof COMPARE_FORMATS[number];
 export const COMPARE_TABLES = ["leaderboard", "differences"] as const;
 export type CompareTable = typeof COMPARE_TABLES[number];
 
-const ALIASES = new Map([["md", "markdown"], ["tex", "latex"], ["txt", "table"], ["text", "table"], [
-  "ndjson",
-  "jsonl",
-]]);
+const ALIASES = new Map(
+  Object.entries({ md: "markdown", tex: "latex", txt: "table", text: "table", ndjson: "jsonl" }),
+);
 
 /** The format that a name or a usual short form of it stands for. */
 export function formatNamed<Format extends string>(name: string, formats: readonly Format[]): Format | undefined {

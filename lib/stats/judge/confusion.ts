@@ -3,6 +3,8 @@ import type { Tally } from "../math/jackknife.ts";
 export interface Labelled {
   label: string;
   answer: string;
+  /** Default 1. */
+  weight?: number;
 }
 
 interface ClassCounts {
@@ -11,12 +13,16 @@ interface ClassCounts {
   hits: number;
 }
 
+/** What adding fractional weights and taking them away again may leave. */
+const ROUNDING = 1e-9;
+
 /** How answers agree with labels, by scikit-learn's definitions. A measure that is undefined is NaN. */
 export class Confusion implements Tally<Labelled> {
   readonly #classes = new Map<string, ClassCounts>();
   #total = 0;
 
-  add({ label, answer }: Labelled, weight: 1 | -1): void {
+  add({ label, answer, weight = 1 }: Labelled, sign: 1 | -1): void {
+    weight *= sign;
     this.#total += weight;
     this.#counts(label).labels += weight;
     this.#counts(answer).answers += weight;
@@ -53,7 +59,7 @@ export class Confusion implements Tally<Labelled> {
   #meanOverLabels(score: (counts: ClassCounts) => number): number {
     let [sum, count] = [0, 0];
     for (const counts of this.#classes.values()) {
-      if (counts.labels === 0) continue;
+      if (counts.labels < ROUNDING) continue;
       sum += score(counts);
       count++;
     }

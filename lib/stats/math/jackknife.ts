@@ -13,42 +13,41 @@ export interface Estimate {
 
 /** Running counts, from which an observation can be taken away again. */
 export interface Tally<T> {
-  add(observation: T, weight: 1 | -1): void;
+  add(observation: T, sign: 1 | -1): void;
+}
+
+export interface Clustered {
+  /** The number of its cluster, from 0. */
+  cluster: number;
 }
 
 /** More groups than this add time, and nothing to the interval. */
 const MAX_GROUPS = 500;
 
 /**
- * Counts the observations into the tally, and gives a function that estimates any statistic of it, with the jackknife's
- * interval over clusters (Efron and Tibshirani, 1993, ch. 11). Clusters beyond 500 are left out in random groups.
- * A statistic gives NaN where it is undefined, and its estimate is then null.
+ * For a tally that holds these observations, a function that gives half the width of any statistic's 95%
+ * interval, by the jackknife over clusters (Efron and Tibshirani, 1993, ch. 11); null if the statistic does not vary.
+ * Clusters beyond 500 are left out in random groups.
  */
-export function jackknife<T>(
+export function jackknife<T extends Clustered>(
   tally: Tally<T>,
-  clusters: readonly T[][],
-): (statistic: () => number, bounds: Interval) => Estimate | null {
+  observations: readonly T[],
+): (statistic: () => number) => number | null {
   const random = seededRandom(0);
-  const groups = clusters.length <= MAX_GROUPS
-    ? clusters
-    : [...groupBy(clusters, () => Math.floor(random() * MAX_GROUPS)).values()].map((group) => group.flat());
-  const weigh = (group: readonly T[], weight: 1 | -1) => group.forEach((one) => tally.add(one, weight));
-  for (const group of groups) weigh(group, 1);
-  const n = groups.reduce((sum, { length }) => sum + length, 0);
+  const count = observations.reduce((most, { cluster }) => Math.max(most, cluster + 1), 0);
+  const groupOf = Array.from({ length: count }, (_, i) => count <= MAX_GROUPS ? i : Math.floor(random() * MAX_GROUPS));
+  const groups = [...groupBy(observations, ({ cluster }) => groupOf[cluster]).values()];
+  const t = groups.length > 1 ? t95(groups.length - 1) : NaN;
 
-  return (statistic, [least, most]) => {
-    const value = statistic();
-    if (Number.isNaN(value)) return null;
+  return (statistic) => {
     const without = groups.map((group) => {
-      weigh(group, -1);
+      for (const one of group) tally.add(one, -1);
       const rest = statistic();
-      weigh(group, 1);
+      for (const one of group) tally.add(one, 1);
       return rest;
     });
     const centre = mean(without);
     const error = Math.sqrt((groups.length - 1) * mean(without.map((one) => (one - centre) ** 2)));
-    if (!(error > 1e-12)) return { value, ci: null, n };
-    const half = t95(groups.length - 1) * error;
-    return { value, ci: [Math.max(least, value - half), Math.min(most, value + half)], n };
+    return error > 1e-12 ? t * error : null;
   };
 }

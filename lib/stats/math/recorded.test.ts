@@ -51,6 +51,8 @@ test("accuracy, balanced accuracy, F1, kappa and calibration error are scikit-le
   for (const { labels, answers, confidences, positive, expected } of CASES.verdicts) {
     const verdicts = labels.map((label, i) => verdict(`${i}`, answers[i], label, { confidence: confidences[i] }));
     const [stats] = summariseJudge(runOf("r", verdicts), positive).models;
-    for (const [name, value] of Object.entries(expected)) expect([name, stats[name].value]).toEqual([name, near(value)]);
+    for (const [name, value] of Object.entries(expected)) {
+      expect([name, stats[name].value]).toEqual([name, near(value)]);
+    }
   }
 });

@@ -1,7 +1,6 @@
 import { textTable } from "../../base/text-table.ts";
-import { passed } from "../a2ui/outcomes.ts";
-import { countOutcomes } from "../bench/summarise.ts";
 import { describeGaps } from "../gaps.ts";
+import { failedItems } from "./failed-items.ts";
 import type { Run } from "./run.ts";
 
 /** A run's line in the list. It holds no mean, since the run may be unfinished. */
@@ -25,7 +24,7 @@ export function listRun(run: Run): RunListing {
     kind: run.kind,
     about: run.kind === "bench" ? run.provenance.profile : [...new Set(run.items.map(({ model }) => model))].join(", "),
     records: run.items.length,
-    errors: countErrors(run),
+    errors: failedItems(run).length,
     complete: !conflict && describeGaps(run.gaps) === null,
     missing_shards: run.gaps.shards,
     missing_items: run.gaps.items,
@@ -45,10 +44,4 @@ export function listingText(listings: RunListing[]): string {
   ]);
   const header = ["Run", "Kind", "Profile or models", "Updated (UTC)", "State", "Records", "Errors"];
   return textTable([header, ...rows], { textColumns: 5 });
-}
-
-function countErrors(run: Run): number {
-  if (run.kind === "bench") return countOutcomes(run.items).errors;
-  return (run.kind === "judge" ? run.items.filter(({ error }) => error) : run.items.filter((r) => passed(r) === null))
-    .length;
 }

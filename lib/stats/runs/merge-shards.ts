@@ -28,15 +28,14 @@ export function mergeShards<I extends Timed>(plans: readonly RunRecord[], items:
   const latest = plans.at(-1);
   if (!latest) return { items, gaps: { shards: [], items: [] } };
   const current = isOverFolders(latest) ? sinceTheirPlan(plans, items) : items;
-  const byId = groupBy(current, ({ id }) => id);
-  const isDone = ({ id, model, repeat }: Item) =>
-    byId.get(id)?.some((item) => (model ?? item.model) === item.model && (repeat ?? item.repeat) === item.repeat);
-  const finished = new Set(plans.filter((plan) => plan.items.every(isDone)).map(({ shard }) => shard.index));
+  const isDone = doneTest(current);
+  const undone = plans.map((plan) => plan.items.filter((item) => !isDone(item)));
+  const finished = new Set(plans.filter((_, i) => undone[i].length === 0).map(({ shard }) => shard.index));
   const { count } = latest.shard;
   const indices = Array.from({ length: count > 1 ? Math.min(count, MAX_SHARDS) : 0 }, (_, index) => index);
   const gaps = {
     shards: indices.filter((index) => !finished.has(index)).map((index) => shardName({ index, count })),
-    items: plans.flatMap((plan) => plan.items.filter((item) => !isDone(item)).map(itemName)).sort(),
+    items: undone.flat().map(itemName).sort(),
   };
   return { items: current, gaps };
 }
@@ -50,6 +49,21 @@ export function splitConflict(plans: readonly RunRecord[]): string | null {
   return dealtInTurn && new Set(ids).size === ids.length
     ? null
     : "its shards were started on different sets of ground truths. Run every shard again";
+}
+
+/** Whether a planned item has a result. A plan that leaves out the model or the repeat is content with any. */
+function doneTest(items: readonly Item[]): (planned: Item) => boolean {
+  const series = [...groupBy(items, ({ model }) => model)].flatMap(([model, own]) =>
+    [...groupBy(own, ({ repeat }) => repeat)].map(([repeat, same]) => ({ model, repeat, ids: idSet(same) }))
+  );
+  return ({ id, model, repeat }) =>
+    series.some((one) =>
+      (model ?? one.model) === one.model && (repeat ?? one.repeat) === one.repeat && one.ids.has(id)
+    );
+}
+
+function idSet(items: readonly Item[]): Set<string> {
+  return items.reduce((ids, { id }) => ids.add(id), new Set<string>());
 }
 
 function isOverFolders({ of, settings }: RunRecord): boolean {

@@ -1,4 +1,4 @@
-import { type Cluster, type Proportion, proportion } from "../../base/proportion.ts";
+import { type Proportion, proportionOf } from "../../base/proportion.ts";
 import { clusterOf } from "./fields.ts";
 import type { Item } from "./run.ts";
 
@@ -9,14 +9,14 @@ export type Rate<I> = (test: (item: I) => boolean | null) => Proportion | null;
 export function ratesOf<I extends Item>(items: readonly I[]): Rate<I> {
   const { indices, count } = indexClusters(items.map(clusterOf));
   return (test) => {
-    const clusters = Array.from({ length: count }, (): Cluster => ({ successes: 0, trials: 0 }));
+    const [successes, trials] = [new Uint32Array(count), new Uint32Array(count)];
     items.forEach((item, i) => {
       const outcome = test(item);
       if (outcome === null) return;
-      clusters[indices[i]].successes += Number(outcome);
-      clusters[indices[i]].trials++;
+      successes[indices[i]] += Number(outcome);
+      trials[indices[i]]++;
     });
-    return proportion(clusters);
+    return proportionOf(successes, trials);
   };
 }
 

@@ -45,6 +45,7 @@ export type LoadedBench = RunOf<"bench", BenchItem> & {
   provenance: Provenance;
   /** Why its samples can't share a table, if they can't. */
   conflict: string | null;
+  caveats?: string[];
 };
 export type LoadedJudge = RunOf<"judge", JudgeItem>;
 export type LoadedA2ui = RunOf<"a2ui", A2uiItem>;
@@ -58,7 +59,7 @@ export function withItems<R extends Run>(run: R, items: Item[]): R {
 }
 
 /** The run of some samples that did not come from the store. */
-export function fromSamples({ name, provenance, samples, gaps = NO_GAPS }: BenchRun): LoadedBench {
+export function fromSamples({ name, provenance, samples, gaps = NO_GAPS, caveats }: BenchRun): LoadedBench {
   const items = [...samples].sort((a, b) => compareIds(a.id, b.id));
-  return { kind: "bench", name, provenance, items, gaps, conflict: null, updated: null, plans: [] };
+  return { kind: "bench", name, provenance, items, gaps, caveats, conflict: null, updated: null, plans: [] };
 }

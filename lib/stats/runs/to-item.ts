@@ -12,7 +12,7 @@ type Origin = Pick<Provenance, "profile" | "weights">;
 /** Samples of the same origin share one `origin` object. */
 export type RecordedSample = BenchItem & { origin: Origin };
 
-const origins = new Map<string, Origin>();
+const origins: Origin[] = [];
 
 /** The part of a record that statistics need, which is all that a run of 200,000 can afford to hold. */
 export function toItem(
@@ -55,8 +55,9 @@ function toScores(recorded: Record<string, number | null>) {
 }
 
 function originOf({ profile, weights = {} }: BenchRecord): Origin {
-  const key = JSON.stringify([profile, weights]);
-  const origin = origins.get(key) ?? { profile, weights };
-  origins.set(key, origin);
-  return origin;
+  const names = Object.keys(weights);
+  const isSame = (other: Origin) =>
+    other.profile === profile && Object.keys(other.weights).length === names.length &&
+    names.every((name) => other.weights[name] === weights[name]);
+  return origins.find(isSame) ?? origins[origins.push({ profile, weights }) - 1];
 }

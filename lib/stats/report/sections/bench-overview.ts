@@ -1,5 +1,5 @@
 import { METRICS } from "../../../metrics/table.ts";
-import { MODES, type Outcome, valuesUnder } from "../../bench/modes.ts";
+import { MODES, type Outcome, scoredValues } from "../../bench/modes.ts";
 import type { BenchSummary } from "../../bench/summarise.ts";
 import { fixed, measureTitle, percent, scoreText } from "../../formats/numbers.ts";
 import { histogram } from "../charts.ts";
@@ -44,7 +44,7 @@ function distributions({ metrics }: BenchSummary, samples: readonly Outcome[]): 
     return markup`<div class="card metric">
       <header><h4>${measureTitle(metric)}</h4><strong>${scoreText(metric, stats.mean)}</strong></header>
       <p>${metric.group.replace("Score", "")} · median ${q2} · quartiles ${q1}–${q3}</p>
-      ${histogram(`Distribution of ${metric.name}`, valuesUnder("raw", metric, samples), top, stats.mean)}
+      ${histogram(`Distribution of ${metric.name}`, scoredValues(metric, samples), top, stats.mean)}
     </div>`;
   });
   return markup`<div class="cards">${cards}</div>`;
