@@ -21,6 +21,8 @@ export const judgeRecord = envelope.extend({
   error: z.object({ code: z.string(), message: z.string() }).nullable(),
   /** The paths of the request's images, in the request's order. */
   images: z.array(z.string()).optional(),
+  /** Their hashes, in the order in which they were sent. */
+  image_sha256: z.array(z.string()).optional(),
   /** `completion_tokens` includes `thought_tokens`. */
   usage: z.looseObject({
     prompt_tokens: z.number(),

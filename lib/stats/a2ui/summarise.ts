@@ -32,7 +32,12 @@ export function summariseA2ui({ name, items, gaps }: LoadedA2ui): A2uiSummary {
 export function a2uiTable({ models }: A2uiSummary): Table {
   const shown = COUNTS.filter((name, i) => i < 2 || models.some((model) => model[name] > 0));
   return {
-    header: ["Model", "Pass rate", "95% interval", ...shown.map((name) => name.replace("_", " "))],
+    header: [
+      "Model",
+      "Pass rate",
+      "95% interval",
+      ...shown.map((name) => name[0].toUpperCase() + name.slice(1).replace("_", " ")),
+    ],
     rows: models.map((one) => [one.model, percent(one.pass_rate), range(one.ci, percent), ...shown.map((n) => one[n])]),
   };
 }

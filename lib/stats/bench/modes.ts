@@ -6,6 +6,14 @@ import { mean } from "../math/describe.ts";
 export const MODES = ["raw", "black", "white", "zero"] as const;
 export type Mode = typeof MODES[number];
 
+/** What each mode does, as a sentence for the foot of a table. */
+export const MODE_NOTES: Record<Mode, string> = {
+  raw: "Missing predictions are left out.",
+  black: "Missing predictions count as black images.",
+  white: "Missing predictions count as white images.",
+  zero: "Missing predictions count at their worst.",
+};
+
 /** For gates and comparisons, so that leaving out hard samples never pays. */
 export const DEFAULT_MODE: Mode = "zero";
 

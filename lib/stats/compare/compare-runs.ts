@@ -1,6 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/name-some.ts";
-import { DEFAULT_MODE } from "../bench/modes.ts";
+import { DEFAULT_MODE, type Mode } from "../bench/modes.ts";
 import { gapCaveats } from "../gaps.ts";
 import { bootstrapInterval, type ClusterSums, holm, meanDifference, signFlipTest } from "../math/paired.ts";
 import { failedItems } from "../runs/failed-items.ts";
@@ -29,6 +29,8 @@ export interface Comparison {
   entrants: Entrant[];
   measures: Measure[];
   differences: Difference[];
+  /** How missing predictions were counted; null if there are none. */
+  mode: Mode | null;
   caveats: string[];
 }
 
@@ -82,7 +84,9 @@ export function compareRuns(runs: readonly Run[], options: CompareOptions = {}):
     );
   }
   const adjusted = holm(rows.map(({ p }) => p));
-  return { entrants, measures, differences: rows.map((row, i) => ({ ...row, p_holm: adjusted[i] })), caveats };
+  const differences = rows.map((row, i) => ({ ...row, p_holm: adjusted[i] }));
+  const anyMissing = measures.some(({ name }) => name === "success_rate");
+  return { entrants, measures, differences, mode: anyMissing ? mode : null, caveats };
 }
 
 /** What a difference shows of `b` against `a`; null if it may be chance. */

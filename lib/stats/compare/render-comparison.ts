@@ -1,3 +1,4 @@
+import { MODE_NOTES } from "../bench/modes.ts";
 import { csvLine } from "../formats/csv.ts";
 import { latexTable } from "../formats/latex.ts";
 import { escapeMarkdown, markdownTable } from "../formats/markdown.ts";
@@ -32,6 +33,7 @@ export async function renderComparison(
     return xlsx(tables.map(([name, table]) => ({ name, rows: plainRows(table) })));
   }
   const render = { table: terminalTable, markdown: markdownTable, latex: latexTable }[format];
-  const key = { table: KEY, markdown: escapeMarkdown(KEY), latex: `% ${KEY}` }[format];
-  return [...tables.map(([, table]) => render(table)), ...only === "leaderboard" ? [] : [key]].join("\n\n") + "\n";
+  const notes = [...comparison.mode ? [MODE_NOTES[comparison.mode]] : [], ...only === "leaderboard" ? [] : [KEY]];
+  const asNote = { table: String, markdown: escapeMarkdown, latex: (note: string) => `% ${note}` }[format];
+  return [...tables.map(([, table]) => render(table)), ...notes.map((note) => asNote(note))].join("\n\n") + "\n";
 }

@@ -1,16 +1,16 @@
 import type { Item } from "../runs/run.ts";
 import { type Content, type Markup, markup } from "./markup.ts";
 
-/** What the page's dialog shows of each item when its id is chosen, and the small picture that stands for it. */
+/** What the page's dialog shows of each item when its id is chosen, and the small pictures that stand for it. */
 export class Details {
-  readonly #entries = new Map<Item, { key: number; content: Content; thumbnail: Content }>();
+  readonly #entries = new Map<Item, { key: number; content: Content; thumbnails: Content[] }>();
 
-  add(item: Item, content: Content, thumbnail: Content): void {
-    this.#entries.set(item, { key: this.#entries.get(item)?.key ?? this.#entries.size, content, thumbnail });
+  add(item: Item, content: Content, thumbnails: Content[]): void {
+    this.#entries.set(item, { key: this.#entries.get(item)?.key ?? this.#entries.size, content, thumbnails });
   }
 
-  thumbnail(item: Item): Content {
-    return this.#entries.get(item)?.thumbnail;
+  thumbnails(item: Item): Content[] {
+    return this.#entries.get(item)?.thumbnails ?? [];
   }
 
   /** An id as a button that opens the details of these items, side by side. */

@@ -4,7 +4,9 @@ import { breakable } from "./parts.ts";
 /** Beyond this many rows a page grows slow, and an export serves better. */
 export const MAX_ROWS = 5000;
 /** How many rows show at first, and how many more at each request. */
-const PAGE_ROWS = 100;
+const PAGE_ROWS = 50;
+/** Columns on a scale of 0 to 1, with one of which the filter shows how it takes a bound. */
+const EXAMPLES = ["ssim", "Confidence", "Difference"];
 
 export interface Column {
   title: string;
@@ -40,7 +42,7 @@ export function listable<T>(items: readonly T[], interest: (item: T) => number):
 /** A table that the page's script sorts, filters and shows a page at a time. `total` counts the unlisted items too. */
 export function itemTable(columns: Column[], rows: Row[], total: number): Markup {
   const statuses = [...new Set(rows.map(({ status }) => status))].sort();
-  const example = columns.findLast(({ kind }) => kind === "figure")?.title.replace(/ [↑↓]$/, "");
+  const example = columns.map(({ title }) => title.replace(/ [↑↓]$/, "")).find((title) => EXAMPLES.includes(title));
   const head = columns.map(({ title, kind }) =>
     markup`<th scope="col" class="${kind}">${
       kind === "pictures" ? title : markup`<button>${breakable(title)}</button>`
@@ -59,7 +61,7 @@ export function itemTable(columns: Column[], rows: Row[], total: number): Markup
   }</select>
       <output aria-live="polite"></output>
     </div>
-    <div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>
+    <div class="scroll" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>
     <button class="more" hidden>Show more</button>
   </div>`;
 }

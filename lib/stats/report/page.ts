@@ -1,13 +1,14 @@
 import { Buffer } from "node:buffer";
 import { sha256 } from "../../base/sha256.ts";
 import { VERSION } from "../../base/version.ts";
-import { detailDialog, lazyPictures, tabLists, themeButton } from "./browser/controls.ts";
+import { detailDialog, lazyPictures, shortcuts, tabLists, themeButton } from "./browser/controls.ts";
 import { itemTables } from "./browser/item-tables.ts";
 import { STYLES } from "./browser/styles.ts";
 import { REPORT_MARK } from "./defaults.ts";
 import { type Content, Markup, markup } from "./markup.ts";
 
-const SCRIPT = [itemTables, tabLists, detailDialog, lazyPictures, themeButton].map((part) => `(${part})();`).join("\n");
+const SCRIPT = [itemTables, tabLists, detailDialog, lazyPictures, shortcuts, themeButton].map((part) => `(${part})();`)
+  .join("\n");
 
 /** The page may load nothing, and run no script but ours. */
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; " +
@@ -37,8 +38,9 @@ export function page({ title, body, templates, pictures }: PageParts): string {
     <body>
       <header>
         <div><p class="brand">uieval report</p><h1>${title}</h1></div>
-        <button class="control" id="theme">Light / dark</button>
+        <button class="control" id="theme" aria-label="Swap light and dark" title="Swap light and dark"></button>
       </header>
+      <noscript>Pictures, sorting and tabs need JavaScript.</noscript>
       <main>${body}</main>
       <footer>Made by uieval ${VERSION}. Pictures are scaled down and compressed.</footer>
       <dialog aria-labelledby="detail-title">

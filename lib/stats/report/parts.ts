@@ -4,7 +4,9 @@ import { type Content, type Markup, markup } from "./markup.ts";
 
 export type Tone = "good" | "bad" | "warn" | "plain";
 
-const MAX_TEXT_CHARS = 3000;
+const MAX_TEXT_CHARS = 6000;
+/** How many cards of a list show at first. It fills whole rows of one to four. */
+const FIRST_CARDS = 12;
 
 /** A titled part of a section; nothing if it has no content. */
 export function block(title: string, lead: Content, content: Content): Content {
@@ -12,10 +14,25 @@ export function block(title: string, lead: Content, content: Content): Content {
     markup`<section class="block"><h3>${title}</h3>${lead && markup`<p class="lead">${lead}</p>`}${content}</section>`;
 }
 
+/** A list of cases, of which the first show and the rest wait for a button. */
+export function cases(cards: Markup[], { wide = false } = {}): Content {
+  const rest = cards.slice(wide ? FIRST_CARDS / 2 : FIRST_CARDS);
+  const more = rest.length > 0 &&
+    markup`<div class="rest" hidden>${rest}</div><button class="control all">Show all ${cards.length}</button>`;
+  return cards.length > 0 &&
+    markup`<div class="cards ${wide && "wide"}">${cards.slice(0, cards.length - rest.length)}${more}</div>`;
+}
+
+/** Names beside their values, such as a run's settings. Those without a value are left out. */
+export function facts(entries: [name: Content, value: Content][]): Markup {
+  const rows = entries.map(([name, value]) => value && markup`<div><dt>${name}</dt><dd>${value}</dd></div>`);
+  return markup`<dl class="facts">${rows}</dl>`;
+}
+
 /** Headline figures. */
-export function tiles(entries: [label: string, value: Content, detail?: Content][]): Markup {
-  const tile = ([label, value, detail]: typeof entries[number]) =>
-    markup`<div class="card"><dt>${label}</dt><dd>${value} <small>${detail}</small></dd></div>`;
+export function tiles(entries: [label: string, value: Content, detail?: Content, tone?: Tone][]): Markup {
+  const tile = ([label, value, detail, tone]: typeof entries[number]) =>
+    markup`<div class="card ${tone}"><dt>${label}</dt><dd>${value} <small>${detail}</small></dd></div>`;
   return markup`<dl class="tiles">${entries.map(tile)}</dl>`;
 }
 
@@ -72,7 +89,7 @@ export function quoted(label: string, text: string | null | undefined): Content 
 
 /** Lets a name such as `MarginAsymmetry` wrap between its words. */
 export function breakable(name: string): Content {
-  return name.replace(/ (?=[↑↓])/, "\u00a0").split(/(?<=[a-z_])(?=[A-Z])/).map((word, i) =>
+  return name.replace(/ (?=[↑↓])/, "\u00a0").split(/(?<=[a-z])(?=[A-Z])|(?<=_)/).map((word, i) =>
     markup`${i > 0 && markup`<wbr>`}${word}`
   );
 }

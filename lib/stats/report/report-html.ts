@@ -1,8 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { nameSome } from "../../base/name-some.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { DEFAULT_MODE } from "../bench/modes.ts";
 import { type CompareOptions, compareRuns } from "../compare/compare-runs.ts";
 import { entrantsOf } from "../compare/entrants.ts";
 import type { Run } from "../runs/run.ts";
@@ -17,6 +15,9 @@ import { a2uiSection } from "./sections/a2ui-section.ts";
 import { benchSection } from "./sections/bench-section.ts";
 import { comparisonSection } from "./sections/comparison-section.ts";
 import { judgeSection } from "./sections/judge-section.ts";
+import { settingsBlock } from "./sections/settings-block.ts";
+
+const MAX_TITLE_NAMES = 3;
 
 export interface ReportOptions extends CompareOptions {
   /** How many samples each list of worst cases holds. */
@@ -32,6 +33,7 @@ export interface ReportOptions extends CompareOptions {
 /** One self-contained page on runs of any kinds. Those of one kind are also set side by side, against the first. */
 export async function reportHtml(runs: readonly Run[], options: ReportOptions = {}): Promise<string> {
   const { badPerMetric = REPORT_DEFAULTS.badPerMetric, catastrophicMin = REPORT_DEFAULTS.catastrophicMin } = options;
+  if (runs.length === 0) throw new ValidationError("name at least one run to report on");
   const context: Context = {
     ...options,
     badPerMetric,
@@ -40,35 +42,36 @@ export async function reportHtml(runs: readonly Run[], options: ReportOptions = 
     details: new Details(),
   };
   // Runs come first, since a comparison links to the details that they file.
-  const own = runs.map((
-    run,
-    i,
-  ): [Content, Content] => [markup`${run.name} <small>${run.kind}</small>`, runSection(run, `run${i}`, context)]);
+  const own = runs.map((run, i) => panel(run.name, run.kind, runSection(run, `run${i}`, context)));
   const compared = [...groupBy(runs, ({ kind }) => kind)].filter(([, same]) => entrantsOf(same).length > 1)
-    .map((
-      [kind, same],
-    ): [Content, Content] => [markup`Comparison <small>${kind}</small>`, comparison(same, context, options)]);
+    .map(([kind, same]) => panel("Comparison", kind, comparison(same, context, options)));
   const panels = runs.length > 1 ? [...compared, ...own] : [...own, ...compared];
   return page({
-    title: nameSome(runs.map(({ name }) => name), 4),
+    title: runs.length > MAX_TITLE_NAMES ? `${runs.length} runs` : runs.map(({ name }) => name).join(" · "),
     body: panels.length > 1 ? tabs("section", "Sections", panels) : panels[0][1],
     templates: context.details.templates(),
     pictures: await context.pictures.encode(options.reporter ?? SILENT, options.signal),
   });
 }
 
+/** A section under its tab's title. The page's script fills its `nav` with a link to each block. */
+function panel(name: string, kind: Run["kind"], content: Content): [Content, Content] {
+  return [markup`<small>${kind}</small> ${name}`, markup`<nav aria-label="In this section"></nav>${content}`];
+}
+
 function runSection(run: Run, key: string, context: Context): Content {
-  if (run.kind === "bench") return benchSection(run, key, context);
-  return run.kind === "judge" ? judgeSection(run, context) : a2uiSection(run, key, context);
+  const results = run.kind === "bench"
+    ? benchSection(run, key, context)
+    : run.kind === "judge"
+    ? judgeSection(run, context)
+    : a2uiSection(run, key, context);
+  return [results, settingsBlock(run)];
 }
 
 function comparison(runs: Run[], context: Context, options: ReportOptions): Content {
   const [{ kind }] = runs;
   try {
-    const compared = compareRuns(runs, { ...options, baseline: true });
-    const mode = kind === "bench" && compared.measures.some(({ name }) => name === "success_rate");
-    if (mode) compared.caveats.push(`Missing predictions are counted by the ${options.mode ?? DEFAULT_MODE} mode`);
-    return comparisonSection(compared, `compare-${kind}`, context);
+    return comparisonSection(compareRuns(runs, { ...options, baseline: true }), `compare-${kind}`, context);
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
     options.reporter?.log("warn", `the runs are not set side by side: ${error.message}`);

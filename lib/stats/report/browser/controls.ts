@@ -66,12 +66,36 @@ export function lazyPictures(): void {
     for (const image of document.querySelectorAll<HTMLImageElement>("img:not([src])")) {
       if (image.closest("[hidden]")) continue;
       const source = sources[Number(image.dataset.picture)];
-      if (source.startsWith("data:")) Object.assign(image, { decoding: "async", src: source });
+      if (source.startsWith("data:")) image.src = source;
       else image.replaceWith(Object.assign(document.createElement("span"), { className: "absent", title: source }));
     }
   };
   new MutationObserver(fill).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden"] });
   fill();
+}
+
+/** Each section's links to its blocks, and the buttons that show the rest of a list. */
+export function shortcuts(): void {
+  for (const nav of document.querySelectorAll("nav")) {
+    const headings = [...nav.parentElement!.querySelectorAll("h3")];
+    for (const title of new Set(headings.map(({ textContent }) => textContent))) {
+      const button = nav.appendChild(Object.assign(document.createElement("button"), { textContent: title }));
+      button.addEventListener("click", () => {
+        // Tabs may hold several blocks of one title.
+        const heading = headings.find((one) => one.textContent === title && !one.closest("[hidden]"))!;
+        heading.tabIndex = -1;
+        heading.focus({ preventScroll: true });
+        heading.scrollIntoView();
+      });
+    }
+  }
+  for (const button of document.querySelectorAll<HTMLElement>(".all")) {
+    button.addEventListener("click", () => {
+      const rest = button.previousElementSibling as HTMLElement;
+      [rest.hidden, button.hidden] = [false, true];
+      rest.querySelector("button")?.focus();
+    });
+  }
 }
 
 /** The button that swaps light and dark. Until it is pressed, the page follows the system. */

@@ -10,6 +10,7 @@ export const STYLES = `
   --page: light-dark(#f5f6f8, #0f1217);
   --card: light-dark(#fff, #181c23);
   --well: light-dark(#eef0f4, #222833);
+  --ring: light-dark(#0000001f, #ffffff1f);
   --line: light-dark(#dfe3e9, #2c333f);
   --ink: light-dark(#171b22, #e7eaf0);
   --soft: light-dark(#5a6474, #9ba5b5);
@@ -24,7 +25,7 @@ export const STYLES = `
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px }
 body {
   max-width: 1480px; margin: auto; padding: 32px clamp(14px, 3vw, 40px) 48px; background: var(--page); color: var(--ink);
-  font: 14px/1.5 system-ui, -apple-system, "Segoe UI", sans-serif; font-variant-numeric: tabular-nums;
+  font: 14px/1.5 Inter, -apple-system, "Segoe UI", Roboto, "Noto Sans", "Liberation Sans", sans-serif; font-variant-numeric: tabular-nums;
 }
 button, input, select { font: inherit; color: inherit }
 button { padding: 0; border: 0; background: none; cursor: pointer }
@@ -32,36 +33,47 @@ small, .lead, footer { color: var(--soft); font-weight: 400 }
 code, .id, .quoted { font-family: var(--mono) }
 h1, h2, h4, dd, li, .id, .badge, .prose, [role=tab] { overflow-wrap: anywhere }
 h1 { font-size: 28px; line-height: 1.2; letter-spacing: -.02em }
-h3 { font-size: 18px; letter-spacing: -.01em; margin-bottom: 10px }
+h3 { font-size: 18px; letter-spacing: -.01em; margin-bottom: 10px; scroll-margin-top: 52px }
+h3:focus { outline: 0 }
 h4 { font-size: 14px }
 h5, .brand { font-size: 11px; font-weight: 600; letter-spacing: .07em; text-transform: uppercase; color: var(--soft) }
 h5 { margin: 16px 0 4px }
 header { display: flex; gap: 12px; align-items: baseline; justify-content: space-between }
-body > header { margin-bottom: 24px; align-items: start }
+body > header { margin-bottom: 12px; align-items: start }
 footer { margin-top: 48px; font-size: 12px }
 .brand { color: var(--accent) }
 .block { margin-top: 36px }
+nav + .block { margin-top: 12px }
 .lead { margin: -8px 0 12px }
 .control, .toolbar input, .toolbar select { padding: 6px 12px; border: 1px solid var(--line); border-radius: 8px; background: var(--card) }
 .control { white-space: nowrap }
+#theme { flex: none; width: 36px; height: 36px; padding: 9px }
+#theme::before { content: ""; display: block; height: 100%; box-sizing: border-box; border: 1.5px solid; border-radius: 50%; background: linear-gradient(90deg, currentColor 50%, transparent 0) }
+nav { position: sticky; top: 0; z-index: 3; display: flex; flex-wrap: wrap; gap: 0 20px; background: var(--page) }
+nav button { padding: 10px 0; color: var(--soft); font-size: 13px; outline-offset: -2px }
+nav button:hover { color: var(--accent) }
 .control:hover, .more:hover { background: var(--well) }
 
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 12px; min-width: 0 }
 .cards { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 300px), 1fr)) }
 .cards.wide { grid-template-columns: repeat(auto-fill, minmax(min(100%, 520px), 1fr)) }
-.split { display: grid; gap: 12px; grid-template-columns: minmax(0, 1fr) 320px; align-items: start }
-.split > div:last-child { display: grid; gap: 12px }
-.narrow { width: fit-content; min-width: min(100%, 480px); max-width: 100% }
-.tiles { display: grid; gap: 12px; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); margin-top: 20px }
+.cards.panels { grid-template-columns: repeat(auto-fit, minmax(min(100%, 280px), 1fr)); margin-top: 12px }
+.panels > * { display: flex; flex-direction: column }
+.panels .histogram { flex: 1; min-height: 80px }
+.panels .scroll { margin: auto 0; padding-top: 8px }
+.rest { display: contents }
+.all { grid-column: 1 / -1; justify-self: center; color: var(--accent) }
+.tiles { display: flex; flex-wrap: wrap; gap: 12px; margin: 8px 0 12px }
+.tiles > * { flex: 1 1 160px }
 .tiles .card, .metric, .case { padding: 14px 16px }
 .tiles dt { color: var(--soft); font-size: 13px }
-.tiles dd { font-size: 22px; font-weight: 600; letter-spacing: -.01em }
-.tiles small { font-size: 13px; letter-spacing: 0; display: inline-block }
-.metric strong { font-size: 20px }
+.tiles dd { font-size: 24px; font-weight: 600; letter-spacing: -.01em; color: var(--tone) }
+.tiles small { font-size: 13px; letter-spacing: 0; display: inline-block; margin-left: 2px }
+.metric strong { font-size: 20px; line-height: 1 }
 .metric p { color: var(--soft); font-size: 12px }
 .case strong { white-space: nowrap }
 .case > * + * { margin-top: 10px }
-.notices { margin-top: 16px; padding: 10px 16px 10px 32px; border-radius: 12px; background: color-mix(in srgb, var(--warn) 13%, var(--card)) }
+.notices { margin: 8px 0; padding: 10px 16px; list-style: none; border-left: 3px solid var(--warn); border-radius: 4px 12px 12px 4px; background: color-mix(in srgb, light-dark(#ffb400, #f0bb5a) 13%, var(--card)) }
 .badge { padding: 1px 8px; border-radius: 10px; font-size: 12px; font-weight: 500; color: var(--tone); background: color-mix(in srgb, var(--tone) 12%, transparent) }
 td .badge { white-space: nowrap }
 .good { --tone: var(--good) } .bad { --tone: var(--bad) } .warn { --tone: var(--warn) } .plain { --tone: var(--soft) }
@@ -74,14 +86,20 @@ td .badge { white-space: nowrap }
 
 [role=tablist] { display: flex; flex-wrap: wrap; gap: 4px; margin: 12px 0 }
 .block + [role=tablist] { margin-top: 36px }
-[role=tab] { padding: 4px 11px; border-radius: 8px; color: var(--soft); font-size: 13px }
+[role=tab] { padding: 4px 10px; border-radius: 8px; color: var(--soft); font-size: 13px }
 [role=tab]:hover { background: var(--line) }
 [role=tab][aria-selected=true] { background: var(--ink); color: var(--page) }
-main > [role=tablist] { gap: 0 24px; border-bottom: 1px solid var(--line) }
-main > [role=tablist] [role=tab] { padding: 8px 0; border-radius: 0; background: none; font-size: 15px; font-weight: 600 }
-main > [role=tablist] [aria-selected=true] { color: var(--ink); box-shadow: 0 2px var(--accent) }
+main > [role=tablist] { gap: 0 28px; margin-bottom: 0; box-shadow: inset 0 -1px var(--line) }
+main > [role=tablist] small { display: block; font-size: 11px; line-height: 1.2; letter-spacing: .05em; text-transform: uppercase }
+main > [role=tablist] [role=tab] { padding: 8px 0; border-radius: 0; background: none; font-size: 15px; font-weight: 600; text-align: left }
+main > [role=tablist] [aria-selected=true] { color: var(--ink); box-shadow: inset 0 -2px var(--accent) }
 
-.scroll { overflow-x: auto }
+.scroll { overflow: auto }
+.items { overflow: clip }
+.items .scroll { isolation: isolate; max-height: calc(100vh - 120px); scroll-padding-top: 64px; outline-offset: -2px }
+.items th { position: sticky; top: 0; z-index: 2; background: var(--card); box-shadow: 0 1px var(--line) }
+.items td:first-child { position: sticky; left: 0; background: var(--card) }
+.items th:first-child { left: 0; z-index: 3 }
 table { width: 100%; border-collapse: collapse; font-size: 13px }
 th, td { padding: 7px 8px; text-align: right; white-space: nowrap }
 th { color: var(--soft); font-size: 12px; font-weight: 600; line-height: 1.25; white-space: normal; vertical-align: bottom; padding-block: 10px }
@@ -92,15 +110,19 @@ td.prose { white-space: normal; min-width: 280px; width: 50% }
 td .id { max-width: 26ch; overflow: hidden; text-overflow: ellipsis; vertical-align: bottom }
 th button { text-align: inherit }
 th button:hover, th[aria-sort] { color: var(--accent) }
-th[aria-sort=ascending] { box-shadow: inset 0 3px var(--accent) }
-th[aria-sort=descending] { box-shadow: inset 0 -3px var(--accent) }
-tbody tr:hover { background: var(--well) }
+th[aria-sort]::before { content: "▲"; display: block; font-size: 9px }
+th[aria-sort=descending]::before { content: "▼" }
+.matrix td { min-width: 72px }
+.matrix { border-collapse: separate; border-spacing: 3px }
+.matrix :is(th, td) { padding: 4px 12px !important; border: 0; text-align: center; vertical-align: middle }
+.matrix td[data-value] { height: 56px; border-radius: 6px; font-size: 17px; font-weight: 600; box-shadow: inset 0 0 0 1px var(--line) }
+table:not(.matrix) tbody tr:hover, .items tr:hover td:first-child { background: var(--well) }
 td.pictures { padding-block: 4px }
 td.pictures > * { display: inline-block; width: 44px; height: 36px; margin-right: 4px; border-radius: 4px; object-fit: contain; vertical-align: middle; background: var(--well) }
 td img, .case img { cursor: zoom-in }
 .toolbar { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; padding: 12px 16px; border-bottom: 1px solid var(--line) }
 .toolbar input { flex: 0 1 380px; min-width: 0 }
-.toolbar output { margin-left: auto; color: var(--soft) }
+.toolbar output { margin-left: auto; white-space: nowrap; color: var(--soft) }
 .more { width: 100%; padding: 10px; border-top: 1px solid var(--line); border-radius: 0 0 12px 12px; color: var(--accent) }
 ${tints.join("\n")}
 
@@ -113,15 +135,16 @@ ${tints.join("\n")}
 .interval i { position: absolute; top: 4px; height: 6px; border-radius: 3px; background: currentColor; opacity: .4 }
 .interval b { position: absolute; top: 2px; width: 10px; height: 10px; margin-left: -5px; border-radius: 50%; background: currentColor }
 td:has(> .interval) { width: 40% }
-.plot { display: block; max-width: 300px; margin: auto; font-size: 5px; text-anchor: middle; fill: var(--soft) }
+.plot { display: block; width: 100%; max-width: 230px; margin: 4px auto 0; font-size: 6px; text-anchor: middle; fill: var(--soft) }
 .plot path { fill: none; stroke: var(--line); stroke-width: .5 }
 .plot .ideal { stroke: var(--soft); stroke-dasharray: 2 }
 .plot circle { fill: var(--accent); opacity: .85 }
 
 .figures { display: grid; gap: 8px; grid-template-columns: repeat(auto-fit, minmax(110px, 1fr)) }
 .frame { display: flex; height: var(--frame, 150px); padding: 6px; border-radius: 8px; background: var(--well) }
-.frame img { width: 100%; height: 100%; object-fit: scale-down }
+.frame img { max-width: 100%; max-height: 100%; margin: auto; border-radius: 2px; box-shadow: 0 0 0 1px var(--ring) }
 .frame .absent { margin: auto; color: var(--soft); font-size: 12px; text-align: center }
+td .absent { box-shadow: inset 0 0 0 1px var(--line); background: none !important }
 .frame .absent::after { content: attr(title) }
 figcaption { margin-top: 3px; color: var(--soft); font-size: 11px; text-align: center; overflow-wrap: anywhere }
 .beside { display: flex; flex-wrap: wrap; gap: 12px; --frame: 200px }
@@ -134,13 +157,30 @@ dialog::backdrop { background: #0009 }
 dialog header { position: sticky; top: 0; gap: 6px; align-items: center; padding: 12px 20px; border-bottom: 1px solid var(--line); background: var(--card) }
 dialog h2 { flex: 1; font: 600 17px var(--mono) }
 .articles { display: grid; gap: 28px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 380px), 1fr)); padding: 16px 20px 20px }
-article, article .beside { --frame: min(48vh, 480px); min-width: 0 }
+article, article .beside { --frame: auto; min-width: 0 }
+article figure { display: grid; grid-template: 1fr auto / minmax(0, 1fr) }
+article .frame { min-height: 120px }
+article .frame img { max-height: 56vh }
 article > :is(h4, .figures) { margin-bottom: 10px }
-.scores { display: grid; gap: 0 24px; grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)); font-size: 13px }
-.scores div { display: flex; justify-content: space-between; padding: 4px 0; border-bottom: 1px solid var(--line) }
-.scores dt { color: var(--soft) }
+.facts { display: grid; gap: 0 32px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 210px), 1fr)); font-size: 13px }
+.facts div { display: flex; gap: 16px; justify-content: space-between; padding: 4px 0; border-bottom: 1px solid var(--line) }
+.facts dt { color: var(--soft) }
+.settings { padding: 10px 16px }
+.settings .facts { grid-template-columns: 1fr }
+.settings .facts div { display: grid; grid-template-columns: minmax(110px, 1fr) 4fr }
+.settings .facts div:last-child { border: 0 }
+.settings dd { font: 12px/20px var(--mono) }
 .quoted { padding: 10px 12px; border-radius: 8px; background: var(--well); font-size: 12px; white-space: pre-wrap; overflow-wrap: anywhere }
 
-@media (max-width: 860px) { .split { grid-template-columns: minmax(0, 1fr) } }
-@media print { .toolbar, .control, .more { display: none } .card { break-inside: avoid } * { print-color-adjust: exact } }
+@media (max-width: 640px) {
+  body { padding-top: 20px }
+  h1 { font-size: 22px }
+  nav, [role=tablist] { flex-wrap: nowrap; overflow-x: auto; white-space: nowrap }
+  [role=tab] { flex: none; outline-offset: -2px }
+  .tiles dd { font-size: 18px }
+  th:empty, td:has(> .interval) { padding: 0; width: 0 }
+  .interval { display: none }
+  .toolbar input { flex: 1 1 100% }
+}
+@media print { .items .scroll { max-height: none } nav, .toolbar, .control, .more { display: none } .card { break-inside: avoid } * { print-color-adjust: exact } }
 `;

@@ -9,7 +9,7 @@ import { intervalBar } from "../charts.ts";
 import type { Context } from "../context.ts";
 import { type Column, itemTable, listable, textCell } from "../item-table.ts";
 import { type Content, markup } from "../markup.ts";
-import { badge, block, figures, grid, notices, quoted, tabs } from "../parts.ts";
+import { badge, block, cases, figures, grid, notices, quoted, tabs } from "../parts.ts";
 
 const COLUMNS: Column[] = [
   { title: "Prompt", kind: "text" },
@@ -25,10 +25,8 @@ const MAX_REASONS = 8;
 export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Content {
   const summary = summariseA2ui(run);
   const { header: [first, ...rest], rows: counts } = a2uiTable(summary);
-  const rates = summary.models.map((
-    { model, pass_rate, ci },
-    i,
-  ) => [model, pass_rate !== null && intervalBar(pass_rate, ci, [0, 1]), ...counts[i].slice(1).map(cellText)]);
+  const bars = summary.models.map(({ pass_rate, ci }) => pass_rate !== null && intervalBar(pass_rate, ci, [0, 1]));
+  const rates = counts.map(([model, ...cells], i) => [cellText(model), bars[i], ...cells.map(cellText)]);
   const listed = listable(run.items, (reply) => Number(passed(reply) !== true));
   const views = listed.map((reply) => ({ reply, ...describeReply(run, reply, context) }));
   const opener = (reply: A2uiItem) => context.details.opener(reply.id, [reply]);
@@ -36,9 +34,11 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
   const panels = summary.models.flatMap(({ model }): [Content, Content][] => {
     const failures = views.filter(({ reply }) => reply.model === model && passed(reply) === false);
     const cards = failures.slice(0, context.badPerMetric).map(({ reply, beside }) =>
-      markup`<div class="card case"><header>${opener(reply)}${outcomeBadge(reply)}</header>${beside}</div>`
+      markup`<div class="card case"><header><span>${opener(reply)} <small>run ${reply.repeat + 1}</small></span>${
+        outcomeBadge(reply)
+      }</header>${beside}</div>`
     );
-    return cards.length > 0 ? [[`${model} (${failures.length})`, markup`<div class="cards wide">${cards}</div>`]] : [];
+    return cards.length > 0 ? [[`${model} (${failures.length})`, cases(cards, { wide: true })]] : [];
   });
   const rows = views.map(({ reply, pictures, reasons }) => ({
     status: outcomeName(reply),
@@ -81,9 +81,9 @@ function outcomeBadge(reply: A2uiItem): Content {
 
 /** Files a reply's details, and gives its renders, its reasons, and the two beside each other. */
 function describeReply(run: LoadedA2ui, item: A2uiItem, context: Context) {
-  const { renders, reasons, prompt, reply, grade } = fullRecord(run, item) as A2uiRecord;
-  const pictures = renders.map((path) =>
-    context.pictures.show({ path }, "Render", { featured: passed(item) === false })
+  const { renders, render_sha256: hashes, reasons, prompt, reply, grade } = fullRecord(run, item) as A2uiRecord;
+  const pictures = renders.map((path, i) =>
+    context.pictures.show({ path, sha256: hashes?.[i] }, "Render", { featured: passed(item) === false })
   );
   const lines = reasons.slice(0, MAX_REASONS).map((reason) => markup`<li>${clipped(reason, 400)}</li>`);
   const more = reasons.length > MAX_REASONS && markup`<li>and ${reasons.length - MAX_REASONS} more</li>`;

@@ -10,16 +10,16 @@ const MODE_TITLES = { raw: "raw (left out)", black: "black fill", white: "white 
 
 /** A `bench` run's counts, distributions and means. */
 export function benchOverview(summary: BenchSummary, samples: readonly Outcome[]): Content {
-  const { total, scored, missing, errors, success_rate, profile, device, version, modes } = summary;
+  const { total, scored, missing, errors, success_rate, profile, modes } = summary;
   const computed = METRICS.filter(({ name }) => modes.zero[name] !== null);
   const means = MODES.map((mode) => [MODE_TITLES[mode], ...computed.map((m) => scoreText(m, modes[mode][m.name]))]);
   return [
     tiles([
       ["Samples", total],
       ["Success rate", percent(success_rate), `${scored} of ${scored + missing}`],
-      ["Missing predictions", missing],
-      ["Not evaluated", errors],
-      ["Profile", profile, [device, version && `v${version}`].filter(Boolean).join(", ")],
+      ["Missing predictions", missing, null, missing > 0 ? "warn" : undefined],
+      ["Not evaluated", errors, null, errors > 0 ? "bad" : undefined],
+      ["Profile", profile],
     ]),
     notices(summary.caveats),
     block(

@@ -10,7 +10,7 @@ import type { BenchItem, LoadedBench } from "../../runs/run.ts";
 import type { Context } from "../context.ts";
 import { type Column, figureCell, itemTable, listable, textCell } from "../item-table.ts";
 import { type Content, markup } from "../markup.ts";
-import { badge, block, figures, quoted, tabs } from "../parts.ts";
+import { badge, block, cases, facts, figures, quoted, tabs } from "../parts.ts";
 import { benchOverview } from "./bench-overview.ts";
 
 const TONES = { scored: "good", missing: "warn", error: "bad" } as const;
@@ -25,11 +25,8 @@ export function benchSection(run: LoadedBench, key: string, context: Context): C
       ? metrics.length
       : metrics.reduce((sum, m) => sum + badness(m, score(sample, m) ?? m.best), 0);
   const listed = listable(run.items, (sample) => featured.has(sample) ? 2 * metrics.length : interest(sample));
-  const views = new Map(
-    [...new Set([...listed, ...featured])].map((
-      sample,
-    ) => [sample, describeSample(run, sample, metrics, featured.has(sample), context)]),
-  );
+  const shown = [...new Set([...listed, ...featured])];
+  const views = new Map(shown.map((one) => [one, describeSample(run, one, metrics, featured.has(one), context)]));
   const card = (sample: BenchItem, headline: string, footer?: Content) =>
     markup`<div class="card case"><header>${
       context.details.opener(sample.id, [sample])
@@ -37,13 +34,17 @@ export function benchSection(run: LoadedBench, key: string, context: Context): C
       ${views.get(sample)!.pair}${footer}</div>`;
 
   const onMany = catastrophic.map(({ sample, metrics }) =>
-    card(sample, counted(metrics.length, "list"), markup`<p class="tags">${metrics.map(({ name }) => badge(name))}</p>`)
+    card(
+      sample,
+      counted(metrics.length, "list"),
+      markup`<p class="prose">${metrics.map(({ name }) => name).join(", ")}</p>`,
+    )
   );
   const panels = lists.filter(({ samples }) => samples.length > 0).map(({ metric, samples }): [Content, Content] => [
     metric.name,
-    markup`<div class="cards">${samples.map((sample) => card(sample, scoreText(metric, score(sample, metric))))}</div>`,
+    cases(samples.map((sample) => card(sample, scoreText(metric, score(sample, metric))))),
   ]);
-  if (onMany.length > 0) panels.unshift([`Bad on many (${onMany.length})`, markup`<div class="cards">${onMany}</div>`]);
+  if (onMany.length > 0) panels.unshift([`Bad on many (${onMany.length})`, cases(onMany)]);
   const lead = `Each metric lists up to ${context.badPerMetric} of its worst scored samples. ` +
     `A sample on ${counted(context.catastrophicMin, "list")} or more is bad on many${
       onMany.length > 0 ? "" : "; none is"
@@ -91,12 +92,9 @@ function describeSample(run: LoadedBench, sample: BenchItem, metrics: Metric[], 
     show(pred_image, pred_sha256, "Prediction"),
   ];
   const pair = figures([["Ground truth", pictures[0]], ["Prediction", pictures[1]]]);
-  const scores = metrics.map((metric) => {
-    const value = score(sample, metric);
-    return value !== null && markup`<div><dt>${measureTitle(metric)}</dt><dd>${scoreText(metric, value)}</dd></div>`;
-  });
+  const scores = metrics.map((m): [string, string] => [measureTitle(m), scoreText(m, score(sample, m))]);
   const content = markup`<h4>${run.name} ${badge(sample.status, TONES[sample.status])}</h4>${pair}
-    <dl class="scores">${scores}</dl>${quoted("Reason", sample.reason)}${quoted("Notes", notes?.join("\n"))}`;
+    ${facts(scores)}${quoted("Reason", sample.reason)}${quoted("Notes", notes?.join("\n"))}`;
   context.details.add(sample, content, pictures);
   return { pictures, pair };
 }

@@ -1,7 +1,9 @@
 import { groupBy } from "../../../base/group-by.ts";
+import { nameSome } from "../../../base/name-some.ts";
 import type { Interval } from "../../../base/proportion.ts";
+import { MODE_NOTES } from "../../bench/modes.ts";
 import { ALPHA, type Comparison, type Difference, findingOf } from "../../compare/compare-runs.ts";
-import { valuesById } from "../../compare/entrants.ts";
+import { type Entrant, valuesById } from "../../compare/entrants.ts";
 import { leaderboard, pValue, signed } from "../../compare/tables.ts";
 import { decimalsFor, fixed, measureTitle, range } from "../../formats/numbers.ts";
 import { mean } from "../../math/describe.ts";
@@ -10,28 +12,49 @@ import { intervalBar } from "../charts.ts";
 import type { Context } from "../context.ts";
 import { type Column, figureCell, itemTable, listable, textCell } from "../item-table.ts";
 import type { Content } from "../markup.ts";
-import { badge, block, grid, notices, plainTable, tabs } from "../parts.ts";
+import { badge, block, grid, notices, plainTable, tabs, tiles, type Tone } from "../parts.ts";
 
 /** Runs side by side: a leaderboard, then the first against each other, overall and id by id. */
 export function comparisonSection(comparison: Comparison, key: string, context: Context): Content {
   const [first, ...others] = comparison.entrants;
-  const panels = others.map(({ name }, i): [Content, Content] => [`${name} against ${first.name}`, [
-    block(
-      "Differences",
-      `${name} minus ${first.name} on shared ids, with 95% intervals. A finding needs a Holm-corrected p under ${ALPHA}.`,
-      differenceGrid(comparison, comparison.differences.filter(({ b }) => b === name)),
-    ),
-    block(
-      "Side by side",
-      `Choose an id to see it in every run. Green is where ${name} does better.`,
-      sideBySide(comparison, i + 1, context),
-    ),
-  ]]);
+  const panels = others.map(({ name }, i): [Content, Content] => {
+    const own = comparison.differences.filter(({ b }) => b === name);
+    return [`${name} against ${first.name}`, [
+      block(
+        "Differences",
+        `${name} minus ${first.name} on shared ids, with 95% intervals. A finding needs a Holm-corrected p under ${ALPHA}.`,
+        [findings(comparison, name, own), differenceGrid(comparison, own)],
+      ),
+      block(
+        "Side by side",
+        `${name} minus ${first.name}, id by id. Green is where ${name} does better. Choose an id to see it in every run.`,
+        sideBySide(comparison, i + 1, context),
+      ),
+    ]];
+  });
+  const lead = [
+    "Means over each run's own ids, in order of mean rank. ",
+    comparison.mode && MODE_NOTES[comparison.mode],
+  ];
   return [
     notices(comparison.caveats),
-    block("Leaderboard", "Means over each run's own ids, in order of mean rank.", plainTable(leaderboard(comparison))),
+    block("Leaderboard", lead, plainTable(leaderboard(comparison))),
     panels.length > 1 ? tabs(key, "Pairs", panels) : panels[0][1],
   ];
+}
+
+/** The answer at a glance, where there are several measures with a better direction. */
+function findings({ measures }: Comparison, name: string, differences: Difference[]): Content {
+  const tile = (label: string, finding: string | null, tone: Tone): [string, Content, Content, Tone?] => {
+    const metrics = differences.filter((row) => findingOf(row, measures) === finding).map(({ metric }) => metric);
+    const detail = finding && metrics.length > 0 ? nameSome(metrics, 4) : `of ${differences.length} measures`;
+    return [label, metrics.length, detail, metrics.length > 0 ? tone : undefined];
+  };
+  return measures.length > 1 && measures.every(({ better }) => better) && tiles([
+    tile(`${name} is better on`, "better", "good"),
+    tile(`${name} is worse on`, "worse", "bad"),
+    tile("No clear difference on", null, "plain"),
+  ]);
 }
 
 function differenceGrid({ measures }: Comparison, differences: Difference[]): Content {
@@ -72,9 +95,10 @@ function sideBySide({ entrants, measures }: Comparison, index: number, { details
   });
   // With one measure there is room for both of its values.
   const sides = measures.length === 1 ? [0, index] : [];
+  const pictures = pictureColumns(entrants, index);
   const columns: Column[] = [
     { title: "Id", kind: "text" },
-    ...[0, index].map((i): Column => ({ title: entrants[i].name, kind: "pictures" })),
+    ...pictures.map(({ title }): Column => ({ title, kind: "pictures" })),
     ...sides.map((i): Column => ({ title: `${measures[0].name} of ${entrants[i].name}`, kind: "figure" })),
     ...measures.map((measure): Column => ({
       title: sides.length > 0 ? "Difference" : measureTitle(measure),
@@ -82,13 +106,23 @@ function sideBySide({ entrants, measures }: Comparison, index: number, { details
     })),
   ];
   const rows = listable(shared, ({ gains }) => mean(gains.map(Math.abs))).map(({ id, diffs, gains }) => ({
-    status: mean(gains) > 0 ? "better on the whole" : mean(gains) < 0 ? "worse on the whole" : "neither",
+    status: mean(gains) > 0 ? "better on the whole" : mean(gains) < 0 ? "worse on the whole" : "the same",
     cells: [
       textCell(details.opener(id, items.flatMap((own) => own.get(id) ?? []))),
-      ...[0, index].map((i) => textCell(details.thumbnail(items[i].get(id)![0]), "pictures")),
+      ...pictures.map(({ entrant, from, to }) =>
+        textCell(details.thumbnails(items[entrant].get(id)![0]).slice(from, to), "pictures")
+      ),
       ...sides.map((_, side) => values[0][side].get(id) ?? null).map((value) => figureCell(value, fixed(value, 2))),
-      ...diffs.map((diff, m) => figureCell(diff, signed(diff ?? 0, decimalsFor(measures[m])).text, 2 * gains[m])),
+      ...diffs.map((diff, m) => figureCell(diff, signed(diff ?? 0, decimalsFor(measures[m])).text, 4 * gains[m])),
     ],
   }));
   return itemTable(columns, rows, shared.length);
+}
+
+/** Which of whose thumbnails each column shows. What the runs share, such as the ground truth, is shown once. */
+function pictureColumns(entrants: Entrant[], index: number) {
+  const each = (from: number) => [0, index].map((i) => ({ title: entrants[i].name, entrant: i, from, to: from + 1 }));
+  const { kind } = entrants[0].run;
+  if (kind === "judge") return [{ title: "Images", entrant: 0, from: 0, to: 2 }];
+  return kind === "a2ui" ? each(0) : [{ title: "Ground truth", entrant: 0, from: 0, to: 1 }, ...each(1)];
 }

@@ -7,6 +7,7 @@ import { judgeRows } from "../../judge/summary-table.ts";
 import { mean } from "../../math/describe.ts";
 import type { JudgeItem } from "../../runs/run.ts";
 import { histogram, intervalBar, reliabilityPlot } from "../charts.ts";
+import { figureCell } from "../item-table.ts";
 import { type Content, markup } from "../markup.ts";
 import { block, grid, tiles } from "../parts.ts";
 
@@ -17,12 +18,15 @@ export function judgeOverview(stats: JudgeStats, verdicts: readonly JudgeItem[],
   ) => [title, intervalBar(value, ci, [0, 1]), format(value), range(ci, format), n]);
   const confidences = verdicts.filter(({ error, confidence }) => !error && confidence > 0).map((v) => v.confidence);
   const plots = [
+    confusionMatrix(verdicts, stats.answers.map(({ answer }) => answer)),
     stats.calibration.length > 0 &&
-    markup`<div class="card metric"><header><h4>Calibration</h4></header>${reliabilityPlot(stats.calibration)}</div>`,
+    markup`<div class="card metric"><header><h4>Calibration</h4></header><p>A calibrated judge's dots lie on the diagonal</p>${
+      reliabilityPlot(stats.calibration)
+    }</div>`,
     confidences.length > 0 &&
     markup`<div class="card metric"><header><h4>Stated confidence</h4><strong>${
       percent(mean(confidences))
-    }</strong></header>
+    }</strong></header><p>The large figure and the line are the mean</p>
       ${histogram("Distribution of confidence", confidences, 1, mean(confidences))}</div>`,
   ];
   return [
@@ -39,22 +43,28 @@ export function judgeOverview(stats: JudgeStats, verdicts: readonly JudgeItem[],
     block(
       "Quality",
       "Calls that ended in an error count only in the error rate.",
-      markup`<div class="split">${
-        grid(["Measure", "", "Value", "95% interval", "n"], rows, 2)
-      }<div>${plots}</div></div>`,
+      [grid(["Measure", "", "Value", "95% interval", "n"], rows, 2), markup`<div class="cards panels">${plots}</div>`],
     ),
-    block("Labels against answers", null, confusionMatrix(verdicts, stats.answers.map(({ answer }) => answer))),
   ];
 }
 
-function confusionMatrix(verdicts: readonly JudgeItem[], answers: string[]): Content {
+/** A row a label and a column an answer, in the same order, tinted by each row's shares. */
+function confusionMatrix(verdicts: readonly JudgeItem[], commonest: string[]): Content {
   const byLabel = groupBy(verdicts.filter(({ error }) => !error), ({ meta }) => labelOf(meta));
-  const rows = [...byLabel].flatMap(([label, own]) => {
+  const labels = [...byLabel.keys()].filter((label) => label !== null).sort();
+  if (labels.length === 0 || labels.length > MAX_ANSWERS) return null;
+  const answers = [...new Set([...labels, ...commonest])];
+  const rows = labels.map((label) => {
+    const own = byLabel.get(label)!;
     const counts = groupBy(own, ({ answer }) => canonicalAnswer(answer));
-    const cell = (answer: string, n = counts.get(answer)?.length ?? 0) =>
-      answer === label ? markup`<b class="best">${n}</b>` : n;
-    return label === null ? [] : [[clipped(label, 40), ...answers.map((answer) => cell(answer))]];
+    const cells = answers.map((answer) => {
+      const n = counts.get(answer)?.length ?? 0;
+      return figureCell(n, String(n), (answer === label ? 1 : -1) * Math.sqrt(n / own.length));
+    });
+    return markup`<tr><th scope="row">${clipped(label, 20)}</th>${cells}</tr>`;
   });
-  const header = ["Label", ...answers.map((answer) => `answered ${clipped(answer, 20)}`)];
-  return rows.length > 0 && rows.length <= MAX_ANSWERS && markup`<div class="narrow">${grid(header, rows)}</div>`;
+  const head = answers.map((answer) => markup`<th scope="col">${clipped(answer, 20)}</th>`);
+  return markup`<div class="card metric"><header><h4>Labels against answers</h4></header>
+    <p>A row for each label, a column for each answer</p>
+    <div class="scroll"><table class="matrix"><tr><td></td>${head}</tr>${rows}</table></div></div>`;
 }

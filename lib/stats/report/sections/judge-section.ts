@@ -10,7 +10,7 @@ import type { JudgeItem, LoadedJudge } from "../../runs/run.ts";
 import type { Context } from "../context.ts";
 import { type Column, figureCell, itemTable, listable, textCell } from "../item-table.ts";
 import { type Content, markup } from "../markup.ts";
-import { badge, block, figures, notices, quoted, type Tone } from "../parts.ts";
+import { badge, block, cases, figures, notices, quoted, type Tone } from "../parts.ts";
 import { judgeOverview } from "./judge-overview.ts";
 
 const COLUMNS: Column[] = [
@@ -26,12 +26,8 @@ const COLUMNS: Column[] = [
 /** A `judge` run: its quality, its most confident mistakes and a table of its verdicts with their rationales. */
 export function judgeSection(run: LoadedJudge, context: Context): Content {
   const summary = summariseJudge(run, positiveLabel(run.items, context.positiveLabel));
-  const mistakes = new Set(
-    run.items.filter((v) => isCorrect(v) === false).sort((a, b) => b.confidence - a.confidence).slice(
-      0,
-      context.badPerMetric,
-    ),
-  );
+  const wrong = run.items.filter((verdict) => isCorrect(verdict) === false).sort((a, b) => b.confidence - a.confidence);
+  const mistakes = new Set(wrong.slice(0, context.badPerMetric));
   const listed = listable(run.items, (v) => mistakes.has(v) ? 2 : Number(["bad", "warn"].includes(statusOf(v)[1])));
   const views = new Map(
     listed.map((verdict) => [verdict, describeVerdict(run, verdict, mistakes.has(verdict), context)]),
@@ -61,7 +57,7 @@ export function judgeSection(run: LoadedJudge, context: Context): Content {
     summary.models.map((stats) =>
       judgeOverview(stats, run.items.filter((v) => v.model === stats.model), summary.positive_label)
     ),
-    block("Most confident mistakes", null, cards.length > 0 && markup`<div class="cards">${cards}</div>`),
+    block("Mistakes", "The wrong answers given with the most confidence.", cases(cards)),
     block(
       "Verdicts",
       "Choose an id for the whole reply, or a heading to sort.",
@@ -92,10 +88,10 @@ function answerBadges(verdict: JudgeItem): Content {
 
 /** Files a verdict's details, and gives its pictures and the start of its rationale. */
 function describeVerdict(run: LoadedJudge, verdict: JudgeItem, featured: boolean, context: Context) {
-  const { images = [], image_sha256, rationale, raw, error } = fullRecord(run, verdict) as JudgeRecord;
-  const hashes: unknown[] = Array.isArray(image_sha256) && verdict.swapped === undefined ? image_sha256 : [];
+  const { images = [], image_sha256: sent = [], rationale, raw, error } = fullRecord(run, verdict) as JudgeRecord;
+  const hashes = verdict.swapped ? [...sent].reverse() : sent;
   const pictures = images.map((path, i) =>
-    context.pictures.show({ path, sha256: hashes[i] as string | undefined }, `Image ${i + 1}`, { featured })
+    context.pictures.show({ path, sha256: hashes[i] }, `Image ${i + 1}`, { featured })
   );
   const captioned = figures(pictures.map((picture, i) => [basename(images[i]), picture]));
   const content = markup`<h4>${run.name} <small>${callName(verdict, true)}</small></h4>${captioned}
