@@ -6,6 +6,7 @@ import { examplesText } from "./cli/flags.ts";
 import { addA2uiEval } from "./a2ui-eval.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
+import { addJudgeBatch } from "./judge-batch.ts";
 import { addJudge } from "./judge.ts";
 import { addModels } from "./models.ts";
 import { addStats } from "./stats.ts";
@@ -24,6 +25,7 @@ const program = new Command("uieval")
   );
 addBench(program);
 addJudge(program);
+addJudgeBatch(program);
 addA2uiEval(program);
 addStats(program);
 addModels(program);

@@ -6,6 +6,8 @@ export { benchPair } from "./bench/bench-pair.ts";
 export { openPairScorer, type Pair, type PairOptions, type PairScorer } from "./bench/pair-scorer.ts";
 export type { SampleResult } from "./bench/sample-result.ts";
 export type { ScoringOptions } from "./bench/scoring/scorer.ts";
+export type { BatchOptions } from "./judge/batch/batch-run.ts";
+export { type BatchRequest, judgeBatch } from "./judge/judge-batch.ts";
 export { judge, type JudgeOptions } from "./judge/judge.ts";
 export { parseVerdict, type Verdict } from "./judge/parse-verdict.ts";
 export type { JudgeResult } from "./judge/result.ts";

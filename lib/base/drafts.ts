@@ -1,14 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
-import { errorCode } from "./errors.ts";
+import { HOST, isRunning } from "./processes.ts";
 import { removeFile } from "./remove-file.ts";
-import { sha256 } from "./sha256.ts";
 
-const HOST = sha256(hostname()).slice(0, 8);
 const DRAFT_NAME = /^\.uieval-(\w{8})-(\d+)-[\w-]{36}\.tmp$/;
 /** Whether another host's process lives can't be asked, so its draft is given this long. */
 const STALE_MS = 3_600_000;
@@ -30,12 +27,4 @@ export function isAbandonedDraft(path: string): boolean {
 export async function sweepDrafts(folder: string, { recursive = false } = {}): Promise<void> {
   const names = await readdir(folder, { recursive }).catch(() => []);
   await Promise.all(names.map((name) => join(folder, name)).filter(isAbandonedDraft).map(removeFile));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) !== "ESRCH";
-  }
 }

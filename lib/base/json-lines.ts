@@ -75,7 +75,8 @@ export function parseJsonItem<T>(where: string, text: string, schema: z.ZodType<
   return checkItem(where, raw, schema);
 }
 
-function checkItem<T>(where: string, raw: unknown, schema: z.ZodType<T>): JsonLine<T> {
+/** Checks a parsed value against a schema. */
+export function checkItem<T>(where: string, raw: unknown, schema: z.ZodType<T>): JsonLine<T> {
   if (nestsDeeper(raw, MAX_JSON_DEPTH)) return { where, error: `nested deeper than ${MAX_JSON_DEPTH} levels` };
   const result = schema.safeParse(raw, { error: ({ input }) => input === undefined ? "missing" : undefined });
   if (result.success) return { where, raw, value: result.data };

@@ -2,7 +2,7 @@ import process from "node:process";
 import { AuthenticationError, ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
 import { type Endpoint, type EndpointOptions, resolveEndpoint } from "../providers/endpoint.ts";
-import { loadEnvironment, type Variables } from "../providers/environment.ts";
+import { type Environment, loadEnvironment, type Variables } from "../providers/environment.ts";
 import type { Model } from "../providers/model.ts";
 import type { PriceOverrides } from "../providers/prices.ts";
 import { ProviderError } from "../providers/provider-error.ts";
@@ -62,7 +62,11 @@ export async function endpointFor(
   { provider }: Pick<Model, "provider">,
   options: Pick<JudgeOptions, "env" | "apiBase" | "apiKey">,
 ): Promise<Endpoint> {
-  return resolveEndpoint(provider, await loadEnvironment(options.env ?? process.env), options);
+  return resolveEndpoint(provider, await environmentOf(options), options);
+}
+
+export function environmentOf({ env = process.env }: Pick<JudgeOptions, "env">): Promise<Environment> {
+  return loadEnvironment(env);
 }
 
 /** Turns a refused key into the AuthenticationError that a missing one is. Any other error stays. */

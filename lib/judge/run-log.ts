@@ -101,8 +101,9 @@ export class RunLog {
     });
   }
 
-  /** Appends a result that was got earlier, unless it is the store's latest already. */
+  /** Appends a result that was got earlier, unless it is the store's latest already or would hide a verdict. */
   restore(result: JudgeResult, task: Task): void {
+    if (result.error && !task.fault && this.#replies.has(keyOf(task))) return;
     if (JSON.stringify(this.#latest.get(keyOf(task))?.result) !== JSON.stringify(result)) this.save(result, task);
   }
 

@@ -24,6 +24,16 @@ export function meanAgreement(results: readonly JudgeResult[]): number | null {
   return shares.length > 0 ? shares.reduce((sum, share) => sum + share, 0) / shares.length : null;
 }
 
+/** Adds each request's vote to its results, of which a whole request has `calls`. They must lie together, in order. */
+export function withVotes(results: readonly JudgeResult[], calls: number): (JudgeResult & Partial<Vote>)[] {
+  return calls === 1 ? [...results] : [...groupBy(results, ({ id }) => id).values()].flatMap(voted);
+}
+
+function voted(group: JudgeResult[]): (JudgeResult & Vote)[] {
+  const vote = voteOf(group);
+  return group.map((result) => ({ ...result, ...vote }));
+}
+
 /** Holds results back until their request has all of its `calls`, so that each can carry the request's vote. */
 export class Ballots {
   readonly #calls: number;
@@ -49,7 +59,6 @@ export class Ballots {
   #close(id: string): (JudgeResult & Vote)[] {
     const group = this.#open.get(id)!.sort((a, b) => a.repeat - b.repeat);
     this.#open.delete(id);
-    const vote = voteOf(group);
-    return group.map((result) => ({ ...result, ...vote }));
+    return voted(group);
   }
 }

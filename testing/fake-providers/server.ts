@@ -3,6 +3,10 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { anthropicBatchRoutes } from "./batch/anthropic.ts";
+import { geminiBatchRoutes } from "./batch/gemini.ts";
+import { type BatchOptions, Jobs } from "./batch/jobs.ts";
+import { openaiBatchRoutes } from "./batch/openai.ts";
 import { type LiveOptions, liveRoutes } from "./live.ts";
 import { DIALECTS, FakeModels } from "./models.ts";
 import type { Outcome, Route, Step } from "./route.ts";
@@ -10,7 +14,7 @@ import type { Api, Script } from "./script.ts";
 
 export const KEYS = { openai: "fake-openai-key", anthropic: "fake-anthropic-key", gemini: "fake-gemini-key" };
 
-export interface FakeOptions extends LiveOptions {
+export interface FakeOptions extends LiveOptions, BatchOptions {
   /** Decides each reply; by default, a verdict of "yes". */
   reply?: Script;
   /** Asked before and after each request is handled. What it returns takes the place of the response. */
@@ -32,7 +36,9 @@ export type Fake = Awaited<ReturnType<typeof startFake>>;
 /** Serves OpenAI, Anthropic, Gemini and a compatible server on one loopback port. It shares no code with the product. */
 export async function startFake(options: FakeOptions = {}) {
   const models = new FakeModels((call) => options.reply?.(call), options.keepCalls ?? true);
-  const routes = liveRoutes(models, options);
+  const jobs = new Jobs(models, options);
+  const batchRoutes = [openaiBatchRoutes, anthropicBatchRoutes, geminiBatchRoutes].flatMap((routes) => routes(jobs));
+  const routes = [...liveRoutes(models, options), ...batchRoutes];
   const exchanges: Exchange[] = [];
   const load = { now: 0, peak: 0 };
 
@@ -68,10 +74,11 @@ export async function startFake(options: FakeOptions = {}) {
       GEMINI_API_KEY: KEYS.gemini,
       GOOGLE_GEMINI_BASE_URL: url,
     },
-    /** `reply` and `intercept` may be replaced while it runs. */
+    /** `reply`, `fate` and `intercept` may be replaced while it runs. */
     options,
     calls: models.calls,
     ledger: models.ledger,
+    jobs: jobs.all,
     exchanges,
     /** Requests being handled: now, and at most. */
     load,

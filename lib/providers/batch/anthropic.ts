@@ -4,7 +4,7 @@ import { z } from "zod";
 import { anthropicClient, messagesFormat } from "../anthropic.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model } from "../model.ts";
-import { parseBody, parseShape, reportedFault } from "../reported-fault.ts";
+import { parseBody, reportedFault } from "../reported-fault.ts";
 import { type BatchApi, downloadedLines, type JobState, outcomeOf } from "./batch-api.ts";
 
 type Job = Anthropic.Messages.MessageBatch;
@@ -26,7 +26,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     // Behind a gateway, the URL that the job names would go around it.
     const isOurs = results_url?.startsWith(`${endpoint.baseUrl}/`);
     const response = await client.get(isOurs ? results_url! : `${PATH}/${id}/results`, { signal }).asResponse();
-    for await (const line of downloadedLines(response)) yield parseShape(line, resultLine);
+    yield* downloadedLines(response, resultLine);
   }
 
   async function carriesLabel(job: Job, label: string, signal: AbortSignal): Promise<boolean> {
@@ -56,11 +56,11 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       };
     },
 
-    async find({ label, count, marker }, signal) {
+    async find({ label, count, marker, known }, signal) {
       const candidates = [];
       for await (const listed of batches.list({ limit: 100 }, { signal })) {
         if (listed.id === marker) break;
-        if (listed.archived_at || sizeOf(listed) !== count) continue;
+        if (listed.archived_at || known.includes(listed.id) || sizeOf(listed) !== count) continue;
         const job = await batches.retrieve(listed.id, {}, { signal });
         if (job.processing_status !== "ended") candidates.push(job.id);
         else if (await carriesLabel(job, label, signal)) return { id: job.id };

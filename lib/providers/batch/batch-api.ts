@@ -1,5 +1,7 @@
-import { splitLines } from "../../base/lines.ts";
+import type { z } from "zod";
 import { MAX_TEXT_BYTES } from "../../base/input.ts";
+import { parseJsonItem } from "../../base/json-lines.ts";
+import { splitLines } from "../../base/lines.ts";
 import { blockAsReply } from "../connect.ts";
 import { ProviderError } from "../provider-error.ts";
 import type { ModelReply, ModelRequest } from "../provider.ts";
@@ -24,7 +26,7 @@ export interface NewJob {
 export interface PreparedJob {
   /** What helps to find the job again, besides its label. */
   marker?: string;
-  /** Creates the job, which is what costs money, and gives its id. Never call it twice. */
+  /** Creates the job, which is what costs money, and gives its id. Call it again only if that is known to have failed. */
   create(signal: AbortSignal): Promise<string>;
 }
 
@@ -33,6 +35,8 @@ export interface LostJob {
   label: string;
   count: number;
   marker?: string;
+  /** The ids of our other jobs. */
+  known: string[];
 }
 
 /** `candidates` are running jobs that could be it. With none, and no `id`, the provider doesn't have it. */
@@ -85,11 +89,21 @@ export function outcomeOf(key: string, read: () => ModelReply): ItemOutcome {
   }
 }
 
-/** Streams a download of JSON lines. A line that is cut short throws, so that the download is tried again. */
-export async function* downloadedLines(response: Response): AsyncGenerator<unknown> {
-  if (!response.body) return;
-  for await (const { bytes } of splitLines(response.body, MAX_TEXT_BYTES)) {
+/**
+ * Streams a download of JSON lines. A bad line costs only its own item; but if the last is cut short, or none is good,
+ * it throws, so that the download is tried again.
+ */
+export async function* downloadedLines<T>({ body }: Response, schema: z.ZodType<T>): AsyncGenerator<T> {
+  let [good, bad] = [0, ""];
+  for await (const { bytes, ended } of body ? splitLines(body, MAX_TEXT_BYTES) : []) {
     const text = String(bytes).trim();
-    if (text !== "") yield JSON.parse(text);
+    if (text === "") continue;
+    const line = parseJsonItem("", text, schema);
+    if (line.error === undefined) {
+      good++;
+      yield line.value;
+    } else if (ended) bad = line.error;
+    else throw new ProviderError("bad_response", "the results are cut short");
   }
+  if (bad && good === 0) throw new ProviderError("bad_response", `the results are not this API's: ${bad}`);
 }

@@ -122,7 +122,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
           }
           if (!output?.responsesFile) return;
           const download = await get(`${output.responsesFile}:download?alt=media`, signal);
-          for await (const line of downloadedLines(download)) yield itemOutcome(parseShape(line, fileLine));
+          for await (const line of downloadedLines(download, fileLine)) yield itemOutcome(line);
         },
       };
     },

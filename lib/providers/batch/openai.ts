@@ -5,7 +5,7 @@ import type { Model } from "../model.ts";
 import { chatFormat } from "../openai-compatible.ts";
 import { openaiClient, responsesFormat } from "../openai.ts";
 import type { WireFormat } from "../provider.ts";
-import { parseBody, parseShape, reportedFault } from "../reported-fault.ts";
+import { parseBody, reportedFault } from "../reported-fault.ts";
 import { type BatchApi, downloadedLines, type ItemOutcome, type JobState, outcomeOf } from "./batch-api.ts";
 
 const LABEL_KEY = "uieval_job";
@@ -87,8 +87,8 @@ async function* results(
 ): AsyncGenerator<ItemOutcome> {
   for (const file of files) {
     if (!file) continue;
-    for await (const line of downloadedLines(await client.files.content(file, { signal }))) {
-      const { custom_id: key, response, error } = parseShape(line, resultLine);
+    for await (const line of downloadedLines(await client.files.content(file, { signal }), resultLine)) {
+      const { custom_id: key, response, error } = line;
       // The job's state says why such an item has no reply.
       if (error?.code === "batch_expired" || error?.code === "batch_cancelled") continue;
       yield outcomeOf(key, () => {

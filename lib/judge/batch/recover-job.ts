@@ -1,0 +1,53 @@
+import { UievalError } from "../../base/errors.ts";
+import type { Lookup } from "../../providers/batch/batch-api.ts";
+import { ProviderError } from "../../providers/provider-error.ts";
+import { REAL_CLOCK } from "../../ratelimit/clock.ts";
+import type { Job } from "./manifest.ts";
+import type { Session } from "./session.ts";
+
+/** A provider may still be digesting a create whose sender has gone, so absence is believed only on a second look. */
+const SECOND_LOOK = { polls: 3, leastMs: 2000, mostMs: 60_000 };
+
+/**
+ * Finds out whether a job whose id was never saved exists: it gets its id, or is dropped from the manifest. If running
+ * jobs could be it, it stays as it is, with the way to settle it as its `fault`.
+ */
+export async function recoverJob(session: Session, job: Job): Promise<void> {
+  const { books, pollMs, signal, reporter } = session;
+  let found = await lookUp(session, job);
+  if (found.id === undefined && found.candidates.length === 0) {
+    const waitMs = Math.min(Math.max(SECOND_LOOK.polls * pollMs, SECOND_LOOK.leastMs), SECOND_LOOK.mostMs);
+    reporter.log("info", `the job ${job.label} is not listed; looking once more in ${waitMs / 1000} s`);
+    await REAL_CLOCK.sleep(waitMs, signal);
+    found = await lookUp(session, job);
+  }
+  if (found.id !== undefined) {
+    reporter.log("info", `found the job ${found.id}, whose id had not been saved`);
+    Object.assign(job, { id: found.id, state: "running", fault: undefined });
+    return books.save();
+  }
+  if (found.candidates.length === 0) return books.drop(job);
+  const fault = `${undecided(job)}: it may be ${found.candidates.join(" or ")}, which will show when that ends. ` +
+    `Nothing is submitted again meanwhile. ${waysOut(job)}`;
+  if (job.fault !== fault) reporter.log("warn", job.fault = fault);
+}
+
+/** Asks the provider once. Jobs that the manifest knows by id are not candidates. */
+export async function lookUp({ books, remote }: Session, job: Job): Promise<Lookup> {
+  const known = books.manifest.jobs.flatMap(({ id }) => id ?? []);
+  const lost = { label: job.label, marker: job.marker, count: job.calls.length, known };
+  return await remote.call((signal) => remote.api.find(lost, signal)).catch((error) => {
+    if (!(error instanceof ProviderError) || error.fatal) throw error;
+    throw new UievalError(
+      `${undecided(job)}, since listing jobs failed (${error.message}). Run again. ${waysOut(job)}`,
+    );
+  });
+}
+
+function undecided({ label, calls, at }: Job): string {
+  return `cannot tell whether the job ${label} (${calls.length} requests, ${at}) was created`;
+}
+
+function waysOut({ label }: Job): string {
+  return `To settle it, look in the provider's console, and pass --adopt JOB_ID if it is there or --abandon ${label} if not`;
+}

@@ -1,0 +1,51 @@
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { attempt } from "../../providers/attempt.ts";
+import type { BatchApi } from "../../providers/batch/batch-api.ts";
+import { connectBatch } from "../../providers/batch/connect-batch.ts";
+import type { Endpoint } from "../../providers/endpoint.ts";
+import { explainFatal } from "../../providers/explain-fatal.ts";
+import type { Model } from "../../providers/model.ts";
+import { ProviderError } from "../../providers/provider-error.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../ratelimit/limited-model.ts";
+import { retry } from "../../ratelimit/retry.ts";
+
+/** The slowest transfer that is not timed out. */
+const BYTES_PER_MS = 100;
+
+export interface RemoteOptions {
+  timeout?: number;
+  maxRetries?: number;
+  signal?: AbortSignal;
+  reporter?: Reporter;
+}
+
+type Exchange<T> = (signal: AbortSignal) => Promise<T>;
+
+/** A provider's batch endpoints, with the timeouts and retries that go around them. */
+export interface Remote {
+  api: BatchApi;
+  model: Model;
+  /** One try, with more time for `bytes` of transfer. */
+  once<T>(exchange: Exchange<T>, bytes?: number): Promise<T>;
+  /** For what is free and safe to repeat. */
+  call<T>(exchange: Exchange<T>, bytes?: number): Promise<T>;
+  retry<T>(action: () => Promise<T>): Promise<T>;
+}
+
+export async function connectRemote(model: Model, endpoint: Endpoint, options: RemoteOptions): Promise<Remote> {
+  const { timeout = DEFAULT_TIMEOUT_SECONDS, maxRetries, signal, reporter = SILENT } = options;
+  const onRetry = ({ message }: ProviderError, ms: number) =>
+    reporter.log("verbose", `${message}; trying again in ${(ms / 1000).toFixed(1)} s`);
+  const remote: Remote = {
+    api: await connectBatch(model, endpoint),
+    model,
+    once: (exchange, bytes = 0) =>
+      attempt(endpoint, exchange, { timeoutMs: timeout * 1000 + Math.floor(bytes / BYTES_PER_MS), signal })
+        .catch((error) => {
+          throw error instanceof ProviderError && error.fatal ? explainFatal(model, error) : error;
+        }),
+    call: (exchange, bytes) => remote.retry(() => remote.once(exchange, bytes)),
+    retry: (action) => retry(action, { maxRetries, signal, onRetry }),
+  };
+  return remote;
+}
