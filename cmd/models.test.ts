@@ -43,6 +43,7 @@ test("list and --offline never touch the network", async () => {
   const pulled = await uieval(["models", "pull", "--cuda", "--offline"], { env });
   expect(pulled.code).toBe(2);
   expect(pulled.stderr).toMatch(/craft_mlt_25k.pth: .*--offline[^]*CUDA/);
+  expect((await uieval(["models", "pull"], { env: { ...env, UIEVAL_OFFLINE: "1" } })).code).toBe(2);
   expect(server.requests).toEqual([]);
 });
 

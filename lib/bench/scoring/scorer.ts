@@ -26,9 +26,9 @@ export interface ScoringOptions {
   device?: Device;
   /** Default: as many as the job's cores and memory allow, at most 4. */
   workers?: number;
-  /** A folder of network weights, to look in first. */
+  /** A folder of network weights, to look in first. Default: `UIEVAL_WEIGHTS`. */
   weights?: string;
-  /** Never download weights. */
+  /** Never download weights. Default: whether `UIEVAL_OFFLINE` is 1. */
   offline?: boolean;
   /** Gives the cache's place and Slurm's limits. Default: the process's environment. */
   env?: NodeJS.ProcessEnv;

@@ -12,7 +12,7 @@ import { extract, WrongContent } from "./extract.ts";
 import { type Patience, transfer } from "./transfer.ts";
 
 export interface DownloadOptions {
-  /** Never touch the network. */
+  /** Never touch the network. Default: whether `UIEVAL_OFFLINE` is 1. */
   offline?: boolean;
   /** Gives the mirrors, the cache and the Python tool's folders. Default: the process's environment. */
   env?: NodeJS.ProcessEnv;
@@ -33,7 +33,8 @@ const POLL_MS = 100;
  */
 export async function download(release: Release, dir: string, options: DownloadOptions = {}): Promise<void> {
   const { reporter = SILENT, env = process.env, signal, patience = PATIENCE } = options;
-  if (options.offline) throw new UievalError("it is not on this machine, and --offline forbids downloading it");
+  const { offline = /^(1|true|yes)$/i.test(env.UIEVAL_OFFLINE ?? "") } = options;
+  if (offline) throw new UievalError("it is not on this machine, and --offline forbids downloading it");
   const { url, shown } = addressOf(release, env);
   const label = basename(release.path);
   const partPath = join(dir, `.${label}.part`);

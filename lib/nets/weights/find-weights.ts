@@ -23,7 +23,7 @@ export interface MissingWeights {
 }
 
 export interface FindOptions extends DownloadOptions {
-  /** A folder to look in first. It is only read. */
+  /** A folder to look in first. It is only read. Default: `UIEVAL_WEIGHTS`. */
   weights?: string;
   /** Where downloads go, instead of the cache. */
   downloadTo?: string;
@@ -37,8 +37,9 @@ export async function findWeights(
   names: readonly WeightName[],
   options: FindOptions = {},
 ): Promise<{ files: WeightFiles; missing: MissingWeights[] }> {
-  const { env = process.env, reporter = SILENT, downloadTo = weightsCache(env) } = options;
-  const chosen = options.weights && names.length > 0 && await chosenFolder(options.weights);
+  const { env = process.env, reporter = SILENT, weights = env.UIEVAL_WEIGHTS, downloadTo = weightsCache(env) } =
+    options;
+  const chosen = weights && names.length > 0 && await chosenFolder(weights);
   const paths = await Promise.all(
     names.map(async (name) => chosen && await locateIn(chosen, name) || await locateCached(name, env, reporter)),
   );
@@ -53,7 +54,7 @@ export async function findWeights(
     } catch (error) {
       options.signal?.throwIfAborted();
       const get = `${release.zipped ? "Unzip" : "Fetch"} ${addressOf(release, env).shown}`;
-      const put = options.downloadTo ?? `${downloadTo} (under UIEVAL_CACHE), or a folder given by --weights`;
+      const put = options.downloadTo ?? `${downloadTo} (set UIEVAL_CACHE to move it), or a folder given by --weights`;
       missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${get} into ${put}.` });
     }
   }

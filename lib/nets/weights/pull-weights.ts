@@ -13,7 +13,7 @@ export async function pullWeights(dir: string, options: FindOptions = {}): Retur
   const to = resolve(dir);
   const paths = await Promise.all(WEIGHT_NAMES.map((name) => locateIn(to, name)));
   // UIEVAL_WEIGHTS may well name the folder that is about to be made.
-  const weights = options.weights && resolve(options.weights) !== to ? options.weights : undefined;
+  const weights = options.weights && resolve(options.weights) !== to ? options.weights : "";
   const found = await findWeights(WEIGHT_NAMES.filter((_, i) => !paths[i]), { ...options, weights, downloadTo: to });
   const files: WeightFiles = {};
   for (const [i, name] of WEIGHT_NAMES.entries()) {

@@ -132,5 +132,8 @@ function networkFault(error: unknown): string {
   if (/ENOTFOUND|EAI_AGAIN|ESERVFAIL/.test(code)) return "the host's name could not be resolved";
   if (/ECONNREFUSED|ConnectionRefused|FailedToOpenSocket|ENETUNREACH/.test(code)) return "could not connect";
   if (/ECONNRESET|UND_ERR_SOCKET/.test(code)) return "the connection closed early";
+  if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/.test(code)) {
+    return `${reasonOf(fault)} (behind a proxy that inspects TLS, name its certificate in NODE_EXTRA_CA_CERTS)`;
+  }
   return reasonOf(fault);
 }
