@@ -5,7 +5,7 @@ export DO_NOT_TRACK := 1
 SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 
-.PHONY: bench build npm-package release demo test test-setup check fmt
+.PHONY: bench build npm-package release docs demo test test-install test-setup check fmt
 
 build: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/bun scripts/build.ts
@@ -18,6 +18,9 @@ dist/npm/THIRD-PARTY-LICENSES.txt: node_modules/.package-lock.json $(A2UI_PAGE) 
 release: build
 	$(BIN)/bun scripts/release.ts
 
+docs: build
+	$(BIN)/bun scripts/command-reference.ts > docs/cli.md
+
 # Scores copies of five sample widgets, with whichever metrics' weights can be had.
 demo: build
 	@mkdir -p results/demo/gt results/demo/widgets
@@ -26,8 +29,13 @@ demo: build
 	dist/uieval bench --gt_dir results/demo/gt --pred_dir results/demo/widgets --metrics available --store results/demo/store --force
 	@echo "Each widget's scores and pictures are in results/demo/widgets/image_*/, and the workbooks in results/demo/widgets/.analysis/."
 
-test: check build test-setup
+test: check build npm-package test-setup
 	$(BIN)/bun test --parallel --timeout 180000
+
+# Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
+# ONLY=WORDS keeps to the tests with those words in their name.
+test-install: release test-setup
+	$(BIN)/bun test --timeout 900000 --test-name-pattern "$(ONLY)" ./testing/install.ts
 
 test-setup: node_modules/.package-lock.json
 	$(BIN)/bun scripts/require-browser.ts

@@ -17,6 +17,7 @@ await Bun.build({
   outdir: OUT,
   target: "node",
   splitting: true,
+  minify: { keepNames: true },
   // All in one folder, as the worker and the assets are found beside the running module.
   naming: { entry: "[name].js", chunk: "chunk-[hash].js", asset: "[name]-[hash].[ext]" },
   external: Object.keys(manifest.dependencies),

@@ -1,6 +1,6 @@
-// Packs dist/uieval, the manual and the licences into dist/release/uieval-VERSION-PLATFORM.tar.gz, with its checksum.
+// Packs dist/uieval, the manual, the Slurm scripts and the licences into dist/release/uieval-VERSION-PLATFORM.tar.gz, with its checksum.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { sha256 } from "../lib/base/sha256.ts";
@@ -13,7 +13,7 @@ const staged = join(OUT, name);
 
 rmSync(staged, { recursive: true, force: true });
 cpSync("dist/uieval", join(staged, "uieval"));
-for (const path of ["LICENSE", "README.md", "docs", "examples"].filter(existsSync)) {
+for (const path of ["LICENSE", "README.md", "docs", "scripts/slurm"]) {
   cpSync(path, join(staged, path), { recursive: true });
 }
 writeFileSync(join(staged, "THIRD-PARTY-LICENSES.txt"), thirdPartyLicenses());

@@ -1,0 +1,86 @@
+// The rules of docs/architecture.md, checked on the source.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "bun:test";
+import { ROOT } from "./cli.ts";
+
+/** A part may import from itself and from the rows above its own. */
+const LAYERS = [
+  ["base"],
+  ["image", "packaging", "browser", "providers"],
+  ["nets", "ratelimit"],
+  ["ocr"],
+  ["metrics"],
+  ["store", "samples"],
+  ["stats"],
+  ["bench", "judge", "a2ui", "doctor"],
+  ["mod.ts", "cmd"],
+];
+
+const SOURCES = new Map(
+  ["cmd", "lib"].flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((name) => join(top, name)))
+    .filter((path) => path.endsWith(".ts") && !path.endsWith(".test.ts"))
+    .map((path) => [path, readFileSync(join(ROOT, path), "utf8").replace(/^#!.*/, "")]),
+);
+
+const target = (from, specifier) => specifier.startsWith(".") ? join(dirname(from), specifier) : specifier;
+
+/** Every import of the project, types and `import()` included, as [file, what it imports]. */
+const IMPORTS = [...SOURCES].flatMap(([path, source]) =>
+  [...source.matchAll(/(?:^(?:import|export|\}) [^"\n]*from |^import |\bimport\(\s*)"([^"]+)"/gm)]
+    .map(([, specifier]) => [path, target(path, specifier)])
+);
+
+/** What is loaded as soon as a file is. */
+function eagerImports(path) {
+  return new Bun.Transpiler({ loader: "ts" }).scanImports(SOURCES.get(path) ?? "")
+    .filter(({ kind }) => kind === "import-statement").map((found) => target(path, found.path));
+}
+
+/** All that loading a file leads to, which includes the file itself only if there is a cycle. */
+function loadedWith(path) {
+  const loaded = new Set(EAGER.get(path));
+  for (const next of loaded) for (const further of EAGER.get(next) ?? []) loaded.add(further);
+  return loaded;
+}
+const EAGER = new Map([...SOURCES.keys()].map((path) => [path, eagerImports(path)]));
+
+test("imports point one way, from commands to features to foundations", () => {
+  const part = (path) => path.split("/")[path.startsWith("lib/") ? 1 : 0];
+  const layer = (path) => LAYERS.findIndex((parts) => parts.includes(part(path)));
+  expect([...SOURCES.keys()].filter((path) => layer(path) < 0)).toEqual([]);
+  const between = IMPORTS.filter(([from, to]) => to.endsWith(".ts") && part(from) !== part(to));
+  expect(between.length).toBeGreaterThan(100);
+  expect(between.filter(([from, to]) => layer(to) < 0 || layer(to) >= layer(from))).toEqual([]);
+});
+
+test("no file leads back to itself", () => {
+  expect([...SOURCES.keys()].filter((path) => loadedWith(path).has(path))).toEqual([]);
+});
+
+test("every file is imported, but for the entry points", () => {
+  const imported = new Set(IMPORTS.map(([, to]) => to));
+  expect([...SOURCES.keys()].filter((path) => !imported.has(path)).sort())
+    .toEqual(["cmd/main.ts", "lib/a2ui/render/page/main.ts", "lib/mod.ts", "lib/packaging/asset-unpacker.ts"]);
+});
+
+test.each([
+  ["a provider's SDK", /^(openai|@anthropic-ai\/sdk|@google\/genai)\b/, /^lib\/providers\//],
+  ["ONNX Runtime", /^onnxruntime-node/, /^lib\/(nets|packaging)\//],
+  ["the terminal's packages", /^(commander|cli-progress)$/, /^cmd\//],
+])("only one part imports %s", (_, packages, home) => {
+  const importers = IMPORTS.filter(([, to]) => packages.test(to)).map(([from]) => from);
+  expect(importers).not.toBeEmpty();
+  expect(importers.filter((path) => !home.test(path))).toEqual([]);
+});
+
+test("the library neither prints nor exits, and needs no Bun", () => {
+  const forbidden = /(?<![#.\w])console\.\w+\(|\bprocess\.(exit|exitCode|stdout|stderr)\b|\bBun\.\w/;
+  const offenders = [...SOURCES].filter(([path, source]) => path.startsWith("lib/") && forbidden.test(source));
+  // The worker is a process of its own.
+  expect(offenders.map(([path]) => path)).toEqual(["lib/bench/pool/bench-worker.ts"]);
+});
+
+test("--help loads no package but commander", () => {
+  expect([...loadedWith("cmd/main.ts")].filter((name) => !/^node:|\.(ts|json)$/.test(name))).toEqual(["commander"]);
+});

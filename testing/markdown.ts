@@ -1,0 +1,9 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./cli.ts";
+
+/** The code blocks of one language in a page of the manual. */
+export function codeBlocks(page, language) {
+  const blocks = readFileSync(join(ROOT, page), "utf8").matchAll(/^```(\w*)\n([^]*?)^```/gm);
+  return [...blocks].filter((block) => block[1] === language).map((block) => block[2]);
+}
