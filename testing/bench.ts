@@ -18,7 +18,7 @@ export async function benchFolders(count, size) {
 }
 
 /** The quickest batch run of those folders. Later flags override these, but `--metrics` adds up. */
-function batchArgs(flags) {
+export function batchArgs(flags) {
   const metrics = flags.includes("--metrics") ? [] : ["--metrics", "fast"];
   const minimal = flags.includes("--pictures") ? [] : ["--minimal"];
   const rest = flags.filter((flag) => flag !== "--pictures");
@@ -53,8 +53,9 @@ export async function until(condition) {
 
 /** The ids of the live processes, each `{pid, parent}`, that `select` accepts. */
 export function liveProcesses(select) {
-  const rows = spawnSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" }).stdout.trim().split("\n");
-  return rows.map((row) => row.trim().split(/\s+/)).filter(([, , state]) => !state.startsWith("Z"))
+  const ps = spawnSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" });
+  return ps.stdout.trim().split("\n").map((row) => row.trim().split(/\s+/))
+    .filter(([pid, , state]) => Number(pid) !== ps.pid && !state.startsWith("Z"))
     .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) })).filter(select).map(({ pid }) => pid);
 }
 

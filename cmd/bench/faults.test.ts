@@ -1,10 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { expect, test } from "bun:test";
 import { seededRandom } from "../../lib/base/random.ts";
-import { benchFolders, benchIn, liveProcesses, snapshot, startBench, until } from "../../testing/bench.ts";
-import { uieval } from "../../testing/cli.ts";
+import { batchArgs, benchFolders, benchIn, liveProcesses, snapshot, startBench, until } from "../../testing/bench.ts";
+import { BINARY, ROOT, uieval } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
 import { filesUnder, widget } from "../../testing/widgets.ts";
 
@@ -68,6 +69,25 @@ test("kill -9 at seeded points, then a rerun, equals a clean run", async () => {
   }
   expect(await benchIn(killed)).toMatchObject({ code: 0, stdout });
   expect(await snapshot(killed)).toEqual(await snapshot(clean));
+});
+
+test("a disk that fills is a clear error that leaves no part of a file, and a rerun equals a clean run", async () => {
+  const [clean, full] = [await benchFolders(2), await benchFolders(2)];
+  const flags = ["--pictures", "--metrics", "ssim"];
+  await benchIn(clean, ...flags);
+  // Like a full disk, a limit on the size of files fails a write part of the way. Only the pictures are over it.
+  const limited = ["-c", `trap '' XFSZ; ulimit -f 8; exec "$@"`, "sh", BINARY, ...batchArgs(flags)];
+  const env = { UIEVAL_CACHE: join(ROOT, ".cache/test") };
+  expect(spawnSync("/bin/sh", limited, { cwd: full, env, encoding: "utf8" })).toMatchObject({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/error: cannot write .*ssim.png: /),
+  });
+  expect(filesUnder(join(full, "pred")).filter((path) => !/(output.png|meta.json|samples.json)$/.test(path))).toEqual(
+    [],
+  );
+  await benchIn(full, ...flags);
+  expect(await snapshot(full)).toEqual(await snapshot(clean));
 });
 
 test("workers end with a parent that is killed", async () => {

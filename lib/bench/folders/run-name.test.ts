@@ -1,0 +1,24 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "bun:test";
+import { scratch } from "../../../testing/cli.ts";
+import { claimRunName } from "./run-name.ts";
+
+test("folders of one name get different runs, and each keeps its own", () => {
+  const dir = scratch();
+  const folders = ["a/out", "b/out", "c/b/out"].map((path) => join(dir, path));
+  for (const folder of folders) mkdirSync(folder, { recursive: true });
+  const claim = (folder) => claimRunName(join(dir, "store"), folder);
+  const names = folders.map(claim);
+  expect(names).toEqual(["out", "b-out", expect.stringMatching(/^out-\w{8}$/)]);
+  expect(folders.toReversed().map(claim)).toEqual(names.toReversed());
+});
+
+test("a name that the user chose is used as it is, and no other folder then takes it by default", () => {
+  const dir = scratch();
+  const [first, second] = ["first", "models/best"].map((path) => join(dir, path));
+  for (const folder of [first, second]) mkdirSync(folder, { recursive: true });
+  expect(claimRunName(join(dir, "store"), first, "best")).toBe("best");
+  expect(claimRunName(join(dir, "store"), second)).toBe("models-best");
+  expect(claimRunName(join(dir, "store"), second, "best")).toBe("best");
+});
