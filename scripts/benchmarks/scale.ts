@@ -44,6 +44,7 @@ console.log(textTable([
   ["nine metrics, 120x80", `${FEW} pairs`, `${MANY} pairs`, "ratio"],
   ...Object.keys(few).flatMap((step) => [
     row(`${step}: time`, "s", 1, [few, many].map((runs) => runs[step].seconds)),
+    row(`${step}: CPU time`, "s", 1, [few, many].map((runs) => runs[step].cpuSeconds)),
     row(`${step}: largest process`, "MB", 0, [few, many].map((runs) => runs[step].peakBytes / 1e6)),
   ]),
 ]));

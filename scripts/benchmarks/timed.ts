@@ -4,6 +4,8 @@ import process from "node:process";
 export interface Timing {
   /** From start to exit. */
   seconds: number;
+  /** Of the process and its children. A busy machine moves it less. */
+  cpuSeconds: number;
   /** The greatest resident memory of the process or of any one of its children. */
   peakBytes: number;
   stdout: string;
@@ -23,7 +25,8 @@ export async function timed(command: string[], { cwd, env }: TimedOptions = {}):
   const code = await child.exited;
   const seconds = (performance.now() - start) / 1000;
   if (code !== 0) throw new Error(`${command.join(" ")} ended with ${code}:\n${(await stderr).slice(-2000)}`);
-  return { seconds, peakBytes: Number(child.resourceUsage()!.maxRSS), stdout: await stdout };
+  const { cpuTime, maxRSS } = child.resourceUsage()!;
+  return { seconds, cpuSeconds: Number(cpuTime.total) / 1e6, peakBytes: Number(maxRSS), stdout: await stdout };
 }
 
 /** The run of middle duration among `count`, after one that warms the file cache. */
