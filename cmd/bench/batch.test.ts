@@ -40,6 +40,25 @@ test("a run writes each sample's scores, facts and pictures, the tables and the 
   expect(await readWorkbook(join(dir, "pred/evaluation.xlsx"))).toEqual(table);
 });
 
+test("the report takes the published package's flags, and a minimal run leaves no old one behind", async () => {
+  const dir = await benchFolders(2);
+  const report = join(dir, "pred/.analysis/report.html");
+  await benchIn(
+    dir,
+    "--pictures",
+    "--metrics",
+    "ssim",
+    "--bad_per_metric",
+    7,
+    "--catastrophic_min=3",
+    "--bad_workers",
+    8,
+  );
+  expect(readFileSync(report, "utf8")).toMatch(/up to 7 of its worst .* on 3 lists/);
+  await benchIn(dir);
+  expect(existsSync(report)).toBe(false);
+});
+
 test("each bad image costs its own sample, by name", async () => {
   const dir = await benchFolders(7);
   put(join(dir, "gt/gt_0002.png"), "not an image");

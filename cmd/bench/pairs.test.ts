@@ -5,7 +5,7 @@ import process from "node:process";
 import { expect, test } from "bun:test";
 import { readRecords } from "../../lib/store/reader.ts";
 import { benchFolders, until } from "../../testing/bench.ts";
-import { BINARY, parseLines, ROOT, start, uieval } from "../../testing/cli.ts";
+import { BINARY, parseLines, ROOT, scratch, start, uieval } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
 
 const FLAGS = ["--metrics", "fast", "--offline", "--workers", 1];
@@ -66,6 +66,15 @@ test("a file's paths are relative to it, and its pairs can be sharded, recorded 
   expect([code, parseLines(stdout).map(({ id }) => id).sort()]).toEqual([0, ["1", "3"]]);
   expect(await readRecords(store, "bench", { run: "rl" })).toHaveLength(2);
   expect((await uieval(["bench", "--pairs", file, ...FLAGS, "--fail-if", "ssim < 1"])).code).toBe(3);
+});
+
+test("an empty file is exit 2, but a client may hang up without asking", async () => {
+  const empty = put(join(scratch(), "pairs.jsonl"), "\n");
+  expect(await uieval(["bench", "--pairs", empty, ...FLAGS])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("holds no pairs"),
+  });
+  expect(await uieval(["bench", "--pairs", "-", ...FLAGS])).toMatchObject({ code: 0, stdout: "", stderr: "" });
 });
 
 test("the manual's Python client scores a batch larger than a pipe holds", async () => {

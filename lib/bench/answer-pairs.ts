@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ValidationError } from "../base/errors.ts";
 import { forEachConcurrently } from "../base/for-each-concurrently.ts";
 import { type JsonLine, resolveListedPath, streamJsonLines, userId } from "../base/json-lines.ts";
 import { type Shard, WHOLE_RUN } from "../base/shard.ts";
@@ -8,6 +9,8 @@ import type { SampleResult } from "./sample-result.ts";
 
 const pairLine = z.object({ id: userId, gt_image: z.string().min(1), pred_image: z.string().min(1) });
 const lineWithId = z.object({ id: userId });
+
+type PairLine = JsonLine<z.infer<typeof pairLine>>;
 
 /** The answer to one line. `refused` says why a metric is null; `id` is null only if the line had none to read. */
 export type Answer =
@@ -25,7 +28,7 @@ export async function answerPairs(
 ): Promise<void> {
   const scorer = await openPairScorer(options);
   try {
-    const lines = linesOfShard(streamJsonLines(path, pairLine), options.shard ?? WHOLE_RUN);
+    const lines = linesOfShard(path, options.shard ?? WHOLE_RUN);
     await forEachConcurrently(lines, async (line) => reply(...await answer(line, path, scorer)), {
       limit: scorer.lanes,
       signal: options.signal,
@@ -36,7 +39,7 @@ export async function answerPairs(
 }
 
 async function answer(
-  line: JsonLine<z.infer<typeof pairLine>>,
+  line: PairLine,
   listedIn: string,
   scorer: PairScorer,
 ): Promise<[Answer, SampleResult?]> {
@@ -51,7 +54,11 @@ async function answer(
   return [{ id, ...toEvaluation(scores), ...Object.keys(refused).length > 0 && { refused } }, result];
 }
 
-async function* linesOfShard<T>(lines: AsyncIterable<T>, { index, count }: Shard): AsyncGenerator<T> {
+async function* linesOfShard(path: string, { index, count }: Shard): AsyncGenerator<PairLine> {
   let position = 0;
-  for await (const line of lines) if (position++ % count === index) yield line;
+  for await (const line of streamJsonLines(path, pairLine)) if (position++ % count === index) yield line;
+  // A client may well hang up without asking, but an empty file is a failed export.
+  if (position === 0 && path !== "-") {
+    throw new ValidationError(`${path} holds no pairs: expected lines of {id, gt_image, pred_image}`);
+  }
 }

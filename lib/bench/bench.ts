@@ -82,6 +82,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
       reporter.log("info", `Run ${run}: ${counted(mine.length, "sample")}`);
     }
     await writeRoster(evalDir, { ids: all.map(({ id }) => id), shard_count: shard.count });
+    // A merge into --output_dir does not rewrite this copy, which would keep the last run's scores.
     await removeFile(join(evalDir, LOOSE_TABLE));
     samples = await benchSamples(mine, scorer, (result) => log?.add(result), options);
   } finally {

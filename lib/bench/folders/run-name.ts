@@ -35,6 +35,7 @@ function ownerOf(store: string, name: string, claimant: string): string {
     renameSync(draft, claim);
   } catch (error) {
     if (!["ENOTEMPTY", "EEXIST"].includes(errorCode(error) ?? "")) throw error;
+  } finally {
     rmSync(draft, { recursive: true, force: true });
   }
   return readFileSync(join(claim, OWNER), "utf8");
