@@ -21,11 +21,10 @@ export function cannyEdges(grey: Raster, low: number, high: number): number[] {
     [above, here, below] = [here, below, above];
     if (y + 1 < height) sobel(grey, y + 1, below);
     else below.magnitude.fill(0);
-    const { magnitude } = here;
-    for (let x = 1; x <= width; x++) {
-      if (magnitude[x] <= low || !isRidge(above.magnitude, here, below.magnitude, x)) continue;
+    for (let x = nextAbove(here.magnitude, low, 1); x <= width; x = nextAbove(here.magnitude, low, x + 1)) {
+      if (!isRidge(above.magnitude, here, below.magnitude, x)) continue;
       const at = (y + 1) * stride + x;
-      marks[at] = magnitude[x] > high ? EDGE : WEAK;
+      marks[at] = here.magnitude[x] > high ? EDGE : WEAK;
       if (marks[at] === EDGE) seeds.push(at);
     }
   }
@@ -63,6 +62,11 @@ function sobel({ width, height, data }: Raster, y: number, { dx, dy, magnitude }
     sumBefore = sum, sum = sumAfter;
     riseBefore = rise, rise = riseAfter;
   }
+}
+
+function nextAbove(magnitude: Int16Array, low: number, x: number): number {
+  while (x < magnitude.length && magnitude[x] <= low) x++;
+  return x;
 }
 
 function isRidge(above: Int16Array, { dx, dy, magnitude }: GradientRow, below: Int16Array, x: number): boolean {

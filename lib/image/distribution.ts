@@ -9,13 +9,20 @@ export class Distribution {
   readonly #counts: Uint32Array;
   /** How many values lie in the buckets before each one. */
   readonly #before = new Float64Array(BUCKETS + 1);
-  readonly #sorted = new Map<number, number[]>();
+  /** The indices in each bucket are chained: from its last, each leads to the one before it, and the first to -1. */
+  readonly #last = new Int32Array(BUCKETS).fill(-1);
+  readonly #previous: Int32Array;
 
   constructor(values: Float64Array, counts: Uint32Array) {
     this.#values = values;
     this.#counts = counts;
-    const before = this.#before;
-    for (let i = 0; i < values.length; i++) before[bucketOf(values[i]) + 1] += counts[i];
+    const before = this.#before, last = this.#last, previous = this.#previous = new Int32Array(values.length);
+    for (let i = 0; i < values.length; i++) {
+      const bucket = Math.min((values[i] * BUCKETS) | 0, BUCKETS - 1);
+      before[bucket + 1] += counts[i];
+      previous[i] = last[bucket];
+      last[bucket] = i;
+    }
     for (let bucket = 0; bucket < BUCKETS; bucket++) before[bucket + 1] += before[bucket];
     this.total = before[BUCKETS];
   }
@@ -23,8 +30,9 @@ export class Distribution {
   /** The value that has `rank` others before it. */
   at(rank: number): number {
     const bucket = this.#before.findIndex((count) => count > rank) - 1;
-    let seen = this.#before[bucket];
-    return this.#values[this.#members(bucket).find((i) => (seen += this.#counts[i]) > rank)!];
+    const members = [];
+    for (let i = this.#last[bucket]; i >= 0; i = this.#previous[i]) members.push(i);
+    return select(this.#values, this.#counts, members, rank - this.#before[bucket]);
   }
 
   percentile(q: number): number {
@@ -46,19 +54,23 @@ export class Distribution {
     const step = BUCKETS / bins;
     return Array.from({ length: bins }, (_, k) => (this.#before[(k + 1) * step] - this.#before[k * step]) / this.total);
   }
-
-  #members(bucket: number): number[] {
-    let members = this.#sorted.get(bucket);
-    if (!members) {
-      const values = this.#values;
-      members = [];
-      for (let i = 0; i < values.length; i++) if (bucketOf(values[i]) === bucket) members.push(i);
-      this.#sorted.set(bucket, members.sort((a, b) => values[a] - values[b]));
-    }
-    return members;
-  }
 }
 
-function bucketOf(value: number): number {
-  return Math.min((value * BUCKETS) | 0, BUCKETS - 1);
+/** Quickselect with weights. It overwrites `members`, the indices to choose among. */
+function select(values: Float64Array, counts: Uint32Array, members: number[], rank: number): number {
+  for (let size = members.length;;) {
+    const pivot = values[members[size >> 1]];
+    let below = 0, equal = 0;
+    for (let k = 0; k < size; k++) {
+      const i = members[k];
+      if (values[i] < pivot) below += counts[i];
+      else if (values[i] === pivot) equal += counts[i];
+    }
+    if (rank >= below && rank < below + equal) return pivot;
+    const side = rank < below ? -1 : 1;
+    if (side > 0) rank -= below + equal;
+    let kept = 0;
+    for (let k = 0; k < size; k++) if (side * (values[members[k]] - pivot) > 0) members[kept++] = members[k];
+    size = kept;
+  }
 }

@@ -1,4 +1,4 @@
-import { type Rect, type RgbImage, UNIT } from "./raster.ts";
+import { type Rect, repeatsAbove, type RgbImage, UNIT } from "./raster.ts";
 
 /**
  * An image's colours and how many pixels have each. A UI has far fewer colours than pixels, so statistics that ignore
@@ -16,27 +16,18 @@ const SLOT_BITS = 14;
 /** Tallies the colours of an image, or of a region of it. */
 export function paletteOf(image: RgbImage, region?: Rect): Palette {
   const { left, top, right, bottom } = region ?? { left: 0, top: 0, right: image.width, bottom: image.height };
-  const pixels = (right - left) * (bottom - top);
-  // Each slot remembers the last colour with its hash. A collision only costs a repeated entry.
-  const tally: Tally = {
-    slots: new Int32Array(2 ** SLOT_BITS),
-    firsts: new Int32Array(pixels),
-    counts: new Uint32Array(pixels),
-    size: 0,
-  };
   const { data, width } = image;
-  for (let y = top; y < bottom; y++) {
-    const [start, end] = [(y * width + left) * 3, (y * width + right) * 3];
-    if (data instanceof Uint8Array) tallyBytes(data, start, end, tally);
-    else tallyFloats(data, start, end, tally);
+  const tally = new Tally();
+  for (let y = top, rows = 1; y < bottom; y += rows) {
+    for (rows = 1; y + rows < bottom && repeatsAbove(image, y + rows);) rows++;
+    const row = data.subarray((y * width + left) * 3, (y * width + right) * 3);
+    tally.reserve(right - left);
+    if (row instanceof Uint8Array) tallyBytes(row, rows, tally);
+    else tallyFloats(row, rows, tally);
   }
-  const colours = new Float64Array(tally.size * 3);
-  const isBytes = data instanceof Uint8Array;
-  for (let i = 0; i < tally.size; i++) {
-    const at = tally.firsts[i];
-    for (let c = 0; c < 3; c++) colours[i * 3 + c] = isBytes ? UNIT[data[at + c]] : data[at + c];
-  }
-  return { colours, counts: tally.counts.subarray(0, tally.size), pixels };
+  const { colours, counts, size } = tally;
+  const pixels = (right - left) * (bottom - top);
+  return { colours: colours.subarray(0, size * 3), counts: counts.subarray(0, size), pixels };
 }
 
 /** A weighted sum of each colour's channels. */
@@ -48,46 +39,54 @@ export function mixChannels({ colours, counts }: Palette, red: number, green: nu
   return mixed;
 }
 
-interface Tally {
-  /** An entry's index plus one. */
-  slots: Int32Array;
-  /** Where in the image each entry's colour is. */
-  firsts: Int32Array;
-  counts: Uint32Array;
-  size: number;
+class Tally {
+  colours = new Float64Array(0);
+  counts = new Uint32Array(0);
+  size = 0;
+  /** The last entry with each hash. A collision only costs a repeated entry. */
+  readonly #slots = new Int32Array(2 ** SLOT_BITS).fill(-1);
+
+  reserve(entries: number): void {
+    if (this.size + entries <= this.counts.length) return;
+    const { colours, counts } = this;
+    this.counts = new Uint32Array((this.size + entries) * 4);
+    this.colours = new Float64Array(this.counts.length * 3);
+    this.counts.set(counts);
+    this.colours.set(colours);
+  }
+
+  add(r: number, g: number, b: number, key: number, count: number): void {
+    const { colours } = this;
+    const slot = Math.imul(key, 0x9e3779b1) >>> (32 - SLOT_BITS);
+    let entry = this.#slots[slot];
+    if (entry < 0 || colours[entry * 3] !== r || colours[entry * 3 + 1] !== g || colours[entry * 3 + 2] !== b) {
+      entry = this.#slots[slot] = this.size++;
+      colours[entry * 3] = r;
+      colours[entry * 3 + 1] = g;
+      colours[entry * 3 + 2] = b;
+    }
+    this.counts[entry] += count;
+  }
 }
 
 // The two loops are alike, but a loop that sees both kinds of array runs at half the speed.
 
-function tallyBytes(data: Uint8Array, start: number, end: number, tally: Tally): void {
-  for (let at = start, next = start; at < end; at = next) {
-    const r = data[at], g = data[at + 1], b = data[at + 2];
-    do next += 3; while (next < end && data[next] === r && data[next + 1] === g && data[next + 2] === b);
-    const slot = slotOf(r << 16 | g << 8 | b);
-    const seen = tally.slots[slot] === 0 ? -1 : tally.firsts[tally.slots[slot] - 1];
-    count(tally, slot, seen >= 0 && data[seen] === r && data[seen + 1] === g && data[seen + 2] === b, at, next);
+function tallyBytes(row: Uint8Array, rows: number, tally: Tally): void {
+  for (let at = 0; at < row.length;) {
+    const r = row[at], g = row[at + 1], b = row[at + 2];
+    let count = 0;
+    do at += 3, count += rows; while (at < row.length && row[at] === r && row[at + 1] === g && row[at + 2] === b);
+    tally.add(UNIT[r], UNIT[g], UNIT[b], r << 16 | g << 8 | b, count);
   }
 }
 
-function tallyFloats(data: Float64Array, start: number, end: number, tally: Tally): void {
-  const words = new Int32Array(data.buffer, data.byteOffset, data.length * 2);
-  for (let at = start, next = start; at < end; at = next) {
-    const r = data[at], g = data[at + 1], b = data[at + 2];
-    do next += 3; while (next < end && data[next] === r && data[next + 1] === g && data[next + 2] === b);
-    const slot = slotOf(words[at * 2] ^ words[at * 2 + 2] >> 3 ^ words[at * 2 + 4] << 3 ^ words[at * 2 + 1]);
-    const seen = tally.slots[slot] === 0 ? -1 : tally.firsts[tally.slots[slot] - 1];
-    count(tally, slot, seen >= 0 && data[seen] === r && data[seen + 1] === g && data[seen + 2] === b, at, next);
+function tallyFloats(row: Float64Array, rows: number, tally: Tally): void {
+  const words = new Int32Array(row.buffer, row.byteOffset, row.length * 2);
+  for (let at = 0; at < row.length;) {
+    const r = row[at], g = row[at + 1], b = row[at + 2];
+    const key = words[at * 2] ^ words[at * 2 + 2] >> 3 ^ words[at * 2 + 4] << 3 ^ words[at * 2 + 1];
+    let count = 0;
+    do at += 3, count += rows; while (at < row.length && row[at] === r && row[at + 1] === g && row[at + 2] === b);
+    tally.add(r, g, b, key, count);
   }
-}
-
-function slotOf(key: number): number {
-  return Math.imul(key, 0x9e3779b1) >>> (32 - SLOT_BITS);
-}
-
-function count(tally: Tally, slot: number, known: boolean, at: number, next: number): void {
-  if (!known) {
-    tally.firsts[tally.size] = at;
-    tally.slots[slot] = ++tally.size;
-  }
-  tally.counts[tally.slots[slot] - 1] += (next - at) / 3;
 }

@@ -1,3 +1,5 @@
+import { Buffer } from "node:buffer";
+
 export interface Size {
   width: number;
   height: number;
@@ -43,6 +45,14 @@ export function filled({ width, height }: Size, level: number): Raster {
   return { width, height, data: new Uint8Array(width * height * 3).fill(level) };
 }
 
+/** Whether the `rows` rows from `y` equal those just above them. In a UI they often do, and work on them can be reused. */
+export function repeatsAbove({ height, data }: RgbImage, y: number, rows = 1): boolean {
+  if (y < rows) return false;
+  const stride = data.byteLength / height;
+  const band = (top: number) => new Uint8Array(data.buffer, data.byteOffset + top * stride, rows * stride);
+  return Buffer.compare(band(y - rows), band(y)) === 0;
+}
+
 /** The image as bytes, truncated rather than rounded. Decoded bytes survive the trip through [0, 1] unchanged. */
 export function toBytes({ width, height, data }: RgbImage): Raster {
   if (data instanceof Uint8Array) return { width, height, data };
@@ -60,13 +70,20 @@ export function unitRow({ width, data }: RgbImage, y: number, scratch: Float64Ar
 }
 
 /** OpenCV's grey of RGB bytes. With `order` "bgr", red and blue trade weights. */
-export function toGrey({ width, height, data }: Raster, order: "rgb" | "bgr" = "rgb"): Raster {
-  const [first, last] = order === "rgb" ? [9798, 3735] : [3735, 9798];
+export function toGrey(image: Raster, order: "rgb" | "bgr" = "rgb"): Raster {
+  const { width, height, data } = image;
   const grey = new Uint8Array(width * height);
-  for (let i = 0, j = 0; i < grey.length; i++, j += 3) {
-    grey[i] = (first * data[j] + 19235 * data[j + 1] + last * data[j + 2] + 16384) >> 15;
+  for (let y = 0, at = 0; y < height; y++, at += width) {
+    if (repeatsAbove(image, y)) grey.copyWithin(at, at - width, at);
+    else greyRow(data, grey, at, at + width, order === "rgb" ? 0 : 2);
   }
   return { width, height, data: grey };
+}
+
+function greyRow(rgb: Uint8Array, grey: Uint8Array, start: number, end: number, red: number): void {
+  for (let i = start, j = start * 3; i < end; i++, j += 3) {
+    grey[i] = (9798 * rgb[j + red] + 19235 * rgb[j + 1] + 3735 * rgb[j + 2 - red] + 16384) >> 15;
+  }
 }
 
 /** The least and greatest coordinates of some points. */

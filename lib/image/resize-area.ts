@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { type Raster, type RgbImage, type Size, UNIT } from "./raster.ts";
+import { type Raster, repeatsAbove, type RgbImage, type Size, UNIT } from "./raster.ts";
 
 const f32 = Math.fround;
 
@@ -28,7 +27,8 @@ export function resizeArea(image: Raster, size: Size): RgbImage {
   return applyTaps(image, size, across, down);
 }
 
-function averageBlocks({ width: sourceWidth, height: sourceHeight, data: source }: Raster, { width, height }: Size) {
+function averageBlocks(image: Raster, { width, height }: Size): Raster<Float64Array> {
+  const { width: sourceWidth, height: sourceHeight, data: source } = image;
   const [columns, rows] = [sourceWidth / width, sourceHeight / height];
   const count = columns * rows;
   const offsets = Int32Array.from(
@@ -39,7 +39,7 @@ function averageBlocks({ width: sourceWidth, height: sourceHeight, data: source 
   const band = rows * sourceWidth * 3;
   for (let y = 0; y < height; y++) {
     const to = y * width * 3;
-    if (y > 0 && repeats(source, y * band, band)) data.copyWithin(to, to - width * 3, to);
+    if (repeatsAbove(image, y * rows, rows)) data.copyWithin(to, to - width * 3, to);
     else averageRow(source.subarray(y * band), offsets, columns, data.subarray(to, to + width * 3));
   }
   return { width, height, data };
@@ -114,8 +114,7 @@ function applyTaps(image: Raster, { width, height }: Size, across: Taps, down: T
     const out = data.subarray(y * row.length, (y + 1) * row.length);
     for (let k = down.starts[y]; k < down.starts[y + 1]; k++) {
       const source = down.sources[k];
-      // Rows of a UI often equal the one above, and then so do their horizontal sums.
-      const known = source === held || (source === held + 1 && repeats(image.data, source * stride, stride));
+      const known = source === held || (source === held + 1 && repeatsAbove(image, source));
       if (!known) sumAcross(image.data.subarray(source * stride), across, row);
       held = source;
       addScaled(out, row, down.weights[k]);
@@ -142,9 +141,4 @@ function sumAcross(source: Uint8Array, { starts, sources, weights }: Taps, out: 
 
 function addScaled(sums: Float64Array, row: Float64Array, weight: number): void {
   for (let i = 0; i < sums.length; i++) sums[i] += row[i] * weight;
-}
-
-/** Whether the `length` bytes from `start` equal those just before. */
-function repeats(bytes: Uint8Array, start: number, length: number): boolean {
-  return Buffer.compare(bytes.subarray(start - length, start), bytes.subarray(start, start + length)) === 0;
 }

@@ -29,7 +29,7 @@ const MIN_REGION_AREA = 20;
 
 export function imageContrast(palette: Palette, profile: Profile): ImageContrast {
   const greys = greysOf(palette);
-  const darkened = profile === "reference" && greys.some((grey) => grey > 1);
+  const darkened = profile === "reference" && exceedsOne(greys);
   return { ...contrastOf(greys, palette, darkened), darkened };
 }
 
@@ -62,6 +62,11 @@ function greysOf(palette: Palette): Float64Array {
   const greys = mixChannels(palette, 0.299, 0.587, 0.114);
   for (let i = 0; i < greys.length; i++) greys[i] = Math.fround(greys[i]);
   return greys;
+}
+
+function exceedsOne(greys: Float64Array): boolean {
+  for (let i = 0; i < greys.length; i++) if (greys[i] > 1) return true;
+  return false;
 }
 
 function contrastOf(greys: Float64Array, { counts }: Palette, darkened: boolean): Contrast {

@@ -1,4 +1,4 @@
-import { clamp, type Raster, requireSameSize, type RgbImage, unitRow } from "../image/raster.ts";
+import { clamp, type Raster, repeatsAbove, requireSameSize, type RgbImage, unitRow } from "../image/raster.ts";
 
 export const SSIM_WINDOW = 7;
 const N = SSIM_WINDOW ** 2;
@@ -20,16 +20,22 @@ export function ssim(a: RgbImage, b: RgbImage, { keepMap = false } = {}) {
   const zeros = new Float64Array(samples);
   const scratch = Array.from({ length: 2 * (SSIM_WINDOW + 1) }, () => new Float64Array(samples));
   const rows: Float64Array[] = Array(2 * SSIM_WINDOW).fill(zeros);
-  let total = 0;
+  let total = 0, rowTotal = 0, repeats = 0, used = 0;
   for (let y = 0; y < a.height; y++) {
-    const [oldA, oldB] = rows.splice(0, 2);
-    const newA = unitRow(a, y, scratch[(2 * y) % scratch.length]);
-    const newB = unitRow(b, y, scratch[(2 * y + 1) % scratch.length]);
-    rows.push(newA, newB);
-    slideDown(columns, newA, newB, oldA, oldB);
-    if (y < SSIM_WINDOW - 1) continue;
-    windows.fill(0);
-    for (let channel = 0; channel < 3; channel++) total += slideAcross(columns, channel, windows);
+    repeats = repeatsAbove(a, y) && repeatsAbove(b, y) ? repeats + 1 : 0;
+    // Once the row that enters equals the seven before it, nothing changes.
+    if (repeats < SSIM_WINDOW) {
+      const [oldA, oldB] = rows.splice(0, 2);
+      const newA = unitRow(a, y, scratch[used++ % scratch.length]);
+      const newB = unitRow(b, y, scratch[used++ % scratch.length]);
+      rows.push(newA, newB);
+      slideDown(columns, newA, newB, oldA, oldB);
+      if (y < SSIM_WINDOW - 1) continue;
+      windows.fill(0);
+      rowTotal = 0;
+      for (let channel = 0; channel < 3; channel++) rowTotal += slideAcross(columns, channel, windows);
+    }
+    total += rowTotal;
     map?.data.set(windows, (y - SSIM_WINDOW + 1) * width);
   }
   const mean = total / (width * height);
