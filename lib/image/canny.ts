@@ -1,4 +1,5 @@
 import type { Raster } from "./raster.ts";
+import { type GradientRow, sobelRows } from "./sobel.ts";
 
 const WEAK = 1;
 const EDGE = 2;
@@ -15,18 +16,17 @@ export function cannyEdges(grey: Raster, low: number, high: number): number[] {
   const stride = width + 2;
   const marks = new Uint8Array(stride * (height + 2));
   const seeds: number[] = [];
-  let [above, here, below] = [gradientRow(width), gradientRow(width), gradientRow(width)];
-  sobel(grey, 0, below);
+  const gradientsOf = sobelRows(grey);
+  let [above, here] = [gradientsOf(-1), gradientsOf(0)];
   for (let y = 0; y < height; y++) {
-    [above, here, below] = [here, below, above];
-    if (y + 1 < height) sobel(grey, y + 1, below);
-    else below.magnitude.fill(0);
+    const below = gradientsOf(y + 1);
     for (let x = nextAbove(here.magnitude, low, 1); x <= width; x = nextAbove(here.magnitude, low, x + 1)) {
       if (!isRidge(above.magnitude, here, below.magnitude, x)) continue;
       const at = (y + 1) * stride + x;
       marks[at] = here.magnitude[x] > high ? EDGE : WEAK;
       if (marks[at] === EDGE) seeds.push(at);
     }
+    [above, here] = [here, below];
   }
   const around = [-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1];
   for (let i = 0; i < seeds.length; i++) {
@@ -38,30 +38,6 @@ export function cannyEdges(grey: Raster, low: number, high: number): number[] {
     }
   }
   return seeds.map((at) => (Math.floor(at / stride) - 1) * width + at % stride - 1);
-}
-
-/** One row's gradients. Pixel x is at x + 1, between two zeros. */
-function gradientRow(width: number) {
-  return { dx: new Int16Array(width + 2), dy: new Int16Array(width + 2), magnitude: new Int16Array(width + 2) };
-}
-
-type GradientRow = ReturnType<typeof gradientRow>;
-
-function sobel({ width, height, data }: Raster, y: number, { dx, dy, magnitude }: GradientRow): void {
-  const up = Math.max(y - 1, 0) * width, mid = y * width, down = Math.min(y + 1, height - 1) * width;
-  let sum = data[up] + 2 * data[mid] + data[down], sumBefore = sum;
-  let rise = data[down] - data[up], riseBefore = rise;
-  for (let x = 1; x <= width; x++) {
-    const next = x < width ? x : width - 1;
-    const top = data[up + next], bottom = data[down + next];
-    const sumAfter = top + 2 * data[mid + next] + bottom, riseAfter = bottom - top;
-    const gx = sumAfter - sumBefore, gy = riseBefore + 2 * rise + riseAfter;
-    dx[x] = gx;
-    dy[x] = gy;
-    magnitude[x] = Math.abs(gx) + Math.abs(gy);
-    sumBefore = sum, sum = sumAfter;
-    riseBefore = rise, rise = riseAfter;
-  }
 }
 
 function nextAbove(magnitude: Int16Array, low: number, x: number): number {

@@ -49,3 +49,8 @@ test("an image over the pixel limit is refused by its header", async () => {
   const error = await decodeImage({ name: "bomb.png", bytes }).catch((error) => error);
   expect(error).toMatchObject({ kind: "too_large", message: expect.stringContaining("30000x20000 is over the limit") });
 });
+
+test("an image over the width limit is refused", async () => {
+  const error = await decodeImage(await encoded(noise(65_537, 1, 1))).catch((error) => error);
+  expect(error).toMatchObject({ kind: "too_large", message: expect.stringContaining("65536 pixels a row") });
+});

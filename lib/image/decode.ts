@@ -3,6 +3,8 @@ import { reasonOf, UievalError } from "../base/errors.ts";
 import { type Raster, sizeName } from "./raster.ts";
 
 export const MAX_PIXELS = 8192 * 8192;
+/** The kernels and the networks hold many whole rows at a time. */
+export const MAX_WIDTH = 65_536;
 
 /** An image file's bytes, and the name that messages call it by. */
 export interface ImageFile {
@@ -76,6 +78,9 @@ async function readHeader({ name, bytes }: ImageFile): Promise<Metadata> {
       "too_large",
       `${sizeName(header)} is over the limit of ${MAX_PIXELS} pixels (8192x8192)`,
     );
+  }
+  if (Math.max(header.width, header.autoOrient.width) > MAX_WIDTH) {
+    throw new ImageError(name, "too_large", `${sizeName(header)} is over the limit of ${MAX_WIDTH} pixels a row`);
   }
   return header;
 }

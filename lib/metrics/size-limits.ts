@@ -4,8 +4,6 @@ import { SSIM_WINDOW } from "./ssim.ts";
 import type { Metric } from "./table.ts";
 
 export const MAX_NETWORK_PIXELS = 4096 * 4096;
-/** The networks hold a few whole rows at a time, so a row must fit in memory. */
-export const MAX_NETWORK_WIDTH = 65_536;
 /** VGG16 halves the image four times. */
 const LPIPS_SIDE = 16;
 
@@ -14,7 +12,6 @@ export function sizeRefusal({ name, needs }: Metric, size: Size): string | undef
   const { width, height } = size;
   const refuse = (need: string) => `${name} needs ${need}, but the ground truth is ${sizeName(size)}`;
   if (needs && width * height > MAX_NETWORK_PIXELS) return refuse(`at most ${MAX_NETWORK_PIXELS} pixels (4096x4096)`);
-  if (needs && width > MAX_NETWORK_WIDTH) return refuse(`at most ${MAX_NETWORK_WIDTH} pixels a row`);
   const minSide = needs === "ocr"
     ? Math.ceil(Math.max(width, height) / DETECTOR_SIDE)
     : (needs === "lpips" ? LPIPS_SIDE : name === "ssim" ? SSIM_WINDOW : 1);

@@ -1,5 +1,6 @@
+import { PAGE_BYTES } from "../../base/wasm.ts";
 import type { Size } from "../../image/raster.ts";
-import { type Heap, paddedChannels, PAGE_BYTES, pageOf } from "./heap.ts";
+import { type Heap, paddedChannels, pageOf } from "./heap.ts";
 
 /** The most that a layer computes at once. More finds more equal pixels, and takes more memory. */
 const STRIP_FLOATS = 2 ** 23;

@@ -1,7 +1,7 @@
 import { UievalError } from "../../base/errors.ts";
+import { PAGE_BYTES } from "../../base/wasm.ts";
 import type { Tensor } from "../tensors.ts";
 
-export const PAGE_BYTES = 65_536;
 /** The first page stays zero, so this address is a pixel of zeros with any number of channels. */
 export const VOID = 0;
 

@@ -2,7 +2,7 @@ import type { Multiply } from "../onnx/multiply.ts";
 import { Heap } from "./heap.ts";
 import { PIXEL_KERNELS } from "./pixel-kernels.ts";
 import { TupleSet } from "./tuple-set.ts";
-import { compile } from "./wasm.ts";
+import { compile } from "../../base/wasm.ts";
 import { FILTER_TRANSFORM, SCRATCH_BYTES, WINOGRAD_KERNELS } from "./winograd-kernels.ts";
 
 /** The most addresses that one call of a kernel reads, or writes. */

@@ -1,4 +1,4 @@
-import { type Body, int, type Value, vec, VECTOR_BYTES } from "./wasm.ts";
+import { type Body, int, type Value, vec, VECTOR_BYTES } from "../../base/wasm.ts";
 
 // Each kernel works on `count` pixels of `bytes` each. `sources` lists the addresses that they read, pixel by pixel,
 // and `targets` those that they write.

@@ -1,7 +1,9 @@
 import { channelsOf, type NetImage } from "../networks.ts";
 
-/** Void columns after each image. Pooling may shrink them to one. */
-const GAP = 4;
+/** What the network divides widths by. */
+const STRIDE = 4;
+/** Void columns after each image, of which pooling leaves one. */
+const GAP = STRIDE;
 const MAX_WIDTH = 8192;
 
 /**
@@ -22,13 +24,13 @@ export async function runSideBySide(
     batch.forEach((image, i) => copyColumns(image, 0, wide, lefts[i], image.width));
     const output = await run(wide);
     for (const [i, image] of batch.entries()) {
-      const columns = image.width / GAP - (width / GAP - output.width);
+      const columns = image.width / STRIDE - (width / STRIDE - output.width);
       const part = {
         width: columns,
         height: output.height,
         data: new Float32Array(columns * output.height * channelsOf(output)),
       };
-      copyColumns(output, lefts[i] / GAP, part, 0, columns);
+      copyColumns(output, lefts[i] / STRIDE, part, 0, columns);
       results.push(part);
     }
   }

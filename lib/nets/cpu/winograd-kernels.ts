@@ -1,7 +1,7 @@
-import { type Body, int, type Value, vec } from "./wasm.ts";
+import { type Body, int, type Value, vec } from "../../base/wasm.ts";
 
-// Winograd's F(4x4, 3x3) (Lavin and Gray 2016) on the points 0, ±A, ±B and infinity. These lose about a quarter of the
-// precision that the usual 0, ±1, ±2 do. Each transform is a pass down the columns and one along the rows, through
+// Winograd's F(4x4, 3x3) (Lavin and Gray 2016) on the points 0, ±A, ±B and infinity. These keep the transforms' factors nearer
+// to 1 than the usual 0, ±1, ±2, and so the rounding errors smaller. Each transform is a pass down the columns and one along the rows, through
 // `scratch`; that keeps a loop's streams few enough for the registers and the first cache.
 const A = Math.SQRT1_2;
 const B = Math.SQRT2;

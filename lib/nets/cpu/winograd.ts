@@ -7,6 +7,11 @@ import type { Strip } from "./step.ts";
 /** The side of a tile of outputs. It reads 6x6 inputs. */
 export const TILE = 4;
 
+/** Filters of up to this many weights a tap are transformed whole, which takes 9 MB. */
+const SMALL_FILTER = 256 * 256;
+/** Tiles multiplied at once: few enough to stay in cache, or with many channels, enough to pay for the filter. */
+const chunkTiles = (channels: number) => channels >= 256 ? 512 : 128;
+
 /** A 3x3 convolution with a quarter of the multiplications, on just the tiles that hold a pixel not yet computed. */
 export async function convolveTiles(
   machine: Machine,
@@ -20,8 +25,8 @@ export async function convolveTiles(
   // Transformed weights are four times as large, so they are made as needed. Those of a large filter are made a sixth
   // at a time, which is still in cache when it is multiplied.
   const matrixBytes = inputs * outputs * 4;
-  const rowsAtOnce = inputs * outputs <= 256 * 256 ? 6 : 1;
-  const chunks = Math.ceil(tiles.count / (inputs >= 256 ? 512 : 128));
+  const rowsAtOnce = inputs * outputs <= SMALL_FILTER ? 6 : 1;
+  const chunks = Math.ceil(tiles.count / chunkTiles(inputs));
   for (let chunk = 0; chunk < chunks; chunk++) {
     const [start, end] = [chunk, chunk + 1].map((i) => Math.floor(i * tiles.count / chunks));
     const count = end - start;

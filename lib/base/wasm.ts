@@ -1,14 +1,15 @@
 import { Buffer } from "node:buffer";
-import { varint } from "../varint.ts";
+import { varint } from "./varint.ts";
 
 // Just enough of a WebAssembly assembler for SIMD loops, so that kernels are TypeScript and need no build step.
 
-/** Instructions that leave one value on the stack: an i32, or a vector of four float32. */
+/** Instructions that leave one value on the stack: an i32, or a vector of 16 bytes. */
 export type Value = readonly number[];
 
 const I32 = 0x7f;
 const V128 = 0x7b;
 export const VECTOR_BYTES = 16;
+export const PAGE_BYTES = 65_536;
 
 const simd = (opcode: number) => [0xfd, ...varint(opcode)];
 const fold = (instruction: number[]) => (...values: Value[]): Value =>
@@ -22,6 +23,7 @@ export const int = {
   load: (address: Value, offset = 0): Value => [...address, 0x28, 2, ...varint(offset)],
 };
 
+/** Vectors of four float32. */
 export const vec = {
   of: (x: number): Value => [...simd(12), ...new Uint8Array(new Float32Array(4).fill(x).buffer)],
   load: (address: Value): Value => [...address, ...simd(0), 4, 0],
@@ -39,6 +41,14 @@ export const vec = {
     ...simd(13),
     ...lanes.flatMap((lane) => [0, 1, 2, 3].map((byte) => lane * 4 + byte)),
   ],
+};
+
+/** Vectors of eight int16. */
+export const shorts = {
+  loadBytes: (address: Value, offset = 0): Value => [...address, ...simd(2), 3, ...varint(offset)],
+  add: fold(simd(142)),
+  sub: fold(simd(145)),
+  abs: (x: Value): Value => [...x, ...simd(128)],
 };
 
 /** The statements of one function. */
