@@ -27,6 +27,8 @@ test.each([
   ["broken JSON in the prose around a fence", `Bind {"path": ...}:\n${F}json\n${A}\n${B}\n${F}`],
   ["a mention of the tag", `I use \`<a2ui-json>\` for {"x": 0}.\n${F}json\n${A}\n${B}\n${F}`],
   ["leading thoughts", `<think>\n${F}json\n{"draft":\n${F}\n</think>\n${F}json\n${A}\n${B}\n${F}`],
+  ["thoughts that the template opened", `A draft: {"x":\n</think>\n\n${A}\n${B}`],
+  ["a block with commas between them", `${F}json\n${A},\n// step [2]\n${B}\n${F}`],
 ])("both messages are found in %s", (_, reply) => {
   expect(extract(reply)).toEqual({ found: [A, B], codes: [] });
 });
@@ -37,6 +39,10 @@ test.each([
   ["a comment inside", `${A}\n{ // note\n"b": 2}`, [A]],
   ["a missing brace", `{"x":{"y":1}\n${A}\n${B}`, [A, B]],
   ["a brace too many", `${F}json\n${A}}\n${B}\n${F}`, [A, B]],
+  ["a brace too many in bare text", `${A}}\n${B}`, [A, B]],
+  ["a brace too many in an unlabelled fence", `${F}\n${A}\n${B},}\n${F}`, [A, B]],
+  ["a list that never opened", `${A},\n${B}\n]`, [A, B]],
+  ["a message that trails off in an unlabelled fence", `${F}\n${A}\n{...}\n${F}`, [A]],
   ["a missing comma in a list", `[\n${A}\n${B}\n]`, []],
   ["a list that is cut off", `[\n${A},\n${B},\n{"c`, []],
   ["a line break in a string", `{"x":"one\ntwo"}\n${A}`, [A]],
@@ -57,7 +63,9 @@ test("a scalar in a JSON block is a message, and a comment between messages a wa
 });
 
 test("JSON in another language's fence is no message", () => {
-  expect(extract(`${F}javascript\n${A}\n${F}`)).toEqual({ found: [], codes: ["no_messages"] });
+  const { messages, faults } = extractMessages(`${F}javascript\n${A}\n${F}`);
+  expect(messages).toEqual([]);
+  expect(faults.errors).toMatchObject([{ code: "no_messages", message: expect.stringContaining('"javascript"') }]);
 });
 
 test("nesting is taken to 256 levels and size to 16 MB, and refused past them", () => {

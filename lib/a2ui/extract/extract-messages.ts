@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { reasonOf } from "../../base/errors.ts";
 import { Faults, WHOLE_REPLY } from "../faults.ts";
-import { isObject } from "../json.ts";
-import { type Finding, scanValues } from "./scan-values.ts";
+import { isObject, quote } from "../json.ts";
+import { type Finding, scanValues, startsWithJson } from "./scan-values.ts";
 import { type Segment, splitFences } from "../../base/split-fences.ts";
 
 export const MAX_REPLY_BYTES = 16 * 2 ** 20;
@@ -25,19 +25,27 @@ export function extractMessages(reply: string): Extraction {
     bare.faults.error(WHOLE_REPLY, "too_large", `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`);
     return bare;
   }
+  let passedOver: string | undefined;
   for (const segment of splitFences(withoutThinking(reply))) {
     const { language, text } = segment;
-    if (language && !JSON_LANGUAGES.includes(language)) continue;
+    if (language && !JSON_LANGUAGES.includes(language)) {
+      if (startsWithJson(text)) passedOver ??= language;
+      continue;
+    }
     const lineAt = lineCounter(segment);
-    for (const found of scanValues(text, Boolean(language))) {
+    // An unlabelled fence may hold a sketch or a command instead.
+    const declared = language === "" ? startsWithJson(text) : language !== null;
+    for (const found of scanValues(text, declared)) {
       const target = found.declared || language !== null ? framed : bare;
       if (!target.faults.full) take(found, lineAt, target);
       if (framed.faults.full) return framed;
     }
   }
   const extraction = [framed, bare].find(({ messages, faults }) => messages.length + faults.errors.length > 0);
-  if (!extraction) framed.faults.error(WHOLE_REPLY, "no_messages", "the reply holds no A2UI message");
-  return extraction ?? framed;
+  if (extraction) return extraction;
+  const hint = passedOver ? `: a block labelled ${quote(passedOver)} is not read` : "";
+  framed.faults.error(WHOLE_REPLY, "no_messages", `the reply holds no A2UI message${hint}`);
+  return framed;
 }
 
 function take(found: Finding, lineAt: (offset: number) => number, { messages, faults }: Extraction): void {
@@ -55,9 +63,14 @@ function emptyExtraction(): Extraction {
   return { messages: [], faults: new Faults() };
 }
 
-/** Some servers leave a model's reasoning, drafts and all, at the head of its reply. Line numbers are kept. */
+/**
+ * Some servers leave a model's reasoning, drafts and all, at the head of its reply. Where the chat template opened it,
+ * only its end shows, at the start of a line, where no JSON string can be. Line numbers are kept.
+ */
 function withoutThinking(reply: string): string {
-  return reply.replace(/^\s*<think>[^]*?<\/think>/, (thinking) => thinking.replace(/[^\n]+/g, ""));
+  const closing = (/^\s*<think>/.test(reply) ? /<\/think>/ : /\n<\/think>/).exec(reply);
+  const end = closing ? closing.index + closing[0].length : 0;
+  return reply.slice(0, end).replace(/[^\n]+/g, "") + reply.slice(end);
 }
 
 function unwrap(value: unknown): unknown[] {

@@ -11,17 +11,25 @@ export type Finding =
 const TAG = /(?<!`)<\/?a2ui-json>/iy;
 /** Sets JSON apart from prose such as `{name}` or `[1]`, while catching its broken kin: bare keys, quotes, comments. */
 const OPENS_LIKE_JSON = /\{\s*(?:["'“\\]|[\w$]+\s*:|\/[/*]|$)|\[\s*(?:[{"]|\[\s*[[{"]|\/[/*]|$)/y;
-const SCALAR_LINE = /(?:null|true|false|-?\d[\d.eE+-]*|".*")$/my;
+const SCALAR_LINE = /(?:null|true|false|-?\d[\d.eE+-]*|"[^\n<]*")$/my;
+
+/** Whether the first thing in a text opens like JSON. */
+export function startsWithJson(text: string): boolean {
+  OPENS_LIKE_JSON.lastIndex = text.length - text.trimStart().length;
+  return OPENS_LIKE_JSON.test(text);
+}
 
 /**
- * Finds whatever opens like a top-level JSON value in a text, and how far it runs, without parsing it. Where JSON is `declared`,
- * as it also is between `<a2ui-json>` tags, anything else is reported too. Takes linear time.
+ * Finds whatever opens like a top-level JSON value in a text, and how far it runs, without parsing it. Where JSON is
+ * `declared`, as it also is between `<a2ui-json>` tags, anything else is reported too. Takes linear time.
  */
 export function* scanValues(text: string, declared: boolean): Generator<Finding> {
   const alwaysDeclared = declared;
   const matchAt = (pattern: RegExp, at: number) => (pattern.lastIndex = at, pattern.exec(text)?.[0]);
   let lineIsFresh = true;
   let strayReported = false;
+  // A bracket straight after a value, or after its comma, is left over from broken JSON and not part of any prose.
+  let afterValue = false;
   // Once brackets have failed to balance, no later value is followed past the start of the next one.
   let balanced = true;
   for (let offset = 0; offset < text.length;) {
@@ -45,7 +53,7 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
     } else if (mustBeJson && matchAt(SCALAR_LINE, offset)) {
       end = SCALAR_LINE.lastIndex;
       yield { offset, declared, kind: "json", json: text.slice(offset, end) };
-    } else if (declared && (char === "}" || char === "]") && !strayReported) {
+    } else if ((char === "}" || char === "]") && (afterValue || declared && !strayReported)) {
       strayReported = true;
       yield { offset, declared, kind: "bad_json", problem: `a "${char}" closes nothing` };
     } else if (declared && !strayReported) {
@@ -53,6 +61,7 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
       yield { offset, declared, kind: "stray_text", problem: "text that is not JSON stands among the messages" };
     }
     if (end > offset + 1) strayReported = false;
+    afterValue = end > offset + 1 ? !tag : afterValue && char === ",";
     lineIsFresh = tag !== undefined;
     offset = end;
   }

@@ -16,10 +16,12 @@ export function checkSurface(surface: Surface, faults: Faults, { complete }: { c
     const place = { ...first.place, pointer: "/updateComponents/components" };
     faults.error(place, "missing_root", `surface ${quote(surface.id)} has no component with the id "root"`);
   }
-  checkChildren(surface, complete, faults);
-  checkCycles(surface, faults);
-  if (surface.catalog.hasWeight) checkWeights(surface, faults);
   const scopes = reachable(surface);
+  // A parent that has been replaced still names its children, but no longer holds them.
+  const parents = hasRoot && complete ? scopes : new Set(surface.components.values());
+  if (complete) checkReferences(surface, faults);
+  checkCycles(surface, faults);
+  checkParents(surface, parents.keys(), faults);
   for (const component of surface.components.values()) {
     checkBindings(surface, component, scopes.get(component), faults);
     if (hasRoot && complete && !scopes.has(component)) {
@@ -28,16 +30,11 @@ export function checkSurface(surface: Surface, faults: Faults, { complete }: { c
   }
 }
 
-function checkChildren({ components }: Surface, complete: boolean, faults: Faults): void {
-  const placed = new Set<string>();
+function checkReferences({ components }: Surface, faults: Faults): void {
   for (const { children, place } of components.values()) {
     for (const { id, pointer } of children) {
-      if (!components.has(id)) {
-        if (!complete) continue;
-        faults.error(below(place, pointer), "dangling_reference", `no component has the id ${quote(id)}`);
-      } else if (placed.has(id)) {
-        faults.warn(below(place, pointer), "shared_child", `${quote(id)} is a child in more than one place`);
-      } else placed.add(id);
+      if (components.has(id)) continue;
+      faults.error(below(place, pointer), "dangling_reference", `no component has the id ${quote(id)}`);
     }
   }
 }
@@ -62,13 +59,19 @@ function checkCycles({ components }: Surface, faults: Faults): void {
   }
 }
 
-function checkWeights({ components }: Surface, faults: Faults): void {
-  const misplaced = new Set([components.get("root")]);
-  for (const { json, children } of components.values()) {
-    if (json.component === "Row" || json.component === "Column") continue;
-    for (const { id } of children) misplaced.add(components.get(id));
+function checkParents({ components, catalog }: Surface, parents: Iterable<Component>, faults: Faults): void {
+  const placed = new Set<Component>();
+  const weightless = new Set([components.get("root")]);
+  for (const { json, children, place } of parents) {
+    for (const { id, pointer } of children) {
+      const child = components.get(id);
+      if (!child) continue;
+      if (placed.has(child)) faults.warn(below(place, pointer), "shared_child", `${quote(id)} has more than one place`);
+      placed.add(child);
+      if (json.component !== "Row" && json.component !== "Column") weightless.add(child);
+    }
   }
-  for (const component of misplaced) {
+  for (const component of catalog?.hasWeight ? weightless : []) {
     if (typeof component?.json.weight !== "number") continue;
     faults.error(below(component.place, "/weight"), "misplaced_weight", "only a child of a Row or Column has a weight");
   }

@@ -26,6 +26,12 @@ export class DataModel {
   readonly #holder = { root: undefined as unknown };
   /** The containers that are this model's own copies, and may be written to. */
   readonly #owned = new Set<unknown>();
+  readonly #partial: boolean;
+
+  /** A `partial` model lacks what was sent before the reply, so it cannot tell that a number indexes a list. */
+  constructor({ partial }: { partial: boolean }) {
+    this.#partial = partial;
+  }
 
   get(keys: string[]): unknown {
     return keys.reduce(member, this.#holder.root);
@@ -38,11 +44,12 @@ export class DataModel {
     return path.reduce((values, key) => values.flatMap((value) => step(value, key)), [this.#holder.root]);
   }
 
-  /** Replaces or creates the value at `keys`; `undefined` removes it. */
+  /** Replaces or creates the value at `keys`; `undefined` removes it. As in clients, an index makes a list to hold it. */
   set(keys: string[], value: unknown): void {
     let [parent, key]: [object, string] = [this.#holder, "root"];
     for (const next of keys) {
-      const child = this.#writable(member(parent, key));
+      const makesList = !this.#partial && parent !== this.#holder && INDEX.test(next);
+      const child = this.#writable(member(parent, key) ?? (makesList ? [] : {}));
       put(parent, key, child);
       [parent, key] = [child, next];
     }
@@ -59,9 +66,20 @@ export class DataModel {
     return undefined;
   }
 
-  #writable(value: unknown): object {
-    if (this.#owned.has(value)) return value as object;
-    const copy = Array.isArray(value) ? [...value] : typeof value === "object" ? { ...value } : {};
+  /** Why clients refuse to {@link set} a value here: the path cannot be followed, or leads into a plain value. */
+  writeProblem(keys: string[]): string | undefined {
+    let value = this.#holder.root;
+    for (const key of keys) {
+      if (value === undefined || value === null) break;
+      if (typeof value !== "object") return `${quote(key)} cannot be set inside ${quote(value)}`;
+      value = member(value, key);
+    }
+    return this.listProblem(keys);
+  }
+
+  #writable(value: object): object {
+    if (this.#owned.has(value)) return value;
+    const copy = Array.isArray(value) ? [...value] : { ...value };
     this.#owned.add(copy);
     return copy;
   }

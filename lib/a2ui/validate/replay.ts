@@ -120,7 +120,7 @@ export class Replay {
 
   #updateData({ data }: Surface, { path = "/", value }: JsonObject, place: Place): void {
     if (typeof path !== "string") return;
-    const problem = pointerProblem(path, { relative: false }) ?? data.listProblem(pointerKeys(path));
+    const problem = pointerProblem(path, { relative: false }) ?? data.writeProblem(pointerKeys(path));
     if (problem) this.#faults.error(below(place, "/path"), "bad_path", problem);
     else data.set(pointerKeys(path), value);
   }

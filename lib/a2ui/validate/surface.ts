@@ -16,7 +16,8 @@ export interface Surface {
 }
 
 export function emptySurface(id: string, catalog: Catalog | null, origin: Surface["origin"]): Surface {
-  return { id, catalog, origin, components: new Map(), data: new DataModel(), messages: [] };
+  const data = new DataModel({ partial: origin !== "created" });
+  return { id, catalog, origin, components: new Map(), data, messages: [] };
 }
 
 /**

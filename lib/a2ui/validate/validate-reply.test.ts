@@ -134,6 +134,27 @@ test("a path is relative only inside a template, and indexes a list by number", 
   ]);
 });
 
+test("an index makes a list, and nothing can be set inside a plain value", () => {
+  const first = setData({ path: "/rows/0/name", value: "Ada" });
+  expect(validateReply(fenced(create(), first)).surfaces[0].data.get([])).toEqual({ rows: [{ name: "Ada" }] });
+  for (const path of ["/rows/all", "/rows/0/name/first"]) {
+    expect(errorsOf(fenced(create(), first, setData({ path, value: 1 })))).toEqual([
+      "bad_path 2 /updateDataModel/path",
+    ]);
+  }
+  // What was sent before the reply may have been an object with numbers among its keys.
+  expect(errorsOf(fenced(first, setData({ path: "/rows/all", value: 1 })), { surfaces: ["main"] })).toEqual([]);
+  const cleared = setData({ path: "/user", value: null });
+  expect(errorsOf(fenced(create(), cleared, setData({ path: "/user/name", value: "Ada" })))).toEqual([]);
+});
+
+test("a child that moves out of a card into a column may have a weight", () => {
+  const before = update([column("root", ["card"]), { id: "card", component: "Card", child: "a" }, text("a")]);
+  const after = update([column("root", ["a"]), { ...text("a"), weight: 1 }]);
+  const { errors, warnings } = validateReply(fenced(create(), before, after));
+  expect([errors, warnings.map(({ code }) => code)]).toEqual([[], ["orphan"]]);
+});
+
 test("data changes neither the messages nor any prototype", () => {
   const messages = [
     create(),
@@ -152,7 +173,22 @@ test("long chains, shared subtrees and floods of faults end promptly", () => {
   expect(errorsOf(fenced(create(), update([...chain, text("c30000")])))).toEqual([]);
   expect(errorsOf(fenced(create(), update(Array(200_000).fill(null))))).toHaveLength(MAX_FAULTS);
   expect(errorsOf(surfaceOf({ ...nestedCalls(0), checks: Array(200_000).fill({}) }))).toHaveLength(1);
-  for (const piece of ["{", '{"', "[", '{"a"}', '{"a":1\n', "`", "```\n", "<a2ui-json>", "<think>", " ", '"\\']) {
+  for (
+    const piece of [
+      "{",
+      '{"',
+      "[",
+      '{"a"}',
+      '{"a":1\n',
+      "`",
+      "```\n",
+      "<a2ui-json>",
+      '<a2ui-json>"x',
+      "<think>",
+      " ",
+      '"\\',
+    ]
+  ) {
     expect(validateReply(piece.repeat(200_000)).valid).toBe(false);
   }
 });
