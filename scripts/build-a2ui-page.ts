@@ -27,6 +27,8 @@ const iconFont = fontFace(
   "Material Symbols Outlined",
   "material-symbols-outlined/files/material-symbols-outlined-latin-400-normal",
 );
+// Models are fond of emoji, and few servers have a font for them. In colour it would be twenty times the size.
+const emojiFont = fontFace("Noto Emoji", "noto-emoji/files/noto-emoji-emoji-400-normal");
 
 const { outputs } = await Bun.build({
   entrypoints: ["lib/a2ui/render/page/main.ts"],
@@ -43,9 +45,9 @@ const html = `<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <style>
-${[...textFonts, iconFont].join("\n")}
+${[...textFonts, iconFont, emojiFont].join("\n")}
 html { --a2ui-icon-font-family: "Material Symbols Outlined"; overflow: hidden; }
-body { margin: 0; background: #fff; color: #333; font: 16px Inter, sans-serif; }
+body { margin: 0; background: #fff; color: #333; font: 16px Inter, "Noto Emoji", sans-serif; }
 main { display: flow-root; padding: 16px; }
 </style>
 <main></main>

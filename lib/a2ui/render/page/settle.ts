@@ -1,8 +1,3 @@
-const PLACEHOLDER = "data:image/svg+xml," + encodeURIComponent(
-  `<svg xmlns="http://www.w3.org/2000/svg" width="320" height="200" viewBox="0 0 32 20" preserveAspectRatio="xMidYMid slice">` +
-    `<path d="M0 0h32v20H0z" fill="#d5dae1"/><path d="M10 14l4-5 3 3.5 2-2 3 3.5z" fill="#9aa4b2"/>` +
-    `<circle cx="19.5" cy="7.5" r="1.3" fill="#9aa4b2"/></svg>`,
-);
 const STILL_IMAGE = /^data:image\/(png|jpeg)[;,]/;
 
 /** Waits until nothing under `root` will change, with a placeholder for every picture that would have been fetched. */
@@ -26,8 +21,19 @@ export async function settle(root: Element): Promise<void> {
 
 async function showImage(image: HTMLImageElement): Promise<void> {
   if (STILL_IMAGE.test(image.src) && await image.decode().then(() => true, () => false)) return;
-  image.src = PLACEHOLDER;
+  // A header's photo is meant to be at least as wide as the page.
+  image.src = placeholder(image.closest(".header") ? innerWidth : 320);
   await image.decode();
+}
+
+function placeholder(width: number): string {
+  return "data:image/svg+xml," + encodeURIComponent(
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="200" viewBox="${16 - width / 20} 0 ${
+      width / 10
+    } 20"` +
+      ` preserveAspectRatio="xMidYMid slice" style="background: #d5dae1" fill="#9aa4b2">` +
+      `<path d="M10 14l4-5 3 3.5 2-2 3 3.5z"/><circle cx="19.5" cy="7.5" r="1.3"/></svg>`,
+  );
 }
 
 function descendants(root: Element | ShadowRoot): Element[] {
