@@ -6,11 +6,16 @@ import { failIfOption } from "./cli/gates.ts";
 import { addLimitFlags, addMoneyFlags, addProviderFlags } from "./cli/model-flags.ts";
 
 export function addA2uiEval(program: Command): void {
-  const command = subcommand(program, "a2ui-eval", "test how well models write A2UI v0.9", [
-    "uieval a2ui-eval --model=gemini-2.5-flash-lite --prompt=loginForm",
-    "uieval a2ui-eval --runs-per-prompt=5 --dry-run",
-    "uieval a2ui-eval --model gpt-6-luna --render --run nightly --resume --fail-if 'pass_rate < 0.8'",
-  ])
+  const command = subcommand(
+    program,
+    "a2ui-eval",
+    "Test how well models write A2UI v0.9: validate, check and grade their replies.",
+    [
+      "uieval a2ui-eval --model=gemini-2.5-flash-lite --prompt=loginForm",
+      "uieval a2ui-eval --runs-per-prompt=5 --dry-run",
+      "uieval a2ui-eval --model gpt-6-luna --render --run nightly --resume --fail-if 'pass_rate < 0.8'",
+    ],
+  )
     .option("--model <name>", "a model to test; repeats (default: every known model that has a key)", collect)
     .option("--prompt <name>", "a prompt's name, or the start of several; repeats (default: all)", collect)
     .option("--runs-per-prompt <n>", "how often to ask each prompt", integer(1), 1)
@@ -42,19 +47,20 @@ export function addA2uiEval(program: Command): void {
       else await (await import("./a2ui-eval/evaluate.ts")).evaluate(flags);
     });
 
-  subcommand(command, "validate", "check saved replies against the protocol; needs no key", [
+  subcommand(command, "validate", "Check saved replies against the protocol; needs no key.", [
     "uieval a2ui-eval validate replies.jsonl",
   ])
     .argument("<file>", "lines {name, reply, surfaces}; - is stdin")
     .addOption(catalogOption())
     .action(async (file, flags) => (await import("./a2ui-eval/validate.ts")).validate(file, flags));
 
-  subcommand(command, "render", "draw saved replies as PNGs with the official renderer; needs Chromium", [
+  subcommand(command, "render", "Draw saved replies as PNGs with the official renderer; needs Chromium.", [
     "uieval a2ui-eval render replies.jsonl --out renders",
     "uieval a2ui-eval render messages.json --out . --width 390",
   ])
     .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
     .requiredOption("--out <dir>", "the folder for the PNGs")
+    .option("--pred-name <file>", "write DIR/<name>/<file>, as bench --pred_dir reads, and not DIR/<name>.png")
     .addOption(browserOption())
     .addOption(widthOption())
     .option("--timeout <seconds>", "how long one surface may take", positive, RENDER_DEFAULTS.timeout)

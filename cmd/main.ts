@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
+import { addA2uiEval } from "./a2ui-eval.ts";
 import { addBench } from "./bench.ts";
 import { examplesText } from "./cli/flags.ts";
-import { addA2uiEval } from "./a2ui-eval.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
 import { addJudgeBatch } from "./judge-batch.ts";

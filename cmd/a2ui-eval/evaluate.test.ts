@@ -101,6 +101,14 @@ test("each kind of failure is counted apart, and only the model's own count agai
   expect(summary).toContain("| down | - +1 err |");
 });
 
+test("a refused key costs its own model's items, and one warning", async () => {
+  const generate = (_, { api }) => api === "messages" ? { fault: "auth" } : undefined;
+  const { run } = await evalRig(["a", "b", "c"], { generate });
+  const { code, stdout, stderr } = await run("--model", MODEL, "--model", "claude-haiku-5-5", "--no-grade", "--json");
+  expect([code, stderr.match(/Check ANTHROPIC_API_KEY/g).length]).toEqual([1, 1]);
+  expect(JSON.parse(stdout)).toMatchObject([{ provider_errors: 3, pass_rate: null }, { passed: 3 }]);
+});
+
 test("with no --model, those with a key run and the rest are named; with no key, nothing starts", async () => {
   const { cwd, fake } = await evalRig([]);
   const { ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL } = fake.env;
@@ -117,7 +125,13 @@ test("with no --model, those with a key run and the rest are named; with no key,
 test("a config's local model, a user's rules and a user's catalog reach the request and the validator", async () => {
   const reply = fenced(create({ catalogId: "mine" }), update([text("root")]));
   const { cwd, fake, run, files } = await evalRig(["../up"], { generate: () => reply });
-  const models = [{ name: "org/coder:7b", provider: "openai-compatible", api_base: `${fake.url}/v1`, max_tokens: 777 }];
+  const models = [{
+    name: "org/coder:7b",
+    provider: "openai-compatible",
+    api_base: `${fake.url}/v1`,
+    max_tokens: 777,
+    rpm: null,
+  }];
   writeFileSync(join(cwd, "config.json"), JSON.stringify({ models }));
   writeFileSync(join(cwd, "catalog.json"), JSON.stringify({ catalogId: "mine", components: { Text: {} } }));
   writeFileSync(join(cwd, "rules.txt"), "Be brief.");

@@ -1,9 +1,7 @@
-import process from "node:process";
 import { estimateEval } from "../../lib/a2ui/run/estimate-eval.ts";
 import type { EvalOptions } from "../../lib/a2ui/run/options.ts";
 import { runEval } from "../../lib/a2ui/run/run-eval.ts";
 import { summaryText } from "../../lib/a2ui/summary/summary-text.ts";
-import { loadEnvironment } from "../../lib/providers/environment.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { setExit } from "../cli/exit.ts";
 import type { CommonFlags } from "../cli/flags.ts";
@@ -11,11 +9,11 @@ import { enforceGates, type GateFlags } from "../cli/gates.ts";
 import { interruption } from "../cli/interrupt.ts";
 import { print, printJson } from "../cli/output.ts";
 
-type Flags = Omit<EvalOptions, "environment"> & CommonFlags & GateFlags & { dryRun?: boolean; json?: boolean };
+type Flags = EvalOptions & CommonFlags & GateFlags & { dryRun?: boolean; json?: boolean };
 
 export async function evaluate(flags: Flags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
-  const options = { ...flags, reporter, environment: await loadEnvironment(process.env) };
+  const options = { ...flags, reporter };
   if (flags.dryRun) return printJson(await estimateEval(options));
 
   const signal = interruption();

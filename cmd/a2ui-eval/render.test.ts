@@ -55,7 +55,6 @@ test("live surfaces get a file each, nothing is fetched, and what cannot be draw
   const markup = text("markup", `![a](${url}) <img src="${url}"> <script>fetch("${url}")</script>`);
   const fetching = [...media, bound, markup];
   const side = { surfaceId: "../side" };
-  const endless = { call: "regex", args: { value: "a".repeat(60) + "!", pattern: "^(a+)+$" } };
 
   const { code, stderr, files, png } = await render([
     [
@@ -68,18 +67,28 @@ test("live surfaces get a file each, nothing is fetched, and what cannot be draw
     ],
     ["cycle", surfaceOf(column("root", ["root"]))],
     ["deleted", fenced(create(), update([text("root")]), remove())],
-    ["endless", surfaceOf({ id: "root", component: "CheckBox", label: "On", value: endless })],
+    ["refused", fenced(create(), update([text("root")]), setData({ path: "/constructor", value: 1 }))],
     ["two", fenced(create(), update([text("root")]), create(side), update([text("root", "Side")], side))],
     ["tall", surfaceOf(text("root", "line\n\n".repeat(60)))],
-  ], { flags: ["--timeout", 8, "--width", 300] });
+  ], { flags: ["--width", 300] });
 
   expect(files).toEqual(["fetching.png", "tall.png", expect.stringMatching(/^two\._\._side-\w+\.png$/), "two.png"]);
   expect([code, fetched]).toEqual([1, 0]);
   expect(stderr).toMatch(
-    /cycle is not rendered.*contains itself\n.*deleted is not rendered.*\n.*endless.*took over 8 s/,
+    /cycle is not rendered.*contains itself\n.*deleted is not rendered.*\n.*refused.*could not be drawn/,
   );
   const { width, height } = await sharp(png["tall.png"]).metadata();
   expect([width, height > 1000]).toEqual([300, true]);
+});
+
+test("a surface that never settles is given up on", async () => {
+  const value = { call: "regex", args: { value: "a".repeat(60) + "!", pattern: "^(a+)+$" } };
+  const input = surfaceOf({ id: "root", component: "CheckBox", label: "On", value });
+  expect(await uieval(["a2ui-eval", "render", "-", "--out", ".", "--timeout", 1], { input })).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("took over 1 s"),
+  });
 });
 
 test("a file of messages is one reply, named for the file", async () => {
@@ -92,7 +101,10 @@ test("a file of messages is one reply, named for the file", async () => {
 });
 
 test("without a browser it says how to get one", async () => {
-  const result = await uieval(["a2ui-eval", "render", "-", "--out", "."], { env: { PATH: "" } });
+  const result = await uieval(["a2ui-eval", "render", "-", "--out", "."], {
+    input: surfaceOf(text("root")),
+    env: { PATH: "" },
+  });
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("--browser PATH") });
 });
 

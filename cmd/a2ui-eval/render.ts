@@ -1,7 +1,5 @@
-import process from "node:process";
 import { readReplies } from "../../lib/a2ui/read-replies.ts";
 import { renderReplies } from "../../lib/a2ui/render/render-replies.ts";
-import { requireBrowser } from "../../lib/browser/find-browser.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { setExit } from "../cli/exit.ts";
 import type { CommonFlags } from "../cli/flags.ts";
@@ -10,6 +8,7 @@ import { print } from "../cli/output.ts";
 
 interface Flags extends CommonFlags {
   out: string;
+  predName?: string;
   browser?: string;
   width: number;
   timeout: number;
@@ -17,9 +16,8 @@ interface Flags extends CommonFlags {
 
 export async function render(file: string, flags: Flags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
-  const browser = requireBrowser(flags.browser, process.env.PATH);
   const replies = await readReplies(file);
-  const options = { ...flags, browser, reporter, signal: interruption() };
+  const options = { ...flags, reporter, signal: interruption() };
   for await (const { name, path, error } of renderReplies(replies, flags.out, options)) {
     if (error === undefined) await print(path);
     else {

@@ -1,8 +1,10 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { seededRandom } from "../../lib/base/random.ts";
 import { evalRig, GOOD_REPLY, MODEL, requestOf } from "../../testing/a2ui-run.ts";
+import { BINARY, ROOT, uieval } from "../../testing/cli.ts";
 
 const RUN = ["--model", MODEL, "--run", "r", "--results", "out", "--json"];
 const HANG = { fault: "hang" };
@@ -50,7 +52,8 @@ test("kills at seeded points, each followed by --resume, end as a clean run does
   }
   expect(killed.generations().length).toBeLessThanOrEqual(20 + 2 * KILLS);
   expect(verdicts(await killed.records())).toEqual(verdicts(await clean.records()));
-  expect(killed.files("out")).toEqual(clean.files("out"));
+  const everyFile = ({ cwd }) => readdirSync(join(cwd, "out"), { recursive: true }).sort();
+  expect(everyFile(killed)).toEqual(everyFile(clean));
 });
 
 test("--resume asks again after errors only, and refuses changed settings", async () => {
@@ -94,13 +97,17 @@ test("--max-cost holds across resumes, grading included, and a higher one finish
   expect([(await capped(1)).code, (await records()).length, fake.ledger.length]).toEqual([0, 12, 24]);
 });
 
-test("three shards at once give one process's results, keep each other's files, and divide the limits", async () => {
+test("three shards give one process's results, keep each other's files, and divide the limits", async () => {
   const options = { generate: (name) => name === "p1" ? "No." : undefined, latencyMs: 20 };
   const [whole, sharded] = [await evalRig(names(4), options), await evalRig(names(4), options)];
   const flags = [...RUN, "--runs-per-prompt", 2, "--clean-results", "--no-grade"];
   const shard = (i, ...more) => sharded.run(...flags, "--shard", `${i}/3`, ...more);
-  await whole.run(...flags);
-  await Promise.all([0, 1, 2].map((i) => shard(i)));
+  const merged = () => uieval(["stats", "r", "--json"], { cwd: sharded.cwd });
+  const [{ total, passed, invalid, pass_rate, ci }] = JSON.parse((await whole.run(...flags)).stdout);
+  await Promise.all([0, 2].map((i) => shard(i)));
+  expect((await merged()).stderr).toContain("1/3");
+  await shard(1);
+  expect(JSON.parse((await merged()).stdout).models).toMatchObject([{ total, passed, invalid, pass_rate, ci }]);
   expect(sharded.generations()).toHaveLength(8);
   expect(verdicts(await sharded.records())).toEqual(verdicts(await whole.records()));
   expect((await sharded.records("run")).map(({ id }) => id).sort()).toEqual(["0/3", "1/3", "2/3"]);
@@ -129,4 +136,29 @@ test("a results folder that cannot be written stops the run, and what was paid f
   expect(await records()).toHaveLength(generations().length);
   rmSync(join(cwd, "out/details"));
   expect([(await run(...RUN, "--resume")).code, generations().length]).toEqual([0, 30]);
+});
+
+test("a disk that fills stops the buying, leaves whole records, and the run can be resumed", async () => {
+  const { cwd, fake, run, generations, records } = await evalRig(names(40));
+  const flags = [...RUN, "--no-grade", "--concurrency", "1"];
+  const limited = ["-c", `trap '' XFSZ; ulimit -f 32; exec "$@"`, "sh", BINARY, "a2ui-eval"];
+  const env = { ...fake.env, UIEVAL_CACHE: join(ROOT, ".cache/test") };
+  const { code, stderr } = await new Promise((resolve) =>
+    execFile(
+      "/bin/sh",
+      [...limited, "--prompts-file", "prompts.jsonl", ...flags],
+      { cwd, env },
+      (error, _, stderr) => resolve({ code: error?.code, stderr }),
+    )
+  );
+  expect([code, stderr]).toEqual([1, expect.stringContaining("error: cannot write .uieval/store/")]);
+  expect(await records()).toHaveLength(generations().length - 1);
+  expect(await run(...flags, "--resume")).toMatchObject({ code: 0, stderr: expect.not.stringContaining("warning") });
+  expect(generations()).toHaveLength(41);
+});
+
+test("a store that cannot be written stops the run before anything is bought", async () => {
+  const { run, fake } = await evalRig(names(1));
+  const { code, stderr } = await run("--model", MODEL, "--store", "prompts.jsonl/store");
+  expect([code, stderr, fake.calls]).toEqual([2, expect.stringContaining("--store"), []]);
 });

@@ -1,10 +1,9 @@
 import { readCatalog } from "../../lib/a2ui/catalog/read-catalog.ts";
-import { member } from "../../lib/a2ui/json.ts";
-import { namedReply } from "../../lib/a2ui/read-replies.ts";
+import { namedReply, nameIn } from "../../lib/a2ui/read-replies.ts";
 import { validateReply } from "../../lib/a2ui/validate/validate-reply.ts";
 import { ValidationError } from "../../lib/base/errors.ts";
 import { inputName } from "../../lib/base/input.ts";
-import { streamJsonLines } from "../../lib/base/json-lines.ts";
+import { streamJsonLines, userId } from "../../lib/base/json-lines.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { setExit } from "../cli/exit.ts";
 import type { CommonFlags } from "../cli/flags.ts";
@@ -26,7 +25,7 @@ export async function validate(file: string, flags: CommonFlags & { catalog?: st
       const error = `${line.where}: ${line.error}`;
       counts.unreadable++;
       reporter.log("error", error);
-      await printJson({ name: namedReply.shape.name.safeParse(member(line.raw, "name")).data ?? null, error });
+      await printJson({ name: userId.safeParse(nameIn(line.raw)).data ?? null, error });
     }
     if (interruptedStatus() !== undefined) return;
   }

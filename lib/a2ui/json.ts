@@ -11,6 +11,11 @@ export function member(value: unknown, key: string): unknown {
     : undefined;
 }
 
+/** An object without its null members, which a table saved as JSON has wherever a row has no value. */
+export function withoutNulls(value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null)) : value;
+}
+
 /** A key as one step of a JSON Pointer, with its leading slash. */
 export function pointerStep(key: string): string {
   return "/" + key.replaceAll("~", "~0").replaceAll("/", "~1");

@@ -5,16 +5,25 @@ import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
 import { inputName, readText } from "../base/input.ts";
 import { parseJsonItem, readJsonLines, userId } from "../base/json-lines.ts";
+import { isObject, member } from "./json.ts";
+
+/** A line's name. The store's records, as `stats export` gives them, call it `id`. */
+export function nameIn(line: unknown): unknown {
+  return member(line, "name") ?? member(line, "id");
+}
 
 /** A line of the file that `validate` and `render` read. */
-export const namedReply = z.object({
-  name: userId,
-  reply: z.string(),
-  /** The ids of surfaces that exist before the reply. */
-  surfaces: z.array(userId).nullish().transform((ids) => ids ?? []),
-});
+export const namedReply = z.preprocess(
+  (line) => isObject(line) ? { ...line, name: nameIn(line) } : line,
+  z.object({ name: userId, reply: z.string(), surfaces: z.array(userId).nullish().transform((ids) => ids ?? []) }),
+);
 
-export type NamedReply = z.infer<typeof namedReply>;
+export interface NamedReply {
+  name: string;
+  reply: string;
+  /** The ids of surfaces that exist before the reply. */
+  surfaces?: string[];
+}
 
 /** Reads lines `{name, reply}`, whose names must differ, or else one reply's text or messages, named for the file. */
 export async function readReplies(path: string): Promise<NamedReply[]> {
@@ -27,8 +36,8 @@ export async function readReplies(path: string): Promise<NamedReply[]> {
     text,
     z.looseObject({ messages: z.array(z.unknown()), reply: z.never().optional() }),
   );
-  if (example.error === undefined) return [{ name, reply: JSON.stringify(example.value.messages), surfaces: [] }];
-  if (!holdsLines(text)) return [{ name, reply: text, surfaces: [] }];
+  if (example.error === undefined) return [{ name, reply: JSON.stringify(example.value.messages) }];
+  if (!holdsLines(text)) return [{ name, reply: text }];
   const lines = await readJsonLines(path, namedReply, Readable.from([Buffer.from(text)]));
   refuseRepeatedNames(lines);
   return lines.map(({ value }) => value);

@@ -1,5 +1,6 @@
 import { AuthenticationError, ValidationError } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
+import type { Shard } from "../../base/shard.ts";
 import { hasKey, SOURCES } from "../../providers/endpoint.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { type Model, resolveModel } from "../../providers/model.ts";
@@ -15,6 +16,7 @@ export interface ModelOverrides extends Limits, PriceOverrides {
   provider?: ProviderName;
   apiBase?: string;
   maxTokens?: number;
+  shard?: Shard;
 }
 
 /** A model, with all that is settled about how to call it. */
@@ -25,7 +27,7 @@ export interface ChosenModel extends Limits, PriceOverrides {
   reasoningEffort?: ReasoningEffort;
 }
 
-/** Where the limits are only our guess, fewer calls are in flight than a limit that the user gave would allow. */
+/** Where the limits are only our guess, each shard has fewer calls in flight than under limits that the user gave. */
 const CAUTIOUS_CONCURRENCY = 8;
 const KEY_NAMES = (["gemini", "openai", "anthropic"] as const).map((name) => SOURCES[name].keys[0]).join(", ");
 
@@ -101,12 +103,13 @@ export class ModelChooser {
     const own = this.#config.find((entry) => entry.name === name) ?? this.#config.find(isSame);
     const builtin = model.provider === "openai-compatible" ? undefined : BUILTIN_MODELS.find(isSame);
     const [rpm, tpm] = [overrides.rpm ?? own?.rpm, overrides.tpm ?? own?.tpm];
+    const cautious = CAUTIOUS_CONCURRENCY * (this.#overrides.shard?.count ?? 1);
     return {
       model,
       apiBase: overrides.apiBase ?? own?.api_base,
       rpm: rpm ?? builtin?.rpm,
       tpm: tpm ?? builtin?.tpm,
-      concurrency: overrides.concurrency ?? ((rpm ?? tpm) === undefined ? CAUTIOUS_CONCURRENCY : undefined),
+      concurrency: overrides.concurrency ?? ((rpm ?? tpm) === undefined ? cautious : undefined),
       maxTokens: overrides.maxTokens ?? own?.max_tokens ?? (policyOf(model).thinks ? 16_000 : 8000),
       reasoningEffort: own?.reasoning_effort,
       priceIn: overrides.priceIn ?? own?.price_in,

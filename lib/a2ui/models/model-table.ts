@@ -3,6 +3,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { inputName, readText } from "../../base/input.ts";
 import { parseJsonItem } from "../../base/json-lines.ts";
 import { PROVIDERS } from "../../providers/provider-names.ts";
+import { withoutNulls } from "../json.ts";
 
 const modelEntry = z.strictObject({
   name: z.string().trim().min(1),
@@ -16,6 +17,8 @@ const modelEntry = z.strictObject({
   price_in: z.number().nonnegative().optional(),
   price_out: z.number().nonnegative().optional(),
 });
+
+const configFile = z.object({ models: z.array(z.preprocess(withoutNulls, modelEntry)) });
 
 /** A row of the built-in table, or of a config file. */
 export type ModelEntry = z.infer<typeof modelEntry>;
@@ -39,7 +42,7 @@ export const DEFAULT_GRADERS = ["gemini-3.8-flash", "gpt-6.1-sol", "claude-sonne
 /** The models of a config file; none with no path. */
 export async function readConfig(path?: string): Promise<ModelEntry[]> {
   if (path === undefined) return [];
-  const file = parseJsonItem(inputName(path), await readText(path), z.object({ models: z.array(modelEntry) }));
+  const file = parseJsonItem(inputName(path), await readText(path), configFile);
   if (file.error !== undefined) throw new ValidationError(`${file.where}: ${file.error}`);
   const { models } = file.value;
   const repeated = models.find(({ name }, i) => models.findIndex((other) => other.name === name) < i);

@@ -32,7 +32,7 @@ test("each unmet expectation gets a line", () => {
 });
 
 test("orphans, deleted surfaces, ids and unbound data show nothing", () => {
-  const wanted = { text: ["secret"] };
+  const wanted = { text: ["secret"], actions: null };
   expect(check(wanted, surfaceOf(text("root", "A SECRET")))).toEqual([]);
   expect(check(wanted, surfaceOf(text("root"), text("a", "secret")))).toHaveLength(1);
   expect(check(wanted, fenced(create(), update([text("root", "secret")]), remove()))).toHaveLength(1);
@@ -41,12 +41,21 @@ test("orphans, deleted surfaces, ids and unbound data show nothing", () => {
 });
 
 test("paths and calls inside formatString count, within their template", () => {
-  const line = text("a", { call: "formatString", args: { value: "${name}: ${formatNumber(value:${/total})}" } });
+  const line = text("a", {
+    call: "formatString",
+    args: { value: "${name}: ${formatNumber(value:${/total})} ${formatDate(value: due, format: 'H:mm')}" },
+  });
   const reply = fenced(
     create(),
     update([column("root", { path: "/rows", componentId: "a" }), line]),
     setData({ value: { rows: [{ name: "x" }, { name: "Ferns" }] } }),
   );
-  expect(check({ bindings: ["/rows", "/rows/*/name", "/total"], functions: ["formatNumber"], text: ["ferns"] }, reply))
+  expect(
+    check({
+      bindings: ["/rows", "/rows/*/name", "/total", "/rows/*/due"],
+      functions: ["formatNumber"],
+      text: ["ferns"],
+    }, reply),
+  )
     .toEqual([]);
 });

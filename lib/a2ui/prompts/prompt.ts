@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { userId } from "../../base/json-lines.ts";
+import { withoutNulls } from "../json.ts";
 
 const names = z.array(z.string().min(1));
 const pointer = z.string().startsWith("/");
@@ -26,7 +27,7 @@ export const promptLine = z.object({
   prompt: z.string().trim().min(1),
   /** The ids of surfaces that exist before the reply. */
   surfaces: z.array(userId).nullish().transform((ids) => ids ?? []),
-  expect: expectations.nullish().transform((expect) => expect ?? {}),
+  expect: z.preprocess(withoutNulls, expectations).nullish().transform((expect) => expect ?? {}),
 });
 
 export type Prompt = z.infer<typeof promptLine>;

@@ -14,8 +14,8 @@ export interface ShownContent {
   text: string;
 }
 
-/** Within `formatString`: `${/user/name}` or `${name}`, and `${formatDate(`. */
-const INTERPOLATION = /\$\{\s*([^\s${}()'"]+)\s*([(}])/g;
+/** Within `formatString`, a path or a function's name: after `${`, or as a named argument, which needs no `${`. */
+const INTERPOLATION = /(?:\$\{|[(,]\s*\w+\s*:)\s*([^\s${}(),:'"]+)\s*(?=([(),}]))/g;
 /** The properties of the official components that hold no words for the user. */
 const WIRING = ["id", "component", "child", "children", "trigger", "content", "action", "variant", "path", "call"];
 

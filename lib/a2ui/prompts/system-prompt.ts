@@ -12,7 +12,7 @@ function defaultRules({ id }: Catalog): string {
 - Components form a flat list, and name their children by id. Ids are unique within a message; sending an id again in a later message replaces that component.
 - A surface that you create and fill has a component with the id "root". Every child must be defined by the end of your answer, and nothing may contain itself. Leave no component unused.
 - Only a direct child of a Row or Column may have a weight.
-- Data paths are JSON Pointers that start with "/". Inside a template, a path without the leading "/" is relative to the list's item. The items of a list are addressed by number.
+- Data paths are JSON Pointers that start with "/". Inside a template, a path without the leading "/" is relative to the list's item. The items of a list are addressed by number, and nothing can be set inside a string, a number or a boolean.
 - Use the ids, paths, event names and wording that the request gives, exactly. Send the data that the interface is to start with.`;
 }
 
@@ -22,10 +22,16 @@ export function systemPrompt(catalog: Catalog, rules = defaultRules(catalog)): s
     "server_to_client.json": OFFICIAL.envelope,
     "common_types.json": OFFICIAL.common,
     "catalog.json": catalog.schema,
+    ...borrowsFromBasic(catalog) && { [OFFICIAL.basic.$id]: OFFICIAL.basic },
   };
   return [...Object.entries(schemas).map(([name, schema]) => `${name}:\n${JSON.stringify(schema)}`), rules].join(
     "\n\n",
   );
+}
+
+function borrowsFromBasic({ schema }: Catalog): boolean {
+  const { $id } = OFFICIAL.basic;
+  return schema.$id !== $id && schema.catalogId !== $id && JSON.stringify(schema).includes(`"$ref":"${$id}#`);
 }
 
 /** The part that differs between requests. */

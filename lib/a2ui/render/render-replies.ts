@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { sweepDrafts } from "../../base/drafts.ts";
+import { ValidationError } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { writeAtomic } from "../../base/write-atomic.ts";
 import { describeFault } from "../faults.ts";
@@ -8,10 +10,16 @@ import { safeName } from "../safe-name.ts";
 import { validateReply } from "../validate/validate-reply.ts";
 import { picturesOf } from "./pictures.ts";
 import { RenderError } from "./render-error.ts";
-import { Renderer, type RenderOptions } from "./renderer.ts";
+import type { RenderOptions } from "./renderer.ts";
 
 /** What became of one picture. */
 export type Rendered = { name: string; path: string; error?: string };
+
+export interface RenderRepliesOptions extends RenderOptions {
+  /** Gives each picture this name, in a folder that is named for its reply: the layout of `bench`'s predictions. */
+  predName?: string;
+  signal?: AbortSignal;
+}
 
 /**
  * Writes the PNGs of valid replies to the folder `out`, yielding each as it is done or has failed. A reply that is
@@ -20,13 +28,20 @@ export type Rendered = { name: string; path: string; error?: string };
 export async function* renderReplies(
   replies: NamedReply[],
   out: string,
-  options: RenderOptions & { signal?: AbortSignal },
+  options: RenderRepliesOptions,
 ): AsyncGenerator<Rendered> {
-  const { reporter = SILENT, signal } = options;
-  const renderer = await Renderer.open(options);
+  const { reporter = SILENT, signal, predName } = options;
+  if (predName !== undefined && !/^[^/\\]+\.png$/.test(predName)) {
+    throw new ValidationError(`--pred-name ${predName}: expected the name of a PNG file, like output.png`);
+  }
+  const fileOf = (stem: string, suffix = ".png") =>
+    predName ? join(stem, predName.slice(0, -4) + suffix) : stem + suffix;
+  await sweepDrafts(out);
+  // The browser's driver and the page are large, and most users of the library never draw.
+  const renderer = await (await import("./renderer.ts")).Renderer.open(options);
   const progress = reporter.progress("Rendering", replies.length);
   // A file system may not tell cases apart, and one reply's name may be another's with a surface's id added.
-  const owners = new Map(replies.toReversed().map((reply) => [`${safeName(reply.name)}.png`.toLowerCase(), reply]));
+  const owners = new Map(replies.toReversed().map((reply) => [fileOf(safeName(reply.name)).toLowerCase(), reply]));
   try {
     for (const reply of replies) {
       const { name } = reply;
@@ -34,12 +49,12 @@ export async function* renderReplies(
       const pictures = valid ? picturesOf(surfaces) : [];
       if (pictures.length === 0) {
         const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeFault(errors[0])}`;
-        noticeSkipped(name, why, join(out, `${safeName(name)}.png`), reporter);
+        noticeSkipped(name, why, join(out, fileOf(safeName(name))), reporter);
       }
       for (const { surface, suffix } of pictures) {
-        let file = safeName(name) + suffix;
+        let file = fileOf(safeName(name), suffix);
         for (let n = 2; (owners.get(file.toLowerCase()) ?? reply) !== reply; n++) {
-          file = `${safeName(name)}-${n}${suffix}`;
+          file = fileOf(`${safeName(name)}-${n}`, suffix);
         }
         owners.set(file.toLowerCase(), reply);
         const path = join(out, file);

@@ -1,6 +1,8 @@
+import process from "node:process";
 import type { Browser, Page } from "puppeteer-core";
 import { reasonOf } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { requireBrowser } from "../../browser/find-browser.ts";
 import { launchBrowser } from "../../browser/launch-browser.ts";
 import type { Surface } from "../validate/surface.ts";
 import { RENDER_DEFAULTS } from "./defaults.ts";
@@ -15,8 +17,8 @@ export const MAX_HEIGHT = 8000;
 const VIEWPORT_HEIGHT = 800;
 
 export interface RenderOptions {
-  /** The path of Chromium or Chrome. */
-  browser: string;
+  /** The path of Chromium or Chrome; by default, the one on PATH. */
+  browser?: string;
   /** In pixels. The height follows the content. */
   width?: number;
   /** The seconds that one surface may take. */
@@ -31,8 +33,8 @@ export class Renderer {
   #queue: Promise<unknown> = Promise.resolve();
 
   private constructor(options: RenderOptions) {
-    const { browser, width = RENDER_DEFAULTS.width, timeout = RENDER_DEFAULTS.timeout, reporter = SILENT } = options;
-    this.#options = { browser, width, timeout, reporter };
+    const { width = RENDER_DEFAULTS.width, timeout = RENDER_DEFAULTS.timeout, reporter = SILENT } = options;
+    this.#options = { browser: requireBrowser(options.browser, process.env.PATH), width, timeout, reporter };
   }
 
   /** Starts the browser at once, so that one that does not work stops a run before it begins. */

@@ -8,8 +8,8 @@ const OUR_PATH =
   /^(summary(\.shard-\d+-of-\d+)?\.md|output(\.shard-\d+-of-\d+)?\.log|details\/[^/.][^/]*\/[^/]+\.(txt|json|png))$/;
 
 /**
- * The files that we have written in a results folder, by relative path, each with the item that owns it. A file is listed before it is written, so
- * that a kill leaves none unlisted. Each shard adds to a list of its own, and reads them all.
+ * The files that we have written in a results folder, by relative path, each with the item that owns it. A file is
+ * listed before it is written, so that a kill leaves none unlisted. Each shard adds to a list of its own, and reads all.
  */
 export class FileList {
   readonly #dir: string;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { sweepDrafts } from "../../base/drafts.ts";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { type Shard, WHOLE_RUN } from "../../base/shard.ts";
@@ -33,6 +34,8 @@ export class ResultsFolder {
   ): Promise<ResultsFolder> {
     try {
       await mkdir(dir, { recursive: true });
+      await sweepDrafts(dir);
+      await sweepDrafts(join(dir, "details"), { recursive: true });
       return new ResultsFolder(dir, shard, clean);
     } catch (cause) {
       throw new ValidationError(

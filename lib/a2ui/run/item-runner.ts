@@ -34,6 +34,7 @@ export class ItemRunner {
   readonly #plan: EvalPlan;
   readonly #services: Services;
   readonly #results = new Map<string, Result>();
+  readonly #warnedOf = new Set<string>();
 
   constructor(plan: EvalPlan, services: Services) {
     this.#plan = plan;
@@ -83,7 +84,10 @@ export class ItemRunner {
       await folder.writeItem(result, validation.messages, pictures);
     }
     const why = result.reasons.map((reason) => `\n  ${reason}`).join("");
-    reporter.log(isSettled(result) ? "verbose" : "warn", `${itemName(item)}: ${result.outcome}${why}`);
+    // A refused key fails every item alike, and is worth one warning.
+    const isNews = !isSettled(result) && !this.#warnedOf.has(item.model + why);
+    if (isNews) this.#warnedOf.add(item.model + why);
+    reporter.log(isNews ? "warn" : "verbose", `${itemName(item)}: ${result.outcome}${why}`);
   }
 
   #validate({ prompt }: Item, text: string): Validation {

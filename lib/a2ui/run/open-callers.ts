@@ -14,11 +14,11 @@ import type { EvalPlan } from "./plan-eval.ts";
  * tested and the grader has one set of limits. Sends nothing, but throws if a key, or a price for the cap, is missing.
  */
 export async function openCallers(
-  { subjects, grader, spentUsd }: EvalPlan,
+  { subjects, grader, environment, spentUsd }: EvalPlan,
   options: EvalOptions,
   reporter: Reporter,
 ): Promise<Map<ChosenModel, LimitedModel>> {
-  const { environment, shard = WHOLE_RUN, timeout = DEFAULT_CALL_TIMEOUT, maxRetries, signal } = options;
+  const { shard = WHOLE_RUN, timeout = DEFAULT_CALL_TIMEOUT, maxRetries, signal } = options;
   const { maxCost } = shareOf(options, shard);
   const budget = maxCost === undefined ? undefined : new Budget(maxCost, spentUsd);
   const byAddress = new Map<string, LimitedModel>();

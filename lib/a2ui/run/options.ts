@@ -1,12 +1,12 @@
 import type { Reporter } from "../../base/reporter.ts";
-import type { Shard } from "../../base/shard.ts";
-import type { Environment } from "../../providers/environment.ts";
+import type { Variables } from "../../providers/environment.ts";
 import type { ModelOverrides } from "../models/model-chooser.ts";
 
 /** The options of an `a2ui-eval` run. Each is the flag of that name; files are given by path. */
 export interface EvalOptions extends ModelOverrides {
   store: string;
-  environment: Environment;
+  /** Where keys and base URLs are looked for before `./.env`; by default, the process's environment. */
+  env?: Variables;
   /** By default, every known model that has a key. */
   model?: string[];
   /** Names or their prefixes; by default, every prompt. */
@@ -27,7 +27,6 @@ export interface EvalOptions extends ModelOverrides {
   run?: string;
   resume?: boolean;
   regrade?: boolean;
-  shard?: Shard;
   maxCost?: number;
   /** Seconds for one call. */
   timeout?: number;

@@ -1,9 +1,11 @@
 import { join } from "node:path";
+import process from "node:process";
 import { ValidationError } from "../../base/errors.ts";
 import { readText } from "../../base/input.ts";
 import { SILENT } from "../../base/reporter.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { takeShard, WHOLE_RUN } from "../../base/shard.ts";
+import { type Environment, loadEnvironment } from "../../providers/environment.ts";
 import type { A2uiRecord } from "../../store/a2ui-record.ts";
 import { freshRunName } from "../../store/writer.ts";
 import type { Catalog } from "../catalog/catalog.ts";
@@ -41,6 +43,7 @@ export interface EvalPlan {
   /** The models that generate; none for a regrade. */
   subjects: ChosenModel[];
   grader: ChosenModel | null;
+  environment: Environment;
   catalog: Catalog;
   system: string;
   resultsDir: string;
@@ -64,7 +67,8 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   const rules = options.systemPromptFile === undefined ? undefined : await readText(options.systemPromptFile);
   const system = systemPrompt(catalog, rules);
   const config = await readConfig(options.config);
-  const chooser = new ModelChooser(config, options, options.environment);
+  const environment = await loadEnvironment(options.env ?? process.env);
+  const chooser = new ModelChooser(config, options, environment);
   const prompts = await loadPrompts(options.promptsFile);
   const needsKey = !dryRun;
   const subjects = regrade ? [] : chooser.subjects(options.model ?? [], { needsKey, reporter });
@@ -89,7 +93,7 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   const spentUsd = resume ? items.reduce((sum, item) => sum + (saved?.spentUsd.get(itemKey(item)) ?? 0), 0) : 0;
   const folder = settings.models.length === 1 ? safeName(settings.models[0].name) : "combined";
   const resultsDir = options.results ?? join("results", `output-${folder}`);
-  return { run, settings, items, subjects, grader, catalog, system, resultsDir, spentUsd };
+  return { run, settings, items, subjects, grader, environment, catalog, system, resultsDir, spentUsd };
 }
 
 function refuseClashes({ run, resume, regrade, shard, render, catalog, grade, evalModel }: EvalOptions): void {

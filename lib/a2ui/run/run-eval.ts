@@ -2,7 +2,6 @@ import { counted } from "../../base/name-some.ts";
 import { SILENT } from "../../base/reporter.ts";
 import { shardName, WHOLE_RUN } from "../../base/shard.ts";
 import { VERSION } from "../../base/version.ts";
-import { requireBrowser } from "../../browser/find-browser.ts";
 import { StoreWriter } from "../../store/writer.ts";
 import type { Renderer } from "../render/renderer.ts";
 import { LogFile } from "../results/log-file.ts";
@@ -82,7 +81,6 @@ async function openRenderer(
   reporter: LogFile,
 ): Promise<Renderer | undefined> {
   if (settings.render_width === null) return undefined;
-  const browser = requireBrowser(options.browser, options.environment.real.PATH);
   const { Renderer } = await import("../render/renderer.ts");
-  return await Renderer.open({ browser, width: settings.render_width, reporter });
+  return await Renderer.open({ browser: options.browser, width: settings.render_width, reporter });
 }
