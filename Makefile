@@ -56,6 +56,12 @@ bench-scale: build
 test-slurm: build
 	$(BIN)/bun test ./scripts/slurm/array.slurm-test.ts
 
+.PHONY: bench-a2ui
+
+# Times the A2UI validator, beside plain Ajv, and the renderer.
+bench-a2ui: build
+	$(BIN)/bun scripts/benchmarks/a2ui.ts
+
 check: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/deno fmt --check --quiet
 	$(BIN)/deno lint --quiet
