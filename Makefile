@@ -46,6 +46,12 @@ bench: build test-setup
 	scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights
 	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
 
+.PHONY: bench-stats
+
+# Times stats on 200,000 records, and the report on 1,000 samples.
+bench-stats: build
+	$(BIN)/bun scripts/benchmarks/stats.ts
+
 .PHONY: bench-scale test-slurm
 
 # Times bench on 1,000 and on 10,000 small pairs. COUNTS="10000 100000" takes other numbers.

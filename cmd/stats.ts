@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { printable } from "../lib/base/text-table.ts";
 import { COMPARE_FORMATS, COMPARE_TABLES, EXPORT_FORMATS, formatNamed } from "../lib/stats/formats/names.ts";
 import { RUN_KINDS } from "../lib/stats/gates/parse-gate.ts";
 import { collect, decimalsOption, integer, jsonOption, storeOption, subcommand } from "./cli/flags.ts";
@@ -22,8 +23,14 @@ export function addStats(program: Command): void {
     .option("--output-dir <dir>", "where they go (default: .analysis beside the evaluation files)")
     .option("--minimal", "no report");
   withReportFlags(stats)
+    .allowExcessArguments()
     .hook("preSubcommand", passFlagsDown)
-    .action(async (run, flags) => (await import("./stats/summary.ts")).summary(run, flags));
+    .action(async (run, flags, { args }: Command) => {
+      if (args.length > 1) {
+        stats.error(`error: stats takes one run, and '${printable(run)}' is not export, compare or report`);
+      }
+      await (await import("./stats/summary.ts")).summary(run, flags);
+    });
   addExport(stats);
   addCompare(stats);
   addReport(stats);

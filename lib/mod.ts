@@ -26,9 +26,21 @@ export type { JudgeResult } from "./judge/result.ts";
 export { batchUsageSummary, type UsageSummary } from "./judge/usage-summary.ts";
 export { type RebuildOptions, rebuildTables } from "./stats/bench/rebuild-tables.ts";
 export type { BenchSummary } from "./stats/bench/summarise.ts";
-export { type CompareOptions, compareRuns, type Comparison, type Difference } from "./stats/compare/compare-runs.ts";
+export {
+  type CompareOptions,
+  compareRuns,
+  type Comparison,
+  type Difference,
+  regressions,
+} from "./stats/compare/compare-runs.ts";
+export { renderComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
+export { exportRecords } from "./stats/export/export-records.ts";
+export { UnfinishedRunError } from "./stats/gaps.ts";
 export { reportHtml, type ReportOptions } from "./stats/report/report-html.ts";
+export { fullRecords } from "./stats/runs/full-record.ts";
 export { type LoadOptions, loadRuns } from "./stats/runs/load-runs.ts";
+export { readRuns } from "./stats/runs/read-runs.ts";
 export type { Run } from "./stats/runs/run.ts";
 export { type RunSummary, summariseRun } from "./stats/summarise-run.ts";
 export { readRecords } from "./store/reader.ts";
+export type { StoreRecord } from "./store/records.ts";

@@ -5,7 +5,6 @@ import { scoresFrom } from "../lib/metrics/table.ts";
 import { NO_GAPS } from "../lib/stats/gaps.ts";
 import { StoreWriter } from "../lib/store/writer.ts";
 
-export const idOf = (number) => String(number).padStart(4, "0");
 export const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 
 /** A scored sample whose every metric is the given share of the way from its worst value to its best. */

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "bun:test";
 import { VERSION } from "../../lib/base/version.ts";
 import { BINARY, parseLines, scratch, start, uieval } from "../../testing/cli.ts";
-import { idOf, record, sample, storeIn, times } from "../../testing/runs.ts";
+import { record, sample, storeIn, times } from "../../testing/runs.ts";
+import { idOf } from "../../testing/widgets.ts";
 
 /** Its export is far more than a pipe holds. */
 const largeRun = () => record(scratch(), "r", times(3000, (i) => sample(idOf(i), 0.5)));
@@ -30,7 +31,7 @@ test.each([
   [["stat"], "Did you mean stats?"],
   [["stats", "--skip_evl"], "Did you mean --skip-eval?"],
   [["stats", "compare", "--sed", "1"], "Did you mean --seed?"],
-  [["stats", "comprae", "a", "b"], "Did you mean compare?"],
+  [["stats", "comprae", "a", "b"], "'comprae' is not export, compare or report"],
   [["stats", "compare", "--seed", "0x10"], "Expected a whole number from 0 to"],
   [["stats", "--decimals"], "--decimals <n>' argument missing"],
   [["stats", "--mode", "none"], "raw, black, white, zero"],

@@ -20,7 +20,9 @@ export async function runProgram(program: Command): Promise<void> {
   } catch (error) {
     process.exitCode = report(error, debug);
   }
-  process.exitCode = interruptedStatus() ?? process.exitCode;
+  // A reader that has had enough is no failure, but it must not turn a failed gate into a pass.
+  const interrupted = interruptedStatus();
+  if (interrupted || process.exitCode !== EXIT.gate) process.exitCode = interrupted ?? process.exitCode;
 }
 
 function everyCommand(command: Command): Command[] {

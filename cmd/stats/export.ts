@@ -2,7 +2,7 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import { exportRecords } from "../../lib/stats/export/export-records.ts";
 import { EXPORT_FORMATS, type ExportFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
 import { requireFinished } from "../../lib/stats/gaps.ts";
-import { fullRecord } from "../../lib/stats/runs/full-record.ts";
+import { fullRecords } from "../../lib/stats/runs/full-record.ts";
 import { readRuns } from "../../lib/stats/runs/read-runs.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { destination } from "./destination.ts";
@@ -31,11 +31,7 @@ export async function exportRuns(args: string[], flags: ExportFlags): Promise<vo
   }
   // Named runs were checked as they were loaded.
   for (const { name, gaps } of names.length > 0 ? [] : runs) requireFinished(name, gaps, { partial, reporter });
-  await send(exportRecords(function* () {
-    for (const run of runs) {
-      if (flags.kind === "run") yield* run.plans;
-      else for (const item of run.items) yield fullRecord(run, item);
-    }
-  }, format));
+  const records = () => flags.kind === "run" ? runs.flatMap(({ plans }) => plans) : fullRecords(runs);
+  await send(exportRecords(records, format));
   await gateRuns(runs, flags, reporter);
 }

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { VERSION } from "../../lib/base/version.ts";
+import { benchFolders, benchIn } from "../../testing/bench.ts";
 import { scratch, uieval } from "../../testing/cli.ts";
 import { ANALYSIS, PARITY, put, pythonFolder } from "../../testing/parity-folder.ts";
 import { readWorkbook } from "../../testing/read-workbook.ts";
@@ -80,4 +81,46 @@ test("a bad gate is refused before anything is written", async () => {
   const pred = folder();
   expect((await skipEval(pred, "--fail-if", "sim < 0.7")).code).toBe(2);
   expect(existsSync(join(pred, ".analysis"))).toBe(false);
+});
+
+const modesOf = async (pred) => JSON.parse((await skipEval(pred, "--json", "--minimal")).stdout);
+
+test("the older layout, a byte order mark and Python's NaN are read", async () => {
+  const pred = scratch();
+  put(join(pred, "image_0001/evaluation.json"), '\ufeff{"PerceptualScore": {"ssim": 0.5, "lp": NaN}, "id": "NaN"}');
+  put(join(pred, "image_0002/evaluation/evaluation.json"), { PerceptualScore: { ssim: 1, lp: 0.25 } });
+  expect(await modesOf(pred)).toMatchObject({
+    modes: { raw: { ssim: 0.75, lp: 0.25 } },
+    caveats: ["The mean of lp leaves out 1 sample without it: 0001"],
+  });
+});
+
+test("fills that the Python tool left behind do not count beside the scores of a later prediction", async () => {
+  const pred = pythonFolder(folder(), { missing: [] });
+  expect(await modesOf(pred)).toEqual(await modesOf(folder({ missing: [] })));
+});
+
+test("scores that it left behind give way to the fills of a prediction that is gone", async () => {
+  const pred = pythonFolder(folder({ missing: [] }));
+  for (const { id } of PARITY) if (!ANALYSIS.missing.includes(id)) put(join(pred, `image_${id}/output.png`), "image");
+  expect(await modesOf(pred)).toEqual(await modesOf(folder()));
+});
+
+test("a prediction that came or went since the run counts as missing, and the tables say so", async () => {
+  const pred = folder({ pairs: PARITY.slice(0, 3), missing: ["0003"] });
+  for (const id of ["0001", "0003"]) put(join(pred, `image_${id}/output.png`), "image");
+  expect(await modesOf(pred)).toMatchObject({ scored: 1, missing: 2, modes: { black: { ssim: null } } });
+  const [, about] = await readWorkbook(join(pred, ".analysis/metrics.xlsx"));
+  expect(about.rows.flat().join("\n")).toMatch(/appeared .* 0003\n.*\n.* gone .* 0002\n/);
+});
+
+test("in a sharded run, it marks a shard that failed to run again", async () => {
+  const cwd = await benchFolders(2);
+  const prediction = join(cwd, "pred/image_0002/output.png");
+  renameSync(prediction, join(cwd, "late.png"));
+  await benchIn(cwd);
+  renameSync(join(cwd, "late.png"), prediction);
+  await benchIn(cwd, "--shard", "0/2");
+  expect(await skipEval(join(cwd, "pred")))
+    .toMatchObject({ code: 1, stderr: expect.stringContaining("shard 1/2 missing or unfinished; no result for 0002") });
 });

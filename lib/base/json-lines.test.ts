@@ -42,7 +42,9 @@ test("any bytes give values or errors that say where, and nothing else is thrown
   await fc.assert(
     fc.asyncProperty(fc.array(piece, { maxLength: 30 }), async (pieces) => {
       const items = await stream(...pieces).catch((error) => (expect(error).toBeInstanceOf(ValidationError), []));
-      for (const item of items) expect([item.where.slice(0, 2), "value" in item !== "error" in item]).toEqual(["in", true]);
+      for (const item of items) {
+        expect([item.where.slice(0, 2), "value" in item !== "error" in item]).toEqual(["in", true]);
+      }
     }),
     { seed: 1, numRuns: 500 },
   );

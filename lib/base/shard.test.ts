@@ -3,7 +3,9 @@ import fc from "fast-check";
 import { parseShard, shardName, takeShard } from "./shard.ts";
 
 const array = (ID, MIN, MAX, STEP, COUNT) =>
-  Object.fromEntries(Object.entries({ ID, MIN, MAX, STEP, COUNT }).map(([name, n]) => [`SLURM_ARRAY_TASK_${name}`, `${n}`]));
+  Object.fromEntries(
+    Object.entries({ ID, MIN, MAX, STEP, COUNT }).map(([name, n]) => [`SLURM_ARRAY_TASK_${name}`, `${n}`]),
+  );
 const auto = (env) => shardName(parseShard("auto", env));
 
 test("shards hold every item once between them, and differ in size by one at most", () => {

@@ -50,7 +50,7 @@ export async function openPairScorer(options: PairOptions = {}): Promise<PairSco
     },
     async close() {
       await scorer.close();
-      log?.close();
+      log?.close({ finished: !options.signal?.aborted });
     },
   };
 }
@@ -60,7 +60,7 @@ export async function openPairLog(options: PairOptions, settings: ScorerSettings
   if (options.store === undefined) return;
   const [{ RunLog }, { freshRunName }] = await Promise.all([import("./run-log.ts"), import("../store/writer.ts")]);
   const { store, run = freshRunName("bench"), shard = WHOLE_RUN, reporter } = options;
-  const log = new RunLog(store, run, { settings: { ...settings }, shard, ids: [] });
+  const log = new RunLog(store, run, { settings: { ...settings }, shard, ids: [], open: shard.count > 1 });
   reporter?.log("info", `Run ${run}`);
   return log;
 }

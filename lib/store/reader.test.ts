@@ -49,7 +49,13 @@ test("the latest record wins by its time, then by its place, for each run, model
   const store = storeWith(linesOf([stamped("1", { answer: "late", at: "2026-01-01T00:00:01Z" }), stamped("2")]));
   const others = [{ run: "s" }, { model: "n" }, { repeat: 1 }].map((fields) => stamped("1", fields));
   put(join(store, "b.jsonl"), linesOf([stamped("1"), stamped("2", { answer: "last" }), ...others]));
-  expect((await readRecords(store, "judge")).map(({ answer }) => answer)).toEqual(["late", "last", "yes", "yes", "yes"]);
+  expect((await readRecords(store, "judge")).map(({ answer }) => answer)).toEqual([
+    "late",
+    "last",
+    "yes",
+    "yes",
+    "yes",
+  ]);
 });
 
 test("a file cut off at any byte gives its whole records, and a notice of the torn one", async () => {
@@ -59,7 +65,9 @@ test("a file cut off at any byte gives its whole records, and a notice of the to
   for (let size = 0; size <= whole.length; size++) {
     put(join(store, "a.jsonl"), whole.subarray(0, size));
     const notices = [];
-    const records = await readRecords(store, "judge", { reporter: { ...SILENT, log: (_, text) => notices.push(text) } });
+    const records = await readRecords(store, "judge", {
+      reporter: { ...SILENT, log: (_, text) => notices.push(text) },
+    });
     expect(records).toHaveLength(ends.filter((end) => end <= size).length);
     const clean = size === 0 || ends.includes(size) || ends.includes(size - 1);
     expect(notices).toEqual(clean ? [] : [expect.stringMatching(/a\.jsonl, line \d was cut off/)]);

@@ -10,6 +10,8 @@ export const runRecord = envelope.extend({
   shard: z.object({ index: z.number().int(), count: z.number().int() }),
   /** The items that this shard is to finish, so that a reader can name those that are missing. */
   items: z.array(z.object({ id: z.string(), model: z.string().optional(), repeat: z.number().int().optional() })),
+  /** Set by a shard that can't list its items ahead. When it has done them all, it writes this record again without. */
+  open: z.boolean().optional(),
   /** Whatever decides the results: profile, metrics, model ids, budgets, hashes of weights and prompts. */
   settings: z.record(z.string(), z.unknown()),
 });

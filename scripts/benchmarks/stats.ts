@@ -1,5 +1,4 @@
 // What `stats` costs at scale: summaries of 200,000 records of each kind, and the report on 1,000 samples.
-import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -13,8 +12,9 @@ import { VERSION } from "../../lib/base/version.ts";
 import { requireBrowser } from "../../lib/browser/find-browser.ts";
 import { launchBrowser } from "../../lib/browser/launch-browser.ts";
 import { METRIC_NAMES, scoresFrom } from "../../lib/metrics/table.ts";
-import type { RunKind } from "../../lib/stats/gates/parse-gate.ts";
+import { RUN_KINDS, type RunKind } from "../../lib/stats/gates/parse-gate.ts";
 import { type NewRecord, StoreWriter } from "../../lib/store/writer.ts";
+import { timed } from "./timed.ts";
 
 const RECORDS = 200_000;
 const SAMPLES = 1000;
@@ -58,13 +58,10 @@ function storeOf(of: RunKind, count: number, make: (id: string, index: number) =
   return store;
 }
 
-/** Runs the binary under GNU time, and gives its wall time, CPU time and peak memory. */
-function measure(...args: string[]): string[] {
-  const log = join(dir, "time.txt");
-  const { status, stderr } = spawnSync("/usr/bin/time", ["-o", log, "-f", "%e %U %S %M", "dist/uieval", ...args]);
-  if (status !== 0) throw new Error(`uieval ${args.join(" ")} failed, or /usr/bin/time is missing: ${stderr}`);
-  const [wall, user, system, kilobytes] = readFileSync(log, "utf8").split(" ").map(Number);
-  return [wall.toFixed(2), (user + system).toFixed(2), (kilobytes * 1024 / 1e6).toFixed(0)];
+/** Runs the binary, and gives its wall time and peak memory. */
+async function measure(...args: string[]): Promise<string[]> {
+  const { seconds, peakBytes } = await timed(["dist/uieval", ...args]);
+  return [seconds.toFixed(2), (peakBytes / 1e6).toFixed(0)];
 }
 
 /** A sample with images of real size. Each has paths of its own, so the report embeds every one. */
@@ -96,17 +93,17 @@ async function secondsToOpen(path: string): Promise<number> {
 
 try {
   const makers = { bench: (id: string) => benchRecord(id), judge: judgeRecord, a2ui: a2uiRecord };
-  const rows = (["bench", "judge", "a2ui"] as const).map((kind) => {
+  const rows: string[][] = [];
+  for (const kind of RUN_KINDS) {
     const store = storeOf(kind, RECORDS, makers[kind]);
-    const row = [`summarise ${RECORDS} ${kind} records`, ...measure("stats", kind, "--store", store)];
+    rows.push([`summarise ${RECORDS} ${kind} records`, ...await measure("stats", kind, "--store", store)]);
     rmSync(store, { recursive: true });
-    return row;
-  });
+  }
   mkdirSync(join(dir, "images"));
   const report = join(dir, "report.html");
   const store = storeOf("bench", SAMPLES, pictured);
-  rows.push([`report on ${SAMPLES} samples`, ...measure("stats", "report", "--store", store, "--out", report)]);
-  console.log(textTable([["Task", "Wall s", "CPU s", "Peak MB"], ...rows]));
+  rows.push([`report on ${SAMPLES} samples`, ...await measure("stats", "report", "--store", store, "--out", report)]);
+  console.log(textTable([["Task", "Seconds", "Peak MB"], ...rows]));
   const megabytes = (statSync(report).size / 1e6).toFixed(1);
   console.log(`\nThe report is ${megabytes} MB and opens in ${(await secondsToOpen(report)).toFixed(2)} s.`);
   console.log("Targets: a summary in under 5 s and 400 MB; the report under 30 MB, open in 2 s.");

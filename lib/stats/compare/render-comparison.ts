@@ -1,9 +1,9 @@
+import { markdownText } from "../../base/markdown.ts";
 import { MODE_NOTES } from "../bench/modes.ts";
 import { csvLine } from "../formats/csv.ts";
 import { latexTable } from "../formats/latex.ts";
-import { escapeMarkdown, markdownTable } from "../formats/markdown.ts";
 import type { CompareFormat, CompareTable } from "../formats/names.ts";
-import { plainRows, terminalTable, transposed } from "../formats/table.ts";
+import { githubTable, plainRows, terminalTable, transposed } from "../formats/table.ts";
 import { ALPHA, type Comparison } from "./compare-runs.ts";
 import { differenceTable, leaderboard } from "./tables.ts";
 
@@ -32,8 +32,8 @@ export async function renderComparison(
     const { xlsx } = await import("../formats/xlsx.ts");
     return xlsx(tables.map(([name, table]) => ({ name, rows: plainRows(table) })));
   }
-  const render = { table: terminalTable, markdown: markdownTable, latex: latexTable }[format];
+  const render = { table: terminalTable, markdown: githubTable, latex: latexTable }[format];
   const notes = [...comparison.mode ? [MODE_NOTES[comparison.mode]] : [], ...only === "leaderboard" ? [] : [KEY]];
-  const asNote = { table: String, markdown: escapeMarkdown, latex: (note: string) => `% ${note}` }[format];
+  const asNote = { table: String, markdown: markdownText, latex: (note: string) => `% ${note}` }[format];
   return [...tables.map(([, table]) => render(table)), ...notes.map((note) => asNote(note))].join("\n\n") + "\n";
 }

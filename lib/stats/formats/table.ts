@@ -1,3 +1,4 @@
+import { markdownTable } from "../../base/markdown.ts";
 import { textTable } from "../../base/text-table.ts";
 import type { Cell } from "./xlsx.ts";
 
@@ -40,6 +41,12 @@ export function plainRows({ header, rows }: Table): Cell[][] {
 export function terminalTable({ header, rows, textColumns }: Table): string {
   const body = rows.map((row) => row.map((cell) => (isBest(cell) ? "*" : "") + cellText(cell)));
   return textTable([header, ...body], { textColumns });
+}
+
+/** For GitHub, with the best figures in bold. */
+export function githubTable({ header, rows, textColumns }: Table): string {
+  const body = rows.map((row) => row.map((cell) => isBest(cell) ? { bold: cellText(cell) } : cellText(cell)));
+  return markdownTable([header, ...body], { textColumns });
 }
 
 /** Rows become columns, for a table too wide for a terminal. */

@@ -36,8 +36,8 @@ const GATE = /^(.*?[^<>=!])(<=|>=|==|!=|<|>|=)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?
 const MAX_LENGTH = 1000;
 
 /**
- * Reads `FIELD OP NUMBER` for runs of the given kinds. A rate's threshold is a fraction; with `%`, or above 1, it is a
- * percentage.
+ * Reads `FIELD OP NUMBER` for runs of the given kinds. A rate's threshold is a fraction; with `%`, or from 2 up, it is
+ * a percentage.
  */
 export function parseGate(text: string, kinds: readonly RunKind[]): Gate {
   const refuse = (why: string) => new ValidationError(`--fail-if '${text.slice(0, MAX_LENGTH)}': ${why}`);
@@ -51,11 +51,13 @@ export function parseGate(text: string, kinds: readonly RunKind[]): Gate {
   if (field === undefined) throw refuse(`there is no field ${name.trim()} here. Use one of ${known.join(", ")}`);
   const isRate = !METRIC_NAMES.some((metric) => metric === field);
   if (percentSign && !isRate) throw refuse(`${field} is not a rate: leave out the %`);
-  if (isRate && (number < 0 || number > 100 && percentSign)) {
-    throw refuse("a rate lies between 0 and 1, or 0% and 100%");
-  }
+  if (isRate && number < 0) throw refuse("a rate lies between 0 and 1, or 0% and 100%");
   // Moving the point in the text, unlike dividing, gives the very number that the fraction would.
-  const threshold = isRate && (percentSign || number > 1) ? Number(`${number.toFixed(12)}e-2`) : number;
+  const threshold = isRate && (percentSign || number >= 2) ? Number(`${number.toFixed(12)}e-2`) : number;
+  // `error_rate > 1` is meant as 1%, and would never fail.
+  if (isRate && (sign === ">" ? threshold >= 1 : sign === ">=" && threshold > 1)) {
+    throw refuse("a rate never exceeds 1, which is 100%. For a percentage, write %");
+  }
   const having = kinds.filter((kind) => findField(field, FIELDS[kind]));
   return { text, field, kinds: having, comparison: (sign === "=" ? "==" : sign) as Gate["comparison"], threshold };
 }

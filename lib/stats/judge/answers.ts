@@ -3,9 +3,14 @@ import { compareIds } from "../../samples/names.ts";
 
 const SYNONYMS = new Map([["true", "yes"], ["false", "no"]]);
 
+/** An answer or a label of any JSON type, as it was written. */
+export function answerText(answer: unknown): string {
+  return typeof answer === "string" ? answer : JSON.stringify(answer);
+}
+
 /** The form in which answers and labels are matched: trimmed, in lower case, with true as yes and false as no. */
 export function canonicalAnswer(answer: unknown): string {
-  const text = (typeof answer === "string" ? answer : JSON.stringify(answer)).trim().toLowerCase();
+  const text = answerText(answer).trim().toLowerCase();
   return SYNONYMS.get(text) ?? text;
 }
 

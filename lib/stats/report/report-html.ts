@@ -43,9 +43,13 @@ export async function reportHtml(runs: readonly Run[], options: ReportOptions = 
   };
   // Runs come first, since a comparison links to the details that they file.
   const own = runs.map((run, i) => panel(run.name, run.kind, runSection(run, `run${i}`, context)));
-  const compared = [...groupBy(runs, ({ kind }) => kind)].filter(([, same]) => entrantsOf(same).length > 1)
-    .map(([kind, same]) => panel("Comparison", kind, comparison(same, context, options)));
-  const panels = runs.length > 1 ? [...compared, ...own] : [...own, ...compared];
+  const comparisons = [...groupBy(runs, ({ kind }) => kind)].filter(([, same]) => entrantsOf(same).length > 1)
+    .map(([kind, same]) => ({ kind, ...comparison(same, context, options) }));
+  // The page opens on its first tab, which is no place for a refusal.
+  const compared = (first: boolean) =>
+    comparisons.filter(({ refused }) => first === (runs.length > 1 && !refused))
+      .map(({ kind, content }) => panel("Comparison", kind, content));
+  const panels = [...compared(true), ...own, ...compared(false)];
   return page({
     title: runs.length > MAX_TITLE_NAMES ? `${runs.length} runs` : runs.map(({ name }) => name).join(" · "),
     body: panels.length > 1 ? tabs("section", "Sections", panels) : panels[0][1],
@@ -68,13 +72,14 @@ function runSection(run: Run, key: string, context: Context): Content {
   return [results, settingsBlock(run)];
 }
 
-function comparison(runs: Run[], context: Context, options: ReportOptions): Content {
+function comparison(runs: Run[], context: Context, options: ReportOptions): { content: Content; refused?: true } {
   const [{ kind }] = runs;
   try {
-    return comparisonSection(compareRuns(runs, { ...options, baseline: true }), `compare-${kind}`, context);
+    const compared = compareRuns(runs, { ...options, baseline: true });
+    return { content: comparisonSection(compared, `compare-${kind}`, context) };
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
     options.reporter?.log("warn", `the runs are not set side by side: ${error.message}`);
-    return notices([error.message]);
+    return { content: notices([`These runs are not set side by side: ${error.message}`]), refused: true };
   }
 }

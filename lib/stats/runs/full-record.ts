@@ -8,3 +8,8 @@ export function fullRecord(run: Run, { place, group: _, cluster: __, ...sample }
   const profile = run.kind === "bench" ? run.provenance.profile : undefined;
   return { v: STORE_VERSION, kind: run.kind, run: run.name, ...sample, profile };
 }
+
+/** Every item's whole record, one at a time. */
+export function* fullRecords(runs: readonly Run[]): Generator<object> {
+  for (const run of runs) for (const item of run.items) yield fullRecord(run, item);
+}

@@ -30,7 +30,9 @@ export function mergeShards<I extends Timed>(plans: readonly RunRecord[], items:
   const current = isOverFolders(latest) ? sinceTheirPlan(plans, items) : items;
   const isDone = doneTest(current);
   const undone = plans.map((plan) => plan.items.filter((item) => !isDone(item)));
-  const finished = new Set(plans.filter((_, i) => undone[i].length === 0).map(({ shard }) => shard.index));
+  const finished = new Set(
+    plans.filter(({ open }, i) => !open && undone[i].length === 0).map(({ shard }) => shard.index),
+  );
   const { count } = latest.shard;
   const indices = Array.from({ length: count > 1 ? Math.min(count, MAX_SHARDS) : 0 }, (_, index) => index);
   const gaps = {

@@ -31,7 +31,7 @@ button, input, select { font: inherit; color: inherit }
 button { padding: 0; border: 0; background: none; cursor: pointer }
 small, .lead, footer { color: var(--soft); font-weight: 400 }
 code, .id, .quoted { font-family: var(--mono) }
-h1, h2, h4, dd, li, .id, .badge, .prose, [role=tab] { overflow-wrap: anywhere }
+h1, h2, h4, dt, dd, li, .id, .badge, .lead, .prose, [role=tab] { overflow-wrap: anywhere }
 h1 { font-size: 28px; line-height: 1.2; letter-spacing: -.02em }
 h3 { font-size: 18px; letter-spacing: -.01em; margin-bottom: 10px; scroll-margin-top: 52px }
 h3:focus { outline: 0 }

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { JudgeRecord } from "../../../store/judge-record.ts";
 import { clipped } from "../../formats/clipped.ts";
 import { fixed } from "../../formats/numbers.ts";
-import { isCorrect, labelOf } from "../../judge/answers.ts";
+import { answerText, isCorrect } from "../../judge/answers.ts";
 import { positiveLabel } from "../../judge/quality.ts";
 import { summariseJudge } from "../../judge/summarise.ts";
 import { fullRecord } from "../../runs/full-record.ts";
@@ -47,7 +47,7 @@ export function judgeSection(run: LoadedJudge, context: Context): Content {
       textCell(pictures, "pictures"),
       textCell(badge(...statusOf(verdict))),
       textCell(clipped(verdict.answer, 40)),
-      textCell(clipped(labelOf(verdict.meta) ?? "", 40)),
+      textCell(clipped(labelText(verdict), 40)),
       figureCell(verdict.error ? null : verdict.confidence, fixed(verdict.confidence, 2)),
       textCell(excerpt, "prose"),
     ],
@@ -78,8 +78,12 @@ function callName({ model, repeat, swapped }: JudgeItem, withModel: boolean): st
   return [withModel && model, repeat > 0 && `call ${repeat + 1}`, swapped && "swapped"].filter(Boolean).join(", ");
 }
 
+function labelText({ meta }: JudgeItem): string {
+  return answerText(meta.label ?? "");
+}
+
 function answerBadges(verdict: JudgeItem): Content {
-  const label = labelOf(verdict.meta);
+  const label = labelText(verdict);
   return [
     badge(`answer: ${clipped(verdict.answer, 80)}`, statusOf(verdict)[1]),
     label && badge(`label: ${clipped(label, 80)}`),

@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "bun:test";
+import { scratch, uieval } from "../../testing/cli.ts";
+import { put, pythonFolder } from "../../testing/parity-folder.ts";
+import { readWorkbook } from "../../testing/read-workbook.ts";
+import { record, sample, times } from "../../testing/runs.ts";
+
+const compare = (cwd, ...args) => uieval(["stats", "compare", ...args], { cwd });
+
+/** A store in which each run is better than the one before it. */
+function ladder(...names) {
+  const cwd = scratch();
+  names.forEach((name, rung) => {
+    const scores = (i) => ({ ssim: 0.5 + rung * (0.1 + i % 2 / 50), lp: 0.5 - rung / 4 });
+    record(cwd, name, times(20, (i) => sample(`${i}`, 0, { scores: scores(i) })));
+  });
+  return cwd;
+}
+
+test("--json gives each metric's difference, b minus a", async () => {
+  const [ssim, lp] = JSON.parse((await compare(ladder("007", "6E10000"), "007", "6E10000", "--json")).stdout);
+  expect(Object.keys(ssim)).toEqual(["metric", "a", "b", "n", "diff", "ci_low", "ci_high", "p", "p_holm"]);
+  expect(ssim).toMatchObject({ metric: "ssim", a: "007", b: "6E10000", n: 20, diff: expect.closeTo(0.11, 9) });
+  expect([ssim.ci_low, ssim.ci_high]).toEqual([expect.closeTo(0.105, 2), expect.closeTo(0.115, 2)]);
+  expect(lp).toMatchObject({ metric: "lp", diff: -0.25, p: expect.closeTo(2 ** -19, 12) });
+});
+
+test("the leaderboard ranks by each metric's direction, and --fail-on-regression holds runs against the first", async () => {
+  const cwd = ladder("old", "new");
+  const { code, stdout } = await compare(cwd, "old", "new", "--fail-on-regression");
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/\nnew +20 +\*0\.610 +\*0\.250\nold +20 +0\.500 +0\.500\n/);
+  expect(stdout).toMatch(/\nold +new +lp +20 +-0\.250 .* better\n/);
+  expect(await compare(cwd, "new", "old", "--fail_on_regression", "--json"))
+    .toMatchObject({ code: 3, stderr: expect.stringContaining("regression: old is worse than new on lp") });
+});
+
+test("a run's name stays text in every format", async () => {
+  const name = "=<b>|a_b_ & 5% $x^2$ \\input{f}";
+  const cwd = ladder("007", name);
+  const shown = async (format) =>
+    (await compare(cwd, "007", name, "--format", format, "--table", "leaderboard")).stdout;
+  expect(await shown("md")).toContain(
+    "| =&lt;b&gt;\\|a_b\\_ &amp; 5% \\$x^2\\$ \\\\input{f} | 20 | **0.610** | **0.250** |\n| 007 | 20 | 0.500 |",
+  );
+  expect(await shown("csv")).toBe(`run,n,ssim ↑,lp ↓\n'${name},20,0.6099999999999999,0.25\n"007",20,0.5,0.5\n`);
+  await compare(cwd, "007", name, "--out", "t.tex");
+  const latex = readFileSync(join(cwd, "t.tex"), "utf8");
+  expect(latex).toContain(
+    "=\\textless{}b\\textgreater{}\\textbar{}a\\_b\\_ \\& 5\\% \\$x\\textasciicircum{}2\\$ " +
+      "\\textbackslash{}input\\{f\\} & 20 & \\textbf{0.610} & \\textbf{0.250} \\\\\n007 & 20",
+  );
+  expect(latex).toContain("lp & 20 & $-$0.250");
+  await compare(cwd, "007", name, "--out", "t.xlsx");
+  const [board, differences] = await readWorkbook(join(cwd, "t.xlsx"));
+  expect(board.rows.slice(1)).toEqual([[name, 20, expect.closeTo(0.61, 9), 0.25], ["007", 20, 0.5, 0.5]]);
+  expect(differences.rows[2].slice(0, 5)).toEqual(["007", name, "lp", 20, -0.25]);
+});
+
+test("--cluster counts clusters, not ids, as the evidence", async () => {
+  const cwd = ladder("a", "b");
+  put(join(cwd, "apps.jsonl"), times(20, (id) => JSON.stringify({ id, app: id % 4 })).join("\n"));
+  const { stdout, stderr } = await compare(cwd, "a", "b", "--meta", "apps.jsonl", "--cluster", "app", "--json");
+  expect(JSON.parse(stdout)[0]).toMatchObject({ n: 20, p: 2 / 2 ** 4 });
+  expect(stderr).toContain("No difference can be shown on 4");
+});
+
+test("the Python tool's folders are compared, with missing predictions at their worst by default", async () => {
+  const cwd = scratch();
+  pythonFolder(join(cwd, "all"), { missing: [] });
+  pythonFolder(join(cwd, "gaps"), { missing: ["0001"] });
+  const ssim = async (...flags) =>
+    JSON.parse((await compare(cwd, "all", "gaps", "--json", ...flags)).stdout).find(({ metric }) => metric === "ssim");
+  expect(await ssim()).toMatchObject({ n: 30, diff: -0.853 / 30 });
+  expect(await ssim("--mode", "raw")).toMatchObject({ n: 29, diff: 0, p: 1 });
+  expect((await compare(cwd, "all", "gaps")).stdout).toContain("Missing predictions count at their worst.");
+});
