@@ -3,16 +3,17 @@ import { type Command, CommanderError } from "commander";
 import { AuthenticationError, reasonOf, UievalError, ValidationError } from "../../lib/base/errors.ts";
 import { printable } from "../../lib/base/text-table.ts";
 import { EXIT } from "./exit.ts";
+import { HELP_OUTPUT } from "./help-output.ts";
 import { interruptedStatus } from "./interrupt.ts";
 
 /** Runs the command that the arguments name, and turns whatever it throws into a message and an exit status. */
 export async function runProgram(program: Command): Promise<void> {
-  // Faults of stdout reach the writer's callback, and those of stderr have nowhere to go.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const commands = everyCommand(program);
-  for (const command of commands) command.exitOverride().enablePositionalOptions();
+  for (const command of commands) command.exitOverride().enablePositionalOptions().configureOutput(HELP_OUTPUT);
   let debug = false;
   program.hook("preAction", (_, command) => {
+    // Faults of stdout reach the writer's callback, and those of stderr have nowhere to go.
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
     debug = ["debug", "silly"].includes(command.opts().logLevel);
   });
   try {
