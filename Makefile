@@ -58,6 +58,12 @@ bench-stats: build
 bench-scale: build
 	$(BIN)/bun scripts/benchmarks/scale.ts $(COUNTS)
 
+.PHONY: bench-judge
+
+# Runs the judge against the fake providers. PARTS takes some of rpm, tpm, openai, anthropic and gemini.
+bench-judge: build
+	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
+
 # Runs the sbatch scripts on a real Slurm, which it starts on this machine.
 test-slurm: build
 	$(BIN)/bun test ./scripts/slurm/array.slurm-test.ts

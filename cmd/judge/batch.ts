@@ -1,3 +1,4 @@
+import { ValidationError } from "../../lib/base/errors.ts";
 import { counted } from "../../lib/base/name-some.ts";
 import { batchRun, quoteBatch } from "../../lib/judge/batch/batch-run.ts";
 import { BusyError } from "../../lib/judge/batch/lock.ts";
@@ -17,6 +18,9 @@ export async function batch(flags: JudgeBatchFlags): Promise<void> {
   };
   try {
     const outcome = await batchRun(plan, options);
+    if (outcome.stopped instanceof ValidationError && outcome.results.every(({ error }) => error)) {
+      throw outcome.stopped;
+    }
     if (outcome.pending > 0) {
       stillPending(`${counted(outcome.pending, "job is", "jobs are")} pending`);
       if (outcome.stopped !== undefined) throw outcome.stopped;

@@ -25,7 +25,8 @@ export const NO_VERDICT: Verdict = {
 };
 
 const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
-const SPEAKER = String.raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\bsorry,? (?:but )?|^)`;
+const SPEAKER = String
+  .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\bsorry,? (?:but )?|^)`;
 const CANNOT = String.raw`${SPEAKER}(?:can['’]t|can ?not|unable to|not able to|won['’]t be able to) (?:\w+ly )?`;
 const DECLINES_HELP = new RegExp(`${CANNOT}(?:help(?! but| noticing)|assist)`, "i");
 /** After a yes or no, words such as "I can't identify any overlap" are the finding, not a refusal. */

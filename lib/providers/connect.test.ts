@@ -59,6 +59,14 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     expect(fake.exchanges).toHaveLength(1);
   });
 
+  test.each([
+    {},
+    { error: { message: "Down.", code: 502 } },
+    { status: "failed", output: [], choices: [{ finish_reason: "stop" }] },
+  ])("a 200 that holds %j is a fault, not an empty reply", async (body) => {
+    expect((await call({ intercept: () => ({ body }) })).outcome.name).toBe("ProviderError");
+  });
+
   test("a rate limit carries the provider's delay", async () => {
     const { outcome } = await call({ reply: () => ({ fault: "rate_limit", retryAfter: 33 }) });
     expect(outcome.retryAfterMs).toBe(33_000);

@@ -4,6 +4,7 @@ import type { Endpoint } from "./endpoint.ts";
 import type { Model } from "./model.ts";
 import { openaiClient } from "./openai.ts";
 import { dataUrlOf } from "./parts.ts";
+import { ProviderError } from "./provider-error.ts";
 import type { ModelRequest, Send, WireFormat } from "./provider.ts";
 import { parseBody, reportedFault } from "./reported-fault.ts";
 import { usageOf } from "./usage.ts";
@@ -48,6 +49,9 @@ export const chatFormat = {
   reply(body) {
     const { model, choices: [{ message, finish_reason, error }], usage } = parseBody(body, completion);
     if (error || finish_reason === "error") throw reportedFault(error ?? { type: "server_error" });
+    if (finish_reason === "abort" || (!message && finish_reason !== "content_filter")) {
+      throw new ProviderError("bad_response", "the server did not finish its reply");
+    }
     return {
       text: message?.content ?? "",
       refusal: message?.refusal || (finish_reason === "content_filter" ? finish_reason : null),

@@ -6,6 +6,7 @@ import { guardedFetch } from "./guarded-fetch.ts";
 import type { Model } from "./model.ts";
 import { dataUrlOf } from "./parts.ts";
 import { policyOf } from "./policy.ts";
+import { ProviderError } from "./provider-error.ts";
 import type { ModelRequest, Send, WireFormat } from "./provider.ts";
 import { parseBody } from "./reported-fault.ts";
 import { usageOf } from "./usage.ts";
@@ -14,6 +15,7 @@ const count = z.number().nullish();
 const content = z.object({ type: z.string(), text: z.string().nullish(), refusal: z.string().nullish() });
 const response = z.object({
   model: z.string().nullish(),
+  status: z.string().nullish(),
   output: z.array(z.object({ type: z.string(), content: z.array(content).nullish() })),
   incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
   usage: z.object({
@@ -43,7 +45,10 @@ export const responsesFormat = {
   },
 
   reply(body) {
-    const { model, output, incomplete_details, usage } = parseBody(body, response);
+    const { model, status, output, incomplete_details, usage } = parseBody(body, response);
+    if (status && status !== "completed" && status !== "incomplete") {
+      throw new ProviderError("bad_response", `the response is ${status}, with no reason given`);
+    }
     const parts = output.flatMap((item) => item.type === "message" ? item.content ?? [] : []);
     const stopped = incomplete_details?.reason;
     return {

@@ -87,8 +87,8 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   }
 
   return {
-    // A file may hold 2 GB; half of that asks less of the disk.
-    limits: { items: 100_000, bytes: 1e9 },
+    // A file may hold 2 GB; a quarter of that asks less of the disk.
+    limits: { items: 100_000, bytes: 500e6 },
 
     async prepare(job, signal) {
       const src = job.bytes <= MAX_INLINE_BYTES ? await inline(job) : await upload(job, signal);

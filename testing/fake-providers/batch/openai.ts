@@ -34,8 +34,8 @@ export function openaiBatchRoutes(jobs: Jobs): Route[] {
       if (lines.some(({ url }) => url !== given.endpoint)) throw new Error("an item is for another endpoint");
       const requests = lines.map(({ custom_id, body }) => ({ key: custom_id, body }));
       const job = await jobs.create(given.endpoint === "/v1/responses" ? "responses" : "chat", requests, given);
-      // Only a benchmark has files this large, and it can't hold them all.
-      if (files.at(-1)!.length > 50e6) files.fill(null);
+      // A benchmark can't hold them all.
+      files[Number(given.input_file_id.slice(5))] = null;
       return { body: shown(job) };
     }),
     route("list", /^GET \/v1\/batches$/, ({ url: { searchParams: query } }) => {

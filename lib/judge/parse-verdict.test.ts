@@ -1,0 +1,64 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { parseLines, TESTDATA } from "../../testing/cli.ts";
+import { parseVerdict } from "./parse-verdict.ts";
+
+const SEEDED = { seed: 1, numRuns: 300 };
+
+test.each(parseLines(readFileSync(join(TESTDATA, "judge-replies.jsonl"), "utf8")))(
+  "the recorded reply $name",
+  (reply) => {
+    const { name: _, raw, ...expected } = reply;
+    expect(parseVerdict(raw)).toMatchObject(expected);
+  },
+);
+
+test.each([
+  ["a fence beats an earlier object", 'Like {"answer":"x"}:\n```\n{"answer":"y"}\n```', "y"],
+  ["another language's fence doesn't", '{"answer":"x"}\n```js\n{"answer":"y"}\n```', "x"],
+  ["a wrapped verdict is found", '{"result": {"answer": "y"}}', "y"],
+  ["a detail of a cut-off verdict is not the verdict", '{"answer":"x","parts":[{"answer":"y"},', "unknown"],
+  ["thinking that the template opened is dropped", 'Maybe {"answer":"x"}</think>\nNo.', "no"],
+  ["thinking that was cut off is dropped", '<think>Yes, {"answer":"x"}', "unknown"],
+  ["a tag that is only talked about stays", '{"answer":"y","rationale":"It shows <think> as text."}', "y"],
+  ["a compound is not a no", "No-code tools made this.", "unknown"],
+])("%s", (_, reply, answer) => {
+  expect(parseVerdict(reply).answer).toBe(answer);
+});
+
+test.each([
+  ["I CANNOT HELP with this.", true],
+  ["Sorry, I’m unable to assist.", true],
+  ["As an AI, I am unable to help.", true],
+  ["This model cannot help with that request.", true],
+  ["No. I can't see any overlap.", false],
+  ["I can't help noticing the overlap.", false],
+  ["No, the tooltip can't help users who never hover.", false],
+])("%s is a refusal: %p", (reply, refused) => {
+  expect(parseVerdict(reply).refused).toBe(refused);
+});
+
+test("a verdict of any value is found behind any broken prose", () => {
+  const prose = fc.array(fc.constantFrom("{", "}", "[", '"', "\\", ":", ",", " ", "a", "1", "\n")).map((all) =>
+    all.join("")
+  );
+  fc.assert(
+    fc.property(prose, fc.jsonValue(), prose, (before, value, after) => {
+      const json = JSON.stringify({ answer: value });
+      const verdict = parseVerdict(before + json + after);
+      expect(verdict.answer_value).toEqual(JSON.parse(json).answer);
+      expect(verdict.answer).toBeString();
+    }),
+    SEEDED,
+  );
+});
+
+// At this length, anything quadratic takes hours, so the runner's timeout is the only clock needed.
+test.each(["{", '{"a":', '{"', '"{', '{"answer":[', "```\n", "`", " ", "<think>", "I ", "*", "can't "])(
+  "a megabyte of %p is read in linear time",
+  (piece) => {
+    expect(parseVerdict(piece.repeat(1e6 / piece.length) + "x").parse_mode).toBe("none");
+  },
+);

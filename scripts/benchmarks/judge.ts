@@ -1,0 +1,69 @@
+// The judge against the fake providers: the rate that live calls reach under a limit, and a large batch's memory.
+import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
+import { linkSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import process from "node:process";
+import { textTable } from "../../lib/base/text-table.ts";
+import { type FakeOptions, startFake } from "../../testing/fake-providers/server.ts";
+import { timed } from "./timed.ts";
+
+const LIVE = { requests: 10_000, perMinute: 6000, latencyMs: 200, tokens: { prompt: 900, completion: 100 } };
+const BATCH = { requests: 2000, imageBytes: 1.5e6 };
+const PNG = readFileSync("testdata/formats/gray.png");
+
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ["rpm", "tpm", "openai", "anthropic", "gemini"];
+const dir = mkdtempSync(join(tmpdir(), "uieval-bench-judge-"));
+
+/** Each request has a path of its own, so that each is read, but they are links to one file. */
+function writeRequests(cwd: string, count: number, image: Uint8Array): void {
+  writeFileSync(join(cwd, "image.png"), image);
+  const lines = Array.from({ length: count }, (_, id) => {
+    linkSync(join(cwd, "image.png"), join(cwd, `${id}.png`));
+    return JSON.stringify({ id, image_path: `${id}.png`, prompt: `Is any text clipped in screenshot ${id}?` }) + "\n";
+  });
+  writeFileSync(join(cwd, "requests.jsonl"), lines.join(""));
+}
+
+/** GNU time measures the memory, since a direct child's peak starts at that of this process, which holds the fake. */
+async function run(args: string[], count: number, image: Uint8Array, options: FakeOptions) {
+  const cwd = mkdtempSync(join(dir, "run-"));
+  writeRequests(cwd, count, image);
+  const fake = await startFake({ ...options, keepCalls: false });
+  const command = ["/usr/bin/time", "-o", "time.txt", "-f", "%M", resolve("dist/uieval"), ...args];
+  const { seconds } = await timed([...command, "--requests", "requests.jsonl", "--store", "store"], {
+    cwd,
+    env: fake.env,
+  })
+    .finally(fake.close);
+  if (fake.ledger.length !== count) throw new Error(`${fake.ledger.length} calls were billed for ${count} requests`);
+  const megabytes = Number(readFileSync(join(cwd, "time.txt"), "utf8")) * 1024 / 1e6;
+  return { fake, seconds, cells: [seconds.toFixed(1), megabytes.toFixed(0)] };
+}
+
+async function live(limit: "rpm" | "tpm"): Promise<string[]> {
+  const { requests, perMinute, latencyMs, tokens } = LIVE;
+  const amount = limit === "rpm" ? perMinute : perMinute * (tokens.prompt + tokens.completion);
+  const args = ["judge", "--model", "gpt-6-luna", `--${limit}`, String(amount)];
+  const options = { [limit]: amount, latencyMs, reply: () => ({ text: "Yes.", tokens }) };
+  const { fake, seconds, cells } = await run(args, requests, PNG, options);
+  const share = requests / seconds * 60 / perMinute;
+  const refused = fake.exchanges.filter(({ status }) => status === 429).length;
+  return [`${requests} live, --${limit} ${amount}`, ...cells, `${(100 * share).toFixed(0)}%`, String(refused), "-"];
+}
+
+async function batch(provider: string): Promise<string[]> {
+  const image = Buffer.concat([PNG, randomBytes(BATCH.imageBytes - PNG.length)]);
+  const args = ["judge-batch", "--model", `${provider}/model`, "--poll-interval", "0.1"];
+  const { fake, cells } = await run(args, BATCH.requests, image, {});
+  return [`${BATCH.requests} in batches, ${provider}`, ...cells, "-", "-", String(fake.jobs.length)];
+}
+
+try {
+  const rows = [];
+  for (const part of parts) rows.push(await (part === "rpm" || part === "tpm" ? live(part) : batch(part)));
+  console.log(textTable([["run", "seconds", "peak MB", "of the limit", "429s", "jobs"], ...rows]));
+} finally {
+  rmSync(dir, { recursive: true, force: true });
+}
