@@ -18,6 +18,8 @@ const program = new Command("uieval")
     "after",
     examplesText([
       "uieval bench --gt_dir gt --pred_dir predictions",
+      "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped?'",
+      "uieval a2ui-eval validate replies.jsonl",
       "uieval stats",
       "uieval doctor",
       "uieval bench --help",

@@ -9,7 +9,7 @@ import { badPerMetricOption, catastrophicMinOption } from "./cli/report-flags.ts
 const RUNS_HELP = "names in the store, or prediction folders";
 
 export function addStats(program: Command): void {
-  const stats = subcommand(program, "stats", "List, summarise, export, compare and report runs", [
+  const stats = subcommand(program, "stats", "List, summarise, export, compare and report runs.", [
     "uieval stats",
     "uieval stats my-run --group-by category --fail-if 'accuracy < 0.9'",
     "uieval stats --skip_eval --pred_dir predictions",
@@ -37,7 +37,7 @@ export function addStats(program: Command): void {
 }
 
 function addExport(stats: Command): void {
-  const command = subcommand(stats, "export", "Write runs' records as JSONL, CSV or xlsx", [
+  const command = subcommand(stats, "export", "Write runs' records as JSONL, CSV or xlsx.", [
     "uieval stats export my-run --format csv > my-run.csv",
     "uieval stats export --kind judge --out verdicts.xlsx",
   ]).argument("[runs...]", `${RUNS_HELP} (default: every run)`);
@@ -48,7 +48,7 @@ function addExport(stats: Command): void {
 }
 
 function addCompare(stats: Command): void {
-  const command = subcommand(stats, "compare", "Rank runs, and test their differences on shared ids", [
+  const command = subcommand(stats, "compare", "Rank runs, and test their differences on shared ids.", [
     "uieval stats compare baseline candidate --fail-on-regression",
     "uieval stats compare preds/a preds/b preds/c --table leaderboard --out results.tex",
   ]).argument("[runs...]", `${RUNS_HELP}; one is enough if it has several models`);
@@ -66,7 +66,7 @@ function addCompare(stats: Command): void {
 }
 
 function addReport(stats: Command): void {
-  const command = subcommand(stats, "report", "Write one self-contained HTML file on runs of any kinds", [
+  const command = subcommand(stats, "report", "Write one self-contained HTML file on runs of any kinds.", [
     "uieval stats report baseline candidate --out report.html",
     "uieval stats report predictions/ --gt_dir ground-truth/",
   ]).argument("[runs...]", `${RUNS_HELP} (default: the latest run)`);
