@@ -86,6 +86,11 @@ fmt: node_modules/.package-lock.json
 $(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/*)
 	$(BIN)/bun scripts/build-a2ui-page.ts
 
+# An install that was interrupted, or that ran no scripts, looks up to date but leaves a Bun that does not run.
+ifeq ($(shell $(BIN)/bun --version 2>/dev/null),)
+.PHONY: node_modules/.package-lock.json
+endif
+
 node_modules/.package-lock.json: package-lock.json
 	npm install --no-save --no-audit --no-fund --loglevel error --ignore-scripts
 	npm rebuild --loglevel error bun deno

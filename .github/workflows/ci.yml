@@ -53,6 +53,8 @@ jobs:
         run: |
           npx --yes playwright-core@1.64.1 install --with-deps --no-shell chromium
           sudo ln -s "$(find ~/.cache/ms-playwright -type f -name chrome | head -n 1)" /usr/local/bin/chromium
+          # Ubuntu lets only packaged browsers make the namespaces that Chromium's sandbox needs.
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Build the archive and smoke-test it
         run: make test-install ONLY="release archive"
       - uses: actions/upload-artifact@v4
