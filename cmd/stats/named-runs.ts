@@ -1,4 +1,5 @@
 import { ValidationError } from "../../lib/base/errors.ts";
+import { nameSome } from "../../lib/base/name-some.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import type { Results } from "../../lib/stats/gates/check-gates.ts";
 import { parseGate, type RunKind } from "../../lib/stats/gates/parse-gate.ts";
@@ -37,6 +38,10 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
   }
   const extra = flags.meta === undefined ? undefined : await readExtraFields(flags.meta);
   const runs = await loadRuns(names, { ...flags, extra, reporter });
+  if (extra && !runs.some(({ items }) => items.some(({ id }) => extra.has(id)))) {
+    const ids = nameSome(runs.flatMap(({ items }) => items.slice(0, 1).map(({ id }) => id)));
+    throw new ValidationError(`--meta ${flags.meta}: none of its ids is in these runs, which have ids such as ${ids}`);
+  }
   for (const { text } of flags.failIf ?? []) parseGate(text, runs.map(({ kind }) => kind));
   return runs;
 }

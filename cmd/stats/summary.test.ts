@@ -85,6 +85,7 @@ test("--group-by summarises each value of a request's field, and --meta adds or 
   expect(await accuracies()).toEqual([[null, 0], ["a", 0.5], ["b", 1]]);
   put(join(cwd, "meta.jsonl"), '{"id": 2, "label": "yes"}\n{"id": 4, "app": "b"}\n{"id": 5, "app": "b"}');
   expect(await accuracies("--meta", "meta.jsonl")).toEqual([["a", 1], ["b", 0.5]]);
+  expect((await stats(cwd, "j", "--meta", put(join(cwd, "empty.jsonl"), ""))).stderr).toContain("none of its ids");
   expect(await stats(cwd, "j", "--group-by", "ap")).toMatchObject({ code: 2, stdout: "" });
   expect((await stats(cwd, "j", "--cluster", "app")).stderr).toContain("lacks it for 4, 5");
 });

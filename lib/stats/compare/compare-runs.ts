@@ -1,12 +1,14 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/name-some.ts";
+import type { BenchSample } from "../bench/bench-run.ts";
 import { DEFAULT_MODE, type Mode } from "../bench/modes.ts";
 import { gapCaveats } from "../gaps.ts";
 import { bootstrapInterval, type ClusterSums, holm, meanDifference, signFlipTest } from "../math/paired.ts";
 import { failedItems } from "../runs/failed-items.ts";
 import { clusterOf } from "../runs/fields.ts";
+import { fullRecord } from "../runs/full-record.ts";
 import { indexClusters } from "../runs/rate.ts";
-import type { Run } from "../runs/run.ts";
+import type { Item, Run } from "../runs/run.ts";
 import { type Entrant, entrantsOf, type Measure, type MeasureOptions, measuresOf, valuesById } from "./entrants.ts";
 
 /** How `b` differs from `a` on the `n` ids that both have a value for. */
@@ -147,7 +149,7 @@ function entrantCaveats({ name, run }: Entrant): string[] {
 }
 
 function pairCaveats(a: Entrant, b: Entrant, skipped: string[]): string[] {
-  const [inA, inB] = [a, b].map(({ run }) => new Map(run.items.map((i) => [i.id, "gt_sha256" in i && i.gt_sha256])));
+  const [inA, inB] = [a, b].map(({ run }) => groundTruthHashes(run));
   const unshared = [...inA.keys(), ...inB.keys()].filter((id) => inA.has(id) !== inB.has(id));
   const changed = [...inA].filter(([id, hash]) => hash && (inB.get(id) || hash) !== hash).map(([id]) => id);
   const say = (names: string[], what: string) =>
@@ -157,4 +159,10 @@ function pairCaveats(a: Entrant, b: Entrant, skipped: string[]): string[] {
     say(changed, `were scored against different ground truths for ${counted(changed.length, "id")}`),
     say(skipped, "are not compared on what one of them lacks"),
   ].flat();
+}
+
+/** Each id of a run, with the hash of its ground truth where it has one. */
+function groundTruthHashes(run: Run): Map<string, string | null | undefined> {
+  const hashOf = (item: Item) => run.kind === "bench" ? (fullRecord(run, item) as BenchSample).gt_sha256 : null;
+  return new Map(run.items.map((item) => [item.id, hashOf(item)]));
 }

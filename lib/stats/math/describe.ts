@@ -12,7 +12,7 @@ export interface Description {
 
 /** Quartiles, range, mean and deviation (dividing by n) of at least one value, as NumPy gives them. */
 export function describe(values: readonly number[]): Description {
-  const sorted = Float64Array.from(values).sort();
+  const sorted = new Float64Array(values).sort();
   const [min, q1, q2, q3, max] = [0, 0.25, 0.5, 0.75, 1].map((q) => percentile((i) => sorted[i], sorted.length, q));
   const centre = mean(values);
   const std = Math.sqrt(mean(values.map((value) => (value - centre) * (value - centre))));

@@ -9,8 +9,8 @@ export interface Source {
   sha256?: string | null;
 }
 
-/** In Base64 and with the page around them, this keeps a report under 30 MB. */
-const BUDGET_BYTES = 16e6;
+/** In Base64 and with the page around them, this keeps a report of 1,000 samples under 20 MB, and quick to open. */
+const BUDGET_BYTES = 12e6;
 const MAX_PICTURES = 4000;
 /** A picture that is shown large gets this many shares of the budget. */
 const FEATURED_SHARES = 2;

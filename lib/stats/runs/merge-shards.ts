@@ -44,7 +44,7 @@ export function mergeShards<I extends Timed>(plans: readonly RunRecord[], items:
 
 /** Why the shards of a run over folders can't have split one list of samples; null if they can. */
 export function splitConflict(plans: readonly RunRecord[]): string | null {
-  if (!plans.every(isOverFolders)) return null;
+  if (plans.length < 2 || !plans.every(isOverFolders)) return null;
   const ids = plans.flatMap(({ items }) => items.map(({ id }) => id));
   const sizes = [...plans].sort((a, b) => a.shard.index - b.shard.index).map(({ items }) => items.length);
   const dealtInTurn = sizes.every((size, i) => size <= (sizes[i - 1] ?? size) && size >= sizes[0] - 1);
@@ -74,9 +74,10 @@ function isOverFolders({ of, settings }: RunRecord): boolean {
 
 function sinceTheirPlan<I extends Timed>(plans: readonly RunRecord[], items: I[]): I[] {
   const starts = plans.map(timeOf);
+  const latest = starts[starts.length - 1];
   const startOf = new Map<string, number>();
-  plans.forEach((plan, i) => plan.items.forEach(({ id }) => startOf.set(id, starts[i])));
-  return items.filter(({ id, time }) => time >= (startOf.get(id) ?? starts[starts.length - 1]));
+  plans.slice(0, -1).forEach((plan, i) => plan.items.forEach(({ id }) => startOf.set(id, starts[i])));
+  return items.filter(({ id, time }) => time >= (startOf.get(id) ?? latest));
 }
 
 function itemName({ id, model, repeat }: Item): string {

@@ -35,7 +35,7 @@ export async function readRuns(store: string, options: ReadOptions & FieldOption
 }
 
 function assemble({ name, kind }: Heap, entries: Entry[]): Run {
-  const plans = currentPlans(entries.flatMap((entry) => "plan" in entry ? [entry.plan] : []));
+  const plans = currentPlans(entries.filter((entry) => "plan" in entry).map(({ plan }) => plan));
   const { items, gaps } = mergeShards(plans, entries.filter((entry) => "id" in entry));
   items.sort(compareItems);
   const updated = new Date(entries.reduce((latest, { time }) => Math.max(latest, time), 0)).toISOString();

@@ -23,10 +23,10 @@ export function toItem(
   const { id } = record;
   const grouping = groupingOf(record, options);
   if (record.kind === "bench") {
-    const { status, reason, gt_sha256 } = record;
+    const { status, reason } = record;
     const scores = record.scores && toScores(record.scores);
     const fills = record.fills && { black: toScores(record.fills.black), white: toScores(record.fills.white) };
-    return { id, place, status, reason, scores, fills, gt_sha256, origin: originOf(record), ...grouping };
+    return { id, place, status, reason, scores, fills, origin: originOf(record), ...grouping };
   }
   const { model, repeat } = record;
   if (record.kind === "a2ui") return { id, place, model, repeat, outcome: record.outcome, ...grouping };

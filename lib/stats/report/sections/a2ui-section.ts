@@ -48,7 +48,7 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
       textCell(reply.repeat + 1),
       textCell(pictures.slice(0, 2), "pictures"),
       textCell(outcomeBadge(reply)),
-      textCell(clipped(reasons.join("; "), 280), "prose"),
+      textCell(clipped(reasons.join(" · "), 280), "prose"),
     ],
   }));
   return [
