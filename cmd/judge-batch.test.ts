@@ -187,6 +187,14 @@ describe("doubt", () => {
     expectAllAnsweredOnce(await run());
   });
 
+  test.each(["responses", "messages", "gemini"])("for %s, a web page is not taken for an empty list", async (api) => {
+    const { fake, run, killAt } = await setUp(api);
+    await killAt("create", "after");
+    const page = { headers: { "content-type": "text/html" }, body: "<h1>Sign in</h1>" };
+    fake.options.intercept = (step) => step === "list" ? page : undefined;
+    expect([(await run("--max-retries", 0)).code, fake.jobs.length]).toEqual([1, 1]);
+  });
+
   test("when jobs can't be listed, nothing is submitted until --abandon", async () => {
     const { fake, run, killAt, expectAllAnsweredOnce } = await setUp("chat");
     await killAt("create", "before");

@@ -1,12 +1,13 @@
 import { groupBy } from "../../lib/base/group-by.ts";
 import { counted } from "../../lib/base/name-some.ts";
-import type { Reporter } from "../../lib/base/reporter.ts";
+import { type Reporter, SILENT } from "../../lib/base/reporter.ts";
 import { asKeyError } from "../../lib/judge/judge.ts";
 import type { Outcome } from "../../lib/judge/outcome.ts";
 import type { Plan } from "../../lib/judge/plan.ts";
 import { runSummary, summaryText } from "../../lib/judge/run-summary.ts";
 import { setExit } from "../cli/exit.ts";
 import { enforceGates } from "../cli/gates.ts";
+import { interruptedStatus } from "../cli/interrupt.ts";
 import type { JudgingFlags } from "./flags.ts";
 import { writeSummaryFile } from "./summary-file.ts";
 
@@ -17,7 +18,8 @@ export async function conclude(
   { results, unfinished, stopped }: Outcome,
   rerun: string,
 ): Promise<void> {
-  const { reporter } = flags;
+  // The reader of stdout has had enough, as after `| head -1`.
+  const reporter = interruptedStatus() === 0 ? SILENT : flags.reporter;
   const summary = runSummary(results, flags.sample === undefined ? undefined : plan.allCalls);
   for (const [code, failed] of groupBy(results.filter(({ error }) => error), ({ error }) => error!.code)) {
     const [{ id, error }] = failed;

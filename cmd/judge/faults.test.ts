@@ -78,6 +78,16 @@ test.each([["SIGINT", 130], ["SIGTERM", 143], ["SIGUSR1", 138]])(
   },
 );
 
+test("a reader that has had enough ends the run quietly, with every paid reply stored", async () => {
+  const { fake, place, prompts, run } = await setUp(30);
+  const { child, done } = start([...JUDGE, "--run", "r", "--concurrency", 2], place);
+  child.stdout.destroy();
+  expect(await done).toMatchObject({ code: 0, stderr: "run r\n" });
+  expect(fake.ledger.length).toBeLessThan(30);
+  await run("--run", "r", "--resume");
+  expect(billed(fake)).toEqual(prompts);
+});
+
 test("a server that hangs doesn't hold up an interrupted run", async () => {
   const { fake, place } = await setUp(3);
   const { child, done } = start(JUDGE, place);

@@ -1,3 +1,4 @@
+import { ValidationError } from "../../lib/base/errors.ts";
 import { textTable } from "../../lib/base/text-table.ts";
 import { inspectJobs } from "../../lib/judge/batch/inspect-jobs.ts";
 import { asKeyError } from "../../lib/judge/judge.ts";
@@ -9,7 +10,10 @@ import { prepare } from "./prepare.ts";
 
 /** `judge-batch --status` and `--cancel`. */
 export async function jobs(flags: JudgeBatchFlags): Promise<void> {
-  const byPathAlone = flags.manifestPath !== undefined && (flags.requests ?? flags.images) === undefined;
+  const byPathAlone = (flags.requests ?? flags.images) === undefined;
+  if (byPathAlone && flags.manifestPath === undefined) {
+    throw new ValidationError("name the batch: pass --manifest-path, or the flags that submitted it");
+  }
   const { plan, options } = byPathAlone
     ? { plan: null, options: { ...flags, reporter: consoleReporter(flags.logLevel) } }
     : await prepare(flags);

@@ -56,7 +56,6 @@ export async function liveRun(plan: Plan, options: LiveOptions): Promise<Outcome
     await Promise.all(ready.map((result) => onResult?.(result)));
   };
   const progress = reporter.progress("judging", lacking.length);
-  options.signal?.addEventListener("abort", () => reporter.log("info", "interrupted; saving the calls in flight"));
   let stopped: unknown;
   try {
     for (const [task, result] of done) {

@@ -1,8 +1,12 @@
+import { ValidationError } from "../base/errors.ts";
 import { type Shard, takeShard, WHOLE_RUN } from "../base/shard.ts";
 import type { JudgeRequest } from "./request.ts";
 import { sampleRequests } from "./sample.ts";
 import { type ModelOptions, type PinnedSettings, pinSettings, resolveSettings, type Settings } from "./settings.ts";
 import { callsPerRequest, planTasks, type Task, type TaskOptions } from "./task.ts";
+
+/** A process holds its calls and their results in memory. */
+const MAX_CALLS = 1_000_000;
 
 export interface PlanOptions extends ModelOptions, TaskOptions {
   /** Judge only this many of the requests, picked by `seed`. */
@@ -28,11 +32,18 @@ export async function planRun(requests: JudgeRequest[], options: PlanOptions): P
   const { sample, seed, shard = WHOLE_RUN, swap = false, swapLabels } = options;
   const settings = resolveSettings(options);
   const picked = sample === undefined ? requests : sampleRequests(requests, sample, seed);
+  const own = takeShard(picked, shard);
+  const calls = own.length * callsPerRequest(options);
+  if (calls > MAX_CALLS) {
+    throw new ValidationError(
+      `${calls} calls are over the limit of ${MAX_CALLS}: split the requests, or lower --repeat`,
+    );
+  }
   return {
     settings,
     pinned: { model: settings.model.name, ...pinSettings(settings), swap, swap_labels: swapLabels?.join() ?? null },
     shard,
-    tasks: await planTasks(takeShard(picked, shard), settings, options),
+    tasks: await planTasks(own, settings, options),
     allCalls: requests.length * callsPerRequest(options),
   };
 }

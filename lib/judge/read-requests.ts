@@ -22,7 +22,7 @@ const IMAGE_FILE = /^[^.].*\.(png|jpe?g|webp|gif|heic|avif|bmp|tiff?)$/is;
 /** Reads and checks every request. Throws a ValidationError for a bad one, or if there is none. */
 export async function readRequests({ requests, images, image, ...given }: RequestSource): Promise<JudgeRequest[]> {
   if ((requests ?? images ?? image) === undefined) {
-    throw new ValidationError("there is nothing to judge: pass --requests FILE or --images DIR. See --help");
+    throw new ValidationError("there is nothing to judge: pass --requests FILE, --images DIR or, live, --image FILE");
   }
   if ([requests, given.promptFile, ...image ?? []].filter((path) => path === "-").length > 1) {
     throw new ValidationError("only one input can be - (stdin)");

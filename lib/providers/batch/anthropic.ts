@@ -5,13 +5,14 @@ import { anthropicClient, messagesFormat } from "../anthropic.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model } from "../model.ts";
 import { parseBody, reportedFault } from "../reported-fault.ts";
-import { type BatchApi, downloadedLines, type JobState, outcomeOf } from "./batch-api.ts";
+import { type BatchApi, downloadedLines, type JobState, listedJobs, outcomeOf } from "./batch-api.ts";
 
 type Job = Anthropic.Messages.MessageBatch;
 
 const PATH = "/v1/messages/batches";
 
 const created = z.object({ id: z.string().min(1) });
+const summary = created.extend({ archived_at: z.string().nullish(), request_counts: z.record(z.string(), z.number()) });
 const resultLine = z.object({
   custom_id: z.string(),
   result: z.object({ type: z.string(), message: z.unknown().optional(), error: z.unknown().optional() }),
@@ -58,7 +59,8 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
 
     async find({ label, count, marker, known }, signal) {
       const candidates = [];
-      for await (const listed of batches.list({ limit: 100 }, { signal })) {
+      const fetchPage = (after_id?: string) => batches.list({ limit: 100, after_id }, { signal }).asResponse();
+      for await (const listed of listedJobs(fetchPage, summary)) {
         if (listed.id === marker) break;
         if (listed.archived_at || known.includes(listed.id) || sizeOf(listed) !== count) continue;
         const job = await batches.retrieve(listed.id, {}, { signal });
@@ -91,7 +93,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   };
 }
 
-function sizeOf({ request_counts }: Job): number {
+function sizeOf({ request_counts }: { request_counts: object }): number {
   return Object.values(request_counts).reduce((sum, count) => sum + count, 0);
 }
 

@@ -1,9 +1,10 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { MAX_TEXT_BYTES } from "../../base/input.ts";
 import { parseJsonItem } from "../../base/json-lines.ts";
 import { splitLines } from "../../base/lines.ts";
 import { blockAsReply } from "../connect.ts";
 import { ProviderError } from "../provider-error.ts";
+import { parseBody } from "../reported-fault.ts";
 import type { ModelReply, ModelRequest } from "../provider.ts";
 
 export interface BatchItem {
@@ -86,6 +87,23 @@ export function outcomeOf(key: string, read: () => ModelReply): ItemOutcome {
     if (!(error instanceof ProviderError)) throw error;
     const { code, message } = error;
     return code === "blocked" ? { key, reply: blockAsReply(error) } : { key, error: { code, message } };
+  }
+}
+
+/** Follows a list's pages. The SDKs' own pagers take any body for an empty list, which would have a lost job bought again. */
+export async function* listedJobs<T extends { id: string }>(
+  fetchPage: (after?: string) => Promise<Response>,
+  job: z.ZodType<T>,
+): AsyncGenerator<T> {
+  const page = z.object({ data: z.array(job), has_more: z.boolean().nullish() });
+  let after: string | undefined;
+  while (true) {
+    const { data, has_more } = parseBody(await (await fetchPage(after)).json(), page);
+    yield* data;
+    if (!has_more) return;
+    const last: string | undefined = data.at(-1)?.id;
+    if (last === undefined || last === after) throw new ProviderError("bad_response", "the list of jobs does not end");
+    after = last;
   }
 }
 

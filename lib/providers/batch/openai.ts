@@ -6,7 +6,7 @@ import { chatFormat } from "../openai-compatible.ts";
 import { openaiClient, responsesFormat } from "../openai.ts";
 import type { WireFormat } from "../provider.ts";
 import { parseBody, reportedFault } from "../reported-fault.ts";
-import { type BatchApi, downloadedLines, type ItemOutcome, type JobState, outcomeOf } from "./batch-api.ts";
+import { type BatchApi, downloadedLines, type ItemOutcome, type JobState, listedJobs, outcomeOf } from "./batch-api.ts";
 
 const LABEL_KEY = "uieval_job";
 const STATES: Record<string, JobState> = {
@@ -18,6 +18,7 @@ const STATES: Record<string, JobState> = {
 };
 
 const created = z.object({ id: z.string().min(1) });
+const listed = created.extend({ input_file_id: z.string(), metadata: z.record(z.string(), z.unknown()).nullish() });
 const resultLine = z.object({
   custom_id: z.string(),
   response: z.object({ status_code: z.number().default(200), body: z.unknown() }).nullish(),
@@ -55,7 +56,8 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     },
 
     async find({ label, marker }, signal) {
-      for await (const { id, metadata, input_file_id } of client.batches.list({ limit: 100 }, { signal })) {
+      const fetchPage = (after?: string) => client.batches.list({ limit: 100, after }, { signal }).asResponse();
+      for await (const { id, metadata, input_file_id } of listedJobs(fetchPage, listed)) {
         if (metadata?.[LABEL_KEY] === label || input_file_id === marker) return { id };
       }
       return { candidates: [] };
