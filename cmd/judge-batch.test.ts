@@ -213,6 +213,15 @@ describe("doubt", () => {
     expectAllAnsweredOnce(await run());
   });
 
+  test("an expired job's replies are not bought again while they can't be downloaded", async () => {
+    const fate = (index) => index === 0 ? { ending: "expired", finish: 3 } : {};
+    const intercept = (step) => step === "results" ? { body: "" } : undefined;
+    const { fake, run, expectAllAnsweredOnce } = await setUp("messages", { fate, intercept });
+    expect([(await run()).code, (await run()).code, fake.jobs.length]).toEqual([1, 1, 1]);
+    fake.options.intercept = undefined;
+    expectAllAnsweredOnce(await run());
+  });
+
   test("an outage while waiting is sat out", async () => {
     const intercept = once("poll", "before", { status: 503 });
     const { run, expectAllAnsweredOnce } = await setUp("gemini", { intercept });

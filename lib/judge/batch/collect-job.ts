@@ -35,10 +35,10 @@ export async function collectJob(session: Session, job: Job): Promise<JobStatus>
 async function download({ books: { answers }, remote }: Session, job: Job, status: JobStatus): Promise<number> {
   const fetch = () =>
     remote.call((signal) => answers.save(job, status.results(signal)), job.calls.length * RESULT_BYTES);
-  const expected = status.state === "completed" ? job.calls.length : status.done ?? 0;
+  const expected = status.state === "completed" ? job.calls.length : status.replies;
   await fetch();
   if (answers.countOf(job) < expected) await fetch();
   const saved = answers.countOf(job);
-  if (saved === 0 && status.state === "completed") throw new ProviderError("rejected", "it has none of our results");
+  if (saved === 0 && expected > 0) throw new ProviderError("rejected", "it has none of our results");
   return saved;
 }

@@ -75,6 +75,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       return {
         state: stateOf(job),
         done: sizeOf(job) - job.request_counts.processing,
+        replies: job.request_counts.succeeded,
         async *results(signal) {
           for await (const { custom_id: key, result } of resultLines(job, signal)) {
             if (result.type !== "succeeded" && result.type !== "errored") continue;

@@ -56,6 +56,8 @@ export interface JobStatus {
   state: JobState;
   /** Items finished so far, if the provider tells. */
   done?: number;
+  /** How many replies `results` should hold, by the provider's own count. */
+  replies: number;
   /** What the provider says is wrong with the job as a whole. */
   fault?: string;
   /** Whether it was turned away only because too much is queued. */

@@ -115,6 +115,8 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       return {
         state: STATES[state.replace(/^\w+_STATE_/, "")] ?? "running",
         done: batchStats && batchStats.successfulRequestCount + batchStats.failedRequestCount,
+        // An expired job counts what it finished, but keeps none of it.
+        replies: output ? batchStats?.successfulRequestCount ?? 0 : 0,
         fault: error?.message,
         async *results(signal) {
           for (const item of output?.inlinedResponses?.inlinedResponses ?? []) {

@@ -69,6 +69,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       return {
         state: STATES[job.status] ?? "running",
         done: job.request_counts && job.request_counts.completed + job.request_counts.failed,
+        replies: job.request_counts?.completed ?? 0,
         fault: errors.slice(0, 3).map(({ message, code }) => message ?? code).join("; ") || undefined,
         queueFull: errors.some(({ code }) => code === "token_limit_exceeded"),
         results: (signal) => results(client, format, [job.output_file_id, job.error_file_id], signal),
