@@ -18,12 +18,16 @@ export function withoutNulls(value: unknown): unknown {
 
 /** A key as one step of a JSON Pointer, with its leading slash. */
 export function pointerStep(key: string): string {
-  return "/" + key.replaceAll("~", "~0").replaceAll("/", "~1");
+  return "/" + (key.includes("~") || key.includes("/") ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key);
 }
 
 /** The keys that a JSON Pointer, absolute or relative, steps through. As in A2UI's clients, `/` is the whole value. */
 export function pointerKeys(pointer: string): string[] {
-  const keys = pointer.split("/").filter(Boolean);
+  const keys: string[] = [];
+  for (let start = 0, end; start < pointer.length; start = end + 1) {
+    if ((end = pointer.indexOf("/", start)) < 0) end = pointer.length;
+    if (end > start) keys.push(pointer.slice(start, end));
+  }
   return pointer.includes("~") ? keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~")) : keys;
 }
 

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { OFFICIAL } from "../../lib/a2ui/catalog/official-schemas.ts";
-import { validateReply } from "../../lib/a2ui/validate/validate-reply.ts";
+import { Faults } from "../../lib/a2ui/faults.ts";
+import { validateMessages, validateReply } from "../../lib/a2ui/validate/validate-reply.ts";
 import { textTable } from "../../lib/base/text-table.ts";
 import { emptyFolder } from "./metrics/dataset.ts";
 import { medianRun, timed } from "./timed.ts";
@@ -14,21 +15,19 @@ const EXAMPLES: unknown[][] = readdirSync(FOLDER).map((name) =>
   JSON.parse(readFileSync(join(FOLDER, name), "utf8")).messages
 );
 const MESSAGES = EXAMPLES.flat().length;
-const COPIES = 1000;
+const COPIES = 500;
 
 const fenced = (messages: unknown[]) => "```json\n" + messages.map((each) => JSON.stringify(each)).join("\n") + "\n```";
 const REPLIES = EXAMPLES.map(fenced);
 
-/** The seconds that `work` takes once warm. It gives whether its verdicts were right. */
-function secondsOf(work: () => boolean): number {
-  const repeat = (ms: number) => {
+/** The median seconds of `work`, after as many runs to warm it. It gives whether its verdicts were right. */
+function secondsOf(work: () => boolean, runs = 1000): number {
+  const times = Array.from({ length: 2 * runs }, () => {
     const start = performance.now();
-    let count = 0;
-    for (; performance.now() - start < ms; count++) if (!work()) throw new Error(`a wrong verdict in ${work}`);
-    return (performance.now() - start) / 1000 / count;
-  };
-  repeat(2000);
-  return repeat(2000);
+    if (!work()) throw new Error(`a wrong verdict in ${work}`);
+    return (performance.now() - start) / 1000;
+  });
+  return times.slice(runs).sort((a, b) => a - b)[runs >> 1];
 }
 
 function nested(depth: number, leaf: unknown): string {
@@ -42,7 +41,7 @@ function nested(depth: number, leaf: unknown): string {
 async function commandSeconds(replies: string[], command: string, ...flags: string[]): Promise<number> {
   const file = join(emptyFolder(), "replies.jsonl");
   writeFileSync(file, replies.map((reply, name) => JSON.stringify({ name, reply }) + "\n").join(""));
-  return (await medianRun(3, () => timed(["dist/uieval", "a2ui-eval", command, file, ...flags]))).seconds;
+  return (await medianRun(1, () => timed(["dist/uieval", "a2ui-eval", command, file, ...flags]))).seconds;
 }
 
 const catalog = { ...OFFICIAL.basic, $id: "https://a2ui.org/specification/v0_9/catalog.json" };
@@ -52,17 +51,26 @@ const plainAjv = new Ajv2020({ strict: false, allErrors: true, formats: fullForm
 const perSecond = (seconds: number) => `${Math.round(MESSAGES / seconds).toLocaleString("en")} messages/s`;
 const ms = (seconds: number) => `${(seconds * 1000).toPrecision(3)} ms`;
 const deep = (reply: string, valid: boolean) =>
-  ms(secondsOf(() => validateReply(reply, { surfaces: ["main"] }).valid === valid));
+  ms(secondsOf(() => validateReply(reply, { surfaces: ["main"] }).valid === valid, 100));
 const drawn = (replies: string[]) => commandSeconds(replies, "render", "--out", emptyFolder());
 const [drawnOne, drawnAll] = [await drawn(REPLIES.slice(0, 1)), await drawn(REPLIES)];
 
 console.log(textTable([
   [`${EXAMPLES.length} official examples, ${MESSAGES} messages`, "result"],
   [
-    "validateReply: extraction, schemas and stream",
+    "reply text: extraction, schemas and stream",
     perSecond(secondsOf(() => REPLIES.every((reply) => validateReply(reply).valid))),
   ],
-  ["plain Ajv: schemas alone", perSecond(secondsOf(() => EXAMPLES.flat().every((message) => plainAjv(message))))],
+  [
+    "parsed messages: schemas and stream",
+    perSecond(
+      secondsOf(() => EXAMPLES.every((messages) => validateMessages({ messages, faults: new Faults() }).valid)),
+    ),
+  ],
+  [
+    "parsed messages: plain Ajv, schemas alone",
+    perSecond(secondsOf(() => EXAMPLES.flat().every((message) => plainAjv(message)), 30)),
+  ],
   [
     `a2ui-eval validate: ${COPIES} copies, with start-up`,
     perSecond(await commandSeconds(Array(COPIES).fill(REPLIES).flat(), "validate") / COPIES),

@@ -18,12 +18,15 @@ export class SchemaChecker implements Explainer {
   readonly #ajv: Ajv2020;
   /** What the protocol asks of every call, whatever its function. */
   readonly #anyCall: JsonObject;
+  readonly #named: Record<"component" | "function", Map<unknown, unknown>>;
   readonly #compiled = new Map<unknown, ValidateFunction>();
   #checkedCalls?: Map<JsonObject, SchemaFault[]>;
 
   /** Takes over `schemas`, and rewrites them. Without `allErrors`, a check stops at its first fault. */
   constructor(schemas: SchemaSet, { allErrors }: { allErrors: boolean }) {
     const { common, catalog } = this.#schemas = schemas;
+    const byName = (group: unknown) => new Map(Object.entries(group ?? {}));
+    this.#named = { component: byName(catalog.components), function: byName(catalog.functions) };
     const isCall = { type: "object", required: ["call"], properties: { call: true, args: true, returnType: true } };
     this.#anyCall = { properties: member(common.$defs.FunctionCall, "properties") };
     common.$defs.FunctionCall = { ...isCall, dispatch: true };
@@ -94,7 +97,7 @@ export class SchemaChecker implements Explainer {
   #byName(kind: "component" | "function", key: string, value: JsonObject): SchemaFault[] {
     const name = value[key];
     if (name === undefined) return [{ pointer: "", code: "missing_property", message: `"${key}" is missing` }];
-    const schema = typeof name === "string" ? member(this.#schemas.catalog[`${kind}s`], name) : undefined;
+    const schema = this.#named[kind].get(name);
     if (schema !== undefined) return this.#check(schema, value);
     return [{ pointer: `/${key}`, code: `unknown_${kind}`, message: `${quote(name)} is not a ${kind} of the catalog` }];
   }

@@ -21,7 +21,7 @@ export interface Extraction {
  */
 export function extractMessages(reply: string): Extraction {
   const [framed, bare] = [emptyExtraction(), emptyExtraction()];
-  if (Buffer.byteLength(reply) > MAX_REPLY_BYTES) {
+  if (3 * reply.length > MAX_REPLY_BYTES && Buffer.byteLength(reply) > MAX_REPLY_BYTES) {
     bare.faults.error(WHOLE_REPLY, "too_large", `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`);
     return bare;
   }
@@ -68,6 +68,7 @@ function emptyExtraction(): Extraction {
  * only its end shows, at the start of a line, where no JSON string can be. Line numbers are kept.
  */
 function withoutThinking(reply: string): string {
+  if (!reply.includes("</think>")) return reply;
   const closing = (/^\s*<think>/.test(reply) ? /<\/think>/ : /\n<\/think>/).exec(reply);
   const end = closing ? closing.index + closing[0].length : 0;
   return reply.slice(0, end).replace(/[^\n]+/g, "") + reply.slice(end);

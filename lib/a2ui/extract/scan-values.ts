@@ -67,6 +67,11 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
   }
 }
 
+const [SPACE, NEWLINE, QUOTE, BACKSLASH, OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST, OPEN_TAG] = [
+  ...' \n"\\{}[]<',
+]
+  .map((char) => char.charCodeAt(0));
+
 interface Extent {
   end: number;
   closed: boolean;
@@ -80,19 +85,19 @@ interface Extent {
 function measure(text: string, start: number, pastNextMessage: boolean): Extent {
   let [level, depth, at] = [0, 0, start];
   let nextMessage: number | undefined;
-  let previous = "";
+  let previous = start;
   for (; at < text.length; at++) {
-    const char = text[at];
-    if (char <= " ") continue;
-    if (char === '"') at = stringEnd(text, at);
-    else if (char === "{" || char === "[") {
-      if (at > start && text[at - 1] === "\n" && !",:[".includes(previous)) nextMessage ??= at;
+    const code = text.charCodeAt(at);
+    if (code <= SPACE) continue;
+    if (code === QUOTE) at = stringEnd(text, at);
+    else if (code === OPEN_OBJECT || code === OPEN_LIST) {
+      if (at > start && text.charCodeAt(at - 1) === NEWLINE && !",:[".includes(text[previous])) nextMessage ??= at;
       if (nextMessage !== undefined && !pastNextMessage) break;
       depth = Math.max(depth, ++level);
-    } else if (char === "}" || char === "]") {
+    } else if (code === CLOSE_OBJECT || code === CLOSE_LIST) {
       if (--level === 0) return { end: at + 1, closed: true, depth };
-    } else if (char === "<" && (TAG.lastIndex = at, TAG.test(text))) break;
-    previous = char;
+    } else if (code === OPEN_TAG && (TAG.lastIndex = at, TAG.test(text))) break;
+    previous = at;
   }
   return { end: nextMessage ?? at, closed: false, depth };
 }
@@ -100,7 +105,11 @@ function measure(text: string, start: number, pastNextMessage: boolean): Extent 
 /** The index of a string's closing quote, or of the line break or end that cuts it off. */
 function stringEnd(text: string, start: number): number {
   let at = start + 1;
-  while (at < text.length && text[at] !== '"' && text[at] !== "\n") at += text[at] === "\\" ? 2 : 1;
+  for (; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE || code === NEWLINE) break;
+    if (code === BACKSLASH) at++;
+  }
   return at;
 }
 

@@ -19,15 +19,25 @@ export function checkSurface(surface: Surface, faults: Faults, { complete }: { c
   const scopes = reachable(surface);
   // A parent that has been replaced still names its children, but no longer holds them.
   const parents = hasRoot && complete ? scopes : new Set(surface.components.values());
-  if (complete) checkReferences(surface, faults);
-  checkCycles(surface, faults);
-  checkParents(surface, parents.keys(), faults);
+  if (!isPlainTree(surface, scopes.size)) {
+    if (complete) checkReferences(surface, faults);
+    checkCycles(surface, faults);
+    checkSharing(surface, parents.keys(), faults);
+  }
+  if (surface.catalog.hasWeight) checkWeights(surface, parents.keys(), faults);
   for (const component of surface.components.values()) {
     checkBindings(surface, component, scopes.get(component), faults);
     if (hasRoot && complete && !scopes.has(component)) {
       faults.warn(component.place, "orphan", `${quote(component.id)} cannot be reached from the root`);
     }
   }
+}
+
+/** Reaching n components from the root takes n - 1 references. With none to spare, none dangles, loops or is shared. */
+function isPlainTree({ components }: Surface, reached: number): boolean {
+  let references = 0;
+  for (const { children } of components.values()) references += children.length;
+  return reached === components.size && references === reached - 1;
 }
 
 function checkReferences({ components }: Surface, faults: Faults): void {
@@ -59,21 +69,29 @@ function checkCycles({ components }: Surface, faults: Faults): void {
   }
 }
 
-function checkParents({ components, catalog }: Surface, parents: Iterable<Component>, faults: Faults): void {
-  const placed = new Set<Component>();
-  const weightless = new Set([components.get("root")]);
-  for (const { json, children, place } of parents) {
+function checkSharing({ components }: Surface, parents: Iterable<Component>, faults: Faults): void {
+  const placed = new Set<string>();
+  for (const { children, place } of parents) {
     for (const { id, pointer } of children) {
-      const child = components.get(id);
-      if (!child) continue;
-      if (placed.has(child)) faults.warn(below(place, pointer), "shared_child", `${quote(id)} has more than one place`);
-      placed.add(child);
-      if (json.component !== "Row" && json.component !== "Column") weightless.add(child);
+      if (placed.has(id)) faults.warn(below(place, pointer), "shared_child", `${quote(id)} has more than one place`);
+      else if (components.has(id)) placed.add(id);
     }
   }
-  for (const component of catalog?.hasWeight ? weightless : []) {
-    if (typeof component?.json.weight !== "number") continue;
-    faults.error(below(component.place, "/weight"), "misplaced_weight", "only a child of a Row or Column has a weight");
+}
+
+function checkWeights({ components }: Surface, parents: Iterable<Component>, faults: Faults): void {
+  const misplaced = new Set<Component>();
+  const allowNone = (id: string) => {
+    const component = components.get(id);
+    if (typeof component?.json.weight === "number") misplaced.add(component);
+  };
+  allowNone("root");
+  for (const { json, children } of parents) {
+    if (json.component === "Row" || json.component === "Column") continue;
+    for (const { id } of children) allowNone(id);
+  }
+  for (const { place } of misplaced) {
+    faults.error(below(place, "/weight"), "misplaced_weight", "only a child of a Row or Column has a weight");
   }
 }
 

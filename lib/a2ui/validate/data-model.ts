@@ -8,13 +8,14 @@ const INDEX = /^(0|[1-9]\d*)$/;
 
 /** The place in the data that a binding names, within the `scope` of the templates around it. */
 export function resolvePath(path: string, scope: DataPath): DataPath {
-  return (path.startsWith("/") ? pointerKeys(path) : [...scope, ...pointerKeys(path)]).slice(0, MAX_JSON_DEPTH);
+  const keys = path.startsWith("/") ? pointerKeys(path) : scope.concat(pointerKeys(path));
+  return keys.length > MAX_JSON_DEPTH ? keys.slice(0, MAX_JSON_DEPTH) : keys;
 }
 
 /** Why a path is not a JSON Pointer, if it is not. It may be `relative` inside a template. */
 export function pointerProblem(path: string, { relative }: { relative: boolean }): string | undefined {
-  if (/~(?![01])/.test(path)) return `in the path ${quote(path)}, "~" must be followed by 0 or 1`;
-  if (path.split("/", MAX_JSON_DEPTH + 2).length > MAX_JSON_DEPTH + 1) {
+  if (path.includes("~") && /~(?![01])/.test(path)) return `in the path ${quote(path)}, "~" must be followed by 0 or 1`;
+  if (path.length > MAX_JSON_DEPTH && path.split("/", MAX_JSON_DEPTH + 2).length > MAX_JSON_DEPTH + 1) {
     return `the path is deeper than the limit of ${MAX_JSON_DEPTH} levels`;
   }
   if (relative || path === "" || path.startsWith("/")) return undefined;

@@ -18,19 +18,26 @@ export interface Component {
 /** Collects a component's references from its slots. Whatever has the wrong shape is the schema's to report. */
 export function readComponent(id: string, json: JsonObject, place: Place, slots: Slot[]): Component {
   const component: Component = { id, json, place, children: [], bindings: [], calls: [], actions: [] };
-  for (const { kind, keys } of slots) {
-    const descend = (value: unknown, depth: number, pointer: string) => {
-      if (value === undefined || value === null) return;
-      if (depth === keys.length) return READERS[kind](component, value, pointer);
-      if (typeof value !== "object") return;
-      const key = keys[depth];
-      for (const each of key === null ? Object.keys(value) : [key]) {
-        if (Object.hasOwn(value, each)) descend(member(value, each), depth + 1, pointer + pointerStep(each));
-      }
-    };
-    descend(json, 0, "");
-  }
+  for (const slot of slots) readSlot(component, slot, json, 0, "");
   return component;
+}
+
+/** Follows a slot's keys from `depth` on. */
+function readSlot(component: Component, slot: Slot, value: unknown, depth: number, pointer: string): void {
+  if (depth === slot.keys.length) return READERS[slot.kind](component, value, pointer);
+  if (typeof value !== "object" || value === null) return;
+  const key = slot.keys[depth];
+  if (key === null) {
+    for (const [each, inner] of Object.entries(value)) {
+      readSlot(component, slot, inner, depth + 1, pointer + pointerStep(each));
+    }
+    return;
+  }
+  const inner = member(value, key);
+  // Most slots are empty, or hold a literal that refers to nothing.
+  if (typeof inner === "object" || typeof inner === "string" && slot.kind === "child") {
+    readSlot(component, slot, inner, depth + 1, pointer + pointerStep(key));
+  }
 }
 
 const READERS: Record<Slot["kind"], (component: Component, value: unknown, pointer: string) => void> = {

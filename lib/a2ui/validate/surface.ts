@@ -26,16 +26,14 @@ export function emptySurface(id: string, catalog: Catalog | null, origin: Surfac
  */
 export function reachable({ components }: Surface, roots: string[] = ["root"]): Map<Component, DataPath> {
   const scopes = new Map<Component, DataPath>();
-  const reach = (id: string, scope: () => DataPath) => {
-    const component = components.get(id);
-    if (component && !scopes.has(component)) scopes.set(component, scope());
-  };
-  for (const id of roots) reach(id, () => []);
-  // A Map's iterator also visits what is added on the way.
-  for (const [{ children }, scope] of scopes) {
+  for (const id of roots) if (components.has(id)) scopes.set(components.get(id)!, []);
+  // A Map also visits what is added on the way.
+  scopes.forEach((scope, { children }) => {
     for (const { id, template } of children) {
-      reach(id, () => template === undefined ? scope : [...resolvePath(template, scope), null]);
+      const child = components.get(id);
+      if (!child || scopes.has(child)) continue;
+      scopes.set(child, template === undefined ? scope : [...resolvePath(template, scope), null]);
     }
-  }
+  });
   return scopes;
 }

@@ -122,6 +122,18 @@ test("a cycle is found through tabs and templates, and away from the root", () =
   ]);
 });
 
+test("any graph is valid just if it has a root, and every walk from every component ends", () => {
+  const ids = fc.constantFrom("root", "a", "b", "c");
+  fc.assert(
+    fc.property(fc.dictionary(ids, fc.array(ids, { maxLength: 2 }), { minKeys: 1 }), (graph) => {
+      const ends = (id, steps) => id in graph && steps > 0 && graph[id].every((child) => ends(child, steps - 1));
+      const { valid } = validateReply(surfaceOf(...Object.entries(graph).map((entry) => column(...entry))));
+      expect(valid).toBe("root" in graph && Object.keys(graph).every((id) => ends(id, 4)));
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
 test("a path is relative only inside a template, and indexes a list by number", () => {
   const rows = setData({ value: { rows: [{ tags: ["a"] }] } });
   const inTemplate = (path) =>

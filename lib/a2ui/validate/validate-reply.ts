@@ -1,5 +1,5 @@
 import type { Fault } from "../../store/a2ui-record.ts";
-import { extractMessages } from "../extract/extract-messages.ts";
+import { type Extraction, extractMessages } from "../extract/extract-messages.ts";
 import { Replay, type ReplayOptions } from "./replay.ts";
 import type { Surface } from "./surface.ts";
 
@@ -15,7 +15,11 @@ export interface Validation {
 
 /** Extracts a reply's A2UI v0.9 messages, and checks them against the schemas and the stream's rules. Never throws. */
 export function validateReply(reply: string, options: ReplayOptions = {}): Validation {
-  const { messages, faults } = extractMessages(reply);
+  return validateMessages(extractMessages(reply), options);
+}
+
+/** The same, for messages that are already parsed. */
+export function validateMessages({ messages, faults }: Extraction, options: ReplayOptions = {}): Validation {
   const replay = new Replay(faults, options);
   for (let i = 0; i < messages.length && !faults.full; i++) replay.play(messages[i], i);
   const surfaces = replay.finish();
