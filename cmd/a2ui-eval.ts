@@ -19,7 +19,7 @@ export function addA2uiEval(program: Command): void {
     .option("--model <name>", "a model to test; repeats (default: every known model that has a key)", collect)
     .option("--prompt <name>", "a prompt's name, or the start of several; repeats (default: all)", collect)
     .option("--runs-per-prompt <n>", "how often to ask each prompt", integer(1), 1)
-    .option("--results <dir>", "the folder for files (default: results/output-<model> or results/output-combined)")
+    .option("--results [dir]", "the folder for files (default: results/output-<model> or results/output-combined)")
     .option("--clean-results", "first remove the files that earlier runs wrote there")
     .option("--eval-model <name>", "the grader (default: a mid-priced model of the first provider with a key)")
     .option("--no-grade", "validate and check replies, but ask no grader")

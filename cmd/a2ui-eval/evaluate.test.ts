@@ -49,6 +49,7 @@ test("three providers, each answering 429 at first, finish one combined run", as
   const { code, stdout, stderr } = await run(
     ...models.flatMap((name) => ["--model", name]),
     "--runs_per_prompt=2",
+    "--results",
     "--json",
   );
   expect(code).toBe(0);
@@ -202,6 +203,7 @@ test.each([
   [["--prompt", "loginform"], "Did you mean loginForm?"],
   [["--model", "mystery"], "cannot tell which provider"],
   [["--render", "--catalog", "c.json"], "--render cannot draw a --catalog"],
+  [["--model", "gpt-6-luna,gpt-4o"], "repeat the flag"],
   [["--resume"], "--run NAME"],
   [["--shard", "0/2"], "--run NAME"],
   [["--regrade", "--run", "gone"], "has no run gone"],

@@ -9,11 +9,16 @@ import { enforceGates, type GateFlags } from "../cli/gates.ts";
 import { interruption } from "../cli/interrupt.ts";
 import { print, printJson } from "../cli/output.ts";
 
-type Flags = EvalOptions & CommonFlags & GateFlags & { dryRun?: boolean; json?: boolean };
+interface Flags extends Omit<EvalOptions, "results">, CommonFlags, GateFlags {
+  /** True for a bare `--results`, which asks for the default. */
+  results?: string | true;
+  dryRun?: boolean;
+  json?: boolean;
+}
 
 export async function evaluate(flags: Flags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
-  const options = { ...flags, reporter };
+  const options = { ...flags, reporter, results: flags.results === true ? undefined : flags.results };
   if (flags.dryRun) return printJson(await estimateEval(options));
 
   const signal = interruption();
@@ -21,7 +26,9 @@ export async function evaluate(flags: Flags): Promise<void> {
   const interrupted = signal.aborted;
   await (flags.json ? printJson(summary.models) : print(summaryText(summary)));
   if (!summary.complete) {
-    const how = flags.regrade ? "--resume in place of --regrade" : `--run ${summary.run} --resume`;
+    const how = flags.regrade
+      ? "--resume in place of --regrade, and the flags that made the run"
+      : `--run ${summary.run} --resume`;
     reporter.log("warn", `the run is incomplete. To do what it lacks, repeat the command with ${how}`);
     setExit("incomplete");
   }

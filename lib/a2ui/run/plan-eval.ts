@@ -92,14 +92,15 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   const items = listItems(settings, options, saved);
   const spentUsd = resume ? items.reduce((sum, item) => sum + (saved?.spentUsd.get(itemKey(item)) ?? 0), 0) : 0;
   const folder = settings.models.length === 1 ? safeName(settings.models[0].name) : "combined";
-  const resultsDir = options.results ?? join("results", `output-${folder}`);
+  const resultsDir = options.results || join("results", `output-${folder}`);
   return { run, settings, items, subjects, grader, environment, catalog, system, resultsDir, spentUsd };
 }
 
-function refuseClashes({ run, resume, regrade, shard, render, catalog, grade, evalModel }: EvalOptions): void {
+function refuseClashes({ run, resume, regrade, shard, render, catalog, grade, model, evalModel }: EvalOptions): void {
   const needsName = resume ? "--resume" : regrade ? "--regrade" : shard && "--shard";
   const clash = [
     needsName && run === undefined && `${needsName} needs the run's name: pass --run NAME`,
+    model?.some((name) => name.includes(",")) && "--model takes one name: repeat the flag for several",
     run?.trim() === "" && "--run needs a name",
     resume && regrade && "--regrade starts the grading afresh, and --resume carries on with it: pass one of them",
     render && catalog !== undefined &&
