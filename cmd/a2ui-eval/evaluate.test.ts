@@ -98,7 +98,9 @@ test("each kind of failure is counted apart, and only the model's own count agai
   }]);
   expect(gradings()).toHaveLength(4);
   const summary = read(cwd, "out/summary.md");
-  expect(summary).toContain('Invalid, unknown component: 1 reply (unknown). For example: "\\<b\\>Carousel\\|\\</b\\>"');
+  expect(summary).toContain(
+    'Invalid, unknown component: 1 reply (unknown). For example: "&lt;b&gt;Carousel\\|&lt;/b&gt;"',
+  );
   expect(summary).toContain("| down | - +1 err |");
 });
 

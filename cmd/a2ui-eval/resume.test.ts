@@ -76,12 +76,16 @@ test("--resume asks again after errors only, and refuses changed settings", asyn
 test("--regrade applies new checks and a new grader to the saved replies, and generates nothing", async () => {
   const { cwd, run, generations, gradings, records } = await evalRig(names(2), { grade: () => '{"pass": false}' });
   await run(...RUN, "--no-grade");
+  await run(...RUN, "--no-grade", "--run", "same");
+  const compare = async () => (await uieval(["stats", "compare", "r", "same"], { cwd })).stderr;
+  expect(await compare()).not.toContain("r and same");
   const path = join(cwd, "prompts.jsonl");
   writeFileSync(path, readFileSync(path, "utf8").replace("Text", "Button"));
   const { code, stdout } = await run("--regrade", "--run", "r", "--eval-model", "claude-haiku-5-5", "--json");
-  expect([code, generations().length, gradings().length]).toEqual([0, 2, 1]);
+  expect([code, generations().length, gradings().length]).toEqual([0, 4, 1]);
   expect(JSON.parse(stdout)).toMatchObject([{ model: MODEL, passed: 0, checks_failed: 1, graded_failed: 1 }]);
-  expect((await records("run"))[0].settings.grader.name).toBe("claude-haiku-5-5");
+  expect((await records("run")).find(({ run }) => run === "r").settings.grader.name).toBe("claude-haiku-5-5");
+  expect(await compare()).toMatch(/r and same were not graded alike.*\n.*word or check p0 differently/);
 });
 
 test("--max-cost holds across resumes, grading included, and a higher one finishes the run", async () => {

@@ -1,6 +1,7 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/name-some.ts";
 import type { BenchSample } from "../bench/bench-run.ts";
+import { unlikeSettings } from "../a2ui/unlike-settings.ts";
 import { DEFAULT_MODE, type Mode } from "../bench/modes.ts";
 import { gapCaveats } from "../gaps.ts";
 import { bootstrapInterval, type ClusterSums, holm, meanDifference, signFlipTest } from "../math/paired.ts";
@@ -74,6 +75,7 @@ export function compareRuns(runs: readonly Run[], options: CompareOptions = {}):
     if (compared.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
     const skipped = measures.map(({ name }) => name).filter((name) => !compared.some(({ metric }) => metric === name));
     caveats.push(...pairCaveats(a, b, skipped));
+    caveats.push(...unlikeSettings(a.run, b.run).map((how) => `${a.name} and ${b.name} ${how}`));
     return compared;
   });
   // The least p-value that flipping signs can give is that of every cluster agreeing.
