@@ -28,7 +28,7 @@ export interface RenderRepliesOptions extends RenderOptions {
 export async function* renderReplies(
   replies: NamedReply[],
   out: string,
-  options: RenderRepliesOptions,
+  options: RenderRepliesOptions = {},
 ): AsyncGenerator<Rendered> {
   const { reporter = SILENT, signal, predName } = options;
   if (predName !== undefined && !/^[^/\\]+\.png$/.test(predName)) {
