@@ -12,4 +12,5 @@ mkdir -p "$env/easyocr/model" "$env/torch/hub/checkpoints"
 cp "$weights"/*.pth "$env/easyocr/model"
 "$env/bin/python" "$(dirname "$0")/vgg_checkpoint.py" "$weights/model.safetensors" \
   "$env/torch/hub/checkpoints/vgg16-397923af.pth"
+"$env/bin/python" "$(dirname "$0")/resave_lpips.py"
 touch "$env/ready"
