@@ -5,15 +5,15 @@ import { asKeyError } from "../../lib/judge/judge.ts";
 import type { Outcome } from "../../lib/judge/outcome.ts";
 import type { Plan } from "../../lib/judge/plan.ts";
 import { runSummary, summaryText } from "../../lib/judge/run-summary.ts";
+import type { Destination } from "../cli/destination.ts";
 import { setExit } from "../cli/exit.ts";
 import { enforceGates } from "../cli/gates.ts";
 import { interruptedStatus } from "../cli/interrupt.ts";
 import type { JudgingFlags } from "./flags.ts";
-import { writeSummaryFile } from "./summary-file.ts";
 
 /** Reports how a run went, and sets the exit status. `rerun` names the command that finishes it. */
 export async function conclude(
-  flags: JudgingFlags & { reporter: Reporter },
+  flags: JudgingFlags & { reporter: Reporter; sendSummary?: Destination },
   plan: Plan,
   { results, unfinished, stopped }: Outcome,
   rerun: string,
@@ -36,7 +36,7 @@ export async function conclude(
     reporter.log("info", `${counted(lacking, "call has", "calls have")} no verdict; ${rerun} does only those`);
     setExit("incomplete");
   }
-  if (flags.summary !== undefined) await writeSummaryFile(flags.summary, summary);
+  await flags.sendSummary?.(JSON.stringify(summary) + "\n");
   // A key that was refused from the start is bad input; one that stops working leaves a run incomplete.
   if (stopped !== undefined) throw summary.errors === results.length ? asKeyError(stopped) : stopped;
   await enforceGates(flags, { kind: "judge", verdicts: results }, reporter);

@@ -2,8 +2,8 @@ import { compareRuns, regressions } from "../../lib/stats/compare/compare-runs.t
 import { renderComparison, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
 import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
 import { consoleReporter } from "../cli/console.ts";
+import { openDestination } from "../cli/destination.ts";
 import { setExit } from "../cli/exit.ts";
-import { destination } from "./destination.ts";
 import { gateRuns, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
 
 interface CompareFlags extends RunFlags, RenderOptions {
@@ -20,7 +20,7 @@ interface CompareFlags extends RunFlags, RenderOptions {
 export async function compare(args: string[], flags: CompareFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, COMPARE_FORMATS);
-  const send = destination(flags.out, format);
+  const send = await openDestination("--out", flags.out, { binary: format === "xlsx" });
   const runs = await namedRuns(runNames(args, flags), flags, reporter);
   const comparison = compareRuns(runs, flags);
   const failures = flags.failOnRegression ? regressions(comparison) : [];

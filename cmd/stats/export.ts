@@ -5,7 +5,7 @@ import { requireFinished } from "../../lib/stats/gaps.ts";
 import { fullRecords } from "../../lib/stats/runs/full-record.ts";
 import { readRuns } from "../../lib/stats/runs/read-runs.ts";
 import { consoleReporter } from "../cli/console.ts";
-import { destination } from "./destination.ts";
+import { openDestination } from "../cli/destination.ts";
 import { gateRuns, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
 
 interface ExportFlags extends Omit<RunFlags, "kind"> {
@@ -18,7 +18,7 @@ interface ExportFlags extends Omit<RunFlags, "kind"> {
 export async function exportRuns(args: string[], flags: ExportFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   const format = flags.format ?? formatOfFile(flags.out, EXPORT_FORMATS);
-  const send = destination(flags.out, format);
+  const send = await openDestination("--out", flags.out, { binary: format === "xlsx" });
   const names = runNames(args, flags);
   const kind = flags.kind === "run" ? undefined : flags.kind;
   const partial = flags.partial || !flags.failIf;

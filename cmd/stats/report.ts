@@ -3,9 +3,9 @@ import type { Reporter } from "../../lib/base/reporter.ts";
 import { reportHtml } from "../../lib/stats/report/report-html.ts";
 import { readRuns } from "../../lib/stats/runs/read-runs.ts";
 import { consoleReporter } from "../cli/console.ts";
+import { isStdout, openDestination } from "../cli/destination.ts";
 import { print } from "../cli/output.ts";
 import type { ReportFlags } from "../cli/report-flags.ts";
-import { destination } from "./destination.ts";
 import { groundTruthsIn } from "./ground-truths.ts";
 import { gateRuns, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
 
@@ -21,8 +21,9 @@ export async function report(args: string[], flags: Flags): Promise<void> {
   const names = runNames(args, flags);
   const runs = await (names.length > 0 ? namedRuns(names, flags, reporter) : latestRun(flags, reporter));
   const groundTruths = await groundTruthsIn(flags.gtDir, reporter);
-  await destination(flags.out)(await reportHtml(runs, { ...flags, groundTruths, reporter }));
-  if (flags.out !== "-") await print(flags.out);
+  const send = await openDestination("--out", flags.out);
+  await send(await reportHtml(runs, { ...flags, groundTruths, reporter }));
+  if (!isStdout(flags.out)) await print(flags.out);
   await gateRuns(runs, flags, reporter);
 }
 
