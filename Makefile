@@ -5,7 +5,8 @@ export DO_NOT_TRACK := 1
 SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 
-.PHONY: bench build npm-package release docs demo test test-install test-setup check fmt
+.PHONY: build npm-package release docs demo check fmt test test-install test-slurm test-setup
+.PHONY: bench bench-scale bench-judge bench-a2ui bench-stats
 
 build: node_modules/.package-lock.json $(A2UI_PAGE)
 	$(BIN)/bun scripts/build.ts
@@ -37,6 +38,10 @@ test: check build npm-package test-setup
 test-install: release test-setup
 	$(BIN)/bun test --timeout 900000 --test-name-pattern "$(ONLY)" ./testing/install.ts
 
+# Runs the sbatch scripts on a real Slurm, which it starts on this machine.
+test-slurm: build
+	$(BIN)/bun test ./scripts/slurm/array.slurm-test.ts
+
 test-setup: node_modules/.package-lock.json
 	$(BIN)/bun scripts/require-browser.ts
 	$(BIN)/bun scripts/test-weights.ts
@@ -46,29 +51,17 @@ bench: build test-setup
 	scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights
 	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
 
-.PHONY: bench-stats
-
 # Times stats on 200,000 records, and the report on 1,000 samples.
 bench-stats: build
 	$(BIN)/bun scripts/benchmarks/stats.ts
-
-.PHONY: bench-scale test-slurm
 
 # Times bench on 1,000 and on 10,000 small pairs. COUNTS="10000 100000" takes other numbers.
 bench-scale: build
 	$(BIN)/bun scripts/benchmarks/scale.ts $(COUNTS)
 
-.PHONY: bench-judge
-
 # Runs the judge against the fake providers. PARTS takes some of rpm, tpm, openai, anthropic and gemini.
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
-
-# Runs the sbatch scripts on a real Slurm, which it starts on this machine.
-test-slurm: build
-	$(BIN)/bun test ./scripts/slurm/array.slurm-test.ts
-
-.PHONY: bench-a2ui
 
 # Times the A2UI validator, beside plain Ajv, and the renderer.
 bench-a2ui: build

@@ -5,8 +5,9 @@ env=$1 weights=$2
 [ -f "$env/ready" ] && exit 0
 
 python3 -m venv "$env"
-# OpenCV is held at the release whose rounding the recorded values have.
-"$env/bin/pip" install --quiet --no-compile widget2code-bench-exp==0.2.8 'opencv-python==4.13.*' 'opencv-python-headless==4.13.*'
+# OpenCV and Pillow are held at the releases whose rounding the recorded values have.
+"$env/bin/pip" install --quiet --no-compile widget2code-bench-exp==0.2.8 'pillow==12.*' \
+  'opencv-python==4.13.*' 'opencv-python-headless==4.13.*'
 
 mkdir -p "$env/easyocr/model" "$env/torch/hub/checkpoints"
 cp "$weights"/*.pth "$env/easyocr/model"
