@@ -55,6 +55,16 @@ describe.each(Object.keys(MODEL_FLAGS))("%s", (api) => {
     expect([code, results.map(({ id }) => id)]).toEqual([0, ids]);
   });
 
+  test("every upload states its length, since not all servers take chunks", async () => {
+    const { fake, run, expectAllAnsweredOnce } = await setUp(api);
+    expectAllAnsweredOnce(await run());
+    const posts = fake.exchanges.filter(({ line }) => line.startsWith("POST"));
+    expect(posts.length).toBeGreaterThan(0);
+    for (const { headers } of posts) {
+      expect([headers["transfer-encoding"], Number(headers["content-length"]) > 0]).toEqual([undefined, true]);
+    }
+  });
+
   test("killed before create, between create and save, polling and collecting, it bills each id once", async () => {
     const { fake, run, killAt, expectAllAnsweredOnce } = await setUp(api, { fate: () => ({ polls: 3 }) });
     await killAt("create", "before");

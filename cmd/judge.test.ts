@@ -212,3 +212,11 @@ describe("votes, swaps and gates", () => {
     expect((await judge(fake, cwd, "--fail-if", "accuracy < 0.9")).code).toBe(3);
   });
 });
+
+test("a prompt file's byte order mark is sent too, so the prompt's hash is the file's", async () => {
+  const [fake, { cwd, lines }] = [await fakeProviders(), requestFolder(1)];
+  writeFileSync(join(cwd, "prompt.txt"), "\ufeffTidy?");
+  const { results } = await judge(fake, cwd, "--image", lines[0].image_path, "--prompt-file", "prompt.txt");
+  expect(fake.calls[0].texts).toEqual(["\ufeffTidy?"]);
+  expect(results[0].prompt_sha256).toBe(sha256(readFileSync(join(cwd, "prompt.txt"))));
+});

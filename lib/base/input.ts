@@ -10,8 +10,13 @@ export function inputName(path: string): string {
   return path === "-" ? "stdin" : path;
 }
 
+export interface InputOptions {
+  /** Keeps a UTF-8 byte order mark, for a file that is passed on byte for byte. */
+  verbatim?: boolean;
+}
+
 /** Streams a user's file as UTF-8 without a byte order mark; UTF-16, as Windows saves it, is converted. */
-export async function* inputBytes(path: string): AsyncGenerator<Uint8Array> {
+export async function* inputBytes(path: string, { verbatim }: InputOptions = {}): AsyncGenerator<Uint8Array> {
   let utf16: TextDecoder | undefined;
   let first = true;
   try {
@@ -21,7 +26,7 @@ export async function* inputBytes(path: string): AsyncGenerator<Uint8Array> {
       if (mark.startsWith("fffe")) utf16 = new TextDecoder("utf-16le");
       if (mark.startsWith("feff")) utf16 = new TextDecoder("utf-16be");
       if (utf16) yield Buffer.from(utf16.decode(chunk, { stream: true }));
-      else yield mark === "efbbbf" ? chunk.subarray(3) : chunk;
+      else yield mark === "efbbbf" && !verbatim ? chunk.subarray(3) : chunk;
     }
   } catch (cause) {
     throw new ValidationError(`cannot read ${inputName(path)}: ${reasonOf(cause)}`, { cause });
@@ -40,10 +45,10 @@ export function decodeUtf8(bytes: Uint8Array): string | null {
 }
 
 /** Reads a user's text file whole. Line endings stay as they are. */
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, options?: InputOptions): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of inputBytes(path)) {
+  for await (const chunk of inputBytes(path, options)) {
     if ((size += chunk.length) > MAX_TEXT_BYTES) {
       throw new ValidationError(`${inputName(path)} is over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
     }

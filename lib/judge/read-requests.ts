@@ -27,7 +27,7 @@ export async function readRequests({ requests, images, image, ...given }: Reques
   if ([requests, given.promptFile, ...image ?? []].filter((path) => path === "-").length > 1) {
     throw new ValidationError("only one input can be - (stdin)");
   }
-  const prompt = given.promptFile === undefined ? given.prompt : await readText(given.promptFile);
+  const prompt = given.promptFile === undefined ? given.prompt : await readText(given.promptFile, { verbatim: true });
   if (requests !== undefined) {
     const lines = await readJsonLines(requests, requestLine);
     if (lines.length === 0) throw new ValidationError(`${inputName(requests)} holds no requests`);

@@ -67,6 +67,11 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     expect((await call({ intercept: () => ({ body }) })).outcome.name).toBe("ProviderError");
   });
 
+  test("a 400 that calls the key invalid only in words is a refused key", async () => {
+    const body = { error: { code: 400, status: "INVALID_ARGUMENT", message: "API key not valid." } };
+    expect((await call({ intercept: () => ({ status: 400, body }) })).outcome.code).toBe("auth");
+  });
+
   test("a rate limit carries the provider's delay", async () => {
     const { outcome } = await call({ reply: () => ({ fault: "rate_limit", retryAfter: 33 }) });
     expect(outcome.retryAfterMs).toBe(33_000);

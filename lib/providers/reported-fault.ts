@@ -38,6 +38,8 @@ const PASSING_LABELS: [RegExp, FaultCode][] = [
 
 /** Anthropic tells of spent credit, and of a cap that the user set, only in the prose of a 400. */
 const SPENT_IN_PROSE = /credit balance is too low|reached your specified .{0,20}usage limits/i;
+/** Gemini refuses a key with a 400, whose `details` a gateway may drop. */
+const BAD_KEY_IN_PROSE = /API key (not valid|expired)/i;
 
 /** Classifies an error that a provider reported: a whole body, or the `error` object inside it. */
 export function reportedFault(body: unknown, httpStatus?: number, headers?: Headers): ProviderError {
@@ -66,7 +68,7 @@ function faultOfStatus(status: number, message: string, retryAfterMs?: number): 
   }
   if (status === 402 || (status === 400 && SPENT_IN_PROSE.test(message))) return "quota";
   if (status === 403 && /moderation|flagged/i.test(message)) return "blocked";
-  if (status === 401 || status === 403) return "auth";
+  if (status === 401 || status === 403 || (status === 400 && BAD_KEY_IN_PROSE.test(message))) return "auth";
   if (status === 404 || status === 405 || status === 501) return "not_found";
   return status >= 500 || status === 408 || status === 409 ? "server_error" : "rejected";
 }

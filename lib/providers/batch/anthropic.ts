@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import type Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
 import { anthropicClient, messagesFormat } from "../anthropic.ts";
@@ -6,6 +5,7 @@ import type { Endpoint } from "../endpoint.ts";
 import type { Model } from "../model.ts";
 import { parseBody, reportedFault } from "../reported-fault.ts";
 import { type BatchApi, downloadedLines, type JobState, listedJobs, outcomeOf } from "./batch-api.ts";
+import { sizedBody } from "./sized-body.ts";
 
 type Job = Anthropic.Messages.MessageBatch;
 
@@ -39,21 +39,19 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     limits: { items: 100_000, bytes: 256e6 },
 
     async prepare({ items }, signal) {
-      async function* body() {
+      async function* pieces() {
         let separator = "";
-        yield Buffer.from('{"requests":[');
+        yield '{"requests":[';
         for await (const { key, request } of items()) {
-          yield Buffer.from(
-            separator + JSON.stringify({ custom_id: key, params: messagesFormat.body(model, request) }),
-          );
+          yield separator + JSON.stringify({ custom_id: key, params: messagesFormat.body(model, request) });
           separator = ",";
         }
-        yield Buffer.from("]}");
+        yield "]}";
       }
-      const headers = { "content-type": "application/json" };
+      const body = await sizedBody("application/json", pieces, signal);
       return {
         marker: (await batches.list({ limit: 1 }, { signal })).data[0]?.id,
-        create: async (signal) => parseBody(await client.post(PATH, { body: body(), headers, signal }), created).id,
+        create: async (signal) => parseBody(await client.post(PATH, { ...body(), signal }), created).id,
       };
     },
 

@@ -1,4 +1,4 @@
-import { type OpenAI, toStreamingFile } from "openai";
+import type { OpenAI } from "openai";
 import { z } from "zod";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model } from "../model.ts";
@@ -7,6 +7,7 @@ import { openaiClient, responsesFormat } from "../openai.ts";
 import type { WireFormat } from "../provider.ts";
 import { parseBody, reportedFault } from "../reported-fault.ts";
 import { type BatchApi, downloadedLines, type ItemOutcome, type JobState, listedJobs, outcomeOf } from "./batch-api.ts";
+import { sizedBody } from "./sized-body.ts";
 
 const LABEL_KEY = "uieval_job";
 const STATES: Record<string, JobState> = {
@@ -35,13 +36,18 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     limits: { items: 50_000, bytes: 200e6 },
 
     async prepare({ label, items }, signal) {
-      async function* lines() {
+      // The SDK's own form is either held in memory or sent with no length. No line of JSON starts like a boundary.
+      async function* form() {
+        const field = `--${label}\r\nContent-Disposition: form-data; name=`;
+        yield `${field}"purpose"\r\n\r\nbatch\r\n`;
+        yield `${field}"file"; filename="${label}.jsonl"\r\nContent-Type: application/jsonl\r\n\r\n`;
         for await (const { key, request } of items()) {
           yield JSON.stringify({ custom_id: key, method: "POST", url, body: format.body(model, request) }) + "\n";
         }
+        yield `\r\n--${label}--\r\n`;
       }
-      const file = toStreamingFile(lines(), `${label}.jsonl`, { type: "application/jsonl" });
-      const { id } = parseBody(await client.files.create({ purpose: "batch", file }, { signal }), created);
+      const body = await sizedBody(`multipart/form-data; boundary=${label}`, form, signal);
+      const { id } = parseBody(await client.post("/files", { ...body(), signal }), created);
       const job = {
         input_file_id: id,
         endpoint: url,
