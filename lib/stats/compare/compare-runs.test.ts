@@ -104,3 +104,10 @@ test("verdicts without labels have no better side until --positive-label names o
   expect(() => regressions(compareRuns(runs))).toThrow("--positive-label");
   expect(regressions(compareRuns(runs, { positiveLabel: "Yes" }))).toHaveLength(1);
 });
+
+test("on a few ids, an interval stays within the differences that are possible", () => {
+  const whole = runOf("a", times(4, (i) => sample(`${i}`, 1)));
+  const patchy = runOf("b", times(4, (i) => i < 3 ? missingSample(`${i}`) : sample(`${i}`, 1)));
+  expect(rowOf(compareRuns([whole, patchy]), "success_rate")).toMatchObject({ diff: -0.75, ci_low: -1 });
+  expect(rowOf(compareRuns([patchy, whole]), "ssim")).toMatchObject({ diff: 0.75, ci_high: 1 });
+});

@@ -63,12 +63,15 @@ export function compareRuns(runs: readonly Run[], options: CompareOptions = {}):
   const rows = pairs.flatMap(([i, j]) => {
     const [a, b] = [entrants[i], entrants[j]];
     const clusters = new Map(a.run.items.map((item) => [item.id, clusterOf(item)]));
-    const compared = measures.flatMap(({ name, values }) => {
+    const compared = measures.flatMap(({ name, span, values }) => {
       const { n, ...data } = pairUp(valuesById(a, values[i]), valuesById(b, values[j]), clusters);
       if (n === 0) return [];
       mostClusters = Math.max(mostClusters, data.sums.length);
       const resampling = { seed, resamples: options.resamples ?? defaultResamples(data.sums.length) };
-      const [ci_low, ci_high] = bootstrapInterval(data, resampling) ?? [null, null];
+      // On a few ids, the stretched interval can reach past the greatest difference there can be.
+      const [ci_low, ci_high] = bootstrapInterval(data, resampling)?.map((end) =>
+        Math.max(-span, Math.min(span, end))
+      ) ?? [null, null];
       const p = signFlipTest(data, resampling);
       return { metric: name, a: a.name, b: b.name, n, diff: meanDifference(data), ci_low, ci_high, p };
     });
