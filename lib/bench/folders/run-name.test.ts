@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch } from "../../../testing/cli.ts";
@@ -21,4 +21,12 @@ test("a name that the user chose is used as it is, and no other folder then take
   expect(claimRunName(join(dir, "store"), first, "best")).toBe("best");
   expect(claimRunName(join(dir, "store"), second)).toBe("models-best");
   expect(claimRunName(join(dir, "store"), second, "best")).toBe("best");
+});
+
+test("a folder that moves together with its store keeps its run, which would otherwise go stale", () => {
+  const dir = scratch();
+  mkdirSync(join(dir, "before/out"), { recursive: true });
+  claimRunName(join(dir, "before/store"), join(dir, "before/out"));
+  renameSync(join(dir, "before"), join(dir, "after"));
+  expect(claimRunName(join(dir, "after/store"), join(dir, "after/out"))).toBe("out");
 });
