@@ -114,7 +114,10 @@ async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
   if (gtImage && predImage) return (await import("./bench/single.ts")).single({ ...loose, gtImage, predImage });
   if (gtImage || predImage) throw new ValidationError("one pair needs both --gt_image and --pred_image");
   if (pairs) return (await import("./bench/pairs.ts")).pairs({ ...loose, pairs });
-  if (flags.skipEval && predDir) return (await import("./stats/skip-eval.ts")).skipEval({ ...flags, predDir });
+  if (flags.skipEval && predDir) {
+    const profile = command.getOptionValueSource("profile") === "cli" ? flags.profile : undefined;
+    return (await import("./stats/skip-eval.ts")).skipEval({ ...flags, predDir, profile });
+  }
   if (flags.skipEval) throw new ValidationError("--skip_eval needs --pred_dir");
   if (gtDir && predDir) return (await import("./bench/batch.ts")).batch({ ...flags, gtDir, predDir });
   throw new ValidationError("give --gt_dir and --pred_dir, or --gt_image and --pred_image, or --pairs. See --help");

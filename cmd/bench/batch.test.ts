@@ -6,8 +6,8 @@ import { sha256 } from "../../lib/base/sha256.ts";
 import { VERSION } from "../../lib/base/version.ts";
 import { readRecords } from "../../lib/store/reader.ts";
 import { benchFolders, benchIn } from "../../testing/bench.ts";
-import { WEIGHTS } from "../../testing/cli.ts";
-import { put } from "../../testing/parity-folder.ts";
+import { uieval, WEIGHTS } from "../../testing/cli.ts";
+import { PARITY, put, pythonFolder } from "../../testing/parity-folder.ts";
 import { readWorkbook } from "../../testing/read-workbook.ts";
 import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
 
@@ -147,4 +147,36 @@ test("a sample folder that can't be written stops the run with its name", async 
   expect(code).toBe(1);
   expect(stderr).toMatch(/error: cannot write pred.image_0001.evaluation.meta.json: a file is in the way/);
   expect(filesUnder(join(dir, "pred/image_0001"))).toEqual(["evaluation", "output.png"]);
+});
+
+test("the Python tool's scores of metrics that a run leaves out are named once, and kept aside", async () => {
+  const dir = await benchFolders(2);
+  pythonFolder(join(dir, "pred"), { pairs: PARITY.slice(0, 2) });
+  renameSync(join(dir, "pred/image_0002/evaluation/evaluation.json"), join(dir, "pred/image_0002/evaluation.json"));
+  const { stderr } = await benchIn(dir);
+  expect(stderr.match(/warning: .*/g)).toEqual([
+    expect.stringContaining("TextJaccard, ContrastLocalDiff, lp will be empty"),
+  ]);
+  expect(readJson(dir, "pred/image_0001/evaluation/evaluation.json").PerceptualScore.lp).toBeNull();
+  expect(readJson(dir, "pred/image_0001/evaluation/evaluation.json.old")).toMatchObject(PARITY[0].scores);
+  expect(readJson(dir, "pred/image_0002/evaluation.json.old")).toMatchObject(PARITY[1].scores);
+  expect((await benchIn(dir)).stderr).not.toContain("warning");
+});
+
+test("scores that another profile displaces are named too, but not those of a prediction that changed", async () => {
+  const dir = await benchFolders(1);
+  await benchIn(dir, "--metrics", "ssim,palette,geometry");
+  put(join(dir, "pred/image_0001/output.png"), await widget(7));
+  expect((await benchIn(dir, "--metrics", "ssim,geometry")).stderr).not.toContain("warning");
+  expect((await benchIn(dir, "--metrics", "geometry", "--profile", "corrected")).stderr)
+    .toContain("made with profile reference: ssim will be empty");
+});
+
+test("stats says so when a folder's name is that of another folder's run", async () => {
+  const [first, second] = [await benchFolders(1), await benchFolders(1)];
+  await benchIn(first);
+  const warnings = async (cwd) =>
+    (await uieval(["stats", "pred", "--store", join(first, ".uieval/store")], { cwd })).stderr;
+  expect(await warnings(first)).toBe("");
+  expect(await warnings(second)).toContain("write ./pred");
 });

@@ -124,3 +124,27 @@ test("in a sharded run, it marks a shard that failed to run again", async () => 
   expect(await skipEval(join(cwd, "pred")))
     .toMatchObject({ code: 1, stderr: expect.stringContaining("shard 1/2 missing or unfinished; no result for 0002") });
 });
+
+test("workbooks from before a folder was renamed are set aside, but not other runs' in a shared --output_dir", async () => {
+  const [pred, shared] = [folder(), scratch()];
+  for (const root of [join(pred, ".analysis"), shared]) put(join(root, `raw/other-raw-${VERSION}.xlsx`), "scores");
+  await skipEval(pred, "--minimal");
+  await skipEval(pred, "--minimal", "--output_dir", shared);
+  expect(readdirSync(join(pred, ".analysis/raw"))).toContain(`other-raw-${VERSION}.xlsx.old`);
+  expect(readdirSync(join(shared, "raw"))).toContain(`other-raw-${VERSION}.xlsx`);
+});
+
+test("a ground truth without evaluation files is named beside the figures that leave it out", async () => {
+  const gt = scratch();
+  for (const id of ["0001", "0002"]) put(join(gt, `gt_${id}.png`), "image");
+  const { stdout } = await skipEval(folder({ pairs: PARITY.slice(0, 1) }), "--gt_dir", gt, "--minimal");
+  expect(stdout).toContain("counts 1 ground truth without a result: 0002");
+});
+
+test("--profile is held against the stored scores, never ignored", async () => {
+  const cwd = await benchFolders(1);
+  await benchIn(cwd, "--profile", "corrected");
+  expect((await benchIn(cwd, "--skip_eval")).code).toBe(0);
+  expect(await benchIn(cwd, "--skip_eval", "--profile", "reference"))
+    .toMatchObject({ code: 2, stderr: expect.stringContaining("holds scores of the corrected profile") });
+});

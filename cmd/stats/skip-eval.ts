@@ -14,6 +14,7 @@ export interface SkipEvalFlags extends CommonFlags, GateFlags {
   evalDir?: string;
   gtDir?: string;
   outputDir?: string;
+  profile?: string;
   decimals?: number;
   minimal?: boolean;
   partial?: boolean;
@@ -24,7 +25,7 @@ export interface SkipEvalFlags extends CommonFlags, GateFlags {
 export async function skipEval(flags: SkipEvalFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   // The tables need no image, so ground truths that can't be found cost the report its pictures and no more.
-  const groundTruths = await groundTruthsIn(flags.minimal ? undefined : flags.gtDir, reporter)
+  const groundTruths = await groundTruthsIn(flags.gtDir, reporter)
     .catch((error) => void reporter.log("warn", reasonOf(error)));
   const { run, summary, outputDir } = await rebuildTables(flags.predDir, { ...flags, groundTruths, reporter });
   await (flags.json ? printJson(summary) : print(benchSummaryText(summary, flags.decimals)));

@@ -3,6 +3,7 @@ import type { SampleResult } from "../sample-result.ts";
 import { evaluate } from "../scoring/evaluate.ts";
 import { readImage } from "../scoring/read-image.ts";
 import type { Scorer } from "../scoring/scorer.ts";
+import { droppedScores } from "./dropped-scores.ts";
 import { EvaluationFolder } from "./evaluation-folder.ts";
 import type { SamplePaths } from "./pair-samples.ts";
 import { reusable, type Wanted } from "./reusable.ts";
@@ -13,8 +14,13 @@ export interface SampleOutcome {
   resumed: boolean;
 }
 
-/** Brings one sample's files up to date, computing only what they lack. */
-export async function benchSample(paths: SamplePaths, scorer: Scorer, wanted: Wanted): Promise<SampleOutcome> {
+/** Brings one sample's files up to date, computing only what they lack. `warn` hears of scores that it is about to drop. */
+export async function benchSample(
+  paths: SamplePaths,
+  scorer: Scorer,
+  wanted: Wanted,
+  warn: (message: string) => void,
+): Promise<SampleOutcome> {
   const [gt, pred] = await Promise.all([readImage(paths.gt), paths.pred === null ? null : readImage(paths.pred)]);
   const folder = new EvaluationFolder(paths.home);
   await folder.sweep();
@@ -27,6 +33,8 @@ export async function benchSample(paths: SamplePaths, scorer: Scorer, wanted: Wa
     if (moved) await folder.writeMeta(kept);
     return { result: kept, resumed: true };
   }
+  const loss = kept ? null : droppedScores(stored, { gt, pred }, wanted);
+  if (loss) warn(loss);
   const fresh = await evaluate(scorer, paths.id, { gt, pred }, {
     metrics: todo,
     pictures: wanted.pictures,
@@ -34,6 +42,7 @@ export async function benchSample(paths: SamplePaths, scorer: Scorer, wanted: Wa
   });
   const joins = kept?.status === fresh.result.status;
   const result = joins ? joined(kept, fresh.result) : fresh.result;
+  if (loss && !stored.meta?.status) await folder.setAside();
   await folder.write({ ...fresh, result }, { keepExtras: joins });
   return { result, resumed: false };
 }

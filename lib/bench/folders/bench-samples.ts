@@ -20,10 +20,15 @@ export async function benchSamples(
   const wanted = { ...scorer.settings, pictures: !minimal, force };
   const results: SampleResult[] = [];
   let resumed = 0;
+  const warned = new Set<string>();
+  const warnOnce = (message: string) => {
+    if (!warned.has(message)) reporter.log("warn", message);
+    warned.add(message);
+  };
   const progress = reporter.progress("Scoring", samples.length);
   try {
     await forEachConcurrently(samples, async (paths) => {
-      const outcome = await benchSample(paths, scorer, wanted);
+      const outcome = await benchSample(paths, scorer, wanted, warnOnce);
       record(outcome.result);
       reportSample(outcome.result, wanted.metrics, reporter);
       results.push(outcome.result);

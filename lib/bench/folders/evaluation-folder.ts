@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { isAbandonedDraft } from "../../base/drafts.ts";
 import { removeFile } from "../../base/remove-file.ts";
+import { setAside } from "../../base/set-aside.ts";
 import { writeAtomic, writeJson } from "../../base/write-atomic.ts";
 import { METRIC_NAMES, type Scores, toEvaluation } from "../../metrics/table.ts";
 import type { SampleMeta } from "../../samples/meta.ts";
@@ -43,8 +44,13 @@ export class EvaluationFolder {
 
   /** What it holds. Damaged files count as none, to be replaced. */
   read(): Stored {
-    const nothing = { scores: null, fills: null, meta: null };
-    return this.files.has(SAMPLE_FILES.meta) && unlessDamaged(() => readStored(this.#home)) || nothing;
+    return unlessDamaged(() => readStored(this.#home)) ?? { scores: null, fills: null, meta: null };
+  }
+
+  /** Keeps the scores and the text that are there from being replaced, under names that nothing reads. */
+  async setAside(): Promise<void> {
+    const inside = [...SCORE_FILES, SAMPLE_FILES.ocr].filter((name) => this.files.has(name));
+    await Promise.all([...this.#olderScores(), ...inside.map((name) => join(this.#path, name))].map(setAside));
   }
 
   /** Replaces the result. With `keepExtras`, the pictures and the text that are there are of the same images, and stay. */
@@ -83,11 +89,14 @@ export class EvaluationFolder {
   }
 
   async #removeScores(): Promise<void> {
-    // Older runs of the Python tool wrote beside the prediction, where a file of such a name may also be the user's.
-    for (const path of SCORE_FILES.map((name) => join(this.#home, name))) {
-      if (unlessDamaged(() => readSampleFile(path, evaluationFile))) await removeFile(path);
-    }
+    for (const path of this.#olderScores()) await removeFile(path);
     await this.#remove(SCORE_FILES);
+  }
+
+  /** Older runs of the Python tool wrote beside the prediction, where a file of such a name may also be the user's. */
+  #olderScores(): string[] {
+    return SCORE_FILES.map((name) => join(this.#home, name))
+      .filter((path) => unlessDamaged(() => readSampleFile(path, evaluationFile)));
   }
 
   async #removeExtras(): Promise<void> {

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { sweepDrafts } from "../../base/drafts.ts";
 import { removeFile } from "../../base/remove-file.ts";
 import { writeAtomic } from "../../base/write-atomic.ts";
@@ -8,7 +8,7 @@ import type { ReportOptions } from "../report/report-html.ts";
 import { fromSamples } from "../runs/run.ts";
 import type { BenchRun } from "./bench-run.ts";
 import type { BenchSummary } from "./summarise.ts";
-import { type TableOptions, writeTables } from "./write-tables.ts";
+import { ANALYSIS_FOLDER, type TableOptions, writeTables } from "./write-tables.ts";
 
 /** The Python tool leaves a second copy of the combined table under this name, beside the sample folders. */
 export const LOOSE_TABLE = "evaluation.xlsx";
@@ -32,7 +32,8 @@ export async function writeAnalysis(
   const report = join(outputDir, REPORT_FILE);
   // Our earlier report would show scores that these tables replace.
   if ((await readFile(report).catch(() => null))?.includes(REPORT_MARK)) await removeFile(report);
-  await writeTables(summary, outputDir, options);
+  const own = evalDir !== undefined && resolve(outputDir) === resolve(evalDir, ANALYSIS_FOLDER);
+  await writeTables(summary, outputDir, { ...options, own });
   if (evalDir !== undefined) {
     await sweepDrafts(evalDir);
     await writeAtomic(join(evalDir, LOOSE_TABLE), await readFile(join(outputDir, "metrics.xlsx")));

@@ -1,7 +1,7 @@
-import { readdir, rename } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode, reasonOf, UievalError } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { setAside } from "../../base/set-aside.ts";
 import { VERSION } from "../../base/version.ts";
 import { writeAtomic } from "../../base/write-atomic.ts";
 import { METRIC_NAMES } from "../../metrics/table.ts";
@@ -20,25 +20,28 @@ export interface TableOptions {
 
 /**
  * Writes `metrics_stats.json`, `metrics.xlsx` and a workbook a mode. Each goes both in `outputDir`, where the
- * reference's documentation puts it, and in its `metrics/`, where its package does.
+ * reference's documentation puts it, and in its `metrics/`, where its package does. If the folder is the run's `own`,
+ * workbooks under other names are its too, from before it was renamed or copied.
  */
 export async function writeTables(
   summary: BenchSummary,
   outputDir: string,
-  { decimals = DEFAULT_DECIMALS, reporter = SILENT }: TableOptions = {},
+  { decimals = DEFAULT_DECIMALS, reporter = SILENT, own = false }: TableOptions & { own?: boolean } = {},
 ): Promise<void> {
   const roots = [outputDir, join(outputDir, "metrics")];
   const write = (path: string, data: string | Uint8Array) =>
     Promise.all(roots.map((root) => writeAtomic(join(root, path), data)));
   await write("metrics_stats.json", JSON.stringify(metricsStats(summary), null, 2) + "\n");
   await write("metrics.xlsx", await xlsx(combinedWorkbook(summary, decimals)));
-  let setAside = 0;
+  let stale = 0;
   for (const mode of MODES) {
-    const prefix = `${summary.run.replace(/[/\\\0]/g, "_")}-${mode}-`;
-    await write(join(mode, `${prefix}${VERSION}.xlsx`), await xlsx(modeWorkbook(summary, mode, decimals)));
-    for (const root of roots) setAside += await setAsideOtherVersions(join(root, mode), prefix);
+    const stem = `${summary.run.replace(/[/\\\0]/g, "_")}-${mode}`;
+    const name = `${stem}-${VERSION}.xlsx`;
+    await write(join(mode, name), await xlsx(modeWorkbook(summary, mode, decimals)));
+    const isOfRun = (other: string) => own ? other.endsWith(`-${mode}`) : other === stem;
+    for (const root of roots) stale += await setAsideStale(join(root, mode), name, isOfRun);
   }
-  if (setAside > 0) reporter.log("info", `Workbooks of other versions in ${outputDir} now end in .old`);
+  if (stale > 0) reporter.log("info", `Earlier workbooks of other names in ${outputDir} now end in .old`);
 }
 
 function metricsStats({ scored, metrics }: BenchSummary) {
@@ -49,16 +52,12 @@ function metricsStats({ scored, metrics }: BenchSummary) {
   return { total_images: scored, metrics: Object.fromEntries(entries) };
 }
 
-/** Renames this run's workbooks from other versions, so that a script that globs the folder reads no stale score. */
-async function setAsideOtherVersions(folder: string, prefix: string): Promise<number> {
-  const stale = (await readdir(folder)).filter((name) =>
-    name.startsWith(prefix) && /^\d+(\.\d+)+\.xlsx$/.test(name.slice(prefix.length)) &&
-    name !== `${prefix}${VERSION}.xlsx`
-  );
-  for (const path of stale.map((name) => join(folder, name))) {
-    await rename(path, `${path}.old`).catch((cause) => {
-      if (errorCode(cause) !== "ENOENT") throw new UievalError(`cannot rename ${path}: ${reasonOf(cause)}`, { cause });
-    });
-  }
+/** Renames a mode's workbooks but the `current` one, so that a script that globs the folder reads no stale score. */
+async function setAsideStale(folder: string, current: string, isOfRun: (stem: string) => boolean): Promise<number> {
+  const stale = (await readdir(folder)).filter((name) => {
+    const stem = /^(.*)-\d+(\.\d+)+\.xlsx$/s.exec(name)?.[1];
+    return name !== current && stem !== undefined && isOfRun(stem);
+  });
+  for (const name of stale) await setAside(join(folder, name));
   return stale.length;
 }

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { ValidationError } from "../../base/errors.ts";
 import { nameSome } from "../../base/name-some.ts";
 import { type FolderOptions, readFolder } from "../bench/read-folder.ts";
@@ -29,6 +29,7 @@ export async function loadRuns(names: readonly string[], options: LoadOptions): 
       throw new ValidationError(`there are ${kinds} runs named ${name}: choose one with --kind`);
     }
     if (matches.length === 0 && !isFolder(name)) throw await unknownRun(name, options);
+    if (matches.length === 1) warnOfNamesake(matches[0], options);
     const run = matches[0] ?? folderRun(name, options);
     if (run.kind === "bench" && run.conflict) throw new ValidationError(`run ${name}: ${run.conflict}`);
     requireFinished(name, run.gaps, options);
@@ -39,6 +40,14 @@ export async function loadRuns(names: readonly string[], options: LoadOptions): 
   return runs.map((run, i) =>
     runs.some((other, j) => other.name === run.name && i !== j) ? { ...run, name: names[i] } : run
   );
+}
+
+/** Whoever types the name of a folder that is in sight means that folder, and must not get another's scores unawares. */
+function warnOfNamesake({ name, plans }: Run, { reporter }: LoadOptions): void {
+  const scored = plans.at(-1)?.settings.pred_dir;
+  if (typeof scored !== "string" || !isFolder(name)) return;
+  if (isFolder(scored) && realpathSync(scored) === realpathSync(name)) return;
+  reporter?.log("warn", `${name} is the store's run of ${scored}. For the folder of that name here, write ./${name}`);
 }
 
 function folderRun(path: string, options: LoadOptions): LoadedBench {
