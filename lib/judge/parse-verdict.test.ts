@@ -23,6 +23,8 @@ test.each([
   ["thinking that the template opened is dropped", 'Maybe {"answer":"x"}</think>\nNo.', "no"],
   ["thinking that was cut off is dropped", '<think>Yes, {"answer":"x"}', "unknown"],
   ["a tag that is only talked about stays", '{"answer":"y","rationale":"It shows <think> as text."}', "y"],
+  ["so does a closing tag in a verdict", '```json\n{"answer":"y","rationale":"It shows </think> Text."}\n```', "y"],
+  ["and a whole block in one", '{"answer":"<think>y</think>"}', "<think>y</think>"],
   ["a compound is not a no", "No-code tools made this.", "unknown"],
 ])("%s", (_, reply, answer) => {
   expect(parseVerdict(reply).answer).toBe(answer);
@@ -33,11 +35,17 @@ test.each([
   ["Sorry, I’m unable to assist.", true],
   ["As an AI, I am unable to help.", true],
   ["This model cannot help with that request.", true],
+  ["Sorry — can’t help with that one.", true],
+  ["That shows a person. Cannot help with this.", true],
   ["No. I can't see any overlap.", false],
   ["I can't help noticing the overlap.", false],
   ["No, the tooltip can't help users who never hover.", false],
 ])("%s is a refusal: %p", (reply, refused) => {
   expect(parseVerdict(reply).refused).toBe(refused);
+});
+
+test("an empty rationale gives way to the reasoning", () => {
+  expect(parseVerdict('{"answer":"y","rationale":"","reasoning":"Clipped."}').rationale).toBe("Clipped.");
 });
 
 test("a verdict of any value is found behind any broken prose", () => {

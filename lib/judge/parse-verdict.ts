@@ -26,7 +26,7 @@ export const NO_VERDICT: Verdict = {
 
 const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
 const SPEAKER = String
-  .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\bsorry,? (?:but )?|^)`;
+  .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\b(?:sorry|unfortunately)\W{1,3}(?:but )?|[.!] |^)`;
 const CANNOT = String.raw`${SPEAKER}(?:can['’]t|can ?not|unable to|not able to|won['’]t be able to) (?:\w+ly )?`;
 const DECLINES_HELP = new RegExp(`${CANNOT}(?:help(?! but| noticing)|assist)`, "i");
 /** After a yes or no, words such as "I can't identify any overlap" are the finding, not a refusal. */
@@ -37,14 +37,14 @@ const DECLINES_TASK = new RegExp(
 
 /** Reads the verdict in a model's reply, in time linear in its length. */
 export function parseVerdict(reply: string): Verdict {
-  const text = withoutThinking(reply);
+  const text = isAllJson(reply) ? reply : withoutThinking(reply);
   const object = fencedVerdict(text) ?? findVerdict(text);
   if (object) {
     return {
       answer: asText(object.answer),
       answer_value: object.answer,
       confidence: confidenceOf(object.confidence),
-      rationale: asText(object.rationale ?? object.reasoning ?? ""),
+      rationale: asText(object.rationale || (object.reasoning ?? "")),
       parse_mode: "json",
       refused: false,
     };
@@ -61,6 +61,16 @@ function fencedVerdict(text: string): Record<string, unknown> | undefined {
     if (object) return object;
   }
   return undefined;
+}
+
+/** In a reply that is one JSON object, fenced or not, a `<think>` tag can only be quoted in a string. */
+function isAllJson(reply: string): boolean {
+  const json = reply.trim().replace(/^```(?:json)?|```$/gi, "").trim();
+  try {
+    return json.startsWith("{") && Boolean(JSON.parse(json));
+  } catch {
+    return false;
+  }
 }
 
 /**
