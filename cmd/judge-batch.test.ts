@@ -205,6 +205,18 @@ describe("doubt", () => {
     expect([(await run("--max-retries", 0)).code, fake.jobs.length]).toEqual([1, 1]);
   });
 
+  test("Anthropic's list of jobs is not needed while nothing goes wrong", async () => {
+    const intercept = (step) => step === "list" ? { status: 404 } : undefined;
+    const { run, expectAllAnsweredOnce } = await setUp("messages", { intercept });
+    expectAllAnsweredOnce(await run());
+  });
+
+  test("a job that is turned away is an error that says what was being done", async () => {
+    const { run } = await setUp("responses", { intercept: once("create", "before", { status: 400, body: "No." }) });
+    const { code, stderr } = await run();
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/cannot submit a job for \S+ \(HTTP 400: No\.\)/)]);
+  });
+
   test("when jobs can't be listed, nothing is submitted until --abandon", async () => {
     const { fake, run, killAt, expectAllAnsweredOnce } = await setUp("chat");
     await killAt("create", "before");

@@ -56,7 +56,8 @@ function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
     return reportedFault(body, error.status, headers);
   }
   if (error instanceof SyntaxError) return new ProviderError("bad_response", `${baseUrl} did not answer in JSON`);
-  const reason = reasonOf(causes.at(-1));
+  // Bun ends its message with advice that only a programmer could follow.
+  const reason = reasonOf(causes.at(-1)).replace(/\.? For more information, pass `verbose.*/, "");
   return causes.some((cause) => NEVER_CONNECTED.test(errorCode(cause) ?? ""))
     ? new ProviderError("unreachable", `cannot reach ${baseUrl}: ${reason}`)
     : new ProviderError("connection_lost", `the connection to ${baseUrl} failed: ${reason}`);

@@ -55,7 +55,7 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     ["garbage", "bad_response"],
   ])("the fault %s is %s, after one request", async (fault, code) => {
     const { fake, outcome } = await call({ reply: () => ({ fault }) });
-    expect(outcome).toMatchObject({ name: "ProviderError", code });
+    expect(outcome).toMatchObject({ name: "ProviderError", code, message: expect.not.stringContaining("fetch()") });
     expect(fake.exchanges).toHaveLength(1);
   });
 

@@ -3,6 +3,7 @@ import { draftPath } from "../../base/drafts.ts";
 import { ValidationError } from "../../base/errors.ts";
 import { counted } from "../../base/name-some.ts";
 import type { NewJob } from "../../providers/batch/batch-api.ts";
+import type { Model } from "../../providers/model.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
 import { modelRequestOf } from "../task.ts";
 import { itemKey, type Job } from "./manifest.ts";
@@ -47,7 +48,7 @@ export async function submitJob(session: Session, items: Item[]): Promise<void> 
       await books.save();
     });
   } catch (error) {
-    throw remote.model.provider === "openai-compatible" ? withLiveHint(error) : error;
+    throw error instanceof ProviderError && !error.fatal ? explained(error, remote.model) : error;
   }
 }
 
@@ -62,10 +63,12 @@ async function settle(session: Session, job: Job, error: unknown): Promise<void>
   if (!session.books.manifest.jobs.includes(job)) throw error;
 }
 
-function withLiveHint(error: unknown): unknown {
-  if (!(error instanceof ProviderError) || error.fatal || error.code === "unreachable") return error;
-  const hint = "use `uieval judge --requests FILE`, which makes live calls";
-  return error.code === "not_found"
-    ? new ValidationError(`this server has no batch endpoint (${error.message}): ${hint}`)
-    : new ProviderError(error.code, `${error.message}. If this server has no batch endpoint, ${hint}`, error);
+function explained(error: ProviderError, { name, provider }: Model): Error {
+  const mayLackBatches = provider === "openai-compatible" && error.code !== "unreachable";
+  const live = "use `uieval judge --requests FILE`, which makes live calls";
+  if (mayLackBatches && error.code === "not_found") {
+    return new ValidationError(`this server has no batch endpoint (${error.message}): ${live}`);
+  }
+  const hint = mayLackBatches ? `. If this server has no batch endpoint, ${live}` : "";
+  return new ProviderError(error.code, `cannot submit a job for ${name} (${error.message})${hint}`, error);
 }

@@ -49,8 +49,11 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
         yield "]}";
       }
       const body = await sizedBody("application/json", pieces, signal);
+      // The newest job only shortens a later search, so a gateway that can't list jobs need not stop this one.
+      const newest = await batches.list({ limit: 1 }, { signal }).catch(() => undefined);
+      signal.throwIfAborted();
       return {
-        marker: (await batches.list({ limit: 1 }, { signal })).data[0]?.id,
+        marker: newest?.data[0]?.id,
         create: async (signal) => parseBody(await client.post(PATH, { ...body(), signal }), created).id,
       };
     },
