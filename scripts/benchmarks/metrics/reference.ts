@@ -21,7 +21,7 @@ export const SETTINGS: Setting[] = [
 ];
 
 export function reference(args: string[], threads = CORES): Promise<Timing> {
-  return run("widget2code-bench", args, threads);
+  return run("widget2code-bench-exp", args, threads);
 }
 
 export function referenceBatch({ gt, pred }: Dataset, { workers, threads }: Setting): Promise<Timing> {
