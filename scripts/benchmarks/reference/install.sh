@@ -6,7 +6,7 @@ env=$1 weights=$2
 
 python3 -m venv "$env"
 # OpenCV and Pillow are held at the releases whose rounding the recorded values have.
-"$env/bin/pip" install --quiet --no-compile widget2code-bench-exp==0.2.8 'pillow==12.*' \
+"$env/bin/pip" install --quiet widget2code-bench-exp==0.2.8 'pillow==12.*' \
   'opencv-python==4.13.*' 'opencv-python-headless==4.13.*'
 
 mkdir -p "$env/easyocr/model" "$env/torch/hub/checkpoints"
