@@ -7,6 +7,7 @@ import type { Scorer, ScoringOptions } from "../scoring/scorer.ts";
 import { benchSample } from "./bench-sample.ts";
 import { reportSample } from "./notices.ts";
 import type { SamplePaths } from "./pair-samples.ts";
+import { slowestTailFirst } from "./slowest-tail-first.ts";
 
 type Options = Pick<ScoringOptions, "reporter" | "signal"> & { minimal?: boolean; force?: boolean };
 
@@ -27,7 +28,7 @@ export async function benchSamples(
   };
   const progress = reporter.progress("Scoring", samples.length);
   try {
-    await forEachConcurrently(samples, async (paths) => {
+    await forEachConcurrently(slowestTailFirst(samples, 4 * scorer.lanes), async (paths) => {
       const outcome = await benchSample(paths, scorer, wanted, warnOnce);
       record(outcome.result);
       reportSample(outcome.result, wanted.metrics, reporter);

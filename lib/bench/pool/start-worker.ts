@@ -9,8 +9,13 @@ export function startWorker(): ChildProcess {
   const options = {
     stdio: ["ignore", "ignore", "inherit", "ipc"] satisfies StdioOptions,
     serialization: "advanced" as const,
-    // Bun then has the kernel end a worker with its parent, even in the middle of a network's pass.
-    env: { ...process.env, BUN_FEATURE_FLAG_NO_ORPHANS: "1" },
+    env: {
+      // Bun's allocator then keeps freed pages for the next pair, which saves a tenth of the time in page faults.
+      MIMALLOC_PURGE_DELAY: "5000",
+      ...process.env,
+      // Bun then has the kernel end a worker with its parent, even in the middle of a network's pass.
+      BUN_FEATURE_FLAG_NO_ORPHANS: "1",
+    },
   };
   const here = fileURLToPath(import.meta.url);
   if (here.startsWith("/$bunfs/")) return spawn(process.execPath, [WORKER_COMMAND], options);
