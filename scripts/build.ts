@@ -10,5 +10,6 @@ await Bun.build({
   bytecode: true,
   splitting: true,
   plugins: [shipFiles([`${process.platform}-${process.arch}`], { withSharp: true })],
-  compile: { outfile: "dist/uieval", autoloadDotenv: false, autoloadBunfig: false },
+  // Parsing the flags runs once, and is quicker interpreted than compiled. `endStartUp` restores the usual policy.
+  compile: { outfile: "dist/uieval", autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 100 },
 });

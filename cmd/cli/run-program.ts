@@ -2,6 +2,7 @@ import process from "node:process";
 import { type Command, CommanderError } from "commander";
 import { AuthenticationError, reasonOf, UievalError, ValidationError } from "../../lib/base/errors.ts";
 import { printable } from "../../lib/base/text-table.ts";
+import { endStartUp } from "../../lib/packaging/end-start-up.ts";
 import { EXIT } from "./exit.ts";
 import { HELP_OUTPUT } from "./help-output.ts";
 import { interruptedStatus } from "./interrupt.ts";
@@ -12,6 +13,7 @@ export async function runProgram(program: Command): Promise<void> {
   for (const command of commands) command.exitOverride().enablePositionalOptions().configureOutput(HELP_OUTPUT);
   let debug = false;
   program.hook("preAction", (_, command) => {
+    endStartUp();
     // Faults of stdout reach the writer's callback, and those of stderr have nowhere to go.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
     debug = ["debug", "silly"].includes(command.opts().logLevel);
