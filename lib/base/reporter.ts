@@ -16,3 +16,12 @@ export const SILENT: Reporter = {
   log() {},
   progress: () => ({ advance() {}, finish() {} }),
 };
+
+/** A way to warn that says each message only once, for faults that every sample or worker meets alike. */
+export function warnOnce(reporter: Reporter): (message: string) => void {
+  const said = new Set<string>();
+  return (message) => {
+    if (!said.has(message)) reporter.log("warn", message);
+    said.add(message);
+  };
+}

@@ -1,7 +1,7 @@
 import { ValidationError } from "../base/errors.ts";
 import { counted } from "../base/name-some.ts";
 import { SILENT } from "../base/reporter.ts";
-import { pricingOf, requirePricing } from "../providers/prices.ts";
+import { knownCost, pricingOf, requirePricing } from "../providers/prices.ts";
 import { Budget } from "../ratelimit/budget.ts";
 import { LimitedModel } from "../ratelimit/limited-model.ts";
 import { concurrencyOf, type Limits } from "../ratelimit/limiter.ts";
@@ -41,7 +41,7 @@ export async function liveRun(plan: Plan, options: LiveOptions): Promise<Outcome
   const endpoint = await endpointFor(plan.settings.model, options);
   const { log, done } = await openLog(plan, options);
   const limits = shareOf(options, plan.shard);
-  const spent = [...done.values()].reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
+  const spent = knownCost(done.values());
   const budget = limits.maxCost === undefined ? undefined : new Budget(limits.maxCost, spent);
   const model = await LimitedModel.open(plan.settings.model, endpoint, { ...limits, budget });
   const lacking = plan.tasks.filter((task) => !done.has(task));

@@ -46,6 +46,11 @@ export function requirePricing(model: Model, overrides: PriceOverrides, batch = 
   );
 }
 
+/** What some calls cost together. One whose cost is not known adds nothing. */
+export function knownCost(calls: Iterable<{ cost_usd: number | null }>): number {
+  return [...calls].reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
+}
+
 /** Drops the noise that sums of binary fractions leave. */
 export function roundUsd(usd: number): number {
   return Number(usd.toFixed(10));

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { percentile } from "../../base/percentile.ts";
 import { type Interval, proportion } from "../../base/proportion.ts";
 import type { Shard } from "../../base/shard.ts";
-import { roundUsd } from "../../providers/prices.ts";
+import { knownCost, roundUsd } from "../../providers/prices.ts";
 import type { CallCost, SEVERITIES } from "../../store/a2ui-record.ts";
 import type { EvalPlan } from "../run/plan-eval.ts";
 import { isSettled, type Result } from "../run/result.ts";
@@ -103,5 +103,5 @@ function summariseModel(model: string, results: Result[], planned: number): Mode
 
 function costOf(calls: CallCost[]): number | null {
   if (calls.some(({ cost_usd }) => cost_usd === null)) return null;
-  return roundUsd(calls.reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0));
+  return roundUsd(knownCost(calls));
 }

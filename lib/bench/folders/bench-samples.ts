@@ -1,6 +1,6 @@
 import { forEachConcurrently } from "../../base/for-each-concurrently.ts";
 import { counted } from "../../base/name-some.ts";
-import { SILENT } from "../../base/reporter.ts";
+import { SILENT, warnOnce } from "../../base/reporter.ts";
 import { compareIds } from "../../samples/names.ts";
 import type { SampleResult } from "../sample-result.ts";
 import type { Scorer, ScoringOptions } from "../scoring/scorer.ts";
@@ -21,15 +21,11 @@ export async function benchSamples(
   const wanted = { ...scorer.settings, pictures: !minimal, force };
   const results: SampleResult[] = [];
   let resumed = 0;
-  const warned = new Set<string>();
-  const warnOnce = (message: string) => {
-    if (!warned.has(message)) reporter.log("warn", message);
-    warned.add(message);
-  };
+  const warn = warnOnce(reporter);
   const progress = reporter.progress("Scoring", samples.length);
   try {
     await forEachConcurrently(slowestTailFirst(samples, 4 * scorer.lanes), async (paths) => {
-      const outcome = await benchSample(paths, scorer, wanted, warnOnce);
+      const outcome = await benchSample(paths, scorer, wanted, warn);
       record(outcome.result);
       reportSample(outcome.result, wanted.metrics, reporter);
       results.push(outcome.result);

@@ -2,7 +2,7 @@ import process from "node:process";
 import { cacheDir } from "../../base/cache-dir.ts";
 import { ValidationError } from "../../base/errors.ts";
 import { counted } from "../../base/name-some.ts";
-import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { type Reporter, SILENT, warnOnce } from "../../base/reporter.ts";
 import { type MetricName, type Profile, PROFILES } from "../../metrics/table.ts";
 import { weightsFor } from "../../metrics/weights-for.ts";
 import { softwareNotice } from "../../nets/gpu/software-notice.ts";
@@ -90,13 +90,4 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   };
   signal?.addEventListener("abort", close);
   return { settings, lanes: 2 * workers, score: (task) => pool.run(task), close };
-}
-
-/** Every worker meets the same faults. */
-function warnOnce(reporter: Reporter): (message: string) => void {
-  const said = new Set<string>();
-  return (message) => {
-    if (!said.has(message)) reporter.log("warn", message);
-    said.add(message);
-  };
 }

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { sweepDrafts } from "../../base/drafts.ts";
 import { SILENT } from "../../base/reporter.ts";
 import { resolveBaseUrl } from "../../providers/endpoint.ts";
-import { type Pricing, pricingOf, requirePricing, roundUsd } from "../../providers/prices.ts";
+import { knownCost, type Pricing, pricingOf, requirePricing, roundUsd } from "../../providers/prices.ts";
 import { DEFAULT_POLL_INTERVAL_SECONDS, DEFAULT_POLL_TIMEOUT_SECONDS } from "../choices.ts";
 import { endpointFor, environmentOf, type JudgeOptions } from "../judge.ts";
 import type { Outcome } from "../outcome.ts";
@@ -76,7 +76,7 @@ export async function batchRun(plan: Plan, options: BatchRunOptions): Promise<Ba
     reporter.log("info", `${log ? `run ${log.run}, ` : ""}manifest ${path}`);
 
     const remote = await connectRemote(plan.settings.model, endpoint, options);
-    const keptCost = [...kept.values()].reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
+    const keptCost = knownCost(kept.values());
     const allowance = maxCost === undefined ? undefined : { limit: maxCost - keptCost, pricing: pricing! };
     const session = { books, remote, pollMs: pollInterval * 1000, signal, reporter };
     let stopped = await new Driver(session, items, { waitMs, submit, jobSize, allowance }).run().catch((error) =>
