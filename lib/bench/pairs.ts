@@ -2,15 +2,14 @@ import { stat } from "node:fs/promises";
 import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
 import { resolveListedPath, streamJsonLines, userId } from "../base/json-lines.ts";
-import { toEvaluation } from "../metrics/metrics.ts";
 import { type Shard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
 import type { ItemId } from "../store/records.ts";
+import { type Answer, answerTo } from "./answer.ts";
 import type { ListedPair } from "./journal.ts";
-import { openPairRun, type PairRunOptions, repeatCounter, whyUnscored } from "./pair-scorer.ts";
+import { openPairRun, type PairRunOptions, repeatCounter } from "./pair-scorer.ts";
 import type { SampleResult } from "./result.ts";
 import { DATA_URI, type Source } from "./scoring/read-image.ts";
-import type { ErrorCode } from "../render/errors.ts";
 
 const side = z.string().nullish();
 
@@ -42,11 +41,6 @@ const pairLine = z.object({
     };
   });
 const lineWithId = z.object({ id: userId });
-
-/** The answer to one line. `refused` says why a metric is null; `id` is null only if the line had none to read. */
-export type Answer =
-  | { id: string; refused?: SampleResult["refused"]; [group: string]: unknown }
-  | { id: string | null; error: string; error_code?: ErrorCode };
 
 /**
  * Scores the lines `{id, gt, pred}` of a file, or of stdin for `-`. Every line gets one answer, as soon as it
@@ -80,21 +74,7 @@ export async function answerPairs(
           line.value.page,
         )
         : run.fail(item, `${line.where}: ${line.error}`);
-      const { scores, refused, error_code, renders } = result;
-      const warnings = [
-        ...renders?.pred?.warnings ?? [],
-        ...renders?.gt?.warnings.map((text) => `ground truth: ${text}`) ?? [],
-      ];
-      const answer = scores
-        ? {
-          id: item.id,
-          ...toEvaluation(scores),
-          ...Object.keys(refused).length > 0 && { refused },
-          ...warnings.length > 0 && { warnings },
-          ...error_code && { error_code },
-        }
-        : { id, error: whyUnscored(result), ...error_code && { error_code } };
-      await reply(answer, result);
+      await reply(answerTo(result, id), result);
     }, { limit: run.scorer.concurrency, signal });
     finished = true;
   } finally {
