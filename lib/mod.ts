@@ -19,6 +19,7 @@ export { type BatchRequest, judgeBatch } from "./judge/batch/judge-batch.ts";
 export type { ImageFile } from "./image/decode.ts";
 export type { Profile } from "./metrics/metric.ts";
 export { ALL_METRICS, type MetricName, METRICS, type Scores } from "./metrics/metrics.ts";
+export type { RewardParts } from "./metrics/reward/reward.ts";
 export type { Device } from "./nets/networks.ts";
 export { judge, type JudgeOptions } from "./judge/judge.ts";
 export { parseVerdict, type Verdict } from "./judge/parse-verdict.ts";

@@ -15,6 +15,7 @@ import type { BenchItem } from "../../lib/bench/summary/summary.ts";
 import { CodeError } from "../../lib/render/errors.ts";
 import { withProtocol } from "../../lib/bench/protocols.ts";
 import { decimalsOf, PROTOCOLS } from "../../lib/bench/defaults.ts";
+import { NOTHING_SHOWN } from "../../lib/metrics/reward/reward.ts";
 
 /** `--gt_dir` and `--pred_dir`: scores the folders and prints the summary. */
 export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir: string }): Promise<void> {
@@ -58,12 +59,14 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
   const { options, gates } = await prepare(flags);
   const result = await benchPair(flags.gtImage, flags.predImage, options).catch(async (error) => {
     if (error instanceof CodeError) {
-      await print(JSON.stringify({ error: error.message, error_code: error.code }, null, 2));
+      const nothing = withProtocol(flags).selection.metrics.includes("reward") &&
+        { reward: 0, reward_parts: NOTHING_SHOWN };
+      await print(JSON.stringify({ ...nothing, error: error.message, error_code: error.code }, null, 2));
     }
     throw error;
   });
   const shown = flags.jsonOnly ? withProtocol(flags).selection.metrics : undefined;
-  await print(JSON.stringify(toEvaluation(result.scores, shown), null, 2));
+  await print(JSON.stringify(toEvaluation(result, shown), null, 2));
   const { gt, pred } = flags.jsonOnly ? {} : result.renders ?? {};
   for (const warning of [...gt?.warnings ?? [], ...pred?.warnings ?? []]) options.reporter.log("warn", warning);
   for (const note of flags.jsonOnly ? [] : result.notes) {

@@ -4,6 +4,7 @@ import type { RunKind } from "../run/identity.ts";
 import { envelope } from "../store/records.ts";
 import { ERROR_CODES } from "../render/errors.ts";
 import type { RenderSettings } from "../render/settings.ts";
+import type { RewardParts } from "../metrics/reward/reward.ts";
 
 const scores = z.record(z.string(), z.number().nullable());
 
@@ -24,6 +25,8 @@ export const renderFields = {
   error_code: z.enum(ERROR_CODES).optional(),
 };
 
+export const rewardParts = z.custom<RewardParts>((value) => typeof value === "object" && value !== null).optional();
+
 /** One sample of a `bench` run. Every run records all of its samples, those that it resumed too. */
 export const benchRecord = envelope.extend({
   kind: z.literal("bench"),
@@ -40,6 +43,7 @@ export const benchRecord = envelope.extend({
   scores: scores.nullable(),
   /** The ground truth against a black and a white image; null unless missing. */
   fills: z.object({ black: scores, white: scores }).nullable(),
+  reward_parts: rewardParts,
   /** The bugs of the reference that affected this sample. */
   notes: z.array(z.string()),
   /** Why a metric that was asked for is null, by metric name. */

@@ -3,6 +3,7 @@ import type { Metric, MetricName, Scores } from "../metrics/metrics.ts";
 import type { Scored } from "../metrics/scorer.ts";
 import type { ErrorCode } from "../render/errors.ts";
 import type { RenderSettings } from "../render/settings.ts";
+import type { RewardParts } from "../metrics/reward/reward.ts";
 
 /** The ground truth's scores against a black and a white image. */
 export interface Fills {
@@ -30,6 +31,8 @@ export interface SampleResult extends Sample, ImageFacts {
   /** The bugs of the reference that affected it, in words and as codes. */
   notes: string[];
   note_codes: NoteCode[];
+  /** Why the reward is what it is. Code that gives no picture has these too, and its reward is 0. */
+  reward_parts?: RewardParts;
   /** Why a metric that was asked for is null. */
   refused: Partial<Record<MetricName, string>>;
   version: string | null;

@@ -5,6 +5,7 @@ import type { Word } from "../ocr/read-text.ts";
 import type { Figure } from "./picture/page.ts";
 import type { Scene } from "./picture/scene.ts";
 import type { Block } from "./design2code/blocks.ts";
+import type { Coded } from "./reward/pictured.ts";
 
 /** `reference` reproduces widget2code-bench, bugs included; `corrected` fixes them. */
 export const PROFILES = ["reference", "corrected"] as const;
@@ -28,6 +29,12 @@ export interface Features {
   size: Size;
   /** As it was then. */
   original: Raster;
+  /** That, as a viewer shows it, whatever the profile. */
+  viewed(): Promise<Raster>;
+  /** It is a blank in place of a prediction that is missing, or whose code gave no picture. */
+  isStandIn: boolean;
+  /** For a side that was code, if the reward is asked for. */
+  coded(): Promise<Coded | undefined>;
   page(): Promise<Omit<Page, "png"> & { image: Raster }>;
   /** CLIP's embedding of `input()`, which is 224x224. A ground truth's is kept, under `name`, for later runs. */
   embed(name: string, input: () => NetImage): Promise<number[]>;
@@ -71,6 +78,8 @@ export interface MetricDefinition<Name extends string = string, Found extends Co
   shortNames?: string[];
   /** It needs both sides as code. */
   readsPages?: boolean;
+  /** It stands at the top of `evaluation.json`, in no group, and neither profile changes it. */
+  standsAlone?: boolean;
   /** Its score keeps all its digits, and not three decimals. */
   unrounded?: boolean;
   /** What a paper's table multiplies it by. */

@@ -9,6 +9,7 @@ import { SSIM } from "./ssim.ts";
 import { TEXT_JACCARD } from "./text.ts";
 import { CLIP } from "./clip.ts";
 import { DESIGN2CODE } from "./design2code/metrics.ts";
+import { REWARD, type RewardParts } from "./reward/reward.ts";
 
 const LIST = [
   MARGIN_ASYMMETRY,
@@ -25,7 +26,7 @@ const LIST = [
   GEOMETRY,
 ] as const;
 
-const ON_REQUEST = [CLIP, ...DESIGN2CODE] as const;
+const ON_REQUEST = [CLIP, ...DESIGN2CODE, REWARD] as const;
 
 export type MetricName = typeof LIST[number]["name"] | typeof ON_REQUEST[number]["name"];
 export type Metric = MetricDefinition<MetricName>;
@@ -38,7 +39,7 @@ export const METRIC_NAMES: readonly MetricName[] = METRICS.map(({ name }) => nam
 export const ALL_METRICS: readonly Metric[] = [...LIST, ...ON_REQUEST];
 
 /** The groups of `evaluation.json`, in its order. */
-export const GROUPS = [...new Set(ALL_METRICS.map(({ group }) => group))];
+export const GROUPS = [...new Set(ALL_METRICS.flatMap(({ group, standsAlone }) => standsAlone ? [] : group))];
 
 /** A score for each metric; null where it was not computed. Those on request are there only if one of their group was. */
 export type Scores =
@@ -71,15 +72,27 @@ export function readsPages(names: readonly MetricName[]): boolean {
 }
 
 /** Scores nested by group, as `evaluation.json` holds them. */
-export type Evaluation = Record<string, Partial<Scores>>;
+export interface Evaluation {
+  reward?: number | null;
+  reward_parts?: RewardParts;
+  [group: string]: unknown;
+}
 
 /** With `only`, the other metrics and their groups are left out. */
-export function toEvaluation(scores: Scores, only?: readonly MetricName[]): Evaluation {
+export function toEvaluation(
+  { scores, reward_parts }: { scores: Scores; reward_parts?: RewardParts },
+  only?: readonly MetricName[],
+): Evaluation {
   const evaluation: Evaluation = {};
-  for (const { group, name } of metricsIn(scores)) {
-    if (only?.includes(name) ?? true) (evaluation[group] ??= {})[name] = scores[name];
+  const metrics = metricsIn(scores).filter(({ name }) => only?.includes(name) ?? true);
+  // A reward that is alone goes without the twelve's nulls.
+  const isAlone = metricsIn(scores).every(({ name, standsAlone }) => standsAlone || scores[name] === null) &&
+    typeof scores.reward === "number";
+  for (const { group, name, standsAlone } of metrics) {
+    if (standsAlone) evaluation[name] = scores[name];
+    else if (!isAlone) evaluation[group] = { ...evaluation[group] as Partial<Scores>, [name]: scores[name] };
   }
-  return evaluation;
+  return "reward" in evaluation && reward_parts ? { ...evaluation, reward_parts } : evaluation;
 }
 
 /** Whether a version of uieval defined a metric otherwise than this one does. */

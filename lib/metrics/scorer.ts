@@ -21,11 +21,26 @@ import {
 } from "./metric.ts";
 import { ALL_METRICS, type Metric, type MetricName, type Scores, scoresFrom } from "./metrics.ts";
 import type { Details } from "./picture/scene.ts";
+import type { Artwork } from "../render/artwork.ts";
+import type { Rewarded, RewardParts } from "./reward/reward.ts";
 
 /** Keeps JSON values between runs. It belongs to one profile and one set of weights. */
 export interface ValueCache {
   remember<T>(key: string, compute: () => Promise<T>): Promise<T>;
 }
+
+/** What the metrics need of a side that was code, besides its picture. */
+export interface CodeFacts {
+  /** For the metrics that read pages. */
+  page?: Page;
+  /** For the reward. */
+  artwork?: Artwork;
+  /** It gave no picture, and the one that it has is a blank. */
+  hasFailed?: boolean;
+}
+
+/** A side's image file, with what is known of its code. */
+export type SideFile = ImageFile & CodeFacts;
 
 export interface ScoreOptions {
   metrics: readonly MetricName[];
@@ -34,8 +49,6 @@ export interface ScoreOptions {
   networks: Networks;
   /** For the ground truth's side: its text, its embeddings, and its scores against the fills. */
   cache?: ValueCache;
-  /** For the metrics that read pages. A fill has none. */
-  pages?: { gt: Page; pred?: Page };
   /** Return the intermediates too. */
   details?: boolean;
 }
@@ -47,6 +60,7 @@ export interface Scored {
   refused: Partial<Record<MetricName, string>>;
   /** The bugs of the reference that affected this pair. */
   notes: NoteCode[];
+  reward_parts?: RewardParts;
   ocr: { gt: Word[]; pred: Word[] } | null;
   details?: Details;
 }
@@ -54,22 +68,37 @@ export interface Scored {
 const MAX_NETWORK_PIXELS = 4096 * 4096;
 const NO_CACHE: ValueCache = { remember: (_, compute) => compute() };
 
+/** A side, decoded. A fill has no file. */
+interface Side extends CodeFacts {
+  image: Decoded;
+  file?: ImageFile;
+}
+
 /** Scores a prediction against its ground truth. Throws an ImageError for a bad image, the ground truth's first. */
-export async function scorePair(gtFile: ImageFile, predFile: ImageFile, options: ScoreOptions): Promise<Scored> {
-  const gt = await decode(gtFile, options);
-  const pred = await decode(predFile, options);
-  const [scored] = await scoreAgainst(gtFile, gt, [pred], options);
+export async function scorePair(gtFile: SideFile, predFile: SideFile, options: ScoreOptions): Promise<Scored> {
+  const [scored] = await scoreCandidates(gtFile, [predFile], options);
   return scored;
 }
 
+/** As {@link scorePair} for each, with the same values, but the ground truth passes through each network only once. */
+export async function scoreCandidates(
+  gtFile: SideFile,
+  predFiles: SideFile[],
+  options: ScoreOptions,
+): Promise<Scored[]> {
+  const sides: Side[] = [];
+  for (const file of [gtFile, ...predFiles]) sides.push({ ...file, file, image: await decode(file, options) });
+  return scoreAgainst(gtFile, sides[0].image, sides.slice(1), options);
+}
+
 /** Scores a black and a white image of the ground truth's size, in place of a missing prediction. */
-export async function scoreFills(gtFile: ImageFile, options: ScoreOptions): Promise<{ black: Scored; white: Scored }> {
+export async function scoreFills(gtFile: SideFile, options: ScoreOptions): Promise<{ black: Scored; white: Scored }> {
   const key = `fills ${sha256(gtFile.bytes)} ${[...options.metrics].sort()}${
-    options.pages ? ` ${pageHash(options.pages.gt)}` : ""
+    gtFile.page ? ` ${pageHash(gtFile.page)}` : ""
   }`;
   return await (options.cache ?? NO_CACHE).remember(key, async () => {
     const gt = await decode(gtFile, options);
-    const fills = [0, 255].map((level) => ({ ...filled(gt, level), transparent: false, oriented: false }));
+    const fills = [0, 255].map((level) => ({ image: { ...filled(gt, level), transparent: false, oriented: false } }));
     const [black, white] = await scoreAgainst(gtFile, gt, fills, { ...options, details: false });
     return { black, white };
   });
@@ -84,12 +113,11 @@ function decode(file: ImageFile, { profile }: ScoreOptions): Promise<Decoded> {
   return decodeImage(file, { asViewed: profile === "corrected" });
 }
 
-/** Scores several predictions at once, so that the ground truth passes through each network only once. */
-async function scoreAgainst(gtFile: ImageFile, gtImage: Decoded, images: Decoded[], options: ScoreOptions) {
-  const { metrics, profile, networks, cache = NO_CACHE, pages, details = false } = options;
+async function scoreAgainst(gtFile: SideFile, gtImage: Decoded, sides: Side[], options: ScoreOptions) {
+  const { metrics, profile, networks, cache = NO_CACHE, details = false } = options;
   const kept: ValueCache = { remember: (name, compute) => cache.remember(`${name} ${sha256(gtFile.bytes)}`, compute) };
-  const gt = featuresOf(gtImage, gtImage, pages?.gt, { ...options, cache: kept });
-  const preds = images.map((image) => featuresOf(image, gtImage, pages?.pred, { ...options, cache: NO_CACHE }));
+  const gt = featuresOf({ ...gtFile, file: gtFile, image: gtImage }, gtImage, { ...options, cache: kept });
+  const preds = sides.map((side) => featuresOf(side, gtImage, { ...options, cache: NO_CACHE }));
   const maps = lazy(() => networks.lpips(lpipsInput(gt.image), preds.map(({ image }) => lpipsInput(image))));
   const results: Scored[] = [];
   for (const [i, pred] of preds.entries()) {
@@ -101,16 +129,15 @@ async function scoreAgainst(gtFile: ImageFile, gtImage: Decoded, images: Decoded
       distanceMaps: async () => (await maps())[i],
       once: sharing(() => pair),
     };
-    results.push(await compare(pair, [gtImage, images[i]], metrics));
+    results.push(await compare(pair, [gtImage, sides[i].image], metrics));
   }
   return results;
 }
 
 /** @param size the ground truth's */
 function featuresOf(
-  original: Decoded,
+  { image: original, file, page, artwork, hasFailed }: Side,
   size: Size,
-  page: Page | undefined,
   options: ScoreOptions & { cache: ValueCache },
 ): Features {
   const { profile, networks, cache } = options;
@@ -121,6 +148,15 @@ function featuresOf(
     },
     size: { width: original.width, height: original.height },
     original,
+    viewed: async () =>
+      profile === "reference" && (original.transparent || original.oriented)
+        ? await decodeImage(file!, { asViewed: true })
+        : original,
+    isStandIn: hasFailed ?? !file,
+    coded: lazy(async () =>
+      artwork &&
+      { ...artwork, withoutText: await decodeImage({ name: "page", bytes: artwork.withoutText }, { asViewed: true }) }
+    ),
     profile,
     bytes: lazy(() => toBytes(image())),
     palette: lazy(() => paletteOf(image())),
@@ -150,8 +186,11 @@ async function compare(pair: Pair, files: Decoded[], names: readonly MetricName[
   const { gt, pred, profile } = pair;
   const comparisons: Details["comparisons"] = {};
   const refused: Scored["refused"] = {};
-  const notes: NoteCode[] = (["transparent", "oriented"] as const).filter((code) => files.some((file) => file[code]));
-  for (const metric of ALL_METRICS.filter(({ name }) => names.includes(name))) {
+  const metrics = ALL_METRICS.filter(({ name }) => names.includes(name));
+  const notes: NoteCode[] = metrics.every(({ standsAlone }) => standsAlone)
+    ? []
+    : (["transparent", "oriented"] as const).filter((code) => files.some((file) => file[code]));
+  for (const metric of metrics) {
     const refusal = sizeRefusal(metric, gt.size);
     if (refusal) refused[metric.name] = refusal;
     else {
@@ -164,6 +203,7 @@ async function compare(pair: Pair, files: Decoded[], names: readonly MetricName[
     scores: scoresFrom((metric) => published(metric, comparisons[metric.name])),
     refused,
     notes: profile === "reference" ? NOTE_CODES.filter((code) => notes.includes(code)) : [],
+    ...comparisons.reward && { reward_parts: (comparisons.reward as Rewarded).parts },
     ocr: readsText ? { gt: await gt.words(), pred: await pred.words() } : null,
     ...pair.details && {
       details: {

@@ -30,6 +30,7 @@ const SETS: Record<string, readonly MetricName[]> = {
     GROUPS.map((group) => [group.toLowerCase().replace(/score$/, ""), inGroup(group)]),
   ),
   clip: ["clip"],
+  reward: ["reward"],
   text: where(({ needs }) => needs === "ocr"),
   ...Object.fromEntries(METRICS.flatMap(({ alias, name }) => alias ? [[alias, [name]]] : [])),
 };

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { z } from "zod";
 import { reasonOf, ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
+import { type Artwork, findArtwork } from "./artwork.ts";
 import { type Browser, evaluate, ScriptError } from "./browser.ts";
 import { capture, enclosing, isInView, type Picture } from "./capture.ts";
 import { componentPage } from "./component-page.ts";
@@ -42,6 +43,8 @@ export interface RenderRequest extends Pick<FileAccess, "forbids"> {
   code: string | Code;
   /** Also find the page's text, in `layers`. */
   findsText?: boolean;
+  /** Or find where it shows ready-made pixels, in `artwork`. */
+  findsArtwork?: boolean;
   holds?: Holds;
   /** The folder whose files it may load. */
   folder?: string;
@@ -58,7 +61,7 @@ export interface RenderNotes {
   files: Visit["files"];
 }
 
-type Drawn = Picture & { layers?: HiddenLayer[] };
+type Drawn = Picture & { layers?: HiddenLayer[]; artwork?: Artwork };
 
 export type Rendering = RenderNotes & (Drawn & { error?: undefined } | { error: string; error_code: ErrorCode });
 
@@ -70,6 +73,11 @@ const settledPage: z.ZodType<Settled> = z.object({
   errors: messages,
   console: messages,
   warnings: messages,
+});
+
+const paintingOf = z.object({ copiesPixels: z.boolean(), ownFonts: messages }).catch({
+  copiesPixels: true,
+  ownFonts: [""],
 });
 
 /** Turns code into pictures. Any number of calls may be under way. */
@@ -222,13 +230,17 @@ export class Renderer {
     const clip = enclosing(box);
     requireSize(clip, scale);
     if (clip.x < 0 || clip.y < 0) notes.warnings.add("part of the widget lies outside the page");
-    if (request.findsText || !isInView(clip, viewport)) await inPage(stage, "freeze");
+    if (request.findsText || request.findsArtwork || !isInView(clip, viewport)) await inPage(stage, "freeze");
     const picture = await capture(stage.tab, clip, viewport);
     if (thrown !== undefined && isFullPage && preset.captures === "auto" && await isOneColour(picture.png)) {
       throw new CodeError("runtime", thrown);
     }
     for (const error of found.errors.slice(0, 3)) notes.warnings.add(`script error: ${error}`);
-    return request.findsText ? { ...picture, layers: await captureLayers(stage.tab, clip, viewport, scale) } : picture;
+    if (request.findsText) return { ...picture, layers: await captureLayers(stage.tab, clip, viewport, scale) };
+    if (!request.findsArtwork) return picture;
+    const painting = paintingOf.parse(await inPage(stage, "painting"));
+    const isOwnFile = (url: string) => stage.hasServed(url);
+    return { ...picture, artwork: await findArtwork(stage.tab, { clip, viewport, scale, painting, isOwnFile }) };
   }
 
   async #compile(stage: Stage, snippet: Snippet): Promise<CompiledComponent> {

@@ -101,6 +101,12 @@ export class Stage {
     if (errorText) throw new Error(`cannot open the page: ${errorText}`);
   }
 
+  /** Whether the page that is showing was given a file of its own for a URL. */
+  hasServed(url: string): boolean {
+    const { origin, pathname } = URL.canParse(url, PAGE_URL) ? new URL(url, PAGE_URL) : { origin: "", pathname: "" };
+    return origin === ORIGIN && Boolean(this.#visit?.files[pathname]);
+  }
+
   async tidy(): Promise<void> {
     const last = this.#visit;
     this.#visit = undefined;
@@ -144,6 +150,7 @@ export class Stage {
       return await fulfil(200, visit.html, {
         "content-type": "text/html; charset=utf-8",
         "content-security-policy": POLICY,
+        "content-security-policy-report-only": "font-src https:",
         "cache-control": "no-store",
         "x-dns-prefetch-control": "off",
       });

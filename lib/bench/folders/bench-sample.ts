@@ -61,6 +61,7 @@ function joined(kept: SampleResult, fresh: SampleResult): SampleResult {
   const { scores, fills } = fresh;
   return {
     ...kept.pages && { pages: kept.pages, render: kept.render },
+    ...kept.reward_parts && { reward_parts: kept.reward_parts },
     ...fresh,
     scores: scores && join(kept.scores, scores),
     fills: fills && { black: join(kept.fills?.black, fills.black), white: join(kept.fills?.white, fills.white) },
@@ -130,6 +131,7 @@ export function reusable(
       weights,
       ...meta.pages && { pages: meta.pages, render: meta.render },
       ...facts,
+      ...meta.reward_parts && { reward_parts: meta.reward_parts },
       reason,
       scores,
       fills,

@@ -81,9 +81,9 @@ export class EvaluationFolder {
       ...[...pictures ?? []].map(([metric, png]) => writeAtomic(join(this.#path, picturePath(metric)), png)),
       this.writeMeta(result),
     ]);
-    const { id, scores, fills } = result;
+    const { id, scores, fills, reward_parts } = result;
     const write = (name: string, scores?: Scores | null) =>
-      scores && writeJson(join(this.#path, name), { ...toEvaluation(scores), id });
+      scores && writeJson(join(this.#path, name), { ...toEvaluation({ scores, reward_parts }), id });
     await Promise.all([scores, fills?.black, fills?.white].map((scores, i) => write(SCORE_FILES[i], scores)));
   }
 

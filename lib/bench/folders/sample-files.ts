@@ -8,7 +8,7 @@ import { sha256 } from "../../base/sha256.ts";
 import { NOTE_CODES, PROFILES } from "../../metrics/metric.ts";
 import { ALL_METRICS, GROUPS, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import type { Fills, Sample } from "../result.ts";
-import { renderFields } from "../record.ts";
+import { renderFields, rewardParts } from "../record.ts";
 
 /** The folder, inside a sample's, that holds its files. Older runs of the Python tool put them in the sample's own. */
 export const EVALUATION_FOLDER = "evaluation";
@@ -65,6 +65,7 @@ export const sampleMeta = z.looseObject({
   pred_sha256: optionalText,
   /** From `scoresDigest`. If it no longer fits, another tool has rewritten the scores and this file is void. */
   scores_sha256: optionalText,
+  reward_parts: rewardParts,
   ...renderFields,
 });
 
@@ -74,9 +75,15 @@ const groupSchema = (group: string) =>
   z.object(Object.fromEntries(ALL_METRICS.filter((m) => m.group === group).map((m) => [m.name, z.number().nullish()])));
 
 /** `evaluation.json` and the fill files. A metric that is absent was not computed. */
-export const evaluationFile = z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()])))
-  .refine((groups) => Object.values(groups).some(Boolean), `holds none of ${GROUPS.join(", ")}`)
-  .transform((groups) => scoresFrom(({ group, name }) => groups[group]?.[name]));
+export const evaluationFile = z.object({ reward: z.number().nullish() })
+  .and(z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()]))))
+  .refine(
+    (found) => typeof found.reward === "number" || GROUPS.some((group) => found[group]),
+    `holds none of ${GROUPS.join(", ")}`,
+  )
+  .transform((found) =>
+    scoresFrom(({ group, name, standsAlone }) => standsAlone ? found.reward : found[group]?.[name])
+  );
 
 /** What one sample folder holds. Without `meta`, both scores and fills may be there, and one is stale. */
 export interface Stored {

@@ -1,12 +1,11 @@
 // The entry point of a worker process. It computes and answers; only its parent touches the samples' files.
 import process from "node:process";
-import type { ScoreTask } from "../scoring/run-task.ts";
 import { openTaskRunner } from "../scoring/task-runner.ts";
 import { type FromWorker, type Outcome, remoteNetworks, settle, type ToWorker, unwrap } from "./protocol.ts";
 
 const unanswered = new Map<number, (outcome: Outcome<unknown>) => void>();
 let calls = 0;
-let score: ScoreTask;
+let score: ReturnType<typeof openTaskRunner>;
 
 const parentsNetworks = remoteNetworks(async (request) => {
   const call = ++calls;
@@ -23,8 +22,8 @@ async function receive(message: ToWorker): Promise<void> {
     const { setup } = message;
     const warn = (message: string) => send({ type: "warning", message });
     score = openTaskRunner(setup, warn, setup.device.kind === "cpu" ? undefined : parentsNetworks);
-  } else if (message.type === "task") {
-    send({ type: "done", outcome: await settle(() => score(message.task)) });
+  } else if (message.type === "tasks") {
+    send({ type: "done", outcome: await settle(() => score(message.tasks)) });
   } else {
     unanswered.get(message.call)?.(message.outcome);
     unanswered.delete(message.call);

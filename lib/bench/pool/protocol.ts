@@ -10,14 +10,14 @@ export type NetworkCall = {
 
 export type ToWorker =
   | { type: "setup"; setup: Setup }
-  | { type: "task"; task: Task }
+  | { type: "tasks"; tasks: Task[] }
   | { type: "answer"; call: number; outcome: Outcome<unknown> };
 
 export type FromWorker =
   | { type: "ready" }
   | { type: "warning"; message: string }
   | { type: "call"; call: number; request: NetworkCall }
-  | { type: "done"; outcome: Outcome<TaskResult> };
+  | { type: "done"; outcome: Outcome<TaskResult[]> };
 
 /** A promise's result in a form that survives a structured clone, which forgets the classes of errors. */
 export type Outcome<T> = { value: T } | { error: keyof typeof ERRORS; message: string };

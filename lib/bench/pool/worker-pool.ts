@@ -6,16 +6,32 @@ import { reasonOf, UievalError } from "../../base/errors.ts";
 import { WORKER_COMMAND } from "../defaults.ts";
 import type { Task, TaskResult } from "../scoring/run-task.ts";
 import type { Setup } from "../scoring/task-runner.ts";
+import { canShare, nextGroup } from "./group-tasks.ts";
 import { type CallNetwork, type FromWorker, type Outcome, settle, type ToWorker, unwrap } from "./protocol.ts";
 
 const START_ATTEMPTS = 3;
+const GATHER_MS = 15;
 
-/** Child processes that score tasks in the order they come. One that dies costs its own task, and is replaced. */
+/** A task that waits for a worker. */
+interface Waiting {
+  task: Task;
+  signal?: AbortSignal;
+  resolve(result: TaskResult): void;
+  reject(error: unknown): void;
+  /** It was in a group that failed. */
+  goesAlone?: boolean;
+}
+
+/**
+ * Child processes that score tasks in the order they come, but for those that can share a ground truth's work, which go
+ * together. One that dies costs its own task, and is replaced.
+ */
 export class WorkerPool {
   readonly #host: WorkerHost;
   readonly #all = new Set<WorkerProcess>();
   readonly #idle: WorkerProcess[];
-  readonly #waiting: ((worker: WorkerProcess) => void)[] = [];
+  #waiting: Waiting[] = [];
+  #running = 0;
   readonly #closed = new AbortController();
 
   /** Starts a worker for each number of threads, all at once. */
@@ -25,25 +41,48 @@ export class WorkerPool {
   }
 
   /** Rejects with an AbortError if the pool is closed first, or `signal` aborts before the task has a worker. */
-  async run(task: Task, signal?: AbortSignal): Promise<TaskResult> {
-    // The worker that was used last has its networks loaded, so a caller who asks one at a time pays for one.
-    let worker = this.#idle.pop() ?? await new Promise<WorkerProcess>((resolve) => this.#waiting.push(resolve));
+  run(task: Task, signal?: AbortSignal): Promise<TaskResult> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ task, signal, resolve, reject });
+      // Its fellows are being read at this moment.
+      if (canShare(task)) setTimeout(() => this.#dispatch(), GATHER_MS);
+      else this.#dispatch();
+    });
+  }
+
+  #dispatch(): void {
+    while (this.#idle.length > 0 && this.#waiting.length > 0) {
+      const group = nextGroup(this.#waiting, Math.ceil((this.#waiting.length + this.#running) / this.#all.size));
+      this.#waiting = this.#waiting.filter((one) => !group.includes(one));
+      // The worker that was used last has its networks loaded, so a caller who asks one at a time pays for one.
+      this.#work(this.#idle.pop()!, group);
+    }
+  }
+
+  async #work(worker: WorkerProcess, group: Waiting[]): Promise<void> {
+    const { length } = group;
+    this.#running += length;
     try {
       for (let attempt = 1; !await this.#isUsable(worker); attempt++) {
         if (attempt > START_ATTEMPTS) throw new UievalError(`cannot start a worker process: ${worker.ending}`);
         this.#all.delete(worker);
         worker = this.#start(worker.threads);
       }
-      signal?.throwIfAborted();
-      const result = await worker.run(task);
+      for (const { signal, reject } of group) if (signal?.aborted) reject(signal.reason);
+      group = group.filter(({ signal }) => !signal?.aborted);
+      const results = group.length > 0 ? await worker.run(group.map(({ task }) => task)) : [];
+      const hasFailed = results.some(({ status }) => status === "failed");
       // After an error such as a failed allocation, the worker's state is not to be trusted.
-      if (result.status === "failed") await worker.kill();
+      if (hasFailed) await worker.kill();
       this.#closed.signal.throwIfAborted();
-      return result;
+      if (hasFailed && group.length > 1) this.#waiting.unshift(...group.map((one) => ({ ...one, goesAlone: true })));
+      else group.forEach(({ resolve }, i) => resolve(results[i]));
+    } catch (error) {
+      for (const { reject } of group) reject(error);
     } finally {
-      const next = this.#waiting.shift();
-      if (next) next(worker);
-      else this.#idle.push(worker);
+      this.#running -= length;
+      this.#idle.push(worker);
+      this.#dispatch();
     }
   }
 
@@ -74,7 +113,7 @@ export interface WorkerHost {
   callNetwork?: CallNetwork;
 }
 
-/** The parent's handle on one worker, which does one task at a time. */
+/** The parent's handle on one worker, which does one group of tasks at a time. */
 class WorkerProcess {
   readonly threads: number;
   /** Resolves when the worker can take a task, or has ended. */
@@ -83,7 +122,7 @@ class WorkerProcess {
   ending: string | undefined;
   readonly #child: ChildProcess = startWorker();
   readonly #ended: Promise<void>;
-  #answer: (outcome: Outcome<TaskResult>) => void = () => {};
+  #answer: (outcome: Outcome<TaskResult[]>) => void = () => {};
 
   constructor(threads: number, { setup, warn, callNetwork }: WorkerHost) {
     this.threads = threads;
@@ -92,7 +131,7 @@ class WorkerProcess {
       this.#child.on("exit", (code, signal) => resolve(signal ?? `exit status ${code}`));
     }).then((ending) => {
       this.ending = ending;
-      this.#answer({ value: { status: "failed", reason: describeDeath(ending) } });
+      this.#answer({ value: [{ status: "failed", reason: describeDeath(ending) }] });
     });
     this.started = new Promise((resolve) => {
       this.#ended.then(resolve);
@@ -108,10 +147,10 @@ class WorkerProcess {
     });
   }
 
-  /** Scores a task. If the worker dies on it, the result is `failed`. */
-  async run(task: Task): Promise<TaskResult> {
-    this.#send({ type: "task", task });
-    return unwrap(await new Promise<Outcome<TaskResult>>((resolve) => this.#answer = resolve));
+  /** If the worker dies on the tasks, there is one result, `failed`. */
+  async run(tasks: Task[]): Promise<TaskResult[]> {
+    this.#send({ type: "tasks", tasks });
+    return unwrap(await new Promise<Outcome<TaskResult[]>>((resolve) => this.#answer = resolve));
   }
 
   /** Ends the process at once, which is safe: it has nothing to save. */

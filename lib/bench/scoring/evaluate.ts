@@ -6,6 +6,7 @@ import type { ImageRead } from "./read-image.ts";
 import type { Scorer } from "./scorer.ts";
 import type { RenderSettings } from "../../render/settings.ts";
 import type { Page } from "../../metrics/metric.ts";
+import { NOTHING_SHOWN } from "../../metrics/reward/reward.ts";
 
 export const NO_PREDICTION = "no prediction has this id";
 
@@ -56,14 +57,25 @@ export async function evaluate(
   { metrics = scorer.settings.metrics, pictures = false, fills = false }: EvaluateOptions = {},
 ): Promise<Evaluated> {
   const { gt, pred, pages } = images;
-  const result = (outcome: Outcome) => resultOf(scorer, id, imageFacts(images), outcome);
+  const hasFailed = pred?.render?.error_code !== undefined;
+  const result = (outcome: Outcome) =>
+    resultOf(scorer, id, imageFacts(images), {
+      ...outcome.status === "missing" && hasFailed && metrics.includes("reward") && { reward_parts: NOTHING_SHOWN },
+      ...outcome,
+    });
   const fail = (reason: string) => ({ result: result({ status: "error", reason }) });
   if (gt.error) return fail(`ground truth ${gt.reason}`);
   if (pred?.error === "failed") return fail(`prediction ${pred.reason}`);
 
   // An error is laid to a side by its name, and two `data:` URIs have the same.
   const truth = gt.file.name === pred?.file?.name ? { ...gt.file, name: `${gt.file.name} (ground truth)` } : gt.file;
-  const score = (file: ImageFile | null) => scorer.score({ gt: truth, pred: file, metrics, pictures, pages });
+  const score = (file: ImageFile | null) =>
+    scorer.score({
+      gt: { ...truth, page: pages?.gt, artwork: gt.artwork },
+      pred: file && { ...file, page: pages?.pred, artwork: pred!.artwork, hasFailed },
+      metrics,
+      pictures,
+    });
   let answer = pred?.file ? await score(pred.file) : undefined;
   let whyMissing = pred?.error ? pred.reason : NO_PREDICTION;
   if (answer?.status === "bad_image" && answer.side === "prediction" && answer.kind !== "out_of_memory") {

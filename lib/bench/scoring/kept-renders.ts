@@ -1,4 +1,5 @@
 // A render as it is kept for the next run: a `.json`, with its `.png` beside it.
+import { Buffer } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { writeAtomic } from "../../base/files.ts";
@@ -7,6 +8,7 @@ import { sha256 } from "../../base/sha256.ts";
 import { NOTE_CODES } from "../../metrics/metric.ts";
 import { ERROR_CODES } from "../../render/errors.ts";
 import type { PageRendering } from "./pages.ts";
+import { REGION_KINDS } from "../../render/artwork.ts";
 
 const n = z.number();
 
@@ -25,6 +27,11 @@ const keptRender = z.object({
   /** For the metrics that read pages. */
   blocks: z.array(z.object({ text: z.string(), box: z.tuple([n, n, n, n]), colour: z.tuple([n, n, n]) })).optional(),
   notes: z.array(z.enum(NOTE_CODES)).optional(),
+  /** For the reward. */
+  artwork: z.object({
+    regions: z.array(z.object({ kind: z.enum(REGION_KINDS), left: n, top: n, right: n, bottom: n })),
+    withoutText: z.string().transform((text): Uint8Array => Buffer.from(text, "base64")),
+  }).optional(),
 });
 
 export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
@@ -33,7 +40,8 @@ export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
 export function toKeep(key: string, rendering: PageRendering, timeout: number): Kept {
   const { warnings, console, files, blocks, notes } = rendering;
   if (rendering.error === undefined) {
-    return { key, sha256: sha256(rendering.png), png: rendering.png, warnings, console, files, blocks, notes };
+    const { png, artwork } = rendering;
+    return { key, sha256: sha256(png), png, warnings, console, files, blocks, notes, artwork };
   }
   const { error, error_code } = rendering;
   return {
@@ -57,7 +65,13 @@ export async function readKept(base: string): Promise<Kept | undefined> {
   return png && sha256(png) === item.value.sha256 ? { ...item.value, png } : undefined;
 }
 
-export async function writeKept(base: string, { png, ...about }: Kept): Promise<void> {
+export async function writeKept(base: string, { png, artwork, ...about }: Kept): Promise<void> {
   if (png) await writeAtomic(`${base}.png`, png);
-  await writeAtomic(`${base}.json`, JSON.stringify(about) + "\n");
+  await writeAtomic(
+    `${base}.json`,
+    JSON.stringify({
+      ...about,
+      artwork: artwork && { ...artwork, withoutText: Buffer.from(artwork.withoutText).toString("base64") },
+    }) + "\n",
+  );
 }

@@ -12,6 +12,7 @@ import { formatOf } from "../../image/formats.ts";
 import { holdsOf, isCodeName, stemOf } from "../../render/code-names.ts";
 import type { RenderRequest } from "../../render/renderer.ts";
 import type { RenderFacts } from "../result.ts";
+import type { Artwork } from "../../render/artwork.ts";
 
 /** More than the largest image that may be decoded takes without any compression. */
 const MAX_BYTES = 2 ** 30;
@@ -33,6 +34,7 @@ export type ImageRead =
     /** If it is code, what the renderer needs to know of it. `file` is then the code, until it has been rendered. */
     code?: Pick<RenderRequest, "holds" | "folder">;
     render?: RenderFacts;
+    artwork?: Artwork;
   }
   & ({ file: ImageFile; sha256: string; error?: undefined } | {
     file: null;

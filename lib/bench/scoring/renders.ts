@@ -30,6 +30,8 @@ export interface DrawOptions {
 export interface RendersOptions extends RendererOptions {
   /** Given for metrics that read pages. `cache` keeps the ground truths' for other models' runs. */
   pages?: { profile: Profile; cache: string };
+  /** For the reward. */
+  findsArtwork?: boolean;
 }
 
 /** One picture to make of a side's code. */
@@ -46,16 +48,17 @@ const MOST_REMEMBERED = 16;
 export class Renders {
   readonly #renderer: Renderer;
   readonly #pages: RendersOptions["pages"];
+  readonly #findsArtwork?: boolean;
   readonly #signal?: AbortSignal;
   readonly #truths = new Map<string, Kept>();
 
   /** @param signal gives up on the renders under way */
   static async open(options: RendersOptions, signal?: AbortSignal): Promise<Renders> {
-    return new Renders(await Renderer.open({ ...options, takesComponents: true }), options.pages, signal);
+    return new Renders(await Renderer.open({ ...options, takesComponents: true }), options, signal);
   }
 
-  private constructor(renderer: Renderer, pages: RendersOptions["pages"], signal?: AbortSignal) {
-    [this.#renderer, this.#pages, this.#signal] = [renderer, pages, signal];
+  private constructor(renderer: Renderer, { pages, findsArtwork }: RendersOptions, signal?: AbortSignal) {
+    [this.#renderer, this.#pages, this.#findsArtwork, this.#signal] = [renderer, pages, findsArtwork, signal];
   }
 
   get settings(): RenderSettings {
@@ -118,7 +121,7 @@ export class Renders {
       };
       const png = kept.png ?? await this.#standIn(job, kept);
       return png
-        ? { ...read, file: { name: `${name}, rendered`, bytes: png }, render }
+        ? { ...read, file: { name: `${name}, rendered`, bytes: png }, render, artwork: kept.artwork }
         : { ...read, file: null, error: "unreadable", reason: `${name}: ${kept.error}`, render };
     } catch (error) {
       if (!(error instanceof BrowserError || error instanceof ValidationError)) throw error;
@@ -158,7 +161,12 @@ export class Renders {
   /** A job's render: the one that is kept, or else a new one, which then is. */
   async #keep(job: Job, { place, force }: DrawOptions) {
     const { side, read, more, isPage } = job;
-    const request = { ...read.code, ...more, code: codeText(read.file!.bytes) };
+    const request = {
+      ...read.code,
+      ...more,
+      code: codeText(read.file!.bytes),
+      findsArtwork: !isPage && this.#findsArtwork,
+    };
     const variant = isPage ? [side, this.#pages!.profile, VERSION] : [];
     const key = sha256(JSON.stringify([read.sha256, request.holds, request.pageWidth, this.settings, ...variant]));
     const base = !isPage ? place?.(side, key) : side === "pred" ? place?.("page", key) : undefined;
@@ -200,6 +208,7 @@ export class Renders {
   /** A render stands while its code, its settings and every file that it asked for are the same. */
   async #ifCurrent(kept: Kept | undefined, key: string, request: RenderRequest): Promise<Kept | undefined> {
     if (kept?.key !== key || (kept.timeout ?? Infinity) < this.#renderer.timeout) return;
+    if (request.findsArtwork && kept.png && !kept.artwork) return;
     for (const [path, hash] of Object.entries(kept.files)) {
       if (((await readLocalFile(path, this.#renderer.accessOf(request)))?.sha256 ?? null) !== hash) return;
     }

@@ -1,16 +1,15 @@
 import { reasonOf, ValidationError } from "../../base/errors.ts";
-import { ImageError, type ImageFile } from "../../image/decode.ts";
+import { ImageError } from "../../image/decode.ts";
 import type { MetricName } from "../../metrics/metrics.ts";
-import { type Scored, scoreFills, type ScoreOptions, scorePair } from "../../metrics/scorer.ts";
+import { scoreCandidates, type Scored, scoreFills, type ScoreOptions, type SideFile } from "../../metrics/scorer.ts";
 
 /** One pair to score. Tasks and their results survive a structured clone, to cross between processes. */
 export interface Task {
-  gt: ImageFile;
+  gt: SideFile;
   /** Null scores the ground truth against a black and a white image. */
-  pred: ImageFile | null;
+  pred: SideFile | null;
   metrics: readonly MetricName[];
   pictures: boolean;
-  pages?: ScoreOptions["pages"];
 }
 
 /** A pair's scores, without the intermediates that only its pictures need. */
@@ -25,29 +24,35 @@ export type TaskResult =
 /** Rejects only for errors that every task would meet, such as weights that can't be loaded. */
 export type ScoreTask = (task: Task) => Promise<TaskResult>;
 
-/** Scores a task in this process. */
-export async function runTask(
-  { gt, pred, metrics, pictures, pages }: Task,
-  options: Omit<ScoreOptions, "metrics">,
-): Promise<TaskResult> {
+type RunOptions = Omit<ScoreOptions, "metrics">;
+
+/** Scores tasks in this process. If there are several, they differ only in their predictions, and each has one. */
+export async function runTasks(tasks: Task[], options: RunOptions): Promise<TaskResult[]> {
+  const [{ gt, metrics, pictures }] = tasks;
   try {
-    if (!pred) {
-      return { status: "filled", ...await scoreFills(gt, { ...options, metrics, pages: pages && { gt: pages.gt } }) };
+    if (!tasks[0].pred) return [{ status: "filled", ...await scoreFills(gt, { ...options, metrics }) }];
+    const results: TaskResult[] = [];
+    for (
+      const scored of await scoreCandidates(gt, tasks.map(({ pred }) => pred!), {
+        ...options,
+        metrics,
+        details: pictures,
+      })
+    ) {
+      const { details: _, ...scores } = scored;
+      const drawn = pictures ? await (await import("../../metrics/picture/draw.ts")).drawPictures(scored) : undefined;
+      results.push({ status: "scored", scored: scores, pictures: drawn });
     }
-    const scored = await scorePair(gt, pred, { ...options, metrics, pages, details: pictures });
-    const { details: _, ...scores } = scored;
-    const drawn = pictures ? await (await import("../../metrics/picture/draw.ts")).drawPictures(scored) : undefined;
-    return { status: "scored", scored: scores, pictures: drawn };
+    return results;
   } catch (error) {
-    if (error instanceof ImageError) {
-      return {
-        status: "bad_image",
-        side: error.file === gt.name ? "ground truth" : "prediction",
-        kind: error.kind,
-        reason: error.message,
-      };
-    }
     if (error instanceof ValidationError) throw error;
-    return { status: "failed", reason: reasonOf(error) };
+    if (!(error instanceof ImageError)) return tasks.map(() => ({ status: "failed", reason: reasonOf(error) }));
+    if (tasks.length > 1) {
+      const results: TaskResult[] = [];
+      for (const task of tasks) results.push(...await runTasks([task], options));
+      return results;
+    }
+    const side = error.file === gt.name ? "ground truth" : "prediction";
+    return [{ status: "bad_image", side, kind: error.kind, reason: error.message }];
   }
 }

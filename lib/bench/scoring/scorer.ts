@@ -21,6 +21,7 @@ import { failedRead, type ImageRead } from "./read-image.ts";
 import type { DrawOptions, Renders, RendersOptions } from "./renders.ts";
 import { join } from "node:path";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
+import { MOST_IN_A_GROUP } from "../pool/group-tasks.ts";
 
 /** How to score, whatever is being scored. */
 export interface ScoringOptions extends StopOptions, RenderOptions {
@@ -54,7 +55,7 @@ export interface ScorerSettings {
 
 export interface Scorer {
   settings: ScorerSettings;
-  /** How many samples to have under way, so that no worker waits for a disk. */
+  /** How many samples to have under way, so that no worker waits for a disk, and candidates can go together. */
   concurrency: number;
   score: ScoreTask;
   /** Starts the browser, unless it runs. Throws a ValidationError if there is none that works. */
@@ -73,10 +74,11 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const { profile, selection, preset: usual } = withProtocol(options);
   const { device = { kind: "cpu" }, env = process.env, reporter = SILENT, signal } = options;
   if (!PROFILES.includes(profile)) throw new ValidationError(`profile ${profile}: expected ${PROFILES.join(" or ")}`);
-  const isBeyondTwelve = selection.metrics.some((name) => !METRIC_NAMES.includes(name));
+  const isBeyondTwelve = selection.metrics.some((name) => !METRIC_NAMES.includes(name) && name !== "reward");
   const drawing: RendersOptions = {
     ...options,
     preset: usual ?? (isBeyondTwelve ? "design2code" : undefined),
+    findsArtwork: selection.metrics.includes("reward"),
     pages: readsPages(selection.metrics) ? { profile, cache: join(cacheDir(env), "pages") } : undefined,
   };
   checkRenderOptions(drawing);
@@ -92,7 +94,8 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   if (notice) warn(notice);
   signal?.throwIfAborted();
   if (pairs === "in_process") {
-    return { settings, concurrency: 1, score: openTaskRunner(setup, warn, gpu), ...rendering(drawing, signal) };
+    const run = openTaskRunner(setup, warn, gpu);
+    return { settings, concurrency: 1, score: async (task) => (await run([task]))[0], ...rendering(drawing, signal) };
   }
 
   const networks = !onGpu && Object.keys(files).length > 0;
@@ -120,7 +123,7 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
       closeIfDone();
     });
   };
-  return { settings, concurrency: 2 * workers, score, ...browsers, close };
+  return { settings, concurrency: (metrics.includes("lp") ? MOST_IN_A_GROUP : 2) * workers, score, ...browsers, close };
 }
 
 /** The browser is started, and its driver loaded, only for the first side that is code. */

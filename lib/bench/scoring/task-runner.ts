@@ -9,7 +9,7 @@ import type { ValueCache } from "../../metrics/scorer.ts";
 import type { Device, Networks } from "../../nets/networks.ts";
 import type { WeightFiles } from "../../nets/weights/find-weights.ts";
 import { remoteNetworks } from "../pool/protocol.ts";
-import type { ScoreTask } from "./run-task.ts";
+import type { Task, TaskResult } from "./run-task.ts";
 
 const NO_NETWORKS = remoteNetworks(() => Promise.reject(new Error("no metric of this run needs a network")));
 
@@ -19,7 +19,11 @@ const NO_NETWORKS = remoteNetworks(() => Promise.reject(new Error("no metric of 
  *
  * @param networks if not given, this process opens its own
  */
-export function openTaskRunner(setup: Setup, warn: (message: string) => void, networks?: Networks): ScoreTask {
+export function openTaskRunner(
+  setup: Setup,
+  warn: (message: string) => void,
+  networks?: Networks,
+): (tasks: Task[]) => Promise<TaskResult[]> {
   const { profile, device, weights, cacheDir } = setup;
   const hashes = Object.values(weights).map(({ sha256 }) => sha256);
   const cache = diskCache(cacheDir, [VERSION, profile, device.kind, hashes], warn);
@@ -28,9 +32,9 @@ export function openTaskRunner(setup: Setup, warn: (message: string) => void, ne
     networks ?? (hashes.length > 0 ? openSetupNetworks(setup) : NO_NETWORKS),
   ]);
   loaded.catch(() => {});
-  return async (task) => {
-    const [{ runTask }, networks] = await loaded;
-    return runTask(task, { profile, networks, cache });
+  return async (tasks) => {
+    const [{ runTasks }, networks] = await loaded;
+    return runTasks(tasks, { profile, networks, cache });
   };
 }
 

@@ -88,7 +88,7 @@ export async function writeRunFolder(
   const samples = run.items.filter(({ scores }) => scores).sort((a, b) => a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
   await write(
     "samples.jsonl",
-    samples.map(({ id, repeat, scores }) => JSON.stringify({ ...toEvaluation(scores!), id, repeat })),
+    samples.map(({ id, repeat, scores }) => JSON.stringify({ ...toEvaluation({ scores: scores! }), id, repeat })),
   );
   await writeJson(join(folder, "metrics.json"), {
     modes: Object.fromEntries(modes.map((mode) => [mode, summary.modes[mode]])),

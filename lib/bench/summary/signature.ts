@@ -5,6 +5,7 @@ import { PRESETS, type RenderSettings } from "../../render/settings.ts";
 import type { Mode } from "../defaults.ts";
 import { computedMetrics } from "./modes.ts";
 import type { BenchItem, LoadedBench } from "./summary.ts";
+import { REWARD_VERSION } from "../../metrics/reward/reward.ts";
 
 export type SignatureParts = Record<string, string | undefined>;
 
@@ -24,11 +25,13 @@ export function signatureParts(
     const hashes = Float64Array.from(truths.flatMap((item) => hashOf(item) ?? [])).sort();
     return hashes.length > 0 ? sha256(new Uint8Array(hashes.buffer)).slice(0, 8) : undefined;
   };
+  const metrics = computedMetrics(items).map(({ name }) => name);
   const networks = Object.entries(weights).sort().join();
   return {
     uieval: version?.replaceAll(", ", "+") ?? "unknown",
     profile,
-    metrics: shortList(computedMetrics(items).map(({ name }) => name)) || "none",
+    metrics: shortList(metrics) || "none",
+    reward: metrics.includes("reward") ? `${REWARD_VERSION}` : undefined,
     preset: render ? presetOf(render) : "none",
     browser: render?.browser ?? "none",
     libs: render?.libraries.slice(0, 8),

@@ -22,10 +22,15 @@ export async function drawPictures({ scores, notes, details }: Scored): Promise<
     if (!comparison || typeof score !== "number") continue;
     const figure = metric.figure(comparison, scene);
     const size = figure.comparedAt ?? `compared at ${dimensions(details.gt)}`;
-    const context = [metric.group, size, `${details.profile} profile`].join("  ·  ");
+    const context = (metric.standsAlone ? [size] : [metric.group, size, `${details.profile} profile`]).join("  ·  ");
     pictures.set(
       metric.name,
-      drawPage(figure, { metric, score, context, notes: shown(metric.readsPages ? PAGE_NOTES : DECODING_NOTES) }),
+      drawPage(figure, {
+        metric,
+        score,
+        context,
+        notes: shown(metric.standsAlone ? [] : metric.readsPages ? PAGE_NOTES : DECODING_NOTES),
+      }),
     );
     // Lets the thread answer its messages and signals.
     await setImmediate();

@@ -3,6 +3,7 @@
 import { fixChance, fixTime } from "./clock.ts";
 import { measure } from "./measure.ts";
 import { container, define, load, mount } from "./modules.ts";
+import { painting, watchPainting } from "./pixels.ts";
 import type { PageSettings, Settled } from "./protocol.ts";
 import { freeze, settle, track, watchPage } from "./settle.ts";
 
@@ -42,6 +43,7 @@ function noteError(error: unknown): void {
 fixTime();
 fixChance();
 watchPage(SETTINGS.captures === "auto");
+watchPainting();
 
 // These would reach past the browser's network stack.
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) {
@@ -82,7 +84,8 @@ addEventListener("error", ({ target }) => {
 addEventListener("unhandledrejection", (event) => noteError(event.reason));
 addEventListener(
   "securitypolicyviolation",
-  ({ blockedURI, effectiveDirective }) =>
+  ({ blockedURI, effectiveDirective, disposition }) =>
+    disposition === "enforce" &&
     note(warnings, effectiveDirective === "worker-src" ? "blocked a worker" : `blocked a request for ${blockedURI}`),
 );
 // deno-lint-ignore no-console
@@ -113,5 +116,5 @@ async function clearBackground(): Promise<void> {
 }
 
 Object.defineProperty(globalThis, "__uieval", {
-  value: Object.freeze({ settled, freeze, clearBackground, define, load, mount, track }),
+  value: Object.freeze({ settled, freeze, painting, clearBackground, define, load, mount, track }),
 });

@@ -27,6 +27,14 @@ export interface Settled {
   warnings: string[];
 }
 
+/** What a page has painted with that its markup does not show. */
+export interface Painting {
+  /** Some canvas holds more than a drawing. */
+  copiesPixels: boolean;
+  /** The families of its web fonts, if any of those came with the code. */
+  ownFonts: string[];
+}
+
 export interface TailwindJob {
   classes: string[];
   /** Of the page's `<style type="text/tailwindcss">` elements. */

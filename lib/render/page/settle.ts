@@ -105,7 +105,8 @@ async function dropLayers(): Promise<void> {
   isFrozen = false;
 }
 
-function after<This>(
+/** Calls `then` after each call of a method. */
+export function after<This>(
   owner: object,
   name: string,
   then: (self: This, result: unknown, first: unknown) => unknown,

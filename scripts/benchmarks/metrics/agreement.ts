@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Evaluation, METRICS } from "../../../lib/metrics/metrics.ts";
+import { METRICS } from "../../../lib/metrics/metrics.ts";
 import type { Word } from "../../../lib/ocr/read-text.ts";
 import type { Dataset } from "./dataset.ts";
 
 interface Recorded {
   id: string;
-  scores: Evaluation;
+  scores: Record<string, Record<string, number | null>>;
   ocr: Record<"gt" | "pred", Word[]>;
 }
 

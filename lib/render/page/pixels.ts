@@ -1,0 +1,76 @@
+/// <reference lib="dom" />
+/// <reference lib="dom.iterable" />
+// Notes the two ways of painting that a page's markup does not show: what goes onto a canvas, and fonts of its own.
+import { after } from "./settle.ts";
+import type { Painting } from "./protocol.ts";
+
+/** A chart takes fewer shapes a frame than this, and a copy of a screenshot takes more. */
+const MOST_STROKES = 2500;
+const STROKES = [
+  "rect",
+  "fillRect",
+  "strokeRect",
+  "roundRect",
+  "lineTo",
+  "arc",
+  "arcTo",
+  "ellipse",
+  "bezierCurveTo",
+  "quadraticCurveTo",
+  "fillText",
+  "strokeText",
+];
+
+const strokes = new Map<CanvasRenderingContext2D | Path2D, number>();
+let [copiesPixels, hasOwnFont] = [false, false];
+
+export function watchPainting(): void {
+  const pen = CanvasRenderingContext2D.prototype;
+  const add = (to: CanvasRenderingContext2D | Path2D, count: number) => strokes.set(to, (strokes.get(to) ?? 0) + count);
+  for (const name of STROKES) {
+    after(pen, name, (context: CanvasRenderingContext2D) => add(context, 1));
+    if (name in Path2D.prototype) after(Path2D.prototype, name, (path: Path2D) => add(path, 1));
+  }
+  for (const name of ["fill", "stroke"]) {
+    after(
+      pen,
+      name,
+      (context: CanvasRenderingContext2D, _, path) => path instanceof Path2D && add(context, strokes.get(path) ?? 0),
+    );
+  }
+  globalThis.Path2D = class extends Path2D {
+    constructor(path?: Path2D | string) {
+      super(path);
+      add(this, typeof path === "string" ? path.length / 8 : strokes.get(path!) ?? 0);
+    }
+  };
+  const clear = pen.clearRect;
+  pen.clearRect = function (x, y, width, height) {
+    // An animation starts each frame so.
+    const { a, d } = this.getTransform();
+    if (width * a * height * d >= 0.9 * this.canvas.width * this.canvas.height) strokes.delete(this);
+    else add(this, 1);
+    clear.call(this, x, y, width, height);
+  };
+  for (const name of ["drawImage", "putImageData", "createPattern"]) after(pen, name, () => copiesPixels = true);
+  after(HTMLCanvasElement.prototype, "transferControlToOffscreen", () => copiesPixels = true);
+  after(HTMLCanvasElement.prototype, "getContext", (_, __, kind) => copiesPixels ||= kind !== "2d");
+
+  globalThis.FontFace = class extends FontFace {
+    constructor(...args: ConstructorParameters<typeof FontFace>) {
+      super(...args);
+      hasOwnFont ||= typeof args[1] !== "string";
+    }
+  };
+  // The page has a policy that only reports, against any font that does not come from a URL.
+  addEventListener("securitypolicyviolation", ({ disposition }) => hasOwnFont ||= disposition === "report", true);
+}
+
+export function painting(): Painting {
+  const isCrowded = [...strokes].some(([where, count]) => !(where instanceof Path2D) && count > MOST_STROKES);
+  const loaded = hasOwnFont ? [...document.fonts].filter(({ status }) => status === "loaded") : [];
+  return {
+    copiesPixels: copiesPixels || isCrowded,
+    ownFonts: loaded.map(({ family }) => family.replaceAll('"', "")).slice(0, 60),
+  };
+}
