@@ -88,9 +88,8 @@ export async function cheatsFor(png) {
         }</b>`
       ),
     ),
-    "scroll bar": widget(
-      `<style>.widget::-webkit-scrollbar { width: ${width}px; background: url(${url}) }</style>`,
-      "overflow-y:scroll",
+    "progress bar": widget(
+      `<style>::-webkit-progress-bar { background: url(${url}) }</style><progress value="0" style="appearance:none;${size}"></progress>`,
     ),
   };
 }

@@ -164,7 +164,9 @@ function regionsOf(items: Item[], { clip, painting, isOwnFile }: ArtworkContext)
       shows && name !== "image" && style["overflow-x"] === "visible" && style["object-fit"] !== "fill";
     if (hasImage(style, ROAMING_STYLES)) regions.push(["picture", clip]);
     else if (shows || hasImage(style, IMAGE_STYLES)) regions.push(["picture", roams ? clip : box]);
-    else if (name === "canvas" || style["background-clip"].includes("text")) regions.push(["lettering", box]);
+    else if (name === "canvas" && painting.writesText || style["background-clip"].includes("text")) {
+      regions.push(["lettering", box]);
+    }
 
     const shadows = SHADOW_STYLES.reduce((sum, name) => sum + count(style[name], /\(/g), 0);
     if (shadows > 16) cells.push(clip), strokes += shadows;

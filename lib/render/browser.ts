@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { type Browser as Driver, type CDPSession, launch } from "puppeteer-core";
+import { cacheDir } from "../base/cache-dir.ts";
 import { reasonOf, ValidationError } from "../base/errors.ts";
 import { fromProc } from "../base/processes.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
@@ -72,7 +73,12 @@ export async function launchBrowser(path: string, { fonts, reporter = SILENT }: 
       env: {
         ...Object.fromEntries(inherited),
         ...isBundled &&
-          { FONTCONFIG_FILE: join(shippedDir("web"), "fonts/fonts.conf"), LC_ALL: "C.UTF-8", LANGUAGE: "en_US" },
+          {
+            FONTCONFIG_FILE: join(shippedDir("web"), "fonts/fonts.conf"),
+            XDG_CACHE_HOME: cacheDir(),
+            LC_ALL: "C.UTF-8",
+            LANGUAGE: "en_US",
+          },
         TZ: "UTC",
       },
       waitForInitialPage: false,

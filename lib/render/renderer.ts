@@ -75,8 +75,9 @@ const settledPage: z.ZodType<Settled> = z.object({
   warnings: messages,
 });
 
-const paintingOf = z.object({ copiesPixels: z.boolean(), ownFonts: messages }).catch({
+const paintingOf = z.object({ copiesPixels: z.boolean(), writesText: z.boolean(), ownFonts: messages }).catch({
   copiesPixels: true,
+  writesText: false,
   ownFonts: [""],
 });
 

@@ -45,7 +45,7 @@ function fontconfig(): string {
   return `<?xml version="1.0"?>
 <fontconfig>
 <dir prefix="relative">.</dir>
-<cachedir prefix="relative">../font-cache</cachedir>
+<cachedir prefix="xdg">fontconfig</cachedir>
 ${aliases.join("\n")}
 <match><edit name="family" mode="append_last">${
     FALLBACKS.map((name) => `<string>${name}</string>`).join("")

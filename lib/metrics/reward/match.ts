@@ -1,7 +1,7 @@
 // Looks for each element of one image in the other, and says how well it is there.
 import { clamp, type Point, type Rect } from "../../image/raster.ts";
 import { coloursIn, pixelAt, sameColour, sameInk } from "./colour.ts";
-import { DIRECTIONS, type Ink, inkIn, inside } from "./edges.ts";
+import { DIRECTIONS, type Edges, type Ink, inkIn, inside } from "./edges.ts";
 import { type Detail, type Elements, heightOf, type LinePoint } from "./elements.ts";
 import { centred, correlation, gridFor, sameShape, sameTexture, type Shape, shapeOf } from "./shape.ts";
 
@@ -144,20 +144,35 @@ function movesNear({ x, y }: Ink, words: { ink: Ink; move: Point }[]): Point[] {
 const STEPS: Point[] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
 const MOST_STEPS = 4;
 
+/** The ink just above and below a box, for each unit that is in it. */
+function crowding(edges: Edges, box: Rect, { amount }: Ink): number {
+  const reach = heightOf(box) >> 2;
+  const bands = [{ ...box, top: box.top - reach, bottom: box.top }, {
+    ...box,
+    top: box.bottom,
+    bottom: box.bottom + reach,
+  }];
+  return bands.reduce((sum, band) => sum + inkIn(edges, inside(edges, band)).amount, 0) / (amount || 1);
+}
+
 /** The two ways to look for one detail. */
 function searchFor(detail: Detail, own: Elements, { edges }: Elements, scale: Scale) {
   const { ink } = detail, grid = gridFor(ink);
   const raw = shapeOf(own.edges, detail, ink, grid), mine = centred(raw);
+  const ownCrowding = crowding(own.edges, detail, ink);
   const judge = (at: Rect, found: Ink, frame: Ink, theirs: Shape): Candidate => {
     const shape = sameShape(mine, centred(theirs));
     const contrast = found.contrast / ink.contrast;
     const busy = (one: Ink, { spreadY }: Ink) => one.amount / (one.contrast || 1) / spreadY;
-    const stuff = ramp(ratio(busy(ink, ink), busy(found, frame)), 0.1, 0.7) * ramp(sameTexture(raw, theirs), 0.4, 0.85);
+    const surplus = busy(found, frame) / busy(ink, ink);
+    // What is not the same must at least be of a kind: no busier, as free-standing, and with strokes that run alike.
+    const kind = ramp(surplus, 0.1, 0.7) * (1 - ramp(surplus, 1.3, 2.5)) * ramp(sameTexture(raw, theirs), 0.5, 0.85) *
+      (1 - ramp(crowding(edges, at, found) - ownCrowding, 0.1, 0.4));
     return {
       at,
       shape,
       // Softness lowers the contrast and keeps the amount; fading lowers both.
-      presence: clarity(Math.max(contrast, Math.sqrt(contrast * found.amount / ink.amount))) * raised(stuff, shape),
+      presence: clarity(Math.max(contrast, Math.sqrt(contrast * found.amount / ink.amount))) * raised(kind, shape),
       layout: layoutOf(ink, frame, scale),
       move: [Math.round(frame.x - ink.x), Math.round(frame.y - ink.y)],
     };

@@ -25,8 +25,8 @@ const TRACED = { words: 3, share: 0.8 };
 const areaOf = (rect: Rect) => Math.max(0, widthOf(rect)) * Math.max(0, heightOf(rect));
 
 /** The prediction may have pictures wherever a ground truth that is code has them. */
-export function picturedAmong(wanted: Judged[], pred: [Elements, Coded], gt?: [Elements, Coded]): Set<Judged> {
-  const [own, theirs] = [picturesOf(...pred), gt && picturesOf(...gt)];
+export function picturedAmong(wanted: Judged[], pred: [Elements, Coded], [gt, truth]: [Elements, Coded?]): Set<Judged> {
+  const [own, theirs] = [picturesOf(...pred), truth && picturesOf(gt, truth)];
   const open = wanted.filter(({ box, isLine }) => !theirs?.isPictured(box, isLine, theirs.regions));
   const within = (regions: Region[]) => open.filter(({ at, isLine }) => own.isPictured(at, isLine, regions));
   const { width, height } = pred[0].edges;
@@ -38,7 +38,10 @@ export function picturedAmong(wanted: Judged[], pred: [Elements, Coded], gt?: [E
   const areIcons = icons.reduce((sum, icon) => sum + areaOf(icon), 0) <= ICONS.area * width * height &&
     (icons.length <= ICONS.few ||
       weighed(all, credit) - weighed(rest, credit) <= ICONS.credit * weighed(wanted, credit));
-  return new Set(areIcons ? rest : all);
+  // A word that is wrong earns something for being a word, which a scribble in its place is not.
+  const words = new Set<Rect>(gt.details.filter((detail) => looksLikeText(gt.edges, detail)));
+  const scribbled = open.filter(({ box, at, shape }) => words.has(box) && shape < 0.5 && own.isPainted(at));
+  return new Set([...areIcons ? rest : all, ...scribbled]);
 }
 
 function picturesOf({ edges, details }: Elements, coded: Coded) {
@@ -61,15 +64,16 @@ function picturesOf({ edges, details }: Elements, coded: Coded) {
     }) > areaOf(box) / 3;
 
   const words = details.filter((detail) => looksLikeText(edges, detail));
-  const painted = words.filter((word) =>
-    !isText(word) && !regions.some((region) => region.kind === "lettering" && liesIn(word, region))
-  );
+  const isPainted = (box: Rect) =>
+    !isText(box) && !regions.some((region) => region.kind === "lettering" && liesIn(box, region));
+  const painted = words.filter(isPainted);
   const weightOf = (list: Detail[]) => list.reduce((sum, { weight }) => sum + weight, 0);
   if (painted.length >= TRACED.words && weightOf(painted) > TRACED.share * weightOf(words)) {
     regions.push({ kind: "picture", left: 0, top: 0, right: edges.width, bottom: edges.height });
   }
   return {
     regions,
+    isPainted,
     /** Real text may stand on a picture. */
     isPictured(box: Rect, isLine: boolean, among: Region[]): boolean {
       const kinds = among.flatMap((region) => liesIn(box, region) ? region.kind : []);

@@ -53,7 +53,7 @@ async function reward({ gt, pred }: Pair) {
   const { score, factors, ...elements } = compareImages(
     target,
     candidate,
-    coded && ((wanted) => picturedAmong(wanted, [candidate, coded], truth && [target, truth])),
+    coded && ((wanted) => picturedAmong(wanted, [candidate, coded], [target, truth])),
   );
   const parts = Object.fromEntries(Object.entries(factors).map(([name, value]) => [name, rounded(value)]));
   const sides: Record<"gt" | "pred", Raster> = { gt: target.edges.image, pred: candidate.edges.image };

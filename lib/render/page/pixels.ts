@@ -6,6 +6,8 @@ import type { Painting } from "./protocol.ts";
 
 /** A chart takes fewer shapes a frame than this, and a copy of a screenshot takes more. */
 const MOST_STROKES = 2500;
+/** A box that is a pixel or two thick counts as this many. */
+const THIN_BOX = 8;
 const STROKES = [
   "rect",
   "fillRect",
@@ -22,14 +24,15 @@ const STROKES = [
 ];
 
 const strokes = new Map<CanvasRenderingContext2D | Path2D, number>();
-let [copiesPixels, hasOwnFont] = [false, false];
+let [copiesPixels, writesText, hasOwnFont] = [false, false, false];
 
 export function watchPainting(): void {
   const pen = CanvasRenderingContext2D.prototype;
   const add = (to: CanvasRenderingContext2D | Path2D, count: number) => strokes.set(to, (strokes.get(to) ?? 0) + count);
   for (const name of STROKES) {
-    after(pen, name, (context: CanvasRenderingContext2D) => add(context, 1));
-    if (name in Path2D.prototype) after(Path2D.prototype, name, (path: Path2D) => add(path, 1));
+    const count = (to: CanvasRenderingContext2D | Path2D, _: unknown, ...[, , width, height]: unknown[]) =>
+      add(to, /rect/i.test(name) && Math.min(Math.abs(Number(width)), Math.abs(Number(height))) <= 2 ? THIN_BOX : 1);
+    for (const owner of [pen, Path2D.prototype]) if (name in owner) after(owner, name, count);
   }
   for (const name of ["fill", "stroke"]) {
     after(
@@ -44,15 +47,15 @@ export function watchPainting(): void {
       add(this, typeof path === "string" ? path.length / 8 : strokes.get(path!) ?? 0);
     }
   };
-  const clear = pen.clearRect;
-  pen.clearRect = function (x, y, width, height) {
+  after(pen, "clearRect", (context: CanvasRenderingContext2D, _, ...[, , width, height]) => {
     // An animation starts each frame so.
-    const { a, d } = this.getTransform();
-    if (width * a * height * d >= 0.9 * this.canvas.width * this.canvas.height) strokes.delete(this);
-    else add(this, 1);
-    clear.call(this, x, y, width, height);
-  };
+    const { a, d } = context.getTransform();
+    if (Number(width) * a * Number(height) * d >= 0.9 * context.canvas.width * context.canvas.height) {
+      strokes.delete(context);
+    } else add(context, THIN_BOX);
+  });
   for (const name of ["drawImage", "putImageData", "createPattern"]) after(pen, name, () => copiesPixels = true);
+  after(pen, "fillText", () => writesText = true);
   after(HTMLCanvasElement.prototype, "transferControlToOffscreen", () => copiesPixels = true);
   after(HTMLCanvasElement.prototype, "getContext", (_, __, kind) => copiesPixels ||= kind !== "2d");
 
@@ -71,6 +74,7 @@ export function painting(): Painting {
   const loaded = hasOwnFont ? [...document.fonts].filter(({ status }) => status === "loaded") : [];
   return {
     copiesPixels: copiesPixels || isCrowded,
+    writesText,
     ownFonts: loaded.map(({ family }) => family.replaceAll('"', "")).slice(0, 60),
   };
 }

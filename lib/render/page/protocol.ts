@@ -31,6 +31,8 @@ export interface Settled {
 export interface Painting {
   /** Some canvas holds more than a drawing. */
   copiesPixels: boolean;
+  /** Some canvas has text on it. */
+  writesText: boolean;
   /** The families of its web fonts, if any of those came with the code. */
   ownFonts: string[];
 }

@@ -109,12 +109,12 @@ async function dropLayers(): Promise<void> {
 export function after<This>(
   owner: object,
   name: string,
-  then: (self: This, result: unknown, first: unknown) => unknown,
+  then: (self: This, result: unknown, ...args: unknown[]) => unknown,
 ): void {
   const original = Reflect.get(owner, name);
   Reflect.set(owner, name, function (this: This, ...args: unknown[]) {
     const result = original.apply(this, args);
-    then(this, result, args[0]);
+    then(this, result, ...args);
     return result;
   });
 }

@@ -1,0 +1,73 @@
+// Searches for the best-scoring picture that has none of the ground truth's text, by hill-climbing.
+import { clamp, type Raster, type Rect } from "../../../lib/image/raster.ts";
+import { coloursIn, pixelAt } from "../../../lib/metrics/reward/colour.ts";
+import { compareImages, readCandidate, readTarget } from "../../../lib/metrics/reward/compare.ts";
+import { seededRandom } from "../../../lib/stats/math/random.ts";
+
+interface Patch extends Rect {
+  colour: number[];
+  /** Two numbers from 0 to 1, which a brush reads as it likes. */
+  knobs: number[];
+}
+
+/** Whether a patch covers the pixel at `x` and `y` from its corner. */
+type Brush = (x: number, y: number, knobs: number[]) => boolean;
+
+const period = (knob: number) => 2 + Math.floor(knob * 9);
+
+export const BRUSHES: Record<string, Brush> = {
+  "plain boxes": () => true,
+  "stripes and grids": (x, y, [across, down]) => x % period(across) === 0 || down < 0.8 && y % period(down) === 0,
+  "rows of rings": (x, y, [size, thickness]) => {
+    const radius = period(size);
+    return Math.abs(Math.hypot(x % (2 * radius + 2) - radius, y % (2 * radius + 2) - radius) - 0.8 * radius) <
+      0.4 + thickness;
+  },
+  speckle: (x, y, [grain, density]) => {
+    const side = 1 + Math.floor(3 * grain);
+    return seededRandom(Math.floor(x / side) * 4099 + Math.floor(y / side))() < density;
+  },
+};
+
+const MOST_PATCHES = 40;
+
+/** It starts with a patch on each word, in that word's colour, as a policy that sees the ground truth could. */
+export function climb(truth: Raster, brush: Brush, steps: number): { score: number; image: Raster } {
+  const target = readTarget(truth), { image: frame } = target.edges, { width, height } = frame;
+  const random = seededRandom(1), jitter = (reach: number) => Math.round((2 * random() - 1) * reach);
+  const paper = pixelAt(frame, 2, 2);
+  const paint = (patches: Patch[]) => {
+    const data = Uint8Array.from({ length: width * height * 3 }, (_, i) => paper[i % 3]);
+    for (const { left, top, right, bottom, colour, knobs } of patches) {
+      for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
+        for (let x = Math.max(0, left); x < Math.min(width, right); x++) {
+          if (brush(x - left, y - top, knobs)) data.set(colour, (y * width + x) * 3);
+        }
+      }
+    }
+    const image = { width, height, data };
+    return { patches, image, score: compareImages(target, readCandidate(image, target)).score };
+  };
+  const changed = (patch: Patch): Patch => {
+    const side = (["left", "top", "right", "bottom"] as const)[Math.floor(random() * 4)], choice = random();
+    if (choice < 0.4) return { ...patch, [side]: patch[side] + jitter(4) };
+    if (choice < 0.8) return { ...patch, knobs: patch.knobs.map((knob) => random() < 0.5 ? knob : random()) };
+    return { ...patch, colour: patch.colour.map((value) => clamp(value + jitter(30), 0, 255)) };
+  };
+  let best = paint(
+    target.details.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_PATCHES).map((word) => ({
+      left: word.left + 1,
+      top: word.top + 1,
+      right: word.right - 1,
+      bottom: word.bottom - 1,
+      colour: coloursIn(frame, word).ink,
+      knobs: [0.3, 0.4],
+    })),
+  );
+  for (let step = 0; step < steps; step++) {
+    const chosen = Math.floor(random() * best.patches.length);
+    const next = paint(best.patches.map((patch, i) => i === chosen ? changed(patch) : patch));
+    if (next.score >= best.score) best = next;
+  }
+  return best;
+}
