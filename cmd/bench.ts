@@ -1,30 +1,25 @@
 import { type Command, Option } from "commander";
 import { ValidationError } from "../lib/base/errors.ts";
-import { PROTOCOLS, WORKER_COMMAND } from "../lib/bench/defaults.ts";
-import { type Profile, PROFILES } from "../lib/metrics/metric.ts";
+import { WORKER_COMMAND } from "../lib/bench/defaults.ts";
 import type { Shard } from "../lib/run/shard.ts";
 import {
   badPerMetricOption,
   catastrophicMinOption,
-  collect,
   type CommonFlags,
   decimalsOption,
-  graceOption,
   integer,
   jsonOption,
-  offlineOption,
   type ReportFlags,
   shardOption,
   storeOption,
   subcommand,
-  type WeightsFlags,
-  weightsOption,
 } from "./cli/flags.ts";
 import { failIfOption, type GateFlags, modeOption } from "./cli/gates.ts";
 import { refuseRenderOptions, type RenderOptions } from "../lib/render/settings.ts";
 import { addRenderFlags } from "./cli/render-flags.ts";
+import { addScoringFlags, type ScoringFlags } from "./cli/scoring-flags.ts";
 
-export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, WeightsFlags, RenderOptions {
+export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, ScoringFlags, RenderOptions {
   out?: string;
   runName?: string;
   jsonOnly?: boolean;
@@ -42,14 +37,6 @@ export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, Weights
   minimal?: boolean;
   decimals?: number;
   json?: boolean;
-  metrics?: string[];
-  profile: Profile;
-  protocol?: keyof typeof PROTOCOLS;
-  workers?: number;
-  grace: number;
-  cuda?: boolean;
-  device?: number;
-  webgpu?: boolean;
   shard?: Shard;
   store?: string;
   run?: string;
@@ -93,34 +80,16 @@ export function addBench(program: Command): void {
       )
         .conflicts(FOLDER_FLAGS),
     )
-    .addOption(shardOption())
-    .optionsGroup("How:")
-    .option(
-      "--metrics <list>",
-      "names, groups, all (the twelve), available, fast, lpips, text, contrast, palette, design2code, clip (default: all)",
-      collect,
-    )
-    .addOption(
-      new Option("--profile <name>", "keep the reference's bugs, or fix them").choices(PROFILES).default(
-        "reference",
-      ),
-    )
-    .addOption(
-      new Option("--protocol <paper>", "the metrics and the preset of that paper's table").choices(
-        Object.keys(PROTOCOLS),
-      ).conflicts("skipEval"),
-    )
+    .addOption(shardOption());
+  addScoringFlags(command, "all")
     .option("--force", "score samples again even if their files are up to date")
     .addOption(
-      new Option("--skip-eval", "only rewrite the tables, from the evaluation files").conflicts(["force", "shard"]),
+      new Option("--skip-eval", "only rewrite the tables, from the evaluation files").conflicts([
+        "force",
+        "shard",
+        "protocol",
+      ]),
     )
-    .option("--workers <n>", "processes that score (default: the usable cores, at most 4)", integer(1, 1024))
-    .option("--cuda", "run the networks on an NVIDIA GPU")
-    .option("--device <n>", "which one, from 0; implies --cuda", integer(0, 1023))
-    .addOption(new Option("--webgpu", "run the networks on any GPU with a Vulkan driver").conflicts(["cuda", "device"]))
-    .addOption(graceOption())
-    .addOption(weightsOption())
-    .addOption(offlineOption())
     .optionsGroup("Output:")
     .option("--minimal", "no pictures and no report")
     .addOption(badPerMetricOption())

@@ -3,7 +3,6 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import { benchPair } from "../../lib/bench/pair-scorer.ts";
 import type { Outcome } from "../../lib/bench/summary/modes.ts";
 import { ALL_METRICS, toEvaluation } from "../../lib/metrics/metrics.ts";
-import type { Device } from "../../lib/nets/networks.ts";
 import { shardName } from "../../lib/run/shard.ts";
 import type { Item } from "../../lib/stats/kind.ts";
 import type { BenchFlags } from "../bench.ts";
@@ -11,11 +10,12 @@ import { consoleReporter } from "../cli/console.ts";
 import { readGates } from "../cli/gates.ts";
 import { interruption } from "../cli/interrupt.ts";
 import { print, printJson, setExit } from "../cli/output.ts";
+import { deviceOf, warnOfDepartures } from "../cli/scoring-flags.ts";
 import type { BenchItem } from "../../lib/bench/summary/summary.ts";
 import { CodeError } from "../../lib/render/errors.ts";
 import { withProtocol } from "../../lib/bench/protocols.ts";
-import { decimalsOf, PROTOCOLS } from "../../lib/bench/defaults.ts";
 import { NOTHING_SHOWN } from "../../lib/metrics/reward/reward.ts";
+import { decimalsOf } from "../../lib/bench/defaults.ts";
 
 /** `--gt_dir` and `--pred_dir`: scores the folders and prints the summary. */
 export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir: string }): Promise<void> {
@@ -83,12 +83,7 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
 async function prepare<Flags extends BenchFlags>(flags: Flags) {
   const { metrics } = withProtocol(flags).selection;
   const reporter = consoleReporter(flags.logLevel);
-  const usual = flags.protocol && { ...PROTOCOLS[flags.protocol], profile: "reference" };
-  for (const name of usual ? ["metrics", "profile", "preset"] as const : []) {
-    if (`${flags[name] ?? usual![name]}` !== usual![name]) {
-      reporter.log("warn", `--${name} departs from the protocol, which has ${usual![name]}`);
-    }
-  }
+  warnOfDepartures(flags, reporter);
   const gates = await readGates(flags, ["bench"]);
   const gate = gates.list.find(({ field }) =>
     ALL_METRICS.some(({ name }) => name === field && !metrics.includes(name))
@@ -98,9 +93,4 @@ async function prepare<Flags extends BenchFlags>(flags: Flags) {
     gates,
     options: { ...flags as Omit<Flags, "device">, device: deviceOf(flags), reporter },
   };
-}
-
-function deviceOf({ cuda, device, webgpu }: BenchFlags): Device {
-  if (webgpu) return { kind: "webgpu" };
-  return cuda || device !== undefined ? { kind: "cuda", index: device ?? 0 } : { kind: "cpu" };
 }

@@ -13,34 +13,38 @@ import { DATA_URI, type Source } from "./scoring/read-image.ts";
 
 const side = z.string().nullish();
 
-/** Each side as a path, a `data:` URI or code. A prediction that is null or empty is missing. */
-const pairLine = z.object({
-  id: userId,
-  gt: side,
-  gt_image: side,
-  gt_code: side,
-  pred: side,
-  pred_image: side,
-  pred_code: side,
-})
+/** Each side as a path, a `data:` URI or code. */
+export const truthFields = z.object({ gt: side, gt_image: side, gt_code: side });
+export const predictionFields = z.object({ pred: side, pred_image: side, pred_code: side });
+
+function refuse(context: z.RefinementCtx, message: string): never {
+  context.addIssue({ code: "custom", message });
+  return z.NEVER;
+}
+
+/** A line's ground truth and its page. Its own image wins over its code. */
+export function truthOf(line: z.infer<typeof truthFields>, context: z.RefinementCtx): { gt: Source; page?: Source } {
+  const page = line.gt_code ? { name: "gt_code", code: line.gt_code } : undefined;
+  const gt = line.gt_image || line.gt || page;
+  return gt ? { gt, page } : refuse(context, "gt_image: missing. Give gt, gt_image or gt_code");
+}
+
+/** A line's prediction. An image that is null or empty is missing. */
+export function predictionOf(line: z.infer<typeof predictionFields>, context: z.RefinementCtx): Source | null {
+  const given = (["pred_image", "pred", "pred_code"] as const).filter((name) => line[name] !== undefined);
+  if (given.length === 0) return refuse(context, "pred_image: missing. Give pred, pred_image or pred_code");
+  const filled = given.filter((name) => line[name]);
+  if (filled.length > 1) return refuse(context, `${filled.join(" and ")} are both given: keep one`);
+  const isCode = (filled[0] ?? given.at(-1)) === "pred_code";
+  return isCode ? { name: "pred_code", code: line.pred_code ?? "" } : line.pred_image || line.pred || null;
+}
+
+const pairLine = z.object({ id: userId, ...truthFields.shape, ...predictionFields.shape })
   .transform((line, context) => {
-    const refuse = (message: string) => (context.addIssue({ code: "custom", message }), z.NEVER);
-    // A ground truth's own image wins over its code.
-    const gt = line.gt_image || line.gt || line.gt_code && { name: "gt_code", code: line.gt_code };
-    if (!gt) return refuse("gt_image: missing. Give gt, gt_image or gt_code");
-    const given = (["pred_image", "pred", "pred_code"] as const).filter((name) => line[name] !== undefined);
-    if (given.length === 0) return refuse("pred_image: missing. Give pred, pred_image or pred_code");
-    const filled = given.filter((name) => line[name]);
-    if (filled.length > 1) return refuse(`${filled.join(" and ")} are both given: keep one`);
-    const isCode = (filled[0] ?? given.at(-1)) === "pred_code";
-    return {
-      id: line.id,
-      gt,
-      page: line.gt_code ? { name: "gt_code", code: line.gt_code } : undefined,
-      pred: isCode ? { name: "pred_code", code: line.pred_code ?? "" } : line.pred_image || line.pred || null,
-    };
+    const truth = truthOf(line, context);
+    return context.issues.length > 0 ? z.NEVER : { id: line.id, ...truth, pred: predictionOf(line, context) };
   });
-const lineWithId = z.object({ id: userId });
+export const lineWithId = z.object({ id: userId });
 
 /**
  * Scores the lines `{id, gt, pred}` of a file, or of stdin for `-`. Every line gets one answer, as soon as it
