@@ -10,6 +10,7 @@ import { addJudgeBatch } from "./judge-batch.ts";
 import { addJudge } from "./judge.ts";
 import { addModels } from "./models.ts";
 import { addRender } from "./render.ts";
+import { addServe } from "./serve.ts";
 import { addStats } from "./stats.ts";
 
 const program = new Command("uieval")
@@ -20,6 +21,7 @@ const program = new Command("uieval")
     examplesText([
       "uieval bench --gt_dir gt --pred_dir predictions",
       "uieval render reply.md --out renders",
+      "uieval serve --port 8000",
       "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped?'",
       "uieval a2ui-eval validate replies.jsonl",
       "uieval stats",
@@ -29,6 +31,7 @@ const program = new Command("uieval")
   );
 addBench(program);
 addRender(program);
+addServe(program);
 addJudge(program);
 addJudgeBatch(program);
 addA2uiEval(program);

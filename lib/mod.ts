@@ -47,6 +47,7 @@ export { openRenderer } from "./render/open.ts";
 export type { Renderer, RendererOptions, Rendering, RenderRequest } from "./render/renderer.ts";
 export type { PresetName, RenderSettings } from "./render/settings.ts";
 export { UnfinishedRunError } from "./run/gaps.ts";
+export { serve, type ServeOptions, type Server } from "./serve/serve.ts";
 export { type Difference, regressions } from "./stats/compare/compare-runs.ts";
 export { renderComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
 export { exportRecords } from "./stats/export.ts";

@@ -16,7 +16,7 @@ const LAYERS = [
   ["run"],
   ["stats"],
   ["bench", "judge", "a2ui", "doctor"],
-  ["kinds.ts"],
+  ["kinds.ts", "serve"],
   ["mod.ts", "cmd"],
 ];
 

@@ -1,0 +1,68 @@
+// What both protocols ask for: the scores of some candidates against one ground truth.
+import type { Reporter } from "../base/reporter.ts";
+import type { SampleResult } from "../bench/result.ts";
+import { evaluate } from "../bench/scoring/evaluate.ts";
+import type { Source } from "../bench/scoring/read-image.ts";
+import type { MetricName } from "../metrics/metrics.ts";
+import type { Queue } from "./queue.ts";
+import type { Root } from "./root.ts";
+import type { Scorers } from "./scorers.ts";
+
+/** A running server's parts. */
+export interface Service {
+  scorers: Scorers;
+  queue: Queue;
+  root: Root;
+  /** Of one request. */
+  maxBytes: number;
+  token?: string;
+  reporter: Reporter;
+  /** How many candidates have been answered, and when the last was, in milliseconds. */
+  progress: { completed: number; at: number };
+}
+
+export interface Group {
+  gt: Source;
+  /** The ground truth's HTML. */
+  page?: Source;
+  candidates: (Source | null)[];
+  /** Default: the server's. */
+  metrics?: readonly MetricName[];
+}
+
+/** So many candidates start together. A larger group then waits its turn again, which bounds the files held. */
+const BATCH = 64;
+
+/**
+ * Gives a result for each candidate, in order. Whatever is wrong with a side is in its result. It rejects for what
+ * every request would meet, such as missing weights, and once `signal` aborts.
+ */
+export async function scoreGroup(service: Service, group: Group, signal: AbortSignal): Promise<SampleResult[]> {
+  const { scorers, root, progress } = service;
+  const { candidates, metrics = scorers.usual } = group;
+  const results: SampleResult[] = [];
+  let truth: Awaited<ReturnType<Root["readTruth"]>> | undefined;
+  while (results.length < candidates.length) {
+    const batch = candidates.slice(results.length, results.length + BATCH);
+    const outcomes = await scorers.use(metrics, signal, async (scorer) => {
+      const sides = truth ??= await root.readTruth(group.gt, group.page);
+      // The scorer remembers a ground truth's render, but only once it is done.
+      if (batch.length > 1) await scorer.draw({ ...sides, pred: null });
+      const reads = await Promise.all(batch.map((source) => source === null ? null : root.read(source)));
+      return await Promise.allSettled(reads.map(async (pred, i) => {
+        signal.throwIfAborted();
+        const images = await scorer.draw({ ...sides, pred });
+        signal.throwIfAborted();
+        return (await evaluate(scorer, String(results.length + i), images, { metrics })).result;
+      }));
+    });
+    // Work that was cut short may look like the candidate's own failure.
+    signal.throwIfAborted();
+    for (const outcome of outcomes) {
+      if (outcome.status === "rejected") throw outcome.reason;
+      results.push(outcome.value);
+    }
+    Object.assign(progress, { completed: progress.completed + batch.length, at: Date.now() });
+  }
+  return results;
+}
