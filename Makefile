@@ -5,9 +5,12 @@ export DO_NOT_TRACK := 1
 SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 WEB := dist/web/index.json
+VENV := .cache/python
+PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-slurm test-setup
-.PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats
+.PHONY: python-tools test-python
+.PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve
 
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(WEB)
 	$(BIN)/bun scripts/build.ts
@@ -40,8 +43,11 @@ demo-reply:
 	dist/uieval bench --gt_dir results/demo/reply-gt --pred_dir results/demo/replies --metrics available --store results/demo/store --force
 	@echo "The reply's code, its render and its scores are in results/demo/replies/.analysis/report.html."
 
-test: check build npm-package test-setup
+test: check build npm-package test-setup test-python
 	$(BIN)/bun test --parallel --timeout 180000
+
+test-python: build test-setup $(PYTHON_TOOLS)
+	cd python && ../$(VENV)/bin/python -B -m unittest discover --start-directory tests
 
 # Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
 # ONLY=WORDS keeps to the tests with those words in their name.
@@ -82,18 +88,36 @@ bench-scale: build
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
 
+# Sends serve 10,000 requests from 64 clients, and checks every answer. COUNT and METRICS take others.
+bench-serve: build
+	$(BIN)/bun scripts/benchmarks/serve.ts $(or $(COUNT),10000) $(or $(METRICS),reward)
+
 # Times the A2UI validator, beside plain Ajv, and the renderer.
 bench-a2ui: build
 	$(BIN)/bun scripts/benchmarks/a2ui.ts
 
-check: node_modules/.package-lock.json $(A2UI_PAGE)
+check: node_modules/.package-lock.json $(A2UI_PAGE) $(PYTHON_TOOLS)
+	$(VENV)/bin/ruff format --check --quiet
+	$(VENV)/bin/ruff check --quiet
+	$(VENV)/bin/mypy --strict --cache-dir .cache/mypy --no-error-summary python/uieval
 	$(BIN)/deno fmt --check --quiet
 	$(BIN)/deno lint --quiet
 	@echo "deno check"; $(BIN)/deno check --quiet $(SOURCE)
 	$(BIN)/deno check --quiet lib/a2ui/render/page/main.ts $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
 
-fmt: node_modules/.package-lock.json
+fmt: node_modules/.package-lock.json $(PYTHON_TOOLS)
 	$(BIN)/deno fmt --quiet
+	$(VENV)/bin/ruff check --quiet --select I --fix
+	$(VENV)/bin/ruff format --quiet
+
+python-tools: $(PYTHON_TOOLS)
+
+# The machine's pip fills the venv, which spares it a pip of its own, and Debian its python3-venv.
+$(PYTHON_TOOLS): python/requirements-dev.txt
+	python3 -m venv --clear --without-pip $(VENV)
+	python3 -m pip --python $(VENV)/bin/python install --quiet --no-deps --no-compile --disable-pip-version-check \
+		--root-user-action ignore --requirement $<
+	@touch $@
 
 $(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/*)
 	$(BIN)/bun scripts/build-a2ui-page.ts

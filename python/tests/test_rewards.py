@@ -1,0 +1,111 @@
+"""Calls the reward functions as TRL 1.20 and verl 0.9 do."""
+
+import asyncio
+import importlib.util
+import inspect
+import os
+import pickle
+import unittest
+from functools import partial
+from unittest import mock
+
+import support
+import uieval
+import uieval.verl
+from support import SCRATCH, bar, bar_code, png
+
+REPLIES = [f"Here it is:\n```html\n{bar_code(width)}\n```" for width in (48, 12)]
+
+
+def as_trl(function, completions, **columns):
+    """Everything goes by keyword: the data set's columns, and some things of the trainer's."""
+    count = len(completions)
+    extras = {"trainer_state": object(), "log_extra": print, "log_metric": print}
+    result = function(
+        prompts=["Draw"] * count, completions=completions, completion_ids=[[1]] * count, **columns, **extras
+    )
+    return asyncio.run(result) if inspect.iscoroutinefunction(function) else result
+
+
+class RewardTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.client = support.client()
+        cls.same, cls.other = (cls.client.reward(bar(48), uieval.Code(reply)) for reply in REPLIES)
+        cls.path = SCRATCH / "target.png"
+        cls.path.write_bytes(png(bar(48)))
+
+    def test_a_copy_beats_another_picture(self):
+        self.assertGreaterEqual(self.same, 0.99)
+        self.assertTrue(0 < self.other < self.same)
+
+    def test_trl_finds_the_name_and_the_kind_after_pickling(self):
+        for make, name in [(uieval.trl_reward, "uieval_reward"), (uieval.trl_reward_async, "uieval_reward_async")]:
+            function = pickle.loads(pickle.dumps(make("target", client=self.client)))
+            self.assertEqual([function.__name__, function.func.__name__], [name, name])
+            self.assertEqual(inspect.iscoroutinefunction(function), name.endswith("async"))
+            # A column may have any name.
+            rewards = as_trl(function, REPLIES[1:], target=[str(self.path)], settings=[1], client=[2])
+            self.assertEqual(rewards, [self.other])
+
+    def test_trl_sends_one_request_for_each_ground_truth(self):
+        request = uieval.transport.Endpoint.request
+        with mock.patch.object(uieval.transport.Endpoint, "request", autospec=True, side_effect=request) as sent:
+            function = uieval.trl_reward("images", client=self.client)
+            rewards = as_trl(function, [REPLIES[1]] * 3, images=[[bar(48)], [bar(12)], [bar(48)]])
+        self.assertEqual([rewards[0], rewards[2]], [self.other, self.other])
+        self.assertGreaterEqual(rewards[1], 0.99)
+        self.assertEqual([len(call.args[2]["candidates"]) for call in sent.call_args_list], [2, 1])
+
+    def test_a_conversation_is_scored_by_its_last_reply(self):
+        completions = [
+            [{"role": "assistant", "content": REPLIES[0]}],
+            [
+                {"role": "assistant", "content": REPLIES[0]},
+                {"role": "assistant", "content": [{"type": "text", "text": REPLIES[1]}]},
+                {"role": "tool", "content": REPLIES[0]},
+            ],
+            [{"role": "assistant", "tool_calls": []}],
+        ]
+        rewards = as_trl(uieval.trl_reward(client=self.client), completions, image=[bar(48)] * 3)
+        self.assertEqual(rewards, [self.same, self.other, 0])
+
+    def test_a_reply_that_names_the_ground_truth_gets_nothing(self):
+        replies = [str(self.path), self.path.name, uieval.inputs.truth_field(self.path)[1], ""]
+        self.assertEqual(as_trl(uieval.trl_reward(client=self.client), replies, image=[self.path] * 4), [0] * 4)
+
+    def test_a_bad_ground_truth_is_never_a_zero(self):
+        for reply in (REPLIES[0], "I can't"):
+            with self.subTest(reply), self.assertRaisesRegex(uieval.ScoreError, "ground truth"):
+                as_trl(uieval.trl_reward(client=self.client), [reply], image=[b"no image"])
+        with self.assertRaisesRegex(uieval.ScoreError, "ground truth"):
+            uieval.compute_score("ui", REPLIES[0], "no code", url=support.socket(), gt_is_code=True)
+        with self.assertWarnsRegex(RuntimeWarning, "ground truth"):
+            function = uieval.trl_reward(client=self.client, on_error="none")
+            self.assertEqual(as_trl(function, REPLIES, image=[b"no image", bar(48)]), [None, self.other])
+
+    def test_columns_that_do_not_fit_are_refused(self):
+        function = uieval.trl_reward(client=self.client)
+        for columns, message in [
+            ({"picture": [1, 2]}, "no column 'image'"),
+            ({"image": [bar(4)]}, "2 completions, but 1"),
+            ({"image": [[bar(4), bar(8)]] * 2}, "a row has 2 images"),
+        ]:
+            with self.assertRaisesRegex(ValueError, message):
+                as_trl(function, REPLIES, **columns)
+
+    def test_verl_loads_the_functions_by_path_and_name(self):
+        spec = importlib.util.spec_from_file_location("custom_module_1", uieval.verl.__file__)
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        row = {"data_source": "ui", "solution_str": REPLIES[1], "ground_truth": str(self.path), "extra_info": {}}
+        with mock.patch.dict(os.environ, UIEVAL_URL=f"unix://{support.socket()}"):
+            function = pickle.loads(pickle.dumps(partial(module.compute_score, timeout=60)))
+            self.assertEqual(function(**row, reward_router_address="", reward_model_tokenizer=None), self.other)
+            self.assertTrue(inspect.iscoroutinefunction(module.compute_score_async))
+            self.assertEqual(asyncio.run(module.compute_score_async(**row)), self.other)
+            truths = [{"bytes": png(bar(48)), "path": None}] * 2
+            rewards = module.compute_score_batch(
+                data_sources=["ui"] * 2, solution_strs=REPLIES, ground_truths=truths, extra_infos=[{}, {}]
+            )
+            self.assertEqual(rewards, [self.same, self.other])

@@ -1,0 +1,24 @@
+"""A client of `uieval serve`, with reward functions for TRL and verl."""
+
+from uieval.client import Answer, Client, reward_of
+from uieval.errors import ScoreError, ServerError, Timeout, UievalError
+from uieval.inputs import Code
+from uieval.rewards import compute_score, compute_score_async, compute_score_batch, trl_reward, trl_reward_async
+
+__version__ = "0.2.0"
+
+__all__ = [
+    "Answer",
+    "Client",
+    "Code",
+    "ScoreError",
+    "ServerError",
+    "Timeout",
+    "UievalError",
+    "compute_score",
+    "compute_score_async",
+    "compute_score_batch",
+    "reward_of",
+    "trl_reward",
+    "trl_reward_async",
+]

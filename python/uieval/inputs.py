@@ -1,0 +1,86 @@
+"""Turns whatever holds an image or code into the fields of a request."""
+
+from __future__ import annotations
+
+import base64
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Union
+
+from uieval.locks import ForkSafeLock
+
+
+@dataclass(frozen=True)
+class Code:
+    """HTML, a React component, or a model's whole reply."""
+
+    text: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise TypeError(f"Code takes a str, not {type(self.text).__name__}")
+
+
+class Image(Protocol):
+    """A PIL image."""
+
+    def save(self, fp: Any, format: Any = ..., **params: Any) -> None: ...
+
+
+Prediction = Union[Code, "os.PathLike[str]", bytes, bytearray, memoryview, Image, Mapping[str, Any]]
+Truth = Union[str, Prediction]
+
+Field = tuple[str, str]
+
+_CODE_SUFFIXES = {".html", ".htm", ".jsx", ".tsx", ".md", ".txt"}
+_PNG_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "P", "RGB", "RGBA"}
+
+# PIL decodes an image on first use and keeps a save's settings on it, so threads can't share one.
+_saving = ForkSafeLock()
+
+
+def truth_field(truth: Truth) -> Field:
+    """A str is a path or a `data:` URI."""
+    if isinstance(truth, str):
+        return ("gt", truth) if truth.startswith("data:") else _field("gt", Path(truth))
+    return _field("gt", truth)
+
+
+def prediction_field(prediction: Prediction) -> Field:
+    # Taken for a path, a model's text could name the ground truth. Taken for code, a path would quietly score 0.
+    if isinstance(prediction, str):
+        raise TypeError("a prediction can't be a bare str: pass uieval.Code(text) or pathlib.Path(path)")
+    return _field("pred", prediction)
+
+
+def _field(side: str, source: object) -> Field:
+    if isinstance(source, Code):
+        return f"{side}_code", source.text
+    if isinstance(source, Mapping) and (source.get("bytes") or source.get("path")):
+        return _field(side, source.get("bytes") or Path(source["path"]))
+    if isinstance(source, os.PathLike):
+        path = Path(source)
+        # A page may load the files beside it, so the server must read it. An image needs no shared disk.
+        if path.suffix.lower() in _CODE_SUFFIXES:
+            return side, str(path.absolute())
+        return _field(side, path.read_bytes())
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return side, "data:application/octet-stream;base64," + base64.b64encode(source).decode()
+    if hasattr(source, "save"):
+        return _field(side, _png(source))
+    what = "ground truth" if side == "gt" else "prediction"
+    raise TypeError(
+        f"a {what} is a path, bytes, a PIL image, a dict with bytes or a path, or uieval.Code, not {source!r:.80}"
+    )
+
+
+def _png(image: Any) -> bytes:
+    file = io.BytesIO()
+    with _saving:
+        if getattr(image, "mode", "RGB") not in _PNG_MODES:
+            image = image.convert("RGBA" if image.mode in {"La", "PA", "RGBa"} else "RGB")
+        image.save(file, format="PNG", compress_level=1)
+    return file.getvalue()

@@ -1,0 +1,180 @@
+"""Reward functions for TRL's GRPO trainer and for verl. A model's text is always scored as code."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import functools
+import warnings
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Optional
+
+from uieval.client import DEFAULT_TIMEOUT, Answer, Client, Pair, reward_of
+from uieval.errors import ScoreError
+from uieval.inputs import Code, Truth
+from uieval.locks import ForkSafeLock
+from uieval.transport import wait_for
+
+Rewards = list[Optional[float]]
+
+_opening = ForkSafeLock()
+
+
+@dataclass(frozen=True)
+class _TrlSettings:
+    column: str
+    client: Client | None
+    gt_is_code: bool
+    on_error: str
+
+    def __post_init__(self) -> None:
+        if self.on_error not in ("raise", "none"):
+            raise ValueError(f"on_error is 'raise' or 'none', not {self.on_error!r}")
+
+
+def trl_reward(
+    column: str = "image",
+    *,
+    client: Client | None = None,
+    gt_is_code: bool = False,
+    on_error: Literal["raise", "none"] = "raise",
+) -> Callable[..., Rewards]:
+    """Makes a function for `GRPOTrainer(reward_funcs=...)`. It can be pickled.
+
+    Args:
+        column: The data set's column of ground truths.
+        client: Default: one for this process, which joins `UIEVAL_URL` or starts a server when it is first needed.
+        gt_is_code: Whether text in that column is code, rather than a path.
+        on_error: What becomes of a pair that the server can't score, twice, through no fault of the model's:
+            a ScoreError, or a warning and None.
+    """
+    return _bound(uieval_reward, _TrlSettings(column, client, gt_is_code, on_error))
+
+
+def trl_reward_async(
+    column: str = "image",
+    *,
+    client: Client | None = None,
+    gt_is_code: bool = False,
+    on_error: Literal["raise", "none"] = "raise",
+) -> Callable[..., Coroutine[Any, Any, Rewards]]:
+    """As `trl_reward`, but makes a coroutine function, which TRL runs alongside its other async rewards."""
+    return _bound(uieval_reward_async, _TrlSettings(column, client, gt_is_code, on_error))
+
+
+def _bound(function: Callable[..., Any], settings: _TrlSettings) -> functools.partial[Any]:
+    # A partial can be pickled, unlike a closure, and `inspect` sees that it is async, unlike an object's `__call__`.
+    # The settings go by position, as any keyword could be a column's name.
+    bound = functools.partial(function, settings)
+    vars(bound)["__name__"] = function.__name__
+    return bound
+
+
+def uieval_reward(settings: _TrlSettings, /, completions: Sequence[Any], **columns: Any) -> Rewards:
+    return wait_for(uieval_reward_async(settings, completions, **columns))
+
+
+async def uieval_reward_async(settings: _TrlSettings, /, completions: Sequence[Any], **columns: Any) -> Rewards:
+    if settings.column not in columns:
+        raise ValueError(f"there is no column {settings.column!r} of ground truths, only {', '.join(columns)}")
+    pairs = _pairs(columns[settings.column], map(_text_of, completions), settings.gt_is_code)
+    answers = await _answers(settings.client or await asyncio.to_thread(_shared_client, None), pairs)
+    return [reward_of(answer) if settings.on_error == "raise" else _reward_or_none(answer) for answer in answers]
+
+
+def _reward_or_none(answer: Answer) -> float | None:
+    try:
+        return reward_of(answer)
+    except ScoreError as error:
+        warnings.warn(f"uieval: {error}", RuntimeWarning, stacklevel=2)
+        return None
+
+
+def _text_of(completion: Any) -> str:
+    """A standard completion, or the text of a conversation's last assistant message."""
+    if isinstance(completion, str):
+        return completion
+    replies = [message for message in completion if message.get("role", "assistant") == "assistant"]
+    content = (replies[-1].get("content") if replies else None) or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def compute_score(
+    data_source: object, solution_str: str, ground_truth: Any, extra_info: object = None, **options: Any
+) -> float:
+    """verl's reward function for one response. It takes the options of `compute_score_batch`."""
+    return wait_for(compute_score_async(data_source, solution_str, ground_truth, extra_info, **options))
+
+
+async def compute_score_async(
+    data_source: object, solution_str: str, ground_truth: Any, extra_info: object = None, **options: Any
+) -> float:
+    """As `compute_score`, for the reward managers that await it."""
+    return (await _verl_rewards([solution_str], [ground_truth], **options))[0]
+
+
+def compute_score_batch(
+    data_sources: object,
+    solution_strs: Iterable[str],
+    ground_truths: Iterable[Any],
+    extra_infos: object = None,
+    **options: Any,
+) -> list[float]:
+    """verl's reward function for its `batch` manager. A pair that can't be scored, twice, is a ScoreError.
+
+    The options come from `reward_kwargs`: `url` and `timeout` as for a `Client`, and `gt_is_code` as for `trl_reward`.
+    """
+    return wait_for(_verl_rewards(solution_strs, ground_truths, **options))
+
+
+async def _verl_rewards(
+    texts: Iterable[str],
+    truths: Iterable[Any],
+    /,
+    url: str | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    gt_is_code: bool = False,
+    **_verls_own: object,
+) -> list[float]:
+    pairs = _pairs(truths, texts, gt_is_code)
+    client = copy.copy(await asyncio.to_thread(_shared_client, url))
+    client.timeout = timeout
+    return [reward_of(answer) for answer in await _answers(client, pairs)]
+
+
+def _pairs(truths: Iterable[Any], texts: Iterable[str], gt_is_code: bool) -> list[Pair]:
+    gts, preds = [_truth_of(value, gt_is_code) for value in truths], [Code(text) for text in texts]
+    if len(gts) != len(preds):
+        raise ValueError(f"there are {len(preds)} completions, but {len(gts)} ground truths")
+    return list(zip(gts, preds))
+
+
+def _truth_of(value: Any, is_code: bool) -> Truth:
+    if isinstance(value, (list, tuple)):
+        if len(value) != 1:
+            raise ValueError(f"a row has {len(value)} images: give the ground truth a column of its own")
+        value = value[0]
+    return Code(value) if is_code else value
+
+
+async def _answers(client: Client, pairs: list[Pair]) -> list[Answer]:
+    """Asks once more for the pairs that have no reward, as a worker that died has been replaced."""
+    answers = await client.score_pairs_async(pairs, metrics="reward")
+    failed = [place for place, answer in enumerate(answers) if answer.get("reward") is None]
+    if failed:
+        for place, answer in zip(failed, await client.score_pairs_async([pairs[i] for i in failed], metrics="reward")):
+            answers[place] = answer
+    return answers
+
+
+_clients: dict[str | None, Client] = {}
+
+
+def _shared_client(url: str | None) -> Client:
+    with _opening:
+        if url not in _clients:
+            _clients[url] = Client(url)
+        return _clients[url]
