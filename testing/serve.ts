@@ -46,7 +46,7 @@ export async function startServer(flags, options) {
     workers: () =>
       execFileSync("ps", ["-A", "-o", "pid=,ppid=,args="], { encoding: "utf8" }).split("\n")
         .map((line) => line.trim().split(/\s+/))
-        .filter(([, parent, ...args]) => Number(parent) === started.child.pid && args.includes("bench-worker"))
+        .filter(([, parent, ...args]) => Number(parent) === started.child.pid && args.join().includes("bench-worker"))
         .map(([pid]) => Number(pid)),
     stop: (signal = "SIGTERM") => (started.child.kill(signal), started.done),
   };

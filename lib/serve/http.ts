@@ -116,11 +116,9 @@ async function readBody(request: IncomingMessage, ticket: Ticket, maxBytes: numb
 }
 
 async function score(body: Buffer, ticket: Ticket, service: Service): Promise<Reply> {
-  const request = parseRequest(body);
-  if ("error" in request) return { status: 400, body: request };
-  const [count, { capacity }] = [request.candidates.length, service.queue];
-  if (count > capacity) return refusal(413, `there are ${count} candidates, and --queue is ${capacity}`);
-  if (!ticket.resize(count, body.length)) return FULL;
+  const request = parseRequest(body, service.queue.capacity);
+  if ("status" in request) return request;
+  if (!ticket.resize(request.candidates.length, body.length)) return FULL;
   return { status: 200, body: answerRequest(request, await scoreGroup(service, request, ticket.signal)) };
 }
 

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { reasonOf } from "../base/errors.ts";
 import { decodeUtf8 } from "../base/input.ts";
-import { parseJsonItem, userId } from "../base/json-lines.ts";
+import { checkItem, parseJsonItem, userId } from "../base/json-lines.ts";
 import { answerTo } from "../bench/answer.ts";
 import { lineWithId, predictionFields, predictionOf, truthFields, truthOf } from "../bench/pairs.ts";
 import type { SampleResult } from "../bench/result.ts";
@@ -50,14 +50,26 @@ const body = z.object({
   };
 });
 
-/** The request in a body, or the answer that refuses it. */
-export function parseRequest(bytes: Uint8Array): ScoreRequest | { id: string | null; error: string } {
+export interface BadRequest {
+  status: 400 | 413;
+  body: { id: string | null; error: string };
+}
+
+/** The request in a body, or the reply that refuses it. */
+export function parseRequest(bytes: Uint8Array, maxCandidates: number): ScoreRequest | BadRequest {
   const text = decodeUtf8(bytes);
-  if (text === null) return { id: null, error: "the body is not UTF-8" };
-  const item = parseJsonItem("the body", text.trim(), body);
-  return item.error === undefined
-    ? item.value
-    : { id: lineWithId.safeParse(item.raw).data?.id ?? null, error: item.error };
+  if (text === null) return { status: 400, body: { id: null, error: "the body is not UTF-8" } };
+  const json = parseJsonItem("the body", text.trim(), z.looseObject({}));
+  const id = lineWithId.safeParse(json.raw).data?.id ?? null;
+  if (json.error !== undefined) return { status: 400, body: { id, error: json.error } };
+  // Counted first, as checking millions of them would hold up every other request.
+  const { candidates } = json.value;
+  if (Array.isArray(candidates) && candidates.length > maxCandidates) {
+    const error = `there are ${candidates.length} candidates, and --queue is ${maxCandidates}`;
+    return { status: 413, body: { id, error } };
+  }
+  const item = checkItem("the body", json.value, body);
+  return item.error === undefined ? item.value : { status: 400, body: { id, error: item.error } };
 }
 
 /** One pair is answered as `--pairs` answers it, and a group with such an answer for each candidate. */
