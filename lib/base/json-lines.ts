@@ -71,15 +71,20 @@ const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
 export function parseJsonItem<T>(where: string, text: string, schema: z.ZodType<T>): JsonLine<T> {
   let raw: unknown;
   try {
-    raw = JSON.parse(
-      /NaN|Infinity/.test(text)
-        ? text.replace(STRING_OR_NON_FINITE, (token) => token[0] === '"' ? token : "null")
-        : text,
-    );
+    raw = parseAsPython(text);
   } catch (error) {
     return { where, error: `not valid JSON (${reasonOf(error)})` };
   }
   return checkItem(where, raw, schema);
+}
+
+/** Plain JSON is tried first, as base64 is full of `NaN`, and a long string's escapes overflow the pattern's stack. */
+function parseAsPython(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return JSON.parse(text.replace(STRING_OR_NON_FINITE, (token) => token[0] === '"' ? token : "null"));
+  }
 }
 
 /** Checks a parsed value against a schema. */
