@@ -7,6 +7,7 @@ import contextlib
 import http.client
 import io
 import json
+import os
 import random
 import socket
 import threading
@@ -69,6 +70,7 @@ class Endpoint:
             f"Content-Length: {len(payload)}",
             *([f"Authorization: Bearer {self.token}"] if self.token else []),
         ]
+        pid = os.getpid()
         try:
             writer.write("\r\n".join([*head, "", ""]).encode() + payload)
             status = int((await reader.readuntil(b"\r\n"))[len("HTTP/1.1 ") :][:3])
@@ -76,10 +78,12 @@ class Endpoint:
             answer = json.loads(await reader.readexactly(int(headers.get("Content-Length", 0))))
             return status, int(headers.get("Retry-After", 1)), answer
         finally:
-            # Closing alone tells the server nothing while a fork holds a copy of the socket.
-            with contextlib.suppress(OSError):
-                writer.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
-            writer.transport.abort()
+            # Closing alone tells the server nothing while a fork holds a copy of the socket. That fork also gets
+            # here, as it exits, and must leave its parent's request alone.
+            if os.getpid() == pid:
+                with contextlib.suppress(OSError):
+                    writer.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+                writer.transport.abort()
 
 
 def _connected(path: str) -> socket.socket:
