@@ -20,7 +20,7 @@ export class Scorers {
   }
 
   private constructor(options: ScoringOptions, first: Scorer) {
-    [this.#options, this.usual, this.workers] = [options, first.settings.metrics, first.concurrency / 2];
+    [this.#options, this.usual, this.workers] = [options, first.settings.metrics, first.workers];
     this.#add(first);
   }
 

@@ -55,6 +55,7 @@ export interface ScorerSettings {
 
 export interface Scorer {
   settings: ScorerSettings;
+  workers: number;
   /** How many samples to have under way, so that no worker waits for a disk, and candidates can go together. */
   concurrency: number;
   score: ScoreTask;
@@ -95,7 +96,8 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   signal?.throwIfAborted();
   if (pairs === "in_process") {
     const run = openTaskRunner(setup, warn, gpu);
-    return { settings, concurrency: 1, score: async (task) => (await run([task]))[0], ...rendering(drawing, signal) };
+    const score: ScoreTask = async (task) => (await run([task]))[0];
+    return { settings, workers: 0, concurrency: 1, score, ...rendering(drawing, signal) };
   }
 
   const networks = !onGpu && Object.keys(files).length > 0;
@@ -123,7 +125,8 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
       closeIfDone();
     });
   };
-  return { settings, concurrency: (metrics.includes("lp") ? MOST_IN_A_GROUP : 2) * workers, score, ...browsers, close };
+  const concurrency = (metrics.includes("lp") ? MOST_IN_A_GROUP : 2) * workers;
+  return { settings, workers, concurrency, score, ...browsers, close };
 }
 
 /** The browser is started, and its driver loaded, only for the first side that is code. */
