@@ -96,7 +96,7 @@ async function scoreLine(line: Buffer | null, ticket: Ticket, service: Service):
   // Its clients expect a number for every metric that they asked for.
   const [refusal] = Object.values(result.refused);
   if (refusal) throw new ValidationError(refusal);
-  return toEvaluation(result.scores, metrics);
+  return toEvaluation({ ...result, scores: result.scores }, metrics);
 }
 
 /** The name by which that daemon's clients find its socket. */
