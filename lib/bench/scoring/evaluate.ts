@@ -81,7 +81,13 @@ export async function evaluate(
   if (answer?.status === "bad_image" && answer.side === "prediction" && answer.kind !== "out_of_memory") {
     [whyMissing, answer] = [answer.reason, undefined];
   }
-  if (!answer && !fills) return { result: result({ status: "missing", reason: whyMissing }) };
+  if (!answer && !fills) {
+    // The code's 0 must not hide a ground truth that is no image. Without metrics, a task only decodes it.
+    const check = hasFailed && metrics.includes("reward") &&
+      await scorer.score({ gt: truth, pred: null, metrics: [], pictures: false });
+    if (!check || check.status === "filled") return { result: result({ status: "missing", reason: whyMissing }) };
+    answer = check;
+  }
   answer ??= await score(null);
   switch (answer.status) {
     case "scored": {
