@@ -34,8 +34,8 @@ QUEUE = 8
 def socket():
     """The shared server's. Its queue is small, so that clients meet 503 and 413."""
     path = SCRATCH / "uieval.sock"
-    flags = ["--socket", path, "--root", SCRATCH, "--queue", QUEUE, "--workers", 1, "--owner", os.getpid()]
-    server = subprocess.Popen([ROOT / "dist/uieval", "serve", *map(str, flags)], stdout=subprocess.PIPE)
+    flags = ["--socket", path, "--queue", QUEUE, "--workers", 1, "--owner", os.getpid()]
+    server = subprocess.Popen([ROOT / "dist/uieval", "serve", *map(str, flags)], cwd=SCRATCH, stdout=subprocess.PIPE)
     atexit.register(lambda: (server.terminate(), server.communicate()))
     assert server.stdout.readline()
     return path
