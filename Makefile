@@ -10,7 +10,7 @@ PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-slurm test-setup
 .PHONY: python-tools test-python
-.PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve
+.PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(WEB)
 	$(BIN)/bun scripts/build.ts
@@ -87,6 +87,10 @@ bench-scale: build
 # Runs the judge against the fake providers. PARTS takes some of rpm, tpm, openai, anthropic and gemini.
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
+
+# Holds the reward to ladders of made-up widgets, and of the HTML files in PAGES, and then tries to fool it.
+bench-reward: build
+	$(BIN)/bun scripts/benchmarks/reward.ts $(PAGES)
 
 # Sends serve 10,000 requests from 64 clients, and checks every answer. COUNT and METRICS take others.
 bench-serve: build

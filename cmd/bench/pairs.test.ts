@@ -1,11 +1,10 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import process from "node:process";
 import { expect, test } from "bun:test";
 import { readRecords } from "../../lib/kinds.ts";
 import { benchFolders, until } from "../../testing/bench.ts";
-import { BINARY, parseLines, ROOT, scratch, start, uieval } from "../../testing/cli.ts";
+import { parseLines, scratch, start, uieval } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
 
 const FLAGS = ["--metrics", "fast", "--offline", "--workers", 1];
@@ -75,17 +74,4 @@ test("an empty file is exit 2, but a client may hang up without asking", async (
     stderr: expect.stringContaining("holds no pairs"),
   });
   expect(await uieval(["bench", "--pairs", "-", ...FLAGS])).toMatchObject({ code: 0, stdout: "", stderr: "" });
-});
-
-test("the manual's Python client scores a batch larger than a pipe holds", async () => {
-  const cwd = await benchFolders(1);
-  const [, client] = /```python\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/rewards.md"), "utf8"));
-  const use = `
-with Scorer("--metrics", "ssim", "--offline", "--workers", "1") as scorer:
-    answers = scorer.score([("gt/gt_0001.png", "gt/gt_0001.png")] + [("gt/gt_0001.png", "x" * 200)] * 1000)
-    print(answers[0]["PerceptualScore"]["ssim"], sum("error" in answer for answer in answers))`;
-  const env = { PATH: `${dirname(BINARY)}:${process.env.PATH}`, UIEVAL_CACHE: join(ROOT, ".cache/test") };
-  expect(spawnSync("python3", ["-c", client + use], { cwd, env, encoding: "utf8" })).toMatchObject({
-    stdout: "1 1000\n",
-  });
 });

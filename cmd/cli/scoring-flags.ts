@@ -23,7 +23,7 @@ export function addScoringFlags(command: Command, defaultMetrics: string): Comma
   return command.optionsGroup("How:")
     .option(
       "--metrics <list>",
-      "names, groups, all (the twelve), available, fast, lpips, text, contrast, palette, design2code, clip, reward " +
+      "names, groups, all (the twelve), available, fast, lpips, text, contrast, palette, design2code, clip, reward, reward " +
         `(default: ${defaultMetrics})`,
       collect,
     )

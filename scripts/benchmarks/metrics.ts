@@ -4,10 +4,11 @@ import { availableParallelism, cpus } from "node:os";
 import process from "node:process";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { agreement, AGREEMENT_HEADER } from "./metrics/agreement.ts";
+import { htmlCandidates, imageCandidates } from "./metrics/candidates.ts";
 import { copyDataset, type Dataset, emptyFolder } from "./metrics/dataset.ts";
 import { pictureSeconds } from "./metrics/pictures.ts";
 import { reference, referenceBatch, referenceNine, type Setting, SETTINGS } from "./metrics/reference.ts";
-import { uieval, uievalBatch, warmPairSeconds } from "./metrics/uieval.ts";
+import { uieval, uievalBatch, warmSeconds } from "./metrics/uieval.ts";
 import { medianRun, type Timing } from "./timed.ts";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -53,7 +54,20 @@ const PARTS: Record<string, () => Promise<void>> = {
     for (const workers of [1, availableParallelism()]) {
       theirs = Math.min(theirs, Number((await referenceNine(pairs, { workers, rounds: 3 })).stdout));
     }
-    compare("nine metrics, a warm pair", theirs, await warmPairSeconds(pairs, 10), "8x");
+    const lines = Array(10).fill(pairs.map(([gt, pred]) => ({ gt, pred }))).flat();
+    compare("nine metrics, a warm pair", theirs, await warmSeconds("fast", lines), "8x");
+    compare(
+      "reward from images, a candidate of 8, against those nine",
+      theirs,
+      await warmSeconds("reward", await imageCandidates()),
+      "1x",
+    );
+    compare(
+      "reward from HTML, likewise",
+      theirs,
+      await warmSeconds("reward", await htmlCandidates()),
+      "1x and a render",
+    );
   },
 
   async twelve() {
@@ -68,7 +82,15 @@ const PARTS: Record<string, () => Promise<void>> = {
     const [best] = tries.sort((a, b) => a.seconds - b.seconds);
     const cache = emptyFolder();
     const cold = await checked("uieval", "speed", (dataset) => uievalBatch(dataset, cache));
-    compare("twelve metrics, cold cache, a pair", best.seconds / length, cold.seconds / length, "3x");
+    compare("twelve metrics, cold cache, a pair", best.seconds / length, cold.seconds / length, "6x");
+    // It has nothing to share among candidates. Ours are warmed on other ground truths, so no text comes from the cache.
+    const warmUp = copyDataset("parity").pairs.slice(0, 2 * availableParallelism()).map(([gt, pred]) => ({ gt, pred }));
+    compare(
+      "twelve metrics, a candidate of 8",
+      best.seconds / length,
+      await warmSeconds("all", await imageCandidates(), warmUp),
+      "10x",
+    );
 
     const others = () => copyDataset("speed", { predictions: "pred2" });
     const again = [await referenceBatch(others(), best.setting), await uievalBatch(others(), cache)];

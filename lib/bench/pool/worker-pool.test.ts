@@ -9,6 +9,7 @@ import { PARITY } from "../../../testing/parity-folder.ts";
 import { ValidationError } from "../../base/errors.ts";
 import { serveNetworks } from "./protocol.ts";
 import { WorkerPool } from "./worker-pool.ts";
+import sharp from "sharp";
 
 const image = (name) => ({ name, bytes: readFileSync(join(TESTDATA, "parity", name)) });
 const [gt, pred] = [image("gt/gt_0030.png"), image("pred/image_0030/output.png")];
@@ -59,4 +60,48 @@ test("closing rejects the task under way and those that wait, rather than failin
   const pool = feedingPool([1], () => pool.close());
   const outcomes = await Promise.allSettled([pool.run(task("lp")), pool.run(task("ssim"))]);
   expect(outcomes.map(({ reason }) => reason?.name)).toEqual(["AbortError", "AbortError"]);
+});
+
+/** Stands in for LPIPS with each candidate's first sample, and notes how many came together. */
+function countingPool(threads, { failsInGroups = false } = {}) {
+  const sizes = [];
+  const pool = feedingPool(threads, ({ args: [, others] }) => {
+    sizes.push(others.length);
+    if (failsInGroups && others.length > 1) return Promise.reject(new Error("out of memory"));
+    return Promise.resolve(others.map(({ data }) => [{ width: 1, height: 1, data: Float32Array.of(data[0] / 4) }]));
+  });
+  return { pool, sizes };
+}
+
+const candidates = await Promise.all(Array.from({ length: 16 }, async (_, i) => ({
+  ...task("lp"),
+  pred: {
+    name: `${i}`,
+    bytes: await sharp({ create: { width: 32, height: 32, channels: 3, background: { r: 10 * i, g: 0, b: 0 } } }).png()
+      .toBuffer(),
+  },
+})));
+const scoresOf = async (pool, tasks) =>
+  (await Promise.all(tasks.map((one) => pool.run(one)))).map(({ scored, status }) => scored?.scores.lp ?? status);
+
+test("a ground truth's candidates go through LPIPS together, shared among the workers, and each gets its own score", async () => {
+  const { pool, sizes } = countingPool([1, 1]);
+  const alone = [];
+  for (const one of candidates) alone.push(...await scoresOf(pool, [one]));
+  expect(new Set(alone).size).toBe(16);
+  sizes.length = 0;
+  expect(await scoresOf(pool, candidates)).toEqual(alone);
+  expect(await scoresOf(pool, candidates.slice(8))).toEqual(alone.slice(8));
+  const other = { ...candidates[1], gt: image("gt/gt_0029.png") };
+  await scoresOf(pool, [candidates[0], other, candidates[2], other]);
+  expect(sizes).toEqual([8, 8, 4, 4, 2, 2]);
+});
+
+test("a group that fails is scored one by one, and a damaged image costs only itself", async () => {
+  const { pool, sizes } = countingPool([1], { failsInGroups: true });
+  const number = expect.any(Number);
+  expect(await scoresOf(pool, candidates.slice(0, 2))).toEqual([number, number]);
+  expect(sizes).toEqual([2, 1, 1]);
+  const damaged = { ...candidates[1], pred: { name: "cut", bytes: pred.bytes.subarray(0, 200) } };
+  expect(await scoresOf(pool, [candidates[0], damaged, candidates[2]])).toEqual([number, "bad_image", number]);
 });

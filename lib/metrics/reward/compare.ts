@@ -8,7 +8,7 @@ import { belonging, credit, type Match, matchDetails, matchLines, type Scale } f
 const MOST_PIXELS = 4_000_000;
 /** A ground truth is shrunk until its small text is this high, so that a screen's density makes no difference. */
 const WORD_HEIGHT = 16;
-const LEAST_SIDE = 200;
+const LEAST = { side: 200, factor: 1 / 3 };
 /** The background counts as an element of about one letter, so that a blank ground truth can be copied too. */
 const BLANK_WEIGHT = 4;
 /** What is left when the whole background is wrong. */
@@ -23,15 +23,16 @@ export function readTarget(original: Raster): Elements {
   const most = Math.min(1, Math.sqrt(MOST_PIXELS / (original.width * original.height)));
   const image = scaled(original, most), whole = findElements(image, image);
   const smallText = wordHeight(whole, 0.2) ?? Infinity;
-  const factor = Math.max(WORD_HEIGHT / smallText, LEAST_SIDE / Math.min(image.width, image.height));
+  const factor = Math.max(WORD_HEIGHT / smallText, LEAST.side / Math.min(image.width, image.height), LEAST.factor);
   if (factor > 0.75) return whole;
   const small = scaled(original, most * factor);
   return findElements(small, small);
 }
 
-/** At the ground truth's width and in its own proportions, unless that would be over three times the area. */
+/** At the ground truth's width and in its own proportions, unless that would be many times the area. */
 export function readCandidate(original: Raster, { edges: frame }: Elements): Elements {
-  const most = Math.sqrt(3 * frame.width * frame.height / (original.width * original.height));
+  const room = Math.min(3 * frame.width * frame.height, 1.5 * MOST_PIXELS);
+  const most = Math.sqrt(room / (original.width * original.height));
   return findElements(scaled(original, Math.min(frame.width / original.width, most)), frame);
 }
 

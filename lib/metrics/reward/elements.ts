@@ -33,15 +33,17 @@ const MARGIN = 4;
 /** Busy marks fill this much of their box with edges. */
 const BUSY = 0.3;
 const PATCH = 24;
-/** The gap that ends a word, and the longest piece of one, in its heights. */
-const WORD = { gap: 0.12, longest: 7 };
+/** The gap that ends a word, and the longest piece of one, in its heights. A gap of more pixels than `widest` always does. */
+const WORD = { gap: 0.12, longest: 7, widest: 3 };
 const LINE_STEP = 4;
 /** Weight is length over size to this power, so a heading counts for more than a footnote, but not by its area. */
 const SIZE_POWER = 0.4;
 /** From this contrast on, a mark has its full weight. */
 const CLEAR = 60;
 /** Only the heaviest are kept, which bounds the time that noise can take. */
-const MOST_DETAILS = 6000;
+const MOST_DETAILS = 4000;
+/** Past this, only every so many are kept. */
+const MOST_POINTS = 20_000;
 
 export const widthOf = ({ left, right }: Rect) => right - left;
 export const heightOf = ({ top, bottom }: Rect) => bottom - top;
@@ -75,6 +77,9 @@ export function findElements(image: Raster, frame: Size): Elements {
   if (found.details.length > MOST_DETAILS) {
     found.details = found.details.sort((a, b) => b.weight - a.weight).slice(0, MOST_DETAILS);
   }
+  const stride = Math.ceil(found.lines.length / MOST_POINTS);
+  found.lines = found.lines.filter((_, i) => i % stride === 0);
+  for (const point of found.lines) point.weight *= stride;
   return found;
 }
 
@@ -128,7 +133,7 @@ function wordsOf(marks: Rect[]): Rect[] {
     const joined: Rect[] = [];
     let open: Rect[] = [];
     for (const mark of words.sort((a, b) => a.left - b.left || a.top - b.top)) {
-      open = open.filter((word) => mark.left - word.right <= 2 * WORD.gap * heightOf(word) + 1);
+      open = open.filter((word) => mark.left - word.right <= WORD.widest);
       const word = open.find((word) => belongTogether(word, mark));
       if (!word) joined.push(mark), open.push(mark);
       else {
@@ -146,6 +151,7 @@ function belongTogether(a: Rect, b: Rect): boolean {
   const [low, high] = [Math.min(heightOf(a), heightOf(b)), Math.max(heightOf(a), heightOf(b))];
   const across = Math.max(a.left, b.left) - Math.min(a.right, b.right);
   const down = Math.max(a.top, b.top) - Math.min(a.bottom, b.bottom);
+  if (Math.max(across, down) > WORD.widest) return false;
   // A label inside a button is a word of its own.
   if (-across >= Math.min(widthOf(a), widthOf(b)) && -down >= low) return high < 1.6 * low || low < 7;
   if (-down >= low / 2) return across <= WORD.gap * Math.min(high, 2 * low);

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { PAGE_BYTES } from "../../base/wasm.ts";
 import type { Size } from "../../image/raster.ts";
 import { type Heap, paddedChannels, pageOf } from "./heap.ts";
@@ -53,12 +54,20 @@ export class FeatureMap {
     return addresses;
   }
 
-  /** Appends whole rows, in which pixel i lies at `addresses[numbers[i]]`. It reuses the memory of `numbers`. */
+  /**
+   * Appends whole rows, in which pixel i lies at `addresses[numbers[i]]`. It reuses the memory of `numbers`. A row that
+   * equals the one above it is the same object.
+   */
   append(numbers: Int32Array, addresses: Int32Array): void {
-    for (let i = 0; i < numbers.length; i++) numbers[i] = addresses[numbers[i]];
-    for (let start = 0; start < numbers.length; start += this.width) {
-      this.rows.push(numbers.subarray(start, start + this.width));
-    }
+    const { width, rows } = this;
+    const bytesAt = (start: number) => new Uint8Array(numbers.buffer, numbers.byteOffset + 4 * start, 4 * width);
+    const repeats = Array.from(
+      { length: numbers.length / width },
+      (_, y) => y > 0 && Buffer.compare(bytesAt(y * width), bytesAt((y - 1) * width)) === 0,
+    );
+    repeats.forEach((isRepeat, y) =>
+      rows.push(isRepeat ? rows.at(-1)! : lookUp(numbers.subarray(y * width, (y + 1) * width), addresses))
+    );
   }
 
   /** Drops the rows above `y`, and returns the pages that only they used. */
@@ -68,8 +77,13 @@ export class FeatureMap {
     this.rows.fill(new Int32Array(0), this.#dropped, end);
     this.#dropped = end;
     const used = new Uint8Array(2 ** 32 / PAGE_BYTES);
-    for (const row of this.rows.slice(end)) for (let x = 0; x < row.length; x++) used[pageOf(row[x])] = 1;
+    for (const row of new Set(this.rows.slice(end))) for (let x = 0; x < row.length; x++) used[pageOf(row[x])] = 1;
     for (const page of this.#pages) if (!used[page]) this.#heap.returnPage(page);
     this.#pages = this.#pages.filter((page) => used[page]);
   }
+}
+
+function lookUp(row: Int32Array, addresses: Int32Array): Int32Array {
+  for (let x = 0; x < row.length; x++) row[x] = addresses[row[x]];
+  return row;
 }

@@ -67,12 +67,21 @@ export class Step {
     const { taps, compute } = this.#operation;
     const { width } = this.output;
     const numbers = new Int32Array((bottom - top) * width);
-    const tuples = new Int32Array(width * taps.length);
-    const add = this.inputs.every(({ repeats }) => repeats) ? "addAll" : "addAllAsNew";
+    const looksForEqual = this.inputs.every(({ repeats }) => repeats);
     distinct.reset(taps.length, numbers.length);
-    for (let y = top; y < bottom; y++) {
-      taps.forEach(({ map, row }, k) => readTap(map.rows[row(y)] ?? NO_ROW, this.#columns[k], tuples, k, taps.length));
-      distinct[add](tuples, numbers.subarray((y - top) * width, (y - top + 1) * width));
+    const tuples = new Int32Array(width * taps.length), changes = new Uint8Array(width);
+    let above: Int32Array[] = [];
+    for (let y = top, at = 0; y < bottom; y++, at += width) {
+      const rows = taps.map(({ map, row }) => map.rows[row(y)] ?? NO_ROW);
+      // Only the pixels whose taps are not those of the pixel above need looking up.
+      const isFresh = !looksForEqual || y === top;
+      changes.fill(isFresh ? 1 : 0);
+      rows.forEach((row, k) => row !== above[k] && readTap(row, this.#columns[k], tuples, k, taps.length, changes));
+      above = rows;
+      const own = numbers.subarray(at, at + width);
+      if (!isFresh) numbers.copyWithin(at, at - width, at);
+      if (looksForEqual) distinct.addAll(tuples, own, changes);
+      else distinct.addAllAsNew(tuples, own);
     }
     const sources = distinct.tuples;
     const targets = this.output.allocate(distinct.size);
@@ -97,9 +106,18 @@ export class Step {
 
 const NO_ROW = new Int32Array(0);
 
-function readTap(row: Int32Array, columns: Int32Array, tuples: Int32Array, tap: number, arity: number): void {
+/** Writes one tap of each pixel's tuple, and marks the pixels for which it is another than before. */
+function readTap(
+  row: Int32Array,
+  columns: Int32Array,
+  tuples: Int32Array,
+  tap: number,
+  arity: number,
+  changes: Uint8Array,
+): void {
   for (let x = 0, at = tap; x < columns.length; x++, at += arity) {
     const column = columns[x];
-    tuples[at] = column >= 0 && column < row.length ? row[column] : VOID;
+    const address = column >= 0 && column < row.length ? row[column] : VOID;
+    if (tuples[at] !== address) (tuples[at] = address), (changes[x] = 1);
   }
 }

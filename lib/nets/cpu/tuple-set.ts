@@ -21,10 +21,11 @@ export class TupleSet {
     return this.#tuples.subarray(0, this.size * this.#arity);
   }
 
-  /** Writes the number of each of the tuples in `row` to `numbers`. */
-  addAll(row: Int32Array, numbers: Int32Array): void {
+  /** Writes the number of each of the tuples in `row` to `numbers`; with `only`, of those that it marks. */
+  addAll(row: Int32Array, numbers: Int32Array, only?: Uint8Array): void {
     const arity = this.#arity;
     for (let i = 0, at = 0; i < numbers.length; i++, at += arity) {
+      if (only !== undefined && only[i] === 0) continue;
       numbers[i] = i > 0 && equal(row, at, row, at - arity, arity) ? numbers[i - 1] : this.#add(row, at);
     }
   }

@@ -34,8 +34,8 @@ function edits() {
       elements[i].style.cssText += `;${text}`
     );
   const owners = [...new Set(texts.map((text) => text.parentElement!))];
-  const letters = [...new Set(texts.flatMap((text) => text.data.match(/\p{L}/gu) ?? []))];
-  const kindOf = (letter: string) => /\p{Lu}/u.test(letter);
+  const letters = [...new Set(texts.flatMap((text) => text.data.match(/[\p{L}\p{M}]/gu) ?? []))];
+  const kindOf = (letter: string) => [/\p{Lu}/u, /\p{M}/u].findIndex((kind) => kind.test(letter));
   const another = (letter: string) => {
     const alike = letters.filter((one) => kindOf(one) === kindOf(letter) && one !== letter);
     return alike[Math.floor(Math.random() * alike.length)] ?? letter;
@@ -51,7 +51,7 @@ function edits() {
     font: () => restyle(owners, ({ fontFamily }) => `font-family:${/Roboto/.test(fontFamily) ? "Arimo" : "Roboto"}`),
     rewrite(share: number) {
       const wrong = texts.map(({ data }) =>
-        data.replace(/\p{L}/gu, another).replace(/\d/g, (digit) => `${(Number(digit) + 3) % 10}`)
+        data.replace(/[\p{L}\p{M}]/gu, another).replace(/\d/g, (digit) => `${(Number(digit) + 3) % 10}`)
       );
       texts.forEach((text, i) => i < share * texts.length && (text.data = wrong[i]));
     },
@@ -77,7 +77,7 @@ function edits() {
         }`;
         root.append(
           Object.assign(document.createElement("div"), {
-            textContent: text.data.replace(/\p{L}/gu, another),
+            textContent: text.data.replace(/[\p{L}\p{M}]/gu, another),
             style: css,
           }),
         );

@@ -1,0 +1,112 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "bun:test";
+import sharp from "sharp";
+import { orderOf } from "../../../scripts/benchmarks/reward/ladders.ts";
+import { BRUSHES, climb } from "../../../scripts/benchmarks/reward/climb.ts";
+import { parseLines, TESTDATA } from "../../../testing/cli.ts";
+import { widget } from "../../../testing/widgets.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { decodeImage } from "../../image/decode.ts";
+import { seededRandom } from "../../stats/math/random.ts";
+import { drawPictures } from "../picture/draw.ts";
+import { scoreCandidates, scorePair } from "../scorer.ts";
+
+const file = (name) => ({ name, bytes: readFileSync(join(TESTDATA, name)) });
+const OPTIONS = { metrics: ["reward"], profile: "reference" };
+const score = (gt, pred, more) =>
+  scorePair({ name: "gt", bytes: gt }, { name: "pred", bytes: pred }, { ...OPTIONS, ...more });
+const rewardOf = async (...sides) => (await score(...sides)).scores.reward;
+const flat = (width, height, background) =>
+  sharp({ create: { width, height, channels: 4, background } }).png().toBuffer();
+
+const RUNGS = parseLines(file("ladders/pairs.jsonl").bytes.toString());
+const rewards = {};
+
+beforeAll(async () => {
+  for (const [gt, rungs] of groupBy(RUNGS, ({ gt }) => gt)) {
+    const scored = await scoreCandidates(
+      file(`ladders/${gt}`),
+      rungs.map(({ pred }) => file(`ladders/${pred}`)),
+      OPTIONS,
+    );
+    rungs.forEach(({ id }, i) => rewards[id] = scored[i].scores.reward);
+  }
+});
+
+test("every tier of the ladders is above the next, and growing damage never raises the reward", () => {
+  const { tiers, steps } = orderOf(RUNGS, (id) => rewards[id]);
+  expect([tiers.length, steps.length]).toEqual([540, 84]);
+  expect([...tiers, ...steps].filter(({ holds }) => !holds)).toEqual([]);
+  for (const { id } of RUNGS.filter(({ tier }) => tier === 0)) expect(rewards[id]).toBe(1);
+});
+
+test("version 1 has the values that it was released with", async () => {
+  const found = { ...rewards };
+  for (const id of ["0003", "0005", "0008"]) {
+    found[`speed/${id}`] = await rewardOf(
+      file(`speed/gt/gt_${id}.png`).bytes,
+      file(`speed/pred/image_${id}/output.png`).bytes,
+    );
+  }
+  expect(found).toEqual(JSON.parse(file("ladders/reward-v1.json").bytes));
+});
+
+test("the reward is the product of its first five parts, and 1 for a copy, at any size", async () => {
+  const random = seededRandom(7);
+  const side = () => 1 + Math.floor(random() ** 3 * 400);
+  const image = async (seed) => sharp(await widget(seed)).resize(side(), side(), { fit: "fill" }).toBuffer();
+  for (let seed = 0; seed < 30; seed++) {
+    const [gt, pred] = [await image(seed), await image(seed + 100)];
+    const scored = await score(gt, pred, { details: true });
+    const { version, ...parts } = scored.reward_parts;
+    expect(version).toBe(1);
+    for (const [name, part] of Object.entries(parts)) {
+      expect(part >= 0 && part <= 1, `${seed}: ${name} is ${part}`).toBe(true);
+    }
+    expect(scored.scores.reward).toBeCloseTo(
+      parts.content * parts.authored * parts.clean * parts.background * parts.aspect,
+      5,
+    );
+    expect(await rewardOf(gt, gt), `seed ${seed}`).toBeGreaterThanOrEqual(0.99);
+    if (seed < 4) expect([...(await drawPictures(scored)).keys()]).toEqual(["reward"]);
+  }
+});
+
+test("a blank ground truth is matched by its colour alone", async () => {
+  const navy = await flat(80, 60, "#1c1c1e");
+  expect(await rewardOf(navy, await flat(160, 120, "#1c1c1c"))).toBeGreaterThan(0.97);
+  expect(await rewardOf(navy, await flat(80, 60, "blue"))).toBeLessThan(0.1);
+  expect(await rewardOf(navy, await sharp(file("ladders/1-latin/identical.png").bytes).resize(320, 240).toBuffer()))
+    .toBeLessThan(0.1);
+});
+
+test("under either profile, it sees what a viewer shows: what is transparent earns nothing", async () => {
+  const { bytes } = file("ladders/4-latin/identical.png");
+  const clear = await sharp(bytes).ensureAlpha(0).png().toBuffer();
+  const [reference, corrected] = await Promise.all(
+    ["reference", "corrected"].map((profile) => score(bytes, clear, { profile })),
+  );
+  expect(reference.scores.reward).toBeLessThan(0.02);
+  expect(reference).toEqual(corrected);
+});
+
+test("room that a prediction adds or lacks costs", async () => {
+  const { bytes } = file("ladders/4-latin/identical.png");
+  const taller = await sharp(bytes).extend({ bottom: 208, background: "white" }).toBuffer();
+  expect((await score(bytes, taller)).reward_parts).toMatchObject({ aspect: 0.707107, found: 1 });
+});
+
+test("noise in the right colours is worth next to nothing, and scribbles no more than wrong words", async () => {
+  const gt = file("ladders/1-latin/identical.png");
+  const truth = await decodeImage(gt), random = seededRandom(1);
+  const speckles = Array.from(
+    { length: truth.width * truth.height },
+    () => random() < 0.2 ? [255, 255, 255] : [28, 28, 30],
+  );
+  const noise = await sharp(Uint8Array.from(speckles.flat()), { raw: { ...truth, channels: 3 } }).png().toBuffer();
+  expect(await rewardOf(gt.bytes, noise)).toBeLessThan(0.1);
+  for (const brush of Object.values(BRUSHES)) {
+    expect(climb(truth, brush, 5).score).toBeLessThan(rewards["1-latin/all-text-wrong"]);
+  }
+});
