@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import { expect, test } from "bun:test";
 import { readRecords } from "../../lib/kinds.ts";
 import { benchFolders, until } from "../../testing/bench.ts";

@@ -69,7 +69,7 @@ export function findElements(image: Raster, frame: Size): Elements {
       }
     }
   }
-  for (const box of wordsOf(marks).flatMap(inPieces)) {
+  for (const box of wordsOf(marks, height).flatMap(inPieces)) {
     const ink = inkIn(edges, box);
     const weight = lengthOf(ink) * visibility(ink.contrast) / Math.max(8, heightOf(box)) ** SIZE_POWER;
     if (weight > 0) found.details.push({ ...box, ink, weight, isPatch: false });
@@ -126,21 +126,21 @@ function addLarge({ edges, details, lines, plain }: Elements, mark: Component): 
 }
 
 /** Joins marks that stand side by side, and dots, accents and strokes to what they stand over or in. */
-function wordsOf(marks: Rect[]): Rect[] {
+function wordsOf(marks: Rect[], height: number): Rect[] {
   let words = marks.map(({ left, top, right, bottom }) => ({ left, top, right, bottom }));
   // The parts of a Chinese character are each too low to reach the next character, and together they are not.
   for (let round = 0; round < 2; round++) {
     const joined: Rect[] = [];
-    let open: Rect[] = [];
+    // Marks come from the left, so each can join only the last word in one of the rows near it.
+    const last = new Array<Rect | undefined>(height);
     for (const mark of words.sort((a, b) => a.left - b.left || a.top - b.top)) {
-      open = open.filter((word) => mark.left - word.right <= WORD.widest);
-      const word = open.find((word) => belongTogether(word, mark));
-      if (!word) joined.push(mark), open.push(mark);
-      else {
-        word.right = Math.max(word.right, mark.right);
-        word.top = Math.min(word.top, mark.top);
-        word.bottom = Math.max(word.bottom, mark.bottom);
-      }
+      const near = last.slice(Math.max(0, mark.top - WORD.widest - 1), mark.bottom + WORD.widest + 1);
+      const word = near.find((word, i) => word && word !== near[i - 1] && belongTogether(word, mark)) ?? mark;
+      if (word === mark) joined.push(mark);
+      word.right = Math.max(word.right, mark.right);
+      word.top = Math.min(word.top, mark.top);
+      word.bottom = Math.max(word.bottom, mark.bottom);
+      last.fill(word, word.top, word.bottom);
     }
     words = joined;
   }
