@@ -36,6 +36,8 @@ const PATCH = 24;
 /** The gap that ends a word, and the longest piece of one, in its heights. A gap of more pixels than `widest` always does. */
 const WORD = { gap: 0.12, longest: 7, widest: 3 };
 const LINE_STEP = 4;
+/** A curve says more than the side of a box. */
+const CURVE_WEIGHT = 4;
 /** Weight is length over size to this power, so a heading counts for more than a footnote, but not by its area. */
 const SIZE_POWER = 0.4;
 /** From this contrast on, a mark has its full weight. */
@@ -113,7 +115,13 @@ function addLarge({ edges, details, lines, plain }: Elements, mark: Component): 
       // Only the crest of the edge.
       const step = direction === 0 ? 1 : width;
       if (strength[i] < strength[i - step] || strength[i] <= strength[i + step]) continue;
-      lines.push({ x, y, direction, weight: LINE_STEP * perPixel * Math.sqrt(visibility(strength[i])) });
+      const slant = Math.min(1, 2 * (directed[i * DIRECTIONS + 1] + directed[i * DIRECTIONS + 3]) / strength[i]);
+      lines.push({
+        x,
+        y,
+        direction,
+        weight: (1 + (CURVE_WEIGHT - 1) * slant) * LINE_STEP * perPixel * Math.sqrt(visibility(strength[i])),
+      });
     }
   }
   for (const patch of counts.keys()) {
