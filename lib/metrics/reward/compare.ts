@@ -3,7 +3,9 @@ import { clamp, type Raster, type Rect } from "../../image/raster.ts";
 import { resizeBicubic } from "../../image/resize-bytes.ts";
 import { sameBackground } from "./colour.ts";
 import { type Elements, findElements, wordHeight } from "./elements.ts";
-import { belonging, credit, type Match, matchDetails, matchLines, type Scale } from "./match.ts";
+import { belonging, credit, type Match, type Scale } from "./match.ts";
+import { matchDetails } from "./match-details.ts";
+import { matchLines } from "./match-lines.ts";
 
 const MOST_PIXELS = 4_000_000;
 /** A ground truth is shrunk until its small text is this high, so that a screen's density makes no difference. */

@@ -18,6 +18,8 @@ export interface LinePoint {
   /** Which of the {@link DIRECTIONS} crosses the line. */
   direction: number;
   weight: number;
+  /** The box of the whole line. */
+  mark: Rect;
 }
 
 export interface Elements {
@@ -98,6 +100,7 @@ function addLarge({ edges, details, lines, plain }: Elements, mark: Component): 
   const columns = Math.ceil(widthOf(mark) / PATCH);
   const patchAt = (x: number, y: number) =>
     Math.floor((y - mark.top) / PATCH) * columns + Math.floor((x - mark.left) / PATCH);
+  const bounds = { left: mark.left, top: mark.top, right: mark.right, bottom: mark.bottom };
   const counts = new Map<number, number>();
   for (const { y, left, right } of mark.runs) {
     for (let x = left; x < right; x++) counts.set(patchAt(x, y), (counts.get(patchAt(x, y)) ?? 0) + 1);
@@ -120,6 +123,7 @@ function addLarge({ edges, details, lines, plain }: Elements, mark: Component): 
         x,
         y,
         direction,
+        mark: bounds,
         weight: (1 + (CURVE_WEIGHT - 1) * slant) * LINE_STEP * perPixel * Math.sqrt(visibility(strength[i])),
       });
     }
