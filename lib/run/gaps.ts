@@ -29,10 +29,10 @@ const MAX_SHARDS = 100_000;
  */
 export function gapsOf(
   lists: RunRecord[][],
-  listedBy: ItemMap<RunRecord>,
+  listedBy: Pick<ItemMap<RunRecord>, "get">,
   isDue: (item: ItemId, plan: RunRecord) => boolean,
 ): Gaps {
-  const due = (plan: RunRecord) => plan.items.filter((item) => listedBy.get(item) === plan && isDue(item, plan));
+  const due = (plan: RunRecord) => plan.items.filter((item) => isDue(item, plan) && listedBy.get(item) === plan);
   const shards = lists.flatMap((plans) => {
     const { count } = plans[0].shard;
     if (count === 1) return [];

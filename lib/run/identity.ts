@@ -63,7 +63,11 @@ export class ItemMap<V> {
   }
 
   values(): V[] {
-    return [...this.#series.values()].flatMap((repeats) => Object.values(repeats)).flatMap((ids) => [...ids.values()]);
+    const all: V[] = [];
+    for (const repeats of this.#series.values()) {
+      for (const ids of Object.values(repeats)) for (const value of ids.values()) all.push(value);
+    }
+    return all;
   }
 }
 

@@ -14,7 +14,7 @@ const stamped = (id, fields = {}) => ({ v: 1, ...verdict(id, "yes"), run: "r", a
 const linesOf = (records) => records.map((record) => JSON.stringify(record) + "\n").join("");
 
 async function rereadAll(store, options) {
-  return (await Array.fromAsync(scanStore(store, new Map(), options))).map(([, place]) => recordAt(place));
+  return (await Array.fromAsync(scanStore(store, new Map(), options))).flat().map(([, place]) => recordAt(place));
 }
 
 function storeWith(content) {

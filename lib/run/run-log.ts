@@ -12,6 +12,9 @@ export interface Entry<T> {
   place: Place;
   /** The run record of the process that wrote it. */
   plan?: RunRecord;
+  /** Both are settled by `inForce`. */
+  listedBy?: RunRecord;
+  isInForce: boolean;
 }
 
 /** What a run amounts to, after all its shards, resumes and restarts. */
@@ -35,20 +38,34 @@ export async function readRunLogs<K extends RunKind, T extends ItemId>(
   const logs = new Map<string, RunLog<T>>();
   const planIn = new Map<RunLog<T>, [path: string, RunRecord]>();
   const schemas = new Map(kinds.map(({ name, schema }) => [name, schema]));
-  for await (const [record, place] of scanStore(store, schemas, options)) {
+  let last: RunLog<T> | undefined;
+  const take = (record: RunRecord | ResultRecord, place: Place) => {
     const isPlan = (one: typeof record): one is RunRecord => one.kind === "run";
     const kind = kinds.find(({ name }) => name === (isPlan(record) ? record.of : record.kind));
-    if (!kind) continue;
-    const key = `${kind.name} ${record.run}`;
-    const log = logs.get(key) ?? logs.set(key, new RunLog(kind, record.run)).get(key)!;
+    if (!kind) return;
+    if (last?.kind !== kind || last.name !== record.run) {
+      const key = `${kind.name} ${record.run}`;
+      last = logs.get(key) ?? logs.set(key, new RunLog(kind, record.run)).get(key)!;
+    }
+    const log = last;
     if (isPlan(record)) {
       log.addPlan(record);
       planIn.set(log, [place.path, record]);
     } else {
       const [path, latest] = planIn.get(log) ?? [];
       const plan = path === place.path ? latest : undefined;
-      log.add(record, { value: keep(record, { kind, place, plan }), time: timeOf(record), place, plan });
+      log.add(record, {
+        value: keep(record, { kind, place, plan }),
+        time: timeOf(record),
+        place,
+        plan,
+        listedBy: undefined,
+        isInForce: false,
+      });
     }
+  };
+  for await (const found of scanStore(store, schemas, options)) {
+    for (const [record, place] of found) take(record, place);
   }
   return [...logs.values()];
 }
@@ -61,8 +78,8 @@ class RunLog<T extends ItemId> {
   readonly plans: RunRecord[] = [];
   /** When the latest record was written. */
   updated = 0;
-  readonly #results = new ItemMap<Entry<T>>();
-  readonly #errors = new ItemMap<Entry<T>>();
+  #results = new ItemMap<Entry<T>>();
+  #errors = new ItemMap<Entry<T>>();
 
   constructor(kind: RunKind, name: string) {
     this.kind = kind;
@@ -95,7 +112,7 @@ class RunLog<T extends ItemId> {
     const { kind } = this;
     const lists = listsInForce(kind, this.plans);
     const plans = lists.flat().sort((a, b) => timeOf(a) - timeOf(b));
-    const listedBy = latestToName(plans, ({ items }) => items);
+    const listedBy = this.#listers(plans);
     const supersededBy = latestToName(this.plans, ({ supersedes = [] }) => supersedes);
     const replacing = plans.findLast((plan) => kind.replacesEarlier?.(plan));
     // A later list says anew how often it has each of its ids.
@@ -105,15 +122,15 @@ class RunLog<T extends ItemId> {
 
     const starts = new Map(this.plans.map((plan) => [plan, timeOf(plan)]));
     const isSince = (plan: RunRecord | undefined, time: number) => !plan || time >= starts.get(plan)!;
-    const entries = this.latest().filter(({ value, time, plan }) =>
+    const entries = this.latest().filter(({ value, time, plan, listedBy: lister }) =>
       isSince(supersededBy.get(value), time) &&
-      (kind.paid || isSince(listedBy.get(value) ?? replacing, time) && !isSurplus(value, plan))
+      (kind.paid || isSince(lister ?? replacing, time) && !isSurplus(value, plan))
     );
-    const done = new ItemMap<true>();
-    for (const { value } of entries) done.set(value, true);
-    const gaps = gapsOf(lists, listedBy, (item, plan) => !done.get(item) && !isSurplus(item, plan));
+    for (const entry of entries) entry.isInForce = true;
+    const isDone = (item: ItemId) => this.#results.get(item)?.isInForce || this.#errors.get(item)?.isInForce;
+    const gaps = gapsOf(lists, listedBy, (item, plan) => !isDone(item) && !isSurplus(item, plan));
 
-    const replies = entries.filter((entry) => this.#results.get(entry.value) === entry);
+    const replies = entries.filter((entry) => this.#errors.get(entry.value) !== entry);
     const reasked = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);
     const mixed = mixedSettings(kind, replies);
     // uieval 0.1 let runs be mixed, and they must still open.
@@ -135,6 +152,25 @@ class RunLog<T extends ItemId> {
           : [],
       ],
     };
+  }
+
+  /** Lets go of its results, which a large run can't afford to hold twice. */
+  release(): void {
+    [this.#results, this.#errors] = [new ItemMap(), new ItemMap()];
+  }
+
+  /** Finds the latest of these run records to list each item. It is noted on the item's result, to spare a second map. */
+  #listers(plans: readonly RunRecord[]): Pick<ItemMap<RunRecord>, "get"> {
+    const others = new ItemMap<RunRecord>();
+    for (const plan of plans) {
+      for (const item of plan.items) {
+        const result = this.#results.get(item);
+        if (!result) others.set(item, plan);
+        // The two ids are equal, and one copy is enough.
+        else [result.listedBy, item.id] = [plan, result.value.id];
+      }
+    }
+    return { get: (item) => this.#results.get(item)?.listedBy ?? others.get(item) };
   }
 
   #fingerprint({ place, plan }: Entry<T>): Fingerprint {

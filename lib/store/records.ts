@@ -49,5 +49,22 @@ export type Unstamped<R> = { [K in keyof R as K extends "v" | "run" | "at" ? nev
 
 /** When a record was written, in milliseconds. */
 export function timeOf({ at }: { at: string }): number {
-  return Date.parse(at) || 0;
+  // Parsing a date is slow, and a file's records mostly share their minute.
+  if (!TO_THE_MILLISECOND.test(at)) return Date.parse(at) || 0;
+  if (!at.startsWith(minute.text)) minute = { text: at.slice(0, 17), time: Date.parse(`${at.slice(0, 17)}00Z`) };
+  let milliseconds = 0;
+  for (let i = 17; i < 23; i++) if (i !== 19) milliseconds = milliseconds * 10 + at.charCodeAt(i) - 48;
+  return minute.time + milliseconds || 0;
+}
+
+const TO_THE_MILLISECOND = /^.{16}:[0-5]\d\.\d{3}Z$/;
+let minute = { text: "none", time: 0 };
+
+/** An object whose values all pass a test. On every record of a large run, `z.record` takes as long as parsing it. */
+export function objectOf<V>(expected: string, test: (value: unknown) => value is V): z.ZodType<Record<string, V>> {
+  return z.custom<Record<string, V>>((given) => {
+    if (typeof given !== "object" || given === null || Array.isArray(given)) return false;
+    for (const key in given) if (!test((given as Record<string, unknown>)[key])) return false;
+    return true;
+  }, `expected an object of ${expected}`);
 }

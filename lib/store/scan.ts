@@ -8,6 +8,7 @@ import { lineBatches, MAX_TEXT_BYTES } from "../base/input.ts";
 import { parseJsonItem } from "../base/json-lines.ts";
 import { lazy } from "../base/lazy.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
+import { collectGarbage } from "../packaging/collect-garbage.ts";
 import { envelope, type ResultRecord, type RunRecord, runRecord, STORE_VERSION } from "./records.ts";
 
 export interface ReadOptions {
@@ -26,9 +27,10 @@ export interface Place {
 /** How our writer starts a line, which shows whose record it is without parsing it. */
 const OPENING = new RegExp(`^\\{"v":${STORE_VERSION},"kind":"\\w+","run":"([^"\\\\]*)"`);
 const CHUNK_BYTES = 2 ** 18;
+const CHUNKS_BETWEEN_COLLECTIONS = 32;
 
 /**
- * Streams every record as it was written, superseded ones and unknown fields too. A store that does not exist is empty.
+ * Streams every record as it was written, some at a time, superseded ones and unknown fields too. A store that does not exist is empty.
  * `schemas` check the results, by kind. A file's torn last line is skipped with a notice; other damage,
  * or a newer version, is a ValidationError.
  */
@@ -36,17 +38,19 @@ export async function* scanStore(
   store: string,
   schemas: ReadonlyMap<string, z.ZodType>,
   { run, reporter = SILENT }: ReadOptions = {},
-): AsyncGenerator<[RunRecord | ResultRecord, Place]> {
+): AsyncGenerator<[RunRecord | ResultRecord, Place][]> {
   // Compiled, a schema checks a record in a fraction of the time.
   const compiled = new Map([...schemas].map(([kind, schema]) => [kind, lazy(() => z.compile(schema))]));
   const schemaOf = (kind: unknown) => kind === "run" ? runRecord : compiled.get(kind as string)?.() ?? envelope;
   const runs = run === undefined ? null : new Set([run].flat());
   const isUnwanted = (name: unknown) => runs !== null && typeof name === "string" && !runs.has(name);
+  let chunks = 0;
   for (const path of await recordFiles(store)) {
     let next = 0;
     let torn: number | undefined;
     try {
       for await (const batch of lineBatches(chunksOf(path), MAX_TEXT_BYTES)) {
+        const found: [RunRecord | ResultRecord, Place][] = [];
         for (const { number, bytes } of batch) {
           if (bytes === null) throw damage(path, number, `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
           const place = { path, offset: next, length: bytes.length };
@@ -56,8 +60,10 @@ export async function* scanStore(
           if (torn !== undefined) throw damage(path, torn, "not valid JSON");
           const record = parseRecord(text, schemaOf, path, number);
           if (record === null) torn = number;
-          else if (!isUnwanted(record.run)) yield [record, place];
+          else if (!isUnwanted(record.run)) found.push([record, place]);
         }
+        yield found;
+        if (++chunks % CHUNKS_BETWEEN_COLLECTIONS === 0) collectGarbage();
       }
     } catch (cause) {
       throw cause instanceof UievalError ? cause : unreadable(path, cause);
