@@ -1,19 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { ValidationError } from "../base/errors.ts";
 import { counted, nameSome } from "../base/text.ts";
-import { ALL_METRICS, type Scores, scoresFrom } from "../metrics/metrics.ts";
+import { ALL_METRICS, type Metric, METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
-import {
-  fullRecord,
-  type Kind,
-  type LoadedRun,
-  type Measured,
-  share,
-  shareMeasure,
-  type System,
-} from "../stats/kind.ts";
+import { type Kind, type LoadedRun, type Measured, share, shareMeasure, type System } from "../stats/kind.ts";
 import type { RunRecord } from "../store/records.ts";
-import { DEFAULT_MODE } from "./defaults.ts";
+import { DEFAULT_MODE, type Mode } from "./defaults.ts";
 import { readFolder } from "./folders/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
 import { computedMetrics, fillsAll, meanUnder, MODE_NOTES, type ModeOptions, valueUnder } from "./summary/modes.ts";
@@ -52,14 +44,26 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
     },
   ) {
     if (render && !isDeepStrictEqual(render, lastRender)) lastRender = render;
-    if (!isDeepStrictEqual(weights, lastWeights)) lastWeights = weights;
-    return {
-      ...{ id, repeat, status, reason, profile, version, weights: lastWeights, truth: shortHash(gt_sha256) },
-      ...pages && { truthPage: shortHash(pages.gt_code) },
-      ...render && { render: lastRender, isCode: renders?.pred !== undefined, error_code },
+    if (!isSameWeights(weights, lastWeights)) lastWeights = weights;
+    // One literal makes a smaller object than spreads do, which tells in a run of 200,000.
+    const item = {
+      id,
+      repeat,
+      status,
+      reason,
+      profile,
+      version,
+      weights: lastWeights,
+      truth: shortHash(gt_sha256),
       scores: scores && toScores(scores),
       fills: fills && { black: toScores(fills.black), white: toScores(fills.white) },
+      place: undefined,
     };
+    return Object.assign(
+      item,
+      pages && { truthPage: shortHash(pages.gt_code) },
+      render && { render: lastRender, isCode: renders?.pred !== undefined, error_code },
+    );
   },
   complete: (run) => withProvenance(run as LoadedRun<"bench", BenchItem>),
   readFolder,
@@ -86,10 +90,11 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
   },
   measures,
   unlike(a, b) {
-    const hashOf = (run: LoadedBench, item: BenchItem) => (fullRecord(run, item) as BenchItem).gt_sha256;
-    const inA = new ItemMap<string | null | undefined>();
-    for (const item of a.items) inA.set(item, hashOf(a, item));
-    const ids = b.items.filter((item) => inA.get(item) && (hashOf(b, item) ?? inA.get(item)) !== inA.get(item)).map((
+    const hashOf = ({ truth, gt_sha256 }: BenchItem) => truth ?? (shortHash(gt_sha256) || gt_sha256);
+    if (a.items.every((item, i) => item.id === b.items[i]?.id && hashOf(item) === hashOf(b.items[i]))) return [];
+    const inA = new ItemMap<ReturnType<typeof hashOf>>();
+    for (const item of a.items) inA.set(item, hashOf(item));
+    const ids = b.items.filter((item) => inA.get(item) && (hashOf(item) ?? inA.get(item)) !== inA.get(item)).map((
       { id },
     ) => id);
     return ids.length > 0
@@ -104,7 +109,18 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
 let lastWeights: Record<string, string> = {};
 let lastRender: BenchItem["render"];
 
+function isSameWeights(a: Record<string, string>, b: Record<string, string>): boolean {
+  for (const name in a) if (a[name] !== b[name]) return false;
+  for (const name in b) if (a[name] !== b[name]) return false;
+  return true;
+}
+
+/** Scores of just the twelve, in their order, are kept as they were parsed. */
 function toScores(recorded: Record<string, number | null>): Scores {
+  const names = Object.keys(recorded);
+  if (names.length === METRIC_NAMES.length && names.every((name, i) => name === METRIC_NAMES[i])) {
+    return recorded as Scores;
+  }
   return scoresFrom(({ name }) => recorded[name]);
 }
 
@@ -150,20 +166,29 @@ function splitConflict(plans: readonly RunRecord[]): string | null {
     : "its shards were started on different sets of ground truths. Run every shard again";
 }
 
+/** Every sample's value of each metric that the mode fills, read in one pass. */
+function columnsOf(items: BenchItem[], computed: Metric[], mode: Mode): Map<Metric, (number | null)[]> {
+  const missing = items.filter(({ status }) => status === "missing");
+  const metrics = computed.filter((metric) => fillsAll(mode, metric, missing));
+  const columns = metrics.map(() => new Array<number | null>(items.length));
+  for (let i = 0; i < items.length; i++) {
+    for (let m = 0; m < metrics.length; m++) columns[m][i] = valueUnder(mode, metrics[m], items[i]);
+  }
+  return new Map(metrics.map((metric, m) => [metric, columns[m]]));
+}
+
 function measures(systems: System<LoadedBench>[], { mode = DEFAULT_MODE }: ModeOptions): Measured {
   commonProvenance(systems.map(({ name, run }) => [name, run.provenance]), "Score both with the same settings");
   const mixed = mixedDefinitions(systems.flatMap(({ run }) => run.items));
   if (mixed) throw new ValidationError(`cannot compare these runs: ${mixed}`);
   const computed = systems.map(({ run }) => computedMetrics(run.items));
+  const columns = systems.map(({ run }, i) => columnsOf(run.items, computed[i], mode));
   const metrics = ALL_METRICS.filter((metric) => computed.some((own) => own.includes(metric))).map((metric) => ({
     name: metric.name,
     better: metric.better,
     span: Math.abs(metric.best - metric.worst),
     paperScale: metric.paperScale,
-    values: systems.map(({ run: { items } }, i) => {
-      const has = computed[i].includes(metric) && fillsAll(mode, metric, items);
-      return items.map((sample) => has ? valueUnder(mode, metric, sample) : null);
-    }),
+    values: systems.map(({ run }, i) => columns[i].get(metric) ?? run.items.map(() => null)),
   }));
   const success = shareMeasure("success_rate", "higher", systems, succeeded);
   const renders = shareMeasure("render_rate", "higher", systems, hasRendered);
@@ -186,7 +211,9 @@ function measures(systems: System<LoadedBench>[], { mode = DEFAULT_MODE }: ModeO
     signatures: signatures.map(signatureOf),
     caveats: [
       ...systems.flatMap(({ name, run }, i) =>
-        lackingMetrics(run.items, computed[i]).map((caveat) => `${name}: ${caveat}`)
+        lackingMetrics(run.items, computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true)).map((
+          caveat,
+        ) => `${name}: ${caveat}`)
       ),
       ...differing.map((part) =>
         `The signatures differ in ${part === "uieval" ? "the version of uieval" : part}: ${ownPart(part)}`

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { PROFILES } from "../metrics/metric.ts";
 import type { RunKind } from "../run/identity.ts";
-import { envelope } from "../store/records.ts";
+import { envelope, objectOf } from "../store/records.ts";
 import { ERROR_CODES } from "../render/errors.ts";
 import type { RenderSettings } from "../render/settings.ts";
 import type { RewardParts } from "../metrics/reward/reward.ts";
 
-const scores = z.record(z.string(), z.number().nullable());
+const scores = objectOf("numbers", (score): score is number | null => score === null || Number.isFinite(score));
 
 const renderFacts = z.object({
   code: z.string().nullable(),
@@ -49,7 +49,7 @@ export const benchRecord = envelope.extend({
   /** Why a metric that was asked for is null, by metric name. */
   refused: z.record(z.string(), z.string()).optional(),
   /** The hashes of the networks behind these scores, by network name. */
-  weights: z.record(z.string(), z.string()).optional(),
+  weights: objectOf("hashes", (hash) => typeof hash === "string").optional(),
   /** Absolute paths. A missing prediction has one if its file exists but can't be read. */
   gt_image: z.string(),
   pred_image: z.string().nullable(),

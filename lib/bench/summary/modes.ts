@@ -29,7 +29,14 @@ export function valueUnder(mode: Mode, metric: Metric, { status, scores, fills }
 export function computedMetrics(samples: readonly Outcome[]): Metric[] {
   const anyScored = samples.some(({ status }) => status === "scored");
   const mode = anyScored ? "raw" : "black";
-  return ALL_METRICS.filter((metric) => samples.some((sample) => valueUnder(mode, metric, sample) !== null));
+  // One pass, since a large run's samples don't fit in the processor's cache.
+  const unseen = [...ALL_METRICS];
+  for (let i = 0; i < samples.length; i++) {
+    for (let m = unseen.length - 1; m >= 0; m--) {
+      if (valueUnder(mode, unseen[m], samples[i]) !== null) unseen.splice(m, 1);
+    }
+  }
+  return ALL_METRICS.filter((metric) => !unseen.includes(metric));
 }
 
 /** Whether every missing prediction has a value under this mode. If not, a mean would flatter the run. */

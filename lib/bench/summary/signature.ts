@@ -22,7 +22,7 @@ export function signatureParts(
   const { version, profile, device, weights, render } = provenance;
   const truths = items.filter(({ repeat }) => !repeat);
   const ofAll = (hashOf: (item: BenchItem) => number | undefined) => {
-    const hashes = Float64Array.from(truths.flatMap((item) => hashOf(item) ?? [])).sort();
+    const hashes = new Float64Array(truths.map(hashOf).filter((hash) => hash !== undefined)).sort();
     return hashes.length > 0 ? sha256(new Uint8Array(hashes.buffer)).slice(0, 8) : undefined;
   };
   const metrics = computedMetrics(items).map(({ name }) => name);
