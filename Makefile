@@ -76,7 +76,7 @@ bench: build test-setup
 bench-render: build
 	$(BIN)/bun scripts/benchmarks/render.ts $(PARTS)
 
-# Times stats on 200,000 records, and the report on 1,000 samples.
+# Times stats, compare and agree on 200,000 ids, and the report on 1,000 samples.
 bench-stats: build
 	$(BIN)/bun scripts/benchmarks/stats.ts
 

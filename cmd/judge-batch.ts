@@ -4,6 +4,7 @@ import {
   DEFAULT_POLL_INTERVAL_SECONDS,
   DEFAULT_POLL_TIMEOUT_SECONDS,
 } from "../lib/judge/defaults.ts";
+import { addAnswerFlags } from "./cli/answer-flags.ts";
 import { integer, jsonOption, nonNegative, positive, subcommand } from "./cli/flags.ts";
 import { failIfOption, modeOption } from "./cli/gates.ts";
 import { addMoneyFlags } from "./cli/model-flags.ts";
@@ -24,7 +25,7 @@ export interface JudgeBatchFlags extends JudgingFlags {
   abandon?: string;
 }
 
-const NOT_WHILE_LOOKING = ["dryRun", "adopt", "abandon"];
+const NOT_WHILE_LOOKING = ["dryRun", "printExample", "adopt", "abandon"];
 
 export function addJudgeBatch(program: Command): void {
   const command = subcommand(program, "judge-batch", "Judge many requests by a provider's batch API, at half price.", [
@@ -33,6 +34,7 @@ export function addJudgeBatch(program: Command): void {
     "uieval judge-batch --manifest-path nightly.json --status",
   ]);
   addRequestFlags(command.optionsGroup("What to ask:"));
+  addAnswerFlags(command.optionsGroup("Reading replies:"));
   addModelFlags(command.optionsGroup("Model:"));
   command.optionsGroup("Jobs:")
     .option("--manifest-path <file>", "where job ids are kept (default: in --output-dir, named for the requests)")
@@ -51,7 +53,7 @@ export function addJudgeBatch(program: Command): void {
     .option("--no-resume", "refuse a manifest that exists")
     .addOption(jsonOption())
     .addOption(failIfOption("answer.no > 0"))
-    .addOption(modeOption().hideHelp())
+    .addOption(modeOption())
     .action(async (flags: JudgeBatchFlags) =>
       flags.status || flags.cancel
         ? (await import("./judge/jobs.ts")).jobs(flags)

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Shard } from "../lib/run/shard.ts";
+import { addAnswerFlags } from "./cli/answer-flags.ts";
 import { collect, shardOption, subcommand } from "./cli/flags.ts";
 import { failIfOption, modeOption } from "./cli/gates.ts";
 import { addLimitFlags, addMoneyFlags, type LimitFlags } from "./cli/model-flags.ts";
@@ -14,16 +15,18 @@ export function addJudge(program: Command): void {
     "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped? Answer yes or no.'",
     "uieval judge --model claude-haiku-5-5 --images shots --prompt-file prompt.txt --fail-if 'answer.yes > 0'",
     "uieval judge --model gemini-3.8-flash --requests requests.jsonl --run nightly --resume --rpm 500 --max-cost 20",
+    "uieval judge --model gpt-6-luna --model claude-haiku-5-5 --bench my-run --example similarity --max-cost 5",
   ]);
   command.optionsGroup("What to ask:").addOption(
     new Option("--image <file>", "one request's image; repeat it for several").argParser(collect)
       .conflicts(["requests", "images", "shard", "sample"]),
   );
   addRequestFlags(command).addOption(shardOption());
+  addAnswerFlags(command.optionsGroup("Reading replies:"));
   addModelFlags(command.optionsGroup("Model:"));
   addMoneyFlags(addLimitFlags(command.optionsGroup("Limits:")));
   addRunFlags(command.optionsGroup("Output:"))
     .addOption(failIfOption("answer.no > 0").conflicts("shard"))
-    .addOption(modeOption().hideHelp())
+    .addOption(modeOption())
     .action(async (flags: JudgeFlags) => (await import("./judge/run.ts")).live(flags));
 }

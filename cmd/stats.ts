@@ -1,6 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { printable } from "../lib/base/text.ts";
-import { COMPARE_FORMATS, COMPARE_TABLES, EXPORT_FORMATS, formatNamed } from "../lib/stats/formats/names.ts";
+import {
+  AGREE_TABLES,
+  COMPARE_FORMATS,
+  COMPARE_TABLES,
+  EXPORT_FORMATS,
+  formatNamed,
+  VALUE_KINDS,
+} from "../lib/stats/formats/names.ts";
+import { addAnswerFlags } from "./cli/answer-flags.ts";
 import {
   badPerMetricOption,
   catastrophicMinOption,
@@ -16,11 +24,16 @@ import { failIfOption, modeOption } from "./cli/gates.ts";
 const RUNS_HELP = "names in the store, or prediction folders";
 
 export function addStats(program: Command): void {
-  const stats = subcommand(program, "stats", "List, summarise, export, compare and report runs.", [
-    "uieval stats",
-    "uieval stats my-run --group-by category --fail-if 'accuracy < 0.9'",
-    "uieval stats --skip_eval --pred_dir predictions",
-  ]).argument("[run]", "a name in the store, or a prediction folder; without one, list the runs");
+  const stats = subcommand(
+    program,
+    "stats",
+    "List, summarise, export, compare and report runs, and measure agreement.",
+    [
+      "uieval stats",
+      "uieval stats my-run --group-by category --fail-if 'accuracy < 0.9'",
+      "uieval stats --skip_eval --pred_dir predictions",
+    ],
+  ).argument("[run]", "a name in the store, or a prediction folder; without one, list the runs");
   withAnalysisFlags(withRunFlags(stats))
     .option("--group-by <field>", "also summarise each value of this field by itself")
     .addOption(decimalsOption())
@@ -34,12 +47,13 @@ export function addStats(program: Command): void {
     .hook("preSubcommand", passFlagsDown)
     .action(async (run, flags, { args }: Command) => {
       if (args.length > 1) {
-        stats.error(`error: stats takes one run, and '${printable(run)}' is not export, compare or report`);
+        stats.error(`error: stats takes one run, and '${printable(run)}' is not export, compare, agree or report`);
       }
       await (await import("./stats/summary.ts")).summary(run, flags);
     });
   addExport(stats);
   addCompare(stats);
+  addAgree(stats);
   addReport(stats);
 }
 
@@ -72,6 +86,35 @@ function addCompare(stats: Command): void {
     .action(async (runs, flags) => (await import("./stats/compare.ts")).compare(runs, flags));
 }
 
+function addAgree(stats: Command): void {
+  const command = subcommand(stats, "agree", "Measure how far judges, metrics and people's ratings agree.", [
+    "uieval stats agree judged ratings.csv:similarity",
+    "uieval stats agree judged:layout my-run:ssim ratings.xlsx:first+second+third --cluster app",
+    "uieval stats agree model-a:ssim model-b:ssim --preferred votes.csv:winner",
+  ]).argument(
+    "<sources...>",
+    "RUN, RUN:FIELD or FILE:COLUMN (CSV, xlsx or JSONL with an id); A+B joins raters' columns, and @NAME picks a judge or rater",
+  );
+  command
+    .addOption(storeOption())
+    .option("--kind <kind>", "only runs of this kind, such as judge")
+    .option("--partial", "use a run that lacks shards or samples")
+    .addOption(modeOption())
+    .addOption(new Option("--type <type>", "what the values are (default: as they look)").choices(VALUE_KINDS))
+    .option("--scale <min..max>", "the one scale that all the numbers are on")
+    .option("--rater <column>", "the column that names the rater, in a file with a row for each rating")
+    .option("--preferred <source>", "people's choices of A or B: how often do the two sources' numbers side with them?")
+    .option("--lower-is-better", "with --preferred, for numbers that are not a metric's");
+  addAnswerFlags(withFieldFlags(command))
+    .addOption(seedOption())
+    .option("--resamples <n>", "how often to resample (default: 2000, fewer for many ids)", integer(100, 1e6))
+    .option("--top <n>", "how many of each pair's largest disagreements to list", integer(0, 1e6), 10)
+    .addOption(new Option("--table <name>", "give only this table").choices(AGREE_TABLES))
+    .option("--out <file>", "write this file instead of stdout")
+    .addOption(jsonOption())
+    .action(async (sources, flags) => (await import("./stats/agree.ts")).agreement(sources, flags));
+}
+
 function addReport(stats: Command): void {
   const command = subcommand(stats, "report", "Write one self-contained HTML file on runs of any kinds.", [
     "uieval stats report baseline candidate --out report.html",
@@ -85,7 +128,7 @@ function addReport(stats: Command): void {
 
 /** The flags that find runs and gate them. */
 function withRunFlags(command: Command): Command {
-  return command
+  command
     .addOption(storeOption())
     .option("--run <name>", "a run, named as for the command that made it", collect)
     .option("--kind <kind>", "only runs of this kind, such as judge; export also takes run, for their settings")
@@ -95,16 +138,22 @@ function withRunFlags(command: Command): Command {
     .option("--partial", "use a run that lacks shards or samples")
     .addOption(failIfOption("ssim < 0.7"))
     .addOption(modeOption());
+  return addAnswerFlags(command);
 }
 
-function withAnalysisFlags(command: Command): Command {
+function withFieldFlags(command: Command): Command {
   return command
     .option("--cluster <field>", "treat ids that share this field's value as one cluster in intervals and tests")
     .option(
       "--meta <file>",
       "more fields for each id: JSON lines, CSV, parquet, or a data set's folder with a metadata.json for each",
-    )
-    .option("--positive-label <label>", "the label that F1 is about, or the answer of which more is better");
+    );
+}
+
+function withAnalysisFlags(command: Command): Command {
+  return withFieldFlags(command)
+    .option("--positive-label <label>", "the label that F1 is about, or the answer of which more is better")
+    .option("--lower-is-better", "of a judge's numbers, or of the shares of its labels");
 }
 
 function withReportFlags(command: Command): Command {

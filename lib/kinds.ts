@@ -4,12 +4,15 @@ import type { FolderOptions } from "./bench/folders/read-folder.ts";
 import { BENCH } from "./bench/kind.ts";
 import type { ModeOptions } from "./bench/summary/modes.ts";
 import type { WorstCaseOptions } from "./bench/summary/report.ts";
+import type { AnswerOptions } from "./judge/answers/format.ts";
 import { JUDGE } from "./judge/kind.ts";
-import type { LabelOptions } from "./judge/summary/summary.ts";
+import type { LabelOptions } from "./judge/summary/field-stats.ts";
 import { readRunLogs } from "./run/run-log.ts";
+import { type Agreement, agreementOf, type AgreementOptions } from "./stats/agree/agreement.ts";
+import { readSources, type SourceOptions } from "./stats/agree/read-sources.ts";
 import { compareSystems, type ComparisonOf, type ResampleOptions } from "./stats/compare/compare-runs.ts";
 import type { FieldOptions } from "./stats/fields.ts";
-import { type Kind, kindOf } from "./stats/kind.ts";
+import { type Kind, kindOf, type LoadedRun } from "./stats/kind.ts";
 import { loadNamedRuns, type LoadRunsOptions, readStoredRuns } from "./stats/load-runs.ts";
 import { type PageOptions, reportPage } from "./stats/report/report-html.ts";
 import { type Grouped, summariseGroups } from "./stats/summarise-run.ts";
@@ -26,7 +29,11 @@ export type StoreRecord = RunRecord | Known["record"];
 export type Run = Known["run"];
 export type RunSummary = Grouped<Known["summary"]>;
 export type Comparison = ComparisonOf<Run, Mode>;
-export type LoadOptions = LoadRunsOptions & FolderOptions;
+export type LoadOptions = LoadRunsOptions & FolderOptions & AnswerOptions;
+export type AgreeOptions = LoadOptions & ModeOptions & SourceOptions & AgreementOptions & {
+  /** A source of people's choices between the two others, A and B. */
+  preferred?: string;
+};
 export type CompareOptions = ResampleOptions & ModeOptions & LabelOptions;
 export type ReportOptions = PageOptions & CompareOptions & WorstCaseOptions;
 
@@ -57,7 +64,7 @@ export function readRuns(store: string, options?: ReadOptions & FieldOptions): P
 
 /** Loads runs by their names in the store, or prediction folders by their paths. Refuses an unfinished or mixed one. */
 export function loadRuns(names: readonly string[], options: LoadOptions): Promise<Run[]> {
-  return loadNamedRuns(KINDS, names, options) as Promise<Run[]>;
+  return loadNamedRuns(KINDS, names, options) as Promise<LoadedRun[]> as Promise<Run[]>;
 }
 
 /** A run's summary and, if it was loaded with `groupBy`, one for each value of that field. */
@@ -68,6 +75,16 @@ export function summariseRun(run: Run, options?: LabelOptions): RunSummary {
 /** Compares runs of one kind, or the models of one run, pair by pair. The same seed gives the same figures. */
 export function compareRuns(runs: readonly Run[], options?: CompareOptions): Comparison {
   return compareSystems(KINDS, runs, options) as Comparison;
+}
+
+/**
+ * How far judges, metrics and people's ratings agree. A source is `RUN`, `RUN:FIELD` or `FILE:COLUMN`. The same seed gives
+ * the same intervals.
+ */
+export async function agree(sources: readonly string[], options: AgreeOptions): Promise<Agreement> {
+  const { preferred } = options;
+  const read = await readSources(KINDS, preferred === undefined ? sources : [...sources, preferred], options);
+  return agreementOf(read.slice(0, sources.length), read[sources.length], options);
 }
 
 /** One self-contained page on runs of any kinds. Those of one kind are also set side by side, against the first. */

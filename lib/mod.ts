@@ -14,6 +14,8 @@ export { bench, type BenchOptions, type BenchResult } from "./bench/bench.ts";
 export { benchPair, openPairScorer, type Pair, type PairOptions, type PairScorer } from "./bench/pair-scorer.ts";
 export type { SampleResult } from "./bench/result.ts";
 export type { ScoringOptions } from "./bench/scoring/scorer.ts";
+export type { AnswerOptions, TypedAnswer } from "./judge/answers/format.ts";
+export { parseAnswer } from "./judge/answers/read-answer.ts";
 export type { BatchOptions } from "./judge/batch/batch-run.ts";
 export { type BatchRequest, judgeBatch } from "./judge/batch/judge-batch.ts";
 export type { ImageFile } from "./image/decode.ts";
@@ -28,6 +30,8 @@ export { batchUsageSummary, type UsageSummary } from "./judge/usage-summary.ts";
 export { type RebuildOptions, rebuildTables } from "./bench/summary/analysis.ts";
 export type { BenchSummary } from "./bench/summary/summary.ts";
 export {
+  agree,
+  type AgreeOptions,
   type CompareOptions,
   compareRuns,
   type Comparison,
@@ -48,6 +52,7 @@ export type { Renderer, RendererOptions, Rendering, RenderRequest } from "./rend
 export type { PresetName, RenderSettings } from "./render/settings.ts";
 export { UnfinishedRunError } from "./run/gaps.ts";
 export { serve, type ServeOptions, type Server } from "./serve/serve.ts";
+export type { Agreement } from "./stats/agree/agreement.ts";
 export { type Difference, regressions } from "./stats/compare/compare-runs.ts";
 export { renderComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
 export { exportRecords } from "./stats/export.ts";

@@ -9,8 +9,8 @@ import { widget } from "../../testing/widgets.ts";
 
 test("a flag that names an input is refused when it is given twice", async () => {
   const { judge, run, fake } = await judgeRig(1);
-  expect(await judge("--model", "gpt-6-luna")).toMatchObject(
-    ending(2, /--model takes one value.*gpt-4o and gpt-6-luna/),
+  expect(await judge("--answer", "number:1..5", "--answer", "number:0..9")).toMatchObject(
+    ending(2, /--answer takes one value.*number:1..5 and number:0..9/),
   );
   expect((await judge("--requests", "a", "--requests", "b")).code).toBe(2);
   expect((await run("stats", "r", "--meta", "a", "--meta=b")).stderr).toContain("--meta takes one value");

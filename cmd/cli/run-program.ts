@@ -40,7 +40,7 @@ function everyCommand(command: Command): Command[] {
 
 /** Flags that name what is measured. For any other, the last one given wins, as wrapper scripts rely on. */
 const INPUT_FLAG =
-  /^--(model|eval-model|requests|images|pairs|meta|catalog|group-by|cluster|prompt|\S*prompts?-file|(gt|pred)-\w+)$/;
+  /^--(model|eval-model|answer|rubric-file|preferred|requests|images|pairs|meta|catalog|group-by|cluster|prompt|\S*prompts?-file|(gt|pred)-\w+)$/;
 
 /** Taking the last of two such flags would leave the first out without a word. */
 function refuseRepeats(command: Command): void {

@@ -1,14 +1,20 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { IMAGE_DETAILS, REASONING_EFFORTS } from "../../lib/judge/defaults.ts";
+import { EXAMPLE_NAMES, IMAGE_DETAILS, REASONING_EFFORTS } from "../../lib/judge/defaults.ts";
 import type { RequestSource } from "../../lib/judge/requests.ts";
 import type { ModelOptions } from "../../lib/judge/settings.ts";
 import type { SwapLabels } from "../../lib/judge/swap.ts";
-import { type CommonFlags, graceOption, integer, nonNegative, storeOption } from "../cli/flags.ts";
+import type { AnswerFlags } from "../cli/answer-flags.ts";
+import { collect, type CommonFlags, graceOption, integer, nonNegative, storeOption } from "../cli/flags.ts";
 import type { GateFlags } from "../cli/gates.ts";
 import { addProviderFlags, type MoneyFlags, type ProviderFlags } from "../cli/model-flags.ts";
 
 /** The flags that `judge` and `judge-batch` share. */
-export interface JudgingFlags extends CommonFlags, GateFlags, ModelOptions, MoneyFlags, ProviderFlags, RequestSource {
+export interface JudgingFlags
+  extends AnswerFlags, CommonFlags, GateFlags, Omit<ModelOptions, "model">, MoneyFlags, ProviderFlags, RequestSource {
+  model?: string[];
+  bench?: string[];
+  example?: typeof EXAMPLE_NAMES[number];
+  printExample?: typeof EXAMPLE_NAMES[number];
   repeat?: number;
   swap?: boolean;
   swapLabels?: SwapLabels;
@@ -25,8 +31,23 @@ export function addRequestFlags(command: Command): Command {
   return command
     .option("--requests <file>", "JSON lines or CSV of {id, image_path or images, prompt}; - is stdin")
     .addOption(new Option("--images <dir>", "a request for each image in the folder").conflicts("requests"))
+    .addOption(
+      new Option(
+        "--bench <run>",
+        "a request for each sample of a bench run: ground truth, then prediction; twice for A against B",
+      )
+        .argParser(collect).conflicts(["requests", "images", "image"]),
+    )
     .option("--prompt <text>", "the prompt, for requests that have none")
     .addOption(new Option("--prompt-file <file>", "the same, from a file").conflicts("prompt"))
+    .addOption(
+      new Option("--example <name>", "an example prompt, with the type of its answer").choices(EXAMPLE_NAMES)
+        .conflicts(["prompt", "promptFile"]),
+    )
+    .addOption(
+      new Option("--print-example <name>", "only print that prompt").choices(EXAMPLE_NAMES)
+        .conflicts(["model", "example", "requests", "images", "image", "bench", "prompt", "promptFile"]),
+    )
     .option("--repeat <n>", "ask each request this often, and add the majority and agreement", integer(1, 1000))
     .option("--swap", "ask two-image requests in both orders, and map the answers back")
     .addOption(
@@ -41,7 +62,13 @@ export function addRequestFlags(command: Command): Command {
 }
 
 export function addModelFlags(command: Command): Command {
-  return addProviderFlags(command.option("--model <name>", "openai/NAME, anthropic/NAME, gemini/NAME, or a bare name"))
+  return addProviderFlags(
+    command.option(
+      "--model <name>",
+      "openai/NAME, anthropic/NAME, gemini/NAME, or a bare name; repeat it for a panel",
+      collect,
+    ),
+  )
     .option("--max-tokens <n|auto>", "the reply's budget (default: 8000 if the model thinks, else 300)", maxTokens)
     .option("--temperature <t|none>", "none sends none (default: 0 if the model takes one)", temperature)
     .addOption(new Option("--reasoning-effort <level>", "native OpenAI only").choices(REASONING_EFFORTS))

@@ -1,51 +1,52 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import { groupBy } from "../../lib/base/group-by.ts";
-import { type Reporter, SILENT } from "../../lib/base/reporter.ts";
-import { counted } from "../../lib/base/text.ts";
+import { SILENT } from "../../lib/base/reporter.ts";
+import { counted, nameSome } from "../../lib/base/text.ts";
+import { PREDICTION_MISSING } from "../../lib/judge/defaults.ts";
+import { EXAMPLES } from "../../lib/judge/examples.ts";
 import { asKeyError } from "../../lib/judge/judge.ts";
 import { liveRun, quoteLive } from "../../lib/judge/live.ts";
-import { type Plan, planRun } from "../../lib/judge/plan.ts";
-import { readRequests } from "../../lib/judge/requests.ts";
-import { resolveSettings } from "../../lib/judge/settings.ts";
+import { judgeItem } from "../../lib/judge/summary/item.ts";
 import { runUsage, usageText } from "../../lib/judge/usage-summary.ts";
 import type { Outcome } from "../../lib/judge/votes.ts";
 import { BusyError } from "../../lib/run/lock.ts";
-import { consoleReporter } from "../cli/console.ts";
-import { type Destination, openDestination } from "../cli/destination.ts";
-import { type Gates, readGates } from "../cli/gates.ts";
-import { interruptedStatus, interruption } from "../cli/interrupt.ts";
-import { printJson, setExit } from "../cli/output.ts";
+import { interruptedStatus } from "../cli/interrupt.ts";
+import { printJson, setExit, write } from "../cli/output.ts";
 import type { JudgeBatchFlags } from "../judge-batch.ts";
 import type { JudgeFlags } from "../judge.ts";
 import type { JudgingFlags } from "./flags.ts";
+import { prepare, type Prepared } from "./prepare.ts";
 
 /** `judge`: prints each result as it comes. */
 export async function live(flags: JudgeFlags): Promise<void> {
-  const { plan, options } = await prepare(flags);
-  if (flags.dryRun) return printJson(await quoteLive(plan, options));
-  options.signal.addEventListener("abort", () => {
+  if (flags.printExample) return write(EXAMPLES[flags.printExample].prompt);
+  const prepared = await prepare(flags);
+  const { judges, signal, reporter } = prepared;
+  if (flags.dryRun) return printJson(await quoteLive(judges));
+  signal.addEventListener("abort", () => {
     if (interruptedStatus() !== 0) {
-      options.reporter.log(
+      reporter.log(
         "info",
         `interrupted; waiting up to ${flags.grace} s for the calls in flight. A second signal ends at once`,
       );
     }
   });
-  const outcome = await liveRun(plan, { ...options, onResult: printJson });
-  await conclude(options, plan, outcome, `the same command with --run ${outcome.run} --resume`);
+  const outcome = await liveRun(judges, printJson);
+  await conclude(prepared, outcome, `the same command with --run ${outcome.run} --resume`);
 }
 
 /** `judge-batch`: prints the results in request order, once no job is pending. */
 export async function batch(flags: JudgeBatchFlags): Promise<void> {
-  const { plan, options } = await prepare(flags);
+  if (flags.printExample) return write(EXAMPLES[flags.printExample].prompt);
+  const prepared = await prepare(flags);
   const { batchRun, quoteBatch } = await import("../../lib/judge/batch/batch-run.ts");
-  if (flags.dryRun) return printJson(await quoteBatch(plan, options));
+  if (flags.dryRun) return printJson(await quoteBatch(prepared.judges));
   const stillPending = (why: string) => {
-    options.reporter.log("info", `${why}; the same command collects the results later`);
+    prepared.reporter.log("info", `${why}; the same command collects the results later`);
     setExit("pending");
   };
   try {
-    const outcome = await batchRun(plan, options);
+    const outcome = await batchRun(prepared.judges);
     if (outcome.stopped instanceof ValidationError && outcome.results.every(({ error }) => error)) {
       throw outcome.stopped;
     }
@@ -55,42 +56,39 @@ export async function batch(flags: JudgeBatchFlags): Promise<void> {
       return;
     }
     for (const result of outcome.results) await printJson(result);
-    await conclude(options, plan, outcome, flags.submit ? "the same command" : "the same command without --no-submit");
+    await conclude(prepared, outcome, flags.submit ? "the same command" : "the same command without --no-submit");
   } catch (error) {
     if (!(error instanceof BusyError)) throw error;
     stillPending(error.message);
   }
 }
 
-/** Reads the requests that the flags name and plans their calls. */
-export async function prepare<Flags extends JudgingFlags>(flags: Flags) {
-  // A bad flag is refused before stdin is waited for, and that wait is left to a signal's default.
-  resolveSettings(flags);
-  const gates = await readGates(flags, ["judge"]);
-  const requests = await readRequests(flags);
-  const wantsSummary = flags.summary !== undefined && !flags.dryRun;
-  const sendSummary = wantsSummary ? await openDestination("--summary", flags.summary) : undefined;
-  const options = { ...flags, gates, sendSummary, reporter: consoleReporter(flags.logLevel), signal: interruption() };
-  return { plan: await planRun(requests, options), options };
-}
-
 /** Reports how a run went, and sets the exit status. `rerun` names the command that finishes it. */
 async function conclude(
-  flags: JudgingFlags & { reporter: Reporter; gates: Gates; sendSummary?: Destination },
-  plan: Plan,
+  { judges, gates, sendSummary, reporter: stderr }: Prepared<JudgingFlags>,
   { results, unfinished, pending, stopped }: Outcome,
   rerun: string,
 ): Promise<void> {
   // The reader of stdout has had enough, as after `| head -1`.
-  const reporter = interruptedStatus() === 0 ? SILENT : flags.reporter;
-  const summary = runUsage(results, flags.sample === undefined ? undefined : plan.allCalls);
+  const reporter = interruptedStatus() === 0 ? SILENT : stderr;
+  const [{ plan, options }] = judges;
+  const summary = runUsage(results, options.sample === undefined ? undefined : plan.allCalls);
   for (const [code, failed] of groupBy(results.filter(({ error }) => error), ({ error }) => error!.code)) {
     const [{ id, error }] = failed;
-    reporter.log("warn", `${counted(failed.length, "call")} failed with ${code}, such as ${id}: ${error!.message}`);
+    const ids = [...new Set(failed.map(({ id }) => id))];
+    reporter.log(
+      "warn",
+      code === PREDICTION_MISSING
+        ? `${counted(ids.length, "prediction")} gave no picture to judge: ${nameSome(ids)}`
+        : `${counted(failed.length, "call")} failed with ${code}, such as ${id}: ${error!.message}`,
+    );
   }
-  const truncated = results.filter(({ truncated }) => truncated).length;
-  if (truncated > 0) {
-    const budget = `the budget of ${plan.settings.maxTokens} tokens`;
+  for (const { plan: { settings } } of judges) {
+    const truncated = results.filter(({ truncated, model }) => truncated && model === settings.model.name).length;
+    if (truncated === 0) continue;
+    const budget = `the budget of ${settings.maxTokens} tokens${
+      judges.length > 1 ? ` for ${settings.model.name}` : ""
+    }`;
     reporter.log("warn", `${counted(truncated, "reply", "replies")} ran out of ${budget}: raise --max-tokens`);
   }
   if (results.length > 0) reporter.log("info", usageText(summary));
@@ -99,9 +97,11 @@ async function conclude(
     reporter.log("info", `${counted(lacking, "call has", "calls have")} no verdict; ${rerun} does only those`);
     setExit("incomplete");
   }
-  await flags.sendSummary?.(JSON.stringify(summary) + "\n");
+  await sendSummary?.(JSON.stringify(summary) + "\n");
   // A key that was refused from the start is bad input; one that stops working leaves a run incomplete.
-  if (stopped !== undefined) throw summary.errors === results.length ? asKeyError(stopped) : stopped;
+  if (stopped !== undefined) throw results.every(({ error }) => error) ? asKeyError(stopped) : stopped;
   if (pending > 0) setExit("pending");
-  else flags.gates.enforce({ kind: "judge", items: results }, reporter);
+  else if (gates.list.length > 0) {
+    gates.enforce({ kind: "judge", items: results.map((result) => judgeItem(result, plan.format)) }, reporter);
+  }
 }

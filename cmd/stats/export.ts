@@ -6,7 +6,7 @@ import { EXPORT_FORMATS, type ExportFormat, formatOfFile } from "../../lib/stats
 import { fullRecords } from "../../lib/stats/kind.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
-import { checkFlags, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
+import { checkFlags, namedRuns, refuseJudgeFlags, type RunFlags, runNames } from "./named-runs.ts";
 
 interface ExportFlags extends RunFlags {
   format?: ExportFormat;
@@ -23,6 +23,7 @@ export async function exportRuns(args: string[], flags: ExportFlags): Promise<vo
   const kind = flags.kind === "run" ? undefined : flags.kind;
   const partial = flags.partial || !flags.failIf;
   if (names.length === 0 && flags.failIf) throw new ValidationError("--fail-if needs a run: uieval stats export RUN");
+  if (names.length === 0) refuseJudgeFlags(flags);
   const { runs, enforceGates } = names.length > 0
     ? await namedRuns(names, { ...flags, kind, partial, mixed: !flags.failIf }, reporter)
     : {

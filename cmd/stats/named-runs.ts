@@ -1,12 +1,15 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
+import { resolveFormat } from "../../lib/judge/answers/format.ts";
+import { formatIn } from "../../lib/judge/summary/item.ts";
 import { KINDS, type LoadOptions, loadRuns } from "../../lib/kinds.ts";
 import { readExtraFields } from "../../lib/stats/read-meta.ts";
+import { type AnswerFlags, answerOptions } from "../cli/answer-flags.ts";
 import type { CommonFlags } from "../cli/flags.ts";
 import { type GateFlags, readGates } from "../cli/gates.ts";
 
 /** The flags with which every `stats` command finds its runs. */
-export interface RunFlags extends CommonFlags, GateFlags {
+export interface RunFlags extends AnswerFlags, CommonFlags, GateFlags {
   store: string;
   run?: string[];
   kind?: string;
@@ -18,6 +21,7 @@ export interface RunFlags extends CommonFlags, GateFlags {
   groupBy?: string;
   meta?: string;
   positiveLabel?: string;
+  lowerIsBetter?: boolean;
 }
 
 /** The runs that a command names: as arguments, by `--run` and by `--pred_dir`, which is always a folder. */
@@ -34,15 +38,35 @@ export async function checkFlags(flags: RunFlags, also: string[] = []): Promise<
   await readGates(flags);
 }
 
+/** The library's options for these flags, with the files that they name read. */
+export async function loadOptions<Flags extends RunFlags>(flags: Flags, reporter: Reporter) {
+  const reading = await answerOptions(flags);
+  resolveFormat(reading);
+  const extra = flags.meta === undefined ? undefined : await readExtraFields(flags.meta);
+  return { ...flags, rubric: undefined, ...reading, extra, reporter };
+}
+
+/** Refuses the flags that read a judge's replies again, where no judge's run is named. */
+export function refuseJudgeFlags({ answer, answerField, rubric, rubricFile }: AnswerFlags): void {
+  if ((answer ?? answerField ?? rubric ?? rubricFile) === undefined) return;
+  throw new ValidationError("--answer and --rubric read a judge's replies: name a run of judge or judge-batch");
+}
+
 /** Loads runs, with the function that tests each against the gates. A gate that fits none of them is refused. */
-export async function namedRuns(names: readonly string[], flags: RunFlags & LoadOptions, reporter: Reporter) {
+export async function namedRuns(
+  names: readonly string[],
+  flags: RunFlags & Omit<LoadOptions, "rubric">,
+  reporter: Reporter,
+) {
   if (flags.evalDir !== undefined && names.length > 1) {
     throw new ValidationError(
       "--eval_dir is for one prediction folder. For several, name the evaluation folders themselves",
     );
   }
-  const extra = flags.meta === undefined ? undefined : await readExtraFields(flags.meta);
-  const runs = await loadRuns(names, { ...flags, extra, reporter });
+  const runs = await loadRuns(names, await loadOptions(flags, reporter));
+  if (!runs.some(({ kind }) => kind === "judge")) refuseJudgeFlags(flags);
+  const formats = runs.flatMap((run) => run.kind === "judge" ? formatIn(run.items) ?? [] : []);
+  if (flags.lowerIsBetter && formats.length === 0) throw new ValidationError("--lower-is-better is for typed answers");
   const gates = await readGates(flags, runs.map(({ kind }) => kind));
   return { runs, enforceGates: () => runs.forEach((run) => gates.enforce(run, reporter, `${run.name}: `)) };
 }

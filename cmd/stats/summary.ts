@@ -6,7 +6,7 @@ import { kindOf } from "../../lib/stats/kind.ts";
 import { listingText, listRun, summaryTextOf } from "../../lib/stats/summarise-run.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { print, printJson } from "../cli/output.ts";
-import { checkFlags, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
+import { checkFlags, namedRuns, refuseJudgeFlags, type RunFlags, runNames } from "./named-runs.ts";
 
 interface SummaryFlags extends RunFlags {
   skipEval?: boolean;
@@ -21,6 +21,7 @@ export async function summary(name: string | undefined, flags: SummaryFlags): Pr
   await checkFlags(flags);
   const names = runNames(name === undefined ? [] : [name], flags);
   if (names.length > 1) throw new ValidationError("name one run to summarise; `uieval stats compare` takes several");
+  if (flags.skipEval || names.length === 0) refuseJudgeFlags(flags);
   if (flags.skipEval) return await rebuild(flags.predDir ?? name, flags);
   if (flags.outputDir !== undefined) throw new ValidationError("--output_dir needs --skip_eval");
   if (names.length === 0) return await list(flags, reporter);

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { ValidationError } from "./errors.ts";
 import { inputBytes, inputName, readText } from "./input.ts";
 import { checkItem, parseJsonItem, readJsonLines } from "./json-lines.ts";
+import { isWorkbook, readSheets } from "./workbook.ts";
 
 export interface RowOptions {
   /** Columns that are recognised in any letter case, and with spaces for underscores. The first marks the header. */
@@ -12,12 +13,16 @@ export interface RowOptions {
   lists?: string[];
   /** Those whose cells keep the spaces around them. */
   verbatim?: string[];
+  /** A workbook's sheet. Default: the only one with such a header. */
+  sheet?: string;
 }
 
 const SEPARATORS = [",", ";", "\t", "|"];
+/** How far down the header may be. */
+const HEADER_ROWS = 50;
 
 /**
- * Reads a user's table whole, as JSON lines or as CSV that a spreadsheet saved: with any usual separator, empty rows and
+ * Reads a user's table whole, as JSON lines, xlsx or CSV that a spreadsheet saved: with any usual separator, empty rows and
  * a title above the header. Cells are text, and empty ones are left out. Throws a ValidationError at the first bad row.
  */
 export async function readRows<T>(
@@ -33,45 +38,109 @@ export async function readRows<T>(
     yield* start;
     yield* bytes;
   })();
+  const name = inputName(path);
+  const isBook = isWorkbook(Buffer.concat(start));
+  if (!isBook && options.sheet !== undefined) throw new ValidationError(`${name} is not a workbook, and has no sheets`);
   const isJson = /\.(jsonl?|ndjson)$/i.test(path) || !/\.[ct]sv$/i.test(path) && /^([[{]|$)/.test(opening());
-  if (isJson) return await readJsonLines(path, schema, all);
-  return csvRows(inputName(path), await readText(path, { bytes: all }), options).map(({ where, fields }) => {
+  if (isJson && !isBook) return await readJsonLines(path, schema, all);
+  const rows: { where: string; value: T }[] = [];
+  const table = isBook
+    ? chooseSheet(name, await readSheets(name, all), options)
+    : csvTable(name, await readText(path, { bytes: all }), options);
+  forEachRow(table, options, (where, fields) => {
     const row = checkItem(where, fields, schema);
     if (row.error !== undefined) throw new ValidationError(`${where}: ${row.error}`);
-    return row;
+    rows.push({ where, value: row.value });
   });
+  return rows;
 }
 
-function csvRows(name: string, text: string, { known, lists = [], verbatim = [] }: RowOptions) {
-  const knownAs = (title: string) => known.find((one) => one === title.trim().toLowerCase().replace(/[ -]/g, "_"));
-  const parse = (delimiter: string, preview = 0) =>
-    Papa.parse<string[]>(text.replace(/\r\n?/g, "\n"), { delimiter, preview });
-  const headerIn = (rows: string[][]) => rows.findIndex((row) => row.some((title) => knownAs(title) === known[0]));
+/** Cells as text. A sheet has no `delimiter`. */
+interface Table {
+  name: string;
+  /** The rows in which the header is. */
+  top: string[][];
+  each(take: (cells: string[], index: number) => void): void;
+  delimiter?: string;
+}
+
+function knownName(title: string, { known }: RowOptions): string | undefined {
+  return known.find((one) => one === title.trim().toLowerCase().replace(/[ -]/g, "_"));
+}
+
+function headerIn(rows: string[][], options: RowOptions): number {
+  const isHeader = (row: string[]) => row.some((title) => knownName(title, options) === options.known[0]);
+  return rows.slice(0, HEADER_ROWS).findIndex(isHeader);
+}
+
+function csvTable(name: string, text: string, options: RowOptions): Table {
+  const lines = text.replace(/\r\n?/g, "\n");
+  // Papa's fast mode splits the whole text first.
+  const topUnder = (delimiter: string) =>
+    Papa.parse<string[]>(lines, { delimiter, preview: HEADER_ROWS, fastMode: false }).data;
   // Guessing from the data would take a prompt's commas for separators, so the header decides.
-  const delimiter = SEPARATORS.find((separator) => headerIn(parse(separator, 50).data) >= 0);
-  if (!delimiter) throw new ValidationError(`${name} is neither JSON lines nor CSV with a column named ${known[0]}`);
-  const { data, errors: [error] } = parse(delimiter);
-  if (error) throw new ValidationError(`${name}, row ${(error.row ?? 0) + 1}: ${error.message}`);
-  const first = headerIn(data);
-  const header = data[first].map((title) => knownAs(title) ?? title.trim());
+  const delimiter = SEPARATORS.find((separator) => headerIn(topUnder(separator), options) >= 0);
+  if (!delimiter) {
+    throw new ValidationError(`${name} is neither JSON lines nor CSV with a column named ${options.known[0]}`);
+  }
+  const each: Table["each"] = (take) => {
+    let index = 0;
+    Papa.parse<string[]>(lines, {
+      delimiter,
+      step({ data, errors: [error] }) {
+        if (error) throw new ValidationError(`${name}, row ${index + 1}: ${error.message}`);
+        take(data, index++);
+      },
+    });
+  };
+  return { name, top: topUnder(delimiter), each, delimiter };
+}
+
+function chooseSheet(name: string, sheets: Map<string, string[][]>, options: RowOptions): Table {
+  const { sheet, known } = options;
+  const fitting = [...sheets].filter(([title, rows]) =>
+    title.toLowerCase() === (sheet ?? title).toLowerCase() && headerIn(rows, options) >= 0
+  );
+  if (fitting.length > 1) {
+    throw new ValidationError(
+      `${name} has several sheets with a column named ${known[0]} (${fitting.map(([title]) => title).join(", ")}). ` +
+        "Keep one or, for ratings, name it as in FILE:SHEET!COLUMN",
+    );
+  }
+  if (fitting.length === 0) {
+    const lacked = `sheet ${sheet ? `${sheet} ` : ""}with a column named ${known[0]}`;
+    throw new ValidationError(`${name} has no ${lacked}. It has ${[...sheets.keys()].join(", ")}`);
+  }
+  const [[title, rows]] = fitting;
+  return { name: sheets.size > 1 ? `${name}, sheet ${title}` : name, top: rows, each: (take) => rows.forEach(take) };
+}
+
+function forEachRow(table: Table, options: RowOptions, take: (where: string, fields: object) => void): void {
+  const { name, top, delimiter } = table;
+  const { lists = [], verbatim = [] } = options;
+  const first = headerIn(top, options);
+  const header = top[first].map((title) => knownName(title, options) ?? title.trim());
   const repeated = header.find((title, i) => title !== "" && header.indexOf(title) < i);
   if (repeated) throw new ValidationError(`${name} has two columns named ${repeated}`);
-  return data.flatMap((cells, i) => {
-    if (i <= first || cells.every((cell) => cell.trim() === "")) return [];
-    const where = `${name}, row ${i + 1}`;
-    if (cells.slice(header.length).some((cell) => cell.trim() !== "")) {
+  const isFilled = (cell: string) => cell.trim() !== "";
+  const valueOf = (title: string, cell: string) => {
+    if (!lists.includes(title)) return verbatim.includes(title) ? cell : cell.trim();
+    const list = parseJsonItem(name, cell, z.array(z.unknown()));
+    return list.error === undefined ? list.value : [cell.trim()];
+  };
+  const prefix = `${name}, row `;
+  table.each((cells, i) => {
+    if (i <= first || !cells.some(isFilled)) return;
+    const where = prefix + (i + 1);
+    if (delimiter && cells.findLastIndex(isFilled) >= header.length) {
       throw new ValidationError(
         `${where} has more cells than the header: put text with a ${JSON.stringify(delimiter)} in quotes`,
       );
     }
-    const value = (title: string, cell: string) => {
-      if (!lists.includes(title)) return verbatim.includes(title) ? cell : cell.trim();
-      const list = parseJsonItem(where, cell, z.array(z.unknown()));
-      return list.error === undefined ? list.value : [cell.trim()];
-    };
-    const filled = header.flatMap((title, column) =>
-      title && cells[column]?.trim() ? [[title, value(title, cells[column])]] : []
-    );
-    return { where, fields: Object.fromEntries(filled) };
+    const fields: Record<string, unknown> = {};
+    header.forEach((title, column) => {
+      if (title && title !== "__proto__" && cells[column]?.trim()) fields[title] = valueOf(title, cells[column]);
+    });
+    take(where, fields);
   });
 }

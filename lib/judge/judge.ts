@@ -14,12 +14,13 @@ import { type PriceOverrides, pricingOf } from "../providers/prices.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 import { LimitedModel } from "../ratelimit/limited-model.ts";
 import { type StopOptions, stopping } from "../run/stop.ts";
+import { type AnswerOptions, resolveFormat } from "./answers/format.ts";
 import { UnsendableImage } from "./image-file.ts";
 import { modelRequestOf, planTasks, type Task } from "./plan.ts";
 import { errorResult, type JudgeResult, verdictResult } from "./record.ts";
 import { type ModelOptions, resolveSettings } from "./settings.ts";
 
-export interface JudgeOptions extends ModelOptions, EndpointOptions, PriceOverrides, StopOptions {
+export interface JudgeOptions extends ModelOptions, AnswerOptions, EndpointOptions, PriceOverrides, StopOptions {
   /** Seconds for one try. Default 120. */
   timeout?: number;
   /** Further tries after a transient error. Default 5. */
@@ -41,13 +42,14 @@ export interface JudgeOptions extends ModelOptions, EndpointOptions, PriceOverri
  */
 export async function judge(image: string | string[], prompt: string, options: JudgeOptions): Promise<JudgeResult> {
   const settings = resolveSettings(options);
+  const format = resolveFormat(options);
   const images = [image].flat();
   if (images.length === 0 || !images.every((path) => typeof path === "string")) {
     throw new ValidationError("image: expected a path, or a list of paths");
   }
   if (typeof prompt !== "string" || prompt.trim() === "") throw new ValidationError("prompt: expected some text");
   const endpoint = await endpointFor(settings.model, options);
-  const [task] = await planTasks([{ id: images.join(" "), images, prompt, meta: {} }], settings);
+  const [task] = await planTasks([{ id: images.join(" "), images, prompt, meta: {} }], settings, { format });
   const pricing = pricingOf(settings.model, { priceIn: options.priceIn, priceOut: options.priceOut });
   // With no store to save the reply in, there is little to wait for.
   const stop = stopping({ signal: options.signal, grace: options.grace ?? 2 });

@@ -1,57 +1,40 @@
-import { ValidationError } from "../base/errors.ts";
-import { fieldValue } from "../stats/fields.ts";
-import { type Kind, type Measure, share, shareMeasure, type System } from "../stats/kind.ts";
+import type { Kind } from "../stats/kind.ts";
 import { JUDGE_RUN, type JudgeRecord } from "./record.ts";
-import { canonicalAnswer, countAnswers, isCorrect } from "./summary/answers.ts";
+import { panelOf } from "./summary/by-id.ts";
+import type { LabelOptions } from "./summary/field-stats.ts";
+import { GATE_FIELDS, gateValue } from "./summary/gates.ts";
+import { hasFailed, isMissing, type LoadedJudge, mixedFormats, storedItem } from "./summary/item.ts";
+import { judgeMeasures, judgeSystems, unlikeJudging } from "./summary/measures.ts";
 import { positiveLabel } from "./summary/quality.ts";
+import { judgeRatings } from "./summary/ratings.ts";
 import { judgeSection } from "./summary/report.ts";
-import {
-  type JudgeItem,
-  type JudgeSummary,
-  judgeSummaryText,
-  type LabelOptions,
-  type LoadedJudge,
-  MAX_ANSWERS,
-  summariseJudge,
-} from "./summary/summary.ts";
-
-const ANSWER = "answer.";
+import { judgeSummaryText } from "./summary/summary-text.ts";
+import { type JudgeSummary, summariseJudge } from "./summary/summary.ts";
 
 /** How `stats` reads a run of `judge` or `judge-batch`. */
 export const JUDGE: Kind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   ...JUDGE_RUN,
-  item(record, { extra }) {
-    const { id, model, repeat, swapped, answer, confidence, refused, truncated, parse_mode, error, cost_usd } = record;
-    const meta = { label: fieldValue(record, "label", extra) };
-    return { id, model, repeat, swapped, answer, confidence, refused, truncated, parse_mode, error, cost_usd, meta };
+  item: storedItem,
+  complete(loaded) {
+    const run = loaded as LoadedJudge;
+    return { ...run, conflict: run.conflict ?? mixedFormats(run.items) };
   },
-  status: ({ error }) => error ? "failed" : "scored",
+  status: (item) => isMissing(item) ? "missing" : hasFailed(item) ? "failed" : "scored",
   // The positive class is settled for the whole run, since a group may lack it.
   summarise: (part, { items }, options: LabelOptions) =>
-    summariseJudge(part, positiveLabel(items, options.positiveLabel)),
+    summariseJudge(part, positiveLabel(items, options.positiveLabel), options),
   summaryText: judgeSummaryText,
-  gateFields: [{ name: "accuracy" }, { name: `${ANSWER}VALUE` }, { name: "success_rate" }],
-  gateValue(field, items) {
-    if (field === "success_rate") return share(items, ({ error }) => !error);
-    return share(items, field === "accuracy" ? isCorrect : answers(canonicalAnswer(field.slice(ANSWER.length))));
-  },
-  measures: (systems, options: LabelOptions) => ({ measures: measures(systems, options.positiveLabel) }),
+  gateFields: GATE_FIELDS,
+  gateValue,
+  pool: panelOf,
+  systems: judgeSystems,
+  measures: judgeMeasures,
+  unlike: unlikeJudging,
+  ratings: judgeRatings,
   section: judgeSection,
   pictureColumns: [{ shared: "Images", from: 0, to: 2 }],
+  pictureColumnsOf(a, b) {
+    const askedOf = new Map(a.items.map(({ id, asked }) => [id, asked]));
+    return b.items.some(({ id, asked }) => asked !== (askedOf.get(id) ?? asked)) ? [{ from: 0, to: 2 }] : undefined;
+  },
 };
-
-function answers(wanted: string): (verdict: JudgeItem) => boolean | null {
-  return ({ answer, error }) => error ? null : canonicalAnswer(answer) === wanted;
-}
-
-/** Accuracy, if every system has labels; else the shares of the answers. */
-function measures(systems: System<LoadedJudge>[], positive?: string): Measure[] {
-  const accuracy = shareMeasure("accuracy", "higher", systems, isCorrect);
-  if (accuracy.values.every((own) => own.some((value) => value !== null))) return [accuracy];
-  const shareOf = (answer: string, better: Measure["better"]) =>
-    shareMeasure(ANSWER + answer, better, systems, answers(answer));
-  const given = countAnswers(systems.flatMap(({ run }) => run.items)).map(([answer]) => answer);
-  if (positive === undefined) return given.slice(0, MAX_ANSWERS).map((answer) => shareOf(answer, null));
-  if (given.includes(canonicalAnswer(positive))) return [shareOf(canonicalAnswer(positive), "higher")];
-  throw new ValidationError(`--positive-label ${positive}: no verdict has that answer`);
-}

@@ -9,107 +9,136 @@ import { shareOf } from "../run/shard.ts";
 import { forEachConcurrently, stopping } from "../run/stop.ts";
 import { connectRemote } from "./batch/remote.ts";
 import { endpointFor, environmentOf, type JudgeOptions, judgeTask } from "./judge.ts";
-import { callsPerRequest, type Plan, type PlanOptions, quoteTasks, type Task } from "./plan.ts";
+import { ballotOf, inLockOrder, type Judge, panelQuote } from "./panel.ts";
+import { type PlanOptions, quoteTasks, type Task } from "./plan.ts";
 import type { JudgeError, JudgeResult } from "./record.ts";
 import { JudgeRun } from "./run.ts";
 import { type Outcome, VoteBuffer, type VotedResult } from "./votes.ts";
 
-export interface LiveOptions extends JudgeOptions, PlanOptions, PaidRunOptions, Limits {
-  /** Takes each result once it is in the store. */
-  onResult?(result: VotedResult): Promise<void>;
-}
+export interface LiveOptions extends JudgeOptions, PlanOptions, PaidRunOptions, Limits {}
 
 /** What {@link liveRun} would cost. */
-export async function quoteLive(plan: Plan, options: LiveOptions): Promise<Quote> {
-  const baseUrl = resolveBaseUrl(plan.settings.model.provider, await environmentOf(options), options.apiBase);
-  const run = new JudgeRun(plan, baseUrl, options);
-  await run.read({ claim: false });
-  return quoteTasks(run.due(), run.pricing);
+export async function quoteLive(judges: readonly Judge<LiveOptions>[]): Promise<Quote> {
+  const quotes: [string, Quote][] = [];
+  for (const { plan, options } of judges) {
+    const baseUrl = resolveBaseUrl(plan.settings.model.provider, await environmentOf(options), options.apiBase);
+    const run = new JudgeRun(plan, baseUrl, options);
+    await run.read({ claim: false });
+    quotes.push([options.model, quoteTasks(run.due(), run.pricing)]);
+  }
+  return panelQuote(quotes);
 }
 
-/** Makes a plan's calls under its limits, and stores each result as it comes. Throws only if nothing was sent. */
-export async function liveRun(plan: Plan, options: LiveOptions): Promise<Outcome & { run: string }> {
-  const { model } = plan.settings;
-  const { signal, reporter = SILENT } = options;
-  const endpoint = await endpointFor(model, options);
-  const run = new JudgeRun(plan, endpoint.baseUrl, options);
-  const stop = stopping(options);
+/** A judge that is ready to be called. */
+interface Caller {
+  run: JudgeRun;
+  model: LimitedModel;
+  concurrency: number;
+}
+
+/**
+ * Makes the judges' calls, each under its own rate limits and all under the run's cap, and stores each result as it comes.
+ * Throws only if nothing was sent.
+ *
+ * @param onResult takes each result once it is in the store
+ */
+export async function liveRun(
+  judges: readonly Judge<LiveOptions>[],
+  onResult: (result: VotedResult) => Promise<void>,
+): Promise<Outcome & { run: string }> {
+  const [{ options: shared }] = judges;
+  const { signal, reporter = SILENT } = shared;
+  const parts = [];
+  let name = shared.run;
+  for (const { plan, options } of inLockOrder(judges)) {
+    const endpoint = await endpointFor(plan.settings.model, options);
+    const run: JudgeRun = new JudgeRun(plan, endpoint.baseUrl, { ...options, run: name });
+    name = run.paid.name;
+    parts.push({ plan, options, endpoint, run });
+  }
+  const stop = stopping(shared);
   try {
-    await run.read({ claim: true });
-    const limits = shareOf(options, plan.shard);
-    const caller = await LimitedModel.open(model, endpoint, {
-      ...options,
-      ...limits,
-      ...stop,
-      pricing: run.pricing,
-      budget: run.paid.ledger,
-    });
-    run.begin();
-    if (run.waitedFor().length > 0) {
-      await run.collectOthers({
-        remote: await connectRemote(model, endpoint, options),
-        billing: run.billing,
-        pollMs: 0,
-        signal,
-        reporter,
+    // Whatever one judge refuses is found before any has begun.
+    const callers: Caller[] = [];
+    for (const { plan, options, endpoint, run } of parts) {
+      await run.read({ claim: true });
+      const limits = shareOf(options, plan.shard);
+      const spending = { pricing: run.pricing, budget: run.paid.ledger };
+      const model = await LimitedModel.open(plan.settings.model, endpoint, {
+        ...options,
+        ...limits,
+        ...stop,
+        ...spending,
       });
+      callers.push({ run, model, concurrency: concurrencyOf(limits) });
     }
-    const outcome = await judgeDue(run, caller, concurrencyOf(limits), options);
-    for (const { path } of run.waitedFor()) {
+    for (const { run } of parts) run.begin();
+    for (const { plan, options, endpoint, run } of parts.filter(({ run }) => run.waitedFor().length > 0)) {
+      const remote = await connectRemote(plan.settings.model, endpoint, options);
+      await run.collectOthers({ remote, billing: run.billing, pollMs: 0, signal, reporter });
+    }
+    const outcome = await judgeDue(callers, new VoteBuffer(ballotOf(judges)), shared, onResult);
+    const waited = parts.flatMap(({ run }) => run.waitedFor());
+    for (const { path } of waited) {
       reporter.log(
         "warn",
         `calls that wait in the batch ${path} were not made. To give up on it, use judge-batch --cancel`,
       );
     }
-    return { ...outcome, run: run.paid.name, pending: run.waitedFor().flatMap(({ openJobs }) => openJobs).length };
+    return { ...outcome, run: name!, pending: waited.flatMap(({ openJobs }) => openJobs).length };
   } finally {
     stop.release();
-    run.paid.close();
+    for (const { run } of parts) run.paid.close();
   }
 }
 
 async function judgeDue(
-  run: JudgeRun,
-  model: LimitedModel,
-  concurrency: number,
-  options: LiveOptions,
+  callers: Caller[],
+  votes: VoteBuffer,
+  { resume, reporter = SILENT }: LiveOptions,
+  onResult: (result: VotedResult) => Promise<void>,
 ): Promise<Omit<Outcome, "pending">> {
-  const { reporter = SILENT, onResult } = options;
-  const [done, due] = [run.results(), run.due()];
-  const resumed = options.resume || done.size > 0 ? `: ${counted(done.size, "verdict")} kept, ${due.length} to go` : "";
-  reporter.log("info", `run ${run.paid.name}${resumed}`);
+  const work = callers.map((caller) => ({ ...caller, done: caller.run.results(), due: caller.run.due() }));
+  const total = (count: (one: typeof work[number]) => number) => work.reduce((sum, one) => sum + count(one), 0);
+  const [kept, toGo] = [total(({ done }) => done.size), total(({ due }) => due.length)];
+  const resumed = resume || kept > 0 ? `: ${counted(kept, "verdict")} kept, ${toGo} to go` : "";
+  reporter.log("info", `run ${callers[0].run.paid.name}${resumed}`);
 
   const results: VotedResult[] = [];
-  const votes = new VoteBuffer(callsPerRequest(options));
   const emit = async (ready: VotedResult[]) => {
     results.push(...ready);
-    await Promise.all(ready.map((result) => onResult?.(result)));
+    await Promise.all(ready.map((result) => onResult(result)));
   };
-  const progress = reporter.progress("judging", due.length);
+  const progress = reporter.progress("judging", toGo);
   let stopped: unknown;
-  try {
-    for (const [task, result] of done) {
-      run.save(task, result, { isOld: true });
-      await emit(votes.add(result));
-    }
-    await judgeTasks(due, model, concurrency, async (result, task) => {
-      try {
-        run.save(task, result);
-      } catch (error) {
-        model.stop(error);
-        throw error;
-      } finally {
-        // A reply that the store can't take was paid for all the same.
+  // What ends one judge ends all, since the others' replies would make no panel.
+  const stopAll = (error: unknown) => {
+    stopped ??= error;
+    for (const { model } of callers) model.stop(error);
+  };
+  await Promise.all(
+    work.map(async ({ run, model, concurrency, done, due }) => {
+      for (const [task, result] of done) {
+        run.save(task, result, { isOld: true });
         await emit(votes.add(result));
-        progress.advance();
       }
-    });
-  } catch (error) {
-    stopped = error;
-  }
+      await judgeTasks(due, model, { concurrency, stopAll }, async (result, task) => {
+        try {
+          run.save(task, result);
+        } catch (error) {
+          stopAll(error);
+          throw error;
+        } finally {
+          // A reply that the store can't take was paid for all the same.
+          await emit(votes.add(result));
+          progress.advance();
+        }
+      });
+    }).map((judging) => judging.catch(stopAll)),
+  );
   progress.finish();
   await emit(votes.rest());
-  return { results, unfinished: run.plan.tasks.length - results.length, stopped };
+  return { results, unfinished: total(({ run }) => run.plan.tasks.length) - results.length, stopped };
 }
 
 /** Stop after this many consecutive connection, 404 or lasting rate-limit errors. */
@@ -122,7 +151,7 @@ const MAX_CONSECUTIVE_FAILURES = 16;
 function judgeTasks(
   tasks: readonly Task[],
   model: LimitedModel,
-  concurrency: number,
+  { concurrency, stopAll }: { concurrency: number; stopAll(error: unknown): void },
   save: (result: JudgeResult, task: Task) => Promise<void>,
 ): Promise<void> {
   let failures = 0;
@@ -139,7 +168,7 @@ function judgeTasks(
       }
       await save(result, task);
     } catch (error) {
-      model.stop(error);
+      stopAll(error);
       throw error;
     }
   }, { limit: concurrency });

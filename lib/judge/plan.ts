@@ -10,20 +10,24 @@ import { type Fingerprint, listName } from "../run/identity.ts";
 import type { Listing } from "../run/journal.ts";
 import { type Shard, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
+import { type AnswerFormat, type AnswerOptions, resolveFormat } from "./answers/format.ts";
+import { PREDICTION_MISSING } from "./defaults.ts";
 import { type InspectedImage, inspectImage, loadImage, UnsendableImage } from "./image-file.ts";
 import { inputsOf, type JudgeError } from "./record.ts";
 import type { JudgeRequest, RequestList } from "./requests.ts";
 import { type ModelOptions, type PinnedSettings, pinSettings, resolveSettings, type Settings } from "./settings.ts";
-import type { SwapLabels } from "./swap.ts";
+import { inSentOrder, type SwapLabels } from "./swap.ts";
 
 /** A process holds its calls and their results in memory. */
 const MAX_CALLS = 1_000_000;
 
-export interface PlanOptions extends ModelOptions, TaskOptions {
+export interface PlanOptions extends ModelOptions, AnswerOptions, Omit<TaskOptions, "format"> {
   /** Judge only this many of the requests, picked by `seed`. */
   sample?: number;
   seed?: number;
   shard?: Shard;
+  /** How many judges this process asks. Default 1. */
+  judges?: number;
 }
 
 /** What one process is to ask. */
@@ -31,6 +35,8 @@ export interface Plan {
   settings: Settings;
   /** What every part of a run must share. */
   pinned: PinnedSettings;
+  /** How replies are read, which is no part of what is paid for. */
+  format?: AnswerFormat;
   shard: Shard;
   /** In request order. */
   tasks: Task[];
@@ -47,10 +53,10 @@ export interface Plan {
 export async function planRun({ requests, sharedPrompt, caveats }: RequestList, options: PlanOptions): Promise<Plan> {
   const { sample, seed, shard = WHOLE_RUN, swap = false, swapLabels } = options;
   const settings = resolveSettings(options);
-  for (const caveat of caveats ?? []) options.reporter?.log("warn", caveat);
+  const format = resolveFormat(options);
   const picked = sample === undefined ? requests : sampleRequests(requests, sample, seed);
   const own = takeShard(picked, shard);
-  const calls = own.length * callsPerRequest(options);
+  const calls = own.length * callsPerRequest(options) * (options.judges ?? 1);
   if (calls > MAX_CALLS) {
     throw new ValidationError(
       `${calls} calls are over the limit of ${MAX_CALLS}: split the requests, or lower --repeat`,
@@ -59,8 +65,9 @@ export async function planRun({ requests, sharedPrompt, caveats }: RequestList, 
   return {
     settings,
     pinned: { model: settings.model.name, ...pinSettings(settings), swap, swap_labels: swapLabels?.join() ?? null },
+    format,
     shard,
-    tasks: await planTasks(own, settings, options),
+    tasks: await planTasks(own, settings, { ...options, format }),
     elsewhere: picked.filter((_, position) => position % shard.count !== shard.index),
     allCalls: requests.length * callsPerRequest(options),
     about: {
@@ -78,6 +85,7 @@ export interface Task {
   model: string;
   request: JudgeRequest;
   settings: Settings;
+  format?: AnswerFormat;
   /** Which of the request's calls this is, from 0. */
   repeat: number;
   /** Only when both orders are asked. */
@@ -96,6 +104,9 @@ export interface TaskOptions {
   /** Ask each repeat twice, the second time with the two images reversed. */
   swap?: boolean;
   swapLabels?: SwapLabels;
+  format?: AnswerFormat;
+  /** The images that have been read, by path. Those that are read now are added. */
+  inspected?: Map<string, InspectedImage | UnsendableImage>;
   signal?: AbortSignal;
   reporter?: Reporter;
 }
@@ -110,15 +121,17 @@ export async function planTasks(
   settings: Settings,
   options: TaskOptions = {},
 ): Promise<Task[]> {
-  const { swap, swapLabels: labels, signal, reporter = SILENT } = options;
-  const unpaired = swap ? requests.filter(({ images }) => images.length !== 2).map(({ id }) => id) : [];
+  const { swap, swapLabels: labels, format, signal, reporter = SILENT } = options;
+  const unpaired = requests.filter(({ images, fixed = 0, error }) => swap && !error && images.length - fixed !== 2).map(
+    ({ id }) => id,
+  );
   if (unpaired.length > 0) {
     throw new ValidationError(`--swap needs exactly two images a request, unlike ${nameSome(unpaired)}`);
   }
-  const inspected = new Map<string, InspectedImage | UnsendableImage>();
+  const inspected = options.inspected ?? new Map<string, InspectedImage | UnsendableImage>();
   const tasks: Task[] = [];
   const errors: string[] = [];
-  const paths = new Set(requests.flatMap(({ images }) => images));
+  const paths = new Set(requests.flatMap(({ images }) => images).filter((path) => !inspected.has(path)));
   const progress = reporter.progress("checking images", paths.size);
   await forEachConcurrently(paths, async (path) => {
     inspected.set(path, await inspectImage(path).catch(ifUnsendable));
@@ -127,22 +140,18 @@ export async function planTasks(
   for (const request of requests) {
     const found = request.images.map((path) => inspected.get(path)!);
     const images = found.filter((one): one is InspectedImage => !(one instanceof UnsendableImage));
-    const unsendable = found.find((one) => one instanceof UnsendableImage);
-    const damage = images.find(({ damage }) => damage)?.damage;
-    const error = unsendable
-      ? { code: unsendable.code, message: unsendable.message }
-      : imageLimitError(settings.model.provider, images) ??
-        (damage ? { code: "image_unreadable", message: damage } : null);
+    const error = request.error ?? imageError(found, request, settings);
     const hashes = found.map((one) => one.sha256);
-    if (error) errors.push(error.message);
+    if (error && error.code !== PREDICTION_MISSING) errors.push(error.message);
     for (let repeat = 0; repeat < callsPerRequest(options); repeat++) {
       const order = swap ? { reversed: repeat % 2 === 1, labels } : undefined;
-      const inOrder = <T>(list: T[]) => order?.reversed ? list.toReversed() : list;
+      const inOrder = <T>(list: T[]) => inSentOrder(list, order?.reversed);
       const item = { id: request.id, model: settings.model.name, repeat };
       tasks.push({
         ...item,
         request,
         settings,
+        format,
         swap: order,
         images: error ? [] : inOrder(images),
         hashes: inOrder(hashes),
@@ -154,6 +163,20 @@ export async function planTasks(
     reporter.log("warn", `${counted(errors.length, "request")} cannot be sent: ${nameSome(errors, 3)}`);
   }
   return tasks;
+}
+
+function imageError(
+  found: (InspectedImage | UnsendableImage)[],
+  { recorded = [] }: JudgeRequest,
+  { model }: Settings,
+): JudgeError | null {
+  const unsendable = found.find((one) => one instanceof UnsendableImage);
+  if (unsendable) return { code: unsendable.code, message: unsendable.message };
+  const images = found as InspectedImage[];
+  const changed = images.find(({ sha256 }, i) => sha256 !== (recorded[i] ?? sha256));
+  if (changed) return { code: "image_changed", message: `${changed.path} has changed since bench scored it` };
+  const damage = images.find(({ damage }) => damage)?.damage;
+  return imageLimitError(model.provider, images) ?? (damage ? { code: "image_unreadable", message: damage } : null);
 }
 
 function ifUnsendable(error: unknown): UnsendableImage {

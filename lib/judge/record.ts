@@ -4,9 +4,11 @@ import type { ModelReply } from "../providers/request.ts";
 import { type Usage, usageOf } from "../providers/usage.ts";
 import type { Fingerprint, RunKind } from "../run/identity.ts";
 import { envelope } from "../store/records.ts";
+import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/format.ts";
+import { readAnswer } from "./answers/read-answer.ts";
 import { NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
 import type { Task } from "./plan.ts";
-import { unswap } from "./swap.ts";
+import { type SwapLabels, unswap, unswapAnswer } from "./swap.ts";
 
 /** Why there is no verdict. */
 export type JudgeError = { code: string; message: string };
@@ -18,6 +20,8 @@ export type JudgeResult = Verdict & {
   repeat: number;
   /** Only when both orders were asked: whether the images were reversed. The answer is already mapped back. */
   swapped?: boolean;
+  /** Only when a type was given: the typed answer, or null if the reply has none that can be read. */
+  value?: TypedAnswer;
   /** The model's whole text; or, if a block left none, the provider's refusal or reason. */
   raw: string;
   /** Whether the token budget cut the reply off. */
@@ -42,9 +46,9 @@ export type JudgeResult = Verdict & {
 
 export function verdictResult(task: Task, reply: ModelReply, costUsd: number | null): JudgeResult {
   const verdict = parseVerdict(reply.text);
-  return {
+  return readAs(task, {
     ...emptyResult(task),
-    ...task.swap?.reversed ? unswap(verdict, task.swap.labels) : verdict,
+    ...verdict,
     refused: verdict.refused || reply.refusal !== null,
     raw: reply.text || (reply.refusal ?? ""),
     truncated: reply.truncated,
@@ -52,19 +56,44 @@ export function verdictResult(task: Task, reply: ModelReply, costUsd: number | n
     cost_usd: costUsd,
     response_model: reply.responseModel,
     ...reply.adjusted && { adjusted_parameters: reply.adjusted },
-  };
+  });
+}
+
+/** A result, new or stored, with its reply read as the task asks. */
+export function readAs({ format, swap }: Task, { value: _, ...result }: JudgeResult): JudgeResult {
+  if (swap?.reversed && result.parse_mode !== "none") {
+    const verdict = parseVerdict(result.raw);
+    // A score of 1 does not name the first image.
+    const isScore = format?.fields.every(({ type }) => type.kind === "number");
+    const { answer, answer_value } = isScore ? verdict : unswap(verdict, swap.labels);
+    result = { ...result, answer, answer_value };
+  }
+  return format ? { ...result, value: typedValue(result, format, swap?.labels) } : result;
+}
+
+/** The typed answer of a call, mapped back if its images were swapped. */
+export function typedValue(
+  { raw, truncated, refused, swapped, error }: Pick<JudgeResult, "raw" | "truncated" | "refused" | "swapped" | "error">,
+  format: AnswerFormat,
+  labels?: SwapLabels,
+): TypedAnswer {
+  // A reply may give a value and say what it can't judge. If only the provider says that it refused, the text is no answer.
+  if (error || refused && !parseVerdict(raw).refused) return null;
+  const value = readAnswer(raw, format, truncated);
+  return swapped ? unswapAnswer(value, format, labels) : value;
 }
 
 export function errorResult(task: Task, { code, message }: JudgeError): JudgeResult {
   return { ...emptyResult(task), error: { code, message } };
 }
 
-function emptyResult({ request, settings, repeat, swap, hashes }: Task): JudgeResult {
+function emptyResult({ request, settings, format, repeat, swap, hashes }: Task): JudgeResult {
   return {
     id: request.id,
     repeat,
     ...swap && { swapped: swap.reversed },
     ...NO_VERDICT,
+    ...format && { value: null },
     raw: "",
     truncated: false,
     usage: usageOf(0, 0),
@@ -78,6 +107,8 @@ function emptyResult({ request, settings, repeat, swap, hashes }: Task): JudgeRe
   };
 }
 
+const value = z.union([z.number(), z.string(), z.array(z.string()), z.null()]);
+
 /** One verdict of a `judge` or `judge-batch` run. A record with an `error` holds no verdict, and does not vote. */
 export const judgeRecord = envelope.extend({
   kind: z.literal("judge"),
@@ -87,6 +118,9 @@ export const judgeRecord = envelope.extend({
   /** Only under `--swap`: whether the images were sent reversed. The answer is already mapped back. */
   swapped: z.boolean().optional(),
   answer: z.string(),
+  /** Only where a type was given: the typed answer, and how the reply was read to get it. */
+  value: z.union([value, z.record(z.string(), value)]).optional(),
+  answer_format: storedFormat.optional(),
   confidence: z.number(),
   rationale: z.string(),
   raw: z.string(),

@@ -6,6 +6,7 @@ import { inputName, readText } from "../base/input.ts";
 import { resolveListedPath, userId } from "../base/json-lines.ts";
 import { readRows } from "../base/rows.ts";
 import { nameSome } from "../base/text.ts";
+import type { JudgeError } from "./record.ts";
 
 /** Where requests come from: exactly one of `requests`, `images` and `image`. `-` is stdin. */
 export interface RequestSource {
@@ -37,12 +38,14 @@ const COLUMNS = { known: ["id", "image_path", "images", "prompt", "label"], list
 /** Reads and checks every request. Throws a ValidationError for a bad one, or if there is none. */
 export async function readRequests({ requests, images, image, ...given }: RequestSource): Promise<RequestList> {
   if ((requests ?? images ?? image) === undefined) {
-    throw new ValidationError("there is nothing to judge: pass --requests FILE, --images DIR or, live, --image FILE");
+    throw new ValidationError(
+      "there is nothing to judge: pass --requests FILE, --images DIR, --bench RUN or, live, --image FILE",
+    );
   }
   if ([requests, given.promptFile, ...image ?? []].filter((path) => path === "-").length > 1) {
     throw new ValidationError("only one input can be - (stdin)");
   }
-  const prompt = given.promptFile === undefined ? given.prompt : await readText(given.promptFile, { verbatim: true });
+  const prompt = await readPrompt(given);
   if (requests !== undefined) {
     const lines = await readRows(requests, requestLine, COLUMNS);
     if (lines.length === 0) throw new ValidationError(`${inputName(requests)} holds no requests`);
@@ -51,11 +54,20 @@ export async function readRequests({ requests, images, image, ...given }: Reques
       sharedPrompt: lines.some(({ value }) => !value.prompt) ? prompt : undefined,
     };
   }
-  if (!prompt?.trim()) throw new ValidationError("the prompt is missing or empty: pass --prompt or --prompt-file");
-  const ask = (id: string, images: string[]) => ({ id, images, prompt, meta: {} });
+  const shared = requirePrompt(prompt);
+  const ask = (id: string, images: string[]) => ({ id, images, prompt: shared, meta: {} });
   if (images === undefined) return { requests: [ask(image!.join(" "), image!)], sharedPrompt: prompt };
   const { names, caveats } = await imagesIn(images);
   return { requests: names.map((name) => ask(name, [join(images, name)])), sharedPrompt: prompt, caveats };
+}
+
+export async function readPrompt({ prompt, promptFile }: RequestSource): Promise<string | undefined> {
+  return promptFile === undefined ? prompt : await readText(promptFile, { verbatim: true });
+}
+
+export function requirePrompt(prompt?: string): string {
+  if (prompt?.trim()) return prompt;
+  throw new ValidationError("the prompt is missing or empty: pass --prompt, --prompt-file or --example");
 }
 
 async function imagesIn(folder: string): Promise<{ names: string[]; caveats: string[] }> {
@@ -81,6 +93,12 @@ export interface JudgeRequest {
   prompt: string;
   /** The caller's other fields, which come back in the result. */
   meta: Record<string, unknown>;
+  /** How many leading images, such as a ground truth, keep their place when the other two are swapped. Default 0. */
+  fixed?: number;
+  /** The hashes that the images must still have, where they come from another run. */
+  recorded?: (string | undefined)[];
+  /** Why it cannot be sent, if that is known before its images are read. */
+  error?: JudgeError;
 }
 
 const path = z.string().min(1);

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import { ValidationError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { sha256 } from "../base/sha256.ts";
+import { nameSome } from "../base/text.ts";
 import { costOf, type PriceOverrides, type Pricing, pricingOf } from "../providers/prices.ts";
 import { differences, hasChanged } from "../run/identity.ts";
 import { type PaidListing, PaidRun, type PaidRunOptions } from "../run/paid-run.ts";
@@ -11,7 +13,7 @@ import { OtherBatches } from "./batch/other-batches.ts";
 import type { Session } from "./batch/remote.ts";
 import type { BatchState, ItemStatus } from "./batch/state.ts";
 import { type Plan, type Task, taskInputs } from "./plan.ts";
-import { JUDGE_RUN, type JudgeRecord, type JudgeResult, verdictResult } from "./record.ts";
+import { JUDGE_RUN, type JudgeRecord, type JudgeResult, readAs, verdictResult } from "./record.ts";
 
 export interface JudgeRunOptions
   extends PaidRunOptions, PriceOverrides, Pick<ManifestOptions, "outputDir" | "manifestPath"> {}
@@ -28,7 +30,9 @@ export class JudgeRun {
   readonly others: OtherBatches;
   readonly #listing: PaidListing<Task>;
   readonly #own?: BatchState;
-  readonly #resume: boolean;
+  readonly #options: JudgeRunOptions;
+  /** The other judges of this process. */
+  readonly #peers: string[];
   #kept = new Map<Task, JudgeRecord>();
   #hasBegun = false;
 
@@ -50,7 +54,8 @@ export class JudgeRun {
       manifest: own && resolve(own.path),
     };
     this.#own = own;
-    this.#resume = options.resume ?? false;
+    this.#options = options;
+    this.#peers = options.panel?.filter((name) => name !== settings.model.name) ?? [];
   }
 
   /**
@@ -62,9 +67,14 @@ export class JudgeRun {
     await (claim ? paid.claim(tasks) : paid.read());
     await this.others.read();
     if (!this.#hasBegun) {
+      this.#refuseAlias();
       const elsewhere = [...this.others.unrecorded(), ...this.#editedInOtherShards()];
-      this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true });
-    } else if (this.#resume) {
+      const wayOut = (changes: string[]) =>
+        changes.some((change) => change.startsWith("model was"))
+          ? "choose another --run. To add a judge, give --model for both"
+          : undefined;
+      this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true, wayOut });
+    } else if (this.#options.resume) {
       for (const task of tasks) {
         const reply = paid.reply(task);
         if (reply && differences(JUDGE_RUN.paid!.inputs(reply), taskInputs(task)).length === 0) {
@@ -76,6 +86,7 @@ export class JudgeRun {
 
   begin(): void {
     this.paid.warnOfRepeats(this.due());
+    this.#warnOfAbsentJudges();
     this.paid.begin(
       this.#listing,
       ({ usage }) =>
@@ -87,7 +98,14 @@ export class JudgeRun {
 
   /** Brings the ledger up to date with the run's jobs. */
   bill(): void {
-    for (const batch of [...this.#own ? [this.#own] : [], ...this.others.ofRun]) this.billing.update(batch);
+    // Another judge of the panel posts its own jobs, at its own prices.
+    const others = this.others.ofRun.filter(({ manifest: { settings } }) =>
+      !this.paid.plans.some((plan) =>
+        this.#peers.includes(plan.settings.model as string) && plan.settings.model_id === settings.model_id &&
+        plan.settings.provider === settings.provider
+      )
+    );
+    for (const batch of [...this.#own ? [this.#own] : [], ...others]) this.billing.update(batch);
   }
 
   /** Where each call stands now. */
@@ -146,10 +164,34 @@ export class JudgeRun {
   /** Records a result. One that `isOld` is left out if the store has it as it is. */
   save({ request }: Task, result: JudgeResult, { isOld = false } = {}): void {
     const images = request.images.map((path) => resolve(path));
+    // Both are named even if undefined, so that a stored record that has them is seen to differ.
+    const typed = { value: result.value, answer_format: this.plan.format?.stored };
     // uieval 0.1 resumes by this hash.
-    const record = { ...result, images, settings_sha256: sha256(JSON.stringify(this.plan.pinned)) };
+    const record = { ...result, ...typed, images, settings_sha256: sha256(JSON.stringify(this.plan.pinned)) };
     if (isOld) this.paid.restore(record);
     else this.paid.record(record);
+  }
+
+  #warnOfAbsentJudges(): void {
+    const { panel = [], reporter } = this.#options;
+    if (panel.length < 2 || panel[0] !== this.plan.settings.model.name) return;
+    const absent = new Set(
+      this.paid.plans.map(({ settings }) => `${settings.model}`).filter((one) => !panel.includes(one)),
+    );
+    if (absent.size === 0) return;
+    reporter?.log(
+      "warn",
+      `the run also has ${nameSome([...absent])}, which the panel of \`uieval stats\` counts, and this one does not`,
+    );
+  }
+
+  /** Under another name, a judge that the run has would be bought again, and vote twice. */
+  #refuseAlias(): void {
+    const { name, provider, id } = this.plan.settings.model;
+    const known = this.paid.plans.map(({ settings }) => settings);
+    if (this.#peers.length === 0 || known.some(({ model }) => model === name)) return;
+    const alias = known.find((settings) => settings.provider === provider && settings.model_id === id);
+    if (alias) throw new ValidationError(`the run ${this.paid.name} has ${name} as ${alias.model}: use that name`);
   }
 
   #editedInOtherShards(): (ItemId & { edited: true })[] {
@@ -165,7 +207,8 @@ export class JudgeRun {
   }
 }
 
-function resultIn(record: JudgeRecord, { request }: Task): JudgeResult {
-  const { v: _v, kind: _kind, run: _run, at: _at, images: _images, settings_sha256: _hash, ...result } = record;
-  return { ...result, meta: request.meta } as JudgeResult;
+function resultIn(record: JudgeRecord, task: Task): JudgeResult {
+  const { v: _v, kind: _kind, run: _run, at: _at, ...stored } = record;
+  const { images: _images, settings_sha256: _hash, answer_format: _format, ...result } = stored;
+  return readAs(task, { ...result, meta: task.request.meta } as JudgeResult);
 }

@@ -1,7 +1,9 @@
+import { groupBy } from "../base/group-by.ts";
 import { counted } from "../base/text.ts";
 import { formatUsd, roundUsd } from "../providers/prices.ts";
+import { PREDICTION_MISSING } from "./defaults.ts";
 import type { JudgeResult } from "./record.ts";
-import { flipRate } from "./summary/answers.ts";
+import { flipRate, isParsed, isRefusal } from "./summary/answers.ts";
 import { meanAgreement } from "./votes.ts";
 
 export interface UsageSummary {
@@ -9,7 +11,7 @@ export interface UsageSummary {
   requests: number;
   errors: number;
   refused: number;
-  /** Replies, other than refusals, in which no verdict was found. */
+  /** Replies, other than refusals, in which no verdict was found; of typed answers, no value or not every field. */
   unparsed: number;
   prompt_tokens: number;
   completion_tokens: number;
@@ -29,8 +31,8 @@ export function batchUsageSummary(results: Record<string, JudgeResult> | readonl
   return {
     requests: all.length,
     errors: all.length - replies.length,
-    refused: replies.filter(({ refused }) => refused).length,
-    unparsed: replies.filter(({ parse_mode, refused }) => parse_mode === "none" && !refused).length,
+    refused: replies.filter(isRefusal).length,
+    unparsed: replies.filter((reply) => !isParsed(reply) && !isRefusal(reply)).length,
     prompt_tokens: sum(({ usage }) => usage.prompt_tokens),
     completion_tokens: sum(({ usage }) => usage.completion_tokens),
     thought_tokens: sum(({ usage }) => usage.thought_tokens),
@@ -40,6 +42,10 @@ export function batchUsageSummary(results: Record<string, JudgeResult> | readonl
 }
 
 export interface RunUsage extends UsageSummary {
+  /** Only where there are any: the calls for predictions that gave no picture. They are not among the errors. */
+  missing?: number;
+  /** Only for a panel: the same for each judge. */
+  models?: Record<string, RunUsage>;
   /** Only where requests were asked more than once: the mean of their agreements. */
   agreement?: number | null;
   /** Only where both orders were asked. */
@@ -50,21 +56,31 @@ export interface RunUsage extends UsageSummary {
   projected_cost_usd?: number | null;
 }
 
-/** Sums a run up. For a pilot, `allCalls` is the size of the whole. */
+/** Sums a run up. For a pilot, `allCalls` is the size of one judge's whole. */
 export function runUsage(results: readonly JudgeResult[], allCalls?: number): RunUsage {
   const usage = batchUsageSummary(results);
   const replies = usage.requests - usage.errors;
-  const project = (amount: number | null) => amount === null || replies === 0 ? null : amount / replies * allCalls!;
-  const [tokens, cost] = [usage.total_tokens, usage.estimated_cost_usd].map(project);
+  const missing = results.filter(({ error }) => error?.code === PREDICTION_MISSING).length;
+  const byModel = [...groupBy(results, ({ model }) => model)];
+  const judges = byModel.length > 1 ? byModel.map(([, own]) => runUsage(own, allCalls)) : [];
+  // Judges differ in price, so each is projected by itself.
+  const project = (amount: number | null, name: `projected_${"total_tokens" | "cost_usd"}`) => {
+    if (judges.length === 0) return amount === null || replies === 0 ? null : amount / replies * allCalls!;
+    return judges.some((own) => own[name] === null) ? null : judges.reduce((sum, own) => sum + own[name]!, 0);
+  };
+  const tokens = project(usage.total_tokens, "projected_total_tokens");
+  const cost = project(usage.estimated_cost_usd, "projected_cost_usd");
   return {
     ...usage,
+    ...missing > 0 && { errors: usage.errors - missing, missing },
     ...results.some(({ repeat }) => repeat > 0) && { agreement: meanAgreement(results) },
     ...results.some(({ swapped }) => swapped) && { flip_rate: flipRate(results)?.value ?? null },
     ...allCalls !== undefined && {
-      projected_requests: allCalls,
+      projected_requests: allCalls * Math.max(1, judges.length),
       projected_total_tokens: tokens && Math.round(tokens),
       projected_cost_usd: cost && roundUsd(cost),
     },
+    ...judges.length > 0 && { models: Object.fromEntries(judges.map((own, i) => [byModel[i][0], own])) },
   };
 }
 
@@ -78,7 +94,14 @@ export function usageText(summary: RunUsage): string {
   const projection = summary.projected_total_tokens
     ? `\nprojected for all ${projected_requests}: ${usage(summary.projected_total_tokens, summary.projected_cost_usd)}`
     : "";
-  return `${counted(requests, "request")}: ${counted(errors, "error")}, ${refused} refused, ${unparsed} unparsed; ` +
+  const judges = Object.entries(summary.models ?? {}).map(([model, own]) =>
+    `${model}: ${usageText({ ...own, projected_total_tokens: null })}\n`
+  );
+  const missing = summary.missing ? `${summary.missing} with no prediction, ` : "";
+  return judges.join("") +
+    `${counted(requests, "request")}: ${missing}${
+      counted(errors, "error")
+    }, ${refused} refused, ${unparsed} unparsed; ` +
     usage(total_tokens, summary.estimated_cost_usd) + percent("agreement", agreement) +
     percent("flip rate", flip_rate) + projection;
 }

@@ -23,6 +23,8 @@ export interface PaidRunOptions extends StopOptions {
   /** Do only what `run` lacks. */
   resume?: boolean;
   shard?: Shard;
+  /** The models that this process asks, each by a `PaidRun` of its own. One may join a run that has another of them. */
+  panel?: readonly string[];
   /** USD that the whole run may cost, over all its processes. */
   maxCost?: number;
   reporter?: Reporter;
@@ -129,7 +131,7 @@ export class PaidRun<R extends ResultRecord> {
    */
   reconcile<T extends ItemId>(listing: PaidListing<T>, options: Reconciling<T> = {}): Map<T, R> {
     const { inputsOf = () => ({}), elsewhere = [], restarts, wayOut } = options;
-    const { resume, reporter = SILENT } = this.#options;
+    const { resume, panel = [], reporter = SILENT } = this.#options;
     const { settings, items, shard } = listing;
     const changesSince = (plan?: RunRecord) =>
       plan ? differences(this.#kind.pinned(plan.settings), this.#kind.pinned(settings)) : [];
@@ -146,7 +148,8 @@ export class PaidRun<R extends ResultRecord> {
     // Where the settings name a model, a run may hold several, each with settings of its own.
     const isOurs = ({ model }: { model?: unknown }) => settings.model === undefined || model === settings.model;
     const bought = this.#inForce.values().filter(({ value }) => isOurs(value) && this.#hasReply(value));
-    const latest = this.plans.findLast((plan) => isOurs(plan.settings)) ?? (resume ? this.plans.at(-1) : undefined);
+    const joins = !resume || this.plans.some((plan) => panel.includes(plan.settings.model as string));
+    const latest = this.plans.findLast((plan) => isOurs(plan.settings)) ?? (joins ? undefined : this.plans.at(-1));
     // After a restart that brought no reply, the run may go back to what it had.
     const goesBack = bought.length + elsewhere.length === 0 && kept.size > 0 && shard.count === 1;
     const plans = new Set([goesBack ? undefined : latest, ...bought.map(({ plan }) => plan)]);

@@ -9,6 +9,8 @@ export type ExtraFields = Map<string, Record<string, unknown>>;
 export interface FieldOptions {
   groupBy?: string;
   cluster?: string;
+  /** Further fields to hold of each item. */
+  fields?: string[];
   /** They outrank the records' own fields. */
   extra?: ExtraFields;
 }
@@ -50,13 +52,16 @@ export function fieldValue(record: Fielded, field: string, extra?: ExtraFields):
   return columns.find(([name]) => name.toLowerCase() === field.toLowerCase())?.[1] ?? undefined;
 }
 
-/** An item's `group` and `cluster`. */
-export function groupingOf(record: Fielded, { groupBy, cluster, extra }: FieldOptions): Partial<Item> | null {
+/** An item's `group`, `cluster` and `fields`. */
+export function groupingOf(record: Fielded, { groupBy, cluster, fields, extra }: FieldOptions): Partial<Item> | null {
   const text = (field?: string) => {
     const value = field === undefined ? undefined : fieldValue(record, field, extra);
     return typeof value === "string" ? value : JSON.stringify(value);
   };
-  return groupBy === undefined && cluster === undefined ? null : { group: text(groupBy), cluster: text(cluster) };
+  const held = fields?.map((field) => fieldValue(record, field, extra));
+  const further = held?.some((value) => value !== undefined) ? { fields: held } : null;
+  if (groupBy === undefined && cluster === undefined) return further;
+  return { group: text(groupBy), cluster: text(cluster), ...further };
 }
 
 /** Refuses a `--group-by` field that no item has, and a `--cluster` field that any lacks. Warns of values that look alike. */

@@ -25,6 +25,8 @@ export interface Gate {
 const GATE = /^(.*?[^<>=!])(<=|>=|==|!=|<|>|=)\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*(%?)$/i;
 const MAX_LENGTH = 1000;
 const ERROR_RATE = "error_rate";
+/** Before a field, it asks for the value of all the models together, in place of each one's. */
+export const POOLED = "panel.";
 
 /**
  * Reads `FIELD OP NUMBER` for runs of the given kinds. A rate's threshold is a fraction; with `%`, or from 2 up, it is
@@ -39,7 +41,7 @@ export function parseGate(text: string, kinds: readonly Kind[]): Gate {
   }
   const found = kinds.flatMap((kind) => findField(name.trim(), kind) ?? []);
   if (found.length === 0) {
-    const known = new Set(kinds.flatMap(fieldsOf).map(({ name }) => name));
+    const known = new Set(kinds.flatMap(fieldsOf).filter(({ isHidden }) => !isHidden).map(({ name }) => name));
     throw refuse(`there is no field ${name.trim()} here. Use one of ${[...known].join(", ")}`);
   }
   const [field, isRate] = [found[0].name, !found[0].isScore];
@@ -67,25 +69,27 @@ export function checkGates(
 ): { failures: string[]; warnings: string[] } {
   const [failures, warnings]: string[][] = [[], []];
   const models = items.length > 0 ? [...groupBy(items, ({ model }) => model)] : [[undefined, []] as const];
-  for (const { text, field, comparison, threshold } of gates.filter(({ kinds }) => kinds.includes(kind.name))) {
-    for (const [model, own] of models) {
-      const { value, n, scope = model === undefined ? "" : ` for ${model}` } = field === ERROR_RATE
-        ? share(own, (item) => kind.status(item) === "failed")
-        : kind.gateValue(field, own, options);
+  for (const { text, field: gated, comparison, threshold } of gates.filter(({ kinds }) => kinds.includes(kind.name))) {
+    const isPooled = gated.startsWith(POOLED);
+    const field = isPooled ? gated.slice(POOLED.length) : gated;
+    const failsWhen = comparison.startsWith(">") || comparison === "!=" && threshold <= 0 ? "high" : "low";
+    for (const [model, own] of isPooled ? [["the panel", kind.pool!(items) ?? []] as const] : models) {
+      const { value, n, total = own.length, note, scope = model === undefined ? "" : ` for ${model}` } =
+        field === ERROR_RATE
+          ? share(own, (item) => kind.status(item) === "failed")
+          : kind.gateValue(field, own, { ...options, failsWhen });
       if (value === null) {
         failures.push(`gate '${text}' failed: there is no ${field}${scope} to test`);
         continue;
       }
       // Summing leaves noise in the last bits: the mean of three scores of 0.7 must not count as under 0.7.
       const clean = Number(value.toPrecision(12));
-      const found = `${field} is ${clean}${scope}`;
+      const found = `${field} is ${clean}${scope}${note ? ` (${note})` : ""}`;
       if (COMPARISONS[comparison](clean === Number(threshold.toPrecision(12)) ? threshold : value, threshold)) {
         failures.push(`gate '${text}' failed: ${found}`);
-      } else if (n < own.length) {
-        warnings.push(
-          `gate '${text}' passed: ${found}, but that leaves out ${own.length - n} of ${own.length} results`,
-        );
-      }
+      } else if (n < total) {
+        warnings.push(`gate '${text}' passed: ${found}, but that leaves out ${total - n} of ${total} results`);
+      } else if (note) warnings.push(`gate '${text}' passed: ${found}`);
     }
   }
   return { failures, warnings };
@@ -97,6 +101,10 @@ function fieldsOf({ gateFields }: Kind): GateField[] {
 
 function findField(typed: string, kind: Kind): GateField | undefined {
   const lower = typed.toLowerCase();
+  if (kind.pool && lower.startsWith(POOLED)) {
+    const field = findField(typed.slice(POOLED.length), { ...kind, pool: undefined });
+    return field && { ...field, name: POOLED + field.name };
+  }
   const fields = fieldsOf(kind);
   const family = fields.find(({ name }) => name === lower.replace(/\..+/s, ".VALUE"));
   if (family && lower.includes(".")) return { ...family, name: lower };

@@ -1,7 +1,9 @@
+import { collectGarbage } from "../packaging/collect-garbage.ts";
 import { describeGaps, type Gaps } from "../run/gaps.ts";
 import type { RunKind } from "../run/identity.ts";
 import { type ItemId, type ResultRecord, type RunRecord, STORE_VERSION } from "../store/records.ts";
 import { type Place, recordAt } from "../store/scan.ts";
+import type { Ratings } from "./agree/source.ts";
 import type { FieldOptions } from "./fields.ts";
 import type { Context } from "./report/details.ts";
 import type { Content } from "./report/parts.ts";
@@ -11,6 +13,12 @@ export interface Item extends ItemId {
   /** Its values of the `--group-by` and `--cluster` fields, where those were asked for and it has them. */
   group?: string;
   cluster?: string;
+  /** Its values of the further `fields` that were asked for, in their order; absent if it has none of them. */
+  fields?: unknown[];
+  /** Fields that take the place of its record's, where that was read with other options. */
+  revised?: object;
+  /** For one that stands for several results of an id: those. */
+  calls?: readonly Item[];
   /** Absent for one that did not come from the store. */
   place?: Place;
 }
@@ -47,6 +55,8 @@ export interface Measure {
   span: number;
   /** What the tables for a paper, LaTeX and Markdown, multiply it by. */
   paperScale?: number;
+  /** It says how complete the others are, and has no part in ranking. */
+  isSecondary?: boolean;
   /** For each system, a value for each of its items; null where an item has none. */
   values: (number | null)[][];
 }
@@ -68,6 +78,13 @@ export interface GateField {
   alias?: string;
   /** Its threshold is not a rate, and so never a percentage. */
   isScore?: boolean;
+  /** It is left out of the list of fields in messages. */
+  isHidden?: boolean;
+}
+
+export interface GateOptions {
+  /** Which values make the gate fail. */
+  failsWhen?: "low" | "high";
 }
 
 /** A value for a gate, over `n` items. `scope` says how it was taken. */
@@ -75,6 +92,10 @@ export interface GateValue {
   value: number | null;
   n: number;
   scope?: string;
+  /** What `n` is out of, if not the items that were given. */
+  total?: number;
+  /** What goes beside the value, whether the gate passes or fails. */
+  note?: string;
 }
 
 /** A column of the report's side-by-side table: a system's thumbnails from `from` up to `to`. */
@@ -92,7 +113,7 @@ export interface Kind<
   Summary extends object = object,
 > extends RunKind<R> {
   /** The part of a record that statistics need, which is all that a run of 200,000 can afford to hold. */
-  item(record: R, options: FieldOptions): L["items"][number];
+  item(record: R, options: FieldOptions, plan?: RunRecord): L["items"][number];
   /** Adds the kind's own fields to a run from the store. */
   complete?(run: LoadedRun): L;
   /** Reads a run from a folder, for a kind that keeps its results in one. */
@@ -111,6 +132,12 @@ export interface Kind<
   gateFields: readonly GateField[];
   /** For fields other than `error_rate`, which every kind has. */
   gateValue(field: string, items: readonly L["items"][number][], options: object): GateValue;
+  /** An item for each id from those of all the models, where they make a panel; else null. */
+  pool?(items: readonly L["items"][number][]): readonly L["items"][number][] | null;
+  /** What is compared with what. Default: each model of each run. */
+  systems?(runs: readonly L[]): System<L>[];
+  /** What a run says of each id, under a field of the kind's own; undefined for any other. Default: its measures. */
+  ratings?(run: L, field?: string): Ratings | undefined;
   /** What the systems can be compared on. Throws a ValidationError if they can't be. */
   measures(systems: System<L>[], options: object): Measured;
   /** How two runs were held to different standards, each phrase following "A and B". */
@@ -118,6 +145,15 @@ export interface Kind<
   /** The run's part of a report. `key` is unique in the page. */
   section(run: L, key: string, context: Context): Content;
   pictureColumns: PictureColumn[];
+  /** In their place, for two systems that these don't suit. */
+  pictureColumnsOf?(a: L, b: L): PictureColumn[] | undefined;
+}
+
+const LARGE_RUN = 50_000;
+
+/** Frees what one step of an analysis has left behind, where it was of so many items that this is worth the time. */
+export function freeIfLarge(items: number, { full = true } = {}): void {
+  if (items > LARGE_RUN) collectGarbage({ full });
 }
 
 export function kindOf(kinds: readonly Kind[], run: Pick<LoadedRun, "kind">): Kind {
@@ -131,8 +167,13 @@ export function caveatsOf({ gaps, caveats = [] }: Partial<Pick<LoadedRun, "gaps"
 }
 
 /** An item's whole record, read again from the store. A folder's item is given a record's shape. */
-export function fullRecord(run: LoadedRun, { place, group: _, cluster: __, ...item }: Item): object {
-  return place ? recordAt(place) : { v: STORE_VERSION, kind: run.kind, run: run.name, ...item };
+export function fullRecord(run: LoadedRun, { place, revised, group: _, cluster: __, ...item }: Item): object {
+  return place ? Object.assign(recordAt(place), revised) : { v: STORE_VERSION, kind: run.kind, run: run.name, ...item };
+}
+
+/** The id under which a sample is judged and rated: an id's further candidates are `ID#2`, `ID#3` and so on. */
+export function candidateId({ id, model, repeat }: ItemId): string {
+  return model === undefined && repeat ? `${id}#${repeat + 1}` : id;
 }
 
 /** Every item's whole record, one at a time. */

@@ -4,10 +4,10 @@ import { nameSome } from "../base/text.ts";
 import { type PartialOptions, requireFinished } from "../run/gaps.ts";
 import { compareItems } from "../run/identity.ts";
 import { readRunLogs } from "../run/run-log.ts";
-import type { ResultRecord } from "../store/records.ts";
+import type { ResultRecord, RunRecord } from "../store/records.ts";
 import type { Place, ReadOptions } from "../store/scan.ts";
 import { checkExtraIds, type FieldOptions, groupingOf, requireFields } from "./fields.ts";
-import { type Item, type Kind, kindOf, type LoadedRun } from "./kind.ts";
+import { freeIfLarge, type Item, type Kind, kindOf, type LoadedRun } from "./kind.ts";
 
 export interface LoadRunsOptions extends FieldOptions, PartialOptions {
   store: string;
@@ -23,11 +23,13 @@ export async function readStoredRuns(
   store: string,
   options: ReadOptions & FieldOptions = {},
 ): Promise<LoadedRun[]> {
-  const toItem = (record: ResultRecord, { kind, place }: { kind: Kind; place: Place }): Item =>
-    Object.assign(kind.item(record, options), { place }, groupingOf(record, options));
+  const toItem = (record: ResultRecord, { kind, place, plan }: { kind: Kind; place: Place; plan?: RunRecord }): Item =>
+    Object.assign(kind.item(record, options, plan), { place }, groupingOf(record, options));
   const logs = await readRunLogs(store, kinds, toItem, options);
   return logs.sort((a, b) => a.updated - b.updated).map((log) => {
     const { entries, ...rest } = log.inForce();
+    log.release();
+    freeIfLarge(entries.length, { full: false });
     const items = entries.map(({ value }) => value).sort(compareItems);
     const run = { kind: log.kind.name, name: log.name, items, updated: new Date(log.updated).toISOString(), ...rest };
     return kindOf(kinds, run).complete?.(run) ?? run;
@@ -37,14 +39,19 @@ export async function readStoredRuns(
 /**
  * Loads runs by their names in the store, or folders by their paths. A bare name that is both is the store's.
  * Refuses a run that is unfinished (unless `partial`), mixes settings or lacks the fields asked for.
+ *
+ * @param wanted each a name, or a list of names of which the first that exists is meant
  */
 export async function loadNamedRuns(
   kinds: readonly Kind[],
-  names: readonly string[],
+  wanted: readonly (string | string[])[],
   options: LoadRunsOptions,
-): Promise<LoadedRun[]> {
-  const inStore = names.filter((name) => !(/^\.+$|\//.test(name) && isFolder(name)));
+): Promise<(LoadedRun & { namedAs: string })[]> {
+  const inStore = wanted.flat().filter((name) => !(/^\.+$|\//.test(name) && isFolder(name)));
   const stored = inStore.length > 0 ? await readStoredRuns(kinds, options.store, { ...options, run: inStore }) : [];
+  freeIfLarge(stored.reduce((count, { items }) => count + items.length, 0));
+  const names = wanted.map((one) => [one].flat())
+    .map((ways) => ways.find((name) => stored.some((run) => run.name === name) || isFolder(name)) ?? ways.at(-1)!);
   const runs: LoadedRun[] = [];
   for (const name of names) {
     const matches = stored.filter((run) => run.name === name && run.kind === (options.kind ?? run.kind));
@@ -62,9 +69,11 @@ export async function loadNamedRuns(
   }
   if (options.extra) checkExtraIds(options.extra, runs, options.reporter);
   // Two folders of one name go by their paths.
-  return runs.map((run, i) =>
-    runs.some((other, j) => other.name === run.name && i !== j) ? { ...run, name: names[i] } : run
-  );
+  return runs.map((run, i) => ({
+    ...run,
+    name: runs.some((other, j) => other.name === run.name && i !== j) ? names[i] : run.name,
+    namedAs: names[i],
+  }));
 }
 
 /** Whoever types the name of a folder that is in sight means that folder, and must not get another's scores unawares. */

@@ -1,12 +1,20 @@
-// What `stats` costs at scale: summaries of 200,000 records of each kind, and the report on 1,000 samples.
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+// What `stats` costs at scale: summaries, comparisons and agreement on 200,000 ids, and the report on 1,000 samples.
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
 import { sha256 } from "../../lib/base/sha256.ts";
 import { VERSION } from "../../lib/base/version.ts";
-import { KINDS } from "../../lib/kinds.ts";
 import { METRIC_NAMES, METRICS } from "../../lib/metrics/metrics.ts";
 import { launchBrowser } from "../../lib/render/browser.ts";
 import { requireBrowser } from "../../lib/render/find-browser.ts";
@@ -50,22 +58,44 @@ function a2uiRecord(id: string): NewRecord {
   return { kind: "a2ui", id, model: "model", repeat: 0, outcome, reasons: [], renders: [], reply: SENTENCE.repeat(10) };
 }
 
-/** Writes a store of one run, named as its kind. */
-function storeOf(of: string, count: number, make: (id: string, index: number) => NewRecord): string {
-  const store = mkdtempSync(join(dir, "store-"));
-  const items = Array.from({ length: count }, (_, index) => ({ id: String(index).padStart(6, "0") }));
+function scoreRecord(id: string): NewRecord {
+  const value = Math.round(random() * 100);
+  return { ...judgeRecord(id), answer: `${value}`, value, answer_format: { answer: "number:0..100" }, meta: {} };
+}
+
+const idOf = (index: number) => String(index).padStart(6, "0");
+
+/** Writes three raters' whole numbers for each id, with gaps. */
+function ratingsFile(): string {
+  const rating = () => random() < 0.1 ? "" : 1 + Math.floor(random() * 5);
+  const rows = Array.from({ length: RECORDS }, (_, index) => [idOf(index), rating(), rating(), rating()]);
+  writeFileSync(join(dir, "ratings.csv"), ["id,first,second,third", ...rows].join("\n"));
+  return join(dir, "ratings.csv");
+}
+
+/** Adds a run to a store, by default a new one. */
+function storeOf(
+  of: string,
+  count: number,
+  make: (id: string, index: number) => NewRecord,
+  { run = "a", store = mkdtempSync(join(dir, "store-")) } = {},
+): string {
+  const items = Array.from(
+    { length: count },
+    (_, index) => ({ id: idOf(index), model: of === "bench" ? undefined : "model" }),
+  );
   const settings = of === "bench" ? { profile: "reference", metrics: METRIC_NAMES, device: "cpu", weights } : {};
-  const writer = new StoreWriter(store, of);
+  const writer = new StoreWriter(store, run);
   writer.append({ kind: "run", id: "0/1", of, version: VERSION, shard: WHOLE_RUN, items, settings });
   items.forEach(({ id }, index) => writer.append(make(id, index)));
   writer.close();
   return store;
 }
 
-/** Runs the binary, and gives its wall time and peak memory. */
+/** Runs the binary, and gives its wall time, CPU time and peak memory. */
 async function measure(...args: string[]): Promise<string[]> {
-  const { seconds, peakBytes } = await timed(["dist/uieval", ...args]);
-  return [seconds.toFixed(2), (peakBytes / 1e6).toFixed(0)];
+  const { seconds, cpuSeconds, peakBytes } = await timed(["dist/uieval", ...args]);
+  return [seconds.toFixed(2), cpuSeconds.toFixed(2), (peakBytes / 1e6).toFixed(0)];
 }
 
 /** A sample with images of real size. Each has paths of its own, so the report embeds every one. */
@@ -96,21 +126,38 @@ async function secondsToOpen(path: string): Promise<number> {
 }
 
 try {
-  const makers = { bench: (id: string) => benchRecord(id), judge: judgeRecord, a2ui: a2uiRecord };
+  const ratings = ratingsFile();
   const rows: string[][] = [];
-  for (const { name: kind } of KINDS) {
-    const store = storeOf(kind, RECORDS, makers[kind]);
-    rows.push([`summarise ${RECORDS} ${kind} records`, ...await measure("stats", kind, "--store", store)]);
+  const cases = [
+    { of: "bench", what: "bench records", make: (id: string) => benchRecord(id), field: ":ssim" },
+    { of: "judge", what: "judge records with labels", make: judgeRecord, field: "" },
+    { of: "judge", what: "judge records with scores", make: scoreRecord, field: "" },
+    { of: "a2ui", what: "a2ui records", make: a2uiRecord },
+  ];
+  for (const { of, what, make, field } of cases) {
+    const store = storeOf(of, RECORDS, make);
+    const add = async (task: string, ...args: string[]) =>
+      rows.push([`${RECORDS} ${what}: ${task}`, ...await measure("stats", ...args, "--store", store)]);
+    await add("summarise", "a");
+    if (field !== undefined) {
+      if (make !== judgeRecord) {
+        await add("agree with three raters", "agree", `a${field}`, `${ratings}:first+second+third`);
+      }
+      storeOf(of, RECORDS, make, { run: "b", store });
+      await add("compare two runs", "compare", "a", "b");
+      await add("agree, two runs", "agree", `a${field}`, `b${field}`);
+    }
     rmSync(store, { recursive: true });
   }
   mkdirSync(join(dir, "images"));
   const report = join(dir, "report.html");
   const store = storeOf("bench", SAMPLES, pictured);
   rows.push([`report on ${SAMPLES} samples`, ...await measure("stats", "report", "--store", store, "--out", report)]);
-  console.log(textTable([["Task", "Seconds", "Peak MB"], ...rows]));
+  console.log(textTable([["Task", "Seconds", "CPU seconds", "Peak MB"], ...rows]));
   const megabytes = (statSync(report).size / 1e6).toFixed(1);
   console.log(`\nThe report is ${megabytes} MB and opens in ${(await secondsToOpen(report)).toFixed(2)} s.`);
-  console.log("Targets: a summary in under 5 s and 400 MB; the report under 30 MB, open in 2 s.");
+  console.log("Targets: a summary in under 5 s and 400 MB; the report under 30 MB, open in 2 s;");
+  console.log("compare and agree in under 10 CPU seconds and 500 MB.");
 } finally {
   rmSync(dir, { recursive: true, force: true });
 }

@@ -1,4 +1,5 @@
 import { UievalError } from "../../base/errors.ts";
+import type { Reporter } from "../../base/reporter.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
 import { REAL_CLOCK } from "../../ratelimit/retry.ts";
 import { BudgetError } from "../../run/ledger.ts";
@@ -14,6 +15,27 @@ export interface DriverOptions {
   waitMs: number | null;
   submit: boolean;
   jobSize?: number;
+}
+
+/**
+ * Runs the drivers of a panel side by side, and gives what ended any of them early. A judge that the cap held back tries
+ * again after the others, whose jobs were counted at their ceilings and have mostly cost less.
+ */
+export async function driveAll(drivers: readonly Driver[], reporter: Reporter): Promise<unknown> {
+  const attempt = (driver: Driver): Promise<unknown> => driver.run().catch((error) => error);
+  if (drivers.length === 1) return await attempt(drivers[0]);
+  const isFatal = (error: unknown) => error !== undefined && !(error instanceof BudgetError);
+  const errors = await Promise.all(drivers.map(async (driver) => {
+    const error = await attempt(driver);
+    // The others may wait for hours yet.
+    if (isFatal(error) && error instanceof UievalError) reporter.log("warn", `one judge has stopped: ${error.message}`);
+    return error;
+  }));
+  for (const [i, driver] of drivers.entries()) {
+    if (errors[i] instanceof BudgetError && !errors.some(isFatal)) errors[i] = await attempt(driver);
+  }
+  // While jobs are open, the cap is not reached for good.
+  return errors.find(isFatal) ?? (drivers.some(({ pending }) => pending > 0) ? undefined : errors.find(Boolean));
 }
 
 /** Takes a manifest as far as it can go: collects its jobs, and submits what they left, each call at most once. */

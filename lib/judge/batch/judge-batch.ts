@@ -36,7 +36,7 @@ export async function judgeBatch(
   // Results are keyed by id, which leaves no room for repeats.
   const once = { ...options, repeat: 1, swap: false };
   const plan = await planRun({ requests: toRequests(lines) }, once);
-  const { results, pending, stopped, manifestPath } = await batchRun(plan, once);
+  const { results, pending, stopped, manifestPath } = await batchRun([{ plan, options: once }]);
   if (stopped !== undefined && !(stopped instanceof BudgetError)) throw asKeyError(stopped);
   const lacking = pending > 0
     ? { code: "batch_pending", message: `its job has not ended: call again to go on from ${manifestPath}` }

@@ -81,11 +81,11 @@ export class OtherBatches {
 
   /** The calls that the run has bought since it last started afresh, and has no record of yet. */
   unrecorded(): (ItemId & { edited: boolean })[] {
-    const { plans } = this.#paid;
+    const { name: model, id: modelId } = this.#plan.settings.model;
+    const plans = this.#paid.plans.filter(({ settings }) => (settings.model_id ?? modelId) === modelId);
     const current = new Set(
       plans.slice(Math.max(0, plans.findLastIndex(({ supersedes }) => supersedes))).map(({ manifest }) => manifest),
     );
-    const { name: model, id: modelId } = this.#plan.settings.model;
     const batches = this.ofRun.filter(({ path, manifest }) =>
       (current.has(path) || current.has(undefined) && !plans.some(({ supersedes }) => supersedes)) &&
       manifest.settings.model_id === modelId

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { compareIds } from "../../run/identity.ts";
 import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
-import type { JudgeItem } from "./summary.ts";
+import type { JudgeItem } from "./item.ts";
 
 const SYNONYMS = new Map([["true", "yes"], ["false", "no"]]);
 
@@ -34,14 +34,27 @@ export function countAnswers(verdicts: readonly { answer: string; error: unknown
     .sort(([a, m], [b, n]) => n - m || compareIds(a, b));
 }
 
+type Reply = Pick<JudgeItem, "parse_mode" | "value" | "refused">;
+
+/** Whether a reply has a verdict; where a type was given, a value for every field. */
+export function isParsed({ parse_mode, value }: Reply): boolean {
+  if (value === undefined) return parse_mode !== "none";
+  return value !== null && (typeof value !== "object" || !Object.values(value).includes(null));
+}
+
+/** A reply that gives a value is no refusal, whatever else it says that it can't do. */
+export function isRefusal({ refused, value = null }: Reply): boolean {
+  return refused && value === null;
+}
+
 /**
  * Under `--swap`, the share of pairs of calls whose answer changed with the order of the images. A pair counts only if
  * both calls gave an answer. Null if none did.
  */
 export function flipRate(verdicts: readonly JudgeItem[]): Proportion | null {
-  const answered = verdicts.filter((v) => v.swapped !== undefined && !v.error && v.parse_mode !== "none");
-  const pairs = [...groupBy(answered, ({ id, repeat }) => `${repeat >> 1} ${id}`).values()].flatMap(([a, b]) =>
-    b ? { id: a.id, cluster: a.cluster, flipped: canonicalAnswer(a.answer) !== canonicalAnswer(b.answer) } : []
-  );
+  const answered = verdicts.filter((v) => v.swapped !== undefined && !v.error && isParsed(v));
+  const said = ({ answer, value = answer }: JudgeItem) => canonicalAnswer(value);
+  const pairs = [...groupBy(answered, ({ model, id, repeat }) => JSON.stringify([model, id, repeat >> 1])).values()]
+    .flatMap(([a, b]) => b ? { id: a.id, cluster: a.cluster, flipped: said(a) !== said(b) } : []);
   return ratesOf(pairs)(({ flipped }) => flipped);
 }

@@ -4,7 +4,7 @@ import { clusterOf } from "../../stats/fields.ts";
 import { type Clustered, type Estimate, jackknife, type Tally } from "../../stats/math/jackknife.ts";
 import { indexClusters, type Interval } from "../../stats/math/proportion.ts";
 import { canonicalAnswer, labelOf } from "./answers.ts";
-import type { JudgeItem } from "./summary.ts";
+import type { JudgeItem } from "./item.ts";
 
 /** How verdicts agree with their labels, beyond plain accuracy. All are null without labels. */
 export interface Quality {
@@ -75,7 +75,9 @@ function calibrationOf(forecasts: Observation[]) {
 
 /** The class that F1 is about: the one asked for, else yes where the labels are yes and no; null to average them all. */
 export function positiveLabel(verdicts: readonly JudgeItem[], asked?: string): string | null {
-  const labels = [...new Set(verdicts.flatMap(({ meta }) => labelOf(meta) ?? []))].sort();
+  const labelsOf = ({ format, labels = [], meta }: JudgeItem) =>
+    format ? labels.filter((label) => typeof label === "string").map(canonicalAnswer) : labelOf(meta) ?? [];
+  const labels = [...new Set(verdicts.flatMap(labelsOf))].sort();
   if (labels.length === 0) return null;
   if (asked === undefined) return labels.every((label) => label === "yes" || label === "no") ? "yes" : null;
   if (labels.includes(canonicalAnswer(asked))) return canonicalAnswer(asked);

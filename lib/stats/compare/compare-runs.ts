@@ -1,10 +1,9 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
-import { clusterOf } from "../fields.ts";
-import { caveatsOf, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
-import { bootstrapInterval, type ClusterSums, holm, meanDifference, signFlipTest } from "../math/paired.ts";
-import { indexClusters } from "../math/proportion.ts";
+import { caveatsOf, freeIfLarge, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import { bootstrapIntervals, holm, meanDifference, signFlipTest } from "../math/paired.ts";
+import { Pairing } from "./pair-up.ts";
 
 /** How `b` differs from `a` on the `n` ids that both have a value for. */
 export interface Difference {
@@ -54,8 +53,9 @@ export function compareSystems(
   options: ResampleOptions = {},
 ): ComparisonOf {
   const { seed = 0, baseline = false } = options;
-  const systems = systemsOf(runs);
-  if (systems.length < 2) throw new ValidationError("name at least two runs to compare, or one with several models");
+  if (systemsOf(runs).length < 2) {
+    throw new ValidationError("name at least two runs to compare, or one with several models");
+  }
   const kind = kindOf(kinds, runs[0]);
   const other = runs.find((run) => run.kind !== kind.name);
   if (other) {
@@ -63,31 +63,36 @@ export function compareSystems(
       `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
     );
   }
+  const systems = kind.systems?.(runs) ?? systemsOf(runs);
   const { measures, sizes, mode, signatures, caveats: own = [] } = kind.measures(systems, options);
   const pairs = systems.flatMap((_, a) => systems.map((_, b) => [a, b])).filter(([a, b]) =>
     a < b && !(baseline && a > 0)
   );
   const caveats = [...systems.flatMap((system) => systemCaveats(kind, system)), ...own];
+  const resamplingOf = (clusters: number) => ({ seed, resamples: options.resamples ?? defaultResamples(clusters) });
   let mostClusters = 0;
 
   const rows = pairs.flatMap(([i, j]) => {
     const [a, b] = [systems[i], systems[j]];
-    const clusters = new Map(a.run.items.map((item) => [item.id, clusterOf(item)]));
-    const compared = measures.flatMap(({ name, span, values }) => {
-      const { n, ...data } = pairUp(valuesById(a, values[i]), valuesById(b, values[j]), clusters);
-      if (n === 0) return [];
+    const pairing = new Pairing(a.run.items, b.run.items);
+    freeIfLarge(a.run.items.length);
+    const shared = measures.map(({ name, span, values }) => ({
+      name,
+      span,
+      ...pairing.differences(values[i], values[j]),
+    }))
+      .filter(({ n }) => n > 0);
+    const intervals = bootstrapIntervals(shared, resamplingOf);
+    const compared = shared.map(({ name, span, n, ...data }, m) => {
       mostClusters = Math.max(mostClusters, data.sums.length);
-      const resampling = { seed, resamples: options.resamples ?? defaultResamples(data.sums.length) };
       // On a few ids, the stretched interval can reach past the greatest difference there can be.
-      const [ci_low, ci_high] = bootstrapInterval(data, resampling)?.map((end) =>
-        Math.max(-span, Math.min(span, end))
-      ) ?? [null, null];
-      const p = signFlipTest(data, resampling);
+      const [ci_low, ci_high] = intervals[m]?.map((end) => Math.max(-span, Math.min(span, end))) ?? [null, null];
+      const p = signFlipTest(data, resamplingOf(data.sums.length));
       return { metric: name, a: a.name, b: b.name, n, diff: meanDifference(data), ci_low, ci_high, p };
     });
     if (compared.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
     const skipped = measures.map(({ name }) => name).filter((name) => !compared.some(({ metric }) => metric === name));
-    caveats.push(...pairCaveats(a, b, skipped));
+    caveats.push(...pairCaveats(a, b, pairing.unshared, skipped));
     caveats.push(...(kind.unlike?.(a.run, b.run) ?? []).map((how) => `${a.name} and ${b.name} ${how}`));
     return compared;
   });
@@ -104,7 +109,8 @@ export function compareSystems(
   const differences = rows.map((row, i) => ({ ...row, p_holm: adjusted[i] }));
   const counts = systems.map(({ run: { items } }, i) => {
     const having = (status: string) => items.filter((item) => kind.status(item) === status);
-    const n = sizes?.[i] ?? new Set(having("scored").map(({ id }) => id)).size;
+    // An id's items lie together.
+    const n = sizes?.[i] ?? having("scored").filter(({ id }, at, scored) => id !== scored[at - 1]?.id).length;
     return { n, missing: having("missing").length, failed: having("failed").length };
   });
   return {
@@ -122,8 +128,8 @@ export function compareSystems(
 /** A run with several models is as many systems. */
 export function systemsOf(runs: readonly LoadedRun[]): System[] {
   return runs.flatMap((run) => {
+    if (run.items.every(({ model }) => model === run.items[0].model)) return [{ name: run.name, run }];
     const byModel = [...groupBy(run.items, ({ model }) => model)];
-    if (byModel.length <= 1) return [{ name: run.name, run }];
     const prefix = runs.length > 1 ? `${run.name}/` : "";
     return byModel.map(([model, items]) => ({ name: `${prefix}${model}`, run: { ...run, items } }));
   });
@@ -152,7 +158,7 @@ export function findingOf({ metric, diff, p_holm }: Difference, measures: readon
 /** A message for each measure on which a system is worse than the first, or can't be held against it. */
 export function regressions({ entrants: [first, ...others], measures, differences }: ComparisonOf): string[] {
   const directed = measures.filter(({ better, values }) => better && values[0].some((value) => value !== null));
-  if (directed.length === 0) {
+  if (directed.every(({ isSecondary }) => isSecondary)) {
     throw new ValidationError(
       "--fail-on-regression: these runs have no labels, so name the good answer with --positive-label",
     );
@@ -173,21 +179,6 @@ function defaultResamples(clusters: number): number {
   return Math.max(1000, Math.min(10_000, Math.round(5e7 / clusters)));
 }
 
-function pairUp(
-  a: Map<string, number>,
-  b: Map<string, number>,
-  clusters: Map<string, string>,
-): ClusterSums & { n: number } {
-  const shared = [...a.keys()].filter((id) => b.has(id));
-  const { indices, count } = indexClusters(shared.map((id) => clusters.get(id)!));
-  const [sums, sizes] = [new Float64Array(count), new Float64Array(count)];
-  shared.forEach((id, i) => {
-    sums[indices[i]] += b.get(id)! - a.get(id)!;
-    sizes[indices[i]]++;
-  });
-  return { sums, sizes, n: shared.length };
-}
-
 function systemCaveats(kind: Kind, { name, run }: System): string[] {
   const failed = run.items.filter((item) => kind.status(item) === "failed").map(({ id }) => id);
   const left = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
@@ -195,9 +186,7 @@ function systemCaveats(kind: Kind, { name, run }: System): string[] {
     .map((caveat) => `${name}: ${caveat}`);
 }
 
-function pairCaveats(a: System, b: System, skipped: string[]): string[] {
-  const [inA, inB] = [a, b].map(({ run }) => new Set(run.items.map(({ id }) => id)));
-  const unshared = [...inA, ...inB].filter((id) => inA.has(id) !== inB.has(id));
+function pairCaveats(a: System, b: System, unshared: string[], skipped: string[]): string[] {
   const say = (names: string[], what: string) =>
     names.length > 0 ? `${a.name} and ${b.name} ${what}: ${nameSome(names)}` : [];
   return [

@@ -94,7 +94,8 @@ export function leaderboard({ entrants, counts, measures }: ComparisonOf, decima
     const ahead = means.map((own) => means.filter((other) => Number.isNaN(own) || sign * other > sign * own).length);
     return { measure, means, ahead: measure.better ? ahead : ahead.map(() => 0) };
   });
-  const rankSum = (i: number) => columns.reduce((sum, { ahead }) => sum + ahead[i], 0);
+  const rankSum = (i: number) =>
+    columns.reduce((sum, { measure, ahead }) => sum + (measure.isSecondary ? 0 : ahead[i]), 0);
   const rows = [...entrants.keys()].sort((i, j) => rankSum(i) - rankSum(j)).map((i) => [
     entrants[i].name,
     counts[i].n,

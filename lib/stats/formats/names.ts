@@ -9,6 +9,11 @@ export type CompareFormat = typeof COMPARE_FORMATS[number];
 export const COMPARE_TABLES = ["leaderboard", "differences"] as const;
 export type CompareTable = typeof COMPARE_TABLES[number];
 
+export const AGREE_TABLES = ["statistics", "sources", "disagreements"] as const;
+export type AgreeTable = typeof AGREE_TABLES[number];
+
+export const VALUE_KINDS = ["number", "choice", "labels"] as const;
+
 const ALIASES = new Map(
   Object.entries({ md: "markdown", tex: "latex", txt: "table", text: "table", ndjson: "jsonl" }),
 );

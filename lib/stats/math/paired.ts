@@ -1,47 +1,35 @@
-import { percentile } from "../../base/numbers.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Interval } from "./proportion.ts";
-import { seededRandom } from "./random.ts";
+import { randomBits } from "./random.ts";
+import { type ClusterSums, quantilesOfMeans, type Resampling } from "./resampled-means.ts";
 import { incompleteBeta, t95, Z_95 } from "./student-t.ts";
-
-/** Paired differences, summed within each cluster, and how many each sum is of. */
-export interface ClusterSums {
-  sums: Float64Array;
-  sizes: Float64Array;
-}
-
-export interface Resampling {
-  seed: number;
-  resamples: number;
-}
 
 export function meanDifference({ sums, sizes }: ClusterSums): number {
   return total(sums) / total(sizes);
 }
 
 /**
- * The 95% interval of the mean difference, from resampling whole clusters; null for fewer than two. The percentile
+ * The 95% interval of each mean difference, from resampling whole clusters; null for fewer than two. The percentile
  * interval is too narrow in small samples (Hesterberg, 2015), so it is stretched by as much as Student's is the wider.
  */
-export function bootstrapInterval(data: ClusterSums, { seed, resamples }: Resampling): Interval | null {
-  const { sums, sizes } = data;
-  const count = sums.length;
-  if (count < 2) return null;
-  const random = seededRandom(seed);
-  const means = new Float64Array(resamples);
-  for (let r = 0; r < resamples; r++) {
-    let sum = 0, size = 0;
-    for (let i = 0; i < count; i++) {
-      const pick = (random() * count) | 0;
-      sum += sums[pick];
-      size += sizes[pick];
-    }
-    means[r] = sum / size;
+export function bootstrapIntervals(
+  all: readonly ClusterSums[],
+  resamplingOf: (clusters: number) => Resampling,
+): (Interval | null)[] {
+  const intervals = new Map<ClusterSums, Interval>();
+  for (const [count, alike] of groupBy(all, ({ sums }) => sums.length)) {
+    if (count < 2) continue;
+    const stretch = bootstrapStretch(count);
+    quantilesOfMeans(alike, [0.025, 0.975], resamplingOf(count)).forEach((ends, i) => {
+      const centre = meanDifference(alike[i]);
+      intervals.set(alike[i], ends.map((end) => centre + (end - centre) * stretch) as Interval);
+    });
   }
-  means.sort();
-  const centre = meanDifference(data);
-  const stretch = Math.sqrt(count / (count - 1)) * t95(count - 1) / Z_95;
-  const end = (q: number) => centre + (percentile((rank) => means[rank], resamples, q) - centre) * stretch;
-  return [end(0.025), end(0.975)];
+  return all.map((one) => intervals.get(one) ?? null);
+}
+
+export function bootstrapStretch(clusters: number): number {
+  return Math.sqrt(clusters / (clusters - 1)) * t95(clusters - 1) / Z_95;
 }
 
 /**
@@ -49,24 +37,20 @@ export function bootstrapInterval(data: ClusterSums, { seed, resamples }: Resamp
  * are no more sign patterns than resamples, and where every cluster that differs does so by the same amount.
  */
 export function signFlipTest({ sums }: ClusterSums, { seed, resamples }: Resampling): number {
-  const differences = sums.filter((sum) => sum !== 0);
+  const differences = sums.includes(0) ? withoutZeros(sums) : sums;
   if (differences.every((one) => Math.abs(one) === Math.abs(differences[0]))) {
     const gains = differences.filter((one) => one > 0).length;
     return mcnemar(gains, differences.length - gains);
   }
   // The same terms in another order must not fall short by a rounding error.
-  const observed = Math.abs(total(differences)) - 1e-12 * total(differences.map(Math.abs));
+  const observed = Math.abs(total(differences)) - 1e-12 * total(differences, Math.abs);
   if (observed <= 0) return 1;
   const patterns = 2 ** differences.length;
-  if (patterns <= resamples) {
-    let pattern = 0;
-    return countExtreme(differences, observed, patterns, () => pattern++) / patterns;
-  }
+  if (patterns <= resamples) return countExtreme(differences, observed, patterns, (pattern) => pattern) / patterns;
   // Resampling can't go below 1 / resamples, which a correction for many tests would undo; Hoeffding's bound can.
-  const bound = 2 * Math.exp(-(observed ** 2) / (2 * total(differences.map((one) => one * one))));
+  const bound = 2 * Math.exp(-(observed ** 2) / (2 * total(differences, (one) => one * one)));
   if (bound < 1 / resamples) return bound;
-  const random = seededRandom(seed);
-  return (countExtreme(differences, observed, resamples, () => random() * 2 ** 32) + 1) / (resamples + 1);
+  return (countExtreme(differences, observed, resamples, randomBits(seed)) + 1) / (resamples + 1);
 }
 
 /** McNemar's exact two-sided test, from the pairs that only the one or only the other passed. */
@@ -85,20 +69,50 @@ export function holm(values: readonly number[]): number[] {
   return adjusted;
 }
 
-/** How many of `tries` sign patterns, drawn 32 signs at a time, give a sum at least as far from 0 as `observed`. */
-function countExtreme(differences: Float64Array, observed: number, tries: number, nextSigns: () => number): number {
-  let extreme = 0;
-  for (let r = 0; r < tries; r++) {
-    let sum = 0, signs = 0;
-    for (let i = 0; i < differences.length; i++) {
-      signs = (i & 31) === 0 ? nextSigns() : signs >>> 1;
-      sum += differences[i] * ((signs & 1) * 2 - 1);
+/**
+ * How many of `tries` sign patterns give a sum at least as far from 0 as `observed`. A pattern is consecutive words of 32
+ * signs. For each eight differences, the sums under all their 256 patterns are worked out once.
+ */
+function countExtreme(
+  differences: Float64Array,
+  observed: number,
+  tries: number,
+  word: (nth: number) => number,
+): number {
+  const words = Math.ceil(differences.length / 32);
+  const [sums, table] = [new Float64Array(tries), new Float64Array(4 * 256)];
+  for (let w = 0; w < words; w++) {
+    for (let byte = 0; byte < 4; byte++) signedSums(differences, 32 * w + 8 * byte, table, 256 * byte);
+    for (let r = 0; r < tries; r++) {
+      const signs = word((Math.imul(r, words) + w) | 0);
+      sums[r] += table[signs & 255] + table[256 + (signs >>> 8 & 255)] + table[512 + (signs >>> 16 & 255)] +
+        table[768 + (signs >>> 24)];
     }
-    if (Math.abs(sum) >= observed) extreme++;
   }
-  return extreme;
+  return total(sums, (sum) => Number(Math.abs(sum) >= observed));
 }
 
-function total(values: Float64Array): number {
-  return values.reduce((sum, value) => sum + value, 0);
+function signedSums(differences: Float64Array, from: number, table: Float64Array, start: number): void {
+  table[start] = 0;
+  for (let bit = 0; bit < 8; bit++) {
+    const difference = from + bit < differences.length ? differences[from + bit] : 0;
+    for (let i = start, half = 1 << bit; i < start + half; i++) {
+      table[i + half] = table[i] + difference;
+      table[i] -= difference;
+    }
+  }
+}
+
+/** `filter` would build a plain array first. */
+function withoutZeros(values: Float64Array): Float64Array {
+  const kept = new Float64Array(values.length);
+  let count = 0;
+  for (let i = 0; i < values.length; i++) if (values[i] !== 0) kept[count++] = values[i];
+  return kept.subarray(0, count);
+}
+
+function total(values: Float64Array, term = (value: number) => value): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += term(values[i]);
+  return sum;
 }

@@ -1,11 +1,68 @@
+import { lazy } from "../../base/lazy.ts";
+import { type Body, compile, int, PAGE_BYTES, type Value } from "../../base/wasm.ts";
+
+const STEP = 0x9e3779b9 | 0;
+const MIX = [0x85ebca6b | 0, 0xc2b2ae35 | 0] as const;
+
 /** A repeatable stream of uniform numbers in [0, 1): a Weyl sequence through MurmurHash3's finaliser. */
 export function seededRandom(seed: number): () => number {
-  let state = scramble(seed);
-  return () => scramble(state = (state + 0x9e3779b9) | 0) / 2 ** 32;
+  let state = scramble(seed) | 0;
+  return () => scramble(state = (state + STEP) | 0) / 2 ** 32;
+}
+
+/** The 32 bits behind that stream's number at `position`, from 0, without making those before it. */
+export function randomBits(seed: number): (position: number) => number {
+  const start = stateBefore(seed, 1);
+  return (position) => scramble((start + Math.imul(position, STEP)) | 0) | 0;
+}
+
+/** Fills `picks` with the nth resample, from 0, of as many places: those that the stream's numbers pick in their turn. */
+export function drawPicks(seed: number, nth: number, picks: Uint32Array): Uint32Array {
+  const [count, scale] = [picks.length, picks.length / 2 ** 32];
+  let state = stateBefore(seed, Math.imul(nth, count));
+  for (let i = 0; i < count; i++) picks[i] = (scramble(state = (state + STEP) | 0) * scale) | 0;
+  return picks;
+}
+
+/** The same resample, as how often each place was picked. The chance that one is picked 256 times is under 1e-500. */
+export function drawCounts(seed: number, nth: number, counts: Uint8Array): void {
+  const count = counts.length;
+  const { memory, tally } = tallier();
+  const lacking = Math.ceil(count / PAGE_BYTES) - memory.buffer.byteLength / PAGE_BYTES;
+  if (lacking > 0) memory.grow(lacking);
+  const tallies = new Uint8Array(memory.buffer, 0, count).fill(0);
+  if (count > 0) tally(stateBefore(seed, Math.imul(nth, count)), count, STEP, MIX[0], MIX[1]);
+  counts.set(tallies);
+}
+
+/** WebAssembly's instructions, beyond those that the assembler names. */
+const OP = { xor: 0x73, shift: 0x76, widen: 0xad, times64: 0x7e, const64: 0x42, shift64: 0x88, narrow: 0xa7 };
+const BYTE = { load: [0x2d, 0, 0], store: [0x3a, 0, 0] };
+
+/** The loop of {@link drawPicks} with a 64-bit product in place of a floating one, which is several times as fast. */
+const tallier = lazy(() => {
+  const memory = new WebAssembly.Memory({ initial: 1 });
+  const tally = (body: Body, state: Value, count: Value, step: Value, first: Value, second: Value) => {
+    const folded = (value: Value, shift: number) => {
+      const held = body.int(value);
+      return [...held, ...held, ...int.of(shift), OP.shift, OP.xor];
+    };
+    body.loop(count, 1, () => {
+      body.assign(state, int.add(state, step));
+      const bits = folded(int.mul(folded(int.mul(folded(state, 16), first), 13), second), 16);
+      const pick = body.int([...bits, OP.widen, ...count, OP.widen, OP.times64, OP.const64, 32, OP.shift64, OP.narrow]);
+      body.code.push(...pick, ...int.add([...pick, ...BYTE.load], int.of(1)), ...BYTE.store);
+    });
+  };
+  return { memory, ...compile({ tally }, memory) };
+});
+
+function stateBefore(seed: number, position: number): number {
+  return ((scramble(seed) | 0) + Math.imul(position, STEP)) | 0;
 }
 
 function scramble(value: number): number {
-  value = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
-  value = Math.imul(value ^ (value >>> 13), 0xc2b2ae35);
+  value = Math.imul(value ^ (value >>> 16), MIX[0]);
+  value = Math.imul(value ^ (value >>> 13), MIX[1]);
   return (value ^ (value >>> 16)) >>> 0;
 }

@@ -78,6 +78,10 @@ function differenceGrid({ measures }: ComparisonOf, differences: Difference[]): 
   return grid(["Metric", "", "Finding", "Difference", "95% interval", "p (Holm)", "n"], rows, 3);
 }
 
+function partsOf(item: Item): readonly Item[] {
+  return item.calls ?? [item];
+}
+
 /** The first system against the one at `index`, a row for each id that both have. */
 function sideBySide(kind: Kind, { entrants, measures }: ComparisonOf, index: number, { details }: Context): Content {
   const items = entrants.map(({ run }) => groupBy<Item, string>(run.items, ({ id }) => id));
@@ -91,7 +95,8 @@ function sideBySide(kind: Kind, { entrants, measures }: ComparisonOf, index: num
   });
   // With one measure there is room for both of its values.
   const sides = measures.length === 1 ? [0, index] : [];
-  const pictures = kind.pictureColumns.flatMap(({ shared, from, to }) =>
+  const wanted = kind.pictureColumnsOf?.(entrants[0].run, entrants[index].run) ?? kind.pictureColumns;
+  const pictures = wanted.flatMap(({ shared, from, to }) =>
     (shared ? [0] : [0, index]).map((system) => ({ title: shared ?? entrants[system].name, system, from, to }))
   );
   const columns: Column[] = [
@@ -107,9 +112,9 @@ function sideBySide(kind: Kind, { entrants, measures }: ComparisonOf, index: num
   const rows = listable(shared, ({ gains }) => mean(gains.map(Math.abs))).map(({ id, diffs, gains }) => ({
     status: mean(gains) > 0 ? "better on the whole" : mean(gains) < 0 ? "worse on the whole" : "the same",
     cells: [
-      textCell(details.opener(id, items.flatMap((own) => own.get(id) ?? []))),
+      textCell(details.opener(id, items.flatMap((own) => own.get(id) ?? []).flatMap(partsOf))),
       ...pictures.map(({ system, from, to }) =>
-        textCell(details.thumbnails(items[system].get(id)![0]).slice(from, to), "pictures")
+        textCell(details.thumbnails(partsOf(items[system].get(id)![0])[0]).slice(from, to), "pictures")
       ),
       ...sides.map((_, side) => values[0][side].get(id) ?? null).map((value) => figureCell(value, fixed(value, 2))),
       ...diffs.map((diff, m) => figureCell(diff, signed(diff ?? 0, decimalsFor(measures[m])).text, 4 * gains[m])),

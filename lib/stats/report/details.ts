@@ -16,7 +16,7 @@ export class Details {
 
   /** An id as a button that opens the details of these items, side by side. */
   opener(id: string, items: readonly Item[]): Markup {
-    const keys = items.flatMap((item) => this.#entries.get(item)?.key ?? []);
+    const keys = [...new Set(items)].flatMap((item) => this.#entries.get(item)?.key ?? []);
     return markup`<button class="id" data-open="${keys.join(" ")}" ${keys.length === 0 && "disabled"}>${id}</button>`;
   }
 

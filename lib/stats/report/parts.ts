@@ -121,21 +121,23 @@ export function breakable(name: string): Content {
 
 const BINS = 20;
 
-/** The distribution of values from 0 to `top`, with a line at `marker`. */
-export function histogram(label: string, values: readonly number[], top: number, marker: number): Markup {
+/** The distribution of values from `bottom` to `top`, with a line at `marker`. */
+export function histogram(label: string, values: readonly number[], top: number, marker: number, bottom = 0): Markup {
   const counts = new Array<number>(BINS).fill(0);
-  for (const value of values) counts[Math.max(0, Math.min(BINS - 1, Math.floor(value / top * BINS)))]++;
+  for (const value of values) {
+    counts[Math.max(0, Math.min(BINS - 1, Math.floor((value - bottom) / (top - bottom) * BINS)))]++;
+  }
   const tallest = Math.max(...counts);
-  const edge = (i: number) => Number((i * top / BINS).toFixed(2));
+  const edge = (i: number) => Number((bottom + i * (top - bottom) / BINS).toFixed(2));
   const bars = counts.map((count, i) =>
     markup`<i style="height:${count && Math.max(3, Math.round(count / tallest * 100))}%" title="${edge(i)} to ${
       edge(i + 1)
     }: ${count}"></i>`
   );
   return markup`<div class="histogram" role="img" aria-label="${label}">${bars}<u style="left:${
-    place(marker, [0, top])
+    place(marker, [bottom, top])
   }%"></u></div>
-    <div class="axis" aria-hidden="true"><span>0</span><span>${top}</span></div>`;
+    <div class="axis" aria-hidden="true"><span>${bottom}</span><span>${top}</span></div>`;
 }
 
 /** An estimate as a dot within its interval, on a scale with a mark at 0 if that lies inside. */

@@ -1,0 +1,62 @@
+import type { Buffer } from "node:buffer";
+import { buffer } from "node:stream/consumers";
+import type { Cell, CellValue } from "exceljs";
+import { reasonOf, ValidationError } from "./errors.ts";
+
+/** Of the XML of its cells, which is held whole, at about forty times this size. */
+const MAX_BYTES = 64 * 2 ** 20;
+const SIGNATURES = { xlsx: "504b0304", xls: "d0cf11e0" };
+
+/** Whether a file that starts with these bytes may be a workbook. */
+export function isWorkbook(start: Buffer): boolean {
+  return Object.values(SIGNATURES).includes(start.toString("hex", 0, 4));
+}
+
+/** The cells of an xlsx file's visible sheets as text, by the sheet's name. A formula gives its saved result. */
+export async function readSheets(name: string, chunks: AsyncIterable<Uint8Array>): Promise<Map<string, string[][]>> {
+  const bytes = await buffer(chunks);
+  if (unpackedSize(bytes) > MAX_BYTES) {
+    throw new ValidationError(`${name} has over ${MAX_BYTES / 2 ** 20} MB of cells, unpacked: save it as CSV`);
+  }
+  const unreadable = (why: string) =>
+    new ValidationError(`${name} is not an xlsx workbook (${why}): save it as xlsx or CSV`);
+  if (bytes.toString("hex", 0, 4) === SIGNATURES.xls) throw unreadable("it is of the older xls, or has a password");
+  const { default: ExcelJS } = await import("exceljs");
+  const workbook = await new ExcelJS.Workbook().xlsx.load(new Uint8Array(bytes).buffer).catch((cause) => {
+    throw unreadable(reasonOf(cause));
+  });
+  const sheets = workbook.worksheets.filter(({ state }) => !state?.toLowerCase().includes("hidden"));
+  if (sheets.length === 0) throw unreadable("it has no sheet");
+  return new Map(sheets.map((sheet) => {
+    const rows = Array.from({ length: sheet.rowCount }, (): string[] => []);
+    sheet.eachRow((row, number) => {
+      rows[number - 1] = new Array<string>(row.cellCount).fill("");
+      row.eachCell((cell, column) => rows[number - 1][column - 1] = cellText(cell));
+    });
+    return [sheet.name, rows];
+  }));
+}
+
+/** What the zip archive's directory says that the sheets and their text unpack to. Pictures don't count. */
+function unpackedSize(bytes: Buffer): number {
+  const entry = "PK\x01\x02";
+  let size = 0;
+  for (let at = bytes.indexOf(entry); at >= 0; at = bytes.indexOf(entry, at + 1)) {
+    if (/^xl\/(worksheets|sharedStrings)/.test(bytes.toString("latin1", at + 46, at + 62))) {
+      size += bytes.readUInt32LE(at + 24);
+    }
+  }
+  return size;
+}
+
+function cellText(cell: Cell): string {
+  // A formula that no spreadsheet has worked out is given as it is written, so that it passes for no rating and no gap.
+  const value: CellValue = cell.formula ? cell.result ?? `=${cell.formula}` : cell.value;
+  if (value instanceof Date) {
+    return Number.isNaN(value.getTime()) ? "" : value.toISOString().replace("T00:00:00.000Z", "");
+  }
+  // An id such as 0007 is often the number 7, shown with zeros.
+  if (Number.isInteger(value) && /^0{2,}$/.test(cell.numFmt)) return String(value).padStart(cell.numFmt.length, "0");
+  if (typeof value !== "object") return String(value ?? "");
+  return value !== null && "error" in value ? value.error : cell.text;
+}

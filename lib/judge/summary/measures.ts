@@ -1,0 +1,129 @@
+import { ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { counted } from "../../base/text.ts";
+import { systemsOf } from "../../stats/compare/compare-runs.ts";
+import type { Measure, Measured, System } from "../../stats/kind.ts";
+import { type AnswerFormat, typeText } from "../answers/format.ts";
+import { canonicalAnswer, countAnswers, isParsed } from "./answers.ts";
+import { byId, nullNote, PANEL, panelCaveats, panelOf } from "./by-id.ts";
+import type { LabelOptions } from "./field-stats.ts";
+import { fillsMissing, type MissingOptions, textScore } from "./gates.ts";
+import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { type Score, scoresOf } from "./scores.ts";
+import { MAX_ANSWERS } from "./summary.ts";
+
+/**
+ * With typed answers, each id has one verdict. One run is its judges and their panel; among several runs, each panel
+ * stands for its run.
+ */
+export function judgeSystems(runs: readonly LoadedJudge[]): System<LoadedJudge>[] {
+  return runs.flatMap((run) => {
+    const prefix = runs.length > 1 ? `${run.name}/` : "";
+    const judges = (systemsOf([run]) as System<LoadedJudge>[])
+      .map((one, _, all) => all.length > 1 ? { ...one, name: prefix + one.name } : one);
+    if (!formatIn(run.items)) return judges;
+    const panel = panelOf(run.items);
+    const caveats = [...run.caveats ?? [], ...panelCaveats(run.items)];
+    const whole = panel &&
+      { name: runs.length > 1 ? run.name : PANEL, run: { ...run, items: panel as JudgeItem[], caveats } };
+    if (whole && runs.length > 1) return [whole];
+    const each = judges.map(({ name, run }) => ({ name, run: { ...run, items: byId(run.items) as JudgeItem[] } }));
+    return whole ? [...each, whole] : each;
+  });
+}
+
+/** How well the judges match their labels, if every system has labels; else what they answered. */
+export function judgeMeasures(systems: System<LoadedJudge>[], options: LabelOptions & MissingOptions): Measured {
+  const all = systems.map(({ run }) => run.items);
+  const format = commonFormat(systems);
+  const isEverywhere = ({ of }: Score) => all.every((items) => items.some((one) => of(one) !== null));
+  const isOneRun = systems.every(({ run }) => run.name === systems[0].run.name);
+  const scores = format
+    ? typedScores(format, isEverywhere, { ...options, isOneRun })
+    : textScores(all, isEverywhere, options.positiveLabel);
+  const fills = scores.some(({ better, isOfJudge }) => better && !isOfJudge) &&
+    all.some((items) => fillsMissing(items, options));
+  const measures = scores.map(({ name, better, range: [low, high], isOfJudge, of }): Measure => {
+    const worst = fills && better && !isOfJudge ? better === "higher" ? low : high : null;
+    const values = all.map((items) => items.map((one) => isMissing(one) ? worst : of(one)));
+    return { name, better, span: high - low, values };
+  });
+  const mode = fills ? { name: "zero", note: "Missing predictions count at their worst." } : undefined;
+  if (!format) return { measures, mode };
+  // A judge that fails on the hard items shows here, and as a regression.
+  const nullShare = (one: JudgeItem) =>
+    one.calls ? one.calls.filter((call) => !isParsed(call)).length / one.calls.length : Number(!isParsed(one));
+  const nulls = all.map((items) => items.map(nullShare));
+  const sizes = all.map((items, s) =>
+    items.filter((_, i) => measures.some(({ values }) => values[s][i] !== null)).length
+  );
+  return {
+    measures: nulls.some((own) => own.some(Boolean))
+      ? [...measures, { name: "null_rate", better: "lower", span: 1, values: nulls, isSecondary: true }]
+      : measures,
+    sizes,
+    mode,
+    caveats: systems.flatMap(({ name }, s) => {
+      const left = all[s].length - sizes[s];
+      const notes = [nullNote(all[s], format), left > 0 && `its means leave out ${counted(left, "id")}`].filter(
+        Boolean,
+      );
+      return notes.length > 0 ? `${name}: ${notes.join("; ")}` : [];
+    }),
+  };
+}
+
+function commonFormat(systems: System<LoadedJudge>[]): AnswerFormat | undefined {
+  const typesOf = (format?: AnswerFormat) =>
+    format?.fields.map(({ name, type }) => `${name ?? ""} ${typeText(type)}`).sort().join();
+  const [[first], other] = groupBy(systems, ({ run }) => typesOf(formatIn(run.items))).values();
+  if (!other) return formatIn(first.run.items);
+  const way = ({ name, run }: System<LoadedJudge>) =>
+    `${name} was read as ${formatIn(run.items)?.text ?? "plain text"}`;
+  throw new ValidationError(`cannot compare: ${way(first)}, and ${way(other[0])}. Pass --answer to read both one way`);
+}
+
+function typedScores(
+  format: AnswerFormat,
+  isEverywhere: (score: Score) => boolean,
+  { positiveLabel, lowerIsBetter, isOneRun }: LabelOptions & { isOneRun: boolean },
+): Score[] {
+  const isPositive = ({ option }: Score) => canonicalAnswer(option ?? "") === canonicalAnswer(positiveLabel!);
+  const each = format.fields.map((_, index) => scoresOf(format, index));
+  if (positiveLabel !== undefined && !each.flat().some(isPositive)) {
+    throw new ValidationError(`--positive-label ${positiveLabel}: ${format.text} has no such choice or label`);
+  }
+  return each.flatMap((scores) => {
+    const ofJudge = scores.filter((score) => score.isOfJudge && isEverywhere(score));
+    if (ofJudge.length > 0) return ofJudge;
+    // Of two judges of the same pictures, the one that gives more is only more lenient.
+    const direction = isOneRun ? null : lowerIsBetter ? "lower" : "higher";
+    const positive = positiveLabel === undefined ? undefined : scores.find(isPositive);
+    if (positive) return { ...positive, better: lowerIsBetter ? "lower" : "higher" };
+    return scores.filter(({ isOfJudge }) => !isOfJudge)
+      .map((score): Score => ({ ...score, better: score.option === undefined || lowerIsBetter ? direction : null }));
+  });
+}
+
+function textScores(all: JudgeItem[][], isEverywhere: (score: Score) => boolean, positive?: string): Score[] {
+  const accuracy = textScore("accuracy")!;
+  if (isEverywhere(accuracy)) return [accuracy];
+  const given = countAnswers(all.flat()).map(([answer]) => answer);
+  if (positive === undefined) return given.slice(0, MAX_ANSWERS).map((answer) => textScore(`answer.${answer}`)!);
+  const wanted = canonicalAnswer(positive);
+  if (given.includes(wanted)) return [{ ...textScore(`answer.${wanted}`)!, better: "higher" }];
+  throw new ValidationError(`--positive-label ${positive}: no verdict has that answer`);
+}
+
+/** A difference between typed runs may be one of their judges or prompts, and not of what was judged. */
+export function unlikeJudging(...runs: LoadedJudge[]): string[] {
+  if (runs[0].name === runs[1].name || !formatIn(runs[0].items)) return [];
+  const [a, b] = runs.map(({ plans }) => ({
+    judges: [...new Set(plans.map(({ settings }) => settings.model_id))].sort().join(),
+    prompt: plans.at(-1)?.settings.prompt_sha256,
+  }));
+  return [
+    ...a.judges === b.judges ? [] : ["had different judges"],
+    ...a.prompt && b.prompt && a.prompt !== b.prompt ? ["had different prompts"] : [],
+  ];
+}

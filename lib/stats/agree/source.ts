@@ -1,0 +1,34 @@
+import type { Measure } from "../kind.ts";
+import type { ValueType } from "../values.ts";
+
+/** Cells beside their ids. An id may have several, one for each rater. Null is a gap. */
+export interface Column {
+  ids: string[];
+  cells: unknown[];
+}
+
+/** What a run or a file says of its ids. */
+export interface Ratings extends Column {
+  /** Where it is known. The cells are then values of this type; otherwise they are as they were written. */
+  type?: ValueType;
+  /** For a metric, whose numbers are never the steps of a scale. */
+  metric?: Pick<Measure, "better">;
+  /** How many people's ratings it holds, if several. */
+  raters?: number;
+  /** For a panel, whose cells are its combined values: the value of each judge. */
+  judges?: Column;
+  /** For a judge: its calls, and how many of them gave no value. */
+  calls?: { total: number; nulls: number };
+  /** Whether each cell is the commonest of several answers in plain text. */
+  isVoted?: boolean;
+  /** Where a cell is, for messages. */
+  where?: string[];
+  /** Each cell's value of the `--cluster` field. */
+  clusters?: unknown[];
+  caveats?: string[];
+}
+
+export interface Source extends Ratings {
+  /** As the user wrote it. */
+  name: string;
+}

@@ -1,0 +1,78 @@
+import { clusterOf } from "../fields.ts";
+import type { Item } from "../kind.ts";
+import { indexClusters } from "../math/proportion.ts";
+import type { ClusterSums } from "../math/resampled-means.ts";
+
+type Values = readonly (number | null)[];
+
+/** Two systems' ids, matched once for all their measures. An id's items lie together. */
+export class Pairing {
+  /** The ids that only one of them has. */
+  readonly unshared: string[] = [];
+  /** For each shared id, in the first system's order: its first item in each system. */
+  readonly #starts: number[][] = [[], []];
+  /** And the item after its last. */
+  readonly #ends: number[][];
+  /** Undefined if each id is a cluster by itself. */
+  readonly #clusters?: { indices: number[]; count: number };
+  readonly #ones: Float64Array;
+
+  constructor(a: readonly Item[], b: readonly Item[]) {
+    const isFirst = (items: readonly Item[], i: number) => i === 0 || items[i].id !== items[i - 1].id;
+    const inB = new Map<string, number>();
+    b.forEach(({ id }, i) => isFirst(b, i) && inB.set(id, i));
+    const isMatched = new Uint8Array(b.length);
+    a.forEach(({ id }, i) => {
+      if (!isFirst(a, i)) return;
+      const other = inB.get(id);
+      if (other === undefined) return this.unshared.push(id);
+      this.#starts[0].push(i);
+      this.#starts[1].push(other);
+      isMatched[other] = 1;
+    });
+    b.forEach(({ id }, i) => isFirst(b, i) && !isMatched[i] && this.unshared.push(id));
+    this.#ends = [a, b].map((items, side) =>
+      this.#starts[side].map((end) => {
+        do end++; while (end < items.length && !isFirst(items, end));
+        return end;
+      })
+    );
+    const lasts = this.#ends[0].map((end) => a[end - 1]);
+    if (lasts.some(({ cluster }) => cluster !== undefined)) this.#clusters = indexClusters(lasts.map(clusterOf));
+    this.#ones = new Float64Array(lasts.length).fill(1);
+  }
+
+  /** The differences b − a of the ids' means, over the `n` ids that have a value in both. */
+  differences(a: Values, b: Values): ClusterSums & { n: number } {
+    const [clusters, ids] = [this.#clusters, this.#ones.length];
+    const sums = new Float64Array(clusters?.count ?? ids);
+    const sizes = clusters ? new Float64Array(clusters.count) : this.#ones;
+    // Clusters are numbered as they first appear among those ids.
+    const slots = new Int32Array(clusters?.count ?? 0).fill(-1);
+    let n = 0, count = 0;
+    for (let id = 0; id < ids; id++) {
+      const difference = this.#mean(1, id, b) - this.#mean(0, id, a);
+      if (Number.isNaN(difference)) continue;
+      n++;
+      if (!clusters) sums[count++] += difference;
+      else {
+        const cluster = clusters.indices[id];
+        if (slots[cluster] < 0) slots[cluster] = count++;
+        sums[slots[cluster]] += difference;
+        sizes[slots[cluster]]++;
+      }
+    }
+    return { sums: sums.subarray(0, count), sizes: sizes.subarray(0, count), n };
+  }
+
+  /** NaN if the id has no value. */
+  #mean(side: number, id: number, values: Values): number {
+    let sum = 0, count = 0;
+    for (let i = this.#starts[side][id], end = this.#ends[side][id]; i < end; i++) {
+      if (values[i] === null) continue;
+      sum += values[i]!;
+      count++;
+    }
+    return sum / count;
+  }
+}

@@ -1,0 +1,66 @@
+import { percentile } from "../../base/numbers.ts";
+import { describe } from "./describe.ts";
+import type { Estimate } from "./jackknife.ts";
+import { bootstrapStretch } from "./paired.ts";
+import { indexClusters, type Interval } from "./proportion.ts";
+import { drawCounts } from "./random.ts";
+import { Z_95 } from "./student-t.ts";
+
+/** Some statistics by name, of observations that each count as often as their weight says. NaN stands for undefined. */
+export type Statistics<Name extends string = string> = (weights: Uint8Array) => Record<Name, number>;
+
+/** Each observation's cluster; or, if each is by itself, their number. */
+export type Clusters = readonly string[] | number;
+
+export interface BootstrapOptions {
+  seed?: number;
+  /** Default 2,000; fewer, down to 100, for over 10,000 observations. */
+  resamples?: number;
+}
+
+/** Fewer resamples than this can't place the tails, but do give a standard error (Efron and Tibshirani, 1993, 6.4). */
+const LEAST_FOR_PERCENTILES = 1000;
+
+/**
+ * Statistics that are at most 1, with 95% intervals from resampling whole clusters; null for one that is undefined. The
+ * percentile interval is stretched as that of a paired difference is. There is no interval for a single cluster, or
+ * where the statistic is undefined in most resamples.
+ *
+ * @param leastOf the least value that a statistic can take
+ */
+export function bootstrap<Name extends string>(
+  statistics: Statistics<Name>,
+  clusters: Clusters,
+  leastOf: (name: NoInfer<Name>) => number,
+  { seed = 0, resamples: asked }: BootstrapOptions = {},
+): Record<Name, Estimate | null> {
+  const n = typeof clusters === "number" ? clusters : clusters.length;
+  const { indices, count } = typeof clusters === "number" ? { indices: [], count: n } : indexClusters(clusters);
+  const resamples = count < 2 ? 0 : asked ?? Math.max(100, Math.min(2000, Math.round(2e7 / n)));
+  const weights = new Uint8Array(n).fill(1);
+  const values = Object.entries(statistics(weights)) as [Name, number][];
+  const draws = values.map((): number[] => []);
+  const counts = count === n ? weights : new Uint8Array(count);
+  for (let r = 0; r < resamples; r++) {
+    drawCounts(seed, r, counts);
+    if (count < n) { for (let i = 0; i < n; i++) weights[i] = counts[indices[i]]; }
+    const drawn = statistics(weights);
+    values.forEach(([name], i) => Number.isFinite(drawn[name]) && draws[i].push(drawn[name]));
+  }
+  const estimates = values.map(([name, value], i) => {
+    if (!Number.isFinite(value)) return [name, null];
+    if (draws[i].length <= resamples / 2) return [name, { value, ci: null, n }];
+    const stretch = bootstrapStretch(count);
+    const [below, above] = spread(draws[i], value, resamples >= LEAST_FOR_PERCENTILES).map((one) => one * stretch);
+    return [name, { value, ci: [Math.max(leastOf(name), value - below), Math.min(1, value + above)], n }];
+  });
+  return Object.fromEntries(estimates);
+}
+
+/** How far the interval reaches below a value, and above it. */
+function spread(draws: number[], value: number, byPercentiles: boolean): Interval {
+  if (!byPercentiles) return [Z_95 * describe(draws).std, Z_95 * describe(draws).std];
+  const sorted = Float64Array.from(draws).sort();
+  const [low, high] = [0.025, 0.975].map((q) => percentile((rank) => sorted[rank], sorted.length, q));
+  return [Math.max(0, value - low), Math.max(0, high - value)];
+}

@@ -1,0 +1,66 @@
+import { jaccard } from "../values.ts";
+import type { Statistics } from "./bootstrap.ts";
+import { indexClusters } from "./proportion.ts";
+
+/** The share of equal choices, and Cohen's kappa (1960). */
+export function choiceStatistics(a: readonly string[], b: readonly string[]): Statistics<"accuracy" | "kappa"> {
+  const { indices, count } = indexClusters([...a, ...b]);
+  const [x, y] = [Uint32Array.from(indices.slice(0, a.length)), Uint32Array.from(indices.slice(a.length))];
+  return (weights) => {
+    const [inA, inB] = [new Float64Array(count), new Float64Array(count)];
+    let n = 0, equal = 0;
+    for (let i = 0; i < weights.length; i++) {
+      n += weights[i];
+      inA[x[i]] += weights[i];
+      inB[y[i]] += weights[i];
+      if (x[i] === y[i]) equal += weights[i];
+    }
+    const byChance = inA.reduce((sum, total, choice) => sum + total * inB[choice], 0);
+    return { accuracy: equal / n, kappa: (equal * n - byChance) / (n * n - byChance) };
+  };
+}
+
+type Sets = readonly (readonly string[])[];
+
+/**
+ * As scikit-learn has them, over the labels that occur on either side. Where no label occurs at all, all three are
+ * undefined.
+ */
+export function setStatistics(a: Sets, b: Sets): Statistics<"f1_micro" | "f1_macro" | "jaccard"> {
+  // For each label, the observations in which both sides have it, and those in which only one does.
+  const labels = new Map<string, { hits: number[]; misses: number[] }>();
+  const of = (label: string) => labels.get(label) ?? labels.set(label, { hits: [], misses: [] }).get(label)!;
+  a.forEach((own, i) => {
+    for (const label of own) of(label)[b[i].includes(label) ? "hits" : "misses"].push(i);
+    for (const label of b[i]) if (!own.includes(label)) of(label).misses.push(i);
+  });
+  const overlap = weightedMean(Float64Array.from(a, (own, i) => jaccard(own, b[i])));
+  return (weights) => {
+    const total = (places: number[]) => places.reduce((sum, i) => sum + weights[i], 0);
+    let allHits = 0, allMisses = 0, scores = 0, present = 0;
+    for (const label of labels.values()) {
+      const [hits, misses] = [total(label.hits), total(label.misses)];
+      if (hits + misses === 0) continue;
+      allHits += hits;
+      allMisses += misses;
+      scores += 2 * hits / (2 * hits + misses);
+      present++;
+    }
+    return {
+      f1_micro: 2 * allHits / (2 * allHits + allMisses),
+      f1_macro: scores / present,
+      jaccard: labels.size > 0 ? overlap(weights) : NaN,
+    };
+  };
+}
+
+export function weightedMean(values: Float64Array): (weights: Uint8Array) => number {
+  return (weights) => {
+    let sum = 0, n = 0;
+    for (let i = 0; i < values.length; i++) {
+      sum += weights[i] * values[i];
+      n += weights[i];
+    }
+    return sum / n;
+  };
+}
