@@ -65,3 +65,12 @@ test("the README's examples run", async () => {
   expect(existsSync(join(cwd, "results/report.html"))).toBe(true);
   expect(fake.calls).not.toBeEmpty();
 });
+
+test("the page on agreement runs, and gives the figures that it shows", async () => {
+  const [cwd, page] = [scratch(), "docs/agreement.md"];
+  for (const name of ["docs", "node_modules", "scripts", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
+  const env = { PATH: `${join(ROOT, "dist")}:${process.env.PATH}`, HOME: cwd, UIEVAL_OFFLINE: "1" };
+  const output = await run(["sh", "-ec", codeBlocks(page, "sh").join("\n")], cwd, env);
+  const tables = codeBlocks(page, "text").filter((block) => !block.startsWith("uieval"));
+  expect(tables.map((table) => output.includes(table))).toEqual([true, true]);
+});
