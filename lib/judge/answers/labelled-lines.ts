@@ -28,7 +28,8 @@ export function labelledLines(text: string): LabelledLine[] {
     const before = text.slice(from, index);
     const opening = BEFORE_LABEL.exec(before)?.[0];
     previous = index + 1;
-    if (opening === undefined && from > 0) continue;
+    // A key in quotes is JSON, which has had its turn.
+    if (opening === undefined && from > 0 || /["']\s*$/.test(before)) continue;
     const label = bare(before.slice(opening?.length).replace(/[*`]/g, "").replace(LIST_MARK, ""));
     const [range = "", top] = RANGE.exec(label) ?? [];
     lines.push({
@@ -66,7 +67,7 @@ export function fieldLine(lines: readonly LabelledLine[], name: string): Labelle
 }
 
 /** A remark after the value, as in `4 (good)`, `4 - good` or `4. The layout is close.` */
-const REMARK = /^(.{1,100}?)(?: \(| [-–—] |[.;][*_]* )(.*)$/s;
+const REMARK = /^(.{1,100}?)(?: \(| [-–—] |[.;,][*_]* )(.*)$/s;
 const HEDGE = /\b(?:or|to|of|not|maybe|perhaps|half|zero|one|two|three|four|five|six|seven|eight|nine|ten)\b/;
 
 /** What follows a line's label, and where that ends. It may stand on the next line; labels may fill a list below. */

@@ -58,6 +58,9 @@ test.each([
   [FIVE, "Score: 4 (out of ten)", null],
   [FIVE, "Score (1-5): 4", 4],
   [FIVE, "Score (1-10): 4", null],
+  [FIVE, "Rating: 4 out of 5 stars", 4],
+  [FIVE, "Score: 4, as it is close", 4],
+  [FIVE, "Score: 4, maybe 5", null],
   [FIVE, "Score: 3 or 4", null],
   [FIVE, "Score: 3 - 4", null],
   [FIVE, "Score: 3,5", null],
@@ -95,7 +98,7 @@ test("a value that the budget may have cut short is null", () => {
 
 test("--answer-field takes the place of the usual fields, and labels a line too", () => {
   const read = (raw) => parseAnswer(raw, { answer: FIVE, answerField: "layout" });
-  expect(['{"score": 1, "layout": 3}', '{"score": 1}', "Layout: 3\nScore: 5"].map(read)).toEqual([3, null, 3]);
+  expect(['{"score": 1, "layout": 3}', '{\n"score": 1\n}', "Layout: 3\nScore: 5"].map(read)).toEqual([3, null, 3]);
 });
 
 test("a rubric's fields are read each by its type, from one object or from lines", () => {

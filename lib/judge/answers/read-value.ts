@@ -3,7 +3,9 @@ import type { Value, ValueType } from "../../stats/values.ts";
 const WRAPPING = /[\s*_`"'“”‘’$]/;
 const DIGITS = String.raw`(?:\d+(?:\.\d+)?|\.\d+)`;
 const GAP = "[ *_]{0,8}";
-const NUMBER = new RegExp(String.raw`^([+-]?${DIGITS})(?:${GAP}(?:(%)|(?:/|\(?out of)${GAP}(${DIGITS})\)?))?$`);
+const NUMBER = new RegExp(
+  String.raw`^([+-]?${DIGITS})(?:${GAP}(?:(%)|(?:/|\(?out of)${GAP}(${DIGITS})\)?))?(?:${GAP}(?:stars?|points?))?$`,
+);
 
 /** A text in lower case, less the spaces, emphasis and quotes around it, and a full stop. */
 export function bare(text: string): string {

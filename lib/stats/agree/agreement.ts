@@ -130,7 +130,7 @@ function alphaRows(
     units.starts.push(units.values.length);
     places.push(place);
   });
-  const estimates = bootstrap(alphaStatistics(units, names), all.clustersAt(places), leastOf, options);
+  const estimates = bootstrap<Alpha>(alphaStatistics(units, names), all.clustersAt(places), leastOf, options);
   const used = new Set(isAlone && places.length < ids ? places : []);
   const unmatched = isAlone && places.length < ids
     ? all.ids.filter((_, place) => !used.has(place) && isAlone(place)).length

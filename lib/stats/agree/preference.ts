@@ -51,7 +51,7 @@ export function preferenceFindings(
     (people.values[place] === "a" ? 1 : -1)
   );
   const share = weightedMean(Float64Array.from(leads, (lead) => (Math.sign(lead) + 1) / 2));
-  const estimates = bootstrap(
+  const estimates = bootstrap<"preference_accuracy">(
     (weights) => ({ preference_accuracy: share(weights) }),
     all.clustersAt(decided),
     leastOf,
