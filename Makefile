@@ -2,7 +2,7 @@ BIN := node_modules/.bin
 export DENO_NO_UPDATE_CHECK := 1
 export DO_NOT_TRACK := 1
 
-SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*')
+SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*' ! -path '*/versions/*/page.ts')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 WEB := dist/web/index.json
 VENV := .cache/python
@@ -107,7 +107,7 @@ check: node_modules/.package-lock.json $(A2UI_PAGE) $(PYTHON_TOOLS)
 	$(BIN)/deno fmt --check --quiet
 	$(BIN)/deno lint --quiet
 	@echo "deno check"; $(BIN)/deno check --quiet $(SOURCE)
-	$(BIN)/deno check --quiet lib/a2ui/render/page/main.ts $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
+	$(BIN)/deno check --quiet $(wildcard lib/a2ui/versions/*/page.ts) $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
 
 fmt: node_modules/.package-lock.json $(PYTHON_TOOLS)
 	$(BIN)/deno fmt --quiet
@@ -123,7 +123,7 @@ $(PYTHON_TOOLS): python/requirements-dev.txt
 		--root-user-action ignore --requirement $<
 	@touch $@
 
-$(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/*)
+$(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/* lib/a2ui/versions/*/page.ts)
 	$(BIN)/bun scripts/build-a2ui-page.ts
 
 $(WEB): node_modules/.package-lock.json scripts/build-web.ts $(wildcard scripts/web/* lib/render/page/*.ts lib/render/page/*/*) lib/render/shipped-fonts.ts

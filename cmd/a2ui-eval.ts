@@ -18,16 +18,21 @@ export function addA2uiEval(program: Command): void {
   const command = subcommand(
     program,
     "a2ui-eval",
-    "Test how well models write A2UI v0.9: validate, check and grade their replies.",
+    "Test how well models write A2UI: validate, check and grade their replies.",
     [
       "uieval a2ui-eval --model=gemini-3.5-flash-lite --prompt=loginForm",
-      "uieval a2ui-eval --runs-per-prompt=5 --dry-run",
+      "uieval a2ui-eval --protocol 1.0 --strict --runs-per-prompt=5 --repair-retries 2 --dry-run",
       "uieval a2ui-eval --model gpt-6-luna --render --run nightly --resume --fail-if 'pass_rate < 0.8'",
     ],
   )
     .option("--model <name>", "a model to test; repeats (default: every current model that has a key)", collect)
     .option("--prompt <name>", "a prompt's name, or the start of several; repeats (default: all)", collect)
-    .option("--runs-per-prompt <n>", "how often to ask each prompt", integer(1), 1)
+    .option("--runs-per-prompt <n>", "how often to ask each prompt; 2 or more give pass@k", integer(1), 1)
+    .option(
+      "--repair-retries <n>",
+      "how often to show a model its validation errors and ask again (default: 0)",
+      integer(0, 20),
+    )
     .option("--results [dir]", "the folder for files (default: results/output-<model> or results/output-combined)")
     .option("--clean-results", "first remove the files that earlier runs wrote there")
     .option("--eval-model <name>", "the grader (default: a mid-priced model of the first provider with a key)")
@@ -36,12 +41,12 @@ export function addA2uiEval(program: Command): void {
     .addOption(browserOption())
     .addOption(widthOption())
     .option("--config <file>", "JSON with your own models and limits")
-    .option("--prompts-file <file>", "your own prompts: lines {name, prompt, surfaces, expect}")
+    .option("--prompts-file <file>", "your own prompts: lines {name, prompt or messages, surfaces, expect, target}")
     .option("--system-prompt-file <file>", "your own rules, to follow the schemas in place of ours")
-    .addOption(catalogOption())
     .option("--list-models", "list the known models and their limits")
     .option("--list-prompts", "list the prompts")
     .option("--max-tokens <n>", "the budget for a reply (default: 8000, or 16000 for a model that thinks)", integer(1));
+  addProtocolFlags(command, "the version of A2UI to ask for, such as 0.9.1 or 1.0 (default: 0.9)");
   addMoneyFlags(addLimitFlags(addProviderFlags(command, { timeout: DEFAULT_CALL_TIMEOUT })))
     .addOption(storeOption())
     .option("--run <name>", "the run's name in the store (default: a fresh one)")
@@ -57,17 +62,23 @@ export function addA2uiEval(program: Command): void {
       else await (await import("./a2ui-eval/evaluate.ts")).evaluate(flags);
     });
 
-  subcommand(command, "validate", "Check saved replies against the protocol; needs no key.", [
+  const validate = subcommand(command, "validate", "Check saved replies against the protocol; needs no key.", [
     "uieval a2ui-eval validate replies.jsonl",
+    "uieval a2ui-eval validate messages.json --protocol 1.0 --strict --fail-if 'invalid > 0'",
   ])
-    .argument("<file>", "lines {name, reply, surfaces}; - is stdin")
-    .addOption(catalogOption())
+    .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
+    .addOption(failIfOption("valid_rate < 1"))
     .action(async (file, flags) => (await import("./a2ui-eval/validate.ts")).validate(file, flags));
 
-  subcommand(command, "render", "Draw saved replies as PNGs with the official renderer; needs Chromium.", [
-    "uieval a2ui-eval render replies.jsonl --out renders",
-    "uieval a2ui-eval render messages.json --out . --width 390",
-  ])
+  const render = subcommand(
+    command,
+    "render",
+    "Draw saved replies as PNGs with the official renderer; needs Chromium.",
+    [
+      "uieval a2ui-eval render replies.jsonl --out renders",
+      "uieval a2ui-eval render messages.json --out . --width 390",
+    ],
+  )
     .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
     .requiredOption("--out <dir>", "the folder for the PNGs")
     .option("--pred-name <file>", "write DIR/<name>/<file>, as bench --pred_dir reads, and not DIR/<name>.png")
@@ -75,10 +86,17 @@ export function addA2uiEval(program: Command): void {
     .addOption(widthOption())
     .option("--timeout <seconds>", "how long one surface may take", positive, RENDER_DEFAULTS.timeout)
     .action(async (file, flags) => (await import("./a2ui-eval/render.ts")).render(file, flags));
+
+  for (const each of [validate, render]) {
+    addProtocolFlags(each, "require this version of A2UI, such as 0.9.1 or 1.0 (default: the messages say)");
+  }
 }
 
-function catalogOption(): Option {
-  return new Option("--catalog <file>", "your own catalog of components and functions");
+function addProtocolFlags(command: Command, protocolHelp: string): void {
+  command
+    .option("--protocol <version>", protocolHelp)
+    .option("--strict", "add the SDK's rules: no orphans, calls at most 5 deep, a tree at most 50 deep")
+    .option("--catalog <file>", "your own catalog of components and functions; repeats", collect);
 }
 
 function widthOption(): Option {

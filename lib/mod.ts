@@ -1,12 +1,12 @@
 export type { Catalog } from "./a2ui/catalog/catalog.ts";
-export { readCatalog } from "./a2ui/catalog/catalog.ts";
+export { readCatalog } from "./a2ui/catalog/read-catalog.ts";
 export type { NamedReply } from "./a2ui/read-replies.ts";
 export { type Rendered, renderReplies, type RenderRepliesOptions } from "./a2ui/render/render-replies.ts";
 export { estimateEval, type EvalEstimate } from "./a2ui/run/estimate-eval.ts";
 export type { EvalOptions } from "./a2ui/run/plan-eval.ts";
 export { runEval } from "./a2ui/run/run-eval.ts";
 export type { EvalSummary, ModelSummary } from "./a2ui/summary/summarise.ts";
-export { validateReply, type Validation } from "./a2ui/validate/validate-reply.ts";
+export { type ValidateOptions, validateReply, type Validation } from "./a2ui/validate/validate-reply.ts";
 export { AuthenticationError, UievalError, ValidationError } from "./base/errors.ts";
 export type { LogLevel, Progress, Reporter } from "./base/reporter.ts";
 export { VERSION } from "./base/version.ts";

@@ -1,7 +1,8 @@
 /// <reference types="bun" />
-// Builds the page on which A2UI surfaces are drawn: the official renderer and its fonts in one HTML text, which is
-// saved as JSON because every runtime and bundler can import that.
+// Builds the page on which A2UI surfaces are drawn: its fonts in one HTML text, and each version's renderer as a script.
+// They are saved as JSON because every runtime and bundler can import that.
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import interRanges from "@fontsource/inter/unicode.json" with { type: "json" };
 import { writeJson } from "../lib/base/files.ts";
@@ -30,15 +31,19 @@ const iconFont = fontFace(
 // Models are fond of emoji, and few servers have a font for them. In colour it would be twenty times the size.
 const emojiFont = fontFace("Noto Emoji", "noto-emoji/files/noto-emoji-emoji-400-normal");
 
-const { outputs } = await Bun.build({
-  entrypoints: ["lib/a2ui/render/page/main.ts"],
-  target: "browser",
-  format: "iife",
-  minify: true,
-  define: { "process.env.NODE_ENV": '"production"' },
-  conditions: ["production"],
-});
-const script = (await outputs[0].text()).replace(/<(?=!--|\/script)/gi, "\\x3C");
+const VERSIONS = "lib/a2ui/versions";
+const scripts: Record<string, string> = {};
+for (const entry of new Bun.Glob("*/page.ts").scanSync(VERSIONS)) {
+  const { outputs } = await Bun.build({
+    entrypoints: [`${VERSIONS}/${entry}`],
+    target: "browser",
+    format: "iife",
+    minify: true,
+    define: { "process.env.NODE_ENV": '"production"' },
+    conditions: ["production"],
+  });
+  scripts[dirname(entry)] = (await outputs[0].text()).replace(/<(?=!--|\/script)/gi, "\\x3C");
+}
 
 const html = `<!doctype html>
 <html lang="en" class="a2ui-light">
@@ -51,6 +56,6 @@ body { margin: 0; background: #fff; color: #333; font: 16px Inter, "Noto Emoji",
 main { display: flow-root; padding: 16px; }
 </style>
 <main></main>
-<script>${script}</script>`;
+`;
 
-await writeJson("lib/a2ui/render/page.generated.json", { html });
+await writeJson("lib/a2ui/render/page.generated.json", { html, scripts });

@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseLines, ROOT, TESTDATA } from "./cli.ts";
+import { parseLines, ROOT, scratch, TESTDATA } from "./cli.ts";
 
 export const BASIC_ID = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json";
+export const BASIC_1_ID = BASIC_ID.replace("v0_9", "v1_0");
 export const SCHEMAS = join(ROOT, "node_modules/@a2ui/web_core/src/v0_9/schemas");
+export const SCHEMAS_1 = join(ROOT, "node_modules/@a2ui/web_core-0.15/src/v1_0/schemas");
 
 /** Model-labelled replies: `{name, reply, messages, valid, why}`. */
 export const LABELLED_REPLIES = parseLines(readFileSync(join(TESTDATA, "a2ui/replies.jsonl"), "utf8"));
@@ -11,9 +13,9 @@ export const LABELLED_REPLIES = parseLines(readFileSync(join(TESTDATA, "a2ui/rep
 export const PASSING_REPLIES = parseLines(readFileSync(join(TESTDATA, "a2ui/passing-replies.jsonl"), "utf8"));
 
 /** The examples of the official package: `{name, messages}`. */
-export function officialExamples(catalogs = ["basic", "minimal"]) {
+export function officialExamples(catalogs = ["basic", "minimal"], schemas = SCHEMAS) {
   return catalogs.flatMap((catalog) => {
-    const folder = join(SCHEMAS, "catalogs", catalog, "examples");
+    const folder = join(schemas, "catalogs", catalog, "examples");
     return readdirSync(folder).sort().map((name) => ({
       name: name.replace(".json", ""),
       messages: JSON.parse(readFileSync(join(folder, name), "utf8")).messages,
@@ -45,4 +47,25 @@ export function nestedCalls(depth, leaf = true) {
   let value = leaf;
   for (let i = 0; i < depth; i++) value = { call: "not", args: { value } };
   return { id: "root", component: "CheckBox", label: "On", value };
+}
+
+/** Messages of v0.9, or a part of one, as v1.0 spells them. */
+export function asV1(value) {
+  if (Array.isArray(value)) return value.map(asV1);
+  if (typeof value !== "object" || value === null) return { "v0.9": "1.0", [BASIC_ID]: BASIC_1_ID }[value] ?? value;
+  if (value.updateDataModel) return { version: "1.0", updateDataModel: { value: null, ...value.updateDataModel } };
+  const isKept = ([key, inner]) => key !== "returnType" && !(key === "variant" && /^h\d$/.test(inner));
+  const respell = (key) => key === "call" || key === "path" && !value.componentId ? `@${key}` : key;
+  return Object.fromEntries(Object.entries(value).filter(isKept).map(([key, inner]) => [respell(key), asV1(inner)]));
+}
+
+/** A reply of v1.0 that is one message. */
+export function inlineSurface(components, body = {}) {
+  return fenced({ version: "1.0", createSurface: { surfaceId: "main", catalogId: BASIC_1_ID, components, ...body } });
+}
+
+export function catalogFile(content) {
+  const path = join(scratch(), "catalog.json");
+  writeFileSync(path, JSON.stringify(content));
+  return path;
 }

@@ -66,7 +66,8 @@ test("every file is imported, but for the entry points", () => {
   expect([...SOURCES.keys()].filter((path) => !imported.has(path)).sort())
     .toEqual([
       "cmd/main.ts",
-      "lib/a2ui/render/page/main.ts",
+      "lib/a2ui/versions/v0_9/page.ts",
+      "lib/a2ui/versions/v1_0/page.ts",
       "lib/mod.ts",
       "lib/packaging/asset-unpacker.ts",
       ...["compiler/main.ts", "main.ts", "tailwind.ts", "text.ts"].map((name) => `lib/render/page/${name}`),

@@ -204,7 +204,7 @@ test("the lists need no key", async () => {
 test.each([
   [["--prompt", "loginform"], "Did you mean loginForm?"],
   [["--model", "mystery"], "cannot tell which provider"],
-  [["--render", "--catalog", "c.json"], "--render cannot draw a --catalog"],
+  [["--protocol", "0.8"], "choose one of 0.9, 0.9.1, 1.0"],
   [["--model", "gpt-6-luna,gpt-4o"], "repeat the flag"],
   [["--resume"], "--run NAME"],
   [["--shard", "0/2"], "--run NAME"],

@@ -1,6 +1,7 @@
 import { estimateEval } from "../../lib/a2ui/run/estimate-eval.ts";
 import type { EvalOptions } from "../../lib/a2ui/run/plan-eval.ts";
 import { evalOutcome } from "../../lib/a2ui/run/run-eval.ts";
+import { itemOf } from "../../lib/a2ui/summary/pass-rates.ts";
 import { summaryText } from "../../lib/a2ui/summary/summary-text.ts";
 import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";
@@ -32,5 +33,5 @@ export async function evaluate(flags: Flags): Promise<void> {
     reporter.log("warn", `the run is incomplete. To do what it lacks, repeat the command with ${how}`);
     setExit("incomplete");
   }
-  if (!interrupted) gates.enforce({ kind: "a2ui", items: summary.results }, reporter);
+  if (!interrupted) gates.enforce({ kind: "a2ui", items: summary.results.map(itemOf) }, reporter);
 }

@@ -2,6 +2,7 @@ import process from "node:process";
 import { ModelChooser, type ModelOverrides } from "../../lib/a2ui/models/model-chooser.ts";
 import { readConfig } from "../../lib/a2ui/models/model-table.ts";
 import { loadPrompts, selectPrompts } from "../../lib/a2ui/prompts/load-prompts.ts";
+import { DEFAULT_PROTOCOL, requiredProtocol } from "../../lib/a2ui/versions/protocols.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { loadEnvironment } from "../../lib/providers/endpoint.ts";
 import { print, printJson } from "../cli/output.ts";
@@ -12,6 +13,7 @@ interface Flags extends ModelOverrides {
   config?: string;
   promptsFile?: string;
   prompt?: string[];
+  protocol?: string;
   json?: boolean;
 }
 
@@ -39,8 +41,8 @@ async function listModels(flags: Flags): Promise<void> {
   await print(textTable([["Model", "Provider", "Status", "RPM", "TPM", "Max tokens"], ...rows], { textColumns: 3 }));
 }
 
-async function listPrompts({ promptsFile, prompt = [], json }: Flags): Promise<void> {
-  const prompts = selectPrompts(await loadPrompts(promptsFile), prompt);
+async function listPrompts({ promptsFile, prompt = [], protocol, json }: Flags): Promise<void> {
+  const prompts = selectPrompts(await loadPrompts(promptsFile, requiredProtocol(protocol) ?? DEFAULT_PROTOCOL), prompt);
   if (json) return printJson(prompts);
   const excerpt = (text: string) => text.length > EXCERPT_LENGTH ? text.slice(0, EXCERPT_LENGTH - 1) + "…" : text;
   const rows = prompts.map(({ name, prompt }) => [name, excerpt(prompt.replace(/\s+/g, " "))]);

@@ -6,11 +6,15 @@ import { expect, onTestFinished, test } from "bun:test";
 import sharp from "sharp";
 import { sha256 } from "../../lib/base/sha256.ts";
 import {
+  asV1,
+  BASIC_ID,
+  catalogFile,
   column,
   create,
   fenced,
   officialExamples,
   remove,
+  SCHEMAS_1,
   setData,
   surfaceOf,
   text,
@@ -89,6 +93,44 @@ test("a surface that never settles is given up on", async () => {
     stdout: "",
     stderr: expect.stringContaining("took over 1 s"),
   });
+});
+
+test("each version is drawn by its own renderer, a user's components as boxes, and a blank picture gets a warning", async () => {
+  const catalog = catalogFile({ catalogId: "mine", components: { Text: {}, Gauge: {} } });
+  const hello = [
+    create(),
+    update([column("root", ["a-1"]), text("a-1", { path: "/a" })]),
+    setData({ value: { a: "Hello" } }),
+  ];
+  const own = (...components) => [create({ catalogId: "mine" }), update(components), hello[2]];
+  const gauge = own({ id: "root", component: "Gauge", value: { path: "/a" }, children: ["a"] }, text("a"));
+  const examples = officialExamples(["basic"], SCHEMAS_1).filter((_, i) => i % 6 === 0);
+  const { code, stderr, files, png } = await render(
+    [
+      ["old", hello],
+      ["new", asV1(hello)],
+      [
+        "current",
+        [create({ catalogId: BASIC_ID.replace("v0_9", "v0_9_1") }), ...hello.slice(1)].map((each) => ({
+          ...each,
+          version: "v0.9.1",
+        })),
+      ],
+      ["text", own({ ...text("root", { path: "/a" }), glow: true })],
+      ["gauge", gauge],
+      ["gauge1", asV1(gauge)],
+      ["blank", hello.slice(0, 2)],
+      ...examples.map(({ name, messages }) => [name, messages]),
+    ].map(([name, messages]) => [name, fenced(...messages)]),
+    { flags: ["--catalog", catalog] },
+  );
+  expect([code, files.length]).toEqual([0, 7 + examples.length]);
+  expect([png["current.png"], png["text.png"]]).toEqual([png["old.png"], png["old.png"]]);
+  expect(stderr.match(/\w+: (surface|the renderer has no) \S+ \w+ \w+/g)).toEqual([
+    "gauge: the renderer has no Gauge, so a",
+    "gauge1: the renderer has no Gauge, so a",
+    'blank: surface "main" renders blank',
+  ]);
 });
 
 test("a file of messages is one reply, named for the file", async () => {

@@ -1,7 +1,16 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
-import { fenced, LABELLED_REPLIES, remove } from "../../testing/a2ui.ts";
+import {
+  create,
+  fenced,
+  inlineSurface,
+  LABELLED_REPLIES,
+  remove,
+  surfaceOf,
+  text,
+  update,
+} from "../../testing/a2ui.ts";
 import { parseLines, start, TESTDATA, uieval } from "../../testing/cli.ts";
 
 test("every labelled reply gets its count and verdict, with no key and exit 0", async () => {
@@ -11,6 +20,7 @@ test("every labelled reply gets its count and verdict, with no key and exit 0", 
   expect(lines).toMatchObject(LABELLED_REPLIES.map(({ name, messages, valid }) => ({ name, messages, valid })));
   expect(lines.find(({ name }) => name === "tree-self-reference")).toEqual({
     name: "tree-self-reference",
+    protocol: "0.9",
     messages: 2,
     valid: false,
     errors: [{
@@ -38,4 +48,25 @@ test("a line is answered before the next is sent, and one that cannot be read co
 
 test("a file with no reply is bad input", async () => {
   expect(await uieval(["a2ui-eval", "validate", "-"], { input: "\n" })).toMatchObject({ code: 2, stdout: "" });
+});
+
+const MESSAGES = [create(), update([text("root"), text("unused")])];
+
+test.each([
+  ["a list", JSON.stringify(MESSAGES, null, 2)],
+  ["lines", MESSAGES.map((message) => JSON.stringify(message)).join("\r\n")],
+  ["an example", JSON.stringify({ name: "Card", description: "A reply.", messages: MESSAGES }, null, 2)],
+  ["a reply", `Here it is:\n\n${fenced(...MESSAGES)}`],
+])("a file of plain messages is one reply: %s", async (_, input) => {
+  const { code, stdout } = await uieval(["a2ui-eval", "validate", "-", "--strict", "--fail-if", "invalid > 0"], {
+    input,
+  });
+  expect([code, parseLines(stdout)]).toMatchObject([3, [{ name: "stdin", messages: 2, errors: [{ code: "orphan" }] }]]);
+});
+
+test("a gate tests each version by itself, and a reply of none counts against each", async () => {
+  const replies = [...Array(9).fill(surfaceOf(text("root"))), inlineSurface([text("root")]), "Sorry."];
+  const input = replies.map((reply, name) => JSON.stringify({ name, reply })).join("\n");
+  const { code, stderr } = await uieval(["a2ui-eval", "validate", "-", "--fail-if", "valid_rate < 0.8"], { input });
+  expect([code, stderr.match(/valid_rate is .*/g)]).toEqual([3, ["valid_rate is 0.5 for A2UI 1.0"]]);
 });

@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../../lib/bench/defaults.ts";
-import type { Gate } from "../../lib/stats/gates.ts";
-import type { Item, Kind } from "../../lib/stats/kind.ts";
+import type { Gate, Gated } from "../../lib/stats/gates.ts";
+import type { Item } from "../../lib/stats/kind.ts";
 import { collect } from "./flags.ts";
 import { setExit } from "./output.ts";
 
@@ -30,13 +30,15 @@ export interface Gates {
 }
 
 /** Reads `--fail-if` for runs of these kinds, or of any. Call it before the work, so that a bad gate costs nothing. */
-export async function readGates(flags: GateFlags, kindNames?: readonly string[]): Promise<Gates> {
+export async function readGates(flags: GateFlags, wanted?: readonly (string | Gated)[]): Promise<Gates> {
   if (!flags.failIf) return { list: [], enforce() {} };
   const [{ KINDS }, { checkGates, parseGate }] = await Promise.all([
     import("../../lib/kinds.ts"),
     import("../../lib/stats/gates.ts"),
   ]);
-  const kinds: Kind[] = KINDS.filter(({ name }) => kindNames?.includes(name) ?? true);
+  const kinds =
+    wanted?.flatMap((kind): Gated[] => typeof kind === "string" ? KINDS.filter(({ name }) => name === kind) : [kind]) ??
+      KINDS;
   const list = flags.failIf.map((text) => parseGate(text, kinds));
   return {
     list,

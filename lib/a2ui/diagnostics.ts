@@ -11,6 +11,11 @@ export function below({ message_index, pointer }: Place, steps: string): Place {
   return { message_index, pointer: pointer + steps };
 }
 
+/** Whether it is in a message from before the reply. Those have negative indices. */
+export function isEarlier({ message_index }: Place): boolean {
+  return (message_index ?? 0) < 0;
+}
+
 /** Collects a reply's errors and warnings, the first {@link MAX_DIAGNOSTICS} of each. */
 export class Diagnostics {
   readonly errors: Diagnostic[] = [];
@@ -22,11 +27,11 @@ export class Diagnostics {
   }
 
   error(place: Place, code: string, message: string): void {
-    if (!this.full) this.errors.push({ ...place, code, message });
+    if (!this.full) this.errors.push({ ...isEarlier(place) ? WHOLE_REPLY : place, code, message });
   }
 
   warn(place: Place, code: string, message: string): void {
-    if (this.warnings.length < MAX_DIAGNOSTICS) this.warnings.push({ ...place, code, message });
+    if (this.warnings.length < MAX_DIAGNOSTICS && !isEarlier(place)) this.warnings.push({ ...place, code, message });
   }
 }
 

@@ -1,27 +1,53 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { nameSome } from "../base/text.ts";
-import { type Kind, share, shareMeasure } from "../stats/kind.ts";
-import { A2UI_RUN, type A2uiRecord, isSettled, passed } from "./record.ts";
-import { type A2uiSummary, type LoadedA2ui, passRatesText, summariseA2ui } from "./summary/pass-rates.ts";
+import { type GateValue, type Kind, share, shareMeasure } from "../stats/kind.ts";
+import { A2UI_RUN, type A2uiRecord, IMPLIED_SETTINGS, isSettled, passed } from "./record.ts";
+import { passAtK } from "./summary/pass-at-k.ts";
+import {
+  type A2uiItem,
+  type A2uiSummary,
+  itemOf,
+  type LoadedA2ui,
+  passedFirstTry,
+  passRatesText,
+  summariseA2ui,
+} from "./summary/pass-rates.ts";
 import { a2uiSection } from "./summary/report.ts";
+
+const RATES = { pass_rate: passed, success_rate: isSettled, first_try_pass_rate: passedFirstTry };
 
 /** How `stats` reads a run of `a2ui-eval`. */
 export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   ...A2UI_RUN,
-  item: ({ id, model, repeat, outcome }) => ({ id, model, repeat, outcome }),
+  item: itemOf,
   status: (reply) => isSettled(reply) ? "scored" : "failed",
   summarise: summariseA2ui,
   summaryText: passRatesText,
-  gateFields: [{ name: "pass_rate" }, { name: "success_rate" }],
-  gateValue: (field, items) => share(items, field === "pass_rate" ? passed : isSettled),
+  gateFields: [...Object.keys(RATES), "pass@K"].map((name) => ({ name })),
+  gateValue,
   measures: (systems) => ({ measures: [shareMeasure("pass_rate", "higher", systems, passed)] }),
   unlike,
   section: a2uiSection,
   pictureColumns: [{ from: 0, to: 1 }],
 };
 
+function gateValue(field: string, replies: readonly A2uiItem[]): GateValue {
+  if (Object.hasOwn(RATES, field)) return share(replies, RATES[field as keyof typeof RATES]);
+  const estimate = passAtK(replies, Number(field.split("@")[1]));
+  return {
+    value: estimate?.value ?? null,
+    n: estimate?.prompts ?? 0,
+    total: new Set(replies.map(({ id }) => id)).size,
+  };
+}
+
 const standards = z.object({
+  protocol: z.string(),
+  snapshot: z.string(),
+  strict: z.boolean(),
+  repair_retries: z.number(),
+  catalog_sha256: z.unknown().optional(),
   grader: z.unknown(),
   render_width: z.unknown(),
   prompts: z.array(z.looseObject({ name: z.string() })),
@@ -29,12 +55,17 @@ const standards = z.object({
 
 /** How two runs hold their models to different standards, which would show as a difference between the models. */
 function unlike(...runs: LoadedA2ui[]): string[] {
-  const [a, b] = runs.map(({ plans }) => standards.safeParse(plans[0]?.settings).data);
+  const [a, b] = runs.map(({ plans }) => standards.safeParse({ ...IMPLIED_SETTINGS, ...plans[0]?.settings }).data);
   if (!a || !b) return [];
   const others = new Map(b.prompts.map((prompt) => [prompt.name, prompt]));
   const changed = a.prompts.filter((prompt) => !isDeepStrictEqual(prompt, others.get(prompt.name) ?? prompt));
   const gradedAlike = isDeepStrictEqual(a.grader, b.grader) && (!a.grader || a.render_width === b.render_width);
+  const [first, second] = [a, b].map(({ protocol, snapshot }) => `${protocol} (${snapshot})`);
   return [
+    ...first === second ? [] : [`are of different versions of A2UI, ${first} and ${second}`],
+    ...first !== second || a.catalog_sha256 === b.catalog_sha256 ? [] : ["have different catalogs"],
+    ...a.strict === b.strict ? [] : ["differ in --strict"],
+    ...a.repair_retries === b.repair_retries ? [] : ["differ in --repair-retries"],
     ...gradedAlike ? [] : ["were not graded alike; `a2ui-eval --regrade` can give them one grader"],
     ...changed.length > 0 ? [`word or check ${nameSome(changed.map(({ name }) => name))} differently`] : [],
   ];

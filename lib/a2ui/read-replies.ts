@@ -1,11 +1,13 @@
 import { Buffer } from "node:buffer";
 import { parse } from "node:path";
-import { Readable } from "node:stream";
 import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
-import { inputName, readText } from "../base/input.ts";
+import { inputBytes, inputName, MAX_TEXT_BYTES, readText } from "../base/input.ts";
 import { parseJsonItem, readJsonLines, userId } from "../base/json-lines.ts";
 import { isObject, member } from "./json.ts";
+import { V0_8_KINDS } from "./validate/choose-protocol.ts";
+import { messageKinds } from "./versions/protocol.ts";
+import { PROTOCOLS } from "./versions/protocols.ts";
 
 /** A line's name. The store's records, as `stats export` gives them, call it `id`. */
 export function nameIn(line: unknown): unknown {
@@ -27,20 +29,22 @@ export interface NamedReply {
 
 /** Reads lines `{name, reply}`, whose names must differ, or else one reply's text or messages, named for the file. */
 export async function readReplies(path: string): Promise<NamedReply[]> {
-  const text = await readText(path);
-  if (text.trim() === "") throw new ValidationError(`${inputName(path)} is empty`);
-  const name = parse(inputName(path)).name;
-  // The official examples keep a name and a description beside their messages.
-  const example = parseJsonItem(
-    path,
-    text,
-    z.looseObject({ messages: z.array(z.unknown()), reply: z.never().optional() }),
-  );
-  if (example.error === undefined) return [{ name, reply: JSON.stringify(example.value.messages) }];
-  if (!holdsLines(text)) return [{ name, reply: text }];
-  const lines = await readJsonLines(path, namedReply, Readable.from([Buffer.from(text)]));
+  const { holds, bytes } = await openReplies(path);
+  if (holds !== "lines") return [await readOneReply(path, bytes)];
+  const lines = await readJsonLines(path, namedReply, bytes);
   refuseRepeatedNames(lines);
   return lines.map(({ value }) => value);
+}
+
+export async function readOneReply(path: string, bytes: AsyncIterable<Uint8Array>): Promise<NamedReply> {
+  const text = await readText(path, { bytes });
+  if (text.trim() === "") throw new ValidationError(`${inputName(path)} is empty`);
+  // The official examples keep a name and a description beside their messages.
+  const example = parseJsonItem(path, text, z.looseObject({ messages: z.array(z.unknown()) }));
+  return {
+    name: parse(inputName(path)).name,
+    reply: example.error === undefined ? JSON.stringify(example.value.messages) : text,
+  };
 }
 
 export function refuseRepeatedNames(lines: { where: string; value: { name: string } }[]): void {
@@ -52,8 +56,48 @@ export function refuseRepeatedNames(lines: { where: string; value: { name: strin
   }
 }
 
-/** Whether a text opens with JSON and is not a stream of messages, whose keys a line's `reply` would have escaped. */
-function holdsLines(text: string): boolean {
-  const firstKey = /"(reply|createSurface|updateComponents|updateDataModel|deleteSurface)"\s*:/.exec(text)?.[1];
-  return /^\s*[[{]/.test(text) && (firstKey ?? "reply") === "reply";
+/** `lines` of replies, one reply's `messages` with whatever is around them, or `text` that has neither. */
+type Content = "lines" | "messages" | "text";
+
+/** Reads only as far as it takes to tell what a file holds, since a client on a pipe may be waiting for an answer. */
+export async function openReplies(path: string): Promise<{ holds: Content; bytes: AsyncIterable<Uint8Array> }> {
+  const source = inputBytes(path);
+  const read: Uint8Array[] = [];
+  let [start, holds]: [string, Content | undefined] = ["", undefined];
+  for (let lookedAt = 0; holds === undefined;) {
+    const { value: chunk, done } = await source.next();
+    if (!done) read.push(Buffer.from(chunk));
+    start += done ? "" : Buffer.from(chunk).toString("latin1");
+    const isAll = done || start.length > MAX_TEXT_BYTES;
+    // Looking again after every chunk of a long line would take quadratic time.
+    if (!isAll && start.length < 2 * lookedAt && !chunk.includes(10)) continue;
+    lookedAt = start.length;
+    holds = contentOf(start.trimStart(), { isAll, isPipe: path === "-" });
+  }
+  return {
+    holds,
+    bytes: (async function* () {
+      yield* read;
+      yield* source;
+    })(),
+  };
+}
+
+const KINDS = new Set([...PROTOCOLS.flatMap(messageKinds).map(([kind]) => kind), ...V0_8_KINDS]);
+/** Within a line's `reply`, the keys of messages are escaped. */
+const TELLING_KEY = new RegExp(`"(reply|${[...KINDS].join("|")})"\\s*:`);
+/** How much of a file is searched for such a key. */
+const SEARCHED_BYTES = 2 ** 20;
+
+function contentOf(start: string, { isAll, isPipe }: { isAll: boolean; isPipe: boolean }): Content | undefined {
+  const end = start.search(/[\r\n]/);
+  if (end < 0 && !isAll) return undefined;
+  const first = parseJsonItem("", end < 0 ? start : start.slice(0, end), z.unknown());
+  if (member(first.raw, "reply") !== undefined) return "lines";
+  const key = TELLING_KEY.exec(start)?.[1];
+  if (key) return key === "reply" ? "lines" : "messages";
+  if (/^\{\s*"version"\s*:/.test(start) || Array.isArray(member(first.raw, "messages"))) return "messages";
+  const goesOn = /^(```|[[{]\s*[\r\n])/.test(start);
+  if (!isAll && start.length < SEARCHED_BYTES && (goesOn || !isPipe)) return undefined;
+  return /^[[{]/.test(start) ? "lines" : "text";
 }

@@ -44,6 +44,8 @@ export const a2uiRecord = envelope.extend({
   repeat: z.number().int(),
   /** `provider_error` and `grader_error` are not the model's doing, and count neither for nor against it. */
   outcome: z.enum(["passed", ...MODEL_FAILURES, "provider_error", "grader_error"]),
+  /** The version of A2UI that was asked for; 0.9 if absent. */
+  protocol: z.string().optional(),
   /** Why it did not pass, a line an error. */
   reasons: z.array(z.string()),
   /** The absolute paths of its rendered surfaces. */
@@ -64,6 +66,11 @@ export const a2uiRecord = envelope.extend({
   /** The grader's text. */
   grader_reply: z.string().nullish(),
   generation: call.nullish(),
+  /** The invalid replies that came before `reply`, each of which was answered with its errors. */
+  attempts: z.array(z.object({ reply: z.string(), errors: z.array(diagnostic), generation: call.nullish() }))
+    .optional(),
+  /** Whether it is invalid, and has yet to be asked for again. */
+  awaits_retry: z.boolean().optional(),
   grading: call.nullish(),
   /** What was paid since the reply's previous record. Over all of a run's records, superseded too, it sums to the bill. */
   spent_usd: z.number().optional(),
@@ -90,6 +97,10 @@ export function isSettled(result: { outcome: string }): boolean {
 
 /** The settings of a run record, each as messages name it. */
 export const SET_BY = {
+  protocol: "--protocol",
+  snapshot: "the release of the schemas",
+  strict: "--strict",
+  repair_retries: "--repair-retries",
   models: "the models (--model, --max-tokens, --config)",
   prompts: "the prompts (--prompt, --prompts-file)",
   runs_per_prompt: "--runs-per-prompt",
@@ -99,12 +110,24 @@ export const SET_BY = {
   render_width: "the rendering (--render, --width)",
 };
 
+/** What holds for a run whose record has none of these. */
+export const IMPLIED_SETTINGS = {
+  protocol: "0.9",
+  snapshot: "@a2ui/web_core 0.11.0",
+  strict: false,
+  repair_retries: 0,
+};
+
 export const A2UI_RUN: RunKind<A2uiRecord> = {
   name: "a2ui",
   schema: a2uiRecord,
   // As JSON gives them, in which a field that is undefined is absent.
-  pinned: (settings) =>
-    JSON.parse(JSON.stringify(Object.fromEntries(Object.entries(SET_BY).map(([key, name]) => [name, settings[key]])))),
+  pinned(given) {
+    const settings: Record<string, unknown> = { ...IMPLIED_SETTINGS, ...given };
+    return JSON.parse(
+      JSON.stringify(Object.fromEntries(Object.entries(SET_BY).map(([key, name]) => [name, settings[key]]))),
+    );
+  },
   paid: {
     hasReply: ({ outcome }) => outcome !== "provider_error",
     inputs: () => ({}),

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { reasonOf, ValidationError } from "./errors.ts";
-import { decodeUtf8, inputBytes, inputName, type Line, MAX_TEXT_BYTES, splitLines } from "./input.ts";
+import { decodeUtf8, inputBytes, inputName, type Line, lineBatches, MAX_TEXT_BYTES } from "./input.ts";
 
 export const MAX_JSON_DEPTH = 256;
 
@@ -27,21 +27,41 @@ export const userId = z.union([
 export async function* streamJsonLines<T>(
   path: string,
   schema: z.ZodType<T>,
-  bytes: AsyncIterable<Uint8Array> = inputBytes(path),
+  bytes?: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<JsonLine<T>> {
+  for await (const batch of jsonLineBatches(path, schema, bytes)) yield* batch;
+}
+
+/** As {@link streamJsonLines}, but with all the items that have arrived at once. */
+export async function* jsonLineBatches<T>(
+  path: string,
+  schema: z.ZodType<T>,
+  bytes: AsyncIterable<Uint8Array> = inputBytes(path),
+): AsyncGenerator<JsonLine<T>[]> {
   const name = inputName(path);
-  const lines = splitLines(withLineFeeds(bytes), MAX_TEXT_BYTES);
   let first = true;
-  for await (const line of lines) {
-    const where = `${name}, line ${line.number}`;
-    const { text, error } = textOf(line);
-    if (text === "") continue;
-    if (text === undefined) yield { where, error };
-    else if (first && OPENS_ARRAY_OF_OBJECTS.test(text)) {
-      yield* arrayItems(name, await joinRest(name, text, lines), schema);
-    } else yield parseJsonItem(where, text, schema);
-    first = false;
+  let array: string | undefined;
+  for await (const lines of lineBatches(withLineFeeds(bytes), MAX_TEXT_BYTES)) {
+    const items: JsonLine<T>[] = [];
+    for (const line of lines) {
+      const where = `${name}, line ${line.number}`;
+      const { text, error } = textOf(line);
+      if (array !== undefined) {
+        if (text === undefined) throw new ValidationError(`${where}: ${error}`);
+        if ((array += "\n" + text).length <= MAX_TEXT_BYTES) continue;
+        throw new ValidationError(
+          `${name} is one JSON array of over ${MAX_TEXT_BYTES / 2 ** 20} MB: write it as JSONL`,
+        );
+      }
+      if (text === "") continue;
+      if (text === undefined) items.push({ where, error });
+      else if (first && OPENS_ARRAY_OF_OBJECTS.test(text)) array = text;
+      else items.push(parseJsonItem(where, text, schema));
+      first = false;
+    }
+    if (items.length > 0) yield items;
   }
+  if (array !== undefined) yield [...arrayItems(name, array, schema)];
 }
 
 /** Reads a whole file as {@link streamJsonLines} does, but throws a ValidationError at the first bad item. */
@@ -119,18 +139,6 @@ function textOf({ bytes }: Line): { text: string; error?: undefined } | { text?:
   if (bytes === null) return { error: `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB a line` };
   const text = decodeUtf8(bytes);
   return text === null ? { error: "not UTF-8: save the file again as UTF-8" } : { text: text.trim() };
-}
-
-async function joinRest(name: string, start: string, rest: AsyncIterable<Line>): Promise<string> {
-  let joined = start;
-  for await (const line of rest) {
-    const { text, error } = textOf(line);
-    if (text === undefined) throw new ValidationError(`${name}, line ${line.number}: ${error}`);
-    if ((joined += "\n" + text).length > MAX_TEXT_BYTES) {
-      throw new ValidationError(`${name} is one JSON array of over ${MAX_TEXT_BYTES / 2 ** 20} MB: write it as JSONL`);
-    }
-  }
-  return joined;
 }
 
 function* arrayItems<T>(name: string, text: string, schema: z.ZodType<T>): Generator<JsonLine<T>> {

@@ -23,11 +23,19 @@ export type Part = TextPart | ImagePart;
 export type ReasoningEffort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
 export type ImageDetail = "auto" | "low" | "high" | "original";
 
+/** What was said earlier in a conversation. */
+export interface Turn {
+  role: "user" | "assistant";
+  text: string;
+}
+
 /** One turn to send. Nothing is added to it, and an absent setting is left to the provider. */
 export interface ModelRequest {
   system?: string;
   /** Marks `system` as a prefix that many requests share, for providers that cache only when asked. */
   cacheSystem?: boolean;
+  /** The turns before this one, with roles that alternate and an assistant's last. */
+  history?: Turn[];
   /** The user's turn, in order. */
   parts: Part[];
   /** The budget for the reply, thinking included. */
@@ -81,4 +89,9 @@ export function base64Of({ bytes }: ImagePart): string {
 
 export function dataUrlOf(image: ImagePart): string {
   return `data:${image.mime};base64,${base64Of(image)}`;
+}
+
+/** A request's earlier turns, as OpenAI's APIs spell them. */
+export function plainTurns({ history = [] }: ModelRequest): { role: Turn["role"]; content: string }[] {
+  return history.map(({ role, text }) => ({ role, content: text }));
 }

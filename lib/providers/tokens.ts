@@ -5,7 +5,7 @@ import type { ImagePart, ModelRequest, TextPart } from "./request.ts";
 import { type Usage, usageOf } from "./usage.ts";
 
 /** A request as far as counting needs it: an image's size is enough. */
-export interface RequestOutline extends Pick<ModelRequest, "system" | "maxTokens" | "imageDetail"> {
+export interface RequestOutline extends Pick<ModelRequest, "system" | "history" | "maxTokens" | "imageDetail"> {
   parts: (TextPart | Pick<ImagePart, "type" | "size">)[];
 }
 
@@ -24,7 +24,8 @@ const UNKNOWN_SIZE = { width: 2048, height: 2048 };
 
 /** Estimates a call's tokens before it is made. `replyTokens` is the usual reply; by default, that of a verdict. */
 export function estimateTokens(model: Model, request: RequestOutline, replyTokens?: number): TokenEstimate {
-  let textBytes = Buffer.byteLength(request.system ?? "");
+  const { system = "", history = [] } = request;
+  let textBytes = history.reduce((sum, { text }) => sum + Buffer.byteLength(text), Buffer.byteLength(system));
   let [images, imageCeiling] = [0, 0];
   for (const part of request.parts) {
     if (part.type === "text") textBytes += Buffer.byteLength(part.text);
@@ -39,6 +40,6 @@ export function estimateTokens(model: Model, request: RequestOutline, replyToken
   const reply = Math.min(request.maxTokens, replyTokens ?? (policyOf(model).thinks ? 600 : 100));
   return {
     expected: usageOf(Math.ceil(textBytes / BYTES_PER_TOKEN) + images, reply),
-    ceiling: usageOf(textBytes + imageCeiling + FRAMING_TOKENS, request.maxTokens),
+    ceiling: usageOf(textBytes + imageCeiling + FRAMING_TOKENS * (1 + history.length), request.maxTokens),
   };
 }

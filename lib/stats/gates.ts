@@ -11,6 +11,9 @@ const COMPARISONS = {
   ">": (a: number, b: number) => a > b,
 };
 
+/** What gates need to know of a kind of results. */
+export type Gated = { name: string } & Pick<Kind, "gateFields" | "gateValue" | "status" | "pool">;
+
 /** A condition under which a run fails. */
 export interface Gate {
   /** As the user wrote it. */
@@ -32,7 +35,7 @@ export const POOLED = "panel.";
  * Reads `FIELD OP NUMBER` for runs of the given kinds. A rate's threshold is a fraction; with `%`, or from 2 up, it is
  * a percentage.
  */
-export function parseGate(text: string, kinds: readonly Kind[]): Gate {
+export function parseGate(text: string, kinds: readonly Gated[]): Gate {
   const refuse = (why: string) => new ValidationError(`--fail-if '${text.slice(0, MAX_LENGTH)}': ${why}`);
   const [, name, sign, digits, percentSign] = (text.length <= MAX_LENGTH ? GATE.exec(text.trim()) : null) ?? [];
   const number = Number(digits);
@@ -63,7 +66,7 @@ export function parseGate(text: string, kinds: readonly Kind[]): Gate {
  */
 export function checkGates(
   gates: readonly Gate[],
-  kind: Kind,
+  kind: Gated,
   items: readonly Item[],
   options: object = {},
 ): { failures: string[]; warnings: string[] } {
@@ -95,19 +98,20 @@ export function checkGates(
   return { failures, warnings };
 }
 
-function fieldsOf({ gateFields }: Kind): GateField[] {
+function fieldsOf({ gateFields }: Gated): GateField[] {
   return [...gateFields, { name: ERROR_RATE }];
 }
 
-function findField(typed: string, kind: Kind): GateField | undefined {
+function findField(typed: string, kind: Gated): GateField | undefined {
   const lower = typed.toLowerCase();
   if (kind.pool && lower.startsWith(POOLED)) {
     const field = findField(typed.slice(POOLED.length), { ...kind, pool: undefined });
     return field && { ...field, name: POOLED + field.name };
   }
   const fields = fieldsOf(kind);
-  const family = fields.find(({ name }) => name === lower.replace(/\..+/s, ".VALUE"));
-  if (family && lower.includes(".")) return { ...family, name: lower };
+  const pattern = lower.replace(/\..+/s, ".VALUE").replace(/@[1-9]\d*$/, "@K");
+  const family = fields.find(({ name }) => name === pattern);
+  if (family && pattern !== lower) return { ...family, name: lower };
   return fields.find(({ name }) => name === typed) ??
     fields.find(({ name, alias }) => name.toLowerCase() === lower || alias === lower);
 }

@@ -73,7 +73,7 @@ export interface Measured {
 }
 
 export interface GateField {
-  /** One that ends in `.VALUE` stands for all that start alike. */
+  /** One that ends in `.VALUE` stands for all that start alike, and one in `@K` for those with a count there. */
   name: string;
   alias?: string;
   /** Its threshold is not a rate, and so never a percentage. */

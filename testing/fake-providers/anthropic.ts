@@ -14,7 +14,7 @@ const image = z.strictObject({
 const request = z.strictObject({
   model: z.string(),
   system: z.array(text).optional(),
-  messages: z.tuple([z.strictObject({ role: z.literal("user"), content: z.array(text.or(image)) })]),
+  messages: z.array(z.strictObject({ role: z.enum(["user", "assistant"]), content: z.array(text.or(image)) })),
   max_tokens: z.int().positive(),
   output_config: z.strictObject({ effort: z.enum(["low", "medium", "high", "xhigh", "max"]) }).optional(),
 });
@@ -29,11 +29,14 @@ const ERRORS = {
 
 export const messages: Dialect = {
   read(body) {
-    const { model, system, messages: [{ content }], max_tokens } = request.parse(body);
+    const { model, system, messages, max_tokens } = request.parse(body);
+    const { role, content } = messages.at(-1)!;
+    if (role !== "user") throw new Error("The conversation must end with a user message.");
     return {
       model,
       system: system?.[0].text,
       cacheMarked: system?.[0].cache_control !== undefined,
+      history: messages.slice(0, -1).map(({ role, content }) => ({ role, text: text.parse(content[0]).text })),
       texts: content.flatMap((part) => part.type === "text" ? part.text : []),
       images: content.flatMap((part) =>
         part.type === "image" ? readImage(part.source.media_type, part.source.data) : []

@@ -7,7 +7,7 @@ const image = z.strictObject({ inlineData: z.strictObject({ mimeType: z.string()
 const request = z.strictObject({
   model: z.string().optional(),
   systemInstruction: z.strictObject({ role: z.string().optional(), parts: z.tuple([text]) }).optional(),
-  contents: z.tuple([z.strictObject({ role: z.literal("user"), parts: z.array(text.or(image)) })]),
+  contents: z.array(z.strictObject({ role: z.enum(["user", "model"]), parts: z.array(text.or(image)) })),
   generationConfig: z.strictObject({
     maxOutputTokens: z.int().positive(),
     temperature: z.number().optional(),
@@ -27,7 +27,8 @@ const ERRORS = {
 
 export const gemini: Dialect = {
   read(body, model = "") {
-    const { systemInstruction, contents: [{ parts }], generationConfig } = request.parse(body);
+    const { systemInstruction, contents, generationConfig } = request.parse(body);
+    const { parts } = contents.at(-1)!;
     if (model.startsWith("gemini-2.5") && generationConfig.thinkingConfig?.thinkingLevel) {
       throw new Error("Thinking level is not supported for this model.");
     }
@@ -35,6 +36,10 @@ export const gemini: Dialect = {
       model,
       system: systemInstruction?.parts[0].text,
       cacheMarked: false,
+      history: contents.slice(0, -1).map(({ role, parts }) => ({
+        role: role.replace("model", "assistant"),
+        text: text.parse(parts[0]).text,
+      })),
       texts: parts.flatMap((part) => "text" in part ? part.text : []),
       images: parts.flatMap((part) => "text" in part ? [] : readImage(part.inlineData.mimeType, part.inlineData.data)),
       maxTokens: generationConfig.maxOutputTokens,

@@ -45,7 +45,8 @@ export class FakeModels {
       model: call.model,
       batch: call.batch,
       text,
-      prompt: Math.ceil((text.length + (call.system?.length ?? 0)) / 4) + 250 * call.images.length,
+      prompt: Math.ceil([text, call.system ?? "", ...call.history.map(({ text }) => text)].join("").length / 4) +
+        250 * call.images.length,
       completion: Math.min(call.maxTokens, Math.ceil((reply.text?.length ?? 0) / 4)),
       thought: 0,
       cached: 0,

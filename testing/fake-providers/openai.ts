@@ -13,9 +13,15 @@ const inputImage = z.strictObject({
   image_url: z.string(),
   detail: z.enum(["auto", "low", "high", "original"]),
 });
+const earlierTurn = z.strictObject({ role: z.enum(["user", "assistant"]), content: z.string() });
+const historyOf = (turns: unknown[]) =>
+  turns.flatMap((turn) => earlierTurn.safeParse(turn).data ?? []).map(({ role, content }) => ({ role, text: content }));
+
 const responsesRequest = z.strictObject({
   model: z.string(),
-  input: z.array(z.strictObject({ role: z.enum(["system", "user"]), content: z.array(inputText.or(inputImage)) })),
+  input: z.array(
+    z.strictObject({ role: z.enum(["system", "user"]), content: z.array(inputText.or(inputImage)) }).or(earlierTurn),
+  ),
   max_output_tokens: z.int().positive(),
   temperature: z.number().optional(),
   reasoning: z.strictObject({ effort }).optional(),
@@ -32,6 +38,7 @@ const chatRequest = z.strictObject({
   messages: z.array(z.union([
     z.strictObject({ role: z.literal("system"), content: z.string() }),
     z.strictObject({ role: z.literal("user"), content: z.array(chatPart) }),
+    earlierTurn,
   ])),
   max_tokens: z.int().positive().optional(),
   max_completion_tokens: z.int().positive().optional(),
@@ -59,11 +66,14 @@ export const responses: Dialect = {
     if (temperature !== undefined && /^(gpt-[5-9]|o\d)/.test(model) && reasoning?.effort !== "none") {
       throw new Error("Unsupported parameter: 'temperature'");
     }
-    const [system, user] = ["system", "user"].map((role) => input.flatMap((t) => t.role === role ? t.content : []));
+    const [system, user] = ["system", "user"].map((role) =>
+      input.flatMap((t) => t.role === role && typeof t.content !== "string" ? t.content : [])
+    );
     return {
       model,
       system: system.find((part) => part.type === "input_text")?.text,
       cacheMarked: system.some((part) => "prompt_cache_breakpoint" in part),
+      history: historyOf(input),
       texts: user.flatMap((part) => part.type === "input_text" ? part.text : []),
       images: user.flatMap((part) => part.type === "input_image" ? readDataUrl(part.image_url) : []),
       maxTokens: max_output_tokens,
@@ -101,11 +111,14 @@ export const chat: Dialect = {
   read(body) {
     const { model, messages, max_completion_tokens, max_tokens = max_completion_tokens!, temperature } = chatRequest
       .parse(body);
-    const user = messages.flatMap((turn) => turn.role === "user" ? turn.content : []);
+    const user = messages.flatMap((turn) =>
+      turn.role === "user" && typeof turn.content !== "string" ? turn.content : []
+    );
     return {
       model,
       system: messages.find((turn) => turn.role === "system")?.content,
       cacheMarked: false,
+      history: historyOf(messages),
       texts: user.flatMap((part) => part.type === "text" ? part.text : []),
       images: user.flatMap((part) => part.type === "image_url" ? readDataUrl(part.image_url.url) : []),
       maxTokens: max_tokens,

@@ -8,6 +8,8 @@ export interface Prompt {
   system?: string;
   /** Whether the system text carried a cache marker. */
   cacheMarked: boolean;
+  /** The turns before the last. */
+  history: { role: string; text: string }[];
   texts: string[];
   images: { mime: string; bytes: Buffer }[];
   maxTokens: number;

@@ -1,87 +1,107 @@
-import { z } from "zod";
-import { reasonOf, ValidationError } from "../../base/errors.ts";
-import { inputName, readText } from "../../base/input.ts";
-import { parseJsonItem } from "../../base/json-lines.ts";
-import { member } from "../json.ts";
+import { type JsonObject, member } from "../json.ts";
+import type { Protocol } from "../versions/protocol.ts";
+import { PROTOCOLS } from "../versions/protocols.ts";
 import type { SchemaError } from "./explain-errors.ts";
-import { findSlots, type Slot } from "./find-slots.ts";
-import { SchemaChecker } from "./schema-checker.ts";
-import { type CatalogSchema, OFFICIAL, schemaSet } from "./schema-set.ts";
+import { type Layout, layoutsOf } from "./find-slots.ts";
+import { type CheckCall, type Detail, NO_ERRORS, SchemaChecker } from "./schema-checker.ts";
+import type { CatalogSchema } from "./schema-set.ts";
 
 /** Ajv takes quadratic time to list all errors, so a value with more JSON than this is told only its first. */
 const MAX_EXPLAINED_LENGTH = 50_000;
 
-/** The components and functions that a surface may use. Costs nothing until it is used. */
+/** The catalog that has a call's function, or why there is none. */
+export type CatalogOfCall = (call: JsonObject) => Catalog | SchemaError[];
+
+type Check = (checker: SchemaChecker, checkCall: CheckCall) => SchemaError[];
+
+/** The components and functions that a surface may use, under one version. Costs nothing until it is used. */
 export class Catalog {
   readonly schema: CatalogSchema;
-  #quick?: SchemaChecker;
-  #thorough?: SchemaChecker;
-  #slots?: Map<unknown, Slot[]>;
+  readonly protocol: Protocol;
+  /** The versions that it is written for. */
+  readonly protocols: Protocol[];
+  /** Whether it has the official catalogs' `weight`, which only a child of a Row or Column may carry. */
+  readonly hasWeight: boolean;
+  readonly isOfficial: boolean;
+  readonly #checkers: Partial<Record<Detail, SchemaChecker>> = {};
+  readonly #others = new Map<Protocol, Catalog>();
+  #layouts?: Map<unknown, Layout>;
 
-  constructor(schema: CatalogSchema) {
-    this.schema = schema;
+  constructor(schema: CatalogSchema, protocol: Protocol, protocols = [protocol]) {
+    [this.schema, this.protocol, this.protocols] = [schema, protocol, protocols];
+    this.isOfficial = protocol.catalogs.includes(schema);
+    this.hasWeight = [["CatalogComponentCommon", "properties", "weight"], ["Weight"]].some((keys) =>
+      keys.reduce(member, schema.$defs) !== undefined
+    );
   }
 
   get id(): string {
     return this.schema.catalogId;
   }
 
-  /** Whether it has the official catalogs' `weight`, which only a child of a Row or Column may carry. */
-  get hasWeight(): boolean {
-    return ["CatalogComponentCommon", "properties", "weight"].reduce(member, this.schema.$defs) !== undefined;
+  /** The same catalog under another version; none if it is not written for that. */
+  under(protocol: Protocol): Catalog | undefined {
+    if (protocol === this.protocol) return this;
+    if (this.protocols.includes(protocol) && !this.#others.has(protocol)) {
+      this.#others.set(protocol, new Catalog(this.schema, protocol, this.protocols));
+    }
+    return this.#others.get(protocol);
   }
 
   /** The errors of a message, against a definition such as `CreateSurfaceMessage`, but for those of its components. */
-  checkEnvelope(definition: string, message: unknown): SchemaError[] {
-    return this.#check(message, (checker) => checker.envelope(definition, message));
+  checkEnvelope(definition: string, message: unknown, catalogOf?: CatalogOfCall): SchemaError[] {
+    return this.#check(message, catalogOf, (checker, calls) => checker.envelope(definition, message, calls));
   }
 
-  checkComponent(component: unknown): SchemaError[] {
-    return this.#check(component, (checker) => checker.component(component));
+  /** Without `catalogOf`, its functions are this catalog's. */
+  checkComponent(component: unknown, catalogOf?: CatalogOfCall): SchemaError[] {
+    return this.#check(component, catalogOf, (checker, calls) => checker.component(component, calls));
+  }
+
+  checkCall(call: JsonObject, catalogOf?: CatalogOfCall): SchemaError[] {
+    return this.#check(call, catalogOf, (_, calls) => calls(call));
   }
 
   /** None for a name that the catalog lacks. */
-  slotsOf(componentName: unknown): Slot[] {
-    if (!this.#slots) {
-      const schemas = schemaSet(this.schema);
-      const components = Object.entries(schemas.catalog.components ?? {});
-      this.#slots = new Map(components.map(([name, schema]) => [name, findSlots(schemas, schema)]));
-    }
-    return this.#slots.get(componentName) ?? [];
+  layoutOf(componentName: unknown): Layout | undefined {
+    return (this.#layouts ??= layoutsOf(this.schema, this.protocol, { guess: !this.isOfficial })).get(componentName);
   }
 
-  #check(value: unknown, check: (checker: SchemaChecker) => SchemaError[]): SchemaError[] {
-    const diagnostics = check(this.#quick ??= new SchemaChecker(schemaSet(this.schema), { allErrors: false }));
-    if (diagnostics.length === 0 || JSON.stringify(value).length > MAX_EXPLAINED_LENGTH) return diagnostics;
-    return check(this.#thorough ??= new SchemaChecker(schemaSet(this.schema), { allErrors: true }));
+  /** Throws if one of its schemas cannot be compiled. */
+  compile(): void {
+    this.#checker("verdict").compileAll();
+  }
+
+  #check(value: unknown, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
+    if (this.#run("verdict", catalogOf, check).length === 0) return NO_ERRORS;
+    return this.#run(JSON.stringify(value).length > MAX_EXPLAINED_LENGTH ? "first" : "all", catalogOf, check);
+  }
+
+  /** Each call is checked once, though a schema may reach it by several branches at each level. */
+  #run(detail: Detail, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
+    let checked: Map<JsonObject, SchemaError[]> | undefined;
+    const checkCall: CheckCall = (call) => {
+      let errors = checked?.get(call);
+      if (errors) return errors;
+      const catalog = catalogOf?.(call) ?? this;
+      errors = catalog instanceof Catalog ? catalog.#checker(detail).call(call, checkCall) : catalog;
+      (checked ??= new Map()).set(call, errors);
+      return errors;
+    };
+    return check(this.#checker(detail), checkCall);
+  }
+
+  #checker(detail: Detail): SchemaChecker {
+    return this.#checkers[detail] ??= new SchemaChecker(this.schema, this.protocol, detail);
   }
 }
 
-export const BASIC_CATALOG = new Catalog(OFFICIAL.basic);
-export const MINIMAL_CATALOG = new Catalog(OFFICIAL.minimal);
+const OFFICIAL = new Map(PROTOCOLS.map((protocol) => [
+  protocol,
+  protocol.catalogs.map((schema) => new Catalog(schema, protocol)),
+]));
 
-const schemasByName = z.record(z.string(), z.looseObject({}), { error: "expected an object of schemas by name" });
-
-const catalogFile = z.looseObject({
-  catalogId: z.string().min(1).optional(),
-  $id: z.string().min(1).optional(),
-  components: schemasByName,
-  functions: schemasByName.optional(),
-  $defs: z.looseObject({}).optional(),
-});
-
-/** A user's catalog, which is laid out like the basic one and may refer to it; with no path, the basic one. */
-export async function readCatalog(path?: string): Promise<Catalog> {
-  if (path === undefined) return BASIC_CATALOG;
-  const file = parseJsonItem(inputName(path), await readText(path), catalogFile);
-  if (file.error !== undefined) throw new ValidationError(`${file.where} is not an A2UI catalog: ${file.error}`);
-  const catalogId = file.value.catalogId ?? file.value.$id;
-  if (!catalogId) throw new ValidationError(`${file.where} has no catalogId, by which surfaces would name it`);
-  const schema = { ...file.value, catalogId };
-  try {
-    new SchemaChecker(schemaSet(schema), { allErrors: false }).compileAll();
-  } catch (cause) {
-    throw new ValidationError(`${file.where} has a schema that cannot be used: ${reasonOf(cause)}`, { cause });
-  }
-  return new Catalog(schema);
+/** A version's own catalogs, the basic one first. */
+export function officialCatalogs(protocol: Protocol): Catalog[] {
+  return OFFICIAL.get(protocol)!;
 }

@@ -47,15 +47,17 @@ export function explainErrors(errors: ErrorObject[], explainer: Explainer): Sche
 
 function explainUnion(error: ErrorObject, branches: ErrorObject[][], explainer: Explainer): SchemaError[] {
   if (error.params.passingSchemas) return [{ pointer: "", code: "bad_value", message: "fits more than one form" }];
-  const hasOtherShape = ({ instancePath, keyword }: ErrorObject) =>
-    instancePath === "" && (keyword === "type" || keyword === "required");
+  const hasOtherShape = ({ instancePath, keyword, propertyName }: ErrorObject) =>
+    instancePath === "" && propertyName === undefined && ["type", "required", "not"].includes(keyword);
   const meant = branches.filter((errors) => !errors.some(hasOtherShape));
   if (meant.length === 1) return explainErrors(meant[0], explainer);
   const forms = EITHER.format(new Set((error.schema as unknown[]).map((branch) => formOf(branch, explainer))));
   return [{ pointer: "", code: "bad_value", message: `expected ${forms}, not ${shapeOf(error.data)}` }];
 }
 
-function explainKeyword({ keyword, params, data, message }: ErrorObject): SchemaError[] {
+function explainKeyword({ keyword, params, data, message, propertyName }: ErrorObject): SchemaError[] {
+  // Why a name is refused comes before the error that names it.
+  if (propertyName !== undefined) return [];
   const expected = (
     what: string,
   ) => [{ pointer: "", code: "bad_value", message: `expected ${what}, not ${quote(data)}` }];
@@ -67,8 +69,9 @@ function explainKeyword({ keyword, params, data, message }: ErrorObject): Schema
     case "required":
       return [{ pointer: "", code: "missing_property", message: `${quote(params.missingProperty)} is missing` }];
     case "additionalProperties":
-    case "unevaluatedProperties": {
-      const name = params.additionalProperty ?? params.unevaluatedProperty;
+    case "unevaluatedProperties":
+    case "propertyNames": {
+      const name = params.additionalProperty ?? params.unevaluatedProperty ?? params.propertyName;
       return [{ pointer: pointerStep(name), code: "unknown_property", message: `${quote(name)} is not allowed here` }];
     }
     case "type":

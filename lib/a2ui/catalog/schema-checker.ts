@@ -2,61 +2,76 @@ import type { AnySchema, ErrorObject, SchemaValidateFunction, ValidateFunction }
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { isObject, type JsonObject, member, quote } from "../json.ts";
+import type { Protocol } from "../versions/protocol.ts";
 import { type Explainer, explainErrors, type SchemaError } from "./explain-errors.ts";
-import { resolveRef, type SchemaSet } from "./schema-set.ts";
+import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./schema-set.ts";
 
-const NO_FAULTS: SchemaError[] = [];
+/** How much is found out: only whether there is an error, or the first, or all. */
+export type Detail = "verdict" | "first" | "all";
+
+/** Gives the errors of a call, whose function may be another catalog's. */
+export type CheckCall = (call: JsonObject) => SchemaError[];
+
+export const NO_ERRORS: SchemaError[] = [];
+const UNEXPLAINED: SchemaError[] = [{ pointer: "", code: "bad_value", message: "breaks its schema" }];
 const HAS_ID = { required: ["id"], properties: { id: { type: "string" } } };
 
 /**
  * Checks values against a catalog's schemas, each compiled on first use. The published schemas try every component
  * and function in turn, which costs up to ten times more with each level of nested calls. Here the name picks the one
- * schema that can match, and each call is checked once.
+ * schema that can match.
  */
 export class SchemaChecker implements Explainer {
   readonly #schemas: SchemaSet;
   readonly #ajv: Ajv2020;
-  /** What the protocol asks of every call, whatever its function. */
-  readonly #anyCall: JsonObject;
-  readonly #named: Record<"component" | "function", Map<unknown, unknown>>;
+  readonly #detail: Detail;
+  readonly #callKey: string;
+  readonly #named: Record<"component" | "function", Map<unknown, unknown[]>>;
   readonly #compiled = new Map<unknown, ValidateFunction>();
-  #checkedCalls?: Map<JsonObject, SchemaError[]>;
+  #checkCall: CheckCall = () => NO_ERRORS;
 
-  /** Takes over `schemas`, and rewrites them. Without `allErrors`, a check stops at its first error. */
-  constructor(schemas: SchemaSet, { allErrors }: { allErrors: boolean }) {
-    const { common, catalog } = this.#schemas = schemas;
-    const byName = (group: unknown) => new Map(Object.entries(group ?? {}));
-    this.#named = { component: byName(catalog.components), function: byName(catalog.functions) };
-    const isCall = { type: "object", required: ["call"], properties: { call: true, args: true, returnType: true } };
-    this.#anyCall = { properties: member(common.$defs.FunctionCall, "properties") };
-    common.$defs.FunctionCall = { ...isCall, dispatch: true };
-    catalog.$defs = { theme: true, ...catalog.$defs, anyComponent: true };
+  constructor(catalog: CatalogSchema, protocol: Protocol, detail: Detail) {
+    const { schemas, dispatch } = schemaSet(catalog, protocol);
+    if (detail === "verdict") skipLiterals(schemas.common.$defs);
+    [this.#schemas, this.#detail, this.#callKey] = [schemas, detail, protocol.keys.call];
+    const byName = (group: unknown, whole: (own: unknown) => unknown[]) =>
+      Object.entries(group ?? {}).map(([name, own]) => [name, whole(own)] as const);
+    this.#named = {
+      component: new Map(byName(schemas.catalog.components, dispatch.component)),
+      function: new Map([
+        ...byName(schemas.catalog.functions, dispatch.function),
+        ...byName(dispatch.systemFunctions, (own) => [own]),
+      ]),
+    };
 
-    const dispatch: SchemaValidateFunction = (_, call: JsonObject) => {
-      const diagnostics = this.#call(call);
-      dispatch.errors = diagnostics.length > 0 ? [{ keyword: "dispatch", params: { diagnostics } }] : undefined;
+    const validate: SchemaValidateFunction = (_, call: JsonObject) => {
+      const diagnostics = call[this.#callKey] === undefined ? NO_ERRORS : this.#checkCall(call);
+      validate.errors = diagnostics.length > 0 ? [{ keyword: "dispatch", params: { diagnostics } }] : undefined;
       return diagnostics.length === 0;
     };
     this.#ajv = new Ajv2020({
-      allErrors,
-      verbose: true,
+      allErrors: detail === "all",
+      verbose: detail !== "verdict",
+      messages: detail !== "verdict",
       strict: false,
       meta: false,
       validateSchema: false,
       logger: false,
+      code: { optimize: false },
       formats: fullFormats,
-      keywords: [{ keyword: "dispatch", type: "object", validate: dispatch }],
+      keywords: [{ keyword: "dispatch", type: "object", validate }],
       schemas: Object.values(schemas),
     });
   }
 
   /** Checks a message against a definition such as `CreateSurfaceMessage`, all but the items of its `components`. */
-  envelope(definition: string, message: unknown): SchemaError[] {
+  envelope(definition: string, message: unknown, checkCall: CheckCall): SchemaError[] {
+    this.#checkCall = checkCall;
     return this.#check(this.#schemas.envelope.$defs[definition], message);
   }
 
-  component(component: unknown): SchemaError[] {
-    this.#checkedCalls = undefined;
+  component(component: unknown, checkCall: CheckCall): SchemaError[] {
+    this.#checkCall = checkCall;
     if (!isObject(component)) {
       return [{ pointer: "", code: "bad_value", message: `expected a component, not ${quote(component)}` }];
     }
@@ -65,12 +80,16 @@ export class SchemaChecker implements Explainer {
     return diagnostics.length > 0 || typeof component.id === "string" ? diagnostics : this.#check(HAS_ID, component);
   }
 
+  call(call: JsonObject, checkCall: CheckCall): SchemaError[] {
+    this.#checkCall = checkCall;
+    return this.#byName("function", this.#callKey, call);
+  }
+
   /** Throws if a component, a function or the theme has a schema that does not compile. */
   compileAll(): void {
-    const { components, functions, $defs } = this.#schemas.catalog;
-    for (const group of [components, functions, [$defs.theme]]) {
-      for (const schema of Object.values(group ?? {})) this.#validator(schema);
-    }
+    const { component, function: functions } = this.#named;
+    const theme = this.#schemas.catalog.$defs.theme ?? true;
+    for (const schema of [...component.values(), ...functions.values(), theme].flat()) this.#validator(schema);
   }
 
   errorsOf(schema: unknown, value: unknown): ErrorObject[] {
@@ -82,34 +101,41 @@ export class SchemaChecker implements Explainer {
     return resolveRef(this.#schemas, ref);
   }
 
-  #call(call: JsonObject): SchemaError[] {
-    if (call.call === undefined) return NO_FAULTS;
-    const checked = this.#checkedCalls ??= new Map();
-    let diagnostics = checked.get(call);
-    if (!diagnostics) {
-      diagnostics = this.#byName("function", "call", call);
-      if (diagnostics.length === 0) diagnostics = this.#check(this.#anyCall, call);
-      checked.set(call, diagnostics);
-    }
-    return diagnostics;
-  }
-
   #byName(kind: "component" | "function", key: string, value: JsonObject): SchemaError[] {
     const name = value[key];
     if (name === undefined) return [{ pointer: "", code: "missing_property", message: `"${key}" is missing` }];
-    const schema = this.#named[kind].get(name);
-    if (schema !== undefined) return this.#check(schema, value);
-    return [{ pointer: `/${key}`, code: `unknown_${kind}`, message: `${quote(name)} is not a ${kind} of the catalog` }];
+    const schemas = this.#named[kind].get(name);
+    if (schemas === undefined) {
+      const message = `${quote(name)} is not a ${kind} of the catalog`;
+      return [{ pointer: `/${key}`, code: `unknown_${kind}`, message }];
+    }
+    for (const schema of schemas) {
+      const errors = this.#check(schema, value);
+      if (errors.length > 0) return errors;
+    }
+    return NO_ERRORS;
   }
 
   #check(schema: unknown, value: unknown): SchemaError[] {
-    const errors = this.errorsOf(schema, value);
-    return errors.length === 0 ? NO_FAULTS : explainErrors(errors, this);
+    const validate = this.#validator(schema);
+    if (validate(value)) return NO_ERRORS;
+    return this.#detail === "verdict" ? UNEXPLAINED : explainErrors(validate.errors ?? [], this);
   }
 
   #validator(schema: unknown): ValidateFunction {
     let validate = this.#compiled.get(schema);
     if (!validate) this.#compiled.set(schema, validate = this.#ajv.compile(schema as AnySchema));
     return validate;
+  }
+}
+
+/**
+ * Lets a literal pass a `Dynamic` type without being tried as a binding and as a call, each of which builds an error
+ * that is then dropped. It is safe because those two are objects.
+ */
+function skipLiterals(types: JsonObject): void {
+  for (const name of ["DynamicString", "DynamicNumber", "DynamicBoolean"]) {
+    const [literal, ...objects] = member(types[name], "oneOf") as unknown[];
+    types[name] = { if: { type: "object" }, then: { anyOf: objects }, else: literal };
   }
 }

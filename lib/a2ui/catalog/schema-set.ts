@@ -1,14 +1,5 @@
 import { isObject, type JsonObject, member, pointerKeys } from "../json.ts";
-import basic from "../../../node_modules/@a2ui/web_core/src/v0_9/schemas/catalogs/basic/catalog.json" with {
-  type: "json",
-};
-import minimal from "../../../node_modules/@a2ui/web_core/src/v0_9/schemas/catalogs/minimal/catalog.json" with {
-  type: "json",
-};
-import common from "../../../node_modules/@a2ui/web_core/src/v0_9/schemas/common_types.json" with { type: "json" };
-import envelope from "../../../node_modules/@a2ui/web_core/src/v0_9/schemas/server_to_client.json" with {
-  type: "json",
-};
+import type { Dispatch, Protocol } from "../versions/protocol.ts";
 
 /** A catalog's JSON: the schemas of its components and functions, by name. */
 export interface CatalogSchema {
@@ -25,25 +16,34 @@ export interface CatalogSchema {
  */
 export type SchemaSet = Record<"envelope" | "common" | "catalog" | "basic", JsonObject & { $defs: JsonObject }>;
 
-export function schemaSet(catalog: CatalogSchema): SchemaSet {
+/** A catalog's documents, made ready for choosing components and functions by name. */
+export function schemaSet(catalog: CatalogSchema, protocol: Protocol): { schemas: SchemaSet; dispatch: Dispatch } {
+  const [basic] = protocol.catalogs;
   const documentOf = (file: string): string => {
     if (file === catalog.$id || file === catalog.catalogId || file === "catalog.json") return "catalog";
-    if (file === OFFICIAL.basic.$id) return "basic";
+    if (protocol.catalogs.some(({ $id, catalogId }) => $id === basic.$id && catalogId === file)) return "basic";
     return file.endsWith("common_types.json") ? "common" : file;
   };
   const copy = (name: string, document: object) => {
-    const absolute = (ref: string) => ref.replace(/^[^#]*/, (file) => file === "" ? name : documentOf(file));
+    const absolute = (ref: string) => {
+      // The SDKs write catalogs that refer to the common types as if they were their own.
+      const [, type] = /^#\/\$defs\/(\w+)$/.exec(ref) ?? [];
+      const isBorrowed = type && !["$defs", type].reduce(member, document) &&
+        ["$defs", type].reduce(member, protocol.common);
+      return isBorrowed ? `common${ref}` : ref.replace(/^[^#]*/, (file) => file === "" ? name : documentOf(file));
+    };
     return JSON.parse(
       JSON.stringify({ $defs: {}, ...document, $id: name, $schema: undefined }),
       (key, value) => key === "$ref" && typeof value === "string" ? absolute(value) : value,
     );
   };
-  return {
-    envelope: copy("envelope", OFFICIAL.envelope),
-    common: copy("common", OFFICIAL.common),
+  const schemas = {
+    envelope: copy("envelope", protocol.envelope.schema),
+    common: copy("common", protocol.common),
     catalog: copy("catalog", catalog),
-    basic: copy("basic", OFFICIAL.basic),
+    basic: copy("basic", basic),
   };
+  return { schemas, dispatch: protocol.dispatch(schemas) };
 }
 
 /** The schema that an absolute `$ref` names; empty if there is none. */
@@ -52,8 +52,3 @@ export function resolveRef(schemas: SchemaSet, ref: string): JsonObject {
   const schema = pointerKeys(decodeURIComponent(pointer)).reduce(member, member(schemas, document));
   return isObject(schema) ? schema : {};
 }
-
-// The package's `exports` hide its schemas. Imported by path, they are embedded in every build.
-
-/** The A2UI v0.9 schemas, as published. */
-export const OFFICIAL = { envelope, common, basic, minimal };

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { column, create, fenced, remove, setData, surfaceOf, text, update } from "../../../testing/a2ui.ts";
 import { validateReply } from "../validate/validate-reply.ts";
 import { checkExpectations } from "./check-expectations.ts";
-import { promptLine } from "./load-prompts.ts";
+import { promptLine } from "./prompt.ts";
 
 const check = (wanted, reply) =>
   checkExpectations(promptLine.parse({ name: "p", prompt: "p", expect: wanted }).expect, validateReply(reply));

@@ -3,12 +3,13 @@ import { resolvePath } from "../validate/data-model.ts";
 import type { Component } from "../validate/read-component.ts";
 import { reachable, type Surface } from "../validate/surface.ts";
 import type { Validation } from "../validate/validate-reply.ts";
-import type { Expectations } from "./load-prompts.ts";
+import type { Expectations } from "./prompt.ts";
 
 /**
  * What a valid reply lacks of its prompt's expectations, a line each.
  *
  * - `components`: at least so many of each are shown. `properties`: each pattern fits a component that is shown.
+ * - `forbidden_components`: the reply sends none of these, shown or not.
  * - `functions`, `bindings`, `actions`, `text`: what is shown calls, binds, sends or says each of these.
  * - `data`: a live surface ends with this value at this path; null asks for none.
  * - `messages`: each pattern fits a message.
@@ -19,7 +20,9 @@ export function checkExpectations(expect: Expectations, { messages, surfaces }: 
   const lacking = <T>(wanted: T[] | undefined, has: (item: T) => boolean, say: (item: T) => string) =>
     (wanted ?? []).filter((item) => !has(item)).map(say);
   const count = (name: string) => shown.components.filter(({ component }) => component === name).length;
+  const sent = new Set(messages.flatMap(componentsIn).map((component) => member(component, "component")));
   return [
+    ...lacking(expect.forbidden_components, (name) => !sent.has(name), (name) => `${name} is forbidden, and is used`),
     ...lacking(
       Object.entries(expect.components ?? {}),
       ([name, least]) => count(name) >= least,
@@ -47,11 +50,21 @@ export function checkExpectations(expect: Expectations, { messages, surfaces }: 
   ];
 }
 
-/** Whether a value has all that a pattern has: an object may have more members, and a list more items at its end. */
+function componentsIn(message: unknown): unknown[] {
+  return ["createSurface", "updateComponents"].flatMap((kind) => member(member(message, kind), "components") ?? []);
+}
+
+/**
+ * Whether a value has all that a pattern has: an object may have more members, and a list more items at its end. A
+ * binding or a call fits in either spelling, so that one pattern serves every version.
+ */
 function fits(pattern: unknown, value: unknown): boolean {
   if (typeof pattern !== "object" || pattern === null) return pattern === value;
   if (Array.isArray(pattern) ? !Array.isArray(value) : !isObject(value)) return false;
-  return Object.entries(pattern).every(([key, part]) => fits(part, member(value, key)));
+  const respelled = (key: string) => key.replace(/^(@?)(path|call)$/, (_, at, word) => at ? word : `@${word}`);
+  return Object.entries(pattern).every(([key, part]) =>
+    fits(part, member(value, Object.hasOwn(value as object, key) ? key : respelled(key)))
+  );
 }
 
 /** What the live surfaces put before a user. Orphans, and data that nothing is bound to, are not part of it. */
@@ -68,7 +81,8 @@ export interface ShownContent {
 /** Within `formatString`, a path or a function's name: after `${`, or as a named argument, which needs no `${`. */
 const INTERPOLATION = /(?:\$\{|[(,]\s*\w+\s*:)\s*([^\s${}(),:'"]+)\s*(?=([(),}]))/g;
 /** The properties of the official components that hold no words for the user. */
-const WIRING = ["id", "component", "child", "children", "trigger", "content", "action", "variant", "path", "call"];
+const WIRING = "id component catalogId metadata child children trigger content action variant path call @path @call"
+  .split(" ");
 
 function shownContent(surfaces: Surface[]): ShownContent {
   const shown = { components: [] as JsonObject[], functions: new Set<string>(), actions: new Set<string>() };
@@ -100,10 +114,10 @@ function rootsOf({ origin, components }: Surface): string[] {
 }
 
 function usesOf({ bindings, calls }: Component): { functions: string[]; paths: string[] } {
-  const functions = calls.map(({ call }) => String(call));
+  const functions = calls.map(({ name }) => name);
   const paths = bindings.map(({ path }) => path);
-  for (const { call, args } of calls) {
-    const template = member(args, "value");
+  for (const { name: call, json } of calls) {
+    const template = member(json.args, "value");
     if (call !== "formatString" || typeof template !== "string") continue;
     for (const [, name, next] of template.matchAll(INTERPOLATION)) (next === "(" ? functions : paths).push(name);
   }

@@ -1,51 +1,26 @@
-import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
 import { inputName } from "../../base/input.ts";
-import { readJsonLines, userId } from "../../base/json-lines.ts";
-import type { Catalog } from "../catalog/catalog.ts";
-import { member, withoutNulls } from "../json.ts";
+import { readJsonLines } from "../../base/json-lines.ts";
+import { closestName } from "../../base/suggest.ts";
 import { refuseRepeatedNames } from "../read-replies.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { Protocol } from "../versions/protocol.ts";
 import data from "./builtin/data.json" with { type: "json" };
 import displays from "./builtin/displays.json" with { type: "json" };
 import forms from "./builtin/forms.json" with { type: "json" };
 import protocol from "./builtin/protocol.json" with { type: "json" };
+import { type Prompt, promptLine } from "./prompt.ts";
 
-const names = z.array(z.string().min(1));
-const pointer = z.string().startsWith("/");
-const patterns = z.array(z.record(z.string(), z.unknown()));
+export function builtinPrompts({ prompts: { own, without } = { own: [], without: [] } }: Protocol): Prompt[] {
+  const all = promptLine.array().parse([...forms, ...displays, ...data, ...protocol, ...own]);
+  return [...new Map(all.map((prompt) => [prompt.name, prompt])).values()].filter(({ name }) =>
+    !without.includes(name)
+  );
+}
 
-/** What can be checked of a reply without a model. `check-expectations.ts` says what each field asks. */
-const expectations = z.strictObject({
-  components: z.union([
-    names.transform((list) => Object.fromEntries(list.map((name) => [name, 1]))),
-    z.record(z.string(), z.number().int().min(1)),
-  ], { error: "expected a list of names, or an object of least counts by name" }),
-  properties: patterns,
-  functions: names,
-  bindings: z.array(pointer),
-  actions: names,
-  text: names,
-  data: z.record(pointer, z.unknown()),
-  messages: patterns,
-}).partial();
-
-/** A line of a prompts file. */
-export const promptLine = z.object({
-  name: userId,
-  prompt: z.string().trim().min(1),
-  /** The ids of surfaces that exist before the reply. */
-  surfaces: z.array(userId).nullish().transform((ids) => ids ?? []),
-  expect: z.preprocess(withoutNulls, expectations).nullish().transform((expect) => expect ?? {}),
-});
-
-export type Prompt = z.infer<typeof promptLine>;
-export type Expectations = Prompt["expect"];
-
-export const BUILTIN_PROMPTS: Prompt[] = promptLine.array().parse([...forms, ...displays, ...data, ...protocol]);
-
-/** The prompts in a user's file or, with no path, the built-in ones. */
-export async function loadPrompts(path?: string): Promise<Prompt[]> {
-  if (path === undefined) return BUILTIN_PROMPTS;
+/** The prompts in a user's file or, with no path, the version's built-in ones. */
+export async function loadPrompts(path: string | undefined, protocol: Protocol): Promise<Prompt[]> {
+  if (path === undefined) return builtinPrompts(protocol);
   const lines = await readJsonLines(path, promptLine);
   if (lines.length === 0) throw new ValidationError(`${inputName(path)} holds no prompts`);
   refuseRepeatedNames(lines);
@@ -66,17 +41,32 @@ export function selectPrompts(prompts: Prompt[], wanted: string[]): Prompt[] {
   return prompts.filter((prompt) => chosen.has(prompt));
 }
 
-/** Refuses a prompt that no model could pass, because it expects something that the catalog does not have. */
-export function refuseImpossible(prompts: Prompt[], { schema }: Catalog): void {
+/** Refuses a prompt that no model could pass, or a check that none could fail, because no catalog has what it names. */
+export function refuseImpossible(prompts: Prompt[], catalogs: Catalog[]): void {
+  const [components, functions] = (["components", "functions"] as const).map((group) =>
+    catalogs.flatMap(({ schema }) => Object.keys(schema[group] ?? {}))
+  );
+  const { id, protocol } = catalogs[0];
   for (const { name, expect } of prompts) {
+    const [expected, forbidden] = [Object.keys(expect.components ?? {}), expect.forbidden_components ?? []];
     const lacking = [
-      ...Object.keys(expect.components ?? {}).filter((component) => !member(schema.components, component)),
-      ...(expect.functions ?? []).filter((call) => !member(schema.functions, call)),
+      ...expected.filter((component) => !components.includes(component)),
+      ...(expect.functions ?? []).filter((call) =>
+        !functions.includes(call) && !(protocol.reservesKeys && call === "@index")
+      ),
     ];
-    if (lacking.length === 0) continue;
-    throw new ValidationError(
-      `the prompt ${name} expects ${lacking.join(", ")}, which the catalog ${schema.catalogId} lacks. ` +
-        "Choose prompts that fit it with --prompt or --prompts-file",
-    );
+    if (lacking.length > 0) {
+      throw new ValidationError(
+        `the prompt ${name} expects ${lacking.join(", ")}, which the catalog ${id} lacks. ` +
+          "Choose prompts that fit it with --prompt or --prompts-file",
+      );
+    }
+    for (const component of forbidden) {
+      const meant = components.includes(component) ? undefined : closestName(component, components);
+      const why = meant
+        ? `which no catalog has. Did you mean ${meant}?`
+        : expected.includes(component) && "and expects it too";
+      if (why) throw new ValidationError(`the prompt ${name} forbids ${component}, ${why}`);
+    }
   }
 }

@@ -1,41 +1,50 @@
-import type { Catalog } from "../catalog/catalog.ts";
-import { OFFICIAL } from "../catalog/schema-set.ts";
-import type { Prompt } from "./load-prompts.ts";
+import { type Catalog, officialCatalogs } from "../catalog/catalog.ts";
+import { STRICT_LIMITS } from "../validate/depth-limits.ts";
+import { messageKinds } from "../versions/protocol.ts";
 
 /** Each rule that the validator adds to the schemas is told here: a model is not failed for what it could not know. */
-function defaultRules({ id }: Catalog): string {
-  return `You build user interfaces by writing A2UI v0.9 messages, which must validate against the schemas above.
+function defaultRules([{ id, protocol }, ...others]: Catalog[]): string {
+  const kinds = messageKinds(protocol).map(([kind]) => kind);
+  const choice = protocol.mixesCatalogs ? "A component or a call from another" : "A surface that needs another";
+  const more = [
+    ...protocol.rules,
+    ...others.length > 0 ? [`${choice} of the catalogs above gives that one's catalogId.`] : [],
+  ];
+  return `You build user interfaces by writing A2UI v${protocol.name} messages, which must validate against the schemas above.
 
 - Answer with the messages as JSON in a markdown code block labelled json: one list of them, or one object after another. Write strict JSON, without comments.
-- Every message has "version": "v0.9" and exactly one of createSurface, updateComponents, updateDataModel and deleteSurface.
+- Every message has "version": "${protocol.versions[0]}" and exactly one of ${kinds.slice(0, -1).join(", ")} and ${
+    kinds.at(-1)
+  }.
 - Create a surface before you address it, with the catalogId "${id}". Unless the request names the surface, call it "main". Never create one that the request says already exists.
 - Components form a flat list, and name their children by id. Ids are unique within a message; sending an id again in a later message replaces that component.
 - A surface that you create and fill has a component with the id "root". Every child must be defined by the end of your answer, and nothing may contain itself. Leave no component unused.
 - Only a direct child of a Row or Column may have a weight.
 - Data paths are JSON Pointers that start with "/". Inside a template, a path without the leading "/" is relative to the list's item. The items of a list are addressed by number, and nothing can be set inside a string, a number or a boolean.
-- Use the ids, paths, event names and wording that the request gives, exactly. Send the data that the interface is to start with.`;
+- Use the ids, paths, event names and wording that the request gives, exactly. Send the data that the interface is to start with.${
+    more.map((rule) => `\n- ${rule}`).join("")
+  }`;
 }
 
-/** The part that every request shares. The schemas come first, once and minified, so that providers can cache them. */
-export function systemPrompt(catalog: Catalog, rules = defaultRules(catalog)): string {
-  const schemas = {
-    "server_to_client.json": OFFICIAL.envelope,
-    "common_types.json": OFFICIAL.common,
-    "catalog.json": catalog.schema,
-    ...borrowsFromBasic(catalog) && { [OFFICIAL.basic.$id]: OFFICIAL.basic },
-  };
-  return [...Object.entries(schemas).map(([name, schema]) => `${name}:\n${JSON.stringify(schema)}`), rules].join(
-    "\n\n",
-  );
-}
+/** Follows the default rules under `--strict`. */
+export const STRICT_RULE =
+  `\n- Nest calls at most ${STRICT_LIMITS.calls} deep, counting an action's functionCall as one more, and components ` +
+  `and JSON at most ${STRICT_LIMITS.depth} deep. A component that a later message leaves without a parent is an error.`;
 
-function borrowsFromBasic({ schema }: Catalog): boolean {
-  const { $id } = OFFICIAL.basic;
-  return schema.$id !== $id && schema.catalogId !== $id && JSON.stringify(schema).includes(`"$ref":"${$id}#`);
-}
-
-/** The part that differs between requests. */
-export function requestText({ prompt, surfaces }: Prompt): string {
-  if (surfaces.length === 0) return prompt;
-  return `${prompt}\n\nThese surfaces already exist: ${surfaces.map((id) => JSON.stringify(id)).join(", ")}.`;
+/**
+ * The part that every request shares, for catalogs of one version. The schemas come first, once and minified, so that
+ * providers can cache them.
+ */
+export function systemPrompt(catalogs: Catalog[], rules = defaultRules(catalogs)): string {
+  const [{ protocol, schema }, ...others] = catalogs;
+  const [basic] = officialCatalogs(protocol);
+  const borrows = !catalogs.some(({ id, schema }) => [id, schema.$id].includes(basic.id)) &&
+    catalogs.some(({ schema }) => JSON.stringify(schema).includes(`"$ref":"${basic.id}#`));
+  const schemas = [
+    [protocol.envelope.file, protocol.envelope.schema],
+    ["common_types.json", protocol.common],
+    ["catalog.json", schema],
+    ...[...others, ...borrows ? [basic] : []].map(({ id, schema }) => [id, schema]),
+  ];
+  return [...schemas.map(([name, schema]) => `${name}:\n${JSON.stringify(schema)}`), rules].join("\n\n");
 }

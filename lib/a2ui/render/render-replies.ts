@@ -6,14 +6,15 @@ import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
 import type { NamedReply } from "../read-replies.ts";
 import { safeName } from "../../base/safe-name.ts";
-import { validateReply } from "../validate/validate-reply.ts";
+import { type ValidateOptions, validateReply } from "../validate/validate-reply.ts";
+import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
 import { picturesOf, RenderError } from "./pictures.ts";
 import type { RenderOptions } from "./renderer.ts";
 
 /** What became of one picture. */
 export type Rendered = { name: string; path: string; error?: string };
 
-export interface RenderRepliesOptions extends RenderOptions {
+export interface RenderRepliesOptions extends RenderOptions, Pick<ValidateOptions, "catalog" | "protocol" | "strict"> {
   /** Gives each picture this name, in a folder that is named for its reply: the layout of `bench`'s predictions. */
   predName?: string;
   signal?: AbortSignal;
@@ -28,22 +29,24 @@ export async function* renderReplies(
   out: string,
   options: RenderRepliesOptions = {},
 ): AsyncGenerator<Rendered> {
-  const { reporter = SILENT, signal, predName } = options;
+  const { reporter = SILENT, signal, predName, catalog, protocol, strict } = options;
   if (predName !== undefined && !/^[^/\\]+\.png$/.test(predName)) {
     throw new ValidationError(`--pred-name ${predName}: expected the name of a PNG file, like output.png`);
   }
   const fileOf = (stem: string, suffix = ".png") =>
     predName ? join(stem, predName.slice(0, -4) + suffix) : stem + suffix;
   await sweepDrafts(out);
+  const validate = ({ reply, surfaces }: NamedReply) => validateReply(reply, { surfaces, catalog, protocol, strict });
+  const first = requiredProtocol(replies.slice(0, 1).map(validate)[0]?.protocol ?? undefined) ?? DEFAULT_PROTOCOL;
   // The browser's driver and the page are large, and most users of the library never draw.
-  const renderer = await (await import("./renderer.ts")).Renderer.open(options);
+  const renderer = await (await import("./renderer.ts")).Renderer.open(options, first);
   const progress = reporter.progress("Rendering", replies.length);
   // A file system may not tell cases apart, and one reply's name may be another's with a surface's id added.
   const owners = new Map(replies.toReversed().map((reply) => [fileOf(safeName(reply.name)).toLowerCase(), reply]));
   try {
     for (const reply of replies) {
       const { name } = reply;
-      const { valid, errors, surfaces } = validateReply(reply.reply, reply);
+      const { valid, errors, surfaces } = validate(reply);
       const pictures = valid ? picturesOf(surfaces) : [];
       if (pictures.length === 0) {
         const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeDiagnostic(errors[0])}`;
@@ -57,7 +60,9 @@ export async function* renderReplies(
         owners.set(file.toLowerCase(), reply);
         const path = join(out, file);
         try {
-          await writeAtomic(path, await renderer.render(surface, signal));
+          const { png, notices } = await renderer.render(surface, signal);
+          await writeAtomic(path, png);
+          for (const { message } of notices) reporter.log("warn", `${name}: ${message}`);
           yield { name, path };
         } catch (error) {
           if (!(error instanceof RenderError)) throw error;

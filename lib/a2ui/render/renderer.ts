@@ -1,6 +1,7 @@
 import type { CDPSession } from "puppeteer-core";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { clipped } from "../../base/text.ts";
+import { clipped, nameSome } from "../../base/text.ts";
+import { decodeImage } from "../../image/decode.ts";
 import { type Browser, evaluate, ScriptError } from "../../render/browser.ts";
 import { capture } from "../../render/capture.ts";
 import { BrowserError, CodeError } from "../../render/errors.ts";
@@ -8,6 +9,8 @@ import { BrowserPool } from "../../render/pool.ts";
 import { DEFAULT_FONTS } from "../../render/settings.ts";
 import { RENDER_DEFAULTS } from "../defaults.ts";
 import type { Surface } from "../validate/surface.ts";
+import type { Protocol } from "../versions/protocol.ts";
+import { drawableMessages } from "./drawable.ts";
 import generated from "./page.generated.json" with { type: "json" };
 import { RenderError } from "./pictures.ts";
 
@@ -25,69 +28,99 @@ export interface RenderOptions {
   reporter?: Reporter;
 }
 
-/** A tab with `page/main.ts` in it. A surface is data, so one page serves them all. */
+/** A tab with one version's `page.ts` in it. A surface is data, so one page serves them all. */
 interface SurfacePage {
   tab: CDPSession;
   tidy?: undefined;
 }
 
-/** Draws surfaces with the official Lit renderer. */
+export interface Drawing {
+  png: Uint8Array;
+  /** What a reader of the picture should know. */
+  notices: { code: "blank_surface" | "stand_in"; message: string }[];
+}
+
+/** Draws surfaces with the official renderer of their version. */
 export class Renderer {
-  readonly #pool: BrowserPool<SurfacePage>;
+  readonly #pools = new Map<string, Promise<BrowserPool<SurfacePage>>>();
   readonly #options: RenderOptions;
 
-  /** Starts a browser at once, so that one that does not work stops a run before it begins. */
-  static async open(options: RenderOptions): Promise<Renderer> {
-    const setUp = async (browser: Browser): Promise<SurfacePage> => {
-      const tab = await browser.newTab();
-      await resize(tab, options.width ?? RENDER_DEFAULTS.width, VIEWPORT_HEIGHT);
-      const { frameTree } = await tab.send("Page.getFrameTree");
-      await tab.send("Page.setDocumentContent", { frameId: frameTree.frame.id, html: generated.html });
-      await evaluate(
-        tab,
-        `document.readyState === "complete" || new Promise((resolve) => addEventListener("load", resolve))`,
-      );
-      return { tab };
-    };
-    return new Renderer(await BrowserPool.open(setUp, { ...options, fonts: DEFAULT_FONTS }), options);
+  /** Starts a browser for the `first` version at once, so that one that does not work stops a run before it begins. */
+  static async open(options: RenderOptions, first: Protocol): Promise<Renderer> {
+    const renderer = new Renderer(options);
+    await renderer.#poolFor(first);
+    return renderer;
   }
 
-  private constructor(pool: BrowserPool<SurfacePage>, options: RenderOptions) {
-    [this.#pool, this.#options] = [pool, options];
+  private constructor(options: RenderOptions) {
+    this.#options = options;
   }
 
   /** The PNG of a valid reply's surface. One surface gives the same pixels every time, in one browser. */
-  async render(surface: Surface, signal?: AbortSignal): Promise<Uint8Array> {
+  async render(surface: Surface, signal?: AbortSignal): Promise<Drawing> {
     const { timeout = RENDER_DEFAULTS.timeout } = this.#options;
+    const { messages, standIns } = drawableMessages(surface);
+    const name = `surface ${JSON.stringify(surface.id)}`;
     try {
-      return await this.#pool.run(({ tab }) => this.#capture(tab, surface), { timeout, signal });
+      const pool = await this.#poolFor(surface.protocol);
+      const png = await pool.run(({ tab }) => this.#capture(tab, name, messages), { timeout, signal });
+      const notices: Drawing["notices"] = [];
+      if (await isBlank(png)) notices.push({ code: "blank_surface", message: `${name} renders blank` });
+      if (standIns.length > 0) {
+        const message = `the renderer has no ${nameSome(standIns)}, so a labelled box stands in for each`;
+        notices.push({ code: "stand_in", message });
+      }
+      return { png, notices };
     } catch (cause) {
       if (!(cause instanceof CodeError || cause instanceof BrowserError)) throw cause;
-      throw new RenderError(
-        `surface ${JSON.stringify(surface.id)} could not be drawn: ${clipped(cause.message, 300)}`,
-        { cause },
-      );
+      throw new RenderError(`${name} could not be drawn: ${clipped(cause.message, 300)}`, { cause });
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.close();
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#pools.values()].map(async (pool) => (await pool).close()));
   }
 
-  async #capture(tab: CDPSession, { id, origin, catalog, messages }: Surface): Promise<Uint8Array> {
+  #poolFor({ renderer: { page } }: Protocol): Promise<BrowserPool<SurfacePage>> {
+    const { width = RENDER_DEFAULTS.width } = this.#options;
+    const setUp = async (browser: Browser): Promise<SurfacePage> => ({ tab: await openPage(browser, page, width) });
+    if (!this.#pools.has(page)) {
+      this.#pools.set(page, BrowserPool.open(setUp, { ...this.#options, fonts: DEFAULT_FONTS }));
+    }
+    return this.#pools.get(page)!;
+  }
+
+  async #capture(tab: CDPSession, name: string, messages: unknown[]): Promise<Uint8Array> {
     const { width = RENDER_DEFAULTS.width, reporter = SILENT } = this.#options;
-    const creation = origin === "earlier" ? [{ createSurface: { surfaceId: id, catalogId: catalog?.id } }] : [];
-    const whole = await evaluate(tab, `showSurface(${JSON.stringify(JSON.stringify([...creation, ...messages]))})`)
+    const whole = await evaluate(tab, `showSurface(${JSON.stringify(JSON.stringify(messages))})`)
       .catch((error) => {
         throw error instanceof ScriptError ? new CodeError("runtime", error.message) : error;
       }) as number;
     if (whole > MAX_HEIGHT) {
-      reporter.log("warn", `surface ${JSON.stringify(id)} is ${whole} pixels tall, and is cut off at ${MAX_HEIGHT}`);
+      reporter.log("warn", `${name} is ${whole} pixels tall, and is cut off at ${MAX_HEIGHT}`);
     }
     const size = { width, height: Math.min(whole, MAX_HEIGHT) };
     await resize(tab, width, size.height);
     return (await capture(tab, { x: 0, y: 0, ...size }, size)).png;
   }
+}
+
+async function openPage(browser: Browser, page: string, width: number): Promise<CDPSession> {
+  const tab = await browser.newTab();
+  await resize(tab, width, VIEWPORT_HEIGHT);
+  const { frameTree } = await tab.send("Page.getFrameTree");
+  const html = `${generated.html}<script>${(generated.scripts as Record<string, string>)[page]}</script>`;
+  await tab.send("Page.setDocumentContent", { frameId: frameTree.frame.id, html });
+  await evaluate(
+    tab,
+    `document.readyState === "complete" || new Promise((resolve) => addEventListener("load", resolve))`,
+  );
+  return tab;
+}
+
+/** Whether every pixel is white, as the page is. */
+async function isBlank(png: Uint8Array): Promise<boolean> {
+  return (await decodeImage({ name: "the picture", bytes: png })).data.every((value) => value === 255);
 }
 
 function resize(tab: CDPSession, width: number, height: number): Promise<unknown> {

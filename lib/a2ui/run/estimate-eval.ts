@@ -5,9 +5,9 @@ import { estimateTokens, type TokenEstimate } from "../../providers/tokens.ts";
 import { usageOf } from "../../providers/usage.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
 import { type EvalOptions, planEval, takeUpSaved } from "./plan-eval.ts";
-import { generationRequest, gradingRequest } from "./requests.ts";
+import { generationRequest, gradingRequest, MAX_RETRY_BYTES } from "./requests.ts";
 
-/** `requests` are the replies to buy, and a grade for each. */
+/** `requests` are the replies to buy, and a grade for each. Only the ceiling counts retries that are not yet due. */
 export type EvalEstimate = Quote;
 
 /** A guess at a reply's tokens, and at the thinking before it. */
@@ -19,17 +19,22 @@ export async function estimateEval(options: EvalOptions): Promise<EvalEstimate> 
   const plan = await planEval(options, { dryRun: true });
   await plan.run.read();
   takeUpSaved(plan, options);
-  const { items, subjects, grader, system, settings } = plan;
+  const { items, subjects, grader, system, settings, protocol } = plan;
   const calls: [ChosenModel, TokenEstimate][] = [];
-  for (const { model, prompt, saved } of items) {
-    const subject = typeof saved?.reply === "string" ? undefined : subjects.find((each) => each.model.name === model);
+  for (const { model, task, saved } of items) {
+    const isBought = typeof saved?.reply === "string" && !saved.awaits_retry;
+    const subject = isBought ? undefined : subjects.find((each) => each.model.name === model);
     if (subject) {
       const typical = TYPICAL.reply + (policyOf(subject.model).thinks ? TYPICAL.thinking : 0);
-      calls.push([subject, estimateTokens(subject.model, generationRequest(subject, system, prompt), typical)]);
+      const attempts = saved?.awaits_retry
+        ? [...saved.attempts ?? [], { reply: saved.reply!, errors: saved.errors! }]
+        : [];
+      const estimate = estimateTokens(subject.model, generationRequest(subject, system, task, attempts), typical);
+      calls.push([subject, withRetries(estimate, settings.repair_retries - attempts.length)]);
     }
     const awaitsGrade = options.regrade ? saved?.errors?.length === 0 : saved?.outcome === "grader_error";
     if (!grader || !(subject || awaitsGrade)) continue;
-    const request = gradingRequest(grader, prompt, subject ? [] : [saved?.reply], []);
+    const request = gradingRequest(grader, protocol, task, { messages: subject ? [] : [saved?.reply], pictures: [] });
     const width = settings.render_width;
     const pictures = width ? [{ type: "image" as const, size: { width, height: TYPICAL_PICTURE_HEIGHT } }] : [];
     const estimate = estimateTokens(grader.model, { ...request, parts: [...request.parts, ...pictures] });
@@ -51,4 +56,11 @@ function withReplyToCome({ expected, ceiling }: TokenEstimate, { maxTokens }: Ch
     expected: usageOf(expected.prompt_tokens + Math.min(TYPICAL.reply, maxTokens), expected.completion_tokens),
     ceiling: usageOf(ceiling.prompt_tokens + 2 * maxTokens, ceiling.completion_tokens),
   };
+}
+
+/** Each retry sends the conversation again, longer by a reply and its errors. */
+function withRetries({ expected, ceiling }: TokenEstimate, retries: number): TokenEstimate {
+  const { prompt_tokens: prompt, completion_tokens: reply } = ceiling;
+  const growth = (reply + MAX_RETRY_BYTES) * retries * (retries + 1) / 2;
+  return { expected, ceiling: usageOf(prompt * (retries + 1) + growth, reply * (retries + 1)) };
 }

@@ -7,7 +7,7 @@ import { keyOf } from "../../run/identity.ts";
 import { describeDiagnostic, WHOLE_REPLY } from "../diagnostics.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
 import { checkExpectations } from "../prompts/check-expectations.ts";
-import type { Prompt } from "../prompts/load-prompts.ts";
+import type { Prompt } from "../prompts/prompt.ts";
 import { type A2uiRecord, type CallCost, type Grade, isSettled, type Result } from "../record.ts";
 import { picturesOf, RenderError } from "../render/pictures.ts";
 import type { Renderer } from "../render/renderer.ts";
@@ -45,33 +45,49 @@ export class ItemRunner {
     return this.#plan.items.flatMap((item) => this.#results.get(keyOf(item)) ?? []);
   }
 
-  /** Buys a reply and checks it. A provider's error is a result; a spent budget or an interruption is thrown. */
+  /** Whether an item has a reply to buy: its first, or another after an invalid one. */
+  needsReply(item: EvalItem): boolean {
+    if (this.#results.get(keyOf(item))?.reasons[0] === AWAITING_CHECKS.reasons[0]) this.recheck(item);
+    const result = this.#results.get(keyOf(item));
+    return typeof result?.reply !== "string" || result.awaits_retry === true;
+  }
+
+  /**
+   * Buys a reply and checks it, and again while it is invalid and has retries left. A provider's error is a result; a
+   * spent budget or an interruption is thrown.
+   */
   async generate(item: EvalItem, subject: ChosenModel): Promise<void> {
-    const { model, id, repeat, prompt } = item;
-    const blank = { kind: "a2ui" as const, id, model, repeat, prompt: prompt.prompt, renders: [] };
-    const reply = await this.#call(subject, generationRequest(subject, this.#plan.system, prompt));
-    if (reply instanceof ProviderError) {
-      this.#record({ ...blank, outcome: "provider_error", reasons: [reply.message], reply: null });
-      if (!item.earlier) return;
-      this.#results.set(keyOf(item), resultOf(item.earlier));
-      return this.#warnOnce(model + reply.message, `${replyName(item)}: ${reply.message}. Its earlier reply stands`);
-    }
-    const { text, truncated } = reply;
-    const bought = this.#record({
-      ...blank,
-      ...AWAITING_CHECKS,
-      reply: text,
-      truncated,
-      generation: callCost(model, reply),
-    }, reply);
-    this.#record({ ...bought, ...this.#check(item, reply) });
+    const { model, id, repeat, task } = item;
+    const { settings: { protocol }, system } = this.#plan;
+    const blank = { kind: "a2ui" as const, id, model, repeat, protocol, prompt: task.prompt.prompt, renders: [] };
+    do {
+      const last = this.#results.get(keyOf(item));
+      const attempts = last?.awaits_retry
+        ? [...last.attempts ?? [], { reply: last.reply!, errors: last.errors!, generation: last.generation }]
+        : undefined;
+      const reply = await this.#call(subject, generationRequest(subject, system, task, attempts));
+      if (reply instanceof ProviderError) {
+        const stands = attempts ? last : item.earlier && resultOf(item.earlier);
+        if (!attempts) this.#record({ ...blank, outcome: "provider_error", reasons: [reply.message], reply: null });
+        if (!stands) return;
+        this.#results.set(keyOf(item), stands);
+        return this.#warnOnce(model + reply.message, `${replyName(item)}: ${reply.message}. Its earlier reply stands`);
+      }
+      const { text, truncated } = reply;
+      const generation = callCost(model, reply);
+      const bought = this.#record(
+        { ...blank, ...AWAITING_CHECKS, reply: text, truncated, generation, attempts },
+        reply,
+      );
+      this.#record({ ...bought, ...this.#check(item, bought, reply.refusal) });
+    } while (this.needsReply(item));
   }
 
   /** Checks a saved reply again, and forgets its grade and pictures. */
   recheck(item: EvalItem): void {
     const result = this.#results.get(keyOf(item));
     if (typeof result?.reply !== "string") return;
-    const checked = this.#check(item, { text: result.reply, truncated: result.truncated ?? false, refusal: null });
+    const checked = this.#check(item, result, null);
     const reasons = checked.outcome === "empty" && result.outcome === "empty" ? result.reasons : checked.reasons;
     this.#record({
       ...result,
@@ -87,11 +103,10 @@ export class ItemRunner {
 
   /** Draws an item's reply, writes its files, and has it graded if it awaits that. */
   async complete(item: EvalItem): Promise<void> {
-    if (this.#results.get(keyOf(item))?.reasons[0] === AWAITING_CHECKS.reasons[0]) this.recheck(item);
     let result = this.#results.get(keyOf(item));
     if (!result) return;
     const { folder, reporter } = this.#services;
-    const validation = this.#validate(item, result.reply ?? "");
+    const validation = validateReply(result.reply ?? "", item.task.validation);
     const pictures = await this.#draw(item, validation);
     const renders = pictures.map(({ suffix }) => folder.pathOf(item, suffix));
     const drawn = { renders, render_sha256: pictures.map(({ png }) => sha256(png)), warnings: validation.warnings };
@@ -115,21 +130,23 @@ export class ItemRunner {
     this.#warnedOf.add(cause);
   }
 
-  #validate({ prompt }: EvalItem, text: string): Validation {
-    return validateReply(text, { surfaces: prompt.surfaces, catalog: this.#plan.catalog });
-  }
-
-  #check(item: EvalItem, reply: Pick<PaidReply, "text" | "truncated" | "refusal">) {
-    const validation = this.#validate(item, reply.text);
+  #check(item: EvalItem, { reply, truncated = false, attempts = [] }: Result, refusal: string | null) {
+    const text = reply ?? "";
+    const validation = validateReply(text, item.task.validation);
     const { messages, errors, warnings } = validation;
-    this.#services.reporter.log(
-      "debug",
-      `${replyName(item)}: ${reply.text.length} characters, ${messages.length} messages`,
-    );
-    this.#services.reporter.log("silly", reply.text);
-    const verdict = findFailure(reply, validation, item.prompt) ??
+    this.#services.reporter.log("debug", `${replyName(item)}: ${text.length} characters, ${messages.length} messages`);
+    this.#services.reporter.log("silly", text);
+    const verdict = findFailure({ text, truncated, refusal }, validation, item.task.prompt) ??
       (this.#plan.grader ? AWAITING_GRADE : { outcome: "passed" as const, reasons: [] });
-    return { ...verdict, reply: reply.text, truncated: reply.truncated, messages: messages.length, errors, warnings };
+    const awaits_retry = verdict.outcome === "invalid" && attempts.length < this.#plan.settings.repair_retries;
+    return {
+      ...verdict,
+      truncated,
+      messages: messages.length,
+      errors,
+      warnings,
+      awaits_retry: awaits_retry || undefined,
+    };
   }
 
   /** A surface that cannot be drawn adds a warning to `validation`, and is graded by its messages alone. */
@@ -139,7 +156,12 @@ export class ItemRunner {
     if (!renderer || !valid) return pictures;
     for (const { surface, suffix } of picturesOf(surfaces)) {
       try {
-        pictures.push({ suffix, png: await renderer.render(surface, signal) });
+        const { png, notices } = await renderer.render(surface, signal);
+        pictures.push({ suffix, png });
+        for (const { code, message } of notices) {
+          if (!warnings.some((warning) => warning.code === code)) warnings.push({ ...WHOLE_REPLY, code, message });
+          this.#warnOnce(code === "stand_in" ? message : replyName(item), `${replyName(item)}: ${message}`);
+        }
       } catch (error) {
         if (!(error instanceof RenderError)) throw error;
         warnings.push({ ...WHOLE_REPLY, code: "render_failed", message: error.message });
@@ -152,14 +174,13 @@ export class ItemRunner {
   async #grade(
     item: EvalItem,
     result: Result,
-    { messages }: Validation,
+    { messages, warnings }: Validation,
     pictures: Picture[],
     grader: ChosenModel,
   ): Promise<Result> {
-    const reply = await this.#call(
-      grader,
-      gradingRequest(grader, item.prompt, messages, pictures.map(({ png }) => png)),
-    );
+    const hasStandIns = warnings.some(({ code }) => code === "stand_in");
+    const work = { messages, pictures: pictures.map(({ png }) => png), hasStandIns };
+    const reply = await this.#call(grader, gradingRequest(grader, this.#plan.protocol, item.task, work));
     if (reply instanceof ProviderError) return this.#record({ ...result, reasons: [reply.message] });
     this.#services.reporter.log("debug", `${replyName(item)}: the grader said ${reply.text}`);
     const grade = parseGrade(reply.text);

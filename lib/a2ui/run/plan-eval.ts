@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import process from "node:process";
-import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
 import { readText } from "../../base/input.ts";
 import { SILENT } from "../../base/reporter.ts";
@@ -9,15 +8,20 @@ import { type Environment, loadEnvironment, type Variables } from "../../provide
 import { listName } from "../../run/identity.ts";
 import { type PaidListing, PaidRun, type PaidRunOptions } from "../../run/paid-run.ts";
 import { takeShard, WHOLE_RUN } from "../../run/shard.ts";
-import { type Catalog, readCatalog } from "../catalog/catalog.ts";
+import { officialCatalogs } from "../catalog/catalog.ts";
+import { readCatalogs } from "../catalog/read-catalog.ts";
 import { RENDER_DEFAULTS } from "../defaults.ts";
 import { type ChosenModel, ModelChooser, type ModelOverrides } from "../models/model-chooser.ts";
 import { readConfig } from "../models/model-table.ts";
-import { loadPrompts, type Prompt, promptLine, refuseImpossible, selectPrompts } from "../prompts/load-prompts.ts";
-import { systemPrompt } from "../prompts/system-prompt.ts";
+import { loadPrompts, refuseImpossible, selectPrompts } from "../prompts/load-prompts.ts";
+import { STRICT_RULE, systemPrompt } from "../prompts/system-prompt.ts";
+import { type Task, taskOf } from "../prompts/task.ts";
 import { A2UI_RUN, type A2uiRecord, SET_BY } from "../record.ts";
 import { safeName } from "../../base/safe-name.ts";
-import { GRADING_INSTRUCTIONS } from "./requests.ts";
+import type { Protocol } from "../versions/protocol.ts";
+import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
+import { gradingInstructions } from "./requests.ts";
+import { type EvalSettings, regradeSettings, savedSettings } from "./settings.ts";
 
 /** The options of an `a2ui-eval` run. Each is the flag of that name; files are given by path. */
 export interface EvalOptions extends ModelOverrides, PaidRunOptions {
@@ -35,7 +39,12 @@ export interface EvalOptions extends ModelOverrides, PaidRunOptions {
   config?: string;
   promptsFile?: string;
   systemPromptFile?: string;
-  catalog?: string;
+  catalog?: string | string[];
+  /** The version of A2UI to ask for, such as `1.0`; by default, 0.9. */
+  protocol?: string;
+  strict?: boolean;
+  /** How often an invalid reply is answered with its errors, and asked for again. */
+  repairRetries?: number;
   render?: boolean;
   browser?: string;
   width?: number;
@@ -53,7 +62,7 @@ export interface EvalItem {
   /** The prompt's name. */
   id: string;
   repeat: number;
-  prompt: Prompt;
+  task: Task;
   /** Its record from before, under `resume` or `regrade`. */
   saved?: A2uiRecord;
   /** Otherwise, the reply that stands if asking again fails. */
@@ -71,7 +80,7 @@ export interface EvalPlan {
   subjects: ChosenModel[];
   grader: ChosenModel | null;
   environment: Environment;
-  catalog: Catalog;
+  protocol: Protocol;
   system: string;
   resultsDir: string;
 }
@@ -85,37 +94,47 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   const run = new PaidRun(A2UI_RUN, options);
   const saved = regrade ? await savedSettings(run, options.store) : null;
 
-  const catalog = await readCatalog(options.catalog);
+  const protocol = requiredProtocol(options.protocol ?? saved?.protocol) ?? DEFAULT_PROTOCOL;
+  const strict = options.strict ?? saved?.strict ?? false;
+  const own = await readCatalogs(options.catalog, protocol);
+  const catalogs = own.length > 0 ? own : officialCatalogs(protocol).slice(0, 1);
   const rules = options.systemPromptFile === undefined ? undefined : await readText(options.systemPromptFile);
-  const system = systemPrompt(catalog, rules);
+  const shared = systemPrompt(catalogs, rules);
   const config = await readConfig(options.config);
   const environment = await loadEnvironment(options.env ?? process.env);
   const chooser = new ModelChooser(config, options, environment);
-  const prompts = await loadPrompts(options.promptsFile);
+  const prompts = await loadPrompts(options.promptsFile, protocol);
   const needsKey = !dryRun;
   const subjects = regrade ? [] : chooser.subjects(options.model ?? [], { needsKey, reporter });
   const grader = options.grade === false ? null : chooser.grader(options.evalModel, subjects, { needsKey });
 
   const judging = {
-    catalog_sha256: sha256(JSON.stringify(catalog.schema)),
-    grader: grader && { ...pinModel(grader), instructions_sha256: sha256(GRADING_INSTRUCTIONS) },
+    protocol: protocol.name,
+    snapshot: protocol.snapshot,
+    strict,
+    catalog_sha256: sha256(catalogs.map(({ schema }) => JSON.stringify(schema)).join()),
+    grader: grader && { ...pinModel(grader), instructions_sha256: sha256(gradingInstructions(protocol)) },
     render_width: options.render ? options.width ?? RENDER_DEFAULTS.width : null,
   };
   const settings: EvalSettings = saved ? regradeSettings(saved, judging, prompts, options) : {
     models: subjects.map(pinModel).sort((a, b) => a.name < b.name ? -1 : 1),
     prompts: selectPrompts(prompts, options.prompt ?? []),
     runs_per_prompt: options.runsPerPrompt ?? 1,
-    system_prompt_sha256: sha256(system),
+    repair_retries: options.repairRetries ?? 0,
+    system_prompt_sha256: sha256(shared),
     ...judging,
   };
-  refuseImpossible(settings.prompts, catalog);
+  refuseImpossible(settings.prompts, catalogs);
 
-  const all = listItems(settings);
+  const validation = { protocol: protocol.name, strict, catalog: own };
+  const all = listItems(settings, settings.prompts.map((prompt) => taskOf(prompt, validation, reporter)));
   const items = takeShard(all, shard);
   const listing = { shard, items, settings, list: listName(all) };
   const folder = settings.models.length === 1 ? safeName(settings.models[0].name) : "combined";
-  const resultsDir = options.results || join("results", `output-${folder}`);
-  return { run, listing, settings, items, subjects, grader, environment, catalog, system, resultsDir };
+  const resultsDir = options.results ||
+    join("results", `output-${folder}${protocol === DEFAULT_PROTOCOL ? "" : `-v${protocol.name}`}`);
+  const system = strict && rules === undefined ? shared + STRICT_RULE : shared;
+  return { run, listing, settings, items, subjects, grader, environment, protocol, system, resultsDir };
 }
 
 /** Gives a plan's items what the run has of them, as it was last read. Refuses to add to a run of other settings. */
@@ -131,26 +150,11 @@ export function takeUpSaved({ run, listing, items }: EvalPlan, { resume, regrade
   }
 }
 
-async function savedSettings(run: PaidRun<A2uiRecord>, store: string): Promise<EvalSettings> {
-  await run.read();
-  if (run.plans.length === 0) {
-    throw new ValidationError(`the store ${store} has no run ${run.name}: \`uieval stats\` lists them`);
-  }
-  const { data } = evalSettings.safeParse(run.plans.at(-1)!.settings);
-  if (!data) {
-    throw new ValidationError(`the run ${run.name} has settings that this uieval cannot read: choose another --run`);
-  }
-  return data;
-}
-
-function refuseClashes({ run, resume, regrade, render, catalog, grade, model, evalModel }: EvalOptions): void {
+function refuseClashes({ run, resume, regrade, grade, model, evalModel }: EvalOptions): void {
   const clash = [
     regrade && run === undefined && "--regrade needs the run's name: pass --run NAME",
     model?.some((name) => name.includes(",")) && "--model takes one name: repeat the flag for several",
-
     resume && regrade && "--regrade starts the grading afresh, and --resume carries on with it: pass one of them",
-    render && catalog !== undefined &&
-    "--render cannot draw a --catalog: the renderer has only the official components",
     grade === false && evalModel !== undefined && "--eval-model names a grader, and --no-grade wants none: drop one",
   ].find(Boolean);
   if (clash) throw new ValidationError(clash);
@@ -160,68 +164,15 @@ function pinModel({ model: { name, provider }, maxTokens, reasoningEffort }: Cho
   return { name, provider, max_tokens: maxTokens, reasoning_effort: reasoningEffort ?? null };
 }
 
-function listItems({ models, prompts, runs_per_prompt }: EvalSettings): EvalItem[] {
-  if (models.length * prompts.length * runs_per_prompt > MAX_ITEMS) {
+function listItems({ models, runs_per_prompt }: EvalSettings, tasks: Task[]): EvalItem[] {
+  if (models.length * tasks.length * runs_per_prompt > MAX_ITEMS) {
     throw new ValidationError(`that is over the limit of ${MAX_ITEMS} replies to a run: lower --runs-per-prompt`);
   }
   // Each model's items lie together, so every shard gets its share of each, to go with its share of the limits.
   return models.flatMap(({ name: model }) =>
     Array.from(
       { length: runs_per_prompt },
-      (_, repeat) => prompts.map((prompt) => ({ model, id: prompt.name, repeat, prompt })),
+      (_, repeat) => tasks.map((task) => ({ model, id: task.prompt.name, repeat, task })),
     ).flat()
   );
-}
-
-const modelSettings = z.object({
-  name: z.string(),
-  provider: z.string(),
-  max_tokens: z.number(),
-  reasoning_effort: z.string().nullable(),
-});
-
-/** All that decides a run's results, as its `run` record pins it. */
-const evalSettings = z.object({
-  models: z.array(modelSettings),
-  prompts: z.array(promptLine),
-  runs_per_prompt: z.number(),
-  system_prompt_sha256: z.string(),
-  catalog_sha256: z.string(),
-  grader: modelSettings.extend({ instructions_sha256: z.string() }).nullable(),
-  /** Null if replies are not rendered. */
-  render_width: z.number().nullable(),
-});
-
-export type EvalSettings = z.infer<typeof evalSettings>;
-
-/**
- * A saved run's settings, with a new way of judging its replies. A prompt that is still worded the same takes its
- * checks from `current`; one that is not keeps its own, unless the user's file is where it changed.
- */
-function regradeSettings(
-  saved: EvalSettings,
-  judging: Pick<EvalSettings, "catalog_sha256" | "grader" | "render_width">,
-  current: Prompt[],
-  { run, model, prompt = [], promptsFile }: EvalOptions,
-): EvalSettings {
-  if (judging.catalog_sha256 !== saved.catalog_sha256) {
-    throw new ValidationError(`the run ${run} was made with another catalog: pass the same --catalog as then, or none`);
-  }
-  const names = saved.models.map(({ name }) => name);
-  const otherModels = model &&
-    (model.some((name) => !names.includes(name)) || names.some((name) => !model.includes(name)));
-  if (otherModels || selectPrompts(saved.prompts, prompt).length < saved.prompts.length) {
-    throw new ValidationError(
-      `--regrade covers all of the run ${run}, so that one grader judges it: drop --model and --prompt`,
-    );
-  }
-  const prompts = saved.prompts.map((old) => {
-    const now = current.find(({ name }) => name === old.name);
-    if (now?.prompt === old.prompt) return now;
-    if (!now || promptsFile === undefined) return old;
-    throw new ValidationError(
-      `${promptsFile}: the prompt ${old.name} is not worded as the run ${run} asked it, so its replies cannot be regraded`,
-    );
-  });
-  return { ...saved, ...judging, prompts };
 }

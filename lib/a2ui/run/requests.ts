@@ -1,25 +1,57 @@
 import { z } from "zod";
+import { clipped } from "../../base/text.ts";
 import { defaultTemperature } from "../../providers/model.ts";
-import { imagePart, type ModelRequest, textPart } from "../../providers/request.ts";
+import { imagePart, type ModelRequest, textPart, type Turn } from "../../providers/request.ts";
+import { describeDiagnostic } from "../diagnostics.ts";
 import { extractMessages } from "../extract/extract-messages.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
-import type { Prompt } from "../prompts/load-prompts.ts";
-import { requestText } from "../prompts/system-prompt.ts";
-import { type Grade, SEVERITIES } from "../record.ts";
+import type { Task } from "../prompts/task.ts";
+import { type Diagnostic, type Grade, SEVERITIES } from "../record.ts";
+import type { Protocol } from "../versions/protocol.ts";
 
-/** No temperature is sent: a prompt's runs are meant to sample the model as its users meet it. */
+/**
+ * Each of the earlier `attempts` is answered with its errors. No temperature is sent: a prompt's runs are meant to
+ * sample the model as its users meet it.
+ */
 export function generationRequest(
   { maxTokens, reasoningEffort }: ChosenModel,
-  system: string,
-  prompt: Prompt,
+  shared: string,
+  { prompt, request }: Task,
+  attempts: { reply: string; errors: Diagnostic[] }[] = [],
 ): ModelRequest {
-  return { system, cacheSystem: true, parts: [textPart(requestText(prompt))], maxTokens, reasoningEffort };
+  const history: Turn[] = [
+    ...prompt.history ?? [],
+    { role: "user", text: request },
+    ...attempts.flatMap(({ reply, errors }): Turn[] => [
+      { role: "assistant", text: reply.trim() },
+      { role: "user", text: retryText(errors) },
+    ]),
+  ];
+  const parts = [textPart(history.pop()!.text)];
+  const system = prompt.system_prompt ? `${shared}\n\n${prompt.system_prompt}` : shared;
+  return { system, cacheSystem: true, history, parts, maxTokens, reasoningEffort };
 }
 
-export const GRADING_INSTRUCTIONS =
-  `You grade the work of a model that was asked for a user interface, and answered with A2UI v0.9 messages.
+const MOST_ERRORS_SHOWN = 20;
+const LONGEST_ERROR = 400;
+/** The most that a request for a retry can hold, at three bytes to a character. */
+export const MAX_RETRY_BYTES = 3 * (MOST_ERRORS_SHOWN + 1) * LONGEST_ERROR;
 
-The messages have already been validated against the protocol, so judge only whether they do what the request asks: the right components, content, data bindings and actions, arranged so that a person could use them. Components form a flat list and name their children by id. {"path": ...} binds a value to the surface's data, and children given as {"path", "componentId"} repeat one component over a list. Where the request leaves something open, any sensible choice is right, and harmless additions are not faults.
+function retryText(errors: Diagnostic[]): string {
+  const lines = errors.slice(0, MOST_ERRORS_SHOWN).map((error) =>
+    `- ${clipped(describeDiagnostic(error), LONGEST_ERROR)}`
+  );
+  if (errors.length > lines.length) lines.push(`- and ${errors.length - lines.length} more`);
+  return `That answer was refused, and none of it took effect. Its errors, with messages counted from 0:
+${lines.join("\n")}
+
+Send the whole answer again, corrected.`;
+}
+
+export function gradingInstructions({ name, keys }: Protocol): string {
+  return `You grade the work of a model that was asked for a user interface, and answered with A2UI v${name} messages.
+
+The messages have already been validated against the protocol, so judge only whether they do what the request asks: the right components, content, data bindings and actions, arranged so that a person could use them. Components form a flat list and name their children by id. {"${keys.path}": ...} binds a value to the surface's data, and children given as {"path", "componentId"} repeat one component over a list. Where the request leaves something open, any sensible choice is right, and harmless additions are not faults.
 
 Pictures, if there are any, show the surfaces as first drawn, with placeholders for remote images, dialogs closed, the first tab open, and the messages of checks that empty fields fail. Of a surface that already existed they show only what is new. The look of the controls is the renderer's doing, not the model's.
 
@@ -32,25 +64,39 @@ Give each issue that you find a severity:
 
 The work passes if it has no significant or critical issue. Answer with one JSON object and nothing else:
 {"pass": true or false, "reason": "one or two sentences", "issues": [{"issue": "what is wrong", "severity": "minor, significant or critical"}]}`;
+}
 
 /** A grade is short, but thinking is paid from the same budget. */
 const MAX_GRADE_TOKENS = 8000;
 
-/** The grader sees the request, the extracted messages and their pictures: not the reply's prose, nor who wrote it. */
+/**
+ * The grader sees the request with what led up to it, the target, and the extracted messages and their pictures: not
+ * the reply's prose, nor who wrote it.
+ */
 export function gradingRequest(
   grader: ChosenModel,
-  prompt: Prompt,
-  messages: unknown[],
-  pictures: Uint8Array[],
+  protocol: Protocol,
+  { prompt: { history = [], system_prompt, target }, request }: Task,
+  work: { messages: unknown[]; pictures: Uint8Array[]; hasStandIns?: boolean },
 ): ModelRequest {
+  const tagged = (tag: string, text: string) => `<${tag}>\n${text}\n</${tag}>`;
+  const earlier = [...system_prompt ? [{ role: "system", text: system_prompt }] : [], ...history];
   // With every "<" escaped, no text in a message can close the tag.
-  const lines = messages.map((message) => JSON.stringify(message).replaceAll("<", "\\u003c")).join("\n");
+  const lines = work.messages.map((message) => JSON.stringify(message).replaceAll("<", "\\u003c")).join("\n");
+  const blocks = [
+    earlier.length > 0 && tagged("conversation_so_far", earlier.map(({ role, text }) => tagged(role, text)).join("\n")),
+    tagged("request", request),
+    target &&
+    `The request's author describes a good answer, which the model was not shown. Hold the work to it:\n${
+      tagged("target", target)
+    }`,
+    tagged("messages", lines),
+    work.hasStandIns &&
+    "In the pictures, a box with a component's name stands in for one that the renderer does not have.",
+  ];
   return {
-    system: GRADING_INSTRUCTIONS,
-    parts: [
-      textPart(`<request>\n${requestText(prompt)}\n</request>\n\n<messages>\n${lines}\n</messages>`),
-      ...pictures.map((png) => imagePart(png)),
-    ],
+    system: gradingInstructions(protocol),
+    parts: [textPart(blocks.filter(Boolean).join("\n\n")), ...work.pictures.map((png) => imagePart(png))],
     maxTokens: Math.min(grader.maxTokens, MAX_GRADE_TOKENS),
     reasoningEffort: grader.reasoningEffort,
     temperature: defaultTemperature(grader.model, grader.reasoningEffort),

@@ -91,13 +91,13 @@ async function evaluate(plan: EvalPlan, options: EvalOptions, services: Services
 }
 
 async function openRenderer(
-  { settings }: EvalPlan,
+  { settings, protocol }: EvalPlan,
   options: EvalOptions,
   reporter: LogFile,
 ): Promise<Renderer | undefined> {
   if (settings.render_width === null) return undefined;
   const { Renderer } = await import("../render/renderer.ts");
-  return await Renderer.open({ browser: options.browser, width: settings.render_width, reporter });
+  return await Renderer.open({ browser: options.browser, width: settings.render_width, reporter }, protocol);
 }
 
 /**
@@ -165,7 +165,8 @@ async function runItems(
   };
   const complete = (item: EvalItem) => runner.complete(item).then(() => progress.advance(), absorb);
   const completions: Promise<void>[] = [];
-  const generates = ({ saved }: EvalItem) => subjects.length > 0 && typeof saved?.reply !== "string";
+  const lacking = new Set(items.filter((item) => runner.needsReply(item) && subjects.length > 0));
+  const generates = (item: EvalItem) => lacking.has(item);
   await Promise.all([
     forEachConcurrently(items.filter((item) => !generates(item)), complete, { limit: SAVED_CONCURRENCY, signal: halt }),
     ...subjects.map((subject) =>

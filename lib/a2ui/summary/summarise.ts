@@ -4,10 +4,12 @@ import { roundUsd } from "../../providers/prices.ts";
 import type { Shard } from "../../run/shard.ts";
 import { type CallCost, isSettled, type Result, type SEVERITIES } from "../record.ts";
 import type { EvalPlan } from "../run/plan-eval.ts";
-import { type PassRates, passRates } from "./pass-rates.ts";
+import { itemOf, type PassRates, passRates } from "./pass-rates.ts";
 
 /** One model's part of a run. */
 export interface ModelSummary extends PassRates {
+  /** The version of A2UI that it was asked for. */
+  protocol: string;
   /** The items that the run stopped short of. */
   not_run: number;
   /** The grader's issues, in passing replies too. */
@@ -25,6 +27,10 @@ export interface ModelSummary extends PassRates {
 export interface EvalSummary {
   run: string;
   shard: Shard;
+  protocol: string;
+  /** The release that the schemas come from. */
+  snapshot: string;
+  strict: boolean;
   /** Null if replies were not graded. */
   grader: string | null;
   prompts: string[];
@@ -37,26 +43,34 @@ export interface EvalSummary {
 export function summariseEval({ run, settings, items, listing: { shard } }: EvalPlan, results: Result[]): EvalSummary {
   const byModel = groupBy(results, ({ model }) => model);
   const planned = groupBy(items, ({ model }) => model);
+  const { protocol, snapshot, strict } = settings;
   return {
     run: run.name,
     shard,
+    protocol,
+    snapshot,
+    strict,
     grader: settings.grader?.name ?? null,
     prompts: settings.prompts.map(({ name }) => name),
-    models: [...planned].map(([model, { length }]) => summariseModel(model, byModel.get(model) ?? [], length)),
+    models: [...planned].map(([model, { length }]) => ({
+      ...summariseModel(model, byModel.get(model) ?? [], length),
+      protocol,
+    })),
     results,
-    complete: results.length === items.length && results.every(isSettled),
+    complete: results.length === items.length && results.every((result) => isSettled(result) && !result.awaits_retry),
   };
 }
 
-function summariseModel(model: string, results: Result[], planned: number): ModelSummary {
-  const calls = results.flatMap(({ generation }) => generation ?? []);
+function summariseModel(model: string, results: Result[], planned: number): Omit<ModelSummary, "protocol"> {
+  const callsOf = (result: Result) => [...result.attempts ?? [], result].flatMap(({ generation }) => generation ?? []);
+  const calls = results.flatMap(callsOf);
   const latencies = calls.map(({ latency_ms }) => latency_ms).sort((a, b) => a - b);
   const latency = (q: number) => Math.round(percentile((rank) => latencies[rank], latencies.length, q));
   const issues = results.flatMap(({ grade }) => grade?.issues ?? []);
   const severity = (name: string) => issues.filter((issue) => issue.severity === name).length;
   // A reply that awaits its grade is not yet a pass or a failure, so neither is its cost.
-  const settledCost = totalCost(results.filter(isSettled).flatMap(({ generation }) => generation ?? []));
-  const rates = passRates(model, results);
+  const settledCost = totalCost(results.filter(isSettled).flatMap(callsOf));
+  const rates = passRates(model, results.map(itemOf));
   return {
     ...rates,
     not_run: planned - results.length,

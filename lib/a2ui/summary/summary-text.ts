@@ -2,8 +2,9 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome, printable } from "../../base/text.ts";
 import { formatUsd } from "../../providers/prices.ts";
 import { shardName } from "../../run/shard.ts";
-import { markdownTable, markdownText, textTable } from "../../stats/formats/table.ts";
+import { cellText, markdownTable, markdownText, type Table, textTable } from "../../stats/formats/table.ts";
 import { isSettled, type Result } from "../record.ts";
+import { awaitingRetry, passAtKTable, retriesTable } from "./pass-rates.ts";
 import type { EvalSummary, ModelSummary } from "./summarise.ts";
 
 interface Section {
@@ -35,8 +36,12 @@ function sectionsOf(summary: EvalSummary): Section[] {
     title: `Why ${model} failed`,
     lines: analyseFailures(summary.results.filter((result) => result.model === model)),
   }));
+  const section = (title: string, table?: Table) =>
+    table ? [{ title, table: [table.header, ...table.rows.map((row) => row.map(cellText))] }] : [];
   return [
     { title: "Pass rates", table: tables.outcomes, lines: notesOn(summary) },
+    ...section("The chance of a pass in k replies", passAtKTable(summary.models)),
+    ...section("Retries that showed the errors", retriesTable(summary.models)),
     { title: "Latency, tokens and cost", table: tables.costs },
     ...summary.grader ? [{ title: "Issues that the grader found", table: tables.issues }] : [],
     ...analyses.filter(({ lines }) => lines.length > 0),
@@ -44,16 +49,18 @@ function sectionsOf(summary: EvalSummary): Section[] {
   ];
 }
 
-function notesOn({ grader, shard, models }: EvalSummary): string[] {
+function notesOn({ grader, shard, models, results, protocol, snapshot, strict }: EvalSummary): string[] {
   const sum = (field: "not_run" | "provider_errors" | "grader_errors") =>
     models.reduce((n, model) => n + model[field], 0);
   return [
+    `A2UI ${protocol}, with the schemas of ${snapshot}${strict ? " and the strict rules" : ""}.`,
     grader ? `Graded by ${grader}.` : "Not graded: a pass is a valid reply that meets its prompt's checks.",
     "Invalid, Empty, Cut off, Checks and Graded count the replies that failed there.",
     sum("provider_errors") > 0 && "Provider errors count neither for nor against a model.",
     sum("grader_errors") > 0 &&
     "Grader errors are left out. Only sound replies reach the grader, so the rate may be too low.",
     sum("not_run") > 0 && `Incomplete: the run stopped short of ${counted(sum("not_run"), "reply", "replies")}.`,
+    ...awaitingRetry(results),
     shard.count > 1 && `This is shard ${shardName(shard)} alone; uieval stats merges the shards.`,
   ].filter((note) => note !== false);
 }

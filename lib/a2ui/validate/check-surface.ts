@@ -1,21 +1,27 @@
-import { below, type Diagnostics } from "../diagnostics.ts";
+import { below, type Diagnostics, isEarlier } from "../diagnostics.ts";
 import { quote } from "../json.ts";
 import { type DataPath, pointerProblem, resolvePath } from "./data-model.ts";
+import { checkTreeDepth } from "./depth-limits.ts";
 import type { Component } from "./read-component.ts";
-import { reachable, type Surface } from "./surface.ts";
+import { adoptMentioned, reachable, type Surface } from "./surface.ts";
 
 /**
  * Checks what can be known only once a surface is deleted or the reply ends: that its components form a tree. Unless
- * they are known to be `complete`, none is reported as missing or unused.
+ * they are known to be `complete`, none is reported as missing or unused. Gives those that the root holds.
  */
-export function checkSurface(surface: Surface, diagnostics: Diagnostics, { complete }: { complete: boolean }): void {
+export function checkSurface(
+  surface: Surface,
+  diagnostics: Diagnostics,
+  { complete, strict }: { complete: boolean; strict: boolean },
+): Map<Component, DataPath> {
   const [first] = surface.components.values();
-  if (!first || !surface.catalog) return;
+  if (!first) return new Map();
   const hasRoot = surface.components.has("root");
   if (!hasRoot && complete) {
-    const place = { ...first.place, pointer: "/updateComponents/components" };
+    const place = { ...first.place, pointer: first.place.pointer.replace(/\/\d+$/, "") };
     diagnostics.error(place, "missing_root", `surface ${quote(surface.id)} has no component with the id "root"`);
   }
+  adoptMentioned(surface);
   const scopes = reachable(surface);
   // A parent that has been replaced still names its children, but no longer holds them.
   const parents = hasRoot && complete ? scopes : new Set(surface.components.values());
@@ -24,13 +30,17 @@ export function checkSurface(surface: Surface, diagnostics: Diagnostics, { compl
     checkCycles(surface, diagnostics);
     checkSharing(surface, parents.keys(), diagnostics);
   }
-  if (surface.catalog.hasWeight) checkWeights(surface, parents.keys(), diagnostics);
+  if (strict) checkTreeDepth(surface, diagnostics);
+  checkWeights(surface, parents.keys(), diagnostics);
   for (const component of surface.components.values()) {
+    const { id, place } = component;
     checkBindings(surface, component, scopes.get(component), diagnostics);
-    if (hasRoot && complete && !scopes.has(component)) {
-      diagnostics.warn(component.place, "orphan", `${quote(component.id)} cannot be reached from the root`);
+    if (hasRoot && complete && !scopes.has(component) && !isEarlier(place)) {
+      diagnostics[strict ? "error" : "warn"](place, "orphan", `${quote(id)} cannot be reached from the root`);
     }
   }
+  surface.protocol.checkSurface?.(surface, scopes, diagnostics, strict);
+  return scopes;
 }
 
 /** Reaching n components from the root takes n - 1 references. With none to spare, none dangles, loops or is shared. */
@@ -84,7 +94,7 @@ function checkWeights({ components }: Surface, parents: Iterable<Component>, dia
   const misplaced = new Set<Component>();
   const allowNone = (id: string) => {
     const component = components.get(id);
-    if (typeof component?.json.weight === "number") misplaced.add(component);
+    if (typeof component?.json.weight === "number" && component.catalog.hasWeight) misplaced.add(component);
   };
   allowNone("root");
   for (const { json, children } of parents) {
@@ -103,9 +113,9 @@ function checkBindings(
   scope: DataPath | undefined,
   diagnostics: Diagnostics,
 ): void {
-  for (const { path, pointer } of component.bindings) {
-    const problem = pointerProblem(path, { relative: scope?.length !== 0 }) ??
-      (scope && data.listProblem(resolvePath(path, scope)));
+  for (const { path, pointer, untyped = false } of component.bindings) {
+    const problem = pointerProblem(path, { relative: untyped || scope?.length !== 0 }) ??
+      (scope && !untyped && data.listProblem(resolvePath(path, scope)));
     if (problem) diagnostics.error(below(component.place, pointer), "bad_path", problem);
   }
 }

@@ -1,4 +1,5 @@
-import type { Slot } from "../catalog/find-slots.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { Layout, Slot } from "../catalog/find-slots.ts";
 import type { Place } from "../diagnostics.ts";
 import { isObject, type JsonObject, member, pointerStep } from "../json.ts";
 
@@ -7,18 +8,33 @@ export interface Component {
   id: string;
   json: JsonObject;
   place: Place;
+  catalog: Catalog;
+  /** None if the catalog lacks it. */
+  layout?: Layout;
   /** `template` is the path of the list for whose every item the child is repeated. */
   children: { id: string; pointer: string; template?: string }[];
-  bindings: { path: string; pointer: string }[];
-  calls: JsonObject[];
+  /** `untyped` ones stand where the schema does not say what a value is. */
+  bindings: { path: string; pointer: string; untyped?: boolean }[];
+  calls: { name: string; json: JsonObject; pointer: string }[];
   /** The names of the events that it sends. */
   actions: string[];
+  /** The other objects among its dynamic and untyped values. */
+  literals?: { json: JsonObject; pointer: string }[];
+  /** Untyped strings, any of which may be the id of a child. */
+  mentions?: { id: string; pointer: string }[];
 }
 
 /** Collects a component's references from its slots. Whatever has the wrong shape is the schema's to report. */
-export function readComponent(id: string, json: JsonObject, place: Place, slots: Slot[]): Component {
-  const component: Component = { id, json, place, children: [], bindings: [], calls: [], actions: [] };
-  for (const slot of slots) readSlot(component, slot, json, 0, "");
+export function readComponent(id: string, json: JsonObject, place: Place, catalog: Catalog): Component {
+  const layout = catalog.layoutOf(json.component);
+  const component: Component = { id, json, place, catalog, layout, children: [], bindings: [], calls: [], actions: [] };
+  if (!layout) return component;
+  for (const key in json) {
+    const slots = layout.slots.get(key);
+    if (slots) { for (const slot of slots) readSlot(component, slot, json, 0, ""); }
+    else if (layout.typed?.has(key) === false) readUntyped(component, key, json[key], pointerStep(key));
+  }
+  for (const slot of layout.slots.get(null) ?? []) readSlot(component, slot, json, 0, "");
   return component;
 }
 
@@ -34,7 +50,7 @@ function readSlot(component: Component, slot: Slot, value: unknown, depth: numbe
     return;
   }
   const inner = member(value, key);
-  // Most slots are empty, or hold a literal that refers to nothing.
+  // Most slots hold a literal that refers to nothing.
   if (typeof inner === "object" || typeof inner === "string" && slot.kind === "child") {
     readSlot(component, slot, inner, depth + 1, pointer + pointerStep(key));
   }
@@ -46,22 +62,26 @@ const READERS: Record<Slot["kind"], (component: Component, value: unknown, point
   },
   children(component, list, pointer) {
     if (Array.isArray(list)) list.forEach((id, i) => READERS.child(component, id, `${pointer}/${i}`));
-    else if (isObject(list) && typeof list.componentId === "string" && typeof list.path === "string") {
+    else if (isTemplate(list)) {
       component.children.push({ id: list.componentId, pointer: `${pointer}/componentId`, template: list.path });
       component.bindings.push({ path: list.path, pointer: `${pointer}/path` });
     }
   },
   dynamic(component, value, pointer) {
-    if (!isObject(value)) return;
-    if (typeof value.call === "string") {
-      component.calls.push(value);
-      for (const [name, argument] of Object.entries(isObject(value.args) ? value.args : {})) {
-        const at = `${pointer}/args${pointerStep(name)}`;
+    if (typeof value !== "object" || value === null) return;
+    const { keys, reservesKeys } = component.catalog.protocol;
+    const { [keys.call]: name, [keys.path]: path, args } = value as JsonObject;
+    if (typeof name === "string") {
+      component.calls.push({ name, json: value as JsonObject, pointer });
+      for (const [key, argument] of Object.entries(isObject(args) ? args : {})) {
+        const at = `${pointer}/args${pointerStep(key)}`;
         if (Array.isArray(argument)) argument.forEach((item, i) => READERS.dynamic(component, item, `${at}/${i}`));
         else READERS.dynamic(component, argument, at);
       }
-    } else if (typeof value.path === "string") {
-      component.bindings.push({ path: value.path, pointer: `${pointer}/path` });
+    } else if (typeof path === "string") component.bindings.push({ path, pointer: `${pointer}/${keys.path}` });
+    else if (reservesKeys) {
+      if (isObject(value)) (component.literals ??= []).push({ json: value, pointer });
+      for (const [key, inner] of Object.entries(value)) READERS.dynamic(component, inner, pointer + pointerStep(key));
     }
   },
   action(component, action) {
@@ -69,3 +89,35 @@ const READERS: Record<Slot["kind"], (component: Component, value: unknown, point
     if (typeof name === "string") component.actions.push(name);
   },
 };
+
+function isTemplate(value: unknown): value is { componentId: string; path: string } {
+  return isObject(value) && typeof value.componentId === "string" && typeof value.path === "string";
+}
+
+const CHILD_KEY = /^(child|children|componentId)$|[a-z](Child|Children)$/;
+const WORDING_KEY = /^(text|title|label|description|name|icon|url|path|value|key|id|type|variant|size|color|style)$/i;
+
+/**
+ * Tells from names and shapes what a property is that has none of the protocol's types, as the SDK does. Children are
+ * looked for only in a component whose schema has no place for any.
+ */
+function readUntyped(component: Component, key: string, value: unknown, pointer: string): void {
+  const { catalog: { protocol }, layout } = component;
+  const mayBeChild = !layout!.hasChildSlots;
+  if (typeof value === "string" && mayBeChild) {
+    if (CHILD_KEY.test(key)) READERS.child(component, value, pointer);
+    else if (!WORDING_KEY.test(key)) (component.mentions ??= []).push({ id: value, pointer });
+  } else if (Array.isArray(value)) value.forEach((item, i) => readUntyped(component, key, item, `${pointer}/${i}`));
+  else if (mayBeChild && isTemplate(value)) READERS.children(component, value, pointer);
+  else if (isObject(value)) {
+    const { path, call } = protocol.keys;
+    if (protocol.reservesKeys && (path in value || call in value)) return READERS.dynamic(component, value, pointer);
+    if (protocol.reservesKeys) (component.literals ??= []).push({ json: value, pointer });
+    if (typeof value[call] === "string") component.calls.push({ name: value[call], json: value, pointer });
+    if (typeof value[path] === "string" && Object.keys(value).length === 1) {
+      component.bindings.push({ path: value[path], pointer: `${pointer}/${path}`, untyped: true });
+    }
+    READERS.action(component, value, pointer);
+    for (const [name, inner] of Object.entries(value)) readUntyped(component, name, inner, pointer + pointerStep(name));
+  }
+}

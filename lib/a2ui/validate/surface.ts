@@ -1,12 +1,14 @@
 import type { Catalog } from "../catalog/catalog.ts";
+import type { Protocol } from "../versions/protocol.ts";
 import { DataModel, type DataPath, resolvePath } from "./data-model.ts";
 import type { Component } from "./read-component.ts";
 
 /** What a reply has built on one surface. */
 export interface Surface {
   id: string;
-  /** Null if the reply named one that is not known. */
-  catalog: Catalog | null;
+  protocol: Protocol;
+  /** Null if the reply named one that is not known. None if it leaves each component and call to name its own. */
+  catalog?: Catalog | null;
   /** `earlier` surfaces hold components and data that the reply does not show; `missing` ones were never created. */
   origin: "created" | "earlier" | "missing";
   components: Map<string, Component>;
@@ -15,9 +17,14 @@ export interface Surface {
   messages: unknown[];
 }
 
-export function emptySurface(id: string, catalog: Catalog | null, origin: Surface["origin"]): Surface {
+export function emptySurface(
+  id: string,
+  protocol: Protocol,
+  catalog: Surface["catalog"],
+  origin: Surface["origin"],
+): Surface {
   const data = new DataModel({ partial: origin !== "created" });
-  return { id, catalog, origin, components: new Map(), data, messages: [] };
+  return { id, protocol, catalog, origin, components: new Map(), data, messages: [] };
 }
 
 /**
@@ -36,4 +43,21 @@ export function reachable({ components }: Surface, roots: string[] = ["root"]): 
     }
   });
   return scopes;
+}
+
+/** Makes children of the components that nothing holds, but that an untyped property of a shown component names. */
+export function adoptMentioned({ components, origin }: Surface): void {
+  const all = [...components.values()];
+  if (!all.some(({ mentions }) => mentions)) return;
+  const held = new Set(["root", ...all.flatMap(({ children }) => children.map(({ id }) => id))]);
+  const parents = new Set(origin === "created" ? all.filter(({ id }) => id === "root") : all);
+  for (const parent of parents) {
+    held.add(parent.id);
+    for (const mention of parent.mentions ?? []) {
+      if (held.has(mention.id) || !components.has(mention.id)) continue;
+      held.add(mention.id);
+      parent.children.push(mention);
+    }
+    for (const { id } of parent.children) if (components.has(id)) parents.add(components.get(id)!);
+  }
 }

@@ -25,7 +25,7 @@ const message = z.object({
 
 /** The Messages API. */
 export const messagesFormat: WireFormat = {
-  body(model, { system, cacheSystem, parts, maxTokens, temperature, reasoningEffort }) {
+  body(model, { system, cacheSystem, history = [], parts, maxTokens, temperature, reasoningEffort }) {
     const content = parts.map((part) =>
       part.type === "text"
         ? { type: "text", text: part.text }
@@ -35,7 +35,10 @@ export const messagesFormat: WireFormat = {
       model: model.id,
       system: system &&
         [{ type: "text", text: system, cache_control: cacheSystem ? { type: "ephemeral" } : undefined }],
-      messages: [{ role: "user", content }],
+      messages: [...history.map(({ role, text }) => ({ role, content: [{ type: "text", text }] })), {
+        role: "user",
+        content,
+      }],
       max_tokens: maxTokens,
       temperature,
       // It has no effort below this one.

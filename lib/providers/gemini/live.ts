@@ -32,13 +32,16 @@ const response = z.object({
 
 /** `generateContent`. The model is named in the URL, and shared prefixes are cached unasked. */
 export const geminiFormat = {
-  body(model: Model, { system, parts, maxTokens, temperature, reasoningEffort }: ModelRequest) {
+  body(model: Model, { system, history = [], parts, maxTokens, temperature, reasoningEffort }: ModelRequest) {
     const content = parts.map((part) =>
       part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mime, data: base64Of(part) } }
     );
     return {
       systemInstruction: system === undefined ? undefined : { parts: [{ text: system }] },
-      contents: [{ role: "user", parts: content }],
+      contents: [
+        ...history.map(({ role, text }) => ({ role: role === "user" ? role : "model", parts: [{ text }] })),
+        { role: "user", parts: content },
+      ],
       generationConfig: {
         maxOutputTokens: maxTokens,
         temperature,

@@ -6,7 +6,7 @@ import type { Model } from "../model.ts";
 import { openaiClient } from "../openai/live.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody, reportedError } from "../reported-error.ts";
-import { dataUrlOf, type ModelReply, type ModelRequest, type Send, type WireFormat } from "../request.ts";
+import { dataUrlOf, type ModelReply, type ModelRequest, plainTurns, type Send, type WireFormat } from "../request.ts";
 import { openaiUsage, reportedUsage } from "../usage.ts";
 
 const textParts = z.array(
@@ -39,7 +39,7 @@ export const chatFormat = {
     const system = request.system === undefined ? [] : [{ role: "system" as const, content: request.system }];
     return {
       model: model.id,
-      messages: [...system, { role: "user", content }],
+      messages: [...system, ...plainTurns(request), { role: "user", content }],
       // Ollama does not know the newer name, max_completion_tokens.
       max_tokens: request.maxTokens,
       temperature: request.temperature,

@@ -7,7 +7,7 @@ import { guardedFetch } from "../guarded-fetch.ts";
 import { type Model, policyOf } from "../model.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody } from "../reported-error.ts";
-import { dataUrlOf, type ModelRequest, type Send, type WireFormat } from "../request.ts";
+import { dataUrlOf, type ModelRequest, plainTurns, type Send, type WireFormat } from "../request.ts";
 import { openaiUsage, reportedUsage } from "../usage.ts";
 
 const content = z.object({ type: z.string(), text: z.string().nullish(), refusal: z.string().nullish() });
@@ -29,7 +29,7 @@ export const responsesFormat = {
     );
     return {
       model: model.id,
-      input: [...systemTurn(model, request), { role: "user", content }],
+      input: [...systemTurn(model, request), ...plainTurns(request), { role: "user", content }],
       max_output_tokens: request.maxTokens,
       temperature: request.temperature,
       reasoning: request.reasoningEffort && { effort: request.reasoningEffort },

@@ -17,7 +17,7 @@ export interface Proportion {
  * clusters are worth (Korn and Graubard, 1998). With one trial a cluster it is Wilson's plain interval. Null if there
  * are no trials.
  */
-function proportionOf(successes: Uint32Array, trials: Uint32Array): Proportion | null {
+export function proportionOf(successes: number[], trials: number[]): Proportion | null {
   const n = trials.reduce((sum, count) => sum + count, 0);
   if (n === 0) return null;
   const value = successes.reduce((sum, count) => sum + count, 0) / n;
@@ -33,7 +33,7 @@ function wilson(share: number, n: number): Interval {
 }
 
 /** Departing from the paper, it is never below what clusters of identical trials are worth, nor above `n`. */
-function effectiveSize(successes: Uint32Array, trials: Uint32Array, share: number, n: number): number {
+function effectiveSize(successes: number[], trials: number[], share: number, n: number): number {
   const count = trials.reduce((sum, size) => sum + Math.sign(size), 0);
   const least = n * n / trials.reduce((sum, size) => sum + size * size, 0);
   // One cluster, or one outcome, says nothing of how alike a cluster's trials are.
@@ -50,7 +50,7 @@ export type Rate<I> = (test: (item: I) => boolean | null) => Proportion | null;
 export function ratesOf<I extends Item>(items: readonly I[]): Rate<I> {
   const { indices, count } = indexClusters(items.map(clusterOf));
   return (test) => {
-    const [successes, trials] = [new Uint32Array(count), new Uint32Array(count)];
+    const [successes, trials] = [new Array<number>(count).fill(0), new Array<number>(count).fill(0)];
     items.forEach((item, i) => {
       const outcome = test(item);
       if (outcome === null) return;

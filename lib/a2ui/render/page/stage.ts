@@ -1,50 +1,31 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
-// This runs in the browser. `scripts/build-a2ui-page.ts` bundles it with the official renderer.
-import { A2uiSurface, basicCatalog, Context } from "@a2ui/lit/v0_9";
-import { renderMarkdown } from "@a2ui/markdown-it";
-import { type A2uiMessage, Catalog, createFunctionImplementation, MessageProcessor } from "@a2ui/web_core/v0_9";
-import { RequiredApi } from "@a2ui/web_core/v0_9/basic_catalog";
-import { ContextProvider } from "@lit/context";
+// This runs in the browser, as part of each version's `page.ts`.
 
-const stage = document.querySelector("main")!;
-new ContextProvider(stage, { context: Context.markdown, initialValue: renderMarkdown });
+export const stage = document.querySelector("main")!;
 
-// Controls would otherwise take a font of the machine's.
-const controlFonts = new CSSStyleSheet();
+/** Controls would otherwise take a font of the machine's. */
+export const controlFonts = new CSSStyleSheet();
 controlFonts.replaceSync("button, input, select, textarea { font-family: inherit; }");
 
-/** Shows the one surface that a JSON list of messages builds, and gives its height once it has stopped changing. */
-async function showSurface(messages: string): Promise<number> {
-  stage.replaceChildren();
-  const processor = new MessageProcessor([basicCatalog, minimalCatalog]);
-  processor.processMessages(JSON.parse(messages) as A2uiMessage[]);
-  const element = new A2uiSurface();
-  [element.surface] = processor.model.surfacesMap.values();
-  stage.append(element);
-  element.shadowRoot?.adoptedStyleSheets.push(controlFonts);
-  await settle(stage);
-  return Math.ceil(stage.getBoundingClientRect().height);
+/**
+ * Defines `showSurface`, which shows the one surface that a JSON list of messages builds, and gives its height once it
+ * has stopped changing. `mount` puts the surface on the empty stage.
+ */
+export function showSurfacesWith<Message>(mount: (messages: Message[]) => void): void {
+  const showSurface = async (messages: string): Promise<number> => {
+    stage.replaceChildren();
+    mount(JSON.parse(messages));
+    await settle(stage);
+    return Math.ceil(stage.getBoundingClientRect().height);
+  };
+  Object.assign(globalThis, { showSurface });
 }
-
-Object.assign(globalThis, { showSurface });
-
-const capitalize = createFunctionImplementation(
-  { name: "capitalize", returnType: "string", schema: RequiredApi.schema },
-  ({ value }) => String(value ?? "").replace(/^./u, (first) => first.toUpperCase()),
-);
-
-/** The renderer ships only the basic catalog. The minimal one is a subset of it, with one function of its own. */
-const minimalCatalog = new Catalog(
-  basicCatalog.id.replace("/basic/", "/minimal/"),
-  [...basicCatalog.components.values()],
-  [capitalize],
-);
 
 const STILL_IMAGE = /^data:image\/(png|jpeg)[;,]/;
 
 /** Waits until nothing under `root` will change, with a placeholder for every picture that would have been fetched. */
-export async function settle(root: Element): Promise<void> {
+async function settle(root: Element): Promise<void> {
   const isUpdating = (element: Element) => "isUpdatePending" in element && element.isUpdatePending;
   // Lit renders, and Markdown resolves, in microtasks, which all run before the next task.
   do await new Promise((resolve) => setTimeout(resolve)); while (descendants(root).some(isUpdating));
@@ -65,7 +46,7 @@ export async function settle(root: Element): Promise<void> {
 async function showImage(image: HTMLImageElement): Promise<void> {
   if (STILL_IMAGE.test(image.src) && await image.decode().then(() => true, () => false)) return;
   // A header's photo is meant to be at least as wide as the page.
-  image.src = placeholder(image.closest(".header") ? innerWidth : 320);
+  image.src = placeholder(image.closest(".header, .a2ui-image-header") ? innerWidth : 320);
   await image.decode();
 }
 

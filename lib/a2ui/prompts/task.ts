@@ -1,0 +1,55 @@
+import { ValidationError } from "../../base/errors.ts";
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { describeDiagnostic, Diagnostics } from "../diagnostics.ts";
+import { extractMessages } from "../extract/extract-messages.ts";
+import { member } from "../json.ts";
+import { validateMessages, type ValidateOptions } from "../validate/validate-reply.ts";
+import { messageKinds } from "../versions/protocol.ts";
+import { PROTOCOLS } from "../versions/protocols.ts";
+import type { Prompt } from "./prompt.ts";
+
+/** A prompt as it is put to a model, and as replies to it are validated. */
+export interface Task {
+  prompt: Prompt;
+  /** The user's last turn, with the surfaces that exist. */
+  request: string;
+  validation: ValidateOptions;
+}
+
+const KINDS = PROTOCOLS.flatMap(messageKinds).map(([kind]) => kind);
+
+/**
+ * Plays the A2UI messages in the assistant's earlier turns, so that a reply is checked and drawn on top of them. A turn
+ * that is invalid has no effect, as a client would have refused it.
+ */
+export function taskOf(prompt: Prompt, rules: ValidateOptions, reporter: Reporter = SILENT): Task {
+  const validation = { ...rules, surfaces: prompt.surfaces, earlier: [] as unknown[] };
+  let live = prompt.surfaces;
+  for (const { role, text } of prompt.history ?? []) {
+    const messages = role === "user"
+      ? []
+      : extractMessages(text).messages.filter((message) => KINDS.some((kind) => member(message, kind) !== undefined));
+    if (messages.length === 0) continue;
+    // A surface that the prompt lists and an earlier turn creates is one surface.
+    const created = messages.map((message) => member(member(message, "createSurface"), "surfaceId"));
+    const surfaces = validation.surfaces.filter((id) => !created.includes(id));
+    const played = validateMessages({ messages, diagnostics: new Diagnostics() }, {
+      ...validation,
+      surfaces,
+      strict: false,
+    });
+    const [error] = played.errors;
+    const turn = `an earlier turn of the prompt ${prompt.name}`;
+    if (error?.code.endsWith("_version")) {
+      throw new ValidationError(`${turn} does not fit --protocol: ${error.message}`);
+    }
+    if (error) {
+      reporter.log("warn", `${turn} is taken to have had no effect, as it is invalid: ${describeDiagnostic(error)}`);
+    } else {
+      Object.assign(validation, { surfaces, earlier: [...validation.earlier, ...messages] });
+      live = played.surfaces.map(({ id }) => id);
+    }
+  }
+  const existing = `\n\nThese surfaces already exist: ${live.map((id) => JSON.stringify(id)).join(", ")}.`;
+  return { prompt, request: prompt.prompt + (live.length > 0 ? existing : ""), validation };
+}

@@ -1,0 +1,35 @@
+import type { SchemaError } from "../catalog/explain-errors.ts";
+import { below, type Diagnostics } from "../diagnostics.ts";
+import { isObject, member, pointerKeys, pointerStep, quote } from "../json.ts";
+import type { Protocol } from "../versions/protocol.ts";
+import type { Component } from "./read-component.ts";
+
+/** An error's message, which also says so if the value at fault is spelled as another version or snapshot has it. */
+export function withSpelling({ pointer, code, message }: SchemaError, checked: unknown, protocol: Protocol): string {
+  const keys = pointerKeys(pointer);
+  const value = keys.reduce(member, checked);
+  const isTemplate = member(value, "componentId") !== undefined;
+  const words = [
+    ...isObject(value) ? Object.keys(value).filter((key) => !(isTemplate && key === "path")) : [],
+    ...code === "unknown_property" ? keys.slice(-1).filter((key) => key.startsWith("@")) : [],
+  ];
+  const hint = words.map(protocol.misspelling).find(Boolean);
+  return hint ? `${message}; ${hint}` : message;
+}
+
+/** Checks the objects that a schema takes as plain data: for reserved keys, and for misspelled bindings and calls. */
+export function checkLiterals({ literals = [], place, catalog }: Component, diagnostics: Diagnostics): void {
+  const { misspelling } = catalog.protocol;
+  for (const { json, pointer } of literals) {
+    const keys = Object.keys(json);
+    const reserved = keys.find((key) => /^@(?!@)/.test(key));
+    if (reserved !== undefined) {
+      const hint = misspelling(reserved) ?? `for a key of your own, write ${quote("@" + reserved)}`;
+      const message = `${quote(reserved)} is reserved; ${hint}`;
+      diagnostics.error(below(place, pointer + pointerStep(reserved)), "unknown_property", message);
+    } else if (["path", "call", "args,call"].includes(keys.sort().join())) {
+      const message = `this is read as plain data; ${misspelling(keys.at(-1)!)}`;
+      diagnostics.warn(below(place, pointer), "other_spelling", message);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import envelope from "../../../../node_modules/@a2ui/web_core-0.15/src/v1_0/schemas/agent_to_renderer.json" with {
+  type: "json",
+};
+import basic from "../../../../node_modules/@a2ui/web_core-0.15/src/v1_0/schemas/catalogs/basic/catalog.json" with {
+  type: "json",
+};
+import common from "../../../../node_modules/@a2ui/web_core-0.15/src/v1_0/schemas/common_types.json" with {
+  type: "json",
+};
+import type { Protocol } from "../protocol.ts";
+import prompts from "./prompts.json" with { type: "json" };
+import { checkSurface, mayCall } from "./rules.ts";
+
+const SNAPSHOT = "@a2ui/web_core 0.15.0";
+
+const earlier = (ours: string) => `the spelling of v0.9 and of earlier snapshots of 1.0; ${SNAPSHOT} has "${ours}"`;
+const later = (ours: string) => `the spelling of later snapshots of 1.0; ${SNAPSHOT} has ${ours}`;
+
+const SPELLINGS = new Map([
+  ["path", earlier("@path")],
+  ["call", earlier("@call")],
+  ["@child", later("a child's id by itself")],
+  ["@functionCall", later('"functionCall"')],
+  ["https://a2ui.org/catalogs/basic/v1/catalog.json", later(`"${basic.catalogId}"`)],
+]);
+
+/** What the envelope makes of a catalog's schema. One that lists no properties at all is taken to allow any. */
+function closed(shared: string, own: unknown, name: string): unknown[] {
+  const allOf = [{ $ref: `common#/$defs/${shared}` }, own, { properties: { [name]: true } }];
+  return [{ allOf, unevaluatedProperties: !/"(properties|\$ref)":/.test(JSON.stringify(own)) }];
+}
+
+/** A release candidate that still changes, as one snapshot has it. */
+export const V1_0: Protocol = {
+  name: "1.0",
+  versions: ["1.0"],
+  snapshot: SNAPSHOT,
+  envelope: { file: "agent_to_renderer.json", schema: envelope },
+  common,
+  catalogs: [basic],
+  keys: { path: "@path", call: "@call" },
+  hasInlineContent: true,
+  mixesCatalogs: true,
+  reservesKeys: true,
+  otherSnapshots: ["v1.0"],
+  misspelling: (word) => SPELLINGS.has(word) ? `"${word}" is ${SPELLINGS.get(word)}` : undefined,
+  dispatch({ envelope, common }) {
+    envelope.$defs.Component = true;
+    common.$defs.FunctionCall = {
+      type: "object",
+      required: ["@call"],
+      properties: { "@call": true, args: true, catalogId: true },
+      dispatch: true,
+    };
+    return {
+      component: (own) => closed("ComponentCommon", own, "component"),
+      function: (own) => closed("FunctionCommon", own, "@call"),
+      systemFunctions: { "@index": common.$defs.IndexSystemFunction },
+    };
+  },
+  checkSurface,
+  mayCall,
+  rules: [
+    'A binding is {"@path": ...} and a call is {"@call": ...}, but a template is {"componentId": ..., "path": ...}. ' +
+    'Any other key that starts with "@" is reserved. The function @index works only inside a template.',
+    "A component's id has only letters, digits and underscores, and does not start with a digit.",
+    "Where the catalog lists allowedParents or allowedChildren, keep to them. The parent of the root is Surface.",
+    "Call a function only as its allowedCallers say. Without them, only components may call it.",
+  ],
+  prompts: { own: prompts, without: ["themedSurface"] },
+  renderer: { page: "v1_0", version: "1.0", catalogId: basic.catalogId },
+};

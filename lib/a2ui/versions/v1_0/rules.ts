@@ -1,0 +1,68 @@
+import { below, type Diagnostics } from "../../diagnostics.ts";
+import { member, quote } from "../../json.ts";
+import type { DataPath } from "../../validate/data-model.ts";
+import type { Component } from "../../validate/read-component.ts";
+import type { Surface } from "../../validate/surface.ts";
+
+const PLAIN_IDENTIFIER = /^[A-Za-z_]\w*$/;
+/** Unicode's annex 31. */
+const IDENTIFIER = /^[\p{XID_Start}_]\p{XID_Continue}*$/u;
+
+/** What v1.0 asks of a surface beyond its schemas. What only the SDK refuses is a warning, unless `strict`. */
+export function checkSurface(
+  surface: Surface,
+  scopes: Map<Component, DataPath>,
+  diagnostics: Diagnostics,
+  strict: boolean,
+): void {
+  for (const component of surface.components.values()) {
+    const { id, place, calls } = component;
+    // The schemas and the specification's text allow any id, and the official packages refuse these.
+    if (!PLAIN_IDENTIFIER.test(id) && !IDENTIFIER.test(id)) {
+      const message = `the official SDK and renderer refuse the id ${quote(id)}: use letters, digits and underscores`;
+      diagnostics[strict ? "error" : "warn"](below(place, "/id"), "bad_id", message);
+    }
+    for (const { name, pointer } of calls) {
+      if (name === "@index" && scopes.get(component)?.length === 0) {
+        diagnostics.error(below(place, pointer), "misplaced_index", "@index works only inside a template");
+      }
+    }
+  }
+  const lacksCatalog = ({ json, calls }: Component) =>
+    !json.catalogId || calls.some(({ name, json }) => !json.catalogId && !name.startsWith("@"));
+  const unplaced = surface.catalog === undefined && [...surface.components.values()].find(lacksCatalog);
+  if (unplaced) {
+    const message = "a renderer will refuse this: the surface has no catalogId, so each component and call needs one";
+    diagnostics[strict ? "error" : "warn"](unplaced.place, "no_catalog", message);
+  }
+  const root = surface.components.get("root");
+  if (root) checkParent(root, "Surface", diagnostics);
+  for (const parent of surface.origin === "created" ? scopes.keys() : surface.components.values()) {
+    const allowed = ruleOf(parent, "allowedChildren");
+    for (const { id, pointer } of parent.children) {
+      const child = surface.components.get(id);
+      if (!child) continue;
+      checkParent(child, parent.json.component, diagnostics);
+      if (!allowed || allowed.includes(child.json.component)) continue;
+      const message = `${parent.json.component} holds only ${allowed.join(", ")}, not ${quote(child.json.component)}`;
+      diagnostics.error(below(parent.place, pointer), "unallowed_child", message);
+    }
+  }
+}
+
+function checkParent(child: Component, parent: unknown, diagnostics: Diagnostics): void {
+  const allowed = ruleOf(child, "allowedParents");
+  if (!allowed || allowed.includes(parent)) return;
+  const message = `${child.json.component} goes only in ${allowed.join(", ")}, not in ${quote(parent)}`;
+  diagnostics.error(child.place, "unallowed_parent", message);
+}
+
+/** As in the SDK, an empty list is no rule. */
+function ruleOf({ layout }: Component, name: string): unknown[] | undefined {
+  const names = layout?.definition[name];
+  return Array.isArray(names) && names.length > 0 ? names : undefined;
+}
+
+export function mayCall(definition: unknown, caller: "agent" | "renderer"): boolean {
+  return [`${caller}Only`, "rendererOrAgent"].includes(String(member(definition, "allowedCallers") ?? "rendererOnly"));
+}
