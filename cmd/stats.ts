@@ -71,9 +71,12 @@ function addExport(stats: Command): void {
 function addCompare(stats: Command): void {
   const command = subcommand(stats, "compare", "Rank runs, and test their differences on shared ids.", [
     "uieval stats compare baseline candidate --fail-on-regression",
+    "uieval stats compare baseline candidate --metrics ssim,layout --meta apps.csv --group-by category",
     "uieval stats compare preds/a preds/b preds/c --table leaderboard --out results.tex",
   ]).argument("[runs...]", `${RUNS_HELP}; one is enough if it has several models`);
   withAnalysisFlags(withRunFlags(command))
+    .option("--group-by <field>", "also compare the runs within each value of this field")
+    .addOption(metricsOption())
     .option("--baseline", "compare the first with each other, not every pair")
     .option("--fail-on-regression", "exit 3 if a run is worse than the first on any metric, beyond chance")
     .addOption(seedOption())
@@ -161,6 +164,11 @@ function withReportFlags(command: Command): Command {
     .option("--gt-dir <dir>", "the ground truths to show, if the Python tool scored them or they have moved")
     .addOption(badPerMetricOption())
     .addOption(catastrophicMinOption());
+}
+
+function metricsOption(): Option {
+  return new Option("--metrics <list>", "only these metrics or groups of them, in this order; repeats")
+    .argParser(collect);
 }
 
 function seedOption(): Option {

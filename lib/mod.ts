@@ -53,7 +53,7 @@ export type { PresetName, RenderSettings } from "./render/settings.ts";
 export { UnfinishedRunError } from "./run/gaps.ts";
 export { serve, type ServeOptions, type Server } from "./serve/serve.ts";
 export type { Agreement } from "./stats/agree/agreement.ts";
-export { type Difference, regressions } from "./stats/compare/compare-runs.ts";
+export { type Difference, groupComparisons, regressions } from "./stats/compare/compare-runs.ts";
 export { renderComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
 export { exportRecords } from "./stats/export.ts";
 export { fullRecords } from "./stats/kind.ts";

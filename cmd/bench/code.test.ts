@@ -225,7 +225,7 @@ test("several candidates for a ground truth give their mean and their best", asy
   for (const args of [["stats", "pred"], ["bench", "--skip_eval", "--pred_dir", "pred"]]) {
     expect((await flat.run([...args, "--json"])).json).toEqual(json);
   }
-  expect((await flat.run(["stats", "pred"])).stdout).toContain("best of 2");
+  expect((await flat.run(["stats", "pred"])).stdout).toContain("Best of 2");
   const nested = place({ ...truths, "pred/a/s1.html": "No.", "pred/a/s2.html": GOOD, "pred/b/s1.html": GOOD });
   expect((await nested.folders("--pred_name", "s*.html")).json).toMatchObject(expected);
   const table = place({

@@ -14,7 +14,7 @@ test("the Python tool's evaluation files give every cell of the reference's tabl
   const pred = folder();
   const { code, stdout } = await skipEval(pred);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/MarginAsymmetry +50.84 +52.49 +52.49 +45.75\n/);
+  expect(stdout).toMatch(/MarginAsymmetry ↑ +50.84 +52.49 +52.49 +45.75\n/);
   expect(stdout).toContain("27/30 = 90.00%");
   for (const root of [join(pred, ".analysis"), join(pred, ".analysis/metrics")]) {
     for (const [path, { sheet, rows }] of Object.entries(ANALYSIS.workbooks)) {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
+import { benchFolders } from "../../testing/bench.ts";
 import { scratch, uieval } from "../../testing/cli.ts";
 import { put, pythonFolder } from "../../testing/parity-folder.ts";
 import { readWorkbook } from "../../testing/read-workbook.ts";
@@ -75,4 +76,53 @@ test("the Python tool's folders are compared, with missing predictions at their 
   expect(await ssim()).toMatchObject({ n: 30, diff: -0.853 / 30 });
   expect(await ssim("--mode", "raw")).toMatchObject({ n: 29, diff: 0, p: 1 });
   expect((await compare(cwd, "all", "gaps")).stdout).toContain("Missing predictions count at their worst.");
+});
+
+test("--group-by and --metrics shape every format, and people's headings stay out of CSV and JSON", async () => {
+  const cwd = ladder("a", "b");
+  put(join(cwd, "apps.csv"), ["id,app", ...times(18, (id) => `${id},${id < 9 ? "mail" : "=maps"}`)].join("\n"));
+  const shown = (...flags) =>
+    compare(cwd, "a", "b", "--meta", "apps.csv", "--group-by", "app", "--metrics", "LPIPS", ...flags);
+  const [table, json, csv] = await Promise.all([
+    shown(),
+    shown("--json"),
+    shown("--format", "csv", "--table", "differences"),
+    shown("--out", "t.xlsx"),
+  ]);
+  expect(table.stdout).toMatch(/^app +Run +n +lp ↓\n[^]*\napp +A +B +Metric +n +B - A +95% CI +p +p \(Holm\) +B is\n/);
+  expect(table.stdout).toMatch(/\nmail +a +b +lp +9 +-0\.250 +\[-0\.250, -0\.250\] +0\.0039 +0\.0078 +better\n/);
+  expect(table.stderr).toContain("No difference can be shown in 1 group of under 7 shared ids or clusters: (none)");
+  expect(JSON.parse(json.stdout).map(({ group, metric, n }) => [group, metric, n]))
+    .toEqual([["(all)", "lp", 20], ["(none)", "lp", 2], ["=maps", "lp", 9], ["mail", "lp", 9]]);
+  expect(csv.stdout).toMatch(/^group,a,b,metric,n,diff,ci_low,ci_high,p,p_holm,b is\n[^]*\n'=maps,a,b,lp,9,-0.25,/);
+  const [{ rows }] = await readWorkbook(join(cwd, "t.xlsx"));
+  expect([rows[0], rows.at(-1)]).toEqual([["group", "run", "n", "lp ↓"], ["mail", "a", 9, 0.5]]);
+  expect(await compare(cwd, "a", "b", "--meta", "apps.csv", "--group-by", "pap"))
+    .toMatchObject({ code: 2, stderr: expect.stringContaining("Did you mean app? It has app;") });
+});
+
+test("an id's candidates are averaged, from a folder, from shards and from --pairs that list them apart", async () => {
+  const cwd = await benchFolders(3);
+  const ids = ["0001", "0002", "0003"];
+  const [truth, other] = [(id) => `gt/gt_${id}.png`, (id) => `pred/image_${id}/output.png`];
+  for (const id of ids) {
+    [truth, other].forEach((path, k) =>
+      put(join(cwd, `two/image_${id}/try${k}.png`), readFileSync(join(cwd, path(id))))
+    );
+  }
+  const input = [truth, other].flatMap((path) =>
+    ids.map((id) => JSON.stringify({ id, gt_image: truth(id), pred_image: path(id) }))
+  ).join("\n");
+  const bench = (...flags) => uieval(["bench", "--metrics", "ssim", "--workers", 1, ...flags], { cwd, input });
+  const folder = ["--gt_dir", "gt", "--minimal", "--pred_dir"];
+  await Promise.all([
+    bench(...folder, "pred"),
+    bench("--pairs", "-", "--run", "pairs"),
+    ...["1/2", "0/2"].map((shard) =>
+      bench(...folder, "two", "--pred_name", "try*.png", "--run", "shards", "--shard", shard)
+    ),
+  ]);
+  const rows = JSON.parse((await compare(cwd, "pred", "./two", "shards", "pairs", "--baseline", "--json")).stdout);
+  const [{ ssim }] = JSON.parse((await compare(cwd, "pred", "./pred", "--table", "leaderboard", "--json")).stdout);
+  expect(rows).toMatchObject(times(3, () => ({ n: 3, diff: expect.closeTo((1 - ssim) / 2, 9) })));
 });

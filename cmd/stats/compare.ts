@@ -11,6 +11,7 @@ interface CompareFlags extends RunFlags, RenderOptions {
   seed: number;
   resamples?: number;
   baseline?: boolean;
+  metrics?: string[];
   failOnRegression?: boolean;
   format?: CompareFormat;
   out?: string;

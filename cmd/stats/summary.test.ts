@@ -109,3 +109,9 @@ test("gates are exit 3 on every kind, and one that fits no named run is exit 2",
   for (const [run, gate] of cases) codes.push((await stats(cwd, run, "--fail-if", gate)).code);
   expect(codes).toEqual([3, 3, 3, 0, 2]);
 });
+
+test("a terminal has no row for a metric that was not computed, and one column where the modes agree", async () => {
+  const cwd = record(scratch(), "r", [sample("1", 0, { scores: { ssim: 0.5, lp: 0.25 } })]);
+  expect((await stats(cwd, "r")).stdout)
+    .toMatch(/\nGroup +Metric +Mean\n[- ]+\nPerceptual +ssim ↑ +0\.50\n +lp ↓ +0\.25\n\nSuccess rate/);
+});

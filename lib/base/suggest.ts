@@ -8,3 +8,9 @@ export function closestName(typed: string, known: readonly string[]): string | u
   if (best && best.edits <= (given.length < 4 ? 1 : given.length < 9 ? 2 : 3)) return best.name;
   return known.find((name) => given.length >= 4 && (plain(name).includes(given) || given.startsWith(plain(name))));
 }
+
+/** ` Did you mean X?`, to follow a sentence; empty if no name is near. */
+export function didYouMean(typed: string, known: readonly string[]): string {
+  const near = closestName(typed, known);
+  return near === undefined ? "" : ` Did you mean ${near}?`;
+}

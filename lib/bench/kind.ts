@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { ValidationError } from "../base/errors.ts";
 import { counted, nameSome } from "../base/text.ts";
-import { ALL_METRICS, type Metric, METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
+import { ALL_METRICS, METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
+import { metricsNamed } from "../metrics/select.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
-import { type Kind, type LoadedRun, type Measured, share, shareMeasure, type System } from "../stats/kind.ts";
+import { type Kind, type LoadedRun, share } from "../stats/kind.ts";
 import type { RunRecord } from "../store/records.ts";
-import { DEFAULT_MODE, type Mode } from "./defaults.ts";
+import { DEFAULT_MODE } from "./defaults.ts";
 import { readFolder } from "./folders/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
-import { computedMetrics, fillsAll, meanUnder, MODE_NOTES, type ModeOptions, valueUnder } from "./summary/modes.ts";
+import { benchMeasures, succeeded } from "./summary/measures.ts";
+import { computedMetrics, meanUnder, type ModeOptions, valueUnder } from "./summary/modes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
 import { benchSection } from "./summary/report.ts";
 import {
@@ -16,11 +18,10 @@ import {
   type BenchSummary,
   benchSummaryText,
   hasRendered,
-  lackingMetrics,
   type LoadedBench,
   summariseBench,
 } from "./summary/summary.ts";
-import { shortHash, signatureOf, signatureParts } from "./summary/signature.ts";
+import { shortHash } from "./summary/signature.ts";
 
 /** How `stats` reads a `bench` run. */
 export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
@@ -88,7 +89,8 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
       scope,
     };
   },
-  measures,
+  measures: benchMeasures,
+  metricsNamed,
   unlike(a, b) {
     const hashOf = ({ truth, gt_sha256 }: BenchItem) => truth ?? (shortHash(gt_sha256) || gt_sha256);
     if (a.items.every((item, i) => item.id === b.items[i]?.id && hashOf(item) === hashOf(b.items[i]))) return [];
@@ -122,10 +124,6 @@ function toScores(recorded: Record<string, number | null>): Scores {
     return recorded as Scores;
   }
   return scoresFrom(({ name }) => recorded[name]);
-}
-
-function succeeded({ status }: BenchItem): boolean | null {
-  return status === "error" ? null : status === "scored";
 }
 
 function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
@@ -164,60 +162,4 @@ function splitConflict(plans: readonly RunRecord[]): string | null {
   return isOneList && dealtInTurn && new Set(ids).size === ids.length
     ? null
     : "its shards were started on different sets of ground truths. Run every shard again";
-}
-
-/** Every sample's value of each metric that the mode fills, read in one pass. */
-function columnsOf(items: BenchItem[], computed: Metric[], mode: Mode): Map<Metric, (number | null)[]> {
-  const missing = items.filter(({ status }) => status === "missing");
-  const metrics = computed.filter((metric) => fillsAll(mode, metric, missing));
-  const columns = metrics.map(() => new Array<number | null>(items.length));
-  for (let i = 0; i < items.length; i++) {
-    for (let m = 0; m < metrics.length; m++) columns[m][i] = valueUnder(mode, metrics[m], items[i]);
-  }
-  return new Map(metrics.map((metric, m) => [metric, columns[m]]));
-}
-
-function measures(systems: System<LoadedBench>[], { mode = DEFAULT_MODE }: ModeOptions): Measured {
-  commonProvenance(systems.map(({ name, run }) => [name, run.provenance]), "Score both with the same settings");
-  const mixed = mixedDefinitions(systems.flatMap(({ run }) => run.items));
-  if (mixed) throw new ValidationError(`cannot compare these runs: ${mixed}`);
-  const computed = systems.map(({ run }) => computedMetrics(run.items));
-  const columns = systems.map(({ run }, i) => columnsOf(run.items, computed[i], mode));
-  const metrics = ALL_METRICS.filter((metric) => computed.some((own) => own.includes(metric))).map((metric) => ({
-    name: metric.name,
-    better: metric.better,
-    span: Math.abs(metric.best - metric.worst),
-    paperScale: metric.paperScale,
-    values: systems.map(({ run }, i) => columns[i].get(metric) ?? run.items.map(() => null)),
-  }));
-  const success = shareMeasure("success_rate", "higher", systems, succeeded);
-  const renders = shareMeasure("render_rate", "higher", systems, hasRendered);
-  const isMissing = success.values.some((own) => own.includes(0));
-  const signatures = systems.map(({ run }) => signatureParts(run, mode));
-  const differing = [...new Set(signatures.flatMap(Object.keys))].filter((part) =>
-    signatures.some((own) => own[part] !== signatures[0][part])
-  );
-  const ownPart = (part: string) =>
-    systems.map(({ name }, i) => `${name} has ${signatures[i][part] ?? "none"}`).join(", ");
-  const counts = ({ status }: BenchItem) => status === "scored" || status === "missing" && mode !== "raw";
-  return {
-    measures: [
-      ...metrics,
-      ...isMissing ? [success] : [],
-      ...renders.values.some((own) => own.includes(0)) ? [renders] : [],
-    ],
-    sizes: systems.map(({ run }) => run.items.filter(counts).length),
-    mode: isMissing ? { name: mode, note: MODE_NOTES[mode] } : undefined,
-    signatures: signatures.map(signatureOf),
-    caveats: [
-      ...systems.flatMap(({ name, run }, i) =>
-        lackingMetrics(run.items, computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true)).map((
-          caveat,
-        ) => `${name}: ${caveat}`)
-      ),
-      ...differing.map((part) =>
-        `The signatures differ in ${part === "uieval" ? "the version of uieval" : part}: ${ownPart(part)}`
-      ),
-    ],
-  };
 }

@@ -46,13 +46,18 @@ const WORDS = new Map<string, readonly MetricName[]>([
   ...Object.entries(SETS),
 ]);
 
+/** The metrics that one word of `--metrics` stands for, if any. */
+export function metricsNamed(word: string): readonly MetricName[] | undefined {
+  return WORDS.get(plain(word));
+}
+
 /** Reads `--metrics`: a comma list, in any case and with or without underscores, of metric names, groups and short names. */
 export function selectMetrics(list: string | readonly string[]): MetricSelection {
   const words = [list].flat().flatMap((part) => part.split(/[,\s]+/)).filter((word) => word !== "");
   if (words.length === 0) throw refusal("the list is empty");
   const named = (words: string[]) =>
     new Set(words.flatMap((word) => {
-      const metrics = WORDS.get(plain(word));
+      const metrics = metricsNamed(word);
       if (!metrics) throw refusal(`there is no metric ${word}`);
       return metrics;
     }));

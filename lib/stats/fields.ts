@@ -1,7 +1,8 @@
 import { ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
+import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
-import type { Item, LoadedRun } from "./kind.ts";
+import { fullRecord, type Item, type LoadedRun } from "./kind.ts";
 
 /** Extra fields for each id, such as a label or the app that a screenshot came from. */
 export type ExtraFields = Map<string, Record<string, unknown>>;
@@ -66,9 +67,10 @@ export function groupingOf(record: Fielded, { groupBy, cluster, fields, extra }:
 
 /** Refuses a `--group-by` field that no item has, and a `--cluster` field that any lacks. Warns of values that look alike. */
 export function requireFields(
-  { name, items }: LoadedRun,
-  { groupBy, cluster, reporter }: FieldOptions & { reporter?: Reporter },
+  run: LoadedRun,
+  { groupBy, cluster, extra, reporter }: FieldOptions & { reporter?: Reporter },
 ): void {
+  const { name, items } = run;
   for (const key of ["group", "cluster"] as const) {
     const spellings = new Map<string, string>();
     const spelling = (value: string) => value.normalize("NFKC").toLowerCase().replace(/\.$/, "");
@@ -82,14 +84,47 @@ export function requireFields(
       );
     }
   }
-  const wayOut = "Check its spelling, or give it with --meta FILE";
-  if (groupBy !== undefined && items.every(({ group }) => group === undefined)) {
-    throw new ValidationError(`--group-by ${groupBy}: no record of run ${name} has that field. ${wayOut}`);
+  for (const [flag, field, key] of [["--group-by", groupBy, "group"], ["--cluster", cluster, "cluster"]] as const) {
+    if (field === undefined || items.some((item) => item[key] !== undefined)) continue;
+    throw new ValidationError(
+      `${flag} ${field}: no record of run ${name} has that field.${otherFields(run, field, extra)}`,
+    );
   }
   const lacking = cluster === undefined ? [] : items.filter((item) => item.cluster === undefined).map(({ id }) => id);
   if (lacking.length > 0) {
-    throw new ValidationError(`--cluster ${cluster}: run ${name} lacks it for ${nameSome(lacking, 5)}. ${wayOut}`);
+    throw new ValidationError(
+      `--cluster ${cluster}: run ${name} lacks it for ${nameSome(lacking, 5)}. Give it with --meta FILE`,
+    );
   }
+}
+
+const RECORDS_SEARCHED = 200;
+
+/** For a field that a run lacks: the nearest that it has, and those that the user gave it. */
+export function otherFields(run: LoadedRun, field: string, extra?: ExtraFields): string {
+  const records = run.items.slice(0, RECORDS_SEARCHED).map((item) => fullRecord(run, item) as Fielded);
+  const namesIn = (sources: unknown[]) => [
+    ...new Set(
+      sources.flatMap((source) =>
+        Object.entries(source ?? {}).flatMap(([name, value]) => name === "id" || (value ?? null) === null ? [] : name)
+      ),
+    ),
+  ];
+  const given = namesIn(records.flatMap(({ id, meta }) => [extra?.get(id), meta]));
+  const has = given.length > 0 ? `It has ${nameSome(given, 20)}; give others` : "Give it";
+  return `${didYouMean(field, [...given, ...namesIn(records)])} ${has} with --meta FILE`;
+}
+
+/** Orders groups by name, with numbers as numbers, after the results that have none. */
+export function compareGroups(a: string | null, b: string | null): number {
+  return (a ?? "").localeCompare(b ?? "", "en", { numeric: true });
+}
+
+/** What stands for the whole runs in a column of groups. */
+export const ALL_GROUPS = "(all)";
+
+export function groupName(group: string | null): string {
+  return group ?? "(none)";
 }
 
 /** Results of one id always share a cluster: repeats of a request are not independent. */

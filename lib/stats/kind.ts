@@ -27,7 +27,7 @@ export interface Item extends ItemId {
 export interface LoadedRun<Name extends string = string, I extends Item = Item> {
   kind: Name;
   name: string;
-  /** Ordered by model, id and repeat, however the run was sharded. */
+  /** Ordered by model, id and repeat, however the run was sharded. A folder has its own order of ids. */
   items: I[];
   gaps: Gaps;
   /** When its latest record was written, in ISO 8601; null for a folder. */
@@ -49,6 +49,8 @@ export interface System<L extends LoadedRun = LoadedRun> {
 /** Something that systems are compared on. */
 export interface Measure {
   name: string;
+  /** Its heading for people, if that is not its name. */
+  title?: string;
   /** Null if neither way is better. */
   better: "higher" | "lower" | null;
   /** The distance from its worst value to its best: 1 or 100. */
@@ -57,14 +59,16 @@ export interface Measure {
   paperScale?: number;
   /** It says how complete the others are, and has no part in ranking. */
   isSecondary?: boolean;
+  /** `--metrics` never leaves it out, since it counts the failures that the others skip. */
+  isRequired?: boolean;
   /** For each system, a value for each of its items; null where an item has none. */
   values: (number | null)[][];
 }
 
 export interface Measured {
   measures: Measure[];
-  /** How many results each system's means are over. Default: its ids that have one. */
-  sizes?: number[];
+  /** Whether a system's item at some place counts in its `n`. Default: each id that has a result counts once. */
+  isCounted?(system: number): (place: number) => boolean;
   /** How missing results were counted, by name and as a sentence for the foot of a table. */
   mode?: { name: string; note: string };
   /** For each system, one line with all that could change its numbers. */
@@ -138,8 +142,13 @@ export interface Kind<
   systems?(runs: readonly L[]): System<L>[];
   /** What a run says of each id, under a field of the kind's own; undefined for any other. Default: its measures. */
   ratings?(run: L, field?: string): Ratings | undefined;
-  /** What the systems can be compared on. Throws a ValidationError if they can't be. */
+  /**
+   * What the systems can be compared on. Throws a ValidationError if they can't be. Given `metrics`, it may offer more
+   * than usual; the caller chooses among them.
+   */
   measures(systems: System<L>[], options: object): Measured;
+  /** The measures that a word in `--metrics`, such as a group or an alias, stands for. */
+  metricsNamed?(word: string): readonly string[] | undefined;
   /** How two runs were held to different standards, each phrase following "A and B". */
   unlike?(a: L, b: L): string[];
   /** The run's part of a report. `key` is unique in the page. */
@@ -195,5 +204,6 @@ export function shareMeasure<L extends LoadedRun>(
   test: (item: L["items"][number]) => boolean | null,
 ): Measure {
   const toValue = (outcome: boolean | null) => outcome === null ? null : Number(outcome);
-  return { name, better, span: 1, values: systems.map(({ run }) => run.items.map((item) => toValue(test(item)))) };
+  const values = systems.map(({ run }) => run.items.map((item) => toValue(test(item))));
+  return { name, title: name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), better, span: 1, values };
 }

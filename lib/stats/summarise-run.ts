@@ -1,5 +1,6 @@
 import { groupBy } from "../base/group-by.ts";
 import { describeGaps } from "../run/gaps.ts";
+import { compareGroups } from "./fields.ts";
 import { textTable } from "./formats/table.ts";
 import type { Kind, LoadedRun } from "./kind.ts";
 
@@ -9,8 +10,7 @@ export type Grouped<Summary> = Summary & { groups?: (Summary & { group: string |
 export function summariseGroups(kind: Kind, run: LoadedRun, options: object = {}): Grouped<object> {
   const summarise = (part: LoadedRun) => kind.summarise(part, run, options);
   if (run.items.every(({ group }) => group === undefined)) return summarise(run);
-  const groups = [...groupBy(run.items, ({ group }) => group ?? null)]
-    .sort(([a], [b]) => (a ?? "").localeCompare(b ?? "", "en", { numeric: true }));
+  const groups = [...groupBy(run.items, ({ group }) => group ?? null)].sort(([a], [b]) => compareGroups(a, b));
   return { ...summarise(run), groups: groups.map(([group, items]) => ({ group, ...summarise({ ...run, items }) })) };
 }
 

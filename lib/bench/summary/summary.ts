@@ -1,9 +1,9 @@
 import { counted, nameSome, printable } from "../../base/text.ts";
-import { type Metric, type MetricName, METRICS, metricsIn, type Scores, scoresFrom } from "../../metrics/metrics.ts";
+import { type Metric, type MetricName, metricsIn, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import { NO_GAPS } from "../../run/gaps.ts";
 import { compareItems } from "../../run/identity.ts";
-import { fixed } from "../../stats/formats/numbers.ts";
-import { textTable } from "../../stats/formats/table.ts";
+import { fixed, measureTitle } from "../../stats/formats/numbers.ts";
+import { type Table, terminalTable } from "../../stats/formats/table.ts";
 import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
 import { describe, type Description } from "../../stats/math/describe.ts";
 import { DEFAULT_DECIMALS, DEFAULT_MODE, type Mode, MODES, usualDecimals } from "../defaults.ts";
@@ -176,42 +176,50 @@ export function successPercent({ success_rate }: BenchSummary, decimals: number)
   return success_rate === null ? null : roundDecimal(success_rate * 100, decimals);
 }
 
-/** The summary for a terminal: a row a metric, a column a mode, rounded as the workbooks are. */
+/** The summary for a terminal: its means, rounded as the workbooks are. */
 export function benchSummaryText(
   summary: BenchSummary,
   { decimals: chosen }: { decimals?: number } = {},
 ): string {
-  const { run, profile, scored, missing, errors, modes, caveats, candidates, signature, render_rate = 0 } = summary;
+  const { run, profile, scored, missing, errors, caveats, candidates, signature, render_rate = 0 } = summary;
   const renders = describeRenders(summary);
   const decimals = chosen ?? DEFAULT_DECIMALS;
-  const all = metricsIn(modes.raw);
-  // A run of only the metrics on request has no use for twelve empty rows.
-  const hasTwelve = METRICS.some(({ name }) => modes.zero[name] !== null) || all.length === METRICS.length;
-  const shown = [...groupBy(hasTwelve ? all : all.slice(METRICS.length), ({ group }) => group).values()].flat();
-  const rows = shown.map(({ name, group, better }, i) => [
-    shown[i - 1]?.group === group ? "" : group,
-    better === "lower" ? `${name} (lower is better)` : name,
-    ...MODES.map((mode) => fixed(modes[mode][name] ?? null, chosen ?? usualDecimals(shown[i]))),
-    ...candidates
-      ? [candidates.mean, candidates.best_of_k].map((scores) =>
-        fixed(scores[name] ?? null, chosen ?? usualDecimals(shown[i]))
-      )
-      : [],
-  ]);
+  const table = meansTable(summary, chosen);
   const percent = successPercent(summary, decimals);
   return [
     `${printable(run)}: ${scored} scored, ${missing} missing, ${errors} failed (${profile} profile)`,
-    "",
-    textTable([[
-      "Group",
-      "Metric",
-      ...MODES,
-      ...candidates ? [`mean of ${candidates.k}`, `best of ${candidates.k}`] : [],
-    ], ...rows], { textColumns: 2 }),
+    ...table.rows.length > 0 ? ["", terminalTable(table)] : [],
     ...percent === null ? [] : ["", `Success rate: ${scored}/${scored + missing} = ${percent.toFixed(decimals)}%`],
     ...renders ? [`Render rate: ${renders.of} = ${(100 * render_rate).toFixed(decimals)}%${renders.failures}`] : [],
+    ...missing > 0 && table.rows.length > 0 ? [MODES_KEY] : [],
     ...candidates ? [describeCandidates(candidates)] : [],
     ...caveats.map(printable),
     printable(`Signature: ${signature}`),
   ].join("\n");
+}
+
+const MODE_TITLES = { raw: "Raw", black: "Black", white: "White", zero: "Zero" };
+const MODES_KEY = "A missing prediction is left out (raw), is a black or a white image, or counts at its worst (zero)";
+
+/** A row for each metric that was computed. The modes have a column each only where they can differ. */
+function meansTable({ modes, missing, candidates }: BenchSummary, decimals?: number): Table {
+  const columns: [title: string, Scores][] = missing > 0
+    ? MODES.map((mode) => [MODE_TITLES[mode], modes[mode]])
+    : [["Mean", modes.raw]];
+  if (candidates) {
+    columns.push([`Mean of ${candidates.k}`, candidates.mean], [`Best of ${candidates.k}`, candidates.best_of_k]);
+  }
+  const computed = metricsIn(modes.raw).filter(({ name }) => columns.some(([, means]) => means[name] !== null));
+  const rows = [...groupBy(computed, groupTitle)].flatMap(([group, metrics]) =>
+    metrics.map((metric, i) => [
+      i === 0 ? group : "",
+      measureTitle(metric),
+      ...columns.map(([, means]) => fixed(means[metric.name] ?? null, decimals ?? usualDecimals(metric))),
+    ])
+  );
+  return { header: ["Group", "Metric", ...columns.map(([title]) => title)], rows, textColumns: 2 };
+}
+
+export function groupTitle({ group }: Metric): string {
+  return group.replace(/Score$/, "");
 }

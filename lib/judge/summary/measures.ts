@@ -1,7 +1,8 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
-import { systemsOf } from "../../stats/compare/compare-runs.ts";
+import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
+import { systemsOf } from "../../stats/compare/standings.ts";
 import type { Measure, Measured, System } from "../../stats/kind.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, isParsed } from "./answers.ts";
@@ -9,7 +10,7 @@ import { byId, nullNote, PANEL, panelCaveats, panelOf } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
 import { fillsMissing, type MissingOptions, textScore } from "./gates.ts";
 import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
-import { type Score, scoresOf } from "./scores.ts";
+import { type Score, scoresOf, scoreTitle } from "./scores.ts";
 import { MAX_ANSWERS } from "./summary.ts";
 
 /**
@@ -32,21 +33,40 @@ export function judgeSystems(runs: readonly LoadedJudge[]): System<LoadedJudge>[
   });
 }
 
-/** How well the judges match their labels, if every system has labels; else what they answered. */
-export function judgeMeasures(systems: System<LoadedJudge>[], options: LabelOptions & MissingOptions): Measured {
+const NULL_RATE = {
+  name: "null_rate",
+  title: "Calls with no value",
+  better: "lower",
+  span: 1,
+  isSecondary: true,
+} as const;
+
+/** How well the judges match their labels, if every system has labels; else what they answered. `metrics` may ask for either. */
+export function judgeMeasures(
+  systems: System<LoadedJudge>[],
+  options: LabelOptions & MissingOptions & MetricOptions,
+): Measured {
   const all = systems.map(({ run }) => run.items);
   const format = commonFormat(systems);
   const isEverywhere = ({ of }: Score) => all.every((items) => items.some((one) => of(one) !== null));
   const isOneRun = systems.every(({ run }) => run.name === systems[0].run.name);
-  const scores = format
-    ? typedScores(format, isEverywhere, { ...options, isOneRun })
-    : textScores(all, isEverywhere, options.positiveLabel);
+  const scoresIf = (hasLabels: (score: Score) => boolean) =>
+    format
+      ? typedScores(format, hasLabels, { ...options, isOneRun })
+      : textScores(all, hasLabels, options.positiveLabel);
+  let scores = scoresIf(isEverywhere);
+  if (options.metrics !== undefined) {
+    const offered = [...new Map([...scores, ...scoresIf(() => false)].map((one) => [one.name, one])).values()];
+    const chosen = chooseMetrics<{ name: string }>(format ? [...offered, NULL_RATE] : offered, options.metrics);
+    scores = offered.filter((one) => chosen.includes(one));
+  }
   const fills = scores.some(({ better, isOfJudge }) => better && !isOfJudge) &&
     all.some((items) => fillsMissing(items, options));
-  const measures = scores.map(({ name, better, range: [low, high], isOfJudge, of }): Measure => {
+  const measures = scores.map((score): Measure => {
+    const { name, better, range: [low, high], isOfJudge, of } = score;
     const worst = fills && better && !isOfJudge ? better === "higher" ? low : high : null;
     const values = all.map((items) => items.map((one) => isMissing(one) ? worst : of(one)));
-    return { name, better, span: high - low, values };
+    return { name, title: scoreTitle(score), better, span: high - low, values };
   });
   const mode = fills ? { name: "zero", note: "Missing predictions count at their worst." } : undefined;
   if (!format) return { measures, mode };
@@ -54,17 +74,17 @@ export function judgeMeasures(systems: System<LoadedJudge>[], options: LabelOpti
   const nullShare = (one: JudgeItem) =>
     one.calls ? one.calls.filter((call) => !isParsed(call)).length / one.calls.length : Number(!isParsed(one));
   const nulls = all.map((items) => items.map(nullShare));
-  const sizes = all.map((items, s) =>
-    items.filter((_, i) => measures.some(({ values }) => values[s][i] !== null)).length
-  );
+  const hasNulls = nulls.some((own) => own.some(Boolean));
+  const isCounted = (s: number) => (place: number) =>
+    measures.length === 0 || measures.some(({ values }) => values[s][place] !== null);
   return {
-    measures: nulls.some((own) => own.some(Boolean))
-      ? [...measures, { name: "null_rate", better: "lower", span: 1, values: nulls, isSecondary: true }]
+    measures: hasNulls || options.metrics !== undefined
+      ? [...measures, { ...NULL_RATE, values: nulls, isRequired: hasNulls }]
       : measures,
-    sizes,
+    isCounted,
     mode,
     caveats: systems.flatMap(({ name }, s) => {
-      const left = all[s].length - sizes[s];
+      const left = all[s].length - [...all[s].keys()].filter(isCounted(s)).length;
       const notes = [nullNote(all[s], format), left > 0 && `its means leave out ${counted(left, "id")}`].filter(
         Boolean,
       );

@@ -9,6 +9,8 @@ export interface Score {
   /** As gates and comparisons have it: `value`, `answer.A`, `accuracy`; in a rubric, `value.layout` and so on. */
   name: string;
   statistic: "value" | "answer" | "accuracy" | "mae" | "jaccard";
+  /** The rubric's field that it is of. */
+  field?: string;
   /** For `answer`: the choice or label whose share it is. */
   option?: string;
   range: Interval;
@@ -38,9 +40,18 @@ export function viewOf({ fields }: AnswerFormat, index: number): FieldView {
 /** The scores of one field. A reply with no value is a wrong answer for `accuracy`, and is left out of the others. */
 export function scoresOf(format: AnswerFormat, index: number): Score[] {
   const { type } = format.fields[index];
+  const field = format.fields[index].name ?? undefined;
   const { valueOf, labelOf, nameOf } = viewOf(format, index);
   const score = (statistic: Score["statistic"], range: Interval, better: Score["better"], of: Score["of"]): Score => (
-    { name: nameOf(statistic), statistic, range, better, isOfJudge: !["value", "answer"].includes(statistic), of }
+    {
+      name: nameOf(statistic),
+      field,
+      statistic,
+      range,
+      better,
+      isOfJudge: !["value", "answer"].includes(statistic),
+      of,
+    }
   );
   const ofBoth = <V extends Value>(measure: (value: V, label: V) => number) => (verdict: JudgeItem) => {
     const [value, label] = [valueOf(verdict), labelOf(verdict)];
@@ -65,6 +76,19 @@ export function scoresOf(format: AnswerFormat, index: number): Score[] {
   }));
   const overlap = type.kind === "labels" ? [score("jaccard", [0, 1], "higher", ofBoth<string[]>(jaccard))] : [];
   return [...shares, accuracy, ...overlap];
+}
+
+const TITLES = {
+  value: "Mean",
+  answer: "Answer",
+  accuracy: "Accuracy",
+  mae: "Mean absolute error",
+  jaccard: "Jaccard",
+};
+
+/** Its heading for people. */
+export function scoreTitle({ field, statistic, option }: Score): string {
+  return [field, TITLES[statistic], option].filter((part) => part !== undefined).join(": ");
 }
 
 export function allScores(format: AnswerFormat): Score[] {

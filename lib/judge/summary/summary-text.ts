@@ -26,7 +26,7 @@ export function judgeSummaryText(
     const title = printable(`${run}: ${counted(stats.total, "call")}${missing} to ${whom}${type}${cost}`);
     const rows = judgeRows(stats, positive_label, decimals)
       .map(({ title, estimate: { value, ci, n }, format }) => [title, format(value), range(ci, format), n]);
-    const table = terminalTable({ header: ["Measure", "Value", "95% interval", "n"], rows });
+    const table = terminalTable({ header: ["Measure", "Value", "95% CI", "n"], rows });
     return [title, table, ...idNotes(stats).map(printable)].join("\n\n");
   });
   return models.length === 0 ? `${printable(run)}: no results` : [...tables, ...caveats.map(printable)].join("\n\n");

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
+import { otherFields } from "../fields.ts";
 import { candidateId, caveatsOf, freeIfLarge, type Item, type Kind, kindOf, type LoadedRun } from "../kind.ts";
 import { loadNamedRuns, type LoadRunsOptions } from "../load-runs.ts";
 import { combineVotes } from "../values.ts";
@@ -103,7 +104,7 @@ function runRatings(
   if (!ratings) {
     if (field?.includes("@")) throw noModel();
     throw new ValidationError(
-      `the run ${run.name} has no field ${field}. Check its spelling, or give it with --meta FILE`,
+      `the run ${run.name} has no field ${field}.${otherFields(run, field ?? "", options.extra)}`,
     );
   }
   if (options.cluster === undefined) return ratings;

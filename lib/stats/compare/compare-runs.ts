@@ -1,50 +1,34 @@
 import { ValidationError } from "../../base/errors.ts";
-import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
-import { caveatsOf, freeIfLarge, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
-import { bootstrapIntervals, holm, meanDifference, signFlipTest } from "../math/paired.ts";
-import { Pairing } from "./pair-up.ts";
+import { groupName } from "../fields.ts";
+import { type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
+import { type Group, testGroups } from "./groups.ts";
+import {
+  type Counts,
+  groupComparisons,
+  type StandingOptions,
+  type Standings,
+  standingsOf,
+  systemsOf,
+} from "./standings.ts";
 
-/** How `b` differs from `a` on the `n` ids that both have a value for. */
-export interface Difference {
-  metric: string;
-  a: string;
-  b: string;
-  n: number;
-  /** b − a. */
-  diff: number;
-  /** The 95% interval, not corrected for the number of rows; null for a single cluster. */
-  ci_low: number | null;
-  ci_high: number | null;
-  p: number;
-  /** Corrected over all the rows of the comparison. */
-  p_holm: number;
-}
+export { ALPHA, type Difference, groupComparisons, systemsOf };
 
-export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends string = string> {
-  entrants: System<L>[];
-  /** For each of them, how many results its means are over, and how many are missing or ended in an error. */
-  counts: { n: number; missing: number; failed: number }[];
-  measures: Measure[];
+export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends string = string>
+  extends Standings<L, Mode> {
   differences: Difference[];
-  /** How missing results were counted, and the same as a sentence; null if there are none. */
-  mode: Mode | null;
-  modeNote: string | null;
-  /** One for each of the entrants, if their kind has any. */
-  signatures?: string[];
-  caveats: string[];
+  /** {@link groupComparisons} gives each as a comparison of its own. */
+  groups?: (Group & { counts: Counts[]; differences: Difference[] })[];
 }
 
-export interface ResampleOptions {
+export interface ResampleOptions extends StandingOptions {
   seed?: number;
   /** Default 10,000; fewer, down to 1,000, for runs of over 5,000 ids. */
   resamples?: number;
   /** Compare the first with each of the others, not every pair. */
   baseline?: boolean;
 }
-
-/** The level below which a corrected p-value is taken to show a difference. */
-export const ALPHA = 0.05;
 
 /** Compares runs of one kind, or the models of one run, pair by pair. The same seed gives the same figures. */
 export function compareSystems(
@@ -56,83 +40,32 @@ export function compareSystems(
   if (systemsOf(runs).length < 2) {
     throw new ValidationError("name at least two runs to compare, or one with several models");
   }
-  const kind = kindOf(kinds, runs[0]);
-  const other = runs.find((run) => run.kind !== kind.name);
-  if (other) {
-    throw new ValidationError(
-      `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
-    );
-  }
-  const systems = kind.systems?.(runs) ?? systemsOf(runs);
-  const { measures, sizes, mode, signatures, caveats: own = [] } = kind.measures(systems, options);
-  const pairs = systems.flatMap((_, a) => systems.map((_, b) => [a, b])).filter(([a, b]) =>
-    a < b && !(baseline && a > 0)
-  );
-  const caveats = [...systems.flatMap((system) => systemCaveats(kind, system)), ...own];
+  const { groups, ...whole } = standingsOf(kinds, runs, options);
+  const { entrants, measures, caveats } = whole;
+  const pairs = entrants.flatMap((_, a) => entrants.map((_, b) => [a, b]))
+    .filter(([a, b]) => a < b && !(baseline && a > 0));
   const resamplingOf = (clusters: number) => ({ seed, resamples: options.resamples ?? defaultResamples(clusters) });
-  let mostClusters = 0;
 
-  const rows = pairs.flatMap(([i, j]) => {
-    const [a, b] = [systems[i], systems[j]];
-    const pairing = new Pairing(a.run.items, b.run.items);
-    freeIfLarge(a.run.items.length);
-    const shared = measures.map(({ name, span, values }) => ({
-      name,
-      span,
-      ...pairing.differences(values[i], values[j]),
-    }))
-      .filter(({ n }) => n > 0);
-    const intervals = bootstrapIntervals(shared, resamplingOf);
-    const compared = shared.map(({ name, span, n, ...data }, m) => {
-      mostClusters = Math.max(mostClusters, data.sums.length);
-      // On a few ids, the stretched interval can reach past the greatest difference there can be.
-      const [ci_low, ci_high] = intervals[m]?.map((end) => Math.max(-span, Math.min(span, end))) ?? [null, null];
-      const p = signFlipTest(data, resamplingOf(data.sums.length));
-      return { metric: name, a: a.name, b: b.name, n, diff: meanDifference(data), ci_low, ci_high, p };
-    });
-    if (compared.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
-    const skipped = measures.map(({ name }) => name).filter((name) => !compared.some(({ metric }) => metric === name));
-    caveats.push(...pairCaveats(a, b, pairing.unshared, skipped));
-    caveats.push(...(kind.unlike?.(a.run, b.run) ?? []).map((how) => `${a.name} and ${b.name} ${how}`));
-    return compared;
+  const rows = pairs.flatMap((pair) => {
+    const [a, b] = pair.map((i) => entrants[i]);
+    const { rows, unshared } = testPair(whole, pair, resamplingOf);
+    if (rows.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
+    const skipped = measures.map(({ name }) => name).filter((name) => !rows.some(({ metric }) => metric === name));
+    caveats.push(...pairCaveats(a, b, unshared, skipped));
+    caveats.push(...(kindOf(kinds, a.run).unlike?.(a.run, b.run) ?? []).map((how) => `${a.name} and ${b.name} ${how}`));
+    return rows;
   });
-  // The least p-value that flipping signs can give is that of every cluster agreeing.
-  const needed = Math.floor(Math.log2(rows.length / ALPHA)) + 2;
-  if (mostClusters < needed) {
-    caveats.push(
-      `No difference can be shown on ${
-        counted(mostClusters, "shared id or cluster", "shared ids or clusters")
-      }: it takes ${needed}`,
-    );
+  const [most, needed] = [Math.max(...rows.map(({ clusters }) => clusters)), clustersNeeded(rows.length)];
+  if (most < needed) {
+    const shared = counted(most, "shared id or cluster", "shared ids or clusters");
+    caveats.push(`No difference can be shown on ${shared}: it takes ${needed}`);
   }
-  const adjusted = holm(rows.map(({ p }) => p));
-  const differences = rows.map((row, i) => ({ ...row, p_holm: adjusted[i] }));
-  const counts = systems.map(({ run: { items } }, i) => {
-    const having = (status: string) => items.filter((item) => kind.status(item) === status);
-    // An id's items lie together.
-    const n = sizes?.[i] ?? having("scored").filter(({ id }, at, scored) => id !== scored[at - 1]?.id).length;
-    return { n, missing: having("missing").length, failed: having("failed").length };
-  });
-  return {
-    entrants: systems,
-    counts,
-    measures,
-    differences,
-    mode: mode?.name ?? null,
-    modeNote: mode?.note ?? null,
-    signatures,
-    caveats,
-  };
-}
-
-/** A run with several models is as many systems. */
-export function systemsOf(runs: readonly LoadedRun[]): System[] {
-  return runs.flatMap((run) => {
-    if (run.items.every(({ model }) => model === run.items[0].model)) return [{ name: run.name, run }];
-    const byModel = [...groupBy(run.items, ({ model }) => model)];
-    const prefix = runs.length > 1 ? `${run.name}/` : "";
-    return byModel.map(([model, items]) => ({ name: `${prefix}${model}`, run: { ...run, items } }));
-  });
+  const differences = rows.map(correctedOver(rows));
+  if (!groups) return { ...whole, differences };
+  // With the whole runs' number of resamples, the groups together cost about as much as those.
+  const tested = testGroups(whole, groups, pairs, resamplingOf(most));
+  caveats.push(...tested.caveats);
+  return { ...whole, differences, groups: groups.map((one, g) => ({ ...one, differences: tested.differences[g] })) };
 }
 
 /** A system's mean value for each id, so that an id weighs the same however often it was repeated. */
@@ -155,35 +88,29 @@ export function findingOf({ metric, diff, p_holm }: Difference, measures: readon
   return better ? (better === direction ? "better" : "worse") : direction;
 }
 
-/** A message for each measure on which a system is worse than the first, or can't be held against it. */
-export function regressions({ entrants: [first, ...others], measures, differences }: ComparisonOf): string[] {
+/** A message for each measure on which a system is worse than the first, in all or in a group, or can't be held against it. */
+export function regressions({ entrants: [first, ...others], measures, differences, groups }: ComparisonOf): string[] {
   const directed = measures.filter(({ better, values }) => better && values[0].some((value) => value !== null));
   if (directed.every(({ isSecondary }) => isSecondary)) {
     throw new ValidationError(
-      "--fail-on-regression: these runs have no labels, so name the good answer with --positive-label",
+      "--fail-on-regression: none of these measures has a better side. Without labels, name the good answer with --positive-label",
     );
   }
-  return others.flatMap(({ name: b }) =>
+  const worse = (row: Difference, where = "") =>
+    row.a === first.name && findingOf(row, measures) === "worse"
+      ? `regression: ${row.b} is worse than ${row.a} on ${row.metric}${where} ` +
+        `(${row.diff.toPrecision(3)}, p_holm ${row.p_holm.toPrecision(2)})`
+      : [];
+  const overall = others.flatMap(({ name: b }) =>
     directed.flatMap(({ name }) => {
       const row = differences.find((one) => one.a === first.name && one.b === b && one.metric === name);
-      if (!row) return `regression: ${b} has no ${name} to hold against ${first.name}'s`;
-      const figures = `${row.diff.toPrecision(3)}, p_holm ${row.p_holm.toPrecision(2)}`;
-      return findingOf(row, measures) === "worse"
-        ? `regression: ${b} is worse than ${first.name} on ${name} (${figures})`
-        : [];
+      return row ? worse(row) : `regression: ${b} has no ${name} to hold against ${first.name}'s`;
     })
   );
-}
-
-function defaultResamples(clusters: number): number {
-  return Math.max(1000, Math.min(10_000, Math.round(5e7 / clusters)));
-}
-
-function systemCaveats(kind: Kind, { name, run }: System): string[] {
-  const failed = run.items.filter((item) => kind.status(item) === "failed").map(({ id }) => id);
-  const left = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
-  return [...caveatsOf(run), ...failed.length > 0 ? [`The comparison leaves out ${left}`] : []]
-    .map((caveat) => `${name}: ${caveat}`);
+  const inGroups = groups?.flatMap(({ group, differences }) =>
+    differences.flatMap((row) => worse(row, ` in the group ${groupName(group)}`))
+  );
+  return [...overall, ...inGroups ?? []];
 }
 
 function pairCaveats(a: System, b: System, unshared: string[], skipped: string[]): string[] {

@@ -1,9 +1,10 @@
+import { printable } from "../../base/text.ts";
 import { csvLine } from "../export.ts";
+import { ALL_GROUPS, groupName } from "../fields.ts";
 import type { CompareFormat, CompareTable } from "../formats/names.ts";
-import { decimalsFor, fixed, measureTitle } from "../formats/numbers.ts";
 import {
-  type Figure,
   githubTable,
+  isBest,
   latexTable,
   markdownText,
   plainRows,
@@ -11,9 +12,10 @@ import {
   terminalTable,
   transposed,
 } from "../formats/table.ts";
-import { mean } from "../math/describe.ts";
-import { ALPHA, type ComparisonOf, findingOf } from "./compare-runs.ts";
-import { printable } from "../../base/text.ts";
+import { ALPHA, type ComparisonOf, type Difference } from "./compare-runs.ts";
+import { differenceSheet, differenceTable, layoutOf, leaderboard, withGroups } from "./tables.ts";
+
+export { leaderboard, pValue, signed } from "./tables.ts";
 
 export interface RenderOptions {
   /** Only this table. Default: both, but the leaderboard alone in CSV, which holds one. */
@@ -21,46 +23,71 @@ export interface RenderOptions {
   decimals?: number;
 }
 
-const KEY = `diff is b - a on shared ids, with its 95% interval. b is better or worse where p_holm is under ${ALPHA}.`;
+/** Beyond so many columns, a terminal's leaderboard has a row a metric. */
+const MAX_TERMINAL_COLUMNS = 6;
 
 /** A comparison in the given format. JSON is the list of differences, unless the leaderboard is asked for. */
 export async function renderComparison(
   comparison: ComparisonOf,
   format: CompareFormat,
-  { table: only, decimals }: RenderOptions = {},
+  options: RenderOptions = {},
 ): Promise<string | Uint8Array> {
-  const scaled = format === "latex" || format === "markdown"
-    ? comparison.measures.filter(({ paperScale }) => paperScale)
-    : [];
-  if (scaled.length > 0) comparison = forPaper(comparison);
-  const board = leaderboard(comparison, decimals);
+  const { table: only } = options;
+  if (format === "table" || format === "markdown" || format === "latex") return forPeople(comparison, format, options);
+  const sheets = {
+    leaderboard() {
+      const layout = layoutOf(comparison);
+      return plainRows(withGroups(comparison, (part) => leaderboard(part, undefined, layout)));
+    },
+    differences: () => plainRows(withGroups(comparison, differenceSheet)),
+  };
+  if (format === "csv") return sheets[only ?? "leaderboard"]().map(csvLine).join("");
   if (format === "json") {
-    return JSON.stringify(only === "leaderboard" ? leaderboardJson(board) : comparison.differences) + "\n";
+    if (only !== "leaderboard") return JSON.stringify(differencesJson(comparison)) + "\n";
+    const [header, ...rows] = sheets.leaderboard();
+    const keys = header.map((field) => `${field}`.replace(/ [↑↓]$/, ""));
+    return JSON.stringify(rows.map((row) => Object.fromEntries(row.map((cell, i) => [keys[i], cell])))) + "\n";
   }
-  const tables = Object.entries({
-    leaderboard: format === "table" && board.header.length > 6 ? transposed(board) : board,
-    differences: differenceTable(comparison, decimals),
-  }).filter(([name]) => name === (only ?? name));
-  if (format === "csv") return plainRows(tables[0][1]).map(csvLine).join("");
-  if (format === "xlsx") {
-    const { xlsx } = await import("../formats/xlsx.ts");
-    const signed = comparison.signatures?.map((signature, i) => [comparison.entrants[i].name, signature]);
-    return xlsx([
-      ...tables.map(([name, table]) => ({ name, rows: plainRows(table) })),
-      ...signed ? [{ name: "signatures", rows: [["run", "signature"], ...signed] }] : [],
-    ]);
-  }
-  const render = { table: terminalTable, markdown: githubTable, latex: latexTable }[format];
+  const { xlsx } = await import("../formats/xlsx.ts");
+  const signed = comparison.signatures?.map((signature, i) => [comparison.entrants[i].name, signature]);
+  return xlsx([
+    ...Object.entries(sheets).flatMap(([name, rows]) => name === (only ?? name) ? { name, rows: rows() } : []),
+    ...signed ? [{ name: "signatures", rows: [["run", "signature"], ...signed] }] : [],
+  ]);
+}
+
+function differencesJson({ differences, groups }: ComparisonOf): object[] {
+  if (!groups) return differences;
+  return [{ group: ALL_GROUPS, differences }, ...groups]
+    .flatMap(({ group, differences }) => differences.map((row) => ({ group: groupName(group), ...row })));
+}
+
+function forPeople(
+  comparison: ComparisonOf,
+  format: "table" | "markdown" | "latex",
+  { table: only, decimals }: RenderOptions,
+): string {
+  const scaled = format === "table" ? [] : comparison.measures.filter(({ paperScale }) => paperScale);
+  if (scaled.length > 0) comparison = forPaper(comparison);
+  const measures = comparison.measures.filter(({ values }) => values.some((own) => own.some((one) => one !== null)));
+  const [shown, layout] = [{ ...comparison, measures }, layoutOf(comparison)];
+  const upright = (board: Table) =>
+    format === "table" && board.header.length > MAX_TERMINAL_COLUMNS ? transposed(board, "Metric") : board;
+  const board = only !== "differences" && withGroups(shown, (part) => upright(leaderboard(part, decimals, layout)));
+  const tests = only !== "leaderboard" && withGroups(shown, (part) => differenceTable(part, decimals));
   const notes = [
-    ...comparison.modeNote ? [comparison.modeNote] : [],
-    ...only === "leaderboard" ? [] : [KEY],
-    ...scaled.length > 0
-      ? [`Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`]
-      : [],
+    board && format === "table" && board.rows.some((row) => row.some(isBest)) && "* marks the best mean.",
+    comparison.modeNote,
+    tests && `B - A is the mean difference on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`,
+    tests && comparison.groups && "The groups' p-values are corrected together, apart from those of the whole runs.",
+    scaled.length > 0 && `Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`,
     ...signatureLines(comparison),
-  ];
+  ].filter((note) => typeof note === "string");
+  const render = { table: terminalTable, markdown: githubTable, latex: latexTable }[format];
+  const tables = [board, tests].filter((table) => table !== false).map(render);
   const asNote = { table: String, markdown: markdownText, latex: (note: string) => `% ${note}` }[format];
-  return [...tables.map(([, table]) => render(table)), ...notes.map((note) => asNote(note))].join("\n\n") + "\n";
+  return [...tables, notes.map((note) => asNote(note)).join(format === "markdown" ? "\n\n" : "\n")].join("\n\n")
+    .trimEnd() + "\n";
 }
 
 /** One line if all are the same, and else one for each system. */
@@ -72,70 +99,18 @@ function signatureLines({ signatures = [], entrants }: ComparisonOf): string[] {
 function forPaper(comparison: ComparisonOf): ComparisonOf {
   const { measures, differences } = comparison;
   const times = (scale = 1) => <T extends number | null>(value: T) => (value === null ? null : value * scale) as T;
+  const scaledRows = (rows: Difference[]) =>
+    rows.map((row) => {
+      const scale = times(measures.find(({ name }) => name === row.metric)!.paperScale);
+      return { ...row, diff: scale(row.diff), ci_low: scale(row.ci_low), ci_high: scale(row.ci_high) };
+    });
   return {
     ...comparison,
     measures: measures.map((measure) => {
       const scale = times(measure.paperScale);
       return { ...measure, span: scale(measure.span), values: measure.values.map((own) => own.map(scale)) };
     }),
-    differences: differences.map((row) => {
-      const scale = times(measures.find(({ name }) => name === row.metric)!.paperScale);
-      return { ...row, diff: scale(row.diff), ci_low: scale(row.ci_low), ci_high: scale(row.ci_high) };
-    }),
+    differences: scaledRows(differences),
+    groups: comparison.groups?.map((group) => ({ ...group, differences: scaledRows(group.differences) })),
   };
-}
-
-/** A row a system, with its means over its own results, ordered by mean rank. What they lack is counted at the end. */
-export function leaderboard({ entrants, counts, measures }: ComparisonOf, decimals?: number): Table {
-  const lacks = (["missing", "failed"] as const).filter((name) => counts.some((own) => own[name] > 0));
-  const columns = measures.map((measure) => {
-    const means = measure.values.map((own) => mean(own.filter((value) => value !== null)));
-    const sign = measure.better === "lower" ? -1 : 1;
-    const ahead = means.map((own) => means.filter((other) => Number.isNaN(own) || sign * other > sign * own).length);
-    return { measure, means, ahead: measure.better ? ahead : ahead.map(() => 0) };
-  });
-  const rankSum = (i: number) =>
-    columns.reduce((sum, { measure, ahead }) => sum + (measure.isSecondary ? 0 : ahead[i]), 0);
-  const rows = [...entrants.keys()].sort((i, j) => rankSum(i) - rankSum(j)).map((i) => [
-    entrants[i].name,
-    counts[i].n,
-    ...columns.map(({ measure, means, ahead }) => {
-      const best = ahead[i] === 0 && ahead.some((count) => count > 0);
-      return Number.isNaN(means[i]) ? null : { ...figure(means[i], decimals ?? decimalsFor(measure)), best };
-    }),
-    ...lacks.map((name) => counts[i][name]),
-  ]);
-  return { header: ["run", "n", ...measures.map(measureTitle), ...lacks], rows };
-}
-
-function leaderboardJson(board: Table): object[] {
-  const [header, ...rows] = plainRows(board);
-  return rows.map((row) => Object.fromEntries(row.map((cell, i) => [`${header[i]}`.replace(/ [↑↓]$/, ""), cell])));
-}
-
-/** A row for each pair and measure. */
-function differenceTable({ differences, measures }: ComparisonOf, decimals?: number): Table {
-  const rows = differences.map((row) => {
-    const places = decimals ?? decimalsFor(measures.find(({ name }) => name === row.metric)!);
-    const amounts = [row.diff, row.ci_low, row.ci_high].map((value) => value === null ? null : signed(value, places));
-    return [row.a, row.b, row.metric, row.n, ...amounts, pValue(row.p), pValue(row.p_holm), findingOf(row, measures)];
-  });
-  return {
-    header: ["a", "b", "metric", "n", "diff", "ci_low", "ci_high", "p", "p_holm", "b is"],
-    rows,
-    textColumns: 3,
-  };
-}
-
-export function signed(value: number, decimals: number): Figure {
-  const text = fixed(value, decimals);
-  return { value, text: Number(text) > 0 ? `+${text}` : text };
-}
-
-export function pValue(value: number): Figure {
-  return { value, text: value < 1e-4 ? "<0.0001" : fixed(value, 4) };
-}
-
-function figure(value: number, decimals: number): Figure {
-  return { value, text: fixed(value, decimals) };
 }

@@ -25,6 +25,8 @@ export function scoreText({ best, worst }: { best: number; worst: number }, scor
 }
 
 /** A measure's name, with an arrow for the better direction. */
-export function measureTitle({ name, better }: { name: string; better: "higher" | "lower" | null }): string {
-  return better ? `${name} ${better === "higher" ? "↑" : "↓"}` : name;
+export function measureTitle(
+  { name, title = name, better }: { name: string; title?: string; better: "higher" | "lower" | null },
+): string {
+  return better ? `${title} ${better === "higher" ? "↑" : "↓"}` : title;
 }

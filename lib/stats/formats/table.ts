@@ -15,6 +15,8 @@ export type TableCell = Cell | Figure;
 /** A table that any format can show. */
 export interface Table {
   header: string[];
+  /** The headings of CSV and xlsx, where they differ from those for people. */
+  fields?: string[];
   rows: TableCell[][];
   /** How many leading columns hold text and align left. Default 1. */
   textColumns?: number;
@@ -33,8 +35,8 @@ export function isBest(cell: TableCell): boolean {
 }
 
 /** The header and rows as plain values, for CSV and xlsx. */
-export function plainRows({ header, rows }: Table): Cell[][] {
-  return [header, ...rows.map((row) => row.map((cell) => isFigure(cell) ? cell.value : cell))];
+export function plainRows({ header, fields = header, rows }: Table): Cell[][] {
+  return [fields, ...rows.map((row) => row.map((cell) => isFigure(cell) ? cell.value : cell))];
 }
 
 /** For a terminal, with a star before the best figures. */
@@ -50,9 +52,9 @@ export function githubTable({ header, rows, textColumns }: Table): string {
 }
 
 /** Rows become columns, for a table too wide for a terminal. */
-export function transposed({ header, rows }: Table): Table {
+export function transposed({ header, rows }: Table, corner = header[0]): Table {
   const [first, ...rest] = header.map((title, column) => [title, ...rows.map((row) => row[column])]);
-  return { header: first.map(cellText), rows: rest };
+  return { header: [corner, ...first.slice(1).map(cellText)], rows: rest };
 }
 
 export interface TableOptions {

@@ -1,0 +1,73 @@
+import { ValidationError } from "../../base/errors.ts";
+import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
+import type { MetricOptions } from "../../stats/choose-metrics.ts";
+import { type Measured, shareMeasure, type System } from "../../stats/kind.ts";
+import { DEFAULT_MODE, type Mode } from "../defaults.ts";
+import { computedMetrics, fillsAll, MODE_NOTES, type ModeOptions, valueUnder } from "./modes.ts";
+import { commonProvenance, mixedDefinitions } from "./provenance.ts";
+import { signatureOf, signatureParts } from "./signature.ts";
+import { type BenchItem, hasRendered, lackingMetrics, type LoadedBench } from "./summary.ts";
+
+/** Each metric that was computed, and the success and render rates where they are under 1 or `metrics` may ask for them. */
+export function benchMeasures(
+  systems: System<LoadedBench>[],
+  { mode = DEFAULT_MODE, metrics: asked }: ModeOptions & MetricOptions,
+): Measured {
+  commonProvenance(systems.map(({ name, run }) => [name, run.provenance]), "Score both with the same settings");
+  const mixed = mixedDefinitions(systems.flatMap(({ run }) => run.items));
+  if (mixed) throw new ValidationError(`cannot compare these runs: ${mixed}`);
+  const computed = systems.map(({ run }) => computedMetrics(run.items));
+  const columns = systems.map(({ run }, i) => columnsOf(run.items, computed[i], mode));
+  const metrics = ALL_METRICS.filter((metric) => computed.some((own) => own.includes(metric))).map((metric) => ({
+    name: metric.name,
+    better: metric.better,
+    span: Math.abs(metric.best - metric.worst),
+    paperScale: metric.paperScale,
+    values: systems.map(({ run }, i) => columns[i].get(metric) ?? run.items.map(() => null)),
+  }));
+  const success = shareMeasure("success_rate", "higher", systems, succeeded);
+  const renders = shareMeasure("render_rate", "higher", systems, hasRendered);
+  const isMissing = success.values.some((own) => own.includes(0));
+  const signatures = systems.map(({ run }) => signatureParts(run, mode));
+  const differing = [...new Set(signatures.flatMap(Object.keys))].filter((part) =>
+    signatures.some((own) => own[part] !== signatures[0][part])
+  );
+  const ownPart = (part: string) =>
+    systems.map(({ name }, i) => `${name} has ${signatures[i][part] ?? "none"}`).join(", ");
+  const counts = ({ status }: BenchItem) => status === "scored" || status === "missing" && mode !== "raw";
+  return {
+    measures: [
+      ...metrics,
+      ...[{ ...success, isRequired: isMissing && mode === "raw" }, renders]
+        .filter(({ values }) => values.some((own) => own.includes(0) || asked !== undefined && own.includes(1))),
+    ],
+    isCounted: (s) => (place) => counts(systems[s].run.items[place]),
+    mode: isMissing ? { name: mode, note: MODE_NOTES[mode] } : undefined,
+    signatures: signatures.map(signatureOf),
+    caveats: [
+      ...systems.flatMap(({ name, run }, i) =>
+        lackingMetrics(run.items, computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true)).map((
+          caveat,
+        ) => `${name}: ${caveat}`)
+      ),
+      ...differing.map((part) =>
+        `The signatures differ in ${part === "uieval" ? "the version of uieval" : part}: ${ownPart(part)}`
+      ),
+    ],
+  };
+}
+
+export function succeeded({ status }: BenchItem): boolean | null {
+  return status === "error" ? null : status === "scored";
+}
+
+/** Every sample's value of each metric that the mode fills, read in one pass. */
+function columnsOf(items: BenchItem[], computed: Metric[], mode: Mode): Map<Metric, (number | null)[]> {
+  const missing = items.filter(({ status }) => status === "missing");
+  const metrics = computed.filter((metric) => fillsAll(mode, metric, missing));
+  const columns = metrics.map(() => new Array<number | null>(items.length));
+  for (let i = 0; i < items.length; i++) {
+    for (let m = 0; m < metrics.length; m++) columns[m][i] = valueUnder(mode, metrics[m], items[i]);
+  }
+  return new Map(metrics.map((metric, m) => [metric, columns[m]]));
+}

@@ -1,0 +1,70 @@
+import { freeIfLarge, type Measure, type System } from "../kind.ts";
+import { bootstrapIntervals, holm, meanDifference, signFlipTest } from "../math/paired.ts";
+import type { Resampling } from "../math/resampled-means.ts";
+import { Pairing } from "./pair-up.ts";
+
+/** How `b` differs from `a` on the `n` ids that both have a value for. */
+export interface Difference {
+  metric: string;
+  a: string;
+  b: string;
+  n: number;
+  /** b − a. */
+  diff: number;
+  /** The 95% interval, not corrected for the number of rows; null for a single cluster. */
+  ci_low: number | null;
+  ci_high: number | null;
+  p: number;
+  /** Corrected over all the rows of the comparison; a group's, over those of all the groups. */
+  p_holm: number;
+}
+
+/** The level below which a corrected p-value is taken to show a difference. */
+export const ALPHA = 0.05;
+
+/** A difference before its correction, with the number of clusters that it rests on. */
+export type Tested = Omit<Difference, "p_holm"> & { clusters: number };
+
+/** Tests two of the systems on each measure that they share an id for. `unshared` are the ids that only one has. */
+export function testPair(
+  { entrants, measures }: { entrants: readonly System[]; measures: readonly Measure[] },
+  [i, j]: readonly number[],
+  resamplingOf: (clusters: number) => Resampling,
+): { rows: Tested[]; unshared: string[] } {
+  const [a, b] = [entrants[i], entrants[j]];
+  const pairing = new Pairing(a.run.items, b.run.items);
+  freeIfLarge(a.run.items.length);
+  const shared = measures.map(({ name, span, values }) => ({
+    name,
+    span,
+    ...pairing.differences(values[i], values[j]),
+  }))
+    .filter(({ n }) => n > 0);
+  const intervals = bootstrapIntervals(shared, resamplingOf);
+  const rows = shared.map(({ name, span, n, ...data }, m) => {
+    // On a few ids, the stretched interval can reach past the greatest difference there can be.
+    const [ci_low, ci_high] = intervals[m]?.map((end) => Math.max(-span, Math.min(span, end))) ?? [null, null];
+    const clusters = data.sums.length;
+    const p = signFlipTest(data, resamplingOf(clusters));
+    return { metric: name, a: a.name, b: b.name, n, diff: meanDifference(data), ci_low, ci_high, p, clusters };
+  });
+  return { rows, unshared: pairing.unshared };
+}
+
+/** Holm's correction over a family of rows. The function gives any other row a `p_holm` of 1. */
+export function correctedOver(family: readonly Tested[]): (row: Tested) => Difference {
+  const adjusted = new Map(holm(family.map(({ p }) => p)).map((p, i) => [family[i], p]));
+  return (row) => {
+    const { clusters: _, ...difference } = row;
+    return { ...difference, p_holm: adjusted.get(row) ?? 1 };
+  };
+}
+
+/** The fewest clusters that can give a finding among so many tests: the least p-value is that of all agreeing. */
+export function clustersNeeded(tests: number): number {
+  return Math.floor(Math.log2(Math.max(1, tests) / ALPHA)) + 2;
+}
+
+export function defaultResamples(clusters: number): number {
+  return Math.max(1000, Math.min(10_000, Math.round(5e7 / clusters)));
+}

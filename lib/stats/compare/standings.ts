@@ -1,0 +1,108 @@
+import { ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { counted, nameSome } from "../../base/text.ts";
+import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
+import { caveatsOf, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import { type Group, groupsOf, within } from "./groups.ts";
+
+/** How many results a system's means are over, and how many are missing or ended in an error. */
+export interface Counts {
+  n: number;
+  missing: number;
+  failed: number;
+}
+
+/** Systems with their values, before any test. */
+export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string = string> {
+  entrants: System<L>[];
+  counts: Counts[];
+  measures: Measure[];
+  /** How missing results were counted, and the same as a sentence; null if there are none. */
+  mode: Mode | null;
+  modeNote: string | null;
+  /** One for each of the entrants, if their kind has any. */
+  signatures?: string[];
+  caveats: string[];
+  /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
+  groupBy?: string;
+  groups?: (Group & { counts: Counts[] })[];
+}
+
+export interface StandingOptions extends MetricOptions {
+  /** The field that the runs were loaded with as `groupBy`, for headings. */
+  groupBy?: string;
+}
+
+/** The systems of one run or more of one kind, with their values of the chosen metrics. */
+export function standingsOf(
+  kinds: readonly Kind[],
+  runs: readonly LoadedRun[],
+  options: StandingOptions,
+): Standings {
+  const kind = kindOf(kinds, runs[0]);
+  const other = runs.find((run) => run.kind !== kind.name);
+  if (other) {
+    throw new ValidationError(
+      `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
+    );
+  }
+  const entrants = kind.systems?.(runs) ?? systemsOf(runs);
+  const groups = groupsOf(entrants, options.groupBy);
+  const { measures, isCounted, mode, signatures, caveats = [] } = kind.measures(entrants, options);
+  const countsIn = (group?: Group) =>
+    entrants.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
+  return {
+    entrants,
+    counts: countsIn(),
+    measures: chooseMetrics(measures, options.metrics, kind.metricsNamed),
+    mode: mode?.name ?? null,
+    modeNote: mode?.note ?? null,
+    signatures,
+    caveats: [...entrants.flatMap((system) => systemCaveats(kind, system)), ...caveats],
+    ...groups.length > 0 &&
+      { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
+  };
+}
+
+/** Each group of a comparison as a comparison of its own. They are made one at a time, since each copies its values. */
+export function* groupComparisons<S extends Standings>(whole: S): Generator<S & { group: string | null }> {
+  for (const group of whole.groups ?? []) {
+    const { places: _, ...own } = group;
+    yield { ...whole, ...within(whole, group), ...own, groups: undefined, caveats: [] };
+  }
+}
+
+function countsOf(
+  kind: Kind,
+  { run: { items } }: System,
+  places: Iterable<number>,
+  isCounted?: (place: number) => boolean,
+): Counts {
+  const counts = { n: 0, missing: 0, failed: 0 };
+  let last: string | undefined;
+  for (const place of places) {
+    const status = kind.status(items[place]);
+    if (status !== "scored") counts[status]++;
+    // An id's items lie together.
+    if (isCounted ? isCounted(place) : status === "scored" && items[place].id !== last) counts.n++;
+    if (status === "scored") last = items[place].id;
+  }
+  return counts;
+}
+
+/** A run with several models is as many systems. */
+export function systemsOf(runs: readonly LoadedRun[]): System[] {
+  return runs.flatMap((run) => {
+    if (run.items.every(({ model }) => model === run.items[0].model)) return [{ name: run.name, run }];
+    const byModel = [...groupBy(run.items, ({ model }) => model)];
+    const prefix = runs.length > 1 ? `${run.name}/` : "";
+    return byModel.map(([model, items]) => ({ name: `${prefix}${model}`, run: { ...run, items } }));
+  });
+}
+
+function systemCaveats(kind: Kind, { name, run }: System): string[] {
+  const failed = run.items.filter((item) => kind.status(item) === "failed").map(({ id }) => id);
+  const left = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
+  return [...caveatsOf(run), ...failed.length > 0 ? [`The comparison leaves out ${left}`] : []]
+    .map((caveat) => `${name}: ${caveat}`);
+}

@@ -1,0 +1,115 @@
+import { ALL_GROUPS, groupName } from "../fields.ts";
+import { decimalsFor, fixed, measureTitle } from "../formats/numbers.ts";
+import type { Figure, Table } from "../formats/table.ts";
+import type { Measure } from "../kind.ts";
+import { mean } from "../math/describe.ts";
+import { type ComparisonOf, findingOf } from "./compare-runs.ts";
+import { groupComparisons, type Standings } from "./standings.ts";
+
+/** What the leaderboards of the whole runs and of their groups share. */
+export interface Layout {
+  /** The systems, by their mean rank. */
+  order: number[];
+  /** The counts that some system has any of. */
+  lacks: ("missing" | "failed")[];
+}
+
+export function layoutOf({ entrants, counts, measures }: Standings): Layout {
+  const ranks = measures.filter(({ isSecondary }) => !isSecondary).map((one) => countAhead(meansOf(one), one.better));
+  const rankSum = (i: number) => ranks.reduce((sum, ahead) => sum + ahead[i], 0);
+  return {
+    order: [...entrants.keys()].sort((i, j) => rankSum(i) - rankSum(j)),
+    lacks: (["missing", "failed"] as const).filter((name) => counts.some((own) => own[name] > 0)),
+  };
+}
+
+/** A row a system, with its means over its own results. What they lack is counted at the end. */
+export function leaderboard(standings: Standings, decimals?: number, { order, lacks } = layoutOf(standings)): Table {
+  const { entrants, counts, measures } = standings;
+  const columns = measures.map((measure) => {
+    const places = decimals ?? decimalsFor(measure);
+    const figures = meansOf(measure).map((value) => Number.isNaN(value) ? null : { value, text: fixed(value, places) });
+    return withBest(figures, measure.better);
+  });
+  return {
+    header: [
+      "Run",
+      "n",
+      ...measures.map(measureTitle),
+      ...lacks.map((name) => name === "missing" ? "Missing" : "Failed"),
+    ],
+    fields: ["run", "n", ...measures.map(({ name, better }) => measureTitle({ name, better })), ...lacks],
+    rows: order.map((i) => [
+      entrants[i].name,
+      counts[i].n,
+      ...columns.map((figures) => figures[i]),
+      ...lacks.map((name) => counts[i][name]),
+    ]),
+  };
+}
+
+/** Marks the best of a column. Figures that read the same are tied, and where all are tied none is the best. */
+export function withBest(figures: (Figure | null)[], better: Measure["better"]): (Figure | null)[] {
+  const shown = figures.map((figure) => figure ? parseFloat(figure.text) : NaN);
+  const ahead = countAhead(shown, better);
+  return figures.map((figure, i) => figure && { ...figure, best: ahead[i] === 0 && ahead.some((count) => count > 0) });
+}
+
+/** NaN for a system that has no value. */
+function meansOf({ values }: Measure): number[] {
+  return values.map((own) => mean(own.includes(null) ? own.filter((value) => value !== null) : own as number[]));
+}
+
+/** For each value, how many are better. All are better than NaN. */
+function countAhead(values: number[], better: Measure["better"]): number[] {
+  const sign = better === "lower" ? -1 : 1;
+  return values.map((own) =>
+    better ? values.filter((other) => Number.isNaN(own) || sign * other > sign * own).length : 0
+  );
+}
+
+/** A row for each pair and measure, for people. */
+export function differenceTable({ differences, measures }: ComparisonOf, decimals?: number): Table {
+  const rows = differences.map((row) => {
+    const measure = measures.find(({ name }) => name === row.metric)!;
+    const amount = (value: number) => signed(value, decimals ?? decimalsFor(measure));
+    const interval = row.ci_low === null ? null : `[${amount(row.ci_low).text}, ${amount(row.ci_high!).text}]`;
+    const tests = [pValue(row.p), pValue(row.p_holm), findingOf(row, measures)];
+    return [row.a, row.b, measure.title ?? measure.name, row.n, amount(row.diff), interval, ...tests];
+  });
+  return { header: ["A", "B", "Metric", "n", "B - A", "95% CI", "p", "p (Holm)", "B is"], rows, textColumns: 3 };
+}
+
+/** The same for spreadsheets, under the names that JSON has. */
+export function differenceSheet({ differences, measures }: ComparisonOf): Table {
+  const fields = ["a", "b", "metric", "n", "diff", "ci_low", "ci_high", "p", "p_holm"] as const;
+  return {
+    header: [...fields, "b is"],
+    rows: differences.map((row) => [...fields.map((name) => row[name]), findingOf(row, measures)]),
+  };
+}
+
+/** The table of the whole runs and, if they have groups, those of the groups below it, with a first column that names them. */
+export function withGroups<S extends Standings>(whole: S, tableOf: (part: S) => Table): Table {
+  const { header, fields = header, rows, textColumns = 1 } = tableOf(whole);
+  if (!whole.groups) return { header, fields, rows, textColumns };
+  const named = rows.map((row) => [ALL_GROUPS, ...row]);
+  for (const part of groupComparisons(whole)) {
+    named.push(...tableOf(part).rows.map((row) => [groupName(part.group), ...row]));
+  }
+  return {
+    header: [whole.groupBy!, ...header],
+    fields: ["group", ...fields],
+    rows: named,
+    textColumns: textColumns + 1,
+  };
+}
+
+export function signed(value: number, decimals: number): Figure {
+  const text = fixed(value, decimals);
+  return { value, text: Number(text) > 0 ? `+${text}` : text };
+}
+
+export function pValue(value: number): Figure {
+  return { value, text: value < 1e-4 ? "<0.0001" : fixed(value, 4) };
+}
