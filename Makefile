@@ -8,7 +8,7 @@ WEB := dist/web/index.json
 VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
-.PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-slurm test-setup
+.PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
 .PHONY: python-tools test-python
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
@@ -58,6 +58,10 @@ test-install: release test-setup
 test-clip: build test-setup
 	dist/uieval models pull --clip --to .cache/weights
 	$(BIN)/bun test ./testing/clip.ts
+
+# Compiles the LaTeX tables with pdflatex, and leaves the pages in .cache/latex.
+test-latex: build
+	$(BIN)/bun test --timeout 180000 ./testing/latex.ts
 
 # Runs the sbatch scripts on a real Slurm, which it starts on this machine.
 test-slurm: build

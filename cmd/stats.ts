@@ -6,6 +6,7 @@ import {
   COMPARE_TABLES,
   EXPORT_FORMATS,
   formatNamed,
+  SUMMARY_FORMATS,
   VALUE_KINDS,
 } from "../lib/stats/formats/names.ts";
 import { addAnswerFlags } from "./cli/answer-flags.ts";
@@ -31,13 +32,19 @@ export function addStats(program: Command): void {
     [
       "uieval stats",
       "uieval stats my-run --group-by category --fail-if 'accuracy < 0.9'",
+      "uieval stats my-run --metrics layout,ssim --out table.tex",
       "uieval stats --skip_eval --pred_dir predictions",
     ],
   ).argument("[run]", "a name in the store, or a prediction folder; without one, list the runs");
   withAnalysisFlags(withRunFlags(stats))
     .option("--group-by <field>", "also summarise each value of this field by itself")
+    .addOption(formatOption(SUMMARY_FORMATS))
+    .option("--out <file>", "write this file instead of stdout")
     .addOption(decimalsOption())
-    .addOption(jsonOption())
+    .addOption(jsonOption().conflicts("format"))
+    .optionsGroup("With --format latex:")
+    .addOption(metricsOption())
+    .addOption(maxColumnsOption())
     .optionsGroup("With --skip_eval:")
     .option("--skip-eval", "rewrite a prediction folder's tables and report from its evaluation files")
     .option("--output-dir <dir>", "where they go (default: .analysis beside the evaluation files)")
@@ -83,6 +90,7 @@ function addCompare(stats: Command): void {
     .option("--resamples <n>", "how often to resample (default: 10000, fewer for large runs)", integer(100, 1e6))
     .addOption(formatOption(COMPARE_FORMATS))
     .addOption(new Option("--table <name>", "give only this table").choices(COMPARE_TABLES))
+    .addOption(maxColumnsOption())
     .option("--out <file>", "write this file instead of stdout")
     .addOption(decimalsOption())
     .addOption(jsonOption().conflicts("format"))
@@ -113,8 +121,9 @@ function addAgree(stats: Command): void {
     .option("--resamples <n>", "how often to resample (default: 2000, fewer for many ids)", integer(100, 1e6))
     .option("--top <n>", "how many of each pair's largest disagreements to list", integer(0, 1e6), 10)
     .addOption(new Option("--table <name>", "give only this table").choices(AGREE_TABLES))
+    .addOption(formatOption(SUMMARY_FORMATS))
     .option("--out <file>", "write this file instead of stdout")
-    .addOption(jsonOption())
+    .addOption(jsonOption().conflicts("format"))
     .action(async (sources, flags) => (await import("./stats/agree.ts")).agreement(sources, flags));
 }
 
@@ -171,6 +180,11 @@ function metricsOption(): Option {
     .argParser(collect);
 }
 
+function maxColumnsOption(): Option {
+  return new Option("--max-columns <n>", "in LaTeX, the most metrics side by side; the rest follow below")
+    .argParser(integer(1, 100));
+}
+
 function seedOption(): Option {
   return new Option("--seed <n>", "the seed of the resampling").argParser(integer(0, 2 ** 32 - 1)).default(0);
 }
@@ -189,8 +203,10 @@ function passFlagsDown(stats: Command, command: Command): void {
   for (const option of stats.options) {
     const name = option.attributeName();
     if (stats.getOptionValueSource(name) !== "cli") continue;
-    if (!command.options.some(({ long }) => long === option.long)) {
-      command.error(`error: stats ${command.name()} has no option ${option.long}`);
+    const own = command.options.find(({ long }) => long === option.long);
+    if (!own) command.error(`error: stats ${command.name()} has no option ${option.long}`);
+    if (own.argChoices?.includes(stats.getOptionValue(name)) === false) {
+      command.error(`error: stats ${command.name()} takes as ${option.long} one of ${own.argChoices.join(", ")}`);
     }
     command.setOptionValueWithSource(name, stats.getOptionValue(name), "cli");
   }

@@ -11,8 +11,13 @@ import { readRunLogs } from "./run/run-log.ts";
 import { type Agreement, agreementOf, type AgreementOptions } from "./stats/agree/agreement.ts";
 import { readSources, type SourceOptions } from "./stats/agree/read-sources.ts";
 import { compareSystems, type ComparisonOf, type ResampleOptions } from "./stats/compare/compare-runs.ts";
+import { formatComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
+import type { StandingOptions } from "./stats/compare/standings.ts";
 import type { FieldOptions } from "./stats/fields.ts";
+import type { CompareFormat } from "./stats/formats/names.ts";
 import { type Kind, kindOf, type LoadedRun } from "./stats/kind.ts";
+import { runLatex } from "./stats/latex/runs.ts";
+import type { LatexOptions } from "./stats/latex/table.ts";
 import { loadNamedRuns, type LoadRunsOptions, readStoredRuns } from "./stats/load-runs.ts";
 import { type PageOptions, reportPage } from "./stats/report/report-html.ts";
 import { type Grouped, summariseGroups } from "./stats/summarise-run.ts";
@@ -72,9 +77,23 @@ export function summariseRun(run: Run, options?: LabelOptions): RunSummary {
   return summariseGroups(kindOf(KINDS, run), run, options) as RunSummary;
 }
 
+/** A run's means with their intervals, as a LaTeX table. */
+export function summaryLatex(run: Run, options?: LatexOptions & StandingOptions & ModeOptions & LabelOptions): string {
+  return runLatex(kindOf(KINDS, run), run, options);
+}
+
 /** Compares runs of one kind, or the models of one run, pair by pair. The same seed gives the same figures. */
 export function compareRuns(runs: readonly Run[], options?: CompareOptions): Comparison {
   return compareSystems(KINDS, runs, options) as Comparison;
+}
+
+/** A comparison in the given format. JSON is the list of differences, unless the leaderboard is asked for. */
+export function renderComparison(
+  comparison: Comparison,
+  format: CompareFormat,
+  options?: RenderOptions,
+): Promise<string | Uint8Array> {
+  return formatComparison(kindOf(KINDS, comparison.entrants[0].run), comparison, format, options);
 }
 
 /**

@@ -39,12 +39,14 @@ export {
   loadRuns,
   readRecords,
   readRuns,
+  renderComparison,
   reportHtml,
   type ReportOptions,
   type Run,
   type RunSummary,
   type StoreRecord,
   summariseRun,
+  summaryLatex,
 } from "./kinds.ts";
 export { BrowserError, CodeError, type ErrorCode } from "./render/errors.ts";
 export { openRenderer } from "./render/open.ts";
@@ -54,6 +56,7 @@ export { UnfinishedRunError } from "./run/gaps.ts";
 export { serve, type ServeOptions, type Server } from "./serve/serve.ts";
 export type { Agreement } from "./stats/agree/agreement.ts";
 export { type Difference, groupComparisons, regressions } from "./stats/compare/compare-runs.ts";
-export { renderComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
+export type { RenderOptions } from "./stats/compare/render-comparison.ts";
 export { exportRecords } from "./stats/export.ts";
 export { fullRecords } from "./stats/kind.ts";
+export { agreementLatex } from "./stats/latex/agreement.ts";

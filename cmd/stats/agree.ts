@@ -1,14 +1,17 @@
+import { ValidationError } from "../../lib/base/errors.ts";
 import { counted } from "../../lib/base/text.ts";
 import { agree, type AgreeOptions } from "../../lib/kinds.ts";
 import { agreementText } from "../../lib/stats/agree/agreement-text.ts";
-import type { AgreeTable } from "../../lib/stats/formats/names.ts";
+import { type AgreeTable, formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
 import { percent } from "../../lib/stats/formats/numbers.ts";
+import { agreementLatex } from "../../lib/stats/latex/agreement.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
 import { checkFlags, loadOptions, type RunFlags } from "./named-runs.ts";
 
 interface AgreeFlags extends RunFlags, Omit<AgreeOptions, "rubric"> {
   table?: AgreeTable;
+  format?: SummaryFormat;
   out?: string;
   json?: boolean;
 }
@@ -17,13 +20,22 @@ interface AgreeFlags extends RunFlags, Omit<AgreeOptions, "rubric"> {
 export async function agreement(sources: string[], flags: AgreeFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags);
+  const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, SUMMARY_FORMATS);
+  if (format === "latex" && (flags.table ?? "statistics") !== "statistics") {
+    throw new ValidationError(`--table ${flags.table}: LaTeX has only the statistics`);
+  }
   const send = await openDestination("--out", flags.out);
   const found = await agree(sources, await loadOptions(flags, reporter));
-  await send(
-    (flags.json ? JSON.stringify(found[flags.table ?? "statistics"]) : agreementText(found, flags.table)) + "\n",
-  );
+  const render = {
+    table: () => agreementText(found, flags.table) + "\n",
+    json: () => JSON.stringify(found[flags.table ?? "statistics"]) + "\n",
+    latex: () => agreementLatex(found),
+  };
+  await send(render[format]());
   // Where the table of sources is not shown, what they lack is still said.
-  for (const { source, ids, without_value, calls, null_calls } of flags.json || flags.table ? found.sources : []) {
+  for (
+    const { source, ids, without_value, calls, null_calls } of format !== "table" || flags.table ? found.sources : []
+  ) {
     const lacks = [
       without_value > 0 && `${without_value} of ${counted(ids, "id")} (${percent(without_value / ids)})`,
       null_calls && `${null_calls} of ${counted(calls!, "call")} (${percent(null_calls / calls!)})`,

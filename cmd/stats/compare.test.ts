@@ -50,9 +50,9 @@ test("a run's name stays text in every format", async () => {
   const latex = readFileSync(join(cwd, "t.tex"), "utf8");
   expect(latex).toContain(
     "=\\textless{}b\\textgreater{}\\textbar{}a\\_b\\_ \\& 5\\% \\$x\\textasciicircum{}2\\$ " +
-      "\\textbackslash{}input\\{f\\} & 20 & \\textbf{0.610} & \\textbf{0.250} \\\\\n007 & 20",
+      "\\textbackslash{}input\\{f\\} & 20 & \\textbf{0.610}\\rlap{$^{*}$} & \\textbf{0.250}",
   );
-  expect(latex).toContain("lp & 20 & $-$0.250");
+  expect(latex).toContain("LPIPS $\\downarrow$ & 20 & $-$0.250");
   await compare(cwd, "007", name, "--out", "t.xlsx");
   const [board, differences] = await readWorkbook(join(cwd, "t.xlsx"));
   expect(board.rows.slice(1)).toEqual([[name, 20, expect.closeTo(0.61, 9), 0.25], ["007", 20, 0.5, 0.5]]);

@@ -1,11 +1,11 @@
-import { compareRuns } from "../../lib/kinds.ts";
+import { compareRuns, renderComparison } from "../../lib/kinds.ts";
 import { regressions } from "../../lib/stats/compare/compare-runs.ts";
-import { renderComparison, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
+import type { RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
 import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
 import { setExit } from "../cli/output.ts";
-import { checkFlags, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
+import { checkFlags, namedRuns, refuseUnlessLatex, type RunFlags, runNames } from "./named-runs.ts";
 
 interface CompareFlags extends RunFlags, RenderOptions {
   seed: number;
@@ -23,6 +23,7 @@ export async function compare(args: string[], flags: CompareFlags): Promise<void
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags);
   const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, COMPARE_FORMATS);
+  refuseUnlessLatex(format, { "--max-columns": flags.maxColumns });
   const send = await openDestination("--out", flags.out, { binary: format === "xlsx" });
   const { runs, enforceGates } = await namedRuns(runNames(args, flags), flags, reporter);
   const comparison = compareRuns(runs, flags);

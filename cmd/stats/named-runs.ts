@@ -52,6 +52,12 @@ export function refuseJudgeFlags({ answer, answerField, rubric, rubricFile }: An
   throw new ValidationError("--answer and --rubric read a judge's replies: name a run of judge or judge-batch");
 }
 
+/** Refuses those of some flags that were given, since only LaTeX obeys them. */
+export function refuseUnlessLatex(format: string, flags: Record<string, unknown>): void {
+  const given = Object.keys(flags).find((name) => flags[name] !== undefined);
+  if (given && format !== "latex") throw new ValidationError(`${given} needs --format latex, or --out FILE.tex`);
+}
+
 /** Loads runs, with the function that tests each against the gates. A gate that fits none of them is refused. */
 export async function namedRuns(
   names: readonly string[],

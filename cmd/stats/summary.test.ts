@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { benchFolders, benchIn, until } from "../../testing/bench.ts";
@@ -114,4 +115,20 @@ test("a terminal has no row for a metric that was not computed, and one column w
   const cwd = record(scratch(), "r", [sample("1", 0, { scores: { ssim: 0.5, lp: 0.25 } })]);
   expect((await stats(cwd, "r")).stdout)
     .toMatch(/\nGroup +Metric +Mean\n[- ]+\nPerceptual +ssim ↑ +0\.50\n +lp ↓ +0\.25\n\nSuccess rate/);
+});
+
+test("--out FILE.tex writes a summary or an agreement as LaTeX, whose flags no other format takes", async () => {
+  const cwd = record(scratch(), "r", times(4, (i) => sample(`${i}`, i / 4)));
+  const [, agreed, ...refused] = await Promise.all([
+    stats(cwd, "r", "--metrics", "ssim", "--out", "t.tex"),
+    stats(cwd, "agree", "r:ssim", "r:lp", "--format", "tex"),
+    stats(cwd, "r", "--metrics", "ssim"),
+    stats(cwd, "--format", "latex", "export"),
+  ]);
+  expect(readFileSync(join(cwd, "t.tex"), "utf8")).toContain("\nr & 4 & 0.375 \\\\");
+  expect(agreed.stdout).toMatch(/Spearman's \$\\rho\$[^]*r:ssim vs\. r:lp & 4 & \$-\$1\.000[^]*Signature of r:lp/);
+  expect(refused.map(({ code, stderr }) => [code, /--metrics needs|one of jsonl/.test(stderr)])).toEqual([[2, true], [
+    2,
+    true,
+  ]]);
 });

@@ -1,18 +1,24 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { KINDS, readRuns, summariseRun } from "../../lib/kinds.ts";
+import { KINDS, readRuns, summariseRun, summaryLatex } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
+import { formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
 import { kindOf } from "../../lib/stats/kind.ts";
 import { listingText, listRun, summaryTextOf } from "../../lib/stats/summarise-run.ts";
 import { consoleReporter } from "../cli/console.ts";
+import { openDestination } from "../cli/destination.ts";
 import { print, printJson } from "../cli/output.ts";
-import { checkFlags, namedRuns, refuseJudgeFlags, type RunFlags, runNames } from "./named-runs.ts";
+import { checkFlags, namedRuns, refuseJudgeFlags, refuseUnlessLatex, type RunFlags, runNames } from "./named-runs.ts";
 
 interface SummaryFlags extends RunFlags {
   skipEval?: boolean;
   outputDir?: string;
   decimals?: number;
   json?: boolean;
+  format?: SummaryFormat;
+  out?: string;
+  metrics?: string[];
+  maxColumns?: number;
 }
 
 /** `stats`, `stats RUN` and `stats --skip_eval`. */
@@ -21,13 +27,30 @@ export async function summary(name: string | undefined, flags: SummaryFlags): Pr
   await checkFlags(flags);
   const names = runNames(name === undefined ? [] : [name], flags);
   if (names.length > 1) throw new ValidationError("name one run to summarise; `uieval stats compare` takes several");
-  if (flags.skipEval || names.length === 0) refuseJudgeFlags(flags);
+  const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, SUMMARY_FORMATS);
+  refuseUnlessLatex(format, { "--metrics": flags.metrics, "--max-columns": flags.maxColumns });
+  if (flags.skipEval || names.length === 0) {
+    refuseJudgeFlags(flags);
+    if ((flags.format ?? flags.out) !== undefined) {
+      throw new ValidationError(
+        "--format and --out are for the summary of a run: uieval stats RUN, without --skip_eval",
+      );
+    }
+  }
   if (flags.skipEval) return await rebuild(flags.predDir ?? name, flags);
   if (flags.outputDir !== undefined) throw new ValidationError("--output_dir needs --skip_eval");
   if (names.length === 0) return await list(flags, reporter);
-  const { runs, enforceGates } = await namedRuns(names, flags, reporter);
-  const [run] = runs;
-  await (flags.json ? printJson(summariseRun(run, flags)) : print(summaryTextOf(kindOf(KINDS, run), run, flags)));
+  const send = await openDestination("--out", flags.out);
+  const { runs: [run], enforceGates } = await namedRuns(names, flags, reporter);
+  if (format === "latex") {
+    await send(summaryLatex(run, flags));
+    for (const caveat of run.caveats ?? []) reporter.log("warn", caveat);
+  } else {
+    const text = format === "json"
+      ? JSON.stringify(summariseRun(run, flags))
+      : summaryTextOf(kindOf(KINDS, run), run, flags);
+    await send(text + "\n");
+  }
   enforceGates();
 }
 

@@ -5,6 +5,7 @@ import type { LabelOptions } from "./summary/field-stats.ts";
 import { GATE_FIELDS, gateValue } from "./summary/gates.ts";
 import { hasFailed, isMissing, type LoadedJudge, mixedFormats, storedItem } from "./summary/item.ts";
 import { judgeMeasures, judgeSystems, unlikeJudging } from "./summary/measures.ts";
+import { judgePaperScores } from "./summary/paper-scores.ts";
 import { positiveLabel } from "./summary/quality.ts";
 import { judgeRatings } from "./summary/ratings.ts";
 import { judgeSection } from "./summary/report.ts";
@@ -24,6 +25,7 @@ export const JUDGE: Kind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   summarise: (part, { items }, options: LabelOptions) =>
     summariseJudge(part, positiveLabel(items, options.positiveLabel), options),
   summaryText: judgeSummaryText,
+  paperScores: judgePaperScores,
   gateFields: GATE_FIELDS,
   gateValue,
   pool: panelOf,

@@ -12,6 +12,7 @@ import { Viewport } from "./picture/viewport.ts";
 
 export const CLIP = defineMetric({
   name: "clip",
+  paperTitle: "CLIP",
   group: "PerceptualScore",
   needs: "clip",
   best: 1,

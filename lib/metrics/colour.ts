@@ -12,6 +12,7 @@ const histograms = ({ palette }: Features) => colourHistograms(palette());
 /** Hue is taken as a line, not a circle, and greys count as red. */
 export const PALETTE_DISTANCE = defineMetric({
   name: "PaletteDistance",
+  paperTitle: "Palette",
   group: "StyleScore",
   alias: "palette",
   compare: ({ gt, pred }) => compareHistograms(gt.once(histograms).hue, pred.once(histograms).hue, HUE_BINS * 0.08),

@@ -19,6 +19,7 @@ const darkenedNote = (_: unknown, { gt, pred }: Pair): NoteCode[] =>
 
 export const CONTRAST = defineMetric({
   name: "ContrastDiff",
+  paperTitle: "Contrast",
   group: "LegibilityScore",
   alias: "contrast",
   compare: ({ gt, pred }) => compareContrast(gt.once(contrast), pred.once(contrast)),
@@ -28,6 +29,7 @@ export const CONTRAST = defineMetric({
 
 export const LOCAL_CONTRAST = defineMetric({
   name: "ContrastLocalDiff",
+  paperTitle: "Local",
   shortNames: ["contrast_local"],
   group: "LegibilityScore",
   needs: "ocr",

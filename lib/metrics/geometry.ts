@@ -11,6 +11,7 @@ import { Viewport } from "./picture/viewport.ts";
 
 export const GEOMETRY = defineMetric({
   name: "geo_score",
+  paperTitle: "Size",
   shortNames: ["geo"],
   group: "Geometry",
   unrounded: true,

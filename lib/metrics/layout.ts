@@ -15,6 +15,7 @@ const layout = ({ bytes }: Features) => layoutOf(bytes());
 
 export const MARGIN_ASYMMETRY = defineMetric({
   name: "MarginAsymmetry",
+  paperTitle: "Margin",
   shortNames: ["margin"],
   group: "LayoutScore",
   compare: ({ gt, pred }) => compareMargins(gt.once(layout), pred.once(layout)),
@@ -23,6 +24,7 @@ export const MARGIN_ASYMMETRY = defineMetric({
 
 export const CONTENT_ASPECT = defineMetric({
   name: "ContentAspectDiff",
+  paperTitle: "Content",
   shortNames: ["content_aspect"],
   group: "LayoutScore",
   compare: ({ gt, pred }) => compareContentAspect(gt.once(layout), pred.once(layout)),
@@ -31,6 +33,7 @@ export const CONTENT_ASPECT = defineMetric({
 
 export const AREA_RATIO = defineMetric({
   name: "AreaRatioDiff",
+  paperTitle: "Area",
   shortNames: ["area_ratio"],
   group: "LayoutScore",
   compare: ({ gt, pred }) => compareAreaRatio(gt.once(layout), pred.once(layout)),

@@ -12,6 +12,7 @@ import { type Entry, fixed, table } from "./picture/values.ts";
 
 export const LPIPS = defineMetric({
   name: "lp",
+  paperTitle: "LPIPS",
   group: "PerceptualScore",
   alias: "lpips",
   needs: "lpips",

@@ -82,6 +82,8 @@ export interface MetricDefinition<Name extends string = string, Found extends Co
   standsAlone?: boolean;
   /** Its score keeps all its digits, and not three decimals. */
   unrounded?: boolean;
+  /** Its heading in a paper's table, under its group's, if that is not its name. */
+  paperTitle?: string;
   /** What a paper's table multiplies it by. */
   paperScale?: number;
   /** Its picture's file, less the extension, where its name differs from another's only by case. */

@@ -11,6 +11,7 @@ import { fixed, table } from "./picture/values.ts";
 
 export const POLARITY = defineMetric({
   name: "PolarityConsistency",
+  paperTitle: "Polarity",
   shortNames: ["polarity"],
   group: "StyleScore",
   compare: ({ gt, pred, profile }) => comparePolarity(polarityOf(gt.palette()), polarityOf(pred.palette()), profile),

@@ -13,6 +13,7 @@ const SSIM_WINDOW = 7;
 
 export const SSIM = defineMetric({
   name: "ssim",
+  paperTitle: "SSIM",
   group: "PerceptualScore",
   best: 1,
   minSide: SSIM_WINDOW,

@@ -11,6 +11,7 @@ import type { Label } from "./picture/viewport.ts";
 
 export const TEXT_JACCARD = defineMetric({
   name: "TextJaccard",
+  paperTitle: "Text",
   group: "LegibilityScore",
   needs: "ocr",
   changedIn: { corrected: "0.2.0" },

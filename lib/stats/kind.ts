@@ -5,6 +5,7 @@ import { type ItemId, type ResultRecord, type RunRecord, STORE_VERSION } from ".
 import { type Place, recordAt } from "../store/scan.ts";
 import type { Ratings } from "./agree/source.ts";
 import type { FieldOptions } from "./fields.ts";
+import type { Estimate } from "./math/jackknife.ts";
 import type { Context } from "./report/details.ts";
 import type { Content } from "./report/parts.ts";
 
@@ -55,6 +56,10 @@ export interface Measure {
   better: "higher" | "lower" | null;
   /** The distance from its worst value to its best: 1 or 100. */
   span: number;
+  /** Its headings in a LaTeX table, if those are not its title. */
+  paper?: { title: string; group?: string };
+  /** Each of its values is 0 or 1. */
+  isShare?: boolean;
   /** What the tables for a paper, LaTeX and Markdown, multiply it by. */
   paperScale?: number;
   /** It says how complete the others are, and has no part in ranking. */
@@ -63,6 +68,13 @@ export interface Measure {
   isRequired?: boolean;
   /** For each system, a value for each of its items; null where an item has none. */
   values: (number | null)[][];
+}
+
+/** One system's figure in a table for a paper. */
+export interface PaperScore extends Omit<Measure, "values"> {
+  estimate: Estimate;
+  /** How many results, other than missing predictions, have no part in it. */
+  leftOut: number;
 }
 
 export interface Measured {
@@ -133,6 +145,8 @@ export interface Kind<
   /** Summarises `part`, which is the run or one of its groups. */
   summarise(part: L, run: L, options: object): Summary;
   summaryText(summary: Summary, options: object): string;
+  /** The figures of one system's `part` of a run, for a paper. Default: the means of its measures. */
+  paperScores?(part: L, run: L, options: object): PaperScore[];
   gateFields: readonly GateField[];
   /** For fields other than `error_rate`, which every kind has. */
   gateValue(field: string, items: readonly L["items"][number][], options: object): GateValue;
@@ -205,5 +219,12 @@ export function shareMeasure<L extends LoadedRun>(
 ): Measure {
   const toValue = (outcome: boolean | null) => outcome === null ? null : Number(outcome);
   const values = systems.map(({ run }) => run.items.map((item) => toValue(test(item))));
-  return { name, title: name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), better, span: 1, values };
+  return {
+    name,
+    title: name[0].toUpperCase() + name.slice(1).replaceAll("_", " "),
+    better,
+    span: 1,
+    isShare: true,
+    values,
+  };
 }

@@ -6,7 +6,7 @@ import { DEFAULT_MODE, type Mode } from "../defaults.ts";
 import { computedMetrics, fillsAll, MODE_NOTES, type ModeOptions, valueUnder } from "./modes.ts";
 import { commonProvenance, mixedDefinitions } from "./provenance.ts";
 import { signatureOf, signatureParts } from "./signature.ts";
-import { type BenchItem, hasRendered, lackingMetrics, type LoadedBench } from "./summary.ts";
+import { type BenchItem, groupTitle, hasRendered, lackingMetrics, type LoadedBench } from "./summary.ts";
 
 /** Each metric that was computed, and the success and render rates where they are under 1 or `metrics` may ask for them. */
 export function benchMeasures(
@@ -23,10 +23,11 @@ export function benchMeasures(
     better: metric.better,
     span: Math.abs(metric.best - metric.worst),
     paperScale: metric.paperScale,
+    paper: { title: metric.paperTitle ?? metric.name, group: metric.standsAlone ? undefined : groupTitle(metric) },
     values: systems.map(({ run }, i) => columns[i].get(metric) ?? run.items.map(() => null)),
   }));
-  const success = shareMeasure("success_rate", "higher", systems, succeeded);
-  const renders = shareMeasure("render_rate", "higher", systems, hasRendered);
+  const success = { ...shareMeasure("success_rate", "higher", systems, succeeded), paper: { title: "Success" } };
+  const renders = { ...shareMeasure("render_rate", "higher", systems, hasRendered), paper: { title: "Renders" } };
   const isMissing = success.values.some((own) => own.includes(0));
   const signatures = systems.map(({ run }) => signatureParts(run, mode));
   const differing = [...new Set(signatures.flatMap(Object.keys))].filter((part) =>

@@ -66,7 +66,9 @@ export function judgeMeasures(
     const { name, better, range: [low, high], isOfJudge, of } = score;
     const worst = fills && better && !isOfJudge ? better === "higher" ? low : high : null;
     const values = all.map((items) => items.map((one) => isMissing(one) ? worst : of(one)));
-    return { name, title: scoreTitle(score), better, span: high - low, values };
+    const paper = { title: scoreTitle({ ...score, field: undefined }), group: score.field };
+    const isShare = ["accuracy", "answer"].includes(score.statistic);
+    return { name, title: scoreTitle(score), paper, better, span: high - low, isShare, values };
   });
   const mode = fills ? { name: "zero", note: "Missing predictions count at their worst." } : undefined;
   if (!format) return { measures, mode };

@@ -27,6 +27,7 @@ const quotient = (part: number, whole: number) => whole > 0 ? Number((part / who
 const BLOCK_MATCH = defineMetric({
   ...SHARED,
   name: "BlockMatch",
+  paperTitle: "Block",
   async compare(pair: Pair) {
     const found = await pair.once(matched);
     const { gt, pred, pairs } = found.matching;

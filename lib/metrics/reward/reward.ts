@@ -27,6 +27,7 @@ export const NOTHING_SHOWN: RewardParts = {
 
 export const REWARD = defineMetric({
   name: "reward",
+  paperTitle: "Reward",
   group: "Reward",
   shortNames: [`reward-v${REWARD_VERSION}`],
   standsAlone: true,

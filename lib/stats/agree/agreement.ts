@@ -35,6 +35,8 @@ export interface SourceCounts {
 
 export interface Agreement extends Findings {
   sources: SourceCounts[];
+  /** By source, for those that are a metric. */
+  signatures: Record<string, string>;
 }
 
 /** The statistics that fit some sources' values; or, given people's choices between two sources, how often those side with them. */
@@ -79,6 +81,7 @@ export function agreementOf(sources: Source[], preferred: Source | undefined, op
   return {
     statistics: [...findings.flatMap(({ statistics }) => statistics), ...alphas],
     sources: all.joined.map(countsOf),
+    signatures: Object.fromEntries(sources.flatMap(({ name, signature }) => signature ? [[name, signature]] : [])),
     disagreements: findings.flatMap(({ disagreements }) => disagreements),
     caveats: [
       ...new Set([

@@ -114,7 +114,7 @@ function runRatings(
 
 /** One of the measures that a kind's runs are compared on. Undefined if the field is none, and `isHeld` by the records. */
 function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld: boolean, options: object) {
-  const { measures, mode } = kind.measures([{ name: run.name, run }], options);
+  const { measures, mode, signatures } = kind.measures([{ name: run.name, run }], options);
   const alias = kind.gateFields.find((one) => one.alias !== undefined && one.alias === field?.toLowerCase())?.name;
   const measure = field === undefined && measures.length === 1
     ? measures[0]
@@ -136,6 +136,7 @@ function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld:
   return {
     ...perId(run.items, (_, i) => measure.values[0][i], run.name),
     metric: { better: measure.better },
+    signature: signatures?.[0],
     caveats: [
       ...mode ? [`${counted(missing, "prediction is", "predictions are")} missing. ${mode.note}`] : [],
       ...hasCandidates ? ["An id stands for its first candidate, and the others are ID#2, ID#3 and so on"] : [],

@@ -25,6 +25,8 @@ export interface Ratings extends Column {
   where?: string[];
   /** Each cell's value of the `--cluster` field. */
   clusters?: unknown[];
+  /** For a metric: all that could change its numbers, in one line. */
+  signature?: string;
   caveats?: string[];
 }
 

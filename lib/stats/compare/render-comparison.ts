@@ -5,35 +5,39 @@ import type { CompareFormat, CompareTable } from "../formats/names.ts";
 import {
   githubTable,
   isBest,
-  latexTable,
   markdownText,
   plainRows,
   type Table,
   terminalTable,
   transposed,
 } from "../formats/table.ts";
+import type { Kind } from "../kind.ts";
+import { comparisonLatex } from "../latex/runs.ts";
+import type { LatexOptions } from "../latex/table.ts";
 import { ALPHA, type ComparisonOf, type Difference } from "./compare-runs.ts";
+import { signaturesOf } from "./standings.ts";
 import { differenceSheet, differenceTable, layoutOf, leaderboard, withGroups } from "./tables.ts";
 
 export { leaderboard, pValue, signed } from "./tables.ts";
 
-export interface RenderOptions {
+export interface RenderOptions extends LatexOptions {
   /** Only this table. Default: both, but the leaderboard alone in CSV, which holds one. */
   table?: CompareTable;
-  decimals?: number;
 }
 
 /** Beyond so many columns, a terminal's leaderboard has a row a metric. */
 const MAX_TERMINAL_COLUMNS = 6;
 
 /** A comparison in the given format. JSON is the list of differences, unless the leaderboard is asked for. */
-export async function renderComparison(
+export async function formatComparison(
+  kind: Kind,
   comparison: ComparisonOf,
   format: CompareFormat,
   options: RenderOptions = {},
 ): Promise<string | Uint8Array> {
   const { table: only } = options;
-  if (format === "table" || format === "markdown" || format === "latex") return forPeople(comparison, format, options);
+  if (format === "latex") return comparisonLatex(kind, comparison, options);
+  if (format === "table" || format === "markdown") return forPeople(comparison, format, options);
   const sheets = {
     leaderboard() {
       const layout = layoutOf(comparison);
@@ -64,7 +68,7 @@ function differencesJson({ differences, groups }: ComparisonOf): object[] {
 
 function forPeople(
   comparison: ComparisonOf,
-  format: "table" | "markdown" | "latex",
+  format: "table" | "markdown",
   { table: only, decimals }: RenderOptions,
 ): string {
   const scaled = format === "table" ? [] : comparison.measures.filter(({ paperScale }) => paperScale);
@@ -81,19 +85,13 @@ function forPeople(
     tests && `B - A is the mean difference on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`,
     tests && comparison.groups && "The groups' p-values are corrected together, apart from those of the whole runs.",
     scaled.length > 0 && `Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`,
-    ...signatureLines(comparison),
+    ...signaturesOf(comparison).map((parts) => parts.join(": ")),
   ].filter((note) => typeof note === "string");
-  const render = { table: terminalTable, markdown: githubTable, latex: latexTable }[format];
+  const [render, escape, gap] = format === "table"
+    ? [terminalTable, printable, "\n"]
+    : [githubTable, markdownText, "\n\n"];
   const tables = [board, tests].filter((table) => table !== false).map(render);
-  const asNote = { table: String, markdown: markdownText, latex: (note: string) => `% ${note}` }[format];
-  return [...tables, notes.map((note) => asNote(note)).join(format === "markdown" ? "\n\n" : "\n")].join("\n\n")
-    .trimEnd() + "\n";
-}
-
-/** One line if all are the same, and else one for each system. */
-function signatureLines({ signatures = [], entrants }: ComparisonOf): string[] {
-  if (new Set(signatures).size === 1) return [printable(`Signature: ${signatures[0]}`)];
-  return signatures.map((signature, i) => printable(`Signature of ${entrants[i].name}: ${signature}`));
+  return [...tables, notes.map(escape).join(gap)].join("\n\n").trimEnd() + "\n";
 }
 
 function forPaper(comparison: ComparisonOf): ComparisonOf {

@@ -72,6 +72,12 @@ export function* groupComparisons<S extends Standings>(whole: S): Generator<S & 
   }
 }
 
+/** Each signature after its label: one if all are the same, and else one for each system. */
+export function signaturesOf({ signatures = [], entrants }: Standings): [label: string, signature: string][] {
+  if (new Set(signatures).size === 1) return [["Signature", signatures[0]]];
+  return signatures.map((signature, i) => [`Signature of ${entrants[i].name}`, signature]);
+}
+
 function countsOf(
   kind: Kind,
   { run: { items } }: System,

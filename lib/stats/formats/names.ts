@@ -6,6 +6,10 @@ export type ExportFormat = typeof EXPORT_FORMATS[number];
 export const COMPARE_FORMATS = ["table", "markdown", "csv", "latex", "xlsx", "json"] as const;
 export type CompareFormat = typeof COMPARE_FORMATS[number];
 
+/** Of a summary and of an agreement. */
+export const SUMMARY_FORMATS = ["table", "latex", "json"] as const;
+export type SummaryFormat = typeof SUMMARY_FORMATS[number];
+
 export const COMPARE_TABLES = ["leaderboard", "differences"] as const;
 export type CompareTable = typeof COMPARE_TABLES[number];
 

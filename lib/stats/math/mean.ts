@@ -2,7 +2,7 @@ import { clusterOf } from "../fields.ts";
 import type { Item } from "../kind.ts";
 import { mean } from "./describe.ts";
 import type { Estimate } from "./jackknife.ts";
-import { indexClusters, type Interval } from "./proportion.ts";
+import { type ClusterIndex, indexClusters, type Interval } from "./proportion.ts";
 import { t95 } from "./student-t.ts";
 
 /**
@@ -16,12 +16,23 @@ export function meanOf<I extends Item>(
 ): Estimate | null {
   const having = items.filter((item) => valueOf(item) !== null);
   if (having.length === 0) return null;
-  const values = having.map((item) => valueOf(item)!);
-  const [value, n] = [mean(values), values.length];
-  const { indices, count } = indexClusters(having.map(clusterOf));
+  const { value, ci, n } = clusteredMean(having.map(valueOf), indexClusters(having.map(clusterOf)))!;
+  return { value, ci: ci && [Math.max(bounds[0], ci[0]), Math.min(bounds[1], ci[1])], n };
+}
+
+/** The same without bounds, of values whose clusters have been numbered. */
+export function clusteredMean(values: readonly (number | null)[], clusters: ClusterIndex): Estimate | null {
+  const having = values.includes(null) ? values.filter((one) => one !== null) : values as number[];
+  if (having.length === 0) return null;
+  const [value, n] = [mean(having), having.length];
+  const [residuals, isUsed] = [new Float64Array(clusters.count), new Uint8Array(clusters.count)];
+  values.forEach((one, i) => {
+    if (one === null) return;
+    residuals[clusters.indices[i]] += one - value;
+    isUsed[clusters.indices[i]] = 1;
+  });
+  const count = isUsed.reduce((sum, one) => sum + one, 0);
   if (count < 2) return { value, ci: null, n };
-  const residuals = new Float64Array(count);
-  values.forEach((one, i) => residuals[indices[i]] += one - value);
   const half = t95(count - 1) * Math.sqrt(residuals.reduce((sum, one) => sum + one * one, 0) * count / (count - 1)) / n;
-  return { value, ci: [Math.max(bounds[0], value - half), Math.min(bounds[1], value + half)], n };
+  return { value, ci: [value - half, value + half], n };
 }

@@ -48,21 +48,32 @@ export type Rate<I> = (test: (item: I) => boolean | null) => Proportion | null;
 
 /** Sorts items into their clusters once, for any number of rates. A test gives null to leave an item out. */
 export function ratesOf<I extends Item>(items: readonly I[]): Rate<I> {
-  const { indices, count } = indexClusters(items.map(clusterOf));
-  return (test) => {
-    const [successes, trials] = [new Array<number>(count).fill(0), new Array<number>(count).fill(0)];
-    items.forEach((item, i) => {
-      const outcome = test(item);
-      if (outcome === null) return;
-      successes[indices[i]] += Number(outcome);
-      trials[indices[i]]++;
-    });
-    return proportionOf(successes, trials);
-  };
+  const clusters = indexClusters(items.map(clusterOf));
+  return (test) => shareOver(clusters, (i) => test(items[i]));
+}
+
+/** The share of successes among the trials at each place of some clusters. Null leaves one out. */
+export function shareOver(
+  { indices, count }: ClusterIndex,
+  outcomeAt: (place: number) => boolean | number | null,
+): Proportion | null {
+  const [successes, trials] = [new Array<number>(count).fill(0), new Array<number>(count).fill(0)];
+  indices.forEach((cluster, place) => {
+    const outcome = outcomeAt(place);
+    if (outcome === null) return;
+    successes[cluster] += Number(outcome);
+    trials[cluster]++;
+  });
+  return proportionOf(successes, trials);
+}
+
+export interface ClusterIndex {
+  indices: number[];
+  count: number;
 }
 
 /** Numbers clusters from 0 in order of first appearance. */
-export function indexClusters(names: readonly string[]): { indices: number[]; count: number } {
+export function indexClusters(names: readonly string[]): ClusterIndex {
   const seen = new Map<string, number>();
   const indices = names.map((name) => seen.get(name) ?? seen.set(name, seen.size).size - 1);
   return { indices, count: seen.size };

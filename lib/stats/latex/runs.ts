@@ -1,0 +1,120 @@
+import { groupBy } from "../../base/group-by.ts";
+import { chooseMetrics } from "../choose-metrics.ts";
+import { ALPHA, type ComparisonOf, findingOf } from "../compare/compare-runs.ts";
+import { signaturesOf, type StandingOptions, standingsOf } from "../compare/standings.ts";
+import { layoutOf, pValue, signed } from "../compare/tables.ts";
+import type { CompareTable } from "../formats/names.ts";
+import { range } from "../formats/numbers.ts";
+import type { Kind, LoadedRun } from "../kind.ts";
+import { type Mark, type PaperRow, type PaperTable, titleOf } from "./layout.ts";
+import {
+  blockTitle,
+  columnOf,
+  marksOf,
+  meanScores,
+  paperNumbers,
+  type Part,
+  partsOf,
+  scoreKey,
+  scoreNotes,
+  scoreTable,
+} from "./scores.ts";
+import { type LatexOptions, latexTables, type Note } from "./table.ts";
+
+/** One run for a paper: a row for each of its models, or for each group if it has one model and was loaded with `groupBy`. */
+export function runLatex(kind: Kind, run: LoadedRun, options: LatexOptions & StandingOptions = {}): string {
+  const { paperScores } = kind;
+  const whole = standingsOf([kind], [run], paperScores ? { ...options, metrics: undefined } : options);
+  let parts = partsOf(
+    whole,
+    (part, s) => paperScores?.(part.entrants[s].run, run, options) ?? meanScores(kind, part, s),
+  );
+  if (paperScores && options.metrics !== undefined) {
+    const offered = new Map(parts[0].scores.flat().map((score) => [score.name, score]));
+    const names = chooseMetrics([...offered.values()], options.metrics).map(({ name }) => name);
+    parts = parts.map((part) => ({
+      ...part,
+      scores: part.scores.map((own) => names.flatMap((name) => own.filter((score) => score.name === name))),
+    }));
+  }
+  const table = scoreTable(parts, { ...options, order: [...whole.entrants.keys()] });
+  const notes = [scoreKey(table), ...scoreNotes(parts, paperScores ? null : whole.modeNote)];
+  return latexTables([table], { ...options, notes, signatures: signaturesOf(whole) });
+}
+
+/** A comparison for a paper. In the leaderboard, a star marks a difference from the first run. */
+export function comparisonLatex(
+  kind: Kind,
+  comparison: ComparisonOf,
+  { table: only, decimals, maxColumns }: LatexOptions & { table?: CompareTable },
+): string {
+  const { entrants, groups, modeNote } = comparison;
+  const parts = partsOf(comparison, (part, s) => meanScores(kind, part, s));
+  const differs = ({ differences }: ComparisonOf, s: number, name: string) =>
+    differences.some(({ a, b, metric, p_holm }) =>
+      a === entrants[0].name && b === entrants[s].name && metric === name && p_holm < ALPHA
+    );
+  const board = only !== "differences" && scoreTable(parts, { order: layoutOf(comparison).order, decimals, differs });
+  const tests = only !== "leaderboard" && differenceTable(parts, decimals);
+  const from = !board ? "zero" : tests ? `${entrants[0].name} (a difference, from zero)` : entrants[0].name;
+  const family = groups
+    ? "the whole runs, and separately over all the groups"
+    : `${comparison.differences.length} tests`;
+  const notes: Note[] = [
+    ...board ? [scoreKey(board)] : [],
+    ...tests ? ["Differences are means over the ids that both runs have, with paired bootstrap intervals."] : [],
+    {
+      mark: "significant",
+      text: `Differs from ${from} at p < ${ALPHA} (paired permutation test${
+        groups || comparison.differences.length > 1 ? `, Holm-corrected over ${family}` : ""
+      }).`,
+    },
+    ...scoreNotes(parts, modeNote),
+  ];
+  const tables = [board, tests].filter((table) => table !== false);
+  return latexTables(tables, { notes, maxColumns, signatures: signaturesOf(comparison) });
+}
+
+/** A block for each pair and a row for each measure; with one measure, a row for each pair. */
+function differenceTable(parts: Part<ComparisonOf>[], decimals?: number): PaperTable {
+  const { entrants, measures } = parts[0].standings;
+  const blocks = parts.flatMap((part) => {
+    const rows = part.standings.differences.map((row): PaperRow & { pair: string } => {
+      const measure = measures.find(({ name }) => name === row.metric)!;
+      const { scale, places } = paperNumbers(measure, decimals);
+      const amount = (value: number) => signed(value * scale, places).text;
+      const finding = findingOf(row, measures);
+      const own = [row.a, row.b].flatMap((side) =>
+        marksOf(part, entrants.findIndex(({ name }) => name === side), row.metric)
+      );
+      const marks = (["significant", "missing", "incomplete"] as Mark[])
+        .filter((mark) => mark === "significant" ? finding : own.includes(mark));
+      const interval = range(row.ci_low === null ? null : [row.ci_low, row.ci_high!], amount);
+      const cells = [
+        { text: amount(row.diff), marks },
+        interval ? { text: interval } : null,
+        pValue(row.p),
+        pValue(row.p_holm),
+      ];
+      const column = columnOf(measure);
+      const name = (column.group ? `${column.group}: ` : "") + titleOf(column);
+      return { pair: `${row.b} − ${row.a}`, name, n: row.n, cells: [...cells, { text: finding ?? "" }] };
+    });
+    if (measures.length === 1) {
+      return { title: blockTitle(part), rows: rows.map((row) => ({ ...row, name: row.pair })) };
+    }
+    return [...groupBy(rows, ({ pair }) => pair)]
+      .map(([pair, rows]) => ({ title: [blockTitle(part), pair].filter(Boolean).join("; "), rows }));
+  });
+  const group = measures.length === 1 ? `Difference in ${titleOf(columnOf(measures[0]))}` : "Difference";
+  return {
+    corner: measures.length === 1 ? "Runs" : "Metric",
+    columns: [
+      ...["Mean", "95% CI"].map((title) => ({ title, group })),
+      ...["Raw", "Holm"].map((title) => ({ title, group: "p-value" })),
+      { title: "Finding" },
+    ],
+    isWhole: true,
+    blocks: blocks.filter(({ rows }) => rows.length > 0),
+  };
+}
