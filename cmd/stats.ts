@@ -17,10 +17,12 @@ import {
   decimalsOption,
   integer,
   jsonOption,
+  positive,
   storeOption,
   subcommand,
 } from "./cli/flags.ts";
 import { failIfOption, modeOption } from "./cli/gates.ts";
+import { browserOption } from "./cli/render-flags.ts";
 
 const RUNS_HELP = "names in the store, or prediction folders";
 
@@ -28,7 +30,7 @@ export function addStats(program: Command): void {
   const stats = subcommand(
     program,
     "stats",
-    "List, summarise, export, compare and report runs, and measure agreement.",
+    "List, summarise, export, compare, draw and report runs, and measure agreement.",
     [
       "uieval stats",
       "uieval stats my-run --group-by category --fail-if 'accuracy < 0.9'",
@@ -54,13 +56,16 @@ export function addStats(program: Command): void {
     .hook("preSubcommand", passFlagsDown)
     .action(async (run, flags, { args }: Command) => {
       if (args.length > 1) {
-        stats.error(`error: stats takes one run, and '${printable(run)}' is not export, compare, agree or report`);
+        stats.error(
+          `error: stats takes one run, and '${printable(run)}' is not export, compare, agree, figure or report`,
+        );
       }
       await (await import("./stats/summary.ts")).summary(run, flags);
     });
   addExport(stats);
   addCompare(stats);
   addAgree(stats);
+  addFigure(stats);
   addReport(stats);
 }
 
@@ -125,6 +130,36 @@ function addAgree(stats: Command): void {
     .option("--out <file>", "write this file instead of stdout")
     .addOption(jsonOption().conflicts("format"))
     .action(async (sources, flags) => (await import("./stats/agree.ts")).agreement(sources, flags));
+}
+
+function addFigure(stats: Command): void {
+  subcommand(stats, "figure", "Draw samples' ground truths beside each run's predictions, as PNG or PDF.", [
+    "uieval stats figure baseline candidate --out samples.pdf",
+    "uieval stats figure baseline candidate --best 2 --worst 2 --metrics ssim --rank-by candidate --out cases.png",
+    "uieval stats figure preds/a preds/b --ids 0003,0017 --title Baseline --title Ours --transpose --out cases.pdf",
+  ]).argument("<runs...>", `${RUNS_HELP}, of bench`)
+    .requiredOption("--out <file>", "the file to write, ending in .png or .pdf")
+    .addOption(storeOption())
+    .option("--pred-name <path>", "the prediction inside each of a folder's sample folders (default: output.png)")
+    .option("--gt-dir <dir>", "the ground truths, if the Python tool scored them or they have moved")
+    .option("--partial", "use a run that lacks shards or samples")
+    .addOption(browserOption())
+    .optionsGroup("Samples (default: 4 at random):")
+    .option("--ids <list>", "these, in this order; repeats", collect)
+    .option("--best <n>", "the best by the first metric", integer(1))
+    .option("--worst <n>", "the worst by the first metric", integer(1))
+    .option("--rank-by <run>", "the run whose scores choose those (default: the mean over the runs)")
+    .option("--random <n>", "drawn at random", integer(1))
+    .option("--seed <n>", "the seed of that draw (default: 0)", integer(0, 2 ** 32 - 1))
+    .optionsGroup("Scores and layout:")
+    .option("--metrics <list>", "the scores under each picture (default: reward, else ssim); repeats", collect)
+    .addOption(modeOption())
+    .option("--decimals <n>", "how many decimals scores show (default: 2, or 3 on a scale of 0 to 1)", integer(0, 15))
+    .option("--title <text>", "a run's heading, in place of its name; give one for each run", collect)
+    .option("--transpose", "a column for each sample and a row for each run")
+    .option("--width <inches>", "the most that it may be wide (default: 5.5)", positive)
+    .option("--dpi <n>", "pixels to the inch (default: 300)", integer(50, 1200))
+    .action(async (runs, flags) => (await import("./stats/figure.ts")).drawFigure(runs, flags));
 }
 
 function addReport(stats: Command): void {

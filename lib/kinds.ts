@@ -14,7 +14,8 @@ import { compareSystems, type ComparisonOf, type ResampleOptions } from "./stats
 import { formatComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
 import type { StandingOptions } from "./stats/compare/standings.ts";
 import type { FieldOptions } from "./stats/fields.ts";
-import type { CompareFormat } from "./stats/formats/names.ts";
+import type { DrawnFigure, DrawOptions } from "./stats/figure/figure.ts";
+import type { CompareFormat, FigureFormat } from "./stats/formats/names.ts";
 import { type Kind, kindOf, type LoadedRun } from "./stats/kind.ts";
 import { runLatex } from "./stats/latex/runs.ts";
 import type { LatexOptions } from "./stats/latex/table.ts";
@@ -40,6 +41,7 @@ export type AgreeOptions = LoadOptions & ModeOptions & SourceOptions & Agreement
   preferred?: string;
 };
 export type CompareOptions = ResampleOptions & ModeOptions & LabelOptions;
+export type FigureOptions = DrawOptions & ModeOptions & Pick<FolderOptions, "groundTruths">;
 export type ReportOptions = PageOptions & CompareOptions & WorstCaseOptions;
 
 /** The latest record of one kind for each `(run, model, id, repeat)`. A store that does not exist is empty. */
@@ -109,4 +111,13 @@ export async function agree(sources: readonly string[], options: AgreeOptions): 
 /** One self-contained page on runs of any kinds. Those of one kind are also set side by side, against the first. */
 export function reportHtml(runs: readonly Run[], options?: ReportOptions): Promise<string> {
   return reportPage(KINDS, runs, options);
+}
+
+/** A grid of some samples' ground truths and each `bench` run's predictions, with their scores. It needs Chromium or Chrome. */
+export async function figure(
+  runs: readonly Run[],
+  format: FigureFormat,
+  options?: FigureOptions,
+): Promise<DrawnFigure> {
+  return (await import("./stats/figure/figure.ts")).drawFigure(KINDS, runs, format, options);
 }

@@ -35,6 +35,8 @@ export {
   type CompareOptions,
   compareRuns,
   type Comparison,
+  figure,
+  type FigureOptions,
   type LoadOptions,
   loadRuns,
   readRecords,
@@ -58,5 +60,6 @@ export type { Agreement } from "./stats/agree/agreement.ts";
 export { type Difference, groupComparisons, regressions } from "./stats/compare/compare-runs.ts";
 export type { RenderOptions } from "./stats/compare/render-comparison.ts";
 export { exportRecords } from "./stats/export.ts";
+export type { DrawnFigure } from "./stats/figure/figure.ts";
 export { fullRecords } from "./stats/kind.ts";
 export { agreementLatex } from "./stats/latex/agreement.ts";

@@ -97,7 +97,7 @@ test("--group-by and --metrics shape every format, and people's headings stay ou
   expect(csv.stdout).toMatch(/^group,a,b,metric,n,diff,ci_low,ci_high,p,p_holm,b is\n[^]*\n'=maps,a,b,lp,9,-0.25,/);
   const [{ rows }] = await readWorkbook(join(cwd, "t.xlsx"));
   expect([rows[0], rows.at(-1)]).toEqual([["group", "run", "n", "lp ↓"], ["mail", "a", 9, 0.5]]);
-  expect(await compare(cwd, "a", "b", "--meta", "apps.csv", "--group-by", "pap"))
+  expect(await compare(cwd, "a", "b", "--meta", "apps.csv", "--group-by", "apps"))
     .toMatchObject({ code: 2, stderr: expect.stringContaining("Did you mean app? It has app;") });
 });
 

@@ -13,6 +13,7 @@ import { benchMeasures, succeeded } from "./summary/measures.ts";
 import { computedMetrics, meanUnder, type ModeOptions, valueUnder } from "./summary/modes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
 import { benchSection } from "./summary/report.ts";
+import { sampleImages } from "./summary/sample-images.ts";
 import {
   type BenchItem,
   type BenchSummary,
@@ -103,6 +104,7 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
       ? [`were scored against different ground truths for ${counted(ids.length, "id")}: ${nameSome(ids)}`]
       : [];
   },
+  figure: { metrics: ["reward", "ssim"], images: sampleImages },
   section: benchSection,
   pictureColumns: [{ shared: "Ground truth", from: 0, to: 1 }, { from: 1, to: 2 }],
 };

@@ -122,6 +122,20 @@ export interface PictureColumn {
   to: number;
 }
 
+/** An image file, with the hash that it had when it was evaluated. */
+export interface ImageSource {
+  path: string;
+  sha256?: string | null;
+}
+
+/** One result in a figure. An image is absent where its file is not known. */
+export interface SampleImages {
+  truth?: ImageSource;
+  prediction?: ImageSource;
+  /** A few words on why the model has no prediction to show. */
+  failure?: string;
+}
+
 /** All that `stats` knows of a kind of run. Each method is given the caller's options whole, and takes its own. */
 export interface Kind<
   R extends ResultRecord = ResultRecord,
@@ -165,6 +179,8 @@ export interface Kind<
   metricsNamed?(word: string): readonly string[] | undefined;
   /** How two runs were held to different standards, each phrase following "A and B". */
   unlike?(a: L, b: L): string[];
+  /** For a kind whose results are predictions of a ground truth. The first of `metrics` that was computed is shown. */
+  figure?: { metrics: readonly string[]; images(run: L, item: L["items"][number], options: object): SampleImages };
   /** The run's part of a report. `key` is unique in the page. */
   section(run: L, key: string, context: Context): Content;
   pictureColumns: PictureColumn[];

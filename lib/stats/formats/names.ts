@@ -10,6 +10,9 @@ export type CompareFormat = typeof COMPARE_FORMATS[number];
 export const SUMMARY_FORMATS = ["table", "latex", "json"] as const;
 export type SummaryFormat = typeof SUMMARY_FORMATS[number];
 
+export const FIGURE_FORMATS = ["png", "pdf"] as const;
+export type FigureFormat = typeof FIGURE_FORMATS[number];
+
 export const COMPARE_TABLES = ["leaderboard", "differences"] as const;
 export type CompareTable = typeof COMPARE_TABLES[number];
 

@@ -67,6 +67,6 @@ test.each([
   ["[a]*--b''", "{[}a]{*}-{}-b'{}'"],
   ["e\u0301 ρ −", "é $\\rho$ $-$"],
   ["天\u202e\n", "\\uievalchar{天}{5929}{[U+202E]}\\textbackslash{}x0a"],
-])("%j stays text", (text, latex) => {
+])("odd text %# stays text", (text, latex) => {
   expect(latexText(text)).toBe(latex);
 });

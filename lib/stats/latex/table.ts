@@ -58,7 +58,7 @@ export function latexTables(
 const FIT = "\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi";
 const MAX_NAME_CHARS = 100;
 /** A block's title that is longer wraps, so as not to stretch the table. */
-const LONG_TITLE = 70;
+const LONG_TITLE = 80;
 
 function tabular({ corner, columns, blocks }: PaperTable): string {
   const line = (cells: string[]) => `${cells.join(" & ")} \\\\`;
@@ -77,10 +77,9 @@ function tabular({ corner, columns, blocks }: PaperTable): string {
     return marks > 1 ? `c@{\\hspace{${3 + 4 * marks}pt}}` : "c";
   };
   const titleLine = (title: string) => {
-    const text = latexText(clipped(title, 3 * MAX_NAME_CHARS));
-    return line([
-      `\\multicolumn{${columns.length + 2}}{${text.length > LONG_TITLE ? "p{30em}" : "l"}}{\\textit{${text}}}`,
-    ]);
+    const text = `\\textit{${latexText(clipped(title, 3 * MAX_NAME_CHARS))}}`;
+    const cell = text.length > LONG_TITLE ? `{p{30em}}{\\rightskip0pt plus 1fil ${text}}` : `{l}{${text}}`;
+    return line([`\\multicolumn{${columns.length + 2}}${cell}`]);
   };
   const spans = spansOf(columns);
   const heading = ({ group, length }: Span) => `\\multicolumn{${length}}{c}{${name(group ?? "")}}`;
