@@ -23,7 +23,7 @@ export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir:
   // Loaded only here, since one pair is often scored in a loop.
   const [{ bench }, { benchSummaryText }] = await Promise.all([
     import("../../lib/bench/bench.ts"),
-    import("../../lib/bench/summary/summary.ts"),
+    import("../../lib/bench/summary/summary-text.ts"),
   ]);
   const { summary, samples, complete } = await bench({ ...options, signal: interruption() });
   const { shard } = flags;

@@ -6,7 +6,7 @@ import { defaultEvalDir } from "../../lib/bench/folders/predictions.ts";
 import { readRoster } from "../../lib/bench/folders/sample-files.ts";
 import { runFolderOf } from "../../lib/bench/summary/run-folder.ts";
 import { rebuildTables } from "../../lib/bench/summary/analysis.ts";
-import { benchSummaryText } from "../../lib/bench/summary/summary.ts";
+import { benchSummaryText } from "../../lib/bench/summary/summary-text.ts";
 import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";
 import { type GateFlags, readGates } from "../cli/gates.ts";

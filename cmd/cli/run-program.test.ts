@@ -31,7 +31,7 @@ test.each([
   [["stat"], "Did you mean stats?"],
   [["stats", "--skip_evl"], "Did you mean --skip-eval?"],
   [["stats", "compare", "--sed", "1"], "Did you mean --seed?"],
-  [["stats", "comprae", "a", "b"], "'comprae' is not export, compare or report"],
+  [["stats", "comprae", "a", "b"], "'comprae' is not export, compare, agree, figure or report"],
   [["stats", "compare", "--seed", "0x10"], "Expected a whole number from 0 to"],
   [["stats", "--decimals"], "--decimals <n>' argument missing"],
   [["stats", "--mode", "none"], "raw, black, white, zero"],

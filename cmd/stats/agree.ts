@@ -2,12 +2,12 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import { counted } from "../../lib/base/text.ts";
 import { agree, type AgreeOptions } from "../../lib/kinds.ts";
 import { agreementText } from "../../lib/stats/agree/agreement-text.ts";
-import { type AgreeTable, formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
+import type { AgreeTable, SummaryFormat } from "../../lib/stats/formats/names.ts";
 import { percent } from "../../lib/stats/formats/numbers.ts";
 import { agreementLatex } from "../../lib/stats/latex/agreement.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
-import { checkFlags, loadOptions, type RunFlags } from "./named-runs.ts";
+import { checkFlags, loadOptions, type RunFlags, summaryFormat } from "./named-runs.ts";
 
 interface AgreeFlags extends RunFlags, Omit<AgreeOptions, "rubric"> {
   table?: AgreeTable;
@@ -20,7 +20,7 @@ interface AgreeFlags extends RunFlags, Omit<AgreeOptions, "rubric"> {
 export async function agreement(sources: string[], flags: AgreeFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags);
-  const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, SUMMARY_FORMATS);
+  const format = summaryFormat(flags);
   if (format === "latex" && (flags.table ?? "statistics") !== "statistics") {
     throw new ValidationError(`--table ${flags.table}: LaTeX has only the statistics`);
   }

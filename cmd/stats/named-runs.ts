@@ -3,6 +3,8 @@ import type { Reporter } from "../../lib/base/reporter.ts";
 import { resolveFormat } from "../../lib/judge/answers/format.ts";
 import { formatIn } from "../../lib/judge/summary/item.ts";
 import { KINDS, type LoadOptions, loadRuns } from "../../lib/kinds.ts";
+import { COMPARE_FORMATS, formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
+import { freeIfLarge } from "../../lib/stats/kind.ts";
 import { readExtraFields } from "../../lib/stats/read-meta.ts";
 import { type AnswerFlags, answerOptions } from "../cli/answer-flags.ts";
 import type { CommonFlags } from "../cli/flags.ts";
@@ -43,6 +45,7 @@ export async function loadOptions<Flags extends RunFlags>(flags: Flags, reporter
   const reading = await answerOptions(flags);
   resolveFormat(reading);
   const extra = flags.meta === undefined ? undefined : await readExtraFields(flags.meta);
+  freeIfLarge(extra?.size ?? 0);
   return { ...flags, rubric: undefined, ...reading, extra, reporter };
 }
 
@@ -50,6 +53,16 @@ export async function loadOptions<Flags extends RunFlags>(flags: Flags, reporter
 export function refuseJudgeFlags({ answer, answerField, rubric, rubricFile }: AnswerFlags): void {
   if ((answer ?? answerField ?? rubric ?? rubricFile) === undefined) return;
   throw new ValidationError("--answer and --rubric read a judge's replies: name a run of judge or judge-batch");
+}
+
+/** The format of a summary or an agreement. A file that is named for one that only `compare` has is refused. */
+export function summaryFormat(
+  { json, format, out }: { json?: boolean; format?: SummaryFormat; out?: string },
+): SummaryFormat {
+  const named = json ? "json" : format ?? formatOfFile(out, COMPARE_FORMATS);
+  const found = SUMMARY_FORMATS.find((one) => one === named);
+  if (found) return found;
+  throw new ValidationError(`--out ${out}: this table has no ${named} format. End the name in .txt, .tex or .json`);
 }
 
 /** Refuses those of some flags that were given, since only LaTeX obeys them. */

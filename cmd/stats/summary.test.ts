@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { benchFolders, benchIn, until } from "../../testing/bench.ts";
 import { scratch, start, uieval } from "../../testing/cli.ts";
 import { put, pythonFolder } from "../../testing/parity-folder.ts";
-import { record, reply, sample, times, verdict } from "../../testing/runs.ts";
+import { missingSample, record, reply, sample, times, verdict } from "../../testing/runs.ts";
 
 const stats = (cwd, ...args) => uieval(["stats", ...args], { cwd });
 const json = async (cwd, ...args) => JSON.parse((await stats(cwd, ...args, "--json")).stdout);
@@ -118,15 +118,17 @@ test("a terminal has no row for a metric that was not computed, and one column w
 });
 
 test("--out FILE.tex writes a summary or an agreement as LaTeX, whose flags no other format takes", async () => {
-  const cwd = record(scratch(), "r", times(4, (i) => sample(`${i}`, i / 4)));
+  const cwd = record(scratch(), "r", [missingSample("0"), ...[1, 2, 3].map((i) => sample(`${i}`, i / 4))]);
   const [, agreed, ...refused] = await Promise.all([
     stats(cwd, "r", "--metrics", "ssim", "--out", "t.tex"),
     stats(cwd, "agree", "r:ssim", "r:lp", "--format", "tex"),
     stats(cwd, "r", "--metrics", "ssim"),
     stats(cwd, "--format", "latex", "export"),
   ]);
-  expect(readFileSync(join(cwd, "t.tex"), "utf8")).toContain("\nr & 4 & 0.375 \\\\");
-  expect(agreed.stdout).toMatch(/Spearman's \$\\rho\$[^]*r:ssim vs\. r:lp & 4 & \$-\$1\.000[^]*Signature of r:lp/);
+  expect(readFileSync(join(cwd, "t.tex"), "utf8")).toContain("\nr & 4 & 0.375\\rlap{$^{\\dagger}$} \\\\");
+  expect(agreed.stdout).toMatch(
+    /Spearman's \$\\rho\$[^]*r:ssim vs\. r:lp & 4 & \$-\$1\.000\S*dagger[^]*Signature of r:lp/,
+  );
   expect(refused.map(({ code, stderr }) => [code, /--metrics needs|one of jsonl/.test(stderr)])).toEqual([[2, true], [
     2,
     true,

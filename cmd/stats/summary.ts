@@ -2,13 +2,21 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { KINDS, readRuns, summariseRun, summaryLatex } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
-import { formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
+import type { SummaryFormat } from "../../lib/stats/formats/names.ts";
 import { kindOf } from "../../lib/stats/kind.ts";
 import { listingText, listRun, summaryTextOf } from "../../lib/stats/summarise-run.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
 import { print, printJson } from "../cli/output.ts";
-import { checkFlags, namedRuns, refuseJudgeFlags, refuseUnlessLatex, type RunFlags, runNames } from "./named-runs.ts";
+import {
+  checkFlags,
+  namedRuns,
+  refuseJudgeFlags,
+  refuseUnlessLatex,
+  type RunFlags,
+  runNames,
+  summaryFormat,
+} from "./named-runs.ts";
 
 interface SummaryFlags extends RunFlags {
   skipEval?: boolean;
@@ -27,7 +35,7 @@ export async function summary(name: string | undefined, flags: SummaryFlags): Pr
   await checkFlags(flags);
   const names = runNames(name === undefined ? [] : [name], flags);
   if (names.length > 1) throw new ValidationError("name one run to summarise; `uieval stats compare` takes several");
-  const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, SUMMARY_FORMATS);
+  const format = summaryFormat(flags);
   refuseUnlessLatex(format, { "--metrics": flags.metrics, "--max-columns": flags.maxColumns });
   if (flags.skipEval || names.length === 0) {
     refuseJudgeFlags(flags);

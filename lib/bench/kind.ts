@@ -14,14 +14,8 @@ import { computedMetrics, meanUnder, type ModeOptions, valueUnder } from "./summ
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
 import { benchSection } from "./summary/report.ts";
 import { sampleImages } from "./summary/sample-images.ts";
-import {
-  type BenchItem,
-  type BenchSummary,
-  benchSummaryText,
-  hasRendered,
-  type LoadedBench,
-  summariseBench,
-} from "./summary/summary.ts";
+import { type BenchItem, type BenchSummary, hasRendered, type LoadedBench, summariseBench } from "./summary/summary.ts";
+import { benchSummaryText } from "./summary/summary-text.ts";
 import { shortHash } from "./summary/signature.ts";
 
 /** How `stats` reads a `bench` run. */

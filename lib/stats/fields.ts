@@ -23,6 +23,13 @@ interface Fielded {
 
 /** Warns of the ids that match no result. If none matches, the file is for other runs, and that is refused. */
 export function checkExtraIds(extra: ExtraFields, runs: readonly LoadedRun[], reporter?: Reporter): void {
+  // The usual case needs no set of ids, since one model's items of an id lie together.
+  const matchesAll = ({ items }: LoadedRun) =>
+    extra.size === items.reduce(
+      (count, { id, model }, i) => count + Number(model === items[0].model && id !== items[i - 1]?.id && extra.has(id)),
+      0,
+    );
+  if (extra.size > 0 && runs.some(matchesAll)) return;
   const held = new Set(runs.flatMap(({ items }) => items.map(({ id }) => id)));
   const found = new Set([...held].map((id) => extra.get(id)));
   const unmatched = [...extra.keys()].filter((id) => !found.has(extra.get(id)));
@@ -55,14 +62,17 @@ export function fieldValue(record: Fielded, field: string, extra?: ExtraFields):
 
 /** An item's `group`, `cluster` and `fields`. */
 export function groupingOf(record: Fielded, { groupBy, cluster, fields, extra }: FieldOptions): Partial<Item> | null {
-  const text = (field?: string) => {
-    const value = field === undefined ? undefined : fieldValue(record, field, extra);
-    return typeof value === "string" ? value : JSON.stringify(value);
-  };
   const held = fields?.map((field) => fieldValue(record, field, extra));
   const further = held?.some((value) => value !== undefined) ? { fields: held } : null;
   if (groupBy === undefined && cluster === undefined) return further;
-  return { group: text(groupBy), cluster: text(cluster), ...further };
+  const grouping: Partial<Item> = further ?? {};
+  if (groupBy !== undefined) grouping.group = asText(fieldValue(record, groupBy, extra));
+  if (cluster !== undefined) grouping.cluster = asText(fieldValue(record, cluster, extra));
+  return grouping;
+}
+
+function asText(value: unknown): string | undefined {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** Refuses a `--group-by` field that no item has, and a `--cluster` field that any lacks. Warns of values that look alike. */
@@ -74,9 +84,9 @@ export function requireFields(
   for (const key of ["group", "cluster"] as const) {
     const spellings = new Map<string, string>();
     const spelling = (value: string) => value.normalize("NFKC").toLowerCase().replace(/\.$/, "");
-    const twin = [...new Set(items.flatMap((item) => item[key] ?? []))].find((value) =>
-      spellings.has(spelling(value)) || !spellings.set(spelling(value), value)
-    );
+    const values = new Set<string>();
+    for (const item of items) if (item[key] !== undefined) values.add(item[key]);
+    const twin = [...values].find((value) => spellings.has(spelling(value)) || !spellings.set(spelling(value), value));
     if (twin !== undefined) {
       reporter?.log(
         "warn",

@@ -1,20 +1,17 @@
-import { counted, nameSome, printable } from "../../base/text.ts";
-import { type Metric, type MetricName, metricsIn, type Scores, scoresFrom } from "../../metrics/metrics.ts";
+import { counted, nameSome } from "../../base/text.ts";
+import { type Metric, type MetricName, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import { NO_GAPS } from "../../run/gaps.ts";
 import { compareItems } from "../../run/identity.ts";
-import { fixed, measureTitle } from "../../stats/formats/numbers.ts";
-import { type Table, terminalTable } from "../../stats/formats/table.ts";
 import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
 import { describe, type Description } from "../../stats/math/describe.ts";
-import { DEFAULT_DECIMALS, DEFAULT_MODE, type Mode, MODES, usualDecimals } from "../defaults.ts";
+import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, Side } from "../result.ts";
 import { computedMetrics, meanUnder, type ModeOptions, type Outcome, scoredValues } from "./modes.ts";
 import type { Provenance } from "./provenance.ts";
 import { roundDecimal } from "../../base/numbers.ts";
 import { describeFailures, ERROR_CODES, type ErrorCode } from "../../render/errors.ts";
-import { type Candidates, describeCandidates, summariseCandidates } from "./candidates.ts";
+import { type Candidates, summariseCandidates } from "./candidates.ts";
 import { signatureOf, signatureParts } from "./signature.ts";
-import { groupBy } from "../../base/group-by.ts";
 
 type Paths = `${Side}_${"image" | "sha256"}`;
 
@@ -174,50 +171,6 @@ function caveats(samples: BenchItem[], computed: Metric[]): string[] {
 /** The reference rounds this with Python's `round`, and the means with NumPy's. */
 export function successPercent({ success_rate }: BenchSummary, decimals: number): number | null {
   return success_rate === null ? null : roundDecimal(success_rate * 100, decimals);
-}
-
-/** The summary for a terminal: its means, rounded as the workbooks are. */
-export function benchSummaryText(
-  summary: BenchSummary,
-  { decimals: chosen }: { decimals?: number } = {},
-): string {
-  const { run, profile, scored, missing, errors, caveats, candidates, signature, render_rate = 0 } = summary;
-  const renders = describeRenders(summary);
-  const decimals = chosen ?? DEFAULT_DECIMALS;
-  const table = meansTable(summary, chosen);
-  const percent = successPercent(summary, decimals);
-  return [
-    `${printable(run)}: ${scored} scored, ${missing} missing, ${errors} failed (${profile} profile)`,
-    ...table.rows.length > 0 ? ["", terminalTable(table)] : [],
-    ...percent === null ? [] : ["", `Success rate: ${scored}/${scored + missing} = ${percent.toFixed(decimals)}%`],
-    ...renders ? [`Render rate: ${renders.of} = ${(100 * render_rate).toFixed(decimals)}%${renders.failures}`] : [],
-    ...missing > 0 && table.rows.length > 0 ? [MODES_KEY] : [],
-    ...candidates ? [describeCandidates(candidates)] : [],
-    ...caveats.map(printable),
-    printable(`Signature: ${signature}`),
-  ].join("\n");
-}
-
-const MODE_TITLES = { raw: "Raw", black: "Black", white: "White", zero: "Zero" };
-const MODES_KEY = "A missing prediction is left out (raw), is a black or a white image, or counts at its worst (zero)";
-
-/** A row for each metric that was computed. The modes have a column each only where they can differ. */
-function meansTable({ modes, missing, candidates }: BenchSummary, decimals?: number): Table {
-  const columns: [title: string, Scores][] = missing > 0
-    ? MODES.map((mode) => [MODE_TITLES[mode], modes[mode]])
-    : [["Mean", modes.raw]];
-  if (candidates) {
-    columns.push([`Mean of ${candidates.k}`, candidates.mean], [`Best of ${candidates.k}`, candidates.best_of_k]);
-  }
-  const computed = metricsIn(modes.raw).filter(({ name }) => columns.some(([, means]) => means[name] !== null));
-  const rows = [...groupBy(computed, groupTitle)].flatMap(([group, metrics]) =>
-    metrics.map((metric, i) => [
-      i === 0 ? group : "",
-      measureTitle(metric),
-      ...columns.map(([, means]) => fixed(means[metric.name] ?? null, decimals ?? usualDecimals(metric))),
-    ])
-  );
-  return { header: ["Group", "Metric", ...columns.map(([title]) => title)], rows, textColumns: 2 };
 }
 
 export function groupTitle({ group }: Metric): string {

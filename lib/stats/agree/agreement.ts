@@ -9,7 +9,7 @@ import { type Findings, pairFindings } from "./pair.ts";
 import { asSides, preferenceFindings } from "./preference.ts";
 import { type AgreementRow, leastOf, rowOf } from "./rows.ts";
 import { checkScale, isWhole, shareScale } from "./scale.ts";
-import type { Source } from "./source.ts";
+import type { MetricNotes, Source } from "./source.ts";
 
 export interface AgreementOptions extends BootstrapOptions, FieldOptions {
   /** What the values are. Default: as a judge's type says, or else as they look. */
@@ -36,7 +36,7 @@ export interface SourceCounts {
 export interface Agreement extends Findings {
   sources: SourceCounts[];
   /** By source, for those that are a metric. */
-  signatures: Record<string, string>;
+  metrics: Map<string, MetricNotes>;
 }
 
 /** The statistics that fit some sources' values; or, given people's choices between two sources, how often those side with them. */
@@ -81,7 +81,7 @@ export function agreementOf(sources: Source[], preferred: Source | undefined, op
   return {
     statistics: [...findings.flatMap(({ statistics }) => statistics), ...alphas],
     sources: all.joined.map(countsOf),
-    signatures: Object.fromEntries(sources.flatMap(({ name, signature }) => signature ? [[name, signature]] : [])),
+    metrics: new Map(sources.flatMap(({ name, metric }) => metric ? [[name, metric]] : [])),
     disagreements: findings.flatMap(({ disagreements }) => disagreements),
     caveats: [
       ...new Set([

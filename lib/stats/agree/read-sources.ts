@@ -132,13 +132,13 @@ function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld:
     );
   }
   const missing = run.items.filter((item) => kind.status(item) === "missing").length;
+  const note = mode && `${counted(missing, "prediction is", "predictions are")} missing. ${mode.note}`;
   const hasCandidates = run.items.some((item) => candidateId(item) !== item.id);
   return {
     ...perId(run.items, (_, i) => measure.values[0][i], run.name),
-    metric: { better: measure.better },
-    signature: signatures?.[0],
+    metric: { better: measure.better, signature: signatures?.[0], missing: note },
     caveats: [
-      ...mode ? [`${counted(missing, "prediction is", "predictions are")} missing. ${mode.note}`] : [],
+      ...note ? [note] : [],
       ...hasCandidates ? ["An id stands for its first candidate, and the others are ID#2, ID#3 and so on"] : [],
     ],
   };

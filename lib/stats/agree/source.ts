@@ -7,12 +7,19 @@ export interface Column {
   cells: unknown[];
 }
 
+/** What goes under a table of a metric. */
+export interface MetricNotes {
+  signature?: string;
+  /** How many predictions are missing, and how they count. */
+  missing?: string;
+}
+
 /** What a run or a file says of its ids. */
 export interface Ratings extends Column {
   /** Where it is known. The cells are then values of this type; otherwise they are as they were written. */
   type?: ValueType;
   /** For a metric, whose numbers are never the steps of a scale. */
-  metric?: Pick<Measure, "better">;
+  metric?: Pick<Measure, "better"> & MetricNotes;
   /** How many people's ratings it holds, if several. */
   raters?: number;
   /** For a panel, whose cells are its combined values: the value of each judge. */
@@ -25,8 +32,6 @@ export interface Ratings extends Column {
   where?: string[];
   /** Each cell's value of the `--cluster` field. */
   clusters?: unknown[];
-  /** For a metric: all that could change its numbers, in one line. */
-  signature?: string;
   caveats?: string[];
 }
 

@@ -20,11 +20,13 @@ export class Pairing {
   constructor(a: readonly Item[], b: readonly Item[]) {
     const isFirst = (items: readonly Item[], i: number) => i === 0 || items[i].id !== items[i - 1].id;
     const inB = new Map<string, number>();
-    b.forEach(({ id }, i) => isFirst(b, i) && inB.set(id, i));
+    // Most runs have the same ids in the same places, and need no look-up.
+    const isAligned = a.length === b.length && a.every(({ id }, i) => id === b[i].id);
+    if (!isAligned) b.forEach(({ id }, i) => isFirst(b, i) && inB.set(id, i));
     const isMatched = new Uint8Array(b.length);
     a.forEach(({ id }, i) => {
       if (!isFirst(a, i)) return;
-      const other = inB.get(id);
+      const other = isAligned ? i : inB.get(id);
       if (other === undefined) return this.unshared.push(id);
       this.#starts[0].push(i);
       this.#starts[1].push(other);

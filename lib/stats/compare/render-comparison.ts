@@ -41,9 +41,9 @@ export async function formatComparison(
   const sheets = {
     leaderboard() {
       const layout = layoutOf(comparison);
-      return plainRows(withGroups(comparison, (part) => leaderboard(part, undefined, layout)));
+      return plainRows(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group)));
     },
-    differences: () => plainRows(withGroups(comparison, differenceSheet)),
+    differences: () => plainRows(withGroups(comparison, (group) => differenceSheet({ ...comparison, ...group }))),
   };
   if (format === "csv") return sheets[only ?? "leaderboard"]().map(csvLine).join("");
   if (format === "json") {
@@ -77,8 +77,10 @@ function forPeople(
   const [shown, layout] = [{ ...comparison, measures }, layoutOf(comparison)];
   const upright = (board: Table) =>
     format === "table" && board.header.length > MAX_TERMINAL_COLUMNS ? transposed(board, "Metric") : board;
-  const board = only !== "differences" && withGroups(shown, (part) => upright(leaderboard(part, decimals, layout)));
-  const tests = only !== "leaderboard" && withGroups(shown, (part) => differenceTable(part, decimals));
+  const board = only !== "differences" &&
+    withGroups(shown, (group) => upright(leaderboard(shown, decimals, layout, group)));
+  const tests = only !== "leaderboard" &&
+    withGroups(shown, (group) => differenceTable({ ...shown, ...group }, decimals));
   const notes = [
     board && format === "table" && board.rows.some((row) => row.some(isBest)) && "* marks the best mean.",
     comparison.modeNote,

@@ -2,7 +2,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
-import { caveatsOf, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import { caveatsOf, freeIfLarge, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
 import { type Group, groupsOf, within } from "./groups.ts";
 
 /** How many results a system's means are over, and how many are missing or ended in an error. */
@@ -67,6 +67,7 @@ export function standingsOf(
 /** Each group of a comparison as a comparison of its own. They are made one at a time, since each copies its values. */
 export function* groupComparisons<S extends Standings>(whole: S): Generator<S & { group: string | null }> {
   for (const group of whole.groups ?? []) {
+    freeIfLarge(whole.entrants[0].run.items.length, { full: false });
     const { places: _, ...own } = group;
     yield { ...whole, ...within(whole, group), ...own, groups: undefined, caveats: [] };
   }

@@ -1,10 +1,11 @@
 import { ALL_GROUPS, groupName } from "../fields.ts";
 import { decimalsFor, fixed, measureTitle } from "../formats/numbers.ts";
 import type { Figure, Table } from "../formats/table.ts";
-import type { Measure } from "../kind.ts";
+import { freeIfLarge, type Measure } from "../kind.ts";
 import { mean } from "../math/describe.ts";
 import { type ComparisonOf, findingOf } from "./compare-runs.ts";
-import { groupComparisons, type Standings } from "./standings.ts";
+import type { Group } from "./groups.ts";
+import type { Standings } from "./standings.ts";
 
 /** What the leaderboards of the whole runs and of their groups share. */
 export interface Layout {
@@ -23,12 +24,19 @@ export function layoutOf({ entrants, counts, measures }: Standings): Layout {
   };
 }
 
-/** A row a system, with its means over its own results. What they lack is counted at the end. */
-export function leaderboard(standings: Standings, decimals?: number, { order, lacks } = layoutOf(standings)): Table {
-  const { entrants, counts, measures } = standings;
+/** A row a system, with its means over its own results, or those in one group. What they lack is counted at the end. */
+export function leaderboard(
+  standings: Standings,
+  decimals?: number,
+  { order, lacks } = layoutOf(standings),
+  group?: NonNullable<Standings["groups"]>[number],
+): Table {
+  const [{ entrants, measures }, { counts }] = [standings, group ?? standings];
   const columns = measures.map((measure) => {
     const places = decimals ?? decimalsFor(measure);
-    const figures = meansOf(measure).map((value) => Number.isNaN(value) ? null : { value, text: fixed(value, places) });
+    const figures = meansOf(measure, group).map((value) =>
+      Number.isNaN(value) ? null : { value, text: fixed(value, places) }
+    );
     return withBest(figures, measure.better);
   });
   return {
@@ -56,8 +64,11 @@ export function withBest(figures: (Figure | null)[], better: Measure["better"]):
 }
 
 /** NaN for a system that has no value. */
-function meansOf({ values }: Measure): number[] {
-  return values.map((own) => mean(own.includes(null) ? own.filter((value) => value !== null) : own as number[]));
+function meansOf({ values }: Measure, group?: Group): number[] {
+  return values.map((all, s) => {
+    const own = group?.places[s].map((place) => all[place]) ?? all;
+    return mean(own.includes(null) ? own.filter((value) => value !== null) : own as number[]);
+  });
 }
 
 /** For each value, how many are better. All are better than NaN. */
@@ -90,12 +101,16 @@ export function differenceSheet({ differences, measures }: ComparisonOf): Table 
 }
 
 /** The table of the whole runs and, if they have groups, those of the groups below it, with a first column that names them. */
-export function withGroups<S extends Standings>(whole: S, tableOf: (part: S) => Table): Table {
-  const { header, fields = header, rows, textColumns = 1 } = tableOf(whole);
+export function withGroups(
+  whole: ComparisonOf,
+  tableOf: (group?: NonNullable<ComparisonOf["groups"]>[number]) => Table,
+): Table {
+  const { header, fields = header, rows, textColumns = 1 } = tableOf();
   if (!whole.groups) return { header, fields, rows, textColumns };
   const named = rows.map((row) => [ALL_GROUPS, ...row]);
-  for (const part of groupComparisons(whole)) {
-    named.push(...tableOf(part).rows.map((row) => [groupName(part.group), ...row]));
+  for (const group of whole.groups) {
+    freeIfLarge(whole.entrants[0].run.items.length, { full: false });
+    named.push(...tableOf(group).rows.map((row) => [groupName(group.group), ...row]));
   }
   return {
     header: [whole.groupBy!, ...header],

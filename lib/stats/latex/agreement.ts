@@ -3,7 +3,7 @@ import { counted } from "../../base/text.ts";
 import type { Agreement } from "../agree/agreement.ts";
 import { type AgreementRow, type Statistic, STATISTICS } from "../agree/rows.ts";
 import { fixed, range } from "../formats/numbers.ts";
-import type { PaperCell, PaperColumn, PaperTable } from "./layout.ts";
+import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
 import { type LatexOptions, latexTables, type Note } from "./table.ts";
 
 /** Those that share a heading. The rest go by their own names. */
@@ -26,16 +26,26 @@ const GROUPED: Partial<Record<Statistic, [group: string, title: string]>> = {
  * need not share a source or their ids.
  */
 export function agreementLatex(
-  { statistics, signatures }: Agreement,
+  { statistics, metrics }: Agreement,
   { decimals = 3, maxColumns }: LatexOptions = {},
 ): string {
-  const tables = [...groupBy(statistics, ({ a }) => a === undefined).values()].map((rows) => tableOf(rows, decimals));
+  const lacking = [...metrics].filter(([, { missing }]) => missing);
+  const marksOf = (row: AgreementRow): Mark[] => [
+    ...lacking.some(([name]) => !row.among && (row.a === undefined || name === row.a || name === row.b))
+      ? ["missing" as const]
+      : [],
+    ...leftOut(row) > 0 ? ["incomplete" as const] : [],
+  ];
+  const tables = [...groupBy(statistics, ({ a }) => a === undefined).values()].map((rows) =>
+    tableOf(rows, marksOf, decimals)
+  );
   const short = [...groupBy(statistics.filter((row) => leftOut(row) > 0), subjectOf)]
     .map(([subject, [row]]) => `${counted(leftOut(row), "id")} for ${subject}`);
   const reasons = [...new Set(statistics.flatMap(({ reason }) => reason ?? []))];
   const notes: Note[] = [
     "Below each value is its 95% bootstrap confidence interval.",
     ...reasons.length > 0 ? [`A statistic is undefined where ${reasons.join(", or ")}.`] : [],
+    ...lacking.map(([name, { missing }]): Note => ({ mark: "missing", text: `${name}: ${missing}` })),
     ...short.length > 0
       ? [{
         mark: "incomplete" as const,
@@ -43,11 +53,13 @@ export function agreementLatex(
       }]
       : [],
   ];
-  const signed = Object.entries(signatures).map(([source, signature]) => [`Signature of ${source}`, signature]);
+  const signed = [...metrics].flatMap(([name, { signature }]) =>
+    signature ? [[`Signature of ${name}`, signature]] : []
+  );
   return latexTables(tables, { notes, maxColumns, signatures: signed });
 }
 
-function tableOf(statistics: AgreementRow[], decimals: number): PaperTable {
+function tableOf(statistics: AgreementRow[], marksOf: (row: AgreementRow) => Mark[], decimals: number): PaperTable {
   const names = [...new Set(statistics.map(({ statistic }) => statistic))];
   const columns = names.map((name): PaperColumn => {
     const [group, title] = GROUPED[name] ?? [undefined, STATISTICS[name][0]];
@@ -59,7 +71,7 @@ function tableOf(statistics: AgreementRow[], decimals: number): PaperTable {
     typeof row?.value !== "number" ? null : {
       text: text(row.value),
       interval: range(row.ci_low === null ? null : [row.ci_low, row.ci_high!], text),
-      marks: leftOut(row) > 0 ? ["incomplete"] : [],
+      marks: marksOf(row),
     };
   const rows = [...groupBy(statistics, subjectOf)].map(([name, own]) => ({
     name,

@@ -1,7 +1,8 @@
 // `make test-latex` compiles such tables.
 import { expect, test } from "bun:test";
-import { missingSample, reply, runOf, sample, times, verdict } from "../../../testing/runs.ts";
-import { compareRuns, renderComparison, summariseRun, summaryLatex } from "../../kinds.ts";
+import { scratch } from "../../../testing/cli.ts";
+import { missingSample, record, reply, runOf, sample, storeIn, times, verdict } from "../../../testing/runs.ts";
+import { compareRuns, loadRuns, renderComparison, summariseRun, summaryLatex } from "../../kinds.ts";
 import { latexText } from "./text.ts";
 
 const { raw } = String;
@@ -69,4 +70,22 @@ test.each([
   ["天\u202e\n", "\\uievalchar{天}{5929}{[U+202E]}\\textbackslash{}x0a"],
 ])("odd text %# stays text", (text, latex) => {
   expect(latexText(text)).toBe(latex);
+});
+
+test("a rubric's fields head their columns, for each judge and the panel, and ids without a value are marked", async () => {
+  const answer_format = { rubric: { layout: "number:0..10", winner: "choice:A,B" } };
+  const call = (model, i) => {
+    const value = { layout: model === "x" && i === 0 ? null : i % 2 ? 4 : 8, winner: "A" };
+    return verdict(`${i}`, "", undefined, { model, value, answer_format });
+  };
+  const cwd = record(scratch(), "j", ["x", "y"].flatMap((model) => times(9, (i) => call(model, i))));
+  const [run] = await loadRuns(["j"], { store: storeIn(cwd) });
+  const latex = summaryLatex(run);
+  expect(latex).toContain(raw`\multicolumn{1}{c}{layout} & \multicolumn{2}{c}{winner}`);
+  expect(["x", "y", "panel"].map((name) => rowOf(latex, name).split(" & ")[2]))
+    .toEqual([raw`6.00\rlap{$^{\ddagger}$}`, "6.22", "6.22"]);
+  expect(compareRuns([run], { metrics: "layout" }).measures.map(({ name }) => name)).toEqual([
+    "value.layout",
+    "null_rate",
+  ]);
 });

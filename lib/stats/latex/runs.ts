@@ -38,7 +38,13 @@ export function runLatex(kind: Kind, run: LoadedRun, options: LatexOptions & Sta
     }));
   }
   const table = scoreTable(parts, { ...options, order: [...whole.entrants.keys()] });
-  const notes = [scoreKey(table), ...scoreNotes(parts, paperScores ? null : whole.modeNote)];
+  const notes = [
+    scoreKey(table),
+    ...scoreNotes(
+      parts,
+      paperScores ? "Missing predictions are left out, unless the heading says otherwise." : whole.modeNote,
+    ),
+  ];
   return latexTables([table], { ...options, notes, signatures: signaturesOf(whole) });
 }
 

@@ -5,7 +5,7 @@ import { groupComparisons, type Standings } from "../compare/standings.ts";
 import { withBest } from "../compare/tables.ts";
 import { clusterOf, groupName } from "../fields.ts";
 import { decimalsFor, fixed, range } from "../formats/numbers.ts";
-import type { Kind, Measure, PaperScore } from "../kind.ts";
+import { freeIfLarge, type Kind, type Measure, type PaperScore } from "../kind.ts";
 import { clusteredMean } from "../math/mean.ts";
 import { indexClusters, shareOver } from "../math/proportion.ts";
 import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
@@ -32,6 +32,7 @@ export function partsOf<S extends Standings>(whole: S, scoresOf: (part: S, syste
 /** A system's mean of each measure, with Wilson's interval for a share and Student's for the rest. */
 export function meanScores(kind: Kind, { entrants, measures }: Standings, system: number): PaperScore[] {
   const { items } = entrants[system].run;
+  freeIfLarge(items.length, { full: false });
   const clusters = indexClusters(items.map(clusterOf));
   const isMissing = items.map((item) => kind.status(item) === "missing");
   return measures.flatMap(({ values: all, ...measure }) => {
