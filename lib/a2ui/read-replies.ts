@@ -16,7 +16,7 @@ export function nameIn(line: unknown): unknown {
 
 /** A line of the file that `validate` and `render` read. */
 export const namedReply = z.preprocess(
-  (line) => isObject(line) ? { ...line, name: nameIn(line) } : line,
+  (line) => isObject(line) && (line.name ?? null) === null ? { ...line, name: nameIn(line) } : line,
   z.object({ name: userId, reply: z.string(), surfaces: z.array(userId).nullish().transform((ids) => ids ?? []) }),
 );
 

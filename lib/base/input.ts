@@ -4,6 +4,7 @@ import process from "node:process";
 import { reasonOf, ValidationError } from "./errors.ts";
 
 export const MAX_TEXT_BYTES = 256 * 2 ** 20;
+const CHUNK_BYTES = 2 ** 19;
 
 /** How messages name a user's file; `-` is stdin. */
 export function inputName(path: string): string {
@@ -20,7 +21,12 @@ export async function* inputBytes(path: string, { verbatim }: InputOptions = {})
   let utf16: TextDecoder | undefined;
   let first = true;
   try {
-    for await (const chunk of (path === "-" ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
+    for await (
+      const chunk
+        of (path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES })) as AsyncIterable<
+          Buffer
+        >
+    ) {
       const mark = first ? chunk.toString("hex", 0, 3) : "";
       first = false;
       if (mark.startsWith("fffe")) utf16 = new TextDecoder("utf-16le");

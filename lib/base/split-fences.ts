@@ -19,8 +19,9 @@ export function splitFences(markdown: string): Segment[] {
     segments.push({ language: open.language, text: open.lines.join("\n"), line: open.line });
     open = { language, fence, lines: [], line };
   };
-  for (const [index, whole] of markdown.split(/\r\n?|\n/).entries()) {
-    let line = whole.trimEnd();
+  const all = markdown.includes("\r") ? markdown.split(/\r\n?|\n/) : markdown.split("\n");
+  for (let index = 0; index < all.length; index++) {
+    let line = all[index].trimEnd();
     const opening = open.fence ? undefined : findOpening(line);
     if (opening) {
       open.lines.push(opening.before);
@@ -36,6 +37,7 @@ export function splitFences(markdown: string): Segment[] {
 }
 
 function findOpening(line: string): { before: string; fence: string; language: string; after: string } | undefined {
+  if (line.length < 3) return undefined;
   const atStart = /^\s*(`{3,}|~{3,})[ \t]*([\w+#.-]*)/.exec(line);
   if (atStart) {
     const [matched, fence, language] = atStart;

@@ -1,5 +1,5 @@
 import type { ErrorObject } from "ajv";
-import { isObject, type JsonObject, pointerStep, quote } from "../json.ts";
+import { isObject, pointerStep, quote } from "../json.ts";
 
 /** An error in a value, at a JSON Pointer relative to it. */
 export interface SchemaError {
@@ -11,7 +11,7 @@ export interface SchemaError {
 export interface Explainer {
   /** Ajv's errors for a value against a part of a schema. */
   errorsOf(schema: unknown, value: unknown): ErrorObject[];
-  resolve(ref: string): JsonObject;
+  resolve(ref: string): unknown;
 }
 
 const TYPE_NAMES: Record<string, string> = {

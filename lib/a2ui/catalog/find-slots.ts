@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject, pointerStep } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./schema-set.ts";
 
@@ -6,6 +6,8 @@ import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./sch
 export interface Slot {
   kind: "child" | "children" | "dynamic" | "action";
   keys: (string | null)[];
+  /** The first key, as a step of a JSON Pointer. */
+  firstStep: string;
 }
 
 /** Where a kind of component refers to things. */
@@ -58,7 +60,7 @@ function findSlots(schemas: SchemaSet, component: unknown): { found: Slot[]; lis
     const ref = schema.$ref;
     if (typeof ref === "string" && !followed.includes(ref)) {
       const kind = keys.length > 0 ? KINDS.find(([pattern]) => pattern.test(ref))?.[1] : undefined;
-      if (kind) slots.set(JSON.stringify([kind, keys]), { kind, keys });
+      if (kind) slots.set(JSON.stringify([kind, keys]), { kind, keys, firstStep: pointerStep(keys[0] ?? "") });
       if (!kind || kind === "action") visit(resolveRef(schemas, ref), keys, [...followed, ref]);
     }
     const { allOf, anyOf, oneOf, then, else: otherwise, properties, items, additionalProperties } = schema;

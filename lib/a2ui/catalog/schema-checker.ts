@@ -1,19 +1,20 @@
 import type { AnySchema, ErrorObject, SchemaValidateFunction, ValidateFunction } from "ajv";
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { isObject, type JsonObject, member, quote } from "../json.ts";
+import { isObject, type JsonObject, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { type Explainer, explainErrors, type SchemaError } from "./explain-errors.ts";
+import { QuickCheck } from "./quick-check.ts";
 import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./schema-set.ts";
 
-/** How much is found out: only whether there is an error, or the first, or all. */
-export type Detail = "verdict" | "first" | "all";
+/** How much is found out: only whether a value is sure to be good, or its first error, or all. */
+export type Detail = "quick" | "first" | "all";
 
 /** Gives the errors of a call, whose function may be another catalog's. */
 export type CheckCall = (call: JsonObject) => SchemaError[];
 
 export const NO_ERRORS: SchemaError[] = [];
-const UNEXPLAINED: SchemaError[] = [{ pointer: "", code: "bad_value", message: "breaks its schema" }];
+const DOUBTFUL: SchemaError[] = [{ pointer: "", code: "bad_value", message: "may break its schema" }];
 const HAS_ID = { required: ["id"], properties: { id: { type: "string" } } };
 
 /**
@@ -23,8 +24,7 @@ const HAS_ID = { required: ["id"], properties: { id: { type: "string" } } };
  */
 export class SchemaChecker implements Explainer {
   readonly #schemas: SchemaSet;
-  readonly #ajv: Ajv2020;
-  readonly #detail: Detail;
+  readonly #engine: Ajv2020 | QuickCheck;
   readonly #callKey: string;
   readonly #named: Record<"component" | "function", Map<unknown, unknown[]>>;
   readonly #compiled = new Map<unknown, ValidateFunction>();
@@ -32,8 +32,7 @@ export class SchemaChecker implements Explainer {
 
   constructor(catalog: CatalogSchema, protocol: Protocol, detail: Detail) {
     const { schemas, dispatch } = schemaSet(catalog, protocol);
-    if (detail === "verdict") skipLiterals(schemas.common.$defs);
-    [this.#schemas, this.#detail, this.#callKey] = [schemas, detail, protocol.keys.call];
+    [this.#schemas, this.#callKey] = [schemas, protocol.keys.call];
     const byName = (group: unknown, whole: (own: unknown) => unknown[]) =>
       Object.entries(group ?? {}).map(([name, own]) => [name, whole(own)] as const);
     this.#named = {
@@ -44,24 +43,26 @@ export class SchemaChecker implements Explainer {
       ]),
     };
 
+    const errorsOfCall = (call: JsonObject) => call[this.#callKey] === undefined ? NO_ERRORS : this.#checkCall(call);
     const validate: SchemaValidateFunction = (_, call: JsonObject) => {
-      const diagnostics = call[this.#callKey] === undefined ? NO_ERRORS : this.#checkCall(call);
+      const diagnostics = errorsOfCall(call);
       validate.errors = diagnostics.length > 0 ? [{ keyword: "dispatch", params: { diagnostics } }] : undefined;
       return diagnostics.length === 0;
     };
-    this.#ajv = new Ajv2020({
-      allErrors: detail === "all",
-      verbose: detail !== "verdict",
-      messages: detail !== "verdict",
-      strict: false,
-      meta: false,
-      validateSchema: false,
-      logger: false,
-      code: { optimize: false },
-      formats: fullFormats,
-      keywords: [{ keyword: "dispatch", type: "object", validate }],
-      schemas: Object.values(schemas),
-    });
+    this.#engine = detail === "quick"
+      ? new QuickCheck(schemas, (call) => errorsOfCall(call).length === 0)
+      : new Ajv2020({
+        allErrors: detail === "all",
+        verbose: true,
+        strict: false,
+        meta: false,
+        validateSchema: false,
+        logger: false,
+        code: { optimize: false },
+        formats: fullFormats,
+        keywords: [{ keyword: "dispatch", type: "object", validate }],
+        schemas: Object.values(schemas),
+      });
   }
 
   /** Checks a message against a definition such as `CreateSurfaceMessage`, all but the items of its `components`. */
@@ -97,7 +98,7 @@ export class SchemaChecker implements Explainer {
     return validate(value) ? [] : validate.errors ?? [];
   }
 
-  resolve(ref: string): JsonObject {
+  resolve(ref: string): unknown {
     return resolveRef(this.#schemas, ref);
   }
 
@@ -117,25 +118,14 @@ export class SchemaChecker implements Explainer {
   }
 
   #check(schema: unknown, value: unknown): SchemaError[] {
-    const validate = this.#validator(schema);
-    if (validate(value)) return NO_ERRORS;
-    return this.#detail === "verdict" ? UNEXPLAINED : explainErrors(validate.errors ?? [], this);
+    if (this.#engine instanceof QuickCheck) return this.#engine.passes(schema, value) ? NO_ERRORS : DOUBTFUL;
+    const errors = this.errorsOf(schema, value);
+    return errors.length === 0 ? NO_ERRORS : explainErrors(errors, this);
   }
 
   #validator(schema: unknown): ValidateFunction {
     let validate = this.#compiled.get(schema);
-    if (!validate) this.#compiled.set(schema, validate = this.#ajv.compile(schema as AnySchema));
+    if (!validate) this.#compiled.set(schema, validate = (this.#engine as Ajv2020).compile(schema as AnySchema));
     return validate;
-  }
-}
-
-/**
- * Lets a literal pass a `Dynamic` type without being tried as a binding and as a call, each of which builds an error
- * that is then dropped. It is safe because those two are objects.
- */
-function skipLiterals(types: JsonObject): void {
-  for (const name of ["DynamicString", "DynamicNumber", "DynamicBoolean"]) {
-    const [literal, ...objects] = member(types[name], "oneOf") as unknown[];
-    types[name] = { if: { type: "object" }, then: { anyOf: objects }, else: literal };
   }
 }

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, member, pointerKeys } from "../json.ts";
+import { type JsonObject, member, pointerKeys } from "../json.ts";
 import type { Dispatch, Protocol } from "../versions/protocol.ts";
 
 /** A catalog's JSON: the schemas of its components and functions, by name. */
@@ -46,9 +46,8 @@ export function schemaSet(catalog: CatalogSchema, protocol: Protocol): { schemas
   return { schemas, dispatch: protocol.dispatch(schemas) };
 }
 
-/** The schema that an absolute `$ref` names; empty if there is none. */
-export function resolveRef(schemas: SchemaSet, ref: string): JsonObject {
+/** The schema that an absolute `$ref` names, if there is one. */
+export function resolveRef(schemas: SchemaSet, ref: string): unknown {
   const [document, pointer = ""] = ref.split("#");
-  const schema = pointerKeys(decodeURIComponent(pointer)).reduce(member, member(schemas, document));
-  return isObject(schema) ? schema : {};
+  return pointerKeys(decodeURIComponent(pointer)).reduce(member, member(schemas, document));
 }

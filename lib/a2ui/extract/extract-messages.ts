@@ -56,9 +56,11 @@ export function extractMessages(reply: string): Extraction {
 function take(found: Finding, lineAt: (offset: number) => number, { messages, diagnostics }: Extraction): void {
   const located = (problem: string) => `line ${lineAt(found.offset)}: ${problem}`;
   if (found.kind === "stray_text") return diagnostics.warn(WHOLE_REPLY, found.kind, located(found.problem));
-  if (found.kind !== "json") return diagnostics.error(WHOLE_REPLY, found.kind, located(found.problem));
+  if (found.kind !== "json" && found.kind !== "parsed") {
+    return diagnostics.error(WHOLE_REPLY, found.kind, located(found.problem));
+  }
   try {
-    for (const message of unwrap(JSON.parse(found.json))) messages.push(message);
+    for (const message of unwrap(found.kind === "json" ? JSON.parse(found.json) : found.value)) messages.push(message);
   } catch (error) {
     diagnostics.error(WHOLE_REPLY, "bad_json", located(`not valid JSON (${reasonOf(error).slice(0, 100)})`));
   }

@@ -5,6 +5,7 @@ export type Finding =
   & { offset: number; declared: boolean }
   & (
     | { kind: "json"; json: string }
+    | { kind: "parsed"; value: unknown }
     | { kind: "bad_json" | "too_deep" | "stray_text"; problem: string }
   );
 
@@ -20,7 +21,7 @@ export function startsWithJson(text: string): boolean {
 }
 
 /**
- * Finds whatever opens like a top-level JSON value in a text, and how far it runs, without parsing it. Where JSON is
+ * Finds whatever opens like a top-level JSON value in a text, and how far it runs. Where JSON is
  * `declared`, as it also is between `<a2ui-json>` tags, anything else is reported too. Takes linear time.
  */
 export function* scanValues(text: string, declared: boolean): Generator<Finding> {
@@ -32,6 +33,8 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
   let afterValue = false;
   // Once brackets have failed to balance, no later value is followed past the start of the next one.
   let balanced = true;
+  // Most values fill a line or the whole text. Parsing that is quicker than following brackets, until it once fails.
+  let guessing = true;
   for (let offset = 0; offset < text.length;) {
     const char = text[offset];
     if (char <= " ") {
@@ -42,7 +45,13 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
     const tag = char === "<" ? matchAt(TAG, offset) : undefined;
     const mustBeJson = declared && lineIsFresh;
     let end = offset + 1;
-    if (tag) {
+    const mayGuess: boolean = guessing && balanced && mustBeJson && (char === "{" || char === "[");
+    const guess: ReturnType<typeof guessValue> = mayGuess ? guessValue(text, offset) : undefined;
+    guessing &&= !mayGuess || guess !== undefined;
+    if (guess) {
+      end = guess.end;
+      yield { offset, declared, kind: "parsed", value: guess.value };
+    } else if (tag) {
       declared = alwaysDeclared || tag[1] !== "/";
       end = offset + tag.length;
     } else if ((char === "{" || char === "[") && (mustBeJson || matchAt(OPENS_LIKE_JSON, offset))) {
@@ -64,6 +73,24 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
     afterValue = end > offset + 1 ? !tag : afterValue && char === ",";
     lineIsFresh = tag !== undefined;
     offset = end;
+  }
+}
+
+/** The value that fills the line at `start`, or else the rest of the text, if it has too few brackets to be too deep. */
+function guessValue(text: string, start: number): { value: unknown; end: number } | undefined {
+  const lineEnd = text.indexOf("\n", start);
+  const end = lineEnd >= 0 && "}]".includes(text[lineEnd - 1]) ? lineEnd : text.length;
+  const json = text.slice(start, end);
+  let brackets = 0;
+  for (const bracket of json.length > 2 * MAX_JSON_DEPTH ? "{[" : "") {
+    for (let at = json.indexOf(bracket); at >= 0; at = json.indexOf(bracket, at + 1)) {
+      if (++brackets > MAX_JSON_DEPTH) return undefined;
+    }
+  }
+  try {
+    return { value: JSON.parse(json), end };
+  } catch {
+    return undefined;
   }
 }
 

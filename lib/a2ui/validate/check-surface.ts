@@ -21,33 +21,34 @@ export function checkSurface(
     const place = { ...first.place, pointer: first.place.pointer.replace(/\/\d+$/, "") };
     diagnostics.error(place, "missing_root", `surface ${quote(surface.id)} has no component with the id "root"`);
   }
-  adoptMentioned(surface);
+  let [hasMentions, hasWeights, references] = [false, false, 0];
+  surface.components.forEach(({ mentions, json, children }) => {
+    hasMentions ||= mentions !== undefined;
+    hasWeights ||= json.weight !== undefined;
+    references += children.length;
+  });
+  if (hasMentions) adoptMentioned(surface);
   const scopes = reachable(surface);
   // A parent that has been replaced still names its children, but no longer holds them.
   const parents = hasRoot && complete ? scopes : new Set(surface.components.values());
-  if (!isPlainTree(surface, scopes.size)) {
+  // Reaching n components from the root takes n - 1 references. With none to spare, none dangles, loops or is shared.
+  const isPlainTree = !hasMentions && scopes.size === surface.components.size && references === scopes.size - 1;
+  if (!isPlainTree) {
     if (complete) checkReferences(surface, diagnostics);
     checkCycles(surface, diagnostics);
     checkSharing(surface, parents.keys(), diagnostics);
   }
   if (strict) checkTreeDepth(surface, diagnostics);
-  checkWeights(surface, parents.keys(), diagnostics);
+  if (hasWeights) checkWeights(surface, parents.keys(), diagnostics);
   for (const component of surface.components.values()) {
     const { id, place } = component;
-    checkBindings(surface, component, scopes.get(component), diagnostics);
-    if (hasRoot && complete && !scopes.has(component) && !isEarlier(place)) {
+    if (component.bindings.length > 0) checkBindings(surface, component, scopes.get(component), diagnostics);
+    if (!isPlainTree && hasRoot && complete && !scopes.has(component) && !isEarlier(place)) {
       diagnostics[strict ? "error" : "warn"](place, "orphan", `${quote(id)} cannot be reached from the root`);
     }
   }
   surface.protocol.checkSurface?.(surface, scopes, diagnostics, strict);
   return scopes;
-}
-
-/** Reaching n components from the root takes n - 1 references. With none to spare, none dangles, loops or is shared. */
-function isPlainTree({ components }: Surface, reached: number): boolean {
-  let references = 0;
-  for (const { children } of components.values()) references += children.length;
-  return reached === components.size && references === reached - 1;
 }
 
 function checkReferences({ components }: Surface, diagnostics: Diagnostics): void {

@@ -88,5 +88,6 @@ export class DataModel {
 
 /** Plain assignment would take the key `__proto__` for an order. */
 function put(parent: object, key: string, value: unknown): void {
-  Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  if (key !== "__proto__") (parent as Record<string, unknown>)[key] = value;
+  else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
 }

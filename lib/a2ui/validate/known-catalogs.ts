@@ -1,7 +1,7 @@
 import { type Catalog, type CatalogOfCall, officialCatalogs } from "../catalog/catalog.ts";
 import type { SchemaError } from "../catalog/explain-errors.ts";
 import { NO_ERRORS } from "../catalog/schema-checker.ts";
-import { member, quote } from "../json.ts";
+import { isObject, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { PROTOCOLS } from "../versions/protocols.ts";
 import type { Surface } from "./surface.ts";
@@ -34,7 +34,7 @@ export class KnownCatalogs {
 
   /** The catalog of a component or a call on a surface. An unknown one of the surface's has had its error. */
   of(item: unknown, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
-    const own = this.#protocol.mixesCatalogs ? member(item, "catalogId") : undefined;
+    const own = this.#protocol.mixesCatalogs && isObject(item) ? item.catalogId : undefined;
     if (own !== undefined) return this.named(own);
     return surfaceCatalog === undefined ? this.all[0] : surfaceCatalog ?? NO_ERRORS;
   }

@@ -27,14 +27,30 @@ export interface Component {
 /** Collects a component's references from its slots. Whatever has the wrong shape is the schema's to report. */
 export function readComponent(id: string, json: JsonObject, place: Place, catalog: Catalog): Component {
   const layout = catalog.layoutOf(json.component);
-  const component: Component = { id, json, place, catalog, layout, children: [], bindings: [], calls: [], actions: [] };
+  const component: Component = {
+    id,
+    json,
+    place,
+    catalog,
+    layout,
+    children: [],
+    bindings: [],
+    calls: [],
+    actions: [],
+    literals: undefined,
+    mentions: undefined,
+  };
   if (!layout) return component;
+  const { slots, typed, hasChildSlots } = layout;
   for (const key in json) {
-    const slots = layout.slots.get(key);
-    if (slots) { for (const slot of slots) readSlot(component, slot, json, 0, ""); }
-    else if (layout.typed?.has(key) === false) readUntyped(component, key, json[key], pointerStep(key));
+    const value = json[key];
+    // Most properties hold a literal that refers to nothing.
+    if (typeof value !== "object" && !(typeof value === "string" && (hasChildSlots || typed))) continue;
+    const own = slots.get(key);
+    if (own) { for (const slot of own) readSlot(component, slot, value, 1, slot.firstStep); }
+    else if (typed?.has(key) === false) readUntyped(component, key, value, pointerStep(key));
   }
-  for (const slot of layout.slots.get(null) ?? []) readSlot(component, slot, json, 0, "");
+  if (slots.has(null)) { for (const slot of slots.get(null)!) readSlot(component, slot, json, 0, ""); }
   return component;
 }
 
@@ -50,19 +66,17 @@ function readSlot(component: Component, slot: Slot, value: unknown, depth: numbe
     return;
   }
   const inner = member(value, key);
-  // Most slots hold a literal that refers to nothing.
-  if (typeof inner === "object" || typeof inner === "string" && slot.kind === "child") {
-    readSlot(component, slot, inner, depth + 1, pointer + pointerStep(key));
-  }
+  if (inner !== undefined) readSlot(component, slot, inner, depth + 1, pointer + pointerStep(key));
 }
 
 const READERS: Record<Slot["kind"], (component: Component, value: unknown, pointer: string) => void> = {
   child(component, id, pointer) {
-    if (typeof id === "string") component.children.push({ id, pointer });
+    if (typeof id === "string") component.children.push({ id, pointer, template: undefined });
   },
   children(component, list, pointer) {
-    if (Array.isArray(list)) list.forEach((id, i) => READERS.child(component, id, `${pointer}/${i}`));
-    else if (isTemplate(list)) {
+    if (Array.isArray(list)) {
+      for (let i = 0; i < list.length; i++) READERS.child(component, list[i], `${pointer}/${i}`);
+    } else if (isTemplate(list)) {
       component.children.push({ id: list.componentId, pointer: `${pointer}/componentId`, template: list.path });
       component.bindings.push({ path: list.path, pointer: `${pointer}/path` });
     }

@@ -54,7 +54,7 @@ export class Replay {
 
   #play(message: unknown, whole: Place): void {
     const known = KINDS.get(this.#protocol)!;
-    const kinds = known.filter(([kind]) => member(message, kind) !== undefined);
+    const kinds = isObject(message) ? known.filter(([kind]) => message[kind] !== undefined) : [];
     if (kinds.length !== 1) {
       this.#lossy = true;
       const names = (list: string[][], joint: string) => list.map(([kind]) => kind).join(joint);
@@ -62,17 +62,16 @@ export class Replay {
       const problem = `a message has exactly one of ${names(known, ", ")}; ${found}`;
       return this.#diagnostics.error(whole, "bad_message", problem);
     }
-    const [[kind, definition]] = kinds;
-    const body = member(message, kind);
+    const [kind, definition] = kinds[0];
+    const body = (message as JsonObject)[kind];
     const place = below(whole, `/${kind}`);
-    const id = member(body, "surfaceId");
+    const { surfaceId: id, callFunction: agentCall }: JsonObject = isObject(body) ? body : {};
     let surface: Surface | undefined;
     if (isObject(body) && typeof id === "string") {
       surface = kind === "createSurface" ? this.#create(id, body, place) : this.#find(id, place);
       surface.messages.push(message);
     }
     const catalog = surface?.catalog ?? this.#catalogs.all[0];
-    const agentCall = member(body, "callFunction");
     const ofCalls = agentCall ? this.#agentCall(agentCall, catalog, below(place, "/callFunction")) : undefined;
     this.#report(whole, message, catalog.checkEnvelope(definition, message, ofCalls));
     if (this.#strict) checkNesting(message, whole, this.#protocol.keys.call, this.#diagnostics);
@@ -139,10 +138,12 @@ export class Replay {
   #updateComponents(surface: Surface, { components }: JsonObject, list: Place): void {
     if (!Array.isArray(components)) return;
     const catalogOf = this.#catalogs.ofCalls(surface.catalog);
-    const checked = new Set<JsonObject>();
-    const ofCalls = catalogOf && ((call: JsonObject) => (checked.add(call), catalogOf(call)));
+    const items = below(list, "/components/");
+    let checked: Set<JsonObject> | undefined;
+    const ofCalls = catalogOf && ((call: JsonObject) => ((checked ??= new Set()).add(call), catalogOf(call)));
     for (let i = 0; i < components.length && !this.#diagnostics.full; i++) {
-      const [json, place] = [components[i], below(list, `/components/${i}`)];
+      const json = components[i];
+      const place = below(items, `${i}`);
       const catalog = this.#catalogs.of(json, surface.catalog);
       const errors = catalog instanceof Catalog ? catalog.checkComponent(json, ofCalls) : catalog;
       this.#report(place, json, errors);
@@ -158,7 +159,7 @@ export class Replay {
         checkLiterals(component, this.#diagnostics);
         for (const { json, pointer } of component.calls) {
           // The schemas do not reach the calls that stand in plain data.
-          if (!checked.has(json)) this.#report(below(place, pointer), json, catalog.checkCall(json, ofCalls));
+          if (!checked?.has(json)) this.#report(below(place, pointer), json, catalog.checkCall(json, ofCalls));
           const own = catalogOf?.(json);
           if (own instanceof Catalog) this.#checkCaller("renderer", json, own, below(place, pointer));
         }
@@ -174,6 +175,7 @@ export class Replay {
   }
 
   #report(place: Place, checked: unknown, errors: SchemaError[]): void {
+    if (errors.length === 0) return;
     for (const error of errors) {
       this.#diagnostics.error(below(place, error.pointer), error.code, withSpelling(error, checked, this.#protocol));
     }

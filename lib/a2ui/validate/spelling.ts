@@ -18,7 +18,8 @@ export function withSpelling({ pointer, code, message }: SchemaError, checked: u
 }
 
 /** Checks the objects that a schema takes as plain data: for reserved keys, and for misspelled bindings and calls. */
-export function checkLiterals({ literals = [], place, catalog }: Component, diagnostics: Diagnostics): void {
+export function checkLiterals({ literals, place, catalog }: Component, diagnostics: Diagnostics): void {
+  if (!literals) return;
   const { misspelling } = catalog.protocol;
   for (const { json, pointer } of literals) {
     const keys = Object.keys(json);

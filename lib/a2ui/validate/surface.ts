@@ -34,21 +34,24 @@ export function emptySurface(
 export function reachable({ components }: Surface, roots: string[] = ["root"]): Map<Component, DataPath> {
   const scopes = new Map<Component, DataPath>();
   for (const id of roots) if (components.has(id)) scopes.set(components.get(id)!, []);
-  // A Map also visits what is added on the way.
-  scopes.forEach((scope, { children }) => {
+  const queue = [...scopes.keys()];
+  for (let i = 0; i < queue.length; i++) {
+    const { children } = queue[i];
+    if (children.length === 0) continue;
+    const scope = scopes.get(queue[i])!;
     for (const { id, template } of children) {
       const child = components.get(id);
       if (!child || scopes.has(child)) continue;
       scopes.set(child, template === undefined ? scope : [...resolvePath(template, scope), null]);
+      queue.push(child);
     }
-  });
+  }
   return scopes;
 }
 
 /** Makes children of the components that nothing holds, but that an untyped property of a shown component names. */
 export function adoptMentioned({ components, origin }: Surface): void {
   const all = [...components.values()];
-  if (!all.some(({ mentions }) => mentions)) return;
   const held = new Set(["root", ...all.flatMap(({ children }) => children.map(({ id }) => id))]);
   const parents = new Set(origin === "created" ? all.filter(({ id }) => id === "root") : all);
   for (const parent of parents) {

@@ -18,7 +18,7 @@ export function findProtocol(text: string): Protocol | undefined {
 /** The version that `--protocol` names, if it is given. */
 export function requiredProtocol(text: string | undefined): Protocol | undefined {
   if (text === undefined) return undefined;
-  const protocol = findProtocol(text);
+  const protocol = PROTOCOLS.find(({ name }) => name === text) ?? findProtocol(text);
   if (protocol) return protocol;
   throw new ValidationError(`--protocol ${text}: choose one of ${PROTOCOLS.map(({ name }) => name).join(", ")}`);
 }

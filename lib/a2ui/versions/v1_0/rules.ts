@@ -15,8 +15,10 @@ export function checkSurface(
   diagnostics: Diagnostics,
   strict: boolean,
 ): void {
+  let hasRules = false;
   for (const component of surface.components.values()) {
     const { id, place, calls } = component;
+    hasRules ||= !component.catalog.isOfficial;
     // The schemas and the specification's text allow any id, and the official packages refuse these.
     if (!PLAIN_IDENTIFIER.test(id) && !IDENTIFIER.test(id)) {
       const message = `the official SDK and renderer refuse the id ${quote(id)}: use letters, digits and underscores`;
@@ -35,6 +37,10 @@ export function checkSurface(
     const message = "a renderer will refuse this: the surface has no catalogId, so each component and call needs one";
     diagnostics[strict ? "error" : "warn"](unplaced.place, "no_catalog", message);
   }
+  if (hasRules) checkComposition(surface, scopes, diagnostics);
+}
+
+function checkComposition(surface: Surface, scopes: Map<Component, DataPath>, diagnostics: Diagnostics): void {
   const root = surface.components.get("root");
   if (root) checkParent(root, "Surface", diagnostics);
   for (const parent of surface.origin === "created" ? scopes.keys() : surface.components.values()) {
