@@ -4,7 +4,11 @@ import process from "node:process";
 
 const INTRO = `# Command reference
 
-\`make docs\` writes this page from \`--help\`, and a test keeps the two the same.
+\`make docs\` writes this page from \`--help\`, and a test keeps the two the same. A mistyped flag is refused:
+
+\`\`\`console
+$ uieval bench --gt_dri gt
+${execFileSync("sh", ["-c", "dist/uieval bench --gt_dri gt 2>&1 || true"], { encoding: "utf8", env: {} })}\`\`\`
 
 - Flags take \`--kebab-case\` or \`--snake_case\`, and \`--flag value\` or \`--flag=value\`. \`-\` is stdin.
 - stdout carries data. Progress, notices and errors go to stderr; \`--log-level debug\` adds a stack trace.

@@ -1,10 +1,10 @@
 // Every way to install uieval, tried outside the checkout. Too slow for `make test`: `make test-install` runs it.
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { expect, test } from "bun:test";
 import { VERSION } from "../lib/base/version.ts";
-import { ROOT, scratch } from "./cli.ts";
+import { ROOT, scratch, TESTDATA } from "./cli.ts";
 import { run } from "./run.ts";
 import { libraryTest, smokeTest } from "./smoke.ts";
 
@@ -41,4 +41,19 @@ test("the git URL of HEAD gives a command and a typed library", async () => {
   const project = await npmProject(`git+file://${ROOT}#${commit}`);
   await smokeTest([join(project, "node_modules/.bin/uieval")]);
   await libraryTest(project);
+});
+
+test("the Python package installs with pip, and scores a reply with the executable that is on the PATH", async () => {
+  const dir = scratch();
+  cpSync(join(ROOT, "python"), join(dir, "source"), { recursive: true });
+  cpSync(join(ROOT, "dist/uieval"), join(dir, "bin/uieval"));
+  cpSync(join(TESTDATA, "demo"), dir, { recursive: true });
+  await run(["python3", "-m", "pip", "install", "--quiet", "--target", "packages", "./source"], dir);
+  const script = `import uieval
+with uieval.Client() as client:
+    print(uieval.__version__, client.reward("gt.png", uieval.Code(open("reply.md").read())))`;
+  const env = { PATH: `${join(dir, "bin")}:${process.env.PATH}`, HOME: dir, PYTHONPATH: "packages" };
+  const [version, reward] = (await run(["python3", "-c", script], dir, env)).split(" ");
+  expect(version).toBe(VERSION);
+  expect(Number(reward)).toBeWithin(0.8, 0.9);
 });

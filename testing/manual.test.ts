@@ -1,11 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { expect, test } from "bun:test";
 import { ROOT, scratch, WEIGHTS } from "./cli.ts";
-import { fakeProviders } from "./fake.ts";
-import { codeBlocks } from "./markdown.ts";
+import { codeBlocks, commandsOf } from "./markdown.ts";
 import { run } from "./run.ts";
 
 const DOCS = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`);
@@ -55,15 +54,39 @@ test("the README lists every page, and every link leads to a file and a heading"
   expect(broken).toEqual([]);
 });
 
-test("the README's examples run", async () => {
-  const [cwd, fake] = [scratch(), await fakeProviders()];
-  for (const name of ["dist", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
-  const env = { ...fake.env, PATH: process.env.PATH, HOME: cwd, UIEVAL_WEIGHTS: WEIGHTS, UIEVAL_OFFLINE: "1" };
-  // .ci/run runs the block of make commands.
-  const script = codeBlocks("README.md", "sh").filter((block) => !block.startsWith("make ")).join("\n");
-  expect(await run(["sh", "-ec", script], cwd, env)).toContain("TextJaccard");
-  expect(existsSync(join(cwd, "results/report.html"))).toBe(true);
-  expect(fake.calls).not.toBeEmpty();
+/** Whether a text is as a page shows it. "…" stands for what varies, and the browser's version may move a render's scores a little. */
+function isAsShown(printed, shown, { isRendered }) {
+  const decimals = /\d+\.\d+/g;
+  const pattern = RegExp.escape(isRendered ? shown.replace(decimals, "…") : shown).replaceAll("…", "(.*?)");
+  const found = new RegExp(`^${pattern}$`).exec(printed)?.slice(1);
+  return found !== undefined &&
+    (!isRendered || shown.match(decimals).every((value, i) => Math.abs(value - found[i]) < 0.03));
+}
+
+test.each(PAGES)("%s opens with a command, and shows what its commands print", async (page) => {
+  expect(read(page).replace(/```sh\nmake [^`]*```/, "").match(/^```(\w+)/m)?.[1]).toBe("console");
+  const cwd = scratch();
+  for (const name of ["docs", "lib", "scripts", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
+  mkdirSync(join(cwd, "node_modules"));
+  symlinkSync(ROOT, join(cwd, "node_modules/uieval"));
+  symlinkSync(join(ROOT, "node_modules/.bin"), join(cwd, "node_modules/.bin"));
+  const PATH = `${join(ROOT, "dist")}:${process.env.PATH}`;
+  const env = {
+    PATH,
+    HOME: cwd,
+    UIEVAL_CACHE: join(ROOT, ".cache/test"),
+    UIEVAL_WEIGHTS: WEIGHTS,
+    UIEVAL_OFFLINE: "1",
+  };
+  const steps = codeBlocks(page, "console").flatMap(commandsOf);
+  const script = steps.map(({ command }) => `${command}printf '\\0'\n`).join("");
+  const printed = (await run(["sh", "-c", `exec 2>&1\n${script}`], cwd, env)).split("\0");
+  steps.forEach(({ command, output }, i) => {
+    const isRendered = command.includes("--metrics reward");
+    if (!isAsShown(printed[i], output, { isRendered })) {
+      expect(`$ ${command}${printed[i]}`).toBe(`$ ${command}${output}`);
+    }
+  });
 });
 
 test("the page on agreement runs, and gives the figures that it shows", async () => {

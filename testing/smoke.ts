@@ -17,7 +17,7 @@ async function newMachine() {
   return { PATH: process.env.PATH, HOME: scratch(), UIEVAL_WEIGHTS: WEIGHTS, UIEVAL_OFFLINE: "1", ...env };
 }
 
-/** Uses each part that packaging could break: workers, both addons, fonts, workbooks, the renderer and the SDKs. */
+/** Uses each part that packaging could break: workers, both addons, fonts, workbooks, the renderers and the SDKs. */
 export async function smokeTest(command) {
   const [dir, env] = [scratch(), await newMachine()];
   const uieval = (...args) => run([...command, ...args], dir, env);
@@ -42,6 +42,9 @@ export async function smokeTest(command) {
     expect(readdirSync(join(folder, "viz"))).toHaveLength(12);
   }
   expect(existsSync(join(dir, "pred/.analysis/metrics.xlsx"))).toBe(true);
+
+  const demo = ["--gt_image", join(TESTDATA, "demo/gt.png"), "--pred_image", join(TESTDATA, "demo/reply.md")];
+  expect(JSON.parse(await uieval("bench", ...demo, "--metrics", "reward")).reward).toBeWithin(0.8, 0.9);
 
   const [reply] = readFileSync(join(TESTDATA, "a2ui/passing-replies.jsonl"), "utf8").split("\n");
   writeFileSync(join(dir, "reply.jsonl"), reply);

@@ -1,13 +1,10 @@
-import { readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
-import process from "node:process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { benchFolders } from "../../testing/bench.ts";
-import { BINARY, CACHE, scratch, TESTDATA, uieval } from "../../testing/cli.ts";
-import { codeBlocks } from "../../testing/markdown.ts";
+import { scratch, uieval } from "../../testing/cli.ts";
 import { put, pythonFolder } from "../../testing/parity-folder.ts";
 import { readWorkbook } from "../../testing/read-workbook.ts";
-import { run } from "../../testing/run.ts";
 import { record, sample, times } from "../../testing/runs.ts";
 
 const compare = (cwd, ...args) => uieval(["stats", "compare", ...args], { cwd });
@@ -128,11 +125,4 @@ test("an id's candidates are averaged, from a folder, from shards and from --pai
   const rows = JSON.parse((await compare(cwd, "pred", "./two", "shards", "pairs", "--baseline", "--json")).stdout);
   const { ssim } = JSON.parse(alone.stdout).modes.raw;
   expect(rows).toMatchObject(times(3, () => ({ n: 3, diff: expect.closeTo((1 - ssim) / 2, 9) })));
-});
-
-test("the manual's opening example gives the output that it shows", async () => {
-  const [cwd, page] = [scratch(), "docs/stats.md"];
-  symlinkSync(TESTDATA, join(cwd, "testdata"));
-  const env = { PATH: `${dirname(BINARY)}:${process.env.PATH}`, HOME: cwd, UIEVAL_CACHE: CACHE };
-  expect(await run(["sh", "-ec", codeBlocks(page, "sh")[0]], cwd, env)).toContain(codeBlocks(page, "text")[0]);
 });

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
-import { type GateValue, type Kind, share, shareMeasure } from "../stats/kind.ts";
+import type { MetricOptions } from "../stats/choose-metrics.ts";
+import { type GateValue, type Kind, type Measured, share, shareMeasure, type System } from "../stats/kind.ts";
 import { A2UI_RUN, type A2uiRecord, IMPLIED_SETTINGS, isSettled, passed } from "./record.ts";
-import { passAtK } from "./summary/pass-at-k.ts";
+import { passAtK, passAtKByReply } from "./summary/pass-at-k.ts";
 import {
   type A2uiItem,
   type A2uiSummary,
@@ -26,11 +28,28 @@ export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   summaryText: passRatesText,
   gateFields: [...Object.keys(RATES), "pass@K"].map((name) => ({ name })),
   gateValue,
-  measures: (systems) => ({ measures: [shareMeasure("pass_rate", "higher", systems, passed)] }),
+  measures,
   unlike,
   section: a2uiSection,
   pictureColumns: [{ from: 0, to: 1 }],
 };
+
+/** The pass rate alone, unless `metrics` may ask for the first try's or for pass@k. */
+function measures(systems: System<LoadedA2ui>[], { metrics }: MetricOptions): Measured {
+  const rate = shareMeasure("pass_rate", "higher", systems, passed);
+  if (metrics === undefined) return { measures: [rate] };
+  const atK = [...new Set([metrics].flat().join().match(/(?<=pass@)[1-9]\d*/gi))].map((k) => {
+    const values = systems.map(({ run }) => passAtKByReply(run.items, Number(k)));
+    const lacking = systems.find((_, s) => values[s].every((value) => value === null));
+    if (lacking) throw new ValidationError(`--metrics pass@${k}: ${lacking.name} has no prompt with ${k} replies`);
+    const estimateOf = (replies: readonly A2uiItem[]) => {
+      const found = passAtK(replies, Number(k));
+      return found && { ...found, n: found.prompts };
+    };
+    return { ...rate, name: `pass@${k}`, title: `pass@${k}`, values, estimateOf };
+  });
+  return { measures: [rate, shareMeasure("first_try_pass_rate", "higher", systems, passedFirstTry), ...atK] };
+}
 
 function gateValue(field: string, replies: readonly A2uiItem[]): GateValue {
   if (Object.hasOwn(RATES, field)) return share(replies, RATES[field as keyof typeof RATES]);

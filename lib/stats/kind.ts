@@ -58,8 +58,10 @@ export interface Measure {
   span: number;
   /** Its headings in a LaTeX table, if those are not its title. */
   paper?: { title: string; group?: string };
-  /** Each of its values is 0 or 1. */
+  /** Each of its values is 0 or 1, or the chance of that. */
   isShare?: boolean;
+  /** The value and the interval of some items, where those are not simply their mean's. */
+  estimateOf?(items: readonly Item[]): Estimate | null;
   /** What the tables for a paper, LaTeX and Markdown, multiply it by. */
   paperScale?: number;
   /** It says how complete the others are, and has no part in ranking. */

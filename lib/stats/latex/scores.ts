@@ -37,7 +37,11 @@ export function meanScores(kind: Kind, { entrants, measures }: Standings, system
   const isMissing = items.map((item) => kind.status(item) === "missing");
   return measures.flatMap(({ values: all, ...measure }) => {
     const values = all[system];
-    const estimate = measure.isShare ? shareOver(clusters, (i) => values[i]) : clusteredMean(values, clusters);
+    const estimate = measure.estimateOf
+      ? measure.estimateOf(items)
+      : measure.isShare
+      ? shareOver(clusters, (i) => values[i])
+      : clusteredMean(values, clusters);
     const leftOut = values.reduce<number>((count, value, i) => count + Number(value === null && !isMissing[i]), 0);
     return estimate ? { ...measure, estimate, leftOut } : [];
   });
