@@ -18,6 +18,9 @@ import { JUDGE_RUN, type JudgeRecord, type JudgeResult, readAs, verdictResult } 
 export interface JudgeRunOptions
   extends PaidRunOptions, PriceOverrides, Pick<ManifestOptions, "outputDir" | "manifestPath"> {}
 
+/** Of all the prompts in a run record, which every resume writes again. */
+const MAX_PROMPT_CHARS = 4e6;
+
 /** What a run has of a call: a result in the store, or else its state in a batch. */
 export type TaskStatus = ItemStatus | { is: "kept"; result: JudgeResult };
 
@@ -39,7 +42,9 @@ export class JudgeRun {
   /** @param own the manifest that `judge-batch` submits from */
   constructor(plan: Plan, baseUrl: string, options: JudgeRunOptions, own?: BatchState) {
     const { settings, shard, tasks, pinned, about, sharedPrompt } = plan;
-    const prompts = [...new Set(tasks.map(({ request }) => request.prompt))].map(sha256).sort();
+    const texts = [...new Set(tasks.map(({ request }) => request.prompt))];
+    const prompts = texts.map(sha256).sort();
+    let room = MAX_PROMPT_CHARS;
     const hashes = { prompts_sha256: sha256(prompts.join()), prompt_sha256: sharedPrompt && sha256(sharedPrompt) };
     this.plan = plan;
     this.pricing = pricingOf(settings.model, options, own !== undefined);
@@ -51,6 +56,7 @@ export class JudgeRun {
       items: tasks,
       settings: { ...pinned, base_url: baseUrl, ...hashes },
       ...about,
+      prompts: texts.filter(({ length }) => (room -= length) >= 0),
       manifest: own && resolve(own.path),
     };
     this.#own = own;
