@@ -9,6 +9,7 @@ import {
   SUMMARY_FORMATS,
   VALUE_KINDS,
 } from "../lib/stats/formats/names.ts";
+import { DEFAULT_EMBED_MB, MAX_EMBED_MB } from "../lib/stats/report/defaults.ts";
 import { addAnswerFlags } from "./cli/answer-flags.ts";
 import {
   badPerMetricOption,
@@ -115,10 +116,8 @@ function addAgree(stats: Command): void {
     .addOption(storeOption())
     .option("--kind <kind>", "only runs of this kind, such as judge")
     .option("--partial", "use a run that lacks shards or samples")
-    .addOption(modeOption())
-    .addOption(new Option("--type <type>", "what the values are (default: as they look)").choices(VALUE_KINDS))
-    .option("--scale <min..max>", "the one scale that all the numbers are on")
-    .option("--rater <column>", "the column that names the rater, in a file with a row for each rating")
+    .addOption(modeOption());
+  withSourceFlags(command)
     .option("--preferred <source>", "people's choices of A or B: how often do the two sources' numbers side with them?")
     .option("--lower-is-better", "with --preferred, for numbers that are not a metric's");
   addAnswerFlags(withFieldFlags(command))
@@ -163,13 +162,20 @@ function addFigure(stats: Command): void {
 }
 
 function addReport(stats: Command): void {
-  const command = subcommand(stats, "report", "Write one self-contained HTML file on runs of any kinds.", [
+  const command = subcommand(stats, "report", "Write one HTML file on runs of any kinds.", [
     "uieval stats report baseline candidate --out report.html",
     "uieval stats report predictions/ --gt_dir ground-truth/",
+    "uieval stats report judged my-run --agree judged --agree my-run:ssim --agree ratings.csv:score",
   ]).argument("[runs...]", `${RUNS_HELP} (default: the latest run)`);
   withReportFlags(withAnalysisFlags(withRunFlags(command)))
+    .option("--group-by <field>", "break the figures down, and compare the runs, within each value of this field")
+    .addOption(metricsOption())
+    .option("--embed <mb>", "how many MB of pictures the file holds", integer(0, MAX_EMBED_MB), DEFAULT_EMBED_MB)
     .option("--out <file>", "the file to write; - is stdout", "uieval-report.html")
     .addOption(seedOption())
+    .optionsGroup("Agreement:")
+    .option("--agree <source>", "add how far these sources agree, named as for stats agree; repeats", collect);
+  withSourceFlags(command)
     .action(async (runs, flags) => (await import("./stats/report.ts")).report(runs, flags));
 }
 
@@ -201,6 +207,14 @@ function withAnalysisFlags(command: Command): Command {
   return withFieldFlags(command)
     .option("--positive-label <label>", "the label that F1 is about, or the answer of which more is better")
     .option("--lower-is-better", "of a judge's numbers, or of the shares of its labels");
+}
+
+/** The flags that say how to read the sources of an agreement. */
+function withSourceFlags(command: Command): Command {
+  return command
+    .addOption(new Option("--type <type>", "what the values are (default: as they look)").choices(VALUE_KINDS))
+    .option("--scale <min..max>", "the one scale that all the numbers are on")
+    .option("--rater <column>", "the column that names the rater, in a file with a row for each rating");
 }
 
 function withReportFlags(command: Command): Command {

@@ -108,7 +108,7 @@ export async function agree(sources: readonly string[], options: AgreeOptions): 
   return agreementOf(read.slice(0, sources.length), read[sources.length], options);
 }
 
-/** One self-contained page on runs of any kinds. Those of one kind are also set side by side, against the first. */
+/** One page on runs of any kinds. Those of one kind are also set side by side, against the first. */
 export function reportHtml(runs: readonly Run[], options?: ReportOptions): Promise<string> {
   return reportPage(KINDS, runs, options);
 }

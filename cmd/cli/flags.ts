@@ -80,7 +80,7 @@ export function badPerMetricOption(): Option {
 }
 
 export function catastrophicMinOption(): Option {
-  return new Option("--catastrophic-min <n>", "on how many of those lists a sample is bad on many")
+  return new Option("--catastrophic-min <n>", "on how many of those lists a sample must stand out to be bad on many")
     .argParser(integer(1)).default(DEFAULT_CATASTROPHIC_MIN);
 }
 

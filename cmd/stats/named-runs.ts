@@ -82,10 +82,11 @@ export async function namedRuns(
       "--eval_dir is for one prediction folder. For several, name the evaluation folders themselves",
     );
   }
-  const runs = await loadRuns(names, await loadOptions(flags, reporter));
+  const options = await loadOptions(flags, reporter);
+  const runs = await loadRuns(names, options);
   if (!runs.some(({ kind }) => kind === "judge")) refuseJudgeFlags(flags);
   const formats = runs.flatMap((run) => run.kind === "judge" ? formatIn(run.items) ?? [] : []);
   if (flags.lowerIsBetter && formats.length === 0) throw new ValidationError("--lower-is-better is for typed answers");
   const gates = await readGates(flags, runs.map(({ kind }) => kind));
-  return { runs, enforceGates: () => runs.forEach((run) => gates.enforce(run, reporter, `${run.name}: `)) };
+  return { runs, options, enforceGates: () => runs.forEach((run) => gates.enforce(run, reporter, `${run.name}: `)) };
 }

@@ -1,72 +1,30 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "bun:test";
-import { benchFolders, benchIn } from "../../testing/bench.ts";
-import { chromium } from "../../testing/browser.ts";
+import { expect, test } from "bun:test";
 import { scratch, TESTDATA, uieval } from "../../testing/cli.ts";
+import { fakeProviders } from "../../testing/fake.ts";
 import { put, pythonFolder } from "../../testing/parity-folder.ts";
+import { reportBrowser } from "../../testing/report.ts";
 import { missingSample, record, reply, sample, times, verdict } from "../../testing/runs.ts";
 import { idOf } from "../../testing/widgets.ts";
 
 const GT = join(TESTDATA, "parity/gt/gt_0001.png");
 const PRED = join(TESTDATA, "parity/pred/image_0001/output.png");
-const MARKUP = `</template></script><img src=x onerror="document.title='run'"><b>&amp;'`;
+const MARKUP = `</template></script><!--<script><img src=x onerror="document.title='run'"><b>&amp;'`;
 
-let browser;
-beforeAll(async () => browser = await chromium());
-afterAll(() => browser?.close());
-
-/** Opens a report. The test fails if the page asks for anything, or says anything on its console. */
-async function open(path, { width = 1280, scheme = "light" } = {}) {
-  const page = await browser.newPage();
-  const url = pathToFileURL(path).href;
-  const faults = [];
-  page.on(
-    "request",
-    (request) => request.url() === url || request.url().startsWith("data:") || faults.push(request.url()),
-  );
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.setViewport({ width, height: 800 });
-  await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: scheme }]);
-  await page.goto(url);
-  const shown = (selector) =>
-    page.$$eval(selector, (all) => all.filter((one) => one.checkVisibility()).map((one) => one.textContent.trim()));
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  /** The width in pixels of each picture that shows. */
-  const pictures = (selector) =>
-    page.$$eval(
-      `${selector} img`,
-      (all) =>
-        Promise.all(all.filter((one) => one.checkVisibility()).map((one) => one.decode().then(() => one.naturalWidth))),
-    );
-  return { page, shown, press, pictures };
-}
-
-async function report(cwd, args, options) {
-  const { code, stdout } = await uieval(["stats", "report", ...args], { cwd });
-  expect([code, stdout]).toEqual([0, "uieval-report.html\n"]);
-  return open(join(cwd, "uieval-report.html"), options);
-}
+const { report } = reportBrowser();
 
 /** Sixty samples whose scores rise with their ids but for 0009, the worst, and one missing. */
-function samples(lift = 0) {
+function samples(lift = 0, missing = 5) {
   const images = { gt_image: GT, pred_image: PRED };
   return times(
     60,
-    (i) => i === 5 ? missingSample(idOf(i)) : sample(idOf(i), (i === 9 ? 0.02 : 0.2 + i / 100) + lift, images),
+    (i) => i === missing ? missingSample(idOf(i)) : sample(idOf(i), (i === 9 ? 0.02 : 0.2 + i / 100) + lift, images),
   );
 }
 
-test("the sample table sorts by value either way with empty cells last, and pages", async () => {
-  const { page, shown, press } = await report(record(scratch(), "r", samples()), []);
+test("the sample table sorts, pages and filters, says what it can't read, and is the same after Back", async () => {
+  const { page, shown, press, filter } = await report(record(scratch(), "r", samples()), []);
   const ids = () => shown(".items .id");
   expect(await ids()).toHaveLength(50);
   await page.focus(".items th:last-child button");
@@ -76,78 +34,213 @@ test("the sample table sorts by value either way with empty cells last, and page
   await page.click(".more");
   const descending = await ids();
   expect([descending[0], ...descending.slice(58)]).toEqual(["0059", "0009", "0005"]);
-  expect(await page.$eval("[aria-sort]", (th) => [th.ariaSort, th.textContent])).toEqual([
+  expect(await page.$eval("[aria-sort]", (th) => [th.ariaSort, th.dataset.metric])).toEqual([
     "descending",
-    "geo_score\u00a0↑",
+    "geo_score",
   ]);
+
+  expect(await filter("0058")).toEqual(["0058"]);
+  expect([await filter("sim < 0.5"), await shown("[role=alert]")]).toMatchObject([
+    { length: 50 },
+    [expect.stringContaining("not applied: there is no field “sim”. Try ssim")],
+  ]);
+  expect([await filter("ssim 0.5"), await shown(".empty")]).toEqual([[], ["No row has the text “ssim 0.5”."]]);
+  await page.select(".items .status", "missing");
+  expect(await filter("00")).toEqual(["0005"]);
+  await page.select(".items .status", "scored");
+  await filter("SSIM <= 0.21");
+  await page.goto("data:text/html,elsewhere");
+  await page.goBack();
+  expect([await ids(), await shown(".items output"), await page.$eval(".items input", ({ value }) => value)])
+    .toEqual([["0001", "0000", "0009"], ["3 of 60"], "SSIM <= 0.21"]);
 });
 
-test("the sample table filters by text, by a bound and by status", async () => {
-  const { page, shown } = await report(record(scratch(), "r", samples()), ["r"]);
-  const filtered = async (text) => {
-    await page.$eval(".items input", (input) => input.select());
-    await page.keyboard.type(text);
-    return shown(".items .id");
-  };
-  expect(await filtered("0058")).toEqual(["0058"]);
-  expect(await filtered("SSIM <= 0.21")).toEqual(["0000", "0001", "0009"]);
-  expect(await shown(".items output")).toEqual(["3 of 60"]);
-  await page.select(".items select", "missing");
-  expect(await filtered("00")).toEqual(["0005"]);
+test("stepping goes on into the table's next page and leaves it there, and no focused cell is covered", async () => {
+  const { page, shown, press, choose, boxOf } = await report(record(scratch(), "r", samples()), [], { width: 700 });
+  await choose(".items .id", "0048");
+  await press("ArrowRight", "ArrowRight", "ArrowRight");
+  expect(await shown("dialog :is(h2, output)")).toEqual(["0051", "52 of 60"]);
+  await press("Escape");
+  await page.waitForFunction(() => document.activeElement.textContent === "0051");
+  const isOnTop = () =>
+    page.evaluate(() => {
+      const { x, y, height } = document.activeElement.getBoundingClientRect();
+      return document.activeElement.contains(document.elementFromPoint(x + 2, y + height / 2));
+    });
+  expect([await isOnTop(), await shown(".current .id")]).toEqual([true, ["0051"]]);
+
+  await page.keyboard.down("Shift");
+  for (const [from, steps] of [[".current .id", 14], [".items th:last-child button", 13]]) {
+    await page.focus(from);
+    for (let i = 0; i < steps; i++) {
+      await press("Tab");
+      expect([from, i, await isOnTop()]).toEqual([from, i, true]);
+    }
+  }
+  expect((await boxOf(".items table")).width).toBeGreaterThan(900);
 });
 
-test("worst cases follow each metric's direction and the two flags, and open by keyboard", async () => {
+test("worst cases follow each metric's direction and the two flags, unfold, and open by keyboard", async () => {
   const records = samples();
   records[20].scores.lp = 1;
-  const flags = ["--bad_per_metric", 2, "--catastrophic_min", 11];
-  const { page, shown, press, pictures } = await report(record(scratch(), "r", records), flags);
-  expect(await shown(".case header")).toEqual(["000912 lists", "000011 lists"]);
+  const flags = ["--bad_per_metric", 14, "--catastrophic_min", 12];
+  const { page, shown, press, choose, pictures } = await report(record(scratch(), "r", records), flags, {
+    scheme: "dark",
+  });
+  expect(await shown(".case .id")).toEqual(["0009", "0000", "0001", "0002", "0003"]);
+  expect(await shown("nav button")).toEqual(["Distributions", "Means by mode", "Worst cases", "Samples", "Settings"]);
+  await choose("nav button", "Samples");
+  expect(await page.evaluate(() => document.activeElement.textContent)).toBe("Samples");
   await page.focus("[role=tab]");
   await press("End", "ArrowLeft");
-  expect([await shown("[aria-selected=true]"), await shown(".case .id")]).toEqual([["lp"], ["0020", "0009"]]);
+  expect([await shown("[aria-selected=true]"), await shown(".case .id")]).toMatchObject([["lp"], {
+    0: "0020",
+    length: 12,
+  }]);
+  await choose(".all");
+  expect(await shown(".case")).toHaveLength(14);
+  await page.focus("[aria-selected=true]");
   await press("Tab", "Enter", "ArrowRight");
-  expect([await shown("dialog h2"), await shown("dialog figcaption")]).toEqual([["0009"], [
-    "Ground truth",
-    "Prediction",
-  ]]);
-  expect((await pictures("dialog")).map((width) => width > 100)).toEqual([true, true]);
+  expect([await shown("dialog h2"), await pictures("dialog")]).toMatchObject([["0009"], { 0: 380, length: 2 }]);
   await press("Escape");
-  await page.waitForFunction(() =>
-    document.activeElement.textContent === "0009" && !document.querySelector("dialog").open
-  );
+
+  const red = () => page.$eval("body", (body) => Number(getComputedStyle(body).backgroundColor.match(/\d+/)[0]));
+  expect(await red()).toBeLessThan(40);
+  await choose("#theme");
+  expect(await red()).toBeGreaterThan(230);
 });
 
-test("a long list unfolds, and a section's links lead to its blocks", async () => {
-  const { page, shown } = await report(record(scratch(), "r", samples()), []);
-  expect([(await shown(".metric")).length, (await shown(".case")).length]).toEqual([12, 12]);
-  await page.click(".all");
-  expect(await shown(".case")).toHaveLength(20);
-  expect(await shown("nav button")).toEqual(["Distributions", "Means by mode", "Worst cases", "Samples", "Settings"]);
-  await page.click("nav button:nth-child(4)");
-  expect(await page.evaluate(() => document.activeElement.textContent)).toBe("Samples");
-});
-
-test("runs are set side by side, with their findings and each id in every run", async () => {
-  const { page, shown } = await report(record(record(scratch(), "a", samples()), "b", samples(0.1)), ["a", "b"]);
+test("a comparison marks missing predictions, filters by scores and changes, and takes --group-by and --metrics", async () => {
+  const cwd = record(record(scratch(), "a", samples()), "b", samples(0.1, 7));
+  put(join(cwd, "apps.csv"), ["id,app", ...times(60, (i) => `${idOf(i)},${i < 20 ? "mail" : "maps"}`)].join("\n"));
+  const flags = ["--meta", "apps.csv", "--group-by", "app", "--metrics", "lpips,ssim", "--mode", "raw"];
+  const { shown, filter, choose } = await report(cwd, ["a", "b", ...flags]);
   expect((await shown(".tiles .card")).map((text) => text.match(/\D+\d+/)[0]))
-    .toEqual(["b is better on12", "b is worse on0", "No clear difference on1"]);
-  await page.click(".items .id");
-  expect(await shown("dialog h4")).toEqual(["a scored", "b scored"]);
+    .toEqual(["b is better on2", "b is worse on0", "No clear difference on1"]);
+  expect(await shown(".items [data-sort]:first-child")).toEqual([
+    "Id",
+    "Status",
+    "app",
+    "lp\u00a0↓",
+    "ssim\u00a0↑",
+    "Success rate\u00a0↑",
+  ]);
+  expect([await filter("missing"), await shown(".items .badge")])
+    .toEqual([["0005", "0007"], ["missing in a", "missing in b"]]);
+  expect(await filter("ssim < 0.31")).toEqual(["0000", "0009"]);
+  expect(await filter("a.ssim < 0.1")).toEqual(["0009"]);
+  expect(await filter("ssim.change != 0.1")).toEqual(["0005", "0007"]);
+  await choose(".items .id");
+  expect(await shown("dialog h4")).toEqual(["a missing", "b scored"]);
+  await choose("#close");
+  expect(await shown("tr:has(.link) :is(.link, .badge)"))
+    .toEqual(["mail", "-0.100 better", "+0.100 better", "maps", "-0.100 better", "+0.100 better"]);
+  await choose(".link", "mail");
+  expect(await shown(".items output")).toEqual(["20 of 60"]);
+  await choose("main > [role=tablist] button:last-child");
+  expect(await shown(".metric h4")).toEqual(["lp ↓", "ssim ↑"]);
+  expect((await shown("tr:has(.link)"))[1]).toStartWith("maps400.305");
+
+  for (const [flags, message] of [[["--metrics", "sim"], "no metric sim"], [["--scale", "1..5"], "needs --agree"]]) {
+    expect(await uieval(["stats", "report", "a", ...flags], { cwd }))
+      .toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  }
 });
 
-test("markup stays text in every section, rationales and errors are beside their pictures, and all fits a phone", async () => {
-  const long = MARKUP + "x".repeat(200);
-  const cwd = record(scratch(), long, [sample(long, 0.5, { notes: [long] }), {
+test("a judge's mistakes are found by field and by cell, beside their prompt, and a negative kappa is left of 0", async () => {
+  const [cwd, fake] = [
+    scratch(),
+    await fakeProviders({ reply: ({ texts }) => texts[0].includes("Odd") ? "Yes" : "No" }),
+  ];
+  const requests = times(12, (i) => ({
+    ...{
+      id: `q${i}`,
+      image_path: GT,
+      prompt: `${i % 2 ? "Odd" : "Even"} <one>?`,
+      label: i < 3 ? i % 2 === 1 : i % 2 === 0,
+    },
+    ...{ page: { kind: i < 3 ? "plain" : 'forms & "more"' }, words: `${10 * i}` },
+  }));
+  put(join(cwd, "r.jsonl"), requests.map((one) => JSON.stringify(one)).join("\n"));
+  await uieval(["judge", "--model", "gpt-4o", "--requests", "r.jsonl"], { cwd, env: fake.env });
+  const { page, shown, choose, filter } = await report(cwd, []);
+  const [zero, dot] = await page.$$eval(
+    "tr",
+    (rows) =>
+      [...rows.find((row) => row.textContent.startsWith("Kappa")).querySelectorAll("u, b")].map(({ style }) =>
+        style.left
+      ),
+  );
+  expect([zero, dot]).toEqual(["50%", "25%"]);
+  expect((await shown("tr:has(.under)")).map((text) => text.split("[")[0])).toEqual([
+    'forms & "more"90.0%',
+    "plain3100.0%",
+  ]);
+  await choose(".link", "forms");
+  expect(await shown(".items output")).toEqual(["9 of 12"]);
+  await choose(".matrix .link", "5");
+  expect(await shown(".items .id")).toEqual(["q3", "q5", "q7", "q9", "q11"]);
+  await choose(".items .id");
+  expect(await shown("dialog section :is(dd, .quoted)")).toEqual(['forms & "more"', "30", "Odd <one>?"]);
+  await page.goBack();
+  expect([await shown(".items output"), await shown("dialog")]).toEqual([["9 of 12"], []]);
+  expect(await filter("words >= 100 or page.kind = PLAIN and answer = yes")).toEqual(["q1", "q10", "q11"]);
+});
+
+test("a panel's rubric has each judge's figures, cells that list what they count, and the figures of stats agree", async () => {
+  const answer_format = { rubric: { fit: "number:1..5", clipped: "choice:Yes,No" } };
+  const calls = ["m", "n"].flatMap((model) =>
+    times(16, (i) => {
+      const [id, repeat] = [i >> 1, i % 2];
+      const value = {
+        fit: 1 + (id + repeat * model.charCodeAt(0)) % 5,
+        clipped: model === "n" && id < 2 ? "No" : "Yes",
+      };
+      return verdict(`${id}`, "", { fit: 1 + id % 4, clipped: "yes" }, { model, repeat, value, answer_format });
+    })
+  );
+  const cwd = record(scratch(), "j", calls);
+  put(join(cwd, "people.csv"), ["id,score", ...times(8, (i) => `${i},${5 - i % 3}`)].join("\n"));
+  const sources = ["j:fit", "people.csv:score"];
+  const [{ shown, choose }, agreed] = await Promise.all([
+    report(cwd, ["j", ...sources.flatMap((source) => ["--agree", source])]),
+    uieval(["stats", "agree", ...sources, "--json"], { cwd }),
+  ]);
+  const rowOf = ({ value, ci_low, ci_high, n }) =>
+    `${value.toFixed(3)}[${ci_low.toFixed(3)}, ${ci_high.toFixed(3)}]${n}`;
+  const statistics = JSON.parse(agreed.stdout);
+  const rows = async () => (await shown("tr:has(.interval)")).map((text) => text.replace(/\s/g, " ")).join("\n");
+  for (const row of statistics) expect(await rows()).toContain(rowOf(row));
+  expect(await shown("circle")).toHaveLength(8);
+  await choose("td .id");
+  expect(await shown("dialog article")).toHaveLength(4);
+  await choose("#close");
+
+  await choose("main > [role=tablist] button", "judge j");
+  expect(await rows()).toContain(rowOf(statistics.find(({ among }) => among)));
+  await choose(".matrix .link", "2");
+  expect([await shown(".items .id"), await shown(".items .badge")]).toEqual([["0", "1"], ["tied", "tied"]]);
+  await choose("[id$=-judge] button:last-child");
+  await choose(".matrix .link", "6");
+  expect(await shown(".items output")).toEqual(["6 of 24"]);
+});
+
+test("markup stays text in every section, and all fits a phone, with large pictures", async () => {
+  const long = MARKUP + "x".repeat(190);
+  const cwd = record(scratch(), long, [sample(long, 0.5, { notes: [long], gt_image: GT, pred_image: PRED }), {
     ...missingSample("007"),
     reason: long,
   }]);
   for (const run of ["j", "k"]) {
-    record(cwd, run, [verdict(long, long, "no", { model: long, rationale: long, raw: long, images: [GT] })], {
+    const fields = { model: long, rationale: long, raw: long, images: [GT], meta: { label: "no", [long]: long } };
+    record(cwd, run, [verdict(long, long, "no", fields), verdict("1", "no", "no", { model: long })], {
       settings: { [long]: long },
     });
   }
   record(cwd, "a", [reply(long, "invalid", { model: long, reasons: [long], renders: [PRED], reply: long })]);
   const { page, shown, press, pictures } = await report(cwd, ["j", "k", "a", long], { width: 360 });
+  const narrowest = (selector) =>
+    page.$$eval(selector, (all) => Math.min(...all.filter((one) => one.checkVisibility()).map(({ width }) => width)));
   const tabs = await page.$$("main > [role=tablist] button");
   expect(tabs).toHaveLength(5);
   for (const [i, tab] of tabs.entries()) {
@@ -155,13 +248,18 @@ test("markup stays text in every section, rationales and errors are beside their
     expect(await shown(".items .id")).toContain(long);
     if ([1, 3].includes(i)) {
       expect([await shown(".case :is(.prose, li)"), (await pictures(".case")).length]).toEqual([
-        [long.slice(0, 280)],
+        [long],
         1,
       ]);
     }
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    expect(await narrowest(".items img")).toBeWithin(140, 360);
     await page.$$eval(".items .id", (all) => all.findLast((one) => one.checkVisibility()).click());
-    expect(await shown("dialog .quoted")).toContain(long);
+    expect([await shown("dialog .quoted"), await pictures("dialog")]).toMatchObject([
+      expect.arrayContaining([long]),
+      {},
+    ]);
+    expect(await narrowest("dialog img")).toBeWithin(300, 360);
     expect(await page.$eval("dialog", (dialog) => dialog.scrollWidth - dialog.clientWidth)).toBe(0);
     await press("Escape");
   }
@@ -169,35 +267,10 @@ test("markup stays text in every section, rationales and errors are beside their
     .toEqual(["4 runs · uieval report", 0]);
 });
 
-test("the page follows the system's light or dark until its button is pressed", async () => {
-  const { page, press } = await report(record(scratch(), "r", [sample("1", 1)]), [], { scheme: "dark" });
-  const red = () => page.$eval("body", (body) => Number(getComputedStyle(body).backgroundColor.match(/\d+/)[0]));
-  expect(await red()).toBeLessThan(40);
-  await press("Tab", "Enter");
-  expect(await red()).toBeGreaterThan(230);
-});
-
-test("an image that has changed since the run is not shown beside its old score", async () => {
-  const cwd = record(scratch(), "r", [sample("1", 0.5, { gt_image: GT, pred_image: PRED, pred_sha256: "other" })]);
-  const { page, pictures } = await report(cwd, []);
-  expect(await pictures(".case")).toHaveLength(1);
-  expect(await page.$eval(".case .absent", ({ title }) => title)).toContain("has changed");
-});
-
-test("a folder that the Python tool scored shows the ground truths of --gt_dir", async () => {
+test("a folder that the Python tool scored shows the ground truths of --gt_dir, and flags few of its samples", async () => {
   const cwd = scratch();
-  pythonFolder(join(cwd, "python"));
-  const { pictures } = await report(cwd, ["python", "--gt_dir", join(TESTDATA, "parity/gt")]);
-  expect(await pictures(".items")).toHaveLength(30);
-});
-
-test("bench writes a report that stands alone, and --minimal leaves no stale one", async () => {
-  const cwd = await benchFolders(3);
-  const flags = ["--metrics", "ssim", "--bad_per_metric", 2, "--catastrophic_min", 1, "--bad_workers", 4];
-  expect((await benchIn(cwd, "--pictures", ...flags)).code).toBe(0);
-  const path = join(cwd, "pred/.analysis/report.html");
-  const { shown, pictures } = await open(put(join(scratch(), "copy.html"), readFileSync(path)));
-  expect([await shown("[role=tab]"), (await pictures(".items")).length]).toEqual([["Bad on many (2)", "ssim"], 6]);
-  await benchIn(cwd);
-  expect(existsSync(path)).toBe(false);
+  pythonFolder(join(cwd, "python"), { missing: [] });
+  const { pictures, shown } = await report(cwd, ["python", "--gt_dir", join(TESTDATA, "parity/gt")]);
+  expect([(await pictures(".items")).length, await shown(".case .id")]).toEqual([30, ["0006", "0014", "0015"]]);
+  expect(readFileSync(join(cwd, "uieval-report.html"), "utf8")).not.toContain(TESTDATA);
 });

@@ -1,6 +1,6 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { readRuns, reportHtml } from "../../lib/kinds.ts";
+import { readRuns, reportHtml, type ReportOptions } from "../../lib/kinds.ts";
 import { groundTruthsIn } from "../bench/skip-eval.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { isStdout, openDestination } from "../cli/destination.ts";
@@ -8,7 +8,8 @@ import type { ReportFlags } from "../cli/flags.ts";
 import { print } from "../cli/output.ts";
 import { checkFlags, namedRuns, type RunFlags, runNames } from "./named-runs.ts";
 
-interface Flags extends RunFlags, ReportFlags {
+interface Flags
+  extends RunFlags, ReportFlags, Pick<ReportOptions, "metrics" | "embed" | "agree" | "type" | "scale" | "rater"> {
   out: string;
   gtDir?: string;
   seed: number;
@@ -18,8 +19,10 @@ interface Flags extends RunFlags, ReportFlags {
 export async function report(args: string[], flags: Flags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags);
+  const stray = (["type", "scale", "rater"] as const).find((name) => flags[name] !== undefined);
+  if (stray && !flags.agree) throw new ValidationError(`--${stray} needs --agree`);
   const names = runNames(args, flags);
-  const { runs, enforceGates } =
+  const { runs, options, enforceGates } =
     await (names.length > 0 ? namedRuns(names, flags, reporter) : latestRun(flags, reporter));
   const groundTruths = await groundTruthsIn(
     flags.gtDir,
@@ -27,8 +30,9 @@ export async function report(args: string[], flags: Flags): Promise<void> {
     runs.flatMap(({ items }) => items.map(({ id }) => id)),
   );
   const send = await openDestination("--out", flags.out);
-  await send(await reportHtml(runs, { ...flags, groundTruths, reporter }));
-  if (!isStdout(flags.out)) await print(flags.out);
+  const path = isStdout(flags.out) ? undefined : flags.out;
+  await send(await reportHtml(runs, { ...options, groundTruths, path }));
+  if (path !== undefined) await print(path);
   enforceGates();
 }
 

@@ -130,9 +130,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   const run = runOfSamples(options.runName ?? nameOf(predDir), samples, {
     ...provenance,
     profile: scorer.settings.profile,
-  }, {
-    caveats,
-  });
+  }, { caveats, evalDir });
   const summary = summariseBench(run, options);
   if (shard.count === 1) {
     const { workers = null, device } = options;

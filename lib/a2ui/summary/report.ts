@@ -2,6 +2,7 @@ import { clipped } from "../../base/text.ts";
 import { cellText } from "../../stats/formats/table.ts";
 import { fullRecord } from "../../stats/kind.ts";
 import type { Context } from "../../stats/report/details.ts";
+import { fieldValuesOf } from "../../stats/report/fields.ts";
 import { type Column, itemTable, listable, textCell } from "../../stats/report/item-table.ts";
 import {
   badge,
@@ -50,6 +51,7 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
   });
   const rows = views.map(({ reply, pictures, reasons }) => ({
     status: outcomeName(reply),
+    fields: fieldValuesOf(context.itemFields, reply),
     cells: [
       textCell(opener(reply)),
       textCell(reply.model),
@@ -66,6 +68,7 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
       "The interval treats a prompt's runs as one cluster. Errors of a provider or the grader count neither way.",
       grid([first, "", ...rest], rates, 2),
     ),
+    context.breakdown,
     block(
       "Failures",
       `Up to ${context.badPerMetric} for each model.`,

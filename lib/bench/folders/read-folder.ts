@@ -95,6 +95,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
       ? rosterGaps(roster, new Set(found.map(({ sample }) => itemName(sample))))
       : { shards: [], items: idsOf([...undone]) },
     conflict: mixedDefinitions(samples),
+    evalDir,
     caveats: [
       roster?.caveats ?? [],
       isOfOneSet ? "The ground truths have been replaced since these scores were made" : [],

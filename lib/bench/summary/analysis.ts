@@ -109,5 +109,8 @@ export async function writeAnalysis(
     import("../../stats/report/report-html.ts"),
     import("../kind.ts"),
   ]);
-  await writeAtomic(report, await reportPage([BENCH], [run], options));
+  await writeAtomic(
+    report,
+    await reportPage([BENCH], [run], { ...options, metrics: undefined, groupBy: undefined, path: report }),
+  );
 }

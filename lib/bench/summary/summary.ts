@@ -28,7 +28,11 @@ export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partia
   notes?: string[];
 }
 
-export type LoadedBench = LoadedRun<"bench", BenchItem> & { provenance: Provenance };
+export type LoadedBench = LoadedRun<"bench", BenchItem> & {
+  provenance: Provenance;
+  /** Where its sample folders are, for a run that did not come from the store. */
+  evalDir?: string;
+};
 
 /** The run of some samples that did not come from the store. `name` is the prediction folder's. */
 export function runOfSamples(

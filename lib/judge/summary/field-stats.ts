@@ -85,7 +85,7 @@ export function asText(verdicts: readonly JudgeItem[], { valueOf, labelOf }: Fie
   return verdicts.map((one) => ({ ...one, answer: valueOf(one) as string ?? NO_VALUE, meta: { label: labelOf(one) } }));
 }
 
-const NO_VALUE = "(no value)";
+export const NO_VALUE = "(no value)";
 
 /** What would make the figures against labels mislead. */
 export function labelCaveats(items: readonly JudgeItem[], format: AnswerFormat): string[] {

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { clipped } from "../../base/text.ts";
 import { fixed, percent, range } from "../../stats/formats/numbers.ts";
 import { mean } from "../../stats/math/describe.ts";
-import { figureCell } from "../../stats/report/item-table.ts";
+import { condition, figureCell, filterLink } from "../../stats/report/item-table.ts";
 import { block, type Content, grid, histogram, intervalBar, markup, place, tiles } from "../../stats/report/parts.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, labelOf } from "./answers.ts";
@@ -13,20 +13,22 @@ import type { CalibrationBin } from "./quality.ts";
 import { viewOf } from "./scores.ts";
 import { idNotes, judgeRows } from "./summary-text.ts";
 import { type JudgeStats, MAX_ANSWERS } from "./summary.ts";
+import { fieldNames, MAX_ANSWER_CHARS } from "./verdict-cells.ts";
 
 /** The measures of one model or of the panel, with its distributions, confidence and confusion matrix. */
 export function judgeOverview(
   stats: JudgeStats,
   verdicts: readonly JudgeItem[],
-  { positive, title, isOneOfSeveral }: { positive: string | null; title: string; isOneOfSeveral: boolean },
+  { positive, isPanel }: { positive: string | null; isPanel: boolean },
 ): Content {
   const format = formatIn(verdicts);
   const rows = judgeRows(stats, positive).map((
     { title, estimate: { value, ci, n }, format, scale },
   ) => [title, intervalBar(value, ci, scale), format(value), range(ci, format), n]);
   const confidences = verdicts.filter(({ error, confidence }) => !error && confidence > 0).map((v) => v.confidence);
+  const whose = isPanel ? [condition("model", stats.model)] : [];
   const plots = [
-    format ? fieldPlots(byId(verdicts), format) : confusionMatrix("Labels against answers", verdicts),
+    format ? fieldPlots(byId(verdicts), format, whose) : confusionMatrix(verdicts, whose),
     stats.calibration.length > 0 &&
     card("Calibration", null, "A calibrated judge's dots lie on the diagonal", reliabilityPlot(stats.calibration)),
     confidences.length > 0 && distribution("Stated confidence", confidences, [0, 1], percent),
@@ -45,12 +47,10 @@ export function judgeOverview(
     ["Estimated cost", stats.cost_usd === null ? "unknown" : `$${stats.cost_usd.toFixed(4)}`],
   ]);
   const details = [
-    grid(["Measure", "", "Value", "95% interval", "n"], rows, 2),
     markup`<div class="cards panels">${plots}</div>`,
+    grid(["Measure", "", "Value", "95% CI", "n"], rows, 2),
   ];
-  return isOneOfSeveral
-    ? block(title, `${lead}.`, [top, markup`<br>`, details])
-    : [top, block(title, `${lead}.`, details)];
+  return [top, block(format ? "Figures" : "Quality", `${lead}.`, details)];
 }
 
 function headlines({ type, fields, mean, accuracy, null_rate, parse_rate }: JudgeStats): Parameters<typeof tiles>[0] {
@@ -67,10 +67,10 @@ function headlines({ type, fields, mean, accuracy, null_rate, parse_rate }: Judg
   return shown;
 }
 
-function fieldPlots(verdicts: readonly JudgeItem[], format: AnswerFormat): Content {
+function fieldPlots(verdicts: readonly JudgeItem[], format: AnswerFormat, whose: string[]): Content {
   return format.fields.map(({ name, type }, index) => {
     const view = viewOf(format, index);
-    if (type.kind === "choice") return confusionMatrix(name ?? "Labels against answers", asText(verdicts, view));
+    if (type.kind === "choice") return confusionMatrix(asText(verdicts, view), whose, name);
     if (type.kind !== "number") return null;
     const values = verdicts.flatMap((one) => view.valueOf(one) as number | null ?? []);
     return values.length > 0 &&
@@ -95,8 +95,13 @@ function card(title: string, figure: string | null, lead: string, content: Conte
     <p>${lead}</p>${content}</div>`;
 }
 
-/** A row a label and a column an answer, in the same order, tinted by each row's shares. */
-function confusionMatrix(title: string, verdicts: readonly JudgeItem[]): Content {
+/**
+ * A row a label and a column an answer, in the same order, tinted by each row's shares. A cell lists its verdicts.
+ *
+ * @param whose the conditions that pick these verdicts out of the run's
+ */
+function confusionMatrix(verdicts: readonly JudgeItem[], whose: string[], field?: string | null): Content {
+  const names = fieldNames(field);
   const byLabel = groupBy(verdicts.filter(({ error }) => !error), ({ meta }) => labelOf(meta));
   const labels = [...byLabel.keys()].filter((label) => label !== null).sort();
   if (labels.length === 0 || labels.length > MAX_ANSWERS) return null;
@@ -107,13 +112,23 @@ function confusionMatrix(title: string, verdicts: readonly JudgeItem[]): Content
     const counts = groupBy(own, ({ answer }) => canonicalAnswer(answer));
     const cells = answers.map((answer) => {
       const n = counts.get(answer)?.length ?? 0;
-      return figureCell(n, String(n), (answer === label ? 1 : -1) * Math.sqrt(n / own.length));
+      const conditions = [
+        ...whose,
+        condition(names.label, label),
+        condition(names.answer, clipped(answer, MAX_ANSWER_CHARS)),
+      ];
+      return figureCell(
+        n,
+        n > 0 ? filterLink(n, conditions) : 0,
+        (answer === label ? 1 : -1) * Math.sqrt(n / own.length),
+      );
     });
     return markup`<tr><th scope="row">${clipped(label, 20)}</th>${cells}</tr>`;
   });
   const head = answers.map((answer) => markup`<th scope="col">${clipped(answer, 20)}</th>`);
   const matrix = markup`<div class="scroll"><table class="matrix"><tr><td></td>${head}</tr>${rows}</table></div>`;
-  return card(title, null, "A row for each label, a column for each answer", matrix);
+  const lead = "A row for each label, a column for each answer. Choose a cell to list its verdicts";
+  return card(field ?? "Labels against answers", null, lead, matrix);
 }
 
 /** Accuracy against stated confidence. A calibrated judge's dots lie on the diagonal. */

@@ -1,48 +1,81 @@
-import { basename } from "node:path";
+import { groupBy } from "../../base/group-by.ts";
 import { clipped } from "../../base/text.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
-import { fullRecord } from "../../stats/kind.ts";
 import type { Context } from "../../stats/report/details.ts";
-import { type Column, figureCell, itemTable, listable, textCell } from "../../stats/report/item-table.ts";
-import { badge, block, cases, type Content, figures, markup, notices, quoted } from "../../stats/report/parts.ts";
-import type { JudgeRecord } from "../record.ts";
-import { inSentOrder } from "../swap.ts";
+import { fieldCells, fieldColumns, fieldValuesOf } from "../../stats/report/fields.ts";
+import {
+  type Column,
+  condition,
+  figureCell,
+  filterLink,
+  itemTable,
+  listable,
+  type Row,
+  textCell,
+} from "../../stats/report/item-table.ts";
+import { badge, block, cases, type Content, markup, notices, tabs } from "../../stats/report/parts.ts";
 import { byId, panelOf } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
 import { formatIn, type JudgeItem, type LoadedJudge } from "./item.ts";
 import { judgeOverview } from "./overview.ts";
 import { positiveLabel } from "./quality.ts";
+import { agreementBlock } from "./report-agreement.ts";
+import { answerBadges, callName, fileCall, knownPrompts } from "./report-verdict.ts";
 import { summariseJudge } from "./summary.ts";
-import { answerShown, labelShown, missOf, spreadOf, statusOf, valueCells, valueColumns } from "./verdict-cells.ts";
+import {
+  answerFields,
+  answerShown,
+  labelShown,
+  missOf,
+  spreadOf,
+  statusOf,
+  valueCells,
+  valueColumns,
+} from "./verdict-cells.ts";
 
-/** A ground truth and two candidates. */
-const MAX_THUMBNAILS = 3;
+const MAX_VOTES = 12;
+/** A run with more prompts than this shows each only beside its verdicts. */
+const MAX_PROMPTS = 8;
+const MAX_PROMPT_CHARS = 20_000;
+
+type ViewOf = (verdict: JudgeItem) => ReturnType<typeof fileCall>;
+
+const callsOf = (verdict: JudgeItem) => verdict.calls ?? [verdict];
 
 /** A `judge` run: each judge's figures and the panel's, the cases to look at, and its verdicts with their rationales. */
-export function judgeSection(run: LoadedJudge, _key: string, context: Context & LabelOptions): Content {
+export function judgeSection(run: LoadedJudge, key: string, context: Context & LabelOptions): Content {
   const { items } = run;
   const summary = summariseJudge(run, positiveLabel(items, context.positiveLabel), context);
   const [format, panel, positive] = [formatIn(items), panelOf(items), summary.positive_label];
   const isPanel = summary.models.length > 1;
+  const ofJudges = groupBy(items, ({ model }) => model);
+  // The rows are what the figures count: each call, or with a type each id of each judge.
+  const verdicts = format ? [...ofJudges.values()].flatMap((own) => byId(own)) : items;
   const worst = (among: readonly JudgeItem[], badness: (verdict: JudgeItem) => number) =>
     among.map((one) => [one, badness(one)] as const).filter(([, amount]) => amount > 0).sort((a, b) => b[1] - a[1])
       .slice(0, context.badPerMetric).map(([one]) => one);
-  const mistakes = worst(items, missOf);
-  const combined = panel ?? (format && !isPanel ? byId(items) : []);
-  const split = worst(combined, spreadOf);
-  const featured = new Set([...mistakes, ...split.flatMap(({ calls }) => calls!)]);
-  const listed = listable(items, (v) => featured.has(v) ? 2 : Number(["bad", "warn"].includes(statusOf(v)[1])));
-  const views = new Map(listed.map((one) => [one, describeVerdict(run, one, featured.has(one), context)]));
-  const opener = (verdict: JudgeItem) => context.details.opener(verdict.id, verdict.calls ?? [verdict]);
+  const mistakes = worst(verdicts, missOf);
+  const split = worst(panel ?? (isPanel ? [] : byId(items)), spreadOf);
+  const featured = new Set([...mistakes, ...split].flatMap(callsOf));
+  const listed = listable(
+    [...panel ?? [], ...verdicts],
+    (one) =>
+      callsOf(one).some((call) => featured.has(call)) ? 3 : missOf(one) > 0 ? 2 : Number(statusOf(one)[1] !== "good"),
+  );
+  const prompts = knownPrompts(run, context);
+  const views = new Map([...new Set([...featured, ...listed.flatMap(callsOf)])].map((call) => [
+    call,
+    fileCall(run, call, { featured: featured.has(call), prompts }, context),
+  ]));
+  const viewOf: ViewOf = (verdict) => views.get(callsOf(verdict).find(({ error }) => !error) ?? callsOf(verdict)[0])!;
+  const opener = (verdict: JudgeItem) => context.details.opener(verdict.id, callsOf(verdict));
 
   const mistakeCards = mistakes.map((verdict) =>
-    markup`<div class="card case"><header>${opener(verdict)}${
-      format
-        ? markup`<small>${callName(verdict, isPanel)}</small>`
-        : markup`<strong>${fixed(verdict.confidence, 2)}</strong>`
-    }</header>
-      ${views.get(verdict)?.figures}<p class="tags">${answerBadges(verdict)}</p><p class="prose">${
-      views.get(verdict)?.excerpt
+    markup`<div class="card case"><header>${opener(verdict)}<span><small>${callName(verdict, isPanel)}</small> ${
+      !format && markup`<strong title="Confidence">${fixed(verdict.confidence, 2)}</strong>`
+    }</span></header>
+      ${viewOf(verdict).figures}<p class="tags">${answerBadges(verdict)}</p><p class="prose">${
+      viewOf(verdict).excerpt
     }</p></div>`
   );
   const splitCards = split.map((verdict) => {
@@ -50,42 +83,26 @@ export function judgeSection(run: LoadedJudge, _key: string, context: Context & 
       .map((call) => badge(`${callName(call, isPanel) || "call 1"}: ${clipped(answerShown(call), 80)}`));
     return markup`<div class="card case"><header>${opener(verdict)}<strong>${
       !format?.isRubric && clipped(answerShown(verdict), 20)
-    }</strong></header>${views.get(verdict.calls![0])?.figures}<p class="tags">${votes}</p></div>`;
+    }</strong></header>${viewOf(verdict).figures}<p class="tags">${votes}</p></div>`;
   });
-  const hasLabels = !format || items.some(({ labels }) => labels);
-  const hasConfidence = !format || items.some(({ confidence }) => confidence > 0);
-  const columns: (Column | false)[] = [
-    { title: "Id", kind: "text" },
-    { title: "Images", kind: "pictures" },
-    { title: "Status", kind: "text" },
-    ...valueColumns(format),
-    hasLabels && { title: "Label", kind: "text" },
-    hasConfidence && { title: "Confidence", kind: "figure", example: true },
-    { title: "Rationale", kind: "prose" },
-  ];
-  const rows = [...views].map(([verdict, { pictures, excerpt }]) => ({
-    status: statusOf(verdict)[0],
-    cells: [
-      textCell([opener(verdict), markup` <small>${callName(verdict, isPanel)}</small>`]),
-      textCell(pictures, "pictures"),
-      textCell(badge(...statusOf(verdict))),
-      ...valueCells(verdict, format),
-      hasLabels && textCell(clipped(labelShown(verdict), format ? 120 : 40)),
-      hasConfidence && figureCell(verdict.error ? null : verdict.confidence, fixed(verdict.confidence, 2)),
-      textCell(excerpt, "prose"),
-    ].filter((cell) => cell !== false),
-  }));
-  const title = format ? "Figures" : "Quality";
+
+  const overviews = [...panel ? [summary.panel!] : [], ...summary.models].map((stats): [Content, Content] => [
+    stats.model,
+    judgeOverview(stats, stats === summary.panel ? panel! : ofJudges.get(stats.model)!, { positive, isPanel }),
+  ]);
+  const asked = [...new Set([...views.values()].map(({ prompt }) => prompt))].filter((prompt) => prompt !== undefined);
+  const texts = asked.map((prompt, i): [Content, Content] => [
+    `Prompt ${i + 1}`,
+    markup`<p class="card quoted code" tabindex="0">${clipped(prompt, MAX_PROMPT_CHARS)}</p>${
+      asked.length > 1 && filterLink("List its verdicts", [condition("prompt", i + 1)])
+    }`,
+  ]);
+  const numbered = asked.length > 1 && asked.length <= MAX_PROMPTS ? asked : [];
   return [
     notices(summary.caveats),
-    panel && judgeOverview(summary.panel!, panel, { positive, title: `${title} of the panel`, isOneOfSeveral: true }),
-    summary.models.map((stats) =>
-      judgeOverview(stats, items.filter(({ model }) => model === stats.model), {
-        positive,
-        title: isPanel ? `${title} of ${stats.model}` : title,
-        isOneOfSeveral: isPanel,
-      })
-    ),
+    isPanel ? tabs(`${key}-judge`, "Judges", overviews) : overviews[0]?.[1],
+    context.breakdown,
+    agreementBlock(run, key, context),
     block(
       "Mistakes",
       format ? "The values furthest from their labels." : "The wrong answers given with the most confidence.",
@@ -94,43 +111,74 @@ export function judgeSection(run: LoadedJudge, _key: string, context: Context & 
     block("Split votes", "The ids on which the calls differ most, each with its combined value.", cases(splitCards)),
     block(
       "Verdicts",
-      "Choose an id for the whole reply, or a heading to sort.",
-      itemTable(columns.filter((column) => column !== false), rows, items.length),
+      "Choose a row for its pictures, prompt and whole reply, or a heading to sort.",
+      verdictTable(listed, viewOf, {
+        ...context,
+        run,
+        isPanel,
+        numbered,
+        total: verdicts.length + (panel?.length ?? 0),
+      }),
+    ),
+    block(
+      "Prompt",
+      null,
+      numbered.length > 0 ? tabs(`${key}-prompt`, "Prompts", texts) : asked.length === 1 && texts[0][1],
     ),
   ];
 }
 
-const MAX_VOTES = 12;
-
-function callName({ model, repeat, swapped }: JudgeItem, withModel: boolean): string {
-  return [withModel && model, repeat > 0 && `call ${repeat + 1}`, swapped && "swapped"].filter(Boolean).join(", ");
-}
-
-function answerBadges(verdict: JudgeItem): Content {
-  const label = labelShown(verdict);
-  return [
-    badge(`answer: ${clipped(answerShown(verdict), 200)}`, statusOf(verdict)[1]),
-    label && badge(`label: ${clipped(label, 200)}`),
+/** @param options `numbered` are the prompts that a filter can name by their number */
+function verdictTable(
+  verdicts: JudgeItem[],
+  viewOf: ViewOf,
+  options: Context & { run: LoadedJudge; isPanel: boolean; numbered: string[]; total: number },
+): Content {
+  const { run: { items }, isPanel, numbered, itemFields, details } = options;
+  const format = formatIn(items);
+  const hasLabels = items.some((item) => labelShown(item));
+  const hasConfidence = verdicts.some(({ confidence }) => confidence > 0);
+  const columns: (Column | false)[] = [
+    { title: "Id", kind: "text" },
+    { title: "Images", kind: "pictures" },
+    isPanel && { title: "Model", kind: "text" },
+    { title: "Status", kind: "text" },
+    ...fieldColumns(itemFields),
+    ...valueColumns(format),
+    hasLabels && { title: "Label", kind: "text" },
+    hasConfidence && { title: "Confidence", kind: "figure", example: true },
+    { title: "Rationale", kind: "prose" },
   ];
-}
-
-/** Files a verdict's details, and gives its pictures and the start of its rationale. */
-function describeVerdict(run: LoadedJudge, verdict: JudgeItem, featured: boolean, context: Context) {
-  const { images = [], image_sha256: sent = [], rationale, raw, error } = fullRecord(run, verdict) as JudgeRecord;
-  const hashes = inSentOrder(sent, verdict.swapped);
-  const pictures = images.map((path, i) =>
-    context.pictures.show({ path, sha256: hashes[i] }, `Image ${i + 1}`, { featured })
-  );
-  const captioned = figures(pictures.map((picture, i) => [basename(images[i]), picture]));
-  const confidence = (!verdict.format || verdict.confidence > 0) &&
-    badge(`confidence: ${fixed(verdict.confidence, 2)}`);
-  const content = markup`<h4>${run.name} <small>${callName(verdict, true)}</small></h4>${captioned}
-    <p class="tags">${answerBadges(verdict)}${confidence}</p>
-    ${quoted("Error", error?.message)}${quoted("Rationale", rationale)}${quoted("Reply", raw)}`;
-  context.details.add(verdict, content, pictures.slice(0, 2));
-  return {
-    pictures: pictures.slice(0, MAX_THUMBNAILS),
-    figures: captioned,
-    excerpt: clipped(error?.message ?? (rationale || raw), 280),
-  };
+  const rows = verdicts.map((verdict): Row => {
+    const { pictures, excerpt, prompt } = viewOf(verdict);
+    const { id, model, calls, confidence, error } = verdict;
+    const votes = calls && calls.length > 1 && calls.map(answerShown).join(" | ");
+    return {
+      status: statusOf(verdict)[0],
+      cells: [
+        textCell([details.opener(id, callsOf(verdict)), markup` <small>${callName(verdict, false)}</small>`]),
+        textCell(pictures, "pictures"),
+        isPanel && textCell(model),
+        textCell(badge(...statusOf(verdict))),
+        ...fieldCells(itemFields, verdict),
+        ...valueCells(verdict, format),
+        hasLabels && textCell(clipped(labelShown(verdict), format ? 120 : 40)),
+        hasConfidence && figureCell(error || calls ? null : confidence, fixed(confidence, 2)),
+        textCell(votes ? [markup`<b>${clipped(votes, 120)}</b><br>`, excerpt] : excerpt, "prose"),
+      ].filter((cell) => cell !== false),
+      fields: {
+        ...fieldValuesOf(itemFields, verdict),
+        ...answerFields(verdict, format),
+        id,
+        ...isPanel && { model },
+        ...numbered.length > 0 && { prompt: prompt === undefined ? null : numbered.indexOf(prompt) + 1 },
+      },
+    };
+  });
+  const example = valueColumns(format).find(({ kind }) => kind === "figure");
+  const type = format?.fields.find(({ type }) => type.kind === "number")?.type;
+  const bound = example && type?.kind === "number"
+    ? condition(example.name!, (type.min + type.max) / 2, "<")
+    : undefined;
+  return itemTable(columns.filter((column) => column !== false), rows, options.total, bound);
 }

@@ -63,7 +63,7 @@ export function judgeRows(stats: JudgeStats, positive: string | null, decimals?:
       ["F1 (micro)", own.f1_micro, plain],
       ["F1 (macro)", own.f1_macro, plain],
       ["Jaccard", own.jaccard, plain],
-      ["Kappa", own.kappa, plain],
+      ["Kappa", own.kappa, plain, [-1, 1]],
       ["Calibration error", own.calibration_error, plain],
       ["Flip rate", stats.fields ? null : stats.flip_rate, percent],
       ...own.answers!.map((share): Row => [`Answer: ${clipped(share.answer, 40)}`, share, percent]),

@@ -1,15 +1,20 @@
 import { clipped } from "../../base/text.ts";
+import type { FieldValue } from "../../stats/report/browser/filter.ts";
 import { type Column, figureCell, textCell } from "../../stats/report/item-table.ts";
 import type { Markup, Tone } from "../../stats/report/parts.ts";
 import { distance, type Value, valueText, type ValueType } from "../../stats/values.ts";
 import { type AnswerFormat, fieldValues } from "../answers/format.ts";
-import { answerText, canonicalAnswer, isCorrect, isParsed, isRefusal } from "./answers.ts";
+import { answerText, canonicalAnswer, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
+import { NO_VALUE } from "./field-stats.ts";
 import { isMissing, type JudgeItem } from "./item.ts";
+
+export const MAX_ANSWER_CHARS = 300;
 
 export function statusOf(verdict: JudgeItem): [string, Tone] {
   if (isMissing(verdict)) return ["no prediction", "warn"];
   if (verdict.error) return ["error", "bad"];
   if (isRefusal(verdict)) return ["refused", "warn"];
+  if (!isParsed(verdict) && verdict.calls?.some(isParsed)) return ["tied", "warn"];
   if (!isParsed(verdict)) return [verdict.truncated ? "truncated" : "unparsed", "warn"];
   const { format, labels } = verdict;
   if (format ? !labels?.some((label) => (label ?? null) !== null) : isCorrect(verdict) === null) {
@@ -63,9 +68,31 @@ function fieldsText({ fields }: AnswerFormat, values: (Value | null | undefined)
   }).join("; ");
 }
 
+/** What a filter calls a field's answer and its label. `field` is null unless it is a rubric's, and undefined without a type. */
+export function fieldNames(field?: string | null): { answer: string; label: string } {
+  if (field) return { answer: field, label: `label.${field}` };
+  return { answer: field === null ? "value" : "answer", label: "label" };
+}
+
+/** A verdict's answers and labels for the filter, spelled as the figures match them. An error has no answer. */
+export function answerFields(verdict: JudgeItem, format?: AnswerFormat): Record<string, FieldValue> {
+  const { error, answer, meta, value, labels } = verdict;
+  if (!format) {
+    return { answer: error ? null : clipped(canonicalAnswer(answer), MAX_ANSWER_CHARS), label: labelOf(meta) };
+  }
+  const values = fieldValues(format, value);
+  const spelled = (one?: Value | null) => typeof one === "string" ? canonicalAnswer(one) : one ?? null;
+  return Object.fromEntries(format.fields.flatMap(({ name, type }, i) => {
+    const names = fieldNames(name);
+    const own = error ? null : spelled(values[i] ?? (type.kind === "choice" ? NO_VALUE : null));
+    return [[names.answer, own], [names.label, spelled(labels?.[i])]];
+  }));
+}
+
 export function valueColumns(format?: AnswerFormat): Column[] {
   return format?.fields.map(({ name, type }) => ({
     title: name ?? "Value",
+    name: fieldNames(name).answer,
     kind: type.kind === "number" ? "figure" : "text",
   })) ?? [{ title: "Answer", kind: "text" }];
 }

@@ -1,18 +1,40 @@
-import { groupBy } from "../../base/group-by.ts";
 import { nameSome } from "../../base/text.ts";
-import { ALPHA, type ComparisonOf, type Difference, findingOf, valuesById } from "../compare/compare-runs.ts";
-import { leaderboard, pValue, signed } from "../compare/render-comparison.ts";
-import { decimalsFor, fixed, measureTitle, range } from "../formats/numbers.ts";
-import type { Item, Kind } from "../kind.ts";
-import { mean } from "../math/describe.ts";
+import { ALPHA, type ComparisonOf, type Difference, findingOf } from "../compare/compare-runs.ts";
+import { layoutOf, leaderboard, pValue, signed, withGroups } from "../compare/tables.ts";
+import { groupName } from "../fields.ts";
+import { decimalsFor, measureTitle, range } from "../formats/numbers.ts";
+import type { Kind } from "../kind.ts";
 import type { Interval } from "../math/proportion.ts";
-import type { Context } from "./details.ts";
-import { type Column, figureCell, itemTable, listable, textCell } from "./item-table.ts";
-import { badge, block, type Content, grid, intervalBar, notices, plainTable, tabs, tiles, type Tone } from "./parts.ts";
+import type { Details } from "./details.ts";
+import type { Field } from "./fields.ts";
+import { condition, filterLink } from "./item-table.ts";
+import {
+  badge,
+  block,
+  type Content,
+  grid,
+  intervalBar,
+  markup,
+  notices,
+  plainTable,
+  tabs,
+  tiles,
+  type Tone,
+} from "./parts.ts";
+import { sideBySide } from "./side-by-side.ts";
 
-/** Runs side by side: a leaderboard, then the first against each other, overall and id by id. */
-export function comparisonSection(kind: Kind, comparison: ComparisonOf, key: string, context: Context): Content {
-  const [first, ...others] = comparison.entrants;
+/**
+ * Runs side by side: a leaderboard, then the first against each other, overall, by group and id by id.
+ *
+ * @param fields those of the first run
+ */
+export function comparisonSection(
+  kind: Kind,
+  comparison: ComparisonOf,
+  key: string,
+  { details, fields }: { details: Details; fields: Field[] },
+): Content {
+  const { entrants: [first, ...others], groups, groupBy, modeNote } = comparison;
   const panels = others.map(({ name }, i): [Content, Content] => {
     const own = comparison.differences.filter(({ b }) => b === name);
     return [`${name} against ${first.name}`, [
@@ -21,20 +43,22 @@ export function comparisonSection(kind: Kind, comparison: ComparisonOf, key: str
         `${name} minus ${first.name} on shared ids, with 95% intervals. A finding needs a Holm-corrected p under ${ALPHA}.`,
         [findings(comparison, name, own), differenceGrid(comparison, own)],
       ),
-      block(
-        "Side by side",
-        `${name} minus ${first.name}, id by id. Green is where ${name} does better. Choose an id to see it in every run.`,
-        sideBySide(kind, comparison, i + 1, context),
+      groups && block(
+        `Differences by ${groupBy}`,
+        "The same within each group, with a finding in colour. The groups' p-values are corrected together.",
+        groupGrid(comparison, name, fields.find(({ isGroup }) => isGroup)?.name ?? "group"),
       ),
+      sideBySide(kind, comparison, i + 1, details, fields),
     ]];
   });
-  const lead = [
-    "Means over each run's own ids, in order of mean rank. ",
-    comparison.modeNote,
-  ];
+  const layout = layoutOf(comparison);
   return [
     notices(comparison.caveats),
-    block("Leaderboard", lead, plainTable(leaderboard(comparison))),
+    block(
+      "Leaderboard",
+      ["Means over each run's own ids, in order of mean rank. ", modeNote],
+      plainTable(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group))),
+    ),
     panels.length > 1 ? tabs(key, "Pairs", panels) : panels[0][1],
   ];
 }
@@ -61,9 +85,9 @@ function differenceGrid({ measures }: ComparisonOf, differences: Difference[]): 
   );
   const rows = differences.map((row) => {
     const measure = measureOf(row);
-    const ci: Interval | null = row.ci_low === null || row.ci_high === null ? null : [row.ci_low, row.ci_high];
+    const ci = intervalOf(row);
     const finding = findingOf(row, measures);
-    const tone = finding === "better" ? "good" : finding === "worse" ? "bad" : "plain";
+    const tone = toneOf(finding);
     const amount = (value: number) => signed(value, decimalsFor(measure)).text;
     return [
       measureTitle(measure),
@@ -75,50 +99,30 @@ function differenceGrid({ measures }: ComparisonOf, differences: Difference[]): 
       row.n,
     ];
   });
-  return grid(["Metric", "", "Finding", "Difference", "95% interval", "p (Holm)", "n"], rows, 3);
+  return grid(["Metric", "", "Finding", "Difference", "95% CI", "p (Holm)", "n"], rows, 3);
 }
 
-function partsOf(item: Item): readonly Item[] {
-  return item.calls ?? [item];
+function intervalOf({ ci_low, ci_high }: Difference): Interval | null {
+  return ci_low === null || ci_high === null ? null : [ci_low, ci_high];
 }
 
-/** The first system against the one at `index`, a row for each id that both have. */
-function sideBySide(kind: Kind, { entrants, measures }: ComparisonOf, index: number, { details }: Context): Content {
-  const items = entrants.map(({ run }) => groupBy<Item, string>(run.items, ({ id }) => id));
-  const values = measures.map((measure) => [0, index].map((i) => valuesById(entrants[i], measure.values[i])));
-  const shared = [...items[0].keys()].filter((id) => items[index].has(id)).map((id) => {
-    const diffs = values.map(([a, b]) => a.has(id) && b.has(id) ? b.get(id)! - a.get(id)! : null);
-    const gains = measures.map(({ better, span }, m) =>
-      (diffs[m] ?? 0) / span * (better === "higher" ? 1 : better ? -1 : 0)
-    );
-    return { id, diffs, gains };
+function toneOf(finding: string | null): Tone {
+  return finding === "better" ? "good" : finding === "worse" ? "bad" : "plain";
+}
+
+/** A row a group and a column a measure. */
+function groupGrid({ measures, groups = [] }: ComparisonOf, name: string, field: string): Content {
+  const rows = groups.map(({ group, differences }) => {
+    const own = differences.filter(({ b }) => b === name);
+    const cells = measures.map((measure) => {
+      const row = own.find(({ metric }) => metric === measure.name);
+      if (!row) return null;
+      const [finding, amount] = [findingOf(row, measures), (value: number) => signed(value, decimalsFor(measure)).text];
+      return markup`<span title="p (Holm): ${pValue(row.p_holm).text}">${
+        finding ? badge(`${amount(row.diff)} ${finding}`, toneOf(finding)) : amount(row.diff)
+      }</span><small class="under">${range(intervalOf(row), amount)}</small>`;
+    });
+    return [filterLink(groupName(group), [condition(field, group)]), Math.max(0, ...own.map(({ n }) => n)), ...cells];
   });
-  // With one measure there is room for both of its values.
-  const sides = measures.length === 1 ? [0, index] : [];
-  const wanted = kind.pictureColumnsOf?.(entrants[0].run, entrants[index].run) ?? kind.pictureColumns;
-  const pictures = wanted.flatMap(({ shared, from, to }) =>
-    (shared ? [0] : [0, index]).map((system) => ({ title: shared ?? entrants[system].name, system, from, to }))
-  );
-  const columns: Column[] = [
-    { title: "Id", kind: "text" },
-    ...pictures.map(({ title }): Column => ({ title, kind: "pictures" })),
-    ...sides.map((i): Column => ({ title: `${measures[0].name} of ${entrants[i].name}`, kind: "figure" })),
-    ...measures.map((measure): Column => ({
-      title: sides.length > 0 ? "Difference" : measureTitle(measure),
-      kind: "figure",
-      example: measure.span === 1,
-    })),
-  ];
-  const rows = listable(shared, ({ gains }) => mean(gains.map(Math.abs))).map(({ id, diffs, gains }) => ({
-    status: mean(gains) > 0 ? "better on the whole" : mean(gains) < 0 ? "worse on the whole" : "the same",
-    cells: [
-      textCell(details.opener(id, items.flatMap((own) => own.get(id) ?? []).flatMap(partsOf))),
-      ...pictures.map(({ system, from, to }) =>
-        textCell(details.thumbnails(partsOf(items[system].get(id)![0])[0]).slice(from, to), "pictures")
-      ),
-      ...sides.map((_, side) => values[0][side].get(id) ?? null).map((value) => figureCell(value, fixed(value, 2))),
-      ...diffs.map((diff, m) => figureCell(diff, signed(diff ?? 0, decimalsFor(measures[m])).text, 4 * gains[m])),
-    ],
-  }));
-  return itemTable(columns, rows, shared.length);
+  return grid([field, "n", ...measures.map(measureTitle)], rows);
 }

@@ -16,8 +16,15 @@ export type Content = Markup | string | number | null | undefined | false | read
 
 /** A template in which every value is text, in an element or a quoted attribute, unless it is itself Markup. */
 export function markup(strings: TemplateStringsArray, ...values: Content[]): Markup {
-  const parts = strings.map((part, i) => part.replace(/\n\s+/g, "\n") + toHtml(values[i]));
-  return new Markup(parts.join(""));
+  if (!UNINDENTED.has(strings)) UNINDENTED.set(strings, strings.map((part) => part.replace(/\n\s+/g, "\n")));
+  return new Markup(UNINDENTED.get(strings)!.map((part, i) => part + toHtml(values[i])).join(""));
+}
+
+const UNINDENTED = new WeakMap<TemplateStringsArray, string[]>();
+
+/** Data for a `script` element, which nothing in it can end. */
+export function json(value: unknown): Markup {
+  return new Markup(JSON.stringify(value).replaceAll("<", "\\u003c"));
 }
 
 function toHtml(content: Content): string {
@@ -95,15 +102,18 @@ export function tabs(key: string, label: string, panels: [title: Content, conten
   const bodies = panels.map(([, content], i) =>
     markup`<div role="tabpanel" id="${key}-${i}" aria-labelledby="${key}-tab${i}" ${i > 0 && "hidden"}>${content}</div>`
   );
-  return markup`<div role="tablist" aria-label="${label}">${buttons}</div>${bodies}`;
+  return markup`<div role="tablist" id="${key}" aria-label="${label}">${buttons}</div>${bodies}`;
+}
+
+/** What stands in a picture's place, with the reason. */
+export function absent(reason: string): Markup {
+  return markup`<span class="absent" title="${reason}"></span>`;
 }
 
 /** Pictures side by side, each over its caption. */
 export function figures(entries: [caption: string, picture: Content][]): Content {
   const figure = ([caption, picture]: [string, Content]) =>
-    markup`<figure><div class="frame">${
-      picture || markup`<span class="absent">None</span>`
-    }</div><figcaption>${caption}</figcaption></figure>`;
+    markup`<figure><div class="frame">${picture || absent("None")}</div><figcaption>${caption}</figcaption></figure>`;
   return entries.length > 0 && markup`<div class="figures">${entries.map(figure)}</div>`;
 }
 
@@ -141,7 +151,9 @@ export function histogram(label: string, values: readonly number[], top: number,
 }
 
 /** An estimate as a dot within its interval, on a scale with a mark at 0 if that lies inside. */
-export function intervalBar(value: number, ci: Interval | null, scale: Interval, tone?: Tone): Markup {
+export function intervalBar(value: number, ci: Interval | null, usual: Interval, tone?: Tone): Markup {
+  // A value beyond the scale would be drawn as if it were at its end.
+  const scale: Interval = [Math.min(usual[0], value), Math.max(usual[1], value)];
   const [low, high] = (ci ?? [value, value]).map((end) => place(end, scale));
   return markup`<span class="interval ${tone}" aria-hidden="true">${
     scale[0] < 0 && markup`<u style="left:${place(0, scale)}%"></u>`

@@ -1,82 +1,147 @@
-import { readFile, stat } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import type { Reporter } from "../../base/reporter.ts";
-import { sha256 } from "../../base/sha256.ts";
-import { isBmp } from "../../image/bmp.ts";
+import { ValidationError } from "../../base/errors.ts";
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { forEachConcurrently } from "../../run/stop.ts";
+import type { Picture } from "./browser/pictures.ts";
+import { DEFAULT_EMBED_MB, MAX_EMBED_MB } from "./defaults.ts";
 import { type Markup, markup } from "./parts.ts";
+import {
+  type Copy,
+  dataUrl,
+  fitted,
+  inspect,
+  linkTo,
+  NOT_AVAILABLE,
+  type PictureFile,
+  reducedCopy,
+  type Source,
+} from "./picture-file.ts";
 
-/** An image file to show. */
-export interface Source {
-  path: string;
-  /** The hash that it had when it was evaluated. A file that has changed since is not shown beside the old result. */
-  sha256?: string | null;
+export interface PictureOptions {
+  /** How many MB of pictures the page holds. Default 12. */
+  embed?: number;
+  /** Where the page will be saved. Given that, it links to the files of the pictures that it does not hold whole. */
+  path?: string;
+  reporter?: Reporter;
+  signal?: AbortSignal;
 }
 
-/** In Base64 and with the page around them, this keeps a report of 1,000 samples under 20 MB, and quick to open. */
-const BUDGET_BYTES = 12e6;
-const MAX_PICTURES = 4000;
-/** A picture that is shown large gets this many shares of the budget. */
-const FEATURED_SHARES = 2;
+/** The part of the budget that is for optional pictures: the more, the less the others need. */
+const OPTIONAL_PART = { least: 1 / 4, most: 1 / 2 };
+/** How many shares of the rest a featured picture gets, where any other gets one. */
+const FEATURED_SHARES = 8;
+/** A copy of fewer bytes shows too little. */
+const MIN_SHARE_BYTES = 1500;
+/** Decoding is what takes the time, so there is a budget for that too, for files that a link can stand in for. */
+const DECODED_PIXELS_PER_BYTE = 90;
 
-/** A report's pictures. Each is embedded once, at the size that its share of a fixed budget allows. */
+type Entry = Source & { index: number; shares: number };
+type Found = Entry & { file: PictureFile; link?: string };
+
+/**
+ * A report's pictures, within a budget. One that fits its share is embedded as it is, and any other as a reduced copy with
+ * a link to its file. Those for which there is no room only have the link.
+ */
 export class Pictures {
-  readonly #entries = new Map<string, Source & { index: number; shares: number }>();
+  readonly #entries = new Map<string, Entry>();
+  readonly #optional: { path: string; index: number; rank: number }[] = [];
+  #count = 0;
 
   /** An `img` that the page's script fills in. */
   show(source: Source, alt: string, { featured = false } = {}): Markup {
     const key = `${source.sha256 ?? ""} ${source.path}`;
-    const entry = this.#entries.get(key) ?? { ...source, index: this.#entries.size, shares: 1 };
+    const entry = this.#entries.get(key) ?? { ...source, index: this.#count++, shares: 1 };
     this.#entries.set(key, entry);
     if (featured) entry.shares = FEATURED_SHARES;
     return markup`<img data-picture="${entry.index}" alt="${alt}">`;
   }
 
-  /** For each picture, a data URL, or a few words on why there is none. */
-  async encode(reporter: Reporter, signal?: AbortSignal): Promise<string[]> {
-    if (this.#entries.size === 0) return [];
-    const encoded = new Array<string>(this.#entries.size).fill("Left out to keep this file small");
-    const chosen = [...this.#entries.values()].sort((a, b) => b.shares - a.shares).slice(0, MAX_PICTURES);
-    const share = BUDGET_BYTES / chosen.reduce((sum, { shares }) => sum + shares, 0);
-    const progress = reporter.progress("report pictures", chosen.length);
-    const queue = chosen.values();
-    const work = async () => {
-      for (const entry of queue) {
-        signal?.throwIfAborted();
-        encoded[entry.index] = await dataUrl(entry, share * entry.shares).catch(() => "Image not available");
-        progress.advance();
+  /** The index of a picture that is no use when reduced. Those of lowest `rank` are embedded while there is room. */
+  optional(path: string, rank: number): number {
+    this.#optional.push({ path, index: this.#count, rank });
+    return this.#count++;
+  }
+
+  async encode({ embed = DEFAULT_EMBED_MB, path, reporter = SILENT, signal }: PictureOptions): Promise<Picture[]> {
+    if (!(embed >= 0 && embed <= MAX_EMBED_MB)) {
+      throw new ValidationError(`embed: expected 0 to ${MAX_EMBED_MB} MB, not ${embed}`);
+    }
+    const pictures = new Array<Picture>(this.#count);
+    const leftOut = (link?: string): Picture => link ? { link } : { absent: "Left out to keep this file small" };
+    /** A file that fails now has been damaged or removed. */
+    const forEach = <T extends { index: number }>(all: Iterable<T>, work: (one: T) => Promise<unknown>) =>
+      forEachConcurrently(all, async (one) => {
+        await work(one).catch(() => pictures[one.index] = { absent: NOT_AVAILABLE });
+      }, { limit: Math.min(2 * availableParallelism(), 8), signal });
+
+    const found: Found[] = [];
+    await forEach(this.#entries.values(), async (entry) => {
+      const file = await inspect(entry);
+      if (typeof file === "string") return pictures[entry.index] = { absent: file };
+      const link = file.isForWeb ? linkTo(file.path, path) : undefined;
+      pictures[entry.index] = leftOut(link);
+      found.push({ ...entry, file, link });
+    });
+    found.sort((a, b) => b.shares - a.shares || a.index - b.index);
+
+    const budget = embed * 1e6;
+    const spare = budget - sum(found, ({ file }) => file.bytes);
+    let room = Math.max(budget * OPTIONAL_PART.least, Math.min(budget * OPTIONAL_PART.most, spare));
+    const optional: Found[] = [];
+    for (const one of this.#optional.toSorted((a, b) => a.rank - b.rank)) {
+      const file = room > 0 ? await inspect(one) : null;
+      pictures[one.index] = typeof file === "string" ? { absent: file } : leftOut(linkTo(one.path, path));
+      if (typeof file !== "string" && file?.isForWeb && (room -= file.bytes) >= 0) {
+        optional.push({ ...one, shares: 0, file });
       }
-    };
-    await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work)).finally(() =>
-      progress.finish()
-    );
-    return encoded;
+    }
+
+    const { whole, reduced, share } = plan(found, budget - sum(optional, ({ file }) => file.bytes));
+    const without = found.length - whole.length - reduced.length;
+    if (without > 0 && embed > 0) {
+      const count = `${found.length - without} of the ${found.length} images`;
+      reporter.log("info", `The report holds ${count}. To send it with more, use stats report with a higher --embed`);
+    }
+    await forEach([...optional, ...whole], async ({ index, file }) => {
+      pictures[index] = { data: dataUrl(await readFile(file.path)) };
+    });
+    if (reduced.length === 0) return pictures;
+
+    const copies: (Found & { copy: Copy })[] = [];
+    const progress = reporter.progress("report pictures", reduced.length);
+    await forEach(reduced, async (one) => {
+      copies.push({ ...one, copy: await reducedCopy(one.file, one.shares * share).finally(() => progress.advance()) });
+    }).finally(() => progress.finish());
+    // Plain pictures mostly make up for busy ones, and then none needs a second try.
+    const isOver = sum(copies, ({ copy }) => copy.bytes.length) > share * sum(reduced, ({ shares }) => shares);
+    await forEach(copies, async ({ index, file, link, shares, copy }) => {
+      const { bytes } = isOver ? await fitted(copy, file, shares * share) : copy;
+      pictures[index] = { data: dataUrl(bytes), size: [file.width, file.height], link };
+    });
+    return pictures;
   }
 }
 
-const MAX_FILE_BYTES = 256 * 2 ** 20;
-const MAX_SIDE = 960;
-const MIN_SIDE = 32;
-/** About what a screenshot costs in WebP, by the square of its longer side. */
-const BYTES_PER_SQUARE = 0.045;
+function sum<T>(all: readonly T[], amountOf: (one: T) => number): number {
+  return all.reduce((total, one) => total + amountOf(one), 0);
+}
 
-/** An image file as a WebP of at most `allowance` bytes, or a few words if it has changed. Throws if it is no image. */
-async function dataUrl(source: Source, allowance: number): Promise<string> {
-  const file = await stat(source.path);
-  if (!file.isFile() || file.size > MAX_FILE_BYTES) throw new Error("not an image file");
-  const bytes = await readFile(source.path);
-  if (source.sha256 && source.sha256 !== sha256(bytes)) return "The file has changed since this run";
-  const [{ default: sharp }, { decodeImage, MAX_PIXELS }] = await Promise.all([
-    import("sharp"),
-    import("../../image/decode.ts"),
-  ]);
-  const bmp = isBmp(bytes) && await decodeImage({ name: source.path, bytes }, { asViewed: true });
-  const image = bmp
-    ? sharp(bmp.data, { raw: { width: bmp.width, height: bmp.height, channels: 3 } })
-    : sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: MAX_PIXELS });
-  for (let side = Math.min(MAX_SIDE, Math.round(Math.sqrt(allowance / BYTES_PER_SQUARE)));;) {
-    const { data, info } = await image.resize(side, side, { fit: "inside", withoutEnlargement: true })
-      .webp({ quality: 75, effort: 1 }).toBuffer({ resolveWithObject: true });
-    if (data.length <= allowance || side <= MIN_SIDE) return `data:image/webp;base64,${data.toString("base64")}`;
-    side = Math.max(MIN_SIDE, Math.floor(0.9 * Math.max(info.width, info.height) * Math.sqrt(allowance / data.length)));
+/** Of pictures in order of need, those to embed as they are and those to reduce, with the bytes of one share. */
+function plan(wanted: Found[], budget: number): { whole: Found[]; reduced: Found[]; share: number } {
+  let [bytes, pixels] = [budget, budget * DECODED_PIXELS_PER_BYTE];
+  const chosen = wanted.filter(({ file, shares }) => (bytes -= Math.min(file.bytes, shares * MIN_SHARE_BYTES)) >= 0);
+  // Each file that fits in its shares leaves more for the others.
+  let shares = sum(chosen, (one) => one.shares);
+  const whole = new Set<Found>();
+  for (const one of chosen.toSorted((a, b) => a.file.bytes / a.shares - b.file.bytes / b.shares)) {
+    if (!one.file.isForWeb || one.file.bytes > one.shares * budget / shares) continue;
+    whole.add(one);
+    budget -= one.file.bytes;
+    shares -= one.shares;
   }
+  const reduced = chosen.filter((one) => !whole.has(one)).filter(({ file, link }) =>
+    (pixels -= file.width * file.height) >= 0 || !link
+  );
+  return { whole: [...whole], reduced, share: budget / shares };
 }

@@ -1,31 +1,33 @@
-import { Buffer } from "node:buffer";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { sha256 } from "../../base/sha256.ts";
 import { clipped, counted } from "../../base/text.ts";
-import { VERSION } from "../../base/version.ts";
+import type { AgreementOptions } from "../agree/agreement.ts";
+import { readSources, type SourceOptions } from "../agree/read-sources.ts";
 import { compareSystems, type ResampleOptions, systemsOf } from "../compare/compare-runs.ts";
-import { type Kind, kindOf, type LoadedRun } from "../kind.ts";
-import { detailDialog, lazyPictures, shortcuts, tabLists, themeButton } from "./browser/controls.ts";
-import { itemTables } from "./browser/item-tables.ts";
-import { STYLES } from "./browser/styles.ts";
+import { groupsOf } from "../compare/groups.ts";
+import { standingsOf } from "../compare/standings.ts";
+import { candidateId, type Kind, kindOf, type LoadedRun } from "../kind.ts";
+import { agreementParts } from "./agreement-section.ts";
+import { breakdownBlock } from "./breakdown.ts";
 import { comparisonSection } from "./comparison-section.ts";
-import { DEFAULT_BAD_PER_METRIC, REPORT_MARK } from "./defaults.ts";
-import { type Context, Details } from "./details.ts";
-import { block, type Content, facts, Markup, markup, notices, tabs } from "./parts.ts";
-import { Pictures } from "./pictures.ts";
+import { DEFAULT_BAD_PER_METRIC } from "./defaults.ts";
+import { Details, type Shared } from "./details.ts";
+import { fieldsOf } from "./fields.ts";
+import { page } from "./page.ts";
+import { block, type Content, facts, markup, notices, tabs } from "./parts.ts";
+import { type PictureOptions, Pictures } from "./pictures.ts";
 
 const MAX_TITLE_NAMES = 3;
 
-export interface PageOptions extends ResampleOptions {
+export interface PageOptions
+  extends ResampleOptions, PictureOptions, Partial<SourceOptions>, Pick<AgreementOptions, "type" | "scale"> {
   /** How many samples each list of worst cases holds. */
   badPerMetric?: number;
-  reporter?: Reporter;
-  signal?: AbortSignal;
+  /** Sources as `agree` takes them, for a section on how far they agree. It needs `store`. */
+  agree?: readonly string[];
 }
 
-/** One self-contained page on runs of any kinds. Those of one kind are also set side by side, against the first. */
+/** One page on runs of any kinds. Those of one kind are also set side by side, against the first. */
 export async function reportPage(
   kinds: readonly Kind[],
   runs: readonly LoadedRun[],
@@ -33,30 +35,64 @@ export async function reportPage(
 ): Promise<string> {
   const { badPerMetric = DEFAULT_BAD_PER_METRIC } = options;
   if (runs.length === 0) throw new ValidationError("name at least one run to report on");
-  const context: Context = {
-    ...options,
-    badPerMetric,
-    pictures: new Pictures(),
-    details: new Details(),
-  };
-  // Runs come first, since a comparison links to the details that they file.
+  const context: Shared = { ...options, badPerMetric, pictures: new Pictures(), details: new Details() };
+  // This refuses a field of too many values, or one that the runs were not loaded with.
+  groupsOf(systemsOf(runs), options.groupBy);
+  const words = metricWords(kinds, runs, options);
+  const fields = new Map(runs.map((run) => [run, fieldsOf(run, options)]));
+  // Runs come first, since the other sections link to the details that they file.
   const own = runs.map((run, i) => {
-    const kind = kindOf(kinds, run);
-    return panel(run.name, run.kind, [kind.section(run, `run${i}`, context), settingsBlock(kind, run)]);
+    const [kind, key, itemFields] = [kindOf(kinds, run), `run${i}`, fields.get(run)!];
+    const metrics = words([run]);
+    const breakdown = breakdownBlock(kind, run, itemFields, key, { ...options, metrics });
+    const measures = metrics && standingsOf(kinds, [run], { ...options, metrics }).measures.map(({ name }) => name);
+    const section = kind.section(run, key, { ...context, itemFields, breakdown, measures });
+    return panel(run.name, run.kind, [section, settingsBlock(kind, run)]);
   });
+  const agreement = options.agree?.length ? [await agreementPanel(kinds, runs, context, options)] : [];
   const comparisons = [...groupBy(runs, ({ kind }) => kind)].filter(([, same]) => systemsOf(same).length > 1)
-    .map(([kind, same]) => ({ kind, ...comparison(kindOf(kinds, { kind }), same, context, options) }));
+    .map(([kind, same]) => {
+      const shown = { details: context.details, fields: fields.get(same[0])! };
+      return { kind, ...comparison(kindOf(kinds, { kind }), same, shown, { ...options, metrics: words(same) }) };
+    });
   // The page opens on its first tab, which is no place for a refusal.
   const compared = (first: boolean) =>
     comparisons.filter(({ refused }) => first === (runs.length > 1 && !refused))
       .map(({ kind, content }) => panel("Comparison", kind, content));
-  const panels = [...compared(true), ...own, ...compared(false)];
+  const panels = [...compared(true), ...agreement, ...own, ...compared(false)];
   return page({
     title: runs.length > MAX_TITLE_NAMES ? `${runs.length} runs` : runs.map(({ name }) => name).join(" · "),
     body: panels.length > 1 ? tabs("section", "Sections", panels) : panels[0][1],
     templates: context.details.templates(),
-    pictures: await context.pictures.encode(options.reporter ?? SILENT, options.signal),
+    pictures: await context.pictures.encode(options),
   });
+}
+
+/**
+ * Gives those words of `metrics` that some runs have a measure for, since a report may hold runs of several kinds; or
+ * undefined if there is none. Throws a ValidationError for a word that no run has.
+ */
+function metricWords(kinds: readonly Kind[], runs: readonly LoadedRun[], options: PageOptions) {
+  const words = options.metrics === undefined
+    ? []
+    : [options.metrics].flat().flatMap((list) => list.split(/,(?=.*\S)/));
+  const having = words.map((word) => {
+    let refusal: unknown;
+    const own = runs.filter((run) => {
+      try {
+        return standingsOf(kinds, [run], { ...options, metrics: word });
+      } catch (error) {
+        if (!(error instanceof ValidationError)) throw error;
+        refusal ??= error;
+      }
+    });
+    if (own.length === 0) throw refusal;
+    return own;
+  });
+  return (some: readonly LoadedRun[]) => {
+    const known = words.filter((_, i) => some.some((run) => having[i].includes(run)));
+    return known.length > 0 ? known : undefined;
+  };
 }
 
 /** A section under its tab's title. The page's script fills its `nav` with a link to each block. */
@@ -67,12 +103,12 @@ function panel(name: string, kind: string, content: Content): [Content, Content]
 function comparison(
   kind: Kind,
   runs: LoadedRun[],
-  context: Context,
+  shown: Parameters<typeof comparisonSection>[3],
   options: PageOptions,
 ): { content: Content; refused?: true } {
   try {
     const compared = compareSystems([kind], runs, { ...options, baseline: true });
-    return { content: comparisonSection(kind, compared, `compare-${kind.name}`, context) };
+    return { content: comparisonSection(kind, compared, `compare-${kind.name}`, shown) };
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
     options.reporter?.log("warn", `the runs are not set side by side: ${error.message}`);
@@ -80,18 +116,38 @@ function comparison(
   }
 }
 
+async function agreementPanel(
+  kinds: readonly Kind[],
+  runs: readonly LoadedRun[],
+  { details }: Shared,
+  options: PageOptions,
+): Promise<[Content, Content]> {
+  const { agree = [], store, seed, resamples, cluster, extra, type, scale } = options;
+  if (store === undefined) throw new ValidationError("agree: pass the store that its sources are in");
+  const sources = await readSources(kinds, agree, { ...options, store, groupBy: undefined, kind: undefined });
+  const items = groupBy(runs.flatMap(({ items }) => items), candidateId);
+  const opener = (id: string) => details.opener(id, items.get(id) ?? []);
+  const parts = agreementParts(sources, "agreement", opener, { seed, resamples, cluster, extra, type, scale });
+  const lead = "On the ids for which both sources have a value. Choose an id to see it in every run.";
+  return panel("Agreement", counted(sources.length, "source"), block("Agreement", lead, parts));
+}
+
 const MAX_VALUE_CHARS = 400;
 /** A report is made to be passed on, so it leaves out addresses and folders. */
 const PRIVATE = /(url|base|dir)$/i;
 
-/** What produced a run, as its latest `run` record or its evaluation files say. */
+/** What produced a run, as its evaluation files or the latest `run` record of each of its models say. */
 function settingsBlock(kind: Kind, run: LoadedRun): Content {
-  const plan = run.plans.at(-1);
-  const pinned = {
-    ...plan && { version: plan.version, shards: plan.shard.count > 1 ? plan.shard.count : null, ...plan.settings },
-    ...kind.provenance?.(run),
-  };
-  const entries = Object.entries(pinned).flatMap(([name, value]) => flatten(name, value));
+  const latest = [...groupBy(run.plans, ({ settings }) => settings.model).values()].map((own) => own.at(-1));
+  const all = (latest.length > 0 ? latest : [undefined]).flatMap((plan) => {
+    const pinned = {
+      ...plan && { version: plan.version, shards: plan.shard.count > 1 ? plan.shard.count : null, ...plan.settings },
+      ...kind.provenance?.(run),
+    };
+    return Object.entries(pinned).flatMap(([name, value]) => flatten(name, value));
+  });
+  const entries = [...groupBy(all, ([name]) => name)]
+    .map(([name, own]): [string, string] => [name, [...new Set(own.map(([, value]) => value))].join(" | ")]);
   return block("Settings", null, entries.length > 0 && markup`<div class="card settings">${facts(entries)}</div>`);
 }
 
@@ -103,57 +159,4 @@ function flatten(name: string, value: unknown): [string, string][] {
   }
   const names = value.map((one) => typeof one === "object" ? one?.name : one).join(", ");
   return flatten(name, names.length > MAX_VALUE_CHARS ? counted(value.length, "entry", "entries") : names);
-}
-
-const SCRIPT = [itemTables, tabLists, detailDialog, lazyPictures, shortcuts, themeButton].map((part) => `(${part})();`)
-  .join("\n");
-
-/** The page may load nothing, and run no script but ours. */
-const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; " +
-  `script-src 'sha256-${Buffer.from(sha256(SCRIPT), "hex").toString("base64")}'`;
-
-export interface PageParts {
-  title: string;
-  body: Content;
-  templates: Content;
-  /** What `Pictures` encoded. */
-  pictures: string[];
-}
-
-/** The whole document. It holds no date, so that the same runs give the same bytes. */
-export function page({ title, body, templates, pictures }: PageParts): string {
-  return markup`<!doctype html>
-    <html lang="en">
-    <head>
-      <meta charset="utf-8">
-      <meta name="viewport" content="width=device-width, initial-scale=1">
-      <meta http-equiv="Content-Security-Policy" content="${POLICY}">
-      ${new Markup(REPORT_MARK)}
-      <title>${title} · uieval report</title>
-      <link rel="icon" href="data:,">
-      <style>${new Markup(STYLES)}</style>
-    </head>
-    <body>
-      <header>
-        <div><p class="brand">uieval report</p><h1>${title}</h1></div>
-        <button class="control" id="theme" aria-label="Swap light and dark" title="Swap light and dark"></button>
-      </header>
-      <noscript>Pictures, sorting and tabs need JavaScript.</noscript>
-      <main>${body}</main>
-      <footer>Made by uieval ${VERSION}. Pictures are scaled down and compressed.</footer>
-      <dialog aria-labelledby="detail-title">
-        <header>
-          <h2 id="detail-title"></h2>
-          <button class="control" data-step="-1" aria-label="Previous">←</button>
-          <button class="control" data-step="1" aria-label="Next">→</button>
-          <button class="control" id="close" autofocus>Close</button>
-        </header>
-        <div class="articles"></div>
-      </dialog>
-      ${templates}
-      <script type="application/json" id="pictures">${new Markup(JSON.stringify(pictures))}</script>
-      <script>${new Markup(SCRIPT)}</script>
-    </body>
-    </html>
-  `.html;
 }

@@ -1,9 +1,3 @@
-const tints = [1, 2, 3, 4].flatMap((level) =>
-  ["good", "bad"].map((tone) =>
-    `.${tone}${level} { background: color-mix(in srgb, var(--${tone}) ${level * 6}%, transparent) }`
-  )
-);
-
 export const STYLES = `
 :root {
   color-scheme: light dark;
@@ -27,13 +21,14 @@ body {
   max-width: 1480px; margin: auto; padding: 32px clamp(14px, 3vw, 40px) 48px; background: var(--page); color: var(--ink);
   font: 14px/1.5 Inter, -apple-system, "Segoe UI", Roboto, "Noto Sans", "Liberation Sans", sans-serif; font-variant-numeric: tabular-nums;
 }
-button, input, select { font: inherit; color: inherit }
+button, input, select { font: inherit; color: inherit; accent-color: var(--accent) }
+select { max-width: 100% }
 button { padding: 0; border: 0; background: none; cursor: pointer }
 small, .lead, footer { color: var(--soft); font-weight: 400 }
 code, .id, .quoted { font-family: var(--mono) }
 h1, h2, h4, dt, dd, li, .id, .badge, .lead, .prose, [role=tab] { overflow-wrap: anywhere }
 h1 { font-size: 28px; line-height: 1.2; letter-spacing: -.02em }
-h3 { font-size: 18px; letter-spacing: -.01em; margin-bottom: 10px; scroll-margin-top: 52px }
+h3 { font-size: 18px; letter-spacing: -.01em; margin-bottom: 10px }
 h3:focus { outline: 0 }
 h4 { font-size: 14px }
 h5, .brand { font-size: 11px; font-weight: 600; letter-spacing: .07em; text-transform: uppercase; color: var(--soft) }
@@ -42,25 +37,27 @@ header { display: flex; gap: 12px; align-items: baseline; justify-content: space
 body > header { margin-bottom: 12px; align-items: start }
 footer { margin-top: 48px; font-size: 12px }
 .brand { color: var(--accent) }
-.block { margin-top: 36px }
+.block { margin-top: 36px; scroll-margin-top: 48px }
 nav + .block { margin-top: 12px }
 .lead { margin: -8px 0 12px }
-.control, .toolbar input, .toolbar select { padding: 6px 12px; border: 1px solid var(--line); border-radius: 8px; background: var(--card) }
+.control, .toolbar input, select { padding: 6px 12px; border: 1px solid var(--line); border-radius: 8px; background: var(--card) }
 .control { white-space: nowrap }
 #theme { flex: none; width: 36px; height: 36px; padding: 9px }
 #theme::before { content: ""; display: block; height: 100%; box-sizing: border-box; border: 1.5px solid; border-radius: 50%; background: linear-gradient(90deg, currentColor 50%, transparent 0) }
 nav { position: sticky; top: 0; z-index: 3; display: flex; flex-wrap: wrap; gap: 0 20px; background: var(--page) }
 nav button { padding: 10px 0; color: var(--soft); font-size: 13px; outline-offset: -2px }
+nav button:only-child { display: none }
 nav button:hover { color: var(--accent) }
 .control:hover, .more:hover { background: var(--well) }
 
-.card { background: var(--card); border: 1px solid var(--line); border-radius: 12px; min-width: 0 }
-.cards { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 300px), 1fr)) }
+.card { background-color: var(--card); border: 1px solid var(--line); border-radius: 12px; min-width: 0 }
+.cards { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 288px), 1fr)) }
 .cards.wide { grid-template-columns: repeat(auto-fill, minmax(min(100%, 520px), 1fr)) }
 .cards.panels { grid-template-columns: repeat(auto-fit, minmax(min(100%, 280px), 1fr)); margin-top: 12px }
-.panels > * { display: flex; flex-direction: column }
+.cards.panels > .scroll { margin: 0 }
+.panels > .metric { display: flex; flex-direction: column }
 .panels .histogram { flex: 1; min-height: 80px }
-.panels .scroll { margin: auto 0; padding-top: 8px }
+.panels .metric .scroll { margin: auto 0; padding-top: 8px }
 .rest { display: contents }
 .all { grid-column: 1 / -1; justify-self: center; color: var(--accent) }
 .tiles { display: flex; flex-wrap: wrap; gap: 12px; margin: 8px 0 12px }
@@ -81,6 +78,14 @@ td .badge { white-space: nowrap }
 .id { color: var(--accent); font-weight: 600; text-align: left }
 .id:hover { text-decoration: underline }
 .id:disabled { color: inherit; cursor: auto; text-decoration: none }
+.link { color: var(--accent); text-align: inherit }
+.link:hover { text-decoration: underline }
+.lead code { color: var(--ink); font-size: 12px }
+.case { scroll-margin: 52px }
+.case.current { outline: 2px solid var(--accent) }
+.case :is(img, .tags) { cursor: pointer }
+.card + .scroll, .cards + .scroll, [role=tabpanel] + .scroll, .signature { margin-top: 12px }
+.signature { color: var(--soft); font: 12px/1.5 var(--mono); overflow-wrap: anywhere }
 .best { color: var(--accent) }
 .prose { color: var(--soft); font-size: 13px }
 
@@ -94,38 +99,6 @@ main > [role=tablist] small { display: block; font-size: 11px; line-height: 1.2;
 main > [role=tablist] [role=tab] { padding: 8px 0; border-radius: 0; background: none; font-size: 15px; font-weight: 600; text-align: left }
 main > [role=tablist] [aria-selected=true] { color: var(--ink); box-shadow: inset 0 -2px var(--accent) }
 
-.scroll { overflow: auto }
-.items { overflow: clip }
-.items .scroll { isolation: isolate; max-height: calc(100vh - 120px); scroll-padding-top: 64px; outline-offset: -2px }
-.items th { position: sticky; top: 0; z-index: 2; background: var(--card); box-shadow: 0 1px var(--line) }
-.items td:first-child { position: sticky; left: 0; background: var(--card) }
-.items th:first-child { left: 0; z-index: 3 }
-table { width: 100%; border-collapse: collapse; font-size: 13px }
-th, td { padding: 7px 8px; text-align: right; white-space: nowrap }
-th { color: var(--soft); font-size: 12px; font-weight: 600; line-height: 1.25; white-space: normal; vertical-align: bottom; padding-block: 10px }
-td { border-top: 1px solid var(--line) }
-tr > :first-child { padding-left: 16px } tr > :last-child { padding-right: 16px }
-.text, .pictures, .prose { text-align: left }
-td.prose { white-space: normal; min-width: 280px; width: 50% }
-td .id { max-width: 26ch; overflow: hidden; text-overflow: ellipsis; vertical-align: bottom }
-th button { text-align: inherit }
-th button:hover, th[aria-sort] { color: var(--accent) }
-th[aria-sort]::before { content: "▲"; display: block; font-size: 9px }
-th[aria-sort=descending]::before { content: "▼" }
-.matrix td { min-width: 72px }
-.matrix { border-collapse: separate; border-spacing: 3px }
-.matrix :is(th, td) { padding: 4px 12px !important; border: 0; text-align: center; vertical-align: middle }
-.matrix td[data-value] { height: 56px; border-radius: 6px; font-size: 17px; font-weight: 600; box-shadow: inset 0 0 0 1px var(--line) }
-table:not(.matrix) tbody tr:hover, .items tr:hover td:first-child { background: var(--well) }
-td.pictures { padding-block: 4px }
-td.pictures > * { display: inline-block; width: 44px; height: 36px; margin-right: 4px; border-radius: 4px; object-fit: contain; vertical-align: middle; background: var(--well) }
-td img, .case img { cursor: zoom-in }
-.toolbar { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; padding: 12px 16px; border-bottom: 1px solid var(--line) }
-.toolbar input { flex: 0 1 380px; min-width: 0 }
-.toolbar output { margin-left: auto; white-space: nowrap; color: var(--soft) }
-.more { width: 100%; padding: 10px; border-top: 1px solid var(--line); border-radius: 0 0 12px 12px; color: var(--accent) }
-${tints.join("\n")}
-
 .histogram { position: relative; display: flex; gap: 2px; align-items: end; height: 56px; margin-top: 12px; border-bottom: 1px solid var(--line) }
 .histogram i { flex: 1; border-radius: 2px 2px 0 0; background: var(--accent); opacity: .75 }
 .histogram u, .interval u { position: absolute; top: -3px; bottom: -3px; border-left: 1.5px solid var(--ink) }
@@ -136,32 +109,23 @@ ${tints.join("\n")}
 .interval b { position: absolute; top: 2px; width: 10px; height: 10px; margin-left: -5px; border-radius: 50%; background: currentColor }
 td:has(> .interval) { width: 40% }
 .plot { display: block; width: 100%; max-width: 230px; margin: 4px auto 0; font-size: 6px; text-anchor: middle; fill: var(--soft) }
+.plot.large { max-width: 340px; margin: auto; font-size: 4.5px }
 .plot path { fill: none; stroke: var(--line); stroke-width: .5 }
 .plot .ideal { stroke: var(--soft); stroke-dasharray: 2 }
 .plot circle { fill: var(--accent); opacity: .85 }
 
 .figures { display: grid; gap: 8px; grid-template-columns: repeat(auto-fit, minmax(110px, 1fr)) }
-.frame { display: flex; height: var(--frame, 150px); padding: 6px; border-radius: 8px; background: var(--well) }
+.frame { display: flex; height: var(--frame, 136px); padding: 6px; border-radius: 8px; background: var(--well) }
 .frame img { max-width: 100%; max-height: 100%; margin: auto; border-radius: 2px; box-shadow: 0 0 0 1px var(--ring) }
-.frame .absent { margin: auto; color: var(--soft); font-size: 12px; text-align: center }
-td .absent { box-shadow: inset 0 0 0 1px var(--line); background: none !important }
-.frame .absent::after { content: attr(title) }
+.absent { margin: auto; color: var(--soft); font-size: 12px; text-align: center; overflow-wrap: anywhere }
+.absent::after { content: attr(title) }
+img[src] { background: #fff }
 figcaption { margin-top: 3px; color: var(--soft); font-size: 11px; text-align: center; overflow-wrap: anywhere }
 .beside { display: flex; flex-wrap: wrap; gap: 12px; --frame: 200px }
 .beside > * { flex: 1 1 200px; min-width: 0 }
 .reasons { padding-left: 18px; font-size: 13px }
 .reasons ::marker { color: var(--bad) }
 
-dialog { width: min(1280px, 96vw); max-height: 94vh; margin: auto; padding: 0; border: 1px solid var(--line); border-radius: 14px; background: var(--card); color: inherit }
-dialog::backdrop { background: #0009 }
-dialog header { position: sticky; top: 0; gap: 6px; align-items: center; padding: 12px 20px; border-bottom: 1px solid var(--line); background: var(--card) }
-dialog h2 { flex: 1; font: 600 17px var(--mono) }
-.articles { display: grid; gap: 28px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 380px), 1fr)); padding: 16px 20px 20px }
-article, article .beside { --frame: auto; min-width: 0 }
-article figure { display: grid; grid-template: 1fr auto / minmax(0, 1fr) }
-article .frame { min-height: 120px }
-article .frame img { max-height: 56vh }
-article > :is(h4, .figures) { margin-bottom: 10px }
 .facts { display: grid; gap: 0 32px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 210px), 1fr)); font-size: 13px }
 .facts div { display: flex; gap: 16px; justify-content: space-between; padding: 4px 0; border-bottom: 1px solid var(--line) }
 .facts dt { color: var(--soft) }
@@ -181,7 +145,9 @@ article > :is(h4, .figures) { margin-bottom: 10px }
   .tiles dd { font-size: 18px }
   th:empty, td:has(> .interval) { padding: 0; width: 0 }
   .interval { display: none }
-  .toolbar input { flex: 1 1 100% }
+  .figures { grid-template-columns: 1fr }
+  .frame { height: auto; min-height: 64px }
+  .frame img { width: 100%; max-height: 60vh; object-fit: contain; box-shadow: none }
 }
 @media print { .items .scroll { max-height: none } nav, .toolbar, .control, .more { display: none } .card { break-inside: avoid } * { print-color-adjust: exact } }
 `;
