@@ -80,9 +80,9 @@ bench: build test-setup
 bench-render: build
 	$(BIN)/bun scripts/benchmarks/render.ts $(PARTS)
 
-# Times stats, compare and agree on 200,000 ids, and the report on 1,000 samples.
+# Times stats, compare and agree on 200,000 ids, and the report on 1,000 samples. PARTS takes records or report.
 bench-stats: build
-	$(BIN)/bun scripts/benchmarks/stats.ts
+	$(BIN)/bun scripts/benchmarks/stats.ts $(PARTS)
 
 # Times bench on 1,000 and on 10,000 small pairs. COUNTS="10000 100000" takes other numbers.
 bench-scale: build

@@ -1,4 +1,6 @@
 // What `stats` costs at scale: summaries, comparisons and agreement on 200,000 ids, and the report on 1,000 samples.
+// `records` or `report` as an argument runs only that part.
+import { Buffer } from "node:buffer";
 import {
   mkdirSync,
   mkdtempSync,
@@ -13,9 +15,14 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
+import { writeAtomic } from "../../lib/base/files.ts";
 import { sha256 } from "../../lib/base/sha256.ts";
+import { counted } from "../../lib/base/text.ts";
 import { VERSION } from "../../lib/base/version.ts";
-import { METRIC_NAMES, METRICS } from "../../lib/metrics/metrics.ts";
+import { EvaluationFolder, picturePath } from "../../lib/bench/folders/evaluation-folder.ts";
+import type { SampleResult } from "../../lib/bench/result.ts";
+import { METRIC_NAMES, METRICS, scoresFrom } from "../../lib/metrics/metrics.ts";
+import type { Word } from "../../lib/ocr/read-text.ts";
 import { launchBrowser } from "../../lib/render/browser.ts";
 import { requireBrowser } from "../../lib/render/find-browser.ts";
 import { WHOLE_RUN } from "../../lib/run/shard.ts";
@@ -27,6 +34,7 @@ import { timed } from "./timed.ts";
 const RECORDS = 200_000;
 const SAMPLES = 1000;
 const IMAGES = resolve("testdata/speed");
+const PICTURE = resolve("docs/images/TextJaccard.png");
 const SENTENCE = "The prediction keeps the card's layout, but its title is larger and the icon is missing. ";
 
 const dir = mkdtempSync(join(tmpdir(), "uieval-bench-stats-"));
@@ -34,9 +42,10 @@ const random = seededRandom(1);
 const weights = { vgg16: sha256("vgg16"), craft: sha256("craft"), recogniser: sha256("recogniser") };
 
 function benchRecord(id: string, gt_image = `/data/gt/gt_${id}.png`, pred_image = `/data/pred/${id}/output.png`) {
-  const scores = Object.fromEntries(
-    METRICS.map(({ name, best, worst }) => [name, Number((worst + (best - worst) * random() ** 0.3).toFixed(3))]),
-  );
+  const scores = scoresFrom((metric) => {
+    const { best, worst } = metric;
+    return METRICS.includes(metric) ? Number((worst + (best - worst) * random() ** 0.3).toFixed(3)) : undefined;
+  });
   const images = { gt_image, pred_image, gt_sha256: sha256(gt_image), pred_sha256: sha256(pred_image) };
   const rest = { reason: null, profile: "reference", fills: null, notes: [], weights };
   return { kind: "bench" as const, id, status: "scored" as const, scores, ...images, ...rest };
@@ -78,13 +87,15 @@ function storeOf(
   of: string,
   count: number,
   make: (id: string, index: number) => NewRecord,
-  { run = "a", store = mkdtempSync(join(dir, "store-")) } = {},
+  { run = "a", store = mkdtempSync(join(dir, "store-")), evalDir = "" } = {},
 ): string {
   const items = Array.from(
     { length: count },
     (_, index) => ({ id: idOf(index), model: of === "bench" ? undefined : "model" }),
   );
-  const settings = of === "bench" ? { profile: "reference", metrics: METRIC_NAMES, device: "cpu", weights } : {};
+  const settings = of === "bench"
+    ? { profile: "reference", metrics: METRIC_NAMES, device: "cpu", weights, eval_dir: evalDir }
+    : {};
   const writer = new StoreWriter(store, run);
   writer.append({ kind: "run", id: "0/1", of, version: VERSION, shard: WHOLE_RUN, items, settings });
   items.forEach(({ id }, index) => writer.append(make(id, index)));
@@ -98,16 +109,34 @@ async function measure(...args: string[]): Promise<string[]> {
   return [seconds.toFixed(2), cpuSeconds.toFixed(2), (peakBytes / 1e6).toFixed(0)];
 }
 
-/** A sample with images of real size. Each has paths of its own, so the report embeds every one. */
-function pictured(id: string, index: number): NewRecord {
-  const names = readdirSync(join(IMAGES, "gt"));
-  const name = names[index % names.length];
-  const [gt, pred] = [`gt/${name}`, `pred/image_${name.match(/\d+/)}/output.png`].map((source, side) => {
-    const path = join(dir, "images", `${id}-${side}.png`);
-    symlinkSync(join(IMAGES, source), path);
-    return path;
-  });
-  return { ...benchRecord(id, gt, pred), gt_sha256: sha256(readFileSync(gt)), pred_sha256: sha256(readFileSync(pred)) };
+const WORDS = SENTENCE.split(" ").map((text): Word => [[[0, 0], [9, 0], [9, 9], [0, 9]], text, 0.9]);
+
+/**
+ * Adds a run with all that `bench` leaves: images of real size, of which no two have the same bytes, and for each sample its
+ * evaluation files and twelve pictures.
+ */
+async function picturedRun(run: string, store: string): Promise<void> {
+  const [names, records] = [readdirSync(join(IMAGES, "gt")), [] as NewRecord[]];
+  for (let index = 0; index < SAMPLES; index++) {
+    const [id, name] = [idOf(index), names[index % names.length]];
+    const home = join(dir, run, `image_${id}`);
+    const [[gt, gt_sha256], [pred, pred_sha256]] = await Promise.all([
+      [`gt/${name}`, join(dir, "gt", `${id}.png`)],
+      [`pred/image_${name.match(/\d+/)}/output.png`, join(home, "output.png")],
+    ].map(async ([source, path]) => {
+      // A decoder ignores what follows a PNG's end.
+      const bytes = Buffer.concat([readFileSync(join(IMAGES, source)), Buffer.from(path)]);
+      await writeAtomic(path, bytes);
+      return [path, sha256(bytes)];
+    }));
+    const record = { ...benchRecord(id, gt, pred), gt_sha256, pred_sha256 };
+    const result = { ...record, refused: {}, note_codes: [], version: VERSION, device: "cpu" } as SampleResult;
+    await new EvaluationFolder(home).write({ result, ocr: { gt: WORDS, pred: WORDS.slice(3) } }, { keepExtras: false });
+    mkdirSync(join(home, "evaluation/viz"));
+    for (const metric of METRIC_NAMES) symlinkSync(PICTURE, join(home, "evaluation", picturePath(metric)));
+    records.push(record);
+  }
+  storeOf("bench", SAMPLES, (_, index) => records[index], { run, store, evalDir: join(dir, run) });
 }
 
 /** From asking for the page to its first frame after loading. */
@@ -125,7 +154,7 @@ async function secondsToOpen(path: string): Promise<number> {
   }
 }
 
-try {
+async function manyRecords(): Promise<void> {
   const ratings = ratingsFile();
   const rows: string[][] = [];
   const cases = [
@@ -149,15 +178,34 @@ try {
     }
     rmSync(store, { recursive: true });
   }
-  mkdirSync(join(dir, "images"));
-  const report = join(dir, "report.html");
-  const store = storeOf("bench", SAMPLES, pictured);
-  rows.push([`report on ${SAMPLES} samples`, ...await measure("stats", "report", "--store", store, "--out", report)]);
   console.log(textTable([["Task", "Seconds", "CPU seconds", "Peak MB"], ...rows]));
-  const megabytes = (statSync(report).size / 1e6).toFixed(1);
-  console.log(`\nThe report is ${megabytes} MB and opens in ${(await secondsToOpen(report)).toFixed(2)} s.`);
-  console.log("Targets: a summary in under 5 s and 400 MB; the report under 30 MB, open in 2 s;");
-  console.log("compare and agree in under 10 CPU seconds and 500 MB.");
+  console.log("Targets: a summary in under 5 s and 400 MB; compare and agree in under 10 CPU seconds and 500 MB.\n");
+}
+
+async function reports(): Promise<void> {
+  const [store, report] = [join(dir, "store"), join(dir, "report.html")];
+  const rows: string[][] = [];
+  for (const runs of [["a"], ["a", "b"]]) {
+    await picturedRun(runs.at(-1)!, store);
+    const cost = await measure("stats", "report", ...runs, "--store", store, "--out", report);
+    const [megabytes, seconds] = [statSync(report).size / 1e6, await secondsToOpen(report)];
+    rows.push([
+      `${counted(runs.length, "run")} of ${SAMPLES} samples`,
+      ...cost,
+      megabytes.toFixed(1),
+      seconds.toFixed(2),
+    ]);
+  }
+  console.log(textTable([["Report on", "Seconds", "CPU seconds", "Peak MB", "File MB", "Seconds to open"], ...rows]));
+  console.log("Targets: for one run, written in under 10 s, under 30 MB, and open in 2 s.");
+}
+
+try {
+  const parts = { records: manyRecords, report: reports };
+  const asked = process.argv.slice(2);
+  const unknown = asked.find((name) => !(name in parts));
+  if (unknown) throw new Error(`there is no part ${unknown}: choose from ${Object.keys(parts).join(", ")}`);
+  for (const [name, part] of Object.entries(parts)) if (asked.length === 0 || asked.includes(name)) await part();
 } finally {
   rmSync(dir, { recursive: true, force: true });
 }
