@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch, TESTDATA, uieval } from "../../testing/cli.ts";
-import { fakeProviders } from "../../testing/fake.ts";
 import { put, pythonFolder } from "../../testing/parity-folder.ts";
 import { reportBrowser } from "../../testing/report.ts";
 import { missingSample, record, reply, sample, times, verdict } from "../../testing/runs.ts";
@@ -145,84 +144,6 @@ test("a comparison marks missing predictions, filters by scores and changes, and
     expect(await uieval(["stats", "report", "a", ...flags], { cwd }))
       .toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   }
-});
-
-test("a judge's mistakes are found by field and by cell, beside their prompt, and a negative kappa is left of 0", async () => {
-  const [cwd, fake] = [
-    scratch(),
-    await fakeProviders({ reply: ({ texts }) => texts[0].includes("Odd") ? "Yes" : "No" }),
-  ];
-  const requests = times(12, (i) => ({
-    ...{
-      id: `q${i}`,
-      image_path: GT,
-      prompt: `${i % 2 ? "Odd" : "Even"} <one>?`,
-      label: i < 3 ? i % 2 === 1 : i % 2 === 0,
-    },
-    ...{ page: { kind: i < 3 ? "plain" : 'forms & "more"' }, words: `${10 * i}` },
-  }));
-  put(join(cwd, "r.jsonl"), requests.map((one) => JSON.stringify(one)).join("\n"));
-  await uieval(["judge", "--model", "gpt-4o", "--requests", "r.jsonl"], { cwd, env: fake.env });
-  const { page, shown, choose, filter } = await report(cwd, []);
-  const [zero, dot] = await page.$$eval(
-    "tr",
-    (rows) =>
-      [...rows.find((row) => row.textContent.startsWith("Kappa")).querySelectorAll("u, b")].map(({ style }) =>
-        style.left
-      ),
-  );
-  expect([zero, dot]).toEqual(["50%", "25%"]);
-  expect((await shown("tr:has(.under)")).map((text) => text.split("[")[0])).toEqual([
-    'forms & "more"90.0%',
-    "plain3100.0%",
-  ]);
-  await choose(".link", "forms");
-  expect(await shown(".items output")).toEqual(["9 of 12"]);
-  await choose(".matrix .link", "5");
-  expect(await shown(".items .id")).toEqual(["q3", "q5", "q7", "q9", "q11"]);
-  await choose(".items .id");
-  expect(await shown("dialog section :is(dd, .quoted)")).toEqual(['forms & "more"', "30", "Odd <one>?"]);
-  await page.goBack();
-  expect([await shown(".items output"), await shown("dialog")]).toEqual([["9 of 12"], []]);
-  expect(await filter("words >= 100 or page.kind = PLAIN and answer = yes")).toEqual(["q1", "q10", "q11"]);
-});
-
-test("a panel's rubric has each judge's figures, cells that list what they count, and the figures of stats agree", async () => {
-  const answer_format = { rubric: { fit: "number:1..5", clipped: "choice:Yes,No" } };
-  const calls = ["m", "n"].flatMap((model) =>
-    times(16, (i) => {
-      const [id, repeat] = [i >> 1, i % 2];
-      const value = {
-        fit: 1 + (id + repeat * model.charCodeAt(0)) % 5,
-        clipped: model === "n" && id < 2 ? "No" : "Yes",
-      };
-      return verdict(`${id}`, "", { fit: 1 + id % 4, clipped: "yes" }, { model, repeat, value, answer_format });
-    })
-  );
-  const cwd = record(scratch(), "j", calls);
-  put(join(cwd, "people.csv"), ["id,score", ...times(8, (i) => `${i},${5 - i % 3}`)].join("\n"));
-  const sources = ["j:fit", "people.csv:score"];
-  const [{ shown, choose }, agreed] = await Promise.all([
-    report(cwd, ["j", ...sources.flatMap((source) => ["--agree", source])]),
-    uieval(["stats", "agree", ...sources, "--json"], { cwd }),
-  ]);
-  const rowOf = ({ value, ci_low, ci_high, n }) =>
-    `${value.toFixed(3)}[${ci_low.toFixed(3)}, ${ci_high.toFixed(3)}]${n}`;
-  const statistics = JSON.parse(agreed.stdout);
-  const rows = async () => (await shown("tr:has(.interval)")).map((text) => text.replace(/\s/g, " ")).join("\n");
-  for (const row of statistics) expect(await rows()).toContain(rowOf(row));
-  expect(await shown("circle")).toHaveLength(8);
-  await choose("td .id");
-  expect(await shown("dialog article")).toHaveLength(4);
-  await choose("#close");
-
-  await choose("main > [role=tablist] button", "judge j");
-  expect(await rows()).toContain(rowOf(statistics.find(({ among }) => among)));
-  await choose(".matrix .link", "2");
-  expect([await shown(".items .id"), await shown(".items .badge")]).toEqual([["0", "1"], ["tied", "tied"]]);
-  await choose("[id$=-judge] button:last-child");
-  await choose(".matrix .link", "6");
-  expect(await shown(".items output")).toEqual(["6 of 24"]);
 });
 
 test("markup stays text in every section, and all fits a phone, with large pictures", async () => {

@@ -14,6 +14,7 @@ import {
   textCell,
 } from "../../stats/report/item-table.ts";
 import { badge, block, cases, type Content, markup, notices, tabs } from "../../stats/report/parts.ts";
+import type { AnswerFormat } from "../answers/format.ts";
 import { byId, panelOf } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
 import { formatIn, type JudgeItem, type LoadedJudge } from "./item.ts";
@@ -34,6 +35,7 @@ import {
 } from "./verdict-cells.ts";
 
 const MAX_VOTES = 12;
+const ROWS_PER_CELL = 50;
 /** A run with more prompts than this shows each only beside its verdicts. */
 const MAX_PROMPTS = 8;
 const MAX_PROMPT_CHARS = 20_000;
@@ -57,11 +59,7 @@ export function judgeSection(run: LoadedJudge, key: string, context: Context & L
   const mistakes = worst(verdicts, missOf);
   const split = worst(panel ?? (isPanel ? [] : byId(items)), spreadOf);
   const featured = new Set([...mistakes, ...split].flatMap(callsOf));
-  const listed = listable(
-    [...panel ?? [], ...verdicts],
-    (one) =>
-      callsOf(one).some((call) => featured.has(call)) ? 3 : missOf(one) > 0 ? 2 : Number(statusOf(one)[1] !== "good"),
-  );
+  const listed = listable([...panel ?? [], ...verdicts], interestIn(featured, format));
   const prompts = knownPrompts(run, context);
   const views = new Map([...new Set([...featured, ...listed.flatMap(callsOf)])].map((call) => [
     call,
@@ -126,6 +124,18 @@ export function judgeSection(run: LoadedJudge, key: string, context: Context & L
       numbered.length > 0 ? tabs(`${key}-prompt`, "Prompts", texts) : asked.length === 1 && texts[0][1],
     ),
   ];
+}
+
+/** Says of each verdict in turn how much it needs a row. Every cell of a confusion matrix has some, and then mistakes come first. */
+function interestIn(featured: ReadonlySet<JudgeItem>, format?: AnswerFormat): (verdict: JudgeItem) => number {
+  const counts = new Map<string, number>();
+  return (verdict) => {
+    if (callsOf(verdict).some((call) => featured.has(call))) return 4;
+    const cell = JSON.stringify([verdict.model, answerFields(verdict, format)]);
+    counts.set(cell, (counts.get(cell) ?? 0) + 1);
+    const need = missOf(verdict) > 0 ? 2 : Number(statusOf(verdict)[1] !== "good");
+    return counts.get(cell)! <= ROWS_PER_CELL ? 3 + 1 / (1 + counts.get(cell)!) + need / 10 : need;
+  };
 }
 
 /** @param options `numbered` are the prompts that a filter can name by their number */

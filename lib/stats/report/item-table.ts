@@ -96,7 +96,7 @@ export function itemTable(columns: Column[], rows: Row[], total: number, example
     markup`<tr data-status="${status}"${i >= PAGE_ROWS && " hidden"}>${cells}</tr>`
   );
   const unlisted = total > rows.length &&
-    markup`<p class="lead">These are the ${rows.length} that most need a look, of ${total}. <code>uieval stats export</code> gives them all.</p>`;
+    markup`<p class="lead">These are the ${rows.length} that most need a look, of ${total}, and a filter finds no others. <code>uieval stats export</code> gives them all.</p>`;
   return markup`${unlisted}<div class="items card" data-page="${PAGE_ROWS}" tabindex="-1">
     <div class="toolbar">
       <input type="search" aria-label="Filter" autocomplete="off" autocapitalize="off" spellcheck="false"

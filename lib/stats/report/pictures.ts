@@ -36,7 +36,8 @@ const MIN_SHARE_BYTES = 1500;
 /** Decoding is what takes the time, so there is a budget for that too, for files that a link can stand in for. */
 const DECODED_PIXELS_PER_BYTE = 90;
 
-type Entry = Source & { index: number; shares: number };
+/** `turn` is how early in its run it was shown. */
+type Entry = Source & { index: number; turn: number; shares: number };
 type Found = Entry & { file: PictureFile; link?: string };
 
 /**
@@ -47,11 +48,18 @@ export class Pictures {
   readonly #entries = new Map<string, Entry>();
   readonly #optional: { path: string; index: number; rank: number }[] = [];
   #count = 0;
+  #turn = 0;
+
+  /** Each run's first pictures get room before any run's later ones. */
+  startRun(): void {
+    this.#turn = 0;
+  }
 
   /** An `img` that the page's script fills in. */
   show(source: Source, alt: string, { featured = false } = {}): Markup {
     const key = `${source.sha256 ?? ""} ${source.path}`;
-    const entry = this.#entries.get(key) ?? { ...source, index: this.#count++, shares: 1 };
+    const entry = this.#entries.get(key) ?? { ...source, index: this.#count++, turn: Infinity, shares: 1 };
+    entry.turn = Math.min(entry.turn, this.#turn++);
     this.#entries.set(key, entry);
     if (featured) entry.shares = FEATURED_SHARES;
     return markup`<img data-picture="${entry.index}" alt="${alt}">`;
@@ -83,17 +91,17 @@ export class Pictures {
       pictures[entry.index] = leftOut(link);
       found.push({ ...entry, file, link });
     });
-    found.sort((a, b) => b.shares - a.shares || a.index - b.index);
+    found.sort((a, b) => b.shares - a.shares || a.turn - b.turn || a.index - b.index);
 
     const budget = embed * 1e6;
     const spare = budget - sum(found, ({ file }) => file.bytes);
     let room = Math.max(budget * OPTIONAL_PART.least, Math.min(budget * OPTIONAL_PART.most, spare));
-    const optional: Found[] = [];
+    const optional: Pick<Found, "index" | "file">[] = [];
     for (const one of this.#optional.toSorted((a, b) => a.rank - b.rank)) {
       const file = room > 0 ? await inspect(one) : null;
       pictures[one.index] = typeof file === "string" ? { absent: file } : leftOut(linkTo(one.path, path));
       if (typeof file !== "string" && file?.isForWeb && (room -= file.bytes) >= 0) {
-        optional.push({ ...one, shares: 0, file });
+        optional.push({ ...one, file });
       }
     }
 

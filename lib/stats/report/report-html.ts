@@ -46,6 +46,7 @@ export async function reportPage(
     const metrics = words([run]);
     const breakdown = breakdownBlock(kind, run, itemFields, key, { ...options, metrics });
     const measures = metrics && standingsOf(kinds, [run], { ...options, metrics }).measures.map(({ name }) => name);
+    context.pictures.startRun();
     const section = kind.section(run, key, { ...context, itemFields, breakdown, measures });
     return panel(run.name, run.kind, [section, settingsBlock(kind, run)]);
   });

@@ -62,6 +62,7 @@ article > h4 { margin-bottom: 8px }
 .scores button:hover { border-color: var(--accent) }
 .scores [aria-pressed=true] { border-color: var(--accent); box-shadow: inset 0 0 0 1px var(--accent) }
 .explanation { margin-top: 12px; --height: 78vh }
+.explanation:not(.zoomed) .pane { max-height: none }
 .explanation .canvas { width: calc(var(--zoom, 1) * 100%) }
 .explanation figcaption { font-size: 0 }
 .explanation figcaption small { font-size: 12px }
