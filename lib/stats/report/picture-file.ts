@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, relative, sep } from "node:path";
 import { sha256 } from "../../base/sha256.ts";
 import { formatOf } from "../../image/formats.ts";
 
@@ -85,14 +85,7 @@ async function scaled(source: Buffer, { width, height }: PictureFile, pixels: nu
   return { bytes: await image.webp({ quality: 75, effort: 1 }).toBuffer(), pixels };
 }
 
-/**
- * A file's URL relative to the report. There is none for a file that shares only the root with it, since that would
- * spell out the file's whole path.
- */
+/** A file's URL relative to the report, if it is known where that will be. */
 export function linkTo(path: string, report?: string): string | undefined {
-  if (report === undefined) return undefined;
-  const [from, to] = [dirname(resolve(report)), resolve(path)];
-  return from.split(sep)[1] === to.split(sep)[1]
-    ? relative(from, to).split(sep).map(encodeURIComponent).join("/")
-    : undefined;
+  return report && relative(dirname(report), path).split(sep).map(encodeURIComponent).join("/");
 }

@@ -49,7 +49,7 @@ test("what a browser can't show is converted, and what is no image says so", asy
     ]);
 });
 
-test("a link is relative, can't be taken for an address, and never spells out a whole path", () => {
+test("a link is relative, and can't be taken for an address", () => {
   expect(linkTo("/a/b/http:x?.png", "/a/b/r.html")).toBe("http%3Ax%3F.png");
-  expect(linkTo("/home/someone/x.png", "/tmp/r.html")).toBeUndefined();
+  expect(linkTo("/data/x.png", "/tmp/r.html")).toBe("../data/x.png");
 });

@@ -34,7 +34,7 @@ const FEATURED_SHARES = 8;
 /** A copy of fewer bytes shows too little. */
 const MIN_SHARE_BYTES = 1500;
 /** Decoding is what takes the time, so there is a budget for that too, for files that a link can stand in for. */
-const DECODED_PIXELS_PER_BYTE = 90;
+const DECODED_PIXELS_PER_BYTE = 80;
 
 /** `turn` is how early in its run it was shown. */
 type Entry = Source & { index: number; turn: number; shares: number };
