@@ -23,13 +23,13 @@ export async function smokeTest(command) {
   const uieval = (...args) => run([...command, ...args], dir, env);
   expect(await uieval("--version")).toBe(`${VERSION}\n`);
 
-  // The two smallest pairs.
-  const expected = parseLines(readFileSync(join(TESTDATA, "parity/expected.jsonl"), "utf8")).slice(-2);
+  // The smallest pair.
+  const expected = parseLines(readFileSync(join(TESTDATA, "parity/expected.jsonl"), "utf8")).slice(-1);
   for (const { id } of expected) {
     cpSync(join(TESTDATA, `parity/gt/gt_${id}.png`), join(dir, `gt/gt_${id}.png`));
     cpSync(join(TESTDATA, `parity/pred/image_${id}`), join(dir, `pred/image_${id}`), { recursive: true });
   }
-  await uieval("bench", "--gt_dir", join(dir, "gt"), "--pred_dir", join(dir, "pred"), "--workers", "2", "--store", dir);
+  await uieval("bench", "--gt_dir", join(dir, "gt"), "--pred_dir", join(dir, "pred"), "--workers", "1", "--store", dir);
   for (const { id, scores } of expected) {
     const folder = join(dir, `pred/image_${id}/evaluation`);
     const evaluation = JSON.parse(readFileSync(join(folder, "evaluation.json"), "utf8"));

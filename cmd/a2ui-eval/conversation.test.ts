@@ -119,6 +119,7 @@ test("a run is of one version, and gives pass@k", async () => {
     passed: 1,
   }]);
   await rig.run(...flags, "--run", "old");
+  expect((await uieval(["stats", "report", "new", "--out", "-"], { cwd: rig.cwd })).stdout).toMatch(/pass@k[^]*75\.0%/);
   const compared = await uieval(["stats", "compare", "old", "new", "--metrics", "pass@2"], { cwd: rig.cwd });
   expect(compared.stdout + compared.stderr).toContain("different versions of A2UI");
   expect(compared.stdout).toMatch(/pass@2 +1 +-0\.5/);

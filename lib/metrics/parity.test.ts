@@ -15,8 +15,8 @@ function expectWithin(found, expected, tolerance, what) {
   expect(Math.abs(found - expected), `${what}: ${found}, not ${expected}`).toBeLessThanOrEqual(tolerance);
 }
 
-function expectScores({ scores }, expected, what) {
-  for (const { name, group, needs } of METRICS) {
+function expectScores({ scores }, expected, what, metrics = METRIC_NAMES) {
+  for (const { name, group, needs } of METRICS.filter(({ name }) => metrics.includes(name))) {
     expectWithin(scores[name], expected[group][name], needs === "ocr" ? 0.01 : 0.001, `${what} ${name}`);
   }
 }
@@ -41,8 +41,10 @@ test.each(PARITY)(
       expectWithin(scored.details.comparisons.lp.layers[k], layer, 1e-4, `LPIPS layer ${k}`)
     );
 
-    const fills = await scoreFills(gt, options);
-    expectScores(fills.black, expected.black, "the black fill's");
-    expectScores(fills.white, expected.white, "the white fill's");
+    // LPIPS takes as long for a fill as for a picture, so only every third ground truth's fills get it.
+    const metrics = METRIC_NAMES.filter((name) => name !== "lp" || expected.id % 3 === 0);
+    const fills = await scoreFills(gt, { ...options, metrics });
+    expectScores(fills.black, expected.black, "the black fill's", metrics);
+    expectScores(fills.white, expected.white, "the white fill's", metrics);
   },
 );

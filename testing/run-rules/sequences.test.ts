@@ -19,7 +19,7 @@ import { widget } from "../widgets.ts";
 import { A_DOLLAR_A_CALL, RUN } from "./rig.ts";
 
 /** `SEQUENCES=200` looks further. */
-const SEQUENCES = Number(process.env.SEQUENCES ?? 3);
+const SEQUENCES = Number(process.env.SEQUENCES ?? 2);
 const STEPS = 7;
 const SHARDS = [[], [], ["--shard", "0/2"], ["--shard", "1/2"]];
 

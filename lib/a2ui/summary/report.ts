@@ -1,6 +1,7 @@
 import { clipped } from "../../base/text.ts";
-import { cellText } from "../../stats/formats/table.ts";
+import { cellText, type Table } from "../../stats/formats/table.ts";
 import { fullRecord } from "../../stats/kind.ts";
+import type { Interval } from "../../stats/math/proportion.ts";
 import type { Context } from "../../stats/report/details.ts";
 import { fieldValuesOf } from "../../stats/report/fields.ts";
 import { type Column, itemTable, listable, textCell } from "../../stats/report/item-table.ts";
@@ -17,8 +18,9 @@ import {
   quoted,
   tabs,
 } from "../../stats/report/parts.ts";
+import { describeDiagnostic } from "../diagnostics.ts";
 import { type A2uiRecord, passed } from "../record.ts";
-import { type A2uiItem, a2uiTable, type LoadedA2ui, summariseA2ui } from "./pass-rates.ts";
+import { type A2uiItem, a2uiTable, type LoadedA2ui, passAtKTable, retriesTable, summariseA2ui } from "./pass-rates.ts";
 
 const COLUMNS: Column[] = [
   { title: "Prompt", kind: "text" },
@@ -33,9 +35,7 @@ const MAX_REASONS = 8;
 /** An `a2ui-eval` run: its pass rates, each model's failures beside their renders, and a table of its replies. */
 export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Content {
   const summary = summariseA2ui(run);
-  const { header: [first, ...rest], rows: counts } = a2uiTable(summary);
-  const bars = summary.models.map(({ pass_rate, ci }) => pass_rate !== null && intervalBar(pass_rate, ci, [0, 1]));
-  const rates = counts.map(([model, ...cells], i) => [cellText(model), bars[i], ...cells.map(cellText)]);
+  const { models } = summary;
   const listed = listable(run.items, (reply) => Number(passed(reply) !== true));
   const views = listed.map((reply) => ({ reply, ...describeReply(run, reply, context) }));
   const opener = (reply: A2uiItem) => context.details.opener(reply.id, [reply]);
@@ -65,8 +65,18 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
     notices(summary.caveats),
     block(
       "Pass rates",
-      "The interval treats a prompt's runs as one cluster. Errors of a provider or the grader count neither way.",
-      grid([first, "", ...rest], rates, 2),
+      `A2UI ${summary.protocol}. The interval treats a prompt's runs as one cluster. Errors of a provider or the grader count neither way.`,
+      withBars(a2uiTable(summary), models.map(({ pass_rate, ci }) => ({ value: pass_rate, ci }))),
+    ),
+    block(
+      "pass@k",
+      "The chance that at least one of k replies to a prompt passes.",
+      withBars(passAtKTable(models), models.flatMap(({ pass_at_k }) => pass_at_k)),
+    ),
+    block(
+      "Retries",
+      "An invalid reply was answered with its errors, and asked for again.",
+      withBars(retriesTable(models), models.map((one) => ({ value: one.first_try_pass_rate, ci: one.first_try_ci }))),
     ),
     context.breakdown,
     block(
@@ -82,6 +92,18 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
   ];
 }
 
+/** A table with each row's rate drawn after its first cell. */
+function withBars(table: Table | undefined, rates: { value: number | null; ci: Interval | null }[]): Content {
+  if (!table) return false;
+  const { header: [first, ...rest], rows } = table;
+  const bars = rates.map(({ value, ci }) => value !== null && intervalBar(value, ci, [0, 1]));
+  return grid(
+    [first, "", ...rest],
+    rows.map(([model, ...cells], i) => [cellText(model), bars[i], ...cells.map(cellText)]),
+    2,
+  );
+}
+
 function outcomeName({ outcome }: A2uiItem): string {
   return outcome.replace("_", " ");
 }
@@ -92,7 +114,10 @@ function outcomeBadge(reply: A2uiItem): Content {
 
 /** Files a reply's details, and gives its renders, its reasons, and the two beside each other. */
 function describeReply(run: LoadedA2ui, item: A2uiItem, context: Context) {
-  const { renders, render_sha256: hashes, reasons, prompt, reply, grade } = fullRecord(run, item) as A2uiRecord;
+  const { renders, render_sha256: hashes, reasons, prompt, reply, grade, warnings = [], attempts = [] } = fullRecord(
+    run,
+    item,
+  ) as A2uiRecord;
   const pictures = renders.map((path, i) =>
     context.pictures.show({ path, sha256: hashes?.[i] }, "Render", { featured: passed(item) === false })
   );
@@ -102,7 +127,13 @@ function describeReply(run: LoadedA2ui, item: A2uiItem, context: Context) {
     lines.length > 0 && markup`<ul class="reasons">${lines}${more}</ul>`
   }</div>`;
   const content = markup`<h4>${item.model} <small>${run.name}, run ${item.repeat + 1}</small> ${outcomeBadge(item)}</h4>
-    ${beside}${quoted("Grader", grade?.reason)}${quoted("Prompt", prompt)}${quoted("Reply", reply)}`;
+    ${beside}${quoted("Grader", grade?.reason)}${quoted("Prompt", prompt)}${quoted("Reply", reply)}${
+    quoted("Warnings", warnings.map(describeDiagnostic).join("\n") || undefined)
+  }${
+    attempts.map(({ reply, errors }, i) =>
+      quoted(`Refused attempt ${i + 1}`, [...errors.map(describeDiagnostic), "", reply].join("\n"))
+    )
+  }`;
   context.details.add(item, content, pictures.slice(0, 1));
   return { pictures, reasons, beside };
 }
