@@ -37,6 +37,7 @@ test.each(COMMANDS)(
     const summary = JSON.parse((await run("stats r --json")).stdout);
     expect(summary.panel).toMatchObject({ total: 6, mean: { value: 3.5, n: 2 }, null_rate: { value: 1 / 3 } });
     expect(summary.models.map(({ mean }) => mean?.value)).toEqual([2, 5, undefined]);
+    expect((await run("stats compare r --group-by model")).stdout).toMatch(/^panel +panel +2 +3\.5/m);
   },
 );
 

@@ -227,3 +227,10 @@ test.each([
   const { errors, warnings } = validateReply(fenced(create(), update(components), setData({ value })));
   expect(codes([...errors, ...warnings])).toEqual(isBlank ? ["blank_surface"] : []);
 });
+
+test("a reply builds on earlier messages, and is not blamed for them", () => {
+  const earlier = asV1([create(), update([column("root", ["a-1"]), text("a-1"), text("unused")])]);
+  const check = (...components) => errorsOf(fenced(asV1(update(components))), { earlier, strict: true });
+  expect(check(column("root", ["a-1", "b"]), text("b"))).toEqual([]);
+  expect(check(column("root", ["gone"]), text("b"))).toEqual(["dangling_reference", "orphan"]);
+});

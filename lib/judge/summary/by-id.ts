@@ -22,6 +22,8 @@ export function byId(items: readonly JudgeItem[], model?: string): readonly Judg
     return {
       ...first,
       model: model ?? first.model,
+      // A field such as `model` differs among the calls, and then their verdict belongs to none of their groups.
+      ...calls.some(({ group }) => group !== first.group) && { group: model ?? "several" },
       repeat: 0,
       swapped: undefined,
       answer: answer ?? NO_VERDICT.answer,

@@ -1,4 +1,4 @@
-import { below, type Diagnostics } from "../../diagnostics.ts";
+import { below, type Diagnostics, isEarlier, type Place } from "../../diagnostics.ts";
 import { member, quote } from "../../json.ts";
 import type { DataPath } from "../../validate/data-model.ts";
 import type { Component } from "../../validate/read-component.ts";
@@ -16,13 +16,15 @@ export function checkSurface(
   strict: boolean,
 ): void {
   let hasRules = false;
+  // What was sent before the reply is not its doing.
+  const level = (place: Place) => strict && !isEarlier(place) ? "error" : "warn";
   for (const component of surface.components.values()) {
     const { id, place, calls } = component;
     hasRules ||= !component.catalog.isOfficial;
     // The schemas and the specification's text allow any id, and the official packages refuse these.
     if (!PLAIN_IDENTIFIER.test(id) && !IDENTIFIER.test(id)) {
       const message = `the official SDK and renderer refuse the id ${quote(id)}: use letters, digits and underscores`;
-      diagnostics[strict ? "error" : "warn"](below(place, "/id"), "bad_id", message);
+      diagnostics[level(place)](below(place, "/id"), "bad_id", message);
     }
     for (const { name, pointer } of calls) {
       if (name === "@index" && scopes.get(component)?.length === 0) {
@@ -35,7 +37,7 @@ export function checkSurface(
   const unplaced = surface.catalog === undefined && [...surface.components.values()].find(lacksCatalog);
   if (unplaced) {
     const message = "a renderer will refuse this: the surface has no catalogId, so each component and call needs one";
-    diagnostics[strict ? "error" : "warn"](unplaced.place, "no_catalog", message);
+    diagnostics[level(unplaced.place)](unplaced.place, "no_catalog", message);
   }
   if (hasRules) checkComposition(surface, scopes, diagnostics);
 }
