@@ -68,6 +68,7 @@ export function addA2uiEval(program: Command): void {
   ])
     .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
     .addOption(failIfOption("valid_rate < 1"))
+    .addOption(new Option("--lines <i/n>").hideHelp())
     .action(async (file, flags) => (await import("./a2ui-eval/validate.ts")).validate(file, flags));
 
   const render = subcommand(

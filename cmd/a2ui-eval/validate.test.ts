@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import {
@@ -11,7 +12,7 @@ import {
   text,
   update,
 } from "../../testing/a2ui.ts";
-import { parseLines, start, TESTDATA, uieval } from "../../testing/cli.ts";
+import { parseLines, scratch, start, TESTDATA, uieval } from "../../testing/cli.ts";
 
 test("every labelled reply gets its count and verdict, with no key and exit 0", async () => {
   const { code, stdout } = await uieval(["a2ui-eval", "validate", join(TESTDATA, "a2ui/replies.jsonl")]);
@@ -69,4 +70,17 @@ test("a gate tests each version by itself, and a reply of none counts against ea
   const input = replies.map((reply, name) => JSON.stringify({ name, reply })).join("\n");
   const { code, stderr } = await uieval(["a2ui-eval", "validate", "-", "--fail-if", "valid_rate < 0.8"], { input });
   expect([code, stderr.match(/valid_rate is .*/g)]).toEqual([3, ["valid_rate is 0.5 for A2UI 1.0"]]);
+});
+
+test("a large file, which several processes share, gets the very answers that it gets through a pipe", async () => {
+  const [cwd, padding] = [scratch(), " ".repeat(8000)];
+  const lines = Array.from({ length: 2200 }, (_, i) => {
+    const line = { ...LABELLED_REPLIES[i % LABELLED_REPLIES.length], name: i, padding };
+    return i % 97 === 1 ? "[{}]" : i % 50 === 7 || i > 2190 ? "" : JSON.stringify(line);
+  });
+  writeFileSync(join(cwd, "stdin"), lines.join("\r\n"));
+  const flags = ["--strict", "--protocol", "0.9.1", "--fail-if", "invalid > 0"];
+  const shared = await uieval(["a2ui-eval", "validate", "stdin", ...flags], { cwd });
+  expect(parseLines(shared.stdout).length).toBe(lines.filter(Boolean).length);
+  expect(shared).toEqual(await uieval(["a2ui-eval", "validate", "-", ...flags], { input: lines.join("\n") }));
 });

@@ -11,7 +11,9 @@ export const MAX_JSON_DEPTH = 256;
 const OPENS_ARRAY_OF_OBJECTS = /^\[\s*($|[{\]])/;
 
 /** One item of a user's file. `where` names it for messages; `raw` is its JSON, if it parsed. */
-export type JsonLine<T> = { where: string; raw?: unknown } & ({ value: T; error?: undefined } | { error: string });
+export type JsonLine<T> =
+  & { where: string; line?: number; raw?: unknown }
+  & ({ value: T; error?: undefined } | { error: string });
 
 /** An id in a user's file: text, or a number that turns into text without loss. */
 export const userId = z.union([
@@ -32,18 +34,20 @@ export async function* streamJsonLines<T>(
   for await (const batch of jsonLineBatches(path, schema, bytes)) yield* batch;
 }
 
-/** As {@link streamJsonLines}, but with all the items that have arrived at once. */
+/** As {@link streamJsonLines}, but with all the items that have arrived at once, each with its `line`. Only the lines that are `wanted` are read. */
 export async function* jsonLineBatches<T>(
   path: string,
   schema: z.ZodType<T>,
   bytes: AsyncIterable<Uint8Array> = inputBytes(path),
+  wanted?: (line: number) => boolean,
 ): AsyncGenerator<JsonLine<T>[]> {
   const name = inputName(path);
-  let first = true;
+  let first = wanted === undefined;
   let array: string | undefined;
   for await (const lines of lineBatches(withLineFeeds(bytes), MAX_TEXT_BYTES)) {
     const items: JsonLine<T>[] = [];
     for (const line of lines) {
+      if (wanted?.(line.number) === false) continue;
       const where = `${name}, line ${line.number}`;
       const { text, error } = textOf(line);
       if (array !== undefined) {
@@ -54,9 +58,9 @@ export async function* jsonLineBatches<T>(
         );
       }
       if (text === "") continue;
-      if (text === undefined) items.push({ where, error });
+      if (text === undefined) items.push({ where, line: line.number, error });
       else if (first && OPENS_ARRAY_OF_OBJECTS.test(text)) array = text;
-      else items.push(parseJsonItem(where, text, schema));
+      else items.push(Object.assign(parseJsonItem(where, text, schema), { line: line.number }));
       first = false;
     }
     if (items.length > 0) yield items;
