@@ -21,7 +21,7 @@ const NO_TEST = new Set([
 
 /**
  * Passes what is sure to match a schema, and leaves all else to Ajv: whatever fails, and whatever meets a keyword that
- * is not among the plain ones here. Ajv's code for a catalog takes longer to generate and to warm up than ten thousand
+ * is not among the plain ones here. Ajv's code for a catalog takes about as long to generate as ten thousand
  * messages take to check, and good messages do not need it.
  */
 export class QuickCheck {
