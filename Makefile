@@ -9,7 +9,7 @@ VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
-.PHONY: python-tools test-python
+.PHONY: python-tools test-python test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(WEB)
@@ -48,6 +48,10 @@ test: check build npm-package test-setup test-python
 
 test-python: build test-setup $(PYTHON_TOOLS)
 	cd python && ../$(VENV)/bin/python -B -m unittest discover --start-directory tests
+
+# The tests that would take `make test` past ten minutes on two cores.
+test-slow: build npm-package test-setup
+	$(BIN)/bun test --timeout 180000 ./cmd/render/memory.slow-test.ts ./testing/library.slow-test.ts
 
 # Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
 # ONLY=WORDS keeps to the tests with those words in their name.

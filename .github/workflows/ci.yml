@@ -28,7 +28,7 @@ jobs:
           path: .cache/weights
           key: weights-${{ hashFiles('lib/nets/weights/catalog.ts') }}
       - run: .ci/run
-      - run: make test-install
+      - run: make test-slow test-install
 
   build:
     name: build (${{ matrix.platform }})

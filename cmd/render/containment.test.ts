@@ -96,7 +96,7 @@ test("nothing that a page stores, even as it goes, reaches the next", async () =
   expect(centres(results)).toEqual(all(results, BLUE));
 });
 
-test("a loop or a leak costs its own item, and no other", async () => {
+test("a loop costs its own item, and no other", async () => {
   const results = await rendered({
     loop: "export default () => { for (;;); }",
     microtasks: "<script>(function go() { Promise.resolve().then(go) })()</script>",
@@ -114,13 +114,6 @@ test("a loop or a leak costs its own item, and no other", async () => {
     away: { error_code: "runtime" },
     last: { centre: BLUE },
   });
-  expect(
-    await rendered({
-      heap: "<script>for (const all = [];;) all.push(new Array(1e7).fill(1.5))</script>",
-      buffers: "<script>for (const all = [];;) all.push(new Uint8Array(1e8).fill(1))</script>",
-      next: widget(),
-    }, ["--timeout", 60]),
-  ).toMatchObject({ heap: { error_code: "too_large" }, buffers: { error_code: "too_large" }, next: { centre: BLUE } });
 });
 
 test("a browser that is killed is replaced, and one that can't be is our error, not the code's", async () => {
