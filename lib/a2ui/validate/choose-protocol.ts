@@ -1,7 +1,7 @@
 import { below, type Diagnostics } from "../diagnostics.ts";
 import { member, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
-import { DEFAULT_PROTOCOL, PROTOCOLS } from "../versions/protocols.ts";
+import { findProtocol, PROTOCOLS } from "../versions/protocols.ts";
 
 /** The kinds of message that only v0.8 has. */
 export const V0_8_KINDS = ["beginRendering", "surfaceUpdate", "dataModelUpdate"];
@@ -9,15 +9,15 @@ export const V0_8_KINDS = ["beginRendering", "surfaceUpdate", "dataModelUpdate"]
 const SUPPORTED = PROTOCOLS.map(({ name }) => name).join(", ");
 
 /**
- * The version to check messages against: the `required` one, or else the oldest that has all their `version`s and the
- * catalogs that they name. If they are of another version or of several, that is their one error, and they are not
- * `checkable`. Messages that name no version are checked against the default, which `protocol` then does not claim.
+ * The messages' `protocol`: the `required` one, or else the oldest that has all their `version`s and the catalogs that they
+ * name. If they are of another version or of several, that is their one error, and there is nothing to check them
+ * `against`. Messages with no right `version` have no protocol, and are checked against the one that they seem to mean.
  */
 export function chooseProtocol(
   messages: unknown[],
   required: Protocol | undefined,
   diagnostics: Diagnostics,
-): { protocol?: Protocol; checkable: boolean } {
+): { protocol?: Protocol; against?: Protocol } {
   let fitting = required ? [required] : PROTOCOLS;
   let isNamed = required !== undefined;
   for (let index = 0; index < messages.length; index++) {
@@ -31,25 +31,26 @@ export function chooseProtocol(
     if (!refusal) continue;
     const place = { message_index: index, pointer: "" };
     diagnostics.error(version === undefined ? place : below(place, "/version"), ...refusal);
-    return { protocol: isNamed ? fitting[0] : undefined, checkable: false };
+    return { protocol: isNamed ? fitting[0] : undefined };
   }
-  if (!isNamed) return { checkable: true };
   const hasCatalogs = ({ catalogs }: Protocol) =>
     messages.every((message) => {
       const id = member(member(message, "createSurface"), "catalogId");
-      return !isOfficial(id) || catalogs.some(({ catalogId }) => catalogId === id);
+      return !OFFICIAL_IDS.has(id) || catalogs.some(({ catalogId }) => catalogId === id);
     });
-  return { protocol: fitting.length > 1 && fitting.find(hasCatalogs) || fitting[0], checkable: true };
+  const fittest = fitting.length > 1 && fitting.find(hasCatalogs) || fitting[0];
+  if (isNamed) return { protocol: fittest, against: fittest };
+  const typed = member(messages[0], "version");
+  return { against: ["string", "number"].includes(typeof typed) && findProtocol(String(typed)) || fittest };
 }
 
 const OFFICIAL_IDS = new Set<unknown>(PROTOCOLS.flatMap(({ catalogs }) => catalogs.map(({ catalogId }) => catalogId)));
-const isOfficial = (id: unknown) => OFFICIAL_IDS.has(id);
 
 /** The error of a message that belongs to another version; none if its `version` is just wrong, as its schema will say. */
 function refuse(
   message: unknown,
   version: unknown,
-  expected: Protocol = DEFAULT_PROTOCOL,
+  expected: Protocol,
   required?: Protocol,
 ): [code: string, message: string] | undefined {
   if (version === "v0.8" || version === "0.8" || V0_8_KINDS.some((kind) => member(message, kind) !== undefined)) {

@@ -2,7 +2,7 @@ import type { Catalog } from "../catalog/catalog.ts";
 import { Diagnostics } from "../diagnostics.ts";
 import { type Extraction, extractMessages } from "../extract/extract-messages.ts";
 import type { Diagnostic } from "../record.ts";
-import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
+import { requiredProtocol } from "../versions/protocols.ts";
 import { chooseProtocol } from "./choose-protocol.ts";
 import { Replay } from "./replay.ts";
 import type { Surface } from "./surface.ts";
@@ -43,10 +43,10 @@ export function validateReply(reply: string, options: ValidateOptions = {}): Val
 
 /** The same, for messages that are already parsed. */
 export function validateMessages({ messages, diagnostics }: Extraction, options: ValidateOptions = {}): Validation {
-  const { protocol, checkable } = chooseProtocol(messages, requiredProtocol(options.protocol), diagnostics);
+  const { protocol, against } = chooseProtocol(messages, requiredProtocol(options.protocol), diagnostics);
   let surfaces: Surface[] = [];
-  if (checkable) {
-    const replay = new Replay(protocol ?? DEFAULT_PROTOCOL, options);
+  if (against) {
+    const replay = new Replay(against, options);
     if (options.earlier) replay.play(options.earlier, new Diagnostics(), -options.earlier.length);
     replay.play(messages, diagnostics);
     surfaces = replay.finish();
