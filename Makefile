@@ -51,7 +51,7 @@ test-python: build test-setup $(PYTHON_TOOLS)
 
 # The tests that would take `make test` past ten minutes on two cores.
 test-slow: build npm-package test-setup
-	$(BIN)/bun test --timeout 180000 ./cmd/render/memory.slow-test.ts ./testing/library.slow-test.ts
+	PARITY=all $(BIN)/bun test --parallel --timeout 180000 ./lib/metrics/parity.test.ts ./testing/*.slow-test.ts
 
 # Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
 # ONLY=WORDS keeps to the tests with those words in their name.

@@ -1,3 +1,4 @@
+import process from "node:process";
 import { expect, test } from "bun:test";
 import { parityFiles } from "../../testing/images.ts";
 import { realNetworks } from "../../testing/networks.ts";
@@ -15,7 +16,7 @@ function expectWithin(found, expected, tolerance, what) {
   expect(Math.abs(found - expected), `${what}: ${found}, not ${expected}`).toBeLessThanOrEqual(tolerance);
 }
 
-function expectScores({ scores }, expected, what, metrics = METRIC_NAMES) {
+function expectScores({ scores }, expected, what, metrics) {
   for (const { name, group, needs } of METRICS.filter(({ name }) => metrics.includes(name))) {
     expectWithin(scores[name], expected[group][name], needs === "ocr" ? 0.01 : 0.001, `${what} ${name}`);
   }
@@ -29,22 +30,36 @@ function expectWords(found, expected) {
   });
 }
 
-test.each(PARITY)(
+async function expectPair(expected, metrics) {
+  const [gt, pred] = parityFiles(expected.id);
+  const scored = await scorePair(gt, pred, { ...options, metrics, details: true });
+  expectScores(scored, expected.scores, "the pair's", metrics);
+  const fills = await scoreFills(gt, { ...options, metrics });
+  expectScores(fills.black, expected.black, "the black fill's", metrics);
+  expectScores(fills.white, expected.white, "the white fill's", metrics);
+  return scored;
+}
+
+/** The networks take nearly all the time, so they get every third pair, and every pair under `make test-slow`. */
+const hasNetworks = ({ id }) => process.env.PARITY === "all" || id % 3 === 0;
+const WITHOUT_NETWORKS = METRICS.filter(({ needs }) => !needs).map(({ name }) => name);
+
+test.each(PARITY.filter(hasNetworks))(
   "pair $id has the reference's scores, words and LPIPS layers, and so have its fills",
   async (expected) => {
-    const [gt, pred] = parityFiles(expected.id);
-    const scored = await scorePair(gt, pred, { ...options, details: true });
-    expectScores(scored, expected.scores, "the pair's");
+    const scored = await expectPair(expected, METRIC_NAMES);
     expectWords(scored.ocr.gt, expected.ocr.gt);
     expectWords(scored.ocr.pred, expected.ocr.pred);
     expected.steps.lp_layers.forEach((layer, k) =>
       expectWithin(scored.details.comparisons.lp.layers[k], layer, 1e-4, `LPIPS layer ${k}`)
     );
+  },
+);
 
-    // LPIPS takes as long for a fill as for a picture, so only every third ground truth's fills get it.
-    const metrics = METRIC_NAMES.filter((name) => name !== "lp" || expected.id % 3 === 0);
-    const fills = await scoreFills(gt, { ...options, metrics });
-    expectScores(fills.black, expected.black, "the black fill's", metrics);
-    expectScores(fills.white, expected.white, "the white fill's", metrics);
+test.each(PARITY)(
+  "pair $id has the reference's nine scores that need no network, and so have its fills",
+  async (expected) => {
+    expect(WITHOUT_NETWORKS).toHaveLength(9);
+    await expectPair(expected, WITHOUT_NETWORKS);
   },
 );

@@ -1,6 +1,6 @@
 // Filling gigabytes takes too long for `make test`: `make test-slow` runs this.
 import { expect, test } from "bun:test";
-import { BLUE, rendered, widget } from "../../testing/render.ts";
+import { BLUE, rendered, widget } from "./render.ts";
 
 test("a leak costs its own item, and no other", async () => {
   expect(
