@@ -6,8 +6,7 @@ import { inputBytes, inputName, MAX_TEXT_BYTES, readText } from "../base/input.t
 import { parseJsonItem, readJsonLines, userId } from "../base/json-lines.ts";
 import { isObject, member } from "./json.ts";
 import { V0_8_KINDS } from "./validate/choose-protocol.ts";
-import { messageKinds } from "./versions/protocol.ts";
-import { PROTOCOLS } from "./versions/protocols.ts";
+import { MESSAGE_KINDS } from "./versions/protocols.ts";
 
 /** A line's name. The store's records, as `stats export` gives them, call it `id`. */
 export function nameIn(line: unknown): unknown {
@@ -83,7 +82,7 @@ export async function openReplies(path: string): Promise<{ holds: Content; bytes
   };
 }
 
-const KINDS = new Set([...PROTOCOLS.flatMap(messageKinds).map(([kind]) => kind), ...V0_8_KINDS]);
+const KINDS = new Set([...MESSAGE_KINDS, ...V0_8_KINDS]);
 /** Within a line's `reply`, the keys of messages are escaped. */
 const TELLING_KEY = new RegExp(`"(reply|${[...KINDS].join("|")})"\\s*:`);
 /** How much of a file is searched for such a key. */

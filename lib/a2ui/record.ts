@@ -95,6 +95,12 @@ export function isSettled(result: { outcome: string }): boolean {
   return passed(result) !== null;
 }
 
+/** The invalid replies that a retry follows, oldest first; undefined if no retry is due. */
+export function attemptsBeforeRetry(last: Result | undefined): Result["attempts"] {
+  if (!last?.awaits_retry) return undefined;
+  return [...last.attempts ?? [], { reply: last.reply!, errors: last.errors!, generation: last.generation }];
+}
+
 /** The settings of a run record, each as messages name it. */
 export const SET_BY = {
   protocol: "--protocol",

@@ -12,8 +12,7 @@ const MAX_EXPLAINED_LENGTH = 50_000;
 /** The catalog that has a call's function, or why there is none. */
 export type CatalogOfCall = (call: JsonObject) => Catalog | SchemaError[];
 
-type Check = (checker: SchemaChecker, value: unknown, checkCall: CheckCall) => SchemaError[];
-const AS_COMPONENT: Check = (checker, value, checkCall) => checker.component(value, checkCall);
+type Check = (checker: SchemaChecker, checkCall: CheckCall) => SchemaError[];
 
 /** The components and functions that a surface may use, under one version. Costs nothing until it is used. */
 export class Catalog {
@@ -51,16 +50,16 @@ export class Catalog {
 
   /** The errors of a message, against a definition such as `CreateSurfaceMessage`, but for those of its components. */
   checkEnvelope(definition: string, message: unknown, catalogOf?: CatalogOfCall): SchemaError[] {
-    return this.#check(message, catalogOf, (checker, _, calls) => checker.envelope(definition, message, calls));
+    return this.#check(message, catalogOf, (checker, calls) => checker.envelope(definition, message, calls));
   }
 
   /** Without `catalogOf`, its functions are this catalog's. */
   checkComponent(component: unknown, catalogOf?: CatalogOfCall): SchemaError[] {
-    return this.#check(component, catalogOf, AS_COMPONENT);
+    return this.#check(component, catalogOf, (checker, calls) => checker.component(component, calls));
   }
 
   checkCall(call: JsonObject, catalogOf?: CatalogOfCall): SchemaError[] {
-    return this.#check(call, catalogOf, (_, __, calls) => calls(call));
+    return this.#check(call, catalogOf, (_, calls) => calls(call));
   }
 
   /** None for a name that the catalog lacks. */
@@ -74,12 +73,12 @@ export class Catalog {
   }
 
   #check(value: unknown, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
-    if (this.#run("quick", value, catalogOf, check).length === 0) return NO_ERRORS;
-    return this.#run(JSON.stringify(value).length > MAX_EXPLAINED_LENGTH ? "first" : "all", value, catalogOf, check);
+    if (this.#run("quick", catalogOf, check).length === 0) return NO_ERRORS;
+    return this.#run(JSON.stringify(value).length > MAX_EXPLAINED_LENGTH ? "first" : "all", catalogOf, check);
   }
 
   /** Each call is checked once, though a schema may reach it by several branches at each level. */
-  #run(detail: Detail, value: unknown, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
+  #run(detail: Detail, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
     let checked: Map<JsonObject, SchemaError[]> | undefined;
     const checkCall: CheckCall = (call) => {
       let errors = checked?.get(call);
@@ -89,11 +88,10 @@ export class Catalog {
       (checked ??= new Map()).set(call, errors);
       return errors;
     };
-    return check(this.#checker(detail), value, checkCall);
+    return check(this.#checker(detail), checkCall);
   }
 
   #checker(detail: Detail): SchemaChecker {
-    if (detail === "quick" && this.#checkers.quick) return this.#checkers.quick;
     return this.#checkers[detail] ??= new SchemaChecker(this.schema, this.protocol, detail);
   }
 }

@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts";
 import { isObject, type JsonObject, pointerStep } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./schema-set.ts";
@@ -40,8 +41,7 @@ export function layoutsOf(
   const components = Object.entries(schemas.catalog.components as Record<string, JsonObject>);
   return new Map(components.map(([name, definition]) => {
     const { found, listed } = findSlots(schemas, { allOf: dispatch.component(definition) });
-    const slots = new Map<string | null, Slot[]>();
-    for (const slot of found) slots.set(slot.keys[0], [...slots.get(slot.keys[0]) ?? [], slot]);
+    const slots = groupBy(found, ({ keys }) => keys[0]);
     const typed = guess ? new Set(["id", "component", "catalogId", "metadata", ...listed, ...slots.keys()]) : undefined;
     return [name, { definition, slots, typed, hasChildSlots: found.some(({ kind }) => kind.startsWith("child")) }];
   }));

@@ -4,8 +4,7 @@ import { describeDiagnostic, Diagnostics } from "../diagnostics.ts";
 import { extractMessages } from "../extract/extract-messages.ts";
 import { member } from "../json.ts";
 import { validateMessages, type ValidateOptions } from "../validate/validate-reply.ts";
-import { messageKinds } from "../versions/protocol.ts";
-import { PROTOCOLS } from "../versions/protocols.ts";
+import { MESSAGE_KINDS } from "../versions/protocols.ts";
 import type { Prompt } from "./prompt.ts";
 
 /** A prompt as it is put to a model, and as replies to it are validated. */
@@ -15,8 +14,6 @@ export interface Task {
   request: string;
   validation: ValidateOptions;
 }
-
-const KINDS = PROTOCOLS.flatMap(messageKinds).map(([kind]) => kind);
 
 /**
  * Plays the A2UI messages in the assistant's earlier turns, so that a reply is checked and drawn on top of them. A turn
@@ -28,7 +25,9 @@ export function taskOf(prompt: Prompt, rules: ValidateOptions, reporter: Reporte
   for (const { role, text } of prompt.history ?? []) {
     const messages = role === "user"
       ? []
-      : extractMessages(text).messages.filter((message) => KINDS.some((kind) => member(message, kind) !== undefined));
+      : extractMessages(text).messages.filter((message) =>
+        MESSAGE_KINDS.some((kind) => member(message, kind) !== undefined)
+      );
     if (messages.length === 0) continue;
     // A surface that the prompt lists and an earlier turn creates is one surface.
     const created = messages.map((message) => member(member(message, "createSurface"), "surfaceId"));

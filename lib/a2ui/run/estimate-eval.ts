@@ -4,6 +4,7 @@ import { type Pricing, pricingOf, type Quote, quoteCalls } from "../../providers
 import { estimateTokens, type TokenEstimate } from "../../providers/tokens.ts";
 import { usageOf } from "../../providers/usage.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
+import { attemptsBeforeRetry } from "../record.ts";
 import { type EvalOptions, planEval, takeUpSaved } from "./plan-eval.ts";
 import { generationRequest, gradingRequest, MAX_RETRY_BYTES } from "./requests.ts";
 
@@ -26,9 +27,7 @@ export async function estimateEval(options: EvalOptions): Promise<EvalEstimate> 
     const subject = isBought ? undefined : subjects.find((each) => each.model.name === model);
     if (subject) {
       const typical = TYPICAL.reply + (policyOf(subject.model).thinks ? TYPICAL.thinking : 0);
-      const attempts = saved?.awaits_retry
-        ? [...saved.attempts ?? [], { reply: saved.reply!, errors: saved.errors! }]
-        : [];
+      const attempts = attemptsBeforeRetry(saved) ?? [];
       const estimate = estimateTokens(subject.model, generationRequest(subject, system, task, attempts), typical);
       calls.push([subject, withRetries(estimate, settings.repair_retries - attempts.length)]);
     }

@@ -8,7 +8,7 @@ import { describeDiagnostic, WHOLE_REPLY } from "../diagnostics.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
 import { checkExpectations } from "../prompts/check-expectations.ts";
 import type { Prompt } from "../prompts/prompt.ts";
-import { type A2uiRecord, type CallCost, type Grade, isSettled, type Result } from "../record.ts";
+import { type A2uiRecord, attemptsBeforeRetry, type CallCost, type Grade, isSettled, type Result } from "../record.ts";
 import { picturesOf, RenderError } from "../render/pictures.ts";
 import type { Renderer } from "../render/renderer.ts";
 import type { Picture, ResultsFolder } from "../results/results-folder.ts";
@@ -62,9 +62,7 @@ export class ItemRunner {
     const blank = { kind: "a2ui" as const, id, model, repeat, protocol, prompt: task.prompt.prompt, renders: [] };
     do {
       const last = this.#results.get(keyOf(item));
-      const attempts = last?.awaits_retry
-        ? [...last.attempts ?? [], { reply: last.reply!, errors: last.errors!, generation: last.generation }]
-        : undefined;
+      const attempts = attemptsBeforeRetry(last);
       const reply = await this.#call(subject, generationRequest(subject, system, task, attempts));
       if (reply instanceof ProviderError) {
         const stands = attempts ? last : item.earlier && resultOf(item.earlier);

@@ -1,12 +1,10 @@
 import { below, type Diagnostics } from "../diagnostics.ts";
 import { member, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
-import { findProtocol, PROTOCOLS } from "../versions/protocols.ts";
+import { findProtocol, PROTOCOL_NAMES, PROTOCOLS } from "../versions/protocols.ts";
 
 /** The kinds of message that only v0.8 has. */
 export const V0_8_KINDS = ["beginRendering", "surfaceUpdate", "dataModelUpdate"];
-
-const SUPPORTED = PROTOCOLS.map(({ name }) => name).join(", ");
 
 /**
  * The messages' `protocol`: the `required` one, or else the oldest that has all their `version`s and the catalogs that they
@@ -54,7 +52,7 @@ function refuse(
   required?: Protocol,
 ): [code: string, message: string] | undefined {
   if (version === "v0.8" || version === "0.8" || V0_8_KINDS.some((kind) => member(message, kind) !== undefined)) {
-    return ["unsupported_version", `this is A2UI v0.8, which is not supported. The versions are ${SUPPORTED}`];
+    return ["unsupported_version", `this is A2UI v0.8, which is not supported. The versions are ${PROTOCOL_NAMES}`];
   }
   const moved = PROTOCOLS.find(({ otherSnapshots }) => otherSnapshots?.includes(version as string));
   if (moved && (required ?? moved) === moved) {

@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import type { Protocol } from "./protocol.ts";
+import { messageKinds, type Protocol } from "./protocol.ts";
 import { V0_9 } from "./v0_9/protocol.ts";
 import { V0_9_1 } from "./v0_9_1/protocol.ts";
 import { V1_0 } from "./v1_0/protocol.ts";
@@ -8,6 +8,12 @@ import { V1_0 } from "./v1_0/protocol.ts";
 export const PROTOCOLS: Protocol[] = [V0_9, V0_9_1, V1_0];
 
 export const DEFAULT_PROTOCOL = V0_9;
+
+/** The versions, as a message lists them. */
+export const PROTOCOL_NAMES = PROTOCOLS.map(({ name }) => name).join(", ");
+
+/** The kinds of message of every version. */
+export const MESSAGE_KINDS = PROTOCOLS.flatMap(messageKinds).map(([kind]) => kind);
 
 /** The version that a text such as `1.0`, `v1.0`, `v1_0` or `1` names. */
 export function findProtocol(text: string): Protocol | undefined {
@@ -20,5 +26,5 @@ export function requiredProtocol(text: string | undefined): Protocol | undefined
   if (text === undefined) return undefined;
   const protocol = PROTOCOLS.find(({ name }) => name === text) ?? findProtocol(text);
   if (protocol) return protocol;
-  throw new ValidationError(`--protocol ${text}: choose one of ${PROTOCOLS.map(({ name }) => name).join(", ")}`);
+  throw new ValidationError(`--protocol ${text}: choose one of ${PROTOCOL_NAMES}`);
 }

@@ -3,6 +3,7 @@ import { dirname, extname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { reasonOf, UievalError } from "../../base/errors.ts";
+import { IS_EXECUTABLE } from "../../packaging/spawn-self.ts";
 import { WORKER_COMMAND } from "../defaults.ts";
 import type { Task, TaskResult } from "../scoring/run-task.ts";
 import type { Setup } from "../scoring/task-runner.ts";
@@ -184,8 +185,8 @@ function startWorker(): ChildProcess {
       BUN_FEATURE_FLAG_NO_ORPHANS: "1",
     },
   };
+  if (IS_EXECUTABLE) return spawn(process.execPath, [WORKER_COMMAND], options);
   const here = fileURLToPath(import.meta.url);
-  if (here.startsWith("/$bunfs/")) return spawn(process.execPath, [WORKER_COMMAND], options);
   const entry = join(dirname(here), `bench-worker${extname(here)}`);
   return fork(entry, { ...options, execArgv: [] });
 }

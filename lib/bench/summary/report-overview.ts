@@ -10,7 +10,7 @@ import { type Mode, MODES } from "../defaults.ts";
 import { describeCandidates } from "./candidates.ts";
 import { fillsAll, MODE_NOTES, scoredValues, valueUnder } from "./modes.ts";
 import { CONTENT_PARTS, type Described, REWARD_FACTORS } from "./report-sample.ts";
-import { type BenchItem, type BenchSummary, describeRenders } from "./summary.ts";
+import { type BenchItem, type BenchSummary, describeRenders, groupTitle } from "./summary.ts";
 
 const MODE_TITLES = { raw: "raw (left out)", black: "black fill", white: "white fill", zero: "zero (worst value)" };
 
@@ -62,7 +62,7 @@ function distributions(summary: BenchSummary, samples: readonly BenchItem[], met
     const [q1, q2, q3] = [stats.q1, stats.q2, stats.q3].map((q) => fixed(q, top > 1 ? 1 : 2));
     return markup`<div class="card metric">
       <header><h4>${measureTitle(metric)}</h4><strong>${scoreText(metric, stats.mean)}</strong></header>
-      <p>${metric.group.replace("Score", "")} · median ${q2} · IQR ${q1}–${q3}</p>
+      <p>${groupTitle(metric)} · median ${q2} · IQR ${q1}–${q3}</p>
       ${histogram(`Distribution of ${metric.name}`, scoredValues(metric, samples), top, stats.mean)}
     </div>`;
   });

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { clipped, counted, printable } from "../../base/text.ts";
 import type { AgreeTable } from "../formats/names.ts";
-import { fixed, percent, range } from "../formats/numbers.ts";
+import { fixed, intervalOf, percent, range } from "../formats/numbers.ts";
 import { type Table, terminalTable } from "../formats/table.ts";
 import { type Value, valueText } from "../values.ts";
 import type { Agreement, SourceCounts } from "./agreement.ts";
@@ -31,10 +31,10 @@ function statisticsText(title: string, rows: AgreementRow[]): string {
   ];
   const table = terminalTable({
     header: ["Statistic", "Value", "95% CI", "n"],
-    rows: rows.map(({ statistic, value, ci_low, ci_high }) => [
+    rows: rows.map(({ statistic, value, ...row }) => [
       STATISTICS[statistic][0],
       value === null ? "undefined" : plain(value),
-      range(ci_low === null ? null : [ci_low, ci_high!], plain),
+      range(intervalOf(row), plain),
       n,
     ]),
   });

@@ -1,5 +1,5 @@
 import { ALL_GROUPS, groupName } from "../fields.ts";
-import { decimalsFor, fixed, measureTitle } from "../formats/numbers.ts";
+import { decimalsFor, fixed, intervalOf, measureTitle, range } from "../formats/numbers.ts";
 import type { Figure, Table } from "../formats/table.ts";
 import { freeIfLarge, type Measure } from "../kind.ts";
 import { mean } from "../math/describe.ts";
@@ -84,7 +84,7 @@ export function differenceTable({ differences, measures }: ComparisonOf, decimal
   const rows = differences.map((row) => {
     const measure = measures.find(({ name }) => name === row.metric)!;
     const amount = (value: number) => signed(value, decimals ?? decimalsFor(measure));
-    const interval = row.ci_low === null ? null : `[${amount(row.ci_low).text}, ${amount(row.ci_high!).text}]`;
+    const interval = range(intervalOf(row), (end) => amount(end).text) || null;
     const tests = [pValue(row.p), pValue(row.p_holm), findingOf(row, measures)];
     return [row.a, row.b, measure.title ?? measure.name, row.n, amount(row.diff), interval, ...tests];
   });

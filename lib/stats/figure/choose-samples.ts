@@ -26,7 +26,7 @@ export interface Chosen {
   places: (number | undefined)[];
 }
 
-export const MAX_SAMPLES = 50;
+const MAX_SAMPLES = 50;
 const DEFAULT_SAMPLES = 4;
 
 /**

@@ -15,6 +15,11 @@ export function range(interval: Interval | null, format: (value: number) => stri
   return interval ? `[${format(interval[0])}, ${format(interval[1])}]` : "";
 }
 
+/** The interval that a row of results has as two fields. */
+export function intervalOf({ ci_low, ci_high }: { ci_low: number | null; ci_high: number | null }): Interval | null {
+  return ci_low === null || ci_high === null ? null : [ci_low, ci_high];
+}
+
 /** Enough decimals to tell runs apart on a scale of 0 to 1, or of 0 to 100. */
 export function decimalsFor({ span }: { span: number }): number {
   return span > 1 ? 2 : 3;

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
 import type { Agreement } from "../agree/agreement.ts";
 import { type AgreementRow, type Statistic, STATISTICS } from "../agree/rows.ts";
-import { fixed, range } from "../formats/numbers.ts";
+import { fixed, intervalOf, range } from "../formats/numbers.ts";
 import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
 import { type LatexOptions, latexTables, type Note } from "./table.ts";
 
@@ -70,7 +70,7 @@ function tableOf(statistics: AgreementRow[], marksOf: (row: AgreementRow) => Mar
   const cellOf = (row?: AgreementRow): PaperCell | null =>
     typeof row?.value !== "number" ? null : {
       text: text(row.value),
-      interval: range(row.ci_low === null ? null : [row.ci_low, row.ci_high!], text),
+      interval: range(intervalOf(row), text),
       marks: marksOf(row),
     };
   const rows = [...groupBy(statistics, subjectOf)].map(([name, own]) => ({

@@ -4,7 +4,7 @@ import { ALPHA, type ComparisonOf, findingOf } from "../compare/compare-runs.ts"
 import { signaturesOf, type StandingOptions, standingsOf } from "../compare/standings.ts";
 import { layoutOf, pValue, signed } from "../compare/tables.ts";
 import type { CompareTable } from "../formats/names.ts";
-import { range } from "../formats/numbers.ts";
+import { intervalOf, range } from "../formats/numbers.ts";
 import type { Kind, LoadedRun } from "../kind.ts";
 import { type Mark, type PaperRow, type PaperTable, titleOf } from "./layout.ts";
 import {
@@ -95,7 +95,7 @@ function differenceTable(parts: Part<ComparisonOf>[], decimals?: number): PaperT
       );
       const marks = (["significant", "missing", "incomplete"] as Mark[])
         .filter((mark) => mark === "significant" ? finding : own.includes(mark));
-      const interval = range(row.ci_low === null ? null : [row.ci_low, row.ci_high!], amount);
+      const interval = range(intervalOf(row), amount);
       const cells = [
         { text: amount(row.diff), marks },
         interval ? { text: interval } : null,

@@ -4,7 +4,7 @@ import { agreementOf, type AgreementOptions } from "../agree/agreement.ts";
 import { join, type Joined } from "../agree/join.ts";
 import { type AgreementRow, type Disagreement, STATISTICS } from "../agree/rows.ts";
 import type { Source } from "../agree/source.ts";
-import { fixed, percent, range } from "../formats/numbers.ts";
+import { fixed, intervalOf, percent, range } from "../formats/numbers.ts";
 import type { Interval } from "../math/proportion.ts";
 import { type Value, valueText } from "../values.ts";
 import { type Content, grid, intervalBar, markup, notices, place, tabs } from "./parts.ts";
@@ -48,9 +48,10 @@ export function agreementParts(
 
 function statisticsGrid(title: string, rows: AgreementRow[]): Content {
   const plain = (value: number) => fixed(value, 3);
-  const cells = rows.map(({ statistic, value, ci_low, ci_high, n, reason, unmatched, without_value }) => {
+  const cells = rows.map((row) => {
+    const { statistic, value, n, reason, unmatched, without_value } = row;
     const [name, least] = STATISTICS[statistic];
-    const ci: Interval | null = ci_low === null ? null : [ci_low, ci_high!];
+    const ci = intervalOf(row);
     const leftOut = [unmatched && `${unmatched} unmatched`, without_value && `${without_value} with no value`];
     return [
       name,

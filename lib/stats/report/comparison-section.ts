@@ -2,9 +2,8 @@ import { nameSome } from "../../base/text.ts";
 import { ALPHA, type ComparisonOf, type Difference, findingOf } from "../compare/compare-runs.ts";
 import { layoutOf, leaderboard, pValue, signed, withGroups } from "../compare/tables.ts";
 import { groupName } from "../fields.ts";
-import { decimalsFor, measureTitle, range } from "../formats/numbers.ts";
+import { decimalsFor, intervalOf, measureTitle, range } from "../formats/numbers.ts";
 import type { Kind } from "../kind.ts";
-import type { Interval } from "../math/proportion.ts";
 import type { Details } from "./details.ts";
 import type { Field } from "./fields.ts";
 import { condition, filterLink } from "./item-table.ts";
@@ -100,10 +99,6 @@ function differenceGrid({ measures }: ComparisonOf, differences: Difference[]): 
     ];
   });
   return grid(["Metric", "", "Finding", "Difference", "95% CI", "p (Holm)", "n"], rows, 3);
-}
-
-function intervalOf({ ci_low, ci_high }: Difference): Interval | null {
-  return ci_low === null || ci_high === null ? null : [ci_low, ci_high];
 }
 
 function toneOf(finding: string | null): Tone {

@@ -74,7 +74,7 @@ function isNumber(text: string): boolean {
   return /^-?(0|[1-9]\d{0,14})(\.\d+)?(e-?\d+)?$/.test(text);
 }
 
-export function fieldText(value: FieldValue): string {
+function fieldText(value: FieldValue): string {
   return [value ?? []].flat().join(", ");
 }
 

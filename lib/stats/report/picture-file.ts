@@ -3,13 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { dirname, relative, sep } from "node:path";
 import { sha256 } from "../../base/sha256.ts";
 import { formatOf } from "../../image/formats.ts";
-
-/** An image file to show. */
-export interface Source {
-  path: string;
-  /** The hash that it had when it was evaluated. A file that has changed since is not shown beside the old result. */
-  sha256?: string | null;
-}
+import type { ImageSource } from "../kind.ts";
 
 export interface PictureFile {
   path: string;
@@ -24,8 +18,8 @@ export interface PictureFile {
 export const NOT_AVAILABLE = "Image not available";
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
-/** What a file holds, or a few words on why it can't be shown. */
-export async function inspect({ path, sha256: recorded }: Source): Promise<PictureFile | string> {
+/** What a file holds, or a few words on why it can't be shown. A changed file is not shown beside the old result. */
+export async function inspect({ path, sha256: recorded }: ImageSource): Promise<PictureFile | string> {
   try {
     const file = await stat(path);
     if (!file.isFile() || file.size > MAX_FILE_BYTES) return NOT_AVAILABLE;

@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { ValidationError } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { forEachConcurrently } from "../../run/stop.ts";
+import type { ImageSource } from "../kind.ts";
 import type { Picture } from "./browser/pictures.ts";
 import { DEFAULT_EMBED_MB, MAX_EMBED_MB } from "./defaults.ts";
 import { type Markup, markup } from "./parts.ts";
@@ -15,7 +16,6 @@ import {
   NOT_AVAILABLE,
   type PictureFile,
   reducedCopy,
-  type Source,
 } from "./picture-file.ts";
 
 export interface PictureOptions {
@@ -37,7 +37,7 @@ const MIN_SHARE_BYTES = 1500;
 const DECODED_PIXELS_PER_BYTE = 80;
 
 /** `turn` is how early in its run it was shown. */
-type Entry = Source & { index: number; turn: number; shares: number };
+type Entry = ImageSource & { index: number; turn: number; shares: number };
 type Found = Entry & { file: PictureFile; link?: string };
 
 /**
@@ -56,7 +56,7 @@ export class Pictures {
   }
 
   /** An `img` that the page's script fills in. */
-  show(source: Source, alt: string, { featured = false } = {}): Markup {
+  show(source: ImageSource, alt: string, { featured = false } = {}): Markup {
     const key = `${source.sha256 ?? ""} ${source.path}`;
     const entry = this.#entries.get(key) ?? { ...source, index: this.#count++, turn: Infinity, shares: 1 };
     entry.turn = Math.min(entry.turn, this.#turn++);
