@@ -9,7 +9,7 @@ VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
-.PHONY: python-tools test-python test-slow
+.PHONY: python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(WEB)
@@ -46,12 +46,16 @@ demo-reply:
 test: check build npm-package test-setup test-python
 	$(BIN)/bun test --parallel --timeout 180000
 
+# The tests that need no build, browser or weights. The others are named *.e2e.test.ts.
+test-quick: node_modules/.package-lock.json
+	@$(BIN)/bun test --parallel --timeout 180000 $(shell find ./cmd ./lib ./testing -name '*.test.ts' ! -name '*.e2e.test.ts')
+
 test-python: build test-setup $(PYTHON_TOOLS)
 	cd python && ../$(VENV)/bin/python -B -m unittest discover --start-directory tests
 
 # The tests that would take `make test` past ten minutes on two cores.
 test-slow: build npm-package test-setup
-	PARITY=all $(BIN)/bun test --parallel --timeout 180000 ./lib/metrics/parity.test.ts ./testing/*.slow-test.ts
+	PARITY=all $(BIN)/bun test --parallel --timeout 180000 ./lib/metrics/parity.e2e.test.ts ./testing/*.slow-test.ts
 
 # Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
 # ONLY=WORDS keeps to the tests with those words in their name.
