@@ -1,9 +1,9 @@
 import { A2UI } from "./a2ui/kind.ts";
 import type { Mode } from "./bench/defaults.ts";
-import type { FolderOptions } from "./bench/folders/read-folder.ts";
+import type { FolderOptions } from "./bench/outputs/read-folder.ts";
 import { BENCH } from "./bench/kind.ts";
 import type { ModeOptions } from "./bench/summary/modes.ts";
-import type { WorstCaseOptions } from "./bench/summary/report.ts";
+import type { WorstCaseOptions } from "./bench/report/section.ts";
 import type { AnswerOptions } from "./judge/answers/format.ts";
 import { JUDGE } from "./judge/kind.ts";
 import type { LabelOptions } from "./judge/summary/field-stats.ts";

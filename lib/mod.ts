@@ -11,9 +11,15 @@ export { AuthenticationError, UievalError, ValidationError } from "./base/errors
 export type { LogLevel, Progress, Reporter } from "./base/reporter.ts";
 export { VERSION } from "./base/version.ts";
 export { bench, type BenchOptions, type BenchResult } from "./bench/bench.ts";
-export { benchPair, openPairScorer, type Pair, type PairOptions, type PairScorer } from "./bench/pair-scorer.ts";
+export {
+  benchPair,
+  openPairScorer,
+  type Pair,
+  type PairOptions,
+  type PairScorer,
+} from "./bench/sources/loose-pairs.ts";
 export type { SampleResult } from "./bench/result.ts";
-export type { ScoringOptions } from "./bench/scoring/scorer.ts";
+export type { ScoringOptions } from "./bench/pool/scorer.ts";
 export type { AnswerOptions, TypedAnswer } from "./judge/answers/format.ts";
 export { parseAnswer } from "./judge/answers/read-answer.ts";
 export type { BatchOptions } from "./judge/batch/batch-run.ts";
@@ -27,7 +33,7 @@ export { judge, type JudgeOptions } from "./judge/judge.ts";
 export { parseVerdict, type Verdict } from "./judge/parse-verdict.ts";
 export type { JudgeResult } from "./judge/record.ts";
 export { batchUsageSummary, type UsageSummary } from "./judge/usage-summary.ts";
-export { type RebuildOptions, rebuildTables } from "./bench/summary/analysis.ts";
+export { type RebuildOptions, rebuildTables } from "./bench/outputs/analysis.ts";
 export type { BenchSummary } from "./bench/summary/summary.ts";
 export {
   agree,

@@ -1,6 +1,6 @@
 import process from "node:process";
 import { ValidationError } from "../../lib/base/errors.ts";
-import { benchPair } from "../../lib/bench/pair-scorer.ts";
+import { benchPair } from "../../lib/bench/sources/loose-pairs.ts";
 import type { Outcome } from "../../lib/bench/summary/modes.ts";
 import { ALL_METRICS, toEvaluation } from "../../lib/metrics/metrics.ts";
 import { shardName } from "../../lib/run/shard.ts";
@@ -39,7 +39,7 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
     throw new ValidationError("shards need --run to join one run in the store");
   }
   const { options, gates } = await prepare(flags);
-  const { answerPairs } = await import("../../lib/bench/pairs.ts");
+  const { answerPairs } = await import("../../lib/bench/sources/pair-lines.ts");
   const samples: (Item & Outcome & Pick<BenchItem, "isCode" | "error_code">)[] = [];
   try {
     await answerPairs(flags.pairs, (answer, { id, status, scores, fills, renders, error_code }) => {

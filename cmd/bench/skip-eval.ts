@@ -1,11 +1,11 @@
 import { reasonOf } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { decimalsOf } from "../../lib/bench/defaults.ts";
-import { groundTruthsFor } from "../../lib/bench/folders/ground-truths.ts";
-import { defaultEvalDir } from "../../lib/bench/folders/predictions.ts";
-import { readRoster } from "../../lib/bench/folders/sample-files.ts";
-import { runFolderOf } from "../../lib/bench/summary/run-folder.ts";
-import { rebuildTables } from "../../lib/bench/summary/analysis.ts";
+import { groundTruthsFor } from "../../lib/inputs/truth-files.ts";
+import { defaultEvalDir } from "../../lib/inputs/prediction-files.ts";
+import { readRoster } from "../../lib/bench/outputs/sample-files.ts";
+import { runFolderOf } from "../../lib/bench/outputs/run-folder.ts";
+import { rebuildTables } from "../../lib/bench/outputs/analysis.ts";
 import { benchSummaryText } from "../../lib/bench/summary/summary-text.ts";
 import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";

@@ -6,7 +6,7 @@ import { scratch } from "../../testing/cli.ts";
 import { PARITY, put } from "../../testing/parity-folder.ts";
 import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
 import { bench, slowestTailFirst } from "./bench.ts";
-import { rebuildTables } from "./summary/analysis.ts";
+import { rebuildTables } from "./outputs/analysis.ts";
 
 /** Runs from source, and also gives the ids whose score files were written anew. */
 async function run(dir, options = {}) {

@@ -10,24 +10,24 @@ import { type MetricName, readsPages } from "../metrics/metrics.ts";
 import { compareItems } from "../run/identity.ts";
 import { type Shard, shardName, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
-import { benchSample } from "./folders/bench-sample.ts";
-import { pairSamples, type SamplePaths } from "./folders/pair-samples.ts";
-import { claimRunName } from "./folders/run-name.ts";
-import { DEFAULT_PRED_NAME, writeRoster } from "./folders/sample-files.ts";
-import { type BenchJournal, openJournal } from "./journal.ts";
+import { benchSample } from "./fingerprint.ts";
+import { pairSamples, type SamplePaths } from "../inputs/pair-files.ts";
+import { claimRunName } from "./outputs/run-name.ts";
+import { DEFAULT_PRED_NAME, writeRoster } from "./outputs/sample-files.ts";
+import { type BenchJournal, openJournal } from "./outputs/journal.ts";
 import { metricErrors, type SampleResult } from "./result.ts";
-import { openScorer, type Scorer, type ScoringOptions } from "./scoring/scorer.ts";
-import { type AnalysisOptions, LOOSE_TABLE, writeAnalysis } from "./summary/analysis.ts";
+import { openScorer, type Scorer, type ScoringOptions } from "./pool/scorer.ts";
+import { type AnalysisOptions, LOOSE_TABLE, writeAnalysis } from "./outputs/analysis.ts";
 import { commonProvenance } from "./summary/provenance.ts";
 import { type BenchSummary, runOfSamples, summariseBench } from "./summary/summary.ts";
-import { ANALYSIS_FOLDER } from "./summary/workbooks.ts";
+import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { isCodeName } from "../render/code-names.ts";
 import { refuseRenderOptions } from "../render/settings.ts";
 import { itemName } from "../run/gaps.ts";
-import { defaultEvalDir, nameOf, writeReply } from "./folders/predictions.ts";
-import { runFolderOf, type RunFolderOptions } from "./summary/run-folder.ts";
+import { defaultEvalDir, nameOf, writeReply } from "../inputs/prediction-files.ts";
+import { runFolderOf, type RunFolderOptions } from "./outputs/run-folder.ts";
 import { withProtocol } from "./protocols.ts";
-import { pageBeside } from "./scoring/read-image.ts";
+import { pageBeside } from "./sources/read-side.ts";
 
 export interface BenchOptions extends ScoringOptions, AnalysisOptions, RunFolderOptions {
   /** Flat images or pages, folders such as `image_0001/image.png`, or parquet. */

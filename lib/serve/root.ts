@@ -2,7 +2,7 @@ import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { clipped } from "../base/text.ts";
-import { DATA_URI, type ImageRead, pageBeside, readImage, type Source } from "../bench/scoring/read-image.ts";
+import { DATA_URI, type ImageRead, pageBeside, readImage, type Source } from "../bench/sources/read-side.ts";
 
 /** Reads the sides that requests name, from one folder and no other. */
 export class Root {

@@ -1,4 +1,4 @@
-import { openScorer, type Scorer, type ScoringOptions } from "../bench/scoring/scorer.ts";
+import { openScorer, type Scorer, type ScoringOptions } from "../bench/pool/scorer.ts";
 import { ALL_METRICS, METRIC_NAMES, type MetricName, readsPages } from "../metrics/metrics.ts";
 import { shortList } from "../metrics/select.ts";
 

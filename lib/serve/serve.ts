@@ -5,7 +5,7 @@ import { reasonOf, ValidationError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { SILENT } from "../base/reporter.ts";
 import { counted } from "../base/text.ts";
-import type { ScoringOptions } from "../bench/scoring/scorer.ts";
+import type { ScoringOptions } from "../bench/pool/scorer.ts";
 import { DEFAULT_GRACE_SECONDS } from "../run/stop.ts";
 import { answerLines, DAEMON_SOCKET, startHeartbeat } from "./daemon.ts";
 import { DEFAULT_HOST, DEFAULT_MAX_BODY_MB, DEFAULT_METRICS, DEFAULT_QUEUE, QUEUE_MB } from "./defaults.ts";

@@ -1,8 +1,8 @@
 // What both protocols ask for: the scores of some candidates against one ground truth.
 import type { Reporter } from "../base/reporter.ts";
 import type { SampleResult } from "../bench/result.ts";
-import { evaluate } from "../bench/scoring/evaluate.ts";
-import type { Source } from "../bench/scoring/read-image.ts";
+import { evaluate } from "../bench/score-sample.ts";
+import type { Source } from "../bench/sources/read-side.ts";
 import type { MetricName } from "../metrics/metrics.ts";
 import type { Queue } from "./queue.ts";
 import type { Root } from "./root.ts";

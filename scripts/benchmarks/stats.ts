@@ -19,7 +19,7 @@ import { writeAtomic } from "../../lib/base/files.ts";
 import { sha256 } from "../../lib/base/sha256.ts";
 import { counted } from "../../lib/base/text.ts";
 import { VERSION } from "../../lib/base/version.ts";
-import { EvaluationFolder, picturePath } from "../../lib/bench/folders/evaluation-folder.ts";
+import { EvaluationFolder, picturePath } from "../../lib/bench/outputs/evaluation-folder.ts";
 import type { SampleResult } from "../../lib/bench/result.ts";
 import { METRIC_NAMES, METRICS, scoresFrom } from "../../lib/metrics/metrics.ts";
 import type { Word } from "../../lib/ocr/read-text.ts";

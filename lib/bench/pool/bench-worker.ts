@@ -1,6 +1,6 @@
 // The entry point of a worker process. It computes and answers; only its parent touches the samples' files.
 import process from "node:process";
-import { openTaskRunner } from "../scoring/task-runner.ts";
+import { openTaskRunner } from "./task-runner.ts";
 import { type FromWorker, type Outcome, remoteNetworks, settle, type ToWorker, unwrap } from "./protocol.ts";
 
 const unanswered = new Map<number, (outcome: Outcome<unknown>) => void>();

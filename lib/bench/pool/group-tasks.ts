@@ -1,7 +1,7 @@
 // Half of LPIPS's work is the ground truth's, and its features are too large to keep. So candidates go through together.
 import { Buffer } from "node:buffer";
 import { imageSize } from "image-size";
-import type { Task } from "../scoring/run-task.ts";
+import type { Task } from "./run-task.ts";
 import { isDeepStrictEqual } from "node:util";
 
 export const MOST_IN_A_GROUP = 8;

@@ -1,7 +1,7 @@
 import { reasonOf, UievalError, ValidationError } from "../../base/errors.ts";
 import type { Networks } from "../../nets/networks.ts";
-import type { Task, TaskResult } from "../scoring/run-task.ts";
-import type { Setup } from "../scoring/task-runner.ts";
+import type { Task, TaskResult } from "./run-task.ts";
+import type { Setup } from "./task-runner.ts";
 
 /** A worker's call to the networks that its parent holds on a GPU. */
 export type NetworkCall = {

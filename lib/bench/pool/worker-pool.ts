@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { reasonOf, UievalError } from "../../base/errors.ts";
 import { IS_EXECUTABLE } from "../../packaging/spawn-self.ts";
 import { WORKER_COMMAND } from "../defaults.ts";
-import type { Task, TaskResult } from "../scoring/run-task.ts";
-import type { Setup } from "../scoring/task-runner.ts";
+import type { Task, TaskResult } from "./run-task.ts";
+import type { Setup } from "./task-runner.ts";
 import { canShare, nextGroup } from "./group-tasks.ts";
 import { type CallNetwork, type FromWorker, type Outcome, settle, type ToWorker, unwrap } from "./protocol.ts";
 

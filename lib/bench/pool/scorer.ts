@@ -10,18 +10,18 @@ import { weightsFor } from "../../metrics/select.ts";
 import { softwareNotice } from "../../nets/gpu/missing-for.ts";
 import type { Device } from "../../nets/networks.ts";
 import { type StopOptions, stopping } from "../../run/stop.ts";
-import { planPool } from "../pool/plan-pool.ts";
-import { serveNetworks } from "../pool/protocol.ts";
-import { WorkerPool } from "../pool/worker-pool.ts";
+import { planPool } from "./plan-pool.ts";
+import { serveNetworks } from "./protocol.ts";
+import { WorkerPool } from "./worker-pool.ts";
 import type { ScoreTask } from "./run-task.ts";
 import { openSetupNetworks, openTaskRunner, type Setup } from "./task-runner.ts";
 import { checkRenderOptions, type RenderOptions } from "../../render/settings.ts";
-import type { Images } from "./evaluate.ts";
-import { failedRead, type ImageRead } from "./read-image.ts";
-import type { DrawOptions, Renders, RendersOptions } from "./renders.ts";
+import type { Images } from "../score-sample.ts";
+import { failedRead, type ImageRead } from "../sources/read-side.ts";
+import type { DrawOptions, Renders, RendersOptions } from "../render/renders.ts";
 import { join } from "node:path";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
-import { MOST_IN_A_GROUP } from "../pool/group-tasks.ts";
+import { MOST_IN_A_GROUP } from "./group-tasks.ts";
 
 /** How to score, whatever is being scored. */
 export interface ScoringOptions extends StopOptions, RenderOptions {
@@ -133,7 +133,7 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
 function rendering(options: RendersOptions, signal?: AbortSignal): Pick<Scorer, "renders" | "draw" | "close"> {
   let opening: Promise<Renders> | undefined;
   const renders = () =>
-    opening ??= import("./renders.ts").then(({ Renders }) => Renders.open(options, signal)).catch((error) => {
+    opening ??= import("../render/renders.ts").then(({ Renders }) => Renders.open(options, signal)).catch((error) => {
       opening = undefined;
       throw error;
     });

@@ -1,5 +1,5 @@
 import type { Metric } from "../../metrics/metrics.ts";
-import { type Outcome, valueUnder } from "./modes.ts";
+import { type Outcome, valueUnder } from "../summary/modes.ts";
 
 /** Only this share of a run can stand out, on a metric or on many. */
 const FEW = 0.1;

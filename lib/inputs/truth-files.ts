@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import process from "node:process";
-import { ValidationError } from "../../base/errors.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { parquetFiles } from "../../base/parquet.ts";
-import { counted, nameSome } from "../../base/text.ts";
-import { holdsOf, stemOf } from "../../render/code-names.ts";
-import { compareIds } from "../../run/identity.ts";
-import { sampleId } from "../result.ts";
+import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { parquetFiles } from "../base/parquet.ts";
+import { counted, nameSome } from "../base/text.ts";
+import { holdsOf, stemOf } from "../render/code-names.ts";
+import { compareIds } from "../run/identity.ts";
+import { sampleId } from "../bench/result.ts";
 import { describeListing, listFolder, type Listing } from "./listing.ts";
-import { unpackParquet } from "./parquet-truths.ts";
+import { unpackParquet } from "./truth-table.ts";
 
 const IMAGE_IN_FOLDER = "image.png";
 /** Files that lie among ground truths and are none, though a date or a count in their names looks like an id. */

@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { cacheDir } from "../../base/cache-dir.ts";
-import { ValidationError } from "../../base/errors.ts";
-import { writeAtomic } from "../../base/files.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { parquetRows, rowId } from "../../base/parquet.ts";
-import { sha256 } from "../../base/sha256.ts";
-import { counted, nameSome } from "../../base/text.ts";
-import { formatOf } from "../../image/formats.ts";
-import { compareIds } from "../../run/identity.ts";
-import type { Truths } from "./ground-truths.ts";
+import { cacheDir } from "../base/cache-dir.ts";
+import { ValidationError } from "../base/errors.ts";
+import { writeAtomic } from "../base/files.ts";
+import { groupBy } from "../base/group-by.ts";
+import { parquetRows, rowId } from "../base/parquet.ts";
+import { sha256 } from "../base/sha256.ts";
+import { counted, nameSome } from "../base/text.ts";
+import { formatOf } from "../image/formats.ts";
+import { compareIds } from "../run/identity.ts";
+import type { Truths } from "./truth-files.ts";
 
 const USUAL_NAMES = /^(image|screenshot|img|png|html|text|code)$/i;
 

@@ -8,7 +8,7 @@ import type { Profile } from "../../metrics/metric.ts";
 import type { ValueCache } from "../../metrics/scorer.ts";
 import type { Device, Networks } from "../../nets/networks.ts";
 import type { WeightFiles } from "../../nets/weights/find-weights.ts";
-import { remoteNetworks } from "../pool/protocol.ts";
+import { remoteNetworks } from "./protocol.ts";
 import type { Task, TaskResult } from "./run-task.ts";
 
 const NO_NETWORKS = remoteNetworks(() => Promise.reject(new Error("no metric of this run needs a network")));

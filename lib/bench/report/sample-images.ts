@@ -1,5 +1,5 @@
 import { fullRecord, type SampleImages } from "../../stats/kind.ts";
-import type { BenchItem, LoadedBench } from "./summary.ts";
+import type { BenchItem, LoadedBench } from "../summary/summary.ts";
 
 /** What was scored on each side: its image or, for code, its render. */
 export function sampleImages(

@@ -1,14 +1,14 @@
-import { VERSION } from "../../base/version.ts";
-import { formatOf } from "../../image/formats.ts";
-import { NOTE_CODES, NOTES } from "../../metrics/metric.ts";
-import { ALL_METRICS, isOutdated, type MetricName, type Scores, scoresFrom } from "../../metrics/metrics.ts";
-import { hasScore, type ImageFacts, type SampleResult, withNotes } from "../result.ts";
-import { evaluate, imageFacts, type Images } from "../scoring/evaluate.ts";
-import { readPair } from "../scoring/read-image.ts";
-import type { Scorer, ScorerSettings } from "../scoring/scorer.ts";
-import { EvaluationFolder, picturePath } from "./evaluation-folder.ts";
-import type { SamplePaths } from "./pair-samples.ts";
-import { SAMPLE_FILES, type Stored } from "./sample-files.ts";
+import { VERSION } from "../base/version.ts";
+import { formatOf } from "../image/formats.ts";
+import { NOTE_CODES, NOTES } from "../metrics/metric.ts";
+import { ALL_METRICS, isOutdated, type MetricName, type Scores, scoresFrom } from "../metrics/metrics.ts";
+import { hasScore, type ImageFacts, type SampleResult, withNotes } from "./result.ts";
+import { evaluate, imageFacts, type Images } from "./score-sample.ts";
+import { readPair } from "./sources/read-side.ts";
+import type { Scorer, ScorerSettings } from "./pool/scorer.ts";
+import { EvaluationFolder, picturePath } from "./outputs/evaluation-folder.ts";
+import type { SamplePaths } from "../inputs/pair-files.ts";
+import { SAMPLE_FILES, type Stored } from "./outputs/sample-files.ts";
 import { isDeepStrictEqual } from "node:util";
 
 export interface SampleOutcome {

@@ -16,7 +16,7 @@ import {
   scoresDigest,
   type Stored,
 } from "./sample-files.ts";
-import type { Images } from "../scoring/evaluate.ts";
+import type { Images } from "../score-sample.ts";
 
 const PICTURES = "viz";
 const SCORE_FILES = [SAMPLE_FILES.scores, SAMPLE_FILES.black, SAMPLE_FILES.white];

@@ -10,8 +10,8 @@ import { shardName } from "../../run/shard.ts";
 import { type Fills, sampleId } from "../result.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
 import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summary.ts";
-import { listFolder } from "./listing.ts";
-import { defaultEvalDir, nameOf, REPLY_FILE } from "./predictions.ts";
+import { listFolder } from "../../inputs/listing.ts";
+import { defaultEvalDir, nameOf, REPLY_FILE } from "../../inputs/prediction-files.ts";
 import {
   DEFAULT_PRED_NAME,
   isFillFolder,

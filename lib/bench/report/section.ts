@@ -9,15 +9,8 @@ import { type Column, figureCell, itemTable, listable, type Row, textCell } from
 import { badge, block, cases, type Content, markup, tabs } from "../../stats/report/parts.ts";
 import { DEFAULT_CATASTROPHIC_MIN, DEFAULT_MODE } from "../defaults.ts";
 import { evidenceIn } from "./evidence.ts";
-import { computedMetrics, type ModeOptions, valueUnder } from "./modes.ts";
-import {
-  benchOverview,
-  failureGrid,
-  paperBlocks,
-  rewardBlock,
-  type Rewarded,
-  weakestFactor,
-} from "./report-overview.ts";
+import { computedMetrics, type ModeOptions, valueUnder } from "../summary/modes.ts";
+import { benchOverview, failureGrid, paperBlocks, rewardBlock, type Rewarded, weakestFactor } from "./overview.ts";
 import {
   CONTENT_PARTS,
   type Described,
@@ -25,8 +18,8 @@ import {
   REWARD_FACTORS,
   type SampleOptions,
   statusBadges,
-} from "./report-sample.ts";
-import { type BenchItem, type LoadedBench, summariseBench } from "./summary.ts";
+} from "./sample.ts";
+import { type BenchItem, type LoadedBench, summariseBench } from "../summary/summary.ts";
 import { badness, worstCases } from "./worst-cases.ts";
 
 export interface WorstCaseOptions extends ModeOptions {

@@ -8,10 +8,10 @@ import type { RewardParts } from "../../metrics/reward/reward.ts";
 import { compareText } from "../../metrics/text.ts";
 import type { Word } from "../../ocr/read-text.ts";
 import { itemName } from "../../run/gaps.ts";
-import { EvaluationFolder, picturePath } from "../folders/evaluation-folder.ts";
-import { EVALUATION_FOLDER, readRoster, readSampleFile, SAMPLE_FILES } from "../folders/sample-files.ts";
+import { EvaluationFolder, picturePath } from "../outputs/evaluation-folder.ts";
+import { EVALUATION_FOLDER, readRoster, readSampleFile, SAMPLE_FILES } from "../outputs/sample-files.ts";
 import { sampleId } from "../result.ts";
-import type { BenchItem, LoadedBench } from "./summary.ts";
+import type { BenchItem, LoadedBench } from "../summary/summary.ts";
 
 /** What a sample's evaluation files add to its scores. */
 export interface Evidence {

@@ -7,10 +7,10 @@ import { meanOf } from "../../stats/math/mean.ts";
 import { condition, filterLink } from "../../stats/report/item-table.ts";
 import { block, type Content, grid, histogram, intervalBar, markup, notices, tiles } from "../../stats/report/parts.ts";
 import { type Mode, MODES } from "../defaults.ts";
-import { describeCandidates } from "./candidates.ts";
-import { fillsAll, MODE_NOTES, scoredValues, valueUnder } from "./modes.ts";
-import { CONTENT_PARTS, type Described, REWARD_FACTORS } from "./report-sample.ts";
-import { type BenchItem, type BenchSummary, describeRenders, groupTitle } from "./summary.ts";
+import { describeCandidates } from "../summary/candidates.ts";
+import { fillsAll, MODE_NOTES, scoredValues, valueUnder } from "../summary/modes.ts";
+import { CONTENT_PARTS, type Described, REWARD_FACTORS } from "./sample.ts";
+import { type BenchItem, type BenchSummary, describeRenders, groupTitle } from "../summary/summary.ts";
 
 const MODE_TITLES = { raw: "raw (left out)", black: "black fill", white: "white fill", zero: "zero (worst value)" };
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { VERSION } from "../../base/version.ts";
-import { scoresFrom } from "../../metrics/metrics.ts";
-import { sampleMeta } from "./sample-files.ts";
-import { reusable } from "./bench-sample.ts";
+import { VERSION } from "../base/version.ts";
+import { scoresFrom } from "../metrics/metrics.ts";
+import { sampleMeta } from "./outputs/sample-files.ts";
+import { reusable } from "./fingerprint.ts";
 
 const STORED = { profile: "reference", device: "cpu", weights: { vgg16: "a", craft: "b" } };
 

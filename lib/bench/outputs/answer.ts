@@ -1,7 +1,7 @@
-import { toEvaluation } from "../metrics/metrics.ts";
-import type { ErrorCode } from "../render/errors.ts";
-import { whyUnscored } from "./pair-scorer.ts";
-import type { SampleResult } from "./result.ts";
+import { toEvaluation } from "../../metrics/metrics.ts";
+import type { ErrorCode } from "../../render/errors.ts";
+import { whyUnscored } from "../sources/loose-pairs.ts";
+import type { SampleResult } from "../result.ts";
 
 /** The answer to one pair. `refused` says why a metric is null. An error has a `reward` only if the code is to blame; `id` is null only if the pair had none to read. */
 export type Answer =

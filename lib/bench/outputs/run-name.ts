@@ -6,7 +6,7 @@ import { sha256 } from "../../base/sha256.ts";
 import { readRunLogs } from "../../run/run-log.ts";
 import { unwritableStore } from "../../store/writer.ts";
 import { BENCH_RUN, benchSettings } from "../record.ts";
-import { nameOf } from "./predictions.ts";
+import { nameOf } from "../../inputs/prediction-files.ts";
 
 const CLAIMS = ".run-names";
 

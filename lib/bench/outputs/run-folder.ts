@@ -8,8 +8,8 @@ import { metricsIn, toEvaluation } from "../../metrics/metrics.ts";
 import { markdownText } from "../../stats/formats/table.ts";
 import { xlsx } from "../../stats/formats/xlsx.ts";
 import { MODES, RUN_FOLDER_DECIMALS } from "../defaults.ts";
-import { MODE_NOTES } from "./modes.ts";
-import { type BenchSummary, type LoadedBench, successPercent } from "./summary.ts";
+import { MODE_NOTES } from "../summary/modes.ts";
+import { type BenchSummary, type LoadedBench, successPercent } from "../summary/summary.ts";
 import { signatureSheet } from "./workbooks.ts";
 
 export interface RunFolderOptions {

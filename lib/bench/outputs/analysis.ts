@@ -6,11 +6,11 @@ import { counted, nameSome } from "../../base/text.ts";
 import { type PartialOptions, requireFinished } from "../../run/gaps.ts";
 import { REPORT_MARK } from "../../stats/report/defaults.ts";
 import type { PageOptions } from "../../stats/report/report-html.ts";
-import { type FolderOptions, readFolder } from "../folders/read-folder.ts";
-import type { WorstCaseOptions } from "./report.ts";
-import { type BenchItem, type BenchSummary, type LoadedBench, summariseBench } from "./summary.ts";
+import { type FolderOptions, readFolder } from "./read-folder.ts";
+import type { WorstCaseOptions } from "../report/section.ts";
+import { type BenchItem, type BenchSummary, type LoadedBench, summariseBench } from "../summary/summary.ts";
 import { ANALYSIS_FOLDER, type TableOptions, writeTables } from "./workbooks.ts";
-import { defaultEvalDir } from "../folders/predictions.ts";
+import { defaultEvalDir } from "../../inputs/prediction-files.ts";
 import { type RunFacts, runFolderOf, type RunFolderOptions, writeRunFolder } from "./run-folder.ts";
 
 export interface RebuildOptions extends FolderOptions, AnalysisOptions, PartialOptions, RunFolderOptions {

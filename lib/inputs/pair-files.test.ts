@@ -1,9 +1,9 @@
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "bun:test";
-import { scratch } from "../../../testing/cli.ts";
-import { put } from "../../../testing/parity-folder.ts";
-import { pairSamples } from "./pair-samples.ts";
+import { scratch } from "../../testing/cli.ts";
+import { put } from "../../testing/parity-folder.ts";
+import { pairSamples } from "./pair-files.ts";
 
 /** Pairs a folder that holds these files, and gives a line a sample. */
 async function pair(files, { predName, dir = scratch() } = {}) {

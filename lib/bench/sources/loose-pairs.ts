@@ -1,16 +1,16 @@
 import { basename, resolve } from "node:path";
-import { ValidationError } from "../base/errors.ts";
-import type { Scores } from "../metrics/metrics.ts";
-import type { Shard } from "../run/shard.ts";
-import type { ItemId } from "../store/records.ts";
-import type { BenchJournal, ListedPair } from "./journal.ts";
-import { sampleId, type SampleResult } from "./result.ts";
-import { evaluate, NO_PREDICTION, resultOf } from "./scoring/evaluate.ts";
-import { readPair, type Source } from "./scoring/read-image.ts";
-import { openScorer, type Scorer, type ScorerSettings, type ScoringOptions } from "./scoring/scorer.ts";
-import { CodeError } from "../render/errors.ts";
-import { refuseRenderOptions } from "../render/settings.ts";
-import type { DrawOptions } from "./scoring/renders.ts";
+import { ValidationError } from "../../base/errors.ts";
+import type { Scores } from "../../metrics/metrics.ts";
+import type { Shard } from "../../run/shard.ts";
+import type { ItemId } from "../../store/records.ts";
+import type { BenchJournal, ListedPair } from "../outputs/journal.ts";
+import { sampleId, type SampleResult } from "../result.ts";
+import { evaluate, NO_PREDICTION, resultOf } from "../score-sample.ts";
+import { readPair, type Source } from "./read-side.ts";
+import { openScorer, type Scorer, type ScorerSettings, type ScoringOptions } from "../pool/scorer.ts";
+import { CodeError } from "../../render/errors.ts";
+import { refuseRenderOptions } from "../../render/settings.ts";
+import type { DrawOptions } from "../render/renders.ts";
 
 export interface PairOptions extends ScoringOptions {
   /** The store to record the pairs in. Default: none, and nothing is written. */
@@ -144,7 +144,7 @@ export function whyUnscored({ status, reason }: SampleResult): string {
 /** The store's code is loaded only for pairs that are to be recorded. */
 async function openPairJournal(options: PairRunOptions, { settings }: Scorer): Promise<BenchJournal | undefined> {
   if (options.store === undefined) return;
-  return (await import("./journal.ts")).openJournal(
+  return (await import("../outputs/journal.ts")).openJournal(
     options.store,
     options.listed,
     { settings: { ...settings } },

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ValidationError } from "../../base/errors.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { safeName } from "../../base/safe-name.ts";
-import { counted, nameSome } from "../../base/text.ts";
-import { sampleId } from "../result.ts";
-import { duplicateId, findGroundTruths, type Namings, type Truths } from "./ground-truths.ts";
+import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { safeName } from "../base/safe-name.ts";
+import { counted, nameSome } from "../base/text.ts";
+import { sampleId } from "../bench/result.ts";
+import { duplicateId, findGroundTruths, type Namings, type Truths } from "./truth-files.ts";
 import { listFolder } from "./listing.ts";
-import { findPredictions, type Prediction, type Predictions, REPLY_FILE } from "./predictions.ts";
-import { EVALUATION_FOLDER, fillFolder } from "./sample-files.ts";
+import { findPredictions, type Prediction, type Predictions, REPLY_FILE } from "./prediction-files.ts";
+import { EVALUATION_FOLDER, fillFolder } from "../bench/outputs/sample-files.ts";
 
 export interface Folders {
   gtDir: string;

@@ -1,15 +1,15 @@
 import { stat } from "node:fs/promises";
 import { z } from "zod";
-import { ValidationError } from "../base/errors.ts";
-import { resolveListedPath, streamJsonLines, userId } from "../base/json-lines.ts";
-import { type Shard, WHOLE_RUN } from "../run/shard.ts";
-import { forEachConcurrently } from "../run/stop.ts";
-import type { ItemId } from "../store/records.ts";
-import { type Answer, answerTo } from "./answer.ts";
-import type { ListedPair } from "./journal.ts";
-import { openPairRun, type PairRunOptions, repeatCounter } from "./pair-scorer.ts";
-import type { SampleResult } from "./result.ts";
-import { DATA_URI, type Source } from "./scoring/read-image.ts";
+import { ValidationError } from "../../base/errors.ts";
+import { resolveListedPath, streamJsonLines, userId } from "../../base/json-lines.ts";
+import { type Shard, WHOLE_RUN } from "../../run/shard.ts";
+import { forEachConcurrently } from "../../run/stop.ts";
+import type { ItemId } from "../../store/records.ts";
+import { type Answer, answerTo } from "../outputs/answer.ts";
+import type { ListedPair } from "../outputs/journal.ts";
+import { openPairRun, type PairRunOptions, repeatCounter } from "./loose-pairs.ts";
+import type { SampleResult } from "../result.ts";
+import { DATA_URI, type Source } from "./read-side.ts";
 
 const side = z.string().nullish();
 

@@ -1,12 +1,12 @@
-import { VERSION } from "../../base/version.ts";
-import type { ImageFile } from "../../image/decode.ts";
-import type { MetricName } from "../../metrics/metrics.ts";
-import { type Evaluated, type ImageFacts, type SampleResult, withNotes } from "../result.ts";
-import type { ImageRead } from "./read-image.ts";
-import type { Scorer } from "./scorer.ts";
-import type { RenderSettings } from "../../render/settings.ts";
-import type { Page } from "../../metrics/metric.ts";
-import { NOTHING_SHOWN } from "../../metrics/reward/reward.ts";
+import { VERSION } from "../base/version.ts";
+import type { ImageFile } from "../image/decode.ts";
+import type { MetricName } from "../metrics/metrics.ts";
+import { type Evaluated, type ImageFacts, type SampleResult, withNotes } from "./result.ts";
+import type { ImageRead } from "./sources/read-side.ts";
+import type { Scorer } from "./pool/scorer.ts";
+import type { RenderSettings } from "../render/settings.ts";
+import type { Page } from "../metrics/metric.ts";
+import { NOTHING_SHOWN } from "../metrics/reward/reward.ts";
 
 export const NO_PREDICTION = "no prediction has this id";
 

@@ -7,7 +7,7 @@ import { VERSION } from "../../base/version.ts";
 import { metricsIn, type Scores } from "../../metrics/metrics.ts";
 import { type Cell, type Sheet, xlsx } from "../../stats/formats/xlsx.ts";
 import { DEFAULT_DECIMALS, type Mode, MODES, usualDecimals } from "../defaults.ts";
-import { type BenchSummary, describeRenders, successPercent } from "./summary.ts";
+import { type BenchSummary, describeRenders, successPercent } from "../summary/summary.ts";
 
 /** The default output folder, inside the one that holds the sample folders. */
 export const ANALYSIS_FOLDER = ".analysis";

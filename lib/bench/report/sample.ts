@@ -12,7 +12,7 @@ import { tintClass } from "../../stats/report/item-table.ts";
 import { absent, badge, type Content, figures, markup, quoted, type Tone } from "../../stats/report/parts.ts";
 import type { RenderFacts } from "../result.ts";
 import type { Evidence } from "./evidence.ts";
-import type { BenchItem, LoadedBench } from "./summary.ts";
+import type { BenchItem, LoadedBench } from "../summary/summary.ts";
 import { badness, type Rank, type WorstCases } from "./worst-cases.ts";
 
 /** A sample's whole record, with what its files add. */

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, ValidationError } from "../../base/errors.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { reasonOf, ValidationError } from "../base/errors.ts";
+import { counted, nameSome } from "../base/text.ts";
 
 const IMAGE_NAME = /\.(png|jpe?g|jfif|webp|gif|tiff?|bmp|avif)$/i;
 

@@ -15,10 +15,10 @@ import { readLocalFile } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
 import type { RenderSettings } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
-import type { Images } from "./evaluate.ts";
+import type { Images } from "../score-sample.ts";
 import { type Kept, readKept, toKeep, writeKept } from "./kept-renders.ts";
 import { type PageRendering, renderPage } from "./pages.ts";
-import { failedRead, type ImageRead } from "./read-image.ts";
+import { failedRead, type ImageRead } from "../sources/read-side.ts";
 
 export interface DrawOptions {
   /** Where a side's render, or the prediction's page, is kept, less its extension. Default: nowhere. */

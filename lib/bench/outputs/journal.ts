@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { type Reporter, SILENT } from "../base/reporter.ts";
-import { counted, nameSome } from "../base/text.ts";
-import { itemName } from "../run/gaps.ts";
-import { compareItems, hasChanged, keyOf, listName } from "../run/identity.ts";
-import { Journal, type Listing } from "../run/journal.ts";
-import { readRunLogs } from "../run/run-log.ts";
-import { type Shard, takeShard, WHOLE_RUN } from "../run/shard.ts";
-import { type ItemId, timeOf } from "../store/records.ts";
-import { freshRunName } from "../store/writer.ts";
-import { BENCH_RUN, type BenchRecord } from "./record.ts";
+import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { counted, nameSome } from "../../base/text.ts";
+import { itemName } from "../../run/gaps.ts";
+import { compareItems, hasChanged, keyOf, listName } from "../../run/identity.ts";
+import { Journal, type Listing } from "../../run/journal.ts";
+import { readRunLogs } from "../../run/run-log.ts";
+import { type Shard, takeShard, WHOLE_RUN } from "../../run/shard.ts";
+import { type ItemId, timeOf } from "../../store/records.ts";
+import { freshRunName } from "../../store/writer.ts";
+import { BENCH_RUN, type BenchRecord } from "../record.ts";
 
 export type BenchJournal = Journal<BenchRecord>;
 

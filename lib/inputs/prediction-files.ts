@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, extname, isAbsolute, join, normalize, resolve, sep } from "node:path";
-import { ValidationError } from "../../base/errors.ts";
-import { writeAtomic } from "../../base/files.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
-import { CODE_EXTENSIONS, isCodeName, isTableName, stemOf } from "../../render/code-names.ts";
-import { replyRows } from "../../render/inputs.ts";
-import { duplicateId, PLACEHOLDER } from "./ground-truths.ts";
+import { ValidationError } from "../base/errors.ts";
+import { writeAtomic } from "../base/files.ts";
+import { groupBy } from "../base/group-by.ts";
+import { counted, nameSome } from "../base/text.ts";
+import { CODE_EXTENSIONS, isCodeName, isTableName, stemOf } from "../render/code-names.ts";
+import { replyRows } from "../render/inputs.ts";
+import { duplicateId, PLACEHOLDER } from "./truth-files.ts";
 import { describeListing, listFolder } from "./listing.ts";
-import { DEFAULT_PRED_NAME, EVALUATION_FOLDER, isFillFolder } from "./sample-files.ts";
+import { DEFAULT_PRED_NAME, EVALUATION_FOLDER, isFillFolder } from "../bench/outputs/sample-files.ts";
 
 /** One prediction, before it has a ground truth. */
 export type Prediction =
