@@ -9,6 +9,7 @@ import { parseJsonItem } from "../base/json-lines.ts";
 import { lazy } from "../base/lazy.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { collectGarbage } from "../packaging/collect-garbage.ts";
+import { migrateSample } from "./migrate.ts";
 import { envelope, type ResultRecord, type RunRecord, runRecord, STORE_VERSION } from "./records.ts";
 
 export interface ReadOptions {
@@ -112,6 +113,7 @@ function parseRecord(
   // The schema's own output would lack the unknown fields of nested objects.
   const schema = schemaOf(raw?.kind);
   const version = raw?.v;
+  if (raw?.kind === "bench") migrateSample(raw);
   if (z.validate(schema, raw)) return raw as ResultRecord;
   if (Number(version) > STORE_VERSION) {
     throw new ValidationError(

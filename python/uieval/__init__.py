@@ -5,7 +5,7 @@ from uieval.errors import ScoreError, ServerError, Timeout, UievalError
 from uieval.inputs import Code
 from uieval.rewards import compute_score, compute_score_async, compute_score_batch, trl_reward, trl_reward_async
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Answer",
