@@ -18,8 +18,10 @@ import { failIfOption, type GateFlags, modeOption } from "./cli/gates.ts";
 import { refuseRenderOptions, type RenderOptions } from "../lib/render/settings.ts";
 import { addRenderFlags } from "./cli/render-flags.ts";
 import { addScoringFlags, type ScoringFlags } from "./cli/scoring-flags.ts";
+import { gtColumnOption, idColumnOption, predColumnOption, splitOption, type TableFlags } from "./cli/table-flags.ts";
 
-export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, ScoringFlags, RenderOptions {
+export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, ScoringFlags, RenderOptions, TableFlags {
+  dryRun?: boolean;
   out?: string;
   runName?: string;
   jsonOnly?: boolean;
@@ -42,7 +44,22 @@ export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, Scoring
   run?: string;
 }
 
-const FOLDER_FLAGS = ["gtDir", "predDir", "predName", "evalDir", "outputDir", "expect", "skipEval", "out", "runName"];
+const FOLDER_FLAGS = [
+  "gtDir",
+  "predDir",
+  "predName",
+  "evalDir",
+  "outputDir",
+  "expect",
+  "skipEval",
+  "out",
+  "runName",
+  "gtColumn",
+  "predColumn",
+  "idColumn",
+  "split",
+  "dryRun",
+];
 const NOT_FOR_ONE_PAIR = [...FOLDER_FLAGS, "pairs", "shard"];
 
 export function addBench(program: Command): void {
@@ -56,6 +73,7 @@ export function addBench(program: Command): void {
       "uieval bench --gt_dir gt --pred_dir predictions",
       "uieval bench --gt_dir testset --pred_dir predictions --protocol design2code",
       "uieval bench --gt_dir data.parquet --pred_dir replies.jsonl --out runs",
+      "uieval bench --gt_dir data --split test --pred_dir replies.csv --pred-column response --dry-run",
       "uieval bench --gt_dir gt --pred_dir predictions --metrics fast --minimal --fail-if 'ssim < 0.7'",
       `echo '{"id": 1, "gt": "gt.png", "pred_code": "<h1>Hello</h1>"}' | uieval bench --pairs -`,
     ],
@@ -63,14 +81,27 @@ export function addBench(program: Command): void {
     .optionsGroup("What to score:")
     .addOption(new Option("--gt-image <file>", "one ground truth, as an image or code").conflicts(NOT_FOR_ONE_PAIR))
     .addOption(new Option("--pred-image <file>", "its prediction").conflicts(NOT_FOR_ONE_PAIR))
-    .option("--gt-dir <dir>", "ground truths: flat images or pages, folders as image_0001/image.png, or parquet")
+    .option(
+      "--gt-dir <dir>",
+      "ground truths: flat images or pages, folders as image_0001/image.png, a table, or a data set's folder",
+    )
     .option(
       "--pred-dir <dir>",
-      "predictions: flat images or code, folders as image_0001/output.png, or replies in JSONL",
+      "predictions: flat images or code, folders as image_0001/output.png, or a table of replies",
     )
     .option(
       "--pred-name <path>",
       "the prediction inside each folder; * matches several, or flat files (default: output.png)",
+    )
+    .addOption(gtColumnOption())
+    .addOption(predColumnOption())
+    .addOption(idColumnOption())
+    .addOption(splitOption())
+    .addOption(
+      new Option("--dry-run", "print the samples as --pairs lines, and score nothing").conflicts([
+        "skipEval",
+        "failIf",
+      ]),
     )
     .option("--expect <n>", "stop unless there are this many ground truths", integer(1))
     .addOption(
@@ -130,10 +161,12 @@ async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
   if (pairs) return (await import("./bench/score.ts")).scorePairs({ ...loose, pairs });
   if (flags.skipEval && predDir) {
     refuseRenderOptions(flags, "--skip_eval renders nothing");
-    const profile = command.getOptionValueSource("profile") === "cli" ? flags.profile : undefined;
-    return (await import("./bench/skip-eval.ts")).skipEval({ ...flags, predDir, profile });
+    return (await import("./bench/skip-eval.ts")).skipEval({ ...flags, predDir });
   }
   if (flags.skipEval) throw new ValidationError("--skip_eval needs --pred_dir");
-  if (gtDir && predDir) return (await import("./bench/score.ts")).scoreFolders({ ...flags, gtDir, predDir });
+  if (gtDir && predDir) {
+    const { listPairs, scoreFolders } = await import("./bench/score.ts");
+    return (flags.dryRun ? listPairs : scoreFolders)({ ...flags, gtDir, predDir });
+  }
   throw new ValidationError("give --gt_dir and --pred_dir, or --gt_image and --pred_image, or --pairs. See --help");
 }

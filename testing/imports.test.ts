@@ -14,6 +14,7 @@ const LAYERS = [
   ["metrics"],
   ["store"],
   ["run"],
+  ["inputs"],
   ["stats"],
   ["bench", "judge", "a2ui", "doctor"],
   ["kinds.ts", "serve"],

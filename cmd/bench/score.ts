@@ -2,8 +2,8 @@ import process from "node:process";
 import { ValidationError } from "../../lib/base/errors.ts";
 import { benchPair } from "../../lib/bench/sources/loose-pairs.ts";
 import type { Outcome } from "../../lib/bench/summary/modes.ts";
-import { ALL_METRICS, toEvaluation } from "../../lib/metrics/metrics.ts";
-import { shardName } from "../../lib/run/shard.ts";
+import { ALL_METRICS, definitionsOf, evaluationOfFailure, toEvaluation } from "../../lib/metrics/metrics.ts";
+import { shardName, takeShard, WHOLE_RUN } from "../../lib/run/shard.ts";
 import type { Item } from "../../lib/stats/kind.ts";
 import type { BenchFlags } from "../bench.ts";
 import { consoleReporter } from "../cli/console.ts";
@@ -14,7 +14,7 @@ import { deviceOf, warnOfDepartures } from "../cli/scoring-flags.ts";
 import type { BenchItem } from "../../lib/bench/summary/summary.ts";
 import { CodeError } from "../../lib/render/errors.ts";
 import { withProtocol } from "../../lib/bench/protocols.ts";
-import { NOTHING_SHOWN } from "../../lib/metrics/reward/reward.ts";
+import { warningsOf } from "../../lib/bench/outputs/answer.ts";
 import { decimalsOf } from "../../lib/bench/defaults.ts";
 
 /** `--gt_dir` and `--pred_dir`: scores the folders and prints the summary. */
@@ -33,6 +33,14 @@ export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir:
   gates.enforce({ kind: "bench", items: samples }, options.reporter);
 }
 
+/** `--dry-run`: prints the samples as `--pairs` lines. */
+export async function listPairs(flags: BenchFlags & { gtDir: string; predDir: string }): Promise<void> {
+  const { options } = await prepare(flags);
+  const { listSamples, pairLineOf } = await import("../../lib/bench/sources/folders.ts");
+  const { samples } = await listSamples(options);
+  for (const sample of takeShard(samples, flags.shard ?? WHOLE_RUN)) await printJson(pairLineOf(sample));
+}
+
 /** `--pairs`: prints an answer to each line as it finishes. */
 export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise<void> {
   if (flags.shard && flags.store && !flags.run) {
@@ -42,9 +50,11 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   const { answerPairs } = await import("../../lib/bench/sources/pair-lines.ts");
   const samples: (Item & Outcome & Pick<BenchItem, "isCode" | "error_code">)[] = [];
   try {
-    await answerPairs(flags.pairs, (answer, { id, status, scores, fills, renders, error_code }) => {
+    await answerPairs(flags.pairs, (answer, { id, repeat, status, scores, fills, renders, error_code }) => {
       if ("error" in answer || answer.refused) setExit("incomplete");
-      if (flags.failIf) samples.push({ id, status, scores, fills, isCode: renders?.pred !== undefined, error_code });
+      if (flags.failIf) {
+        samples.push({ id, repeat, status, scores, fills, isCode: renders?.pred !== undefined, error_code });
+      }
       return printJson(answer);
     }, { ...options, fills: flags.failIf !== undefined, signal: interruption() });
   } finally {
@@ -59,18 +69,21 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
   const { options, gates } = await prepare(flags);
   const result = await benchPair(flags.gtImage, flags.predImage, options).catch(async (error) => {
     if (error instanceof CodeError) {
-      const nothing = withProtocol(flags).selection.metrics.includes("reward") &&
-        { reward: 0, reward_parts: NOTHING_SHOWN };
+      const nothing = evaluationOfFailure(definitionsOf(withProtocol(flags).selection.metrics));
       await print(JSON.stringify({ ...nothing, error: error.message, error_code: error.code }, null, 2));
     }
     throw error;
   });
   const shown = flags.jsonOnly ? withProtocol(flags).selection.metrics : undefined;
   await print(JSON.stringify(toEvaluation(result, shown), null, 2));
-  const { gt, pred } = flags.jsonOnly ? {} : result.renders ?? {};
-  for (const warning of [...gt?.warnings ?? [], ...pred?.warnings ?? []]) options.reporter.log("warn", warning);
+  for (const warning of flags.jsonOnly ? [] : warningsOf(result)) options.reporter.log("warn", warning);
   for (const note of flags.jsonOnly ? [] : result.notes) {
-    options.reporter.log("info", `Note: ${note}; --profile corrected fixes that`);
+    options.reporter.log(
+      "info",
+      result.profile === "reference"
+        ? `Note: ${note}; --profile corrected fixes that`
+        : `Note: the profiles differ on this pair. Under --profile reference, ${note}`,
+    );
   }
   for (const refusal of Object.values(result.refused)) {
     options.reporter.log("error", `${flags.gtImage}: ${refusal}`);

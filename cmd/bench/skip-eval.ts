@@ -1,8 +1,8 @@
 import { reasonOf } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { decimalsOf } from "../../lib/bench/defaults.ts";
-import { groundTruthsFor } from "../../lib/inputs/truth-files.ts";
-import { defaultEvalDir } from "../../lib/inputs/prediction-files.ts";
+import { truthsWithIds } from "../../lib/inputs/ground-truths.ts";
+import { defaultEvalDir } from "../../lib/bench/outputs/places.ts";
 import { readRoster } from "../../lib/bench/outputs/sample-files.ts";
 import { runFolderOf } from "../../lib/bench/outputs/run-folder.ts";
 import { rebuildTables } from "../../lib/bench/outputs/analysis.ts";
@@ -11,8 +11,9 @@ import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";
 import { type GateFlags, readGates } from "../cli/gates.ts";
 import { print, printJson, setExit } from "../cli/output.ts";
+import type { TableFlags } from "../cli/table-flags.ts";
 
-export interface SkipEvalFlags extends CommonFlags, GateFlags {
+export interface SkipEvalFlags extends CommonFlags, GateFlags, TableFlags {
   predDir: string;
   predName?: string;
   evalDir?: string;
@@ -34,7 +35,7 @@ export async function skipEval(flags: SkipEvalFlags): Promise<void> {
   // The tables need no image, so ground truths that can't be found only go unchecked, and are not in the report.
   let groundTruths: Map<string, string> | undefined;
   try {
-    groundTruths = await groundTruthsIn(flags.gtDir, reporter, scoredIds(flags));
+    groundTruths = await groundTruthsIn(flags.gtDir, reporter, scoredIds(flags), flags);
   } catch (error) {
     reporter.log("warn", reasonOf(error));
   }
@@ -55,9 +56,10 @@ export async function groundTruthsIn(
   dir: string | undefined,
   reporter: Reporter,
   ids: string[],
+  flags: TableFlags = {},
 ): Promise<Map<string, string> | undefined> {
   if (dir === undefined) return undefined;
-  const { truths, caveats } = await groundTruthsFor(dir, ids);
+  const { truths, caveats } = await truthsWithIds({ ...flags, gtDir: dir }, ids);
   for (const caveat of caveats) reporter.log("warn", caveat);
   return new Map(truths.map(({ id, path }) => [id, path]));
 }

@@ -1,5 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DEFAULT_TIMEOUT_SECONDS, FONT_SETS, PRESET_NAMES, type Viewport } from "../../lib/render/settings.ts";
+import {
+  DEFAULT_TIMEOUT_SECONDS,
+  FONT_SETS,
+  parseViewport,
+  PRESET_NAMES,
+  type Viewport,
+} from "../../lib/render/settings.ts";
 import { positive } from "./flags.ts";
 
 /** The flags of every command that renders code. They are the library's `RenderOptions`. */
@@ -26,7 +32,7 @@ export function browserOption(): Option {
 }
 
 function viewport(text: string): Viewport {
-  const [width, height] = /^\s*([1-9]\d{0,8})\s*[x×,]\s*([1-9]\d{0,8})\s*$/i.exec(text)?.slice(1).map(Number) ?? [];
-  if (!width) throw new InvalidArgumentError("Expected a width and a height, such as 1280x720.");
-  return { width, height };
+  const size = parseViewport(text);
+  if (!size) throw new InvalidArgumentError("Expected a width and a height, such as 1280x720.");
+  return size;
 }

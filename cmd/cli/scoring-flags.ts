@@ -9,7 +9,7 @@ import { collect, graceOption, integer, offlineOption, type WeightsFlags, weight
 /** The library's `ScoringOptions` go by the same names, but for the device. */
 export interface ScoringFlags extends WeightsFlags {
   metrics?: string[];
-  profile: Profile;
+  profile?: Profile;
   protocol?: keyof typeof PROTOCOLS;
   workers?: number;
   grace: number;
@@ -23,15 +23,18 @@ export function addScoringFlags(command: Command, defaultMetrics: string): Comma
   return command.optionsGroup("How:")
     .option(
       "--metrics <list>",
-      "names, groups, all (the twelve), available, fast, lpips, text, contrast, palette, design2code, clip, reward, reward " +
+      "names, groups, all (the twelve), available, fast, lpips, text, contrast, palette, design2code, clip, reward " +
         `(default: ${defaultMetrics})`,
       collect,
     )
     .addOption(
-      new Option("--profile <name>", "keep the reference's bugs, or fix them").choices(PROFILES).default("reference"),
+      new Option(
+        "--profile <name>",
+        "reference keeps the published tools' bugs, for comparing with their tables (default: corrected)",
+      ).choices(PROFILES),
     )
     .addOption(
-      new Option("--protocol <paper>", "the metrics and the preset of that paper's table")
+      new Option("--protocol <paper>", "the metrics, the profile and the preset of that paper's table")
         .choices(Object.keys(PROTOCOLS)),
     )
     .option("--workers <n>", "processes that score (default: the usable cores, at most 4)", integer(1, 1024))

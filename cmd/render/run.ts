@@ -1,7 +1,7 @@
 import process from "node:process";
 import { counted } from "../../lib/base/text.ts";
 import { BrowserError, describeFailures, type ErrorCode } from "../../lib/render/errors.ts";
-import { type CodeInput, listInputs, readInputs } from "../../lib/render/inputs.ts";
+import { type CodeInput, listCodeInputs } from "../../lib/inputs/code-inputs.ts";
 import { PictureFolder, type RenderLine } from "../../lib/render/picture-folder.ts";
 import { Renderer } from "../../lib/render/renderer.ts";
 import { forEachConcurrently, stopping } from "../../lib/run/stop.ts";
@@ -9,23 +9,22 @@ import { consoleReporter } from "../cli/console.ts";
 import { interruption } from "../cli/interrupt.ts";
 import { printJson, setExit } from "../cli/output.ts";
 import type { RenderFlags } from "../render.ts";
-import { isCodeName } from "../../lib/render/code-names.ts";
 
 /** How many lines may wait behind a slow item, or for a slow reader. */
 const MOST_UNPRINTED = 1000;
 
 /** Prints a line for each item, in the order of the inputs. */
-export async function render(inputs: string[], flags: RenderFlags): Promise<void> {
+export async function render(paths: string[], flags: RenderFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
-  const files = listInputs(inputs, reporter);
+  const inputs = await listCodeInputs(paths, { ...flags, reporter });
   const stop = stopping({ signal: interruption(), grace: flags.grace });
   const renderer = await Renderer.open({ ...flags, reporter });
-  const progress = files.every(isCodeName) ? reporter.progress("Rendering", files.length) : undefined;
+  const progress = inputs.hasPipe ? undefined : reporter.progress("Rendering", inputs.ids.length);
   const failures: Partial<Record<ErrorCode, number>> = {};
   const printing: Promise<unknown>[] = [];
   let [total, rendered] = [0, 0];
   try {
-    const folder = await PictureFolder.open(flags.out, files, flags.preset);
+    const folder = await PictureFolder.open(flags.out, inputs.ids, flags.preset);
     const draw = async (input: CodeInput): Promise<RenderLine> => {
       if (input.error !== undefined) return input;
       const image = folder.claim(input.id);
@@ -35,7 +34,7 @@ export async function render(inputs: string[], flags: RenderFlags): Promise<void
       });
       return folder.put(input.id, image, rendering);
     };
-    await forEachConcurrently(readInputs(files), async (input) => {
+    await forEachConcurrently(inputs.read(), async (input) => {
       const drawn = draw(input);
       const printed = Promise.allSettled([drawn, printing.at(-1)]).then(([line]) =>
         line.status === "fulfilled" ? printJson(line.value) : undefined
@@ -54,7 +53,7 @@ export async function render(inputs: string[], flags: RenderFlags): Promise<void
     stop.release();
     await renderer.close();
     // After a signal, a client that still holds its end of the pipe would keep this process alive.
-    if (files.includes("-")) process.stdin.destroy();
+    if (paths.includes("-")) process.stdin.destroy();
     await Promise.all(printing);
   }
   const { preset, browser } = renderer.settings;

@@ -17,6 +17,9 @@ export interface RowOptions {
   sheet?: string;
 }
 
+/** Gives the index of the header among a table's first rows; -1 if there is none. */
+type HeaderFinder = (rows: string[][]) => number;
+
 const SEPARATORS = [",", ";", "\t", "|"];
 /** How far down the header may be. */
 const HEADER_ROWS = 50;
@@ -44,10 +47,22 @@ export async function readRows<T>(
   const isJson = /\.(jsonl?|ndjson)$/i.test(path) || !/\.[ct]sv$/i.test(path) && /^([[{]|$)/.test(opening());
   if (isJson && !isBook) return await readJsonLines(path, schema, all);
   const rows: { where: string; value: T }[] = [];
-  const table = isBook
-    ? chooseSheet(name, await readSheets(name, all), options)
-    : csvTable(name, await readText(path, { bytes: all }), options);
-  forEachRow(table, options, (where, fields) => {
+  const table = isBook ? chooseSheet(name, await readSheets(name, all), options) : csvTable(
+    name,
+    await readText(path, { bytes: all }),
+    (top) => headerIn(top, options),
+    `is neither JSON lines nor CSV with a column named ${options.known[0]}`,
+  );
+  const { lists = [], verbatim = [] } = options;
+  const header = table.top[table.headerRow].map((title) => knownName(title, options) ?? title.trim());
+  const valueOf = (title: string, cell: string) => {
+    if (!lists.includes(title)) return verbatim.includes(title) ? cell : cell.trim();
+    const list = parseJsonItem(name, cell, z.array(z.unknown()));
+    return list.error === undefined ? list.value : [cell.trim()];
+  };
+  forEachRow(table, header, (where, cells) => {
+    const fields: Record<string, unknown> = {};
+    for (const [title, cell] of cells) if (isFilled(cell)) fields[title] = valueOf(title, cell);
     const row = checkItem(where, fields, schema);
     if (row.error !== undefined) throw new ValidationError(`${where}: ${row.error}`);
     rows.push({ where, value: row.value });
@@ -60,6 +75,7 @@ interface Table {
   name: string;
   /** The rows in which the header is. */
   top: string[][];
+  headerRow: number;
   each(take: (cells: string[], index: number) => void): void;
   delimiter?: string;
 }
@@ -73,16 +89,33 @@ function headerIn(rows: string[][], options: RowOptions): number {
   return rows.slice(0, HEADER_ROWS).findIndex(isHeader);
 }
 
-function csvTable(name: string, text: string, options: RowOptions): Table {
+/**
+ * Reads CSV as {@link readRows} does, for a table whose columns are not known ahead. Cells are kept as they are, the
+ * empty ones too.
+ */
+export async function readCsv(
+  path: string,
+  findHeader: HeaderFinder,
+): Promise<{ where: string; values: Record<string, string> }[]> {
+  const table = csvTable(path, await readText(path), findHeader, "has no row that names its columns: add a header");
+  const header = table.top[table.headerRow].map((title) => title.trim());
+  const rows: { where: string; values: Record<string, string> }[] = [];
+  forEachRow(table, header, (where, cells) => rows.push({ where, values: Object.fromEntries(cells) }));
+  return rows;
+}
+
+/** @param lack what to say of a file in which no separator gives a header */
+function csvTable(name: string, text: string, findHeader: HeaderFinder, lack: string): Table {
   const lines = text.replace(/\r\n?/g, "\n");
-  // Papa's fast mode splits the whole text first.
-  const topUnder = (delimiter: string) =>
-    Papa.parse<string[]>(lines, { delimiter, preview: HEADER_ROWS, fastMode: false }).data;
-  // Guessing from the data would take a prompt's commas for separators, so the header decides.
-  const delimiter = SEPARATORS.find((separator) => headerIn(topUnder(separator), options) >= 0);
-  if (!delimiter) {
-    throw new ValidationError(`${name} is neither JSON lines nor CSV with a column named ${options.known[0]}`);
-  }
+  // Guessing from the data would take a prompt's commas for separators, so the widest header decides.
+  const [best] = SEPARATORS.flatMap((delimiter) => {
+    // Papa's fast mode splits the whole text first.
+    const top = Papa.parse<string[]>(lines, { delimiter, preview: HEADER_ROWS, fastMode: false }).data;
+    const headerRow = findHeader(top);
+    return headerRow < 0 ? [] : { delimiter, top, headerRow };
+  }).sort((a, b) => b.top[b.headerRow].length - a.top[a.headerRow].length);
+  if (!best) throw new ValidationError(`${name} ${lack}`);
+  const { delimiter } = best;
   const each: Table["each"] = (take) => {
     let index = 0;
     Papa.parse<string[]>(lines, {
@@ -93,7 +126,7 @@ function csvTable(name: string, text: string, options: RowOptions): Table {
       },
     });
   };
-  return { name, top: topUnder(delimiter), each, delimiter };
+  return { name, ...best, each };
 }
 
 function chooseSheet(name: string, sheets: Map<string, string[][]>, options: RowOptions): Table {
@@ -112,35 +145,37 @@ function chooseSheet(name: string, sheets: Map<string, string[][]>, options: Row
     throw new ValidationError(`${name} has no ${lacked}. It has ${[...sheets.keys()].join(", ")}`);
   }
   const [[title, rows]] = fitting;
-  return { name: sheets.size > 1 ? `${name}, sheet ${title}` : name, top: rows, each: (take) => rows.forEach(take) };
+  return {
+    name: sheets.size > 1 ? `${name}, sheet ${title}` : name,
+    top: rows,
+    headerRow: headerIn(rows, options),
+    each: (take) => rows.forEach(take),
+  };
 }
 
-function forEachRow(table: Table, options: RowOptions, take: (where: string, fields: object) => void): void {
-  const { name, top, delimiter } = table;
-  const { lists = [], verbatim = [] } = options;
-  const first = headerIn(top, options);
-  const header = top[first].map((title) => knownName(title, options) ?? title.trim());
+function isFilled(cell: string): boolean {
+  return cell.trim() !== "";
+}
+
+/** Gives each row below the header that is not empty, as its cells under their columns' titles. */
+function forEachRow(
+  table: Table,
+  header: string[],
+  take: (where: string, cells: [title: string, cell: string][]) => void,
+): void {
+  const { name, headerRow, delimiter } = table;
   const repeated = header.find((title, i) => title !== "" && header.indexOf(title) < i);
   if (repeated) throw new ValidationError(`${name} has two columns named ${repeated}`);
-  const isFilled = (cell: string) => cell.trim() !== "";
-  const valueOf = (title: string, cell: string) => {
-    if (!lists.includes(title)) return verbatim.includes(title) ? cell : cell.trim();
-    const list = parseJsonItem(name, cell, z.array(z.unknown()));
-    return list.error === undefined ? list.value : [cell.trim()];
-  };
+  const columns = [...header.entries()].filter(([, title]) => title && title !== "__proto__");
   const prefix = `${name}, row `;
   table.each((cells, i) => {
-    if (i <= first || !cells.some(isFilled)) return;
+    if (i <= headerRow || !cells.some(isFilled)) return;
     const where = prefix + (i + 1);
     if (delimiter && cells.findLastIndex(isFilled) >= header.length) {
       throw new ValidationError(
         `${where} has more cells than the header: put text with a ${JSON.stringify(delimiter)} in quotes`,
       );
     }
-    const fields: Record<string, unknown> = {};
-    header.forEach((title, column) => {
-      if (title && title !== "__proto__" && cells[column]?.trim()) fields[title] = valueOf(title, cells[column]);
-    });
-    take(where, fields);
+    take(where, columns.map(([column, title]) => [title, cells[column] ?? ""]));
   });
 }

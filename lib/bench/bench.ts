@@ -1,45 +1,37 @@
-import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join, normalize, relative, resolve } from "node:path";
 import { reasonOf, ValidationError } from "../base/errors.ts";
-import { removeFile } from "../base/files.ts";
+import { removeFile, writeAtomic } from "../base/files.ts";
 import { groupBy } from "../base/group-by.ts";
 import { type Reporter, SILENT, warnOnce } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
 import { counted, nameSome } from "../base/text.ts";
-import { type MetricName, readsPages } from "../metrics/metrics.ts";
+import { DEFAULT_PRED_NAME } from "../inputs/prediction-files.ts";
+import type { Inputs } from "../inputs/samples.ts";
+import type { MetricName } from "../metrics/metrics.ts";
+import { itemName } from "../run/gaps.ts";
 import { compareItems } from "../run/identity.ts";
 import { type Shard, shardName, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
-import { benchSample } from "./fingerprint.ts";
-import { pairSamples, type SamplePaths } from "../inputs/pair-files.ts";
-import { claimRunName } from "./outputs/run-name.ts";
-import { DEFAULT_PRED_NAME, writeRoster } from "./outputs/sample-files.ts";
-import { type BenchJournal, openJournal } from "./outputs/journal.ts";
-import { metricErrors, type SampleResult } from "./result.ts";
-import { openScorer, type Scorer, type ScoringOptions } from "./pool/scorer.ts";
 import { type AnalysisOptions, LOOSE_TABLE, writeAnalysis } from "./outputs/analysis.ts";
+import { warningsOf } from "./outputs/answer.ts";
+import { EvaluationFolder } from "./outputs/evaluation-folder.ts";
+import { type BenchJournal, openJournal } from "./outputs/journal.ts";
+import { defaultEvalDir, nameOf, type PlacedSample, placeSamples, REPLY_FILE } from "./outputs/places.ts";
+import { runFolderOf, type RunFolderOptions } from "./outputs/run-folder.ts";
+import { claimRunName } from "./outputs/run-name.ts";
+import { tableHash, writeRoster } from "./outputs/sample-files.ts";
+import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
+import { openScorer, type Scorer } from "./pool/scorer.ts";
+import { metricErrors, type SampleResult } from "./result.ts";
+import { scoreSample } from "./score-sample.ts";
+import { type FolderSource, listSamples } from "./sources/folders.ts";
 import { commonProvenance } from "./summary/provenance.ts";
 import { type BenchSummary, runOfSamples, summariseBench } from "./summary/summary.ts";
-import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
-import { isCodeName } from "../render/code-names.ts";
-import { refuseRenderOptions } from "../render/settings.ts";
-import { itemName } from "../run/gaps.ts";
-import { defaultEvalDir, nameOf, writeReply } from "../inputs/prediction-files.ts";
-import { runFolderOf, type RunFolderOptions } from "./outputs/run-folder.ts";
-import { withProtocol } from "./protocols.ts";
-import { pageBeside } from "./sources/read-side.ts";
 
-export interface BenchOptions extends ScoringOptions, AnalysisOptions, RunFolderOptions {
-  /** Flat images or pages, folders such as `image_0001/image.png`, or parquet. */
-  gtDir: string;
-  /** Flat images or code, a folder for each id such as `image_0001`, or a table of replies in JSONL or parquet. */
-  predDir: string;
-  /** The prediction's path inside its folder. Default: `output.png`. With `*` it may match several, or flat files. */
-  predName?: string;
+export interface BenchOptions extends FolderSource, AnalysisOptions, RunFolderOptions {
   /** Where the per-sample files go, if not among the predictions. */
   evalDir?: string;
-  /** Refuse to start unless there are this many ground truths. */
-  expect?: number;
   /** Score samples again even if their files are up to date. */
   force?: boolean;
   /** Do only this part. It writes no tables: `rebuildTables` does, once every part is done. */
@@ -66,57 +58,22 @@ export interface BenchResult {
  */
 export async function bench(options: BenchOptions): Promise<BenchResult> {
   const started = performance.now();
-  const { gtDir, predDir, predName = DEFAULT_PRED_NAME, expect, store, shard = WHOLE_RUN, reporter = SILENT } = options;
+  const { gtDir, predDir, predName = DEFAULT_PRED_NAME, shard = WHOLE_RUN, reporter = SILENT } = options;
   const runFolder = runFolderOf(predDir, options, shard.count > 1);
   const { evalDir = defaultEvalDir(predDir), outputDir = join(evalDir, ANALYSIS_FOLDER) } = runFolder ?? options;
-  const { samples: all, caveats, notices, isByDigits } = await pairSamples({ ...options, evalDir });
-  for (const notice of notices) reporter.log("info", notice);
-  for (const caveat of caveats) reporter.log("warn", caveat);
-  const truths = all.filter(({ repeat }) => !repeat).length;
-  if (expect !== undefined && truths !== expect) {
-    throw new ValidationError(`--expect ${expect}: ${gtDir} holds ${counted(truths, "ground truth")}`);
-  }
-  const needsPages = readsPages(withProtocol(options).selection.metrics);
-  if (needsPages) requirePages(all);
-  const hasCode = needsPages || all.some(({ gt, pred }) => isCodeName(gt) || isCodeName(pred ?? ""));
-  if (!hasCode) refuseRenderOptions(options);
+  const inputs = await listSamples(options);
+  const all = placeSamples(inputs, evalDir);
   const mine = takeShard(all, shard);
   const scorer = await openScorer(options, mine.length);
   let samples: SampleResult[];
   let journal: BenchJournal | undefined;
   try {
-    const render = hasCode ? (await scorer.renders()).settings : undefined;
+    const render = inputs.hasCode ? (await scorer.renders()).settings : undefined;
     requireWritable(evalDir, runFolder ? "--out" : "--eval_dir");
     if (shard.count === 1) requireWritable(outputDir, runFolder ? "--out" : "--output_dir");
-    for (const { pred, reply } of all) if (reply !== undefined) await writeReply(pred!, reply);
-    if (store !== undefined) {
-      const run = await claimRunName(store, resolve(predDir), normalize(predName), options.run ?? options.runName);
-      const places = {
-        gt_dir: resolve(gtDir),
-        pred_dir: resolve(predDir),
-        eval_dir: resolve(evalDir),
-        pred_name: predName,
-      };
-      // A folder that is moved into another's place holds old files, and so is told by its inode.
-      const inputs_sha256 = sha256([gtDir, predDir].map((dir) => statSync(dir).ino).join());
-      const listed = all.map(({ id, repeat, gt, pred }) => ({
-        id,
-        repeat,
-        gt: resolve(gt),
-        pred: pred && resolve(pred),
-      }));
-      journal = await openJournal(store, listed, {
-        settings: { ...scorer.settings, ...places, render },
-        inputs_sha256,
-        caveats,
-      }, { ...options, run });
-    }
-    const places = isByDigits ? undefined : all.map(({ repeat, home, pred, reply }) => ({
-      repeat,
-      home: relative(evalDir, home),
-      pred: pred && reply === undefined ? relative(predDir, pred) : null,
-    }));
-    await writeRoster(evalDir, { ids: all.map(({ id }) => id), places, shard_count: shard.count, caveats });
+    for (const sample of all) await saveReply(sample);
+    journal = await recordRun(all, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
+    await saveRoster(all, inputs, evalDir, options);
     // A merge into --output_dir does not rewrite this copy, which would keep the last run's scores.
     await removeFile(join(evalDir, LOOSE_TABLE));
     samples = await benchSamples(mine, scorer, (result) => journal?.append({ ...result }), options);
@@ -130,7 +87,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   const run = runOfSamples(options.runName ?? nameOf(predDir), samples, {
     ...provenance,
     profile: scorer.settings.profile,
-  }, { caveats, evalDir });
+  }, { caveats: inputs.caveats, evalDir });
   const summary = summariseBench(run, options);
   if (shard.count === 1) {
     const { workers = null, device } = options;
@@ -154,22 +111,51 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   };
 }
 
-function requirePages(samples: readonly SamplePaths[]): void {
-  const refuse = (paths: string[], wayOut: string) => {
-    if (paths.length > 0) {
-      throw new ValidationError(
-        `Design2Code's metrics need HTML on both sides, and there is none for ${nameSome(paths, 3)}. ${wayOut}`,
-      );
-    }
-  };
-  refuse(
-    samples.map(({ gt }) => gt).filter((gt) => !isCodeName(gt) && !pageBeside(gt)),
-    "Put each page beside its image, as 2.html beside 2.png",
-  );
-  refuse(
-    samples.flatMap(({ pred }) => pred && !isCodeName(pred) && existsSync(pred) ? pred : []),
-    "Name the code with --pred_name",
-  );
+/** The file that holds a sample's prediction; null if it has none. */
+function predictionPath({ pred, sampleDir }: PlacedSample): string | null {
+  return pred === null || typeof pred === "string" ? pred : join(sampleDir, REPLY_FILE);
+}
+
+async function saveReply(sample: PlacedSample): Promise<void> {
+  if (sample.pred === null || typeof sample.pred === "string") return;
+  const [path, { code }] = [predictionPath(sample)!, sample.pred];
+  if (!existsSync(path) || readFileSync(path, "utf8") !== code) await writeAtomic(path, code);
+}
+
+/** Starts the run's record, if there is a store. */
+async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: object, options: BenchOptions) {
+  const { store, gtDir, predDir, predName = DEFAULT_PRED_NAME, predColumn, split } = options;
+  if (store === undefined) return;
+  const variant = [split, predColumn, options.predName].filter(Boolean).join("-") || DEFAULT_PRED_NAME;
+  const run = await claimRunName(store, resolve(predDir), normalize(variant), options.run ?? options.runName);
+  const listed = samples.map((sample) => {
+    const pred = predictionPath(sample);
+    return { id: sample.id, repeat: sample.repeat, gt: resolve(sample.gt), pred: pred && resolve(pred) };
+  });
+  const places = { gt_dir: resolve(gtDir), pred_dir: resolve(predDir), pred_name: predName };
+  return await openJournal(store, listed, {
+    settings: { ...settings, ...places, inputs: inputs.description },
+    // A folder that is moved into another's place holds old files, and so is told by its inode.
+    inputs_sha256: sha256([gtDir, predDir].map((dir) => statSync(dir).ino).join()),
+    caveats: inputs.caveats,
+  }, { ...options, run });
+}
+
+function saveRoster(samples: PlacedSample[], inputs: Inputs, evalDir: string, options: BenchOptions): Promise<void> {
+  const { predDir, predName, shard = WHOLE_RUN } = options;
+  const { layout, isByDigits, table, caveats } = inputs;
+  const isFoundByDigits = isByDigits && layout === "folders" && !predName?.includes("*");
+  return writeRoster(evalDir, {
+    ids: samples.map(({ id }) => id),
+    places: isFoundByDigits ? undefined : samples.map(({ repeat, sampleDir, pred }) => ({
+      repeat,
+      home: relative(evalDir, sampleDir),
+      pred: typeof pred === "string" ? relative(predDir, pred) : null,
+    })),
+    shard_count: shard.count,
+    table: table && { sha256: tableHash(table.files), columns: table.columns },
+    caveats,
+  });
 }
 
 function requireWritable(folder: string, flag: string): void {
@@ -185,24 +171,36 @@ function requireWritable(folder: string, flag: string): void {
 
 /** Brings every sample up to date, and gives the results in the order of their ids. `record` gets each once it is saved. */
 async function benchSamples(
-  samples: readonly SamplePaths[],
+  samples: readonly PlacedSample[],
   scorer: Scorer,
   record: (result: SampleResult) => void,
   { minimal = false, force = false, reporter = SILENT, signal }: BenchOptions,
 ): Promise<SampleResult[]> {
-  const wanted = { ...scorer.settings, pictures: !minimal, force };
+  const { metrics } = scorer.settings;
   const results: SampleResult[] = [];
   let resumed = 0;
   const warn = warnOnce(reporter);
   const progress = reporter.progress("Scoring", samples.length);
   try {
-    await forEachConcurrently(slowestTailFirst(samples, 4 * scorer.concurrency), async (paths) => {
-      const outcome = await benchSample(paths, scorer, wanted, warn);
-      const result = paths.repeat ? { ...outcome.result, repeat: paths.repeat } : outcome.result;
-      record(result);
-      reportSample(result, wanted.metrics, reporter);
-      results.push(result);
-      if (outcome.resumed) resumed++;
+    await forEachConcurrently(slowestTailFirst(samples, 4 * scorer.concurrency), async (sample) => {
+      const folder = new EvaluationFolder(sample.sampleDir);
+      await folder.sweep();
+      for (const former of sample.formerDirs) await new EvaluationFolder(former).clear();
+      const stored = folder.read();
+      const isReply = typeof sample.pred === "object" && sample.pred !== null;
+      const pred = isReply ? { ...sample.pred as { code: string }, savedAt: predictionPath(sample)! } : sample.pred;
+      const scored = await scoreSample({ ...sample, pred }, scorer, {
+        stored,
+        force,
+        pictures: !minimal,
+        fills: true,
+        place: (side) => folder.renderPlace(side),
+      });
+      await folder.save(scored, stored, metrics, warn);
+      record(scored.result);
+      reportSample(scored.result, metrics, reporter);
+      results.push(scored.result);
+      if (scored.reused === "all") resumed++;
       progress.advance();
     }, { limit: scorer.concurrency, signal });
   } catch (error) {
@@ -253,14 +251,12 @@ function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
     reporter.log("info", `No prediction for ${counted(absent.length, "sample")}: ${nameSome(absent)}`);
   }
 
-  const warned = results.filter(({ scores, renders }) =>
-    scores && (renders?.pred?.warnings.length || renders?.gt?.warnings.length)
-  );
+  const warned = results.filter((result) => result.scores && warningsOf(result).length > 0);
   if (warned.length > 0) {
-    const [example] = [...warned[0].renders?.pred?.warnings ?? [], ...warned[0].renders?.gt?.warnings ?? []];
+    const example = `${warned[0].id}: ${warningsOf(warned[0])[0]}`;
     reporter.log(
       "warn",
-      `${counted(warned.length, "sample")} rendered with warnings, which the report shows; ${warned[0].id}: ${example}`,
+      `${counted(warned.length, "sample")} rendered with warnings, which the report shows; ${example}`,
     );
   }
 
@@ -270,7 +266,9 @@ function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
   reporter.log(
     "info",
     [
-      `Bugs of the reference affected ${counted(touched.length, "sample")}; --profile corrected fixes them:`,
+      touched[0].profile === "reference"
+        ? `Bugs of the reference affected ${counted(touched.length, "sample")}; --profile corrected fixes them:`
+        : `Corrected for ${counted(touched.length, "sample")}, where under --profile reference:`,
       ...[...byNote].map(([note, hits]) => `  ${note}: ${nameSome(hits.map(({ id }) => id), 5)}`),
     ].join("\n"),
   );

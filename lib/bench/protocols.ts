@@ -23,5 +23,9 @@ export function withProtocol(
   const usual = protocol && PROTOCOLS[protocol];
   const selection = selectMetrics(chosen.metrics ?? usual?.metrics ?? "all");
   if (usual && chosen.metrics === undefined) selection.optional.push("clip");
-  return { selection, profile: chosen.profile ?? "reference", preset: chosen.preset ?? usual?.preset };
+  return {
+    selection,
+    profile: chosen.profile ?? (usual ? "reference" : "corrected"),
+    preset: chosen.preset ?? usual?.preset,
+  };
 }

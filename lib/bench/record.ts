@@ -1,62 +1,84 @@
 import { z } from "zod";
-import { PROFILES } from "../metrics/metric.ts";
+import type { Fields } from "../inputs/sample.ts";
+import { type NoteCode, PROFILES } from "../metrics/metric.ts";
+import type { MetricName, Scores } from "../metrics/metrics.ts";
+import type { RewardParts } from "../metrics/reward/reward.ts";
+import { ERROR_CODES } from "../render/errors.ts";
+import type { RenderSettings, RenderWindow } from "../render/settings.ts";
 import type { RunKind } from "../run/identity.ts";
 import { envelope, objectOf } from "../store/records.ts";
-import { ERROR_CODES } from "../render/errors.ts";
-import type { RenderSettings } from "../render/settings.ts";
-import type { RewardParts } from "../metrics/reward/reward.ts";
 
-const scores = objectOf("numbers", (score): score is number | null => score === null || Number.isFinite(score));
+const isScore = (score: unknown) => score === null || Number.isFinite(score);
+const isText = (text: unknown) => typeof text === "string";
+const scores = objectOf("numbers", (score): score is number | null => isScore(score)) as unknown as z.ZodType<Scores>;
+const anObject = <T>() => z.custom<T>((value) => typeof value === "object" && value !== null);
 
+/** What came of one side's code. */
 const renderFacts = z.object({
+  /** The paths of the code and of its picture, where they were kept. */
   code: z.string().nullable(),
   image: z.string().nullable(),
+  /** Of the picture; null if there is none. */
   sha256: z.string().nullable(),
   error_code: z.enum(ERROR_CODES).optional(),
   warnings: z.array(z.string()),
+  /** The errors that the page threw or logged. */
   console: z.array(z.string()),
+  /** The pictures that a prediction's page loaded from its own folder. */
+  images: z.array(z.string()).optional(),
 });
 
-/** What a record and a `meta.json` hold of a sample that had code; see `ImageFacts`. */
-export const renderFields = {
-  renders: z.object({ gt: renderFacts.optional(), pred: renderFacts.optional() }).optional(),
-  render: z.custom<RenderSettings>((value) => typeof value === "object" && value !== null).optional(),
-  pages: z.object({ gt_code: z.string().nullable(), gt: z.string(), pred: z.string().nullable() }).optional(),
-  error_code: z.enum(ERROR_CODES).optional(),
-};
-
-export const rewardParts = z.custom<RewardParts>((value) => typeof value === "object" && value !== null).optional();
-
-/** One sample of a `bench` run. Every run records all of its samples, those that it resumed too. */
-export const benchRecord = envelope.extend({
-  kind: z.literal("bench"),
-  /** Which listing of its id this is, where there are several; absent for the first. */
+/** What became of one sample. Its record in the store, its `meta.json` and the library's result are all made of this. */
+export const sampleResult = z.object({
+  id: z.string(),
+  /** Which of its id's candidates it is; absent for the first. */
   repeat: z.number().int().optional(),
   /** `missing`: the prediction is absent or unreadable. `error`: the sample could not be evaluated. */
   status: z.enum(["scored", "missing", "error"]),
   /** Why it is missing, or what went wrong. */
   reason: z.string().nullable(),
-  profile: z.string(),
-  /** Of the uieval that scored it. */
-  version: z.string().nullish(),
   /** By metric name; null unless scored. */
   scores: scores.nullable(),
   /** The ground truth against a black and a white image; null unless missing. */
   fills: z.object({ black: scores, white: scores }).nullable(),
-  reward_parts: rewardParts,
-  /** The bugs of the reference that affected this sample. */
+  /** Why the reward is what it is. Code that gives no picture has these too, and its reward is 0. */
+  reward_parts: anObject<RewardParts>().optional(),
+  /** Why a metric that was asked for is null. */
+  refused: objectOf("reasons", isText) as z.ZodType<Partial<Record<MetricName, string>>>,
+  /** The bugs of the reference that touch it, in words and as codes. */
   notes: z.array(z.string()),
-  /** Why a metric that was asked for is null, by metric name. */
-  refused: z.record(z.string(), z.string()).optional(),
-  /** The hashes of the networks behind these scores, by network name. */
-  weights: objectOf("hashes", (hash) => typeof hash === "string").optional(),
+  note_codes: z.array(z.string()) as unknown as z.ZodType<NoteCode[]>,
+  /** Whether the other profile would give it other scores; null if that is not known. */
+  profiles_differ: z.boolean().nullable(),
+  /** Of the uieval that scored it. */
+  version: z.string().nullable(),
+  profile: z.enum(PROFILES),
+  device: z.string().nullable(),
+  /** The hashes of the networks behind its scores, by network name. */
+  weights: objectOf("hashes", isText),
   /** Absolute paths. A missing prediction has one if its file exists but can't be read. */
   gt_image: z.string(),
   pred_image: z.string().nullable(),
+  /** Null if the file could not be read. */
   gt_sha256: z.string().nullable(),
   pred_sha256: z.string().nullable(),
-  ...renderFields,
+  /** A hash of the files that the ground truth's page loaded, if it loaded any. */
+  gt_files: z.string().optional(),
+  /** For the sides that were code, whose paths and hashes above are the code's. */
+  renders: z.object({ gt: renderFacts.optional(), pred: renderFacts.optional() }).optional(),
+  /** How they were rendered, and in which window if the sample has its own. */
+  render: anObject<RenderSettings>().optional(),
+  window: anObject<RenderWindow>().optional(),
+  /** For the metrics that read pages: hashes of the ground truth's code, and of each side's picture and blocks. */
+  pages: z.object({ gt_code: z.string().nullable(), gt: z.string(), pred: z.string().nullable() }).optional(),
+  /** Why a prediction's code gave no picture. */
+  error_code: z.enum(ERROR_CODES).optional(),
+  /** The other columns of its rows, for `--group-by`. */
+  meta: anObject<Fields>().optional(),
 });
+
+/** One sample of a `bench` run. Every run records all of its samples, those that it resumed too. */
+export const benchRecord = envelope.extend({ kind: z.literal("bench"), ...sampleResult.shape });
 
 export type BenchRecord = z.infer<typeof benchRecord>;
 
@@ -71,6 +93,8 @@ export const benchSettings = z.looseObject({
   gt_dir: z.string().optional(),
   pred_dir: z.string().optional(),
   pred_name: z.string().optional(),
+  /** What was read, and what was passed over, in one line. */
+  inputs: z.string().optional(),
   /** Where the per-sample files are: `--eval_dir`, or else the prediction folder. */
   eval_dir: z.string().optional(),
 });

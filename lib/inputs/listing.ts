@@ -1,9 +1,26 @@
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { reasonOf, ValidationError } from "../base/errors.ts";
 import { counted, nameSome } from "../base/text.ts";
+import { isCodeName, stemOf } from "../render/code-names.ts";
 
-const IMAGE_NAME = /\.(png|jpe?g|jfif|webp|gif|tiff?|bmp|avif)$/i;
+/** The folder, inside a sample's, that holds its scores. */
+export const EVALUATION_FOLDER = "evaluation";
+
+/** The start of the name of a folder that holds only the scores of a missing prediction. */
+export const FILL_PREFIX = "fill_";
+
+/** The picture that Design2Code's pages have in place of every other. */
+export const PLACEHOLDER = "rick.jpg";
+
+export function isImageName(name: string): boolean {
+  return /\.(png|jpe?g|jfif|webp|gif|tiff?|bmp|avif)$/i.test(name);
+}
+
+/** The first run of four or more digits in a file's or folder's name, taken whole. Hidden names have no id. */
+export function sampleId(name: string): string | null {
+  return name.startsWith(".") ? null : /\d{4,}/.exec(name)?.[0] ?? null;
+}
 
 /** The names in a folder, sorted, without the hidden ones. A link counts as what it points to. */
 export interface Listing {
@@ -18,8 +35,8 @@ export function listFolder(path: string, label: string): Listing {
   try {
     for (const entry of readdirSync(path, { withFileTypes: true })) {
       if (entry.name.startsWith(".")) continue;
-      const isFolder = entry.isDirectory() || (!entry.isFile() && leadsToFolder(join(path, entry.name)));
-      listing[isFolder ? "folders" : IMAGE_NAME.test(entry.name) ? "images" : "others"].push(entry.name);
+      const leadsToFolder = entry.isDirectory() || (!entry.isFile() && isFolder(join(path, entry.name)));
+      listing[leadsToFolder ? "folders" : isImageName(entry.name) ? "images" : "others"].push(entry.name);
     }
   } catch (cause) {
     throw new ValidationError(`cannot read ${label} ${path}: ${reasonOf(cause)}`, { cause });
@@ -36,10 +53,18 @@ export function describeListing({ folders, images, others }: Listing): string {
   return parts.join(" and ") || "nothing";
 }
 
-function leadsToFolder(path: string): boolean {
+export function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch {
     return false;
   }
+}
+
+/** The HTML of a ground truth's image: the page of the same stem, or the `index.html` beside an `image.png`. */
+export function pageBeside(image: string): string | undefined {
+  if (isCodeName(image)) return;
+  const stem = stemOf(image);
+  const names = [`${stem}.html`, `${stem}.htm`, ...stem === "image" ? ["index.html"] : []];
+  return names.map((name) => join(dirname(image), name)).find(existsSync);
 }

@@ -1,176 +1,243 @@
+// Pairs a folder of predictions with their ground truths.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { safeName } from "../base/safe-name.ts";
 import { counted, nameSome } from "../base/text.ts";
-import { sampleId } from "../bench/result.ts";
-import { duplicateId, findGroundTruths, type Namings, type Truths } from "./truth-files.ts";
-import { listFolder } from "./listing.ts";
-import { findPredictions, type Prediction, type Predictions, REPLY_FILE } from "./prediction-files.ts";
-import { EVALUATION_FOLDER, fillFolder } from "../bench/outputs/sample-files.ts";
-
-export interface Folders {
-  gtDir: string;
-  /** A folder, or a table of replies. */
-  predDir: string;
-  /** The prediction's path inside each sample's folder. With `*`, it may match several, or flat files. */
-  predName?: string;
-  /** Holds the sample folders that are written to. */
-  evalDir: string;
-  env?: NodeJS.ProcessEnv;
-}
-
-/** Where one sample's files are, and where its scores go. */
-export interface SamplePaths {
-  id: string;
-  /** Which of a ground truth's candidates it is; absent for the first. */
-  repeat?: number;
-  gt: string;
-  /** Null if there is none with this id. The file need not exist. */
-  pred: string | null;
-  /** What is to be written to `pred`, if it came from a table. */
-  reply?: string;
-  /** The folder that gets `evaluation/`. */
-  home: string;
-  /** Other folders with this id, whose scores are from a time before a prediction came or went. */
-  formerHomes: string[];
-}
-
-export interface Pairing extends Pick<Truths, "caveats" | "notices"> {
-  samples: SamplePaths[];
-  /** Whether each sample is a folder named with its id's digits, by which it can be found again. */
-  isByDigits: boolean;
-}
+import type { GroundTruths } from "./ground-truths.ts";
+import { finderOf, isUnique, type Key, NoMatchError, pairByKey, rowKey } from "./keys.ts";
+import { sampleId } from "./listing.ts";
+import { matchNames } from "./match-names.ts";
+import { describeKeys, strayCaveats, tableTruths, type TruthSide, withMetadata } from "./truth-side.ts";
+import {
+  DEFAULT_PRED_NAME,
+  isAmong,
+  isText,
+  type Layout,
+  listPredictionFiles,
+  type PredictionFile,
+  type PredictionFolder,
+  reviewAbsent,
+  reviewAlternatives,
+  withoutCandidate,
+} from "./prediction-files.ts";
+import type { InputOptions, Paired } from "./sample.ts";
+import { DuplicateIdError, type Namings, type TruthFiles } from "./truth-files.ts";
+import type { TruthTable } from "./truth-table.ts";
+import { fileOf } from "./unpack-table.ts";
 
 /** One way to read both sides. */
 interface Reading {
-  truths: Truths;
-  predictions: Predictions;
-  byDigits: boolean;
-  /** The predictions of each id that has any. */
-  matched: Map<string, Prediction[]>;
+  layout: Layout;
+  side: TruthSide;
+  /** For each prediction, the place of its ground truth. */
+  rows: (number | undefined)[];
+  key: string;
+  isByDigits?: boolean;
 }
 
-/** A candidate's name is its ground truth's with a number, as in `2_0`, `2.1` or `2-sample3`. */
-const CANDIDATE = /^(.+?)(?:[._-](?:sample|seed|run|candidate|rollout|try)[_-]?|[._-][a-z]?)\d{1,3}$/is;
+/** Throws a NoMatchError if nothing pairs up, and a ValidationError if files can be paired in several ways. */
+export async function pairFiles(found: GroundTruths, options: InputOptions): Promise<Paired> {
+  const { predDir, predName, idColumn } = options;
+  if (idColumn !== undefined && !("table" in found)) {
+    throw new NoMatchError(`--id-column ${idColumn}: neither side is a table, and files are paired by their names`);
+  }
+  const isTruth = isAmong(truthPaths(found));
+  const folder = listPredictionFiles(predDir, predName, isTruth);
+  const readings = "table" in found ? readingsByKey(found, folder, options) : readingsByName(found, folder, options);
+  const { layout, side: bare, rows, key, isByDigits } = chooseReading(readings, predDir);
+  const side = "table" in found ? bare : await withMetadata(bare, found.path);
+
+  const inFolders = layout.kind === "folders";
+  const idOf = new Map(
+    layout.list.map((file, i) => [file, rows[i] === undefined ? undefined : side.truths[rows[i]].id]),
+  );
+  const passedOver = inFolders ? [] : companionsOf(idOf, isByDigits);
+  for (const file of passedOver) idOf.delete(file);
+  const byId = groupBy(idOf.keys(), (file) => idOf.get(file));
+  const unmatched = byId.get(undefined) ?? [];
+  byId.delete(undefined);
+  if (inFolders) { for (const [id, own] of byId) requireOneFolder(id!, own, predDir, isByDigits); }
+
+  const used = [...byId.values()].flat();
+  const looksLikeOne = ({ name, path }: PredictionFile) =>
+    inFolders ? (isByDigits ? sampleId(name) : path && existsSync(path)) : !isText(path!) || /\d/.test(name);
+  const strays = unmatched.filter(looksLikeOne).map(({ name }) => name);
+  const extensions = [...new Set(used.map(({ path }) => extname(path ?? "")))].sort();
+  const names = (paths: string[]) => nameSome(paths.map((path) => basename(path)), 5);
+  return {
+    truths: side.truths,
+    predictions: new Map(
+      [...byId].map((
+        [id, own],
+      ) => [id!, own.map(({ name, path }) => ({ source: path, folder: inFolders ? name : undefined }))]),
+    ),
+    layout: layout.kind,
+    isByDigits,
+    origins: {
+      truths: side.origin,
+      predictions: inFolders ? `${predName ?? DEFAULT_PRED_NAME} in each folder` : `${extensions.join(", ")} files`,
+      key,
+    },
+    notes: [
+      ...side.notes,
+      ...reviewAlternatives(used),
+      ...passedOver.length > 0
+        ? [`Passed over, as text beside a prediction: ${names(passedOver.map(({ path }) => path!))}`]
+        : [],
+      ...folder.truthFiles.length > 0 ? [`Passed over, as ground truths: ${names(folder.truthFiles)}`] : [],
+    ],
+    caveats: [
+      ...side.caveats,
+      ...strayCaveats(strays, inFolders ? "prediction folder" : "prediction"),
+      ...inFolders ? reviewAbsent(used, options, isTruth) : [],
+    ],
+  };
+}
+
+function truthPaths(found: GroundTruths): string[] {
+  if ("table" in found) return found.column.cells.flatMap((cell) => fileOf(found.table, cell) ?? []);
+  // Under its name alone, a page beside `gt_0001.png` would count as a ground truth too.
+  const { truths } =
+    (found.digits instanceof Error || !(found.names instanceof Error) && found.digits.caveats.length > 0
+      ? found.names
+      : found.digits) as TruthFiles;
+  return truths.map(({ path }) => path);
+}
+
+function readingsByName(namings: Namings, folder: PredictionFolder, { predDir }: InputOptions): Reading[] {
+  const readings = folder.layouts.flatMap((layout): Reading[] => {
+    const names = layout.list.map(({ name }) => name);
+    const match = matchNames(namings, names, layout.kind);
+    if (!match?.matched) return [];
+    const { files, isByDigits, find } = match;
+    const side = { ...files, origin: namings.isFlat ? "files" : "folders" };
+    return [{
+      layout,
+      side,
+      rows: names.map(find),
+      isByDigits,
+      key: isByDigits ? "the digits in their names" : "name",
+    }];
+  });
+  if (readings.length > 0) return readings;
+  if (namings.hasDuplicates) throw namings.digits;
+  const { truths } = (namings.digits instanceof Error ? namings.names : namings.digits) as TruthFiles;
+  const [{ id }] = truths;
+  throw new NoMatchError(
+    `no prediction has the id of a ground truth.\n` +
+      `  ${namings.path} holds ${counted(truths.length, "ground truth")} (ids ${
+        nameSome(truths.map(({ id }) => id))
+      })\n` +
+      `  ${predDir} holds ${folder.holds}\n` +
+      (folder.truthFiles.length > 0
+        ? "Those files are the ground truths themselves, and a file is never its own prediction"
+        : `Each prediction is a file or a folder named for its id, such as ${id}.html or ${id}/output.png`),
+  );
+}
+
+function readingsByKey(truths: TruthTable, folder: PredictionFolder, options: InputOptions): Reading[] {
+  const { predDir, idColumn } = options;
+  const finders = [...truths.keys.filter(isUnique), rowKey(truths.rowCount)].map(finderOf);
+  const isKnown = (name: string) => finders.some((find) => find(name) !== undefined);
+  const errors: ValidationError[] = [];
+  const readings = folder.layouts.toReversed().flatMap((layout): Reading[] => {
+    const values = layout.list.map(({ name }) =>
+      !isKnown(name) && isKnown(withoutCandidate(name)) ? withoutCandidate(name) : name
+    );
+    const names: Key = { name: layout.kind === "files" ? "file name" : "folder name", role: "id", values };
+    try {
+      const pairing = pairByKey(truths, { path: predDir, rowCount: values.length, keys: [names] }, idColumn);
+      return [{
+        layout,
+        side: tableTruths(truths, pairing, options),
+        rows: pairing.rows,
+        key: describeKeys(pairing, false),
+      }];
+    } catch (error) {
+      if (!(error instanceof ValidationError)) throw error;
+      // The folders that scoring leaves are named for ids, and must not decide how flat files are paired.
+      if (layout.list.some(({ path }) => path && existsSync(path))) errors.push(error);
+      return [];
+    }
+  }).reverse();
+  const problem = errors.find((error) => !(error instanceof NoMatchError));
+  if (readings.some(hasFiles) || readings.length > 0 && errors.length === 0) return readings;
+  throw problem ?? errors[0] ??
+    new NoMatchError(`no prediction has the id of a ground truth: ${predDir} holds ${folder.holds}`);
+}
+
+function firstFile({ layout, rows }: Reading): string | undefined {
+  return layout.list.find(({ path }, i) => rows[i] !== undefined && path && existsSync(path))?.path ?? undefined;
+}
+
+function hasFiles(reading: Reading): boolean {
+  return firstFile(reading) !== undefined;
+}
+
+/** Folders that hold no prediction are what scoring flat files leaves, and count only if there is nothing else. */
+function chooseReading(readings: Reading[], predDir: string): Reading {
+  const matched = ({ rows }: Reading) => new Set(rows.filter((row) => row !== undefined)).size;
+  const real = readings.filter(hasFiles).sort((a, b) => matched(b) - matched(a));
+  const [nested, flat] = (["folders", "files"] as const).map((kind) => real.find(({ layout }) => layout.kind === kind));
+  // A log or a prompt beside the sample folders is no rival to them.
+  const rival = flat?.layout.list.find(({ path }, i) => flat.rows[i] !== undefined && !isText(path!));
+  if (nested && rival) {
+    throw new ValidationError(
+      `${predDir} holds predictions both in folders (${firstFile(nested)}) and as flat files (${rival.path}). ` +
+        `Name those in folders with --pred_name ${basename(firstFile(nested)!)}, or move one kind away`,
+    );
+  }
+  return nested ?? flat ?? readings[0];
+}
+
+function requireOneFolder(id: string, own: PredictionFile[], predDir: string, isByDigits?: boolean): void {
+  const twin = own.find(({ name }) => name !== own[0].name);
+  if (twin && (isByDigits || withoutCandidate(twin.name) === twin.name)) {
+    throw new DuplicateIdError(id, join(predDir, own[0].name), join(predDir, twin.name));
+  }
+}
 
 /**
- * Pairs each ground truth with the predictions of its id. Of the ways to read the names, it takes the one that pairs the
- * most. `caveats` name what looks like an input and is left out. Throws a ValidationError if nothing pairs up.
+ * The flat files that share an id with a prediction and are only text, such as its prompt. Any other file that shares
+ * one must be named as a candidate, or this throws a ValidationError.
+ *
+ * @param idOf each file's ground truth, if it was paired with one
  */
-export async function pairSamples({ gtDir, predDir, predName, evalDir, env }: Folders): Promise<Pairing> {
-  const namings = await findGroundTruths(gtDir, env);
-  if (namings.digits instanceof Error && namings.names instanceof Error) throw namings.names;
-  const layouts = await findPredictions(predDir, predName);
-  // Folders that hold nothing are what scoring flat files leaves.
-  const isReal = ({ predictions, matched }: Reading) =>
-    predictions.layout !== "folders" || [...matched.values()].flat().some(({ path }) => existsSync(path!));
-  const readings = layouts.flatMap((predictions) => readingsOf(namings, predictions)).filter(({ matched }) =>
-    matched.size > 0
-  );
-  const [best] = readings.map((reading) => ({ ...reading, isReal: isReal(reading) }))
-    .sort((a, b) => Number(b.isReal) - Number(a.isReal) || b.matched.size - a.matched.size);
-  if (!best) throw noMatch(namings, gtDir, layouts[0], predDir);
-
-  const { truths: { truths, caveats, notices }, predictions, byDigits, matched } = best;
-  const inFolders = predictions.layout === "folders";
-  const used = new Set([...matched.values()].flat());
-  notices.push(...predictions.review([...used]));
-  const present = existsSync(evalDir) ? listFolder(evalDir, "--eval_dir").folders : [];
-  const homes = groupBy(present, (name) => byDigits && inFolders ? sampleId(name) : name.replace(/^fill_/, ""));
-  const samples = truths.flatMap(({ id, path }): SamplePaths[] => {
-    const own = matched.get(id) ?? [];
-    const twin = own.find(({ name }) => name !== own[0].name);
-    if (twin && inFolders && (byDigits || !CANDIDATE.test(twin.name))) {
-      throw duplicateId(id, join(predDir, own[0].name), join(predDir, twin.name));
-    }
-    const home = !inFolders ? safeName(id) : own[0]?.name ?? fillFolder(safeName(id));
-    const formerHomes = (homes.get(safeName(id)) ?? []).filter((name) => name !== home).map((name) =>
-      join(evalDir, name)
-    );
-    if (own.length === 0) return [{ id, gt: path, pred: null, home: join(evalDir, home), formerHomes }];
-    return own.map(({ path: pred, reply }, repeat) => {
-      const folder = join(evalDir, home, ...repeat > 0 ? [EVALUATION_FOLDER, "candidates", `${repeat}`] : []);
-      return {
+function companionsOf(idOf: Map<PredictionFile, string | undefined>, isByDigits?: boolean): PredictionFile[] {
+  const paired = new Set(idOf.values());
+  // Where ids are whole names, `2_diff` is paired with nothing, and still shares the id of `2`.
+  const sharedId = (file: PredictionFile) => idOf.get(file) ?? /^\d+(?=[._ -])/.exec(file.name)?.[0];
+  const patternOf = ({ path }: PredictionFile) => basename(path!).replace(/\d+/g, "0");
+  const companions = new Set<string>();
+  for (const [id, own] of groupBy(idOf.keys(), sharedId)) {
+    if (id === undefined || own.length === 1 || !paired.has(id)) continue;
+    const baseOf = (file: PredictionFile) => {
+      if (!isByDigits) return idOf.get(file) ?? file.name;
+      const base = withoutCandidate(file.name);
+      return sampleId(base) === id ? base : file.name;
+    };
+    const kinds = [...groupBy(own, baseOf)];
+    if (kinds.length === 1) continue;
+    const coded = kinds.filter(([, files]) => files.some(({ path }) => !isText(path!)));
+    const [[, kept], rival] = coded.length > 0
+      ? coded
+      : kinds.some(([base]) => base === id)
+      ? kinds.filter(([base]) => base === id)
+      : kinds;
+    if (rival) {
+      const example = basename(kept[0].path!).replace(id, "*");
+      throw new DuplicateIdError(
         id,
-        ...repeat > 0 && { repeat },
-        gt: path,
-        pred: pred ?? join(folder, REPLY_FILE),
-        reply,
-        home: folder,
-        formerHomes: repeat > 0 ? [] : formerHomes,
-      };
-    });
-  });
-
-  const looksLikeOne = ({ name, path }: Prediction) =>
-    inFolders ? (byDigits ? sampleId(name) : existsSync(path!)) : !/\.(md|txt)$/i.test(path ?? "") || /\d/.test(name);
-  const strays = [
-    ...new Set(predictions.list.filter((one) => !used.has(one) && looksLikeOne(one)).map(({ name }) => name)),
-  ];
-  if (strays.length > 0) {
-    caveats.push(
-      `No figure counts ${
-        counted(strays.length, inFolders ? "prediction folder" : "prediction")
-      } without a ground truth: ${nameSome(strays)}`,
-    );
+        kept[0].path!,
+        rival[1][0].path!,
+        `${
+          example.startsWith("*.") ? "move the other away" : `choose as in --pred_name '${example}'`
+        }, or name candidates as ${id}_0 and ${id}_1`,
+      );
+    }
+    for (const file of own) if (!kept.includes(file)) companions.add(patternOf(file));
   }
-  return { samples, caveats, notices, isByDigits: byDigits && inFolders && !predName?.includes("*") };
-}
-
-/** The first of equals is taken. */
-function readingsOf({ digits, names, isFlat }: Namings, predictions: Predictions): Reading[] {
-  const read = (
-    truths: Truths | Error,
-    byDigits: boolean,
-    idOf: (name: string, ids: Set<string>) => string | null | undefined,
-  ): Reading[] => {
-    if (truths instanceof Error) return [];
-    const ids = new Set(truths.truths.map(({ id }) => id));
-    const pairs = predictions.list.map((one) => ({ one, id: idOf(one.name, ids) ?? "" })).filter(({ id }) =>
-      ids.has(id)
-    );
-    const matched = new Map([...groupBy(pairs, ({ id }) => id)].map(([id, own]) => [id, own.map(({ one }) => one)]));
-    return [{ truths, predictions, byDigits, matched }];
-  };
-  const rows = names instanceof Error ? undefined : names.rows;
-  const byRow = rows && predictions.list.every(({ name }) => /^\d+$/.test(name))
-    ? read(names, false, (name) => rows[Number(name)])
-    : [];
-  if (predictions.isNumbered) {
-    if (rows) return byRow;
-    throw new ValidationError(
-      "the replies have no ids, and only the rows of parquet have numbers to pair them by: give each an id",
-    );
-  }
-  const isTable = predictions.layout === "table";
-  const byName = read(names, false, (name, ids) => ids.has(name) ? name : isTable ? null : CANDIDATE.exec(name)?.[1]);
-  // A spreadsheet or JSON's numbers drop the zeros that an id starts with.
-  const unpadded = new Map(
-    digits instanceof Error ? [] : digits.truths.map(({ id }) => [id.replace(/^0+(?=\d)/, ""), id]),
-  );
-  const byDigits = read(digits, true, (name) => isTable && unpadded.get(name) || sampleId(name));
-  if (rows) return byName[0].matched.size > 0 ? byName : byRow;
-  // Digits would leave out `2.png` beside `10582.png`, and give the others the ids that their names do.
-  const areNumbers = !(names instanceof Error) && names.truths.every(({ id }) => /^\d+$/.test(id)) &&
-    names.truths.length > (byDigits[0]?.truths.truths.length ?? 0);
-  // Two names that share four digits by chance are not one id.
-  const isChance = !(names instanceof Error) && byName[0].matched.size > 0 &&
-    names.truths.some(({ id }) => /^[\da-f-]{12,}$/i.test(id) && /[a-f]/i.test(id));
-  if (isChance && (predictions.layout !== "folders" || byDigits[0]?.truths.caveats.length)) return byName;
-  return areNumbers || isFlat && predictions.layout !== "folders" ? [...byName, ...byDigits] : [...byDigits, ...byName];
-}
-
-function noMatch({ digits, names }: Namings, gtDir: string, { holds }: Predictions, predDir: string): ValidationError {
-  const { truths } = (digits instanceof Error ? names : digits) as Truths;
-  if (digits instanceof Error && digits.message.startsWith("both")) return digits;
-  return new ValidationError(
-    `no prediction has the id of a ground truth.\n` +
-      `  ${gtDir} holds ${counted(truths.length, "ground truth")} (ids ${nameSome(truths.map(({ id }) => id))})\n` +
-      `  ${predDir} holds ${holds}\n` +
-      `Each prediction is a file or a folder named for its id, such as ${truths[0].id}.html or ${
-        truths[0].id
-      }/output.png`,
-  );
+  // A prompt whose prediction is absent is no more a prediction than the other prompts.
+  return companions.size > 0 ? [...idOf.keys()].filter((file) => companions.has(patternOf(file))) : [];
 }

@@ -1,180 +1,198 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, extname, isAbsolute, join, normalize, resolve, sep } from "node:path";
+// Predictions that are files: flat, or in a folder for each sample.
+import { existsSync, realpathSync } from "node:fs";
+import { basename, extname, isAbsolute, join, normalize, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
-import { writeAtomic } from "../base/files.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, nameSome } from "../base/text.ts";
-import { CODE_EXTENSIONS, isCodeName, isTableName, stemOf } from "../render/code-names.ts";
-import { replyRows } from "../render/inputs.ts";
-import { duplicateId, PLACEHOLDER } from "./truth-files.ts";
-import { describeListing, listFolder } from "./listing.ts";
-import { DEFAULT_PRED_NAME, EVALUATION_FOLDER, isFillFolder } from "../bench/outputs/sample-files.ts";
+import { CODE_EXTENSIONS, holdsOf, isCodeName, stemOf } from "../render/code-names.ts";
+import { describeListing, EVALUATION_FOLDER, FILL_PREFIX, listFolder, PLACEHOLDER } from "./listing.ts";
+import { DuplicateIdError } from "./truth-files.ts";
+
+export const DEFAULT_PRED_NAME = "output.png";
 
 /** One prediction, before it has a ground truth. */
-export type Prediction =
-  & {
-    /** What it is paired by: its folder's name, its file's stem or its row's id. */
-    name: string;
-  }
-  & ({ path: string; reply?: undefined } | { path?: undefined; reply: string });
+export interface PredictionFile {
+  /** What it is paired by: its folder's name, or its file's stem. */
+  name: string;
+  /** Null if the file that it would be is a ground truth. The file need not exist. */
+  path: string | null;
+  /** The other files of its stem. */
+  alternatives?: string[];
+}
 
-export interface Predictions {
-  layout: "folders" | "files" | "table";
-  list: Prediction[];
-  /** Whether the names are row numbers, for want of ids. */
-  isNumbered?: boolean;
-  /** What the place holds, for a message. */
+/** One way to read a folder. */
+export interface Layout {
+  kind: "folders" | "files";
+  list: PredictionFile[];
+}
+
+export interface PredictionFolder {
+  layouts: Layout[];
+  /** What the folder holds, for a message. */
   holds: string;
-  /** Says what was chosen for these, where there was a choice, and refuses a choice that can't be meant. */
-  review(used: Prediction[]): string[];
+  /** The files that were left out because they are ground truths. */
+  truthFiles: string[];
 }
 
-export function isTable(predDir: string): boolean {
-  return isTableName(predDir) && !statSync(predDir, { throwIfNoEntry: false })?.isDirectory();
+/** A candidate's name is its ground truth's with a number, as in `2_0`, `2.1` or `2-sample3`. */
+const CANDIDATE = /^(.+?)[._-](?:(?:sample|seed|run|candidate|rollout|try)[_-]?)?\d{1,3}$/is;
+
+/** A name without its candidate's number, if it ends in one. */
+export function withoutCandidate(name: string): string {
+  return CANDIDATE.exec(name)?.[1] ?? name;
 }
 
-/** What a run of these predictions is called. */
-export function nameOf(predDir: string): string {
-  return isTable(predDir) ? stemOf(predDir) : basename(resolve(predDir));
+export function isText(path: string): boolean {
+  return isCodeName(path) && !holdsOf(path);
 }
 
-/** Where a run's per-sample files go by default: among the predictions, or in a folder beside their table. */
-export function defaultEvalDir(predDir: string): string {
-  return isTable(predDir) ? join(dirname(predDir), `${stemOf(predDir)}.scores`) : predDir;
-}
-
-/** The ways in which `--pred_dir` can be read, the one that has always been read first. */
-export async function findPredictions(predDir: string, predName?: string): Promise<Predictions[]> {
-  if (isTable(predDir)) {
-    if (predName !== undefined) {
-      throw new ValidationError(`--pred_name ${predName}: ${predDir} is a table, and holds no files`);
+/** Gives a test for whether a file is one of these, under any path. */
+export function isAmong(paths: readonly string[]): (path: string) => boolean {
+  const real = (path: string) => {
+    try {
+      return realpathSync.native(path);
+    } catch {
+      return undefined;
     }
-    return [await inTable(predDir)];
-  }
+  };
+  const known = new Set([...new Set(paths)].flatMap((path) => real(path) ?? []));
+  return (path) => known.has(real(path) ?? "");
+}
+
+/** The ways in which a folder of predictions can be read. A file that passes `isTruth` is never a prediction. */
+export function listPredictionFiles(
+  predDir: string,
+  predName: string | undefined,
+  isTruth: (path: string) => boolean,
+): PredictionFolder {
   if (predName !== undefined && (isAbsolute(predName) || [".", ".."].includes(normalize(predName).split(sep)[0]))) {
     throw new ValidationError(`--pred_name ${predName}: expected a path inside each sample's folder, like output.png`);
   }
   if (/\.([jt]s|vue|svelte|svg|json)$/i.test(predName ?? "")) {
     throw new ValidationError(`--pred_name ${predName}: expected an image, or code in ${CODE_EXTENSIONS.join(", ")}`);
   }
+  const truthFiles: string[] = [];
+  const isOwn = (path: string) => !isTruth(path) || !truthFiles.push(path);
   const listing = listFolder(predDir, "--pred_dir");
-  const holds = describeListing(listing);
+  const pattern = predName?.includes("*") ? matcher(predName) : undefined;
   const files = [...listing.images, ...listing.others.filter(isCodeName)]
-    .filter((name) =>
-      name !== PLACEHOLDER && (predName === undefined || predName.includes("*") && matcher(predName).test(name))
-    );
-  const folders = listing.folders.filter((name) => !isFillFolder(name));
-  return [{ ...inFolders(predDir, folders, predName ?? DEFAULT_PRED_NAME), holds }, {
-    ...asFiles(predDir, files),
-    holds,
-  }];
+    .filter((name) => name !== PLACEHOLDER && (predName === undefined || pattern?.test(name)))
+    .map((name) => join(predDir, name)).filter(isOwn);
+
+  const inFolders = listing.folders.filter((name) => !name.startsWith(FILL_PREFIX)).flatMap(
+    (name): PredictionFile[] => {
+      const inside = predName ?? DEFAULT_PRED_NAME;
+      const found = expand(join(predDir, name), normalize(inside).split(sep));
+      const own = found.filter(isOwn);
+      return own.length > 0
+        ? own.map((path) => ({ name, path }))
+        : [{ name, path: found.length > 0 ? null : join(predDir, name, inside) }];
+    },
+  );
+  const layouts: Layout[] = [{ kind: "folders", list: inFolders }, { kind: "files", list: flatFiles(files, stemOf) }];
+  // With `*_pred.png`, what the star stands for is the name.
+  if (pattern && /^[^*]+\*[^*]*$|^\*[^*.][^*]*$/.test(predName!)) {
+    layouts.push({ kind: "files", list: flatFiles(files, (path) => pattern.exec(basename(path))![1]) });
+  }
+  return { layouts, holds: describeListing(listing), truthFiles };
 }
 
 /** `*` stands for any part of one name. */
 function matcher(pattern: string): RegExp {
-  return new RegExp(`^${pattern.split("*").map((part) => part.replace(/[^\w\s]/g, "\\$&")).join(".*")}$`, "s");
+  return new RegExp(`^${pattern.split("*").map((part) => part.replace(/[^\w\s]/g, "\\$&")).join("(.*)")}$`, "s");
 }
 
-const inOrder = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
+const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
-function inFolders(predDir: string, folders: string[], predName: string): Omit<Predictions, "holds"> {
-  const expand = (folder: string, [part, ...rest]: string[]): string[] => {
-    if (part === undefined) return [folder];
-    if (!part.includes("*")) return expand(join(folder, part), rest);
-    if (!existsSync(folder)) return [];
-    const { folders, images, others } = listFolder(folder, "the prediction folder");
-    const names = rest.length > 0
-      ? folders.filter((name) => name !== EVALUATION_FOLDER)
-      : [...images, ...others.filter(isCodeName)];
-    return names.filter((name) => matcher(part).test(name)).sort(inOrder).flatMap((name) =>
-      expand(join(folder, name), rest)
-    );
-  };
-  const list = folders.flatMap((name) => {
-    const found = expand(join(predDir, name), normalize(predName).split(sep));
-    return (found.length > 0 ? found : [join(predDir, name, predName)]).map((path) => ({ name, path }));
+/** The paths in a folder that fit the parts of a pattern. A part without `*` need not exist. */
+function expand(folder: string, [part, ...rest]: string[]): string[] {
+  if (part === undefined) return [folder];
+  if (!part.includes("*")) return expand(join(folder, part), rest);
+  if (!existsSync(folder)) return [];
+  const { folders, images, others } = listFolder(folder, "the prediction folder");
+  const names = rest.length > 0
+    ? folders.filter((name) => name !== EVALUATION_FOLDER)
+    : [...images, ...others.filter(isCodeName)].filter((name) => name !== PLACEHOLDER);
+  return names.filter((name) => matcher(part).test(name)).sort(inOrder).flatMap((name) =>
+    expand(join(folder, name), rest)
+  );
+}
+
+/** Code comes first, since a picture beside it may be stale or another renderer's. Text beside either may be a prompt. */
+function rankOf(path: string): number {
+  return holdsOf(path) ? 0 : isText(path) ? 2 : 1;
+}
+
+function flatFiles(paths: string[], nameOf: (path: string) => string): PredictionFile[] {
+  return [...groupBy(paths, nameOf)].sort(([a], [b]) => inOrder(a, b)).map(([name, own]) => {
+    const [path, ...alternatives] = own.sort((a, b) => rankOf(a) - rankOf(b) || inOrder(a, b));
+    return { name, path, alternatives };
   });
-  const review = (used: Prediction[]) => {
-    if (!used.some(({ path }) => existsSync(path!))) {
-      refuseWrongName(used.map(({ name }) => join(predDir, name)), predName);
+}
+
+/** Says which file was taken where a name has several. Throws a ValidationError if two are equally likely. */
+export function reviewAlternatives(used: readonly PredictionFile[]): string[] {
+  const choices = used.flatMap(({ name, path, alternatives = [] }) => {
+    if (alternatives.length === 0) return [];
+    if (rankOf(path!) === rankOf(alternatives[0])) {
+      throw new DuplicateIdError(name, path!, alternatives[0], `choose as in --pred_name '*${extname(path!)}'`);
     }
-    return [];
-  };
-  return { layout: "folders", list, review };
+    return [[path!, ...alternatives].map((file) => extname(file))];
+  });
+  return [...groupBy(choices, (extensions) => extensions.join()).values()].map((own) => {
+    const [first, ...rest] = own[0];
+    return `Using the ${first} of ${counted(own.length, "prediction")} that also ${own.length > 1 ? "have" : "has"} a ${
+      rest.join(" and a ")
+    }; --pred_name '*${rest[0]}' takes that`;
+  });
 }
 
-/** When no folder has the prediction but some have others, going on would replace every score with a fill's. */
-function refuseWrongName(folders: string[], predName: string): void {
-  const filesIn = (folder: string) => {
-    const { images, others, folders } = listFolder(folder, "the prediction folder");
-    return {
-      files: [
-        ...images,
-        ...others.filter((name) =>
-          isCodeName(name) && (isCodeName(predName) || !/\.(md|txt)$/i.test(name) || stemOf(name) === stemOf(predName))
-        ),
-      ],
-      folders,
-    };
-  };
-  for (const folder of folders) {
-    const { files, folders: inner } = filesIn(folder);
-    const nested = inner.filter((name) => name !== EVALUATION_FOLDER).flatMap((name) =>
-      filesIn(join(folder, name)).files.map((file) => join(name, file))
-    );
-    const found = [...files, ...nested].filter((name) =>
-      isCodeName(predName) || !isCodeName(name) || !existsSync(join(folder, EVALUATION_FOLDER))
-    );
-    if (found.length === 0) continue;
-    throw new ValidationError(
-      `no prediction folder holds ${predName}, but ${folder} holds ${
-        nameSome(found)
-      }. Name the prediction with --pred_name`,
-    );
+/**
+ * Names what lies in the sample folders that lack their prediction. If no folder has it but some have other files,
+ * going on would replace every score with a fill's, so that is a ValidationError.
+ */
+export function reviewAbsent(
+  used: readonly PredictionFile[],
+  { predDir, predName = DEFAULT_PRED_NAME }: { predDir: string; predName?: string },
+  isTruth: (path: string) => boolean,
+): string[] {
+  const absent = used.filter(({ path }) => !path || !existsSync(path));
+  const others = absent.map(({ name }) => {
+    const folder = join(predDir, name);
+    return { name, folder, files: likelyPredictions(folder, predName).filter((file) => !isTruth(join(folder, file))) };
+  }).filter(({ files }) => files.length > 0);
+  if (others.length === 0) return [];
+  if (absent.length === used.length) {
+    // Code in a folder that has been scored before is the source of a screenshot that has gone.
+    const isRival = (folder: string, file: string) =>
+      isCodeName(predName) || !isCodeName(file) || !existsSync(join(folder, EVALUATION_FOLDER));
+    for (const { folder, files } of others) {
+      const rivals = files.filter((file) => isRival(folder, file));
+      if (rivals.length === 0) continue;
+      throw new ValidationError(
+        `no prediction folder holds ${predName}, but ${folder} holds ${
+          nameSome(rivals)
+        }. Name the prediction with --pred_name`,
+      );
+    }
   }
+  const passedOver = others.flatMap(({ name, files }) => files.map((file) => join(name, file)));
+  return [
+    `${counted(others.length, "folder")} without ${predName} ${others.length > 1 ? "count" : "counts"} as missing. ` +
+    `Passed over there: ${nameSome(passedOver, 5)}`,
+  ];
 }
 
-/** Of one stem's files, code wins: a picture beside it may be stale, or another renderer's. */
-function asFiles(predDir: string, files: string[]): Omit<Predictions, "holds"> {
-  const order = [...CODE_EXTENSIONS.slice(0, -2), "image", ...CODE_EXTENSIONS.slice(-2)];
-  const rank = (name: string) => order.indexOf(isCodeName(name) ? extname(name).toLowerCase() : "image");
-  const byStem = groupBy(files.sort(inOrder).sort((a, b) => rank(a) - rank(b)), stemOf);
-  const list = [...byStem].sort(([a], [b]) => inOrder(a, b)).map(([name, [file]]) => ({
-    name,
-    path: join(predDir, file),
-  }));
-  const review = (used: Prediction[]) => {
-    const choices = used.map(({ name }) => byStem.get(name)!).filter((own) => own.length > 1);
-    const tie = choices.find(([first, second]) => rank(first) === rank(second));
-    if (tie) throw duplicateId(stemOf(tie[0]), join(predDir, tie[0]), join(predDir, tie[1]));
-    return [...groupBy(choices, (own) => own.map((name) => extname(name)).join(" "))].map(([extensions, own]) => {
-      const [first, ...rest] = extensions.split(" ");
-      return `Using the ${first} of ${counted(own.length, "prediction")} that also ${
-        own.length > 1 ? "have" : "has"
-      } a ${rest.join(" and a ")}; --pred_name '*${rest[0]}' takes that`;
-    });
-  };
-  return { layout: "files", list, review };
+/** The images and the code in a sample's folder, and one level below it. */
+function likelyPredictions(folder: string, predName: string, depth = 1): string[] {
+  const { images, others, folders } = listFolder(folder, "the prediction folder");
+  const code = others.filter((name) =>
+    isCodeName(name) && (isCodeName(predName) || !isText(name) || stemOf(name) === stemOf(predName))
+  );
+  const inner = depth === 0 ? [] : folders.filter((name) => name !== EVALUATION_FOLDER);
+  return [
+    ...images,
+    ...code,
+    ...inner.flatMap((name) => likelyPredictions(join(folder, name), predName, 0).map((file) => join(name, file))),
+  ];
 }
-
-async function inTable(path: string): Promise<Predictions> {
-  const rows = [];
-  for await (const row of replyRows(path)) {
-    if (row.error !== undefined) throw new ValidationError(`${row.where}: ${row.error}`);
-    rows.push({ ...row.value, where: row.where });
-  }
-  const bare = rows.filter(({ id }) => id === undefined);
-  if (bare.length > 0 && bare.length < rows.length) {
-    throw new ValidationError(`${bare[0].where}: id: missing, though other rows have one`);
-  }
-  const list = rows.flatMap(({ id, codes }, number) => codes.map((reply) => ({ name: id ?? `${number}`, reply })));
-  const holds = `${counted(rows.length, "row")} (ids ${nameSome(list.map(({ name }) => name))})`;
-  return { layout: "table", list, isNumbered: bare.length > 0, holds, review: () => [] };
-}
-
-/** Gives a table's reply a file in its sample's folder, where reports and later runs find it. */
-export async function writeReply(path: string, reply: string): Promise<void> {
-  if (!existsSync(path) || readFileSync(path, "utf8") !== reply) await writeAtomic(path, reply);
-}
-
-export const REPLY_FILE = join(EVALUATION_FOLDER, "reply.txt");

@@ -1,87 +1,65 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+// Ground truths that are files: flat images or pages, or folders that each hold one.
+import { existsSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
-import process from "node:process";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { parquetFiles } from "../base/parquet.ts";
 import { counted, nameSome } from "../base/text.ts";
 import { holdsOf, stemOf } from "../render/code-names.ts";
 import { compareIds } from "../run/identity.ts";
-import { sampleId } from "../bench/result.ts";
-import { describeListing, listFolder, type Listing } from "./listing.ts";
-import { unpackParquet } from "./truth-table.ts";
+import { describeListing, listFolder, type Listing, PLACEHOLDER, sampleId } from "./listing.ts";
+import type { Truth } from "./sample.ts";
 
 const IMAGE_IN_FOLDER = "image.png";
 /** Files that lie among ground truths and are none, though a date or a count in their names looks like an id. */
-const SIDECAR = /\.(jsonl?|[ct]sv|txt|md|log|xlsx|ya?ml|zip|tar|gz)$/i;
-/** The picture that Design2Code's pages have in place of every other. */
-export const PLACEHOLDER = "rick.jpg";
+const SIDECAR = /\.(jsonl?|[ct]sv|parquet|txt|md|log|xlsx|ya?ml|zip|tar|gz)$/i;
 const PAGES_TO_SEARCH = 50;
 
-export interface GroundTruth {
-  id: string;
-  /** An image, or else code. */
-  path: string;
-}
-
-/** A set of ground truths, under one way of giving them ids. */
-export interface Truths {
+/** A folder's ground truths, under one way of giving them ids. */
+export interface TruthFiles {
   /** In the order of their ids. */
-  truths: GroundTruth[];
+  truths: Truth[];
   /** What looks like a ground truth, and is left out. */
   caveats: string[];
   /** What was chosen where there was a choice. */
-  notices: string[];
-  /** The ids in the order of a table's rows. */
-  rows?: string[];
+  notes: string[];
 }
 
 /** The two ways to name a folder's ground truths. Each gives the error that rules it out, if one does. */
 export interface Namings {
+  path: string;
   /** By the first run of four or more digits. */
-  digits: Truths | ValidationError;
+  digits: TruthFiles | ValidationError;
   /** By a file's stem or a folder's name. */
-  names: Truths | ValidationError;
+  names: TruthFiles | ValidationError;
   /** Whether they are files, and not folders that each hold one. */
   isFlat: boolean;
+  /** Whether two of them have the same digits. */
+  hasDuplicates: boolean;
 }
 
-/** Reads `--gt_dir`: flat images or pages, folders that each hold one, or parquet. */
-export async function findGroundTruths(gtDir: string, env: NodeJS.ProcessEnv = process.env): Promise<Namings> {
-  const isFile = statSync(gtDir, { throwIfNoEntry: false })?.isFile();
-  const listing = isFile && parquetFiles(gtDir).length > 0 ? undefined : listFolder(gtDir, "--gt_dir");
-  const attempt = (find: () => Truths) => {
+export class DuplicateIdError extends ValidationError {
+  constructor(id: string, first: string, second: string, hint = "rename or remove one") {
+    super(`both ${first} and ${second} have the id ${id}: ${hint}`);
+  }
+}
+
+export function listTruthFiles(path: string): Namings {
+  const listing = listFolder(path, "--gt_dir");
+  const [digits, names] = [byDigits, byNames].map((find) => {
     try {
-      return find();
+      return find(path, listing);
     } catch (error) {
       if (error instanceof ValidationError) return error;
       throw error;
     }
-  };
-  const digits = listing ? attempt(() => byDigits(gtDir, listing)) : new ValidationError("no folder");
-  // A data set's folder may also hold a picture for its README.
-  const tables = digits instanceof Error ? parquetFiles(gtDir) : [];
-  if (tables.length > 0) return { digits, names: await unpackParquet(tables, env), isFlat: true };
-  const names = attempt(() => byNames(gtDir, listing!));
+  });
   const isFlat = !(names instanceof Error) &&
-    names.truths.every(({ id, path }) => !path.startsWith(join(gtDir, id, "/")));
-  return { digits, names, isFlat };
+    names.truths.every((truth) => !truth.path.startsWith(join(path, truth.id, "/")));
+  return { path, digits, names, isFlat, hasDuplicates: digits instanceof DuplicateIdError };
 }
 
-/** The ground truths for scores that are there already: under the naming that has the most of their ids. */
-export async function groundTruthsFor(gtDir: string, ids: string[]): Promise<Truths> {
-  const { digits, names } = await findGroundTruths(gtDir);
-  const scored = new Set(ids);
-  const known = ({ truths }: Truths) => truths.filter(({ id }) => scored.has(id)).length;
-  const [best] = [digits, names].filter((one): one is Truths => !(one instanceof Error)).sort((a, b) =>
-    known(b) - known(a)
-  );
-  if (!best) throw names;
-  return best;
-}
-
-function byDigits(gtDir: string, listing: Listing): Truths {
-  const found: GroundTruth[] = [];
+function byDigits(gtDir: string, listing: Listing): TruthFiles {
+  const found: Truth[] = [];
   const ignored: string[] = [];
   for (const name of listing.images) {
     const id = sampleId(name);
@@ -98,10 +76,10 @@ function byDigits(gtDir: string, listing: Listing): Truths {
   ignored.push(...listing.others.filter((name) => sampleId(name) && !ids.has(sampleId(name)!) && !SIDECAR.test(name)));
   const expected = `an image with an id of four or more digits, as in gt_0001.png or image_0001/${IMAGE_IN_FOLDER}`;
   const caveats = ignored.length > 0 ? [`No figure counts ${nameSome(ignored)}: a ground truth is ${expected}`] : [];
-  return { truths: ordered(found, gtDir, listing), caveats, notices: [] };
+  return { truths: ordered(found, gtDir, listing), caveats, notes: [] };
 }
 
-function byNames(gtDir: string, listing: Listing): Truths {
+function byNames(gtDir: string, listing: Listing): TruthFiles {
   const pages = listing.others.filter(holdsOf);
   const pageStems = new Set(pages.map(stemOf));
   const loose = listing.images.filter((name) => !pageStems.has(stemOf(name)));
@@ -131,28 +109,24 @@ function byNames(gtDir: string, listing: Listing): Truths {
         }: a ground truth is an image or a page, or a folder with ${IMAGE_IN_FOLDER}`,
       ]
       : [],
-    notices: [
+    notes: [
       ...both > 0 ? [`Using the image of ${counted(both, "ground truth")} with both an image and code`] : [],
       ...assets.length > 0 ? [`Not a ground truth, but a picture that the pages show: ${nameSome(assets)}`] : [],
     ],
   };
 }
 
-function ordered(found: GroundTruth[], gtDir: string, listing: Listing): GroundTruth[] {
+function ordered(found: Truth[], gtDir: string, listing: Listing): Truth[] {
   if (found.length === 0) {
     throw new ValidationError(
       `no ground truth in ${gtDir}: it holds ${describeListing(listing)}. Expected images or pages, ` +
-        `folders such as image_0001/${IMAGE_IN_FOLDER}, or parquet`,
+        `folders such as image_0001/${IMAGE_IN_FOLDER}, or a table in parquet, JSONL or CSV`,
     );
   }
   for (const [id, [first, twin]] of groupBy(found, ({ id }) => id)) {
-    if (twin) throw duplicateId(id, first.path, twin.path);
+    if (twin) throw new DuplicateIdError(id, first.path, twin.path);
   }
   return found.sort((a, b) => compareIds(a.id, b.id));
-}
-
-export function duplicateId(id: string, first: string, second: string): ValidationError {
-  return new ValidationError(`both ${first} and ${second} have the id ${id}: rename or remove one`);
 }
 
 function imagesIn(folder: string): string[] {

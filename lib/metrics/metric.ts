@@ -5,6 +5,7 @@ import type { Word } from "../ocr/read-text.ts";
 import type { Figure } from "./picture/page.ts";
 import type { Scene } from "./picture/scene.ts";
 import type { Block } from "./design2code/blocks.ts";
+import type { RewardParts } from "./reward/reward.ts";
 import type { Coded } from "./reward/pictured.ts";
 
 /** `reference` reproduces widget2code-bench, bugs included; `corrected` fixes them. */
@@ -62,6 +63,12 @@ export interface Compared {
   score: number;
 }
 
+/** What metrics add to a result, beside their scores. */
+export interface ExtraFields {
+  /** Why the reward is what it is. */
+  reward_parts?: RewardParts;
+}
+
 /** All that there is to a metric. `metrics.ts` lists them. */
 export interface MetricDefinition<Name extends string = string, Found extends Compared = Compared> {
   name: Name;
@@ -78,6 +85,12 @@ export interface MetricDefinition<Name extends string = string, Found extends Co
   shortNames?: string[];
   /** It needs both sides as code. */
   readsPages?: boolean;
+  /** It needs to know where a side that is code shows ready-made pixels. */
+  readsArtwork?: boolean;
+  /** Its definition's own version, which the signature gives under its name. */
+  version?: number;
+  /** With these fields, code that gives no picture is answered with this metric's worst score, and not only an error. */
+  fieldsOfFailure?: ExtraFields;
   /** It stands at the top of `evaluation.json`, in no group, and neither profile changes it. */
   standsAlone?: boolean;
   /** Its score keeps all its digits, and not three decimals. */
@@ -93,6 +106,8 @@ export interface MetricDefinition<Name extends string = string, Found extends Co
   /** By profile, the version of uieval that last changed its values. Older scores are never mixed with newer ones. */
   changedIn?: Partial<Record<Profile, string>>;
   compare(pair: Pair): Found | Promise<Found>;
+  /** What it adds to the result. */
+  fields?(found: Found): ExtraFields;
   /** The bugs of the reference that affected this comparison. */
   notes?(found: Found, pair: Pair): NoteCode[];
   figure(found: Found, scene: Scene): Figure;
@@ -107,7 +122,7 @@ export function defineMetric<Name extends string, Found extends Compared>(
   return { better: "higher", needs: null, worst: 0, best: 100, ...metric };
 }
 
-/** The reference's bugs, which `corrected` fixes. The words must stay: uieval 0.1 stored them without their codes. */
+/** The reference's bugs, which `corrected` fixes. */
 export const NOTES = {
   darkened: "resizing lifted white over 1, so the contrast metrics saw an almost black prediction",
   no_text: "neither image has text, which scores TextJaccard 0",

@@ -3,13 +3,13 @@ import { CONTRAST, LOCAL_CONTRAST } from "./contrast.ts";
 import { GEOMETRY } from "./geometry.ts";
 import { AREA_RATIO, CONTENT_ASPECT, MARGIN_ASYMMETRY } from "./layout.ts";
 import { LPIPS } from "./lpips.ts";
-import type { MetricDefinition, Profile } from "./metric.ts";
+import type { ExtraFields, MetricDefinition, Profile } from "./metric.ts";
 import { POLARITY } from "./polarity.ts";
 import { SSIM } from "./ssim.ts";
 import { TEXT_JACCARD } from "./text.ts";
 import { CLIP } from "./clip.ts";
 import { DESIGN2CODE } from "./design2code/metrics.ts";
-import { REWARD, type RewardParts } from "./reward/reward.ts";
+import { REWARD } from "./reward/reward.ts";
 
 const LIST = [
   MARGIN_ASYMMETRY,
@@ -67,32 +67,48 @@ export function metricsIn(scores: Scores): Metric[] {
   return ALL_METRICS.filter(({ name }) => name in scores);
 }
 
+/** The definitions of some metrics, in the order of the tables. */
+export function definitionsOf(names: readonly MetricName[]): Metric[] {
+  return ALL_METRICS.filter(({ name }) => names.includes(name));
+}
+
 export function readsPages(names: readonly MetricName[]): boolean {
-  return ALL_METRICS.some(({ name, readsPages }) => readsPages && names.includes(name));
+  return definitionsOf(names).some(({ readsPages }) => readsPages);
+}
+
+/** Of a result, only what its metrics added. */
+export function extraFieldsOf({ reward_parts }: ExtraFields): ExtraFields {
+  return reward_parts ? { reward_parts } : {};
 }
 
 /** Scores nested by group, as `evaluation.json` holds them. */
-export interface Evaluation {
-  reward?: number | null;
-  reward_parts?: RewardParts;
+export interface Evaluation extends ExtraFields {
   [group: string]: unknown;
 }
 
 /** With `only`, the other metrics and their groups are left out. */
-export function toEvaluation(
-  { scores, reward_parts }: { scores: Scores; reward_parts?: RewardParts },
-  only?: readonly MetricName[],
-): Evaluation {
+export function toEvaluation(result: { scores: Scores } & ExtraFields, only?: readonly MetricName[]): Evaluation {
+  const { scores } = result;
   const evaluation: Evaluation = {};
   const metrics = metricsIn(scores).filter(({ name }) => only?.includes(name) ?? true);
-  // A reward that is alone goes without the twelve's nulls.
-  const isAlone = metricsIn(scores).every(({ name, standsAlone }) => standsAlone || scores[name] === null) &&
-    typeof scores.reward === "number";
+  // A metric that stands alone, and is the only one with a score, goes without the twelve's nulls.
+  const computed = metricsIn(scores).filter(({ name }) => scores[name] !== null);
+  const isAlone = computed.length > 0 && computed.every(({ standsAlone }) => standsAlone);
   for (const { group, name, standsAlone } of metrics) {
     if (standsAlone) evaluation[name] = scores[name];
     else if (!isAlone) evaluation[group] = { ...evaluation[group] as Partial<Scores>, [name]: scores[name] };
   }
-  return "reward" in evaluation && reward_parts ? { ...evaluation, reward_parts } : evaluation;
+  return metrics.some(({ fields }) => fields) ? { ...evaluation, ...extraFieldsOf(result) } : evaluation;
+}
+
+/** The scores and fields with which some metrics answer code that gives no picture; undefined if none does. */
+export function evaluationOfFailure(metrics: readonly Metric[]): Evaluation | undefined {
+  const answering = metrics.filter(({ fieldsOfFailure }) => fieldsOfFailure);
+  if (answering.length === 0) return;
+  return Object.assign(
+    {},
+    ...answering.map(({ name, worst, fieldsOfFailure }) => ({ [name]: worst, ...fieldsOfFailure })),
+  );
 }
 
 /** Whether a version of uieval defined a metric otherwise than this one does. */

@@ -12,6 +12,7 @@ import { readText, type Word } from "../ocr/read-text.ts";
 import { lpipsInput } from "./lpips.ts";
 import {
   type Compared,
+  type ExtraFields,
   type Features,
   NOTE_CODES,
   type NoteCode,
@@ -22,7 +23,6 @@ import {
 import { ALL_METRICS, type Metric, type MetricName, type Scores, scoresFrom } from "./metrics.ts";
 import type { Details } from "./picture/scene.ts";
 import type { Artwork } from "../render/artwork.ts";
-import type { Rewarded, RewardParts } from "./reward/reward.ts";
 
 /** Keeps JSON values between runs. It belongs to one profile and one set of weights. */
 export interface ValueCache {
@@ -53,14 +53,13 @@ export interface ScoreOptions {
   details?: boolean;
 }
 
-export interface Scored {
+export interface Scored extends ExtraFields {
   /** Rounded as `evaluation.json` holds them; null if not asked for, or refused. */
   scores: Scores;
   /** Why each refused metric was. */
   refused: Partial<Record<MetricName, string>>;
   /** The bugs of the reference that affected this pair. */
   notes: NoteCode[];
-  reward_parts?: RewardParts;
   ocr: { gt: Word[]; pred: Word[] } | null;
   details?: Details;
 }
@@ -186,6 +185,7 @@ async function compare(pair: Pair, files: Decoded[], names: readonly MetricName[
   const { gt, pred, profile } = pair;
   const comparisons: Details["comparisons"] = {};
   const refused: Scored["refused"] = {};
+  const fields: ExtraFields = {};
   const metrics = ALL_METRICS.filter(({ name }) => names.includes(name));
   const notes: NoteCode[] = metrics.every(({ standsAlone }) => standsAlone)
     ? []
@@ -195,6 +195,7 @@ async function compare(pair: Pair, files: Decoded[], names: readonly MetricName[
     if (refusal) refused[metric.name] = refusal;
     else {
       const found = comparisons[metric.name] = await metric.compare(pair);
+      Object.assign(fields, metric.fields?.(found));
       notes.push(...metric.notes?.(found, pair) ?? []);
     }
   }
@@ -203,7 +204,7 @@ async function compare(pair: Pair, files: Decoded[], names: readonly MetricName[
     scores: scoresFrom((metric) => published(metric, comparisons[metric.name])),
     refused,
     notes: profile === "reference" ? NOTE_CODES.filter((code) => notes.includes(code)) : [],
-    ...comparisons.reward && { reward_parts: (comparisons.reward as Rewarded).parts },
+    ...fields,
     ocr: readsText ? { gt: await gt.words(), pred: await pred.words() } : null,
     ...pair.details && {
       details: {

@@ -1,19 +1,7 @@
 import { randomUUID } from "node:crypto";
-import {
-  accessSync,
-  constants,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { accessSync, constants, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import process from "node:process";
-import { cacheDir } from "../base/cache-dir.ts";
+import { cacheDir, temporaryCacheDir } from "../base/cache-dir.ts";
 import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
 
 export interface PackedFile {
@@ -32,10 +20,11 @@ export interface PackedFile {
  */
 export function unpack(name: string, files: readonly PackedFile[]): string {
   const problems: string[] = [];
-  for (const [root, prepare] of [[cacheDir(), () => {}], [spareDir(), claim]] as const) {
-    const dir = join(root, "unpacked", name);
+  for (const findRoot of [cacheDir, temporaryCacheDir]) {
+    let root = "the temporary folder";
     try {
-      prepare(root);
+      root = findRoot();
+      const dir = join(root, "unpacked", name);
       for (const file of files) place(file, join(dir, file.path));
       return dir;
     } catch (error) {
@@ -47,20 +36,6 @@ export function unpack(name: string, files: readonly PackedFile[]): string {
       problems.join(" or ")
     }. Set UIEVAL_CACHE to a writable folder that is not mounted noexec.`,
   );
-}
-
-function spareDir(): string {
-  return join(tmpdir(), `uieval-${process.getuid?.() ?? "user"}`);
-}
-
-/** Code is loaded from this folder and anyone could have made it, so it must be ours alone. */
-function claim(dir: string): void {
-  mkdirSync(dir, { recursive: true, mode: 0o700 });
-  if (!process.getuid) return;
-  const stats = lstatSync(dir);
-  if (!stats.isDirectory() || stats.uid !== process.getuid() || stats.mode & 0o022) {
-    throw new Error("other users can write to it");
-  }
 }
 
 function place(file: PackedFile, path: string): void {

@@ -1,8 +1,7 @@
 import { accessSync, constants, readdirSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import process from "node:process";
-import { cacheDir } from "../base/cache-dir.ts";
+import { cacheDir, homeDir } from "../base/cache-dir.ts";
 import { ValidationError } from "../base/errors.ts";
 
 const COMMANDS = [
@@ -27,7 +26,7 @@ export function installAdvice(env: NodeJS.ProcessEnv): string {
 export function findBrowser(env: NodeJS.ProcessEnv): string | null {
   const onPath = [...COMMANDS.flatMap((command) => candidates(command, env)), ...MAC_APPS].find(isProgram);
   if (onPath) return onPath;
-  const theirs = join(env.HOME || homedir(), ".cache");
+  const theirs = join(homeDir(env), ".cache");
   const folders = [join(cacheDir(env), "browser"), join(theirs, "puppeteer"), join(theirs, "ms-playwright")];
   return folders.flatMap((folder) => downloadsIn(folder, 4)).find(isProgram) ?? null;
 }

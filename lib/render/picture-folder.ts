@@ -1,12 +1,11 @@
-import { accessSync, constants, mkdirSync, readFileSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { reasonOf, ValidationError } from "../base/errors.ts";
+import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../base/files.ts";
 import { safeName } from "../base/safe-name.ts";
 import { nameSome } from "../base/text.ts";
 import { isOurPicture, WHITE_PAGE, whitePage } from "./capture.ts";
 import type { ErrorCode } from "./errors.ts";
-import { isCodeName, stemOf } from "./code-names.ts";
 import type { Rendering } from "./renderer.ts";
 import type { PresetName } from "./settings.ts";
 
@@ -28,8 +27,12 @@ export class PictureFolder {
   readonly #preset: PresetName;
   readonly #taken = new Set<string>();
 
-  /** Throws a ValidationError if it can't be written, or if pictures that came with the inputs would be replaced. */
-  static async open(path: string, inputs: readonly string[], preset: PresetName = "auto"): Promise<PictureFolder> {
+  /**
+   * Throws a ValidationError if it can't be written, or if a picture that is not ours would be replaced.
+   *
+   * @param ids those of the items that are known ahead
+   */
+  static async open(path: string, ids: readonly string[], preset: PresetName = "auto"): Promise<PictureFolder> {
     try {
       mkdirSync(path, { recursive: true });
       accessSync(path, constants.W_OK);
@@ -38,10 +41,9 @@ export class PictureFolder {
         cause,
       });
     }
-    const real = realpathSync(path);
-    const beside = inputs.filter((input) => isCodeName(input) && realpathSync(dirname(input)) === real);
-    const theirs = beside.map((input) => `${safeName(stemOf(input))}.png`).filter((name) =>
-      whose(join(path, name)) === "theirs"
+    const rehearsal = new PictureFolder(path, preset);
+    const theirs = ids.map((id) => rehearsal.claim(id)).filter((image) => whose(image) === "theirs").map((image) =>
+      basename(image)
     );
     if (theirs.length > 0) {
       throw new ValidationError(
@@ -66,6 +68,7 @@ export class PictureFolder {
 
   /** Writes a picture. After a failure, an earlier run's is removed, as it would be taken for this code's. */
   async put(id: string, image: string, rendering: Rendering | { error: string }): Promise<RenderLine> {
+    if (whose(image) === "theirs") return { id, error: `that would replace ${image}, which uieval did not make` };
     if (rendering.error === undefined) {
       const { png, width, height, warnings } = rendering;
       await writeAtomic(image, png);
@@ -76,7 +79,7 @@ export class PictureFolder {
       error_code: "error_code" in rendering ? rendering.error_code : undefined,
     };
     if (this.#preset !== "design2code" || !failure.error_code) {
-      if (whose(image) === "ours") await removeFile(image);
+      await removeFile(image);
       return { id, ...failure };
     }
     await writeAtomic(image, await whitePage());
@@ -87,7 +90,7 @@ export class PictureFolder {
 function whose(path: string): "ours" | "theirs" | undefined {
   try {
     return isOurPicture(readFileSync(path)) ? "ours" : "theirs";
-  } catch {
-    return undefined;
+  } catch (error) {
+    return errorCode(error) === "ENOENT" ? undefined : "theirs";
   }
 }

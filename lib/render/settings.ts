@@ -6,6 +6,19 @@ export interface Viewport {
   height: number;
 }
 
+/** One sample's own window. Either part may be left to the preset. */
+export interface RenderWindow {
+  viewport?: Viewport;
+  /** Device pixels for each CSS pixel. */
+  scale?: number;
+}
+
+/** Reads a size such as `1280x720`; undefined if the text is none. */
+export function parseViewport(text: string): Viewport | undefined {
+  const [width, height] = /^\s*([1-9]\d{0,8})\s*[x×,]\s*([1-9]\d{0,8})\s*$/i.exec(text)?.slice(1).map(Number) ?? [];
+  return width ? { width, height } : undefined;
+}
+
 /** How one published script, or `auto`, turns code into a picture. */
 export interface Preset {
   takes: readonly ("html" | "component")[];

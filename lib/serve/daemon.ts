@@ -9,7 +9,7 @@ import { writeAtomic } from "../base/files.ts";
 import { splitLines } from "../base/input.ts";
 import { parseJsonItem } from "../base/json-lines.ts";
 import { warnOnce } from "../base/reporter.ts";
-import { whyUnscored } from "../bench/sources/loose-pairs.ts";
+import { whyUnscored } from "../bench/result.ts";
 import { type Evaluation, toEvaluation } from "../metrics/metrics.ts";
 import { selectMetrics } from "../metrics/select.ts";
 import { SILENCE_MS } from "./defaults.ts";

@@ -2,7 +2,8 @@ import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { clipped } from "../base/text.ts";
-import { DATA_URI, type ImageRead, pageBeside, readImage, type Source } from "../bench/sources/read-side.ts";
+import { type ImageRead, isPath, readImage, type Source } from "../bench/sources/read-side.ts";
+import { pageBeside } from "../inputs/listing.ts";
 
 /** Reads the sides that requests name, from one folder and no other. */
 export class Root {
@@ -59,8 +60,4 @@ export class Root {
     const real = await realpath(path).catch(() => undefined);
     return real && join(real, sep).startsWith(join(this.#folder, sep)) ? real : undefined;
   }
-}
-
-function isPath(source: Source): source is string {
-  return typeof source === "string" && !DATA_URI.test(source);
 }

@@ -1,5 +1,5 @@
 import { openScorer, type Scorer, type ScoringOptions } from "../bench/pool/scorer.ts";
-import { ALL_METRICS, METRIC_NAMES, type MetricName, readsPages } from "../metrics/metrics.ts";
+import { definitionsOf, METRIC_NAMES, type MetricName, readsPages } from "../metrics/metrics.ts";
 import { shortList } from "../metrics/select.ts";
 
 /**
@@ -62,8 +62,6 @@ export class Scorers {
     this.#live.add(new SharedScorer(scorer));
   }
 }
-
-const definitionsOf = (names: readonly MetricName[]) => ALL_METRICS.filter(({ name }) => names.includes(name));
 
 /** Each by its own name, since a set's name may let its metrics go when their weights are missing. */
 const requiring = (names: readonly MetricName[]) => definitionsOf(names).map(({ name }) => shortList([name]));

@@ -1,7 +1,7 @@
 // What both protocols ask for: the scores of some candidates against one ground truth.
 import type { Reporter } from "../base/reporter.ts";
 import type { SampleResult } from "../bench/result.ts";
-import { evaluate } from "../bench/score-sample.ts";
+import { type SampleInput, scoreSample } from "../bench/score-sample.ts";
 import type { Source } from "../bench/sources/read-side.ts";
 import type { MetricName } from "../metrics/metrics.ts";
 import type { Queue } from "./queue.ts";
@@ -21,10 +21,7 @@ export interface Service {
   progress: { completed: number; at: number };
 }
 
-export interface Group {
-  gt: Source;
-  /** The ground truth's HTML. */
-  page?: Source;
+export interface Group extends Pick<SampleInput, "gt" | "gtPage" | "window"> {
   candidates: (Source | null)[];
   /** Default: the server's. */
   metrics?: readonly MetricName[];
@@ -39,21 +36,18 @@ const BATCH = 64;
  */
 export async function scoreGroup(service: Service, group: Group, signal: AbortSignal): Promise<SampleResult[]> {
   const { scorers, root, progress } = service;
-  const { candidates, metrics = scorers.usual } = group;
+  const { gt, gtPage, window, candidates, metrics = scorers.usual } = group;
   const results: SampleResult[] = [];
   let truth: Awaited<ReturnType<Root["readTruth"]>> | undefined;
   while (results.length < candidates.length) {
     const batch = candidates.slice(results.length, results.length + BATCH);
     const outcomes = await scorers.use(metrics, signal, async (scorer) => {
-      const sides = truth ??= await root.readTruth(group.gt, group.page);
-      // The scorer remembers a ground truth's render, but only once it is done.
-      if (batch.length > 1) await scorer.draw({ ...sides, pred: null });
+      const sides = truth ??= await root.readTruth(gt, gtPage);
       const reads = await Promise.all(batch.map((source) => source === null ? null : root.read(source)));
       return await Promise.allSettled(reads.map(async (pred, i) => {
         signal.throwIfAborted();
-        const images = await scorer.draw({ ...sides, pred });
-        signal.throwIfAborted();
-        return (await evaluate(scorer, String(results.length + i), images, { metrics })).result;
+        const sample = { id: String(results.length + i), gt, gtPage, pred: batch[i], window };
+        return (await scoreSample(sample, scorer, { metrics, sides: { ...sides, pred }, signal })).result;
       }));
     });
     // Work that was cut short may look like the candidate's own failure.

@@ -1,73 +1,78 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { readText } from "../base/input.ts";
-import { parseJsonItem, userId } from "../base/json-lines.ts";
-import { parquetFiles, parquetRows, rowId } from "../base/parquet.ts";
+import { userId } from "../base/json-lines.ts";
 import { readRows } from "../base/rows.ts";
+import { isUnique, keysOf, rowKey } from "../inputs/keys.ts";
+import { isFolder, sampleId } from "../inputs/listing.ts";
+import { METADATA, type MetadataRow, metadataRows } from "../inputs/metadata.ts";
+import { fieldsOf, readTable, withoutContent } from "../inputs/table.ts";
+import { findTable, isParquet, type TableFiles } from "../inputs/table-files.ts";
+import { idKeyOf, idsOf } from "../inputs/truth-table.ts";
 import type { ExtraFields } from "./fields.ts";
-
-const METADATA = "metadata.json";
-
-type Row = { where: string; value: Record<string, unknown> & { id: string } };
 
 /** Reads `--meta`: rows `{id, …}` as JSON lines, CSV or parquet, or a data set's `metadata.json` files. */
 export async function readExtraFields(path: string): Promise<ExtraFields> {
-  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  const files = isFolder
+  const files = isFolder(path)
     ? [...readdirSync(path).sort(), "."].map((name) => join(path, name, METADATA)).filter(existsSync)
     : basename(path) === METADATA
     ? [path]
     : [];
-  const tables = files.length > 0 ? [] : parquetFiles(path);
-  if (isFolder && files.length + tables.length === 0) {
+  if (files.length > 0) return await readMetadataFiles(files);
+  const dataSet = isFolder(path) || isParquet(path) ? findTable(path) : undefined;
+  if (dataSet) return await readDataSet(dataSet);
+  if (isFolder(path)) {
     throw new ValidationError(`--meta ${path}: no folder in it has a ${METADATA}, and it holds no parquet`);
   }
-  const rows: Row[] = [];
-  for (const file of files) rows.push(...await metadataRows(file));
-  for await (const row of tables.length > 0 ? parquetRows(tables) : []) {
-    // Images and whole pages are nothing to group by.
-    const fields = Object.entries(row).filter(([, value]) => typeof value !== "object" && `${value}`.length < 1000);
-    rows.push({
-      where: `${path}, row ${rows.length}`,
-      value: { ...Object.fromEntries(fields), id: rowId(row, rows.length) },
-    });
-  }
-  const isTable = files.length + tables.length === 0;
+  return byId(await readRows(path, z.looseObject({ id: userId }), { known: ["id", "label"] }));
+}
+
+function byId(rows: MetadataRow[]): ExtraFields {
   const extra: ExtraFields = new Map();
-  for (
-    const { where, value } of isTable
-      ? await readRows(path, z.looseObject({ id: userId }), { known: ["id", "label"] })
-      : rows
-  ) {
+  for (const { where, value } of rows) {
     if (extra.has(value.id)) throw new ValidationError(`${where}: id ${value.id} is repeated`);
     extra.set(value.id, value);
   }
+  return extra;
+}
+
+async function readMetadataFiles(files: string[]): Promise<ExtraFields> {
+  const rows: MetadataRow[] = [];
+  for (const file of files) rows.push(...await metadataRows(file));
+  const extra = byId(rows);
   // `bench` knows `image_0001` as `0001`.
-  for (
-    const [digits, [only, other]] of files.length > 0
-      ? groupBy([...extra.values()], ({ id }) => /\d{4,}/.exec(`${id}`)?.[0])
-      : []
-  ) {
+  for (const [digits, [only, other]] of groupBy([...extra.values()], ({ id }) => sampleId(`${id}`))) {
     if (digits && !other && !extra.has(digits)) extra.set(digits, only);
   }
   return extra;
 }
 
-const fields = z.looseObject({ id: userId.optional() });
-const metadata = z.union([z.array(z.looseObject({ id: userId })), fields]);
-
-/** A sample's own file, or a whole set's: a list of samples, or an object with one for each id. */
-async function metadataRows(where: string): Promise<Row[]> {
-  const item = parseJsonItem(where, await readText(where), metadata);
-  if (item.error !== undefined) throw new ValidationError(`${where}: ${item.error}`);
-  if (Array.isArray(item.value)) return item.value.map((value) => ({ where, value }));
-  const byId = z.record(z.string(), fields).safeParse(item.value).data;
-  if (byId && !("eval" in byId)) return Object.entries(byId).map(([id, own]) => ({ where, value: { ...own, id } }));
-  // `eval` is the Python tool's cache.
-  const { eval: _, ...own } = item.value;
-  const folder = basename(dirname(resolve(where)));
-  return [{ where, value: { ...own, id: own.id === undefined || folder.includes(own.id) ? folder : own.id } }];
+/** Without a column `id`, a run may know a row by any of its keys or by its number, so each of those must be its alone. */
+async function readDataSet(source: TableFiles): Promise<ExtraFields> {
+  const { columns, rowCount, path, whyPartial } = await readTable(source, withoutContent);
+  const keys = keysOf(columns);
+  const main = idKeyOf({ path, rowCount, keys });
+  const others = main.name.toLowerCase() === "id" ? [] : [
+    ...keys.filter((key) => isUnique(key) && (key.role === "id" || key.role === "file name")),
+    ...whyPartial ? [] : [rowKey(rowCount)],
+  ];
+  if (whyPartial && others.length === 0 && main.name.toLowerCase() !== "id") {
+    throw new ValidationError(`--meta ${path}: ${whyPartial}, and it has no ids, so its rows' numbers are not known`);
+  }
+  const rows = idsOf(main).map((id, row) => ({ ...fieldsOf(columns, row), id }));
+  const extra: ExtraFields = new Map();
+  for (const key of [main, ...others]) {
+    for (const [row, id] of idsOf(key).entries()) {
+      if ((extra.get(id) ?? rows[row]) !== rows[row]) {
+        throw new ValidationError(
+          `--meta ${path}: it has no column id, and ${id} could be two of its rows. Add that column, or leave out ` +
+            "--meta: a bench run keeps its data set's fields",
+        );
+      }
+      extra.set(id, rows[row]);
+    }
+  }
+  return extra;
 }

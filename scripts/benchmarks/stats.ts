@@ -130,8 +130,15 @@ async function picturedRun(run: string, store: string): Promise<void> {
       return [path, sha256(bytes)];
     }));
     const record = { ...benchRecord(id, gt, pred), gt_sha256, pred_sha256 };
-    const result = { ...record, refused: {}, note_codes: [], version: VERSION, device: "cpu" } as SampleResult;
-    await new EvaluationFolder(home).write({ result, ocr: { gt: WORDS, pred: WORDS.slice(3) } }, { keepExtras: false });
+    const result = {
+      ...record,
+      refused: {},
+      note_codes: [],
+      profiles_differ: false,
+      version: VERSION,
+      device: "cpu",
+    } as SampleResult;
+    await new EvaluationFolder(home).write({ result, ocr: { gt: WORDS, pred: WORDS.slice(3) } });
     mkdirSync(join(home, "evaluation/viz"));
     for (const metric of METRIC_NAMES) symlinkSync(PICTURE, join(home, "evaluation", picturePath(metric)));
     records.push(record);

@@ -8,9 +8,9 @@ import { REPORT_MARK } from "../../stats/report/defaults.ts";
 import type { PageOptions } from "../../stats/report/report-html.ts";
 import { type FolderOptions, readFolder } from "./read-folder.ts";
 import type { WorstCaseOptions } from "../report/section.ts";
-import { type BenchItem, type BenchSummary, type LoadedBench, summariseBench } from "../summary/summary.ts";
+import { type BenchSummary, type LoadedBench, summariseBench } from "../summary/summary.ts";
 import { ANALYSIS_FOLDER, type TableOptions, writeTables } from "./workbooks.ts";
-import { defaultEvalDir } from "../../inputs/prediction-files.ts";
+import { defaultEvalDir } from "./places.ts";
 import { type RunFacts, runFolderOf, type RunFolderOptions, writeRunFolder } from "./run-folder.ts";
 
 export interface RebuildOptions extends FolderOptions, AnalysisOptions, PartialOptions, RunFolderOptions {
@@ -29,7 +29,7 @@ export interface RebuildOptions extends FolderOptions, AnalysisOptions, PartialO
 export async function rebuildTables(
   predDir: string,
   options: RebuildOptions = {},
-): Promise<{ run: LoadedBench & { samples: BenchItem[] }; summary: BenchSummary; outputDir: string }> {
+): Promise<{ run: LoadedBench; summary: BenchSummary; outputDir: string }> {
   const { expect, profile, groundTruths, reporter } = options;
   const runFolder = runFolderOf(predDir, options, true);
   const { evalDir = defaultEvalDir(predDir), outputDir = join(evalDir, ANALYSIS_FOLDER) } = runFolder ?? options;
@@ -67,7 +67,7 @@ export async function rebuildTables(
       seconds: null,
     };
   await writeAnalysis(run, summary, { outputDir, evalDir: options.outputDir ? undefined : evalDir, facts }, options);
-  return { run: { ...run, samples: run.items }, summary, outputDir };
+  return { run, summary, outputDir };
 }
 
 /** The Python tool leaves a second copy of the combined table under this name, beside the sample folders. */

@@ -1,32 +1,32 @@
-import { toEvaluation } from "../../metrics/metrics.ts";
-import type { ErrorCode } from "../../render/errors.ts";
-import { whyUnscored } from "../sources/loose-pairs.ts";
-import type { SampleResult } from "../result.ts";
+import { ALL_METRICS, evaluationOfFailure, extraFieldsOf, toEvaluation } from "../../metrics/metrics.ts";
+import { type SampleResult, whyUnscored } from "../result.ts";
 
-/** The answer to one pair. `refused` says why a metric is null. An error has a `reward` only if the code is to blame; `id` is null only if the pair had none to read. */
-export type Answer =
-  | { id: string; refused?: SampleResult["refused"]; [group: string]: unknown }
-  | { id: string | null; reward?: 0; error: string; error_code?: ErrorCode };
+/** The answer to one pair: its scores or its `error`. `id` is null only if the pair had none to read. */
+export type Answer = { id: string | null; error?: string; refused?: SampleResult["refused"]; [field: string]: unknown };
 
 export function answerTo(result: SampleResult, id: string | null = result.id): Answer {
-  const { scores, reward_parts, refused, error_code, renders } = result;
+  const { scores, refused, error_code } = result;
   if (!scores) {
+    // An error comes with a score only if the code is to blame, and then it has that metric's fields.
+    const hasScore = Object.keys(extraFieldsOf(result)).length > 0;
     return {
       id,
-      ...reward_parts && { reward: 0, reward_parts },
+      ...hasScore && evaluationOfFailure(ALL_METRICS),
       error: whyUnscored(result),
       ...error_code && { error_code },
     };
   }
-  const warnings = [
-    ...renders?.pred?.warnings ?? [],
-    ...renders?.gt?.warnings.map((text) => `ground truth: ${text}`) ?? [],
-  ];
+  const warnings = warningsOf(result);
   return {
     id: result.id,
-    ...toEvaluation({ scores, reward_parts }),
+    ...toEvaluation({ ...result, scores }),
     ...Object.keys(refused).length > 0 && { refused },
     ...warnings.length > 0 && { warnings },
     ...error_code && { error_code },
   };
+}
+
+/** The ways in which a sample's renders may mislead. */
+export function warningsOf({ renders }: SampleResult): string[] {
+  return [...renders?.pred?.warnings ?? [], ...renders?.gt?.warnings.map((text) => `ground truth: ${text}`) ?? []];
 }

@@ -9,6 +9,7 @@ import { readRunLogs } from "../../run/run-log.ts";
 import { type Shard, takeShard, WHOLE_RUN } from "../../run/shard.ts";
 import { type ItemId, timeOf } from "../../store/records.ts";
 import { freshRunName } from "../../store/writer.ts";
+import { isStale } from "../fingerprint.ts";
 import { BENCH_RUN, type BenchRecord } from "../record.ts";
 
 export type BenchJournal = Journal<BenchRecord>;
@@ -33,14 +34,14 @@ export interface JournalOptions {
 export async function openJournal(
   store: string,
   listed: ListedPair[] | undefined,
-  about: Pick<Listing, "settings" | "inputs_sha256" | "caveats">,
+  about: Pick<Listing, "settings" | "inputs_sha256" | "caveats" | "list">,
   { run = freshRunName("bench"), shard = WHOLE_RUN, reporter = SILENT }: JournalOptions,
 ): Promise<BenchJournal> {
   const isSharded = shard.count > 1;
   const listing: Listing = listed
     ? { ...about, shard, items: takeShard(listed, shard), list: listName(listed) }
     // The shards of a stream can't tell whether they were sent the same lines, so they are taken at their word.
-    : { ...about, shard, items: [], list: isSharded ? "stream" : randomUUID(), open: isSharded || undefined };
+    : { list: isSharded ? "stream" : randomUUID(), ...about, shard, items: [], open: isSharded || undefined };
   const stale = listed && isSharded ? await changedSinceScored(store, run, listed, listing) : [];
   if (stale.length > 0) {
     reporter.log(
@@ -65,12 +66,13 @@ async function changedSinceScored(store: string, run: string, listed: ListedPair
   return (log?.inForce().entries ?? []).flatMap(({ value: scored, plan }) => {
     const now = today.get(keyOf(scored));
     if (!now || plan?.shard.count !== own.shard.count) return [];
-    const differs = (path: string | null | undefined, before: string | null, hash: string | null) => {
-      if (!path || !existsSync(path)) return path !== undefined && hash !== null;
-      return hasChanged(path, hash, path === before && plan.inputs_sha256 === own.inputs_sha256 ? timeOf(plan) : 0);
+    const hashNow = (path: string | null | undefined, before: string | null, hash: string | null) => {
+      if (!path || !existsSync(path)) return path === undefined ? undefined : null;
+      const since = path === before && plan.inputs_sha256 === own.inputs_sha256 ? timeOf(plan) : 0;
+      return hasChanged(path, hash, since) ? "other" : hash;
     };
-    const isStale = differs(now.gt, scored.gt_image, scored.gt_sha256) ||
-      differs(now.pred, scored.pred_image, scored.pred_sha256);
-    return isStale ? { id: scored.id, repeat: scored.repeat } : [];
+    const gt_sha256 = hashNow(now.gt, scored.gt_image, scored.gt_sha256);
+    const pred_sha256 = hashNow(now.pred, scored.pred_image, scored.pred_sha256);
+    return isStale(scored, { gt_sha256, pred_sha256 }) ? { id: scored.id, repeat: scored.repeat } : [];
   }).sort(compareItems);
 }

@@ -4,22 +4,25 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { nameSome } from "../../base/text.ts";
-import { type Gaps, itemName } from "../../run/gaps.ts";
+import { type Gaps, itemName, UnfinishedRunError } from "../../run/gaps.ts";
 import { compareIds, hashOfFile } from "../../run/identity.ts";
 import { shardName } from "../../run/shard.ts";
-import { type Fills, sampleId } from "../result.ts";
+import { isStale } from "../fingerprint.ts";
+import type { Fills } from "../result.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
 import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summary.ts";
-import { listFolder } from "../../inputs/listing.ts";
-import { defaultEvalDir, nameOf, REPLY_FILE } from "../../inputs/prediction-files.ts";
+import { listFolder, sampleId } from "../../inputs/listing.ts";
+import { DEFAULT_PRED_NAME } from "../../inputs/prediction-files.ts";
+import { findTable } from "../../inputs/table-files.ts";
+import { defaultEvalDir, nameOf, REPLY_FILE } from "./places.ts";
 import {
-  DEFAULT_PRED_NAME,
   isFillFolder,
   readRoster,
   readStored,
   type Roster,
   type SampleMeta,
   type Stored,
+  tableHash,
 } from "./sample-files.ts";
 
 const WAY_OUT = "Run `uieval bench` on the folder again";
@@ -29,6 +32,9 @@ export interface FolderOptions {
   evalDir?: string;
   /** The prediction's path in each sample folder, where no `meta.json` gives it. */
   predName?: string;
+  /** The column and the split that the scores must be of, where the predictions are a table. */
+  predColumn?: string;
+  split?: string;
   /** The path of each id's ground truth. Default: where it was when it was scored. */
   groundTruths?: ReadonlyMap<string, string>;
   reporter?: Reporter;
@@ -47,6 +53,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     [b],
   ) => compareIds(a, b));
   const written = readRoster(evalDir);
+  if (written?.table) requireSameTable(predDir, written.table, options);
   let found = written?.places
     ? written.places.flatMap((place, i) => resolveSample(written.ids[i], [place.home], places, place) ?? [])
     : byId.flatMap(([id, folders]) => resolveSample(id, folders, places) ?? []);
@@ -110,18 +117,36 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
 
 /** The samples whose images are no longer what their evaluation files describe. One that can't be read proves nothing. */
 function staleSamples(found: FoundSample[], groundTruths: FolderOptions["groundTruths"]) {
-  const differs = (path?: string | null, hash?: string | null) => Boolean(hash) && (hashOfFile(path) ?? hash) !== hash;
+  const differs = (sample: BenchItem, hash: "gt_sha256" | "pred_sha256", path?: string | null) =>
+    Boolean(sample[hash]) && isStale(sample, { [hash]: hashOfFile(path) ?? undefined });
   const scored = found.filter(({ sample }) => sample.status === "scored");
   const gone = scored.filter(({ sample }) => !sample.pred_image);
   return {
     appeared: found.filter(({ sample, meta }) => sample.status === "missing" && sample.pred_image && !meta?.pred_image),
     // If all are gone, the scores were copied without their images.
     vanished: gone.length < scored.length ? gone : [],
-    changed: found.filter(({ sample }) => differs(sample.pred_image, sample.pred_sha256)),
+    changed: found.filter(({ sample }) => differs(sample, "pred_sha256", sample.pred_image)),
     otherTruths: found.filter(({ sample }) =>
-      differs(groundTruths?.get(sample.id) ?? sample.gt_image, sample.gt_sha256)
+      differs(sample, "gt_sha256", groundTruths?.get(sample.id) ?? sample.gt_image)
     ),
   };
+}
+
+/** A table that is gone proves nothing, as an image that is gone does not. */
+function requireSameTable(
+  predDir: string,
+  scored: NonNullable<Roster["table"]>,
+  { predColumn, split }: FolderOptions,
+): void {
+  const files = existsSync(predDir) ? findTable(predDir, split)?.files : undefined;
+  if (files && tableHash(files) !== scored.sha256) {
+    throw new UnfinishedRunError(`${predDir} has changed since it was scored. Run \`uieval bench\` on it again`);
+  }
+  if (predColumn !== undefined && predColumn.toLowerCase() !== scored.columns.join().toLowerCase()) {
+    throw new ValidationError(
+      `--pred-column ${predColumn}: the scores of ${predDir} are of the column ${scored.columns}`,
+    );
+  }
 }
 
 /** Evaluation files are replaced by each run, so they may be of another `--pred_name`, or another folder's. */
@@ -234,15 +259,18 @@ function resolveSample(
   const parts = listed ? [] : meta?.pred_image?.split(`/${folder}/`) ?? [];
   const scored = parts.length > 1 ? { name: parts.pop()!, predDir: parts.join(`/${folder}/`) } : undefined;
   const predictions = listed
-    ? [listed.pred ? join(places.predDir, listed.pred) : resolve(places.evalDir, folder, REPLY_FILE)]
+    ? [listed.pred ? resolve(places.predDir, listed.pred) : resolve(places.evalDir, folder, REPLY_FILE)]
     : folders.filter((one) => !isFillFolder(one)).map((one) =>
       join(places.predDir, one, scored?.name ?? places.predName)
     );
+  const { render, renders, pages, error_code, window, gt_files } = meta ?? {};
   const status = meta?.status ?? (scores ? "scored" : "missing");
   const sample: BenchItem = {
     id,
     ...repeat && { repeat },
-    ...meta?.render && { render: meta.render, renders: meta.renders, pages: meta.pages, error_code: meta.error_code },
+    ...render && { render, renders, pages, error_code, window, gt_files },
+    ...meta?.meta && { meta: meta.meta },
+    ...{ profiles_differ: meta?.profiles_differ ?? null },
     status,
     reason: meta?.reason ?? (status === "missing" ? "no prediction" : null),
     scores,

@@ -6,7 +6,7 @@ import { sha256 } from "../../base/sha256.ts";
 import { readRunLogs } from "../../run/run-log.ts";
 import { unwritableStore } from "../../store/writer.ts";
 import { BENCH_RUN, benchSettings } from "../record.ts";
-import { nameOf } from "../../inputs/prediction-files.ts";
+import { nameOf } from "./places.ts";
 
 const CLAIMS = ".run-names";
 
@@ -22,7 +22,7 @@ export async function claimRunName(store: string, predDir: string, predName: str
   const ownsFolder = (run: string) =>
     claims(claim(run), { folder, "folder-from-store": relative(realpathSync(store), folder) });
   const ownsFile = async (run: string) => {
-    // A run from uieval 0.1 has no such claim, but its records tell.
+    // A run that was copied from another store has no such claim, but its records tell.
     const first = existsSync(`${claim(run)}.pred`) ? undefined : await storedPredName(store, run);
     return claims(`${claim(run)}.pred`, { name: first ?? predName }, { name: predName });
   };
@@ -41,6 +41,23 @@ export async function claimRunName(store: string, predDir: string, predName: str
   }
 }
 
+/**
+ * Which of an id's candidates a pair is, in a run that is given one pair at a time. A pair that was recorded before keeps
+ * its place, and any other gets the next.
+ *
+ * @param pair what tells it from the id's other pairs
+ */
+export function claimRepeat(store: string, run: string, id: string, pair: string): number {
+  const claim = (repeat: number) => join(store, CLAIMS, `${sha256(JSON.stringify([run, id])).slice(0, 32)}.${repeat}`);
+  try {
+    let repeat = 0;
+    while (!claims(claim(repeat), { pair })) repeat++;
+    return repeat;
+  } catch (cause) {
+    throw unwritableStore(store, cause);
+  }
+}
+
 async function storedPredName(store: string, run: string): Promise<string | undefined> {
   // Another run's damaged file must not keep this one from being scored.
   const [log] = await readRunLogs(store, [BENCH_RUN], ({ id }) => ({ id }), { run }).catch(() => []);
@@ -53,6 +70,8 @@ async function storedPredName(store: string, run: string): Promise<string | unde
  * full folder fails, even on NFS, so one claimant wins.
  */
 function claims(claim: string, files: Record<string, string>, ours = files): boolean {
+  const isOurs = () => Object.entries(ours).some(([file, text]) => readFileSync(join(claim, file), "utf8") === text);
+  if (existsSync(claim)) return isOurs();
   const draft = draftPath(claim);
   mkdirSync(draft, { recursive: true });
   try {
@@ -63,5 +82,5 @@ function claims(claim: string, files: Record<string, string>, ours = files): boo
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
-  return Object.entries(ours).some(([file, text]) => readFileSync(join(claim, file), "utf8") === text);
+  return isOurs();
 }

@@ -5,13 +5,12 @@ import { errorCode, reasonOf, ValidationError } from "../../base/errors.ts";
 import { writeJson } from "../../base/files.ts";
 import { parseJsonItem } from "../../base/json-lines.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { NOTE_CODES, PROFILES } from "../../metrics/metric.ts";
-import { ALL_METRICS, GROUPS, type Scores, scoresFrom } from "../../metrics/metrics.ts";
-import type { Fills, Sample } from "../result.ts";
-import { renderFields, rewardParts } from "../record.ts";
-
-/** The folder, inside a sample's, that holds its files. Older runs of the Python tool put them in the sample's own. */
-export const EVALUATION_FOLDER = "evaluation";
+import { EVALUATION_FOLDER, FILL_PREFIX } from "../../inputs/listing.ts";
+import { ALL_METRICS, GROUPS, scoresFrom } from "../../metrics/metrics.ts";
+import { hashOfFile } from "../../run/identity.ts";
+import { migrateSample } from "../../store/migrate.ts";
+import { sampleResult } from "../record.ts";
+import type { Sample } from "../result.ts";
 
 /** The files of one sample. */
 export const SAMPLE_FILES = {
@@ -25,15 +24,6 @@ export const SAMPLE_FILES = {
 /** What the files of a side that was code are called, less their extension. */
 export const RENDER_FILES = { gt: "gt_render", pred: "render", page: "page" } as const;
 
-export const DEFAULT_PRED_NAME = "output.png";
-
-const FILL_PREFIX = "fill_";
-
-/** The folder for the fill scores of a sample that has no folder of its own. */
-export function fillFolder(id: string): string {
-  return FILL_PREFIX + id;
-}
-
 /** A fill folder never holds a prediction. */
 export function isFillFolder(name: string): boolean {
   return name.startsWith(FILL_PREFIX);
@@ -42,32 +32,30 @@ export function isFillFolder(name: string): boolean {
 const optionalText = z.string().nullable().default(null);
 
 /** `meta.json`: what produced the evaluation files beside it. The Python tool writes none. */
-export const sampleMeta = z.looseObject({
-  id: optionalText,
-  version: optionalText,
-  profile: z.enum(PROFILES).default("reference"),
-  device: optionalText,
-  /** The SHA-256 of each weights file behind the stored scores, by file name. */
-  weights: z.record(z.string(), z.string()).default({}),
-  /** It outranks score files that say otherwise, which are then stale. */
-  status: z.enum(["scored", "missing", "error"]).nullable().default(null),
-  /** Why the sample is missing, or what went wrong. */
-  reason: optionalText,
-  /** The bugs of the reference that affected this sample. */
-  notes: z.array(z.string()).default([]),
-  note_codes: z.array(z.enum(NOTE_CODES)).optional().catch(undefined),
-  /** Why a metric that was asked for is null, by metric name. */
-  refused: z.record(z.string(), z.string()).default({}),
-  /** Absolute paths, for reports. */
-  gt_image: optionalText,
-  pred_image: optionalText,
-  gt_sha256: optionalText,
-  pred_sha256: optionalText,
-  /** From `scoresDigest`. If it no longer fits, another tool has rewritten the scores and this file is void. */
-  scores_sha256: optionalText,
-  reward_parts: rewardParts,
-  ...renderFields,
-});
+export const sampleMeta = z.preprocess(
+  (given) => {
+    if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
+    const meta = {
+      profile: "reference",
+      reason: null,
+      notes: [],
+      pred_image: null,
+      gt_sha256: null,
+      pred_sha256: null,
+      ...given,
+    };
+    migrateSample(meta);
+    return meta;
+  },
+  sampleResult.omit({ scores: true, fills: true }).extend({
+    id: optionalText,
+    gt_image: optionalText,
+    /** It outranks score files that say otherwise, which are then stale. */
+    status: sampleResult.shape.status.nullable().default(null),
+    /** From `scoresDigest`. If it no longer fits, another tool has rewritten the scores and this file is void. */
+    scores_sha256: optionalText,
+  }),
+);
 
 export type SampleMeta = z.infer<typeof sampleMeta>;
 
@@ -86,14 +74,13 @@ export const evaluationFile = z.object({ reward: z.number().nullish() })
   );
 
 /** What one sample folder holds. Without `meta`, both scores and fills may be there, and one is stale. */
-export interface Stored {
-  scores: Scores | null;
-  fills: Fills | null;
+export interface Stored extends Pick<Sample, "scores" | "fills"> {
   meta: SampleMeta | null;
 }
 
 /**
- * Reads a sample folder's evaluation files, in the new layout or the old. Scores that `meta.json` disowns are left out,
+ * Reads a sample folder's evaluation files, in `evaluation/` or, as older runs of the Python tool left them, in the folder itself.
+ * Scores that `meta.json` disowns are left out,
  * as is a `meta.json` that does not describe them. A damaged file is a ValidationError.
  */
 export function readStored(folder: string): Stored {
@@ -145,6 +132,8 @@ const roster = z.object({
    */
   places: z.array(z.object({ repeat: z.number().int().optional(), home: z.string(), pred: z.string().nullable() }))
     .optional(),
+  /** For predictions that are a table: the hash of its files, and the columns that were read. */
+  table: z.object({ sha256: z.string(), columns: z.array(z.string()) }).optional(),
   /** What it left out. */
   caveats: z.array(z.string()).optional(),
 });
@@ -155,6 +144,10 @@ export type Roster = z.infer<typeof roster>;
 /** Call it before scoring, with the folder that holds the sample folders. Every shard writes the same content. */
 export function writeRoster(root: string, value: Roster): Promise<void> {
   return writeJson(join(root, ROSTER_FILE), value);
+}
+
+export function tableHash(files: readonly string[]): string {
+  return sha256(files.map(hashOfFile).join());
 }
 
 export function readRoster(root: string): Roster | null {

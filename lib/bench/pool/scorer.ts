@@ -5,7 +5,7 @@ import { jobLimits } from "../../base/job-limits.ts";
 import { type Reporter, SILENT, warnOnce } from "../../base/reporter.ts";
 import { counted } from "../../base/text.ts";
 import { type Profile, PROFILES } from "../../metrics/metric.ts";
-import { METRIC_NAMES, type MetricName, readsPages } from "../../metrics/metrics.ts";
+import { definitionsOf, METRIC_NAMES, type MetricName, readsPages } from "../../metrics/metrics.ts";
 import { weightsFor } from "../../metrics/select.ts";
 import { softwareNotice } from "../../nets/gpu/missing-for.ts";
 import type { Device } from "../../nets/networks.ts";
@@ -16,8 +16,7 @@ import { WorkerPool } from "./worker-pool.ts";
 import type { ScoreTask } from "./run-task.ts";
 import { openSetupNetworks, openTaskRunner, type Setup } from "./task-runner.ts";
 import { checkRenderOptions, type RenderOptions } from "../../render/settings.ts";
-import type { Images } from "../score-sample.ts";
-import { failedRead, type ImageRead } from "../sources/read-side.ts";
+import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 import type { DrawOptions, Renders, RendersOptions } from "../render/renders.ts";
 import { join } from "node:path";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
@@ -29,7 +28,7 @@ export interface ScoringOptions extends StopOptions, RenderOptions {
   metrics?: string | readonly string[];
   /** A paper's metrics, profile and preset, as the defaults for those. */
   protocol?: ProtocolName;
-  /** Default: `reference`. */
+  /** Default: `corrected`, or `reference` under a `protocol`. */
   profile?: Profile;
   /** Where the networks run. Default: the CPU. A GPU that can't be used is a ValidationError. */
   device?: Device;
@@ -75,11 +74,12 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const { profile, selection, preset: usual } = withProtocol(options);
   const { device = { kind: "cpu" }, env = process.env, reporter = SILENT, signal } = options;
   if (!PROFILES.includes(profile)) throw new ValidationError(`profile ${profile}: expected ${PROFILES.join(" or ")}`);
-  const isBeyondTwelve = selection.metrics.some((name) => !METRIC_NAMES.includes(name) && name !== "reward");
+  const definitions = definitionsOf(selection.metrics);
+  const isBeyondTwelve = definitions.some(({ name, standsAlone }) => !METRIC_NAMES.includes(name) && !standsAlone);
   const drawing: RendersOptions = {
     ...options,
     preset: usual ?? (isBeyondTwelve ? "design2code" : undefined),
-    findsArtwork: selection.metrics.includes("reward"),
+    findsArtwork: definitions.some(({ readsArtwork }) => readsArtwork),
     pages: readsPages(selection.metrics) ? { profile, cache: join(cacheDir(env), "pages") } : undefined,
   };
   checkRenderOptions(drawing);

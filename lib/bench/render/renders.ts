@@ -8,21 +8,21 @@ import { VERSION } from "../../base/version.ts";
 import type { Page, Profile } from "../../metrics/metric.ts";
 import { pageHash } from "../../metrics/scorer.ts";
 import { whitePage } from "../../render/capture.ts";
-import { stemOf } from "../../render/code-names.ts";
+import { codeText, stemOf } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
-import { codeText } from "../../render/inputs.ts";
 import { readLocalFile } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
-import type { RenderSettings } from "../../render/settings.ts";
+import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
-import type { Images } from "../score-sample.ts";
 import { type Kept, readKept, toKeep, writeKept } from "./kept-renders.ts";
 import { type PageRendering, renderPage } from "./pages.ts";
-import { failedRead, type ImageRead } from "../sources/read-side.ts";
+import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 
 export interface DrawOptions {
   /** Where a side's render, or the prediction's page, is kept, less its extension. Default: nowhere. */
   place?(what: Side | "page", key: string): string;
+  /** The sample's own window. A flag overrides it. */
+  window?: RenderWindow;
   /** Render again what is kept. */
   force?: boolean;
 }
@@ -68,7 +68,7 @@ export class Renders {
   /** The pair with a picture, or the reason that there is none, in place of each side's code. */
   async draw({ gt, pred, gtPage }: Images, options: DrawOptions): Promise<Images> {
     const [truth, source] = [await this.#drawSide({ side: "gt", read: gt }, options), gt.code ? gt : gtPage];
-    const images: Images = { gt: truth, pred, gtPage, render: this.settings };
+    const images: Images = { gt: truth, pred, gtPage, rendering: { render: this.settings } };
     if (!truth.file || !pred?.code && !this.#pages) return images;
     const more = { forbids: givesAway(truth), pageWidth: await widthOf(truth.file.bytes) };
     if (pred) images.pred = await this.#drawSide({ side: "pred", read: pred, more }, options);
@@ -94,7 +94,7 @@ export class Renders {
       images.pred = { ...images.pred!, file: { ...file, bytes: png }, render: facts } as ImageRead;
     }
     const hashes = { gt_code: source!.sha256, gt: pageHash(gtDrawn), pred: predDrawn ? pageHash(predDrawn) : null };
-    return { ...images, pages: { gt: gtDrawn, pred: predDrawn, hashes } };
+    return { ...images, pages: { gt: gtDrawn, pred: predDrawn }, rendering: { ...images.rendering, pages: hashes } };
   }
 
   close(): Promise<void> {
@@ -108,7 +108,7 @@ export class Renders {
     try {
       const { kept, base, isNew } = await this.#keep(job, options);
       const { sha256: hash, error_code, warnings, console } = kept;
-      const isInline = read.code.folder === undefined;
+      const isInline = !read.isFile;
       if (base && isNew && isInline) await writeAtomic(`${base}.txt`, bytes);
       const code = !isInline ? read.path : base ? `${base}.txt` : null;
       const render: RenderFacts = {

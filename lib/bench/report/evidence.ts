@@ -3,23 +3,23 @@ import { join } from "node:path";
 import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { ALL_METRICS, type MetricName } from "../../metrics/metrics.ts";
-import type { RewardParts } from "../../metrics/reward/reward.ts";
+import { EVALUATION_FOLDER, sampleId } from "../../inputs/listing.ts";
+import type { ExtraFields } from "../../metrics/metric.ts";
+import { isStale } from "../fingerprint.ts";
+import { ALL_METRICS, extraFieldsOf, type MetricName } from "../../metrics/metrics.ts";
 import { compareText } from "../../metrics/text.ts";
 import type { Word } from "../../ocr/read-text.ts";
 import { itemName } from "../../run/gaps.ts";
 import { EvaluationFolder, picturePath } from "../outputs/evaluation-folder.ts";
-import { EVALUATION_FOLDER, readRoster, readSampleFile, SAMPLE_FILES } from "../outputs/sample-files.ts";
-import { sampleId } from "../result.ts";
+import { readRoster, readSampleFile, SAMPLE_FILES } from "../outputs/sample-files.ts";
 import type { BenchItem, LoadedBench } from "../summary/summary.ts";
 
 /** What a sample's evaluation files add to its scores. */
-export interface Evidence {
+export interface Evidence extends ExtraFields {
   /** The path of each metric's picture. */
   pictures: Map<MetricName, string>;
   /** The words that OCR read in only one of the images. */
   words?: { missed: string[]; added: string[]; shared: number };
-  reward_parts?: RewardParts;
   refused?: Partial<Record<string, string>>;
 }
 
@@ -37,11 +37,9 @@ export function evidenceIn(run: LoadedBench): (sample: BenchItem) => Evidence {
     for (const { home } of homes?.get(itemName(sample)) ?? []) {
       const folder = new EvaluationFolder(home);
       const { meta, scores } = folder.read();
-      const isSame = (meta?.gt_sha256 ?? null) === (sample.gt_sha256 ?? null) &&
-        (meta?.pred_sha256 ?? null) === (sample.pred_sha256 ?? null) &&
-        (meta?.profile ?? sample.profile) === sample.profile &&
-        (["gt", "pred"] as const).every((side) => meta?.renders?.[side]?.sha256 === sample.renders?.[side]?.sha256);
-      if (!scores || !isSame) continue;
+      const unhashed = { gt_sha256: null, pred_sha256: null };
+      const { gt_sha256 = null, pred_sha256 = null, profile, renders } = sample;
+      if (!scores || isStale(meta ?? unhashed, { gt_sha256, pred_sha256, profile, renders })) continue;
       const pictured = ALL_METRICS.filter(({ name }) =>
         typeof scores[name] === "number" && scores[name] === sample.scores?.[name] &&
         folder.files.has(picturePath(name))
@@ -52,7 +50,7 @@ export function evidenceIn(run: LoadedBench): (sample: BenchItem) => Evidence {
       return {
         pictures: new Map(pictured.map(({ name }) => [name, inside(picturePath(name))])),
         words: text ? { missed: text.onlyGt, added: text.onlyPred, shared: text.shared.length } : undefined,
-        reward_parts: meta?.reward_parts,
+        ...extraFieldsOf(meta ?? {}),
         refused: meta?.refused,
       };
     }

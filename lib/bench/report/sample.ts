@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { clipped } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
 import type { RewardParts } from "../../metrics/reward/reward.ts";
-import { codeText } from "../../render/inputs.ts";
+import { codeText } from "../../render/code-names.ts";
 import { hashOfFile } from "../../run/identity.ts";
 import { fixed, measureTitle, scoreText } from "../../stats/formats/numbers.ts";
 import type { Context } from "../../stats/report/details.ts";

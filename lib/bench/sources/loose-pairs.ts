@@ -1,16 +1,17 @@
+// Pairs that are given one by one, and have no folder.
 import { basename, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
+import { sampleId } from "../../inputs/listing.ts";
 import type { Scores } from "../../metrics/metrics.ts";
-import type { Shard } from "../../run/shard.ts";
-import type { ItemId } from "../../store/records.ts";
-import type { BenchJournal, ListedPair } from "../outputs/journal.ts";
-import { sampleId, type SampleResult } from "../result.ts";
-import { evaluate, NO_PREDICTION, resultOf } from "../score-sample.ts";
-import { readPair, type Source } from "./read-side.ts";
-import { openScorer, type Scorer, type ScorerSettings, type ScoringOptions } from "../pool/scorer.ts";
 import { CodeError } from "../../render/errors.ts";
 import { refuseRenderOptions } from "../../render/settings.ts";
-import type { DrawOptions } from "../render/renders.ts";
+import type { Shard } from "../../run/shard.ts";
+import type { ItemId } from "../../store/records.ts";
+import type { ListedPair } from "../outputs/journal.ts";
+import { openScorer, type ScorerSettings, type ScoringOptions } from "../pool/scorer.ts";
+import { type SampleResult, whyUnscored } from "../result.ts";
+import { type SampleInput, scoreSample } from "../score-sample.ts";
+import { type Images, readSides, type Source } from "./read-side.ts";
 
 export interface PairOptions extends ScoringOptions {
   /** The store to record the pairs in. Default: none, and nothing is written. */
@@ -30,9 +31,10 @@ export interface Pair {
 
 export interface PairScorer {
   settings: ScorerSettings;
-  /** How many calls of `score` to have under way for every worker to be busy. More simply wait their turn. */
-  lanes: number;
-  /** An image that is absent or unreadable gives the status `error`. The store counts such a prediction as missing. */
+  /**
+   * Any number of calls may be under way.
+   * An image that is absent or unreadable gives the status `error`. The store counts such a prediction as missing.
+   */
   score(pair: Pair): Promise<SampleResult>;
   /** Ends the workers, which otherwise keep the process alive. */
   close(): Promise<void>;
@@ -44,9 +46,8 @@ export async function openPairScorer(options: PairOptions = {}): Promise<PairSco
   const itemOf = options.store === undefined ? (id: string) => ({ id }) : repeatCounter();
   return {
     settings: run.scorer.settings,
-    lanes: run.scorer.concurrency,
     async score({ id, gt, pred }) {
-      const result = await run.score(itemOf(id), gt, pred);
+      const result = await run.score({ ...itemOf(id), gt, pred });
       return result.status === "missing"
         ? { ...result, status: "error", reason: whyUnscored(result), fills: null }
         : result;
@@ -67,65 +68,76 @@ export async function benchPair(
   options: Omit<PairOptions, "workers" | "shard"> = {},
 ): Promise<SampleResult & { scores: Scores }> {
   if (gtImage === "-" && predImage === "-") throw new ValidationError("only one of the two images can come from stdin");
-  const pair = await readPair(gtImage, predImage, undefined, { pipes: true });
-  const { gt, pred } = pair;
-  for (const image of [gt, pred]) if (image?.error) throw new ValidationError(`cannot read ${image.reason}`);
+  const sides = await readSides({ gt: gtImage, pred: predImage }, { pipes: true });
+  const { gt, pred } = sides;
+  const [unreadable] = [gt, pred].flatMap((side) =>
+    side?.error ? new ValidationError(`cannot read ${side.reason}`) : []
+  );
+  // A run counts every pair, so one that is recorded fails only after that.
+  const { store, run: name } = options;
+  if (unreadable && store === undefined) throw unreadable;
+  if (!unreadable && !gt.code && !pred?.code) refuseRenderOptions(options);
 
-  if (!gt.code && !pred?.code) refuseRenderOptions(options);
-  const scorer = await openScorer(options, "in_process");
   // The id that a run over folders would give this ground truth, else its name.
   const id = sampleId(basename(gt.path.replace(/\/image\.\w+$/, ""))) ?? basename(gt.path);
-  const images = await scorer.draw(pair, { place: placeIn(options) }).finally(() => scorer.close());
-  const { result } = await evaluate(scorer, id, images);
-  if (result.error_code && !result.scores) throw new CodeError(result.error_code, whyUnscored(result));
-  if (!result.scores) throw new ValidationError(whyUnscored(result));
-  const journal = await openPairJournal(options, scorer);
-  journal?.append({ ...result });
-  journal?.close();
-  return { ...result, scores: result.scores };
+  const run = await openPairRun({ ...options, list: "one pair at a time" }, "in_process");
+  let result: SampleResult;
+  try {
+    const pair = `${gt.sha256} ${pred!.isFile || pred!.error ? pred!.path : pred!.sha256}`;
+    const repeat = store !== undefined && name !== undefined
+      ? (await import("../outputs/run-name.ts")).claimRepeat(store, name, id, pair)
+      : 0;
+    result = await run.score({ id, repeat, gt: gtImage, pred: predImage }, sides);
+  } finally {
+    await run.close({ finished: true });
+  }
+  if (unreadable) throw unreadable;
+  if (result.scores) return { ...result, scores: result.scores };
+  throw result.error_code
+    ? new CodeError(result.error_code, whyUnscored(result))
+    : new ValidationError(whyUnscored(result));
 }
 
 export interface PairRunOptions extends PairOptions {
   /** All the run's pairs, where they are known ahead. */
   listed?: ListedPair[];
+  /** Names the list that they add to, where that is spread over many processes. */
+  list?: string;
   /** Score the fills of missing predictions. Default: only for the store. */
   fills?: boolean;
 }
 
 /** A scorer, and the journal that its results go to. */
-export async function openPairRun(options: PairRunOptions) {
-  const scorer = await openScorer(options, Infinity);
-  const journal = await openPairJournal(options, scorer).catch(async (error) => {
-    await scorer.close();
-    throw error;
-  });
+export async function openPairRun(options: PairRunOptions, pairs: number | "in_process" = Infinity) {
+  const { store, listed, list } = options;
+  const scorer = await openScorer(options, pairs);
+  // The store's code is loaded only for pairs that are to be recorded.
+  const journal = store === undefined ? undefined : await import("../outputs/journal.ts")
+    .then(({ openJournal }) =>
+      openJournal(store, listed, { settings: { ...scorer.settings }, ...list && { list } }, options)
+    )
+    .catch(async (error) => {
+      await scorer.close();
+      throw error;
+    });
   const fills = options.fills || journal !== undefined;
-  const record = ({ repeat }: ItemId, result: SampleResult) => {
-    journal?.append({ ...result, repeat });
-    return result;
-  };
+  // Loose pairs have no folder, so their renders are kept in the store, by content.
+  const place = store === undefined
+    ? undefined
+    : (_: string, key: string) => resolve(store, ".renders", key.slice(0, 2), key.slice(2, 32));
   return {
     scorer,
-    async score(item: ItemId, gtImage: Source, predImage: Source | null, gtPage?: Source) {
-      const images = await scorer.draw(await readPair(gtImage, predImage, gtPage), { place: placeIn(options) });
-      return record(item, (await evaluate(scorer, item.id, images, { fills })).result);
+    async score(sample: SampleInput, sides?: Images): Promise<SampleResult> {
+      const { result } = await scoreSample(sample, scorer, { sides, place, fills });
+      journal?.append({ ...result });
+      return result;
     },
-    /** Counts an item that names no pair. */
-    fail: (item: ItemId, reason: string) =>
-      record(item, resultOf(scorer, item.id, NO_IMAGES, { status: "error", reason })),
     async close({ finished }: { finished: boolean }) {
       await scorer.close();
       journal?.close({ finished });
     },
   };
 }
-
-/** Loose pairs have no folder, so their renders are kept in the store, by content. */
-function placeIn({ store }: PairOptions): DrawOptions["place"] {
-  return store === undefined ? undefined : (_, key) => resolve(store, ".renders", key.slice(0, 2), key.slice(2, 32));
-}
-
-const NO_IMAGES = { gt_image: "", pred_image: null, gt_sha256: null, pred_sha256: null };
 
 /** Gives a function that makes each listing of an id an item of its own. */
 export function repeatCounter(): (id: string) => ItemId {
@@ -135,19 +147,4 @@ export function repeatCounter(): (id: string) => ItemId {
     seen.set(id, (repeat ?? 0) + 1);
     return { id, repeat };
   };
-}
-
-export function whyUnscored({ status, reason }: SampleResult): string {
-  return status === "missing" && reason !== NO_PREDICTION ? `prediction ${reason}` : `${reason}`;
-}
-
-/** The store's code is loaded only for pairs that are to be recorded. */
-async function openPairJournal(options: PairRunOptions, { settings }: Scorer): Promise<BenchJournal | undefined> {
-  if (options.store === undefined) return;
-  return (await import("../outputs/journal.ts")).openJournal(
-    options.store,
-    options.listed,
-    { settings: { ...settings } },
-    options,
-  );
 }

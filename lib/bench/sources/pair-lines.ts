@@ -1,7 +1,9 @@
 import { stat } from "node:fs/promises";
 import { z } from "zod";
-import { ValidationError } from "../../base/errors.ts";
+import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { resolveListedPath, streamJsonLines, userId } from "../../base/json-lines.ts";
+import { scalarFields } from "../../inputs/cells.ts";
+import { windowOf } from "../../inputs/window.ts";
 import { type Shard, WHOLE_RUN } from "../../run/shard.ts";
 import { forEachConcurrently } from "../../run/stop.ts";
 import type { ItemId } from "../../store/records.ts";
@@ -9,12 +11,20 @@ import { type Answer, answerTo } from "../outputs/answer.ts";
 import type { ListedPair } from "../outputs/journal.ts";
 import { openPairRun, type PairRunOptions, repeatCounter } from "./loose-pairs.ts";
 import type { SampleResult } from "../result.ts";
-import { DATA_URI, type Source } from "./read-side.ts";
+import type { SampleInput } from "../score-sample.ts";
+import { isPath, type Source } from "./read-side.ts";
 
 const side = z.string().nullish();
 
 /** Each side as a path, a `data:` URI or code. */
-export const truthFields = z.object({ gt: side, gt_image: side, gt_code: side });
+export const truthFields = z.object({
+  gt: side,
+  gt_image: side,
+  gt_code: side,
+  gt_page: side,
+  viewport: z.unknown().optional(),
+  scale: z.unknown().optional(),
+});
 export const predictionFields = z.object({ pred: side, pred_image: side, pred_code: side });
 
 function refuse(context: z.RefinementCtx, message: string): never {
@@ -22,11 +32,19 @@ function refuse(context: z.RefinementCtx, message: string): never {
   return z.NEVER;
 }
 
-/** A line's ground truth and its page. Its own image wins over its code. */
-export function truthOf(line: z.infer<typeof truthFields>, context: z.RefinementCtx): { gt: Source; page?: Source } {
-  const page = line.gt_code ? { name: "gt_code", code: line.gt_code } : undefined;
-  const gt = line.gt_image || line.gt || page;
-  return gt ? { gt, page } : refuse(context, "gt_image: missing. Give gt, gt_image or gt_code");
+/** A line's ground truth, with its page and its window. Its own image wins over its code. */
+export function truthOf(
+  { viewport, scale, ...line }: z.infer<typeof truthFields>,
+  context: z.RefinementCtx,
+): Pick<SampleInput, "gt" | "gtPage" | "window"> {
+  const gtPage = line.gt_code ? { name: "gt_code", code: line.gt_code } : line.gt_page || undefined;
+  const gt = line.gt_image || line.gt || gtPage;
+  if (!gt) return refuse(context, "gt_image: missing. Give gt, gt_image or gt_code");
+  try {
+    return { gt, gtPage, window: windowOf(scalarFields({ viewport, scale }) ?? {}, "this pair") };
+  } catch (error) {
+    return refuse(context, reasonOf(error));
+  }
 }
 
 /** A line's prediction. An image that is null or empty is missing. */
@@ -39,10 +57,11 @@ export function predictionOf(line: z.infer<typeof predictionFields>, context: z.
   return isCode ? { name: "pred_code", code: line.pred_code ?? "" } : line.pred_image || line.pred || null;
 }
 
-const pairLine = z.object({ id: userId, ...truthFields.shape, ...predictionFields.shape })
+const pairLine = z.object({ id: userId, ...truthFields.shape, ...predictionFields.shape, meta: z.unknown().optional() })
   .transform((line, context) => {
     const truth = truthOf(line, context);
-    return context.issues.length > 0 ? z.NEVER : { id: line.id, ...truth, pred: predictionOf(line, context) };
+    if (context.issues.length > 0) return z.NEVER;
+    return { id: line.id, ...truth, pred: predictionOf(line, context), fields: scalarFields(line.meta) };
   });
 export const lineWithId = z.object({ id: userId });
 
@@ -57,9 +76,7 @@ export async function answerPairs(
 ): Promise<void> {
   const { store, signal, shard = WHOLE_RUN } = options;
   const isListable = store !== undefined && path !== "-" && (await stat(path).catch(() => null))?.isFile();
-  const pathOf = (image: Source) =>
-    typeof image !== "string" || DATA_URI.test(image) ? undefined : resolveListedPath(image, path);
-  const locate = (image: Source) => pathOf(image) ?? image;
+  const pathOf = (side?: Source | null) => isPath(side) ? resolveListedPath(side, path) : undefined;
   const listed: ListedPair[] = [];
   for await (const { item, line } of isListable ? linesOf(path, WHOLE_RUN, repeatCounter()) : []) {
     const { gt, pred } = line.error === undefined && shard.count > 1 ? line.value : {};
@@ -68,16 +85,19 @@ export async function answerPairs(
   const run = await openPairRun({ ...options, listed: isListable ? listed : undefined });
   let finished = false;
   try {
-    const lines = linesOf(path, shard, store === undefined ? undefined : repeatCounter());
+    const lines = linesOf(path, shard, store === undefined && !options.fills ? undefined : repeatCounter());
     await forEachConcurrently(lines, async ({ line, id, item }) => {
-      const result = line.error === undefined
-        ? await run.score(
-          item,
-          locate(line.value.gt),
-          line.value.pred && locate(line.value.pred),
-          line.value.page,
-        )
-        : run.fail(item, `${line.where}: ${line.error}`);
+      const given: Omit<SampleInput, "id"> = line.error === undefined
+        ? line.value
+        : { gt: "", pred: null, error: `${line.where}: ${line.error}` };
+      const { gt, gtPage, pred } = given;
+      const result = await run.score({
+        ...given,
+        ...item,
+        gt: pathOf(gt) ?? gt,
+        gtPage: pathOf(gtPage) ?? gtPage,
+        pred: pathOf(pred) ?? pred,
+      });
       await reply(answerTo(result, id), result);
     }, { limit: run.scorer.concurrency, signal });
     finished = true;

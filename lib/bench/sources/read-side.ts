@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { errorCode, reasonOf } from "../../base/errors.ts";
 import { sha256 } from "../../base/sha256.ts";
@@ -9,16 +9,18 @@ import { clipped } from "../../base/text.ts";
 import type { ImageFile } from "../../image/decode.ts";
 import { unescape } from "node:querystring";
 import { formatOf } from "../../image/formats.ts";
-import { holdsOf, isCodeName, stemOf } from "../../render/code-names.ts";
+import { holdsOf, isCodeName } from "../../render/code-names.ts";
 import type { RenderRequest } from "../../render/renderer.ts";
-import type { RenderFacts } from "../result.ts";
+import { pageBeside } from "../../inputs/listing.ts";
+import type { Page } from "../../metrics/metric.ts";
+import type { ImageFacts, RenderFacts } from "../result.ts";
 import type { Artwork } from "../../render/artwork.ts";
 
 /** More than the largest image that may be decoded takes without any compression. */
 const MAX_BYTES = 2 ** 30;
 const TOO_LARGE = `the file is over the limit of ${MAX_BYTES / 2 ** 20} MB`;
 
-export const DATA_URI = /^data:([\w/+.;=-]{0,80};base64|text\/[\w+.;=-]{0,80}),/i;
+const DATA_URI = /^data:([\w/+.;=-]{0,80};base64|text\/[\w+.;=-]{0,80}),/i;
 const MAX_PATH = 4200;
 const LESS_THAN = 0x3c;
 
@@ -26,11 +28,18 @@ const LESS_THAN = 0x3c;
 type ReadError = "absent" | "unreadable" | "failed";
 
 /** One side of a pair, as it is given: a path, a `data:` URI, an image file's bytes, or code. */
-export type Source = string | ImageFile | { name?: string; code: string };
+export type Source = string | ImageFile | {
+  name?: string;
+  code: string;
+  /** A file that holds a copy of the code. The code may still load nothing from that file's folder. */
+  savedAt?: string;
+};
 
 export type ImageRead =
   & {
     path: string;
+    /** Whether `path` is a file, and not only a name. */
+    isFile?: boolean;
     /** If it is code, what the renderer needs to know of it. `file` is then the code, until it has been rendered. */
     code?: Pick<RenderRequest, "holds" | "folder">;
     render?: RenderFacts;
@@ -58,7 +67,9 @@ const READ_ERRORS: Record<string, ReadError> = {
 export async function readImage(source: Source, { pipes = false } = {}): Promise<ImageRead> {
   if (typeof source !== "string") {
     if ("code" in source) {
-      return { ...await readImage({ name: source.name ?? "code", bytes: Buffer.from(source.code) }), code: {} };
+      const { code, savedAt, name = savedAt ?? "code" } = source;
+      const read = await readImage({ name, bytes: Buffer.from(code) });
+      return { ...read, ...savedAt && { path: resolve(savedAt), isFile: true }, code: {} };
     }
     return { path: source.name, file: source, sha256: sha256(source.bytes) };
   }
@@ -93,7 +104,7 @@ export async function readImage(source: Source, { pipes = false } = {}): Promise
     if (stats.size > MAX_BYTES) return refuse("unreadable", TOO_LARGE);
     const bytes = await (stats.isFile() ? readFile(path) : drain(createReadStream(path)));
     const code = isCodeName(path) && !formatOf(bytes) ? { holds: holdsOf(path), folder: dirname(path) } : undefined;
-    return { ...await readImage({ name: source, bytes }), path, code };
+    return { ...await readImage({ name: source, bytes }), path, isFile: true, code };
   } catch (cause) {
     return refuse(READ_ERRORS[errorCode(cause) ?? ""] ?? "failed", reasonOf(cause));
   }
@@ -114,26 +125,32 @@ export function failedRead(read: ImageRead, reason: string): ImageRead {
   return { ...read, file: null, error: "failed", reason };
 }
 
-/** The HTML of a ground truth's image: the page of the same stem, or the `index.html` beside an `image.png`. */
-export function pageBeside(image: Source): string | undefined {
-  if (typeof image !== "string" || DATA_URI.test(image) || isCodeName(image)) return;
-  const stem = stemOf(image);
-  return [`${stem}.html`, `${stem}.htm`, ...stem === "image" ? ["index.html"] : []].map((name) =>
-    join(dirname(image), name)
-  ).find(existsSync);
+export function isPath(source: Source | null | undefined): source is string {
+  return typeof source === "string" && !DATA_URI.test(source);
 }
 
-/** Both sides of a pair, and the ground truth's HTML if it has any. */
-export async function readPair(
-  gt: Source,
-  pred: Source | null,
-  page: Source | undefined = pageBeside(gt),
+/** A sample's sides as they were read and then, where they are code, as they were rendered. */
+export interface Images {
+  gt: ImageRead;
+  /** Null if there is not even a place for it. */
+  pred: ImageRead | null;
+  /** The HTML of a ground truth that is an image. */
+  gtPage?: ImageRead;
+  /** For the metrics that read pages. */
+  pages?: { gt: Page; pred?: Page };
+  /** What rendering adds to the sample's record. */
+  rendering?: Pick<ImageFacts, "render" | "window" | "pages" | "gt_files">;
+}
+
+/** Reads both sides of a sample, and the ground truth's HTML if it has any. */
+export async function readSides(
+  { gt, pred, gtPage = isPath(gt) ? pageBeside(gt) : undefined }: { gt: Source; pred: Source | null; gtPage?: Source },
   options?: { pipes?: boolean },
-) {
-  const [truth, prediction, gtPage] = await Promise.all([
+): Promise<Images> {
+  const [truth, prediction, page] = await Promise.all([
     readImage(gt, options),
     pred === null ? null : readImage(pred, options),
-    page === undefined ? undefined : readImage(page),
+    gtPage === undefined ? undefined : readImage(gtPage),
   ]);
-  return { gt: truth, pred: prediction, gtPage };
+  return { gt: truth, pred: prediction, gtPage: page };
 }

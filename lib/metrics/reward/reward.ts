@@ -33,7 +33,11 @@ export const REWARD = defineMetric({
   standsAlone: true,
   best: 1,
   unrounded: true,
+  readsArtwork: true,
+  version: REWARD_VERSION,
+  fieldsOfFailure: { reward_parts: NOTHING_SHOWN },
   compare: reward,
+  fields: ({ parts }) => ({ reward_parts: parts }),
   figure: rewardFigure,
 });
 

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
+import { homeDir } from "../../base/cache-dir.ts";
 import { ValidationError } from "../../base/errors.ts";
 import type { Device } from "../networks.ts";
 import { absentProviderFiles, cudaUnsupported } from "./cuda-provider.ts";
@@ -69,7 +69,7 @@ function missingForWebGpu(env: NodeJS.ProcessEnv): string[] {
 function hasVulkanDriver(env: NodeJS.ProcessEnv): boolean {
   const named = env.VK_DRIVER_FILES || env.VK_ICD_FILENAMES;
   if (named) return named.split(":").some((path) => existsSync(path));
-  const home = env.HOME || homedir();
+  const home = homeDir(env);
   const roots = [
     env.XDG_CONFIG_HOME || join(home, ".config"),
     env.XDG_CONFIG_DIRS || "/etc/xdg",

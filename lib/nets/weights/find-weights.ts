@@ -1,9 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import process from "node:process";
-import { cacheDir } from "../../base/cache-dir.ts";
+import { cacheDir, homeDir } from "../../base/cache-dir.ts";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
@@ -126,7 +125,7 @@ async function locateCached(
   reporter: Reporter,
 ): Promise<string | undefined> {
   const { file } = WEIGHTS[name].files[0];
-  const home = env.HOME || homedir();
+  const home = homeDir(env);
   const torchHome = env.TORCH_HOME || join(env.XDG_CACHE_HOME || join(home, ".cache"), "torch");
   const pythonTools = name === "vgg16"
     ? resolve(torchHome, "hub/checkpoints", TORCHVISION_FILE)

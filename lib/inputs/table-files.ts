@@ -1,0 +1,148 @@
+// Finds the files that make up one table: its split, and all of that split's shards.
+import { statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { nameSome } from "../base/text.ts";
+import { stemOf } from "../render/code-names.ts";
+import { EVALUATION_FOLDER, isFolder, listFolder } from "./listing.ts";
+
+export interface TableFiles {
+  /** The file or folder that the user named. */
+  path: string;
+  /** In the order of their rows. */
+  files: string[];
+  /** Why its rows may not be numbered as in the whole data set, if they may not. */
+  whyPartial?: string;
+  /** The split that was chosen among several. */
+  split?: string;
+}
+
+/** As deep as the hub's `default/test/0000.parquet`, with a level to spare. */
+const MAX_DEPTH = 3;
+const SHARD_OF_COUNT = /^(.*?)[-_.]?(\d+)-of-(\d+)/s;
+const NUMBERED_SHARD = /^(?:(?:part|shard|chunk)[-_]?(\d+)\b.*|(\d+)|(.+?)[-_](\d{4,}))$/s;
+
+export function isParquet(name: string): boolean {
+  return /\.parquet$/i.test(name);
+}
+
+export function isTableName(name: string): boolean {
+  return /\.(jsonl?|ndjson|[ct]sv|parquet)$/i.test(name);
+}
+
+export function isTableFile(path: string): boolean {
+  return isTableName(path) && !isFolder(path);
+}
+
+/** Whether a file's name says that it is a data set or a shard of one, and not a log or a list of fields. */
+export function isDataFile(name: string): boolean {
+  return isParquet(name) || isTableName(name) && SHARD_OF_COUNT.test(name);
+}
+
+/**
+ * The table that a path stands for: the file itself, or the files in the folder that pass `accepts`. Undefined if there
+ * are none. Throws a ValidationError if a shard is absent, or if there are several splits and `split` chooses none.
+ */
+export function findTable(path: string, split?: string, accepts = isDataFile): TableFiles | undefined {
+  if (!isFolder(path)) return isTableName(path) ? oneFile(path) : undefined;
+  const names = namesUnder(path, MAX_DEPTH);
+  const sets = groupBy(names.filter((name) => accepts(basename(name))).map(shardOf), ({ set }) => set);
+  if (sets.size === 0) {
+    if (!names.some((name) => name.endsWith(".arrow"))) return;
+    throw new ValidationError(
+      `${path} holds Arrow files, as save_to_disk writes them: save it with to_parquet instead`,
+    );
+  }
+  const name = chooseSet(path, [...sets.keys()], split);
+  const shards = sets.get(name)!.sort((a, b) => a.index - b.index);
+  requireAllShards(join(path, name), shards);
+  const mayLackFirst = shards[0].count === undefined && shards[0].index > 0;
+  return {
+    path,
+    files: shards.map(({ file }) => join(path, file)),
+    whyPartial: mayLackFirst ? `the shards of ${path} start at ${shards[0].file}, so one may be absent` : undefined,
+    split: split !== undefined && isSplit(name, split) ? name : undefined,
+  };
+}
+
+function oneFile(path: string): TableFiles {
+  if (!statSync(path, { throwIfNoEntry: false })) {
+    throw new ValidationError(`cannot read ${path}: no such file or folder`);
+  }
+  const { index, count } = shardOf(path);
+  const isShard = count === undefined ? index > 0 && /^(part\W?)?\d+\b/.test(stemOf(path)) : count > 1;
+  return { path, files: [path], whyPartial: isShard ? `${path} is one shard of several` : undefined };
+}
+
+function namesUnder(folder: string, depth: number): string[] {
+  const { folders, others } = listFolder(folder, "the folder");
+  const inner = depth === 0 ? [] : folders.filter((name) => name !== EVALUATION_FOLDER && !name.endsWith(".scores"));
+  return [
+    ...others,
+    ...inner.flatMap((name) => namesUnder(join(folder, name), depth - 1).map((file) => join(name, file))),
+  ];
+}
+
+interface Shard {
+  file: string;
+  /** Its path without the shard's number, such as `data/test`. */
+  set: string;
+  index: number;
+  /** How many shards there are, if its name says. */
+  count?: number;
+}
+
+function shardOf(file: string): Shard {
+  const stem = stemOf(file);
+  const counted = SHARD_OF_COUNT.exec(stem);
+  if (counted) {
+    return { file, set: join(dirname(file), counted[1]), index: Number(counted[2]), count: Number(counted[3]) };
+  }
+  const [isNumbered, part, bare, prefix = "", suffix] = NUMBERED_SHARD.exec(stem) ?? [];
+  return { file, set: join(dirname(file), isNumbered ? prefix : stem), index: Number(part ?? bare ?? suffix ?? 0) };
+}
+
+function isSplit(set: string, split: string): boolean {
+  return `/${set}/`.toLowerCase().includes(`/${split}/`.toLowerCase());
+}
+
+function chooseSet(path: string, sets: string[], split?: string): string {
+  if (sets.length === 1) return sets[0];
+  const exact = sets.filter((set) => set === split);
+  const fitting = split === undefined ? sets : exact.length > 0 ? exact : sets.filter((set) => isSplit(set, split));
+  if (fitting.length === 1) return fitting[0];
+  throw new ValidationError(
+    fitting.length === 0
+      ? `--split ${split}: ${path} has only ${nameSome(sets)}`
+      : `${path} holds several splits or tables (${nameSome(fitting)}): choose one with --split, or name its file`,
+  );
+}
+
+function requireAllShards(set: string, shards: Shard[]): void {
+  const twin = shards.findIndex(({ index, count }, i) =>
+    i > 0 && (index === shards[i - 1].index || count !== shards[0].count)
+  );
+  if (twin > 0) {
+    throw new ValidationError(
+      `${set} has the shards of two versions (${shards[twin - 1].file} and ${
+        shards[twin].file
+      }): remove the older ones`,
+    );
+  }
+  const [{ count, index: lowest }] = shards;
+  const highest = shards.at(-1)!.index;
+  // Most tools number shards from 0, and a few from 1.
+  const first = count === undefined ? Math.min(lowest, 1) : highest === count ? 1 : 0;
+  const total = count ?? highest - first + 1;
+  if (shards.length === total) return;
+  const present = new Set(shards.map(({ index }) => index));
+  const absent = Array.from({ length: Math.min(total, 1000) }, (_, i) => first + i).filter((index) =>
+    !present.has(index)
+  );
+  throw new ValidationError(
+    `${set} is incomplete: of its ${total} shards, ${absent.length > 1 ? "these are" : "this is"} missing: ${
+      nameSome(absent.map((index) => `${index}`.padStart(5, "0")))
+    }. Download the rest`,
+  );
+}
