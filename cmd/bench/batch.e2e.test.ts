@@ -21,7 +21,7 @@ test("a run writes each sample's scores, facts and pictures, the tables and the 
   expect(filesUnder(files)).toEqual(["evaluation.json", "meta.json", "viz/PaletteDistance.png", "viz/ssim.png"]);
   const { PerceptualScore, id } = readJson(files, "evaluation.json");
   expect({ id, ...PerceptualScore }).toEqual({ id: "0002", ssim: expect.any(Number), lp: null });
-  const facts = { profile: "reference", gt_sha256: sha256(readFileSync(join(dir, "gt/gt_0002.png"))) };
+  const facts = { profile: "corrected", gt_sha256: sha256(readFileSync(join(dir, "gt/gt_0002.png"))) };
   expect(readJson(files, "meta.json")).toMatchObject({ ...facts, version: VERSION, device: "cpu" });
 
   expect(await records(dir, "run")).toMatchObject([
@@ -168,8 +168,8 @@ test("scores that another profile displaces are named too, but not those of a pr
   await benchIn(dir, "--metrics", "ssim,palette,geometry");
   put(join(dir, "pred/image_0001/output.png"), await widget(7));
   expect((await benchIn(dir, "--metrics", "ssim,geometry")).stderr).not.toContain("warning");
-  expect((await benchIn(dir, "--metrics", "geometry", "--profile", "corrected")).stderr)
-    .toContain("made with profile reference: ssim will be empty");
+  expect((await benchIn(dir, "--metrics", "geometry", "--profile", "reference")).stderr)
+    .toContain("made with profile corrected: ssim will be empty");
 });
 
 test("stats says so when a folder's name is that of another folder's run", async () => {

@@ -239,7 +239,7 @@ test("several candidates for a ground truth give their mean and their best", asy
 
 test("parquet is scored against replies by row number or by id", async () => {
   const { cwd, run } = place({
-    "rows.jsonl": lines([{ response: GOOD }, { response: RED }]),
+    "rows.jsonl": lines([{ index: 0, response: GOOD }, { index: 1, response: RED }]),
     "ids.jsonl": lines([{ id: "a/red", reply: RED }, { id: "blue", reply: GOOD }]),
   });
   const data = (name) => join(TESTDATA, `data-sets/${name}.parquet`);

@@ -32,7 +32,7 @@ test("a sample is redone only if its images or the profile changed, its files ar
   const forced = await run(dir, { force: true });
   expect(forced.redone).toHaveLength(5);
   expect(resumed.samples).toEqual(forced.samples);
-  expect((await run(dir, { profile: "corrected" })).redone).toHaveLength(5);
+  expect((await run(dir, { profile: "reference" })).redone).toHaveLength(5);
 });
 
 test("other metrics join the stored scores and fills while the images stay, and replace them when they change", async () => {

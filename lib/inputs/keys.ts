@@ -116,6 +116,8 @@ function mayBeId(key: Key): boolean {
  */
 export function pairByKey(truths: KeyedSide, predictions: KeyedSide, idColumn?: string): Pairing {
   const named = idColumn === undefined ? {} : namedKeys(truths, predictions, idColumn);
+  const ownIds = truths.table && truths.keys.find(({ name }) => name.toLowerCase() === "id");
+  if (ownIds && !named.truth) requireUnique(ownIds, truths.path);
   const truthKeys = named.truth
     ? [named.truth]
     : [...truths.keys.filter(isUnique), ...truths.table ? [rowKey(truths.rowCount)] : []];
@@ -134,7 +136,16 @@ export function pairByKey(truths: KeyedSide, predictions: KeyedSide, idColumn?: 
 
   const doubts = tried.map((pairing) => isChosen ? undefined : doubtOf(pairing, truths));
   const plausible = withoutCandidateNumbers(tried.filter((_, i) => doubts[i] === undefined));
-  if (plausible.length > 0) return theOnly(plausible, truths, predictions);
+  // A key that both sides call the same, or their contents, outweigh one that is in doubt. Any other key does not.
+  const isSure = plausible.some(({ truthKey, predictionKey }) =>
+    haveOneName(truthKey, predictionKey) || truthKey.role === "content" || !isNumeric(predictionKey)
+  );
+  const doubted = isSure
+    ? []
+    : tried.filter(({ predictionKey }, i) =>
+      doubts[i] && plausible.every((other) => other.predictionKey !== predictionKey)
+    );
+  if (plausible.length > 0) return theOnly(plausible, doubted, truths, predictions);
   const doubt = doubts.findIndex((text) => text);
   if (doubt >= 0) {
     throw new ValidationError(
@@ -194,6 +205,14 @@ function areComparable(truth: Key, prediction: Key, truths: KeyedSide): boolean 
 function doubtOf({ truthKey, predictionKey, rows }: Pairing, truths: KeyedSide): string | undefined {
   const { name, values } = predictionKey;
   const strays = values.filter((value, i) => value !== undefined && rows[i] === undefined) as string[];
+  const numbersLines = [0, 1].some((first) => values.every((value, line) => value === `${first + line}`));
+  const mayOnlyCount = predictionKey.role === "id" && !/^(id|(file|folder)_name)$/.test(plainName(name)) &&
+    !haveOneName(truthKey, predictionKey);
+  if (numbersLines && mayOnlyCount && values.length !== truths.rowCount) {
+    return `"${name}" may only number the replies, of which there are ${values.length} for ${
+      counted(truths.rowCount, "ground truth")
+    }`;
+  }
   if (truthKey.name === ROW) {
     if (truths.table!.whyPartial) {
       return `${truths.table!.whyPartial}, and it has no ids, so its rows' numbers are not known`;
@@ -226,12 +245,14 @@ function withoutCandidateNumbers(pairings: Pairing[]): Pairing[] {
 
 const ROLE_ORDER: Key["role"][] = ["id", "file name", "other", "row number", "content"];
 
-function theOnly(pairings: Pairing[], truths: KeyedSide, predictions: KeyedSide): Pairing {
+function theOnly(pairings: Pairing[], doubted: Pairing[], truths: KeyedSide, predictions: KeyedSide): Pairing {
   const paired = ({ rows }: Pairing) => rows.filter((row) => row !== undefined).length;
   const rank = ({ truthKey, predictionKey }: Pairing) =>
     ROLE_ORDER.indexOf(truthKey.role) + ROLE_ORDER.indexOf(predictionKey.role);
   const [best, ...others] = pairings.toSorted((a, b) => paired(b) - paired(a) || rank(a) - rank(b));
-  const rivals = others.filter(({ rows }) => rows.some((row, i) => row !== undefined && row !== best.rows[i]));
+  const rivals = [...others, ...doubted].filter(({ rows }) =>
+    rows.some((row, i) => row !== undefined && row !== best.rows[i])
+  );
   if (rivals.length > 0) {
     const flags = [best, ...rivals].map((pairing) => `--id-column ${flagValue(pairing, truths, predictions)}`);
     throw new ValidationError(

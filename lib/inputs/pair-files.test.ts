@@ -3,16 +3,16 @@ import { join, relative } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
-import { pairSamples } from "./pair-files.ts";
+import { placeSamples } from "../bench/outputs/places.ts";
+import { readSamples } from "./samples.ts";
 
 /** Pairs a folder that holds these files, and gives a line a sample. */
-async function pair(files, { predName, dir = scratch() } = {}) {
+async function pair(files, { predName, dir = scratch(), predDir = join(dir, "pred") } = {}) {
   for (const file of files) put(join(dir, file), "");
-
-  const folders = { gtDir: join(dir, "gt"), predDir: join(dir, "pred"), evalDir: join(dir, "pred"), predName };
-  const { samples, caveats: warnings } = await pairSamples(folders);
-  const lines = samples.map(({ id, gt, pred, home }) => `${id} ${relative(dir, gt)} ${relative(dir, pred ?? home)}`);
-  return { lines, warnings };
+  const inputs = await readSamples({ gtDir: join(dir, "gt"), predDir, predName });
+  const lines = placeSamples(inputs, predDir)
+    .map(({ id, gt, pred, sampleDir }) => `${id} ${relative(dir, gt)} ${relative(dir, pred ?? sampleDir)}`);
+  return { lines, warnings: inputs.caveats };
 }
 
 test("an id is the first run of four or more digits, taken whole, in flat files or folders", async () => {
@@ -72,6 +72,12 @@ test.each([
   [["gt/0001.png", "pred/image_00001/output.png"], /\(ids 0001\)\n.*1 folder \(image_00001\)/],
   [["gt/a.png", "pred/b.png"], /1 image \(b.png\)\nEach prediction is a file or a folder/],
   [["gt/a.png", "pred/a.png", "pred/a.jpg"], /both .*a.jpg and .*a.png have the id a/],
+  [["gt/a.png", "pred/a.html", "pred/a.jsx"], /both .*a.html and .*a.jsx have the id a: choose as in --pred_name/],
+  [["gt/0001.png", "pred/0001_pred.png", "pred/0001_gt.png"], /have the id 0001: choose as in --pred_name '\*_/],
+  [["gt/0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
+  [["gt/gt_0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
+  [["gt/2.png", "pred/2.html", "pred/2_v2.html"], /name candidates as 2_0 and 2_1/],
+  [["gt/a.png", "pred/a.html", "pred/a/output.png"], /both in folders .* and as flat files/],
   [["gt/notes.md", "pred/0001/output.png"], /no ground truth in .*1 other file \(notes.md\)/],
   [["gt/0001.png", "pred/0001/shots/last.png"], /holds shots.last.png. Name the prediction with --pred_name/],
 ])("%j is refused, saying what was found", (files, message) => {
@@ -106,6 +112,24 @@ test.each([
   ["folders against flat files", ["gt/image_0001/image.png", "pred/image_0001.tsx"], [
     "0001 gt/image_0001/image.png pred/image_0001.tsx",
   ]],
+  ["a prediction beside its prompt", [
+    "gt/0001.png",
+    "gt/0002.png",
+    "pred/0001.png",
+    "pred/0001_prompt.txt",
+    "pred/0002_prompt.txt",
+  ], [
+    "0001 gt/0001.png pred/0001.png",
+    "0002 gt/0002.png pred/0002",
+  ]],
+  [
+    "candidates by their digits",
+    ["gt/gt_0001.png", "pred/p_0001_0.html", "pred/p_0001_1.html", "pred/p_0001_log.txt"],
+    [
+      "0001 gt/gt_0001.png pred/p_0001_0.html",
+      "0001 gt/gt_0001.png pred/p_0001_1.html",
+    ],
+  ],
   ["named folders", ["gt/login/index.html", "pred/login/output.png"], [
     "login gt/login/index.html pred/login/output.png",
   ]],
@@ -113,3 +137,24 @@ test.each([
     "1234 gt/1234.png pred/1234.html",
   ]],
 ])("pairs %s", async (_, files, lines) => expect(await pair(files)).toEqual({ lines, warnings: [] }));
+
+test("what a star stands for is the name, so that --pred_name chooses among files that share an id", async () => {
+  const files = ["gt/login.png", "pred/login_pred.png", "pred/login_gt.png"];
+  expect((await pair(files, { predName: "*_pred.png" })).lines).toEqual(["login gt/login.png pred/login_pred.png"]);
+});
+
+test("a ground truth is never its own prediction, in one folder or through a link", async () => {
+  const dir = scratch();
+  const { lines } = await pair(["gt/1.png", "gt/2.png", "gt/3.png", "gt/1.html"], { dir, predDir: join(dir, "gt") });
+  expect(lines).toEqual(["1 gt/1.png gt/1.html", "2 gt/2.png gt/2", "3 gt/3.png gt/3"]);
+  put(join(dir, "pred/README"), "");
+  symlinkSync(join(dir, "gt/2.png"), join(dir, "pred/2.png"));
+  await expect(pair([], { dir })).rejects.toThrow("a file is never its own prediction");
+});
+
+test("a file that is passed over in a folder without the prediction is named", async () => {
+  const files = ["gt/0001.png", "gt/0003.png", "pred/0001/output.png", "pred/0003/output.html"];
+  expect((await pair(files)).warnings).toEqual([
+    "1 folder without output.png counts as missing. Passed over there: 0003/output.html",
+  ]);
+});
