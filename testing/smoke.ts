@@ -29,7 +29,19 @@ export async function smokeTest(command) {
     cpSync(join(TESTDATA, `parity/gt/gt_${id}.png`), join(dir, `gt/gt_${id}.png`));
     cpSync(join(TESTDATA, `parity/pred/image_${id}`), join(dir, `pred/image_${id}`), { recursive: true });
   }
-  await uieval("bench", "--gt_dir", join(dir, "gt"), "--pred_dir", join(dir, "pred"), "--workers", "1", "--store", dir);
+  await uieval(
+    "bench",
+    "--gt_dir",
+    join(dir, "gt"),
+    "--pred_dir",
+    join(dir, "pred"),
+    "--workers",
+    "1",
+    "--store",
+    dir,
+    "--profile",
+    "reference",
+  );
   for (const { id, scores } of expected) {
     const folder = join(dir, `pred/image_${id}/evaluation`);
     const evaluation = JSON.parse(readFileSync(join(folder, "evaluation.json"), "utf8"));

@@ -31,14 +31,16 @@ export async function readSamples(options: InputOptions): Promise<Inputs> {
     (paired.predictions.get(truth.id) ?? [{ source: null }]).map((prediction, repeat): ListedSample => {
       // The data set's fields win, so that all runs on it have the same groups and windows.
       const fields = prediction.fields ? { ...prediction.fields, ...truth.fields } : truth.fields;
+      const { source } = prediction;
+      const hasCode = [truth.path, source].some((side) => side && (typeof side !== "string" || isCodeName(side)));
       return {
         id: truth.id,
         ...repeat > 0 && { repeat },
         gt: truth.path,
         gtPage: truth.page,
-        pred: prediction.source,
+        pred: source,
         folder: prediction.folder,
-        window: fields && windowOf(fields, truth.id),
+        window: fields && hasCode ? windowOf(fields, truth.id) : undefined,
         fields,
         error: truth.error ?? prediction.error,
       };
@@ -46,7 +48,7 @@ export async function readSamples(options: InputOptions): Promise<Inputs> {
   );
   if (options.needsPages) requirePages(samples);
   const { layout, isByDigits, caveats, table } = paired;
-  return { samples, description: describe(paired), layout, isByDigits, caveats, table };
+  return { samples, description: describe(paired, samples), layout, isByDigits, caveats, table };
 }
 
 async function pairSides(options: InputOptions): Promise<Paired> {
@@ -102,18 +104,21 @@ function requirePages(samples: readonly ListedSample[]): void {
   );
 }
 
-function describe({ truths, predictions, origins, notes }: Paired): string {
+function describe({ truths, predictions, origins, notes }: Paired, samples: ListedSample[]): string {
   const count = (n: number, noun: string) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
   const isThere = (source: unknown) => source !== null && (typeof source !== "string" || existsSync(source));
   const sizes = [...predictions.values()].map((own) => own.filter(({ source }) => isThere(source)).length)
     .filter((size) => size > 0).sort((a, b) => a - b);
   const [fewest, most = 0] = [sizes[0], sizes.at(-1)];
   const each = most > 1 ? `, ${fewest < most ? `${fewest} to ${most}` : most} for each id` : "";
+  const windowFields = (["viewport", "scale"] as const).filter((name) => samples.some(({ window }) => window?.[name]))
+    .map((name) => `"${name}"`);
   const total = sizes.reduce((sum, size) => sum + size, 0);
   return [
     `${count(truths.length, "ground truth")} (${origins.truths}), ${
       count(total, "prediction")
     } (${origins.predictions}${each}), paired by ${origins.key}`,
     ...notes,
+    ...windowFields.length > 0 ? [`Each sample's window follows its ${windowFields.join(" and ")}`] : [],
   ].join(". ");
 }

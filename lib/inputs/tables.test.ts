@@ -330,7 +330,8 @@ test("other columns and metadata become fields and windows, and the data set's w
   };
   expect(samples.map(({ fields, window }) => ({ fields, window }))).toEqual([expected, expected]);
   expect(description).toBe(
-    '1 ground truth (folders), 2 predictions (column "response", 2 for each id), paired by folder name and "id"',
+    '1 ground truth (folders), 2 predictions (column "response", 2 for each id), paired by folder name and "id". ' +
+      `Each sample's window follows its "viewport" and "scale"`,
   );
 });
 

@@ -125,6 +125,8 @@ const PARTS: Record<string, () => Promise<void>> = {
         "--store",
         cache,
         "--minimal",
+        "--profile",
+        "reference",
         "--fonts",
         "system",
         "--metrics",

@@ -20,12 +20,12 @@ export function uieval(args: string[], cache = emptyFolder()): Promise<Timing> {
 }
 
 export function uievalBatch({ gt, pred }: Dataset, cache?: string): Promise<Timing> {
-  return uieval(["bench", "--gt_dir", gt, "--pred_dir", pred, "--minimal"], cache);
+  return uieval(["bench", "--gt_dir", gt, "--pred_dir", pred, "--minimal", "--profile", "reference"], cache);
 }
 
 /** The seconds that each of `lines` takes in a running `bench --pairs -`, after `warmUp`. */
 export async function warmSeconds(metrics: string, lines: object[], warmUp = lines): Promise<number> {
-  const child = spawn(BINARY, ["bench", "--pairs", "-", "--metrics", metrics], {
+  const child = spawn(BINARY, ["bench", "--pairs", "-", "--metrics", metrics, "--profile", "reference"], {
     stdio: ["pipe", "pipe", "inherit"],
     env: { ...process.env, ...environment(emptyFolder()) },
   });
