@@ -100,7 +100,7 @@ function cellOf(value: unknown): FullCell {
 
 function textCell(text: string): FullCell {
   const trimmed = text.trim();
-  if (trimmed === "") return BLANK;
+  if (trimmed === "") return { kind: "blank", texts: [text] };
   const header = BASE64_IMAGE.exec(trimmed)?.[0];
   const bytes = header === undefined ? undefined : Buffer.from(trimmed.slice(header.length), "base64");
   if (bytes && formatOf(bytes)) return cellOf(bytes);

@@ -105,8 +105,13 @@ function isCounter(key: Key): boolean {
 
 /** Whether a column says which sample a row is, or looks as if it might. Such a column rules out pairing by position. */
 function mayBeId(key: Key): boolean {
-  if (key.role === "id") return !isConstant(key);
+  if (key.role === "id") return plainName(key.name) === "id" || !isConstant(key);
   return key.role === "other" && key.values.length > 1 && isUnique(key) && (!isNumeric(key) || isCounter(key));
+}
+
+/** A ground truth's id is its own. */
+function hasIds(truths: KeyedSide): boolean {
+  return truths.keys.some((key) => mayBeId(key) && isUnique(key));
 }
 
 /**
@@ -191,7 +196,7 @@ export function requireUnique({ name, values }: Key, path: string): void {
 function areComparable(truth: Key, prediction: Key, truths: KeyedSide): boolean {
   if (truth.role === "content" || prediction.role === "content") return truth.role === prediction.role;
   if (truth.name === ROW) {
-    if (prediction.role === "id") return !truths.keys.some(mayBeId);
+    if (prediction.role === "id") return !hasIds(truths);
     return prediction.role === "row number" &&
       !truths.keys.some((key) => isUnique(key) && haveOneName(key, prediction));
   }
@@ -206,7 +211,8 @@ function doubtOf({ truthKey, predictionKey, rows }: Pairing, truths: KeyedSide):
   const { name, values } = predictionKey;
   const strays = values.filter((value, i) => value !== undefined && rows[i] === undefined) as string[];
   const numbersLines = [0, 1].some((first) => values.every((value, line) => value === `${first + line}`));
-  const mayOnlyCount = predictionKey.role === "id" && !/^(id|(file|folder)_name)$/.test(plainName(name)) &&
+  const mayOnlyCount = predictionKey.role === "id" &&
+    !/^(((sample|example|task|image|page|custom)_)?u?id|(file|folder)_name)$/.test(plainName(name)) &&
     !haveOneName(truthKey, predictionKey);
   if (numbersLines && mayOnlyCount && values.length !== truths.rowCount) {
     return `"${name}" may only number the replies, of which there are ${values.length} for ${
@@ -273,7 +279,7 @@ function flagValue({ truthKey, predictionKey }: Pairing, truths: KeyedSide, pred
 }
 
 function pairByPosition(truths: KeyedSide, predictions: KeyedSide): Pairing {
-  const hasKey = truths.keys.some(mayBeId) ||
+  const hasKey = hasIds(truths) ||
     predictions.keys.some((key) =>
       mayBeId(key) || key.role === "row number" || key.role === "file name" && isUnique(key)
     );

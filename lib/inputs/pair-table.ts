@@ -1,5 +1,5 @@
 // Pairs a table of predictions with their ground truths.
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted } from "../base/text.ts";
@@ -12,7 +12,7 @@ import { matchNames } from "./match-names.ts";
 import { isAmong } from "./prediction-files.ts";
 import { readReplies, readReplyTable, replyCaveats, type ReplyTable } from "./reply-table.ts";
 import type { InputOptions, Paired, Prediction, Truth } from "./sample.ts";
-import type { TableFiles } from "./table-files.ts";
+import { isSameTable, type TableFiles } from "./table-files.ts";
 import type { Namings } from "./truth-files.ts";
 import { describeKeys, strayCaveats, tableTruths, type TruthSide, withMetadata } from "./truth-side.ts";
 import type { TruthTable } from "./truth-table.ts";
@@ -61,16 +61,15 @@ function withTable(
   replies: ReplyTable,
   options: InputOptions,
 ): { side: TruthSide; pairing: Pairing } {
-  const [own, other] = [truths, replies].map(({ table }) => table.files.map((file) => realpathSync(file)).join());
-  const isOneTable = own === other && truths.rowCount === replies.rowCount;
-  if (own === other && replies.columns.some(({ name }) => name === truths.column.name)) {
+  const isOneTable = isSameTable(truths.table, replies.table);
+  if (isOneTable && replies.columns.some(({ name }) => name === truths.column.name)) {
     throw new ValidationError(
       `"${truths.column.name}" of ${truths.path} is the ground truth, which is never its own prediction. ` +
         "Name the other side's column with --pred-column",
     );
   }
   const row = rowKey(truths.rowCount);
-  const pairing = isOneTable && options.idColumn === undefined
+  const pairing = isOneTable && truths.rowCount === replies.rowCount && options.idColumn === undefined
     ? { truthKey: row, predictionKey: row, rows: [...row.values.keys()] }
     : pairByKey(truths, replies, options.idColumn);
   return { side: tableTruths(truths, pairing, options), pairing };

@@ -17,6 +17,8 @@ export async function* parquetRows(path: string): AsyncGenerator<Record<string, 
   ]);
   const compressors: Compressors = {
     ...codecs,
+    // The parquet reader's own Snappy needs no second copy of a page, as the package's WebAssembly does.
+    SNAPPY: undefined,
     // The package fails on the empty page of a column that is null throughout.
     LZ4: (input, length) => length === 0 ? new Uint8Array() : codecs.LZ4!(input, length),
     LZ4_RAW: (input, length) => length === 0 ? new Uint8Array() : codecs.LZ4_RAW!(input, length),

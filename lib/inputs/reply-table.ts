@@ -27,7 +27,7 @@ import {
   valuesOf,
   withoutContent,
 } from "./table.ts";
-import type { TableFiles } from "./table-files.ts";
+import { isSameTable, type TableFiles } from "./table-files.ts";
 import { fileOf, unpackTable } from "./unpack-table.ts";
 
 export interface ReplyTable extends KeyedSide {
@@ -74,7 +74,9 @@ export function chooseReplyColumns(table: Table, { predColumn, dataSet }: Choice
   if (predColumn !== undefined) return [namedColumn(table, predColumn, "--pred-column")];
   if (isJudgeOutput(table)) return [findColumn(table, "raw")!];
 
-  const isOwn = (column: Column) => isReplyName(column.name) || !isCarriedOver(column, dataSet);
+  // One table may hold both sides, and then only its name tells a column of replies.
+  const isOneTable = dataSet !== undefined && isSameTable(table, dataSet);
+  const isOwn = (column: Column) => isOneTable ? isReplyName(column.name) : !isCarriedOver(column, dataSet);
   const usable = table.columns.filter((column) =>
     !isPromptName(column.name) && !isReferenceName(column.name) && isOwn(column)
   );
@@ -121,7 +123,8 @@ function isJudgeOutput(table: Table): boolean {
 function isCarriedOver(column: Column, dataSet?: Table): boolean {
   const original = dataSet && findColumn(dataSet, column.name);
   const known = new Set(original ? contentsOf(original) : []);
-  return original !== undefined && valuesOf(column).every((value) => known.has(value));
+  const values = valuesOf(column);
+  return values.length > 0 && values.every((value) => known.has(value));
 }
 
 function withoutCopies(columns: Column[]): Column[] {

@@ -1,5 +1,5 @@
 // Finds the files that make up one table: its split, and all of that split's shards.
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
@@ -64,6 +64,11 @@ export function findTable(path: string, split?: string, accepts = isDataFile): T
     whyPartial: mayLackFirst ? `the shards of ${path} start at ${shards[0].file}, so one may be absent` : undefined,
     split: split !== undefined && isSplit(name, split) ? name : undefined,
   };
+}
+
+export function isSameTable(a: TableFiles, b: TableFiles): boolean {
+  return a.files.length === b.files.length &&
+    a.files.every((file, i) => realpathSync(file) === realpathSync(b.files[i]));
 }
 
 function oneFile(path: string): TableFiles {

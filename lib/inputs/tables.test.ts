@@ -198,6 +198,10 @@ test.each([
     ...replies({ id: "a", code: RED.page, response: null }),
   }, '("code", "response")'],
   ["only the data set's own columns", { "s.parquet": BARE, "r.parquet": BARE }, "no column of replies"],
+  ["a data set's reference answers, though they are named as replies", {
+    "s.jsonl": [{ id: "a", image: "a.png", output: A }],
+    ...replies({ id: "a", output: A }),
+  }, "no column of replies"],
   ["two models", {
     "s.parquet": NAMED,
     ...replies({ id: "w1", model: "a", code: A }, { id: "w1", model: "b", code: B }),
@@ -360,4 +364,16 @@ test("a data set has one copy in the cache, whatever happens to its file", async
   expect([before.length, cached()]).toEqual([3, before]);
   const { samples } = await read({ "s.parquet": parquet([{ id: "w1", image: TRUTHS[4].png }]) }, options);
   expect([cached().length, readFileSync(samples[0].gt)]).toEqual([1, Buffer.from(TRUTHS[4].png)]);
+});
+
+test("one table may hold both sides, but no column is both", async () => {
+  const files = {
+    "t.parquet": parquet([{ image: RED.png, html: RED.page, response: A }, {
+      image: GREEN.png,
+      html: GREEN.page,
+      response: B,
+    }]),
+  };
+  expect((await read(files)).pairs).toEqual([["0", A], ["1", B]]);
+  await expect(read(files, { gtColumn: "html", predColumn: "html" })).rejects.toThrow("never its own prediction");
 });

@@ -1,12 +1,17 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
+import { sha256 } from "../../base/sha256.ts";
+import { rowsOf } from "../../inputs/table.ts";
+import { isTableFile } from "../../inputs/table-files.ts";
+import { readRoster } from "./sample-files.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { type PartialOptions, requireFinished } from "../../run/gaps.ts";
 import { REPORT_MARK } from "../../stats/report/defaults.ts";
 import type { PageOptions } from "../../stats/report/report-html.ts";
-import { type FolderOptions, readFolder } from "./read-folder.ts";
+import { changedTable, type FolderOptions, readFolder } from "./read-folder.ts";
 import type { WorstCaseOptions } from "../report/section.ts";
 import { type BenchSummary, type LoadedBench, summariseBench } from "../summary/summary.ts";
 import { ANALYSIS_FOLDER, type TableOptions, writeTables } from "./workbooks.ts";
@@ -34,6 +39,9 @@ export async function rebuildTables(
   const runFolder = runFolderOf(predDir, options, true);
   const { evalDir = defaultEvalDir(predDir), outputDir = join(evalDir, ANALYSIS_FOLDER) } = runFolder ?? options;
   const run = readFolder(predDir, { ...options, evalDir });
+  if (isTableFile(predDir) && existsSync(predDir) && !readRoster(evalDir)?.table) {
+    await requireSameReplies(predDir, run);
+  }
   if (run.conflict) throw new ValidationError(`${evalDir}: ${run.conflict}`);
   requireFinished(run.name, run.gaps, options);
   if (expect !== undefined && run.items.filter(({ repeat }) => !repeat).length !== expect) {
@@ -68,6 +76,16 @@ export async function rebuildTables(
     };
   await writeAnalysis(run, summary, { outputDir, evalDir: options.outputDir ? undefined : evalDir, facts }, options);
   return { run, summary, outputDir };
+}
+
+/** For a table whose hash was not recorded: every reply that was scored must still be in it. */
+async function requireSameReplies(table: string, { items }: LoadedBench): Promise<void> {
+  const scored = new Set(items.flatMap(({ pred_sha256 }) => pred_sha256 ?? []));
+  for await (const row of rowsOf([table])) {
+    const cells = row.error === undefined ? [...row.cells.values()] : [];
+    for (const text of cells.flatMap(({ texts = [] }) => texts)) scored.delete(sha256(text));
+  }
+  if (scored.size > 0) throw changedTable(table);
 }
 
 /** The Python tool leaves a second copy of the combined table under this name, beside the sample folders. */

@@ -132,6 +132,10 @@ function staleSamples(found: FoundSample[], groundTruths: FolderOptions["groundT
   };
 }
 
+export function changedTable(path: string): UnfinishedRunError {
+  return new UnfinishedRunError(`${path} has changed since it was scored. Run \`uieval bench\` on it again`);
+}
+
 /** A table that is gone proves nothing, as an image that is gone does not. */
 function requireSameTable(
   predDir: string,
@@ -139,9 +143,7 @@ function requireSameTable(
   { predColumn, split }: FolderOptions,
 ): void {
   const files = existsSync(predDir) ? findTable(predDir, split)?.files : undefined;
-  if (files && tableHash(files) !== scored.sha256) {
-    throw new UnfinishedRunError(`${predDir} has changed since it was scored. Run \`uieval bench\` on it again`);
-  }
+  if (files && tableHash(files) !== scored.sha256) throw changedTable(predDir);
   if (predColumn !== undefined && predColumn.toLowerCase() !== scored.columns.join().toLowerCase()) {
     throw new ValidationError(
       `--pred-column ${predColumn}: the scores of ${predDir} are of the column ${scored.columns}`,

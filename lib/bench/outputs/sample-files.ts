@@ -62,15 +62,23 @@ export type SampleMeta = z.infer<typeof sampleMeta>;
 const groupSchema = (group: string) =>
   z.object(Object.fromEntries(ALL_METRICS.filter((m) => m.group === group).map((m) => [m.name, z.number().nullish()])));
 
+const ALONE = ALL_METRICS.filter(({ standsAlone }) => standsAlone).map(({ name }) => name);
+
 /** `evaluation.json` and the fill files. A metric that is absent was not computed. */
-export const evaluationFile = z.object({ reward: z.number().nullish() })
-  .and(z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()]))))
+export const evaluationFile = z.object(Object.fromEntries(ALONE.map((name) => [name, z.number().nullish()])))
+  .transform((alone) => ({ alone }))
+  .and(
+    z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()]))).transform((groups) => ({
+      groups,
+    })),
+  )
   .refine(
-    (found) => typeof found.reward === "number" || GROUPS.some((group) => found[group]),
+    ({ alone, groups }) =>
+      ALONE.some((name) => typeof alone[name] === "number") || GROUPS.some((group) => groups[group]),
     `holds none of ${GROUPS.join(", ")}`,
   )
-  .transform((found) =>
-    scoresFrom(({ group, name, standsAlone }) => standsAlone ? found.reward : found[group]?.[name])
+  .transform(({ alone, groups }) =>
+    scoresFrom(({ group, name, standsAlone }) => standsAlone ? alone[name] : groups[group]?.[name])
   );
 
 /** What one sample folder holds. Without `meta`, both scores and fills may be there, and one is stale. */
