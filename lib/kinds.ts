@@ -95,7 +95,7 @@ export function renderComparison(
   format: CompareFormat,
   options?: RenderOptions,
 ): Promise<string | Uint8Array> {
-  return formatComparison(kindOf(KINDS, comparison.entrants[0].run), comparison, format, options);
+  return formatComparison(kindOf(KINDS, comparison.systems[0].run), comparison, format, options);
 }
 
 /**

@@ -41,13 +41,13 @@ export function compareSystems(
     throw new ValidationError("name at least two runs to compare, or one with several models");
   }
   const { groups, ...whole } = standingsOf(kinds, runs, options);
-  const { entrants, measures, caveats } = whole;
-  const pairs = entrants.flatMap((_, a) => entrants.map((_, b) => [a, b]))
+  const { systems, measures, caveats } = whole;
+  const pairs = systems.flatMap((_, a) => systems.map((_, b) => [a, b]))
     .filter(([a, b]) => a < b && !(baseline && a > 0));
   const resamplingOf = (clusters: number) => ({ seed, resamples: options.resamples ?? defaultResamples(clusters) });
 
   const rows = pairs.flatMap((pair) => {
-    const [a, b] = pair.map((i) => entrants[i]);
+    const [a, b] = pair.map((i) => systems[i]);
     const { rows, unshared } = testPair(whole, pair, resamplingOf);
     if (rows.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
     const skipped = measures.map(({ name }) => name).filter((name) => !rows.some(({ metric }) => metric === name));
@@ -89,7 +89,7 @@ export function findingOf({ metric, diff, p_holm }: Difference, measures: readon
 }
 
 /** A message for each measure on which a system is worse than the first, in all or in a group, or can't be held against it. */
-export function regressions({ entrants: [first, ...others], measures, differences, groups }: ComparisonOf): string[] {
+export function regressions({ systems: [first, ...others], measures, differences, groups }: ComparisonOf): string[] {
   const directed = measures.filter(({ better, values }) => better && values[0].some((value) => value !== null));
   if (directed.every(({ isSecondary }) => isSecondary)) {
     throw new ValidationError(

@@ -27,11 +27,11 @@ export type Tested = Omit<Difference, "p_holm"> & { clusters: number };
 
 /** Tests two of the systems on each measure that they share an id for. `unshared` are the ids that only one has. */
 export function testPair(
-  { entrants, measures }: { entrants: readonly System[]; measures: readonly Measure[] },
+  { systems, measures }: { systems: readonly System[]; measures: readonly Measure[] },
   [i, j]: readonly number[],
   resamplingOf: (clusters: number) => Resampling,
 ): { rows: Tested[]; unshared: string[] } {
-  const [a, b] = [entrants[i], entrants[j]];
+  const [a, b] = [systems[i], systems[j]];
   const pairing = new Pairing(a.run.items, b.run.items);
   freeIfLarge(a.run.items.length);
   const shared = measures.map(({ name, span, values }) => ({

@@ -15,7 +15,7 @@ export interface Group {
 }
 
 interface Scored {
-  entrants: System[];
+  systems: System[];
   measures: Measure[];
 }
 
@@ -42,10 +42,10 @@ export function groupsOf(systems: readonly System[], field?: string): Group[] {
 }
 
 /** Systems and their measures, cut down to one group. */
-export function within({ entrants, measures }: Scored, { places }: Group): Scored {
+export function within({ systems, measures }: Scored, { places }: Group): Scored {
   const pick = <T>(all: readonly T[], s: number) => places[s].map((place) => all[place]);
   return {
-    entrants: entrants.map(({ name, run }, s) => ({ name, run: { ...run, items: pick(run.items, s) } })),
+    systems: systems.map(({ name, run }, s) => ({ name, run: { ...run, items: pick(run.items, s) } })),
     measures: measures.map((measure) => ({ ...measure, values: measure.values.map(pick) })),
   };
 }
@@ -63,7 +63,7 @@ export function testGroups(
 ): { differences: Difference[][]; caveats: string[] } {
   const unshared = new Set<string>();
   const tested = groups.map((group) => {
-    freeIfLarge(whole.entrants[0].run.items.length, { full: false });
+    freeIfLarge(whole.systems[0].run.items.length, { full: false });
     const part = within(whole, group);
     return pairs.flatMap((pair) => {
       const found = testPair(part, pair, () => resampling);
@@ -75,7 +75,7 @@ export function testGroups(
   const [correct, needed] = [correctedOver(family), clustersNeeded(family.length)];
   const small = groups.filter((_, g) => tested[g].every(({ clusters }) => clusters < needed))
     .map(({ group }) => groupName(group));
-  const moved = inSeveralGroups(whole.entrants, unshared);
+  const moved = inSeveralGroups(whole.systems, unshared);
   return {
     differences: tested.map((rows) => rows.map(correct)),
     caveats: [

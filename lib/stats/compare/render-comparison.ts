@@ -53,7 +53,7 @@ export async function formatComparison(
     return JSON.stringify(rows.map((row) => Object.fromEntries(row.map((cell, i) => [keys[i], cell])))) + "\n";
   }
   const { xlsx } = await import("../formats/xlsx.ts");
-  const signed = comparison.signatures?.map((signature, i) => [comparison.entrants[i].name, signature]);
+  const signed = comparison.signatures?.map((signature, i) => [comparison.systems[i].name, signature]);
   return xlsx([
     ...Object.entries(sheets).flatMap(([name, rows]) => name === (only ?? name) ? { name, rows: rows() } : []),
     ...signed ? [{ name: "signatures", rows: [["run", "signature"], ...signed] }] : [],

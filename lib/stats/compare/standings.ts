@@ -14,13 +14,13 @@ export interface Counts {
 
 /** Systems with their values, before any test. */
 export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string = string> {
-  entrants: System<L>[];
+  systems: System<L>[];
   counts: Counts[];
   measures: Measure[];
   /** How missing results were counted, and the same as a sentence; null if there are none. */
   mode: Mode | null;
   modeNote: string | null;
-  /** One for each of the entrants, if their kind has any. */
+  /** One for each of the systems, if their kind has any. */
   signatures?: string[];
   caveats: string[];
   /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
@@ -46,19 +46,19 @@ export function standingsOf(
       `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
     );
   }
-  const entrants = kind.systems?.(runs) ?? systemsOf(runs);
-  const groups = groupsOf(entrants, options.groupBy);
-  const { measures, isCounted, mode, signatures, caveats = [] } = kind.measures(entrants, options);
+  const systems = kind.systems?.(runs) ?? systemsOf(runs);
+  const groups = groupsOf(systems, options.groupBy);
+  const { measures, isCounted, mode, signatures, caveats = [] } = kind.measures(systems, options);
   const countsIn = (group?: Group) =>
-    entrants.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
+    systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
   return {
-    entrants,
+    systems,
     counts: countsIn(),
     measures: chooseMetrics(measures, options.metrics, kind.metricsNamed),
     mode: mode?.name ?? null,
     modeNote: mode?.note ?? null,
     signatures,
-    caveats: [...entrants.flatMap((system) => systemCaveats(kind, system)), ...caveats],
+    caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
   };
@@ -67,16 +67,16 @@ export function standingsOf(
 /** Each group of a comparison as a comparison of its own. They are made one at a time, since each copies its values. */
 export function* groupComparisons<S extends Standings>(whole: S): Generator<S & { group: string | null }> {
   for (const group of whole.groups ?? []) {
-    freeIfLarge(whole.entrants[0].run.items.length, { full: false });
+    freeIfLarge(whole.systems[0].run.items.length, { full: false });
     const { places: _, ...own } = group;
     yield { ...whole, ...within(whole, group), ...own, groups: undefined, caveats: [] };
   }
 }
 
 /** Each signature after its label: one if all are the same, and else one for each system. */
-export function signaturesOf({ signatures = [], entrants }: Standings): [label: string, signature: string][] {
+export function signaturesOf({ signatures = [], systems }: Standings): [label: string, signature: string][] {
   if (new Set(signatures).size === 1) return [["Signature", signatures[0]]];
-  return signatures.map((signature, i) => [`Signature of ${entrants[i].name}`, signature]);
+  return signatures.map((signature, i) => [`Signature of ${systems[i].name}`, signature]);
 }
 
 function countsOf(

@@ -15,11 +15,11 @@ export interface Layout {
   lacks: ("missing" | "failed")[];
 }
 
-export function layoutOf({ entrants, counts, measures }: Standings): Layout {
+export function layoutOf({ systems, counts, measures }: Standings): Layout {
   const ranks = measures.filter(({ isSecondary }) => !isSecondary).map((one) => countAhead(meansOf(one), one.better));
   const rankSum = (i: number) => ranks.reduce((sum, ahead) => sum + ahead[i], 0);
   return {
-    order: [...entrants.keys()].sort((i, j) => rankSum(i) - rankSum(j)),
+    order: [...systems.keys()].sort((i, j) => rankSum(i) - rankSum(j)),
     lacks: (["missing", "failed"] as const).filter((name) => counts.some((own) => own[name] > 0)),
   };
 }
@@ -31,7 +31,7 @@ export function leaderboard(
   { order, lacks } = layoutOf(standings),
   group?: NonNullable<Standings["groups"]>[number],
 ): Table {
-  const [{ entrants, measures }, { counts }] = [standings, group ?? standings];
+  const [{ systems, measures }, { counts }] = [standings, group ?? standings];
   const columns = measures.map((measure) => {
     const places = decimals ?? decimalsFor(measure);
     const figures = meansOf(measure, group).map((value) =>
@@ -48,7 +48,7 @@ export function leaderboard(
     ],
     fields: ["run", "n", ...measures.map(({ name, better }) => measureTitle({ name, better })), ...lacks],
     rows: order.map((i) => [
-      entrants[i].name,
+      systems[i].name,
       counts[i].n,
       ...columns.map((figures) => figures[i]),
       ...lacks.map((name) => counts[i][name]),
@@ -109,7 +109,7 @@ export function withGroups(
   if (!whole.groups) return { header, fields, rows, textColumns };
   const named = rows.map((row) => [ALL_GROUPS, ...row]);
   for (const group of whole.groups) {
-    freeIfLarge(whole.entrants[0].run.items.length, { full: false });
+    freeIfLarge(whole.systems[0].run.items.length, { full: false });
     named.push(...tableOf(group).rows.map((row) => [groupName(group.group), ...row]));
   }
   return {

@@ -20,7 +20,7 @@ export async function cellsOf(
   most: Size,
   options: { decimals?: number },
 ): Promise<Cell[]> {
-  const images = standings.entrants.map(({ run }, s) => {
+  const images = standings.systems.map(({ run }, s) => {
     const place = sample.places[s];
     return place === undefined ? { failure: "Not in this run" } : kind.figure!.images(run, run.items[place], options);
   });
@@ -46,13 +46,13 @@ async function groundTruth(images: SampleImages[], most: Size): Promise<Picture 
 /** A line for each score, in bold where it is the sample's best. A missing prediction's is what the mode gives it. */
 function captions(
   kind: Kind,
-  { entrants, measures }: Standings,
+  { systems, measures }: Standings,
   { places }: Chosen,
   system: number,
   decimals?: number,
 ): Cell["captions"] {
   if (places[system] === undefined) return [];
-  const status = kind.status(entrants[system].run.items[places[system]]);
+  const status = kind.status(systems[system].run.items[places[system]]);
   if (status === "failed") return [{ text: "Not evaluated", isWarning: true }];
   return measures.map((measure) => {
     const { scale, places: digits } = paperNumbers(measure, decimals);

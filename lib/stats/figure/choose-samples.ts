@@ -35,11 +35,11 @@ const DEFAULT_SAMPLES = 4;
  */
 export function chooseSamples(standings: Standings, options: SampleOptions): Chosen[] {
   const { ids = [], best = 0, worst = 0, seed, rankBy } = options;
-  const { entrants, measures: [measure] } = standings;
-  const places = entrants.map(({ run }) => new Map(run.items.map((item, place) => [candidateId(item), place])));
+  const { systems, measures: [measure] } = standings;
+  const places = systems.map(({ run }) => new Map(run.items.map((item, place) => [candidateId(item), place])));
   const isKnown = (id: string) => places.some((own) => own.has(id));
   const named = new Set(ids.flatMap((list) => isKnown(list) ? list : list.split(",").map((id) => id.trim())));
-  const shared = entrants[0].run.items.filter((item) => !item.repeat && places.every((own) => own.has(item.id)))
+  const shared = systems[0].run.items.filter((item) => !item.repeat && places.every((own) => own.has(item.id)))
     .map(({ id }) => id).sort(compareIds);
   const random = options.random ?? (named.size + best + worst > 0 ? 0 : Math.min(DEFAULT_SAMPLES, shared.length || 1));
 
@@ -53,9 +53,9 @@ export function chooseSamples(standings: Standings, options: SampleOptions): Cho
   }
   if (seed !== undefined && random === 0) throw new ValidationError("--seed needs --random");
   if (rankBy !== undefined && best + worst === 0) throw new ValidationError("--rank-by needs --best or --worst");
-  const rankers = [...entrants.keys()].filter((s) => entrants[s].name === (rankBy ?? entrants[s].name));
+  const rankers = [...systems.keys()].filter((s) => systems[s].name === (rankBy ?? systems[s].name));
   if (rankers.length === 0) {
-    throw new ValidationError(`--rank-by ${rankBy}: expected one of ${nameSome(entrants.map(({ name }) => name))}`);
+    throw new ValidationError(`--rank-by ${rankBy}: expected one of ${nameSome(systems.map(({ name }) => name))}`);
   }
 
   const chosen = new Map<string, Chosen["reason"]>([...named].map((id) => [id, undefined]));

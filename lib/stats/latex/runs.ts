@@ -27,7 +27,7 @@ export function runLatex(kind: Kind, run: LoadedRun, options: LatexOptions & Sta
   const whole = standingsOf([kind], [run], paperScores ? { ...options, metrics: undefined } : options);
   let parts = partsOf(
     whole,
-    (part, s) => paperScores?.(part.entrants[s].run, run, options) ?? meanScores(kind, part, s),
+    (part, s) => paperScores?.(part.systems[s].run, run, options) ?? meanScores(kind, part, s),
   );
   if (paperScores && options.metrics !== undefined) {
     const offered = new Map(parts[0].scores.flat().map((score) => [score.name, score]));
@@ -37,7 +37,7 @@ export function runLatex(kind: Kind, run: LoadedRun, options: LatexOptions & Sta
       scores: part.scores.map((own) => names.flatMap((name) => own.filter((score) => score.name === name))),
     }));
   }
-  const table = scoreTable(parts, { ...options, order: [...whole.entrants.keys()] });
+  const table = scoreTable(parts, { ...options, order: [...whole.systems.keys()] });
   const notes = [
     scoreKey(table),
     ...scoreNotes(
@@ -54,15 +54,15 @@ export function comparisonLatex(
   comparison: ComparisonOf,
   { table: only, decimals, maxColumns }: LatexOptions & { table?: CompareTable },
 ): string {
-  const { entrants, groups, modeNote } = comparison;
+  const { systems, groups, modeNote } = comparison;
   const parts = partsOf(comparison, (part, s) => meanScores(kind, part, s));
   const differs = ({ differences }: ComparisonOf, s: number, name: string) =>
     differences.some(({ a, b, metric, p_holm }) =>
-      a === entrants[0].name && b === entrants[s].name && metric === name && p_holm < ALPHA
+      a === systems[0].name && b === systems[s].name && metric === name && p_holm < ALPHA
     );
   const board = only !== "differences" && scoreTable(parts, { order: layoutOf(comparison).order, decimals, differs });
   const tests = only !== "leaderboard" && differenceTable(parts, decimals);
-  const from = !board ? "zero" : tests ? `${entrants[0].name} (a difference, from zero)` : entrants[0].name;
+  const from = !board ? "zero" : tests ? `${systems[0].name} (a difference, from zero)` : systems[0].name;
   const family = groups
     ? "the whole runs, and separately over all the groups"
     : `${comparison.differences.length} tests`;
@@ -83,7 +83,7 @@ export function comparisonLatex(
 
 /** A block for each pair and a row for each measure; with one measure, a row for each pair. */
 function differenceTable(parts: Part<ComparisonOf>[], decimals?: number): PaperTable {
-  const { entrants, measures } = parts[0].standings;
+  const { systems, measures } = parts[0].standings;
   const blocks = parts.flatMap((part) => {
     const rows = part.standings.differences.map((row): PaperRow & { pair: string } => {
       const measure = measures.find(({ name }) => name === row.metric)!;
@@ -91,7 +91,7 @@ function differenceTable(parts: Part<ComparisonOf>[], decimals?: number): PaperT
       const amount = (value: number) => signed(value * scale, places).text;
       const finding = findingOf(row, measures);
       const own = [row.a, row.b].flatMap((side) =>
-        marksOf(part, entrants.findIndex(({ name }) => name === side), row.metric)
+        marksOf(part, systems.findIndex(({ name }) => name === side), row.metric)
       );
       const marks = (["significant", "missing", "incomplete"] as Mark[])
         .filter((mark) => mark === "significant" ? finding : own.includes(mark));

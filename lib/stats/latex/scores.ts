@@ -21,7 +21,7 @@ export interface Part<S extends Standings = Standings> {
 
 /** The whole runs and then each group. A group's values are let go once it has its scores. */
 export function partsOf<S extends Standings>(whole: S, scoresOf: (part: S, system: number) => PaperScore[]): Part<S>[] {
-  const scored = (part: S) => part.entrants.map((_, s) => scoresOf(part, s));
+  const scored = (part: S) => part.systems.map((_, s) => scoresOf(part, s));
   const parts: Part<S>[] = [{ standings: whole, scores: scored(whole) }];
   for (const part of groupComparisons(whole)) {
     parts.push({ standings: { ...part, measures: whole.measures }, group: part.group, scores: scored(part) });
@@ -30,8 +30,8 @@ export function partsOf<S extends Standings>(whole: S, scoresOf: (part: S, syste
 }
 
 /** A system's mean of each measure, with Wilson's interval for a share and Student's for the rest. */
-export function meanScores(kind: Kind, { entrants, measures }: Standings, system: number): PaperScore[] {
-  const { items } = entrants[system].run;
+export function meanScores(kind: Kind, { systems, measures }: Standings, system: number): PaperScore[] {
+  const { items } = systems[system].run;
   freeIfLarge(items.length, { full: false });
   const clusters = indexClusters(items.map(clusterOf));
   const isMissing = items.map((item) => kind.status(item) === "missing");
@@ -60,11 +60,11 @@ export function paperNumbers({ isShare, span, paperScale = 1 }: Described, decim
 }
 
 /** What a reader must know of a system's score. */
-export function marksOf({ standings: { entrants, counts }, scores }: Part, system: number, name: string): Mark[] {
+export function marksOf({ standings: { systems, counts }, scores }: Part, system: number, name: string): Mark[] {
   const leftOut = scores[system].find((score) => score.name === name)?.leftOut;
   return [
     ...counts[system].missing > 0 ? ["missing" as const] : [],
-    ...leftOut || describeGaps(entrants[system].run.gaps) ? ["incomplete" as const] : [],
+    ...leftOut || describeGaps(systems[system].run.gaps) ? ["incomplete" as const] : [],
   ];
 }
 
@@ -82,7 +82,7 @@ export interface ScoreOptions<S extends Standings> {
 /** A row a system and a column a score, with a block for each part. A lone system has a row for each part. */
 export function scoreTable<S extends Standings>(parts: Part<S>[], options: ScoreOptions<S>): PaperTable {
   const { order, decimals, differs } = options;
-  const { entrants, groupBy: field } = parts[0].standings;
+  const { systems, groupBy: field } = parts[0].standings;
   const named = new Map(parts.flatMap(({ scores }) => scores.flat()).map((score) => [score.name, score]));
   const shown = [...groupBy(named.values(), ({ paper }) => paper?.group).values()].flat();
   const blocks = parts.map((part) => {
@@ -107,14 +107,14 @@ export function scoreTable<S extends Standings>(parts: Part<S>[], options: Score
       });
     });
     const rows = order.map((s) => ({
-      name: entrants[s].name,
+      name: systems[s].name,
       n: part.standings.counts[s].n,
       cells: columns.map((cells) => cells[s]),
     }));
     return { title: blockTitle(part), rows };
   });
   const table = { corner: "Run", columns: shown.map(columnOf), blocks };
-  if (entrants.length > 1 || !field) return table;
+  if (systems.length > 1 || !field) return table;
   const [all, ...rows] = blocks.map(({ rows: [row] }, p) => ({
     ...row,
     name: p === 0 ? "All" : groupName(parts[p].group!),
@@ -124,12 +124,12 @@ export function scoreTable<S extends Standings>(parts: Part<S>[], options: Score
 
 /** What the marks and the scales of some tables mean, with the counts behind the marks. */
 export function scoreNotes([{ standings, scores }]: Part[], missingNote: string | null): Note[] {
-  const { entrants, counts } = standings;
+  const { systems, counts } = standings;
   const listed = (countOf: (system: number) => number) =>
-    entrants.flatMap(({ name, run }, s) => countOf(s) > 0 ? `${countOf(s)} of ${run.items.length} for ${name}` : []);
+    systems.flatMap(({ name, run }, s) => countOf(s) > 0 ? `${countOf(s)} of ${run.items.length} for ${name}` : []);
   const missing = listed((s) => counts[s].missing);
   const leftOut = listed((s) => Math.max(0, ...scores[s].map((score) => score.leftOut)));
-  const unfinished = entrants.filter(({ run }) => describeGaps(run.gaps)).map(({ name }) => name);
+  const unfinished = systems.filter(({ run }) => describeGaps(run.gaps)).map(({ name }) => name);
   const incomplete = [
     ...leftOut.length > 0 ? [`Leaves out results with an error or no value (up to ${nameSome(leftOut, 30)}).`] : [],
     ...unfinished.length > 0 ? [`The run is unfinished (${nameSome(unfinished, 30)}).`] : [],

@@ -59,7 +59,7 @@ export function breakdownBlock(
     if (error instanceof ValidationError) return block("Breakdown", null, `There is none: ${error.message}`);
     throw error;
   }
-  const { entrants: systems, measures, modeNote } = standings;
+  const { systems, measures, modeNote } = standings;
   const series = measures.flatMap((measure) =>
     systems.map(({ name, run: { items } }, s): Series => ({
       title: systems.length > 1 ? `${name}: ${measureTitle(measure)}` : measureTitle(measure),

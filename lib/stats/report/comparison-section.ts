@@ -33,7 +33,7 @@ export function comparisonSection(
   key: string,
   { details, fields }: { details: Details; fields: Field[] },
 ): Content {
-  const { entrants: [first, ...others], groups, groupBy, modeNote } = comparison;
+  const { systems: [first, ...others], groups, groupBy, modeNote } = comparison;
   const panels = others.map(({ name }, i): [Content, Content] => {
     const own = comparison.differences.filter(({ b }) => b === name);
     return [`${name} against ${first.name}`, [

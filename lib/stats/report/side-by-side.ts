@@ -16,27 +16,27 @@ function partsOf(item: Item): readonly Item[] {
 /** The first system against the one at `index`, a row for each id that both have. */
 export function sideBySide(
   kind: Kind,
-  { entrants, measures, modeNote }: ComparisonOf,
+  { systems, measures, modeNote }: ComparisonOf,
   index: number,
   details: Details,
   fields: Field[],
 ): Content {
   const pair = [0, index];
-  const [a, b] = pair.map((i) => entrants[i].name);
-  const items = entrants.map(({ run }) => groupBy<Item, string>(run.items, ({ id }) => id));
-  const byId = measures.map((measure) => pair.map((i) => valuesById(entrants[i], measure.values[i])));
+  const [a, b] = pair.map((i) => systems[i].name);
+  const items = systems.map(({ run }) => groupBy<Item, string>(run.items, ({ id }) => id));
+  const byId = measures.map((measure) => pair.map((i) => valuesById(systems[i], measure.values[i])));
   const shared = [...items[0].keys()].filter((id) => items[index].has(id)).map((id) => {
     const values = byId.map((sides) => sides.map((side) => side.get(id) ?? null));
     const diffs = values.map(([first, other]) => first === null || other === null ? null : other - first);
     const gains = measures.map(({ better, span }, m) =>
       (diffs[m] ?? 0) / span * (better === "higher" ? 1 : better ? -1 : 0)
     );
-    return { id, values, diffs, gains, lacks: pair.flatMap((i) => lacksOf(kind, items[i].get(id)!, entrants[i].name)) };
+    return { id, values, diffs, gains, lacks: pair.flatMap((i) => lacksOf(kind, items[i].get(id)!, systems[i].name)) };
   });
 
-  const wanted = kind.pictureColumnsOf?.(entrants[0].run, entrants[index].run) ?? kind.pictureColumns;
+  const wanted = kind.pictureColumnsOf?.(systems[0].run, systems[index].run) ?? kind.pictureColumns;
   const pictures = wanted.flatMap(({ shared, from, to }) =>
-    (shared ? [0] : pair).map((system) => ({ title: shared ?? entrants[system].name, system, from, to }))
+    (shared ? [0] : pair).map((system) => ({ title: shared ?? systems[system].name, system, from, to }))
   );
   const columns: Column[] = [
     { title: "Id", kind: "text" },
