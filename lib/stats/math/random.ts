@@ -16,15 +16,10 @@ export function randomBits(seed: number): (position: number) => number {
   return (position) => scramble((start + Math.imul(position, STEP)) | 0) | 0;
 }
 
-/** Fills `picks` with the nth resample, from 0, of as many places: those that the stream's numbers pick in their turn. */
-export function drawPicks(seed: number, nth: number, picks: Uint32Array): Uint32Array {
-  const [count, scale] = [picks.length, picks.length / 2 ** 32];
-  let state = stateBefore(seed, Math.imul(nth, count));
-  for (let i = 0; i < count; i++) picks[i] = (scramble(state = (state + STEP) | 0) * scale) | 0;
-  return picks;
-}
-
-/** The same resample, as how often each place was picked. The chance that one is picked 256 times is under 1e-500. */
+/**
+ * Fills `counts` with the nth resample, from 0, of as many places: how often the stream's numbers pick each in their turn.
+ * The chance that one is picked 256 times is under 1e-500.
+ */
 export function drawCounts(seed: number, nth: number, counts: Uint8Array): void {
   const count = counts.length;
   const { memory, tally } = tallier();
@@ -39,7 +34,7 @@ export function drawCounts(seed: number, nth: number, counts: Uint8Array): void 
 const OP = { xor: 0x73, shift: 0x76, widen: 0xad, times64: 0x7e, const64: 0x42, shift64: 0x88, narrow: 0xa7 };
 const BYTE = { load: [0x2d, 0, 0], store: [0x3a, 0, 0] };
 
-/** The loop of {@link drawPicks} with a 64-bit product in place of a floating one, which is several times as fast. */
+/** The loop of {@link drawCounts}. A 64-bit product is several times as fast as JavaScript's floating one. */
 const tallier = lazy(() => {
   const memory = new WebAssembly.Memory({ initial: 1 });
   const tally = (body: Body, state: Value, count: Value, step: Value, first: Value, second: Value) => {

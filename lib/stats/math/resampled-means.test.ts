@@ -10,7 +10,7 @@ const resampling = fc.record({ seed: fc.nat(2 ** 32 - 1), resamples: fc.integer(
 /** Few distinct values make many resamples tie but for rounding. */
 const difference = fc.oneof(fc.constantFrom(0, 0.1, -0.3), fc.integer({ min: -9999, max: 9999 }).map((n) => n / 1000));
 
-test("the quantiles are, to the last bit, those of adding each resample in the order drawn", () => {
+test("the quantiles are, to the last bit, those of weighing each cluster by how often it was drawn", () => {
   const cluster = fc.tuple(fc.array(difference, { minLength: 4, maxLength: 4 }), fc.integer({ min: 1, max: 3 }));
   fc.assert(
     fc.property(fc.array(cluster, { minLength: 2, maxLength: 70 }), resampling, (clusters, { seed, resamples }) => {
@@ -22,7 +22,8 @@ test("the quantiles are, to the last bit, those of adding each resample in the o
         const random = seededRandom(seed);
         const means = Float64Array.from({ length: resamples }, () => {
           const picks = clusters.map(() => Math.floor(random() * clusters.length));
-          return picks.reduce((sum, i) => sum + sums[i], 0) / picks.reduce((sum, i) => sum + sizes[i], 0);
+          const total = (values) => values.reduce((sum, one, i) => sum + picks.filter((p) => p === i).length * one, 0);
+          return total(sums) / total(sizes);
         }).sort();
         return [0.025, 0.975].map((q) => percentile((rank) => means[rank], resamples, q));
       });

@@ -1,5 +1,5 @@
 import { percentile } from "../../base/numbers.ts";
-import { drawCounts, drawPicks } from "./random.ts";
+import { drawCounts } from "./random.ts";
 
 /** Paired differences, summed within each cluster, and how many each sum is of. */
 export interface ClusterSums {
@@ -12,43 +12,17 @@ export interface Resampling {
   resamples: number;
 }
 
-/**
- * Quantiles of the resampled means of several measures that have equally many clusters, and so share their resamples.
- *
- * A resample's mean is its picks' sum in the order drawn. Adding them so jumps about in memory, and is slow. So all means
- * are first found to within rounding, as counts times values; only the few that may stand at a quantile are added in order.
- */
+/** Quantiles of the resampled means of several measures that have equally many clusters, and so share their resamples. */
 export function quantilesOfMeans(all: readonly ClusterSums[], quantiles: number[], resampling: Resampling): number[][] {
-  const { seed, resamples } = resampling;
   const count = all[0].sums.length;
   const hasSizes = ({ sizes }: ClusterSums) => sizes.some((size) => size !== 1);
   const columns = all.flatMap((one) => hasSizes(one) ? [one.sums, one.sizes] : [one.sums]);
-  const picks = new Uint32Array(count);
   const totals = resampledTotals(columns, resampling);
   return all.map((one) => {
     const sizes = hasSizes(one) ? totals[columns.indexOf(one.sizes)] : undefined;
-    const rough = totals[columns.indexOf(one.sums)].map((sum, r) => sum / (sizes?.[r] ?? count));
-    const sorted = rough.toSorted();
-    const greatest = one.sums.reduce((most, sum) => Math.max(most, Math.abs(sum)), 0);
-    // Whole numbers add up to the same in any order. Otherwise each order is within this of the true mean, twice over.
-    const slack = one.sums.every(Number.isInteger) ? 0 : 4 * count * Number.EPSILON * greatest;
-    const exact = new Map<number, number>();
-    const exactMean = (r: number) =>
-      exact.get(r) ?? exact.set(r, sumInOrder(one.sums, drawPicks(seed, r, picks)) / (sizes?.[r] ?? count)).get(r)!;
-    const at = (rank: number) => {
-      if (slack === 0) return sorted[rank];
-      const near = [...rough.keys()].filter((r) => Math.abs(rough[r] - sorted[rank]) <= slack);
-      const below = sorted.findIndex((mean) => Math.abs(mean - sorted[rank]) <= slack);
-      return Float64Array.from(near, exactMean).sort()[rank - below];
-    };
-    return quantiles.map((q) => percentile(at, resamples, q));
+    const means = totals[columns.indexOf(one.sums)].map((sum, r) => sum / (sizes?.[r] ?? count)).sort();
+    return quantiles.map((q) => percentile((rank) => means[rank], means.length, q));
   });
-}
-
-function sumInOrder(values: Float64Array, picks: Uint32Array): number {
-  let sum = 0;
-  for (let i = 0; i < picks.length; i++) sum += values[picks[i]];
-  return sum;
 }
 
 /** For each column, its total in each resample. */
