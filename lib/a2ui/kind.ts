@@ -4,7 +4,8 @@ import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
 import type { MetricOptions } from "../stats/choose-metrics.ts";
 import { type GateValue, type Kind, type Measured, share, shareMeasure, type System } from "../stats/kind.ts";
-import { A2UI_RUN, type A2uiRecord, IMPLIED_SETTINGS, isSettled, passed } from "./record.ts";
+import { migrateA2uiSettings } from "../store/migrate.ts";
+import { A2UI_RUN, type A2uiRecord, isSettled, passed } from "./record.ts";
 import { passAtK, passAtKByReply } from "./summary/pass-at-k.ts";
 import {
   type A2uiItem,
@@ -74,7 +75,7 @@ const standards = z.object({
 
 /** How two runs hold their models to different standards, which would show as a difference between the models. */
 function unlike(...runs: LoadedA2ui[]): string[] {
-  const [a, b] = runs.map(({ plans }) => standards.safeParse({ ...IMPLIED_SETTINGS, ...plans[0]?.settings }).data);
+  const [a, b] = runs.map(({ plans }) => standards.safeParse(migrateA2uiSettings(plans[0]?.settings)).data);
   if (!a || !b) return [];
   const others = new Map(b.prompts.map((prompt) => [prompt.name, prompt]));
   const changed = a.prompts.filter((prompt) => !isDeepStrictEqual(prompt, others.get(prompt.name) ?? prompt));

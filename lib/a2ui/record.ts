@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { keyOf, type RunKind } from "../run/identity.ts";
+import { migrateA2uiSettings } from "../store/migrate.ts";
 import { envelope, type Unstamped } from "../store/records.ts";
 
 export const SEVERITIES = ["minor", "significant", "critical"] as const;
@@ -116,20 +117,12 @@ export const SET_BY = {
   render_width: "the rendering (--render, --width)",
 };
 
-/** What holds for a run whose record has none of these. */
-export const IMPLIED_SETTINGS = {
-  protocol: "0.9",
-  snapshot: "@a2ui/web_core 0.11.0",
-  strict: false,
-  repair_retries: 0,
-};
-
 export const A2UI_RUN: RunKind<A2uiRecord> = {
   name: "a2ui",
   schema: a2uiRecord,
   // As JSON gives them, in which a field that is undefined is absent.
   pinned(given) {
-    const settings: Record<string, unknown> = { ...IMPLIED_SETTINGS, ...given };
+    const settings = migrateA2uiSettings(given);
     return JSON.parse(
       JSON.stringify(Object.fromEntries(Object.entries(SET_BY).map(([key, name]) => [name, settings[key]]))),
     );

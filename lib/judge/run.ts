@@ -6,6 +6,7 @@ import { nameSome } from "../base/text.ts";
 import { costOf, type PriceOverrides, type Pricing, pricingOf } from "../providers/prices.ts";
 import { differences, hasChanged } from "../run/identity.ts";
 import { type PaidListing, PaidRun, type PaidRunOptions } from "../run/paid-run.ts";
+import { migrateVerdict } from "../store/migrate.ts";
 import { type ItemId, timeOf } from "../store/records.ts";
 import { JobBilling } from "./batch/billing.ts";
 import type { ManifestOptions } from "./batch/locate-manifest.ts";
@@ -172,8 +173,7 @@ export class JudgeRun {
     const images = request.images.map((path) => resolve(path));
     // Both are named even if undefined, so that a stored record that has them is seen to differ.
     const typed = { value: result.value, answer_format: this.plan.format?.stored };
-    // uieval 0.1 resumes by this hash.
-    const record = { ...result, ...typed, images, settings_sha256: sha256(JSON.stringify(this.plan.pinned)) };
+    const record = { ...result, ...typed, images };
     if (isOld) this.paid.restore(record);
     else this.paid.record(record);
   }
@@ -214,7 +214,7 @@ export class JudgeRun {
 }
 
 function resultIn(record: JudgeRecord, task: Task): JudgeResult {
-  const { v: _v, kind: _kind, run: _run, at: _at, ...stored } = record;
-  const { images: _images, settings_sha256: _hash, answer_format: _format, ...result } = stored;
+  const { v: _v, kind: _kind, run: _run, at: _at, ...stored } = migrateVerdict(record);
+  const { images: _images, answer_format: _format, ...result } = stored;
   return readAs(task, { ...result, meta: task.request.meta } as JudgeResult);
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../base/group-by.ts";
 import { nameSome } from "../base/text.ts";
+import { listNamesOf, mayMixSettings } from "../store/migrate.ts";
 import { type ItemId, type ResultRecord, type RunRecord, timeOf } from "../store/records.ts";
 import { type Place, type ReadOptions, recordAt, scanStore } from "../store/scan.ts";
 import { type Gaps, gapsOf, itemName } from "./gaps.ts";
@@ -133,8 +134,7 @@ class RunLog<T extends ItemId> {
     const replies = entries.filter((entry) => this.#errors.get(entry.value) !== entry);
     const reasked = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);
     const mixed = mixedSettings(kind, replies);
-    // uieval 0.1 let runs be mixed, and they must still open.
-    const isTolerated = plans.every(({ list }) => list === undefined);
+    const isTolerated = mayMixSettings(plans);
     return {
       plans,
       entries,
@@ -180,13 +180,12 @@ class RunLog<T extends ItemId> {
 
 /**
  * For each list of items that the run was given, the latest run record of each shard. Starting a list with another
- * number of shards retires the earlier ones. Records from before lists had names go with the first that has one.
+ * number of shards retires the earlier ones.
  */
 function listsInForce(kind: RunKind, plans: readonly RunRecord[]): RunRecord[][] {
   const replaces = (plan: RunRecord) => kind.replacesEarlier?.(plan) ?? false;
   const added = plans.slice(plans.findLastIndex(replaces) + 1);
-  const firstName = added.find(({ list }) => list)?.list;
-  return [plans.filter(replaces), ...groupBy(added, ({ list = firstName }) => list).values()]
+  return [plans.filter(replaces), ...groupBy(added, listNamesOf(added)).values()]
     .filter((own) => own.length > 0)
     .map((own) => own.slice(own.findLastIndex(({ shard }) => shard.count !== own.at(-1)!.shard.count) + 1))
     .map((own) => [...groupBy(own, ({ id }) => id).values()].map((same) => same.at(-1)!));

@@ -1,4 +1,5 @@
 // All that uieval knows about what its earlier versions stored. It is applied on reading, and no file is rewritten.
+import type { RunRecord } from "./records.ts";
 
 /** uieval 0.1 stored a sample's notes as these words, without their codes. */
 const NOTES_OF_0_1: Record<string, string> = {
@@ -25,4 +26,37 @@ export function migrateSample(sample: Record<string, unknown>): void {
 /** Whether a version of uieval read an image format otherwise than Pillow, or not at all. Its scores are then redone. */
 export function wasMisread(version: string | null, format: string | undefined): boolean {
   return version !== null && version.startsWith("0.1.") && ["gif", "tiff", "avif", "bmp"].includes(format ?? "");
+}
+
+/** Gives the name of each run record's list of items. uieval 0.1 named none, so its records join the first named list. */
+export function listNamesOf(runRecords: readonly RunRecord[]): (record: RunRecord) => string | undefined {
+  const firstName = runRecords.find(({ list }) => list)?.list;
+  return ({ list = firstName }) => list;
+}
+
+/** uieval 0.1 let a run hold results of different settings. A run that only it wrote opens all the same, with a caveat. */
+export function mayMixSettings(runRecords: readonly RunRecord[]): boolean {
+  return runRecords.every(({ list }) => list === undefined);
+}
+
+/** The settings of an `a2ui-eval` run, with the values that held for those that uieval 0.1 did not record. */
+export function migrateA2uiSettings(settings: RunRecord["settings"] = {}): RunRecord["settings"] {
+  return { protocol: "0.9", snapshot: "@a2ui/web_core 0.11.0", strict: false, repair_retries: 0, ...settings };
+}
+
+/** A judge's stored verdict, without the hash of its settings that versions before 0.4 wrote. */
+export function migrateVerdict<R extends object>(record: R): R {
+  const { settings_sha256: _, ...verdict } = record as R & { settings_sha256?: string };
+  return verdict as R;
+}
+
+/**
+ * How a batch job is billed. uieval 0.1 kept no ledger and recorded no ceiling, so `estimate` stands in for the ceiling,
+ * and the replies that have reached the store are counted from there.
+ */
+export function migrateJob<Ceiling>(
+  { ceiling }: { ceiling?: Ceiling },
+  estimate: () => Ceiling,
+): { ceiling: Ceiling; isBilledFromStore: boolean } {
+  return { ceiling: ceiling ?? estimate(), isBilledFromStore: !ceiling };
 }

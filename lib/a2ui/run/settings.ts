@@ -2,9 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
+import { migrateA2uiSettings } from "../../store/migrate.ts";
 import { selectPrompts } from "../prompts/load-prompts.ts";
 import { pinnedPrompt, type Prompt } from "../prompts/prompt.ts";
-import { type A2uiRecord, IMPLIED_SETTINGS } from "../record.ts";
+import type { A2uiRecord } from "../record.ts";
 import type { EvalOptions } from "./plan-eval.ts";
 
 const modelSettings = z.object({
@@ -39,7 +40,7 @@ export async function savedSettings(run: PaidRun<A2uiRecord>, store: string): Pr
   if (run.plans.length === 0) {
     throw new ValidationError(`the store ${store} has no run ${run.name}: \`uieval stats\` lists them`);
   }
-  const { data } = evalSettings.safeParse({ ...IMPLIED_SETTINGS, ...run.plans.at(-1)!.settings });
+  const { data } = evalSettings.safeParse(migrateA2uiSettings(run.plans.at(-1)!.settings));
   if (!data) {
     throw new ValidationError(`the run ${run.name} has settings that this uieval cannot read: choose another --run`);
   }

@@ -1,10 +1,11 @@
 import { groupBy } from "../../base/group-by.ts";
+import { migrateA2uiSettings } from "../../store/migrate.ts";
 import { counted, printable } from "../../base/text.ts";
 import { percent, range } from "../../stats/formats/numbers.ts";
 import { type Table, terminalTable } from "../../stats/formats/table.ts";
 import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
 import { type Interval, ratesOf } from "../../stats/math/proportion.ts";
-import { type A2uiRecord, IMPLIED_SETTINGS, MODEL_FAILURES, passed, type Result } from "../record.ts";
+import { type A2uiRecord, MODEL_FAILURES, passed, type Result } from "../record.ts";
 import { passAtEachK, type PassAtK } from "./pass-at-k.ts";
 
 export type A2uiItem = Item & Pick<A2uiRecord, "model" | "repeat" | "outcome" | "awaits_retry"> & { retries?: number };
@@ -53,7 +54,7 @@ export interface A2uiSummary {
 
 export function summariseA2ui(run: LoadedA2ui): A2uiSummary {
   const models = [...groupBy(run.items, ({ model }) => model)].map(([model, own]) => passRates(model, own));
-  const protocol = String(run.plans.at(-1)?.settings.protocol ?? IMPLIED_SETTINGS.protocol);
+  const protocol = String(migrateA2uiSettings(run.plans.at(-1)?.settings).protocol);
   return { kind: "a2ui", run: run.name, protocol, models, caveats: [...caveatsOf(run), ...awaitingRetry(run.items)] };
 }
 

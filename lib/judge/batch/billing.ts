@@ -9,6 +9,7 @@ import type { Charge } from "../../ratelimit/limited-model.ts";
 import { BudgetError } from "../../run/ledger.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
 import { shardName, WHOLE_RUN } from "../../run/shard.ts";
+import { migrateJob } from "../../store/migrate.ts";
 import { estimateTask, type Plan, type Task } from "../plan.ts";
 import type { JudgeRecord } from "../record.ts";
 import { isOpen, type Job } from "./manifest.ts";
@@ -74,22 +75,24 @@ export class JobBilling {
       const posted = this.#paid.ledger.isFinal(callOf(job));
       if (posted || posted === final) continue;
       const { length } = job.calls;
-      const ceiling = job.ceiling ?? { usd: pricing && pricing.ceiling(this.largest()) * length };
+      const { ceiling, isBilledFromStore } = migrateJob<Omit<Charge, "model">>(
+        job,
+        () => ({ usd: pricing && pricing.ceiling(this.largest()) * length }),
+      );
       if (!final) {
         this.#post(job, ceiling, false);
         continue;
       }
-      // What uieval 0.1 bought is counted from the store, once it is there.
       const isCounted = (place: number) =>
-        !job.ceiling && this.#paid.reply({ ...batch.manifest.calls[job.calls[place]], model: this.#model.name });
+        isBilledFromStore && this.#paid.reply({ ...batch.manifest.calls[job.calls[place]], model: this.#model.name });
       const replies = batch.answers.of(job).flatMap((outcome, place) =>
         isCounted(place) ? [] : outcome?.reply ?? (mayBeBilled(job, outcome) ? UNKNOWN_USAGE : [])
       );
       const sum = (amount: (reply: ModelReply) => number) => replies.reduce((total, reply) => total + amount(reply), 0);
       const tokens = (part: "prompt_tokens" | "completion_tokens") =>
-        sum(({ usage }) => usage?.[part] ?? (job.ceiling?.usage[part] ?? 0) / length);
+        sum(({ usage }) => usage?.[part] ?? (ceiling.usage?.[part] ?? 0) / length);
       const usd = pricing &&
-        roundUsd(sum((reply) => costOf(pricing, reply) ?? (ceiling.usd ?? pricing.cost(job.ceiling!.usage)) / length));
+        roundUsd(sum((reply) => costOf(pricing, reply) ?? (ceiling.usd ?? pricing.cost(ceiling.usage!)) / length));
       this.#post(job, {
         usd: replies.length > 0 ? usd : 0,
         usage: usageOf(tokens("prompt_tokens"), tokens("completion_tokens")),
