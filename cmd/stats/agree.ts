@@ -2,6 +2,7 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import { counted } from "../../lib/base/text.ts";
 import { agree, type AgreeOptions } from "../../lib/kinds.ts";
 import { agreementText } from "../../lib/stats/agree/agreement-text.ts";
+import { metricNotes } from "../../lib/stats/agree/source.ts";
 import type { AgreeTable, SummaryFormat } from "../../lib/stats/formats/names.ts";
 import { percent } from "../../lib/stats/formats/numbers.ts";
 import { agreementLatex } from "../../lib/stats/latex/agreement.ts";
@@ -42,5 +43,6 @@ export async function agreement(sources: string[], flags: AgreeFlags): Promise<v
     ].filter(Boolean);
     if (lacks.length > 0) reporter.log("warn", `${source} has no value for ${lacks.join(" and ")}`);
   }
+  if (format === "json") { for (const note of metricNotes(found.metrics)) reporter.log("info", note); }
   for (const caveat of found.caveats) reporter.log("warn", caveat);
 }

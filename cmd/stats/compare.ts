@@ -1,6 +1,6 @@
 import { compareRuns, renderComparison } from "../../lib/kinds.ts";
 import { regressions } from "../../lib/stats/compare/compare-runs.ts";
-import type { RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
+import { comparisonNotes, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
 import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
@@ -29,6 +29,9 @@ export async function compare(args: string[], flags: CompareFlags): Promise<void
   const comparison = compareRuns(runs, flags);
   const failures = flags.failOnRegression ? regressions(comparison) : [];
   await send(await renderComparison(comparison, format, flags));
+  if (format === "csv" || format === "json") {
+    for (const note of comparisonNotes(comparison)) reporter.log("info", note);
+  }
   for (const caveat of comparison.caveats) reporter.log("warn", caveat);
   for (const failure of failures) reporter.log("error", failure);
   if (failures.length > 0) setExit("gate");

@@ -28,9 +28,10 @@ export async function drawFigure(args: string[], flags: FigureFlags): Promise<vo
     runs.flatMap(({ items }) => items.map(({ id }) => id)),
   );
   const options = { ...flags, titles: flags.title, groundTruths, reporter, signal: interruption() };
-  const { bytes, ids, errors, caveats } = await figure(runs, format, options);
+  const { bytes, ids, errors, caveats, notes } = await figure(runs, format, options);
   await send(bytes);
   reporter.log("info", `It shows --ids ${ids.join(",")}`);
+  for (const note of notes) reporter.log("info", note);
   for (const caveat of caveats) reporter.log("warn", caveat);
   for (const error of errors) reporter.log("error", error);
   if (errors.length > 0) setExit("incomplete");

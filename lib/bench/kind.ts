@@ -4,41 +4,35 @@ import { counted, nameSome } from "../base/text.ts";
 import { ALL_METRICS, METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
 import { metricsNamed } from "../metrics/select.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
-import { type Kind, type LoadedRun, share } from "../stats/kind.ts";
+import { gateMean, type Kind, type LoadedRun, share } from "../stats/kind.ts";
 import type { RunRecord } from "../store/records.ts";
 import { DEFAULT_MODE } from "./defaults.ts";
 import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
-import { benchMeasures, succeeded } from "./summary/measures.ts";
-import { computedMetrics, meanUnder, type ModeOptions, valueUnder } from "./summary/modes.ts";
+import { benchMeasures } from "./summary/measures.ts";
+import { computedMetrics, fillsAll, type ModeOptions, valueUnder } from "./summary/modes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
 import { benchSection } from "./report/section.ts";
 import { sampleImages } from "./report/sample-images.ts";
-import { type BenchItem, type BenchSummary, hasRendered, type LoadedBench, summariseBench } from "./summary/summary.ts";
+import {
+  type BenchItem,
+  type BenchSummary,
+  hasRendered,
+  type LoadedBench,
+  loadsImages,
+  succeeded,
+  summariseBench,
+} from "./summary/summary.ts";
 import { benchSummaryText } from "./summary/summary-text.ts";
-import { shortHash } from "./summary/signature.ts";
+import { shortHash, truthHash } from "./summary/signature.ts";
 
 /** How `stats` reads a `bench` run. */
 export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
   ...BENCH_RUN,
-  item(
-    {
-      id,
-      repeat,
-      status,
-      reason,
-      scores,
-      fills,
-      profile,
-      version,
-      weights = {},
-      render,
-      renders,
-      error_code,
-      gt_sha256,
-      pages,
-    },
-  ) {
+  item(record) {
+    const { id, repeat, status, reason, scores, fills, profile, version, weights = {}, render, pages } = record;
+    const { profiles_differ, window, meta } = record as Pick<BenchItem, "profiles_differ" | "window" | "meta">;
+    if (window && !isDeepStrictEqual(window, lastWindow)) lastWindow = window;
     if (render && !isDeepStrictEqual(render, lastRender)) lastRender = render;
     if (!isSameWeights(weights, lastWeights)) lastWeights = weights;
     // One literal makes a smaller object than spreads do, which tells in a run of 200,000.
@@ -50,7 +44,8 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
       profile,
       version,
       weights: lastWeights,
-      truth: shortHash(gt_sha256),
+      profiles_differ,
+      truth: truthHash(record),
       scores: scores && toScores(scores),
       fills: fills && { black: toScores(fills.black), white: toScores(fills.white) },
       place: undefined,
@@ -58,7 +53,10 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
     return Object.assign(
       item,
       pages && { truthPage: shortHash(pages.gt_code) },
-      render && { render: lastRender, isCode: renders?.pred !== undefined, error_code },
+      render && { render: lastRender, isCode: record.renders?.pred !== undefined, error_code: record.error_code },
+      window && { window: lastWindow },
+      loadsImages(record) && { loadsImages: true },
+      meta && { meta: IN_RECORD },
     );
   },
   complete: (run) => withProvenance(run as LoadedRun<"bench", BenchItem>),
@@ -78,22 +76,18 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
     if (field === "render_rate") return share(items, hasRendered);
     const metric = computedMetrics(items).find(({ name }) => name === field);
     if (!metric) return { value: null, n: 0, scope };
-    return {
-      value: meanUnder(mode, metric, items),
-      n: items.filter((one) => valueUnder(mode, metric, one) !== null).length,
-      scope,
-    };
+    const { value, n } = gateMean(items, (item) => valueUnder(mode, metric, item));
+    return { value: fillsAll(mode, metric, items) ? value : null, n, scope };
   },
   measures: benchMeasures,
   metricsNamed,
   unlike(a, b) {
-    const hashOf = ({ truth, gt_sha256 }: BenchItem) => truth ?? (shortHash(gt_sha256) || gt_sha256);
+    const hashOf = (item: BenchItem) => item.truth ?? (truthHash(item) || item.gt_sha256);
     if (a.items.every((item, i) => item.id === b.items[i]?.id && hashOf(item) === hashOf(b.items[i]))) return [];
     const inA = new ItemMap<ReturnType<typeof hashOf>>();
     for (const item of a.items) inA.set(item, hashOf(item));
-    const ids = b.items.filter((item) => inA.get(item) && (hashOf(item) ?? inA.get(item)) !== inA.get(item)).map((
-      { id },
-    ) => id);
+    const changed = b.items.filter((item) => inA.get(item) && (hashOf(item) ?? inA.get(item)) !== inA.get(item));
+    const ids = [...new Set(changed.map(({ id }) => id))];
     return ids.length > 0
       ? [`were scored against different ground truths for ${counted(ids.length, "id")}: ${nameSome(ids)}`]
       : [];
@@ -106,6 +100,8 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
 /** Samples that follow each other share one object. */
 let lastWeights: Record<string, string> = {};
 let lastRender: BenchItem["render"];
+let lastWindow: BenchItem["window"];
+const IN_RECORD = Object.freeze({});
 
 function isSameWeights(a: Record<string, string>, b: Record<string, string>): boolean {
   for (const name in a) if (a[name] !== b[name]) return false;

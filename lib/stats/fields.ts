@@ -3,6 +3,7 @@ import type { Reporter } from "../base/reporter.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
 import { fullRecord, type Item, type LoadedRun } from "./kind.ts";
+import { sampleOf } from "./per-id.ts";
 
 /** Extra fields for each id, such as a label or the app that a screenshot came from. */
 export type ExtraFields = Map<string, Record<string, unknown>>;
@@ -60,15 +61,27 @@ export function fieldValue(record: Fielded, field: string, extra?: ExtraFields):
   return columns.find(([name]) => name.toLowerCase() === field.toLowerCase())?.[1] ?? undefined;
 }
 
-/** An item's `group`, `cluster` and `fields`. */
-export function groupingOf(record: Fielded, { groupBy, cluster, fields, extra }: FieldOptions): Partial<Item> | null {
-  const held = fields?.map((field) => fieldValue(record, field, extra));
+/** An item's `group`, `cluster` and `fields`. A candidate with no extra fields of its own is grouped by those of its `sample`. */
+export function groupingOf(
+  record: Fielded,
+  { groupBy, cluster, fields, extra }: FieldOptions,
+  sample?: string,
+): Partial<Item> | null {
+  const held = fields?.map((field) => fieldValue(unshadowed(record, field), field, extra));
   const further = held?.some((value) => value !== undefined) ? { fields: held } : null;
   if (groupBy === undefined && cluster === undefined) return further;
   const grouping: Partial<Item> = further ?? {};
+  if (sample !== undefined && extra?.has(sample) && !extra.has(record.id)) record = { ...record, id: sample };
   if (groupBy !== undefined) grouping.group = asText(fieldValue(record, groupBy, extra));
   if (cluster !== undefined) grouping.cluster = asText(fieldValue(record, cluster, extra));
   return grouping;
+}
+
+/** A data set's column never stands in for a scored sample's own field of the same name. It is `meta.NAME` then. */
+function unshadowed(record: Fielded, field: string): Fielded {
+  const [name] = field.split(".");
+  const isShadowed = record.meta && "scores" in record && name !== "meta" && Object.hasOwn(record, name);
+  return isShadowed ? { ...record, meta: undefined } : record;
 }
 
 function asText(value: unknown): string | undefined {
@@ -137,9 +150,9 @@ export function groupName(group: string | null): string {
   return group ?? "(none)";
 }
 
-/** Results of one id always share a cluster: repeats of a request are not independent. */
-export function clusterOf({ id, cluster }: Item): string {
-  return cluster ?? id;
+/** Results of one id always share a cluster: its candidates, and repeats of a request, are not independent. */
+export function clusterOf(item: Item): string {
+  return item.cluster ?? sampleOf(item);
 }
 
 function own(source: unknown, key: string): unknown {

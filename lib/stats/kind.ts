@@ -6,11 +6,14 @@ import { type Place, recordAt } from "../store/scan.ts";
 import type { Ratings } from "./agree/source.ts";
 import type { FieldOptions } from "./fields.ts";
 import type { Estimate } from "./math/jackknife.ts";
+import { meanOrNull, perId, sampleOf, withoutNulls } from "./per-id.ts";
 import type { Context } from "./report/details.ts";
 import type { Content } from "./report/parts.ts";
 
 /** What every result has. Items hold only what statistics need; the rest of a record is read again from its place. */
 export interface Item extends ItemId {
+  /** For a verdict on a further candidate, such as `X#2`: the id that it is a candidate of. */
+  sample?: string;
   /** Its values of the `--group-by` and `--cluster` fields, where those were asked for and it has them. */
   group?: string;
   cluster?: string;
@@ -81,12 +84,14 @@ export interface PaperScore extends Omit<Measure, "values"> {
 
 export interface Measured {
   measures: Measure[];
-  /** Whether a system's item at some place counts in its `n`. Default: each id that has a result counts once. */
+  /** Whether a system's item at some place makes its id count in `n`. Default: if it was scored. */
   isCounted?(system: number): (place: number) => boolean;
   /** How missing results were counted, by name and as a sentence for the foot of a table. */
   mode?: { name: string; note: string };
   /** For each system, one line with all that could change its numbers. */
   signatures?: string[];
+  /** For each system: on how many samples the profiles differ, if that is known, and the same as a sentence or empty. */
+  profiles?: { differ: number | null; note: string }[];
   caveats?: string[];
 }
 
@@ -217,26 +222,40 @@ export function candidateId({ id, model, repeat }: ItemId): string {
   return model === undefined && repeat ? `${id}#${repeat + 1}` : id;
 }
 
+/** The id of each further candidate, by its `candidateId`. */
+export function samplesOfCandidates(items: readonly Item[]): Map<string, string> {
+  const further = items.filter((item) => candidateId(item) !== sampleOf(item));
+  return new Map(further.map((item) => [candidateId(item), sampleOf(item)]));
+}
+
 /** Every item's whole record, one at a time. */
 export function* fullRecords(runs: readonly LoadedRun[]): Generator<object> {
   for (const run of runs) for (const item of run.items) yield fullRecord(run, item);
 }
 
-/** The share of items that pass a test, which gives null to leave one out. */
-export function share<I>(items: readonly I[], test: (item: I) => boolean | null): GateValue {
-  const outcomes = items.map(test).filter((outcome) => outcome !== null);
-  return { value: outcomes.length > 0 ? outcomes.filter(Boolean).length / outcomes.length : null, n: outcomes.length };
+/** The share of ids that pass a test, which gives null to leave an item out. `n` counts the items that are left. */
+export function share<I extends Item>(items: readonly I[], test: (item: I) => boolean | null): GateValue {
+  return gateMean(items, (item) => asNumber(test(item)));
 }
 
-/** That share, as something to compare systems on. */
+/** The mean over ids, and how many items have a value. */
+export function gateMean<I extends Item>(items: readonly I[], valueOf: (item: I) => number | null): GateValue {
+  const values = items.map(valueOf);
+  return { value: meanOrNull(perId(items).collapse(values)), n: withoutNulls(values).length };
+}
+
+export function asNumber(outcome: boolean | null): number | null {
+  return outcome === null ? null : Number(outcome);
+}
+
+/** A share, as something to compare systems on. */
 export function shareMeasure<L extends LoadedRun>(
   name: string,
   better: Measure["better"],
   systems: System<L>[],
   test: (item: L["items"][number]) => boolean | null,
 ): Measure {
-  const toValue = (outcome: boolean | null) => outcome === null ? null : Number(outcome);
-  const values = systems.map(({ run }) => run.items.map((item) => toValue(test(item))));
+  const values = systems.map(({ run }) => run.items.map((item) => asNumber(test(item))));
   return {
     name,
     title: name[0].toUpperCase() + name.slice(1).replaceAll("_", " "),

@@ -23,8 +23,13 @@ export async function readStoredRuns(
   store: string,
   options: ReadOptions & FieldOptions = {},
 ): Promise<LoadedRun[]> {
-  const toItem = (record: ResultRecord, { kind, place, plan }: { kind: Kind; place: Place; plan?: RunRecord }): Item =>
-    Object.assign(kind.item(record, options, plan), { place }, groupingOf(record, options));
+  const toItem = (
+    record: ResultRecord,
+    { kind, place, plan }: { kind: Kind; place: Place; plan?: RunRecord },
+  ): Item => {
+    const item = kind.item(record, options, plan);
+    return Object.assign(item, { place }, groupingOf(record, options, item.sample));
+  };
   const logs = await readRunLogs(store, kinds, toItem, options);
   return logs.sort((a, b) => a.updated - b.updated).map((log) => {
     const { entries, ...rest } = log.inForce();

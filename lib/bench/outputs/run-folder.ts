@@ -9,7 +9,7 @@ import { markdownText } from "../../stats/formats/table.ts";
 import { xlsx } from "../../stats/formats/xlsx.ts";
 import { MODES, RUN_FOLDER_DECIMALS } from "../defaults.ts";
 import { MODE_NOTES } from "../summary/modes.ts";
-import { type BenchSummary, type LoadedBench, successPercent } from "../summary/summary.ts";
+import { type BenchSummary, describeSuccess, type LoadedBench, successPercent } from "../summary/summary.ts";
 import { signatureSheet } from "./workbooks.ts";
 
 export interface RunFolderOptions {
@@ -69,18 +69,8 @@ export async function writeRunFolder(
   facts: RunFacts,
   digits = RUN_FOLDER_DECIMALS,
 ): Promise<void> {
-  const {
-    scored: matched,
-    missing,
-    errors,
-    profile,
-    weights,
-    caveats,
-    render,
-    render_rate,
-    render_failures,
-    candidates,
-  } = summary;
+  const { scored: matched, missing, errors, profile, weights, caveats, render, candidates, signature } = summary;
+  const { render_rate, render_failures, profiles_differ, profiles_unknown, profiles_note } = summary;
   const write = (name: string, lines: string[], end = "\n") =>
     writeAtomic(join(folder, name), lines.map((line) => line + end).join(""));
   const modes = missing > 0 ? MODES : MODES.slice(0, 1);
@@ -113,7 +103,7 @@ export async function writeRunFolder(
   await write("summary.csv", [header, ...rows].map((row) => row.map(asPython).join()), "\r\n");
   await writeAtomic(
     join(folder, "summary.xlsx"),
-    await xlsx([{ name: "Sheet1", rows: [header, ...rows] }, signatureSheet(summary.signature)]),
+    await xlsx([{ name: "Sheet1", rows: [header, ...rows] }, signatureSheet(summary)]),
   );
 
   const [name, rate] = [basename(resolve(folder)), successPercent(summary, 2) ?? 0];
@@ -123,9 +113,9 @@ export async function writeRunFolder(
     "",
     ...facts.gt_dir === null ? [] : [`- ground truth: ${markdownText(facts.gt_dir)}`],
     `- predictions: ${markdownText(facts.pred_dir)}`,
-    `- matched ${matched}/${matched + missing} (${rate.toFixed(2)}%)`,
-    `- signature: ${markdownText(summary.signature)}`,
-    ...caveats.map((caveat) => `- ${markdownText(caveat)}`),
+    `- matched ${describeSuccess(summary).of} (${rate.toFixed(2)}%)`,
+    `- signature: ${markdownText(signature)}`,
+    ...[profiles_note || [], caveats].flat().map((note) => `- ${markdownText(note)}`),
     "",
     tableRow(header),
     "|---".repeat(header.length) + "|",
@@ -141,15 +131,7 @@ export async function writeRunFolder(
     image_stamp: null,
     finished_at: stamp(),
     ...{ matched, missing, errors, success_rate: rate, digits },
-    ...{
-      uieval: VERSION,
-      signature: summary.signature,
-      profile,
-      weights,
-      caveats,
-      render,
-      render_rate,
-      render_failures,
-    },
+    ...{ uieval: VERSION, signature, profile, profiles_differ, profiles_unknown, profiles_note },
+    ...{ weights, caveats, render, render_rate, render_failures },
   });
 }

@@ -7,7 +7,7 @@ import { VERSION } from "../../base/version.ts";
 import { metricsIn, type Scores } from "../../metrics/metrics.ts";
 import { type Cell, type Sheet, xlsx } from "../../stats/formats/xlsx.ts";
 import { DEFAULT_DECIMALS, type Mode, MODES, usualDecimals } from "../defaults.ts";
-import { type BenchSummary, describeRenders, successPercent } from "../summary/summary.ts";
+import { type BenchSummary, describeRenders, describeSuccess, successPercent } from "../summary/summary.ts";
 
 /** The default output folder, inside the one that holds the sample folders. */
 export const ANALYSIS_FOLDER = ".analysis";
@@ -65,7 +65,7 @@ const FLAT_TITLES: Record<string, string> = { lp: "lp (LPIPS↓)", geo_score: "G
 
 /** `metrics.xlsx`: a row a mode under a two-level header, and a sheet on what produced the scores. */
 function combinedWorkbook(summary: BenchSummary, decimals?: number): Sheet[] {
-  const { run, scored, missing } = summary;
+  const { run } = summary;
   const metrics = metricsIn(summary.modes.raw);
   const groups = metrics.map(({ group }, i) => metrics[i - 1]?.group === group ? null : group);
   const names = metrics.map(({ name, group }) => group === "Geometry" ? null : name);
@@ -73,7 +73,7 @@ function combinedWorkbook(summary: BenchSummary, decimals?: number): Sheet[] {
     mode === "raw" ? run : `${run} (+ ${mode} fill)`,
     ...cellsOf(summary.modes[mode], decimals),
     successPercent(summary, decimals ?? DEFAULT_DECIMALS),
-    `${scored}/${scored + missing}`,
+    describeSuccess(summary).of,
   ]);
   const headers = [[null, ...groups, "SuccessRate", null], [null, ...names, "ratio", "count"]];
   return [
@@ -97,11 +97,15 @@ function modeWorkbook(summary: BenchSummary, mode: Mode, decimals?: number): She
     percent === null ? null : `${percent.toFixed(decimals ?? DEFAULT_DECIMALS)}%`,
   ];
   const signature = summary.signature.replace(/\|mode:\w+/, `|mode:${mode}`);
-  return [{ name: "Sheet1", rows: [header, row] }, signatureSheet(signature)];
+  return [{ name: "Sheet1", rows: [header, row] }, signatureSheet({ ...summary, signature })];
 }
 
-export function signatureSheet(signature: string): Sheet {
-  return { name: "About", rows: [["setting", "value"], ["signature", signature]] };
+export function signatureSheet(summary: BenchSummary): Sheet {
+  return { name: "About", rows: [["setting", "value"], ...signatureRows(summary)] };
+}
+
+function signatureRows({ signature, profiles_note }: BenchSummary): Cell[][] {
+  return [["signature", signature], ...profiles_note ? [["profiles", profiles_note]] : []];
 }
 
 function cellsOf(scores: Scores, decimals?: number): Cell[] {
@@ -123,7 +127,7 @@ function aboutSheet(summary: BenchSummary): Sheet {
     ...hashes.length > 0 ? hashes : [["weights", version ? "none" : "not recorded"]],
     ...Object.entries(render).flatMap(([name, value]) => value ? [[`render (${name})`, `${value}`]] : []),
     ...renders ? [["rendered", renders.of + renders.failures]] : [],
-    ["signature", summary.signature],
+    ...signatureRows(summary),
     ["tables made by", `uieval ${VERSION}`],
     ...caveats.map((caveat) => ["note", caveat]),
   ];

@@ -3,14 +3,23 @@ import type { Metric } from "../../metrics/metrics.ts";
 import type { RewardParts } from "../../metrics/reward/reward.ts";
 import { ERROR_CODES, type ErrorCode } from "../../render/errors.ts";
 import { fixed, measureTitle, percent, range, scoreText } from "../../stats/formats/numbers.ts";
+import { share } from "../../stats/kind.ts";
 import { meanOf } from "../../stats/math/mean.ts";
+import { hasCandidates } from "../../stats/per-id.ts";
 import { condition, filterLink } from "../../stats/report/item-table.ts";
 import { block, type Content, grid, histogram, intervalBar, markup, notices, tiles } from "../../stats/report/parts.ts";
 import { type Mode, MODES } from "../defaults.ts";
 import { describeCandidates } from "../summary/candidates.ts";
-import { fillsAll, MODE_NOTES, scoredValues, valueUnder } from "../summary/modes.ts";
+import { fillsAll, MODE_NOTES, valuesByMode, valueUnder } from "../summary/modes.ts";
 import { CONTENT_PARTS, type Described, REWARD_FACTORS } from "./sample.ts";
-import { type BenchItem, type BenchSummary, describeRenders, groupTitle } from "../summary/summary.ts";
+import {
+  type BenchItem,
+  type BenchSummary,
+  describeRenders,
+  describeSuccess,
+  groupTitle,
+  hasRendered,
+} from "../summary/summary.ts";
 
 const MODE_TITLES = { raw: "raw (left out)", black: "black fill", white: "white fill", zero: "zero (worst value)" };
 
@@ -22,7 +31,7 @@ export function benchOverview(summary: BenchSummary, samples: readonly BenchItem
   const listOf = (count: number, status: string) => count > 0 && filterLink("list them", [condition("status", status)]);
   const top: Parameters<typeof tiles>[0] = [
     ["Samples", total],
-    ["Success rate", percent(success_rate), `${scored} of ${scored + missing}`],
+    ["Success rate", percent(success_rate), describeSuccess(summary).of.replace("/", " of ")],
     ["Missing predictions", missing, listOf(missing, "missing"), missing > 0 ? "warn" : undefined],
     ["Not evaluated", errors, listOf(errors, "error"), errors > 0 ? "bad" : undefined],
     ["Profile", profile],
@@ -31,10 +40,13 @@ export function benchOverview(summary: BenchSummary, samples: readonly BenchItem
   return [
     tiles(top),
     markup`<p class="signature">Signature: ${summary.signature}</p>`,
+    summary.profiles_note && markup`<p class="prose">${summary.profiles_note}.</p>`,
     notices(summary.caveats),
     block(
       "Distributions",
-      "Over the scored samples. The large figure and the line are the mean.",
+      `Over the scored ${
+        candidates ? "ids, each with its candidates' mean" : "samples"
+      }. The large figure and the line are the mean.`,
       scored > 0 && metrics.length > 0 && distributions(summary, samples, metrics),
     ),
     block(
@@ -55,6 +67,7 @@ export function benchOverview(summary: BenchSummary, samples: readonly BenchItem
 }
 
 function distributions(summary: BenchSummary, samples: readonly BenchItem[], metrics: Metric[]): Content {
+  const valuesOf = valuesByMode(samples);
   const cards = metrics.map((metric) => {
     const stats = summary.metrics[metric.name];
     if (!stats) return null;
@@ -63,7 +76,7 @@ function distributions(summary: BenchSummary, samples: readonly BenchItem[], met
     return markup`<div class="card metric">
       <header><h4>${measureTitle(metric)}</h4><strong>${scoreText(metric, stats.mean)}</strong></header>
       <p>${groupTitle(metric)} · median ${q2} · IQR ${q1}–${q3}</p>
-      ${histogram(`Distribution of ${metric.name}`, scoredValues(metric, samples), top, stats.mean)}
+      ${histogram(`Distribution of ${metric.name}`, valuesOf("raw", metric), top, stats.mean)}
     </div>`;
   });
   return markup`<div class="cards">${cards}</div>`;
@@ -104,7 +117,7 @@ const PART_MEANINGS: Record<Exclude<keyof RewardParts, "version">, string> = {
   colour: "How alike their colours are",
 };
 
-export type Rewarded = Pick<Described, "id" | "cluster" | "scores" | "reward_parts">;
+export type Rewarded = Pick<Described, "id" | "repeat" | "cluster" | "scores" | "reward_parts">;
 
 /** The factor that costs a scored sample the most reward; null if none costs any. */
 export function weakestFactor({ scores, reward_parts: parts }: Rewarded): string | null {
@@ -132,7 +145,9 @@ export function rewardBlock(samples: readonly Rewarded[]): Content {
   });
   return block(
     "Reward",
-    `A reward is the product of the five factors in bold. These are their means over ${having.length} scored samples.`,
+    `A reward is the product of the five factors in bold. These are their means over ${having.length} scored samples${
+      hasCandidates(having) ? ", each id weighing 1" : ""
+    }.`,
     grid(["Part", "What it is", "", "Mean", "95% CI", "Samples where it is lowest"], rows, 3),
   );
 }
@@ -147,14 +162,18 @@ const FAILURES: Record<ErrorCode, string> = {
 };
 
 /** How many predictions' code gave no picture, by cause. Nothing if all did. */
-export function failureGrid({ render_failures: counts, rendered = 0 }: BenchSummary): Content {
+export function failureGrid(
+  { render_failures: counts, candidates }: BenchSummary,
+  samples: readonly BenchItem[],
+): Content {
   const codes = ERROR_CODES.filter((code) => counts?.[code]);
-  const tried = codes.reduce((sum, code) => sum + counts![code], rendered);
+  const tried = samples.filter((sample) => hasRendered(sample) !== null);
   const rows = codes.map((code) => [
     filterLink(code, [condition("error_code", code)]),
     markup`<small class="wrap">${FAILURES[code]}</small>`,
     counts![code],
-    percent(counts![code] / tried),
+    percent(share(tried, ({ error_code }) => error_code === code).value),
   ]);
-  return rows.length > 0 && grid(["Error", "Cause", "Samples", "Share"], rows, 2);
+  return rows.length > 0 &&
+    grid(["Error", "Cause", "Samples", candidates ? "Mean share of an id's" : "Share"], rows, 2);
 }

@@ -89,13 +89,13 @@ export function benchSection(run: LoadedBench, key: string, context: Context & W
     }.`;
 
   const summary = summariseBench(run, context);
-  const failures = failureGrid(summary);
+  const failures = failureGrid(summary, run.items);
   const failureCards = cases(failed.map((one) => card(one, badge(one.error_code!, "warn"), views.get(one)!.why)));
   const hasReward = metrics.some(({ name }) => name === "reward");
   const withParts = (sample: BenchItem): Rewarded => {
     const own = views.get(sample)?.whole ?? recordOf(sample);
     const reward_parts = own.reward_parts ?? evidenceOf(own).reward_parts;
-    return { id: sample.id, cluster: sample.cluster, scores: sample.scores, reward_parts };
+    return { id: sample.id, repeat: sample.repeat, cluster: sample.cluster, scores: sample.scores, reward_parts };
   };
   return [
     benchOverview(summary, run.items, metrics),

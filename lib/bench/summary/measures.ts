@@ -4,16 +4,33 @@ import type { MetricOptions } from "../../stats/choose-metrics.ts";
 import { type Measured, shareMeasure, type System } from "../../stats/kind.ts";
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
 import { computedMetrics, fillsAll, MODE_NOTES, type ModeOptions, valueUnder } from "./modes.ts";
-import { commonProvenance, mixedDefinitions } from "./provenance.ts";
+import { countProfiles } from "./profiles.ts";
+import { commonProvenance, mixedDefinitions, type Provenance } from "./provenance.ts";
 import { signatureOf, signatureParts } from "./signature.ts";
-import { type BenchItem, groupTitle, hasRendered, lackingMetrics, type LoadedBench } from "./summary.ts";
+import {
+  type BenchItem,
+  groupTitle,
+  hasRendered,
+  lackingMetrics,
+  type LoadedBench,
+  loadedImages,
+  succeeded,
+} from "./summary.ts";
 
 /** Each metric that was computed, and the success and render rates where they are under 1 or `metrics` may ask for them. */
 export function benchMeasures(
   systems: System<LoadedBench>[],
   { mode = DEFAULT_MODE, metrics: asked }: ModeOptions & MetricOptions,
 ): Measured {
-  commonProvenance(systems.map(({ name, run }) => [name, run.provenance]), "Score both with the same settings");
+  // Each model may have been given its own assets, so a difference in those is named below and not refused.
+  const comparable = ({ render, ...rest }: Provenance) => ({
+    ...rest,
+    render: render && { ...render, assets: undefined },
+  });
+  commonProvenance(
+    systems.map(({ name, run }) => [name, comparable(run.provenance)]),
+    "Score both with the same settings",
+  );
   const mixed = mixedDefinitions(systems.flatMap(({ run }) => run.items));
   if (mixed) throw new ValidationError(`cannot compare these runs: ${mixed}`);
   const computed = systems.map(({ run }) => computedMetrics(run.items));
@@ -45,21 +62,18 @@ export function benchMeasures(
     isCounted: (s) => (place) => counts(systems[s].run.items[place]),
     mode: isMissing ? { name: mode, note: MODE_NOTES[mode] } : undefined,
     signatures: signatures.map(signatureOf),
+    profiles: systems.map(({ run }, i) => countProfiles(run.provenance.profile, run.items, computed[i]))
+      .map(({ profiles_differ: differ, profiles_note: note }) => ({ differ, note })),
     caveats: [
-      ...systems.flatMap(({ name, run }, i) =>
-        lackingMetrics(run.items, computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true)).map((
-          caveat,
-        ) => `${name}: ${caveat}`)
-      ),
+      ...systems.flatMap(({ name, run }, i) => {
+        const patchy = computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true);
+        return [...lackingMetrics(run.items, patchy), ...loadedImages(run.items)].map((caveat) => `${name}: ${caveat}`);
+      }),
       ...differing.map((part) =>
         `The signatures differ in ${part === "uieval" ? "the version of uieval" : part}: ${ownPart(part)}`
       ),
     ],
   };
-}
-
-export function succeeded({ status }: BenchItem): boolean | null {
-  return status === "error" ? null : status === "scored";
 }
 
 /** Every sample's value of each metric that the mode fills, read in one pass. */

@@ -1,5 +1,6 @@
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
-import { mean } from "../../stats/math/describe.ts";
+import type { Item } from "../../stats/kind.ts";
+import { perId, withoutNulls } from "../../stats/per-id.ts";
 import type { Mode } from "../defaults.ts";
 import type { Sample } from "../result.ts";
 
@@ -44,28 +45,19 @@ export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]
   return mode === "raw" || samples.every((s) => s.status !== "missing" || valueUnder(mode, metric, s) !== null);
 }
 
-/** The values of a metric that the scored samples have. */
-export function scoredValues({ name }: Metric, samples: readonly Outcome[]): number[] {
-  const values: number[] = [];
-  for (const { status, scores } of samples) {
-    const value = status === "scored" ? scores?.[name] : null;
-    if (typeof value === "number") values.push(value);
-  }
-  return values;
-}
-
 /**
- * A computed metric's mean under a mode; null if it has no values. The `scored` samples' values come first in the sum,
- * and then those of the missing ones among `samples`, as the reference adds them.
+ * Gives a metric's value for each id that has one under a mode. None has unless every missing prediction does. Without
+ * candidates the scored samples come first, which is the order in which the reference adds them.
  */
-export function meanUnder(
-  mode: Mode,
-  metric: Metric,
-  samples: readonly Outcome[],
-  scored = scoredValues(metric, samples),
-): number | null {
-  if (!fillsAll(mode, metric, samples)) return null;
-  const fills = samples.flatMap((sample) => sample.status === "missing" ? valueUnder(mode, metric, sample) ?? [] : []);
-  const values = fills.length > 0 ? scored.concat(fills) : scored;
-  return values.length > 0 ? mean(values) : null;
+export function valuesByMode(samples: readonly (Outcome & Item)[]): (mode: Mode, metric: Metric) => number[] {
+  const [scored, missing] = ["scored", "missing"].map((wanted) => samples.filter(({ status }) => status === wanted));
+  const { collapse } = perId(scored.concat(missing));
+  let last: { metric: Metric; values: (number | null)[] } | undefined;
+  return (mode, metric) => {
+    if (!fillsAll(mode, metric, missing)) return [];
+    // The modes share the scored samples' values, which are slow to gather in a large run.
+    if (last?.metric !== metric) last = { metric, values: scored.map((sample) => valueUnder(mode, metric, sample)) };
+    const fills = missing.map((sample) => valueUnder(mode, metric, sample));
+    return withoutNulls(collapse(fills.length > 0 ? last.values.concat(fills) : last.values));
+  };
 }

@@ -13,7 +13,7 @@ export interface Provenance {
   /** The hash of each network's weights. */
   weights: Record<string, string>;
   /** How code was rendered, if any was. */
-  render?: RenderSettings;
+  render?: RenderSettings & { assets?: string };
 }
 
 export const PYTHON_TOOL: Provenance = { version: null, profile: "reference", device: null, weights: {} };
@@ -40,7 +40,7 @@ export function commonProvenance(parts: Iterable<[name: string, Provenance]>, wa
     profile = agree("profiles", name, part.profile);
     for (const [net, hash] of Object.entries(part.weights)) weights.set(net, agree(`${net} weights`, name, hash));
     if (part.render && part.render !== render) {
-      for (const [setting, value] of Object.entries(part.render)) {
+      for (const [setting, value] of Object.entries({ assets: undefined, ...part.render })) {
         agree(`renders of different ${setting} settings`, name, `${value ?? "the default"}`);
       }
       render = part.render;

@@ -14,6 +14,20 @@ export function shortHash(hash: string | null | undefined): number | undefined {
   return hash ? parseInt(hash.slice(0, 12), 16) : undefined;
 }
 
+/** The `shortHash` of a sample's ground truth, together with the files that its page loaded. */
+export function truthHash({ truth, gt_sha256, gt_files }: Pick<BenchItem, "truth" | "gt_sha256" | "gt_files">) {
+  return truth ?? shortHash(gt_sha256 && gt_files ? sha256(gt_sha256 + gt_files) : gt_sha256);
+}
+
+/** A hash of which ground truth was given which window of its own; undefined if none was. */
+function windowsOf(items: readonly BenchItem[]): string | undefined {
+  const lines = items.filter(({ window }) => window?.viewport ?? window?.scale).map((item) => {
+    const { viewport, scale } = item.window!;
+    return [truthHash(item) ?? item.id, viewport?.width, viewport?.height, scale].join(" ");
+  });
+  return lines.length > 0 ? sha256([...new Set(lines)].sort().join()).slice(0, 8) : undefined;
+}
+
 /** A part that had no bearing on the run is left out. */
 export function signatureParts(
   { provenance, items }: Pick<LoadedBench, "provenance" | "items">,
@@ -35,10 +49,12 @@ export function signatureParts(
     preset: render ? presetOf(render) : "none",
     browser: render?.browser ?? "none",
     libs: render?.libraries.slice(0, 8),
+    assets: render?.assets?.slice(0, 8),
+    window: windowsOf(items),
     weights: networks ? sha256(networks).slice(0, 8) : version ? "none" : "unknown",
     device: device && device !== "cpu" ? device.replaceAll(", ", "+") : undefined,
     mode,
-    gt: `${truths.length}-${ofAll((item) => item.truth ?? shortHash(item.gt_sha256)) ?? "unknown"}`,
+    gt: `${truths.length}-${ofAll(truthHash) ?? "unknown"}`,
     html: ofAll((item) => item.truthPage ?? shortHash(item.pages?.gt_code)),
   };
 }

@@ -5,7 +5,14 @@ import { fixed, measureTitle } from "../../stats/formats/numbers.ts";
 import { type Table, terminalTable } from "../../stats/formats/table.ts";
 import { DEFAULT_DECIMALS, MODES, usualDecimals } from "../defaults.ts";
 import { describeCandidates } from "./candidates.ts";
-import { type BenchSummary, describeRenders, groupTitle, successPercent } from "./summary.ts";
+import {
+  type BenchSummary,
+  describeRenders,
+  describeSuccess,
+  groupTitle,
+  type RateCounts,
+  successPercent,
+} from "./summary.ts";
 
 /** The summary for a terminal: its means, rounded as the workbooks are. */
 export function benchSummaryText(
@@ -17,13 +24,16 @@ export function benchSummaryText(
   const decimals = chosen ?? DEFAULT_DECIMALS;
   const table = meansTable(summary, chosen);
   const percent = successPercent(summary, decimals);
+  const rateText = ({ of, isQuotient }: RateCounts, rate: number) =>
+    isQuotient ? `${of} = ${rate.toFixed(decimals)}%` : `${rate.toFixed(decimals)}% (${of})`;
   return [
     `${printable(run)}: ${scored} scored, ${missing} missing, ${errors} failed (${profile} profile)`,
     ...table.rows.length > 0 ? ["", terminalTable(table)] : [],
-    ...percent === null ? [] : ["", `Success rate: ${scored}/${scored + missing} = ${percent.toFixed(decimals)}%`],
-    ...renders ? [`Render rate: ${renders.of} = ${(100 * render_rate).toFixed(decimals)}%${renders.failures}`] : [],
+    ...percent === null ? [] : ["", `Success rate: ${rateText(describeSuccess(summary), percent)}`],
+    ...renders ? [`Render rate: ${rateText(renders, 100 * render_rate)}${renders.failures}`] : [],
     ...missing > 0 && table.rows.length > 0 ? [MODES_KEY] : [],
     ...candidates ? [describeCandidates(candidates)] : [],
+    ...summary.profiles_note ? [summary.profiles_note] : [],
     ...caveats.map(printable),
     printable(`Signature: ${signature}`),
   ].join("\n");

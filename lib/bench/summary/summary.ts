@@ -2,11 +2,13 @@ import { counted, nameSome } from "../../base/text.ts";
 import { type Metric, type MetricName, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import { NO_GAPS } from "../../run/gaps.ts";
 import { compareItems } from "../../run/identity.ts";
-import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
+import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts";
 import { describe, type Description } from "../../stats/math/describe.ts";
+import { meanOrNull } from "../../stats/per-id.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, Side } from "../result.ts";
-import { computedMetrics, meanUnder, type ModeOptions, type Outcome, scoredValues } from "./modes.ts";
+import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
+import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
 import { roundDecimal } from "../../base/numbers.ts";
 import { describeFailures, ERROR_CODES, type ErrorCode } from "../../render/errors.ts";
@@ -19,13 +21,21 @@ type Paths = `${Side}_${"image" | "sha256"}`;
 export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partial<Record<Paths, string | null>> {
   /** Whether its prediction was code, where `renders` is not held. */
   isCode?: boolean;
-  /** The `shortHash` of its ground truth and of that one's HTML, where the whole ones are not held. */
+  /** The `truthHash`, and the `shortHash` of the ground truth's HTML, where the whole ones are not held. */
   truth?: number;
   truthPage?: number;
   profile: string;
   version?: string | null;
   weights?: Record<string, string>;
   notes?: string[];
+  /** Whether the two profiles give it different scores; null or absent if that is not known. */
+  profiles_differ?: boolean | null;
+  gt_files?: string;
+  window?: { viewport?: { width: number; height: number }; scale?: number };
+  /** Whether its prediction's page loaded images from its own folder, where `renders` is not held. */
+  loadsImages?: boolean;
+  /** Its row's other columns. Empty where they are to be read from its record. */
+  meta?: Record<string, string | number | boolean>;
 }
 
 export type LoadedBench = LoadedRun<"bench", BenchItem> & {
@@ -49,20 +59,20 @@ export interface BenchCounts {
   scored: number;
   missing: number;
   errors: number;
-  /** Scored over scored and missing, from 0 to 1. Samples that could not be evaluated count neither way. */
+  /** Scored over scored and missing, from 0 to 1, as the mean over ids. Samples that could not be evaluated count neither way. */
   success_rate: number | null;
   error_rate: number | null;
 }
 
 /** What `--json` prints for a `bench` run. Nothing in it is rounded. */
-export interface BenchSummary extends BenchCounts, Provenance {
+export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance {
   kind: "bench";
   run: string;
   /** All that could change its numbers, in one line. */
   signature: string;
   /** Each metric's mean under each mode; null where it was not computed. */
   modes: Record<Mode, Scores>;
-  /** The distribution of each computed metric over the `n` scored samples that have it. */
+  /** The distribution of each computed metric over the `n` scored ids that have it, each with its candidates' mean. */
   metrics: Partial<Record<MetricName, Description & { n: number }>>;
   /** Of the predictions that were code, if any was: the share that gave a picture, and how many failed in each way. */
   render_rate?: number;
@@ -73,11 +83,19 @@ export interface BenchSummary extends BenchCounts, Provenance {
   caveats: string[];
 }
 
-function countOutcomes(samples: readonly Outcome[]): BenchCounts {
+function countOutcomes(samples: readonly BenchItem[]): BenchCounts {
   const count = (status: Outcome["status"]) => samples.reduce((sum, s) => sum + Number(s.status === status), 0);
   const [total, scored, missing, errors] = [samples.length, count("scored"), count("missing"), count("error")];
-  const success_rate = scored + missing > 0 ? scored / (scored + missing) : null;
-  return { total, scored, missing, errors, success_rate, error_rate: total > 0 ? errors / total : null };
+  const [success_rate, error_rate] = [succeeded, hasFailed].map((test) => share(samples, test).value);
+  return { total, scored, missing, errors, success_rate, error_rate };
+}
+
+export function succeeded({ status }: BenchItem): boolean | null {
+  return status === "error" ? null : status === "scored";
+}
+
+function hasFailed({ status }: Outcome): boolean {
+  return status === "error";
 }
 
 /** Whether a prediction's code gave a picture. Null if it was no code, or the browser failed. */
@@ -95,40 +113,56 @@ function countRenders(
     ErrorCode,
     number
   >;
-  return { render_rate: count() / tried.length, rendered: count(), render_failures };
+  return { render_rate: share(tried, hasRendered).value!, rendered: count(), render_failures };
 }
 
-/** The render rate as `8/10`, and its failures by kind. */
+/** The counts behind a rate, as `8/10`. Where ids have unequally many candidates, the rate is not their quotient. */
+export interface RateCounts {
+  of: string;
+  isQuotient: boolean;
+}
+
+function rateCounts(rate: number | null, count: number, total: number): RateCounts {
+  const isQuotient = rate === null || Math.abs(rate - count / total) < 1e-12;
+  return { of: `${count}/${total}${isQuotient ? "" : " candidates; each id weighs 1"}`, isQuotient };
+}
+
+export function describeSuccess({ success_rate, scored, missing }: BenchSummary): RateCounts {
+  return rateCounts(success_rate, scored, scored + missing);
+}
+
+/** The counts behind the render rate, and its failures by kind. */
 export function describeRenders(
-  { rendered = 0, render_failures }: BenchSummary,
-): { of: string; failures: string } | undefined {
-  const failed = Object.values(render_failures ?? {}).reduce((sum, count) => sum + count, 0);
-  return render_failures && { of: `${rendered}/${rendered + failed}`, failures: describeFailures(render_failures) };
+  { render_rate = 0, rendered = 0, render_failures }: BenchSummary,
+): RateCounts & { failures: string } | undefined {
+  const tried = Object.values(render_failures ?? {}).reduce((sum, count) => sum + count, rendered);
+  return render_failures &&
+    { ...rateCounts(render_rate, rendered, tried), failures: describeFailures(render_failures) };
 }
 
 /** Summarises a run. The result does not depend on the order of its samples, to the last bit. */
 export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOptions = {}): BenchSummary {
   const samples = run.items.toSorted(compareItems);
   const computed = computedMetrics(samples);
-  const missing = samples.filter(({ status }) => status === "missing");
+  const valuesOf = valuesByMode(samples);
   const modes = Object.fromEntries(
     MODES.map((mode) => [mode, scoresFrom((metric) => computed.includes(metric) ? null : undefined)]),
   ) as BenchSummary["modes"];
   const metrics: BenchSummary["metrics"] = {};
   for (const metric of computed) {
-    const values = scoredValues(metric, samples);
-    for (const mode of MODES) modes[mode][metric.name] = meanUnder(mode, metric, missing, values);
+    for (const mode of MODES) modes[mode][metric.name] = meanOrNull(valuesOf(mode, metric));
+    const values = valuesOf("raw", metric);
     if (values.length > 0) metrics[metric.name] = { ...describe(values), n: values.length };
   }
-  const counts = countOutcomes(samples);
-  const candidates = summariseCandidates(samples, computed);
+  const candidates = summariseCandidates(samples, computed, modes.zero);
 
   return {
     kind: "bench",
     run: run.name,
     signature: signatureOf(signatureParts(run, mode)),
     ...run.provenance,
-    ...counts,
+    ...countOutcomes(samples),
+    ...countProfiles(run.provenance.profile, samples, computed),
     modes,
     metrics,
     ...countRenders(samples),
@@ -139,7 +173,7 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
 
 function about(
   samples: readonly BenchItem[],
-  test: (sample: Outcome) => boolean,
+  test: (sample: BenchItem) => boolean,
   text: (count: string) => string,
 ): string[] {
   const ids = samples.filter(test).map(({ id }) => id);
@@ -157,6 +191,19 @@ export function lackingMetrics(samples: readonly BenchItem[], computed: Metric[]
   );
 }
 
+/** Names the samples whose predictions show ready-made images, which they get credit for and did not draw. */
+export function loadedImages(samples: readonly BenchItem[]): string[] {
+  return about(
+    samples,
+    (sample) => sample.loadsImages ?? loadsImages(sample),
+    (count) => `The prediction shows ready-made images from its own folder in ${count}`,
+  );
+}
+
+export function loadsImages({ renders }: { renders?: { pred?: object } }): boolean {
+  return Boolean((renders?.pred as { images?: string[] } | undefined)?.images?.length);
+}
+
 function caveats(samples: BenchItem[], computed: Metric[]): string[] {
   const lacksFill = ({ status, fills }: Outcome) =>
     status === "missing" &&
@@ -164,10 +211,11 @@ function caveats(samples: BenchItem[], computed: Metric[]): string[] {
   return [
     ...about(
       samples,
-      ({ status }) => status === "error",
+      hasFailed,
       (count) => `No mean counts ${count} that could not be evaluated`,
     ),
     ...lackingMetrics(samples, computed),
+    ...loadedImages(samples),
     ...about(samples, lacksFill, (count) => `Black or white means are left empty for lack of fill scores in ${count}`),
   ];
 }

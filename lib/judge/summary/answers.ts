@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { compareIds } from "../../run/identity.ts";
 import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
-import type { JudgeItem } from "./item.ts";
+import { type JudgeItem, sampleIn } from "./item.ts";
 
 const SYNONYMS = new Map([["true", "yes"], ["false", "no"]]);
 
@@ -55,6 +55,8 @@ export function flipRate(verdicts: readonly JudgeItem[]): Proportion | null {
   const answered = verdicts.filter((v) => v.swapped !== undefined && !v.error && isParsed(v));
   const said = ({ answer, value = answer }: JudgeItem) => canonicalAnswer(value);
   const pairs = [...groupBy(answered, ({ model, id, repeat }) => JSON.stringify([model, id, repeat >> 1])).values()]
-    .flatMap(([a, b]) => b ? { id: a.id, cluster: a.cluster, flipped: said(a) !== said(b) } : []);
+    .flatMap(([a, b]) =>
+      b ? { id: a.id, sample: a.sample ?? sampleIn(a), cluster: a.cluster, flipped: said(a) !== said(b) } : []
+    );
   return ratesOf(pairs)(({ flipped }) => flipped);
 }

@@ -5,6 +5,7 @@ import { setStatistics } from "../../stats/math/categories.ts";
 import type { Estimate } from "../../stats/math/jackknife.ts";
 import { meanOf } from "../../stats/math/mean.ts";
 import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { idWeights, perId, withoutNulls } from "../../stats/per-id.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
 import { callsOf } from "./by-id.ts";
 import { isMissing, type JudgeItem } from "./item.ts";
@@ -18,7 +19,7 @@ export interface LabelOptions {
   lowerIsBetter?: boolean;
 }
 
-/** One typed answer, or one field of a rubric. Each id counts once, with its calls combined. */
+/** One typed answer, or one field of a rubric. Each id counts once, with its calls and its candidates combined. */
 export interface FieldStats extends Partial<Quality> {
   type: string;
   /** The share of all calls that gave no value. */
@@ -41,7 +42,7 @@ export interface FieldStats extends Partial<Quality> {
   jaccard?: Estimate | null;
 }
 
-/** @param verdicts one for each id */
+/** @param verdicts one for each id, or for each of its candidates */
 export function fieldStats(
   verdicts: readonly JudgeItem[],
   format: AnswerFormat,
@@ -53,13 +54,17 @@ export function fieldStats(
   const share = ({ of }: Score) => rate((verdict) => of(verdict) === null ? null : of(verdict) === 1);
   const named = (statistic: Score["statistic"]) => scores.find((score) => score.statistic === statistic)!;
   const mean = ({ of, range }: Score) => meanOf(verdicts, of, range);
-  const without = verdicts.filter((verdict) => view.valueOf(verdict) === null);
+  const ids = perId(verdicts);
+  const countIdsWithout = (hasValue: (verdict: JudgeItem) => boolean) =>
+    ids.items.length - withoutNulls(ids.collapse(verdicts.map((one) => hasValue(one) ? 1 : null))).length;
+  const hasValue = (one: JudgeItem) => view.valueOf(one) !== null;
+  const without = countIdsWithout(hasValue);
   const common = {
     type: typeText(type),
     null_rate: ratesOf(callsOf(verdicts))((call) => view.valueOf(call) === null),
-    ids: verdicts.length,
-    ids_without_value: without.length,
-    ties: without.filter(({ calls }) => calls?.some((call) => view.valueOf(call) !== null)).length,
+    ids: ids.items.length,
+    ids_without_value: without,
+    ties: without - countIdsWithout((one) => hasValue(one) || Boolean(one.calls?.some(hasValue))),
     answers: scores.filter(({ option }) => option).flatMap((score) => {
       const own = share(score);
       return own ? { answer: score.option!, ...own } : [];
@@ -77,7 +82,14 @@ export function fieldStats(
     return { ...common, ...judgeQuality(asText(verdicts.filter((one) => view.labelOf(one) !== null), view), own) };
   }
   const { both, values, labels } = labelledPairs<string[]>(verdicts, view);
-  return { ...common, ...bootstrap(setStatistics(values, labels), both.map(clusterOf), () => 0) };
+  const [statistics, { weights, ids: n }] = [setStatistics(values, labels), idWeights(both)];
+  const weighted = (counts: Uint8Array) =>
+    statistics(n < both.length ? weights.map((one, i) => one * counts[i]) : counts);
+  const estimates = Object.entries(bootstrap(weighted, both.map(clusterOf), () => 0));
+  return {
+    ...common,
+    ...Object.fromEntries(estimates.map(([name, estimate]) => [name, estimate && { ...estimate, n }])),
+  };
 }
 
 /** Verdicts whose answer and label are a field's choices, for what is measured on plain text too. */

@@ -1,9 +1,9 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { POOLED } from "../../stats/gates.ts";
-import { type GateField, type GateOptions, type GateValue, share } from "../../stats/kind.ts";
+import { type GateField, gateMean, type GateOptions, type GateValue, share } from "../../stats/kind.ts";
 import { setStatistics } from "../../stats/math/categories.ts";
-import { mean } from "../../stats/math/describe.ts";
+import { idWeights } from "../../stats/per-id.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, isCorrect, isParsed } from "./answers.ts";
 import { byId, callsOf, nullNote } from "./by-id.ts";
@@ -54,9 +54,8 @@ export function gateValue(
   const score = format ? allScores(format).find(({ name }) => name.toLowerCase() === field) : textScore(field);
   const fills = score && !score.isOfJudge && fillsMissing(verdicts, options);
   const worst = score?.range[options.failsWhen === "high" ? 1 : 0];
-  const values = score ? verdicts.flatMap((one) => fills && isMissing(one) ? worst! : score.of(one) ?? []) : [];
   const { value, n } = score
-    ? { value: values.length > 0 ? mean(values) : null, n: values.length }
+    ? gateMean(verdicts, (one) => fills && isMissing(one) ? worst! : score.of(one))
     : format && setFields(format).find(({ name }) => name.toLowerCase() === field)?.of(verdicts) ||
       { value: null, n: 0 };
   const notes = [
@@ -97,8 +96,8 @@ function setFields(format: AnswerFormat): { name: string; of(verdicts: readonly 
     (type.kind === "labels" ? SET_STATISTICS : []).map((statistic) => ({
       name: viewOf(format, index).nameOf(statistic),
       of(verdicts: readonly JudgeItem[]) {
-        const { values, labels } = labelledPairs<string[]>(verdicts, viewOf(format, index));
-        const value = setStatistics(values, labels)(new Uint8Array(values.length).fill(1))[statistic];
+        const { both, values, labels } = labelledPairs<string[]>(verdicts, viewOf(format, index));
+        const value = setStatistics(values, labels)(idWeights(both).weights)[statistic];
         return { value: Number.isNaN(value) ? null : value, n: values.length };
       },
     }))

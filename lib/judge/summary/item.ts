@@ -43,7 +43,7 @@ export function judgeItem(call: Call, format?: AnswerFormat, { extra }: FieldOpt
     const isDecimal = type.kind === "number" && typeof given === "string" && /^-?\d+,\d{1,2}$/.test(given);
     return readValue(isDecimal ? given.replace(",", ".") : given, type);
   });
-  return {
+  const item: JudgeItem = {
     id,
     model,
     repeat,
@@ -63,6 +63,15 @@ export function judgeItem(call: Call, format?: AnswerFormat, { extra }: FieldOpt
     asked: (call.image_sha256 ?? []).reduce((sum, hash) => sum + shortHash(hash), 3 * shortHash(call.prompt_sha256)) |
       0,
   };
+  const sample = sampleIn(call);
+  return sample === undefined ? item : Object.assign(item, { sample });
+}
+
+/** `judge --bench` asks about an id's further candidates as `X#2`, `X#3` and so on. Gives their `X`. */
+export function sampleIn({ id, meta: { sample } }: Pick<JudgeItem, "id" | "meta">): string | undefined {
+  return typeof sample === "string" && id.startsWith(sample) && /^#\d+$/.test(id.slice(sample.length))
+    ? sample
+    : undefined;
 }
 
 const UNLABELLED = Object.freeze({});

@@ -1,9 +1,11 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
+import { compareIds } from "../../run/identity.ts";
 import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
 import { systemsOf } from "../../stats/compare/standings.ts";
 import type { Measure, Measured, System } from "../../stats/kind.ts";
+import { hasCandidates, perId, sampleOf } from "../../stats/per-id.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, isParsed } from "./answers.ts";
 import { byId, nullNote, PANEL, panelCaveats, panelOf } from "./by-id.ts";
@@ -18,7 +20,7 @@ import { MAX_ANSWERS } from "./summary.ts";
  * stands for its run.
  */
 export function judgeSystems(runs: readonly LoadedJudge[]): System<LoadedJudge>[] {
-  return runs.flatMap((run) => {
+  return runs.map(withCandidatesTogether).flatMap((run) => {
     const prefix = runs.length > 1 ? `${run.name}/` : "";
     const judges = (systemsOf([run]) as System<LoadedJudge>[])
       .map((one, _, all) => all.length > 1 ? { ...one, name: prefix + one.name } : one);
@@ -31,6 +33,13 @@ export function judgeSystems(runs: readonly LoadedJudge[]): System<LoadedJudge>[
     const each = judges.map(({ name, run }) => ({ name, run: { ...run, items: byId(run.items) as JudgeItem[] } }));
     return whole ? [...each, whole] : each;
   });
+}
+
+/** Comparisons need an id's items to lie together, and in the order of ids `X#2` is far from `X`. */
+function withCandidatesTogether(run: LoadedJudge): LoadedJudge {
+  if (!hasCandidates(run.items)) return run;
+  const items = run.items.toSorted((a, b) => compareIds(a.model, b.model) || compareIds(sampleOf(a), sampleOf(b)));
+  return { ...run, items };
 }
 
 const NULL_RATE = {
@@ -86,7 +95,8 @@ export function judgeMeasures(
     isCounted,
     mode,
     caveats: systems.flatMap(({ name }, s) => {
-      const left = all[s].length - [...all[s].keys()].filter(isCounted(s)).length;
+      const marks = all[s].map((_, place) => isCounted(s)(place) ? 1 : null);
+      const left = perId(all[s]).collapse(marks).filter((mark) => mark === null).length;
       const notes = [nullNote(all[s], format), left > 0 && `its means leave out ${counted(left, "id")}`].filter(
         Boolean,
       );

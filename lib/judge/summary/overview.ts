@@ -2,6 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { clipped } from "../../base/text.ts";
 import { fixed, percent, range } from "../../stats/formats/numbers.ts";
 import { mean } from "../../stats/math/describe.ts";
+import { idValues } from "../../stats/per-id.ts";
 import { condition, figureCell, filterLink } from "../../stats/report/item-table.ts";
 import { block, type Content, grid, histogram, intervalBar, markup, place, tiles } from "../../stats/report/parts.ts";
 import type { AnswerFormat } from "../answers/format.ts";
@@ -25,7 +26,7 @@ export function judgeOverview(
   const rows = judgeRows(stats, positive).map((
     { title, estimate: { value, ci, n }, format, scale },
   ) => [title, intervalBar(value, ci, scale), format(value), range(ci, format), n]);
-  const confidences = verdicts.filter(({ error, confidence }) => !error && confidence > 0).map((v) => v.confidence);
+  const confidences = idValues(verdicts, ({ error, confidence }) => !error && confidence > 0 ? confidence : null);
   const whose = isPanel ? [condition("model", stats.model)] : [];
   const plots = [
     format ? fieldPlots(byId(verdicts), format, whose) : confusionMatrix(verdicts, whose),
@@ -72,7 +73,7 @@ function fieldPlots(verdicts: readonly JudgeItem[], format: AnswerFormat, whose:
     const view = viewOf(format, index);
     if (type.kind === "choice") return confusionMatrix(asText(verdicts, view), whose, name);
     if (type.kind !== "number") return null;
-    const values = verdicts.flatMap((one) => view.valueOf(one) as number | null ?? []);
+    const values = idValues(verdicts, (one) => view.valueOf(one) as number | null);
     return values.length > 0 &&
       distribution(name ?? "Values", values, [type.min, type.max], (value) => fixed(value, 2));
   });
@@ -138,7 +139,9 @@ function reliabilityPlot(bins: readonly CalibrationBin[]): Content {
     markup`<circle cx="${place(confidence, [0, 1])}" cy="${place(1 - accuracy, [0, 1])}" r="${
       (1.5 + 3 * Math.sqrt(n / most)).toFixed(1)
     }">
-      <title>${n} with confidence ${percent(confidence)}: ${percent(accuracy)} correct</title></circle>`
+      <title>${Number(n.toFixed(2))} with confidence ${percent(confidence)}: ${
+      percent(accuracy)
+    } correct</title></circle>`
   );
   return markup`<svg class="plot" viewBox="-14 -6 122 122" role="img" aria-label="Accuracy against confidence">
     <path d="M0 0V100H100M0 50H100M50 0V100M0 0H100V100"/><path class="ideal" d="M0 100L100 0"/>${dots}

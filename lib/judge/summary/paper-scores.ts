@@ -1,9 +1,11 @@
 import { clipped } from "../../base/text.ts";
 import type { PaperScore } from "../../stats/kind.ts";
 import type { Estimate } from "../../stats/math/jackknife.ts";
+import { isCorrect } from "./answers.ts";
 import type { FieldStats, LabelOptions } from "./field-stats.ts";
-import { hasFailed, isMissing, type LoadedJudge } from "./item.ts";
+import { formatIn, hasFailed, isMissing, type LoadedJudge } from "./item.ts";
 import { positiveLabel } from "./quality.ts";
+import { viewOf } from "./scores.ts";
 import { summariseJudge } from "./summary.ts";
 
 /** A `score` is on the answer's own scale, and the rest from 0 to 1. */
@@ -13,12 +15,14 @@ type Entry = [name: string, title: string, Estimate | null | undefined, PaperSco
 export function judgePaperScores(part: LoadedJudge, { items }: LoadedJudge, options: LabelOptions): PaperScore[] {
   const [stats] = summariseJudge(part, positiveLabel(items, options.positiveLabel), options).models;
   if (!stats) return [];
-  const [failed, missing] = [hasFailed, isMissing].map((test) => part.items.filter(test).length);
+  const format = formatIn(part.items);
+  const judged = part.items.filter((item) => !isMissing(item));
   const fields: [string | undefined, Partial<FieldStats>][] = Object.entries(stats.fields ?? {});
   if (!stats.fields) fields.push([undefined, stats]);
   return fields.flatMap(([field, own]) => {
-    const withoutValue = own.type ? own.ids_without_value! - missing : failed;
-    const withoutLabel = part.items.length - missing - (own.accuracy?.n ?? 0);
+    const view = format && viewOf(format, Math.max(0, format.fields.findIndex(({ name }) => name === field)));
+    const withoutValue = judged.filter((item) => view ? view.valueOf(item) === null : hasFailed(item)).length;
+    const withoutLabel = judged.filter((item) => (view?.labelOf ?? isCorrect)(item) === null).length;
     const scores = (group: string, leftOut: number, entries: Entry[]) =>
       entries.flatMap(([name, title, estimate, better, unit]): PaperScore[] => {
         if (!estimate) return [];

@@ -3,6 +3,7 @@ import { nameSome } from "../../base/text.ts";
 import { clusterOf } from "../../stats/fields.ts";
 import { type Clustered, type Estimate, jackknife, type Tally } from "../../stats/math/jackknife.ts";
 import { indexClusters, type Interval } from "../../stats/math/proportion.ts";
+import { idWeights } from "../../stats/per-id.ts";
 import { canonicalAnswer, labelOf } from "./answers.ts";
 import type { JudgeItem } from "./item.ts";
 
@@ -21,22 +22,26 @@ type Observation = Labelled & Forecast & Clustered;
 export function judgeQuality(verdicts: readonly JudgeItem[], positive: string | null): Quality {
   const usable = verdicts.filter(({ error, meta }) => !error && labelOf(meta) !== null);
   const { indices, count } = indexClusters(usable.map(clusterOf));
+  const { weights, ids } = idWeights(usable);
   const labelled = usable.map((verdict, i): Observation => {
     const [label, answer] = [labelOf(verdict.meta)!, canonicalAnswer(verdict.answer)];
-    return { label, answer, correct: label === answer, confidence: verdict.confidence, cluster: indices[i] };
+    const { confidence } = verdict;
+    return { label, answer, correct: label === answer, confidence, cluster: indices[i], weight: weights[i] };
   });
   // A reply that gave no confidence is recorded with 0, which is no claim to be wrong.
-  return {
-    ...agreement(labelled, count, positive),
-    ...calibrationOf(labelled.filter(({ confidence }) => confidence > 0)),
-  };
+  const stated = idWeights(usable.filter(({ confidence }) => confidence > 0));
+  const forecasts = labelled.filter(({ confidence }) => confidence > 0).map((one, i) => ({
+    ...one,
+    weight: stated.weights[i],
+  }));
+  return { ...agreement(labelled, ids, count, positive), ...calibrationOf(forecasts, stated.ids) };
 }
 
 /**
  * An interval around the plain figure is far too narrow where a rare class has hardly any misses. So it is taken after
  * adding a hit and a miss to each class, four observations' worth in all, as Agresti and Caffo (2000) do for two.
  */
-function agreement(labelled: Observation[], clusters: number, positive: string | null) {
+function agreement(labelled: Observation[], n: number, clusters: number, positive: string | null) {
   const labels = [...new Set(labelled.map(({ label }) => label))].sort();
   const weight = 2 / labels.length;
   const padding = labels.flatMap((label, i) =>
@@ -49,7 +54,7 @@ function agreement(labelled: Observation[], clusters: number, positive: string |
   for (const one of all) padded.add(one, 1);
   const margin = jackknife<Labelled & Clustered>(padded, all);
   const measure = (statistic: (confusion: Confusion) => number, least = 0): Estimate | null => {
-    const [value, centre, n] = [statistic(plain), statistic(padded), labelled.length];
+    const [value, centre] = [statistic(plain), statistic(padded)];
     if (Number.isNaN(value)) return null;
     const half = clusters > 1 ? margin(() => statistic(padded)) : null;
     if (half === null) return { value, ci: null, n };
@@ -64,13 +69,13 @@ function agreement(labelled: Observation[], clusters: number, positive: string |
 }
 
 /** Noise only ever adds to the error, so its interval reaches down to 0 unless what is beyond noise is clear. */
-function calibrationOf(forecasts: Observation[]) {
+function calibrationOf(forecasts: Observation[], n: number) {
   const calibration = new Calibration();
   for (const one of forecasts) calibration.add(one, 1);
   const [bins, value, beyondNoise] = [calibration.bins(), calibration.error(), calibration.errorBeyondNoise()];
   const half = jackknife<Observation>(calibration, forecasts)(() => calibration.error());
   const ci: Interval | null = half === null ? null : [beyondNoise > half ? value - half : 0, Math.min(1, value + half)];
-  return { calibration_error: forecasts.length > 0 ? { value, ci, n: forecasts.length } : null, calibration: bins };
+  return { calibration_error: n > 0 ? { value, ci, n } : null, calibration: bins };
 }
 
 /** The class that F1 is about: the one asked for, else yes where the labels are yes and no; null to average them all. */
@@ -154,6 +159,8 @@ class Confusion implements Tally<Labelled> {
 export interface Forecast {
   confidence: number;
   correct: boolean;
+  /** Default 1. */
+  weight?: number;
 }
 
 /** The verdicts whose confidence is above `low` and at most `high`: their mean confidence, and the share correct. */
@@ -173,12 +180,12 @@ const BINS = 10;
 export class Calibration implements Tally<Forecast> {
   readonly #bins: Sums[] = Array.from({ length: BINS }, () => ({ n: 0, confidence: 0, correct: 0, variance: 0 }));
 
-  add({ confidence, correct }: Forecast, sign: 1 | -1): void {
+  add({ confidence, correct, weight = 1 }: Forecast, sign: 1 | -1): void {
     const bin = this.#bins[Math.min(Math.max(Math.ceil(confidence * BINS) - 1, 0), BINS - 1)];
-    bin.n += sign;
-    bin.confidence += sign * confidence;
-    bin.correct += sign * Number(correct);
-    bin.variance += sign * confidence * (1 - confidence);
+    bin.n += sign * weight;
+    bin.confidence += sign * weight * confidence;
+    bin.correct += sign * weight * Number(correct);
+    bin.variance += sign * weight ** 2 * confidence * (1 - confidence);
   }
 
   /** The expected calibration error: each bin's gap between confidence and accuracy, weighted by its size. */
@@ -196,12 +203,14 @@ export class Calibration implements Tally<Forecast> {
   /** The bins that are not empty. */
   bins(): CalibrationBin[] {
     return this.#bins.flatMap(({ n, confidence, correct }, i) =>
-      n > 0 ? [{ low: i / BINS, high: (i + 1) / BINS, n, confidence: confidence / n, accuracy: correct / n }] : []
+      n > ROUNDING
+        ? [{ low: i / BINS, high: (i + 1) / BINS, n, confidence: confidence / n, accuracy: correct / n }]
+        : []
     );
   }
 
   #weighted(gap: (bin: Sums) => number): number {
     const n = this.#bins.reduce((sum, bin) => sum + bin.n, 0);
-    return n > 0 ? this.#bins.reduce((sum, bin) => sum + gap(bin), 0) / n : NaN;
+    return n > ROUNDING ? this.#bins.reduce((sum, bin) => sum + gap(bin), 0) / n : NaN;
   }
 }

@@ -2,6 +2,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
 import type { Ratings } from "../../stats/agree/source.ts";
+import { samplesOfCandidates } from "../../stats/kind.ts";
 import { fieldKey } from "../answers/format.ts";
 import { byId, callsOf, hasSeveralJudges, panelCaveats, panelOf } from "./by-id.ts";
 import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
@@ -44,6 +45,7 @@ export function judgeRatings({ name, items }: LoadedJudge, field?: string): Rati
     ...column(verdicts),
     type: format?.fields[index].type,
     calls: { total: calls.length, nulls: calls.filter((call) => valueOf(call) === null).length },
+    samples: samplesOfCandidates(verdicts),
     isVoted: !format && calls !== verdicts,
     judges: isPanel
       ? column([...groupBy(items, ({ model }) => model).values()].flatMap((own) => byId(own)))

@@ -22,6 +22,7 @@ import { judgeOverview } from "./overview.ts";
 import { positiveLabel } from "./quality.ts";
 import { agreementBlock } from "./report-agreement.ts";
 import { answerBadges, callName, fileCall, knownPrompts } from "./report-verdict.ts";
+import { summaryNotes } from "./summary-text.ts";
 import { summariseJudge } from "./summary.ts";
 import {
   answerFields,
@@ -97,7 +98,7 @@ export function judgeSection(run: LoadedJudge, key: string, context: Context & L
   ]);
   const numbered = asked.length > 1 && asked.length <= MAX_PROMPTS ? asked : [];
   return [
-    notices(summary.caveats),
+    notices(summaryNotes(summary)),
     isPanel ? tabs(`${key}-judge`, "Judges", overviews) : overviews[0]?.[1],
     context.breakdown,
     agreementBlock(run, key, context),

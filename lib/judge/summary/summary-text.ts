@@ -15,9 +15,10 @@ export interface MeasureRow {
 }
 
 export function judgeSummaryText(
-  { run, models, panel, positive_label, caveats }: JudgeSummary,
+  summary: JudgeSummary,
   { decimals }: { decimals?: number } = {},
 ): string {
+  const { run, models, panel, positive_label } = summary;
   const tables = [...models, ...panel ? [panel] : []].map((stats) => {
     const cost = stats.cost_usd === null ? "" : `, about $${stats.cost_usd.toFixed(4)}`;
     const whom = stats === panel ? `the panel of ${models.length}` : stats.model;
@@ -29,7 +30,16 @@ export function judgeSummaryText(
     const table = terminalTable({ header: ["Measure", "Value", "95% CI", "n"], rows });
     return [title, table, ...idNotes(stats).map(printable)].join("\n\n");
   });
-  return models.length === 0 ? `${printable(run)}: no results` : [...tables, ...caveats.map(printable)].join("\n\n");
+  return models.length === 0
+    ? `${printable(run)}: no results`
+    : [...tables, ...summaryNotes(summary).map(printable)].join("\n\n");
+}
+
+/** What goes under all of a run's tables. */
+export function summaryNotes({ candidates, caveats }: JudgeSummary): string[] {
+  if (!candidates) return caveats;
+  const { total, ids } = candidates;
+  return [`The ${total} candidates are of ${counted(ids, "id")}. Each id weighs 1, and n counts ids`, ...caveats];
 }
 
 /** For each field that some ids have no value for, a sentence that counts them. */

@@ -2,6 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { caveatsOf } from "../../stats/kind.ts";
 import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { hasCandidates, sampleOf } from "../../stats/per-id.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, flipRate, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
 import { byId, callsOf, panelCaveats, panelOf } from "./by-id.ts";
@@ -41,6 +42,8 @@ export interface JudgeSummary {
   /** The class that F1 is about; null if F1 is the mean over all classes. */
   positive_label: string | null;
   models: JudgeStats[];
+  /** Only where ids have several candidates: how many there are of each. Every figure weighs an id 1. */
+  candidates?: { ids: number; total: number };
   /** Only for several judges that were asked the same: each id's verdicts combined. */
   panel?: JudgeStats;
   caveats: string[];
@@ -64,7 +67,17 @@ export function summariseJudge(run: LoadedJudge, positive: string | null, option
     ...format ? labelCaveats(items, format) : unmatchedLabels(items),
     ...panelCaveats(items),
   ];
-  return { kind: "judge", run: name, positive_label: positive, models, ...panel && { panel: statsOf(panel) }, caveats };
+  const candidates = hasCandidates(items) &&
+    { ids: new Set(items.map(sampleOf)).size, total: new Set(items.map(({ id }) => id)).size };
+  return {
+    kind: "judge",
+    run: name,
+    positive_label: positive,
+    models,
+    ...panel && { panel: statsOf(panel) },
+    ...candidates && { candidates },
+    caveats,
+  };
 }
 
 function callStats(model: string, calls: readonly JudgeItem[]) {

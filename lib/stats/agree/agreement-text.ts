@@ -6,13 +6,16 @@ import { type Table, terminalTable } from "../formats/table.ts";
 import { type Value, valueText } from "../values.ts";
 import type { Agreement, SourceCounts } from "./agreement.ts";
 import { type AgreementRow, type Disagreement, STATISTICS } from "./rows.ts";
+import { metricNotes } from "./source.ts";
 
 /** For a terminal: all three tables, or one. */
-export function agreementText({ statistics, sources, disagreements }: Agreement, only?: AgreeTable): string {
+export function agreementText({ statistics, sources, disagreements, metrics }: Agreement, only?: AgreeTable): string {
   const titleOf = ({ a, b, among }: Partial<AgreementRow>) =>
     a === undefined ? among === undefined ? "All sources" : `Within ${among}` : `${a} against ${b}`;
   const parts: Record<AgreeTable, string[]> = {
-    statistics: [...groupBy(statistics, titleOf)].map(([title, rows]) => statisticsText(title, rows)),
+    statistics: [...groupBy(statistics, titleOf)].map(([title, rows]) => statisticsText(title, rows)).concat(
+      metricNotes(metrics).map(printable),
+    ),
     sources: [terminalTable(sourceTable(sources))],
     disagreements: [...groupBy(disagreements, titleOf).values()].map((rows) =>
       `Largest disagreements\n\n${terminalTable(disagreementTable(rows))}`

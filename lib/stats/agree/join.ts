@@ -62,7 +62,7 @@ export function join(sources: readonly Source[], kindOf: (source: Source) => Val
       members: source.judges ? votesOf(source.judges) : source.raters ? votes : undefined,
     };
   });
-  const clusters = options.cluster === undefined ? undefined : clustersOf(sources, ids, placeOf, options);
+  const clusters = options.cluster === undefined ? samplesOf(sources, ids) : clustersOf(sources, ids, placeOf, options);
   const clustersAt = (places: readonly number[]) => {
     if (!clusters) return places.length;
     const lacking = places.filter((place) => clusters[place] === undefined).map((place) => ids[place]);
@@ -86,6 +86,12 @@ export function forEachPlace(all: Votes[], count: number, take: (values: Value[]
   for (let place = 0; place < count; place++) {
     if (starts[place + 1] > starts[place]) take(sorted.slice(starts[place], starts[place + 1]), place);
   }
+}
+
+/** The id that each is a candidate of; undefined if no source has candidates. */
+function samplesOf(sources: readonly Source[], ids: string[]): string[] | undefined {
+  const samples = new Map(sources.flatMap(({ samples = [] }) => [...samples]));
+  return samples.size > 0 ? ids.map((id) => samples.get(id) ?? id) : undefined;
 }
 
 function clustersOf(sources: readonly Source[], ids: string[], placeOf: Map<string, number>, options: FieldOptions) {

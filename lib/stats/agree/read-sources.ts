@@ -3,7 +3,16 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { otherFields } from "../fields.ts";
-import { candidateId, caveatsOf, freeIfLarge, type Item, type Kind, kindOf, type LoadedRun } from "../kind.ts";
+import {
+  candidateId,
+  caveatsOf,
+  freeIfLarge,
+  type Item,
+  type Kind,
+  kindOf,
+  type LoadedRun,
+  samplesOfCandidates,
+} from "../kind.ts";
 import { loadNamedRuns, type LoadRunsOptions } from "../load-runs.ts";
 import { combineVotes } from "../values.ts";
 import { readRatings } from "./read-ratings.ts";
@@ -107,19 +116,21 @@ function runRatings(
       `the run ${run.name} has no field ${field}.${otherFields(run, field ?? "", options.extra)}`,
     );
   }
-  if (options.cluster === undefined) return ratings;
+  if (options.cluster === undefined) return { ...ratings, samples: samplesOfCandidates(run.items) };
   const clusters = new Map(run.items.map((item) => [candidateId(item), held(options.cluster)(item)]));
   return { ...ratings, clusters: ratings.ids.map((id) => clusters.get(id)) };
 }
 
 /** One of the measures that a kind's runs are compared on. Undefined if the field is none, and `isHeld` by the records. */
 function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld: boolean, options: object) {
-  const { measures, mode, signatures } = kind.measures([{ name: run.name, run }], options);
+  const { measures, mode, signatures, profiles } = kind.measures([{ name: run.name, run }], options);
   const alias = kind.gateFields.find((one) => one.alias !== undefined && one.alias === field?.toLowerCase())?.name;
   const measure = field === undefined && measures.length === 1
     ? measures[0]
     : measures.find(({ name }) => name.toLowerCase() === (alias ?? field)?.toLowerCase());
-  if (!measure && isHeld) return undefined;
+  // A column that is named like a metric must not pass for it where the run did not compute it.
+  const isMetric = alias || kind.gateFields.some(({ name }) => name.toLowerCase() === field?.toLowerCase());
+  if (!measure && isHeld && !isMetric) return undefined;
   if (!measure) {
     const known = measures.map(({ name }) => name).join(", ");
     throw new ValidationError(
@@ -136,7 +147,7 @@ function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld:
   const hasCandidates = run.items.some((item) => candidateId(item) !== item.id);
   return {
     ...perId(run.items, (_, i) => measure.values[0][i], run.name),
-    metric: { better: measure.better, signature: signatures?.[0], missing: note },
+    metric: { better: measure.better, signature: signatures?.[0], missing: note, profiles: profiles?.[0].note },
     caveats: [
       ...note ? [note] : [],
       ...hasCandidates ? ["An id stands for its first candidate, and the others are ID#2, ID#3 and so on"] : [],

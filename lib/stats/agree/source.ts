@@ -12,6 +12,13 @@ export interface MetricNotes {
   signature?: string;
   /** How many predictions are missing, and how they count. */
   missing?: string;
+  /** On how many samples the profiles differ. */
+  profiles?: string;
+}
+
+/** For each source that is a metric, the sentence on its profiles. */
+export function metricNotes(metrics: ReadonlyMap<string, MetricNotes>): string[] {
+  return [...metrics].flatMap(([name, { profiles }]) => profiles ? `${name}: ${profiles}.` : []);
 }
 
 /** What a run or a file says of its ids. */
@@ -32,6 +39,8 @@ export interface Ratings extends Column {
   where?: string[];
   /** Each cell's value of the `--cluster` field. */
   clusters?: unknown[];
+  /** The id of each further candidate. Without `--cluster`, an id's candidates are resampled together. */
+  samples?: ReadonlyMap<string, string>;
   caveats?: string[];
 }
 

@@ -2,6 +2,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { groupName } from "../fields.ts";
 import { type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import { sampleOf } from "../per-id.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
 import { type Group, testGroups } from "./groups.ts";
 import {
@@ -74,8 +75,8 @@ export function valuesById({ run: { items } }: System, values: readonly (number 
   let [sum, count] = [0, 0];
   values.forEach((value, i) => {
     // An id's items lie together.
-    if (items[i].id !== items[i - 1]?.id) sum = count = 0;
-    if (value !== null) means.set(items[i].id, (sum += value) / ++count);
+    if (i > 0 && sampleOf(items[i]) !== sampleOf(items[i - 1])) sum = count = 0;
+    if (value !== null) means.set(sampleOf(items[i]), (sum += value) / ++count);
   });
   return means;
 }

@@ -1,6 +1,7 @@
 import { freeIfLarge, type Measure, type System } from "../kind.ts";
 import { bootstrapIntervals, holm, meanDifference, signFlipTest } from "../math/paired.ts";
 import type { Resampling } from "../math/resampled-means.ts";
+import { meanOrNull, perId } from "../per-id.ts";
 import { Pairing } from "./pair-up.ts";
 
 /** How `b` differs from `a` on the `n` ids that both have a value for. */
@@ -11,6 +12,8 @@ export interface Difference {
   n: number;
   /** b − a. */
   diff: number;
+  /** Only where `diff` is not the difference of the leaderboard's means: the means of `a` and `b` over the `n` ids. */
+  shared_means?: [a: number, b: number];
   /** The 95% interval, not corrected for the number of rows; null for a single cluster. */
   ci_low: number | null;
   ci_high: number | null;
@@ -37,16 +40,22 @@ export function testPair(
   const shared = measures.map(({ name, span, values }) => ({
     name,
     span,
+    values,
     ...pairing.differences(values[i], values[j]),
   }))
     .filter(({ n }) => n > 0);
   const intervals = bootstrapIntervals(shared, resamplingOf);
-  const rows = shared.map(({ name, span, n, ...data }, m) => {
+  const [idsOfA, idsOfB] = [a, b].map(({ run }) => perId(run.items));
+  const rows = shared.map(({ name, span, values, n, meanOfA, ...data }, m): Tested => {
     // On a few ids, the stretched interval can reach past the greatest difference there can be.
     const [ci_low, ci_high] = intervals[m]?.map((end) => Math.max(-span, Math.min(span, end))) ?? [null, null];
     const clusters = data.sums.length;
     const p = signFlipTest(data, resamplingOf(clusters));
-    return { metric: name, a: a.name, b: b.name, n, diff: meanDifference(data), ci_low, ci_high, p, clusters };
+    const diff = meanDifference(data);
+    const row = { metric: name, a: a.name, b: b.name, n, diff, ci_low, ci_high, p, clusters };
+    if (n === values[i].length && n === values[j].length) return row;
+    const shown = meanOrNull(idsOfB.collapse(values[j]))! - meanOrNull(idsOfA.collapse(values[i]))!;
+    return Math.abs(diff - shown) > 1e-9 * span ? { ...row, shared_means: [meanOfA, meanOfA + diff] } : row;
   });
   return { rows, unshared: pairing.unshared };
 }

@@ -2,6 +2,7 @@ import { clusterOf } from "../fields.ts";
 import type { Item } from "../kind.ts";
 import { indexClusters } from "../math/proportion.ts";
 import type { ClusterSums } from "../math/resampled-means.ts";
+import { sampleOf } from "../per-id.ts";
 
 type Values = readonly (number | null)[];
 
@@ -18,21 +19,21 @@ export class Pairing {
   readonly #ones: Float64Array;
 
   constructor(a: readonly Item[], b: readonly Item[]) {
-    const isFirst = (items: readonly Item[], i: number) => i === 0 || items[i].id !== items[i - 1].id;
+    const isFirst = (items: readonly Item[], i: number) => i === 0 || sampleOf(items[i]) !== sampleOf(items[i - 1]);
     const inB = new Map<string, number>();
     // Most runs have the same ids in the same places, and need no look-up.
-    const isAligned = a.length === b.length && a.every(({ id }, i) => id === b[i].id);
-    if (!isAligned) b.forEach(({ id }, i) => isFirst(b, i) && inB.set(id, i));
+    const isAligned = a.length === b.length && a.every((item, i) => sampleOf(item) === sampleOf(b[i]));
+    if (!isAligned) b.forEach((item, i) => isFirst(b, i) && inB.set(sampleOf(item), i));
     const isMatched = new Uint8Array(b.length);
-    a.forEach(({ id }, i) => {
+    a.forEach((item, i) => {
       if (!isFirst(a, i)) return;
-      const other = isAligned ? i : inB.get(id);
-      if (other === undefined) return this.unshared.push(id);
+      const other = isAligned ? i : inB.get(sampleOf(item));
+      if (other === undefined) return this.unshared.push(sampleOf(item));
       this.#starts[0].push(i);
       this.#starts[1].push(other);
       isMatched[other] = 1;
     });
-    b.forEach(({ id }, i) => isFirst(b, i) && !isMatched[i] && this.unshared.push(id));
+    b.forEach((item, i) => isFirst(b, i) && !isMatched[i] && this.unshared.push(sampleOf(item)));
     this.#ends = [a, b].map((items, side) =>
       this.#starts[side].map((end) => {
         do end++; while (end < items.length && !isFirst(items, end));
@@ -44,18 +45,20 @@ export class Pairing {
     this.#ones = new Float64Array(lasts.length).fill(1);
   }
 
-  /** The differences b − a of the ids' means, over the `n` ids that have a value in both. */
-  differences(a: Values, b: Values): ClusterSums & { n: number } {
+  /** The differences b − a of the ids' means, over the `n` ids that have a value in both, and a's mean over those. */
+  differences(a: Values, b: Values): ClusterSums & { n: number; meanOfA: number } {
     const [clusters, ids] = [this.#clusters, this.#ones.length];
     const sums = new Float64Array(clusters?.count ?? ids);
     const sizes = clusters ? new Float64Array(clusters.count) : this.#ones;
     // Clusters are numbered as they first appear among those ids.
     const slots = new Int32Array(clusters?.count ?? 0).fill(-1);
-    let n = 0, count = 0;
+    let n = 0, count = 0, totalOfA = 0;
     for (let id = 0; id < ids; id++) {
-      const difference = this.#mean(1, id, b) - this.#mean(0, id, a);
+      const inA = this.#mean(0, id, a);
+      const difference = this.#mean(1, id, b) - inA;
       if (Number.isNaN(difference)) continue;
       n++;
+      totalOfA += inA;
       if (!clusters) sums[count++] += difference;
       else {
         const cluster = clusters.indices[id];
@@ -64,7 +67,7 @@ export class Pairing {
         sizes[slots[cluster]]++;
       }
     }
-    return { sums: sums.subarray(0, count), sizes: sizes.subarray(0, count), n };
+    return { sums: sums.subarray(0, count), sizes: sizes.subarray(0, count), n, meanOfA: totalOfA / n };
   }
 
   /** NaN if the id has no value. */

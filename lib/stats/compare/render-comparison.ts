@@ -2,6 +2,7 @@ import { printable } from "../../base/text.ts";
 import { csvLine } from "../export.ts";
 import { ALL_GROUPS, groupName } from "../fields.ts";
 import type { CompareFormat, CompareTable } from "../formats/names.ts";
+import { decimalsFor } from "../formats/numbers.ts";
 import {
   githubTable,
   isBest,
@@ -15,8 +16,8 @@ import type { Kind } from "../kind.ts";
 import { comparisonLatex } from "../latex/runs.ts";
 import type { LatexOptions } from "../latex/table.ts";
 import { ALPHA, type ComparisonOf, type Difference } from "./compare-runs.ts";
-import { signaturesOf } from "./standings.ts";
-import { differenceSheet, differenceTable, layoutOf, leaderboard, withGroups } from "./tables.ts";
+import { notesOf, signaturesOf } from "./standings.ts";
+import { differenceSheet, differenceTable, layoutOf, leaderboard, sharedMeanNotes, withGroups } from "./tables.ts";
 
 export { leaderboard, pValue, signed } from "./tables.ts";
 
@@ -50,17 +51,38 @@ export async function formatComparison(
     if (only !== "leaderboard") return JSON.stringify(differencesJson(comparison)) + "\n";
     const [header, ...rows] = sheets.leaderboard();
     const keys = header.map((field) => `${field}`.replace(/ [↑↓]$/, ""));
-    return JSON.stringify(rows.map((row) => Object.fromEntries(row.map((cell, i) => [keys[i], cell])))) + "\n";
+    const objects = rows.map((row) => Object.fromEntries(row.map((cell, i) => [keys[i], cell])));
+    const withCount = (row: typeof objects[number]) =>
+      (row.group ?? ALL_GROUPS) === ALL_GROUPS ? { ...row, profiles_differ: differIn(comparison, row.run) } : row;
+    return JSON.stringify(objects.map(withCount)) + "\n";
   }
   const { xlsx } = await import("../formats/xlsx.ts");
   const signed = comparison.signatures?.map((signature, i) => [comparison.systems[i].name, signature]);
+  const notes = comparisonNotes(comparison).map((note) => [note]);
   return xlsx([
     ...Object.entries(sheets).flatMap(([name, rows]) => name === (only ?? name) ? { name, rows: rows() } : []),
     ...signed ? [{ name: "signatures", rows: [["run", "signature"], ...signed] }] : [],
+    ...notes.length > 0 ? [{ name: "notes", rows: [["note"], ...notes] }] : [],
   ]);
 }
 
-function differencesJson({ differences, groups }: ComparisonOf): object[] {
+/** The notes under a comparison's tables, for the formats that have no place for them. */
+export function comparisonNotes(comparison: ComparisonOf): string[] {
+  return [...sharedMeanNotes(comparison), ...notesOf(comparison)];
+}
+
+/** On how many of a whole run's samples the profiles differ; undefined if that is not known. */
+function differIn({ systems, profiles }: ComparisonOf, run: unknown): number | undefined {
+  return profiles?.[systems.findIndex(({ name }) => name === run)].differ ?? undefined;
+}
+
+function differencesJson(comparison: ComparisonOf): object[] {
+  const { groups } = comparison;
+  const differences = comparison.differences.map((row) => ({
+    ...row,
+    profiles_differ_a: differIn(comparison, row.a),
+    profiles_differ_b: differIn(comparison, row.b),
+  }));
   if (!groups) return differences;
   return [{ group: ALL_GROUPS, differences }, ...groups]
     .flatMap(({ group, differences }) => differences.map((row) => ({ group: groupName(group), ...row })));
@@ -85,8 +107,10 @@ function forPeople(
     board && format === "table" && board.rows.some((row) => row.some(isBest)) && "* marks the best mean.",
     comparison.modeNote,
     tests && `B - A is the mean difference on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`,
+    ...tests ? sharedMeanNotes(comparison, (one) => ({ scale: 1, places: decimals ?? decimalsFor(one) })) : [],
     tests && comparison.groups && "The groups' p-values are corrected together, apart from those of the whole runs.",
     scaled.length > 0 && `Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`,
+    ...notesOf(comparison),
     ...signaturesOf(comparison).map((parts) => parts.join(": ")),
   ].filter((note) => typeof note === "string");
   const [render, escape, gap] = format === "table"
@@ -102,7 +126,8 @@ function forPaper(comparison: ComparisonOf): ComparisonOf {
   const scaledRows = (rows: Difference[]) =>
     rows.map((row) => {
       const scale = times(measures.find(({ name }) => name === row.metric)!.paperScale);
-      return { ...row, diff: scale(row.diff), ci_low: scale(row.ci_low), ci_high: scale(row.ci_high) };
+      const shared_means = row.shared_means?.map(scale) as Difference["shared_means"];
+      return { ...row, diff: scale(row.diff), ci_low: scale(row.ci_low), ci_high: scale(row.ci_high), shared_means };
     });
   return {
     ...comparison,

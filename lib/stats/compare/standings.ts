@@ -2,10 +2,20 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
-import { caveatsOf, freeIfLarge, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import {
+  caveatsOf,
+  freeIfLarge,
+  type Kind,
+  kindOf,
+  type LoadedRun,
+  type Measure,
+  type Measured,
+  type System,
+} from "../kind.ts";
+import { hasCandidates, sampleOf } from "../per-id.ts";
 import { type Group, groupsOf, within } from "./groups.ts";
 
-/** How many results a system's means are over, and how many are missing or ended in an error. */
+/** How many ids a system's means are over, and how many results are missing or ended in an error. */
 export interface Counts {
   n: number;
   missing: number;
@@ -22,6 +32,7 @@ export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string 
   modeNote: string | null;
   /** One for each of the systems, if their kind has any. */
   signatures?: string[];
+  profiles?: Measured["profiles"];
   caveats: string[];
   /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
   groupBy?: string;
@@ -48,7 +59,7 @@ export function standingsOf(
   }
   const systems = kind.systems?.(runs) ?? systemsOf(runs);
   const groups = groupsOf(systems, options.groupBy);
-  const { measures, isCounted, mode, signatures, caveats = [] } = kind.measures(systems, options);
+  const { measures, isCounted, mode, signatures, profiles, caveats = [] } = kind.measures(systems, options);
   const countsIn = (group?: Group) =>
     systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
   return {
@@ -58,6 +69,7 @@ export function standingsOf(
     mode: mode?.name ?? null,
     modeNote: mode?.note ?? null,
     signatures,
+    profiles,
     caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
@@ -79,6 +91,21 @@ export function signaturesOf({ signatures = [], systems }: Standings): [label: s
   return signatures.map((signature, i) => [`Signature of ${systems[i].name}`, signature]);
 }
 
+/** The sentences that go under any table of the systems' means. */
+export function notesOf(standings: Standings): string[] {
+  const isWeighted = standings.systems.some(({ run }) => hasCandidates(run.items));
+  const weighting =
+    "Each id weighs 1, however many candidates it has. n counts ids, and other counts are of candidates.";
+  return [...isWeighted ? [weighting] : [], ...profileNotes(standings)];
+}
+
+/** On how many samples the profiles differ. Systems for which that reads the same share a sentence. */
+export function profileNotes({ systems, profiles = [] }: Standings): string[] {
+  return [...groupBy(profiles.keys(), (s) => profiles[s].note)].filter(([note]) => note).map(([note, same]) =>
+    systems.length > 1 ? `${same.map((s) => systems[s].name).join(", ")}: ${note}.` : `${note}.`
+  );
+}
+
 function countsOf(
   kind: Kind,
   { run: { items } }: System,
@@ -90,9 +117,10 @@ function countsOf(
   for (const place of places) {
     const status = kind.status(items[place]);
     if (status !== "scored") counts[status]++;
+    if (!(isCounted?.(place) ?? status === "scored")) continue;
     // An id's items lie together.
-    if (isCounted ? isCounted(place) : status === "scored" && items[place].id !== last) counts.n++;
-    if (status === "scored") last = items[place].id;
+    if (sampleOf(items[place]) !== last) counts.n++;
+    last = sampleOf(items[place]);
   }
   return counts;
 }

@@ -1,9 +1,10 @@
+import { groupBy } from "../../base/group-by.ts";
 import { ALL_GROUPS, groupName } from "../fields.ts";
 import { decimalsFor, fixed, intervalOf, measureTitle, range } from "../formats/numbers.ts";
 import type { Figure, Table } from "../formats/table.ts";
-import { freeIfLarge, type Measure } from "../kind.ts";
-import { mean } from "../math/describe.ts";
-import { type ComparisonOf, findingOf } from "./compare-runs.ts";
+import { freeIfLarge, type Measure, type System } from "../kind.ts";
+import { meanOrNull, perId } from "../per-id.ts";
+import { type ComparisonOf, type Difference, findingOf } from "./compare-runs.ts";
 import type { Group } from "./groups.ts";
 import type { Standings } from "./standings.ts";
 
@@ -16,6 +17,7 @@ export interface Layout {
 }
 
 export function layoutOf({ systems, counts, measures }: Standings): Layout {
+  const meansOf = meansIn(systems);
   const ranks = measures.filter(({ isSecondary }) => !isSecondary).map((one) => countAhead(meansOf(one), one.better));
   const rankSum = (i: number) => ranks.reduce((sum, ahead) => sum + ahead[i], 0);
   return {
@@ -32,11 +34,10 @@ export function leaderboard(
   group?: NonNullable<Standings["groups"]>[number],
 ): Table {
   const [{ systems, measures }, { counts }] = [standings, group ?? standings];
+  const meansOf = meansIn(systems, group);
   const columns = measures.map((measure) => {
     const places = decimals ?? decimalsFor(measure);
-    const figures = meansOf(measure, group).map((value) =>
-      Number.isNaN(value) ? null : { value, text: fixed(value, places) }
-    );
+    const figures = meansOf(measure).map((value) => Number.isNaN(value) ? null : { value, text: fixed(value, places) });
     return withBest(figures, measure.better);
   });
   return {
@@ -63,12 +64,11 @@ export function withBest(figures: (Figure | null)[], better: Measure["better"]):
   return figures.map((figure, i) => figure && { ...figure, best: ahead[i] === 0 && ahead.some((count) => count > 0) });
 }
 
-/** NaN for a system that has no value. */
-function meansOf({ values }: Measure, group?: Group): number[] {
-  return values.map((all, s) => {
-    const own = group?.places[s].map((place) => all[place]) ?? all;
-    return mean(own.includes(null) ? own.filter((value) => value !== null) : own as number[]);
-  });
+/** Gives each system's mean of a measure over its ids, or those in one group; NaN for a system that has no value. */
+function meansIn(systems: readonly System[], group?: Group): (measure: Measure) => number[] {
+  const pick = <T>(all: T[], s: number) => group?.places[s].map((place) => all[place]) ?? all;
+  const ids = systems.map(({ run }, s) => perId(pick(run.items, s)));
+  return ({ values }) => values.map((all, s) => meanOrNull(ids[s].collapse(pick(all, s))) ?? NaN);
 }
 
 /** For each value, how many are better. All are better than NaN. */
@@ -91,7 +91,33 @@ export function differenceTable({ differences, measures }: ComparisonOf, decimal
   return { header: ["A", "B", "Metric", "n", "B - A", "95% CI", "p", "p (Holm)", "B is"], rows, textColumns: 3 };
 }
 
-/** The same for spreadsheets, under the names that JSON has. */
+const MAX_SHARED_MEAN_NOTES = 10;
+
+/** For each pair whose differences are not those of the leaderboard's means, the means that they are the differences of. */
+export function sharedMeanNotes(
+  { differences, groups = [], measures }: ComparisonOf,
+  numbersOf = (measure: Measure) => ({ scale: 1, places: decimalsFor(measure) }),
+): string[] {
+  const meansText = ({ metric, shared_means }: Difference) => {
+    const measure = measures.find(({ name }) => name === metric)!;
+    const { scale, places } = numbersOf(measure);
+    return `${measure.title ?? metric} ${shared_means!.map((mean) => fixed(mean * scale, places)).join(" and ")}`;
+  };
+  const parts = [{ group: undefined, differences }, ...groups];
+  const notes = parts.flatMap(({ group, differences }) => {
+    const where = group === undefined ? "" : ` in the group ${groupName(group)}`;
+    const pairs = groupBy(differences.filter(({ shared_means }) => shared_means), ({ a, b }) => `${a} and ${b}`);
+    return [...pairs].map(([pair, rows]) =>
+      `The difference between ${pair}${where} is that of their means over shared ids: ${
+        rows.map(meansText).join("; ")
+      }.`
+    );
+  });
+  const more = notes.length - MAX_SHARED_MEAN_NOTES;
+  return more > 0 ? [...notes.slice(0, -more), `Likewise for ${more} more; JSON has each as shared_means.`] : notes;
+}
+
+/** The differences for spreadsheets, under the names that JSON has. */
 export function differenceSheet({ differences, measures }: ComparisonOf): Table {
   const fields = ["a", "b", "metric", "n", "diff", "ci_low", "ci_high", "p", "p_holm"] as const;
   return {

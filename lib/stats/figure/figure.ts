@@ -3,7 +3,7 @@ import { groupBy } from "../../base/group-by.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import type { MetricOptions } from "../choose-metrics.ts";
-import { standingsOf } from "../compare/standings.ts";
+import { profileNotes, standingsOf } from "../compare/standings.ts";
 import type { FigureFormat } from "../formats/names.ts";
 import { type Kind, kindOf, type LoadedRun, type Measure } from "../kind.ts";
 import { cellsOf } from "./cells.ts";
@@ -29,6 +29,8 @@ export interface DrawnFigure {
   /** The images that should be in it and could not be shown. Each is marked in its place. */
   errors: string[];
   caveats: string[];
+  /** For its caption: on how many of each run's samples the profiles differ. */
+  notes: string[];
 }
 
 const MAX_METRICS = 4;
@@ -76,6 +78,7 @@ export async function drawFigure(
     bytes: await printPage(html, format, { ...options, dpi }),
     ids: samples.map(({ id }) => id),
     errors: unshown(grid, samples, runs),
+    notes: profileNotes(all),
     caveats: runs.slice(1).flatMap((run) =>
       (kind.unlike?.(runs[0], run) ?? []).map((how) => `${runs[0].name} and ${run.name} ${how}`)
     ),

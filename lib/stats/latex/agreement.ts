@@ -2,6 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
 import type { Agreement } from "../agree/agreement.ts";
 import { type AgreementRow, type Statistic, STATISTICS } from "../agree/rows.ts";
+import { metricNotes } from "../agree/source.ts";
 import { fixed, intervalOf, range } from "../formats/numbers.ts";
 import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
 import { type LatexOptions, latexTables, type Note } from "./table.ts";
@@ -52,6 +53,7 @@ export function agreementLatex(
         text: `Leaves out ids that are unmatched or have no value (${short.join("; ")}).`,
       }]
       : [],
+    ...metricNotes(metrics),
   ];
   const signed = [...metrics].flatMap(([name, { signature }]) =>
     signature ? [[`Signature of ${name}`, signature]] : []

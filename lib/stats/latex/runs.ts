@@ -2,7 +2,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { chooseMetrics } from "../choose-metrics.ts";
 import { ALPHA, type ComparisonOf, findingOf } from "../compare/compare-runs.ts";
 import { signaturesOf, type StandingOptions, standingsOf } from "../compare/standings.ts";
-import { layoutOf, pValue, signed } from "../compare/tables.ts";
+import { layoutOf, pValue, sharedMeanNotes, signed } from "../compare/tables.ts";
 import type { CompareTable } from "../formats/names.ts";
 import { intervalOf, range } from "../formats/numbers.ts";
 import type { Kind, LoadedRun } from "../kind.ts";
@@ -69,6 +69,7 @@ export function comparisonLatex(
   const notes: Note[] = [
     ...board ? [scoreKey(board)] : [],
     ...tests ? ["Differences are means over the ids that both runs have, with paired bootstrap intervals."] : [],
+    ...tests ? sharedMeanNotes(comparison, (measure) => paperNumbers(measure, decimals)) : [],
     {
       mark: "significant",
       text: `Differs from ${from} at p < ${ALPHA} (paired permutation test${

@@ -1,13 +1,14 @@
 import { groupBy } from "../../base/group-by.ts";
 import { nameSome } from "../../base/text.ts";
 import { describeGaps } from "../../run/gaps.ts";
-import { groupComparisons, type Standings } from "../compare/standings.ts";
+import { groupComparisons, notesOf, type Standings } from "../compare/standings.ts";
 import { withBest } from "../compare/tables.ts";
 import { clusterOf, groupName } from "../fields.ts";
 import { decimalsFor, fixed, range } from "../formats/numbers.ts";
 import { freeIfLarge, type Kind, type Measure, type PaperScore } from "../kind.ts";
 import { clusteredMean } from "../math/mean.ts";
 import { indexClusters, shareOver } from "../math/proportion.ts";
+import { hasCandidates, perId } from "../per-id.ts";
 import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
 import type { Note } from "./table.ts";
 
@@ -33,15 +34,16 @@ export function partsOf<S extends Standings>(whole: S, scoresOf: (part: S, syste
 export function meanScores(kind: Kind, { systems, measures }: Standings, system: number): PaperScore[] {
   const { items } = systems[system].run;
   freeIfLarge(items.length, { full: false });
-  const clusters = indexClusters(items.map(clusterOf));
+  const ids = perId(items);
+  const clusters = indexClusters(ids.items.map(clusterOf));
   const isMissing = items.map((item) => kind.status(item) === "missing");
   return measures.flatMap(({ values: all, ...measure }) => {
     const values = all[system];
     const estimate = measure.estimateOf
       ? measure.estimateOf(items)
       : measure.isShare
-      ? shareOver(clusters, (i) => values[i])
-      : clusteredMean(values, clusters);
+      ? shareOver(clusters, ids.collapse(values))
+      : clusteredMean(ids.collapse(values), clusters);
     const leftOut = values.reduce<number>((count, value, i) => count + Number(value === null && !isMissing[i]), 0);
     return estimate ? { ...measure, estimate, leftOut } : [];
   });
@@ -126,7 +128,11 @@ export function scoreTable<S extends Standings>(parts: Part<S>[], options: Score
 export function scoreNotes([{ standings, scores }]: Part[], missingNote: string | null): Note[] {
   const { systems, counts } = standings;
   const listed = (countOf: (system: number) => number) =>
-    systems.flatMap(({ name, run }, s) => countOf(s) > 0 ? `${countOf(s)} of ${run.items.length} for ${name}` : []);
+    systems.flatMap(({ name, run }, s) =>
+      countOf(s) > 0
+        ? `${countOf(s)} of ${run.items.length}${hasCandidates(run.items) ? " candidates" : ""} for ${name}`
+        : []
+    );
   const missing = listed((s) => counts[s].missing);
   const leftOut = listed((s) => Math.max(0, ...scores[s].map((score) => score.leftOut)));
   const unfinished = systems.filter(({ run }) => describeGaps(run.gaps)).map(({ name }) => name);
@@ -141,6 +147,7 @@ export function scoreNotes([{ standings, scores }]: Part[], missingNote: string 
     ...scaled.length > 0 ? [`Multiplied by ${scaled[0].paperScale}: ${scaledNames.join(", ")}.`] : [],
     ...missing.length > 0 ? [{ mark: "missing" as const, text: lacks }] : [],
     ...incomplete.length > 0 ? [{ mark: "incomplete" as const, text: incomplete.join(" ") }] : [],
+    ...notesOf(standings),
   ];
 }
 

@@ -26,7 +26,10 @@ type Sets = readonly (readonly string[])[];
  * As scikit-learn has them, over the labels that occur on either side. Where no label occurs at all, all three are
  * undefined.
  */
-export function setStatistics(a: Sets, b: Sets): Statistics<"f1_micro" | "f1_macro" | "jaccard"> {
+export function setStatistics(
+  a: Sets,
+  b: Sets,
+): (weights: ArrayLike<number>) => Record<"f1_micro" | "f1_macro" | "jaccard", number> {
   // For each label, the observations in which both sides have it, and those in which only one does.
   const labels = new Map<string, { hits: number[]; misses: number[] }>();
   const of = (label: string) => labels.get(label) ?? labels.set(label, { hits: [], misses: [] }).get(label)!;
@@ -54,7 +57,7 @@ export function setStatistics(a: Sets, b: Sets): Statistics<"f1_micro" | "f1_mac
   };
 }
 
-export function weightedMean(values: Float64Array): (weights: Uint8Array) => number {
+export function weightedMean(values: Float64Array): (weights: ArrayLike<number>) => number {
   return (weights) => {
     let sum = 0, n = 0;
     for (let i = 0; i < values.length; i++) {

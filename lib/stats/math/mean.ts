@@ -1,12 +1,13 @@
 import { clusterOf } from "../fields.ts";
 import type { Item } from "../kind.ts";
+import { perId, withoutNulls } from "../per-id.ts";
 import { mean } from "./describe.ts";
 import type { Estimate } from "./jackknife.ts";
 import { type ClusterIndex, indexClusters, type Interval } from "./proportion.ts";
 import { t95 } from "./student-t.ts";
 
 /**
- * The mean of the items that have a value, with Student's interval on the cluster-robust standard error (Liang and Zeger,
+ * The mean of the ids that have a value, with Student's interval on the cluster-robust standard error (Liang and Zeger,
  * 1986), kept within `bounds`. With one item a cluster it is the plain t interval. Null if none has a value.
  */
 export function meanOf<I extends Item>(
@@ -16,13 +17,14 @@ export function meanOf<I extends Item>(
 ): Estimate | null {
   const having = items.filter((item) => valueOf(item) !== null);
   if (having.length === 0) return null;
-  const { value, ci, n } = clusteredMean(having.map(valueOf), indexClusters(having.map(clusterOf)))!;
+  const ids = perId(having);
+  const { value, ci, n } = clusteredMean(ids.collapse(having.map(valueOf)), indexClusters(ids.items.map(clusterOf)))!;
   return { value, ci: ci && [Math.max(bounds[0], ci[0]), Math.min(bounds[1], ci[1])], n };
 }
 
 /** The same without bounds, of values whose clusters have been numbered. */
 export function clusteredMean(values: readonly (number | null)[], clusters: ClusterIndex): Estimate | null {
-  const having = values.includes(null) ? values.filter((one) => one !== null) : values as number[];
+  const having = withoutNulls(values);
   if (having.length === 0) return null;
   const [value, n] = [mean(having), having.length];
   const [residuals, isUsed] = [new Float64Array(clusters.count), new Uint8Array(clusters.count)];

@@ -1,5 +1,6 @@
 import { clusterOf } from "../fields.ts";
-import type { Item } from "../kind.ts";
+import { asNumber, type Item } from "../kind.ts";
+import { perId } from "../per-id.ts";
 import { t95, Z_95 } from "./student-t.ts";
 
 export type Interval = [low: number, high: number];
@@ -43,25 +44,26 @@ function effectiveSize(successes: number[], trials: number[], share: number, n: 
   return Math.max(least, Math.min(n, n / designEffect * (t95(n - 1) / t95(count - 1)) ** 2));
 }
 
-/** The share of items that pass a test, with an interval that allows for their clusters. Null if there are none. */
+/** The share of ids that pass a test, with an interval that allows for their clusters. Null if there are none. */
 export type Rate<I> = (test: (item: I) => boolean | null) => Proportion | null;
 
 /** Sorts items into their clusters once, for any number of rates. A test gives null to leave an item out. */
 export function ratesOf<I extends Item>(items: readonly I[]): Rate<I> {
-  const clusters = indexClusters(items.map(clusterOf));
-  return (test) => shareOver(clusters, (i) => test(items[i]));
+  const ids = perId(items);
+  const clusters = indexClusters(ids.items.map(clusterOf));
+  return (test) => shareOver(clusters, ids.collapse(items.map((item) => asNumber(test(item)))));
 }
 
 /** The share of successes among the trials at each place of some clusters. Null leaves one out. */
 export function shareOver(
   { indices, count }: ClusterIndex,
-  outcomeAt: (place: number) => boolean | number | null,
+  outcomes: readonly (number | null)[],
 ): Proportion | null {
   const [successes, trials] = [new Array<number>(count).fill(0), new Array<number>(count).fill(0)];
   indices.forEach((cluster, place) => {
-    const outcome = outcomeAt(place);
+    const outcome = outcomes[place];
     if (outcome === null) return;
-    successes[cluster] += Number(outcome);
+    successes[cluster] += outcome;
     trials[cluster]++;
   });
   return proportionOf(successes, trials);

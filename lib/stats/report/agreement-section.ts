@@ -3,7 +3,7 @@ import { clipped, counted } from "../../base/text.ts";
 import { agreementOf, type AgreementOptions } from "../agree/agreement.ts";
 import { join, type Joined } from "../agree/join.ts";
 import { type AgreementRow, type Disagreement, STATISTICS } from "../agree/rows.ts";
-import type { Source } from "../agree/source.ts";
+import { metricNotes, type Source } from "../agree/source.ts";
 import { fixed, intervalOf, percent, range } from "../formats/numbers.ts";
 import type { Interval } from "../math/proportion.ts";
 import { type Value, valueText } from "../values.ts";
@@ -23,7 +23,7 @@ export function agreementParts(
   opener: (id: string) => Content,
   options: AgreementOptions,
 ): Content {
-  const { statistics, disagreements, caveats } = agreementOf(sources, undefined, options);
+  const { statistics, disagreements, caveats, metrics } = agreementOf(sources, undefined, options);
   const areNumbers = statistics.some(({ statistic }) => statistic === "pearson");
   const all = areNumbers ? join(sources, () => "number", {}) : undefined;
   const named = (name?: string) => all?.joined.find(({ source }) => source.name === name);
@@ -41,6 +41,7 @@ export function agreementParts(
   const alphas = groupBy(statistics.filter(({ a }) => a === undefined), ({ among }) => among);
   return [
     notices(caveats),
+    metricNotes(metrics).map((note) => markup`<p class="prose">${note}</p>`),
     panels.length > 1 ? tabs(key, "Pairs", panels) : panels[0]?.[1],
     [...alphas].map(([among, rows]) => statisticsGrid(among === undefined ? "All sources" : `Within ${among}`, rows)),
   ];

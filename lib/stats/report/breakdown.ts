@@ -8,6 +8,7 @@ import type { Item, Kind, LoadedRun, Measure } from "../kind.ts";
 import type { Estimate } from "../math/jackknife.ts";
 import { meanOf } from "../math/mean.ts";
 import { type Interval, ratesOf } from "../math/proportion.ts";
+import { sampleOf } from "../per-id.ts";
 import type { FieldValue } from "./browser/filter.ts";
 import type { Field } from "./fields.ts";
 import { condition, filterLink } from "./item-table.ts";
@@ -83,7 +84,7 @@ export function breakdownBlock(
 
 function divide({ name, isGroup, valueOf }: Field, items: readonly Item[]): Division {
   const valuesOf = (item: Item) => [...new Set([valueOf(item)].flat())];
-  const entries = items.flatMap((item) => valuesOf(item).map((value) => ({ id: item.id, value })));
+  const entries = items.flatMap((item) => valuesOf(item).map((value) => ({ id: sampleOf(item), value })));
   const counts = [...groupBy(entries, ({ value }) => value)].map(([value, own]) => ({ value, ids: countIds(own) }));
   const groupOf = (value: string | number | null) => ({
     title: `${value ?? "(none)"}`,
@@ -115,8 +116,8 @@ function divide({ name, isGroup, valueOf }: Field, items: readonly Item[]): Divi
   };
 }
 
-function countIds(items: readonly { id: string }[]): number {
-  return new Set(items.map(({ id }) => id)).size;
+function countIds(items: readonly Item[]): number {
+  return new Set(items.map(sampleOf)).size;
 }
 
 /** Where an interval must end. A judge's own scale may start anywhere. */

@@ -1,6 +1,7 @@
 import { nameSome } from "../../base/text.ts";
 import { ALPHA, type ComparisonOf, type Difference, findingOf } from "../compare/compare-runs.ts";
-import { layoutOf, leaderboard, pValue, signed, withGroups } from "../compare/tables.ts";
+import { notesOf } from "../compare/standings.ts";
+import { layoutOf, leaderboard, pValue, sharedMeanNotes, signed, withGroups } from "../compare/tables.ts";
 import { groupName } from "../fields.ts";
 import { decimalsFor, intervalOf, measureTitle, range } from "../formats/numbers.ts";
 import type { Kind } from "../kind.ts";
@@ -52,10 +53,13 @@ export function comparisonSection(
   });
   const layout = layoutOf(comparison);
   return [
-    notices(comparison.caveats),
+    notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
     block(
       "Leaderboard",
-      ["Means over each run's own ids, in order of mean rank. ", modeNote],
+      [
+        "Means over each run's own ids, in order of mean rank. ",
+        [modeNote ?? [], notesOf(comparison)].flat().join(" "),
+      ],
       plainTable(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group))),
     ),
     panels.length > 1 ? tabs(key, "Pairs", panels) : panels[0][1],

@@ -1,11 +1,12 @@
 import { clipped } from "../../base/text.ts";
 import type { FieldOptions } from "../fields.ts";
-import { fullRecord, type Item, type LoadedRun } from "../kind.ts";
+import { candidateId, fullRecord, type Item, type LoadedRun } from "../kind.ts";
+import { sampleOf } from "../per-id.ts";
 import type { FieldValue } from "./browser/filter.ts";
 import { type Column, textCell } from "./item-table.ts";
 import { type Content, facts, type Markup } from "./parts.ts";
 
-/** Something that a run's items can be told apart by: one of a request's own fields, or of `--meta`. */
+/** Something that a run's items can be told apart by: one of a request's or a sample's own fields, or of `--meta`. */
 export interface Field {
   /** As a filter names it. */
   name: string;
@@ -21,7 +22,8 @@ const MAX_COLUMNS = 3;
 /** A file of requests serves as `--meta`, and these say what was sent. */
 const INPUTS = /^(id|images|image_path|prompt)$/;
 /** The tables have fields of these names already. */
-const TAKEN = /^(status|model|answer|value|confidence|rationale|reason|flag|notes|error_code|call|run|outcome)$/i;
+const TAKEN =
+  /^(status|model|answer|value|confidence|rationale|reason|flag|notes|error_code|call|run|outcome|(success|render)_rate)$/i;
 
 /** A run's fields, the one of `--group-by` first. Nested ones have dotted names, and labels are left to their kind. */
 export function fieldsOf(run: LoadedRun, { groupBy = "group", extra }: FieldOptions): Field[] {
@@ -35,15 +37,20 @@ export function fieldsOf(run: LoadedRun, { groupBy = "group", extra }: FieldOpti
     columns.get(name)?.set(id, Array.isArray(value) ? value.map(textOf) : textOf(value));
   };
   run.items.forEach((item, i) => {
-    if (item.id === run.items[i - 1]?.id) return;
-    // Only a request has fields of its own.
+    if (i > 0 && candidateId(item) === candidateId(run.items[i - 1])) return;
     const own = "meta" in item ? (fullRecord(run, item) as { meta?: object }).meta : undefined;
-    for (const [name, value] of [own, extra?.get(item.id)].flatMap((source) => Object.entries(source ?? {}))) {
-      if (!INPUTS.test(name)) put(item.id, name, value);
+    for (
+      const [name, value] of [own, extra?.get(item.id) ?? extra?.get(sampleOf(item))].flatMap((source) =>
+        Object.entries(source ?? {})
+      )
+    ) {
+      if (!INPUTS.test(name)) put(candidateId(item), name, value);
     }
   });
   const scores = new Set(run.items.flatMap(namesOfScores));
-  const isTaken = (name: string) => TAKEN.test(name) || scores.has(name);
+  // A filter takes names in any case, and `ssim.change` and `reward.content` belong to their scores.
+  const stems = new Set([...scores].map((name) => name.toLowerCase()));
+  const isTaken = (name: string) => TAKEN.test(name) || scores.has(name) || stems.has(name.toLowerCase().split(".")[0]);
   const nameFor = (name: string) => isTaken(name) ? `meta.${name}` : name;
   const isGrouped = run.items.some(({ group }) => group !== undefined);
   const others = [...columns]
@@ -52,7 +59,10 @@ export function fieldsOf(run: LoadedRun, { groupBy = "group", extra }: FieldOpti
     .filter(([, values]) => [...values].some(([id, value]) => value !== id))
     .map(([name, values]): Field => {
       const isNumeric = [...values.values()].every((value) => typeof value === "string" && isNumber(value));
-      const valueOf = ({ id }: Item) => isNumeric && values.has(id) ? Number(values.get(id)) : values.get(id) ?? null;
+      const valueOf = (item: Item) => {
+        const value = values.get(candidateId(item)) ?? null;
+        return isNumeric && value !== null ? Number(value) : value;
+      };
       return { name: nameFor(name), isGroup: false, valueOf };
     });
   const groupName = isTaken(groupBy) || /^label/i.test(groupBy) ? "group" : groupBy;

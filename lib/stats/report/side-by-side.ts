@@ -4,6 +4,7 @@ import { signed } from "../compare/tables.ts";
 import { decimalsFor, fixed, measureTitle } from "../formats/numbers.ts";
 import type { Item, Kind } from "../kind.ts";
 import { mean } from "../math/describe.ts";
+import { sampleOf } from "../per-id.ts";
 import type { Details } from "./details.ts";
 import { type Field, fieldCells, fieldColumns, fieldValuesOf } from "./fields.ts";
 import { type Column, condition, exact, figureCell, itemTable, listable, type Row, textCell } from "./item-table.ts";
@@ -23,7 +24,7 @@ export function sideBySide(
 ): Content {
   const pair = [0, index];
   const [a, b] = pair.map((i) => systems[i].name);
-  const items = systems.map(({ run }) => groupBy<Item, string>(run.items, ({ id }) => id));
+  const items = systems.map(({ run }) => groupBy<Item, string>(run.items, sampleOf));
   const byId = measures.map((measure) => pair.map((i) => valuesById(systems[i], measure.values[i])));
   const shared = [...items[0].keys()].filter((id) => items[index].has(id)).map((id) => {
     const values = byId.map((sides) => sides.map((side) => side.get(id) ?? null));
