@@ -1,6 +1,6 @@
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import type { Item } from "../../stats/kind.ts";
-import { perId, withoutNulls } from "../../stats/per-id.ts";
+import { hasCandidates, perId, withoutNulls } from "../../stats/per-id.ts";
 import type { Mode } from "../defaults.ts";
 import type { Sample } from "../result.ts";
 
@@ -50,14 +50,29 @@ export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]
  * candidates the scored samples come first, which is the order in which the reference adds them.
  */
 export function valuesByMode(samples: readonly (Outcome & Item)[]): (mode: Mode, metric: Metric) => number[] {
-  const [scored, missing] = ["scored", "missing"].map((wanted) => samples.filter(({ status }) => status === wanted));
-  const { collapse } = perId(scored.concat(missing));
-  let last: { metric: Metric; values: (number | null)[] } | undefined;
+  if (hasCandidates(samples)) {
+    const { collapse } = perId(samples);
+    return (mode, metric) =>
+      fillsAll(mode, metric, samples)
+        ? withoutNulls(collapse(samples.map((one) => valueUnder(mode, metric, one))))
+        : [];
+  }
+  const missing = samples.filter(({ status }) => status === "missing");
+  // The modes share the scored samples' values, which are slow to gather in a large run.
+  let last: { metric: Metric; scored: number[] } | undefined;
   return (mode, metric) => {
     if (!fillsAll(mode, metric, missing)) return [];
-    // The modes share the scored samples' values, which are slow to gather in a large run.
-    if (last?.metric !== metric) last = { metric, values: scored.map((sample) => valueUnder(mode, metric, sample)) };
-    const fills = missing.map((sample) => valueUnder(mode, metric, sample));
-    return withoutNulls(collapse(fills.length > 0 ? last.values.concat(fills) : last.values));
+    if (last?.metric !== metric) last = { metric, scored: valuesUnder("raw", metric, samples) };
+    const fills = valuesUnder(mode, metric, missing);
+    return fills.length > 0 ? last.scored.concat(fills) : last.scored;
   };
+}
+
+function valuesUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number[] {
+  const values: number[] = [];
+  for (const sample of samples) {
+    const value = valueUnder(mode, metric, sample);
+    if (value !== null) values.push(value);
+  }
+  return values;
 }

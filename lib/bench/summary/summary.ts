@@ -3,8 +3,7 @@ import { type Metric, type MetricName, type Scores, scoresFrom } from "../../met
 import { NO_GAPS } from "../../run/gaps.ts";
 import { compareItems } from "../../run/identity.ts";
 import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts";
-import { describe, type Description } from "../../stats/math/describe.ts";
-import { meanOrNull } from "../../stats/per-id.ts";
+import { describe, type Description, mean } from "../../stats/math/describe.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, Side } from "../result.ts";
 import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
@@ -150,7 +149,10 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
   ) as BenchSummary["modes"];
   const metrics: BenchSummary["metrics"] = {};
   for (const metric of computed) {
-    for (const mode of MODES) modes[mode][metric.name] = meanOrNull(valuesOf(mode, metric));
+    for (const mode of MODES) {
+      const values = valuesOf(mode, metric);
+      if (values.length > 0) modes[mode][metric.name] = mean(values);
+    }
     const values = valuesOf("raw", metric);
     if (values.length > 0) metrics[metric.name] = { ...describe(values), n: values.length };
   }
