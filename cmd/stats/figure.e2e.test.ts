@@ -88,3 +88,10 @@ test("what can't be drawn is refused, and writes nothing", async () => {
   );
   expect(existsSync(join(cwd, "f.png"))).toBe(false);
 });
+
+test("a figure says for its caption where the profiles differ", async () => {
+  const cwd = scratch();
+  record(cwd, "darkened", [sample("1", 0.5, { profiles_differ: true }), sample("2", 0.5, { profiles_differ: false })]);
+  const { stderr } = await uieval(["stats", "figure", "darkened", "--out", "figure.png"], { cwd });
+  expect(stderr).toContain("The profiles differ on 1 of 2 samples; --profile corrected");
+});

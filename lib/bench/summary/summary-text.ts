@@ -33,8 +33,8 @@ export function benchSummaryText(
     ...renders ? [`Render rate: ${rateText(renders, 100 * render_rate)}${renders.failures}`] : [],
     ...missing > 0 && table.rows.length > 0 ? [MODES_KEY] : [],
     ...candidates ? [describeCandidates(candidates)] : [],
-    ...summary.profiles_note ? [summary.profiles_note] : [],
     ...caveats.map(printable),
+    ...summary.profiles_note ? [summary.profiles_note] : [],
     printable(`Signature: ${signature}`),
   ].join("\n");
 }

@@ -150,7 +150,9 @@ function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld:
     metric: { better: measure.better, signature: signatures?.[0], missing: note, profiles: profiles?.[0].note },
     caveats: [
       ...note ? [note] : [],
-      ...hasCandidates ? ["An id stands for its first candidate, and the others are ID#2, ID#3 and so on"] : [],
+      ...hasCandidates
+        ? ["An id stands for its first candidate, and the others are ID#2, ID#3 and so on. Each counts in n"]
+        : [],
     ],
   };
 }
