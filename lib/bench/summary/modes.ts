@@ -1,5 +1,6 @@
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
-import { mean } from "../../stats/math/describe.ts";
+import type { Item } from "../../stats/kind.ts";
+import { hasCandidates, perId, withoutNulls } from "../../stats/per-id.ts";
 import type { Mode } from "../defaults.ts";
 import type { Sample } from "../result.ts";
 
@@ -44,28 +45,34 @@ export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]
   return mode === "raw" || samples.every((s) => s.status !== "missing" || valueUnder(mode, metric, s) !== null);
 }
 
-/** The values of a metric that the scored samples have. */
-export function scoredValues({ name }: Metric, samples: readonly Outcome[]): number[] {
-  const values: number[] = [];
-  for (const { status, scores } of samples) {
-    const value = status === "scored" ? scores?.[name] : null;
-    if (typeof value === "number") values.push(value);
+/**
+ * Gives a metric's value for each id that has one under a mode. None has unless every missing prediction does. Without
+ * candidates the scored samples come first, which is the order in which the reference adds them.
+ */
+export function valuesByMode(samples: readonly (Outcome & Item)[]): (mode: Mode, metric: Metric) => number[] {
+  if (hasCandidates(samples)) {
+    const { collapse } = perId(samples);
+    return (mode, metric) =>
+      fillsAll(mode, metric, samples)
+        ? withoutNulls(collapse(samples.map((one) => valueUnder(mode, metric, one))))
+        : [];
   }
-  return values;
+  const missing = samples.filter(({ status }) => status === "missing");
+  // The modes share the scored samples' values, which are slow to gather in a large run.
+  let last: { metric: Metric; scored: number[] } | undefined;
+  return (mode, metric) => {
+    if (!fillsAll(mode, metric, missing)) return [];
+    if (last?.metric !== metric) last = { metric, scored: valuesUnder("raw", metric, samples) };
+    const fills = valuesUnder(mode, metric, missing);
+    return fills.length > 0 ? last.scored.concat(fills) : last.scored;
+  };
 }
 
-/**
- * A computed metric's mean under a mode; null if it has no values. The `scored` samples' values come first in the sum,
- * and then those of the missing ones among `samples`, as the reference adds them.
- */
-export function meanUnder(
-  mode: Mode,
-  metric: Metric,
-  samples: readonly Outcome[],
-  scored = scoredValues(metric, samples),
-): number | null {
-  if (!fillsAll(mode, metric, samples)) return null;
-  const fills = samples.flatMap((sample) => sample.status === "missing" ? valueUnder(mode, metric, sample) ?? [] : []);
-  const values = fills.length > 0 ? scored.concat(fills) : scored;
-  return values.length > 0 ? mean(values) : null;
+function valuesUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number[] {
+  const values: number[] = [];
+  for (const sample of samples) {
+    const value = valueUnder(mode, metric, sample);
+    if (value !== null) values.push(value);
+  }
+  return values;
 }

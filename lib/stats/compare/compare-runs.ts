@@ -2,6 +2,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { groupName } from "../fields.ts";
 import { type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import { sampleOf } from "../per-id.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
 import { type Group, testGroups } from "./groups.ts";
 import {
@@ -41,13 +42,13 @@ export function compareSystems(
     throw new ValidationError("name at least two runs to compare, or one with several models");
   }
   const { groups, ...whole } = standingsOf(kinds, runs, options);
-  const { entrants, measures, caveats } = whole;
-  const pairs = entrants.flatMap((_, a) => entrants.map((_, b) => [a, b]))
+  const { systems, measures, caveats } = whole;
+  const pairs = systems.flatMap((_, a) => systems.map((_, b) => [a, b]))
     .filter(([a, b]) => a < b && !(baseline && a > 0));
   const resamplingOf = (clusters: number) => ({ seed, resamples: options.resamples ?? defaultResamples(clusters) });
 
   const rows = pairs.flatMap((pair) => {
-    const [a, b] = pair.map((i) => entrants[i]);
+    const [a, b] = pair.map((i) => systems[i]);
     const { rows, unshared } = testPair(whole, pair, resamplingOf);
     if (rows.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
     const skipped = measures.map(({ name }) => name).filter((name) => !rows.some(({ metric }) => metric === name));
@@ -74,8 +75,8 @@ export function valuesById({ run: { items } }: System, values: readonly (number 
   let [sum, count] = [0, 0];
   values.forEach((value, i) => {
     // An id's items lie together.
-    if (items[i].id !== items[i - 1]?.id) sum = count = 0;
-    if (value !== null) means.set(items[i].id, (sum += value) / ++count);
+    if (i > 0 && sampleOf(items[i]) !== sampleOf(items[i - 1])) sum = count = 0;
+    if (value !== null) means.set(sampleOf(items[i]), (sum += value) / ++count);
   });
   return means;
 }
@@ -89,7 +90,7 @@ export function findingOf({ metric, diff, p_holm }: Difference, measures: readon
 }
 
 /** A message for each measure on which a system is worse than the first, in all or in a group, or can't be held against it. */
-export function regressions({ entrants: [first, ...others], measures, differences, groups }: ComparisonOf): string[] {
+export function regressions({ systems: [first, ...others], measures, differences, groups }: ComparisonOf): string[] {
   const directed = measures.filter(({ better, values }) => better && values[0].some((value) => value !== null));
   if (directed.every(({ isSecondary }) => isSecondary)) {
     throw new ValidationError(
