@@ -1,5 +1,6 @@
 import process from "node:process";
 import { ValidationError } from "../../lib/base/errors.ts";
+import { counted } from "../../lib/base/text.ts";
 import { benchPair } from "../../lib/bench/sources/loose-pairs.ts";
 import type { Outcome } from "../../lib/bench/summary/modes.ts";
 import { ALL_METRICS, definitionsOf, evaluationOfFailure, toEvaluation } from "../../lib/metrics/metrics.ts";
@@ -49,17 +50,31 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   const { options, gates } = await prepare(flags);
   const { answerPairs } = await import("../../lib/bench/sources/pair-lines.ts");
   const samples: (Item & Outcome & Pick<BenchItem, "isCode" | "error_code">)[] = [];
+  const { profile } = withProtocol(flags);
+  const counts = { differing: 0, total: 0 };
   try {
-    await answerPairs(flags.pairs, (answer, { id, repeat, status, scores, fills, renders, error_code }) => {
+    await answerPairs(flags.pairs, (answer, result) => {
+      const { id, repeat, status, scores, fills, renders, error_code } = result;
       if ("error" in answer || answer.refused) setExit("incomplete");
       if (flags.failIf) {
         samples.push({ id, repeat, status, scores, fills, isCode: renders?.pred !== undefined, error_code });
       }
+      if (scores) counts.total++;
+      if (scores && result.profiles_differ) counts.differing++;
       return printJson(answer);
     }, { ...options, fills: flags.failIf !== undefined, signal: interruption() });
   } finally {
     // After a signal, a client that still holds its end of the pipe would keep this process alive.
     if (flags.pairs === "-") process.stdin.destroy();
+  }
+  if (counts.differing > 0) {
+    const other = profile === "reference" ? "corrected" : "reference";
+    options.reporter.log(
+      "info",
+      `The profiles differ on ${counts.differing} of ${
+        counted(counts.total, "pair")
+      }; --profile ${other} gives the other scores`,
+    );
   }
   gates.enforce({ kind: "bench", items: samples }, options.reporter);
 }

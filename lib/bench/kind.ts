@@ -31,7 +31,7 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
   ...BENCH_RUN,
   item(record) {
     const { id, repeat, status, reason, scores, fills, profile, version, weights = {}, render, pages } = record;
-    const { profiles_differ, window, meta } = record as Pick<BenchItem, "profiles_differ" | "window" | "meta">;
+    const { profiles_differ, window, meta } = record;
     if (window && !isDeepStrictEqual(window, lastWindow)) lastWindow = window;
     if (render && !isDeepStrictEqual(render, lastRender)) lastRender = render;
     if (!isSameWeights(weights, lastWeights)) lastWeights = weights;

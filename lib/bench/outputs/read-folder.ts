@@ -272,7 +272,7 @@ function resolveSample(
     ...repeat && { repeat },
     ...render && { render, renders, pages, error_code, window, gt_files },
     ...meta?.meta && { meta: meta.meta },
-    ...{ profiles_differ: meta?.profiles_differ ?? null },
+    profiles_differ: meta?.profiles_differ ?? null,
     status,
     reason: meta?.reason ?? (status === "missing" ? "no prediction" : null),
     scores,

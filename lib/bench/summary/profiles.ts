@@ -27,7 +27,7 @@ export function countProfiles(profile: string, items: readonly Profiled[], metri
   const hint = profile === "reference"
     ? "--profile corrected fixes the bugs that touch them"
     : "--profile reference gives the published tools' numbers";
-  const isUnaffected = total === 0 || metrics.length === 1 && metrics[0].name === "reward";
+  const isUnaffected = total === 0 || metrics.length > 0 && metrics.every(({ standsAlone }) => standsAlone);
   return {
     profiles_differ: unknown < total ? differ : null,
     profiles_unknown: unknown,

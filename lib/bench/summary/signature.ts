@@ -5,7 +5,6 @@ import { PRESETS, type RenderSettings } from "../../render/settings.ts";
 import type { Mode } from "../defaults.ts";
 import { computedMetrics } from "./modes.ts";
 import type { BenchItem, LoadedBench } from "./summary.ts";
-import { REWARD_VERSION } from "../../metrics/reward/reward.ts";
 
 export type SignatureParts = Record<string, string | undefined>;
 
@@ -39,13 +38,13 @@ export function signatureParts(
     const hashes = new Float64Array(truths.map(hashOf).filter((hash) => hash !== undefined)).sort();
     return hashes.length > 0 ? sha256(new Uint8Array(hashes.buffer)).slice(0, 8) : undefined;
   };
-  const metrics = computedMetrics(items).map(({ name }) => name);
+  const metrics = computedMetrics(items);
   const networks = Object.entries(weights).sort().join();
   return {
     uieval: version?.replaceAll(", ", "+") ?? "unknown",
     profile,
-    metrics: shortList(metrics) || "none",
-    reward: metrics.includes("reward") ? `${REWARD_VERSION}` : undefined,
+    metrics: shortList(metrics.map(({ name }) => name)) || "none",
+    ...Object.fromEntries(metrics.flatMap(({ name, version }) => version ? [[name, `${version}`]] : [])),
     preset: render ? presetOf(render) : "none",
     browser: render?.browser ?? "none",
     libs: render?.libraries.slice(0, 8),

@@ -5,7 +5,7 @@ import { compareItems } from "../../run/identity.ts";
 import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts";
 import { describe, type Description, mean } from "../../stats/math/describe.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
-import type { ImageFacts, Sample, Side } from "../result.ts";
+import type { ImageFacts, Sample, SampleResult, Side } from "../result.ts";
 import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
 import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
@@ -29,12 +29,10 @@ export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partia
   notes?: string[];
   /** Whether the two profiles give it different scores; null or absent if that is not known. */
   profiles_differ?: boolean | null;
-  gt_files?: string;
-  window?: { viewport?: { width: number; height: number }; scale?: number };
   /** Whether its prediction's page loaded images from its own folder, where `renders` is not held. */
   loadsImages?: boolean;
   /** Its row's other columns. Empty where they are to be read from its record. */
-  meta?: Record<string, string | number | boolean>;
+  meta?: SampleResult["meta"];
 }
 
 export type LoadedBench = LoadedRun<"bench", BenchItem> & {
@@ -202,8 +200,8 @@ export function loadedImages(samples: readonly BenchItem[]): string[] {
   );
 }
 
-export function loadsImages({ renders }: { renders?: { pred?: object } }): boolean {
-  return Boolean((renders?.pred as { images?: string[] } | undefined)?.images?.length);
+export function loadsImages({ renders }: Pick<ImageFacts, "renders">): boolean {
+  return Boolean(renders?.pred?.images?.length);
 }
 
 function caveats(samples: BenchItem[], computed: Metric[]): string[] {
