@@ -200,3 +200,19 @@ test("the pending batch of 0.3.0 is collected without a new job", async () => {
   expect([fake.jobs.length, billed(fake)]).toEqual([1, []]);
   expect(JSON.parse((await run("stats pending --json")).stdout).models).toMatchObject([{ total: 3, errors: 0 }]);
 });
+
+test("0.3.0's sample folders are resumed under their profile, and scored again under the default with a warning", async () => {
+  const { cwd, run } = released(RECORDED_0_3);
+  const command = "bench --gt_dir gt --pred_dir images --metrics fast --minimal --json";
+  const { stdout, stderr } = await run(`${command} --profile reference`);
+  expect(stderr).toMatch(/Run images: (\d+) samples.*Kept the stored scores of \1 samples/s);
+  expect(JSON.parse(stdout).modes).toEqual(readJson(cwd, "expected.json")["stats images"].modes);
+  expect((await run(command)).stderr).toMatch(/replacing scores made with profile reference: .*--profile reference/);
+});
+
+test("a table that 0.3.0 scored is refused by --skip_eval once its replies have changed", async () => {
+  const { cwd, run } = released(RECORDED_0_3);
+  writeFileSync(join(cwd, "replies.jsonl"), '{"id": "steps", "response": "No."}');
+  expect(await run("bench --skip_eval --pred_dir replies.jsonl --minimal"))
+    .toMatchObject({ code: 1, stderr: expect.stringContaining("replies.jsonl has changed") });
+});
