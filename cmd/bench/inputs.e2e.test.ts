@@ -209,3 +209,36 @@ test("a user without a home folder can score", () => {
   });
   expect(stdout || stderr).toContain('"scored":1');
 });
+
+test("--skip_eval merges shards after a row has gone, and names what has changed beside the scores", async () => {
+  const rows = ["a", "b"].map((id) => ({ id, response: card(RED.colour) }));
+  const set = (png) => parquet(["a", "b"].map((id) => ({ id, image: png, split: "test" })));
+  const { cwd, run, json } = place({
+    "set.parquet": set(RED.png),
+    "r.jsonl": jsonLines(rows),
+    "flat/a.png": GREEN.png,
+  });
+  const score = (pred, ...flags) =>
+    run(["bench", "--gt_dir", "set.parquet", "--pred_dir", pred, "--metrics", "ssim", "--minimal", ...flags]);
+  await score("r.jsonl");
+  put(join(cwd, "r.jsonl"), jsonLines(rows.slice(0, 1)));
+  for (const shard of ["0/2", "1/2"]) await score("r.jsonl", "--shard", shard);
+  expect(await json("bench", "--skip_eval", "--pred_dir", "r.jsonl")).toMatchObject({
+    scored: 1,
+    missing: 1,
+    caveats: [],
+  });
+
+  await score("flat", "--split", "test");
+  const skip = ["bench", "--skip_eval", "--pred_dir", "flat"];
+  expect(await run([...skip, "--split", "train"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("the split test"),
+  });
+  put(join(cwd, "flat/b.png"), GREEN.png);
+  put(join(cwd, "set.parquet"), set(GREEN.png));
+  expect((await json(...skip)).caveats).toEqual([
+    expect.stringContaining("has been modified"),
+    expect.stringContaining("b.png"),
+  ]);
+});

@@ -98,7 +98,8 @@ export async function readCsv(
   findHeader: HeaderFinder,
 ): Promise<{ where: string; values: Record<string, string> }[]> {
   const table = csvTable(path, await readText(path), findHeader, "has no row that names its columns: add a header");
-  const header = table.top[table.headerRow].map((title) => title.trim());
+  // pandas writes its index as a first column without a title, and reads it back under this one.
+  const header = table.top[table.headerRow].map((title, column) => title.trim() || (column === 0 ? "Unnamed: 0" : ""));
   const rows: { where: string; values: Record<string, string> }[] = [];
   forEachRow(table, header, (where, cells) => rows.push({ where, values: Object.fromEntries(cells) }));
   return rows;

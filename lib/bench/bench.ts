@@ -20,7 +20,7 @@ import { type BenchJournal, openJournal } from "./outputs/journal.ts";
 import { defaultEvalDir, nameOf, type PlacedSample, placeSamples, REPLY_FILE } from "./outputs/places.ts";
 import { runFolderOf, type RunFolderOptions } from "./outputs/run-folder.ts";
 import { claimRunName } from "./outputs/run-name.ts";
-import { tableHash, writeRoster } from "./outputs/sample-files.ts";
+import { stampOf, tableHash, writeRoster } from "./outputs/sample-files.ts";
 import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { openScorer, type Scorer } from "./pool/scorer.ts";
 import { metricErrors, type SampleResult } from "./result.ts";
@@ -71,7 +71,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
     const render = inputs.hasCode ? (await scorer.renders()).settings : undefined;
     requireWritable(evalDir, runFolder ? "--out" : "--eval_dir");
     if (shard.count === 1) requireWritable(outputDir, runFolder ? "--out" : "--output_dir");
-    for (const sample of all) await saveReply(sample);
+    if (inputs.table) { for (const sample of all) await saveReply(sample); }
     journal = await recordRun(all, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
     await saveRoster(all, inputs, evalDir, options);
     // A merge into --output_dir does not rewrite this copy, which would keep the last run's scores.
@@ -117,8 +117,9 @@ function predictionPath({ pred, sampleDir }: PlacedSample): string | null {
 }
 
 async function saveReply(sample: PlacedSample): Promise<void> {
-  if (sample.pred === null || typeof sample.pred === "string") return;
-  const [path, { code }] = [predictionPath(sample)!, sample.pred];
+  const path = join(sample.sampleDir, REPLY_FILE);
+  if (sample.pred === null || typeof sample.pred === "string") return await removeFile(path);
+  const { code } = sample.pred;
   if (!existsSync(path) || readFileSync(path, "utf8") !== code) await writeAtomic(path, code);
 }
 
@@ -154,6 +155,8 @@ function saveRoster(samples: PlacedSample[], inputs: Inputs, evalDir: string, op
     })),
     shard_count: shard.count,
     table: table && { sha256: tableHash(table.files), columns: table.columns },
+    data_set: inputs.dataSet && { files: inputs.dataSet.map((file) => resolve(file)), stamp: stampOf(inputs.dataSet) },
+    split: options.split,
     caveats,
   });
 }

@@ -106,7 +106,15 @@ function textCell(text: string): FullCell {
   if (bytes && formatOf(bytes)) return cellOf(bytes);
   const kind = kindOfText(trimmed);
   const isShort = kind.endsWith("path") || kind !== "page" && kind !== "code" && trimmed.length <= MAX_VALUE_LENGTH;
-  return isShort ? { kind, value: trimmed, texts: [text] } : { kind, hash: hashOf(trimmed), texts: [text] };
+  return isShort
+    ? { kind, value: trimmed, texts: [text] }
+    : { kind, hash: hashOf(withoutFence(trimmed)), texts: [text] };
+}
+
+/** A training set's answers are its pages in a fence. */
+export function withoutFence(text: string): string {
+  const opening = /^```\w*\r?\n/.exec(text)?.[0];
+  return opening && text.endsWith("```") ? text.slice(opening.length, -3).trim() : text;
 }
 
 function kindOfText(text: string): CellKind {
@@ -147,7 +155,10 @@ function listCell(items: unknown[]): FullCell {
 function repliesIn(value: unknown): string[] | undefined {
   if (typeof value === "string" || value === null) return [value ?? ""];
   if (isMessage(value)) return repliesIn([value]);
-  if (isFields(value)) return repliesIn(value.message ?? value.text);
+  if (isFields(value) && Array.isArray(value.parts)) return [textOfParts(value.parts)];
+  if (isFields(value)) {
+    return repliesIn(value.message ?? value.text ?? (isFields(value.content) ? value.content : undefined));
+  }
   if (!Array.isArray(value)) return;
   if (value.length > 0 && value.every(isMessage)) {
     const { role, from, content, value: text } = value.at(-1)!;
@@ -158,13 +169,15 @@ function repliesIn(value: unknown): string[] | undefined {
   return replies.includes(undefined) ? undefined : replies.flat() as string[];
 }
 
-/** A message's content is text, or a list of parts of which some are. */
+/** A message's content is text, or a list of parts of which some are. A part may itself be a message, or a thought. */
 function textOfParts(content: unknown): string {
-  const parts = [content].flat().map((part) => isFields(part) ? part.text : part);
+  const parts = [content].flat().map((part) =>
+    !isFields(part) ? part : part.type === "message" ? textOfParts(part.content) : !part.thought && part.text
+  );
   return parts.filter((part) => typeof part === "string").join("");
 }
 
-function isFields(value: unknown): value is Fields {
+export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 

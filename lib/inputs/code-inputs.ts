@@ -135,7 +135,11 @@ function choose(table: Table, { predColumn, idColumn }: CodeInputOptions): Choic
   if (idColumn !== undefined) return { columns, idColumn: namedColumn(table, idColumn, "--id-column").name };
   const keys = keysOf(table.columns.filter((column) => !columns.includes(column)));
   const withRole = (role: Key["role"]) => keys.filter((key) => key.role === role && !/^model/i.test(key.name));
-  const found = [keys.filter(({ name }) => name.toLowerCase() === "id"), withRole("id"), withRole("row number")]
+  const found = [
+    ...["custom_id", "id"].map((usual) => keys.filter(({ name }) => name.toLowerCase() === usual)),
+    withRole("id"),
+    withRole("row number"),
+  ]
     .find(({ length }) => length > 0) ?? [];
   if (new Set(found.map(({ values }) => values.join())).size <= 1) return { columns, idColumn: found[0]?.name };
   throw new ValidationError(

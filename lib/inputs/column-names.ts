@@ -11,8 +11,11 @@ function named(pattern: RegExp): (column: string) => boolean {
 
 /** It counts a data set's rows. */
 export const isRowNumberName = named(
-  /^(row|index|idx|doc_id|__index_level_0__|unnamed:_0|(row|line|sample|data|dataset|example)_(index|idx|number|no)|row_id)$/,
+  /^(row|index|idx|doc_id|__index_level_0__|unnamed:_0|(row|line|sample|data|dataset|example)_(index|idx|number|no)|row_id|row_in_file)$/,
 );
+
+/** pandas adds it on saving, whether or not it means anything. */
+export const isPandasIndex = named(/^(__index_level_0__|unnamed:_0)$/);
 
 export const isIdName = named(/(^|_)(id|uid|uuid|key|name|filename|stem)$|^(file|path|sample|page|task|qid|pid)$/);
 
@@ -20,7 +23,7 @@ export const isModelName = named(/^model(_name|_id|_path|_name_or_path)?$/);
 
 /** It holds what a model wrote. */
 export const isReplyName = named(
-  /(^|_)(repl(y|ies)|responses?|resps|completions?|outputs?|predict(ed|ions?)?|preds?|generat(ed|ions?)|choices)(_(text|code|html|image|path|file))?$/,
+  /(^|_)(repl(y|ies)|responses?|resps|completions?|outputs?|predict(ed|ions?)?|preds?|generat(ed|ions?)|choices|candidates)(_(text|code|html|image|path|file))?$/,
 );
 
 /** It holds code, which may be a model's or the data set's. */
@@ -34,7 +37,7 @@ export function isPromptName(column: string): boolean {
 
 /** It holds the answer that was wanted, or more of the data set's row. */
 export function isReferenceName(column: string): boolean {
-  return /(^|_)(labels?|targets?|gt|gold|ground_?truth|ref|references?|expected|solution)(_|$)/.test(
+  return /(^|_)(labels?|targets?|gts?|gold|ground_?truth|ref|references?|expected|solution)(_|$)/.test(
     plainName(column),
   ) ||
     /^(doc|extra_info|reward_model)\./.test(column);

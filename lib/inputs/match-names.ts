@@ -49,7 +49,13 @@ export function matchNames(
 function fileFinder(ids: string[], isByDigits: boolean): NameMatch["find"] {
   const rows = new Map(ids.map((id, row) => [id.normalize(), row]));
   if (isByDigits) return (name) => rows.get(sampleId(name) ?? "");
-  return (name) => rows.get(name.normalize()) ?? rows.get(withoutCandidate(name).normalize());
+  const find = (name: string) => rows.get(name.normalize()) ?? rows.get(withoutCandidate(name).normalize());
+  if (!ids.every((id) => /^\d+$/.test(id))) return find;
+  // Where every id is a number, a name's only number is its id, however short: `2_pred` beside `10582_pred`.
+  const numberIn = (name: string) => /^(?:\D*[._ -])?(\d+)(?:[._ -]\D*)?$/.exec(name)?.[1] ?? "";
+  return (name) =>
+    find(name) ?? rows.get(sampleId(name) ?? "") ?? rows.get(numberIn(name)) ??
+      rows.get(numberIn(withoutCandidate(name)));
 }
 
 /** A cell may name a file or its folder, and a spreadsheet or JSON's numbers drop the zeros that an id starts with. */

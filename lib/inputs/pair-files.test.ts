@@ -130,6 +130,18 @@ test.each([
       "0001 gt/gt_0001.png pred/p_0001_1.html",
     ],
   ],
+  [
+    "short numbers inside names",
+    ["gt/2.png", "gt/104.png", "gt/10018.png", "pred/2_pred.html", "pred/10018_pred.html"],
+    [
+      "2 gt/2.png pred/2_pred.html",
+      "104 gt/104.png pred/104",
+      "10018 gt/10018.png pred/10018_pred.html",
+    ],
+  ],
+  ["a folder's screenshot beside its page", ["gt/a/screenshot.png", "gt/a/index.html", "pred/a.png"], [
+    "a gt/a/screenshot.png pred/a.png",
+  ]],
   ["named folders", ["gt/login/index.html", "pred/login/output.png"], [
     "login gt/login/index.html pred/login/output.png",
   ]],

@@ -5,7 +5,8 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, nameSome } from "../base/text.ts";
 import type { GroundTruths } from "./ground-truths.ts";
-import { finderOf, isUnique, type Key, NoMatchError, pairByKey, rowKey } from "./keys.ts";
+import { NoMatchError, pairByKey } from "./choose-key.ts";
+import { finderOf, isCounter, isUnique, type Key, rowKey } from "./keys.ts";
 import { sampleId } from "./listing.ts";
 import { matchNames } from "./match-names.ts";
 import { describeKeys, strayCaveats, tableTruths, type TruthSide, withMetadata } from "./truth-side.ts";
@@ -52,7 +53,7 @@ export async function pairFiles(found: GroundTruths, options: InputOptions): Pro
   const idOf = new Map(
     layout.list.map((file, i) => [file, rows[i] === undefined ? undefined : side.truths[rows[i]].id]),
   );
-  const passedOver = inFolders ? [] : companionsOf(idOf, isByDigits);
+  const passedOver = inFolders ? [] : companionsOf(idOf);
   for (const file of passedOver) idOf.delete(file);
   const byId = groupBy(idOf.keys(), (file) => idOf.get(file));
   const unmatched = byId.get(undefined) ?? [];
@@ -63,6 +64,13 @@ export async function pairFiles(found: GroundTruths, options: InputOptions): Pro
   const looksLikeOne = ({ name, path }: PredictionFile) =>
     inFolders ? (isByDigits ? sampleId(name) : path && existsSync(path)) : !isText(path!) || /\d/.test(name);
   const strays = unmatched.filter(looksLikeOne).map(({ name }) => name);
+  if (!("table" in found)) {
+    refuseShiftedNumbers(
+      side.truths.map(({ id }) => id),
+      layout.list.map(({ name }) => name),
+      options,
+    );
+  }
   const extensions = [...new Set(used.map(({ path }) => extname(path ?? "")))].sort();
   const names = (paths: string[]) => nameSome(paths.map((path) => basename(path)), 5);
   return {
@@ -132,7 +140,8 @@ function readingsByName(namings: Namings, folder: PredictionFolder, { predDir }:
       `  ${predDir} holds ${folder.holds}\n` +
       (folder.truthFiles.length > 0
         ? "Those files are the ground truths themselves, and a file is never its own prediction"
-        : `Each prediction is a file or a folder named for its id, such as ${id}.html or ${id}/output.png`),
+        : `Each prediction is a file or a folder named for its id, such as ${id}.html or ${id}/output.png. ` +
+          "To score a table of replies, name its file"),
   );
 }
 
@@ -178,7 +187,9 @@ function hasFiles(reading: Reading): boolean {
 /** Folders that hold no prediction are what scoring flat files leaves, and count only if there is nothing else. */
 function chooseReading(readings: Reading[], predDir: string): Reading {
   const matched = ({ rows }: Reading) => new Set(rows.filter((row) => row !== undefined)).size;
-  const real = readings.filter(hasFiles).sort((a, b) => matched(b) - matched(a));
+  const real = readings.filter(hasFiles).sort((a, b) =>
+    matched(b) - matched(a) || b.side.truths.length - a.side.truths.length
+  );
   const [nested, flat] = (["folders", "files"] as const).map((kind) => real.find(({ layout }) => layout.kind === kind));
   // A log or a prompt beside the sample folders is no rival to them.
   const rival = flat?.layout.list.find(({ path }, i) => flat.rows[i] !== undefined && !isText(path!));
@@ -191,9 +202,28 @@ function chooseReading(readings: Reading[], predDir: string): Reading {
   return nested ?? flat ?? readings[0];
 }
 
+/** Predictions numbered from 0 for ground truths numbered from 1, or the reverse, would each meet its neighbour's. */
+function refuseShiftedNumbers(ids: string[], names: string[], { gtDir, predDir }: InputOptions): void {
+  const [truths, predictions] = [ids, names.map(withoutCandidate)].map((
+    values,
+  ) => [...new Set(values.filter((value) => /^\d+$/.test(value)))]);
+  const areCounters = [truths, predictions].every((values) => isCounter({ name: "", role: "id", values }));
+  const [firstTruth, firstPrediction] = [truths, predictions].map((values) =>
+    values.some((value) => Number(value) === 0) ? 0 : 1
+  );
+  if (!areCounters || firstTruth === firstPrediction || truths.length !== predictions.length) return;
+  throw new ValidationError(
+    `${predDir} is numbered from ${firstPrediction} and ${gtDir} from ${firstTruth}, with as many in each, so every pair may be ` +
+      "off by one. Renumber one side or, if the numbers are right, remove the prediction that has no ground truth",
+  );
+}
+
 function requireOneFolder(id: string, own: PredictionFile[], predDir: string, isByDigits?: boolean): void {
   const twin = own.find(({ name }) => name !== own[0].name);
-  if (twin && (isByDigits || withoutCandidate(twin.name) === twin.name)) {
+  if (
+    twin &&
+    (isByDigits || own.some(({ name }) => name !== id && withoutCandidate(name) !== withoutCandidate(twin.name)))
+  ) {
     throw new DuplicateIdError(id, join(predDir, own[0].name), join(predDir, twin.name));
   }
 }
@@ -204,7 +234,7 @@ function requireOneFolder(id: string, own: PredictionFile[], predDir: string, is
  *
  * @param idOf each file's ground truth, if it was paired with one
  */
-function companionsOf(idOf: Map<PredictionFile, string | undefined>, isByDigits?: boolean): PredictionFile[] {
+function companionsOf(idOf: Map<PredictionFile, string | undefined>): PredictionFile[] {
   const paired = new Set(idOf.values());
   // Where ids are whole names, `2_diff` is paired with nothing, and still shares the id of `2`.
   const sharedId = (file: PredictionFile) => idOf.get(file) ?? /^\d+(?=[._ -])/.exec(file.name)?.[0];
@@ -212,10 +242,12 @@ function companionsOf(idOf: Map<PredictionFile, string | undefined>, isByDigits?
   const companions = new Set<string>();
   for (const [id, own] of groupBy(idOf.keys(), sharedId)) {
     if (id === undefined || own.length === 1 || !paired.has(id)) continue;
-    const baseOf = (file: PredictionFile) => {
-      if (!isByDigits) return idOf.get(file) ?? file.name;
-      const base = withoutCandidate(file.name);
-      return sampleId(base) === id ? base : file.name;
+    // Candidates are alike but for their numbers.
+    const bases = own.map(({ name }) => withoutCandidate(name));
+    const baseOf = ({ name }: PredictionFile) => {
+      const base = withoutCandidate(name);
+      const isShared = own.some((other, i) => other.name !== name && (other.name === base || bases[i] === base));
+      return isShared ? base : name;
     };
     const kinds = [...groupBy(own, baseOf)];
     if (kinds.length === 1) continue;

@@ -1,12 +1,18 @@
 // Pairs a table of predictions with their ground truths.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
+import { resolveListedPath } from "../base/json-lines.ts";
+import { lazy } from "../base/lazy.ts";
+import { hashOfFile } from "../run/identity.ts";
+import { hashOf } from "./cells.ts";
+import { holds } from "./table.ts";
 import { counted } from "../base/text.ts";
 import { codeText, isCodeName } from "../render/code-names.ts";
-import { quoted } from "./column-names.ts";
+import { isReferenceName, quoted } from "./column-names.ts";
 import type { GroundTruths } from "./ground-truths.ts";
-import { type Key, keysOf, pairByKey, type Pairing, rowKey } from "./keys.ts";
+import { pairByKey, type Pairing } from "./choose-key.ts";
+import { type Key, keysOf, rowKey } from "./keys.ts";
 import { pageBeside } from "./listing.ts";
 import { matchNames } from "./match-names.ts";
 import { isAmong } from "./prediction-files.ts";
@@ -51,6 +57,7 @@ export async function pairTable(found: GroundTruths, source: TableFiles, options
         : [],
       ...strayCaveats(predictionKey.values.filter((_, row) => rows[row] === undefined) as string[]),
       ...replyCaveats(replies, rows),
+      ...labelCaveats(side.truths, pairing, replies),
       ...copyCaveats(side.truths, predictions, replies),
     ],
   };
@@ -83,7 +90,40 @@ async function withFolder(namings: Namings, replies: ReplyTable, { idColumn }: I
   const values = side.truths.map(({ id }) => id);
   const names: Key = { name: namings.isFlat ? "file name" : "folder name", role: "id", values, find };
   const keys = [names, ...keysOf(side.columns ?? [])];
-  return { side, pairing: pairByKey({ path: namings.path, rowCount: values.length, keys }, replies, idColumn) };
+  const isForeign = foreignFiles(side.truths, replies.table.files[0]);
+  const predictions = {
+    ...replies,
+    keys: replies.keys.map((key) => key.role === "file name" ? { ...key, isForeign } : key),
+  };
+  return { side, pairing: pairByKey({ path: namings.path, rowCount: values.length, keys }, predictions, idColumn) };
+}
+
+/** Gives a test for a path in a table: whether it leads to a file that is no ground truth, whatever its name. */
+function foreignFiles(truths: readonly Truth[], listedIn: string): (path: string) => boolean {
+  const paths = truths.flatMap(({ path, page = pageBeside(path) }) => [path, page ?? path]);
+  const [isTruth, hashes] = [lazy(() => isAmong(paths)), lazy(() => new Set(paths.map(hashOfFile)))];
+  return (listed) => {
+    const path = resolveListedPath(listed, listedIn);
+    return /[/\\]/.test(listed) && existsSync(path) && !isTruth()(path) && !hashes().has(hashOfFile(path));
+  };
+}
+
+/** A column of the answers that were wanted should be the pages of the ground truths that its rows were paired with. */
+function labelCaveats(truths: readonly Truth[], { rows }: Pairing, { table }: ReplyTable): string[] {
+  return table.columns.filter((column) => isReferenceName(column.name) && holds(column, "page", "code")).flatMap(
+    ({ name, cells }) => {
+      const agreements = rows.flatMap((row, i) => {
+        const page = row === undefined ? undefined : pageText(truths[row]);
+        return page && cells[i]?.hash ? cells[i].hash === hashOf(page) : [];
+      });
+      const differing = agreements.filter((agrees) => !agrees).length;
+      return differing > agreements.length / 2
+        ? `"${name}" is not the HTML of its ground truth in ${differing} of ${
+          counted(agreements.length, "row")
+        }: check the split and the key`
+        : [];
+    },
+  );
 }
 
 function refuseTruthFiles(truths: readonly Truth[], predictions: readonly Prediction[], replies: ReplyTable): void {
@@ -100,11 +140,11 @@ function refuseTruthFiles(truths: readonly Truth[], predictions: readonly Predic
 /** A model hardly ever writes a ground truth's own code to the letter. A column that was copied from the data set does. */
 function copyCaveats(truths: readonly Truth[], predictions: Map<string, Prediction[]>, replies: ReplyTable): string[] {
   let copies = 0;
-  for (const { id, path, page } of truths) {
-    const codes = (predictions.get(id) ?? []).flatMap(({ source }) =>
+  for (const truth of truths) {
+    const codes = (predictions.get(truth.id) ?? []).flatMap(({ source }) =>
       typeof source === "object" ? source?.code.trim() || [] : []
     );
-    const original = codes.length > 0 ? textOf(isCodeName(path) ? path : page ?? pageBeside(path)) : undefined;
+    const original = codes.length > 0 ? pageText(truth) : undefined;
     copies += codes.filter((code) => code === original).length;
   }
   if (copies === 0) return [];
@@ -114,9 +154,9 @@ function copyCaveats(truths: readonly Truth[], predictions: Map<string, Predicti
   ];
 }
 
-function textOf(path?: string): string | undefined {
+function pageText({ path, page = isCodeName(path) ? path : pageBeside(path) }: Truth): string | undefined {
   try {
-    return path && codeText(readFileSync(path)).trim();
+    return page && codeText(readFileSync(page)).trim();
   } catch {
     // Scoring will say what is wrong with it.
     return undefined;

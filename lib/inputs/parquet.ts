@@ -1,7 +1,9 @@
 import { Buffer } from "node:buffer";
 import { type FileHandle, open } from "node:fs/promises";
-import type { AsyncBuffer, Compressors } from "hyparquet";
+import type { AsyncBuffer, Compressors, FileMetaData } from "hyparquet";
+import { z } from "zod";
 import { reasonOf, ValidationError } from "../base/errors.ts";
+import { parseJsonItem } from "../base/json-lines.ts";
 import { collectGarbage } from "../packaging/collect-garbage.ts";
 
 /** A row group is decoded whole, which takes about twice its size in memory. */
@@ -37,10 +39,14 @@ export async function* parquetRows(path: string): AsyncGenerator<Record<string, 
           "Write it again with smaller groups, as with pandas' to_parquet(path, row_group_size=100)",
       );
     }
+    const index = pandasIndex(metadata);
     let rowStart = 0;
     for (const { num_rows, total_byte_size } of metadata.row_groups) {
       const rowEnd = rowStart + Number(num_rows);
-      yield* await parquetReadObjects({ file, metadata, compressors, utf8: false, rowStart, rowEnd });
+      const rows = await parquetReadObjects({ file, metadata, compressors, utf8: false, rowStart, rowEnd });
+      yield* index
+        ? rows.map((row, i) => ({ ...row, __index_level_0__: index.start + index.step * (rowStart + i) }))
+        : rows;
       rowStart = rowEnd;
       if (total_byte_size > LARGE_GROUP_BYTES) collectGarbage();
     }
@@ -49,6 +55,19 @@ export async function* parquetRows(path: string): AsyncGenerator<Record<string, 
   } finally {
     await handle?.close();
   }
+}
+
+const pandasRange = z.object({ index_columns: z.tuple([z.object({ start: z.number(), step: z.number() })]) });
+
+/** The index of a frame that was sliced or reversed, which pandas keeps only in the file's metadata. */
+function pandasIndex({ key_value_metadata }: FileMetaData): { start: number; step: number } | undefined {
+  const item = parseJsonItem(
+    "pandas",
+    key_value_metadata?.find(({ key }) => key === "pandas")?.value ?? "",
+    pandasRange,
+  );
+  const [range] = item.error === undefined ? item.value.index_columns : [];
+  return range && (range.start !== 0 || range.step !== 1) ? range : undefined;
 }
 
 /** Reads each range straight into its buffer. The package's own reader holds two more copies of it. */

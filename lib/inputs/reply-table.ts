@@ -87,7 +87,7 @@ export function chooseReplyColumns(table: Table, { predColumn, dataSet }: Choice
   const mayBeRefusals = (column: Column) =>
     isNamed(column) || isCodeColumnName(column.name)
       ? !holds(column, "integer", "other") || holds(column, "prose")
-      : holds(column, "prose") && !isIdName(column.name) && !/^error\b/i.test(column.name);
+      : holds(column, "prose") && !isIdName(column.name) && !isErrorName(column.name);
 
   const coded = usable.filter((column) => hasCode(column) || isNamed(column) && hasFiles(column));
   const rivals = usable.filter((column) => !coded.includes(column) && !hasFiles(column) && mayBeRefusals(column));
@@ -117,6 +117,24 @@ export function chooseReplyColumns(table: Table, { predColumn, dataSet }: Choice
 /** `uieval judge` writes the model's whole text as `raw`, beside the parts that it read from it. */
 function isJudgeOutput(table: Table): boolean {
   return ["raw", "parse_mode"].every((name) => findColumn(table, name));
+}
+
+function isApiOutput(table: Table): boolean {
+  return isJudgeOutput(table) || findColumn(table, "custom_id") !== undefined;
+}
+
+function isErrorName(column: string): boolean {
+  return /(^|\.)error\b/i.test(column);
+}
+
+/** What a row says of why it has no reply; undefined if nothing. */
+function failureIn({ columns }: Table, row: number): string | undefined {
+  for (const { name, cells } of columns) {
+    const { value, hash } = cells[row] ?? {};
+    if (isErrorName(name) && (value || hash) || /^(errored|expired|canceled)$/.test(`${value}`)) {
+      return `${value ?? name}`;
+    }
+  }
 }
 
 /** Whether a column is the data set's, under the same name. */
@@ -157,8 +175,16 @@ export async function readReplies(
   const rows: Prediction[][] = [];
   for await (const row of rowsOf(table.files)) {
     const cell = row.error === undefined ? replyCell(row.cells, columns) : row;
-    if ("error" in cell) throw new ValidationError(`${row.where}: ${cell.error}`);
     const fields = fieldsOf(others, rows.length);
+    // Only an API's own record says for certain that the request failed, and not the model.
+    const failure = "error" in cell || cell.kind === "blank" && isApiOutput(table)
+      ? failureIn(table, rows.length)
+      : undefined;
+    if (failure) {
+      rows.push([{ source: null, fields, error: `the request for this reply failed (${failure})` }]);
+      continue;
+    }
+    if ("error" in cell) throw new ValidationError(`${row.where}: ${cell.error}`);
     const stored = unpacked && columns.map(({ name }) => findColumn(unpacked, name)?.cells[rows.length]).find(Boolean);
     const path = namesFiles ? fileOf(unpacked ?? table, stored ?? cell) : undefined;
     if (path) rows.push([{ source: path, fields }]);
@@ -166,11 +192,7 @@ export async function readReplies(
       cell.kind === "blank" && columns.some((column) => namesFiles && holds(column, "image", "image path", "code path"))
     ) {
       rows.push([{ source: null, fields }]);
-    } else {
-      const failure = cell.kind === "blank" && isJudgeOutput(table) ? fields?.["error.code"] : undefined;
-      const error = failure ? `the request for this reply failed (${failure})` : undefined;
-      rows.push((cell.texts ?? [""]).map((code) => ({ source: { code }, fields, error })));
-    }
+    } else rows.push((cell.texts ?? [""]).map((code) => ({ source: { code }, fields })));
   }
   return rows;
 }
@@ -178,12 +200,12 @@ export async function readReplies(
 /** What a reader of the means should know about a table's replies, once each row has its ground truth. */
 export function replyCaveats({ table, columns }: ReplyTable, truthRows: (number | undefined)[]): string[] {
   const caveats: string[] = [];
-  const errors = table.columns.filter(({ name }) => /^error\b/i.test(name));
+  const errors = table.columns.filter(({ name }) => isErrorName(name));
   const failed = [...truthRows.keys()].filter((row) =>
     columns.some(({ cells }) => cells[row]?.kind === "blank") &&
     errors.some(({ cells }) => cells[row]?.hash ?? cells[row]?.value)
   );
-  if (failed.length > 0 && !isJudgeOutput(table)) {
+  if (failed.length > 0 && !isApiOutput(table)) {
     caveats.push(
       `${counted(failed.length, "empty reply", "empty replies")} with an "${errors[0].name}" count as missing, ` +
         "though the request may have failed and not the model",

@@ -5,8 +5,8 @@ import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
 import { isCodeName } from "../render/code-names.ts";
 import { compareIds } from "../run/identity.ts";
-import { readTruths } from "./ground-truths.ts";
-import { NoMatchError } from "./keys.ts";
+import { type GroundTruths, readTruths } from "./ground-truths.ts";
+import { NoMatchError } from "./choose-key.ts";
 import { pageBeside } from "./listing.ts";
 import { pairFiles } from "./pair-files.ts";
 import { pairTable } from "./pair-table.ts";
@@ -17,6 +17,8 @@ import { windowOf } from "./window.ts";
 export interface Inputs extends Pick<Paired, "layout" | "isByDigits" | "caveats" | "table"> {
   /** In the order of their ids. */
   samples: ListedSample[];
+  /** The files of the ground truths' table. */
+  dataSet?: string[];
   /** One line on what was read, and what was passed over. */
   description: string;
 }
@@ -26,7 +28,8 @@ export interface Inputs extends Pick<Paired, "layout" | "isByDigits" | "caveats"
  * that settles it, if nothing pairs up or if the inputs can be read in more than one way.
  */
 export async function readSamples(options: InputOptions): Promise<Inputs> {
-  const paired = await pairSides(options);
+  const truths = await readTruths(options);
+  const paired = await pairSides(truths, options);
   const samples = paired.truths.toSorted((a, b) => compareIds(a.id, b.id)).flatMap((truth) =>
     (paired.predictions.get(truth.id) ?? [{ source: null }]).map((prediction, repeat): ListedSample => {
       // The data set's fields win, so that all runs on it have the same groups and windows.
@@ -48,12 +51,19 @@ export async function readSamples(options: InputOptions): Promise<Inputs> {
   );
   if (options.needsPages) requirePages(samples);
   const { layout, isByDigits, caveats, table } = paired;
-  return { samples, description: describe(paired, samples), layout, isByDigits, caveats, table };
+  return {
+    samples,
+    description: describe(paired, samples),
+    layout,
+    isByDigits,
+    caveats,
+    table,
+    dataSet: "table" in truths ? truths.table.files : undefined,
+  };
 }
 
-async function pairSides(options: InputOptions): Promise<Paired> {
+async function pairSides(truths: GroundTruths, options: InputOptions): Promise<Paired> {
   const { predDir, predName, predColumn, split } = options;
-  const truths = await readTruths(options);
   if (isTableFile(predDir) || predColumn !== undefined) {
     if (predName !== undefined) {
       throw new ValidationError(`--pred_name ${predName}: the predictions are a table, which holds no files`);

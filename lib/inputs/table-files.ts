@@ -76,7 +76,7 @@ function oneFile(path: string): TableFiles {
     throw new ValidationError(`cannot read ${path}: no such file or folder`);
   }
   const { index, count } = shardOf(path);
-  const isShard = count === undefined ? index > 0 && /^(part\W?)?\d+\b/.test(stemOf(path)) : count > 1;
+  const isShard = count === undefined ? index > 0 && /^(part\W?\d|0)\d+\b/.test(stemOf(path)) : count > 1;
   return { path, files: [path], whyPartial: isShard ? `${path} is one shard of several` : undefined };
 }
 

@@ -1,12 +1,13 @@
 // Reads JSON lines, CSV or parquet as columns of cells.
 import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
+import { readText } from "../base/input.ts";
 import { parseJsonItem, streamJsonLines } from "../base/json-lines.ts";
 import { readCsv } from "../base/rows.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
-import { type Cell, type CellKind, cellsOf, type FullCell, type Scalar } from "./cells.ts";
-import { isCodeColumnName, isIdName, isReplyName, isRowNumberName, plainName } from "./column-names.ts";
+import { type Cell, type CellKind, cellsOf, type FullCell, isFields, type Scalar } from "./cells.ts";
+import { isCodeColumnName, isIdName, isPandasIndex, isReplyName, isRowNumberName, plainName } from "./column-names.ts";
 import { parquetRows } from "./parquet.ts";
 import { isParquet, type TableFiles } from "./table-files.ts";
 
@@ -38,16 +39,51 @@ export async function* rowsOf(files: readonly string[]): AsyncGenerator<Row> {
         yield { where, cells: cellsOf(Object.fromEntries(entries)) };
       }
     } else {
-      for await (const line of streamJsonLines(path, anyObject)) {
-        yield line.error === undefined ? { where: line.where, cells: cellsOf(line.value) } : line;
-      }
+      const rows = /\.json$/i.test(path)
+        ? rowsInObject(parseJsonItem(path, await readText(path).catch(() => ""), anyObject).raw)
+        : undefined;
+      if (rows) yield* rows.map((row, i) => ({ where: `${path}, item ${i + 1}`, cells: cellsOf(row) }));
+      else {for await (const line of streamJsonLines(path, anyObject)) {
+          yield line.error === undefined ? { where: line.where, cells: cellsOf(line.value) } : line;
+        }}
     }
   }
 }
 
+/**
+ * The rows of a file that is one JSON object: its only list of rows, pandas' columns, a reply or a row for each id, or
+ * the object itself. Undefined for anything else.
+ */
+function rowsInObject(value: unknown): Record<string, unknown>[] | undefined {
+  if (!isFields(value)) return;
+  const entries = Object.entries(value);
+  const lists = entries.filter(([name]) => !isReplyName(name) || entries.every(([other]) => !isIdName(other)))
+    .map(([, list]) => list).filter((list): list is Record<string, unknown>[] =>
+      Array.isArray(list) && list.length > 0 && list.every(isFields)
+    );
+  if (lists.length === 1 && !("role" in lists[0][0])) return lists[0];
+  if (
+    entries.every(([name, column]) =>
+      /\D/.test(name) && isFields(column) && Object.keys(column).every((row) => /^\d+$/.test(row))
+    )
+  ) {
+    const columns = entries as [string, Record<string, unknown>][];
+    return Object.keys(columns[0]?.[1] ?? {}).map((row) => ({
+      "Unnamed: 0": row,
+      ...Object.fromEntries(columns.map(([name, column]) => [name, column[row]])),
+    }));
+  }
+  if (entries.some(([name]) => name === "id" || isReplyName(name) || isCodeColumnName(name))) return [value];
+  return entries.map(([id, own]) => isFields(own) ? { ...own, id } : { id, response: own });
+}
+
 /** The first row of short titles that has a familiar one or, failing that, is as wide as the table. */
 function findHeader(rows: string[][]): number {
-  const filled = rows.map((row) => row.filter((cell) => cell.trim() !== ""));
+  const filled = rows.map((row) =>
+    row.filter((cell, column) => cell.trim() !== "" || column === 0 && row.length === 2 && row[1].trim() !== "").map((
+      cell,
+    ) => cell || "index")
+  );
   const isTitle = (cell: string) =>
     cell.length < 80 && /^[^<>{}\n/]+$/.test(cell) && !/^[\d.\s]+$|\.\w{3,4}$/.test(cell);
   const isFamiliar = (title: string) =>
@@ -155,7 +191,7 @@ export function valuesOf(column: Column): string[] {
 export function fieldsOf(columns: readonly Column[], row: number): Record<string, Scalar> | undefined {
   const entries = columns.flatMap(({ name, cells }) => {
     const value = cells[row]?.value;
-    return value === undefined || name.toLowerCase() === "id" ? [] : [[name, value] as const];
+    return value === undefined || name.toLowerCase() === "id" || isPandasIndex(name) ? [] : [[name, value] as const];
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -377,3 +377,125 @@ test("one table may hold both sides, but no column is both", async () => {
   expect((await read(files)).pairs).toEqual([["0", A], ["1", B]]);
   await expect(read(files, { gtColumn: "html", predColumn: "html" })).rejects.toThrow("never its own prediction");
 });
+
+const csvOf = (order) => ({
+  "r.csv": `,response\n${order.map(([index, code]) => `${index},"${code.replaceAll('"', '""')}"`).join("\n")}`,
+});
+const fenced = (page) => `\`\`\`html\n${page}\n\`\`\``;
+const IDS = ["w1", "w2", "w3"];
+const byId = (rowOf) => [A, B, C].map((code, i) => rowOf(IDS[i], code));
+
+test.each([
+  ["pandas' index in CSV", { "s.parquet": BARE, ...csvOf([[2, C], [0, A], [1, B]]) }, ["0", "1", "2"]],
+  ["ids beside the row numbers of another table", {
+    "s.parquet": NAMED,
+    ...replies({ index: 0, id: "w3", code: C }, { index: 1, id: "w1", code: A }, { index: 2, id: "w2", code: B }),
+  }, IDS],
+  ["labels in a fence", {
+    "s.parquet": BARE,
+    ...replies(...[[C, BLUE], [A, RED], [B, GREEN]].map(([predict, { page }]) => ({ predict, label: fenced(page) }))),
+  }, ["0", "1", "2"]],
+  ["a reasoning model's output items", {
+    "s.parquet": NAMED,
+    "r.jsonl": byId((id, text) => ({
+      id,
+      output: [{ type: "reasoning", summary: [] }, {
+        type: "message",
+        role: "assistant",
+        content: [{ type: "output_text", text }],
+      }],
+    })),
+  }, IDS],
+  ["Gemini's batch output", {
+    "s.parquet": NAMED,
+    "r.jsonl": byId((key, text) => ({
+      key,
+      response: {
+        candidates: [{ content: { role: "model", parts: [{ text: "Hm <b>x</b>", thought: true }, { text }] } }],
+      },
+    })),
+  }, IDS],
+  ["an object of replies by file name", {
+    "s.parquet": NAMED,
+    "r.json": JSON.stringify(Object.fromEntries(byId((id, code) => [`${id}.png`, code])), null, 2),
+  }, IDS],
+  ["an object with a list of results", {
+    "s.parquet": NAMED,
+    "r.json": JSON.stringify({ model: "m", results: byId((id, code) => ({ id, code })) }, null, 2),
+  }, IDS],
+  ["pandas' default JSON", {
+    "s.parquet": NAMED,
+    "r.json": JSON.stringify({ id: { ...IDS }, response: { ...[A, B, C] } }),
+  }, IDS],
+  ["the folder's own among paths of one name", {
+    "gt/0.png": RED.png,
+    "gt/1.png": GREEN.png,
+    "gt/2.png": BLUE.png,
+    "hard/0.png": TRUTHS[4].png,
+    ...replies({ image: "hard/0.png", code: B }, ...[A, B, C].map((code, i) => ({ image: `gt/${i}.png`, code }))),
+  }, ["0", "1", "2"]],
+])("reads %s", async (_, files, ids) => {
+  expect((await read(files)).pairs).toEqual(inOrder(ids));
+});
+
+test.each([
+  ["a data set's leftover index that disagrees with its rows", {
+    "s.parquet": withIds("__index_level_0__", [2, 0, 1]),
+    ...replies(...[A, B, C].map((code, index) => ({ index, code }))),
+  }, "in several ways"],
+  ["row numbers that start again in each shard", {
+    "s.parquet": BARE,
+    ...Object.fromEntries(
+      [0, 1].map((shard) => [`p/r-0000${shard}-of-00002.jsonl`, [{ idx: 0, code: A }, { idx: 1, code: B }]]),
+    ),
+  }, "in each of the 2 shards"],
+  ["paths of one name in two folders that are not there", {
+    "gt/0.png": RED.png,
+    ...replies({ image: "/a/0.png", code: A }, { image: "/b/0.png", code: B }),
+  }, "two folders"],
+  ["a label that is another row's page", {
+    "s.parquet": BARE,
+    ...replies({ predict: A, label: GREEN.page }, { predict: B, label: C }, { predict: C, label: B }),
+  }, "in several ways"],
+  ["files numbered from 0 for files numbered from 1", {
+    "gt/1.png": RED.png,
+    "gt/2.png": RED.png,
+    "p/0.html": A,
+    "p/1.html": B,
+  }, "off by one"],
+])("refuses %s", (_, files, message) => {
+  return expect(read(files)).rejects.toThrow(message);
+});
+
+test("a frame that pandas has reversed is paired by its index", async () => {
+  expect((await recorded("set", "reversed.parquet")).pairs).toEqual((await recorded("set", "right.jsonl")).pairs);
+});
+
+test("a chosen key is found inside a longer name, and a split's rows keep their numbers in the file", async () => {
+  const requests = replies(...[2, 0, 1].map((row) => ({ custom_id: `request-${row}`, code: [A, B, C][row] })));
+  expect((await read({ "s.parquet": BARE, ...requests }, { idColumn: "@row:custom_id" })).pairs).toEqual(
+    inOrder(["0", "1", "2"]),
+  );
+  const set = parquet(["train", "test", "test"].map((split, i) => ({ split, image: TRUTHS[i].png })));
+  const { pairs } = await read({ "s.parquet": set, ...replies({ idx: 2, code: B }, { idx: 1, code: A }) }, {
+    split: "test",
+  });
+  expect(pairs).toEqual(inOrder(["0", "1"]));
+});
+
+test("targets that are not the ground truths' pages are named, and a batch's failed request fails only its sample", async () => {
+  const rows = [0, 1, 2].map((doc_id) => ({ doc_id, resps: [A], target: card(`9,9,${doc_id}`) }));
+  expect((await read({ "s.parquet": BARE, "r.jsonl": rows })).caveats).toEqual([
+    expect.stringContaining("check the split"),
+  ]);
+  const batch = [
+    {
+      custom_id: "w1",
+      result: { type: "succeeded", message: { role: "assistant", content: [{ type: "text", text: A }] } },
+    },
+    { custom_id: "w2", result: { type: "errored", error: { type: "overloaded_error" } } },
+    { custom_id: "w3", result: { type: "expired" } },
+  ];
+  expect((await read({ "s.parquet": NAMED, "r.jsonl": batch })).samples.map(({ error }) => error))
+    .toEqual([undefined, expect.stringContaining("failed (errored)"), expect.stringContaining("failed (expired)")]);
+});

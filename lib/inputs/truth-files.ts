@@ -88,18 +88,21 @@ function byNames(gtDir: string, listing: Listing): TruthFiles {
   const assets = loose.filter((name) => name === PLACEHOLDER || shown.has(name));
   const images = listing.images.filter((name) => !assets.includes(name));
   const imageStems = new Set(images.map(stemOf));
-  const found = [...images, ...pages.filter((name) => !imageStems.has(stemOf(name)))]
+  const found: Truth[] = [...images, ...pages.filter((name) => !imageStems.has(stemOf(name)))]
     .map((name) => ({ id: stemOf(name), path: join(gtDir, name) }));
   const ignored = listing.others.filter((name) =>
     /^\.(heic|svg|pdf|psd)$/i.test(extname(name)) && !imageStems.has(stemOf(name)) && !text.includes(name)
   );
+  const passedOver: string[] = [];
   for (const id of listing.folders) {
     const inside = imagesIn(join(gtDir, id));
-    const paths = inside.length > 0 ? inside : pageIn(join(gtDir, id));
-    found.push(...paths.map((path) => ({ id, path })));
-    if (paths.length === 0 && /\d/.test(id) && !imageStems.has(id) && !pageStems.has(id)) ignored.push(`${id}/`);
+    const own = inside.length > 0
+      ? inside.map((path) => ({ id, path }))
+      : withoutUsualImage(id, join(gtDir, id), passedOver);
+    found.push(...own);
+    if (own.length === 0 && /\d/.test(id) && !imageStems.has(id) && !pageStems.has(id)) ignored.push(`${id}/`);
   }
-  const both = [...pageStems].filter((stem) => imageStems.has(stem)).length;
+  const both = [...pageStems].filter((stem) => imageStems.has(stem)).length + found.filter(({ page }) => page).length;
   return {
     truths: ordered(found, gtDir, listing),
     caveats: ignored.length > 0
@@ -111,6 +114,9 @@ function byNames(gtDir: string, listing: Listing): TruthFiles {
       : [],
     notes: [
       ...both > 0 ? [`Using the image of ${counted(both, "ground truth")} with both an image and code`] : [],
+      ...passedOver.length > 0
+        ? [`Using the page, as no image is named ${IMAGE_IN_FOLDER}, and not ${nameSome(passedOver, 5)}`]
+        : [],
       ...assets.length > 0 ? [`Not a ground truth, but a picture that the pages show: ${nameSome(assets)}`] : [],
     ],
   };
@@ -140,9 +146,22 @@ function imagesIn(folder: string): string[] {
   }
 }
 
-function pageIn(folder: string): string[] {
-  const pages = listFolder(folder, "folder").others.filter(holdsOf);
-  return (pages.includes("index.html") ? ["index.html"] : pages).map((name) => join(folder, name));
+/**
+ * The ground truth of a folder that has no `image.png`: its only image that is neither shown by its page nor a
+ * prediction, or else the page. Several such images are added to `passedOver`.
+ */
+function withoutUsualImage(id: string, folder: string, passedOver: string[]): Truth[] {
+  const { images, others } = listFolder(folder, "folder");
+  const pages = (others.includes("index.html") ? ["index.html"] : others.filter(holdsOf)).map((name) =>
+    join(folder, name)
+  );
+  const text = images.length > 0 ? pages.map(textOf).join() : "";
+  const shots = images.filter((name) => name !== PLACEHOLDER && !text.includes(name) && !/^(output|pred)/i.test(name));
+  if (shots.length === 1 && (pages.length > 0 || /^(screenshot|gt)\./i.test(shots[0]))) {
+    return [{ id, path: join(folder, shots[0]), page: pages.length === 1 ? pages[0] : undefined }];
+  }
+  if (pages.length > 0) passedOver.push(...shots.map((name) => `${id}/${name}`));
+  return pages.map((path) => ({ id, path }));
 }
 
 function textOf(path: string): string {

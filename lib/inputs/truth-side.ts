@@ -1,6 +1,7 @@
 // The ground truths once their ids are settled, whichever form the predictions have.
 import { counted, nameSome } from "../base/text.ts";
-import { type Pairing, ROW } from "./keys.ts";
+import type { Pairing } from "./choose-key.ts";
+import { ROW } from "./keys.ts";
 import { readMetadata } from "./metadata.ts";
 import type { InputOptions } from "./sample.ts";
 import { type Column, fieldsOf } from "./table.ts";
@@ -25,9 +26,7 @@ export function tableTruths(found: TruthTable, { truthKey }: Pairing, { idColumn
     truths: truthsOf(found, idsOf(idKeyOf(found, truthKey, idColumn !== undefined))),
     origin: origin.filter(Boolean).join(", "),
     notes,
-    caveats: whyPartial && split === undefined
-      ? [`The ground truths may be only part of their data set: ${whyPartial}`]
-      : [],
+    caveats: whyPartial ? [`The ground truths may be only part of their data set: ${whyPartial}`] : [],
   };
 }
 

@@ -100,9 +100,13 @@ function onlySplit(table: UnpackedTable, split?: string): UnpackedTable {
   return {
     ...table,
     split,
-    whyPartial: `the split ${split} is only some rows of ${table.path}`,
     rowCount: isKept.filter(Boolean).length,
-    columns: table.columns.map(({ name, cells }) => ({ name, cells: cells.filter((_, row) => isKept[row]) })),
+    // A row's number may be its place in the split or in the whole file, so both are tried.
+    columns: [...table.columns, {
+      name: "row_in_file",
+      cells: isKept.map((_, value): UnpackedCell => ({ kind: "integer", value })),
+    }]
+      .map(({ name, cells }) => ({ name, cells: cells.filter((_, row) => isKept[row]) })),
   };
 }
 
@@ -111,7 +115,10 @@ function onlySplit(table: UnpackedTable, split?: string): UnpackedTable {
  * were paired by, else any that is named as an id, else the rows' numbers.
  */
 export function idKeyOf({ keys, path, rowCount }: KeyedSide, pairedBy?: Key, isNamed = false): Key {
-  const usable = pairedBy && pairedBy.name !== ROW && pairedBy.role !== "content" ? pairedBy : undefined;
+  const usable =
+    pairedBy && pairedBy.role !== "content" && (pairedBy.role !== "row number" || isNamed && pairedBy.name !== ROW)
+      ? pairedBy
+      : undefined;
   const own = keys.find(({ name }) => name.toLowerCase() === "id");
   if (isNamed && (usable || own && !isUnique(own))) return usable ?? rowKey(rowCount);
   if (own) requireUnique(own, path);

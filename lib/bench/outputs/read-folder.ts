@@ -4,6 +4,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { nameSome } from "../../base/text.ts";
+import { holdsOf, stemOf } from "../../render/code-names.ts";
 import { type Gaps, itemName, UnfinishedRunError } from "../../run/gaps.ts";
 import { compareIds, hashOfFile } from "../../run/identity.ts";
 import { shardName } from "../../run/shard.ts";
@@ -11,8 +12,8 @@ import { isStale } from "../fingerprint.ts";
 import type { Fills } from "../result.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
 import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summary.ts";
-import { listFolder, sampleId } from "../../inputs/listing.ts";
-import { DEFAULT_PRED_NAME } from "../../inputs/prediction-files.ts";
+import { isFolder, listFolder, sampleId } from "../../inputs/listing.ts";
+import { DEFAULT_PRED_NAME, withoutCandidate } from "../../inputs/prediction-files.ts";
 import { findTable } from "../../inputs/table-files.ts";
 import { defaultEvalDir, nameOf, REPLY_FILE } from "./places.ts";
 import {
@@ -21,6 +22,7 @@ import {
   readStored,
   type Roster,
   type SampleMeta,
+  stampOf,
   type Stored,
   tableHash,
 } from "./sample-files.ts";
@@ -54,6 +56,9 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
   ) => compareIds(a, b));
   const written = readRoster(evalDir);
   if (written?.table) requireSameTable(predDir, written.table, options);
+  if (options.split !== undefined && written?.split !== undefined && options.split !== written.split) {
+    throw new ValidationError(`--split ${options.split}: ${evalDir} holds the scores of the split ${written.split}`);
+  }
   let found = written?.places
     ? written.places.flatMap((place, i) => resolveSample(written.ids[i], [place.home], places, place) ?? [])
     : byId.flatMap(([id, folders]) => resolveSample(id, folders, places) ?? []);
@@ -105,6 +110,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     evalDir,
     caveats: [
       roster?.caveats ?? [],
+      roster ? changesSince(roster, predDir, new Set(found.map(({ sample }) => sample.gt_image)), groundTruths) : [],
       isOfOneSet ? "The ground truths have been replaced since these scores were made" : [],
       caveat(appeared, "Predictions that have appeared since the run count as missing"),
       caveat(
@@ -130,6 +136,33 @@ function staleSamples(found: FoundSample[], groundTruths: FolderOptions["groundT
       differs(sample, "gt_sha256", groundTruths?.get(sample.id) ?? sample.gt_image)
     ),
   };
+}
+
+/** The changes that no sample's own files show: to a data set that was unpacked, and flat files that have appeared. */
+function changesSince(
+  { data_set, places = [], ids, table }: Roster,
+  predDir: string,
+  truthPaths: Set<unknown>,
+  groundTruths: unknown,
+): string[] {
+  const isModified = !groundTruths && data_set?.files.every((file) => existsSync(file)) &&
+    stampOf(data_set.files) !== data_set.stamp;
+  const { images = [], others = [] } = places.length > 0 && !table && isFolder(predDir)
+    ? listFolder(predDir, "--pred_dir")
+    : {};
+  const [known, scored] = [new Set(ids), new Set(places.map(({ pred }) => pred && stemOf(pred)))];
+  const appeared = [...images, ...others.filter(holdsOf)].filter((name) => !truthPaths.has(resolve(predDir, name)))
+    .filter((name) =>
+      !scored.has(stemOf(name)) && [stemOf(name), withoutCandidate(stemOf(name))].some((id) => known.has(id))
+    );
+  return [
+    ...isModified
+      ? [`${data_set!.files[0]} has been modified since the run. With --gt_dir, the scores are checked against it`]
+      : [],
+    ...appeared.length > 0
+      ? [`No figure counts ${nameSome(appeared)}, which the run did not read. Run \`uieval bench\` again`]
+      : [],
+  ];
 }
 
 export function changedTable(path: string): UnfinishedRunError {

@@ -142,6 +142,9 @@ const roster = z.object({
     .optional(),
   /** For predictions that are a table: the hash of its files, and the columns that were read. */
   table: z.object({ sha256: z.string(), columns: z.array(z.string()) }).optional(),
+  /** For ground truths that are a table, which may be too large to hash: its files, and their sizes and times. */
+  data_set: z.object({ files: z.array(z.string()), stamp: z.string() }).optional(),
+  split: z.string().optional(),
   /** What it left out. */
   caveats: z.array(z.string()).optional(),
 });
@@ -152,6 +155,10 @@ export type Roster = z.infer<typeof roster>;
 /** Call it before scoring, with the folder that holds the sample folders. Every shard writes the same content. */
 export function writeRoster(root: string, value: Roster): Promise<void> {
   return writeJson(join(root, ROSTER_FILE), value);
+}
+
+export function stampOf(files: readonly string[]): string {
+  return files.map((file) => statSync(file)).map(({ size, mtimeMs }) => `${size} ${mtimeMs}`).join();
 }
 
 export function tableHash(files: readonly string[]): string {
