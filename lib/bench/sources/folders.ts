@@ -38,7 +38,7 @@ export function pairLineOf({ id, gt, gtPage, pred, window, fields, error }: List
   return {
     id,
     gt: resolve(gt),
-    gt_page: gtPage,
+    gt_page: gtPage && resolve(gtPage),
     ...pred === null || typeof pred === "string" ? { pred: pred && resolve(pred) } : { pred_code: pred.code },
     viewport: window?.viewport && `${window.viewport.width}x${window.viewport.height}`,
     scale: window?.scale,
