@@ -42,6 +42,7 @@ export function extractCode(reply: string, holds?: Holds): Code {
 
   // A fence inside unfenced code is part of that code.
   const isBare = startsAsCode && !opensWithThinking && DOCUMENT.test(opening.slice(0, 200)) && answer === reply;
+  if (isBare && isOneDocument(reply)) return assemble([{ text: reply, line: 1, isClosed: true, language: "html" }], 0);
   const blocks = isBare ? [] : fencedBlocks(answer);
   if (!blocks.some(isPageOrComponent)) blocks.unshift(...unfenced(isBare ? answer : prose(answer), holds));
   const ranks = blocks.map((block) => rank(block, blocks));
@@ -53,6 +54,15 @@ export function extractCode(reply: string, holds?: Holds): Code {
     ? "is all thinking"
     : "holds no HTML page or React component";
   throw new CodeError("no_code", `the reply ${what}`);
+}
+
+/** Whether a reply is one HTML document, with no talk and no second page after it. A page may hold an `<html>` too. */
+function isOneDocument(reply: string): boolean {
+  if (withoutComments(reply.replace(/^\s*<\?xml[^>]*>/, "")).search(DOCUMENT) !== 0) return false;
+  const end = reply.search(/<\/html>/i);
+  const rest = end < 0 ? "" : reply.slice(end + "</html>".length);
+  return reply.trimEnd().endsWith(">") && /^\s*(<|$)/.test(rest) && !DOCUMENT.test(rest) && !rest.includes("```") &&
+    (reply.match(/<!doctype\s+html/gi) ?? []).length <= 1;
 }
 
 function withoutComments(text: string): string {
