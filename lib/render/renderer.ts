@@ -23,6 +23,7 @@ import {
   PRESETS,
   type RenderOptions,
   type RenderSettings,
+  type RenderWindow,
   SIZE_LIMIT,
   type Viewport,
 } from "./settings.ts";
@@ -48,6 +49,8 @@ export interface RenderRequest extends Pick<FileAccess, "forbids"> {
   holds?: Holds;
   /** The folder whose files it may load. */
   folder?: string;
+  /** The item's own window. The renderer's `viewport` and `scale` override it. */
+  window?: RenderWindow;
   /** Under `auto`, the width in device pixels that a full page gets, unless a viewport was chosen. */
   pageWidth?: number;
 }
@@ -139,10 +142,20 @@ export class Renderer {
     return { folders: [folder, this.#options.assets].filter((one) => one !== undefined), forbids };
   }
 
+  /** The parts of an item's own window that no option overrides; undefined if there are none. */
+  appliedWindow({ viewport, scale }: RenderWindow = {}): RenderWindow | undefined {
+    const applied = {
+      ...viewport && !this.#options.viewport && { viewport },
+      ...scale !== undefined && this.#options.scale === undefined && { scale },
+    };
+    return Object.keys(applied).length > 0 ? applied : undefined;
+  }
+
   /** Code that gives no picture is in the result. If the browser keeps failing, this rejects with a BrowserError. */
   async render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
     let notes = { warnings: new Set<string>(), console: [] as string[], files: {} };
     const noted = () => ({ ...notes, warnings: [...notes.warnings].sort() });
+    this.#checkWindow(request.window);
     try {
       const code = this.read(request);
       const picture = await this.#pool.run((stage) => {
@@ -174,13 +187,26 @@ export class Renderer {
     throw new CodeError("syntax", `the preset ${this.settings.preset} takes ${wanted}, and this is ${given}`);
   }
 
+  /** A window and an option may each be in range, and too large together. That is not the code's fault. */
+  #checkWindow(window?: RenderWindow): void {
+    const applied = this.appliedWindow(window);
+    const { viewport = this.#options.viewport ?? this.#preset.viewport, scale = this.settings.scale } = applied ?? {};
+    if (applied && overLimit(viewport, scale)) {
+      throw new ValidationError(
+        `a window of ${viewport.width}x${viewport.height} at scale ${scale} is too large: a picture may have ${SIZE_LIMIT}`,
+      );
+    }
+  }
+
   async #draw(
     stage: Stage,
     code: Code,
     request: RenderRequest,
     notes: Pick<Visit, "warnings" | "files"> & { console: string[] },
   ): Promise<Drawn> {
-    const { scale, selector } = this.settings;
+    const { selector } = this.settings;
+    const { viewport: chosen = this.#options.viewport, scale = this.settings.scale } =
+      this.appliedWindow(request.window) ?? {};
     const preset = this.#preset;
     const page = code.language === "html"
       // Our copy of a library is not the very file that the hash was taken of.
@@ -193,8 +219,8 @@ export class Renderer {
       return settled(stage);
     };
 
-    const usual = this.#options.viewport ?? preset.viewport;
-    const mayBeFullPage = preset.captures === "auto" && selector === null && !this.#options.viewport &&
+    const usual = chosen ?? preset.viewport;
+    const mayBeFullPage = preset.captures === "auto" && selector === null && !chosen &&
       request.pageWidth !== undefined;
     const forPage = mayBeFullPage
       ? { ...usual, width: Math.max(1, Math.min(LIMITS.side, Math.round(request.pageWidth! / scale))) }
@@ -205,7 +231,7 @@ export class Renderer {
     if ((found.isFullPage ? forPage : usual).width !== viewport.width) {
       found = await load(viewport = found.isFullPage ? forPage : usual);
     }
-    if (preset.fitsViewport && found.box && !this.#options.viewport) {
+    if (preset.fitsViewport && found.box && !chosen) {
       const { x, y, width, height } = found.box;
       viewport = { width: Math.max(400, Math.ceil(x + width + 20)), height: Math.max(400, Math.ceil(y + height + 20)) };
       requireSize(viewport, scale);

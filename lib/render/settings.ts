@@ -131,6 +131,8 @@ export const DEFAULT_TIMEOUT_SECONDS = 20;
 export const LIMITS = {
   codeBytes: 8 * 2 ** 20,
   fileBytes: 64 * 2 ** 20,
+  /** Of an `--assets` folder that is hashed: all that it lists, and then the files that a page may load. */
+  assets: { entries: 200_000, files: 20_000, bytes: 2 * 2 ** 30 },
   side: 32_768,
   pixels: 8192 * 8192,
   words: 200_000,
@@ -175,6 +177,8 @@ export type RenderSettings = {
   browser: string;
   /** A hash of the shipped libraries and fonts, and of the script that settles a page. */
   libraries: string;
+  /** In `bench`, a hash of the files that pages may load from `--assets`; absent without that flag. */
+  assets?: string;
 };
 
 export function checkRenderOptions(
