@@ -7,7 +7,7 @@ import { RECORDED, recordedPages, sampleFile } from "./design2code.ts";
 
 test("CLIP and clip are the reference's", async () => {
   const cwd = recordedPages();
-  const flags = ["--metrics", "design2code,clip", "--weights", WEIGHTS, "--offline"];
+  const flags = ["--metrics", "design2code,clip", "--profile", "reference", "--weights", WEIGHTS, "--offline"];
   expect(await uieval(["bench", "--gt_dir", "gt", "--pred_dir", "pred", ...flags], { cwd })).toMatchObject({ code: 0 });
   for (const { id, CLIP, clip } of RECORDED) {
     const { Design2Code, PerceptualScore } = sampleFile(cwd, id);

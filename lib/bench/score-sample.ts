@@ -99,7 +99,7 @@ function blankResult({ id, repeat, fields }: SampleInput, { settings }: Scorer, 
 
 async function evaluate(
   scorer: Scorer,
-  { gt, pred, pages }: Images,
+  { gt, pred, pages, notes: whyMissing = [] }: Images,
   { metrics, pictures = false, fills = false }: SampleOptions & { metrics: readonly MetricName[] },
 ): Promise<Pick<ScoredSample, "ocr" | "pictures"> & { outcome: Partial<SampleResult> }> {
   const fail = (reason: string) => ({ outcome: { status: "error" as const, reason } });
@@ -119,11 +119,12 @@ async function evaluate(
   let answer = pred?.file ? await score(pred.file) : undefined;
   let reason = pred?.error ? pred.reason : NO_PREDICTION;
   if (answer?.status === "bad_image" && answer.side === "prediction" && answer.kind !== "out_of_memory") {
+    if (answer.kind === "only_as_viewed") whyMissing = ["format"];
     [reason, answer] = [answer.reason, undefined];
   }
 
   const failure = hasFailed ? evaluationOfFailure(definitionsOf(metrics)) : undefined;
-  const missing = { status: "missing" as const, reason, ...extraFieldsOf(failure ?? {}) };
+  const missing = { status: "missing" as const, reason, ...withNotes(whyMissing), ...extraFieldsOf(failure ?? {}) };
   if (!answer && !fills) {
     // A score for failed code must not hide a ground truth that is no image. Without metrics, a task only decodes it.
     const check = failure && await scorer.score({ gt: truth, pred: null, metrics: [], pictures: false });
@@ -138,7 +139,7 @@ async function evaluate(
     }
     case "filled": {
       const { black, white } = answer;
-      const notes = withNotes([...black.notes, ...white.notes]);
+      const notes = withNotes(whyMissing.length > 0 ? whyMissing : [...black.notes, ...white.notes]);
       return {
         outcome: { ...missing, fills: { black: black.scores, white: white.scores }, ...notes, refused: black.refused },
       };

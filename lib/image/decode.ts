@@ -17,7 +17,7 @@ export interface ImageFile {
 export class ImageError extends UievalError {
   override name = "ImageError";
   readonly file: string;
-  readonly kind: "unreadable" | "too_large" | "out_of_memory";
+  readonly kind: "unreadable" | "only_as_viewed" | "too_large" | "out_of_memory";
 
   constructor(file: string, kind: ImageError["kind"], reason: string) {
     super(`${file}: ${reason}`);
@@ -31,6 +31,8 @@ export interface Decoded extends Raster {
   transparent: boolean;
   /** EXIF asks for it to be turned or mirrored. */
   oriented: boolean;
+  /** Its format would not get Pillow's pixels, and is refused unless it is decoded `asViewed`. */
+  onlyAsViewed?: boolean;
 }
 
 export interface DecodeOptions {
@@ -68,7 +70,7 @@ export async function decodeImage(file: ImageFile, { asViewed = false }: DecodeO
     if (oddity && !asViewed) {
       throw new ImageError(
         file.name,
-        "unreadable",
+        "only_as_viewed",
         `${oddity} would not get the pixels that Pillow gives: save it as PNG, or use --profile corrected`,
       );
     }
@@ -85,7 +87,8 @@ export async function decodeImage(file: ImageFile, { asViewed = false }: DecodeO
     const { data, transparent } = header.space === "cmyk"
       ? { data: fromCmyk(samples, channels), transparent: false }
       : dropAlpha(samples, channels, asViewed);
-    return { width, height, data, transparent, oriented: !isTurned && (header.orientation ?? 1) > 1 };
+    const oriented = !isTurned && (header.orientation ?? 1) > 1;
+    return { width, height, data, transparent, oriented, ...oddity && { onlyAsViewed: true } };
   } catch (error) {
     if (error instanceof ImageError) throw error;
     const reason = reasonOf(error).trim().split("\n")[0];

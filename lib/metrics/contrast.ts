@@ -11,19 +11,26 @@ import type { Scene } from "./picture/scene.ts";
 import { COLOUR, type Side } from "./picture/theme.ts";
 import { fixed, table } from "./picture/values.ts";
 import type { Label } from "./picture/viewport.ts";
-import { countedWords } from "./text.ts";
+import { countedWords, isUnreadable } from "./text.ts";
 
-const contrast = ({ palette, profile }: Features) => imageContrast(palette(), profile);
-const darkenedNote = (_: unknown, { gt, pred }: Pair): NoteCode[] =>
-  gt.once(contrast).darkened || pred.once(contrast).darkened ? ["darkened"] : [];
+const plainContrast = ({ palette }: Features) => imageContrast(palette(), false);
+const darkenedContrast = ({ palette }: Features) => imageContrast(palette(), true);
+const isOverOne = ({ palette }: Features) => exceedsOne(greysOf(palette()));
+
+function contrastUnder(profile: Profile, side: Features): ImageContrast {
+  return side.once(profile === "reference" && side.once(isOverOne) ? darkenedContrast : plainContrast);
+}
+
+/** Only the prediction is resized. */
+const darkenedBug = ({ pred }: Pair): NoteCode[] => pred.once(isOverOne) ? ["darkened"] : [];
 
 export const CONTRAST = defineMetric({
   name: "ContrastDiff",
   paperTitle: "Contrast",
   group: "LegibilityScore",
   alias: "contrast",
-  compare: ({ gt, pred }) => compareContrast(gt.once(contrast), pred.once(contrast)),
-  notes: darkenedNote,
+  compare: ({ gt, pred, profile }) => compareContrast(contrastUnder(profile, gt), contrastUnder(profile, pred)),
+  bugs: (_, pair) => darkenedBug(pair),
   figure: contrastFigure,
 });
 
@@ -37,11 +44,11 @@ export const LOCAL_CONTRAST = defineMetric({
   async compare({ gt, pred, profile }) {
     const words = countedWords(await gt.words(), await pred.words(), profile);
     return compareContrast(
-      localContrast(gt.image, words.gt, gt.once(contrast)),
-      localContrast(pred.image, words.pred, pred.once(contrast)),
+      localContrast(gt.image, words.gt, contrastUnder(profile, gt)),
+      localContrast(pred.image, words.pred, contrastUnder(profile, pred)),
     );
   },
-  notes: darkenedNote,
+  bugs: async (_, pair) => isUnreadable(await pair.gt.words()) ? ["unreadable_text"] : darkenedBug(pair),
   figure: localContrastFigure,
 });
 
@@ -62,15 +69,14 @@ interface LocalContrast {
   regions: { bounds: Rect; ratio: number }[];
   /** Their mean; null if there are none. */
   ratio: number | null;
+  darkened: boolean;
 }
 
 const MAX_DIFFERENCE = 5;
 const MIN_REGION_AREA = 20;
 
-function imageContrast(palette: Palette, profile: Profile): ImageContrast {
-  const greys = greysOf(palette);
-  const darkened = profile === "reference" && exceedsOne(greys);
-  return { ...contrastOf(greys, palette, darkened), darkened };
+function imageContrast(palette: Palette, darkened: boolean): ImageContrast {
+  return { ...contrastOf(greysOf(palette), palette, darkened), darkened };
 }
 
 /** The contrast inside each word's box. */
@@ -87,7 +93,7 @@ function localContrast(image: RgbImage, words: Word[], { darkened }: ImageContra
       return { bounds, ratio: contrastOf(greysOf(palette), palette, darkened).ratio };
     });
   const sum = regions.reduce((sum, { ratio }) => sum + ratio, 0);
-  return { regions, ratio: regions.length > 0 ? sum / regions.length : null };
+  return { regions, ratio: regions.length > 0 ? sum / regions.length : null, darkened };
 }
 
 /** `ContrastDiff` and `ContrastLocalDiff`. No text in either image is no difference; text in only one is the greatest. */
@@ -130,7 +136,7 @@ function contrastFigure(found: ReturnType<typeof compareContrast<ImageContrast>>
       const { grey, low, high } = found[side.key];
       const markers = [{ name: `p5  ${fixed(low, 3)}`, at: low }, { name: `p95  ${fixed(high, 3)}`, at: high }];
       return [
-        scene.viewport.show(greyAsSeen(side, scene), labelIfDarkened(side, scene)),
+        scene.viewport.show(greyAsSeen(side, scene, pred.darkened), labelIfDarkened(side, scene, pred.darkened)),
         section("Share of pixels by grey", histogram(grey.histogram(GREY_BINS), GREY_AXIS, () => side.colour, markers)),
       ];
     },
@@ -141,7 +147,7 @@ function contrastFigure(found: ReturnType<typeof compareContrast<ImageContrast>>
       ["ratio", fixed(gt.ratio), fixed(pred.ratio)],
     ], [["gap", fixed(difference)]]),
     working: workingOf(difference),
-    note: scene.darkened ? DARKENED : undefined,
+    note: pred.darkened ? DARKENED : undefined,
   };
 }
 
@@ -153,14 +159,14 @@ function localContrastFigure(found: ReturnType<typeof compareContrast<LocalContr
   const notes = [
     ...withText === 0 ? ["Neither image has a text box, which is a gap of 0."] : [],
     ...withText === 1 ? ["Only one image has text boxes, which is a gap of 5."] : [],
-    ...withText === 2 && scene.darkened ? [DARKENED] : [],
+    ...withText === 2 && pred.darkened ? [DARKENED] : [],
   ];
   return {
     question: "Does the text stand out from its background as much?",
     shows: "contrast in each text box",
     side(side) {
       const { regions, ratio: mean } = found[side.key];
-      const view = greyAsSeen(side, scene).copy();
+      const view = greyAsSeen(side, scene, pred.darkened).copy();
       for (const { bounds } of regions) view.outline(grow(viewport.rect(bounds), 1), side.glow, { thickness: 2 });
       const labels = regions.map(({ bounds, ratio }) => ({
         text: fixed(ratio, 2),
@@ -188,12 +194,12 @@ function workingOf(difference: number): string {
 }
 
 /** A darkened image keeps a trace of its content, so that one can still tell what it is. */
-function greyAsSeen({ key }: Side, scene: Scene) {
+function greyAsSeen({ key }: Side, scene: Scene, darkened: boolean) {
   const grey = scene[key].grey();
-  return key === "pred" && scene.darkened ? grey.map((pixel) => mix(0x000000, pixel, 0.15)) : grey;
+  return key === "pred" && darkened ? grey.map((pixel) => mix(0x000000, pixel, 0.15)) : grey;
 }
 
-function labelIfDarkened({ key }: Side, { darkened, viewport }: Scene): Label[] {
+function labelIfDarkened({ key }: Side, { viewport }: Scene, darkened: boolean): Label[] {
   const label: Label = { text: "divided by 255", colour: COLOUR.note, on: [viewport.centre] };
   return key === "pred" && darkened ? [label] : [];
 }

@@ -15,6 +15,7 @@ export const GEOMETRY = defineMetric({
   shortNames: ["geo"],
   group: "Geometry",
   unrounded: true,
+  readsOnlySizes: true,
   compare: ({ gt, pred }) => compareGeometry(gt.size, pred.size),
   figure: geometryFigure,
 });

@@ -4,7 +4,7 @@ import type { NetImage } from "../nets/networks.ts";
 import type { Word } from "../ocr/read-text.ts";
 import type { Figure } from "./picture/page.ts";
 import type { Scene } from "./picture/scene.ts";
-import type { Block } from "./design2code/blocks.ts";
+import type { Page } from "./design2code/page.ts";
 import type { RewardParts } from "./reward/reward.ts";
 import type { Coded } from "./reward/pictured.ts";
 
@@ -14,13 +14,6 @@ export type Profile = typeof PROFILES[number];
 
 /** What a metric needs beyond pixels: the OCR networks, LPIPS's or CLIP. */
 export type Need = "ocr" | "lpips" | "clip";
-
-/** A side's code as it was rendered for the metrics that read pages, and the text that was found on it. */
-export interface Page {
-  png: Uint8Array;
-  blocks: Block[];
-  notes: NoteCode[];
-}
 
 /** One image of a pair. Each feature is computed once, and only if a metric asks for it. */
 export interface Features {
@@ -36,10 +29,10 @@ export interface Features {
   isStandIn: boolean;
   /** For a side that was code, if the reward is asked for. */
   coded(): Promise<Coded | undefined>;
-  page(): Promise<Omit<Page, "png"> & { image: Raster }>;
+  /** For a side that was code, if a metric that reads pages is asked for. */
+  page?: Page;
   /** CLIP's embedding of `input()`, which is 224x224. A ground truth's is kept, under `name`, for later runs. */
   embed(name: string, input: () => NetImage): Promise<number[]>;
-  profile: Profile;
   bytes(): Raster;
   palette(): Palette;
   words(): Promise<Word[]>;
@@ -93,6 +86,8 @@ export interface MetricDefinition<Name extends string = string, Found extends Co
   fieldsOfFailure?: ExtraFields;
   /** It stands at the top of `evaluation.json`, in no group, and neither profile changes it. */
   standsAlone?: boolean;
+  /** It reads only the images' sizes, so transparency never changes it. */
+  readsOnlySizes?: boolean;
   /** Its score keeps all its digits, and not three decimals. */
   unrounded?: boolean;
   /** Its heading in a paper's table, under its group's, if that is not its name. */
@@ -108,8 +103,10 @@ export interface MetricDefinition<Name extends string = string, Found extends Co
   compare(pair: Pair): Found | Promise<Found>;
   /** What it adds to the result. */
   fields?(found: Found): ExtraFields;
-  /** The bugs of the reference that affected this comparison. */
-  notes?(found: Found, pair: Pair): NoteCode[];
+  /** The reference's bugs that touch this comparison. Both profiles must name the same ones. */
+  bugs?(found: Found, pair: Pair): NoteCode[] | Promise<NoteCode[]>;
+  /** The other profile's score would cost a pass through a network, so a bug that touches it is taken to change it. */
+  isCostlyToRepeat?: boolean;
   figure(found: Found, scene: Scene): Figure;
 }
 
@@ -122,17 +119,27 @@ export function defineMetric<Name extends string, Found extends Compared>(
   return { better: "higher", needs: null, worst: 0, best: 100, ...metric };
 }
 
-/** The reference's bugs, which `corrected` fixes. */
+export function otherProfile(profile: Profile): Profile {
+  return profile === "reference" ? "corrected" : "reference";
+}
+
+/** The reference's bugs, which `corrected` fixes. A sample has the same notes under both profiles. */
 export const NOTES = {
-  darkened: "resizing lifted white over 1, so the contrast metrics saw an almost black prediction",
-  no_text: "neither image has text, which scores TextJaccard 0",
-  flat: "both images are flat, which scores PolarityConsistency 0",
-  transparent: "transparent pixels counted with their hidden colour",
-  oriented: "EXIF rotation was ignored",
-  scripted: "text that a script writes has no blocks",
-  unseen: "text that nobody can see has blocks",
-  cut: "the prediction was cut short where it seemed to repeat itself",
-  unloaded: "a page that failed to render was scored as a white picture",
+  darkened: "resizing lifts white over 1, so the reference's contrast metrics see an almost black prediction",
+  no_text: "neither image has text, which the reference scores TextJaccard 0",
+  unreadable_text: "OCR reads the ground truth's text only without confidence, which the reference takes for no text",
+  flat: "both images are flat, which the reference scores PolarityConsistency 0",
+  transparent: "the reference counts transparent pixels with their hidden colour",
+  oriented: "the reference ignores EXIF rotation",
+  format: "an image is in a format that only the corrected profile decodes",
+  scripted: "the reference finds no blocks for text that a script writes",
+  unseen: "the reference finds blocks for text that nobody can see",
+  blockless: "the reference finds no blocks on a page that shows text",
+  cut: "the reference cuts the prediction where it seems to repeat itself",
+  rewritten: "the reference rewrites the prediction's HTML, which changes its look or its blocks",
+  mismatched: "the reference pairs the wrong blocks of two pages that are the same",
+  unloaded: "the reference scores a page that fails to render as a white picture",
+  crowded: "a page has more text elements or source than the reference profile takes",
 };
 export type NoteCode = keyof typeof NOTES;
 export const NOTE_CODES = Object.keys(NOTES) as NoteCode[];

@@ -15,7 +15,7 @@ export const POLARITY = defineMetric({
   shortNames: ["polarity"],
   group: "StyleScore",
   compare: ({ gt, pred, profile }) => comparePolarity(polarityOf(gt.palette()), polarityOf(pred.palette()), profile),
-  notes: ({ bothFlat }) => bothFlat ? ["flat"] : [],
+  bugs: ({ bothFlat }) => bothFlat ? ["flat"] : [],
   figure: polarityFigure,
 });
 

@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "bun:test";
 import { encoded, painted, parityFiles } from "../../testing/images.ts";
 import { realNetworks } from "../../testing/networks.ts";
 import { PARITY } from "../../testing/parity-folder.ts";
-import { scorePair } from "./scorer.ts";
+import { seededRandom } from "../stats/math/random.ts";
+import { scoreFills, scorePair } from "./scorer.ts";
 import { METRIC_NAMES, METRICS } from "./metrics.ts";
 
 const networks = await realNetworks();
@@ -12,7 +14,7 @@ const [BLACK, WHITE] = [[0, 0, 0], [255, 255, 255]];
 async function inBothProfiles(gt, pred, metrics = FAST) {
   const reference = await scorePair(gt, pred, { metrics, networks, profile: "reference" });
   const corrected = await scorePair(gt, pred, { metrics, networks, profile: "corrected" });
-  expect(corrected.notes).toEqual([]);
+  expect(corrected.notes).toEqual(reference.notes);
   return { reference, corrected };
 }
 
@@ -87,6 +89,67 @@ test("when corrected, a blank image never matches text that OCR finds but cannot
   expect(copied.ocr.gt).not.toBeEmpty();
   expect(copied.ocr.gt.filter(([, , confidence]) => confidence >= 0.5)).toEqual([]);
   expect(copied.scores).toMatchObject({ TextJaccard: 100, ContrastLocalDiff: 100 });
-  expect((await inBothProfiles(gt, blank, metrics)).corrected.scores)
-    .toMatchObject({ TextJaccard: 0, ContrastLocalDiff: 0 });
+  expect(copied.notes).toEqual(["unreadable_text"]);
+  expect((await inBothProfiles(gt, blank, metrics)).corrected)
+    .toMatchObject({ scores: { TextJaccard: 0, ContrastLocalDiff: 0 }, notes: ["unreadable_text"] });
+  expect((await inBothProfiles(gt, blank, ["TextJaccard"])).corrected.notes).toEqual([]);
+});
+
+test("a bug that changes none of the scores that were asked for has no note", async () => {
+  const notes = async (gt, pred, metrics) => (await inBothProfiles(gt, pred, metrics)).reference.notes;
+  const [gt, clear] = [await encoded(card(64, 48)), await encoded(card(64, 48, [0, 0, 0, 0], [0, 0, 0, 255]))];
+  const mirrored = await encoded(card(64, 48), (image) => image.withMetadata({ orientation: 2 }).png());
+  const white = await encoded(painted(101, 77, () => WHITE));
+  expect(await notes(gt, clear, ["geo_score", "reward"])).toEqual([]);
+  expect(await notes(clear, clear, ["ssim"])).toEqual([]);
+  expect(await notes(gt, mirrored, ["geo_score"])).toEqual([]);
+  expect(await notes(gt, mirrored, ["ssim"])).toEqual(["oriented"]);
+  // A flat image has a contrast of 1, however dark it is.
+  expect(await notes(gt, white, ["ContrastDiff"])).toEqual([]);
+});
+
+test("transparency is taken to change a metric that needs a network, which is not run twice", async () => {
+  const clear = await encoded(card(64, 48, [0, 0, 0, 0], [0, 0, 0, 255]));
+  const { reference, corrected } = await inBothProfiles(clear, clear, ["lp"]);
+  expect([reference.scores.lp, corrected.scores.lp, corrected.notes]).toEqual([0, 0, ["transparent"]]);
+});
+
+test("a format that only corrected decodes has a note", async () => {
+  const [gt, avif] = [await encoded(card(64, 48)), await encoded(card(64, 48), (image) => image.avif())];
+  const options = { metrics: ["geo_score"], networks };
+  expect(await scorePair(gt, avif, { ...options, profile: "corrected" }))
+    .toMatchObject({ scores: { geo_score: 100 }, notes: ["format"] });
+  await expect(scorePair(gt, avif, { ...options, profile: "reference" })).rejects.toMatchObject({
+    kind: "only_as_viewed",
+  });
+});
+
+test("on varied images, and on their fills, the profiles' scores are equal if and only if there is no note", async () => {
+  const random = seededRandom(4);
+  const pick = (choices) => choices[Math.floor(random() * choices.length)];
+  const image = () => {
+    const [width, height] = pick([[32, 24], [32, 24], [24, 24], [51, 39], [64, 48], [23, 37]]);
+    const alpha = pick([255, 255, 255, 255, 254, 128, 0]);
+    const page = pick([WHITE, WHITE, BLACK, [240, 244, 250]]);
+    const ink = pick([BLACK, WHITE, page, [200, 30, 30]]);
+    const orientation = pick([1, 1, 1, 1, 1, 1, 2, 6]);
+    const raster = card(width, height, [...page, alpha], [...ink, 255]);
+    return encoded(raster, (image) => image.withMetadata({ orientation }).png());
+  };
+  const counts = {};
+  for (let i = 0; i < 300; i++) {
+    const [gt, pred] = [await image(), await image()];
+    const metrics = pick([FAST, FAST.filter(() => random() < 0.3), [pick(FAST)], ["ContrastDiff"]]);
+    const { reference, corrected } = await inBothProfiles(gt, pred, metrics);
+    const fills = await Promise.all(
+      ["reference", "corrected"].map((profile) => scoreFills(gt, { metrics, networks, profile })),
+    );
+    for (const [a, b] of [[reference, corrected], fills.map(({ black }) => black), fills.map(({ white }) => white)]) {
+      expect({ i, notes: a.notes, isEqual: isDeepStrictEqual(a.scores, b.scores) })
+        .toEqual({ i, notes: b.notes, isEqual: b.notes.length === 0 });
+      for (const code of a.notes.length > 0 ? a.notes : ["none"]) counts[code] = (counts[code] ?? 0) + 1;
+    }
+  }
+  expect(Object.keys(counts).filter((code) => counts[code] >= 5).sort())
+    .toEqual(["darkened", "flat", "none", "oriented", "transparent"]);
 });

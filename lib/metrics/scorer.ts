@@ -9,6 +9,7 @@ import { resizeArea } from "../image/resize-area.ts";
 import type { Networks } from "../nets/networks.ts";
 import { DETECTOR_SIDE } from "../ocr/detect.ts";
 import { readText, type Word } from "../ocr/read-text.ts";
+import { notesOnFailure, type Page, pageHash } from "./design2code/page.ts";
 import { lpipsInput } from "./lpips.ts";
 import {
   type Compared,
@@ -16,7 +17,7 @@ import {
   type Features,
   NOTE_CODES,
   type NoteCode,
-  type Page,
+  otherProfile,
   type Pair,
   type Profile,
 } from "./metric.ts";
@@ -58,7 +59,7 @@ export interface Scored extends ExtraFields {
   scores: Scores;
   /** Why each refused metric was. */
   refused: Partial<Record<MetricName, string>>;
-  /** The bugs of the reference that affected this pair. */
+  /** The reference's bugs for which the two profiles give this pair different scores. Both give the same notes. */
   notes: NoteCode[];
   ocr: { gt: Word[]; pred: Word[] } | null;
   details?: Details;
@@ -85,9 +86,10 @@ export async function scoreCandidates(
   predFiles: SideFile[],
   options: ScoreOptions,
 ): Promise<Scored[]> {
-  const sides: Side[] = [];
-  for (const file of [gtFile, ...predFiles]) sides.push({ ...file, file, image: await decode(file, options) });
-  return scoreAgainst(gtFile, sides[0].image, sides.slice(1), options);
+  const gt = await decodeSide(gtFile, options.profile);
+  const preds: Side[] = [];
+  for (const file of predFiles) preds.push(await decodeSide(file, options.profile));
+  return scoreAgainst(gt, preds, options);
 }
 
 /** Scores a black and a white image of the ground truth's size, in place of a missing prediction. */
@@ -96,41 +98,93 @@ export async function scoreFills(gtFile: SideFile, options: ScoreOptions): Promi
     gtFile.page ? ` ${pageHash(gtFile.page)}` : ""
   }`;
   return await (options.cache ?? NO_CACHE).remember(key, async () => {
-    const gt = await decode(gtFile, options);
-    const fills = [0, 255].map((level) => ({ image: { ...filled(gt, level), transparent: false, oriented: false } }));
-    const [black, white] = await scoreAgainst(gtFile, gt, fills, { ...options, details: false });
+    const gt = await decodeSide(gtFile, options.profile);
+    const fills = [0, 255].map((level) => fillOf(gt, level));
+    const [black, white] = await scoreAgainst(gt, fills, { ...options, details: false });
     return { black, white };
   });
 }
 
-/** Stands for all that a page's scores depend on. */
-export function pageHash({ png, blocks }: Page): string {
-  return sha256(sha256(png) + JSON.stringify(blocks));
+async function decodeSide(file: SideFile, profile: Profile): Promise<Side> {
+  return { ...file, file, image: await decodeImage(file, { asViewed: profile === "corrected" }) };
 }
 
-function decode(file: ImageFile, { profile }: ScoreOptions): Promise<Decoded> {
-  return decodeImage(file, { asViewed: profile === "corrected" });
+function fillOf(gt: Side, level: number): Side {
+  return { image: { ...filled(gt.image, level), transparent: false, oriented: false } };
 }
 
-async function scoreAgainst(gtFile: SideFile, gtImage: Decoded, sides: Side[], options: ScoreOptions) {
+async function scoreAgainst(gtSide: Side, sides: Side[], options: ScoreOptions): Promise<Scored[]> {
   const { metrics, profile, networks, cache = NO_CACHE, details = false } = options;
-  const kept: ValueCache = { remember: (name, compute) => cache.remember(`${name} ${sha256(gtFile.bytes)}`, compute) };
-  const gt = featuresOf({ ...gtFile, file: gtFile, image: gtImage }, gtImage, { ...options, cache: kept });
-  const preds = sides.map((side) => featuresOf(side, gtImage, { ...options, cache: NO_CACHE }));
+  const kept: ValueCache = {
+    remember: (name, compute) => cache.remember(`${name} ${sha256(gtSide.file!.bytes)}`, compute),
+  };
+  const gt = featuresOf(gtSide, gtSide.image, { ...options, cache: kept });
+  const preds = sides.map((side) => featuresOf(side, gtSide.image, { ...options, cache: NO_CACHE }));
   const maps = lazy(() => networks.lpips(lpipsInput(gt.image), preds.map(({ image }) => lpipsInput(image))));
   const results: Scored[] = [];
   for (const [i, pred] of preds.entries()) {
-    const pair: Pair = {
-      gt,
-      pred,
-      profile,
-      details,
-      distanceMaps: async () => (await maps())[i],
-      once: sharing(() => pair),
-    };
-    results.push(await compare(pair, [gtImage, sides[i].image], metrics));
+    const pair = pairOf({ gt, pred, profile, details, distanceMaps: async () => (await maps())[i] });
+    const { comparisons, ...scored } = await compare(pair, metrics);
+    results.push({ ...scored, notes: await notesOn(pair, [gtSide, sides[i]], comparisons, options) });
   }
   return results;
+}
+
+function pairOf(parts: Omit<Pair, "once">): Pair {
+  const pair: Pair = { ...parts, once: sharing(() => pair) };
+  return pair;
+}
+
+/** Finds the bugs that change a score, by computing again under the other profile each metric that a bug touches. */
+async function notesOn(
+  pair: Pair,
+  sides: [gt: Side, pred: Side],
+  comparisons: Details["comparisons"],
+  options: ScoreOptions,
+): Promise<NoteCode[]> {
+  if (sides.some(({ image }) => image.onlyAsViewed)) return ["format"];
+  const failing = notesOnFailure(otherProfile(pair.profile), pair.gt.page, pair.pred.page);
+  const samePixels = pairOf({ ...pair, profile: otherProfile(pair.profile), details: false });
+  const otherPixels = lazy(() => decodedAgain(samePixels, sides, options));
+  const decodingBugs = (["transparent", "oriented"] as const).filter((code) => sides.some(({ image }) => image[code]));
+  const notes = new Set<NoteCode>();
+  const isNew = (code: NoteCode) => !notes.has(code);
+  // The metrics that need a network go first, as they are settled without decoding again.
+  for (const metric of ALL_METRICS.toSorted((a, b) => Number(!a.needs) - Number(!b.needs))) {
+    const found = comparisons[metric.name];
+    if (!found || metric.standsAlone) continue;
+    const differsFrom = (other: Compared) => published(metric, other) !== published(metric, found);
+    const causes = decodingBugs.filter((code) => !metric.readsPages && (code === "oriented" || !metric.readsOnlySizes));
+    let bugs: NoteCode[] = [];
+    if (metric.readsPages && failing.length > 0) {
+      bugs = failing;
+    } else if (causes.length === 0) {
+      bugs = await metric.bugs?.(found, pair) ?? [];
+      if (!bugs.some(isNew) || !metric.isCostlyToRepeat && !differsFrom(await metric.compare(samePixels))) continue;
+    } else if (metric.needs) {
+      bugs = causes;
+    } else if (causes.some(isNew)) {
+      const other = await metric.compare(await otherPixels());
+      if (!differsFrom(other)) continue;
+      // A bug that touches both decodings explains the difference. Otherwise the decoding does.
+      const bugsOfOther = await metric.bugs?.(other, await otherPixels()) ?? [];
+      const shared = (await metric.bugs?.(found, pair) ?? []).filter((code) => bugsOfOther.includes(code));
+      bugs = shared.length > 0 ? shared : causes;
+    }
+    for (const code of bugs) notes.add(code);
+  }
+  return NOTE_CODES.filter((code) => notes.has(code));
+}
+
+/** The pair as its profile decodes these sides, which the other profile has decoded. */
+async function decodedAgain(pair: Pair, [gt, pred]: [Side, Side], options: ScoreOptions): Promise<Pair> {
+  const again = (side: Side) =>
+    side.image.transparent || side.image.oriented ? decodeSide(side.file!, pair.profile) : side;
+  const gtSide = await again(gt);
+  const predSide = pred.file ? await again(pred) : fillOf(gtSide, pred.image.data[0]);
+  const features = (side: Side) =>
+    featuresOf(side, gtSide.image, { ...options, profile: pair.profile, cache: NO_CACHE });
+  return pairOf({ ...pair, gt: gtSide === gt ? pair.gt : features(gtSide), pred: features(predSide) });
 }
 
 /** @param size the ground truth's */
@@ -156,15 +210,10 @@ function featuresOf(
       artwork &&
       { ...artwork, withoutText: await decodeImage({ name: "page", bytes: artwork.withoutText }, { asViewed: true }) }
     ),
-    profile,
     bytes: lazy(() => toBytes(image())),
     palette: lazy(() => paletteOf(image())),
     words: lazy(() => cache.remember("text", () => readText(features.bytes(), networks))),
-    page: lazy(async () =>
-      page
-        ? { ...page, image: await decode({ name: "page", bytes: page.png }, options) }
-        : { image: original, blocks: [], notes: [] }
-    ),
+    page,
     embed: (name, input) =>
       cache.remember(`clip ${name} ${page ? pageHash(page) : ""}`, async () => [...await networks.embed(input())]),
     once: sharing(() => features),
@@ -181,29 +230,28 @@ function sharing<Subject>(subject: () => Subject): <T>(compute: (subject: Subjec
   };
 }
 
-async function compare(pair: Pair, files: Decoded[], names: readonly MetricName[]): Promise<Scored> {
+async function compare(
+  pair: Pair,
+  names: readonly MetricName[],
+): Promise<Omit<Scored, "notes"> & Pick<Details, "comparisons">> {
   const { gt, pred, profile } = pair;
   const comparisons: Details["comparisons"] = {};
   const refused: Scored["refused"] = {};
   const fields: ExtraFields = {};
   const metrics = ALL_METRICS.filter(({ name }) => names.includes(name));
-  const notes: NoteCode[] = metrics.every(({ standsAlone }) => standsAlone)
-    ? []
-    : (["transparent", "oriented"] as const).filter((code) => files.some((file) => file[code]));
   for (const metric of metrics) {
     const refusal = sizeRefusal(metric, gt.size);
     if (refusal) refused[metric.name] = refusal;
     else {
       const found = comparisons[metric.name] = await metric.compare(pair);
       Object.assign(fields, metric.fields?.(found));
-      notes.push(...metric.notes?.(found, pair) ?? []);
     }
   }
   const readsText = ALL_METRICS.some(({ name, needs }) => needs === "ocr" && name in comparisons);
   return {
     scores: scoresFrom((metric) => published(metric, comparisons[metric.name])),
     refused,
-    notes: profile === "reference" ? NOTE_CODES.filter((code) => notes.includes(code)) : [],
+    comparisons,
     ...fields,
     ocr: readsText ? { gt: await gt.words(), pred: await pred.words() } : null,
     ...pair.details && {

@@ -16,20 +16,26 @@ export const TEXT_JACCARD = defineMetric({
   needs: "ocr",
   changedIn: { corrected: "0.2.0" },
   compare: async ({ gt, pred, profile }) => compareText(await gt.words(), await pred.words(), profile),
-  notes: ({ union }) => union === 0 ? ["no_text"] : [],
+  bugs: ({ gt, union }) => isUnreadable(gt) ? ["unreadable_text"] : union === 0 ? ["no_text"] : [],
   figure: textFigure,
 });
 
 const MIN_CONFIDENCE = 0.5;
+
+const isConfident = ([, , confidence]: Word) => confidence >= MIN_CONFIDENCE;
+
+/** Whether an image has text, and OCR reads none of it with confidence. */
+export function isUnreadable(words: Word[]): boolean {
+  return words.length > 0 && !words.some(isConfident);
+}
 
 /**
  * The OCR results that both text metrics count: the confident ones. If the ground truth has text and none of it is read
  * with confidence, as in another script, `corrected` counts them all; otherwise a blank image would match it.
  */
 export function countedWords(gt: Word[], pred: Word[], profile: Profile): { gt: Word[]; pred: Word[] } {
-  const isConfident = ([, , confidence]: Word) => confidence >= MIN_CONFIDENCE;
-  const isUnreadable = profile === "corrected" && gt.length > 0 && !gt.some(isConfident);
-  return isUnreadable ? { gt, pred } : { gt: gt.filter(isConfident), pred: pred.filter(isConfident) };
+  if (profile === "corrected" && isUnreadable(gt)) return { gt, pred };
+  return { gt: gt.filter(isConfident), pred: pred.filter(isConfident) };
 }
 
 /** `TextJaccard`: the overlap of the two sets of words, case kept. */

@@ -5,12 +5,18 @@ import { z } from "zod";
 import { writeAtomic } from "../../base/files.ts";
 import { parseJsonItem } from "../../base/json-lines.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { NOTE_CODES } from "../../metrics/metric.ts";
-import { ERROR_CODES } from "../../render/errors.ts";
-import type { PageRendering } from "./pages.ts";
+import { VERSION } from "../../base/version.ts";
+import { type Failure, isFailure, PAGE_BUGS, type View } from "../../metrics/design2code/page.ts";
+import type { PageRendering } from "../../metrics/design2code/render-page.ts";
 import { REGION_KINDS } from "../../render/artwork.ts";
+import { ERROR_CODES } from "../../render/errors.ts";
 
 const n = z.number();
+const base64 = z.string().transform((text): Uint8Array => Buffer.from(text, "base64"));
+const blocks = z.array(z.object({ text: z.string(), box: z.tuple([n, n, n, n]), colour: z.tuple([n, n, n]) }));
+
+/** In the file, `png` is empty if it is the picture beside the file. */
+const view = z.object({ png: base64, blocks }).or(z.object({ error: z.string(), error_code: z.enum(ERROR_CODES) }));
 
 const keptRender = z.object({
   /** The hash of the code and of all the settings. */
@@ -20,58 +26,56 @@ const keptRender = z.object({
   error: z.string().optional(),
   error_code: z.enum(ERROR_CODES).optional(),
   /** The limit that a timeout passed. */
-  timeout: z.number().optional(),
+  timeout: n.optional(),
   warnings: z.array(z.string()),
   console: z.array(z.string()),
   files: z.record(z.string(), z.string().nullable()),
-  /** For the metrics that read pages. */
-  blocks: z.array(z.object({ text: z.string(), box: z.tuple([n, n, n, n]), colour: z.tuple([n, n, n]) })).optional(),
-  notes: z.array(z.enum(NOTE_CODES)).optional(),
+  /** For the metrics that read pages, with the version of uieval that looked for it. */
+  page: z.object({ seen: view, reference: view, bugs: z.array(z.enum(PAGE_BUGS)) }).optional(),
+  page_version: z.string().optional(),
   /** For the reward. */
   artwork: z.object({
     regions: z.array(z.object({ kind: z.enum(REGION_KINDS), left: n, top: n, right: n, bottom: n })),
-    withoutText: z.string().transform((text): Uint8Array => Buffer.from(text, "base64")),
+    withoutText: base64,
   }).optional(),
 });
 
 export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
 
 /** @param timeout the seconds that it had */
-export function toKeep(key: string, rendering: PageRendering, timeout: number): Kept {
-  const { warnings, console, files, blocks, notes } = rendering;
-  if (rendering.error === undefined) {
-    const { png, artwork } = rendering;
-    return { key, sha256: sha256(png), png, warnings, console, files, blocks, notes, artwork };
+export function toKeep(key: string, rendering: PageRendering, timeout: number, isPage: boolean): Kept {
+  const { warnings, console, files, page } = rendering;
+  const common = { key, warnings, console, files, page, page_version: isPage ? VERSION : undefined };
+  if (rendering.error !== undefined) {
+    const { error, error_code } = rendering;
+    return { ...common, sha256: null, error, error_code, timeout: error_code === "timeout" ? timeout : undefined };
   }
-  const { error, error_code } = rendering;
-  return {
-    key,
-    sha256: null,
-    error,
-    error_code,
-    timeout: error_code === "timeout" ? timeout : undefined,
-    warnings,
-    console,
-    files,
-  };
+  const { png, artwork } = rendering;
+  // One of the reference's own renders failed, perhaps for want of time.
+  return { ...common, sha256: sha256(png), png, artwork, ...page?.bugs.includes("unloaded") && { timeout } };
 }
 
 /** Undefined unless it is there, and whole. `base` is its path less the extension. */
 export async function readKept(base: string): Promise<Kept | undefined> {
   const item = parseJsonItem(base, await readFile(`${base}.json`, "utf8").catch(() => ""), keptRender);
   if (item.error !== undefined) return;
-  if (item.value.sha256 === null) return item.value;
+  const { page, sha256: hash } = item.value;
+  if (hash === null) return item.value;
   const png = await readFile(`${base}.png`).catch(() => undefined);
-  return png && sha256(png) === item.value.sha256 ? { ...item.value, png } : undefined;
+  if (!png || sha256(png) !== hash) return;
+  for (const view of page ? [page.seen, page.reference] : []) if (!isFailure(view) && !view.png.length) view.png = png;
+  return { ...item.value, png };
 }
 
-export async function writeKept(base: string, { png, artwork, ...about }: Kept): Promise<void> {
+export async function writeKept(base: string, { png, artwork, page, ...about }: Kept): Promise<void> {
   if (png) await writeAtomic(`${base}.png`, png);
-  await writeAtomic(
-    `${base}.json`,
-    JSON.stringify({
-      ...about,
-      artwork: artwork && { ...artwork, withoutText: Buffer.from(artwork.withoutText).toString("base64") },
-    }) + "\n",
-  );
+  const asText = (bytes: Uint8Array) => Buffer.from(bytes).toString("base64");
+  const packed = (view: View | Failure) =>
+    isFailure(view) ? view : { ...view, png: png && Buffer.compare(view.png, png) === 0 ? "" : asText(view.png) };
+  const json = JSON.stringify({
+    ...about,
+    page: page && { ...page, seen: packed(page.seen), reference: packed(page.reference) },
+    artwork: artwork && { ...artwork, withoutText: asText(artwork.withoutText) },
+  });
+  await writeAtomic(`${base}.json`, json + "\n");
 }

@@ -1,25 +1,28 @@
 // Turns the sides of a pair that are code into images, and keeps them for the next run.
-import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { UievalError, ValidationError } from "../../base/errors.ts";
+import { join } from "node:path";
+import process from "node:process";
+import { cacheDir } from "../../base/cache-dir.ts";
+import { ValidationError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
+import { nameSome } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import type { Page, Profile } from "../../metrics/metric.ts";
-import { pageHash } from "../../metrics/scorer.ts";
-import { whitePage } from "../../render/capture.ts";
-import { codeText, stemOf } from "../../render/code-names.ts";
+import { copyDetector, sizeOf } from "../../image/same-pixels.ts";
+import { bugsOf, isFailure, notesOnFailure, type Page, pageHash, viewFor } from "../../metrics/design2code/page.ts";
+import { renderPage } from "../../metrics/design2code/render-page.ts";
+import { otherProfile, type Profile } from "../../metrics/metric.ts";
+import { hashAssets } from "../../render/assets-hash.ts";
+import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
-import { readLocalFile } from "../../render/local-files.ts";
+import { areUnchanged, forbidding, hashOfFiles, ownImages } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
 import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
-import { type Kept, readKept, toKeep, writeKept } from "./kept-renders.ts";
-import { type PageRendering, renderPage } from "./pages.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
+import { type Kept, readKept, toKeep, writeKept } from "./kept-renders.ts";
 
 export interface DrawOptions {
-  /** Where a side's render, or the prediction's page, is kept, less its extension. Default: nowhere. */
+  /** Where a side's render, or the reference's render of the prediction, is kept, less its extension. Default: nowhere. */
   place?(what: Side | "page", key: string): string;
   /** The sample's own window. A flag overrides it. */
   window?: RenderWindow;
@@ -34,206 +37,184 @@ export interface RendersOptions extends RendererOptions {
   findsArtwork?: boolean;
 }
 
-/** One picture to make of a side's code. */
-interface Job {
-  side: Side;
+/** A side with its picture, or the reason that it has none, in place of its code. */
+interface Drawn {
   read: ImageRead;
-  more?: Partial<RenderRequest>;
-  isPage?: boolean;
+  kept?: Kept;
 }
 
 /** The candidates for one ground truth come together, so a few of those are remembered. */
-const MOST_REMEMBERED = 16;
+const MAX_REMEMBERED = 16;
 
 export class Renders {
+  readonly settings: RenderSettings;
   readonly #renderer: Renderer;
-  readonly #pages: RendersOptions["pages"];
-  readonly #findsArtwork?: boolean;
+  readonly #options: RendersOptions;
   readonly #signal?: AbortSignal;
   readonly #truths = new Map<string, Kept>();
+  readonly #truthsUnderWay = new Map<string, Promise<Kept>>();
 
-  /** @param signal gives up on the renders under way */
+  /** @param signal gives up on the renders under way. No sample has a signal of its own, since samples share renders. */
   static async open(options: RendersOptions, signal?: AbortSignal): Promise<Renders> {
-    return new Renders(await Renderer.open({ ...options, takesComponents: true }), options, signal);
+    const { assets: folder, env = process.env } = options;
+    const assets = folder === undefined ? undefined : await hashAssets(folder, cacheDir(env));
+    return new Renders(await Renderer.open({ ...options, takesComponents: true }), options, assets, signal);
   }
 
-  private constructor(renderer: Renderer, { pages, findsArtwork }: RendersOptions, signal?: AbortSignal) {
-    [this.#renderer, this.#pages, this.#findsArtwork, this.#signal] = [renderer, pages, findsArtwork, signal];
-  }
-
-  get settings(): RenderSettings {
-    return this.#renderer.settings;
+  private constructor(renderer: Renderer, options: RendersOptions, assets?: string, signal?: AbortSignal) {
+    [this.#renderer, this.#options, this.#signal] = [renderer, options, signal];
+    this.settings = { ...renderer.settings, ...assets && { assets } };
   }
 
   /** The pair with a picture, or the reason that there is none, in place of each side's code. */
-  async draw({ gt, pred, gtPage }: Images, options: DrawOptions): Promise<Images> {
-    const [truth, source] = [await this.#drawSide({ side: "gt", read: gt }, options), gt.code ? gt : gtPage];
-    const images: Images = { gt: truth, pred, gtPage, rendering: { render: this.settings } };
-    if (!truth.file || !pred?.code && !this.#pages) return images;
-    const more = { forbids: givesAway(truth), pageWidth: await widthOf(truth.file.bytes) };
-    if (pred) images.pred = await this.#drawSide({ side: "pred", read: pred, more }, options);
-    if (!this.#pages) return images;
-
-    const [gtDrawn, predDrawn] = await Promise.all([
-      this.#drawPage({ side: "gt", read: source ?? gt }, options),
-      images.pred?.file ? this.#drawPage({ side: "pred", read: pred!, more }, options) : undefined,
+  async draw({ gt, pred, gtPage }: Images, how: DrawOptions): Promise<Images> {
+    const { pages } = this.#options;
+    const window = this.#renderer.appliedWindow(how.window);
+    const gtHtml = gt.code ? gt : gtPage ?? gt;
+    const truth = await this.#drawSide("gt", gt, { window }, how);
+    const { file, render } = truth.read;
+    const forbids = file && forbidding({
+      path: gt.path,
+      hashes: [gt.sha256, gtHtml.sha256, render?.sha256],
+      isShownBy: copyDetector(file.bytes),
+    });
+    const [truthPage, prediction] = await Promise.all([
+      file && pages && !gt.code
+        ? this.#drawSide("gt", gtHtml, { window, findsArtwork: false }, { force: how.force })
+        : truth,
+      forbids && pred && this.#drawSide("pred", pred, { window, forbids, pageWidth: sizeOf(file.bytes)?.width }, how),
     ]);
-    if (typeof gtDrawn === "string") return { ...images, gt: failedRead(truth, gtDrawn) };
-    if (typeof predDrawn === "string") return { ...images, pred: failedRead(images.pred!, predDrawn) };
-    // A page that repeats itself may be too large until it has been cut.
-    const { file, render } = images.pred ?? {};
-    if (file && render?.error_code && predDrawn && !predDrawn.notes.includes("unloaded")) {
-      const { png, image } = predDrawn;
-      const facts = {
-        ...render,
-        image,
-        sha256: sha256(png),
-        error_code: undefined,
-        warnings: ["it renders only once it has been cut"],
-      };
-      images.pred = { ...images.pred!, file: { ...file, bytes: png }, render: facts } as ImageRead;
-    }
-    const hashes = { gt_code: source!.sha256, gt: pageHash(gtDrawn), pred: predDrawn ? pageHash(predDrawn) : null };
-    return { ...images, pages: { gt: gtDrawn, pred: predDrawn }, rendering: { ...images.rendering, pages: hashes } };
+    const gt_files = hashOfFiles(truthPage.kept?.files ?? {});
+    const rendering = { render: this.settings, ...window && { window }, ...gt_files && { gt_files } };
+    const images: Images = { gt: truth.read, pred: prediction?.read ?? pred, gtPage, rendering };
+    if (!file || !pages) return images;
+    if (!truthPage.kept?.page) return { ...images, gt: failedRead(truth.read, whyNoPage(truthPage.read)) };
+    if (pred?.file && !pred.code) return { ...images, pred: failedRead(pred, whyNoPage(pred)) };
+
+    const [gtViews, predViews] = [truthPage.kept.page, prediction?.kept?.page];
+    const gtView = gtViews[viewFor(pages.profile, gtViews, predViews)];
+    if (isFailure(gtView)) return { ...images, gt: failedRead(truth.read, `${gtHtml.file!.name}: ${gtView.error}`) };
+    const hashes = { gt_code: gtHtml.sha256, gt: pageHash(gtViews), pred: predViews ? pageHash(predViews) : null };
+    return {
+      ...images,
+      ...predViews && await this.#inView(pred!.file!.name, prediction!, gtViews, how),
+      pages: { gt: gtViews, pred: predViews },
+      rendering: { ...rendering, pages: hashes },
+    };
   }
 
   close(): Promise<void> {
     return this.#renderer.close();
   }
 
-  async #drawSide(job: Job, options: DrawOptions): Promise<ImageRead> {
-    const { read } = job;
-    if (!read.code || !read.file) return read;
-    const { name, bytes } = read.file;
-    try {
-      const { kept, base, isNew } = await this.#keep(job, options);
-      const { sha256: hash, error_code, warnings, console } = kept;
-      const isInline = !read.isFile;
-      if (base && isNew && isInline) await writeAtomic(`${base}.txt`, bytes);
-      const code = !isInline ? read.path : base ? `${base}.txt` : null;
-      const render: RenderFacts = {
-        code,
-        image: base && kept.png ? `${base}.png` : null,
-        sha256: hash,
-        error_code,
-        warnings,
-        console,
+  /** The prediction, where the profile's view of its page fails though its render does not, or the reverse. */
+  async #inView(name: string, { read, kept }: Drawn, gt: Page, { place }: DrawOptions): Promise<Partial<Images>> {
+    const { profile } = this.#options.pages!;
+    const page = kept!.page!;
+    const view = page[viewFor(profile, gt, page)];
+    if (isFailure(view)) {
+      const { error, error_code } = view;
+      const render = { ...read.render!, error_code };
+      const failsUnderBoth = notesOnFailure(otherProfile(profile), gt, page).length > 0;
+      return {
+        pred: { ...read, file: null, error: "unreadable", reason: `${name}: ${error}`, render },
+        notes: failsUnderBoth ? [] : bugsOf(gt, page),
       };
-      const png = kept.png ?? await this.#standIn(job, kept);
-      return png
-        ? { ...read, file: { name: `${name}, rendered`, bytes: png }, render, artwork: kept.artwork }
+    }
+    if (read.file) return {};
+    const { png } = view;
+    let { render } = read;
+    if (!page.bugs.includes("unloaded")) {
+      // A page that repeats itself may be too large until it has been cut.
+      const base = place?.("page", kept!.key);
+      const facts = { sha256: sha256(png), error_code: undefined, warnings: ["it renders only once it has been cut"] };
+      if (base) await writeKept(base, { ...facts, key: kept!.key, console: [], files: {}, png });
+      render = { ...render!, ...facts, image: base ? `${base}.png` : null };
+    }
+    return {
+      pred: { ...read, error: undefined, file: { name: `${name}, rendered`, bytes: png }, render } as ImageRead,
+    };
+  }
+
+  async #drawSide(side: Side, read: ImageRead, more: Partial<RenderRequest>, how: DrawOptions): Promise<Drawn> {
+    if (!read.code || !read.file) return { read };
+    const { name, bytes } = read.file;
+    const { findsArtwork, assets } = this.#options;
+    const request: RenderRequest = { ...read.code, code: codeText(bytes), findsArtwork, ...more };
+    // The assets are not in the key, since a render is checked against the very files that it loaded.
+    const inputs = [read.sha256, request.holds, request.pageWidth, this.#renderer.settings];
+    const key = sha256(JSON.stringify(request.window ? [...inputs, request.window] : inputs));
+    const base = how.place?.(side, key);
+    try {
+      const stored = base && !how.force ? await this.#ifValid(await readKept(base), key, request) : undefined;
+      const kept = stored ?? await (side === "gt" ? this.#truth(key, request, how) : this.#render(key, request, true));
+      if (base && !stored) await writeKept(base, kept);
+      if (base && !stored && !read.isFile) await writeAtomic(`${base}.txt`, bytes);
+      const render: RenderFacts = {
+        code: read.isFile ? read.path : base ? `${base}.txt` : null,
+        image: base && kept.png ? `${base}.png` : null,
+        sha256: kept.sha256,
+        error_code: kept.error_code,
+        warnings: kept.warnings,
+        console: kept.console,
+      };
+      const images = side === "pred" ? await ownImages(kept.files, assets) : [];
+      if (images.length > 0) {
+        const warning = `the page loaded ${nameSome(images, 5)} from its own folder, which is scored as its work`;
+        Object.assign(render, { images, warnings: [...kept.warnings, warning] });
+      }
+      const drawn: ImageRead = kept.png
+        ? { ...read, file: { name: `${name}, rendered`, bytes: kept.png }, render, artwork: kept.artwork }
         : { ...read, file: null, error: "unreadable", reason: `${name}: ${kept.error}`, render };
+      return { read: drawn, kept };
     } catch (error) {
       if (!(error instanceof BrowserError || error instanceof ValidationError)) throw error;
-      return failedRead(read, `${name}: ${error.message}`);
+      return { read: failedRead(read, `${name}: ${error.message}`) };
     }
   }
 
-  /** A side's page, or why it has none. */
-  async #drawPage(job: Job, options: DrawOptions): Promise<Page & { image: string | null } | string> {
-    const { read } = job;
-    if (!read.file) return read.reason;
-    if (!read.code) return `${read.file.name} is an image, and Design2Code's metrics need its HTML`;
-    try {
-      const { kept, base } = await this.#keep({ ...job, isPage: true }, options);
-      if (kept.png) {
-        return {
-          png: kept.png,
-          blocks: kept.blocks ?? [],
-          notes: kept.notes ?? [],
-          image: base ? `${base}.png` : null,
-        };
+  /** A ground truth's render, which the samples that need it at the same time share. */
+  #truth(key: string, request: RenderRequest, { force }: DrawOptions): Promise<Kept> {
+    const find = async () => {
+      const { pages } = this.#options;
+      const cached = pages && join(pages.cache, key.slice(0, 2), key.slice(2, 32));
+      let kept = await this.#ifValid(this.#truths.get(key), key, request);
+      if (!kept && cached && !force) kept = await this.#ifValid(await readKept(cached), key, request);
+      if (!kept) {
+        kept = await this.#render(key, request, false);
+        // A cache that can't be written costs only time, and the workers say so.
+        if (cached && kept.png) await writeKept(cached, kept).catch(() => {});
       }
-      const png = await this.#standIn(job, kept);
-      return png ? { png, blocks: [], notes: ["unloaded"], image: null } : `${read.file.name}: ${kept.error}`;
-    } catch (error) {
-      if (!(error instanceof UievalError)) throw error;
-      return `${read.file.name}: ${error.message}`;
-    }
-  }
-
-  /** Design2Code scores a prediction that fails to load as a white picture. */
-  #standIn({ side }: Job, { error_code }: Kept): Promise<Uint8Array> | undefined {
-    const isCopied = this.#pages?.profile === "reference" && this.settings.preset === "design2code";
-    return isCopied && side === "pred" && error_code !== "no_code" && error_code !== "syntax" ? whitePage() : undefined;
-  }
-
-  /** A job's render: the one that is kept, or else a new one, which then is. */
-  async #keep(job: Job, { place, force }: DrawOptions) {
-    const { side, read, more, isPage } = job;
-    const request = {
-      ...read.code,
-      ...more,
-      code: codeText(read.file!.bytes),
-      findsArtwork: !isPage && this.#findsArtwork,
+      this.#truths.set(key, kept);
+      if (this.#truths.size > MAX_REMEMBERED) this.#truths.delete(this.#truths.keys().next().value!);
+      return kept;
     };
-    const variant = isPage ? [side, this.#pages!.profile, VERSION] : [];
-    const key = sha256(JSON.stringify([read.sha256, request.holds, request.pageWidth, this.settings, ...variant]));
-    const base = !isPage ? place?.(side, key) : side === "pred" ? place?.("page", key) : undefined;
-    const shared = side === "gt" && this.#pages
-      ? join(this.#pages.cache, key.slice(0, 2), key.slice(2, 32))
-      : undefined;
-    const keptAt = async (path?: string) =>
-      path && !force ? await this.#ifCurrent(await readKept(path), key, request) : undefined;
-    const stored = await keptAt(base);
-    let kept = stored ?? await this.#ifCurrent(this.#truths.get(key), key, request) ?? await keptAt(shared);
-    if (!kept) {
-      kept = toKeep(key, await this.#render(job, request), this.#renderer.timeout);
-      // A cache that can't be written costs only time, and the workers say so.
-      if (shared && kept.png) await writeKept(shared, kept).catch(() => {});
-    }
-    if (side === "gt") this.#truths.set(key, kept);
-    if (this.#truths.size > MOST_REMEMBERED) this.#truths.delete(this.#truths.keys().next().value!);
-    if (base && !stored) await writeKept(base, kept);
-    return { kept, base, isNew: !stored };
+    // The same code loads other files in another folder.
+    const id = JSON.stringify([key, request.folder, request.findsArtwork]);
+    const underWay = this.#truthsUnderWay;
+    if (!underWay.has(id)) underWay.set(id, find().finally(() => underWay.delete(id)));
+    return underWay.get(id)!;
   }
 
-  async #render({ side, isPage }: Job, request: RenderRequest): Promise<PageRendering> {
-    const renderer = this.#renderer;
-    if (!isPage) return await renderer.render(request, this.#signal);
-    const files = {};
-    const page = await renderPage(
-      renderer.read(request),
-      side === "pred",
-      this.#pages!.profile,
-      async (code, findsText) => {
-        const rendering = await renderer.render({ ...request, code, findsText }, this.#signal);
-        Object.assign(files, rendering.files);
-        return rendering;
-      },
-    );
-    return { ...page, files };
+  async #render(key: string, request: RenderRequest, isPrediction: boolean): Promise<Kept> {
+    const [renderer, signal] = [this.#renderer, this.#signal];
+    const isPage = this.#options.pages !== undefined;
+    const rendering = isPage
+      ? renderPage(renderer, request, { isPrediction, signal })
+      : renderer.render(request, signal);
+    return toKeep(key, await rendering, renderer.timeout, isPage);
   }
 
-  /** A render stands while its code, its settings and every file that it asked for are the same. */
-  async #ifCurrent(kept: Kept | undefined, key: string, request: RenderRequest): Promise<Kept | undefined> {
+  /** A render is valid while its code, its settings and every file that it asked for are the same. */
+  async #ifValid(kept: Kept | undefined, key: string, request: RenderRequest): Promise<Kept | undefined> {
     if (kept?.key !== key || (kept.timeout ?? Infinity) < this.#renderer.timeout) return;
     if (request.findsArtwork && kept.png && !kept.artwork) return;
-    for (const [path, hash] of Object.entries(kept.files)) {
-      if (((await readLocalFile(path, this.#renderer.accessOf(request)))?.sha256 ?? null) !== hash) return;
-    }
-    return kept;
+    // Looking for a page's text has limits of its own, so such a failure says nothing of a plain render.
+    if (this.#options.pages ? kept.page_version !== VERSION : kept.page_version && !kept.png) return;
+    return await areUnchanged(kept.files, this.#renderer.accessOf(request)) ? kept : undefined;
   }
 }
 
-/** Tells the files that would hand a prediction its ground truth: any copy of it, and its other forms beside it. */
-function givesAway({ path, sha256: own, render }: ImageRead): RenderRequest["forbids"] {
-  let folder: string | undefined;
-  try {
-    folder = realpathSync(dirname(path));
-  } catch { /* It came as bytes. */ }
-  return (other, hash) =>
-    hash === own || hash === render?.sha256 ||
-    dirname(other) === folder &&
-      (stemOf(other) === stemOf(path) && !/\.(css|m?js)$/i.test(other) || basename(other) === "metadata.json");
-}
-
-async function widthOf(image: Uint8Array): Promise<number | undefined> {
-  const { imageSize } = await import("image-size");
-  try {
-    return imageSize(image).width;
-  } catch {
-    // Scoring will say what is wrong with it.
-    return undefined;
-  }
+function whyNoPage(read: ImageRead): string {
+  return read.file ? `${read.file.name} is an image, and Design2Code's metrics need its HTML` : read.reason;
 }

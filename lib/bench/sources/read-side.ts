@@ -12,7 +12,8 @@ import { formatOf } from "../../image/formats.ts";
 import { holdsOf, isCodeName } from "../../render/code-names.ts";
 import type { RenderRequest } from "../../render/renderer.ts";
 import { pageBeside } from "../../inputs/listing.ts";
-import type { Page } from "../../metrics/metric.ts";
+import type { Page } from "../../metrics/design2code/page.ts";
+import type { NoteCode } from "../../metrics/metric.ts";
 import type { ImageFacts, RenderFacts } from "../result.ts";
 import type { Artwork } from "../../render/artwork.ts";
 
@@ -138,6 +139,8 @@ export interface Images {
   gtPage?: ImageRead;
   /** For the metrics that read pages. */
   pages?: { gt: Page; pred?: Page };
+  /** The reference's bugs for which the other profile scores a prediction that is missing under this one. */
+  notes?: NoteCode[];
   /** What rendering adds to the sample's record. */
   rendering?: Pick<ImageFacts, "render" | "window" | "pages" | "gt_files">;
 }

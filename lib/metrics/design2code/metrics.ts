@@ -1,27 +1,58 @@
 // The five metrics of Design2Code (Si et al. 2024).
+import { decodeImage } from "../../image/decode.ts";
 import { inpaint } from "../../image/inpaint.ts";
+import type { Raster } from "../../image/raster.ts";
 import { resizeLanczos } from "../../image/resize-bytes.ts";
 import { clipFigure, compareEmbeddings } from "../clip.ts";
-import { defineMetric, type Pair } from "../metric.ts";
+import { defineMetric, type Features, type NoteCode, type Pair } from "../metric.ts";
 import type { Figure } from "../picture/page.ts";
 import { fixed } from "../picture/values.ts";
 import { type Block, rectOf } from "./blocks.ts";
 import { colourDifference } from "./colour-difference.ts";
 import { blocksFigure } from "./figure.ts";
 import { matchBlocks, type Matching } from "./match.ts";
+import { bugsOf, type View, viewFor, type ViewName } from "./page.ts";
 
-const SHARED = { group: "Design2Code", readsPages: true, best: 1, unrounded: true, paperScale: 100 };
+const SHARED = {
+  group: "Design2Code",
+  readsPages: true,
+  best: 1,
+  unrounded: true,
+  paperScale: 100,
+  changedIn: { corrected: "0.4.0" },
+};
 
 type Match = Matching["pairs"][number];
 
-async function matched(pair: Pair) {
-  const pages = { gt: await pair.gt.page(), pred: await pair.pred.page() };
-  return { pages, matching: matchBlocks(pages.pred.blocks, pages.gt.blocks) };
+/** Both sides in the view that the profile takes, with their blocks matched. */
+async function matched({ gt, pred, profile }: Pair) {
+  const view = viewFor(profile, gt.page, pred.page);
+  const pages = { gt: await decoded(gt, view, profile), pred: await decoded(pred, view, profile) };
+  const bugs = bugsOf(gt.page, pred.page);
+  const isCopy = JSON.stringify(pages.gt.blocks) === JSON.stringify(pages.pred.blocks);
+  let matching = matchBlocks(pages.pred.blocks, pages.gt.blocks);
+  // Where a text occurs twice, the reference's bonus for good neighbours can pair each copy with the other.
+  if (isCopy && matching.pairs.some(({ gt, pred }) => gt.box.join() !== pred.box.join())) {
+    if (bugs.length === 0) bugs.push("mismatched");
+    const pairs = pages.gt.blocks.map((gt, i) => ({ gt, pred: pages.pred.blocks[i], similarity: 1 }));
+    if (profile === "corrected") matching = { gt: pages.gt.blocks, pred: pages.pred.blocks, pairs };
+  }
+  return { view, pages, matching, bugs };
+}
+
+/** A fill has no page, and no blocks. */
+async function decoded(
+  { page, original }: Features,
+  view: ViewName,
+  profile: Pair["profile"],
+): Promise<{ image: Raster & { transparent?: boolean }; blocks: Block[] }> {
+  if (!page) return { image: original, blocks: [] };
+  const { png, blocks } = page[view] as View;
+  return { image: await decodeImage({ name: "page", bytes: png }, { asViewed: profile === "corrected" }), blocks };
 }
 
 const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 const area = ({ box }: Block) => box[2] * box[3];
-const notesOf = ({ pages }: Awaited<ReturnType<typeof matched>>) => [...pages.gt.notes, ...pages.pred.notes];
 const quotient = (part: number, whole: number) => whole > 0 ? Number((part / whole).toFixed(6)) : 0;
 
 const BLOCK_MATCH = defineMetric({
@@ -36,7 +67,7 @@ const BLOCK_MATCH = defineMetric({
     );
     return { ...found, part, whole, score: quotient(part, whole) };
   },
-  notes: (found) => notesOf(found),
+  bugs: ({ bugs }) => bugs,
   figure: ({ pages, matching, part, whole }) =>
     blocksFigure(pages, matching, {
       question: "How much of the two pages' text, by area, has a partner on the other page?",
@@ -64,7 +95,7 @@ function meanOverPairs<Name extends string>(
       const values = found.matching.pairs.map(valueOf);
       return { ...found, values, score: quotient(sum(values), values.length) };
     },
-    notes: (found) => notesOf(found),
+    bugs: ({ bugs }) => bugs,
     figure: ({ pages, matching, values }) =>
       blocksFigure(pages, matching, {
         ...about,
@@ -110,7 +141,7 @@ const INPAINTED_CLIP = defineMetric({
     // The reference merges the prediction's blocks in place, and a copy of the ground truth's.
     const blocks = {
       gt: found.pages.gt.blocks,
-      pred: pair.profile === "reference" ? found.matching.pred : found.pages.pred.blocks,
+      pred: found.view === "reference" ? found.matching.pred : found.pages.pred.blocks,
     };
     const withoutText = (side: "gt" | "pred") => {
       const { image } = found.pages[side];
@@ -120,9 +151,11 @@ const INPAINTED_CLIP = defineMetric({
         height: shorter,
       });
     };
-    return { ...found, ...await compareEmbeddings(pair, "inpainted", withoutText) };
+    return { ...found, ...await compareEmbeddings(pair, `inpainted ${found.view}`, withoutText) };
   },
-  notes: (found) => notesOf(found),
+  isCostlyToRepeat: true,
+  bugs: ({ bugs, pages }): NoteCode[] =>
+    pages.gt.image.transparent || pages.pred.image.transparent ? [...bugs, "transparent"] : bugs,
   figure: (found) => clipFigure(found, "The text blocks are painted over, and the page is squeezed to a square."),
 });
 

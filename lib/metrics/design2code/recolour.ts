@@ -1,7 +1,6 @@
 // The reference's way to find blocks: give each element's text a colour of its own, twice, and see which pixels change.
 import namedColours from "color-name";
 import { UievalError } from "../../base/errors.ts";
-import { clip, grow } from "../../image/paint/canvas.ts";
 import type { Raster } from "../../image/raster.ts";
 import { type Block, Ink, type Rgb } from "./blocks.ts";
 import { COMMENT, type Element, elementsIn, isElement, parse, serialise } from "./markup.ts";
@@ -11,8 +10,6 @@ const GRID = 16 ** 3;
 const SHIFT = 50;
 const SHIFT_TOLERANCE = 8;
 const COLOUR_TOLERANCE = 4;
-/** Text whose colour is this near that of its surroundings can't be read. */
-const LEAST_CONTRAST = 12;
 
 /** A text node of the source, and the colour that it inherits there. */
 export type ColouredText = [text: string, colour: Rgb];
@@ -75,14 +72,9 @@ function colourOf({ attributes }: Element): Rgb | undefined {
   return Object.hasOwn(namedColours, value.toLowerCase()) ? namedColours[value.toLowerCase() as "red"] : undefined;
 }
 
-/** Each text's block, if any of its pixels shows. `hasUnseen` if one can't be made out on the page as it is. */
-export function findBlocks(
-  texts: readonly ColouredText[],
-  plain: Raster,
-  [first, second]: Raster[],
-): { blocks: Block[]; hasUnseen: boolean } {
-  const none = { blocks: [], hasUnseen: false };
-  if (first.width !== second.width || first.height !== second.height) return none;
+/** Each text's block, if any of its pixels shows in the recoloured pages. */
+export function findBlocks(texts: readonly ColouredText[], plain: Raster, [first, second]: Raster[]): Block[] {
+  if (first.width !== second.width || first.height !== second.height) return [];
   const byColour = textPixels(plain, first, second);
   const inks = new Map<string, Ink>();
   const blocks = texts.flatMap(([text, colour]) => {
@@ -92,8 +84,7 @@ export function findBlocks(
   });
   const found = [...inks.values()].filter(({ count }) => count > 0);
   // The reference catches its error here, and goes on without any block.
-  if (found.some(({ right, bottom }) => right > plain.width || bottom > plain.height)) return none;
-  return { blocks, hasUnseen: found.some((ink) => isUnseen(ink, plain)) };
+  return found.some(({ right, bottom }) => right > plain.width || bottom > plain.height) ? [] : blocks;
 }
 
 /** The pixels that moved by the shift, by their colour in the first recolouring. */
@@ -127,19 +118,8 @@ function inkNear([red, green, blue]: Rgb, byColour: Map<number, Ink>): Ink {
   return ink;
 }
 
-function isUnseen(ink: Ink, plain: Raster): boolean {
-  const [{ left, top, right, bottom }, { colour }] = [clip(grow(ink, 1), plain), ink];
-  for (let y = top; y < bottom; y++) {
-    for (let i = 3 * (y * plain.width + left); i < 3 * (y * plain.width + right); i++) {
-      if (Math.abs(plain.data[i] - colour[i % 3]) > LEAST_CONTRAST) return false;
-    }
-  }
-  return true;
-}
-
-/** All the source's text outside its scripts, in lower case. */
-export function writtenText(html: string): string {
-  const page = parse(html);
+/** All of a parsed page's text outside its scripts, in lower case. */
+export function writtenText(page: Element): string {
   return [page, ...elementsIn(page)].filter(({ name }) => name !== "script")
     .flatMap(({ children }) => children.flatMap((child) => isElement(child) ? [] : child.text)).join("").toLowerCase();
 }

@@ -6,11 +6,20 @@ import { type Block, Ink } from "./blocks.ts";
 
 /** Of 255, in some channel: #ddd on white can be read, and #eee can't. */
 const LEAST_CONTRAST = 24;
+/** Text under this contrast is hidden. Between the two it is pale, which is no reason to leave the reference's blocks. */
+const HIDDEN_CONTRAST = 12;
 /** Only the pixels that a text covers nearly whole have its colour. */
 const SOLID = 0.9;
 
-/** A block for each text node, of its words that show, in the document's order. */
-export function visibleBlocks(page: Raster, layers: readonly { texts: TextLayer; without: Raster }[]): Block[] {
+export interface VisibleText {
+  /** A block for each text node, of its words that can be read, in the document's order. */
+  blocks: Block[];
+  /** Every word that is not hidden, the pale ones too, in lower case. */
+  words: string[];
+}
+
+export function visibleText(page: Raster, layers: readonly { texts: TextLayer; without: Raster }[]): VisibleText {
+  const unhidden: string[] = [];
   const found = layers.flatMap(({ texts, without }) =>
     texts.flatMap(({ order, words }) => {
       const contrasts = words.map(({ rects }) => {
@@ -18,6 +27,7 @@ export function visibleBlocks(page: Raster, layers: readonly { texts: TextLayer;
         eachChange(page, without, rects, (change) => most = Math.max(most, change));
         return most;
       });
+      words.forEach(({ text }, i) => contrasts[i] > HIDDEN_CONTRAST && unhidden.push(text.trim().toLowerCase()));
       const shown = words.filter((_, i) => contrasts[i] >= LEAST_CONTRAST);
       if (shown.length === 0) return [];
       const [ink, solid] = [new Ink(), SOLID * contrasts.reduce((a, b) => Math.max(a, b))];
@@ -28,7 +38,7 @@ export function visibleBlocks(page: Raster, layers: readonly { texts: TextLayer;
       return { order, block: ink.toBlock(shown.map(({ text }) => text).join("").trim(), page) };
     })
   );
-  return found.sort((a, b) => a.order - b.order).map(({ block }) => block);
+  return { blocks: found.sort((a, b) => a.order - b.order).map(({ block }) => block), words: unhidden };
 }
 
 function eachChange(

@@ -68,7 +68,7 @@ test("the binary's twelve pictures show, to OCR, the very scores in evaluation.j
   cpSync(join(TESTDATA, "parity/pred/image_0009"), join(cwd, "pred/image_0009"), { recursive: true });
   const args = ["bench", "--gt_dir", "gt", "--pred_dir", "pred", "--weights", WEIGHTS, "--offline"];
   const env = { FONTCONFIG_FILE: join(cwd, "none.conf"), FONTCONFIG_PATH: cwd };
-  const { code, stderr } = await uieval(args, { cwd, env });
+  const { code, stderr } = await uieval([...args, "--profile", "reference"], { cwd, env });
   expect(code).toBe(0);
   expect(stderr).not.toMatch(/font/i);
   const folder = join(cwd, "pred/image_0009/evaluation");

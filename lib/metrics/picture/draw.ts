@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type NoteCode, NOTES } from "../metric.ts";
+import { PAGE_BUGS } from "../design2code/page.ts";
 import { ALL_METRICS, type MetricName } from "../metrics.ts";
 import type { Scored } from "../scorer.ts";
 import { drawPage } from "./page.ts";
@@ -8,14 +9,14 @@ import { dimensions } from "./values.ts";
 
 /** These bugs come before any metric, so every picture tells of them. */
 const DECODING_NOTES: NoteCode[] = ["transparent", "oriented"];
-const PAGE_NOTES: NoteCode[] = ["scripted", "unseen", "cut", "unloaded"];
 
 /** A PNG for each metric that has a score, showing how it came about. The pair must be scored with `details`. */
 export async function drawPictures({ scores, notes, details }: Scored): Promise<Map<MetricName, Uint8Array>> {
   if (!details) throw new TypeError("pictures need a pair that was scored with `details: true`");
-  const scene = sceneOf(details, notes);
-  const shown = (codes: NoteCode[]) =>
-    notes.filter((code) => codes.includes(code)).map((code) => `As in the reference, ${NOTES[code]}.`);
+  const scene = sceneOf(details);
+  const opening = details.profile === "reference" ? "A bug that this profile keeps" : "A bug that this profile fixes";
+  const shown = (codes: readonly NoteCode[]) =>
+    notes.filter((code) => codes.includes(code)).map((code) => `${opening}: ${NOTES[code]}.`);
   const pictures = new Map<MetricName, Uint8Array>();
   for (const metric of ALL_METRICS) {
     const [comparison, score] = [details.comparisons[metric.name], scores[metric.name]];
@@ -29,7 +30,7 @@ export async function drawPictures({ scores, notes, details }: Scored): Promise<
         metric,
         score,
         context,
-        notes: shown(metric.standsAlone ? [] : metric.readsPages ? PAGE_NOTES : DECODING_NOTES),
+        notes: shown(metric.standsAlone ? [] : metric.readsPages ? PAGE_BUGS : DECODING_NOTES),
       }),
     );
     // Lets the thread answer its messages and signals.

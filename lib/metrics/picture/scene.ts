@@ -2,7 +2,7 @@ import { lazy } from "../../base/lazy.ts";
 import { mix } from "../../image/paint/canvas.ts";
 import { resampleImage } from "../../image/paint/resample.ts";
 import type { Raster } from "../../image/raster.ts";
-import type { Compared, NoteCode, Profile } from "../metric.ts";
+import type { Compared, Profile } from "../metric.ts";
 import { Viewport } from "./viewport.ts";
 
 /** What black and white become in a dimmed image. */
@@ -11,15 +11,13 @@ const DIMMED = { black: 0x0b1120, white: 0x3f4c61 };
 export type Scene = ReturnType<typeof sceneOf>;
 
 /** What the pictures of one pair share. Each backdrop is made once, so copy it before drawing on it. */
-export function sceneOf(details: Details, notes: NoteCode[]) {
+export function sceneOf(details: Details) {
   const viewport = new Viewport(details.gt);
   return {
     details,
     viewport,
     gt: backdropsOf(() => details.gt, viewport),
     pred: backdropsOf(() => details.pred, viewport),
-    /** The reference's bug made the contrast metrics see an almost black prediction. */
-    darkened: notes.includes("darkened"),
   };
 }
 

@@ -1,0 +1,76 @@
+import { readdirSync, realpathSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { extname, join, relative, resolve } from "node:path";
+import { ValidationError } from "../base/errors.ts";
+import { sha256 } from "../base/sha256.ts";
+import { hashOfFiles, type LoadedFiles, MEDIA_TYPES, PRIVATE } from "./local-files.ts";
+import { LIMITS } from "./settings.ts";
+
+/** A folder with one of these has a run's tables in it. */
+const RUN_MARKS = ["metrics.xlsx", "samples.jsonl"];
+/** Those of the tables that a page could load. */
+const RUN_TABLES = ["metrics_stats.json", "metrics.json", "run.json", "summary.csv"];
+
+/**
+ * A hash of the names and contents of the files that a page may load from a folder. What uieval itself writes there is
+ * left out, so that the hash is the same on the next run. Throws a ValidationError for a folder that is past a limit,
+ * before any file is read.
+ *
+ * @param cache uieval's cache, which may lie inside it
+ */
+export async function hashAssets(folder: string, cache: string): Promise<string> {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new ValidationError(`--assets ${folder}: no such folder`);
+  }
+  const root = realpathSync(folder);
+  const { names, links } = listAssets(root, folder, orElse(() => realpathSync(cache), resolve(cache)));
+  const files = { ...links };
+  for (const name of names) files[name] = await readFile(join(root, name)).then(sha256, () => null);
+  return hashOfFiles(files) ?? sha256("");
+}
+
+/** The files' names, and the target of each link that stays inside. A target is listed under its own name. */
+function listAssets(root: string, shownAs: string, cache: string): { names: string[]; links: LoadedFiles } {
+  const refuse = (limit: string) => {
+    throw new ValidationError(
+      `--assets ${shownAs}: it holds over ${limit}, which is too much to hash for the signature. ` +
+        "Give a folder with only the files that the pages load",
+    );
+  };
+  const limits = LIMITS.assets;
+  const names: string[] = [];
+  const links: LoadedFiles = {};
+  const folders = [""];
+  let [listed, bytes] = [0, 0];
+  for (const folder of folders) {
+    const entries = orElse(() => readdirSync(join(root, folder), { withFileTypes: true }), []);
+    if ((listed += entries.length) > limits.entries) refuse(`${limits.entries} files and folders`);
+    const hasRun = entries.some(({ name }) => RUN_MARKS.includes(name));
+    for (const entry of entries) {
+      const name = folder + entry.name;
+      const path = join(root, name);
+      if (PRIVATE.test(entry.isDirectory() ? `${name}/` : name) || path === cache) continue;
+      if (hasRun && RUN_TABLES.includes(entry.name)) continue;
+      if (entry.isDirectory()) folders.push(`${name}/`);
+      else if (entry.isSymbolicLink()) {
+        const target = orElse(() => relative(root, realpathSync(path)), "..");
+        if (!target.startsWith("..")) links[name] = target;
+      } else if (entry.isFile() && Object.hasOwn(MEDIA_TYPES, extname(name).slice(1).toLowerCase())) {
+        const size = orElse(() => statSync(path).size, Infinity);
+        if (size > LIMITS.fileBytes) continue;
+        if (names.push(name) > limits.files) refuse(`${limits.files} files that a page may load`);
+        if ((bytes += size) > limits.bytes) refuse(`${limits.bytes / 2 ** 30} GB that a page may load`);
+      }
+    }
+  }
+  return { names, links };
+}
+
+/** What can't be read here can't be loaded by a page either. */
+function orElse<T>(read: () => T, fallback: T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
