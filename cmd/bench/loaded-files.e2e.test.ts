@@ -199,3 +199,17 @@ test("a prediction in a format that only corrected decodes has the same note und
   });
   expect(meta(cwd, "a")).toMatchObject({ status: "missing", note_codes: ["format"], profiles_differ: true });
 });
+
+test("a run that draws no pages keeps Design2Code's scores only while the ground truth's files are the same", async () => {
+  const cwd = scratch();
+  const page = '<html><head><link rel="stylesheet" href="a.css"></head><body><p>Hello</p></body></html>';
+  for (const path of ["gt/1.html", "pred/1.html"]) put(join(cwd, path), page);
+  put(join(cwd, "gt/1.png"), (await encoded(painted(1280, 720, stripes))).bytes);
+  put(join(cwd, "gt/a.css"), "p { color: red }");
+  await bench(cwd, "--metrics", "Color", "--preset", "design2code");
+  await bench(cwd, "--metrics", "geo", "--preset", "design2code");
+  expect(sampleFile(cwd, "1").Design2Code.Color).toBeWithin(0.1, 0.9);
+  put(join(cwd, "gt/a.css"), "p { color: black }");
+  await bench(cwd, "--metrics", "geo", "--preset", "design2code");
+  expect(sampleFile(cwd, "1").Design2Code).toBeUndefined();
+});

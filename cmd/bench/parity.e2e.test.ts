@@ -38,7 +38,20 @@ test("the executable, alone in an empty folder, gives the reference's twelve sco
     cpSync(join(TESTDATA, `parity/pred/image_${id}`), join(pred, `image_${id}`), { recursive: true });
   }
   const run = (...more) => {
-    const flags = ["--gt_dir", gt, "--pred_dir", pred, "--weights", WEIGHTS, "--offline", "--workers", "1", ...more];
+    const flags = [
+      "--gt_dir",
+      gt,
+      "--pred_dir",
+      pred,
+      "--weights",
+      WEIGHTS,
+      "--offline",
+      "--workers",
+      "1",
+      "--profile",
+      "reference",
+      ...more,
+    ];
     const { status, stderr } = spawnSync("./uieval", ["bench", ...flags], { cwd: home, env: { HOME: home } });
     expect(status, `${stderr}`).toBe(0);
     return `${stderr}`;

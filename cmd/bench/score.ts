@@ -97,7 +97,7 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
       "info",
       result.profile === "reference"
         ? `Note: ${note}; --profile corrected fixes that`
-        : `Note: the profiles differ on this pair. Under --profile reference, ${note}`,
+        : `Note: ${note}; --profile reference keeps that bug`,
     );
   }
   for (const refusal of Object.values(result.refused)) {

@@ -271,7 +271,9 @@ function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
     [
       touched[0].profile === "reference"
         ? `Bugs of the reference affected ${counted(touched.length, "sample")}; --profile corrected fixes them:`
-        : `Corrected for ${counted(touched.length, "sample")}, where under --profile reference:`,
+        : `Bugs of the reference were corrected for ${
+          counted(touched.length, "sample")
+        }; --profile reference keeps them:`,
       ...[...byNote].map(([note, hits]) => `  ${note}: ${nameSome(hits.map(({ id }) => id), 5)}`),
     ].join("\n"),
   );

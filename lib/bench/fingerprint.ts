@@ -61,8 +61,9 @@ export function reusable(
   const sides = [images.gt, images.pred];
   // This run may draw no pages, and then holds the stored ones against what they were drawn from.
   const keepsPages = pages !== undefined && now.pages === undefined;
-  const pageSources = (code: string | null | undefined, { render, window }: Known) => ({
+  const pageSources = (code: string | null | undefined, { render, window, gt_files }: Known) => ({
     code,
+    files: render && (gt_files ?? null),
     render,
     window: render && (window ?? null),
   });

@@ -70,7 +70,13 @@ export const sampleResult = z.object({
   render: anObject<RenderSettings>().optional(),
   window: anObject<RenderWindow>().optional(),
   /** For the metrics that read pages: hashes of the ground truth's code, and of each side's picture and blocks. */
-  pages: z.object({ gt_code: z.string().nullable(), gt: z.string(), pred: z.string().nullable() }).optional(),
+  pages: z.object({
+    gt_code: z.string().nullable(),
+    gt: z.string(),
+    pred: z.string().nullable(),
+    /** The paths that the ground truth's page asked for. */
+    gt_paths: z.array(z.string()).optional(),
+  }).optional(),
   /** Why a prediction's code gave no picture. */
   error_code: z.enum(ERROR_CODES).optional(),
   /** The other columns of its rows, for `--group-by`. */

@@ -57,7 +57,12 @@ export async function scoreSample(
   const { metrics = scorer.settings.metrics, stored, place, force } = options;
   if (sample.error !== undefined) return { result: { ...blankResult(sample, scorer), reason: sample.error } };
   const sides = options.sides ?? await readSides(sample);
-  const images = await scorer.draw(sides, { place, force, window: sample.window });
+  const images = await scorer.draw(sides, {
+    place,
+    force,
+    window: sample.window,
+    truthPaths: stored?.meta?.pages?.gt_paths,
+  });
   options.signal?.throwIfAborted();
 
   const blank = blankResult(sample, scorer, images);

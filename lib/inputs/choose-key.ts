@@ -155,10 +155,9 @@ function doubtOf(
   const mayOnlyCount = predictionKey.role === "id" &&
     !/^(((sample|example|task|image|page|custom)_)?u?id|(file|folder)_name)$/.test(plainName(name)) &&
     !haveOneName(truthKey, predictionKey);
-  if (isLineCounter(predictionKey) && mayOnlyCount && values.length !== truths.rowCount) {
-    return `"${name}" may only number the replies, of which there are ${values.length} for ${
-      counted(truths.rowCount, "ground truth")
-    }`;
+  const isInPlace = values.length === truths.rowCount && rows.every((row, line) => row === line);
+  if (isLineCounter(predictionKey) && mayOnlyCount && !isInPlace) {
+    return `"${name}" may only number the ${counted(values.length, "line")} of the replies`;
   }
   const covered = new Set(rows.filter((row) => row !== undefined)).size;
   const shards = predictions.table?.files.length ?? 1;

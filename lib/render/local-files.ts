@@ -2,6 +2,7 @@ import type { Buffer } from "node:buffer";
 import { realpathSync } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, extname, join, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { sha256 } from "../base/sha256.ts";
 import { stemOf } from "./code-names.ts";
 import { LIMITS } from "./settings.ts";
@@ -62,10 +63,13 @@ export type LoadedFiles = Record<string, string | null>;
 
 /** Whether a page would get the same answer to each of its requests again. */
 export async function areUnchanged(files: LoadedFiles, access: FileAccess): Promise<boolean> {
-  for (const [path, hash] of Object.entries(files)) {
-    if (((await readLocalFile(path, access))?.sha256 ?? null) !== hash) return false;
-  }
-  return true;
+  return isDeepStrictEqual(files, await loadFiles(Object.keys(files), access));
+}
+
+/** What a page would get for these paths now. */
+export async function loadFiles(paths: readonly string[], access: FileAccess): Promise<LoadedFiles> {
+  const hashOf = async (path: string) => [path, (await readLocalFile(path, access))?.sha256 ?? null] as const;
+  return Object.fromEntries(await Promise.all(paths.map(hashOf)));
 }
 
 /** One hash of the names and contents of the files that a page got; undefined if it got none. */

@@ -14,7 +14,7 @@ import { otherProfile, type Profile } from "../../metrics/metric.ts";
 import { hashAssets } from "../../render/assets-hash.ts";
 import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
-import { areUnchanged, forbidding, hashOfFiles, ownImages } from "../../render/local-files.ts";
+import { areUnchanged, forbidding, hashOfFiles, loadFiles, ownImages } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
 import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
@@ -26,6 +26,8 @@ export interface DrawOptions {
   place?(what: Side | "page", key: string): string;
   /** The sample's own window. A flag overrides it. */
   window?: RenderWindow;
+  /** What the ground truth's page asked for in an earlier run, to be hashed again if this run does not draw it. */
+  truthPaths?: string[];
   /** Render again what is kept. */
   force?: boolean;
 }
@@ -84,7 +86,9 @@ export class Renders {
         : truth,
       forbids && pred && this.#drawSide("pred", pred, { window, forbids, pageWidth: sizeOf(file.bytes)?.width }, how),
     ]);
-    const gt_files = hashOfFiles(truthPage.kept?.files ?? {});
+    const truthFiles = truthPage.kept?.files ??
+      await loadFiles(how.truthPaths ?? [], this.#renderer.accessOf({ ...gtHtml.code, code: "" }));
+    const gt_files = hashOfFiles(truthFiles);
     const rendering = { render: this.settings, ...window && { window }, ...gt_files && { gt_files } };
     const images: Images = { gt: truth.read, pred: prediction?.read ?? pred, gtPage, rendering };
     if (!file || !pages) return images;
@@ -94,7 +98,12 @@ export class Renders {
     const [gtViews, predViews] = [truthPage.kept.page, prediction?.kept?.page];
     const gtView = gtViews[viewFor(pages.profile, gtViews, predViews)];
     if (isFailure(gtView)) return { ...images, gt: failedRead(truth.read, `${gtHtml.file!.name}: ${gtView.error}`) };
-    const hashes = { gt_code: gtHtml.sha256, gt: pageHash(gtViews), pred: predViews ? pageHash(predViews) : null };
+    const hashes = {
+      gt_code: gtHtml.sha256,
+      gt: pageHash(gtViews),
+      pred: predViews ? pageHash(predViews) : null,
+      gt_paths: Object.keys(truthFiles).sort(),
+    };
     return {
       ...images,
       ...predViews && await this.#inView(pred!.file!.name, prediction!, gtViews, how),
