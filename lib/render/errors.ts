@@ -1,9 +1,9 @@
 import { UievalError } from "../base/errors.ts";
 
-export const ERROR_CODES = ["no_code", "syntax", "runtime", "empty", "timeout", "too_large"] as const;
+export const ERROR_CODES = ["no_code", "syntax", "runtime", "empty", "timeout", "too_large", "unsupported"] as const;
 export type ErrorCode = typeof ERROR_CODES[number];
 
-/** The code gives no picture, and is itself to blame. */
+/** The code gives no picture. It is itself to blame, unless it is `unsupported`: it then needs something that we lack. */
 export class CodeError extends UievalError {
   override name = "CodeError";
   readonly code: ErrorCode;

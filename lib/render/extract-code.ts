@@ -6,6 +6,8 @@ import { CodeError } from "./errors.ts";
 export interface Snippet {
   text: string;
   line: number;
+  /** The name that the reply gives its file, such as `src/App.tsx`. */
+  path?: string;
 }
 
 export type Code =

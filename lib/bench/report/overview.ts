@@ -144,6 +144,7 @@ const FAILURES: Record<ErrorCode, string> = {
   empty: "It runs, and shows nothing to capture",
   timeout: "It never finishes",
   too_large: "It passes a limit of size or memory",
+  unsupported: "It needs a package that uieval lacks",
 };
 
 /** How many predictions' code gave no picture, by cause. Nothing if all did. */
