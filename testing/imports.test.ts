@@ -92,6 +92,10 @@ test("the library neither prints nor exits, and needs no Bun", () => {
   expect(offenders.map(([path]) => path)).toEqual(["lib/bench/pool/bench-worker.ts"]);
 });
 
+test("doctor loads no native library before it checks it", () => {
+  expect([...loadedWith("lib/doctor/diagnose.ts")].filter((name) => /^(sharp|onnxruntime)/.test(name))).toEqual([]);
+});
+
 test("--help loads no package but commander", () => {
   expect([...loadedWith("cmd/main.ts")].filter((name) => !/^node:|\.(ts|json)$/.test(name))).toEqual(["commander"]);
 });

@@ -37,7 +37,7 @@ test.each(Object.entries(readJson(RECORDED, "expected.json")))(
 
 test("its sample folders are resumed, under the run's name", async () => {
   const { cwd, run } = released();
-  const { stdout, stderr } = await run("bench --gt_dir gt --pred_dir reference --minimal --json");
+  const { stdout, stderr } = await run("bench --gt_dir gt --pred_dir reference --profile reference --minimal --json");
   expect(stderr).toMatch(/Run reference: .*Kept the stored scores of 4 samples/s);
   expect(JSON.parse(stdout).modes).toEqual(readJson(cwd, "expected.json")["stats reference"].modes);
 });

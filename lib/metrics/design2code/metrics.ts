@@ -1,5 +1,4 @@
 // The five metrics of Design2Code (Si et al. 2024).
-import { decodeImage } from "../../image/decode.ts";
 import { inpaint } from "../../image/inpaint.ts";
 import type { Raster } from "../../image/raster.ts";
 import { resizeLanczos } from "../../image/resize-bytes.ts";
@@ -48,6 +47,8 @@ async function decoded(
 ): Promise<{ image: Raster & { transparent?: boolean }; blocks: Block[] }> {
   if (!page) return { image: original, blocks: [] };
   const { png, blocks } = page[view] as View;
+  // Every command that names a metric loads this file, and the decoder is a native library.
+  const { decodeImage } = await import("../../image/decode.ts");
   return { image: await decodeImage({ name: "page", bytes: png }, { asViewed: profile === "corrected" }), blocks };
 }
 
