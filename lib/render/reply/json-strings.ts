@@ -1,0 +1,55 @@
+// Code inside JSON, as a tool call or a structured reply has it.
+import { asPath } from "./file-names.ts";
+import { matchAt } from "./markers.ts";
+
+const MAX_DEPTH = 12;
+
+/** A string of a JSON value that may be code. */
+export interface JsonString {
+  text: string;
+  /** The name of its field, in lower case, which may be a language's. */
+  key: string;
+  path?: string;
+}
+
+/** Where the JSON value that starts at a position ends. One that is cut off ends at the next fence, or with the text. */
+export function jsonEnd(text: string, start: number): number {
+  const marks = /\\[^]|["{}[\]]|\n```/g;
+  let [depth, isInString] = [0, false];
+  for (let at = start, found; (found = matchAt(marks, text, at));) {
+    const [mark] = found;
+    at = marks.lastIndex;
+    if (mark === "\n```") return found.index;
+    if (mark === '"') isInString = !isInString;
+    else if (!isInString && mark.length === 1) depth += "{[".includes(mark) ? 1 : -1;
+    if (depth === 0 && !isInString) return at;
+  }
+  return text.length;
+}
+
+/** The strings of a JSON text, each with the file name beside it. Broken JSON has none: it is never repaired. */
+export function jsonStrings(json: string): Iterable<JsonString> {
+  try {
+    return stringsIn(JSON.parse(json), "", undefined, 0);
+  } catch {
+    return [];
+  }
+}
+
+function* stringsIn(value: unknown, key: string, path: string | undefined, depth: number): Iterable<JsonString> {
+  if (typeof value === "string" && /[<{(=]/.test(value)) yield { text: value, key: key.toLowerCase(), path };
+  if (typeof value !== "object" || value === null || depth > MAX_DEPTH) return;
+  if (Array.isArray(value)) {
+    for (const item of value) yield* stringsIn(item, key, path, depth + 1);
+    return;
+  }
+  const fields = Object.entries(value);
+  const named =
+    fields.map(([name, field]) => /path|file|name/i.test(name) && typeof field === "string" && asPath(field))
+      .find(Boolean) || path;
+  for (const [name, field] of fields) {
+    if (!/^(think|thought|reason|explanation|description|commentary)/i.test(name)) {
+      yield* stringsIn(field, name, asPath(name) ?? named, depth + 1);
+    }
+  }
+}

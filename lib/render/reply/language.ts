@@ -1,0 +1,75 @@
+// What a stretch of code is, judged by its content.
+import { DOCUMENT } from "./markers.ts";
+
+/** What a file's extension says that it holds. */
+export type Holds = "html" | "component";
+/** `component` is React's, and `js` is any other script. */
+export type Language = Holds | "vue" | "css" | "js" | "json";
+
+/** The start of a statement of JavaScript or TypeScript. */
+export const STATEMENT = String
+  .raw`(?:import\s+["'{*\w]|export\s+[{*\w]|(?:async\s+)?function[\s*]+(?:[\w$]+\s*)?[(<]|(?:const|let|var)\s+(?:[\w$]+\s*[=:;]|[{[])|class\s+[A-Z]\w*\s+(?:extends|\{)|(?:interface|type|enum)\s+[A-Z]\w*\s*(?:[={<]|extends)|["']use \w+["']|ReactDOM\.|\(\s*\)\s*=>|\(\s*<)`;
+/** The start of markup. */
+export const TAG = String.raw`<(?:!doctype|!--|\?xml|>|[a-z][\w.:-]*(?:[\s/>]|$))`;
+
+const HAS_STATEMENT = new RegExp(String.raw`^[ \t]*${STATEMENT}`, "m");
+const STARTS_WITH_TAG = new RegExp(`^${TAG}`, "i");
+
+/** The code after its opening comments. */
+export function withoutComments(text: string): string {
+  const comment = /\s*(?:\/\/[^\n]*|\/\*[^]*?\*\/|<!--[^]*?-->|\{\/\*[^]*?\*\/\})/y;
+  let end = 0;
+  while (comment.test(text)) end = comment.lastIndex;
+  return text.slice(end).trimStart();
+}
+
+/** `holds` decides only for code that could be either, such as `<p>Hi</p>`. */
+export function languageOf(text: string, holds?: Holds): Language | undefined {
+  const code = withoutComments(text);
+  if (STARTS_WITH_TAG.test(code)) return markupLanguage(code, holds);
+  if (/^(\[\s*)?\{\s*"[^"\n]*"\s*:/.test(code)) return "json";
+  const isComponent =
+    /\bexport\s+default\b|\bcreateElement\(\s*[A-Z]|\bReact\.createElement\b|\bcreateRoot\(|from\s+["']react["']/
+      .test(code) || hasJsx(code);
+  const isScript = HAS_STATEMENT.test(code) || /\b(document|window)\.\w|\bmodule\.exports\b|^\$\(/.test(code);
+  const isStyleSheet = /^@(import|tailwind|theme|charset)\b/.test(code);
+  if (isScript && !isStyleSheet) return isComponent ? "component" : "js";
+  const hasRule = /^[^{}]{1,500}\{/.test(code) &&
+    /\{[^{}]{0,500}[\w-]\s{0,20}:[^{}]|@apply\b/.test(code.slice(0, 1500));
+  return isStyleSheet || hasRule && !/^[[{]/.test(code) ? "css" : undefined;
+}
+
+export function hasJsx(script: string): boolean {
+  return /(\breturn|=>|=|\brender\()[\s(]{0,200}<([A-Za-z][\w.]*[\s/>]|>)|^\(\s*</.test(script);
+}
+
+function markupLanguage(code: string, holds?: Holds): Language {
+  if (DOCUMENT.test(code.slice(0, 500))) return "html";
+  const markup = code.replace(/<(script|style)\b[^<>]*>(?!\s*\{\s*[`"'])[^]*?(<\/\1>|$)/gi, "").trim();
+  const isTemplateAlone = /^<template( lang=\S+)?>/.test(withoutComments(markup)) &&
+    (markup.endsWith("</template>") || !markup.includes("</template>"));
+  if (isTemplateAlone) return "vue";
+  // A page may show JSX as its text.
+  const tags = markup.replace(/<(pre|code|textarea)\b[^<>]*>[^]*?(<\/\1>|$)/gi, "");
+  const isJsx = /\sclassName=|\s[\w-]+=\{|^<>|<style>\s*\{|<[A-Z]\w*\.[A-Z]|^export default\b/m.test(tags) ||
+    /^<[A-Z](?=\w*[a-z])\w*\s*\/>/.test(tags);
+  const isOnlyHtml = /\s(class|style)=["']|<(script|style|\?xml|!--)|^<svg\b/.test(code);
+  return isJsx || holds === "component" && !isOnlyHtml ? "component" : "html";
+}
+
+const LABELS: [RegExp, Language[]][] = [
+  [/^(html?|svg|xml)$/, ["html"]],
+  [/^([cm]?[jt]sx?|javascript|typescript|react)$/, ["js", "component"]],
+  [/^(css|s[ac]ss|less|postcss)$/, ["css"]],
+  [/^vue$/, ["vue"]],
+  [/^json[c5]?$/, ["json"]],
+];
+
+/** The languages that a fence's label or a file's extension stands for. */
+export function languagesNamed(label: string): Language[] {
+  return LABELS.find(([names]) => names.test(label))?.[1] ?? [];
+}
+
+export function languagesOfPath(path: string): Language[] {
+  return languagesNamed(path.slice(path.lastIndexOf(".") + 1).toLowerCase());
+}
