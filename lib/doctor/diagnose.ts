@@ -13,8 +13,10 @@ import { WEIGHT_NAMES, type WeightName } from "../nets/weights/catalog.ts";
 import { findWeights } from "../nets/weights/find-weights.ts";
 import { hasKey, loadEnvironment, resolveEndpoint } from "../providers/endpoint.ts";
 import { HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../providers/providers.ts";
-import { findBrowser, installAdvice, requireBrowser } from "../render/find-browser.ts";
+import { findBrowsers, installAdvice } from "../render/find-browser.ts";
+import { Launcher } from "../render/launch/launcher.ts";
 import { Renderer } from "../render/renderer.ts";
+import { DEFAULT_FONTS } from "../render/settings.ts";
 
 export interface DiagnoseOptions {
   /** A folder of weights, to look in first. */
@@ -114,14 +116,18 @@ async function checkAccelerator(device: Device, env: NodeJS.ProcessEnv): Promise
 
 /** Goes as far as a picture. */
 async function checkBrowser(named: string | undefined, env: NodeJS.ProcessEnv): Promise<Outcome> {
-  if (named === undefined && !env.UIEVAL_BROWSER && !findBrowser(env)) {
+  if (named === undefined && !env.UIEVAL_BROWSER && findBrowsers(env).length === 0) {
     return missing(`rendering needs Chromium or Chrome. ${installAdvice(env)}`);
   }
-  const browser = requireBrowser(named, env);
+  const launcher = new Launcher({ browser: named, fonts: DEFAULT_FONTS, env });
+  await (await launcher.start()).kill();
+  const { path: browser, isolation, warning } = launcher.choice!;
   const renderer = await Renderer.open({ browser, env });
   const { error } = await renderer.render({ code: "<p>a</p>" }).finally(() => renderer.close());
   if (error !== undefined) throw new Error(`${browser} could not draw a test page: ${error}`);
-  return ok(`${browser} (${renderer.settings.browser})`);
+  const found = `${browser} (${renderer.settings.browser})`;
+  if (warning) return ok(`${found}\nwarning: ${warning}`);
+  return ok(`${found}, in its sandbox${isolation.isNobody ? ", as the user nobody" : ""}`);
 }
 
 /** Says where a key is, never what it is, and does not try it. */

@@ -1,105 +1,63 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import process from "node:process";
-import { type Browser as Driver, type CDPSession, launch } from "puppeteer-core";
-import { cacheDir } from "../base/cache-dir.ts";
-import { reasonOf, ValidationError } from "../base/errors.ts";
+import { type Browser as Driver, type CDPSession, connect } from "puppeteer-core";
+import { reasonOf } from "../base/errors.ts";
 import { fromProc } from "../base/processes.ts";
-import { type Reporter, SILENT } from "../base/reporter.ts";
-import { shippedDir } from "../packaging/shipped-dir.ts";
-import { type FontSet, LIMITS } from "./settings.ts";
+import { RunningTime } from "../base/running-time.ts";
+import { BrowserProcess, type Isolation } from "./launch/browser-process.ts";
+import type { FontSet } from "./settings.ts";
 
-/** No name resolves, addresses included, and what needs no name must go through a proxy that has one. */
-const NO_NETWORK = [
-  "--host-resolver-rules=MAP * ~NOTFOUND",
-  "--proxy-server=http://proxy.invalid:1",
-  "--proxy-bypass-list=<-loopback>",
-  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-  "--disable-quic",
-  "--disable-component-update",
-];
-const REPEATABLE = [
-  "--disable-gpu",
-  "--enable-unsafe-swiftshader",
-  "--disable-partial-raster",
-  "--disable-checker-imaging",
-  "--force-color-profile=srgb",
-  "--lang=en-US",
-  "--blink-settings=lazyLoadEnabled=false,imageAnimationPolicy=2",
-];
-/** The published scripts leave these to the machine, as `--fonts system` does. */
-const SAME_ON_EVERY_MACHINE = ["--disable-lcd-text", "--disable-skia-runtime-opts", "--font-render-hinting=none"];
-/** A tab keeps one process for all its pages and their frames, and with it the libraries that it has compiled. */
-const ONE_PROCESS_A_TAB = [
-  "--disable-site-isolation-trials",
-  "--disable-features=BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,SpareRendererForSitePerProcess," +
-  "OriginKeyedProcessesByDefault,PaintHolding",
-];
+const START_SECONDS = 120;
 
-/** Nobody sees the window, so its address bar needs no pages of its own. */
-const UNSEEN = [
-  "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
-  "--no-startup-window",
-];
+/** Only our font settings make these pairs of families the same font. Each has another fallback, in case it is absent. */
+const HAS_BUNDLED_FONTS = `(() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d");
+  const width = (families) => (pen.font = "40px " + families, pen.measureText("Wide milk, 10").width);
+  const [sans, mono] = [width("Inter, serif"), width("'JetBrains Mono', serif")];
+  return sans !== mono && sans === width("'SF Pro Display', monospace") && mono === width("Menlo, sans-serif");
+})()`;
 
-export interface LaunchOptions {
-  fonts?: FontSet;
-  reporter?: Reporter;
+/** A browser did not start. The message says why, with its last words if it has any. */
+export class StartError extends Error {
+  override name = "StartError";
+  /** Whether it neither started nor ended. */
+  readonly hasHung: boolean;
+
+  constructor(message: string, hasHung = false) {
+    super(message);
+    this.hasHung = hasHung;
+  }
 }
 
 /**
- * Starts a headless browser with a throwaway profile and no network. It is driven over a pipe, so it opens no port and
- * ends with this process. The caller closes it.
+ * Puppeteer's own handle on a browser with no network, for tests and scripts that open our own pages. It runs as the
+ * caller, so that it can read the caller's files. The caller closes it.
  */
-export async function launchBrowser(path: string, { fonts, reporter = SILENT }: LaunchOptions = {}): Promise<Driver> {
-  const isBundled = fonts === "bundled";
-  // The user's keys are none of the browser's business.
-  const inherited = Object.entries(process.env).filter(([name]) => !/KEY|TOKEN|SECRET/i.test(name));
-  const start = (args: string[]) =>
-    launch({
-      executablePath: path,
-      pipe: true,
-      args: [
-        ...NO_NETWORK,
-        ...REPEATABLE,
-        ...isBundled ? SAME_ON_EVERY_MACHINE : [],
-        ...ONE_PROCESS_A_TAB,
-        `--js-flags=--max-old-space-size=${LIMITS.heapMb}`,
-        ...UNSEEN,
-        ...args,
-      ],
-      ignoreDefaultArgs: ["--disable-popup-blocking", "--disable-ipc-flooding-protection"],
-      env: {
-        ...Object.fromEntries(inherited),
-        ...isBundled &&
-          {
-            FONTCONFIG_FILE: join(shippedDir("web"), "fonts/fonts.conf"),
-            XDG_CACHE_HOME: cacheDir(),
-            LC_ALL: "C.UTF-8",
-            LANGUAGE: "en_US",
-          },
-        TZ: "UTC",
-      },
-      waitForInitialPage: false,
-      timeout: 120_000,
-      protocolTimeout: 0,
-      handleSIGINT: false,
-      handleSIGTERM: false,
-      handleSIGHUP: false,
-    });
+export function launchBrowser(path: string): Promise<Driver> {
+  const start = (hasSandbox: boolean) => {
+    const child = new BrowserProcess(path, undefined, { hasSandbox, isNobody: false });
+    return whenStarted(child, (driver) => Promise.resolve(Object.assign(driver, { close: () => child.end() })));
+  };
+  return process.getuid?.() === 0 ? start(false) : start(true).catch(() => start(false));
+}
+
+/** Connects to a new process and prepares it. If that fails, the process is ended and this rejects with a StartError. */
+async function whenStarted<T>(child: BrowserProcess, prepare: (driver: Driver) => Promise<T>): Promise<T> {
+  let time: RunningTime | undefined;
   try {
-    // Chromium's sandbox refuses root, and needs user namespaces, which containers and clusters often withhold.
-    if (process.getuid?.() === 0) return await start(["--no-sandbox"]);
-    return await start([]).catch(async () => {
-      const browser = await start(["--no-sandbox"]);
-      reporter.log("warn", "the browser's sandbox does not work on this machine, so it runs without one");
-      return browser;
+    return await new Promise<T>((resolve, reject) => {
+      time = new RunningTime((elapsedMs) => {
+        if (elapsedMs > START_SECONDS * 1000) reject(new StartError(`it gave no answer in ${START_SECONDS} s`, true));
+      });
+      child.ended.then((ending) => reject(new Error(ending)));
+      connect({ transport: child.transport, protocolTimeout: 0 }).then(prepare).then(resolve, reject);
     });
-  } catch (cause) {
-    if (cause instanceof ValidationError) throw cause;
-    const reason = reasonOf(cause).trim().split("\n")[0];
-    throw new ValidationError(`cannot start the browser ${path}: ${reason}. Name another with --browser`, { cause });
+  } catch (error) {
+    const failure = error instanceof StartError ? error : new StartError(await child.lastWords() ?? reasonOf(error));
+    await child.end();
+    throw failure;
+  } finally {
+    time?.stop();
   }
 }
 
@@ -109,18 +67,30 @@ export type Death = { of: "page" | "browser"; reason: string };
 /** One running browser, spoken to in the DevTools protocol: Puppeteer's pages would cost more than most renders. */
 export class Browser {
   readonly version: string;
-  readonly #driver: Driver;
+  /** As its command line shows: a script that starts it may add flags of its own. */
+  hasSandbox = false;
+  readonly #child: BrowserProcess;
   readonly #root: CDPSession;
+  /** The tab in which it was checked, which the first caller of `newTab` gets. */
+  #firstTab?: CDPSession;
   death?: Death;
   onDeath?: () => void;
 
-  static async start(path: string, options: LaunchOptions): Promise<Browser> {
-    const driver = await launchBrowser(path, options);
-    return new Browser(driver, await driver.target().createCDPSession(), await driver.version());
+  /** Resolves once it has run a script in a tab, and has been seen to have the bundled fonts if it should. */
+  static async start(path: string, fonts: FontSet | undefined, isolation: Isolation): Promise<Browser> {
+    const child = new BrowserProcess(path, fonts, isolation);
+    return await whenStarted(child, async (driver) => {
+      const browser = new Browser(child, driver, await driver.target().createCDPSession(), await driver.version());
+      await new Promise((resolve, reject) => {
+        browser.onDeath = () => reject(new Error(browser.death!.reason));
+        browser.#check(fonts, isolation).then(resolve, reject);
+      });
+      return browser;
+    });
   }
 
-  private constructor(driver: Driver, root: CDPSession, version: string) {
-    [this.#driver, this.#root, this.version] = [driver, root, version];
+  private constructor(child: BrowserProcess, driver: Driver, root: CDPSession, version: string) {
+    [this.#child, this.#root, this.version] = [child, root, version];
     const die = (death: Death) => {
       this.death ??= death;
       this.onDeath?.();
@@ -137,8 +107,24 @@ export class Browser {
     root.send("Target.setDiscoverTargets", { discover: true }).catch(() => {});
   }
 
+  async #check(fonts: FontSet | undefined, isolation: Isolation): Promise<void> {
+    const commandLine = await this.#root.send("Browser.getBrowserCommandLine").catch(() => undefined);
+    this.hasSandbox = isolation.hasSandbox && !commandLine?.arguments.includes("--no-sandbox");
+    const tab = this.#firstTab = await this.newTab();
+    // Only on Linux does the browser take its fonts from fontconfig.
+    const needsFonts = fonts === "bundled" && process.platform === "linux";
+    if (await evaluate(tab, needsFonts ? HAS_BUNDLED_FONTS : "true")) return;
+    throw new StartError(
+      "it does not load the bundled fonts, so it would draw other ones. A snap can't read them, and a script that " +
+        "starts the browser must pass FONTCONFIG_FILE on. Where a command has it, --fonts system takes the machine's",
+    );
+  }
+
   /** A tab with storage and a process of its own, in en-US and UTC. */
   async newTab(): Promise<CDPSession> {
+    const first = this.#firstTab;
+    this.#firstTab = undefined;
+    if (first) return first;
     const { browserContextId } = await this.#root.send("Target.createBrowserContext");
     await this.#root.send("Browser.setDownloadBehavior", { behavior: "deny", browserContextId });
     const { targetId } = await this.#root.send("Target.createTarget", {
@@ -172,10 +158,7 @@ export class Browser {
   /** Ends it at once, whatever it is doing, and removes its profile. */
   async kill(): Promise<void> {
     this.onDeath = undefined;
-    try {
-      process.kill(-this.#driver.process()!.pid!, "SIGKILL");
-    } catch { /* It has ended already. */ }
-    await this.#driver.close().catch(() => {});
+    await this.#child.end();
   }
 }
 

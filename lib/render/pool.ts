@@ -1,17 +1,17 @@
 import process from "node:process";
-import { reasonOf } from "../base/errors.ts";
+import { reasonOf, ValidationError } from "../base/errors.ts";
 import { jobLimits } from "../base/job-limits.ts";
-import { type Reporter, SILENT, warnOnce } from "../base/reporter.ts";
-import { Browser, type LaunchOptions } from "./browser.ts";
+import { type Reporter, SILENT } from "../base/reporter.ts";
+import { RunningTime } from "../base/running-time.ts";
+import type { Browser } from "./browser.ts";
 import { BrowserError, CodeError } from "./errors.ts";
-import { requireBrowser } from "./find-browser.ts";
+import { Launcher, type LaunchOptions } from "./launch/launcher.ts";
 import { LIMITS } from "./settings.ts";
 
 const ATTEMPTS = 3;
 const MOST_BY_DEFAULT = 8;
 /** Whatever a browser leaks is given back this often. */
 const JOBS_A_BROWSER = 500;
-const WATCH_MS = 100;
 const SET_UP_SECONDS = 120;
 const TIDY_SECONDS = 5;
 /** Time spent waiting for a core is not the code's, up to this many times its limit. */
@@ -19,10 +19,8 @@ const MOST_EXTENSION = 4;
 const UNRESPONSIVE_MS = 5000;
 
 export interface PoolOptions extends LaunchOptions {
-  browser?: string;
   /** How many browsers may run. Default: one for each usable core and gigabyte, at most 8. */
   size?: number;
-  env?: NodeJS.ProcessEnv;
 }
 
 /** What a pool's user keeps in each browser. */
@@ -51,8 +49,8 @@ export class BrowserPool<W extends Workbench> {
   readonly size: number;
   /** The browser's name and version. */
   version = "";
-  readonly #path: string;
-  readonly #launch: LaunchOptions;
+  readonly #launcher: Launcher;
+  readonly #reporter: Reporter;
   readonly #setUp: (browser: Browser) => Promise<W>;
   readonly #slots: Slot<W>[];
   readonly #idle: Slot<W>[];
@@ -73,24 +71,19 @@ export class BrowserPool<W extends Workbench> {
   }
 
   private constructor(setUp: (browser: Browser) => Promise<W>, options: PoolOptions) {
-    const { env = process.env, reporter = SILENT, fonts } = options;
+    const { env = process.env, reporter = SILENT } = options;
     const { cpus, bytes } = jobLimits(env);
-    const warn = warnOnce(reporter);
-    const once: Reporter = {
-      ...SILENT,
-      log: (level, text) => level === "warn" ? warn(text) : reporter.log(level, text),
-    };
     this.size = options.size ?? Math.max(1, Math.floor(Math.min(cpus, bytes / 2 ** 30, MOST_BY_DEFAULT)));
-    this.#path = requireBrowser(options.browser, env);
-    this.#launch = { fonts, reporter: once };
+    this.#launcher = new Launcher(options);
+    this.#reporter = reporter;
     this.#setUp = setUp;
     this.#slots = Array.from({ length: this.size }, () => ({}));
     this.#idle = [...this.#slots];
   }
 
   /**
-   * Rejects with a CodeError if the job throws one or passes a limit. After any other failure it is tried again in a new
-   * browser, and at last rejects with a BrowserError.
+   * Rejects with a CodeError if the job throws one or passes a limit; one that runs out of time must do so twice. After
+   * any other failure it is tried again in a new browser, and at last rejects with a BrowserError.
    */
   async run<T>(job: (workbench: W) => Promise<T>, options: JobOptions): Promise<T> {
     // The browser that was used last is warm, so a caller who asks one at a time pays for one.
@@ -113,7 +106,8 @@ export class BrowserPool<W extends Workbench> {
   }
 
   async #attempt<T>(slot: Slot<W>, job: (workbench: W) => Promise<T>, { timeout, signal }: JobOptions): Promise<T> {
-    for (let attempt = 1;; attempt++) {
+    let [timeouts, crashes, failures] = [0, 0, 0];
+    for (;;) {
       for (const stop of [signal, this.#closed.signal]) stop?.throwIfAborted();
       let isFresh = false;
       try {
@@ -124,25 +118,27 @@ export class BrowserPool<W extends Workbench> {
         if (error instanceof CodeError && !(error instanceof LimitError)) throw error;
         await this.#discard(slot);
         for (const stop of [signal, this.#closed.signal]) stop?.throwIfAborted();
-        // What earlier jobs left in memory, or a crash by chance, must not count against this one.
-        const isProven = error instanceof LimitError &&
-          (error.code === "timeout" || isFresh && (attempt > 1 || !error.isCrash));
-        if (isProven || error instanceof Error && error.name === "ValidationError" && !this.version) throw error;
-        if (attempt === ATTEMPTS) {
+        if (error instanceof ValidationError && !this.version) throw error;
+        // What earlier jobs left in memory, and a crash or a delay by chance, must not count against this job.
+        if (error instanceof LimitError) {
+          const isProven = error.code === "timeout" ? ++timeouts > 1 : error.isCrash ? ++crashes > 1 : isFresh;
+          if (isProven) throw error;
+        } else if (++failures === ATTEMPTS) {
           throw new BrowserError(`the browser failed ${ATTEMPTS} times: ${reasonOf(error)}`, { cause: error });
         }
-        this.#launch.reporter?.log("verbose", `starting a new browser: ${reasonOf(error)}`);
+        this.#reporter.log("verbose", `starting a new browser: ${reasonOf(error)}`);
       }
     }
   }
 
   async #start(): Promise<NonNullable<Slot<W>["open"]>> {
-    const browser = await Browser.start(this.#path, this.#launch);
+    const browser = await this.#launcher.start();
     try {
       if (this.version && browser.version !== this.version) {
         throw new Error(`it was ${this.version}, and has become ${browser.version}`);
       }
       const workbench = await this.#watch(browser, this.#setUp(browser), SET_UP_SECONDS);
+      this.#closed.signal.throwIfAborted();
       this.version = browser.version;
       return { browser, workbench, jobs: 0 };
     } catch (error) {
@@ -164,12 +160,11 @@ export class BrowserPool<W extends Workbench> {
     await open?.browser.kill();
   }
 
-  /** Waits for `work`, unless the browser dies, a limit is passed or the run stops. */
+  /** Waits for `work`, unless the browser dies, a limit is passed or the run stops. A pause of this process is not counted. */
   #watch<T>(browser: Browser, work: Promise<T>, seconds: number, signal?: AbortSignal): Promise<T> {
-    const started = performance.now();
     const starvedAtFirst = new Map<number, number>();
-    let [answered, isAsking, starved] = [started, false, 0];
-    let timer: ReturnType<typeof setInterval>;
+    let [answered, isAsking, starved] = [0, false, 0];
+    let time: RunningTime;
     return new Promise<T>((resolve, reject) => {
       work.then(resolve, reject);
       browser.onDeath = () => {
@@ -181,18 +176,17 @@ export class BrowserPool<W extends Workbench> {
         );
       };
       if (browser.death) reject(new Error(browser.death.reason));
-      timer = setInterval(async () => {
+      time = new RunningTime(async (elapsedMs) => {
         const stop = [signal, this.#closed.signal].find((one) => one?.aborted);
         if (stop) return reject(stop.reason);
-        const isLate = () =>
-          performance.now() - started - Math.min(starved, MOST_EXTENSION * seconds * 1000) > seconds * 1000;
+        const isLate = () => time.elapsedMs() - Math.min(starved, MOST_EXTENSION * seconds * 1000) > seconds * 1000;
         if (isAsking) {
-          if (isLate() && performance.now() - answered > UNRESPONSIVE_MS) reject(new Error("it stopped answering"));
+          if (isLate() && elapsedMs - answered > UNRESPONSIVE_MS) reject(new Error("it stopped answering"));
           return;
         }
         isAsking = true;
         const pages = await browser.usage().catch(() => []);
-        [answered, isAsking] = [performance.now(), false];
+        [answered, isAsking] = [time.elapsedMs(), false];
         for (const { pid, starvedMs } of pages) {
           if (!starvedAtFirst.has(pid)) starvedAtFirst.set(pid, starvedMs);
           starved = Math.max(starved, starvedMs - starvedAtFirst.get(pid)!);
@@ -200,9 +194,9 @@ export class BrowserPool<W extends Workbench> {
         if (pages.some(({ megabytes }) => megabytes > LIMITS.memoryMb)) {
           reject(new LimitError("too_large", `it took over ${LIMITS.memoryMb} MB of memory`));
         } else if (pages.length > 0 && isLate()) reject(new LimitError("timeout", `it took over ${seconds} s`));
-      }, WATCH_MS);
+      });
     }).finally(() => {
-      clearInterval(timer);
+      time.stop();
       browser.onDeath = undefined;
     });
   }
