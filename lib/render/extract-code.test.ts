@@ -93,8 +93,8 @@ test("what a reply only quotes from its page is not added to it", () => {
 });
 
 test("a file of code is taken whole, and a reply saved under its name is read as a reply", () => {
-  const html = `${page("<think>a</think>")}\nafter`;
-  expect(textOf(html, "html")).toBe(html);
+  const html = `${page("<think>a</think>")}\n<p>after</p>`;
+  for (const holds of ["html", undefined]) expect(textOf(html, holds)).toBe(html);
   expect(textOf(`<think>${page("a")}</think>${fence("html", page("b"))}`, "html")).toBe(page("b"));
 });
 
@@ -152,4 +152,178 @@ test("any text gives code or a CodeError", () => {
 test.each(["\n", "<body ", "<link ", "```\n"])("a page is found in a reply that goes on repeating %j", (unit) => {
   const page = "<!doctype html><html><body><p>Hi</p></body></html>";
   expect(extractCode(`Here:\n\`\`\`html\n${page}\n\`\`\`\n${unit.repeat(300_000)}`).text.trim()).toBe(page);
+});
+
+const box = '<div class="widget">a</div>';
+const json = (value) => JSON.stringify(value);
+
+test.each([
+  ["a wrapper that was cut off", `<answer>\n${component("a")}`, component("a")],
+  ["the end of a wrapper that the prompt opened", `${component("a")}\n</answer>`, component("a")],
+  ["the end of a fence that the prompt opened", `${box}\n\`\`\`\nThat is all.`, box],
+  ["a fragment in a wrapper", `<answer>${box}</answer>`, box],
+  ["a wrapper in a fence", fence("xml", `<artifact>\n${component("a")}\n</artifact>`), component("a")],
+  ["a fence that its wrapper closes", `<answer>\`\`\`html\n${box}\n</answer>`, box],
+  ["an unknown wrapper", `<webpage>\n${page("a")}\n</webpage>`, page("a")],
+  ["the answer after a plan", `<plan>Use <div class="a"> for it.</plan>\n<answer>${box}</answer>`, box],
+  ["the answer after loose thoughts", `I need\nconst a = 1\nfirst.\n<answer>\n${box}\n</answer>`, box],
+  ["CDATA", `<file path="a.html"><![CDATA[${page("a")}]]></file>`, page("a")],
+  ["a tool's tags", `<write_to_file>\n<path>a.html</path>\n<content>\n${box}\n</content>\n</write_to_file>`, box],
+  ["a token before the closing fence", fence("html", `${box}</s>`), box],
+  ["text after a token", `${component("a")}<|endoftext|>Human: more`, component("a")],
+  ["a start token", `<s> ${box}</s>`, box],
+  ["channels", `<|channel|>analysis<|message|><p>b</p><|end|><|channel|>final<|message|>${box}<|return|>`, box],
+  ["a draft whose fence is open", `\`\`\`html\n<div>b\n</think>\n${fence("html", box)}`, box],
+  ["a fence that was left open", `\`\`\`jsx\n${component("a")}\n${fence("bash", "npm i")}`, component("a")],
+  ["a block on one line", `\`\`\`html ${box}\`\`\``, box],
+  ["an indented block", `1. Save:\n   \`\`\`html\n   <pre>\n   a\n   </pre>\n   \`\`\``, "<pre>\na\n</pre>"],
+  ["the second of two bare pages", `${page("a")}\n${page("b")}`, page("b")],
+  ["the second of two bare components", `${component("a")}\n\nOr better:\n\n${component("b")}`, component("b")],
+  ["a component before Chinese talk", `${component("a")}\n这是一个组件。`, component("a")],
+  ["a JSON string", json(page('<p class="a">\n</p>')), page('<p class="a">\n</p>')],
+  ["arguments as text", json({ arguments: json({ code: fence("jsx", component("a")) }) }), component("a")],
+  ["fenced JSON", fence("json", json({ reasoning: "<p>b</p>", html: box })), box],
+  ["the fragment, not its data", fence("html", box) + fence("json", json({ body: page("b") })), box],
+])("reads %s", (_, reply, code) => expect(textOf(reply)).toBe(code));
+
+test.each([
+  json({ html: page('\n<p class="a">a</p>\n') }).slice(0, -12),
+  `write_file(path="a.html", content=${json(page('\n<p class="a">a</p>'))})`,
+  fence("python", `html = ${json(page('\n<p class="a">a</p>'))}`),
+  json(page('\n<p class="a">a</p>')).slice(1, -1),
+])("%j gives no picture of escapes", (reply) => {
+  expect(() => extractCode(reply)).toThrow(expect.objectContaining({ code: "no_code" }));
+});
+
+/** Code that holds what would be a marker outside it. */
+const TRICKY = [
+  page("<answer>42</answer>\n<think>\nhm\n</think>\n<s>old</s>"),
+  page("<pre>\n<|im_start|>user\nHi<|im_end|>\n```js\nlet a\n```\n</pre>"),
+  page('<script>\nconst end = "</html>";\nconst reply = `\n</answer>\n`;\n</script>'),
+  page(`<div>${page("a")}\n${page("b")}</div>`),
+  "<p>Now 5, was</p>\n<s>9</s>",
+  "<div>\n<answer>\n<b>42</b>\n</answer>\n</div>",
+  '<svg width="20" height="10"><text>a</text></svg>',
+  component("<s>9</s>\n<answer>\n42\n</answer>\n"),
+  `const stops = ["<|im_end|>", "</s>", "</think>"];\n${component("a")}`,
+  `const chat = \`\n<think>\nHm.\n</think>\nHi<|im_end|>\n\`;\n${component("a")}`,
+  `/**\n * Use:\n * \`\`\`jsx\n * <Widget />\n * \`\`\`\n */\n${component("a")}`,
+  `// Ends at <|im_end|>\n${component("a")}`,
+  "<script setup>\nconst a = 1;\n</script>\n\n<template>\n  <p>{{ a }}</p>\n</template>",
+];
+
+test.each(TRICKY)("%j stays whole, from a file or a row", (code) => {
+  for (const holds of [undefined, "html", "component"].slice(0, code.startsWith("<") ? 2 : 3)) {
+    expect(textOf(code, holds)).toContain(code);
+  }
+});
+
+test("the same code gives the same Code under any wrappers, prose, fences and tokens", () => {
+  const oneOf = (...values) => fc.constantFrom(...values);
+  const talk = oneOf("", "Sure!\n\n", "Here it is, in one `<div>`:\n\n", "## Result\n\n", "好的。\n\n");
+  const surroundings = fc.record({
+    thinking: oneOf("", "<think>Hm.</think>", `<think>${fence("html", page("draft"))}</think>\n`, "Hm.\n</think>\n\n"),
+    before: talk,
+    wrapper: oneOf("", "answer", 'artifact type="text/html"', "final_answer", 'boltAction type="file"'),
+    run: oneOf("", "```", "````", "~~~"),
+    info: oneOf("", "html", "tsx", "jsx showLineNumbers", "js {1,3}"),
+    isCut: fc.boolean(),
+    after: talk,
+    token: oneOf("", "<|im_end|>", "</s>", "<|eot_id|>", "<end_of_turn>\n<eos>", "<｜end▁of▁sentence｜>"),
+    lineEnd: oneOf("\n", "\r\n"),
+  });
+  const comparable = (code) =>
+    code.main ? { ...code, main: { ...code.main, line: 0 } } : { ...code, text: code.text.replaceAll("\r", "").trim() };
+  fc.assert(
+    fc.property(oneOf(page("a"), box, component("a"), ...TRICKY), surroundings, (code, around) => {
+      const { thinking, before, wrapper, run, info, isCut, after, token, lineEnd } = around;
+      const opening = `${thinking}${before}${wrapper && `<${wrapper}>\n`}${run && `${run}${info}\n`}`;
+      const closing = `${run && `\n${run}`}${wrapper && `\n</${wrapper.split(" ")[0]}>`}\n\n${after}`;
+      const reply = `${opening}${code}${isCut ? "" : closing}${token}`.replaceAll("\n", lineEnd);
+      expect(comparable(extractCode(reply))).toEqual(comparable(extractCode(code)));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+});
+
+test.each([
+  fence("tsx{path=src/App.tsx}", component("a")),
+  fence('jsx title="src/App.tsx"', component("a")),
+  fence("tsx:src/App.tsx", component("a")),
+  fence("src/App.tsx", component("a")),
+  fence("tsx", `## src/App.tsx\n${component("a")}`),
+  fence("tsx", `// File: ./src/App.tsx\n${component("a")}`),
+  `### 1. The page (src/App.tsx)\nIt needs styles.css and Next.js:\n${fence("tsx", component("a"))}`,
+  `**src/App.tsx**\n\n${component("a")}`,
+  `<boltAction type="file" filePath="src/App.tsx">${component("a")}</boltAction>`,
+  json({ files: { "src/App.tsx": component("a") } }),
+])("%j names its file", (reply) => expect(extractCode(reply).main.path).toBe("src/App.tsx"));
+
+test("a component's line is the reply's", () => {
+  expect(extractCode(`<think>\na\n</think>\nHere:\n${fence("jsx", `## A.jsx\n${component("a")}`)}`).main.line).toBe(7);
+});
+
+const files = (named) => Object.entries(named).map(([path, text]) => `### ${path}\n${fence("", text)}`).join("\n");
+const part = (name, ...imports) =>
+  `${imports.map((from) => `import X from "${from}";\n`).join("")}export default function ${name}() { return <p />; }`;
+const mounts = (...imports) =>
+  `${imports.map((from) => `import X from "${from}";\n`).join("")}createRoot(root).render(<X />);`;
+
+test.each([
+  [{ "Shop.jsx": part("Shop", "./ui/price-tag"), "ui/price-tag.jsx": part("Tag") }, "Shop.jsx"],
+  [{ "Shop.jsx": part("Shop", "@/ui"), "ui/index.js": 'export * from "./A";', "ui/A.jsx": part("A") }, "Shop.jsx"],
+  [{ "app/page.tsx": part("Home"), "app/shop/page.tsx": part("Shop"), "app/layout.tsx": part("L") }, "app/page.tsx"],
+  [{ "A.jsx": part("A"), "A.test.jsx": part("T", "./A"), "vite.config.js": "export default {};" }, "A.jsx"],
+  [{ "main.jsx": mounts("./App"), "App.jsx": part("App") }, "main.jsx"],
+  [{ "App.js": part("App"), "index.js": mounts("./App", "./reportWebVitals") }, "App.js"],
+  [{ "index.html": page("a"), "about.html": page("b") }, undefined],
+])("the entry of %j is %s", (named, entry) => {
+  const code = extractCode(files(named));
+  expect(code.main?.path ?? code.text).toBe(entry ?? page("a"));
+});
+
+test("a project has the last whole version of each file, and its data", () => {
+  const code = extractCode(
+    files({
+      "App.jsx": part("App", "./A"),
+      "A.jsx": part("Old"),
+      "a.css": "p { order: 1 }",
+      "d.json": '{"a": "<p>"}',
+    }) +
+      files({ "A.jsx": part("New"), "a.css": "p { order: 2 }", "lib/n.ts": "export const n = 1;" }) +
+      "### App.jsx\n```jsx\nexport default function App() {\n  return <div",
+  );
+  expect(code).toMatchObject({ main: { text: part("App", "./A") }, css: "p { order: 2 }" });
+  expect(code.others.map(({ path, text }) => [path, text]))
+    .toEqual([["d.json", '{"a": "<p>"}'], ["A.jsx", part("New")], ["lib/n.ts", "export const n = 1;"]]);
+});
+
+test("one block is several files only if one imports another", () => {
+  const joined = (app) => `// App.jsx\n${app}\n\n// A.jsx\nexport const A = () => <p />;`;
+  expect(extractCode(joined(part("App", "./A"))).others).toMatchObject([{ path: "A.jsx", line: 5 }]);
+  expect(textOf(joined(part("App")))).toBe(joined(part("App")));
+});
+
+test("a Vue file without a name gets one", () => {
+  expect(extractCode(fence("html", "<template><p /></template>")).main.path).toBe("App.vue");
+});
+
+test("a page gets its named files where it links them, and no others", () => {
+  const body = '<link rel="stylesheet" href="css/b.css"><link rel="stylesheet" href="./a.css?v=1" media="print">' +
+    '<script defer src="late.js"></script><script src="/js/a.js"></script><p>a</p>';
+  const text = textOf(files({
+    "index.html": page(body),
+    "a.css": "a { order: 1 }",
+    "css/b.css": "b { order: 2 }",
+    "admin.css": "p { order: 3 }",
+    "js/a.js": "let a;",
+    "late.js": "let late;",
+    "server.js": "const app = express();",
+  }));
+  expect(text.replaceAll("\n", "")).toBe(
+    page(
+      '<style>b { order: 2 }</style><style media="print">a { order: 1 }</style>' +
+        "<script>let a;</script><p>a</p><script>let late;</script>",
+    ).replaceAll("\n", ""),
+  );
 });

@@ -15,6 +15,8 @@ import {
   wrapperAt,
 } from "./markers.ts";
 
+/** Only a reply that repeats itself without end has more marks: a whole element is one. */
+const MAX_STEPS = 200_000;
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
 const ELEMENT = /<([a-z][\w:-]{0,40})(?=[\s>])/iy;
 const DOCUMENT_HERE = new RegExp(DOCUMENT.source, "iy");
@@ -36,6 +38,8 @@ export class CodeEnds {
   readonly #text: string;
   /** How many more characters may be searched in vain for closing tags. */
   #budget: number;
+  /** How many more marks may be looked at. After that, code runs as far as it may. */
+  #steps = MAX_STEPS;
 
   constructor(text: string) {
     this.#text = text;
@@ -47,6 +51,7 @@ export class CodeEnds {
     const text = this.#text;
     let nested = 0;
     for (let at = start, found; (found = matchAt(IN_FENCE, text, at));) {
+      if (this.#steps-- < 0) break;
       at = found.index + found[0].length;
       const fence = fenceAt(text, found.index);
       if (!fence) {
@@ -73,6 +78,7 @@ export class CodeEnds {
     let talk: number | undefined;
     let isAfterDocument = false;
     for (let at = start, found; (found = matchAt(IN_BARE_CODE, text, at)) && found.index < limit;) {
+      if (this.#steps-- < 0) return limit;
       const [mark, here] = [found[0], found.index];
       at = here + mark.length;
       if (mark === "\n") {
@@ -181,8 +187,8 @@ export class CodeEnds {
     const selfClosed = matchAt(/<[^<>]{1,2000}\/>/y, text, start);
     if (selfClosed) return start + selfClosed[0].length;
     const tags = new RegExp(`<(/?)(${name}|script)(?=[\\s>])[^<>]{0,2000}>?`, "gi");
-    let [depth, at] = [0, start];
-    for (let tag; (tag = matchAt(tags, text, at)) && tag.index < limit;) {
+    let [depth, at, count] = [0, start, 0];
+    for (let tag; (tag = matchAt(tags, text, at)) && tag.index < limit; count++) {
       at = tags.lastIndex;
       const [isCloser, before] = [tag[1] === "/", tag.index > start ? text[tag.index - 1] : ""];
       // Prose quotes either tag in backticks, and a script has opening tags in its strings.
@@ -195,7 +201,7 @@ export class CodeEnds {
       else if (!tag[0].endsWith("/>")) depth += isCloser ? -1 : 1;
       if (depth === 0) return at;
     }
-    this.#budget -= text.length - start + 1000;
+    this.#budget -= text.length - start + 1000 + 20 * count;
     return undefined;
   }
 

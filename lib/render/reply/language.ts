@@ -40,7 +40,7 @@ export function languageOf(text: string, holds?: Holds): Language | undefined {
 }
 
 export function hasJsx(script: string): boolean {
-  return /(\breturn|=>|=|\brender\()[\s(]{0,200}<([A-Za-z][\w.]*[\s/>]|>)|^\(\s*</.test(script);
+  return /(\breturn|=>|=|\?|&&|\brender\()[\s(]{0,200}<([A-Za-z][\w.]*[\s/>]|>)|^\(\s*</.test(script);
 }
 
 function markupLanguage(code: string, holds?: Holds): Language {

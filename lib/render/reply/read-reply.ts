@@ -52,6 +52,8 @@ export interface Reply {
 const MAX_BLOCKS = 100;
 /** How many stretches are looked at, whether or not they turn out to be code. */
 const MAX_STRETCHES = 1000;
+/** How many lines and marks of prose are looked at. Thinking and code are each one. */
+const MAX_STEPS = 200_000;
 /** A tool call in a fence, whose arguments are JSON in a string, whose code is fenced, has four levels. */
 const MAX_DEPTH = 4;
 
@@ -68,7 +70,7 @@ const LANDMARK = /```|`[^`\n]{1,200}`(?!`)|\n|<[a-z!?/|｜]|\{\s{0,200}"|\[[a-z/
 /** `holds` decides only the language of code that could be either. */
 export function readReply(reply: string, holds?: Holds): Reply {
   const text = withThinkingMarked(reply.replace(/\r\n?/g, "\n"));
-  return new Reader(text, { holds, depth: 0, allowance: { stretches: MAX_STRETCHES } }).read();
+  return new Reader(text, { holds, depth: 0, allowance: { stretches: MAX_STRETCHES, steps: MAX_STEPS } }).read();
 }
 
 interface Context {
@@ -76,7 +78,7 @@ interface Context {
   /** How many blocks or strings this text is inside. */
   depth: number;
   /** Shared with the readers of those. */
-  allowance: { stretches: number };
+  allowance: { stretches: number; steps: number };
   /** The name and the label that the text has been given from outside. */
   path?: string;
   label?: string;
@@ -96,6 +98,7 @@ class Reader {
   #proseStart = 0;
   /** Whether the last thing read was a block. */
   #followsBlock = false;
+  #lastUnfenced?: Block;
   #hasThought = false;
   #hasAnswer = false;
   /** The name that a wrapper has given to the next block. */
@@ -109,7 +112,8 @@ class Reader {
   read(): Reply {
     const text = this.#text;
     let at = this.#proseStart = this.#afterSpace(0);
-    while (at < text.length && this.#blocks.length < MAX_BLOCKS && this.#context.allowance.stretches > 0) {
+    const { allowance } = this.#context;
+    while (at < text.length && this.#blocks.length < MAX_BLOCKS && allowance.stretches > 0 && allowance.steps-- > 0) {
       const afterMarker = this.#readThinking(at) ?? this.#readToken(at) ?? this.#readWrapper(at);
       const afterBlock = afterMarker === undefined
         ? this.#readFenced(at) ?? this.#readJson(at) ?? this.#readBare(at)
@@ -212,7 +216,14 @@ class Reader {
     const closer = matchAt(CLOSING_TAG, text, this.#afterSpace(end))?.[1].toLowerCase();
     const isClosed = closer !== undefined && this.#wrappers.has(closer);
     const label = isSetOff ? this.#context.label : undefined;
+    const previous = this.#blocks.at(-1);
     this.#add({ start: at, end, label, isClosed, isLoose: !isSetOff && !this.#followsName(at) }, at);
+    const block = this.#blocks.at(-1);
+    if (block === previous) return end;
+    // In a reply that uses no fences, a later version is set off no better than the first.
+    const isSameKind = previous && previous === this.#lastUnfenced && previous.language === block!.language;
+    if (isSameKind && (opensLine || DOCUMENT.test(block!.text))) block!.isLoose &&= previous.isLoose;
+    if (!isClosed) this.#lastUnfenced = block;
     return end;
   }
 
