@@ -180,6 +180,9 @@ test.each([
   ["the second of two bare pages", `${page("a")}\n${page("b")}`, page("b")],
   ["the second of two bare components", `${component("a")}\n\nOr better:\n\n${component("b")}`, component("b")],
   ["a component before Chinese talk", `${component("a")}\n这是一个组件。`, component("a")],
+  ["a fragment after talk about tags", `I'll use <div> and <span> tags.\n\n${box}`, box],
+  ["a page after its explanation", `<explanation>A card.</explanation>\n${page("a")}`, page("a")],
+  ["a block after a file that is no code", `<file path="README.md">Hi</file>\n${fence("html", box)}`, box],
   ["a JSON string", json(page('<p class="a">\n</p>')), page('<p class="a">\n</p>')],
   ["arguments as text", json({ arguments: json({ code: fence("jsx", component("a")) }) }), component("a")],
   ["fenced JSON", fence("json", json({ reasoning: "<p>b</p>", html: box })), box],
@@ -212,7 +215,13 @@ const TRICKY = [
   "<script setup>\nconst a = 1;\n</script>\n\n<template>\n  <p>{{ a }}</p>\n</template>",
 ];
 
-test.each(TRICKY)("%j stays whole, from a file or a row", (code) => {
+const CUT_OFF = [
+  `<!DOCTYPE html>\n<html><body><div>${page("a")}\n${page("b")}\n<p>\nSome text`,
+  `<html><body><script>\nicon.innerHTML = '<path d="M7 5"></path><path d="M1 1">';\nconst a = "<html>`,
+  "<h1>Title</h1>\nOne line<br>\nAnother line",
+];
+
+test.each([...TRICKY, ...CUT_OFF])("%j stays whole, from a file or a row", (code) => {
   for (const holds of [undefined, "html", "component"].slice(0, code.startsWith("<") ? 2 : 3)) {
     expect(textOf(code, holds)).toContain(code);
   }
@@ -296,6 +305,11 @@ test("a project has the last whole version of each file, and its data", () => {
   expect(code).toMatchObject({ main: { text: part("App", "./A") }, css: "p { order: 2 }" });
   expect(code.others.map(({ path, text }) => [path, text]))
     .toEqual([["d.json", '{"a": "<p>"}'], ["A.jsx", part("New")], ["lib/n.ts", "export const n = 1;"]]);
+});
+
+test("data in a wrapper is a file, whatever it starts with", () => {
+  const reply = `<file path="d.json">[1, 2]</file><file path="A.jsx">${part("A", "./d.json")}</file>`;
+  expect(extractCode(reply).others).toEqual([{ path: "d.json", text: "[1, 2]", line: 1 }]);
 });
 
 test("one block is several files only if one imports another", () => {

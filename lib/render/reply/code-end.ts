@@ -76,7 +76,7 @@ export class CodeEnds {
     /** The code's own tags that look like markers, whose closers are its own too. */
     const ownTags = new Map<string, number>();
     let talk: number | undefined;
-    let isAfterDocument = false;
+    let [isAfterDocument, openDocuments] = [false, 0];
     for (let at = start, found; (found = matchAt(IN_BARE_CODE, text, at)) && found.index < limit;) {
       if (this.#steps-- < 0) return limit;
       const [mark, here] = [found[0], found.index];
@@ -89,8 +89,9 @@ export class CodeEnds {
         }
         const before = text.slice(Math.max(start, at - 400), at);
         if (!isMarkup && LAST_LINE_OF_SCRIPT.test(before)) return here;
-        const mayEnd = isMarkup && unclosed.size > 0 ? /<\/\w+>[ \t]*\n[ \t]*\n$/ : /[>});]$/;
-        if (mayEnd.test(unclosed.size > 0 ? before : before.trimEnd())) talk ??= here;
+        // Inside an open element, text is the page's own unless it is set well apart.
+        const mayEnd = unclosed.size > 0 ? /<\/\w+>[ \t]*\n[ \t]*\n$/ : /(?<!<br ?\/?)[>});]\s*$/;
+        if (mayEnd.test(before)) talk ??= here;
       } else if (mark === "`") {
         const inline = matchAt(/[^`\n]{1,200}`(?!`)/y, text, at);
         if (talk !== undefined && inline) at += inline[0].length;
@@ -111,7 +112,12 @@ export class CodeEnds {
         }
         talk = undefined;
         at = this.#afterMarkup(here, limit, unclosed, ownTags) ?? at;
-        if (text.slice(at - 7, at).toLowerCase() !== "</html>") continue;
+        // What follows a script that was cut off is script.
+        if (unclosed.has("script")) isMarkup = false;
+        const closesDocument = text.slice(at - 7, at).toLowerCase() === "</html>";
+        if (matchAt(/<html[\s>]/iy, text, here)) openDocuments++;
+        if (!closesDocument || --openDocuments > 0) continue;
+        openDocuments = 0;
         isAfterDocument = true;
         unclosed.clear();
         if (!matchAt(/\s*<[a-z!/]/iy, text, at)) return at;
@@ -186,10 +192,11 @@ export class CodeEnds {
     const name = matchAt(ELEMENT, text, start)![1].toLowerCase();
     const selfClosed = matchAt(/<[^<>]{1,2000}\/>/y, text, start);
     if (selfClosed) return start + selfClosed[0].length;
-    const tags = new RegExp(`<(/?)(${name}|script)(?=[\\s>])[^<>]{0,2000}>?`, "gi");
+    const tags = new RegExp(`<(/?)(${name}|script)(?=[\\s>])(?:[^<>\\x60]{0,2000}>)?`, "gi");
     let [depth, at, count] = [0, start, 0];
     for (let tag; (tag = matchAt(tags, text, at)) && tag.index < limit; count++) {
       at = tags.lastIndex;
+      if (tag[1] === "/" && !tag[0].endsWith(">")) continue;
       const [isCloser, before] = [tag[1] === "/", tag.index > start ? text[tag.index - 1] : ""];
       // Prose quotes either tag in backticks, and a script has opening tags in its strings.
       if (

@@ -35,7 +35,7 @@ const ELEMENTS = new Set(
 );
 /** These are wrappers whatever they hold. Any other tag that HTML lacks is one if it names a file or holds a file's code. */
 const WRAPPER_NAME =
-  /^(answer|final|solution|response|result|(ant|bolt)?artifact|boltaction|files?|content|path|invoke|parameter|function|codeproject|(lov|dyad)-\w+|[a-z]+_\w+)$/;
+  /^(answer|final|solution|response|result|(ant|bolt)?artifact|boltaction|files?|explanation|plan|analysis|refusal|invoke|parameter|function|codeproject|(lov|dyad)-\w+|[a-z]+_\w+)$/;
 const OPENING_TAG = /<([a-z][\w:-]{0,40})((?:[\s=](?:"[^"\n]{0,300}"|[^<>"]){0,600})?)>/iy;
 const OPENS_A_FILE =
   /\s{0,200}(?:```|~~~|<!\[CDATA\[|<!doctype\s|<html[\s>]|<\?xml|import\s+[\w{*"']|export\s+\w|["']use client)/iy;
@@ -59,7 +59,7 @@ export function opensAFile(text: string, at: number): boolean {
 }
 
 /** The opening tag at a position, if it is around code and no part of it, as `<answer>` or `<file path="a.js">` is. */
-export function wrapperAt(text: string, at: number): Wrapper | undefined {
+export function wrapperAt(text: string, at: number, isInWrapper = false): Wrapper | undefined {
   const [tag, given, attributes] = matchAt(OPENING_TAG, text, at) ?? [];
   if (!tag || /\/$|=\{|\s(class|className|style)=/.test(attributes)) return undefined;
   const [name, end] = [given.toLowerCase(), at + tag.length];
@@ -68,6 +68,8 @@ export function wrapperAt(text: string, at: number): Wrapper | undefined {
     return holdsCode ? { name, end } : undefined;
   }
   if (ELEMENTS.has(name)) return undefined;
+  // These are a tool's arguments inside its tag. Elsewhere they are more likely SVG, or a page's own invention.
+  if (isInWrapper && attributes === "" && (name === "path" || name === "content")) return { name, end };
   const path = pathInAttributes(attributes);
   return path || isWrapperName(name) || opensAFile(text, end) ? { name, path, end } : undefined;
 }

@@ -62,7 +62,7 @@ const MARKUP_START = new RegExp(TAG, "iy");
 const SCRIPT_START = new RegExp(STATEMENT, "y");
 const RULE_START = /@(?:import|tailwind)\b|[\w.#:*@][^\n{}]{0,200}\{/y;
 const CODE_IN_SENTENCE =
-  /<!doctype\s{1,20}html|<html[\s>]|<\?xml |export default (?:function|\()|<[a-z][\w-]{0,40}(?:\s{1,40}[\w-]{1,40}=["'{]|>(?=[^<]{0,500}<[a-z/]))/iy;
+  /<!doctype\s{1,20}html|<html[\s>]|<\?xml |export default (?:function|\()|<[a-z][\w-]{0,40}(?:\s{1,40}[\w-]{1,40}=["'{]|>(?=\s{0,40}<[a-z]|[^<]{0,500}<\/))/iy;
 const JSON_START = /(?:\[\s{0,200})?\{\s{0,200}"[^"\n]{0,200}"\s{0,20}:|"(?=<!doctype|<html|```)/iy;
 /** In prose, the next place at which something may start. Inline code is stepped over. */
 const LANDMARK = /```|`[^`\n]{1,200}`(?!`)|\n|<[a-z!?/|｜]|\{\s{0,200}"|\[[a-z/{]|◁|export default /gi;
@@ -103,6 +103,8 @@ class Reader {
   #hasAnswer = false;
   /** The name that a wrapper has given to the next block. */
   #path?: string;
+  /** The wrapper that gave it in an attribute, and so only to what it holds. */
+  #namingWrapper?: string;
   #counted = { at: 0, line: 1 };
 
   constructor(text: string, context: Context) {
@@ -164,9 +166,14 @@ class Reader {
     if (text[at] !== "<") return undefined;
     if (text.startsWith("<![CDATA[", at)) return at + "<![CDATA[".length;
     const closed = matchAt(CLOSING_TAG, text, at);
-    if (closed) return this.#wrappers.delete(closed[1].toLowerCase()) ? at + closed[0].length : undefined;
-    const wrapper = wrapperAt(text, at);
+    if (closed) {
+      const name = closed[1].toLowerCase();
+      if (name === this.#namingWrapper) this.#path = this.#namingWrapper = undefined;
+      return this.#wrappers.delete(name) ? at + closed[0].length : undefined;
+    }
+    const wrapper = wrapperAt(text, at, this.#wrappers.size > 0);
     if (!wrapper) return undefined;
+    if (wrapper.path) this.#namingWrapper = wrapper.name;
     this.#wrappers.add(wrapper.name);
     // A tool call may give the file's name a tag of its own.
     const content = matchAt(/([^<]{1,260})<\//y, text, wrapper.end)?.[1];
@@ -207,7 +214,7 @@ class Reader {
     const isSetOff = at === this.#proseStart && !this.#followsBlock;
     const opensLine = this.#opensLine(at);
     const isNamed = isSetOff && (this.#path ?? this.#context.label) !== undefined;
-    const startsCode = opensLine && this.#startsCode(at) || isNamed && this.#isScriptOrStyle() ||
+    const startsCode = opensLine && this.#startsCode(at) || isNamed && this.#isNamedAsModule() ||
       opensLine && matchAt(RULE_START, text, at) && (isSetOff && this.#wrappers.size > 0 || this.#followsName(at)) ||
       !/[`"'\\]/.test(text[at - 1] ?? "") && matchAt(CODE_IN_SENTENCE, text, at) ||
       this.#context.depth > 0 && /^<!doctype/i.test(text.slice(at, at + 9));
@@ -227,9 +234,10 @@ class Reader {
     return end;
   }
 
-  #isScriptOrStyle(): boolean {
+  /** Whether the next block has been named as a script, a style sheet or data, which may start in any way. */
+  #isNamedAsModule(): boolean {
     const [language] = this.#path ? languagesOfPath(this.#path) : languagesNamed(this.#context.label ?? "");
-    return (language === "js" || language === "css") && !this.#wrappers.has("path") && !this.#wrappers.has("parameter");
+    return ["js", "css", "json"].includes(language) && !this.#wrappers.has("path") && !this.#wrappers.has("parameter");
   }
 
   #followsName(at: number): boolean {
