@@ -5,13 +5,18 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { sha256 } from "../lib/base/sha256.ts";
+import { cdnFiles } from "./web/cdn-files.ts";
 import { fontFiles } from "./web/fonts.ts";
-import { cdnFiles, iconSets, modules, ownScripts } from "./web/libraries.ts";
+import { iconSets } from "./web/icons.ts";
+import { libraries } from "./web/modules.ts";
+import { ownScripts } from "./web/own-scripts.ts";
+import { shadcnTheme } from "./web/shadcn-theme.ts";
 
 const OUT = "dist/web";
 
-const { files: moduleFiles, index } = await modules();
-const [packed, fonts] = [{ ...await ownScripts(), ...moduleFiles, ...iconSets(), ...cdnFiles() }, fontFiles()];
+const { files: moduleFiles, index } = await libraries();
+const packed = { ...await ownScripts(), ...moduleFiles, ...await iconSets(), ...cdnFiles(), ...shadcnTheme() };
+const fonts = fontFiles();
 
 function put(path: string, data: string | Uint8Array): void {
   mkdirSync(dirname(join(OUT, path)), { recursive: true });
@@ -22,7 +27,8 @@ rmSync(OUT, { recursive: true, force: true });
 for (const [path, data] of Object.entries(packed)) put(`${path}.gz`, gzipSync(data));
 for (const [path, data] of Object.entries(fonts)) put(path, data);
 const hashes = Object.entries({ ...packed, ...fonts }).map(([path, data]) => `${path} ${sha256(data)}`).sort();
+hashes.push(JSON.stringify(index));
 put(
   "index.json",
-  JSON.stringify({ hash: sha256(hashes.join()).slice(0, 12), files: Object.keys(packed), modules: index }),
+  JSON.stringify({ hash: sha256(hashes.join()).slice(0, 12), files: Object.keys(packed), ...index }),
 );

@@ -18,6 +18,7 @@ export function addRenderFlags(command: Command): Command {
     .option("--background <colour>", "the page's colour, or transparent")
     .option("--preflight", "give every component Tailwind's base styles")
     .option("--assets <dir>", "a folder whose files every page may load")
+    .option("--packages <dir>", "a node_modules whose packages answer imports and CDN addresses")
     .option("--timeout <seconds>", `how long one item may take (default: ${DEFAULT_TIMEOUT_SECONDS})`, positive)
     .addOption(
       new Option("--fonts <set>", "the fonts that ship with uieval, or the machine's (default: bundled)").choices(

@@ -132,7 +132,7 @@ const MOST_TINY_CHARACTERS = 200;
 const MOST_REGIONS = 2000;
 
 function regionsOf(items: Item[], { clip, painting, isOwnFile }: ArtworkContext): [Region["kind"], Box][] {
-  // An image that failed to load shows nothing, and one from a CDN is a placeholder of ours.
+  // An image that failed to load shows nothing, and a remote one or a placeholder is a flat box of ours.
   const isImage = (url = "") => /^\s*(data|blob):/i.test(url) || isOwnFile(url);
   const hasImage = (style: Item["style"], names: readonly (keyof Item["style"])[]) =>
     names.some((name) => [...style[name].matchAll(/url\("([^"]{0,2000})/g)].some(([, url]) => isImage(url)));
@@ -191,7 +191,7 @@ function strokesOf({ name, box: { width, height }, style, attributes }: Item): n
   const points = count(`${attributes.d ?? ""} ${attributes.points ?? ""} ${style["clip-path"]}`, /\d*\.?\d+/g) / 4;
   const stops = count(style["background-image"] + style["mask-image"], /\(/g);
   if (points > 1 && Math.max(width, height) <= ICON_SIDE && Math.min(width, height) > 2) return 0;
-  const isPainted = /^(rect|circle|ellipse|line|path|poly\w+|use)$/.test(name) || stops > 0 ||
+  const isPainted = /^(rect|circle|ellipse|line|path|poly\w+|use|img|image)$/.test(name) || stops > 0 ||
     style["background-color"] !== "rgba(0, 0, 0, 0)" || style["border-top-width"] !== "0px";
   const thickness = Math.min(width, height);
   return (points > 16 ? points : 0) + (stops > 16 ? stops : 0) +

@@ -1,6 +1,17 @@
 // Answers requests for well-known libraries and fonts from the copies that we ship.
 import type { Buffer } from "node:buffer";
-import { iconScript, iconSet, moduleOf, shipped, shippedFile, shippedFont, withNeeds } from "./libraries.ts";
+import { type CdnAddress, packageOf, parseCdnAddress, seriesOf, versionWarning } from "./cdn-address.ts";
+import {
+  asEsModule,
+  exportsOf,
+  moduleOf,
+  moduleScripts,
+  shippedFile,
+  shippedFont,
+  shippedJson,
+  type ShippedVersion,
+  shippedVersions,
+} from "./libraries.ts";
 import { facesOf, FONTS, nearestFont } from "./shipped-fonts.ts";
 
 export interface Answer {
@@ -10,21 +21,8 @@ export interface Answer {
   warning?: string;
 }
 
-const HOSTS = new RegExp(
-  "(^|\\.)(jsdelivr\\.net|unpkg\\.com|cdnjs\\.cloudflare\\.com|esm\\.sh|esm\\.run|skypack\\.dev|jspm\\.(io|dev)|bootstrapcdn\\.com|" +
-    "fontawesome\\.com|bootcdn\\.net|bootcss\\.com|staticfile\\.(org|net)|baomitu\\.com|bytecdntp\\.com|npmmirror\\.com|elemecdn\\.com|" +
-    "zstatic\\.net|loli\\.net|getbootstrap\\.com|aspnetcdn\\.com|chartjs\\.org|echarts\\.apache\\.org|ajax\\.googleapis\\.com)$",
-);
 const GOOGLE_FONTS = /^fonts\.(googleapis\.(com|cn)|loli\.net|bunny\.net)$/;
 const FONT_FILES = "https://fonts.gstatic.com/uieval/";
-
-/** A package in a CDN's path, as `name@1.2/file` or `name/1.2/file`. Another package's name may start or end with it. */
-const PACKAGE = new RegExp(
-  "/(@tailwindcss/browser|tailwindcss(?:-browser)?|@babel/standalone|babel-standalone|react-dom|react-icons|react|recharts|echarts-for-react|" +
-    "echarts|lucide-react|lucide|chart\\.?js|bootstrap-icons|(?:twitter-)?bootstrap|@fortawesome/fontawesome-free|font-?awesome|" +
-    "material-(?:design-)?icons|material-symbols)(?:[@/][v^~]?(\\d+)[^/]*|@[^/]+)?(/.*)?$",
-  "i",
-);
 
 /** What a page gets for a URL; undefined if it is nothing that we ship. */
 export function cdnAnswer(url: URL): Answer | undefined {
@@ -39,18 +37,46 @@ export function cdnAnswer(url: URL): Answer | undefined {
     return file(url.pathname.startsWith("/4") ? "cdn/tailwind-4/index.global.js" : "tailwind.js");
   }
   if (url.hostname === "kit.fontawesome.com") return file("cdn/font-awesome-6/all.min.js");
-  if (!HOSTS.test(url.hostname)) return;
-  const path = url.hostname.endsWith("fontawesome.com")
-    ? url.pathname.replace(/^\/releases/, "/font-awesome")
-    : url.pathname.replaceAll("%40", "@");
-  const [, name, major, rest = ""] = PACKAGE.exec(path) ?? [];
-  if (!name) return;
-  const isImport =
-    /^(esm\.(sh|run)|cdn\.skypack\.dev|(ga\.)?jspm\.(io|dev))$/.test(url.hostname) && !rest.endsWith(".css") ||
-    /\/\+esm$|\.mjs$|\.esm(\.min)?\.js$/.test(path) || url.searchParams.has("module");
-  return isImport
-    ? esModule(name.toLowerCase() + rest.replace(/\/(\+esm|dist\/.*|index\.js)$/, ""))
-    : classic(name.toLowerCase(), Number(major), rest);
+  const address = parseCdnAddress(url);
+  if (!address) return;
+  const copy = nearestCopy(address);
+  const isImport = address.isConverted || /\.mjs$|[.-](esm|module)([.-][\w.-]+)?\.js$/.test(address.path);
+  const checked = (answer?: Answer) => answer && { ...answer, warning: versionWarning(address, copy!.version) };
+  if (copy?.archive) return checked(archived(address, copy.archive));
+  return isImport ? esModule(address) : classic(address) ?? (copy && checked(listed(address, copy)));
+}
+
+/** Of the versions that ship, the one for an address. three.js dropped its plain scripts' examples in 0.148. */
+function nearestCopy({ name, version, path }: CdnAddress): ShippedVersion | undefined {
+  const copies = shippedVersions(name);
+  if (name === "three") return copies[Number(version.split(".")[1]) < 148 || path.startsWith("/examples/js/") ? 1 : 0];
+  return copies.find((copy) => seriesOf(copy.version) === seriesOf(version)) ?? copies[0];
+}
+
+/** A file of a package whose own files ship. */
+function archived({ name, path, base, isConverted }: CdnAddress, archive: string): Answer | undefined {
+  const files = shippedJson<Record<string, string>>(archive);
+  const mainModule = `${base}/build/${name}.module.js`;
+  // One address for the main module keeps a page to one instance of it.
+  if (isConverted && path === "") return { type: "js", body: `export * from "${mainModule}";` };
+  const plain = (path || `/${name}.js`).slice(1).replace(/^addons/, "examples/jsm").replace(/(\.min)?(\.js)?$/, "");
+  const found = [`${plain}.js`, `${plain}.min.js`, `build/${plain}.js`, `build/${plain}.min.js`].find((file) =>
+    Object.hasOwn(files, file)
+  );
+  if (found === undefined) return;
+  return {
+    type: "js",
+    body: isConverted ? files[found].replaceAll(`from '${name}'`, `from "${mainModule}"`) : files[found],
+  };
+}
+
+/** The script or style sheet of a library of the list. Its plugins and themes are other files, which we lack. */
+function listed({ name, path }: CdnAddress, { script, style, global }: ShippedVersion): Answer | undefined {
+  const stem = (file: string) => file.slice(file.lastIndexOf("/") + 1).split(".")[0];
+  const own = path.endsWith(".css") || !script && !global ? style : script;
+  if (own && (path === "" || stem(path) === stem(own) && /\.(js|css)$/.test(path))) return file(own);
+  if (!global || path.endsWith(".css") || /\/(theme|extension|map)\//.test(path)) return;
+  return { type: "js", body: `${moduleScripts([name])}self.${global} = __uieval.load("${name}");` };
 }
 
 function file(path: string, warning?: string): Answer | undefined {
@@ -58,42 +84,44 @@ function file(path: string, warning?: string): Answer | undefined {
   return body && { type: path.slice(path.lastIndexOf(".") + 1), body, warning };
 }
 
-function classic(name: string, major: number, path: string): Answer | undefined {
+/** The libraries whose addresses take rules of their own. */
+function classic({ name, version, path }: CdnAddress): Answer | undefined {
+  const major = parseInt(version);
   const leaf = path.slice(path.lastIndexOf("/") + 1);
   const [isCss, isFont] = [leaf.endsWith(".css"), /\.(woff2?|ttf|eot)$/.test(leaf)];
   const differs = (ours: number, ...alike: number[]) =>
     major >= 0 && ![ours, ...alike].includes(major) ? `${name} ${major} was answered with version ${ours}` : undefined;
-  if (/tailwindcss.browser/.test(name)) return file("cdn/tailwind-4/index.global.js");
+  if (name === "@tailwindcss/browser") return file("cdn/tailwind-4/index.global.js");
   if (name === "tailwindcss") {
     return /^tailwind(\.min)?\.css$/.test(leaf) && !(major > 2)
       ? file("cdn/tailwind-2/tailwind.min.css", differs(2))
       : undefined;
   }
-  if (name.includes("babel")) return file("cdn/babel/babel.min.js");
-  if (name.startsWith("chart")) {
+  if (name === "@babel/standalone") return file("cdn/babel/babel.min.js");
+  if (name === "chart.js") {
     return isCss ? { type: "css", body: "" } : file("cdn/chart/chart.umd.min.js", differs(4, 3));
   }
   if (name === "lucide") return file("cdn/lucide/lucide.min.js");
   if (name === "bootstrap-icons") return file(`cdn/bootstrap-icons/${isFont ? leaf : "bootstrap-icons.min.css"}`);
-  if (name.endsWith("bootstrap")) {
-    const version = major <= 4 ? 4 : 5;
+  if (name === "bootstrap") {
+    const ours = major <= 4 ? 4 : 5;
     return isCss
-      ? file(`cdn/bootstrap-${version}/bootstrap.min.css`, differs(version))
+      ? file(`cdn/bootstrap-${ours}/bootstrap.min.css`, differs(ours))
       : isFont
       ? undefined
       : file("cdn/bootstrap-5/bootstrap.bundle.min.js");
   }
-  if (name.includes("awesome")) {
-    const version = major <= 4 || !major && name === "font-awesome" ? 4 : major === 5 ? 5 : 6;
-    if (isFont) return file(`cdn/font-awesome-${version}/${leaf}`);
+  if (/^(@fortawesome\/fontawesome-free|font-?awesome)$/.test(name)) {
+    const ours = major <= 4 || !major && name === "font-awesome" ? 4 : major === 5 ? 5 : 6;
+    if (isFont) return file(`cdn/font-awesome-${ours}/${leaf}`);
     if (!isCss) return file("cdn/font-awesome-6/all.min.js");
     return file(
       leaf.includes("shims")
         ? "cdn/font-awesome-6/v4-shims.min.css"
-        : `cdn/font-awesome-${version}/${version === 4 ? "font-awesome" : "all"}.min.css`,
+        : `cdn/font-awesome-${ours}/${ours === 4 ? "font-awesome" : "all"}.min.css`,
     );
   }
-  if (name.startsWith("material")) {
+  if (/^material-((design-)?icons|symbols)$/.test(name)) {
     return isFont ? undefined : {
       type: "css",
       body: MATERIAL.filter((family) => family.includes("Symbols") === name.includes("symbols")).map(googleFont).join(
@@ -101,30 +129,16 @@ function classic(name: string, major: number, path: string): Answer | undefined 
       ),
     };
   }
-  const global = GLOBALS[name];
-  if (!global || name === "echarts" && /\/(theme|extension|map)\//.test(path)) return;
-  const body = withNeeds([name]).map((module) => shippedFile(`modules/${module}.js`)).join("") +
-    `self.${global} = __uieval.load("${name}");`;
-  return { type: "js", body };
 }
 
-const GLOBALS: Record<string, string | undefined> = {
-  "react": "React",
-  "react-dom": "ReactDOM",
-  "recharts": "Recharts",
-  "echarts": "echarts",
-  "lucide-react": "LucideReact",
-};
-
-function esModule(specifier: string): Answer | undefined {
-  const name = moduleOf(specifier.replace(/^chartjs/, "chart.js"));
-  if (!name) return;
-  const exports = shipped().modules[name]?.exports ?? [...iconSet(name)!.keys()];
-  const scripts = withNeeds([name]).map((module) => shippedFile(`modules/${module}.js`) ?? iconScript(module));
-  const body = `${scripts.join("")}const module = __uieval.load("${name}");
-    export default module.default ?? module;
-    ${exports.map((key, i) => `const $${i} = module.${key}; export { $${i} as ${key} };`).join("\n")}`;
-  return { type: "js", body };
+function esModule(address: CdnAddress): Answer | undefined {
+  const name = moduleOf(
+    address.name + address.path.replace(/\/(dist\/.*|index\.m?js|[\w.-]+\.(esm|module)(\.min)?\.js)$/, ""),
+  );
+  if (!name || /^(uieval|shadcn|next)$/.test(packageOf(name))) return;
+  const [copy] = shippedVersions(packageOf(name));
+  const warning = copy && versionWarning(address, copy.version);
+  return { type: "js", body: asEsModule(moduleScripts([name]), name, exportsOf(name)), warning };
 }
 
 const MATERIAL = [

@@ -1,9 +1,15 @@
-import { basename } from "node:path";
+import type { Compiler } from "./compiler.ts";
+import { styleTags, wantsTailwind4 } from "./component-styles.ts";
 import { CodeError } from "./errors.ts";
 import type { Code, Snippet } from "./extract-code.ts";
-import { iconScript, iconSet, moduleOf, withNeeds } from "./libraries.ts";
-import { type CompiledComponent, OWN } from "./page/protocol.ts";
+import { iconScript, iconSet, moduleOf, shipped, withNeeds } from "./libraries.ts";
+import { defineScript } from "./module-script.ts";
+import { type Mounting, OWN } from "./page/protocol.ts";
+import { Project } from "./project.ts";
+import { pageAndLayouts } from "./project-paths.ts";
 import type { Preset, RenderSettings } from "./settings.ts";
+import { unsupportedError } from "./unsupported.ts";
+import type { UserPackages } from "./user-packages.ts";
 
 const GLOBALS = {
   React: "react",
@@ -12,7 +18,9 @@ const GLOBALS = {
   echarts: "echarts",
   ReactECharts: "echarts-for-react",
 };
-const STYLE_SHEET = /\.(css|scss)$/;
+const TAILWIND_CONFIG = /(^|\/)tailwind\.config\.[mc]?[jt]s$/;
+/** Under a layout, the page's elements are the body's own children. */
+const LAYOUT_CSS = "@layer uieval { body { margin: 0 } } #root { display: contents }";
 
 export interface ComponentPage {
   html: string;
@@ -25,83 +33,105 @@ export async function componentPage(
   { main, others, css }: Extract<Code, { language: "component" }>,
   host: NonNullable<Preset["component"]>,
   settings: RenderSettings,
-  compile: (snippet: Snippet) => Promise<CompiledComponent>,
+  compiler: Compiler,
+  packages?: UserPackages,
 ): Promise<ComponentPage> {
-  const compiled = await compile(main);
-  const { root, hasDefault, mountsItself } = compiled;
-  if (host.needsDefault && !hasDefault) {
+  const files = [...others, main];
+  const project = new Project({ files, host, compiler, packages });
+  const { page, layouts, isNextPage } = project.isOpen
+    ? pageAndLayouts(main, others)
+    : { page: main, layouts: [], isNextPage: false };
+  const compiled = await project.compile(page);
+  if (host.needsDefault && !compiled.hasDefault) {
     throw new CodeError("runtime", `the preset ${settings.preset} needs a default export`);
   }
-  if (root === null && !mountsItself) throw new CodeError("no_code", "the code defines no component");
+  if (compiled.root === null && !compiled.mountsItself) throw new CodeError("no_code", "the code defines no component");
 
-  const modules = new Map<string, string | null>([["react/jsx-runtime", "react/jsx-runtime"]]);
-  const [siblings, sheets, sources] = [new Map<string, string>(), [] as string[], [main.text]];
-  const due = [...compiled.imports];
-  for (const specifier of due) {
-    if (modules.has(specifier)) continue;
-    const shipped = host.packages.test(specifier) ? moduleOf(specifier) : undefined;
-    const sibling = specifier.startsWith(".") && !STYLE_SHEET.test(specifier)
-      ? siblingNamed(specifier, others)
-      : undefined;
-    if (shipped) modules.set(specifier, host.aliases?.[shipped] ?? shipped);
-    else if (STYLE_SHEET.test(specifier) && !/^\w+:/.test(specifier)) {
-      modules.set(specifier, null);
-      if (!css) sheets.push(specifier);
-    } else if (sibling) {
-      const { script, imports } = await compile(sibling);
-      modules.set(specifier, specifier);
-      siblings.set(specifier, script);
-      sources.push(sibling.text);
-      due.push(...imports);
-    } else throw new CodeError("runtime", `it imports ${specifier}, which is not available`);
-  }
+  const mountsItself = compiled.mountsItself && !host.needsDefault;
+  const entry = await project.add(page);
+  const wrappers: string[] = [];
+  for (const layout of layouts) wrappers.push(await project.add(layout));
+  const source = project.sources.join("\n");
+  const config = project.isOpen && !wantsTailwind4(css, source) ? others.findLast(isTailwindConfig) : undefined;
+  const tailwindConfig = config && await project.add(config);
+  if (project.lacks.size > 0) throw unsupportedError([...project.lacks].sort());
 
-  const source = sources.join("\n");
-  // A bare `echarts` costs a megabyte of script, so it is loaded only for code that has the word.
-  const isWanted = (name: string) =>
-    name.startsWith("React") && name !== "ReactECharts" || source.includes(name) ||
-    name === "echarts" && source.includes("ReactECharts");
-  const globals = Object.fromEntries(Object.entries(GLOBALS).filter(([name]) => host.globals && isWanted(name)));
-  const used = [...modules.values()].filter((name) => name !== null).filter((name) => !siblings.has(name));
-  const all = withNeeds(["react-dom", ...used, ...Object.values(globals)]);
-  const ownContainer = /\bgetElementById\(\s*["']([\w-]+)|\bquerySelector\(\s*["']#([\w-]+)/.exec(
-    source.slice(Math.max(0, source.lastIndexOf("createRoot(") - 120)),
-  );
-  const container = mountsItself && !host.needsDefault
-    ? ownContainer?.[1] ?? ownContainer?.[2] ?? host.container
-    : host.container;
-  const factory = (script: string, gives = "") => `function (require, module, exports) {${script}\n;return ${gives};}`;
-  const mounting = {
-    container,
-    modules: Object.fromEntries(modules),
+  const isVue = project.libraries.has("vue") || project.userImports.has("vue") || /\.vue$/.test(page.path ?? "");
+  const router = mountsItself || isVue ? "" : routerScript(project, source);
+  const globals = isVue || !host.globals ? {} : globalsIn(source);
+  const mounting: Mounting = {
+    container: mountsItself ? ownContainer(page.text) ?? host.container : host.container,
+    main: entry,
+    mountedBy: mountsItself ? "itself" : isVue ? "vue" : project.isOpen ? "project" : "react",
+    layouts: router ? ["router", ...wrappers] : wrappers,
+    isNextPage,
+    tailwindConfig,
     globals,
-    mountsItself: mountsItself && !host.needsDefault,
+    otherNames: project.isOpen ? otherNamesIn(source, project.libraries) : {},
   };
-  const script = all.filter(iconSet).map((name) => iconScript(name, source)).join("") +
-    `__uieval.mount(${JSON.stringify(mounting)}, ${factory(compiled.script, root ?? "")}, {${
-      [...siblings].map(([name, body]) => `${JSON.stringify(name)}: ${factory(body)}`).join()
-    }});`;
+  const theirs = await packages?.bundle([...project.userImports.values()], compiler, source);
+  const frame = isVue ? ["uieval/vue"] : project.isOpen ? ["react-dom", "uieval/react"] : ["react-dom"];
+  const all = withNeeds([...frame, ...project.libraries, ...Object.values(globals), ...theirs?.libraries ?? []]);
+  const script = [
+    ...all.filter(iconSet).map((name) => iconScript(name, source + (theirs?.script ?? ""))),
+    theirs?.script,
+    ...replacements(project.userImports),
+    project.script,
+    router,
+    `__uieval.mount(${JSON.stringify(mounting)});`,
+  ].join("");
 
-  const usesDirectives = /@apply\b|@tailwind\b/.test(css) && host.tailwind;
-  const tailwind = host.tailwind &&
-    `<script src="${OWN}tailwind.js?${settings.preflight || usesDirectives ? "" : host.tailwind}"></script>`;
+  const { container } = mounting;
   const html = `<!doctype html><html lang="en"><head><meta charset="utf-8">
-<style>${host.css.replaceAll("#root", `#${container}`)}</style>${tailwind ?? ""}
-${
-    css &&
-    `<style${usesDirectives ? ' type="text/tailwindcss"' : ""}>${
-      css.replace(/@tailwind [^;]*;/g, "").replace(/<\/style/gi, "<\\/style")
-    }</style>`
-  }
-${sheets.map((path) => `<link rel="stylesheet" href="${encodeURI(path.toWellFormed())}">`).join("")}
+<style>${(layouts.length > 0 ? LAYOUT_CSS : host.css).replaceAll("#root", `#${container}`)}</style>
+${styleTags(project, { css, tailwind: host.tailwind, preflight: settings.preflight, hasConfig: config !== undefined })}
 ${all.filter((name) => !iconSet(name)).map((name) => `<script src="${OWN}modules/${name}.js"></script>`).join("")}
 <script src="${OWN}component.js" defer></script></head><body><div id="${container}"></div></body></html>`;
   return { html, script };
 }
 
-/** The reply's last block that declares what a relative import is named for. */
-function siblingNamed(specifier: string, others: Snippet[]): Snippet | undefined {
-  const name = basename(specifier).replace(/\.\w+$/, "").replace(/\W/g, "");
-  const declares = new RegExp(`\\b(function|const|class)\\s+${name}\\b|^\\s*//[^\\n]*\\b${name}\\.[jt]sx?\\b`, "i");
-  return name === "" ? undefined : others.findLast(({ text }) => declares.test(text));
+function isTailwindConfig({ path, text }: Snippet): boolean {
+  return path === undefined
+    ? /\b(module\.exports\s*=|export default)\s*\{/.test(text) && /\btheme\s*:\s*\{\s*extend\s*:/.test(text)
+    : TAILWIND_CONFIG.test(path);
+}
+
+/** A bare `echarts` costs a megabyte of script, so it is loaded only for code that has the word. */
+function globalsIn(source: string): Record<string, string> {
+  const isWanted = (name: string) =>
+    name.startsWith("React") && name !== "ReactECharts" || source.includes(name) ||
+    name === "echarts" && source.includes("ReactECharts");
+  return Object.fromEntries(Object.entries(GLOBALS).filter(([name]) => isWanted(name)));
+}
+
+/** The id of the element that a script mounts its component in. */
+function ownContainer(script: string): string | undefined {
+  const nearMount = script.slice(Math.max(0, script.lastIndexOf("createRoot(") - 120));
+  const found = /\bgetElementById\(\s*["']([\w-]+)|\b(?:querySelector|mount)\(\s*["']#([\w-]+)/.exec(nearMount);
+  return found?.[1] ?? found?.[2];
+}
+
+/** Defines the layout `router`, for a page that has links or routes and expects a router around it. Otherwise empty. */
+function routerScript({ libraries, userImports }: Project, source: string): string {
+  const module = userImports.get("react-router-dom") ?? userImports.get("react-router") ??
+    (libraries.has("react-router") ? "react-router" : undefined);
+  const hasRouter = /<(Browser|Hash|Memory|Static)?Router(Provider)?[\s>]|\b(Browser|Hash|Memory)Router as\b/.test(
+    source,
+  );
+  if (module === undefined || hasRouter) return "";
+  return defineScript("router", `module.root = require(${JSON.stringify(module)}).BrowserRouter;`);
+}
+
+function otherNamesIn(source: string, libraries: Set<string>): Mounting["otherNames"] {
+  const words = new Set(source.match(/\w+/g));
+  return Object.fromEntries([...libraries].map((name) => {
+    return [name, shipped().modules[name]?.otherNames?.filter((other) => words.has(other))];
+  }));
+}
+
+/** Has our own modules use the user's copy of a package too: shadcn/ui's chart must share the reply's Recharts. */
+function replacements(userImports: Map<string, string>): string[] {
+  return [...userImports].filter(([specifier]) => moduleOf(specifier) === specifier).map(([specifier, module]) =>
+    defineScript(specifier, `module.exports = require(${JSON.stringify(module)});`)
+  );
 }

@@ -6,14 +6,31 @@ import { gunzipSync } from "node:zlib";
 import { lazy } from "../base/lazy.ts";
 import { shippedDir } from "../packaging/shipped-dir.ts";
 
-/** For each package that can be imported, the others that it needs and the names that it exports. */
-export type ModuleIndex = Record<string, { needs: string[]; exports: string[] }>;
+/** One version of a package that ships. `script`, `style` and `archive` are paths of shipped files. */
+export interface ShippedVersion {
+  version: string;
+  /** The global that a `<script>` gives its module as. */
+  global?: string;
+  script?: string;
+  style?: string;
+  /** JSON that holds the package's own files by their paths. */
+  archive?: string;
+}
 
-export const shipped = lazy((): { hash: string; files: string[]; modules: ModuleIndex } =>
+/** What the build makes of `scripts/web/library-list.ts`. */
+export interface LibraryIndex {
+  modules: Record<string, { needs: string[]; hasMembers?: boolean; otherNames?: string[] }>;
+  aliases: Record<string, string>;
+  /** The main version comes first. */
+  packages: Record<string, ShippedVersion[]>;
+}
+
+export const shipped = lazy((): LibraryIndex & { hash: string; files: string[] } =>
   JSON.parse(readFileSync(join(shippedDir("web"), "index.json"), "utf8"))
 );
 
 const files = new Map<string, Buffer>();
+const parsed = new Map<string, unknown>();
 
 /** The same object each time. Undefined if no such file ships. */
 export function shippedFile(path: string): Buffer | undefined {
@@ -25,33 +42,65 @@ export function shippedFile(path: string): Buffer | undefined {
   return files.get(path);
 }
 
+export function shippedJson<T>(path: string): T {
+  if (!parsed.has(path)) parsed.set(path, JSON.parse(shippedFile(path)!.toString()));
+  return parsed.get(path) as T;
+}
+
 export function shippedFont(file: string): Buffer {
   if (!files.has(file)) files.set(file, readFileSync(join(shippedDir("web"), "fonts", file)));
   return files.get(file)!;
 }
 
+export function shippedVersions(name: string): ShippedVersion[] {
+  return Object.hasOwn(shipped().packages, name) ? shipped().packages[name] : [];
+}
+
+const PHOSPHOR = /^(@phosphor-icons\/react|phosphor-react)($|\/)/;
+
 /** The module that an import names, or undefined if we have none. */
 export function moduleOf(specifier: string): string | undefined {
-  const name = specifier.replace(
-    /^(react-dom)\/client$|^(echarts|chart\.js)\/.*|^(echarts-for-react|react-icons)\/lib$/,
-    "$1$2$3",
-  );
-  return Object.hasOwn(shipped().modules, name) || iconSet(name) ? name : undefined;
+  const { modules, aliases } = shipped();
+  if (Object.hasOwn(modules, specifier)) return specifier;
+  if (PHOSPHOR.test(specifier)) return "phosphor";
+  if (specifier.startsWith("react-icons/") && iconSet(specifier)) return specifier;
+  const matches = (alias: string) =>
+    alias.endsWith("*") ? specifier.startsWith(alias.slice(0, -1)) : alias === specifier;
+  return Object.entries(aliases).find(([alias]) => matches(alias))?.[1];
+}
+
+/** For an import of one export, such as `lodash/debounce`, its module and its name. */
+export function memberOf(specifier: string): { module: string; member: string } | undefined {
+  const [, parent = "", leaf = ""] = /^(.+)\/([\w-]+)(?:\.js)?$/.exec(specifier) ?? [];
+  const module = moduleOf(parent);
+  if (module === undefined || !shipped().modules[module]?.hasMembers) return;
+  return { module, member: leaf.replaceAll("-", "") };
 }
 
 /** The modules, each after those that it needs. */
 export function withNeeds(names: readonly string[]): string[] {
-  const needs = (name: string) => shipped().modules[name]?.needs ?? ["react-icons"];
-  return [...new Set(names.flatMap((name) => [...withNeeds(needs(name)), name]))];
+  const [seen, ordered] = [new Set<string>(), [] as string[]];
+  const visit = (name: string) => {
+    if (seen.has(name)) return;
+    seen.add(name);
+    const needs = name === "phosphor" ? ["uieval/phosphor"] : shipped().modules[name]?.needs ?? ["react-icons"];
+    needs.forEach(visit);
+    ordered.push(name);
+  };
+  names.forEach(visit);
+  return ordered;
+}
+
+/** The names that a module exports, other than `default`. */
+export function exportsOf(module: string): string[] {
+  return shippedJson<Record<string, string[] | undefined>>("exports.json")[module] ?? [...iconSet(module)!.keys()];
 }
 
 const iconSets = new Map<string, Map<string, string>>();
 
 /** For a module such as `react-icons/fa`, each icon's drawing as JSON. */
 export function iconSet(module: string): Map<string, string> | undefined {
-  const file = module.startsWith("react-icons/")
-    ? shippedFile(`icons/${module.slice("react-icons/".length)}.txt`)
-    : undefined;
+  const file = shippedFile(`icons/${module}.txt`);
   if (file && !iconSets.has(module)) {
     const lines = file.toString().split("\n").map((line) =>
       [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)] as const
@@ -61,13 +110,39 @@ export function iconSet(module: string): Map<string, string> | undefined {
   return iconSets.get(module);
 }
 
+const REACT_ICON = `const { GenIcon } = require("react-icons");
+  const icon = (tree) => (props) => GenIcon(tree)(props);`;
+
+const PHOSPHOR_ICON = `const { createElement, forwardRef, Fragment } = require("react");
+  Object.assign(exports, require("uieval/phosphor-context"), { IconBase: require("uieval/phosphor").default });
+  const icon = (drawings) => {
+    const draw = (shapes) => createElement(Fragment, null, ...shapes.map((shape) => createElement(...shape)));
+    const weights = new Map(drawings.map(([weight, shapes]) => [weight, draw(shapes)]));
+    return forwardRef((props, ref) => createElement(exports.IconBase, { ref, ...props, weights }));
+  };`;
+
 /** A script that defines a set of icons with only those that `source` names, or all if it takes the set whole. */
 export function iconScript(module: string, source?: string): string {
   const set = iconSet(module)!;
-  const isWhole = source === undefined || /\*\s*as\s+\w+\s+from\s*["']react-icons/.test(source);
-  const names = isWhole ? [...set.keys()] : [...new Set(source.match(/\b[A-Z]\w+/g))].filter((name) => set.has(name));
+  const isWhole = source === undefined || /\*\s*(as\s+\w+\s+)?from\s*["'](react-icons|@?phosphor)/.test(source);
+  const names = isWhole ? [...set.keys()] : [...new Set(source.match(/\b[A-Z]\w*/g))].filter((name) => set.has(name));
+  // An icon's line may hold only the name of another.
+  const drawing = (name: string) => set.get(set.get(name)!) ?? set.get(name);
   return `__uieval.define(${JSON.stringify(module)}, (require, _, exports) => {
-    const { GenIcon } = require("react-icons");
-    ${names.map((name) => `exports.${name} = (props) => GenIcon(${set.get(name)})(props);`).join("\n")}
+    Object.defineProperty(exports, "__esModule", { value: true });
+    ${module === "phosphor" ? PHOSPHOR_ICON : REACT_ICON}
+    ${names.map((name) => `exports.${name} = icon(${drawing(name)});`).join("\n")}
   });\n`;
+}
+
+/** A script that defines modules and all that they need. */
+export function moduleScripts(names: readonly string[]): string {
+  return withNeeds(names).map((name) => shippedFile(`modules/${name}.js`) ?? iconScript(name)).join("");
+}
+
+/** An ES module that gives what `script` defines as `name`. */
+export function asEsModule(script: string, name: string, exports: string[]): string {
+  return `${script}const module = __uieval.load(${JSON.stringify(name)});
+    export default module.default ?? module;
+    ${exports.map((key, i) => `const $${i} = module.${key}; export { $${i} as ${key} };`).join("\n")}`;
 }

@@ -8,10 +8,11 @@ import { type Browser, evaluate, ScriptError } from "./browser.ts";
 import { capture, enclosing, isInView, type Picture } from "./capture.ts";
 import { componentPage } from "./component-page.ts";
 import { CodeError, type ErrorCode } from "./errors.ts";
-import { type Code, extractCode, type Holds, type Snippet } from "./extract-code.ts";
+import { type Code, extractCode, type Holds } from "./extract-code.ts";
 import { shipped } from "./libraries.ts";
 import type { FileAccess } from "./local-files.ts";
-import type { CompiledComponent, Settled } from "./page/protocol.ts";
+import { missingFontWarnings } from "./missing-fonts.ts";
+import type { Settled } from "./page/protocol.ts";
 import { BrowserPool } from "./pool.ts";
 import {
   checkRenderOptions,
@@ -28,6 +29,8 @@ import {
 } from "./settings.ts";
 import { Stage, type Visit } from "./stage.ts";
 import { captureLayers, type HiddenLayer } from "./text-layers.ts";
+import { unsupportedError } from "./unsupported.ts";
+import { UserPackages } from "./user-packages.ts";
 
 export interface RendererOptions extends RenderOptions {
   /** How many browsers may run. Default: one for each usable core, at most 8. */
@@ -59,6 +62,8 @@ export interface RenderNotes {
   /** The errors that the page threw or logged. */
   console: string[];
   files: Visit["files"];
+  /** The addresses and packages that it asked for and we lack. A picture may be without their part. */
+  unsupported: string[];
 }
 
 type Drawn = Picture & { layers?: HiddenLayer[]; artwork?: Artwork };
@@ -91,6 +96,7 @@ export class Renderer {
   readonly #pool: BrowserPool<Stage>;
   readonly #preset: Preset;
   readonly #options: RendererOptions;
+  readonly #packages?: UserPackages;
 
   /** Starts a browser. Bad options, and a browser that is absent or does not start, are a ValidationError. */
   static async open(options: RendererOptions = {}): Promise<Renderer> {
@@ -99,6 +105,7 @@ export class Renderer {
     if (assets !== undefined && !statSync(assets, { throwIfNoEntry: false })?.isDirectory()) {
       throw new ValidationError(`--assets ${assets}: no such folder`);
     }
+    const packages = options.packages === undefined ? undefined : new UserPackages(options.packages);
     const { fonts = DEFAULT_FONTS } = options;
     if (!options.fonts && fonts === "system") {
       reporter?.log("warn", "pages get this machine's fonts: only on Linux can they be the bundled ones");
@@ -122,10 +129,17 @@ export class Renderer {
       fonts,
       browser: pool.version,
       libraries: shipped().hash,
-    });
+      ...packages && { packages: packages.versions.join(" ") },
+    }, packages);
   }
 
-  private constructor(pool: BrowserPool<Stage>, options: RendererOptions, settings: RenderSettings) {
+  private constructor(
+    pool: BrowserPool<Stage>,
+    options: RendererOptions,
+    settings: RenderSettings,
+    packages?: UserPackages,
+  ) {
+    this.#packages = packages;
     [this.#pool, this.#options, this.settings] = [pool, options, settings];
     const { takes, component } = PRESETS.auto;
     this.#preset = { ...PRESETS[settings.preset] };
@@ -141,18 +155,24 @@ export class Renderer {
 
   /** Code that gives no picture is in the result. If the browser keeps failing, this rejects with a BrowserError. */
   async render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
-    let notes = { warnings: new Set<string>(), console: [] as string[], files: {} };
-    const noted = () => ({ ...notes, warnings: [...notes.warnings].sort() });
+    let notes = { warnings: new Set<string>(), unsupported: new Set<string>(), console: [] as string[], files: {} };
+    const noted = () => ({
+      ...notes,
+      warnings: [...notes.warnings].sort(),
+      unsupported: [...notes.unsupported].sort(),
+    });
     try {
       const code = this.read(request);
       const picture = await this.#pool.run((stage) => {
-        notes = { warnings: new Set(code.warnings), console: [], files: {} };
+        notes = { warnings: new Set(code.warnings), unsupported: new Set(), console: [], files: {} };
         return this.#draw(stage, code, request, notes);
       }, { timeout: this.timeout, signal });
       return { ...picture, ...noted() };
     } catch (error) {
       if (!(error instanceof CodeError)) throw error;
-      return { error: error.message, error_code: error.code, ...noted() };
+      const isOurLack = notes.unsupported.size > 0 && (error.code === "runtime" || error.code === "empty");
+      const failure = isOurLack ? unsupportedError(noted().unsupported) : error;
+      return { error: failure.message, error_code: failure.code, ...noted() };
     }
   }
 
@@ -178,17 +198,23 @@ export class Renderer {
     stage: Stage,
     code: Code,
     request: RenderRequest,
-    notes: Pick<Visit, "warnings" | "files"> & { console: string[] },
+    notes: Pick<Visit, "warnings" | "unsupported" | "files"> & { console: string[] },
   ): Promise<Drawn> {
     const { scale, selector } = this.settings;
     const preset = this.#preset;
     const page = code.language === "html"
       // Our copy of a library is not the very file that the hash was taken of.
       ? { html: code.text.replace(/(<(?:script|link)\b[^<>]{0,2000}?\s)integrity=/gi, "$1data-integrity=") }
-      : await componentPage(code, preset.component!, this.settings, (snippet) => this.#compile(stage, snippet));
+      : await componentPage(code, preset.component!, this.settings, stage.compiler, this.#packages);
     const load = async (viewport: Viewport) => {
       await stage.resize(viewport, scale);
-      await stage.show({ ...page, ...notes, access: this.accessOf(request), cdn: preset.cdn });
+      await stage.show({
+        ...page,
+        ...notes,
+        access: this.accessOf(request),
+        cdn: preset.cdn,
+        packages: this.#packages,
+      });
       if (preset.fitsViewport && code.language === "html") await inPage(stage, "clearBackground");
       return settled(stage);
     };
@@ -236,21 +262,20 @@ export class Renderer {
     if (thrown !== undefined && isFullPage && preset.captures === "auto" && await isOneColour(picture.png)) {
       throw new CodeError("runtime", thrown);
     }
+    if (notes.unsupported.size > 0 && isFullPage && await isOneColour(picture.png)) {
+      throw unsupportedError([...notes.unsupported].sort());
+    }
+    if (this.settings.fonts === "bundled") {
+      for (const warning of await missingFontWarnings(stage.tab, Object.values(page).join())) {
+        notes.warnings.add(warning);
+      }
+    }
     for (const error of found.errors.slice(0, 3)) notes.warnings.add(`script error: ${error}`);
     if (request.findsText) return { ...picture, layers: await captureLayers(stage.tab, clip, viewport, scale) };
     if (!request.findsArtwork) return picture;
     const painting = paintingOf.parse(await inPage(stage, "painting"));
     const isOwnFile = (url: string) => stage.hasServed(url);
     return { ...picture, artwork: await findArtwork(stage.tab, { clip, viewport, scale, painting, isOwnFile }) };
-  }
-
-  async #compile(stage: Stage, snippet: Snippet): Promise<CompiledComponent> {
-    const job = { text: snippet.text, line: snippet.line, takesBareCss: this.#preset.component!.takesBareCss };
-    const compiled = await stage.compile("component", JSON.stringify(job)) as CompiledComponent | { error: string };
-    if (!("error" in compiled)) return compiled;
-    throw compiled.error.includes("call stack")
-      ? new CodeError("too_large", "the code is nested too deeply")
-      : new CodeError("syntax", compiled.error.slice(0, 300));
   }
 }
 

@@ -112,7 +112,7 @@ const PRESET_LIST = {
     background: "white",
     captures: "page",
     waitMs: 0,
-    cdn: false,
+    cdn: true,
   },
 } as const satisfies Record<string, Preset>;
 
@@ -153,6 +153,8 @@ export interface RenderOptions {
   preflight?: boolean;
   /** A folder whose files every page may load. */
   assets?: string;
+  /** A `node_modules`, or the folder that has it, whose packages answer imports and CDN addresses before ours do. */
+  packages?: string;
   /** The seconds that one item may take. Default 20. */
   timeout?: number;
   /** Default: `bundled`. */
@@ -175,6 +177,8 @@ export type RenderSettings = {
   browser: string;
   /** A hash of the shipped libraries and fonts, and of the script that settles a page. */
   libraries: string;
+  /** The user's packages, each as `name@version`, with spaces between. Absent without `--packages`. */
+  packages?: string;
 };
 
 export function checkRenderOptions(
@@ -215,6 +219,7 @@ export function refuseRenderOptions(options: RenderOptions, why = "these are all
     "background",
     "preflight",
     "assets",
+    "packages",
     "timeout",
     "fonts",
   ] as const;

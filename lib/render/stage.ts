@@ -1,13 +1,16 @@
 import { Buffer } from "node:buffer";
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { lazy } from "../base/lazy.ts";
 import { clipped } from "../base/text.ts";
 import { type Browser, evaluate, ScriptError } from "./browser.ts";
 import { type Answer, cdnAnswer } from "./cdn.ts";
+import { parseCdnAddress } from "./cdn-address.ts";
+import { Compiler } from "./compiler.ts";
 import { shippedFile } from "./libraries.ts";
 import { type FileAccess, MEDIA_TYPES, readLocalFile } from "./local-files.ts";
-import { OWN, type PageSettings } from "./page/protocol.ts";
+import { FLAT_BOX_PATH, OWN, type PageSettings } from "./page/protocol.ts";
+import { flatBox, localImage, remoteImage } from "./placeholders.ts";
 import type { Viewport } from "./settings.ts";
+import type { UserPackages } from "./user-packages.ts";
 
 const ORIGIN = "https://page.invalid";
 const PAGE_URL = `${ORIGIN}/`;
@@ -30,7 +33,10 @@ export interface Visit {
   access: FileAccess;
   /** Whether well-known libraries are answered. */
   cdn: boolean;
+  packages?: UserPackages;
   warnings: Set<string>;
+  /** The scripts, style sheets and packages that it asked for and we lack. */
+  unsupported: Set<string>;
   /** The hash of each of its own files that it asked for; null for one that it did not get. */
   files: Record<string, string | null>;
 }
@@ -45,12 +51,14 @@ export class Stage {
   readonly tab: CDPSession;
   /** How many requests have been answered, other than from our own copies. */
   requests = 0;
-  readonly #compiler: () => Promise<CDPSession>;
+  readonly compiler: Compiler;
+  /** Whether any image whose size is known may be a flat box. The published scripts get only a placeholder service's. */
+  readonly #drawsBoxes: boolean;
   #visit?: Visit & { isServed: boolean };
   #metrics = "";
 
   static async open(browser: Browser, settings: PageSettings): Promise<Stage> {
-    const stage = new Stage(browser, await browser.newTab());
+    const stage = new Stage(browser, await browser.newTab(), settings);
     const source = `if (self !== top || location.href !== "about:blank") { const SETTINGS = ${
       JSON.stringify(settings)
     }; ${shippedFile("page.js")} }`;
@@ -67,24 +75,16 @@ export class Stage {
     return stage;
   }
 
-  private constructor(browser: Browser, tab: CDPSession) {
+  private constructor(browser: Browser, tab: CDPSession, settings: PageSettings) {
     this.tab = tab;
-    this.#compiler = lazy(async () => {
-      const compiler = await browser.newTab();
-      await evaluate(compiler, `${shippedFile("compiler.js")};0`);
-      return compiler;
-    });
+    this.#drawsBoxes = settings.captures === "auto";
+    this.compiler = new Compiler(browser);
     // An answer fails only if its page has gone, or its browser, which the pool sees for itself.
     tab.on("Fetch.requestPaused", (request) => this.#answer(request).catch(() => {}));
     tab.on(
       "Page.javascriptDialogOpening",
       () => tab.send("Page.handleJavaScriptDialog", { accept: true }).catch(() => {}),
     );
-  }
-
-  /** @param job as JSON */
-  async compile(what: "component" | "tailwind", job: string): Promise<unknown> {
-    return evaluate(await this.#compiler(), `compiler.${what}(JSON.parse(${JSON.stringify(job)}))`);
   }
 
   async resize({ width, height }: Viewport, deviceScaleFactor: number): Promise<void> {
@@ -120,6 +120,13 @@ export class Stage {
     ]);
   }
 
+  /** What stands for a file on the internet: one of the user's packages, one of ours, or a flat box. */
+  async #remote(url: URL, type: Protocol.Network.ResourceType, visit: Visit): Promise<Answer | undefined> {
+    const address = visit.packages && parseCdnAddress(url);
+    const theirs = address && await visit.packages!.answer(address, type === "Stylesheet", this.compiler, visit.access);
+    return theirs ?? cdnAnswer(url) ?? (type === "Image" ? remoteImage(url, this.#drawsBoxes) : undefined);
+  }
+
   async #answer({ requestId, request, resourceType }: Protocol.Fetch.RequestPausedEvent): Promise<void> {
     const visit = this.#visit;
     const url = new URL(request.url);
@@ -133,6 +140,8 @@ export class Stage {
       });
     };
     const warn = (text?: string) => text && visit && visit.warnings.size < MOST_WARNINGS && visit.warnings.add(text);
+    const noteLack = (what: string) =>
+      visit && visit.unsupported.size < MOST_WARNINGS && visit.unsupported.add(clipped(what, 160));
     const refuse = (why: string) => {
       warn(why);
       // A navigation that is aborted leaves the page as it is.
@@ -165,15 +174,22 @@ export class Stage {
       });
     };
     if (url.origin !== ORIGIN) {
-      const answer = visit.cdn ? cdnAnswer(url) : undefined;
-      return await (answer ? serve(answer, true) : refuse(blocked));
+      const answer = visit.cdn ? await this.#remote(url, resourceType, visit) : undefined;
+      if (answer) return await serve(answer, !visit.packages);
+      if (resourceType === "Script" || resourceType === "Stylesheet" && parseCdnAddress(url)) noteLack(url.href);
+      return await refuse(blocked);
     }
+    if (url.pathname === FLAT_BOX_PATH) return await serve(flatBox(), true);
     const own = url.pathname.startsWith(OWN) ? url.pathname.slice(OWN.length) : undefined;
     if (own === "component.js") return await serve({ type: "js", body: visit.script ?? "" }, false);
-    if (own === "tailwind") {
+    if (own === "lacks") {
+      noteLack(url.searchParams.keys().next().value ?? "");
+      return await serve({ type: "txt", body: "" }, false);
+    }
+    if (own === "tailwind" || own === "tailwind4") {
       const job = Buffer.concat((request.postDataEntries ?? []).map(({ bytes = "" }) => Buffer.from(bytes, "base64")))
         .toString();
-      return await this.compile("tailwind", job).then(
+      return await this.compiler.run(own, job).then(
         (css) => serve({ type: "css", body: String(css) }, false),
         (error) =>
           error instanceof ScriptError ? fulfil(500, error.message, { "cache-control": "no-store" }) : undefined,
@@ -185,8 +201,9 @@ export class Stage {
     const file = await readLocalFile(url.pathname, visit.access);
     visit.files[url.pathname] = file?.sha256 ?? null;
     this.requests++;
-    await (file
-      ? serve(file, false)
+    const answer = file ?? (this.#drawsBoxes && resourceType === "Image" ? localImage(url) : undefined);
+    await (answer
+      ? serve(answer, false)
       : refuse(`there is no file ${clipped(url.pathname.slice(1), 160)} that the page may load`));
   }
 }

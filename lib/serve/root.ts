@@ -10,14 +10,15 @@ export class Root {
   readonly #folder: string;
   readonly #maxBytes: number;
 
-  /** Throws a ValidationError unless `folder` is one, with the pages' shared `assets` in it. */
-  static async open(folder: string, maxBytes: number, assets?: string): Promise<Root> {
+  /** Throws a ValidationError unless `folder` is one, with the pages' shared `assets` and `packages` in it. */
+  static async open(folder: string, maxBytes: number, assets?: string, packages?: string): Promise<Root> {
     if (!(await stat(folder).catch(() => undefined))?.isDirectory()) {
       throw new ValidationError(`--root ${folder}: no such folder`);
     }
     const root = new Root(await realpath(folder), maxBytes);
-    if (assets !== undefined && !await root.#inside(resolve(assets))) {
-      throw new ValidationError(`--assets ${assets}: no such folder under --root, which is ${root.#folder}`);
+    for (const [flag, dir] of Object.entries({ assets, packages })) {
+      if (dir === undefined || await root.#inside(resolve(dir))) continue;
+      throw new ValidationError(`--${flag} ${dir}: no such folder under --root, which is ${root.#folder}`);
     }
     return root;
   }

@@ -100,7 +100,7 @@ async function openService(options: ServeOptions, abandon: AbortController): Pro
     throw new ValidationError(`--max-body ${maxBody}: expected MB above 0, and at most ${QUEUE_MB}`);
   }
   const maxBytes = maxBody * 2 ** 20;
-  const root = await Root.open(options.root ?? ".", maxBytes, options.assets);
+  const root = await Root.open(options.root ?? ".", maxBytes, options.assets, options.packages);
   const metrics = options.metrics ?? (options.protocol ? undefined : DEFAULT_METRICS);
   const giveUp = () => abandon.abort();
   signal?.throwIfAborted();

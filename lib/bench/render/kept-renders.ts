@@ -23,6 +23,7 @@ const keptRender = z.object({
   timeout: z.number().optional(),
   warnings: z.array(z.string()),
   console: z.array(z.string()),
+  unsupported: z.array(z.string()).default([]),
   files: z.record(z.string(), z.string().nullable()),
   /** For the metrics that read pages. */
   blocks: z.array(z.object({ text: z.string(), box: z.tuple([n, n, n, n]), colour: z.tuple([n, n, n]) })).optional(),
@@ -38,10 +39,10 @@ export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
 
 /** @param timeout the seconds that it had */
 export function toKeep(key: string, rendering: PageRendering, timeout: number): Kept {
-  const { warnings, console, files, blocks, notes } = rendering;
+  const { warnings, console, unsupported, files, blocks, notes } = rendering;
   if (rendering.error === undefined) {
     const { png, artwork } = rendering;
-    return { key, sha256: sha256(png), png, warnings, console, files, blocks, notes, artwork };
+    return { key, sha256: sha256(png), png, warnings, console, unsupported, files, blocks, notes, artwork };
   }
   const { error, error_code } = rendering;
   return {
@@ -52,6 +53,7 @@ export function toKeep(key: string, rendering: PageRendering, timeout: number): 
     timeout: error_code === "timeout" ? timeout : undefined,
     warnings,
     console,
+    unsupported,
     files,
   };
 }

@@ -2,7 +2,8 @@
 // This runs in the browser, before anything of the model's, and is called with the page's settings.
 import { fixChance, fixTime } from "./clock.ts";
 import { measure } from "./measure.ts";
-import { container, define, load, mount } from "./modules.ts";
+import { container, define, lack, load, mount } from "./modules.ts";
+import { resolveRemoteImages } from "./remote-images.ts";
 import { painting, watchPainting } from "./pixels.ts";
 import type { PageSettings, Settled } from "./protocol.ts";
 import { freeze, settle, track, watchPage } from "./settle.ts";
@@ -97,6 +98,7 @@ console.error = (...parts: unknown[]) =>
 
 async function settled(): Promise<Settled> {
   await settle(SETTINGS);
+  if (resolveRemoteImages()) await settle(SETTINGS);
   const found = measure(SETTINGS, container);
   return {
     ...found,
@@ -116,5 +118,5 @@ async function clearBackground(): Promise<void> {
 }
 
 Object.defineProperty(globalThis, "__uieval", {
-  value: Object.freeze({ settled, freeze, painting, clearBackground, define, load, mount, track }),
+  value: Object.freeze({ settled, freeze, painting, clearBackground, define, lack, load, mount, track }),
 });

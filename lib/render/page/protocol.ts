@@ -54,10 +54,24 @@ export interface ComponentJob {
   takesBareCss: boolean;
 }
 
+export interface VueJob {
+  text: string;
+  line: number;
+  /** Tells its scoped styles from those of other components. */
+  id: string;
+}
+
+export interface CompiledVue {
+  /** The source of an ES module, which may have types. */
+  module: string;
+  css: string;
+}
+
 export interface CompiledComponent {
   /** The body of a CommonJS module. */
   script: string;
   imports: string[];
+  importedNames: [specifier: string, name: string][];
   /** The capitalised names that it declares at its top level. */
   declares: string[];
   hasDefault: boolean;
@@ -71,3 +85,25 @@ export type TextLayer = {
   order: number;
   words: { text: string; rects: { left: number; top: number; right: number; bottom: number }[] }[];
 }[];
+
+/** The size of what first answers a remote image whose address gives none. Real images are unlikely to have it. */
+export const PROBE_SIZE = { width: 1203, height: 802 };
+export const FLAT_BOX_PATH = `${OWN}box.svg`;
+
+/** How a page shows its component. */
+export interface Mounting {
+  container: string;
+  /** The module of the file to show. */
+  main: string;
+  /** `itself` is a script that mounts its own component. `project` is React with what `stand-ins/react.ts` adds. */
+  mountedBy: "react" | "project" | "vue" | "itself";
+  /** The modules that wrap the page, the outermost first. */
+  layouts: string[];
+  isNextPage: boolean;
+  /** The module of a `tailwind.config.js`. */
+  tailwindConfig?: string;
+  /** For each global, its module. React's hooks come with `React`. */
+  globals: Record<string, string>;
+  /** For each module, the names in the reply that only other versions of it export. */
+  otherNames: Record<string, string[] | undefined>;
+}

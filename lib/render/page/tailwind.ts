@@ -35,6 +35,16 @@ function show(css: string): void {
   if (!sheet.isConnected) document.head.append(sheet);
 }
 
+/** A project's `tailwind.config.js` lists the official plugins, which the compiler knows by name. */
+function withOfficialPlugins(config: Record<string, unknown>): Pick<TailwindJob, "config" | "plugins"> {
+  if (!Array.isArray(config?.plugins)) return { config, plugins };
+  const listed = config.plugins.map((plugin) => plugin?.official ?? plugin);
+  return {
+    config: { ...config, plugins: listed.filter((plugin) => typeof plugin !== "string") },
+    plugins: [...plugins, ...listed.filter((plugin) => typeof plugin === "string")],
+  };
+}
+
 function build(): void {
   if (!document.body) return;
   for (const element of document.querySelectorAll("[class]")) for (const name of element.classList) classes.add(name);
@@ -43,8 +53,7 @@ function build(): void {
   const job: TailwindJob = {
     classes: [...classes],
     css: textOf('style[type="text/tailwindcss"]'),
-    config: tailwind.config,
-    plugins,
+    ...withOfficialPlugins(tailwind.config),
   };
   if (query.has("if-used")) {
     job.ownClasses = [...textOf("style").matchAll(/\.([\w-]+)/g)].map(([, name]) => name);
@@ -58,6 +67,7 @@ function build(): void {
   });
   if (json === built) return;
   built = json;
+  if (query.has("v4")) return show(ask("tailwind4", json));
   if (!hasCode) return show(ask("tailwind", json));
   // The model's functions must not run where other pages are compiled.
   if (!("compiler" in globalThis)) (0, eval)(ask("compiler.js"));

@@ -5,6 +5,10 @@ import type { CompiledComponent, ComponentJob } from "../protocol.ts";
 type Statement = ReturnType<typeof parse>["program"]["body"][number];
 
 const USUAL_NAMES = ["App", "Widget"];
+type Dialect = ("jsx" | "typescript")[];
+
+/** A `.ts` file may have casts and generics that would be tags in the others. */
+const DIALECTS: Dialect[] = [["jsx", "typescript"], ["jsx"], ["typescript"]];
 const BARE_CSS = /<style>(?!\s*\{)([^]*?)<\/style>/g;
 
 /**
@@ -15,11 +19,11 @@ export function component({ text, line, takesBareCss }: ComponentJob): CompiledC
   const quoted = text.replace(BARE_CSS, (_, css: string) => `<style>{\`${css.replace(/`/g, "\\`")}\`}</style>`);
   let failure: unknown;
   for (const source of takesBareCss && quoted !== text ? [text, quoted] : [text]) {
-    for (const isTyped of [true, false]) {
+    for (const dialect of DIALECTS) {
       try {
-        return compile(source, line, isTyped);
+        return compile(source, line, dialect);
       } catch (error) {
-        if (isTyped) failure = error;
+        if (dialect === DIALECTS[0]) failure = error;
       }
     }
   }
@@ -32,8 +36,7 @@ export function component({ text, line, takesBareCss }: ComponentJob): CompiledC
   };
 }
 
-function compile(source: string, startLine: number, isTyped: boolean): CompiledComponent {
-  const plugins = isTyped ? ["jsx" as const, "typescript" as const] : ["jsx" as const];
+function compile(source: string, startLine: number, plugins: Dialect): CompiledComponent {
   const { body } = parse(source, { sourceType: "module", plugins, startLine, startIndex: 0, startColumn: 0 }).program;
   const last = body.at(-1);
   const isExpression = last?.type === "ExpressionStatement" && /^(JSX|ArrowFunction)/.test(last.expression.type);
@@ -56,6 +59,7 @@ function compile(source: string, startLine: number, isTyped: boolean): CompiledC
   return {
     script: code,
     imports: body.flatMap(importedBy),
+    importedNames: body.flatMap(namesImportedBy),
     declares,
     hasDefault,
     root: hasDefault || isExpression
@@ -65,7 +69,7 @@ function compile(source: string, startLine: number, isTyped: boolean): CompiledC
       : usual(declares) ?? declares.at(-1) ?? null,
     mountsItself: body.some((one) =>
       /^(Expression|If|Variable)/.test(one.type) &&
-      /\b(createRoot|ReactDOM\.render)\(/.test(source.slice(one.start!, one.end!))
+      /\b(createRoot|createApp|ReactDOM\.render)\(/.test(source.slice(one.start!, one.end!))
     ) || !hasDefault && /\bcreateRoot\(/.test(source) && last?.type === "ExpressionStatement" && !isExpression,
   };
 }
@@ -78,6 +82,14 @@ function importedBy(statement: Statement): string[] {
   const isOfTypes = importKind === "type" ||
     specifiers.length > 0 && specifiers.every((one) => "importKind" in one && one.importKind === "type");
   return isOfTypes ? [] : [source.value];
+}
+
+function namesImportedBy(statement: Statement): [specifier: string, name: string][] {
+  if (statement.type !== "ImportDeclaration") return [];
+  return statement.specifiers.map((specifier) => {
+    const { imported = specifier.local } = specifier as { imported?: { name?: string } };
+    return [statement.source.value, imported.name ?? specifier.local.name];
+  });
 }
 
 /** The functions and classes that a statement declares, and what a call such as `memo` makes of one. */

@@ -5,6 +5,7 @@ import typography from "@tailwindcss/typography";
 import postcss, { type Result, type Root } from "postcss";
 import features from "tailwindcss/lib/processTailwindFeatures.js";
 import resolveConfig from "tailwindcss/resolveConfig.js";
+import animate from "tailwindcss-animate";
 import type { TailwindJob } from "../protocol.ts";
 
 /** What we use of Tailwind's compiler, less the part of its PostCSS plugin that reads files. */
@@ -18,6 +19,7 @@ const runTailwind = (features as unknown as { default?: unknown })
   .default as ((setUp: SetUp) => (root: Root, result: Result) => Promise<void>) ?? features;
 
 const PLUGINS: Record<string, unknown> = {
+  animate,
   forms,
   typography,
   "aspect-ratio": aspectRatio,

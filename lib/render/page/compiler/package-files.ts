@@ -1,0 +1,15 @@
+import { transform } from "sucrase";
+
+/** Rewrites the ES modules of a user's package as CommonJS. A file that doesn't parse throws once it is imported. */
+export function packageFiles(files: { path: string; text: string }[]): string[] {
+  return files.map(({ path, text }) => {
+    try {
+      const typed = /\.tsx?$/.test(path) ? ["typescript" as const] : [];
+      const jsx = path.endsWith("x") ? ["jsx" as const] : [];
+      const options = { jsxRuntime: "automatic", production: true, disableESTransforms: true } as const;
+      return transform(text, { ...options, transforms: [...typed, ...jsx, "imports"] }).code;
+    } catch (error) {
+      return `throw new SyntaxError(${JSON.stringify(`${path}: ${error}`)});`;
+    }
+  });
+}

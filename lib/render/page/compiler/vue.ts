@@ -1,0 +1,56 @@
+// Vue's compiler, which the compiling tab loads when a reply first has a single-file component.
+import { compileScript, compileStyle, compileTemplate, parse } from "@vue/compiler-sfc";
+import type { CompiledVue, VueJob } from "../protocol.ts";
+
+declare const compiler: object;
+
+/** Turns a single-file component into an ES module and its CSS. */
+function vue(job: VueJob): CompiledVue | { error: string } {
+  try {
+    return compile(job);
+  } catch (error) {
+    const { message, loc } = error as { message?: string; loc?: { start?: { line: number } } };
+    const where = loc?.start ? `line ${job.line + loc.start.line - 1}: ` : "";
+    return { error: where + (message ?? String(error)).split("\n")[0] };
+  }
+}
+
+function compile({ text, id }: VueJob): CompiledVue {
+  const { descriptor, errors } = parse(text, { filename: `${id}.vue`, sourceMap: false });
+  const throwFirst = ([error]: unknown[]) => {
+    if (error) throw error;
+  };
+  throwFirst(errors);
+  const { script, scriptSetup, template, styles } = descriptor;
+  const scoped = styles.some((style) => style.scoped);
+  // An image's address stays an address, since a reply holds no image to import.
+  const templateOptions = { transformAssetUrls: false };
+  const options = {
+    id,
+    isProd: true,
+    sourceMap: false,
+    inlineTemplate: true,
+    genDefaultAs: "__component",
+    templateOptions,
+  };
+  const parts = [script || scriptSetup ? compileScript(descriptor, options).content : "const __component = {};"];
+  if (template && !scriptSetup) {
+    const rendering = compileTemplate({
+      ...templateOptions,
+      id,
+      scoped,
+      source: template.content,
+      filename: `${id}.vue`,
+      isProd: true,
+    });
+    throwFirst(rendering.errors);
+    parts.push(rendering.code.replace("export function render", "__component.render = function"));
+  }
+  if (scoped) parts.push(`__component.__scopeId = "data-v-${id}";`);
+  const sheets = styles.map(({ content, scoped }) =>
+    compileStyle({ id, scoped, source: content, filename: `${id}.vue`, isProd: true }).code
+  );
+  return { module: `${parts.join("\n")}\n;export default __component;`, css: sheets.join("\n") };
+}
+
+Object.assign(compiler, { vue });

@@ -1,0 +1,112 @@
+/// <reference lib="dom" />
+// The JSX runtime of a reply's own files. It adds to React 18 what Next.js and React 19 let a page take for granted.
+import React, {
+  type ComponentType,
+  type Context,
+  type ElementType,
+  type PropsWithChildren,
+  type ReactNode,
+} from "react";
+import ReactDOM from "react-dom";
+import runtime from "react/jsx-runtime";
+
+type Props = PropsWithChildren<Record<string, unknown>>;
+type AsyncComponent = (props: Props) => Promise<ReactNode>;
+
+/** `<html>` and `<body>`, as a layout renders them, give their attributes to the document's own. */
+function documentElement(element: () => HTMLElement): ComponentType<Props> {
+  return ({ children, className = "", style, ...attributes }) => {
+    React.useInsertionEffect(() => {
+      element().classList.add(...String(className).split(/\s+/).filter(Boolean));
+      for (const [name, value] of Object.entries(style ?? {})) {
+        if (name.startsWith("--")) element().style.setProperty(name, value);
+        else Reflect.set(element().style, name, value);
+      }
+      for (const [name, value] of Object.entries(attributes)) {
+        if (typeof value === "string") element().setAttribute(name, value);
+      }
+    }, [className]);
+    return children;
+  };
+}
+
+const DOCUMENT_TAGS = new Map<unknown, ComponentType<Props>>([
+  ["html", documentElement(() => document.documentElement)],
+  ["body", documentElement(() => document.body)],
+  ["head", ({ children }) => ReactDOM.createPortal(children, document.head)],
+]);
+
+/** styled-jsx's sheets are no children of their parent, and come after all others. */
+function StyledJsx({ children }: Props): ReactNode {
+  const css = [children].flat().join("").replace(/:global\(((?:[^()]|\([^()]*\))*)\)/g, "$1");
+  return ReactDOM.createPortal(React.createElement("style", null, css), document.body);
+}
+
+const awaiting = new WeakMap<AsyncComponent, ComponentType<Props>>();
+
+/** Shows what a server component resolves to. */
+function awaited(component: AsyncComponent): ComponentType<Props> {
+  if (!awaiting.has(component)) {
+    awaiting.set(component, (props) => {
+      const [shown, setShown] = React.useState<ReactNode>(null);
+      const fail = (error: unknown) =>
+        setShown(() => {
+          throw error;
+        });
+      React.useEffect(() => void component(props).then(setShown, fail), [props]);
+      return shown;
+    });
+  }
+  return awaiting.get(component)!;
+}
+
+function isContext(value: unknown): value is Context<unknown> {
+  return (value as { $$typeof?: symbol } | null)?.$$typeof === Symbol.for("react.context");
+}
+
+function adapted(type: unknown, props: Props): ElementType {
+  if (type === "style" && props.jsx) return StyledJsx;
+  if (isContext(type) && "value" in props) return type.Provider;
+  if (typeof type === "function" && type.constructor.name === "AsyncFunction") return awaited(type as AsyncComponent);
+  return DOCUMENT_TAGS.get(type) ?? type as ElementType;
+}
+
+export const { Fragment } = runtime;
+export const jsx = (type: unknown, props: Props, key?: string) => runtime.jsx(adapted(type, props), props, key);
+export const jsxs = (type: unknown, props: Props, key?: string) => runtime.jsxs(adapted(type, props), props, key);
+
+const results = new WeakMap<Promise<unknown>, PromiseSettledResult<unknown>>();
+
+function use(source: unknown): unknown {
+  if (isContext(source)) return React.useContext(source);
+  if (!(source instanceof Promise)) return source;
+  const result = results.get(source);
+  if (result?.status === "fulfilled") return result.value;
+  throw result ? result.reason : Promise.allSettled([source]).then(([settled]) => results.set(source, settled));
+}
+
+// React 19's hooks, as they are before anything has been submitted.
+const idle = () => {};
+const useActionState = (_: unknown, initial: unknown) => [initial, idle, false];
+const additions = {
+  use,
+  useActionState,
+  useOptimistic: (state: unknown) => [state, idle],
+  cache: (compute: unknown) => compute,
+};
+const domAdditions = { useFormState: useActionState, useFormStatus: () => ({ pending: false }) };
+Object.assign(React, additions);
+Object.assign(ReactDOM, domAdditions);
+
+/**
+ * The element for a page inside its layouts, the outermost first. A layout is given the page both as Next.js gives it to a
+ * `layout` and as it gives it to `_app`.
+ */
+export function wrap(page: unknown, layouts: unknown[], isNextPage: boolean): ReactNode {
+  const pageProps = isNextPage ? { params: {}, searchParams: {} } : {};
+  const element = React.isValidElement(page) ? page : jsx(page, pageProps);
+  return layouts.reduceRight<ReactNode>(
+    (children, layout) => jsx(layout, { children, params: {}, Component: () => children, pageProps: {} }),
+    element,
+  );
+}
