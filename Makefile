@@ -138,7 +138,7 @@ $(PYTHON_TOOLS): python/requirements-dev.txt
 $(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/* lib/a2ui/versions/*/page.ts)
 	$(BIN)/bun scripts/build-a2ui-page.ts
 
-$(WEB): node_modules/.package-lock.json scripts/build-web.ts $(wildcard scripts/web/* lib/render/page/*.ts lib/render/page/*/*) lib/render/shipped-fonts.ts
+$(WEB): node_modules/.package-lock.json scripts/build-web.ts $(wildcard scripts/web/* lib/render/page/*.ts lib/render/page/*/*) lib/render/shipped-fonts.ts lib/render/cdn-address.ts
 	$(BIN)/bun scripts/build-web.ts
 
 # An install that was interrupted, or that ran no scripts, looks up to date but leaves a Bun that does not run.

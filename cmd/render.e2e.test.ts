@@ -58,7 +58,7 @@ test("each failure says what is wrong, and each misleading picture warns", async
   expect(
     await rendered({
       line: "Here:\n\n```jsx\nexport default () => {\n  return <a b=></a>;\n}\n```",
-      package: 'import { motion } from "framer-motion";\nexport default () => <p>a</p>;',
+      package: 'import { Box } from "@mui/material";\nexport default () => <Box>a</Box>;',
       icon: 'import { Unicorn9 } from "lucide-react";\nexport default () => <Unicorn9 />;',
       child: "export default () => <p>{{ a: 1 }}</p>;",
       blank: "<div id=a></div><script>draw()</script>",
@@ -72,7 +72,7 @@ test("each failure says what is wrong, and each misleading picture warns", async
     }),
   ).toMatchObject({
     line: { error_code: "syntax", error: expect.stringContaining("line 5") },
-    package: { error_code: "runtime", error: expect.stringContaining("framer-motion") },
+    package: { error_code: "unsupported", error: expect.stringContaining("@mui/material") },
     icon: { error_code: "runtime", error: expect.stringContaining("lucide-react has no Unicorn9") },
     child: { error_code: "runtime", error: expect.stringContaining("an object was given as a child") },
     blank: { error_code: "runtime", error: "ReferenceError: draw is not defined" },
@@ -282,7 +282,7 @@ test("each preset has its viewport, page and capture", async () => {
       failed: "<script>for (;;);</script>",
     }, ["--preset", "design2code", "--timeout", 2]),
   ).toMatchObject({
-    page: { width: 1280, height: 720, centre: WHITE, warnings: [expect.stringContaining("blocked")] },
+    page: { width: 1280, height: 720, centre: [0, 0, 0], warnings: [] },
     failed: { width: 1280, height: 960, centre: WHITE, error_code: "timeout" },
   });
 });

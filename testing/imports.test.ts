@@ -64,6 +64,8 @@ test("no file leads back to itself", () => {
 
 test("every file is imported, but for the entry points", () => {
   const imported = new Set(IMPORTS.map(([, to]) => to));
+  const list = readFileSync(join(ROOT, "scripts/web/library-list.ts"), "utf8");
+  for (const [, name] of list.matchAll(/standIn\(\s*"([\w-]+)"/g)) imported.add(`lib/render/page/stand-ins/${name}.ts`);
   expect([...SOURCES.keys()].filter((path) => !imported.has(path)).sort())
     .toEqual([
       "cmd/main.ts",
@@ -71,7 +73,8 @@ test("every file is imported, but for the entry points", () => {
       "lib/a2ui/versions/v1_0/page.ts",
       "lib/mod.ts",
       "lib/packaging/asset-unpacker.ts",
-      ...["compiler/main.ts", "main.ts", "tailwind.ts", "text.ts"].map((name) => `lib/render/page/${name}`),
+      ...["main.ts", "tailwind4.ts", "vue.ts"].map((name) => `lib/render/page/compiler/${name}`),
+      ...["main.ts", "tailwind.ts", "text.ts"].map((name) => `lib/render/page/${name}`),
     ]);
 });
 

@@ -80,10 +80,15 @@ export function seriesOf(version: string): string {
   return /^0\.\d+|^\d*/.exec(version)![0];
 }
 
-/** A warning if the address asks for another series than the `version` that answers it. */
-export function versionWarning({ name, version: asked }: CdnAddress, version: string): string | undefined {
-  // Lucide only adds icons between its many series.
-  const isAlike = ["", "0", seriesOf(version)].includes(seriesOf(asked)) ||
-    name.startsWith("lucide") && asked.startsWith("0");
-  return isAlike ? undefined : `${name} ${seriesOf(asked)} was answered with version ${seriesOf(version)}`;
+export interface VersionNote {
+  warning: string;
+  standsFor: string;
+}
+
+/** Undefined unless the address asks for another series than the `version` that answers it. */
+export function versionNote({ name, version: given }: CdnAddress, version: string): VersionNote | undefined {
+  const [asked, ours] = [seriesOf(given), seriesOf(version)];
+  // Lucide does little but add icons between its many series.
+  if (["", "0", ours].includes(asked) || name.startsWith("lucide") && asked.startsWith("0")) return;
+  return { warning: `${name} ${asked} was answered with version ${ours}`, standsFor: `${name}@${asked}` };
 }

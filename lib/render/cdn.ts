@@ -1,6 +1,6 @@
 // Answers requests for well-known libraries and fonts from the copies that we ship.
 import type { Buffer } from "node:buffer";
-import { type CdnAddress, packageOf, parseCdnAddress, seriesOf, versionWarning } from "./cdn-address.ts";
+import { type CdnAddress, packageOf, parseCdnAddress, seriesOf, type VersionNote, versionNote } from "./cdn-address.ts";
 import {
   asEsModule,
   exportsOf,
@@ -19,6 +19,8 @@ export interface Answer {
   type: string;
   body: string | Buffer;
   warning?: string;
+  /** The package that was asked for, as `echarts@4`, if this is another version of it. */
+  standsFor?: string;
 }
 
 const GOOGLE_FONTS = /^fonts\.(googleapis\.(com|cn)|loli\.net|bunny\.net)$/;
@@ -41,7 +43,7 @@ export function cdnAnswer(url: URL): Answer | undefined {
   if (!address) return;
   const copy = nearestCopy(address);
   const isImport = address.isConverted || /\.mjs$|[.-](esm|module)([.-][\w.-]+)?\.js$/.test(address.path);
-  const checked = (answer?: Answer) => answer && { ...answer, warning: versionWarning(address, copy!.version) };
+  const checked = (answer?: Answer) => answer && { ...answer, ...versionNote(address, copy!.version) };
   if (copy?.archive) return checked(archived(address, copy.archive));
   return isImport ? esModule(address) : classic(address) ?? (copy && checked(listed(address, copy)));
 }
@@ -79,18 +81,19 @@ function listed({ name, path }: CdnAddress, { script, style, global }: ShippedVe
   return { type: "js", body: `${moduleScripts([name])}self.${global} = __uieval.load("${name}");` };
 }
 
-function file(path: string, warning?: string): Answer | undefined {
+function file(path: string, note?: VersionNote): Answer | undefined {
   const body = shippedFile(path);
-  return body && { type: path.slice(path.lastIndexOf(".") + 1), body, warning };
+  return body && { type: path.slice(path.lastIndexOf(".") + 1), body, ...note };
 }
 
 /** The libraries whose addresses take rules of their own. */
-function classic({ name, version, path }: CdnAddress): Answer | undefined {
+function classic(address: CdnAddress): Answer | undefined {
+  const { name, version, path } = address;
   const major = parseInt(version);
   const leaf = path.slice(path.lastIndexOf("/") + 1);
   const [isCss, isFont] = [leaf.endsWith(".css"), /\.(woff2?|ttf|eot)$/.test(leaf)];
   const differs = (ours: number, ...alike: number[]) =>
-    major >= 0 && ![ours, ...alike].includes(major) ? `${name} ${major} was answered with version ${ours}` : undefined;
+    alike.includes(major) ? undefined : versionNote(address, String(ours));
   if (name === "@tailwindcss/browser") return file("cdn/tailwind-4/index.global.js");
   if (name === "tailwindcss") {
     return /^tailwind(\.min)?\.css$/.test(leaf) && !(major > 2)
@@ -137,8 +140,8 @@ function esModule(address: CdnAddress): Answer | undefined {
   );
   if (!name || /^(uieval|shadcn|next)$/.test(packageOf(name))) return;
   const [copy] = shippedVersions(packageOf(name));
-  const warning = copy && versionWarning(address, copy.version);
-  return { type: "js", body: asEsModule(moduleScripts([name]), name, exportsOf(name)), warning };
+  const note = copy && versionNote(address, copy.version);
+  return { type: "js", body: asEsModule(moduleScripts([name]), name, exportsOf(name)), ...note };
 }
 
 const MATERIAL = [

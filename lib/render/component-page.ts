@@ -67,13 +67,14 @@ export async function componentPage(
     isNextPage,
     tailwindConfig,
     globals,
+    importedNames: [...project.importedNames],
     otherNames: project.isOpen ? otherNamesIn(source, project.libraries) : {},
   };
   const theirs = await packages?.bundle([...project.userImports.values()], compiler, source);
   const frame = isVue ? ["uieval/vue"] : project.isOpen ? ["react-dom", "uieval/react"] : ["react-dom"];
   const all = withNeeds([...frame, ...project.libraries, ...Object.values(globals), ...theirs?.libraries ?? []]);
   const script = [
-    ...all.filter(iconSet).map((name) => iconScript(name, source + (theirs?.script ?? ""))),
+    ...all.filter(iconSet).map((name) => iconScript(name, source + (theirs?.script ?? ""), project.isOpen)),
     theirs?.script,
     ...replacements(project.userImports),
     project.script,

@@ -121,13 +121,20 @@ const PHOSPHOR_ICON = `const { createElement, forwardRef, Fragment } = require("
     return forwardRef((props, ref) => createElement(exports.IconBase, { ref, ...props, weights }));
   };`;
 
-/** A script that defines a set of icons with only those that `source` names, or all if it takes the set whole. */
-export function iconScript(module: string, source?: string): string {
+/**
+ * A script that defines a set of icons with only those that `source` names, or all if it takes the set whole.
+ *
+ * @param hasRemoved whether it also has the icons that our version has dropped, as it has many companies' logos
+ */
+export function iconScript(module: string, source?: string, hasRemoved = true): string {
   const set = iconSet(module)!;
+  const removed = hasRemoved ? iconSet(`removed/${module}`) : undefined;
   const isWhole = source === undefined || /\*\s*(as\s+\w+\s+)?from\s*["'](react-icons|@?phosphor)/.test(source);
-  const names = isWhole ? [...set.keys()] : [...new Set(source.match(/\b[A-Z]\w*/g))].filter((name) => set.has(name));
+  const names = isWhole
+    ? [...set.keys(), ...removed?.keys() ?? []]
+    : [...new Set(source.match(/\b[A-Z]\w*/g))].filter((name) => set.has(name) || removed?.has(name));
   // An icon's line may hold only the name of another.
-  const drawing = (name: string) => set.get(set.get(name)!) ?? set.get(name);
+  const drawing = (name: string) => set.get(set.get(name)!) ?? set.get(name) ?? removed?.get(name);
   return `__uieval.define(${JSON.stringify(module)}, (require, _, exports) => {
     Object.defineProperty(exports, "__esModule", { value: true });
     ${module === "phosphor" ? PHOSPHOR_ICON : REACT_ICON}

@@ -41,7 +41,7 @@ export class PackageFolder {
     }
   }
 
-  /** Every package as `name@version`, those inside others too, in order. */
+  /** Every package as `name@version`, those inside others too, in order. Throws a ValidationError if one is damaged. */
   list(): string[] {
     const found = new Set<string>();
     const seen = new Set<string>();
@@ -53,6 +53,9 @@ export class PackageFolder {
         const path = join(folder, entry);
         if (/^(@|\.pnpm$|\.bun$|\.deno$)/.test(entry)) visit(path);
         const { name, version = "0" } = this.manifest(path) ?? {};
+        if (!this.manifest(path) && this.#file(join(path, "package.json"))) {
+          throw new ValidationError(`--packages: cannot read ${join(path, "package.json")} as JSON`);
+        }
         if (name) found.add(`${name}@${version}`);
         visit(join(path, "node_modules"));
       }
@@ -66,8 +69,8 @@ export class PackageFolder {
       const path = this.#file(join(dir, "package.json"));
       try {
         this.#manifests.set(dir, path ? Object(JSON.parse(readFileSync(path, "utf8"))) : undefined);
-      } catch (cause) {
-        throw new ValidationError(`--packages: cannot read ${path} as JSON`, { cause });
+      } catch {
+        this.#manifests.set(dir, undefined);
       }
     }
     return this.#manifests.get(dir);

@@ -51,6 +51,7 @@ export class Project {
   /** The styles of Vue's components. */
   readonly css: string[] = [];
   readonly sources: string[] = [];
+  readonly importedNames = new Set<string>();
   /** The packages that are imported and that we lack. */
   readonly lacks = new Set<string>();
   readonly #options: ProjectOptions;
@@ -89,6 +90,7 @@ export class Project {
     this.#scripts.set(name, "");
     this.sources.push(file.text);
     const { script, imports, importedNames, root } = await this.compile(file);
+    for (const [, imported] of importedNames) this.importedNames.add(imported);
     const links: [string, string][] = [];
     // TypeScript drops an import that is never used. The published scripts take JSX, which keeps it.
     for (const specifier of new Set([...requiredBy(script), ...this.isOpen ? [] : imports])) {

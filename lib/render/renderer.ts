@@ -29,7 +29,7 @@ import {
 } from "./settings.ts";
 import { Stage, type Visit } from "./stage.ts";
 import { captureLayers, type HiddenLayer } from "./text-layers.ts";
-import { unsupportedError } from "./unsupported.ts";
+import { Lacks } from "./unsupported.ts";
 import { UserPackages } from "./user-packages.ts";
 
 export interface RendererOptions extends RenderOptions {
@@ -155,23 +155,22 @@ export class Renderer {
 
   /** Code that gives no picture is in the result. If the browser keeps failing, this rejects with a BrowserError. */
   async render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
-    let notes = { warnings: new Set<string>(), unsupported: new Set<string>(), console: [] as string[], files: {} };
+    let notes = { warnings: new Set<string>(), unsupported: new Lacks(), console: [] as string[], files: {} };
     const noted = () => ({
       ...notes,
       warnings: [...notes.warnings].sort(),
-      unsupported: [...notes.unsupported].sort(),
+      unsupported: notes.unsupported.blocked,
     });
     try {
       const code = this.read(request);
       const picture = await this.#pool.run((stage) => {
-        notes = { warnings: new Set(code.warnings), unsupported: new Set(), console: [], files: {} };
+        notes = { warnings: new Set(code.warnings), unsupported: new Lacks(), console: [], files: {} };
         return this.#draw(stage, code, request, notes);
       }, { timeout: this.timeout, signal });
       return { ...picture, ...noted() };
     } catch (error) {
       if (!(error instanceof CodeError)) throw error;
-      const isOurLack = notes.unsupported.size > 0 && (error.code === "runtime" || error.code === "empty");
-      const failure = isOurLack ? unsupportedError(noted().unsupported) : error;
+      const failure = notes.unsupported.blame(error);
       return { error: failure.message, error_code: failure.code, ...noted() };
     }
   }
@@ -262,8 +261,8 @@ export class Renderer {
     if (thrown !== undefined && isFullPage && preset.captures === "auto" && await isOneColour(picture.png)) {
       throw new CodeError("runtime", thrown);
     }
-    if (notes.unsupported.size > 0 && isFullPage && await isOneColour(picture.png)) {
-      throw unsupportedError([...notes.unsupported].sort());
+    if (notes.unsupported.blocked.length > 0 && isFullPage && await isOneColour(picture.png)) {
+      throw new CodeError("empty", "the page shows nothing");
     }
     if (this.settings.fonts === "bundled") {
       for (const warning of await missingFontWarnings(stage.tab, Object.values(page).join())) {

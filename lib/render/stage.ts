@@ -10,6 +10,7 @@ import { type FileAccess, MEDIA_TYPES, readLocalFile } from "./local-files.ts";
 import { FLAT_BOX_PATH, OWN, type PageSettings } from "./page/protocol.ts";
 import { flatBox, localImage, remoteImage } from "./placeholders.ts";
 import type { Viewport } from "./settings.ts";
+import type { Lacks } from "./unsupported.ts";
 import type { UserPackages } from "./user-packages.ts";
 
 const ORIGIN = "https://page.invalid";
@@ -35,8 +36,7 @@ export interface Visit {
   cdn: boolean;
   packages?: UserPackages;
   warnings: Set<string>;
-  /** The scripts, style sheets and packages that it asked for and we lack. */
-  unsupported: Set<string>;
+  unsupported: Lacks;
   /** The hash of each of its own files that it asked for; null for one that it did not get. */
   files: Record<string, string | null>;
 }
@@ -140,8 +140,6 @@ export class Stage {
       });
     };
     const warn = (text?: string) => text && visit && visit.warnings.size < MOST_WARNINGS && visit.warnings.add(text);
-    const noteLack = (what: string) =>
-      visit && visit.unsupported.size < MOST_WARNINGS && visit.unsupported.add(clipped(what, 160));
     const refuse = (why: string) => {
       warn(why);
       // A navigation that is aborted leaves the page as it is.
@@ -175,15 +173,19 @@ export class Stage {
     };
     if (url.origin !== ORIGIN) {
       const answer = visit.cdn ? await this.#remote(url, resourceType, visit) : undefined;
+      if (answer?.standsFor) visit.unsupported.noteOtherVersion(answer.standsFor);
+      // Which of the user's files a page may load depends on its ground truth.
       if (answer) return await serve(answer, !visit.packages);
-      if (resourceType === "Script" || resourceType === "Stylesheet" && parseCdnAddress(url)) noteLack(url.href);
+      if (resourceType === "Script" || resourceType === "Stylesheet" && parseCdnAddress(url)) {
+        visit.unsupported.noteBlocked(url.href);
+      }
       return await refuse(blocked);
     }
     if (url.pathname === FLAT_BOX_PATH) return await serve(flatBox(), true);
     const own = url.pathname.startsWith(OWN) ? url.pathname.slice(OWN.length) : undefined;
     if (own === "component.js") return await serve({ type: "js", body: visit.script ?? "" }, false);
     if (own === "lacks") {
-      noteLack(url.searchParams.keys().next().value ?? "");
+      visit.unsupported.noteBlocked(url.searchParams.keys().next().value ?? "");
       return await serve({ type: "txt", body: "" }, false);
     }
     if (own === "tailwind" || own === "tailwind4") {

@@ -3,18 +3,49 @@ import { clipped } from "../base/text.ts";
 import { packageOf, parseCdnAddress } from "./cdn-address.ts";
 import { CodeError } from "./errors.ts";
 
+const MAX_LACKS = 20;
+
 /**
  * The failure of code that needs what we lack.
  *
  * @param lacks imports or addresses. One such as `lucide-react with Foo` is a name that only other versions export.
  */
-export function unsupportedError(lacks: readonly string[]): CodeError {
+export function unsupportedError(lacks: readonly string[], effect?: CodeError): CodeError {
   const packages = [...new Set(lacks.map(packageToInstall))].filter((name) => name !== undefined).slice(0, 5);
   const named = lacks.slice(0, 5).map((what) => clipped(what, 160)).join(", ");
   const hint = packages.length > 0
     ? `To add it: npm install ${packages.join(" ")}, then --packages DIR`
     : "--packages DIR can add only what is a package on npm, other than React and Next.js";
-  return new CodeError("unsupported", `it needs ${named}, which uieval does not ship. ${hint}`);
+  const without = effect && !effect.message.endsWith(" is not available") ? `. Without it: ${effect.message}` : "";
+  return new CodeError("unsupported", `it needs ${named}, which uieval does not ship. ${hint}${without}`);
+}
+
+/** What one page asked for and did not get. */
+export class Lacks {
+  readonly #blocked = new Set<string>();
+  readonly #otherVersions = new Set<string>();
+
+  /** The scripts, style sheets and packages that it got nothing for, in order. */
+  get blocked(): string[] {
+    return [...this.#blocked].sort();
+  }
+
+  noteBlocked(what: string): void {
+    if (this.#blocked.size < MAX_LACKS) this.#blocked.add(clipped(what, 160));
+  }
+
+  /** @param asked a package that was answered with another version, as `echarts@4` */
+  noteOtherVersion(asked: string): void {
+    if (this.#otherVersions.size < MAX_LACKS) this.#otherVersions.add(asked);
+  }
+
+  /** A page that threw or showed nothing may have done so for our lack, which must not count as the model's failure. */
+  blame(error: CodeError): CodeError {
+    const lacks = [...this.blocked, ...[...this.#otherVersions].sort()];
+    return lacks.length > 0 && (error.code === "runtime" || error.code === "empty")
+      ? unsupportedError(lacks, error)
+      : error;
+  }
 }
 
 /** Whether every page gets our copy of a package, whatever the user has installed. */
@@ -27,5 +58,6 @@ export function isAlwaysOurs(name: string): boolean {
 function packageToInstall(what: string): string | undefined {
   const name = URL.canParse(what) ? parseCdnAddress(new URL(what))?.name : packageOf(what.split(" ")[0]);
   // The model chose this text, and the user may paste it into a shell.
-  return name && /^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name) && !isAlwaysOurs(name) ? name : undefined;
+  const isSafe = name !== undefined && /^(@\w[\w.-]*\/)?\w[\w.-]*(@[\d.]+)?$/.test(name);
+  return isSafe && !isAlwaysOurs(name.replace(/@[\d.]+$/, "")) ? name : undefined;
 }

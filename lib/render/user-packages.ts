@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { basename, dirname, extname, join, relative } from "node:path";
 import { ValidationError } from "../base/errors.ts";
-import { type CdnAddress, packageOf, versionWarning } from "./cdn-address.ts";
+import { type CdnAddress, packageOf, versionNote } from "./cdn-address.ts";
 import type { Answer } from "./cdn.ts";
 import type { Compiler } from "./compiler.ts";
 import { asEsModule, moduleOf, moduleScripts } from "./libraries.ts";
@@ -68,7 +68,8 @@ export class UserPackages {
     const words = source === undefined || /\*\s*as\s+\w+\s+from\s*["'][^"']*icon/.test(source)
       ? undefined
       : new Set(source.match(/\w+/g));
-    for (let due = [...reached]; due.length > 0;) {
+    const due = [...reached];
+    while (due.length > 0) {
       const batch = due.splice(0, BATCH_SIZE);
       const files = await this.#read(batch, compiler, (name) => entries.includes(name) ? words : undefined);
       for (const { script, links } of files) {
@@ -98,7 +99,7 @@ export class UserPackages {
     const dir = isAlwaysOurs(name) ? undefined : this.#folder.packageDir(name);
     if (dir === undefined) return;
     const { version = "0", unpkg, jsdelivr, browser, main, style } = this.#folder.manifest(dir)!;
-    const warning = versionWarning(address, version);
+    const note = versionNote(address, version);
     if (isConverted) {
       const module = this.moduleOf(name + path);
       if (module === undefined) return;
@@ -106,7 +107,7 @@ export class UserPackages {
       return {
         type: "js",
         body: asEsModule(moduleScripts(libraries) + script, module, this.#exportsOf(module)),
-        warning,
+        ...note,
       };
     }
     const exported = this.#folder.resolve(name + path, "import");
@@ -119,7 +120,7 @@ export class UserPackages {
     for (const candidate of [...candidates, exported && relative(dir, exported)]) {
       if (typeof candidate !== "string" || isStyle && !candidate.endsWith(".css")) continue;
       const file = await readLocalFile(candidate, { folders: [dir], forbids });
-      if (file) return { type: file.type, body: file.body, warning };
+      if (file) return { type: file.type, body: file.body, ...note };
     }
   }
 
@@ -184,7 +185,8 @@ export class UserPackages {
 /** A file as a script. Of what is neither code, JSON nor CSS, nothing is read. */
 async function scriptOf(path: string): Promise<string> {
   if (!SCRIPT.test(path) && !/\.(json|css)$/.test(path)) return 'module.exports = "";';
-  const text = await readFile(path, "utf8");
+  const text = await readFile(path, "utf8").catch(() => undefined);
+  if (text === undefined) return `__uieval.lack(${JSON.stringify(`a readable ${basename(path)}`)});`;
   if (SCRIPT.test(path)) return text.replace(/^#!.*/, "");
   return extname(path) === ".json"
     ? `module.exports = JSON.parse(${JSON.stringify(text)});`

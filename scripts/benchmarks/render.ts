@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import { fromProc } from "../../lib/base/processes.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { browserForEach, pageForEach } from "./render/baselines.ts";
-import { PAGES } from "./render/pages.ts";
+import { PAGES, STACK_PAGES } from "./render/pages.ts";
 
 const WORKERS = Math.min(8, availableParallelism());
 const ITEMS = { ours: 100 * WORKERS, page: 20 * WORKERS, browser: 5 * WORKERS };
@@ -60,6 +60,10 @@ try {
         await msEach(codesOf(page, ITEMS.page), pageForEach),
       ];
       rows.push([name, ours.toFixed(0), ...theirs.flatMap((ms) => [ms.toFixed(0), `${(ms / ours).toFixed(1)}x`])]);
+    }
+    for (const [name, page] of Object.entries(STACK_PAGES)) {
+      const ours = await msEach(codesOf(page, ITEMS.ours), (codes) => render(codes));
+      rows.push([name, ours.toFixed(0), "", "", "", ""]);
     }
     console.log(`${WORKERS} workers\n${textTable(rows)}`);
   }

@@ -1,5 +1,5 @@
 // Large sets of icons as data, a line an icon, so that a page gets only the icons that it names.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isValidElement, type ReactNode } from "react";
 import type { Files } from "./bundle.ts";
@@ -8,14 +8,25 @@ export async function iconSets(): Promise<Files> {
   return { ...reactIcons(), "icons/phosphor.txt": await phosphor() };
 }
 
+/** Each set, and apart from it the icons that only version 4 has. */
 function reactIcons(): Files {
-  const sets = readdirSync("node_modules/react-icons").filter((name) => /^[a-z]+\d?$/.test(name) && name !== "lib");
-  return Object.fromEntries(sets.map((set) => {
-    const icons = readFileSync(`node_modules/react-icons/${set}/index.mjs`, "utf8").matchAll(
-      /function (\w+) \(props\) \{\s*return GenIcon\((.*)\)\(props\)/g,
+  const iconsIn = (path: string) => {
+    const source = existsSync(path) ? readFileSync(path, "utf8") : "";
+    const icons = source.matchAll(/function (\w+) \(props\) \{\s*return GenIcon\((.*)\)\(props\)/g);
+    return new Map([...icons].map(([, name, tree]) => [name, `${name} ${tree}`]));
+  };
+  const files: Files = {};
+  for (
+    const set of readdirSync("node_modules/react-icons").filter((name) => /^[a-z]+\d?$/.test(name) && name !== "lib")
+  ) {
+    const current = iconsIn(`node_modules/react-icons/${set}/index.mjs`);
+    const removed = [...iconsIn(`node_modules/react-icons-4/${set}/index.esm.js`)].filter(([name]) =>
+      !current.has(name)
     );
-    return [`icons/react-icons/${set}.txt`, [...icons].map(([, name, tree]) => `${name} ${tree}`).join("\n")];
-  }));
+    files[`icons/react-icons/${set}.txt`] = [...current.values()].join("\n");
+    if (removed.length > 0) files[`icons/removed/react-icons/${set}.txt`] = removed.map(([, line]) => line).join("\n");
+  }
+  return files;
 }
 
 /** For each icon, the shapes of each weight. Its other names each have a line that names it. */

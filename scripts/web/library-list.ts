@@ -17,8 +17,9 @@ export interface Library {
   files?: string[];
   /** No component can import it. */
   isForPages?: boolean;
-  /** Names that other versions export, or an installed version that exports them. */
-  otherNames?: string[] | string;
+  /** Names that other versions export, and the installed versions that have more. */
+  otherNames?: string[];
+  otherVersions?: string[];
 }
 
 const words = (text: string) => text.split(" ");
@@ -144,7 +145,7 @@ export const LIBRARIES: Record<string, Library> = {
   "react-chartjs-2": {},
   "d3": { script: "dist/d3.min.js" },
 
-  "lucide-react": { global: "LucideReact", otherNames: "lucide-react-newer" },
+  "lucide-react": { global: "LucideReact", otherVersions: ["lucide-react-newer", "lucide-react-0.453"] },
   "lucide-react-0.453": {},
   "lucide": {},
   "react-icons": { aliases: ["react-icons/lib"] },

@@ -12,15 +12,14 @@ export async function libraries(): Promise<{ files: Files; index: LibraryIndex }
   const index: LibraryIndex = { modules: {}, aliases: {}, packages: {} };
   const exports: Record<string, string[]> = {};
   for (const [name, library] of Object.entries(LIBRARIES)) {
-    const { source = name, aliases = [], hasMembers, isForPages } = library;
+    const { source = name, aliases = [], otherVersions = [], hasMembers, isForPages } = library;
     if (!source.startsWith(".")) addPackage(name, library, files, index);
     if (isForPages) continue;
     const { script, needs } = await bundleModule(name, source);
     files[`modules/${name}.js`] = script;
     exports[name] = source.startsWith(".") ? [] : await exportsOf(source);
-    const otherNames = typeof library.otherNames === "string"
-      ? (await exportsOf(library.otherNames)).filter((key) => !exports[name].includes(key))
-      : library.otherNames;
+    const inOtherVersions = (await Promise.all(otherVersions.map(exportsOf))).flat();
+    const otherNames = [...library.otherNames ?? [], ...inOtherVersions].filter((key) => !exports[name].includes(key));
     index.modules[name] = { needs, hasMembers, otherNames };
     for (const alias of aliases) index.aliases[alias] = name;
   }

@@ -28,8 +28,7 @@ function instance(name: string): Module {
   const require = (specifier: string) => {
     if (!links) return load(specifier);
     if (!Object.hasOwn(links, specifier)) throw new Error(`there is no package ${specifier}`);
-    const exports = load(links[specifier]);
-    return name.startsWith("reply:") ? strict(specifier, exports, otherNames[links[specifier]]) : exports;
+    return name.startsWith("reply:") ? imported(specifier, links[specifier]) : load(links[specifier]);
   };
   const module = { exports: {} };
   loaded.set(name, module);
@@ -52,12 +51,12 @@ export function lack(what: string): never {
 
 /** Where the component is, if this page has one. */
 export let container: Element | undefined;
-let otherNames: Mounting["otherNames"] = {};
+let mounted: Mounting;
 
 export function mount(mounting: Mounting): void {
   const { main, mountedBy, layouts, isNextPage, tailwindConfig } = mounting;
   container = document.getElementById(mounting.container)!;
-  otherNames = mounting.otherNames;
+  mounted = mounting;
   // It adds to React, before the reply's files copy React's exports.
   if (definitions.has("uieval/react")) load("uieval/react");
   for (const [name, module] of Object.entries(mounting.globals)) setGlobal(name, load(module));
@@ -90,17 +89,30 @@ function configureTailwind(exports: Exports): void {
   tailwind.config = { presets: [tailwind.config], ...(exports.default ?? exports) as Exports };
 }
 
-/** Names the icon or chart that a model has made up, where React would only say that something is undefined. */
-function strict(name: string, exports: Exports, inOtherVersions: string[] = []): Exports {
-  const isLenient = /^react(-dom)?($|\/)/.test(name);
-  if (Object(exports) !== exports || isLenient && inOtherVersions.length === 0) return exports;
-  // A component or a table of data that is the whole of a CommonJS module may be asked for any property.
-  if (!isLenient && !exports.__esModule) return exports;
+/**
+ * What one of the reply's files gets for an import. It names the icon or chart that a model has made up, where React would
+ * only say that something is undefined.
+ */
+function imported(specifier: string, name: string): Exports {
+  let exports: Exports;
+  try {
+    exports = load(name);
+  } catch (error) {
+    // A package that fails as it loads is no fault of the reply's.
+    if (name.startsWith("package:")) lack(`${specifier} in a form that loads (${error})`);
+    throw error;
+  }
+  if (Object(exports) !== exports || typeof exports === "function") return exports;
+  const isChecked = !/^react(-dom)?($|\/)/.test(specifier);
+  const { importedNames, otherNames } = mounted;
+  if (!isChecked && !otherNames[name]?.length) return exports;
   return new Proxy(exports, {
     get(target, key) {
       if (typeof key === "string" && !(key in target)) {
-        if (inOtherVersions.includes(key)) lack(`${name} with ${key}`);
-        if (!isLenient && /^[A-Z]/.test(key)) throw new ReferenceError(`${name} has no ${key}`);
+        if (otherNames[name]?.includes(key)) lack(`${specifier} with ${key}`);
+        if (isChecked && /^[A-Z]/.test(key) && importedNames.includes(key)) {
+          throw new ReferenceError(`${specifier} has no ${key}`);
+        }
       }
       return Reflect.get(target, key);
     },

@@ -104,6 +104,8 @@ export interface Mounting {
   tailwindConfig?: string;
   /** For each global, its module. React's hooks come with `React`. */
   globals: Record<string, string>;
+  /** The names that the reply imports. */
+  importedNames: string[];
   /** For each module, the names in the reply that only other versions of it export. */
   otherNames: Record<string, string[] | undefined>;
 }

@@ -1,4 +1,4 @@
-// A weather widget in three forms. No two items have the same text or colour, so nothing can be reused but the libraries.
+// A weather widget in four forms. No two items have the same text or colour, so nothing can be reused but the libraries.
 
 const DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri"];
 const colour = (n: number) => `#${(0x1d4ed8 + 4099 * n % 0x300000).toString(16)}`;
@@ -42,5 +42,32 @@ function chart(n: number): string {
       </div>;
     }`;
 }
+
+function shadcn(n: number): string {
+  return `import { motion } from "framer-motion";
+    import { Sun } from "lucide-react";
+    import { Badge } from "@/components/ui/badge";
+    import { Button } from "@/components/ui/button";
+    import { Card, CardContent, CardHeader, CardTitle } from "@/components/ui/card";
+    import { Tabs, TabsList, TabsTrigger } from "@/components/ui/tabs";
+    const days = ${JSON.stringify(DAYS.map((day, i) => ({ day, degrees: degrees(n, i) })))};
+    export default function Widget() {
+      return <Card className="w-[380px] border-[${colour(n)}]">
+        <CardHeader><CardTitle className="flex gap-2"><Sun /> Station ${n} <Badge>Live</Badge></CardTitle></CardHeader>
+        <CardContent className="space-y-4">
+          <Tabs defaultValue="week"><TabsList><TabsTrigger value="day">Day</TabsTrigger><TabsTrigger value="week">Week</TabsTrigger></TabsList></Tabs>
+          <ul className="flex justify-between">{days.map(({ day, degrees }, i) =>
+            <motion.li key={day} className="rounded-md bg-muted p-2" initial={{ opacity: 0, y: 20 }} animate={{ opacity: 1, y: 0 }} transition={{ delay: i / 10 }}>
+              {day} {degrees}°
+            </motion.li>)}
+          </ul>
+          <Button>Refresh</Button>
+        </CardContent>
+      </Card>;
+    }`;
+}
+
+/** The published scripts can't show these. */
+export const STACK_PAGES = { "shadcn/ui with motion": shadcn };
 
 export const PAGES = { "plain HTML": plain, "Tailwind": tailwind, "JSX with a chart": chart };
