@@ -83,6 +83,7 @@ test.each([
   [["--socket", "file"], "a file that is not a socket is in the way"],
   [["--root", "file"], "--root file: no such folder"],
   [["--assets", ".."], "no such folder under --root"],
+  [["--packages", ".."], "--packages ..: no such folder under --root"],
   [["--max-body", 257], "at most 256"],
 ])("%j is refused", async (flags, message) => {
   const cwd = scratch();

@@ -52,7 +52,8 @@ export function styleTags(project: Project, options: StyleOptions): string {
   const themeTag = theme ? styleTag(theme.variables + bodyColours) : "";
 
   if (isVersion4) {
-    const start = `${IMPORTS_TAILWIND_4.exec(css)?.[0].replace(/;?$/, ";") ?? '@import "tailwindcss";'}`;
+    // After a rule, the browser does not look ahead and fetch the import for itself.
+    const start = `:root {} ${IMPORTS_TAILWIND_4.exec(css)?.[0].replace(/;?$/, ";") ?? '@import "tailwindcss";'}`;
     const sheet = start + (theme ? tailwind4Css(theme) : "") +
       css.replace(IMPORTS_TAILWIND_4, "").replace(/@tailwind [^;]*;/g, "");
     return `${themeTag}${links}<script src="${OWN}tailwind.js?v4"></script>${styleTag(sheet, "text/tailwindcss")}`;

@@ -115,10 +115,10 @@ async function bundleModule(name: string, source: string): Promise<{ script: str
 const INSTANT_MOTION: Bun.BunPlugin = {
   name: "instant-motion",
   setup(build) {
-    build.onLoad({ filter: /motion-dom\/dist\/es\/animation\/interfaces\/motion-value\.mjs$/ }, ({ path }) => {
+    build.onLoad({ filter: /motion-dom\/dist\/cjs\/index\.js$/ }, ({ path }) => {
       const [source, anchor] = [readFileSync(path, "utf8"), "let shouldSkip = false;"];
       if (!source.includes(anchor)) throw new Error(`${path} no longer skips animations as expected`);
-      const patch = `MotionGlobalConfig.skipAnimations = true;
+      const patch = `motionUtils.MotionGlobalConfig.skipAnimations = true;
         if (options.repeat === Infinity) {
           const first = options.keyframes.find((keyframe) => keyframe !== null);
           Object.assign(options, { keyframes: [first, first], repeat: 0 });

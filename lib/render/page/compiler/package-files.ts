@@ -1,5 +1,9 @@
 import { transform } from "sucrase";
 
+/** Sucrase's `export { default as x } from` finds no default in a CommonJS module, whose default is all of it. */
+const RE_EXPORT = "get: () => obj[importedName]";
+const WITH_DEFAULT = 'get: () => importedName === "default" && !obj.__esModule ? obj : obj[importedName]';
+
 /** Rewrites the ES modules of a user's package as CommonJS. A file that doesn't parse throws once it is imported. */
 export function packageFiles(files: { path: string; text: string }[]): string[] {
   return files.map(({ path, text }) => {
@@ -7,7 +11,10 @@ export function packageFiles(files: { path: string; text: string }[]): string[] 
       const typed = /\.tsx?$/.test(path) ? ["typescript" as const] : [];
       const jsx = path.endsWith("x") ? ["jsx" as const] : [];
       const options = { jsxRuntime: "automatic", production: true, disableESTransforms: true } as const;
-      return transform(text, { ...options, transforms: [...typed, ...jsx, "imports"] }).code;
+      return transform(text, { ...options, transforms: [...typed, ...jsx, "imports"] }).code.replace(
+        RE_EXPORT,
+        WITH_DEFAULT,
+      );
     } catch (error) {
       return `throw new SyntaxError(${JSON.stringify(`${path}: ${error}`)});`;
     }
