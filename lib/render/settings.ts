@@ -112,7 +112,7 @@ const PRESET_LIST = {
     background: "white",
     captures: "page",
     waitMs: 0,
-    cdn: false,
+    cdn: true,
   },
 } as const satisfies Record<string, Preset>;
 
@@ -155,6 +155,8 @@ export interface RenderOptions {
   preflight?: boolean;
   /** A folder whose files every page may load. */
   assets?: string;
+  /** A `node_modules`, or the folder that has it, whose packages answer imports and CDN addresses before ours do. */
+  packages?: string;
   /** The seconds that one item may take. Default 20. */
   timeout?: number;
   /** Default: `bundled`. */
@@ -179,6 +181,8 @@ export type RenderSettings = {
   libraries: string;
   /** In `bench`, a hash of the files that pages may load from `--assets`; absent without that flag. */
   assets?: string;
+  /** The user's packages, each as `name@version`, with spaces between. Absent without `--packages`. */
+  packages?: string;
 };
 
 export function checkRenderOptions(
@@ -219,6 +223,7 @@ export function refuseRenderOptions(options: RenderOptions, why = "these are all
     "background",
     "preflight",
     "assets",
+    "packages",
     "timeout",
     "fonts",
   ] as const;

@@ -29,6 +29,7 @@ const keptRender = z.object({
   timeout: n.optional(),
   warnings: z.array(z.string()),
   console: z.array(z.string()),
+  unsupported: z.array(z.string()).default([]),
   files: z.record(z.string(), z.string().nullable()),
   /** For the metrics that read pages, with the version of uieval that looked for it. */
   page: z.object({ seen: view, reference: view, bugs: z.array(z.enum(PAGE_BUGS)) }).optional(),
@@ -44,8 +45,8 @@ export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
 
 /** @param timeout the seconds that it had */
 export function toKeep(key: string, rendering: PageRendering, timeout: number, isPage: boolean): Kept {
-  const { warnings, console, files, page } = rendering;
-  const common = { key, warnings, console, files, page, page_version: isPage ? VERSION : undefined };
+  const { warnings, console, unsupported, files, page } = rendering;
+  const common = { key, warnings, console, unsupported, files, page, page_version: isPage ? VERSION : undefined };
   if (rendering.error !== undefined) {
     const { error, error_code } = rendering;
     return { ...common, sha256: null, error, error_code, timeout: error_code === "timeout" ? timeout : undefined };
