@@ -55,7 +55,7 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   try {
     await answerPairs(flags.pairs, (answer, result) => {
       const { id, repeat, status, scores, fills, renders, error_code } = result;
-      if ("error" in answer || answer.refused) setExit("incomplete");
+      if ("error" in answer || answer.refused || error_code === "unsupported") setExit("incomplete");
       if (flags.failIf) {
         samples.push({ id, repeat, status, scores, fills, isCode: renders?.pred !== undefined, error_code });
       }

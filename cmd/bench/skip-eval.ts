@@ -42,7 +42,7 @@ export async function skipEval(flags: SkipEvalFlags): Promise<void> {
   const { run, summary, outputDir } = await rebuildTables(flags.predDir, { ...flags, groundTruths, reporter });
   await (flags.json ? printJson(summary) : print(benchSummaryText(summary, { decimals: decimalsOf(flags) })));
   reporter.log("info", `Tables are in ${outputDir}`);
-  if (summary.errors > 0) setExit("incomplete");
+  if (summary.errors > 0 || summary.render_failures?.unsupported) setExit("incomplete");
   gates.enforce(run, reporter);
 }
 

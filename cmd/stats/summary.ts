@@ -1,6 +1,6 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { loadedImages } from "../../lib/bench/summary/summary.ts";
+import { renderCaveats } from "../../lib/bench/summary/summary.ts";
 import { KINDS, readRuns, summariseRun, summaryLatex } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
 import type { SummaryFormat } from "../../lib/stats/formats/names.ts";
@@ -53,7 +53,7 @@ export async function summary(name: string | undefined, flags: SummaryFlags): Pr
   const { runs: [run], enforceGates } = await namedRuns(names, flags, reporter);
   if (format === "latex") {
     await send(summaryLatex(run, flags));
-    const images = run.kind === "bench" ? loadedImages(run.items) : [];
+    const images = run.kind === "bench" ? renderCaveats(run.items) : [];
     for (const caveat of [...run.caveats ?? [], ...images]) reporter.log("warn", caveat);
   } else {
     const text = format === "json"

@@ -23,7 +23,7 @@ import { claimRunName } from "./outputs/run-name.ts";
 import { stampOf, tableHash, writeRoster } from "./outputs/sample-files.ts";
 import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { openScorer, type Scorer } from "./pool/scorer.ts";
-import { metricErrors, type SampleResult } from "./result.ts";
+import { isIncomplete, metricErrors, type SampleResult } from "./result.ts";
 import { scoreSample } from "./score-sample.ts";
 import { type FolderSource, listSamples } from "./sources/folders.ts";
 import { commonProvenance } from "./summary/provenance.ts";
@@ -47,7 +47,7 @@ export interface BenchResult {
   summary: BenchSummary;
   /** In the order of their ids. */
   samples: SampleResult[];
-  /** Whether every sample got every metric that was asked for. */
+  /** Whether every sample got every metric that was asked for, and none needed a library that we lack. */
   complete: boolean;
 }
 
@@ -107,7 +107,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   return {
     summary,
     samples,
-    complete: samples.every((one) => metricErrors(one, scorer.settings.metrics).length === 0),
+    complete: !samples.some((one) => isIncomplete(one, scorer.settings.metrics)),
   };
 }
 

@@ -56,6 +56,7 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
       render && { render: lastRender, isCode: record.renders?.pred !== undefined, error_code: record.error_code },
       window && { window: lastWindow },
       loadsImages(record) && { loadsImages: true },
+      record.renders?.pred?.unsupported && { blocked: record.renders.pred.unsupported },
       meta && { meta: IN_RECORD },
     );
   },

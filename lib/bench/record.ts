@@ -4,7 +4,7 @@ import { type NoteCode, PROFILES } from "../metrics/metric.ts";
 import type { MetricName, Scores } from "../metrics/metrics.ts";
 import type { RewardParts } from "../metrics/reward/reward.ts";
 import { ERROR_CODES } from "../render/errors.ts";
-import type { RenderSettings, RenderWindow } from "../render/settings.ts";
+import type { RenderSettings, RenderWindow, WholeWindow } from "../render/settings.ts";
 import type { RunKind } from "../run/identity.ts";
 import { envelope, objectOf } from "../store/records.ts";
 
@@ -24,6 +24,8 @@ const renderFacts = z.object({
   warnings: z.array(z.string()),
   /** The errors that the page threw or logged. */
   console: z.array(z.string()),
+  /** The scripts, style sheets and packages that it asked for and we lack. */
+  unsupported: z.array(z.string()).optional(),
   /** The pictures that a prediction's page loaded from its own folder. */
   images: z.array(z.string()).optional(),
 });
@@ -69,6 +71,8 @@ export const sampleResult = z.object({
   /** How they were rendered, and in which window if the sample has its own. */
   render: anObject<RenderSettings>().optional(),
   window: anObject<RenderWindow>().optional(),
+  /** The window that was worked out from the ground truth's image, and whether another density is nearly as likely. */
+  gt_window: anObject<WholeWindow & { in_doubt: boolean }>().optional(),
   /** For the metrics that read pages: hashes of the ground truth's code, and of each side's picture and blocks. */
   pages: z.object({
     gt_code: z.string().nullable(),

@@ -16,7 +16,7 @@ export type Side = "gt" | "pred";
 /** What its two sides were, and how they were rendered. */
 export type ImageFacts = Pick<
   SampleResult,
-  `${Side}_${"image" | "sha256"}` | "gt_files" | "renders" | "render" | "window" | "pages" | "error_code"
+  `${Side}_${"image" | "sha256"}` | "gt_files" | "renders" | "render" | "window" | "gt_window" | "pages" | "error_code"
 >;
 export type RenderFacts = NonNullable<NonNullable<SampleResult["renders"]>[Side]>;
 
@@ -25,6 +25,11 @@ export const NO_PREDICTION = "no prediction has this id";
 /** Why a sample lacks some of these metrics, a line a reason. A missing prediction lacks none: it has its fills. */
 export function metricErrors({ status, reason, refused }: SampleResult, metrics: readonly MetricName[]): string[] {
   return status === "error" ? [`${reason}`] : metrics.flatMap((name) => refused[name] ?? []);
+}
+
+/** Whether a sample is without a true score through no fault of the model's, which makes the exit status 1. */
+export function isIncomplete(result: SampleResult, metrics: readonly MetricName[]): boolean {
+  return result.error_code === "unsupported" || metricErrors(result, metrics).length > 0;
 }
 
 export function withNotes(codes: readonly NoteCode[]): Pick<SampleResult, "notes" | "note_codes" | "profiles_differ"> {

@@ -69,8 +69,13 @@ export async function scoreSample(
   const { kept, todo = metrics } = stored ? reusable(stored, blank, images, { ...options, metrics }) : {};
   if (kept && todo.length === 0) return { result: kept, reused: "all" };
 
-  const { outcome, ...extras } = await evaluate(scorer, images, { ...options, metrics: todo });
+  const failed = definitionsOf(todo).filter(({ readsPages }) =>
+    images.failedFor === (readsPages ? "pages" : "pictures")
+  );
+  const computable = todo.filter((name) => !failed.some((metric) => metric.name === name));
+  const { outcome, ...extras } = await evaluate(scorer, images, { ...options, metrics: computable });
   const result = { ...blank, ...outcome };
+  for (const { name, worst } of failed) if (result.scores) result.scores[name] = worst;
   return kept?.status === result.status
     ? { result: joinResults(kept, result), ...extras, reused: "some" }
     : { result, ...extras };
@@ -104,7 +109,7 @@ function blankResult({ id, repeat, fields }: SampleInput, { settings }: Scorer, 
 
 async function evaluate(
   scorer: Scorer,
-  { gt, pred, pages, notes: whyMissing = [] }: Images,
+  { gt, pred, pages, failedFor, notes: whyMissing = [] }: Images,
   { metrics, pictures = false, fills = false }: SampleOptions & { metrics: readonly MetricName[] },
 ): Promise<Pick<ScoredSample, "ocr" | "pictures"> & { outcome: Partial<SampleResult> }> {
   const fail = (reason: string) => ({ outcome: { status: "error" as const, reason } });
@@ -113,11 +118,12 @@ async function evaluate(
 
   // Decode errors identify the image by file name, so the names must differ.
   const truth = gt.file.name === pred?.file?.name ? { ...gt.file, name: `${gt.file.name} (ground truth)` } : gt.file;
-  const hasFailed = pred?.render?.error_code !== undefined;
+  const hasFailed = pred?.render?.error_code !== undefined && !failedFor;
   const score = (file: ImageFile | null) =>
     scorer.score({
       gt: { ...truth, page: pages?.gt, artwork: gt.artwork },
-      pred: file && { ...file, page: pages?.pred, artwork: pred!.artwork, hasFailed },
+      pred: file &&
+        { ...file, page: failedFor === "pages" ? undefined : pages?.pred, artwork: pred!.artwork, hasFailed },
       metrics,
       pictures,
     });

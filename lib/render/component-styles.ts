@@ -61,7 +61,7 @@ export function styleTags(project: Project, options: StyleOptions): string {
   const usesDirectives = /@apply\b|@tailwind\b/.test(css) && options.tailwind;
   const isAlwaysOn = options.preflight || usesDirectives || usesShadcn || options.hasConfig;
   const tailwind = options.tailwind
-    ? `<script src="${OWN}tailwind.js?${isAlwaysOn ? "" : options.tailwind}"></script>`
+    ? `<script src="${OWN}tailwind.js?${isAlwaysOn ? "always" : options.tailwind}"></script>`
     : "";
   const config = theme ? `<script>tailwind.config = ${JSON.stringify(tailwind3Config(theme))}</script>` : "";
   const sheet = css && styleTag(css.replace(/@tailwind [^;]*;/g, ""), usesDirectives ? "text/tailwindcss" : undefined);

@@ -6,6 +6,7 @@ import type { Reporter } from "../base/reporter.ts";
 import { type Artwork, findArtwork } from "./artwork.ts";
 import { type Browser, evaluate, ScriptError } from "./browser.ts";
 import { capture, enclosing, isInView, type Picture } from "./capture.ts";
+import { type Layout, layOutFor, reachable } from "./choose-window.ts";
 import { componentPage } from "./component-page.ts";
 import { CodeError, type ErrorCode } from "./errors.ts";
 import { type Code, extractCode, type Holds } from "./extract-code.ts";
@@ -14,6 +15,7 @@ import type { FileAccess } from "./local-files.ts";
 import { missingFontWarnings } from "./missing-fonts.ts";
 import type { Settled } from "./page/protocol.ts";
 import { BrowserPool } from "./pool.ts";
+import type { ScreenshotWindow } from "./screenshot-window.ts";
 import {
   checkRenderOptions,
   DEFAULT_FONTS,
@@ -27,6 +29,7 @@ import {
   type RenderWindow,
   SIZE_LIMIT,
   type Viewport,
+  type WholeWindow,
 } from "./settings.ts";
 import { Stage, type Visit } from "./stage.ts";
 import { captureLayers, type HiddenLayer } from "./text-layers.ts";
@@ -54,8 +57,8 @@ export interface RenderRequest extends Pick<FileAccess, "forbids"> {
   folder?: string;
   /** The item's own window. The renderer's `viewport` and `scale` override it. */
   window?: RenderWindow;
-  /** Under `auto`, the width in device pixels that a full page gets, unless a viewport was chosen. */
-  pageWidth?: number;
+  /** The window of the screenshot that it is to be compared with, where `followsScreenshot` holds. */
+  screenshot?: ScreenshotWindow;
 }
 
 /** What there is to say about a render, whether or not it gave a picture. */
@@ -69,15 +72,20 @@ export interface RenderNotes {
   unsupported: string[];
 }
 
-type Drawn = Picture & { layers?: HiddenLayer[]; artwork?: Artwork };
+type Notes = Pick<Visit, "warnings" | "unsupported" | "files"> & { console: string[] };
+type Served = Pick<Visit, "html" | "script">;
+type Drawn = Picture & { isPage: boolean; layers?: HiddenLayer[]; artwork?: Artwork };
 
 export type Rendering = RenderNotes & (Drawn & { error?: undefined } | { error: string; error_code: ErrorCode });
 
 /** The model's code can say anything in the page's name. */
 const messages = z.array(z.string().max(400)).max(60);
+const someBox = z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() });
 const settledPage: z.ZodType<Settled> = z.object({
-  box: z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() }).nullable(),
-  isFullPage: z.boolean(),
+  box: someBox.nullable(),
+  kind: z.enum(["page", "widget", "root"]),
+  page: someBox,
+  isLocked: z.object({ x: z.boolean(), y: z.boolean() }),
   errors: messages,
   console: messages,
   warnings: messages,
@@ -165,6 +173,17 @@ export class Renderer {
     return Object.keys(applied).length > 0 ? applied : undefined;
   }
 
+  /** The parts of an item's window that are set, by an option or by the item. */
+  givenWindow(window?: RenderWindow): RenderWindow {
+    const { viewport, scale } = this.#options;
+    return { viewport, scale, ...this.appliedWindow(window) };
+  }
+
+  /** Whether the parts that are not set follow the ground truth. The published scripts have their own. */
+  get followsScreenshot(): boolean {
+    return this.#preset.captures === "auto" && this.settings.selector === null;
+  }
+
   /** Code that gives no picture is in the result. If the browser keeps failing, this rejects with a BrowserError. */
   async render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
     let notes = { warnings: new Set<string>(), unsupported: new Lacks(), console: [] as string[], files: {} };
@@ -217,22 +236,11 @@ export class Renderer {
     }
   }
 
-  async #draw(
-    stage: Stage,
-    code: Code,
-    request: RenderRequest,
-    notes: Pick<Visit, "warnings" | "unsupported" | "files"> & { console: string[] },
-  ): Promise<Drawn> {
-    const { selector } = this.settings;
-    const { viewport: chosen = this.#options.viewport, scale = this.settings.scale } =
-      this.appliedWindow(request.window) ?? {};
+  /** Loads the code in its window, and finds what is to be captured. */
+  async #layOut(stage: Stage, code: Code, page: Served, request: RenderRequest, notes: Notes): Promise<Layout> {
     const preset = this.#preset;
-    const page = code.language === "html"
-      // Our copy of a library is not the very file that the hash was taken of.
-      ? { html: code.text.replace(/(<(?:script|link)\b[^<>]{0,2000}?\s)integrity=/gi, "$1data-integrity=") }
-      : await componentPage(code, preset.component!, this.settings, stage.compiler, this.#packages);
-    const load = async (viewport: Viewport) => {
-      await stage.resize(viewport, scale);
+    const load = async (window: WholeWindow) => {
+      await stage.resize(window.viewport, window.scale);
       await stage.show({
         ...page,
         ...notes,
@@ -241,30 +249,35 @@ export class Renderer {
         packages: this.#packages,
       });
       if (preset.fitsViewport && code.language === "html") await inPage(stage, "clearBackground");
-      return settled(stage);
+      return { ...await settled(stage), window };
     };
-
-    const usual = chosen ?? preset.viewport;
-    const mayBeFullPage = preset.captures === "auto" && selector === null && !chosen &&
-      request.pageWidth !== undefined;
-    const forPage = mayBeFullPage
-      ? { ...usual, width: Math.max(1, Math.min(LIMITS.side, Math.round(request.pageWidth! / scale))) }
-      : usual;
-    // Only the loaded page tells for sure which it is, and a wrong guess loads it twice.
-    let viewport = code.language === "html" && !/["'\s=]widget["'\s>]/.test(code.text) ? forPage : usual;
-    let found = await load(viewport);
-    if ((found.isFullPage ? forPage : usual).width !== viewport.width) {
-      found = await load(viewport = found.isFullPage ? forPage : usual);
+    const { viewport: given, scale = 1 } = this.givenWindow(request.window);
+    const usual = given ?? preset.viewport;
+    if (request.screenshot) {
+      const isLikelyPage = code.language === "html" && !/["'\s=]widget["'\s>]/.test(code.text);
+      return await layOutFor(request.screenshot, { usual, isLikelyPage }, load);
     }
-    if (preset.fitsViewport && found.box && !chosen) {
-      const { x, y, width, height } = found.box;
-      viewport = { width: Math.max(400, Math.ceil(x + width + 20)), height: Math.max(400, Math.ceil(y + height + 20)) };
-      requireSize(viewport, scale);
-      await stage.resize(viewport, scale);
-      found = await settled(stage);
-    }
+    const layout = await load({ viewport: usual, scale });
+    if (preset.captures === "auto" && layout.kind === "page") return { ...layout, box: reachable(layout) };
+    if (!preset.fitsViewport || !layout.box || given) return layout;
+    const { x, y, width, height } = layout.box;
+    const around = (edge: number) => Math.max(400, Math.ceil(edge + 20));
+    const viewport = { width: around(x + width), height: around(y + height) };
+    requireSize(viewport, scale);
+    await stage.resize(viewport, scale);
+    return { ...await settled(stage), window: { viewport, scale } };
+  }
 
-    const { box, errors: [thrown], isFullPage } = found;
+  async #draw(stage: Stage, code: Code, request: RenderRequest, notes: Notes): Promise<Drawn> {
+    const { selector } = this.settings;
+    const preset = this.#preset;
+    const page = code.language === "html"
+      // Our copy of a library is not the very file that the hash was taken of.
+      ? { html: code.text.replace(/(<(?:script|link)\b[^<>]{0,2000}?\s)integrity=/gi, "$1data-integrity=") }
+      : await componentPage(code, preset.component!, this.settings, stage.compiler, this.#packages);
+    const found = await this.#layOut(stage, code, page, request, notes);
+    const { box, errors: [thrown], window: { viewport, scale } } = found;
+    const isPage = found.kind === "page";
     notes.console = found.console;
     for (const warning of found.warnings) notes.warnings.add(warning);
     if (!box || box.width < 1 || box.height < 1) {
@@ -283,11 +296,11 @@ export class Renderer {
     requireSize(clip, scale);
     if (clip.x < 0 || clip.y < 0) notes.warnings.add("part of the widget lies outside the page");
     if (request.findsText || request.findsArtwork || !isInView(clip, viewport)) await inPage(stage, "freeze");
-    const picture = await capture(stage.tab, clip, viewport);
-    if (thrown !== undefined && isFullPage && preset.captures === "auto" && await isOneColour(picture.png)) {
+    const picture = { ...await capture(stage.tab, clip, viewport), isPage };
+    if (thrown !== undefined && isPage && preset.captures === "auto" && await isOneColour(picture.png)) {
       throw new CodeError("runtime", thrown);
     }
-    if (notes.unsupported.blocked.length > 0 && isFullPage && await isOneColour(picture.png)) {
+    if (notes.unsupported.blocked.length > 0 && isPage && await isOneColour(picture.png)) {
       throw new CodeError("empty", "the page shows nothing");
     }
     if (this.settings.fonts === "bundled") {

@@ -1,15 +1,17 @@
 // Works out, from a screenshot alone, the window that it was taken in.
-import { LIMITS, overLimit, type RenderWindow, type Viewport } from "./settings.ts";
+import { LIMITS, overLimit, type RenderWindow, type Viewport, type WholeWindow } from "./settings.ts";
 import { measureText, type TextSize } from "./text-size.ts";
 
 /** The window in which a page is drawn, to be compared with a screenshot. */
-export interface ScreenshotWindow extends Required<RenderWindow> {
+export interface ScreenshotWindow extends WholeWindow {
   /** The screenshot's own size, in device pixels. */
   size: Viewport;
-  /** Whether it shows a whole screen or page, and not a widget. */
-  isScreen: boolean;
-  /** Whether its density was worked out and, if so, whether another is nearly as likely. */
-  density: "given" | "inferred" | "in doubt";
+  /** A `screen` has the very size of a known or given window. A `page` only looks like one. */
+  shows: "screen" | "page" | "widget";
+  /** The parts that were worked out, and not given. */
+  inferred: (keyof RenderWindow)[];
+  /** Whether another density is nearly as likely. */
+  isInDoubt: boolean;
 }
 
 /** Common phones, tablets and laptops, in CSS pixels. Of one width, the first is the window of a long page. */
@@ -33,21 +35,29 @@ const CLEAR_LEAD = 1.5;
  *
  * @param given the parts that the user has set
  */
-export async function windowOfScreenshot(image: Uint8Array, size: Viewport, given: RenderWindow = {}): Promise<ScreenshotWindow> {
-  const ratio = given.viewport && size.width / given.viewport.width;
-  // A screenshot that is 2, 2.625 or 3 times as wide as its window has that density.
-  const fitting = ratio && (ratio >= 1 && ratio <= 4 && Math.abs(ratio * 8 - Math.round(ratio * 8)) < 0.04 ? Math.round(ratio * 8) / 8 : 1);
-  const known = given.scale ?? fitting;
-  const { scale, density } = known ? { scale: known, density: "given" as const } : await inferDensity(image, size);
-  const [width, height] = [size.width, size.height].map((side) => Math.max(1, Math.min(LIMITS.side, Math.round(side / scale))));
-  const viewport = given.viewport ?? viewportOf({ width, height });
-  return {
-    viewport: overLimit(viewport, scale) ? { ...viewport, height: Math.min(viewport.height, 720) } : viewport,
-    scale,
-    size,
-    isScreen: given.viewport ? Math.abs(width - viewport.width) <= 1 && height >= viewport.height - 1 : isScreen({ width, height }),
-    density,
-  };
+export async function windowOfScreenshot(
+  image: Uint8Array,
+  size: Viewport,
+  given: RenderWindow = {},
+): Promise<ScreenshotWindow> {
+  const known = given.scale ?? (given.viewport && densityIn(given.viewport, size));
+  const { scale, isInDoubt } = known ? { scale: known, isInDoubt: false } : await inferDensity(image, size);
+  const [width, height] = [size.width, size.height].map((side) =>
+    Math.max(1, Math.min(LIMITS.side, Math.round(side / scale)))
+  );
+  const fitted = viewportOf({ width, height });
+  const viewport = given.viewport ?? (overLimit(fitted, scale) ? { width, height: Math.min(height, 720) } : fitted);
+  const isGivenScreen = given.viewport && Math.abs(width - viewport.width) <= 1 && height >= viewport.height - 1;
+  const isScreen = given.viewport ? isGivenScreen : isKnownScreen({ width, height });
+  const shows = isScreen ? "screen" : !given.viewport && looksLikePage({ width, height }) ? "page" : "widget";
+  const inferred = (["viewport", "scale"] as const).filter((part) => given[part] === undefined);
+  return { viewport, scale, size, shows, inferred, isInDoubt };
+}
+
+/** A screenshot that is 2, 2.625 or 3 times as wide as its window has that density. */
+function densityIn(viewport: Viewport, size: Viewport): number {
+  const density = Math.round(8 * size.width / viewport.width) / 8;
+  return density > 1 && density <= 4 && Math.abs(density * viewport.width - size.width) <= 2 ? density : 1;
 }
 
 /** The window of a screenshot of this size in CSS pixels: all of it if it is one screenful, and else the usual height. */
@@ -55,7 +65,11 @@ export function viewportOf({ width, height }: Viewport): Viewport {
   const tallest = width < 600 ? Math.max(2.25 * width, 720) : width < 1000 ? 1.5 * width : Math.max(0.82 * width, 900);
   if (height <= tallest || isKnownScreen({ width, height })) return { width, height };
   const usual = SCREENS.find((screen) => screen.width === width)?.height;
-  return { width, height: usual ?? (width < 600 ? Math.max(720, Math.round(2.16 * width)) : Math.max(720, Math.round(width * 9 / 16))) };
+  return {
+    width,
+    height: usual ??
+      (width < 600 ? Math.max(720, Math.round(2.16 * width)) : Math.max(720, Math.round(width * 9 / 16))),
+  };
 }
 
 function isKnownScreen({ width, height }: Viewport): boolean {
@@ -69,20 +83,20 @@ function hasScreenWidth({ width, height }: Viewport): boolean {
   return SCREENS.some((screen) => screen.width === width && height >= 0.65 * screen.height);
 }
 
-function isScreen(size: Viewport): boolean {
+function looksLikePage(size: Viewport): boolean {
   const { width, height } = size;
-  const isPhone = width >= 320 && width <= 440 && height >= 1.7 * width;
-  return isKnownScreen(size) || hasScreenWidth(size) || isPhone || width >= 1000 && height >= 550;
+  if (width < 700) return width >= 320 && width <= 440 && height >= 1.6 * width;
+  return height >= 550 && (hasScreenWidth(size) || width >= Math.max(1000, 1.25 * height));
 }
 
-async function inferDensity(image: Uint8Array, size: Viewport): Promise<Pick<ScreenshotWindow, "scale" | "density">> {
+async function inferDensity(image: Uint8Array, size: Viewport): Promise<Pick<ScreenshotWindow, "scale" | "isInDoubt">> {
   const possible = DENSITIES.filter((scale) => scale === 1 || size.width / scale >= MIN_SCREEN_WIDTH);
-  if (possible.length === 1) return { scale: 1, density: "inferred" };
+  if (possible.length === 1) return { scale: 1, isInDoubt: false };
   // An image that can't be decoded is reported when it is scored.
   const text = await measureText(image, size.width, size.height).catch(() => undefined);
   const [best, second] = possible.map((scale) => ({ scale, fit: fitOfSize(size, scale) + fitOfText(text, scale) }))
     .sort((a, b) => b.fit - a.fit);
-  return { scale: best.scale, density: best.fit - second.fit < CLEAR_LEAD ? "in doubt" : "inferred" };
+  return { scale: best.scale, isInDoubt: best.fit - second.fit < CLEAR_LEAD };
 }
 
 /** The log-likelihood of an image's size at a density: common screens are the likeliest. */

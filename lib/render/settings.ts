@@ -13,6 +13,8 @@ export interface RenderWindow {
   scale?: number;
 }
 
+export type WholeWindow = Required<RenderWindow>;
+
 /** Reads a size such as `1280x720`; undefined if the text is none. */
 export function parseViewport(text: string): Viewport | undefined {
   const [width, height] = /^\s*([1-9]\d{0,8})\s*[x×,]\s*([1-9]\d{0,8})\s*$/i.exec(text)?.slice(1).map(Number) ?? [];
@@ -24,7 +26,7 @@ export interface Preset {
   takes: readonly ("html" | "component")[];
   viewport: Viewport;
   background: string;
-  /** `auto` is `.widget`, else a component's root, else the page. */
+  /** `auto` is a `.widget` that is all that shows, else a component's root, else the page. */
   captures: "auto" | "widget" | "root" | "page";
   /** The viewport is then shrunk around what is captured. */
   fitsViewport?: boolean;
@@ -47,8 +49,8 @@ export interface Preset {
     needsDefault: boolean;
     /** Whether CSS may stand bare in a `<style>` element, which JSX does not allow. */
     takesBareCss: boolean;
-    /** `if-used` gives Tailwind and its preflight only to a component that has one of its classes. */
-    tailwind?: "if-used" | "utilities";
+    /** `if-used` gives Tailwind, with its preflight, only to a component that has one of its classes. */
+    tailwind?: "if-used" | "always";
   };
 }
 
@@ -103,7 +105,7 @@ const PRESET_LIST = {
       globals: false,
       needsDefault: true,
       takesBareCss: true,
-      tailwind: "utilities",
+      tailwind: "always",
     },
   },
   design2code: {

@@ -55,6 +55,11 @@ export function isAlwaysOurs(name: string): boolean {
   );
 }
 
+/** The package that an import or address stands for, or else the address. */
+export function libraryName(what: string): string {
+  return packageToInstall(what) ?? clipped(what, 80);
+}
+
 function packageToInstall(what: string): string | undefined {
   const name = URL.canParse(what) ? parseCdnAddress(new URL(what))?.name : packageOf(what.split(" ")[0]);
   // The model chose this text, and the user may paste it into a shell.

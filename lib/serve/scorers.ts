@@ -1,5 +1,5 @@
 import { openScorer, type Scorer, type ScoringOptions } from "../bench/pool/scorer.ts";
-import { definitionsOf, METRIC_NAMES, type MetricName, readsPages } from "../metrics/metrics.ts";
+import { definitionsOf, type MetricName } from "../metrics/metrics.ts";
 import { shortList } from "../metrics/select.ts";
 
 /**
@@ -70,10 +70,12 @@ const networksOf = (names: readonly MetricName[]) => [
   ...new Set(definitionsOf(names).flatMap(({ needs }) => needs ?? [])),
 ];
 
-/** The metrics beyond the twelve decide how code is rendered. Keeping them apart keeps a score free of earlier requests. */
+/** Metrics of one family need the same renders, so that a request pays for none that only an earlier one needed. */
 function familyOf(names: readonly MetricName[]): string {
-  const beyond = definitionsOf(names).filter(({ name }) => !METRIC_NAMES.includes(name));
-  return `${[...new Set(beyond.map(({ group }) => group))]} ${readsPages(names)}`;
+  const needs = definitionsOf(names).map(({ readsPages, readsArtwork }) =>
+    readsPages ? "page" : readsArtwork ? "artwork" : "picture"
+  );
+  return [...new Set(needs)].sort().join();
 }
 
 function covers(opened: readonly MetricName[], asked: readonly MetricName[]): boolean {

@@ -2,7 +2,7 @@
 
 from uieval.client import Answer, Client, reward_of
 from uieval.errors import ScoreError, ServerError, Timeout, UievalError
-from uieval.inputs import Code
+from uieval.inputs import Code, InWindow
 from uieval.rewards import compute_score, compute_score_async, compute_score_batch, trl_reward, trl_reward_async
 
 __version__ = "0.4.0"
@@ -11,6 +11,7 @@ __all__ = [
     "Answer",
     "Client",
     "Code",
+    "InWindow",
     "ScoreError",
     "ServerError",
     "Timeout",

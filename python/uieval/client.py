@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from uieval.errors import ScoreError, ServerError, Timeout
-from uieval.inputs import Field, Prediction, Truth, prediction_field, truth_field
+from uieval.inputs import Field, InWindow, Prediction, Truth, prediction_field, truth_field, window_fields
 from uieval.process import ServerProcess
 from uieval.transport import Endpoint, wait_for
 
@@ -133,10 +133,10 @@ class Client:
         slots = asyncio.Semaphore(_CONCURRENCY)
         answers: dict[str, Answer] = {}
 
-        async def send(truth: Field, candidates: list[dict[str, str]]) -> None:
+        async def send(truth: tuple[Field, ...], candidates: list[dict[str, str]]) -> None:
             try:
                 async with slots:
-                    body = {truth[0]: truth[1], "candidates": candidates, "metrics": metrics}
+                    body = {**dict(truth), "candidates": candidates, "metrics": metrics}
                     results = (await self._endpoint.request("/score", body)).get("results", [])
             except ServerError as error:
                 if error.status != 413 or len(candidates) == 1:
@@ -163,15 +163,16 @@ class Client:
         return [answers[str(place)] for place in range(len(pairs))]
 
 
-def _grouped(pairs: list[Pair]) -> dict[Field, list[dict[str, str]]]:
+def _grouped(pairs: list[Pair]) -> dict[tuple[Field, ...], list[dict[str, str]]]:
     """Each ground truth's candidates, whose ids are their places among the pairs."""
     truths: dict[int, Field] = {}
-    groups: dict[Field, list[dict[str, str]]] = {}
+    groups: dict[tuple[Field, ...], list[dict[str, str]]] = {}
     for place, (gt, pred) in enumerate(pairs):
-        if id(gt) not in truths:
-            truths[id(gt)] = truth_field(gt)
+        image, window = (gt.truth, window_fields(gt)) if isinstance(gt, InWindow) else (gt, ())
+        if id(image) not in truths:
+            truths[id(image)] = truth_field(image)
         name, value = prediction_field(pred)
-        groups.setdefault(truths[id(gt)], []).append({"id": str(place), name: value})
+        groups.setdefault((truths[id(image)], *window), []).append({"id": str(place), name: value})
     return groups
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Union
@@ -31,7 +31,23 @@ class Image(Protocol):
 
 
 Prediction = Union[Code, "os.PathLike[str]", bytes, bytearray, memoryview, Image, Mapping[str, Any]]
-Truth = Union[str, Prediction]
+
+
+@dataclass(frozen=True)
+class InWindow:
+    """A ground truth with the window that it was taken in. What is left out is worked out from its image.
+
+    Args:
+        viewport: In CSS pixels: `"390x844"`, `(390, 844)`, or a dict with `width` and `height`.
+        scale: Device pixels for each CSS pixel.
+    """
+
+    truth: str | Prediction
+    viewport: Any = None
+    scale: float | str | None = None
+
+
+Truth = Union[str, Prediction, InWindow]
 
 Field = tuple[str, str]
 
@@ -42,11 +58,21 @@ _PNG_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "P", "RGB", "RGBA"}
 _saving = ForkSafeLock()
 
 
-def truth_field(truth: Truth) -> Field:
+def truth_field(truth: str | Prediction) -> Field:
     """A str is a path or a `data:` URI."""
     if isinstance(truth, str):
         return ("gt", truth) if truth.startswith("data:") else _field("gt", Path(truth))
     return _field("gt", truth)
+
+
+def window_fields(truth: InWindow) -> tuple[Field, ...]:
+    viewport = truth.viewport
+    if isinstance(viewport, Mapping):
+        viewport = viewport["width"], viewport["height"]
+    if isinstance(viewport, Iterable) and not isinstance(viewport, str):
+        viewport = "x".join(map(str, viewport))
+    parts = {"viewport": viewport, "scale": truth.scale}
+    return tuple((name, str(part)) for name, part in parts.items() if part is not None)
 
 
 def prediction_field(prediction: Prediction) -> Field:

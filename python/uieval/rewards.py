@@ -6,17 +6,20 @@ import asyncio
 import copy
 import functools
 import warnings
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any, Literal, Optional
 
 from uieval.client import DEFAULT_TIMEOUT, Answer, Client, Pair, reward_of
 from uieval.errors import ScoreError
-from uieval.inputs import Code, Truth
+from uieval.inputs import Code, InWindow, Truth
 from uieval.locks import ForkSafeLock
 from uieval.transport import wait_for
 
 Rewards = list[Optional[float]]
+
+_WINDOW = ("viewport", "scale")
 
 _opening = ForkSafeLock()
 
@@ -43,7 +46,7 @@ def trl_reward(
     """Makes a function for `GRPOTrainer(reward_funcs=...)`. It can be pickled.
 
     Args:
-        column: The data set's column of ground truths.
+        column: The data set's column of ground truths. Columns named `viewport` and `scale` give each one's window.
         client: Default: one for this process, which joins `UIEVAL_URL` or starts a server when it is first needed.
         gt_is_code: Whether text in that column is code, rather than a path.
         on_error: What becomes of a pair that the server can't score, twice, through no fault of the model's:
@@ -78,7 +81,8 @@ def uieval_reward(settings: _TrlSettings, /, completions: Sequence[Any], **colum
 async def uieval_reward_async(settings: _TrlSettings, /, completions: Sequence[Any], **columns: Any) -> Rewards:
     if settings.column not in columns:
         raise ValueError(f"there is no column {settings.column!r} of ground truths, only {', '.join(columns)}")
-    pairs = _pairs(columns[settings.column], map(_text_of, completions), settings.gt_is_code)
+    rows = [{name: columns[name][i] for name in _WINDOW if name in columns} for i in range(len(columns[settings.column]))]
+    pairs = _pairs(columns[settings.column], rows, map(_text_of, completions), settings.gt_is_code)
     answers = await _answers(settings.client or await asyncio.to_thread(_shared_client, None), pairs)
     return [reward_of(answer) if settings.on_error == "raise" else _reward_or_none(answer) for answer in answers]
 
@@ -113,51 +117,55 @@ async def compute_score_async(
     data_source: object, solution_str: str, ground_truth: Any, extra_info: object = None, **options: Any
 ) -> float:
     """As `compute_score`, for the reward managers that await it."""
-    return (await _verl_rewards([solution_str], [ground_truth], **options))[0]
+    return (await _verl_rewards([solution_str], [ground_truth], [extra_info], **options))[0]
 
 
 def compute_score_batch(
     data_sources: object,
     solution_strs: Iterable[str],
     ground_truths: Iterable[Any],
-    extra_infos: object = None,
+    extra_infos: Iterable[object] | None = None,
     **options: Any,
 ) -> list[float]:
     """verl's reward function for its `batch` manager. A pair that can't be scored, twice, is a ScoreError.
 
     The options come from `reward_kwargs`: `url` and `timeout` as for a `Client`, and `gt_is_code` as for `trl_reward`.
+    A row's `extra_info` may give its `viewport` and `scale`.
     """
-    return wait_for(_verl_rewards(solution_strs, ground_truths, **options))
+    return wait_for(_verl_rewards(solution_strs, ground_truths, extra_infos, **options))
 
 
 async def _verl_rewards(
     texts: Iterable[str],
     truths: Iterable[Any],
+    rows: Iterable[object] | None,
     /,
     url: str | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     gt_is_code: bool = False,
     **_verls_own: object,
 ) -> list[float]:
-    pairs = _pairs(truths, texts, gt_is_code)
+    pairs = _pairs(truths, () if rows is None else rows, texts, gt_is_code)
     client = copy.copy(await asyncio.to_thread(_shared_client, url))
     client.timeout = timeout
     return [reward_of(answer) for answer in await _answers(client, pairs)]
 
 
-def _pairs(truths: Iterable[Any], texts: Iterable[str], gt_is_code: bool) -> list[Pair]:
-    gts, preds = [_truth_of(value, gt_is_code) for value in truths], [Code(text) for text in texts]
+def _pairs(truths: Iterable[Any], rows: Iterable[object], texts: Iterable[str], gt_is_code: bool) -> list[Pair]:
+    gts = [_truth_of(value, row, gt_is_code) for value, row in zip(truths, chain(rows, repeat(None)))]
+    preds = [Code(text) for text in texts]
     if len(gts) != len(preds):
         raise ValueError(f"there are {len(preds)} completions, but {len(gts)} ground truths")
     return list(zip(gts, preds))
 
 
-def _truth_of(value: Any, is_code: bool) -> Truth:
+def _truth_of(value: Any, row: object, is_code: bool) -> Truth:
     if isinstance(value, (list, tuple)):
         if len(value) != 1:
             raise ValueError(f"a row has {len(value)} images: give the ground truth a column of its own")
         value = value[0]
-    return Code(value) if is_code else value
+    window = [row.get(name) for name in _WINDOW] if isinstance(row, Mapping) else []
+    return InWindow(Code(value) if is_code else value, *window)
 
 
 async def _answers(client: Client, pairs: list[Pair]) -> list[Answer]:

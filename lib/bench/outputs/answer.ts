@@ -5,7 +5,7 @@ import { type SampleResult, whyUnscored } from "../result.ts";
 export type Answer = { id: string | null; error?: string; refused?: SampleResult["refused"]; [field: string]: unknown };
 
 export function answerTo(result: SampleResult, id: string | null = result.id): Answer {
-  const { scores, refused, error_code } = result;
+  const { scores, refused, error_code, gt_window, renders } = result;
   if (!scores) {
     // An error comes with a score only if the code is to blame, and then it has that metric's fields.
     const hasScore = Object.keys(extraFieldsOf(result)).length > 0;
@@ -22,6 +22,8 @@ export function answerTo(result: SampleResult, id: string | null = result.id): A
     ...toEvaluation({ ...result, scores }),
     ...Object.keys(refused).length > 0 && { refused },
     ...warnings.length > 0 && { warnings },
+    ...renders?.pred?.unsupported && { unsupported: renders.pred.unsupported },
+    ...gt_window && { gt_window },
     ...error_code && { error_code },
   };
 }

@@ -298,12 +298,12 @@ function resolveSample(
     : folders.filter((one) => !isFillFolder(one)).map((one) =>
       join(places.predDir, one, scored?.name ?? places.predName)
     );
-  const { render, renders, pages, error_code, window, gt_files } = meta ?? {};
+  const { render, renders, pages, error_code, window, gt_window, gt_files } = meta ?? {};
   const status = meta?.status ?? (scores ? "scored" : "missing");
   const sample: BenchItem = {
     id,
     ...repeat && { repeat },
-    ...render && { render, renders, pages, error_code, window, gt_files },
+    ...render && { render, renders, pages, error_code, window, gt_window, gt_files },
     ...meta?.meta && { meta: meta.meta },
     profiles_differ: meta?.profiles_differ ?? null,
     status,

@@ -5,7 +5,7 @@ import { jobLimits } from "../../base/job-limits.ts";
 import { type Reporter, SILENT, warnOnce } from "../../base/reporter.ts";
 import { counted } from "../../base/text.ts";
 import { type Profile, PROFILES } from "../../metrics/metric.ts";
-import { definitionsOf, METRIC_NAMES, type MetricName, readsPages } from "../../metrics/metrics.ts";
+import type { MetricName } from "../../metrics/metrics.ts";
 import { weightsFor } from "../../metrics/select.ts";
 import { softwareNotice } from "../../nets/gpu/missing-for.ts";
 import type { Device } from "../../nets/networks.ts";
@@ -15,10 +15,8 @@ import { serveNetworks } from "./protocol.ts";
 import { WorkerPool } from "./worker-pool.ts";
 import type { ScoreTask } from "./run-task.ts";
 import { openSetupNetworks, openTaskRunner, type Setup } from "./task-runner.ts";
-import { checkRenderOptions, type RenderOptions } from "../../render/settings.ts";
-import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
-import type { DrawOptions, Renders, RendersOptions } from "../render/renders.ts";
-import { join } from "node:path";
+import type { RenderOptions } from "../../render/settings.ts";
+import { type Drawing, openDrawing, planDrawing } from "../render/drawing.ts";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
 import { MOST_IN_A_GROUP } from "./group-tasks.ts";
 
@@ -52,17 +50,12 @@ export interface ScorerSettings {
   weights: Record<string, string>;
 }
 
-export interface Scorer {
+export interface Scorer extends Drawing {
   settings: ScorerSettings;
   workers: number;
   /** How many samples to have under way, so that no worker waits for a disk, and candidates can go together. */
   concurrency: number;
   score: ScoreTask;
-  /** Starts the browser, unless it runs. Throws a ValidationError if there is none that works. */
-  renders(): Promise<Renders>;
-  /** Renders the sides that are code. Whatever goes wrong with that is in the result. */
-  draw(images: Images, options?: DrawOptions): Promise<Images>;
-  close(): Promise<void>;
 }
 
 /**
@@ -71,18 +64,10 @@ export interface Scorer {
  * @param pairs how many are to come, Infinity if not known; `in_process` scores here, without workers
  */
 export async function openScorer(options: ScoringOptions, pairs: number | "in_process"): Promise<Scorer> {
-  const { profile, selection, preset: usual } = withProtocol(options);
+  const { profile, selection, preset } = withProtocol(options);
   const { device = { kind: "cpu" }, env = process.env, reporter = SILENT, signal } = options;
   if (!PROFILES.includes(profile)) throw new ValidationError(`profile ${profile}: expected ${PROFILES.join(" or ")}`);
-  const definitions = definitionsOf(selection.metrics);
-  const isBeyondTwelve = definitions.some(({ name, standsAlone }) => !METRIC_NAMES.includes(name) && !standsAlone);
-  const drawing: RendersOptions = {
-    ...options,
-    preset: usual ?? (isBeyondTwelve ? "design2code" : undefined),
-    findsArtwork: definitions.some(({ readsArtwork }) => readsArtwork),
-    pages: readsPages(selection.metrics) ? { profile, cache: join(cacheDir(env), "pages") } : undefined,
-  };
-  checkRenderOptions(drawing);
+  const drawing = planDrawing({ ...options, preset, env }, selection.metrics, profile);
   const onGpu = device.kind !== "cpu";
   if (onGpu) (await import("../../nets/gpu/missing-for.ts")).requireDevice(device, env);
   const { metrics, files, hashes } = await weightsFor(selection, options);
@@ -97,7 +82,7 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   if (pairs === "in_process") {
     const run = openTaskRunner(setup, warn, gpu);
     const score: ScoreTask = async (task) => (await run([task]))[0];
-    return { settings, workers: 0, concurrency: 1, score, ...rendering(drawing, signal) };
+    return { settings, workers: 0, concurrency: 1, score, ...openDrawing(drawing, signal) };
   }
 
   const networks = !onGpu && Object.keys(files).length > 0;
@@ -110,7 +95,7 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const pool = new WorkerPool(threads, { setup, warn, callNetwork: gpu && serveNetworks(gpu) });
   const stop = stopping(options);
   let running = 0;
-  const browsers = rendering(drawing, stop.deadline);
+  const browsers = openDrawing(drawing, stop.deadline);
   const close = async () => {
     stop.release();
     await Promise.all([pool.close(), browsers.close()]);
@@ -127,26 +112,4 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   };
   const concurrency = (metrics.includes("lp") ? MOST_IN_A_GROUP : 2) * workers;
   return { settings, workers, concurrency, score, ...browsers, close };
-}
-
-/** The browser is started, and its driver loaded, only for the first side that is code. */
-function rendering(options: RendersOptions, signal?: AbortSignal): Pick<Scorer, "renders" | "draw" | "close"> {
-  let opening: Promise<Renders> | undefined;
-  const renders = () =>
-    opening ??= import("../render/renders.ts").then(({ Renders }) => Renders.open(options, signal)).catch((error) => {
-      opening = undefined;
-      throw error;
-    });
-  return {
-    renders,
-    async draw(images, how = {}) {
-      if (!images.gt.code && !images.pred?.code && !options.pages) return images;
-      const opened = await renders().catch((error) => error instanceof ValidationError ? error : Promise.reject(error));
-      if (!(opened instanceof Error)) return opened.draw(images, how);
-      const failed = <Read extends ImageRead | null>(read: Read) =>
-        read?.file && (read.code || options.pages) ? failedRead(read, `${read.file.name}: ${opened.message}`) : read;
-      return { gt: failed(images.gt), pred: failed(images.pred) };
-    },
-    close: async () => await (await opening?.catch(() => undefined))?.close(),
-  };
 }

@@ -25,6 +25,8 @@ const keptRender = z.object({
   sha256: z.string().nullable(),
   error: z.string().optional(),
   error_code: z.enum(ERROR_CODES).optional(),
+  /** Whether the picture is of the whole page. */
+  is_page: z.boolean().optional(),
   /** The limit that a timeout passed. */
   timeout: n.optional(),
   warnings: z.array(z.string()),
@@ -44,16 +46,17 @@ const keptRender = z.object({
 export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
 
 /** @param timeout the seconds that it had */
-export function toKeep(key: string, rendering: PageRendering, timeout: number, isPage: boolean): Kept {
+export function toKeep(key: string, rendering: PageRendering, timeout: number, hasViews: boolean): Kept {
   const { warnings, console, unsupported, files, page } = rendering;
-  const common = { key, warnings, console, unsupported, files, page, page_version: isPage ? VERSION : undefined };
+  const common = { key, warnings, console, unsupported, files, page, page_version: hasViews ? VERSION : undefined };
   if (rendering.error !== undefined) {
     const { error, error_code } = rendering;
     return { ...common, sha256: null, error, error_code, timeout: error_code === "timeout" ? timeout : undefined };
   }
-  const { png, artwork } = rendering;
+  const { png, artwork, isPage: is_page } = rendering;
   // One of the reference's own renders failed, perhaps for want of time.
-  return { ...common, sha256: sha256(png), png, artwork, ...page?.bugs.includes("unloaded") && { timeout } };
+  const limit = page?.bugs.includes("unloaded") && { timeout };
+  return { ...common, sha256: sha256(png), png, is_page, artwork, ...limit };
 }
 
 /** Undefined unless it is there, and whole. `base` is its path less the extension. */

@@ -7,7 +7,7 @@ import { writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { nameSome } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { copyDetector, sizeOf } from "../../image/same-pixels.ts";
+import { copyDetector } from "../../image/same-pixels.ts";
 import { bugsOf, isFailure, notesOnFailure, type Page, pageHash, viewFor } from "../../metrics/design2code/page.ts";
 import { renderPage } from "../../metrics/design2code/render-page.ts";
 import { otherProfile, type Profile } from "../../metrics/metric.ts";
@@ -16,14 +16,16 @@ import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
 import { areUnchanged, forbidding, hashOfFiles, loadFiles, ownImages } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
+import type { ScreenshotWindow } from "../../render/screenshot-window.ts";
 import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 import { type Kept, readKept, toKeep, writeKept } from "./kept-renders.ts";
+import { TruthWindows } from "./truth-windows.ts";
 
 export interface DrawOptions {
   /** Where a side's render, or the reference's render of the prediction, is kept, less its extension. Default: nowhere. */
-  place?(what: Side | "page", key: string): string;
+  place?(what: Side | "page", key: string): string | undefined;
   /** The sample's own window. A flag overrides it. */
   window?: RenderWindow;
   /** What the ground truth's page asked for in an earlier run, to be hashed again if this run does not draw it. */
@@ -53,6 +55,8 @@ export class Renders {
   readonly #renderer: Renderer;
   readonly #options: RendersOptions;
   readonly #signal?: AbortSignal;
+  readonly #windows = new TruthWindows();
+  #hasSaidDoubt = false;
   readonly #truths = new Map<string, Kept>();
   readonly #truthsUnderWay = new Map<string, Promise<Kept>>();
 
@@ -80,16 +84,26 @@ export class Renders {
       hashes: [gt.sha256, gtHtml.sha256, render?.sha256],
       isShownBy: copyDetector(file.bytes),
     });
+    const screenshot = pred?.code && pred.file ? await this.#windowOf(truth, window) : undefined;
     const [truthPage, prediction] = await Promise.all([
       file && pages && !gt.code
         ? this.#drawSide("gt", gtHtml, { window, findsArtwork: false }, { force: how.force })
         : truth,
-      forbids && pred && this.#drawSide("pred", pred, { window, forbids, pageWidth: sizeOf(file.bytes)?.width }, how),
+      forbids && pred && this.#drawSide("pred", pred, { window, forbids, screenshot }, how),
     ]);
     const truthFiles = truthPage.kept?.files ??
       await loadFiles(how.truthPaths ?? [], this.#renderer.accessOf({ ...gtHtml.code, code: "" }));
     const gt_files = hashOfFiles(truthFiles);
-    const rendering = { render: this.settings, ...window && { window }, ...gt_files && { gt_files } };
+    const gt_window = screenshot?.inferred.length && !gt.code
+      ? { viewport: screenshot.viewport, scale: screenshot.scale, in_doubt: screenshot.isInDoubt }
+      : undefined;
+    if (gt_window?.in_doubt && prediction?.kept?.is_page) this.#sayDoubt(file!.name, gt_window.scale);
+    const rendering = {
+      render: this.settings,
+      ...window && { window },
+      ...gt_window && { gt_window },
+      ...gt_files && { gt_files },
+    };
     const images: Images = { gt: truth.read, pred: prediction?.read ?? pred, gtPage, rendering };
     if (!file || !pages) return images;
     if (!truthPage.kept?.page) return { ...images, gt: failedRead(truth.read, whyNoPage(truthPage.read)) };
@@ -116,6 +130,22 @@ export class Renders {
     return this.#renderer.close();
   }
 
+  async #windowOf({ read, kept }: Drawn, window?: RenderWindow): Promise<ScreenshotWindow | undefined> {
+    if (!read.file || !this.#renderer.followsScreenshot) return;
+    const picture = { bytes: read.file.bytes, sha256: read.sha256, isPage: kept?.is_page };
+    return await this.#windows.of(picture, this.#renderer.givenWindow(window));
+  }
+
+  #sayDoubt(name: string, scale: number): void {
+    if (this.#hasSaidDoubt) return;
+    this.#hasSaidDoubt = true;
+    this.#options.reporter?.log(
+      "warn",
+      `the pixel density of ${name} is in doubt, and is taken as ${scale}. Set it with --scale, or with a scale for ` +
+        "each sample. Other such samples have in_doubt in their gt_window",
+    );
+  }
+
   /** The prediction, where the profile's view of its page fails though its render does not, or the reverse. */
   async #inView(name: string, { read, kept }: Drawn, gt: Page, { place }: DrawOptions): Promise<Partial<Images>> {
     const { profile } = this.#options.pages!;
@@ -137,7 +167,7 @@ export class Renders {
       // A page that repeats itself may be too large until it has been cut.
       const base = place?.("page", kept!.key);
       const facts = { sha256: sha256(png), error_code: undefined, warnings: ["it renders only once it has been cut"] };
-      if (base) await writeKept(base, { ...facts, key: kept!.key, console: [], files: {}, png });
+      if (base) await writeKept(base, { ...facts, key: kept!.key, console: [], unsupported: [], files: {}, png });
       render = { ...render!, ...facts, image: base ? `${base}.png` : null };
     }
     return {
@@ -151,7 +181,7 @@ export class Renders {
     const { findsArtwork, assets } = this.#options;
     const request: RenderRequest = { ...read.code, code: codeText(bytes), findsArtwork, ...more };
     // The assets are not in the key, since a render is checked against the very files that it loaded.
-    const inputs = [read.sha256, request.holds, request.pageWidth, this.#renderer.settings];
+    const inputs = [read.sha256, request.holds, request.screenshot, this.#renderer.settings];
     const key = sha256(JSON.stringify(request.window ? [...inputs, request.window] : inputs));
     const base = how.place?.(side, key);
     try {
@@ -166,6 +196,7 @@ export class Renders {
         error_code: kept.error_code,
         warnings: kept.warnings,
         console: kept.console,
+        ...kept.unsupported.length > 0 && { unsupported: kept.unsupported },
       };
       const images = side === "pred" ? await ownImages(kept.files, assets) : [];
       if (images.length > 0) {

@@ -76,11 +76,17 @@ export function fileSample(sample: BenchItem, whole: Described, featured: boolea
     fields && markup`<h5>Fields</h5>${fields}`,
     quoted("Not computed", Object.values(refused).join("\n")),
     quoted("Notes", notes.join("\n")),
+    quoted("Window", whole.gt_window && describeWindow(whole.gt_window)),
     quoted("The ground truth's warnings", renders.gt?.warnings.join("\n")),
     renders.pred && aboutCode(renders.pred, pred_sha256, run.items.length),
   ];
   options.details.add(sample, content, pictures);
   return { pictures, pair, why };
+}
+
+function describeWindow({ viewport, scale, in_doubt }: NonNullable<BenchItem["gt_window"]>): string {
+  const doubt = in_doubt ? ", whose density is in doubt" : "";
+  return `${viewport.width}x${viewport.height} at scale ${scale}, worked out from the ground truth${doubt}`;
 }
 
 /** Each score with its rank in the run, as a button that shows the metric's picture if there is one. */

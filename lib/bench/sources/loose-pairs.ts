@@ -124,7 +124,8 @@ export async function openPairRun(options: PairRunOptions, pairs: number | "in_p
   // Loose pairs have no folder, so their renders are kept in the store, by content.
   const place = store === undefined
     ? undefined
-    : (_: string, key: string) => resolve(store, ".renders", key.slice(0, 2), key.slice(2, 32));
+    : (what: string, key: string) =>
+      resolve(store, ".renders", key.slice(0, 2), key.slice(2, 32) + (what === "page" ? "-page" : ""));
   return {
     scorer,
     async score(sample: SampleInput, sides?: Images): Promise<SampleResult> {

@@ -142,7 +142,9 @@ export interface Images {
   /** The reference's bugs for which the other profile scores a prediction that is missing under this one. */
   notes?: NoteCode[];
   /** What rendering adds to the sample's record. */
-  rendering?: Pick<ImageFacts, "render" | "window" | "pages" | "gt_files">;
+  rendering?: Pick<ImageFacts, "render" | "window" | "gt_window" | "pages" | "gt_files">;
+  /** Which metrics the prediction's code fails for, where it is drawn twice and fails once. */
+  failedFor?: "pictures" | "pages";
 }
 
 /** Reads both sides of a sample, and the ground truth's HTML if it has any. */

@@ -13,7 +13,7 @@ import {
   hasRendered,
   lackingMetrics,
   type LoadedBench,
-  loadedImages,
+  renderCaveats,
   succeeded,
 } from "./summary.ts";
 
@@ -67,7 +67,9 @@ export function benchMeasures(
     caveats: [
       ...systems.flatMap(({ name, run }, i) => {
         const patchy = computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true);
-        return [...lackingMetrics(run.items, patchy), ...loadedImages(run.items)].map((caveat) => `${name}: ${caveat}`);
+        return [...lackingMetrics(run.items, patchy), ...renderCaveats(run.items)].map((caveat) =>
+          `${name}: ${caveat}`
+        );
       }),
       ...differing.map((part) =>
         `The signatures differ in ${part === "uieval" ? "the version of uieval" : part}: ${ownPart(part)}`

@@ -40,7 +40,7 @@ export function commonProvenance(parts: Iterable<[name: string, Provenance]>, wa
     profile = agree("profiles", name, part.profile);
     for (const [net, hash] of Object.entries(part.weights)) weights.set(net, agree(`${net} weights`, name, hash));
     if (part.render && part.render !== render) {
-      for (const [setting, value] of Object.entries({ assets: undefined, ...part.render })) {
+      for (const [setting, value] of Object.entries({ assets: undefined, packages: undefined, ...part.render })) {
         agree(`renders of different ${setting} settings`, name, `${value ?? "the default"}`);
       }
       render = part.render;

@@ -49,6 +49,7 @@ export function signatureParts(
     browser: render?.browser ?? "none",
     libs: render?.libraries.slice(0, 8),
     assets: render?.assets?.slice(0, 8),
+    packages: render?.packages && sha256(render.packages).slice(0, 8),
     window: windowsOf(items),
     weights: networks ? sha256(networks).slice(0, 8) : version ? "none" : "unknown",
     device: device && device !== "cpu" ? device.replaceAll(", ", "+") : undefined,

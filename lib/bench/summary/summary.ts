@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { type Metric, type MetricName, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import { NO_GAPS } from "../../run/gaps.ts";
@@ -11,6 +12,7 @@ import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
 import { roundDecimal } from "../../base/numbers.ts";
 import { describeFailures, ERROR_CODES, type ErrorCode } from "../../render/errors.ts";
+import { libraryName } from "../../render/unsupported.ts";
 import { type Candidates, summariseCandidates } from "./candidates.ts";
 import { signatureOf, signatureParts } from "./signature.ts";
 
@@ -31,6 +33,8 @@ export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partia
   profiles_differ?: boolean | null;
   /** Whether its prediction's page loaded images from its own folder, where `renders` is not held. */
   loadsImages?: boolean;
+  /** What its prediction's page asked for and we lack, where `renders` is not held. */
+  blocked?: string[];
   /** Its row's other columns. Empty where they are to be read from its record. */
   meta?: SampleResult["meta"];
 }
@@ -75,6 +79,8 @@ export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance {
   render_rate?: number;
   render_failures?: Record<ErrorCode, number>;
   rendered?: number;
+  /** How many of those that were scored asked for a script or style sheet that we lack. */
+  rendered_without_library?: number;
   candidates?: Candidates;
   /** What a reader of the means should know. */
   caveats: string[];
@@ -102,7 +108,7 @@ export function hasRendered({ isCode, renders, error_code }: BenchItem): boolean
 
 function countRenders(
   samples: readonly BenchItem[],
-): Pick<BenchSummary, "render_rate" | "render_failures" | "rendered"> {
+): Pick<BenchSummary, "render_rate" | "render_failures" | "rendered" | "rendered_without_library"> {
   const tried = samples.filter((sample) => hasRendered(sample) !== null);
   if (tried.length === 0) return {};
   const count = (code?: ErrorCode) => tried.filter(({ error_code }) => error_code === code).length;
@@ -110,7 +116,13 @@ function countRenders(
     ErrorCode,
     number
   >;
-  return { render_rate: share(tried, hasRendered).value!, rendered: count(), render_failures };
+  const rendered_without_library = tried.filter(isScoredWithoutLibrary).length;
+  return {
+    render_rate: share(tried, hasRendered).value!,
+    rendered: count(),
+    rendered_without_library,
+    render_failures,
+  };
 }
 
 /** The counts behind a rate, as `8/10`. Where ids have unequally many candidates, the rate is not their quotient. */
@@ -191,13 +203,44 @@ export function lackingMetrics(samples: readonly BenchItem[], computed: Metric[]
   );
 }
 
-/** Names the samples whose predictions show ready-made images, which they get credit for and did not draw. */
-export function loadedImages(samples: readonly BenchItem[]): string[] {
-  return about(
-    samples,
-    (sample) => sample.loadsImages ?? loadsImages(sample),
-    (count) => `The prediction shows ready-made images from its own folder in ${count}`,
-  );
+/** Names the samples whose scores say less of the model than of what their pages could load. */
+export function renderCaveats(samples: readonly BenchItem[]): string[] {
+  const isUnsupported = ({ error_code }: BenchItem) => error_code === "unsupported";
+  const lacking = (test: (sample: BenchItem) => boolean) => {
+    const names = commonestFirst(samples.filter(test).flatMap(blockedOf).map(libraryName));
+    return names.length > 0 ? ` (${nameSome(names, 5)})` : "";
+  };
+  return [
+    ...about(
+      samples,
+      isUnsupported,
+      (count) => `For want of a library${lacking(isUnsupported)}, which --packages can add, ${count} got no score`,
+    ),
+    ...about(
+      samples,
+      isScoredWithoutLibrary,
+      (count) =>
+        `A library${lacking(isScoredWithoutLibrary)}, which --packages may add, is absent from the picture of ${count}`,
+    ),
+    ...about(
+      samples,
+      (sample) => sample.loadsImages ?? loadsImages(sample),
+      (count) => `The prediction shows ready-made images from its own folder in ${count}`,
+    ),
+  ];
+}
+
+function commonestFirst(names: string[]): string[] {
+  return [...groupBy(names, (name) => name)].sort(([a, as], [b, bs]) => bs.length - as.length || (a < b ? -1 : 1))
+    .map(([name]) => name);
+}
+
+export function blockedOf({ blocked, renders }: Pick<BenchItem, "blocked" | "renders">): string[] {
+  return blocked ?? renders?.pred?.unsupported ?? [];
+}
+
+function isScoredWithoutLibrary(sample: BenchItem): boolean {
+  return sample.status === "scored" && !sample.error_code && blockedOf(sample).length > 0;
 }
 
 export function loadsImages({ renders }: Pick<ImageFacts, "renders">): boolean {
@@ -215,7 +258,7 @@ function caveats(samples: BenchItem[], computed: Metric[]): string[] {
       (count) => `No mean counts ${count} that could not be evaluated`,
     ),
     ...lackingMetrics(samples, computed),
-    ...loadedImages(samples),
+    ...renderCaveats(samples),
     ...about(samples, lacksFill, (count) => `Black or white means are left empty for lack of fill scores in ${count}`),
   ];
 }

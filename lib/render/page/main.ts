@@ -6,7 +6,8 @@ import { container, define, lack, load, mount } from "./modules.ts";
 import { resolveRemoteImages } from "./remote-images.ts";
 import { painting, watchPainting } from "./pixels.ts";
 import type { PageSettings, Settled } from "./protocol.ts";
-import { freeze, settle, track, watchPage } from "./settle.ts";
+import { scrollThrough, watchScrolling } from "./scroll.ts";
+import { answerEvent, freeze, settle, track, watchPage } from "./settle.ts";
 
 declare const SETTINGS: PageSettings;
 
@@ -45,6 +46,7 @@ fixTime();
 fixChance();
 watchPage(SETTINGS.captures === "auto");
 watchPainting();
+if (SETTINGS.captures === "auto") watchScrolling();
 
 // These would reach past the browser's network stack.
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) {
@@ -98,6 +100,7 @@ console.error = (...parts: unknown[]) =>
 
 async function settled(): Promise<Settled> {
   await settle(SETTINGS);
+  if (SETTINGS.captures === "auto" && await scrollThrough(() => answerEvent(SETTINGS))) await settle(SETTINGS);
   if (resolveRemoteImages()) await settle(SETTINGS);
   const found = measure(SETTINGS, container);
   return {

@@ -1,44 +1,86 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
 // Finds what is to be captured, and what about it may mislead.
-import type { Box, PageSettings, Settled } from "./protocol.ts";
+import { type Box, CUT_OFF, type PageSettings, type Settled } from "./protocol.ts";
 
 type Edges = Pick<DOMRect, "left" | "top" | "right" | "bottom">;
 
 /** @param container where a component was mounted */
-export function measure(settings: PageSettings, container?: Element): Pick<Settled, "box" | "isFullPage" | "warnings"> {
-  const elements = captured(settings, container);
+export function measure(settings: PageSettings, container?: Element): Omit<Settled, "errors" | "console"> {
+  const { kind, elements = [] } = captured(settings, container);
   const warnings = [...document.images]
     .filter((image) => image.getAttribute("src") && image.naturalWidth === 0)
     .map((image) => `an image did not load: ${image.getAttribute("src")!.slice(0, 120)}`);
-  if (elements === "page") return { box: pageBox(), isFullPage: true, warnings };
-  if (elements.length === 0) return { box: null, isFullPage: false, warnings };
+  const common = { page: pageBox(), isLocked: lockedAxes(), warnings };
+  const asPage = { ...common, kind: "page" as const, box: common.page };
+  if (kind === "page") return asPage;
+  if (elements.length === 0) return { ...common, kind, box: null };
   const edges = union(elements.map((element) => element.getBoundingClientRect()));
-  if (elements.some((element) => spills(element, edges))) warnings.push("content is cut off at the widget's edge");
+  if (settings.captures === "auto" && settings.selector === null && fillsWindow(edges)) return asPage;
+  if (elements.some((element) => spills(element, edges))) warnings.push(CUT_OFF);
   const { left, top, right, bottom } = edges;
-  return {
-    box: { x: left + scrollX, y: top + scrollY, width: right - left, height: bottom - top },
-    isFullPage: false,
-    warnings,
-  };
+  return { ...common, kind, box: { x: left + scrollX, y: top + scrollY, width: right - left, height: bottom - top } };
 }
 
-function captured({ selector, captures }: PageSettings, container?: Element): Element[] | "page" {
-  const one = (element?: Element | null) => element ? [element] : [];
-  if (selector !== null) return one(document.querySelector(selector));
-  if (captures === "page") return "page";
-  if (captures === "root") return one(container?.firstElementChild);
-  const widget = document.querySelector(".widget");
-  if (widget || captures === "widget") return one(widget);
-  if (!container) return "page";
+function captured(
+  { selector, captures }: PageSettings,
+  container?: Element,
+): { kind: Settled["kind"]; elements?: Element[] } {
+  const named = (element?: Element | null) => ({ kind: "widget" as const, elements: element ? [element] : [] });
+  if (selector !== null) return named(document.querySelector(selector));
+  if (captures === "page") return { kind: "page" };
+  if (captures === "root") return named(container?.firstElementChild);
+  if (captures === "widget") return named(document.querySelector(".widget"));
+  const widget = loneWidget();
+  if (widget) return named(widget);
+  if (!container) return { kind: "page" };
   const roots = [...container.children].filter(hasArea);
-  if (roots.length > 0) return roots;
+  if (roots.length > 0) return { kind: "root", elements: roots };
   // Bare text, a dialog in a portal, and a root whose content is all positioned show without a box of their own.
   const hasText = [...container.childNodes].some((node) => node instanceof Text && node.data.trim() !== "");
-  return hasText ||
-      [...document.body?.querySelectorAll("*") ?? []].some((element) => element !== container && hasArea(element))
-    ? "page"
-    : [];
+  const others = [...document.body?.querySelectorAll("*") ?? []].filter((element) => element !== container);
+  return { kind: hasText || others.some(hasArea) ? "page" : "root" };
+}
+
+/** The `.widget`, if it is all that the page shows. What lies behind or around it as decoration does not count. */
+function loneWidget(): Element | undefined {
+  const widgets = [...document.querySelectorAll(".widget:not(.widget *)")];
+  const [widget = widgets[0], another] = widgets.filter((one) => isVisible(one) && hasArea(one));
+  if (!widget || another) return;
+  const { bottom } = widget.getBoundingClientRect();
+  const isContent = (element: Element) => {
+    if (!isVisible(element)) return false;
+    if (showsText(element)) return true;
+    const style = getComputedStyle(element);
+    if (element.contains(widget) || /absolute|fixed/.test(style.position) || !hasArea(element)) return false;
+    if (element.matches("img, video, canvas, iframe, svg")) return true;
+    const isPainted = style.backgroundImage !== "none" || style.backgroundColor !== "rgba(0, 0, 0, 0)";
+    return isPainted && !(element as SVGElement).ownerSVGElement && element.getBoundingClientRect().top < bottom;
+  };
+  const outside = [...document.querySelectorAll("body, body *")].filter((element) => !widget.contains(element));
+  return outside.some(isContent) ? undefined : widget;
+}
+
+function isVisible(element: Element): boolean {
+  return element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+}
+
+/** Text for screen readers is in a box of one pixel, or off the page. */
+function showsText(element: Element): boolean {
+  if (![...element.childNodes].some((node) => node instanceof Text && node.data.trim() !== "")) return false;
+  const { width, height, right, bottom } = element.getBoundingClientRect();
+  return width > 1 && height > 1 && right > 0 && bottom > 0;
+}
+
+function fillsWindow({ left, top, right, bottom }: Edges): boolean {
+  return Math.abs(left) < 1 && Math.abs(top) < 1 && right > innerWidth - 1 && bottom > innerHeight - 1;
+}
+
+/** The window takes its `overflow` from the root element or, if that has none, from the body. */
+function lockedAxes(): Settled["isLocked"] {
+  const { overflowX = "", overflowY = "" } = [document.documentElement, document.body].filter(Boolean)
+    .map((root) => getComputedStyle(root)).find(({ overflow }) => overflow !== "visible") ?? {};
+  return { x: /hidden|clip/.test(overflowX), y: /hidden|clip/.test(overflowY) };
 }
 
 function hasArea(element: Element): boolean {
@@ -77,7 +119,7 @@ function spills(root: Element, edges: Edges): boolean {
       rect.bottom > edges.bottom + slack);
   const range = document.createRange();
   return [root, ...root.querySelectorAll("*")].some((element) => {
-    if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+    if (!isVisible(element)) return false;
     const { position, transform, textOverflow } = getComputedStyle(element);
     const isInFlow = /static|relative/.test(position) && transform === "none" &&
       !(element as SVGElement).ownerSVGElement;

@@ -4,6 +4,9 @@ import type { Preset } from "../settings.ts";
 /** Where the renderer's own files are, under the page's origin. */
 export const OWN = "/.uieval/";
 
+/** A warning that is void if the page is captured after all. */
+export const CUT_OFF = "content is cut off at the widget's edge";
+
 export interface PageSettings extends Pick<Preset, "captures" | "waitMs" | "holdsLastFrame" | "fitsViewport"> {
   selector: string | null;
 }
@@ -19,7 +22,11 @@ export interface Box {
 export interface Settled {
   /** In the page's coordinates; null if the thing to capture is absent. */
   box: Box | null;
-  isFullPage: boolean;
+  /** What `box` is. A `widget` was named, by its class or by a selector, and a `root` is all of a component. */
+  kind: "page" | "widget" | "root";
+  /** The whole page, and the axes on which it can't be scrolled. */
+  page: Box;
+  isLocked: { x: boolean; y: boolean };
   /** Uncaught errors, in order. */
   errors: string[];
   /** Those, and what the page logged as an error. */

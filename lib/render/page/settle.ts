@@ -75,7 +75,7 @@ export function watchPage(showsAll: boolean): void {
   if (showsAll) {
     globalThis.IntersectionObserver = class extends IntersectionObserver {
       constructor(callback: IntersectionObserverCallback, options?: IntersectionObserverInit) {
-        super(callback, options?.root ? options : { ...options, rootMargin: "0px 0px 100000px 0px" });
+        super(callback, options?.root ? options : { ...options, rootMargin: "100000px 0px" });
       }
     };
   }
@@ -147,10 +147,7 @@ export async function settle({ waitMs, holdsLastFrame }: PageSettings): Promise<
   if (isFirst && holdsLastFrame) addStyle(LAST_FRAME);
   await quiet();
   if (isFirst && holdsLastFrame) await resizeCharts();
-  while (step(waitMs, hasChanged)) {
-    hasChanged = false;
-    await quiet();
-  }
+  await runTimers(waitMs);
   endSvgAnimations();
   if (document.activeElement !== document.body) addStyle("* { caret-color: transparent !important }");
   const styles = [...document.querySelectorAll("*")].map((element) => getComputedStyle(element));
@@ -160,6 +157,19 @@ export async function settle({ waitMs, holdsLastFrame }: PageSettings): Promise<
   await document.fonts.ready;
   hasAnimated ||= document.getAnimations().length > 0;
   if (hasAnimated || styles.some(({ willChange }) => willChange !== "auto")) await dropLayers();
+}
+
+async function runTimers(waitMs: number): Promise<void> {
+  while (step(waitMs, hasChanged)) {
+    hasChanged = false;
+    await quiet();
+  }
+}
+
+/** Lets a page that was at rest answer an event. */
+export async function answerEvent({ waitMs }: PageSettings): Promise<void> {
+  await quiet();
+  await runTimers(waitMs);
 }
 
 function addStyle(css: string): void {

@@ -13,7 +13,7 @@ const script = document.currentScript as HTMLScriptElement;
 const query = new URL(script.src).searchParams;
 const plugins = query.get("plugins")?.split(",") ?? [];
 const tailwind = {
-  config: query.has("utilities") ? { corePlugins: { preflight: false } } : {},
+  config: {},
   colors,
   defaultTheme,
   plugin: (plugin: unknown) => plugin,
