@@ -8,12 +8,12 @@ import { startServer, until } from "../../testing/serve.ts";
 
 const TIMEOUT = 3;
 const FLAGS = ["--metrics", "ssim", "--offline", "--timeout", TIMEOUT, "--log-level", "verbose"];
-const RETRIED = /starting a new browser: it took over/g;
+const RETRIED = /starting a new browser/g;
 
 /** Pages that each work for a moment, so that a pause finds one in hand. `round` keeps them from being reused. */
 const pages = (round) =>
   [0, 1, 2, 3].map((i) =>
-    `${widget(`Page ${i}`)}<script>for (let i = ${round}; i < 3e6; i++) self.sum = Math.sin(i)</script>`
+    `${widget(`Page ${i}`)}<script>for (let i = ${round}; i < 2e7; i++) self.sum = Math.sin(i)</script>`
   );
 
 /** Stops a process for longer than the time limit: alone, and then with its children, as a job scheduler does. */
@@ -21,11 +21,20 @@ async function pauseTwice(pid) {
   const children = execFileSync("pgrep", ["-P", `${pid}`], { encoding: "utf8" }).trim().split("\n").map(Number);
   const groups = children.filter((child) => signal(-child, 0)).map((child) => -child);
   for (const targets of [[pid], [pid, ...children, ...groups]]) {
-    await sleep(100);
+    for (let looks = 0; looks < 20 && !await isPageWorking(children); looks++) await sleep(20);
     for (const target of targets) signal(target, "SIGSTOP");
     await sleep(TIMEOUT * 1000 + 2500);
     for (const target of targets) signal(target, "SIGCONT");
   }
+}
+
+/** Whether the page's process of one of these browsers is running at two looks in a row. */
+async function isPageWorking(browsers) {
+  const look = () =>
+    execFileSync("ps", ["-A", "-ww", "-o", "pgid=,stat=,args="], { encoding: "utf8" }).split("\n").some((line) =>
+      browsers.includes(Number.parseInt(line)) && /^\s*\d+\s+R.*--type=renderer/.test(line)
+    );
+  return look() && await sleep(100).then(look);
 }
 
 function signal(pid, name) {
