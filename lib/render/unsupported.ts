@@ -5,6 +5,15 @@ import { CodeError } from "./errors.ts";
 
 const MAX_LACKS = 20;
 
+class UnsupportedError extends CodeError {
+  readonly lacks: readonly string[];
+
+  constructor(lacks: readonly string[], message: string) {
+    super("unsupported", message);
+    this.lacks = lacks;
+  }
+}
+
 /**
  * The failure of code that needs what we lack.
  *
@@ -17,7 +26,7 @@ export function unsupportedError(lacks: readonly string[], effect?: CodeError): 
     ? `To add it: npm install ${packages.join(" ")}, then --packages DIR`
     : "--packages DIR can add only what is a package on npm, other than React and Next.js";
   const without = effect && !effect.message.endsWith(" is not available") ? `. Without it: ${effect.message}` : "";
-  return new CodeError("unsupported", `it needs ${named}, which uieval does not ship. ${hint}${without}`);
+  return new UnsupportedError(lacks, `it needs ${named}, which uieval does not ship. ${hint}${without}`);
 }
 
 /** What one page asked for and did not get. */
@@ -42,9 +51,10 @@ export class Lacks {
   /** A page that threw or showed nothing may have done so for our lack, which must not count as the model's failure. */
   blame(error: CodeError): CodeError {
     const lacks = [...this.blocked, ...[...this.#otherVersions].sort()];
-    return lacks.length > 0 && (error.code === "runtime" || error.code === "empty")
-      ? unsupportedError(lacks, error)
-      : error;
+    const mayBeOurs = lacks.length > 0 && (error.code === "runtime" || error.code === "empty");
+    const failure = mayBeOurs ? unsupportedError(lacks, error) : error;
+    for (const what of failure instanceof UnsupportedError ? failure.lacks : []) this.noteBlocked(what);
+    return failure;
   }
 }
 

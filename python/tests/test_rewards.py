@@ -39,6 +39,23 @@ class RewardTest(unittest.TestCase):
         self.assertGreaterEqual(self.same, 0.99)
         self.assertTrue(0 < self.other < self.same)
 
+    def test_columns_give_each_row_its_window(self):
+        page = "<body style='margin:0'><div style='width:20px;height:100vh;background:#2563eb'></div>"
+        narrow = "<body style='margin:0'><div style='width:10px;height:100vh;background:#2563eb'></div>"
+        answer = self.client.score(uieval.InWindow(self.path, {"width": 50, "height": 20}, 2), uieval.Code(page))
+        self.assertNotIn("gt_window", answer)
+
+        # A bar of 25vw is that of 20px in a window of 80, and that of 10px in one of 40.
+        truth = page.replace("20px", "25vw")
+        function = uieval.trl_reward("target", client=self.client, gt_is_code=True)
+        columns = {"target": [truth] * 3, "viewport": ["80x40", (40, 40), None], "scale": [None, 2, float("nan")]}
+        rewards = as_trl(function, [page, narrow, page], **columns)
+        self.assertEqual(rewards[:2], [1, 1])
+        self.assertLess(rewards[2], 0.9)
+        with mock.patch.dict(os.environ, UIEVAL_URL=self.client.url, UIEVAL_TOKEN=self.client._endpoint.token or ""):
+            extra = {"viewport": [80, 40], "index": 3}
+            self.assertEqual(uieval.compute_score("ui", page, truth, extra, url=self.client.url, gt_is_code=True), 1)
+
     def test_trl_finds_the_name_and_the_kind_after_pickling(self):
         for make, name in [(uieval.trl_reward, "uieval_reward"), (uieval.trl_reward_async, "uieval_reward_async")]:
             function = pickle.loads(pickle.dumps(make("target", client=self.client)))

@@ -1,4 +1,3 @@
-import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { type Metric, type MetricName, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import { NO_GAPS } from "../../run/gaps.ts";
@@ -7,12 +6,12 @@ import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts
 import { describe, type Description, mean } from "../../stats/math/describe.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, SampleResult, Side } from "../result.ts";
+import { isScoredWithoutLibrary, lackedBy, LACKS } from "./lacks.ts";
 import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
 import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
 import { roundDecimal } from "../../base/numbers.ts";
 import { describeFailures, ERROR_CODES, type ErrorCode } from "../../render/errors.ts";
-import { libraryName } from "../../render/unsupported.ts";
 import { type Candidates, summariseCandidates } from "./candidates.ts";
 import { signatureOf, signatureParts } from "./signature.ts";
 
@@ -205,22 +204,9 @@ export function lackingMetrics(samples: readonly BenchItem[], computed: Metric[]
 
 /** Names the samples whose scores say less of the model than of what their pages could load. */
 export function renderCaveats(samples: readonly BenchItem[]): string[] {
-  const isUnsupported = ({ error_code }: BenchItem) => error_code === "unsupported";
-  const lacking = (test: (sample: BenchItem) => boolean) => {
-    const names = commonestFirst(samples.filter(test).flatMap(blockedOf).map(libraryName));
-    return names.length > 0 ? ` (${nameSome(names, 5)})` : "";
-  };
   return [
-    ...about(
-      samples,
-      isUnsupported,
-      (count) => `For want of a library${lacking(isUnsupported)}, which --packages can add, ${count} got no score`,
-    ),
-    ...about(
-      samples,
-      isScoredWithoutLibrary,
-      (count) =>
-        `A library${lacking(isScoredWithoutLibrary)}, which --packages may add, is absent from the picture of ${count}`,
+    ...LACKS.flatMap(({ test, text }) =>
+      about(samples, test, (count) => `${text(count)} (${lackedBy(samples.filter(test))}; see --packages)`)
     ),
     ...about(
       samples,
@@ -228,19 +214,6 @@ export function renderCaveats(samples: readonly BenchItem[]): string[] {
       (count) => `The prediction shows ready-made images from its own folder in ${count}`,
     ),
   ];
-}
-
-function commonestFirst(names: string[]): string[] {
-  return [...groupBy(names, (name) => name)].sort(([a, as], [b, bs]) => bs.length - as.length || (a < b ? -1 : 1))
-    .map(([name]) => name);
-}
-
-export function blockedOf({ blocked, renders }: Pick<BenchItem, "blocked" | "renders">): string[] {
-  return blocked ?? renders?.pred?.unsupported ?? [];
-}
-
-function isScoredWithoutLibrary(sample: BenchItem): boolean {
-  return sample.status === "scored" && !sample.error_code && blockedOf(sample).length > 0;
 }
 
 export function loadsImages({ renders }: Pick<ImageFacts, "renders">): boolean {

@@ -34,6 +34,7 @@ export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string 
   signatures?: string[];
   profiles?: Measured["profiles"];
   caveats: string[];
+  paperNotes?: string[];
   /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
   groupBy?: string;
   groups?: (Group & { counts: Counts[] })[];
@@ -59,7 +60,7 @@ export function standingsOf(
   }
   const systems = kind.systems?.(runs) ?? systemsOf(runs);
   const groups = groupsOf(systems, options.groupBy);
-  const { measures, isCounted, mode, signatures, profiles, caveats = [] } = kind.measures(systems, options);
+  const { measures, isCounted, mode, signatures, profiles, paperNotes, caveats = [] } = kind.measures(systems, options);
   const countsIn = (group?: Group) =>
     systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
   return {
@@ -70,6 +71,7 @@ export function standingsOf(
     modeNote: mode?.note ?? null,
     signatures,
     profiles,
+    paperNotes,
     caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
