@@ -12,11 +12,10 @@ const NOTES_OF_0_1: Record<string, string> = {
 
 /** Gives a `bench` record, or a sample's `meta.json`, the fields that its version did not write. It changes its argument. */
 export function migrateSample(sample: Record<string, unknown>): void {
-  if (sample.profiles_differ !== undefined) return;
   const notes = Array.isArray(sample.notes) ? sample.notes : [];
   sample.note_codes ??= notes.flatMap((text) => NOTES_OF_0_1[text] ?? []);
   // Before 0.4 only `reference` had notes, and not for every bug, so a sample without one says nothing.
-  sample.profiles_differ = notes.length > 0 ? true : null;
+  if (sample.profiles_differ === undefined) sample.profiles_differ = notes.length > 0 ? true : null;
   sample.refused ??= {};
   sample.weights ??= {};
   sample.version ??= null;
