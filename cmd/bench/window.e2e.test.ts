@@ -170,8 +170,8 @@ test("adding Design2Code's metrics changes no other, nor the reverse, even where
   }
   const means = async (metrics) => {
     const flags = ["--gt_dir", "gt", "--pred_dir", "pred", "--eval_dir", metrics, "--metrics", metrics, "--json"];
-    const { stdout, stderr } = await uieval(["bench", ...flags], { cwd });
-    expect(stderr).not.toMatch(/error:/);
+    const { stdout } = await uieval(["bench", ...flags], { cwd });
+    expect(JSON.parse(stdout).errors).toBe(0);
     return Object.fromEntries(Object.entries(JSON.parse(stdout).modes.zero).filter(([, mean]) => mean !== null));
   };
   const [pictures, pages] = [await means("ssim,geo,reward"), await means("BlockMatch,Position")];
@@ -222,7 +222,7 @@ test("what we lack is counted apart beside every figure, and the exit status is 
       merged.stdout,
       report,
       (await run("stats pred")).stdout,
-      (await run("stats compare pred again")).stdout,
+      (await run("stats compare pred again")).stderr,
     ]
   ) {
     for (const sentence of said) expect(text).toMatch(sentence);

@@ -12,8 +12,8 @@ import { positive } from "./flags.ts";
 export function addRenderFlags(command: Command): Command {
   return command.optionsGroup("Rendering code:")
     .addOption(new Option("--preset <name>", "render as a published script does (default: auto)").choices(PRESET_NAMES))
-    .option("--viewport <WxH>", "the window, in CSS pixels", viewport)
-    .option("--scale <n>", "device pixels for each CSS pixel (default: 1)", positive)
+    .option("--viewport <WxH>", "the window, in CSS pixels (default: the ground truth's, or the preset's)", viewport)
+    .option("--scale <n>", "device pixels for each CSS pixel (default: the ground truth's, or 1)", positive)
     .option("--selector <css>", "capture the first element that matches")
     .option("--background <colour>", "the page's colour, or transparent")
     .option("--preflight", "give every component Tailwind's base styles")

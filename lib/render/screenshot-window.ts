@@ -108,13 +108,16 @@ function fitOfSize(size: Viewport, scale: number): number {
   if (hasScreenWidth(css)) return -0.7 - rarity;
   if (scale === 1) return css.width > 2000 ? -5 : -2.3;
   // An image that has a common screen's width is seldom a smaller, uncommon one at a higher density.
-  return (Number.isInteger(css.width) ? -3.8 : -4.8) - (hasScreenWidth(size) ? 2.5 : 0);
+  const isWhole = Number.isInteger(css.width);
+  // Only phones have density 3.
+  const isTooWide = scale === 3 && css.width > 480;
+  return (isWhole ? -3.8 : -4.8) - (hasScreenWidth(size) ? 2.5 : 0) - (isTooWide ? 4 : 0);
 }
 
 /** The log-likelihood of its text's size. Text is never much too small, but a few words may well be a heading. */
 function fitOfText(text: TextSize | undefined, scale: number): number {
   if (!text) return 0;
   const deviation = Math.log(text.height / (scale * LETTER_HEIGHT + SMOOTHING)) / LETTER_SPREAD;
-  const limit = deviation < 0 ? 10 : Math.min(5, 0.5 + text.letters / 40);
+  const limit = deviation < 0 ? 10 : Math.min(5, 0.5 + text.letters / 12);
   return -Math.min(deviation ** 2 / 2, limit);
 }

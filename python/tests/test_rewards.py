@@ -52,9 +52,8 @@ class RewardTest(unittest.TestCase):
         rewards = as_trl(function, [page, narrow, page], **columns)
         self.assertEqual(rewards[:2], [1, 1])
         self.assertLess(rewards[2], 0.9)
-        with mock.patch.dict(os.environ, UIEVAL_URL=self.client.url, UIEVAL_TOKEN=self.client._endpoint.token or ""):
-            extra = {"viewport": [80, 40], "index": 3}
-            self.assertEqual(uieval.compute_score("ui", page, truth, extra, url=self.client.url, gt_is_code=True), 1)
+        extra, url = {"viewport": [80, 40], "index": 3}, f"unix://{support.socket()}"
+        self.assertEqual(uieval.compute_score("ui", page, truth, extra, url=url, gt_is_code=True), 1)
 
     def test_trl_finds_the_name_and_the_kind_after_pickling(self):
         for make, name in [(uieval.trl_reward, "uieval_reward"), (uieval.trl_reward_async, "uieval_reward_async")]:
