@@ -191,10 +191,12 @@ test("motion shows the end of each entrance and the start of what is endless, in
       '<div className="h-[900px]" />',
     )
       .replace("h-[120px]", "h-[1000px]"),
+    wrapped: `import { motion } from "framer-motion"; import Link from "next/link"; const Moving = motion(Link);
+      export default () => <Moving href="/" className="block ${SIZE} bg-[#2563eb]" initial={{ opacity: 0 }} animate={{ opacity: 1 }} />;`,
     card: readFileSync(join(TESTDATA, "render/pricing.tsx"), "utf8"),
   };
   const first = await drawn(codes);
-  expect(centres(first)).toMatchObject({ late: BLUE, endless: BLUE, inView: BLUE });
+  expect(centres(first)).toMatchObject({ late: BLUE, endless: BLUE, inView: BLUE, wrapped: BLUE });
   expect(first.card).toMatchObject({ width: 320, height: 200 });
   expect(await drawn(Object.fromEntries(Object.entries(codes).reverse()))).toEqual(first);
 });

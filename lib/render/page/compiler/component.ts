@@ -1,6 +1,7 @@
 import { parse } from "@babel/parser";
 import { transform } from "sucrase";
 import type { CompiledComponent, ComponentJob } from "../protocol.ts";
+import { withPlainCalls } from "./plain-calls.ts";
 
 type Statement = ReturnType<typeof parse>["program"]["body"][number];
 
@@ -57,7 +58,7 @@ function compile(source: string, startLine: number, plugins: Dialect): CompiledC
   const named = usual(exported) ?? exported.at(-1) ??
     (body.flatMap(exportedBy).length === 1 ? body.flatMap(exportedBy)[0] : undefined);
   return {
-    script: code,
+    script: withPlainCalls(code),
     imports: body.flatMap(importedBy),
     importedNames: body.flatMap(namesImportedBy),
     declares,

@@ -1,4 +1,5 @@
 import { transform } from "sucrase";
+import { withPlainCalls } from "./plain-calls.ts";
 
 /** Sucrase's `export { default as x } from` finds no default in a CommonJS module, whose default is all of it. */
 const RE_EXPORT = "get: () => obj[importedName]";
@@ -11,10 +12,8 @@ export function packageFiles(files: { path: string; text: string }[]): string[] 
       const typed = /\.tsx?$/.test(path) ? ["typescript" as const] : [];
       const jsx = path.endsWith("x") ? ["jsx" as const] : [];
       const options = { jsxRuntime: "automatic", production: true, disableESTransforms: true } as const;
-      return transform(text, { ...options, transforms: [...typed, ...jsx, "imports"] }).code.replace(
-        RE_EXPORT,
-        WITH_DEFAULT,
-      );
+      const { code } = transform(text, { ...options, transforms: [...typed, ...jsx, "imports"] });
+      return withPlainCalls(code).replace(RE_EXPORT, WITH_DEFAULT);
     } catch (error) {
       return `throw new SyntaxError(${JSON.stringify(`${path}: ${error}`)});`;
     }
