@@ -15,6 +15,8 @@ export interface RenderLine {
   image?: string;
   width?: number;
   height?: number;
+  /** What the page asked for and we lack, if anything. */
+  unsupported?: string[];
   warnings?: string[];
   error?: string;
   /** Absent if the failure is not the code's. */
@@ -70,9 +72,9 @@ export class PictureFolder {
   async put(id: string, image: string, rendering: Rendering | { error: string }): Promise<RenderLine> {
     if (whose(image) === "theirs") return { id, error: `that would replace ${image}, which uieval did not make` };
     if (rendering.error === undefined) {
-      const { png, width, height, warnings } = rendering;
+      const { png, width, height, warnings, unsupported } = rendering;
       await writeAtomic(image, png);
-      return { id, image, width, height, warnings };
+      return { id, image, width, height, warnings, ...unsupported.length > 0 && { unsupported } };
     }
     const failure = {
       error: rendering.error,

@@ -1,6 +1,6 @@
 // Flat boxes in place of the images that a page would fetch from the internet.
 import type { Answer } from "./cdn.ts";
-import { PROBE_SIZE } from "./page/protocol.ts";
+import { IMPORTED_IMAGE, PROBE_SIZE } from "./page/protocol.ts";
 import type { Viewport } from "./settings.ts";
 
 const GREY = "#cccccc";
@@ -23,8 +23,6 @@ const SERVICES: [host: RegExp, usual?: Viewport][] = [
 
 /** The paths at which v0's and Claude's own projects serve placeholders. */
 const LOCAL_PLACEHOLDER = /^\/(api\/placeholder\/|placeholder(-\w+)?\.(svg|jpg|png)$)/;
-/** Marks the address of an image that a component imports. Its project would have had the file. */
-export const IMPORTED_IMAGE = "imported";
 
 export function flatBox({ width, height }: Viewport = { width: 1200, height: 800 }, colour = GREY): Answer {
   const sides = `width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" preserveAspectRatio="none"`;

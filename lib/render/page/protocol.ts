@@ -89,6 +89,8 @@ export type TextLayer = {
 /** The size of what first answers a remote image whose address gives none. Real images are unlikely to have it. */
 export const PROBE_SIZE = { width: 1203, height: 802 };
 export const FLAT_BOX_PATH = `${OWN}box.svg`;
+/** Marks the address of an image that a component imports. Its project would have had the file. */
+export const IMPORTED_IMAGE = "imported";
 
 /** How a page shows its component. */
 export interface Mounting {

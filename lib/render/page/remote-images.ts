@@ -2,7 +2,7 @@
 /// <reference lib="dom.iterable" />
 // A remote image whose address gives no size is first answered with a probe. Only the finished layout tells whether the
 // page gives it one.
-import { FLAT_BOX_PATH, PROBE_SIZE } from "./protocol.ts";
+import { FLAT_BOX_PATH, IMPORTED_IMAGE, PROBE_SIZE } from "./protocol.ts";
 
 const resolved = new WeakSet<HTMLImageElement>();
 
@@ -10,7 +10,7 @@ const resolved = new WeakSet<HTMLImageElement>();
 export function resolveRemoteImages(): boolean {
   const probes = [...document.images].filter((image) =>
     image.naturalWidth === PROBE_SIZE.width && image.naturalHeight === PROBE_SIZE.height && !resolved.has(image) &&
-    /^https?:/.test(image.currentSrc)
+    isRemoteOrImported(new URL(image.currentSrc))
   );
   const sized = probes.map(isSizedByPage);
   probes.forEach((image, i) => {
@@ -22,6 +22,10 @@ export function resolveRemoteImages(): boolean {
     image.srcset = sized[i] ? location.origin + FLAT_BOX_PATH : "data:,";
   });
   return probes.length > 0;
+}
+
+function isRemoteOrImported(url: URL): boolean {
+  return /^https?:$/.test(url.protocol) && (url.origin !== location.origin || url.searchParams.has(IMPORTED_IMAGE));
 }
 
 function attributeSize(image: HTMLImageElement): number[] {
