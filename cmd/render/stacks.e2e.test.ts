@@ -127,6 +127,14 @@ test("Next.js pages get their layouts, server components, fonts and themes", asy
   expectTiles(
     await drawn({
       layouts: project([page, inner, layout, elsewhere]),
+      redirect: project([
+        ["app/page.tsx", 'import { redirect } from "next/navigation"; export default () => redirect("/shop/1");'],
+        [
+          "app/(store)/shop/[id]/page.tsx",
+          `import { usePathname } from "next/navigation";
+          export default ({ params }) => usePathname() === "/shop/" + params.id && ${TILE};`,
+        ],
+      ]),
       layoutAsEntry: project([layout, page, inner]),
       dynamic: project([
         [

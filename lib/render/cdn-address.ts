@@ -29,7 +29,7 @@ const OWN_HOSTS: Record<string, [RegExp, string] | undefined> = {
 };
 
 /** What CDNs put before a package's name. */
-const PREFIX = /^\/(npm[/:]|ajax\/(libs\/)?|cdn\/expire-[^/]+\/|gh\/[^/]+\/|(v\d+|stable)\/)?\*?/;
+const PREFIX = /^\/(npm[/:]|ajax\/(libs\/)?|cdn\/expire-[^/]+\/|gh\/[^/]+\/|\w+\/js\/vendors\/|(v\d+|stable)\/)?\*?/;
 /** A package, as `name@1.2/file` or `name/1.2/file`. */
 const PACKAGE = /^((?:@[\w.-]+\/)?[\w.-]+)(?:@([^/]*)|\/([vr]?\d[^/]*)(?=\/))?(\/.*)?$/;
 

@@ -4,9 +4,9 @@ import { CodeError } from "./errors.ts";
 import type { Code, Snippet } from "./extract-code.ts";
 import { iconScript, iconSet, moduleOf, shipped, withNeeds } from "./libraries.ts";
 import { defineScript } from "./module-script.ts";
+import { type NextPage, nextPage } from "./next-pages.ts";
 import { type Mounting, OWN } from "./page/protocol.ts";
 import { Project } from "./project.ts";
-import { pageAndLayouts } from "./project-paths.ts";
 import type { Preset, RenderSettings } from "./settings.ts";
 import { unsupportedError } from "./unsupported.ts";
 import type { UserPackages } from "./user-packages.ts";
@@ -38,9 +38,7 @@ export async function componentPage(
 ): Promise<ComponentPage> {
   const files = [...others, main];
   const project = new Project({ files, host, compiler, packages });
-  const { page, layouts, isNextPage } = project.isOpen
-    ? pageAndLayouts(main, others)
-    : { page: main, layouts: [], isNextPage: false };
+  const { page, layouts, route }: NextPage = project.isOpen ? nextPage(main, others) : { page: main, layouts: [] };
   const compiled = await project.compile(page);
   if (host.needsDefault && !compiled.hasDefault) {
     throw new CodeError("runtime", `the preset ${settings.preset} needs a default export`);
@@ -64,7 +62,7 @@ export async function componentPage(
     main: entry,
     mountedBy: mountsItself ? "itself" : isVue ? "vue" : project.isOpen ? "project" : "react",
     layouts: router ? ["router", ...wrappers] : wrappers,
-    isNextPage,
+    route,
     tailwindConfig,
     globals,
     importedNames: [...project.importedNames],

@@ -18,7 +18,7 @@ export function pathFromRoot(specifier: string, importer: Snippet): string {
 }
 
 /** A path without what may differ between two spellings of it. */
-function keyOf(path: string): string {
+export function keyOf(path: string): string {
   return `/${posix.normalize(path.replaceAll("\\", "/"))}`.replace(/\.([mc]?[jt]sx?|vue|json)$/, "")
     .replace(/\/(index|\.)?$/, "").replace(/^\/+(@\/|src\/)?/, "/").replace(/[-_]/g, "").toLowerCase();
 }
@@ -57,36 +57,4 @@ export function fileExporting(names: string[], files: Snippet[]): Snippet | unde
     )
   );
   return names.length === 0 ? undefined : files.findLast(({ text }) => patterns.every((pattern) => pattern.test(text)));
-}
-
-const LAYOUT = /(^|\/)(layout|_app)\.[jt]sx?$/;
-const PAGE = /(^|\/)(page|pages\/index)\.[jt]sx?$/;
-
-/** A `Layout.tsx` among a project's components is no layout of Next.js's. */
-function isLayout({ path, text }: Snippet): boolean {
-  return path === undefined
-    ? /\bexport default (async )?function RootLayout\b/.test(text)
-    : LAYOUT.test(path) && !/(^|\/)components\//.test(path) && /\bdefault\b/.test(text);
-}
-
-/** The file to show, and the Next.js layouts around it, the outermost first. No file imports either. */
-export function pageAndLayouts(
-  main: Snippet,
-  others: Snippet[],
-): { page: Snippet; layouts: Snippet[]; isNextPage: boolean } {
-  const pages = others.filter(({ path, text }) =>
-    path === undefined ? /\bexport default\b/.test(text) : PAGE.test(path)
-  );
-  const byDepth = (a: Snippet, b: Snippet) => (a.path ?? "").split("/").length - (b.path ?? "").split("/").length;
-  const page = isLayout(main) ? pages.filter((file) => !isLayout(file)).reverse().sort(byDepth)[0] ?? main : main;
-  const folderOf = ({ path }: Snippet) => keyOf(`${posix.dirname(path ?? ".")}/x`).slice(0, -1);
-  const isAround = (layout: Snippet) =>
-    !PAGE.test(page.path ?? "") || folderOf(page).startsWith(folderOf(layout)) || folderOf(page) === "/";
-  const around = [main, ...others].filter((file) => file !== page && isLayout(file) && isAround(file));
-  const layouts = [...new Map(around.map((layout) => [folderOf(layout), layout])).values()].sort(byDepth);
-  return {
-    page,
-    layouts,
-    isNextPage: layouts.length > 0 || PAGE.test(page.path ?? "") || /\b(searchP|p)arams\s*[,}]/.test(page.text),
-  };
 }

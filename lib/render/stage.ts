@@ -176,7 +176,10 @@ export class Stage {
       if (answer?.standsFor) visit.unsupported.noteOtherVersion(answer.standsFor);
       // Which of the user's files a page may load depends on its ground truth.
       if (answer) return await serve(answer, !visit.packages);
-      if (resourceType === "Script" || resourceType === "Stylesheet" && parseCdnAddress(url)) {
+      // Models often ask for a sheet of Tailwind 3 or 4, which no CDN has either.
+      const isLackingSheet = resourceType === "Stylesheet" &&
+        (parseCdnAddress(url)?.name ?? "tailwindcss") !== "tailwindcss";
+      if (resourceType === "Script" || isLackingSheet) {
         visit.unsupported.noteBlocked(url.href);
       }
       return await refuse(blocked);

@@ -54,9 +54,10 @@ export let container: Element | undefined;
 let mounted: Mounting;
 
 export function mount(mounting: Mounting): void {
-  const { main, mountedBy, layouts, isNextPage, tailwindConfig } = mounting;
+  const { main, mountedBy, layouts, route, tailwindConfig } = mounting;
   container = document.getElementById(mounting.container)!;
   mounted = mounting;
+  define("uieval/route", (_, module) => module.exports = { route });
   // It adds to React, before the reply's files copy React's exports.
   if (definitions.has("uieval/react")) load("uieval/react");
   for (const [name, module] of Object.entries(mounting.globals)) setGlobal(name, load(module));
@@ -70,8 +71,8 @@ export function mount(mounting: Mounting): void {
   if (mountedBy === "react") {
     return createRoot(container).render(React.isValidElement(root) ? root : React.createElement(root));
   }
-  const { wrap } = load("uieval/react") as { wrap(page: unknown, layouts: unknown[], isNextPage: boolean): unknown };
-  createRoot(container).render(wrap(root, wrappers, isNextPage));
+  const { wrap } = load("uieval/react") as { wrap(page: unknown, layouts: unknown[], params?: object): unknown };
+  createRoot(container).render(wrap(root, wrappers, route?.params));
 }
 
 function setGlobal(name: string, exports: Exports): void {

@@ -92,6 +92,14 @@ export const FLAT_BOX_PATH = `${OWN}box.svg`;
 /** Marks the address of an image that a component imports. Its project would have had the file. */
 export const IMPORTED_IMAGE = "imported";
 
+/** Where a page of Next.js's is. */
+export interface Route {
+  pathname: string;
+  params: Record<string, string>;
+  /** Of all the reply's pages. */
+  pathnames: string[];
+}
+
 /** How a page shows its component. */
 export interface Mounting {
   container: string;
@@ -101,7 +109,7 @@ export interface Mounting {
   mountedBy: "react" | "project" | "vue" | "itself";
   /** The modules that wrap the page, the outermost first. */
   layouts: string[];
-  isNextPage: boolean;
+  route?: Route;
   /** The module of a `tailwind.config.js`. */
   tailwindConfig?: string;
   /** For each global, its module. React's hooks come with `React`. */

@@ -1,13 +1,16 @@
-// Stands in for `next/navigation` and `next/router`. The page is at `/`, and stays there.
+// Stands in for `next/navigation` and `next/router`. The page stays at its address.
 import { type ComponentType, createElement } from "react";
+import type { Route } from "../protocol.ts";
 
+declare const __uieval: { load(name: string): { route?: Route }; lack(what: string): never };
+
+const { pathname = "/", params = {}, pathnames = [] } = __uieval.load("uieval/route").route ?? {};
 const stay = () => Promise.resolve(true);
-const params = {};
 const searchParams = new URLSearchParams();
 const router = {
-  pathname: "/",
-  route: "/",
-  asPath: "/",
+  pathname,
+  route: pathname,
+  asPath: pathname,
   basePath: "",
   query: params,
   isReady: true,
@@ -31,7 +34,8 @@ export function withRouter(Page: ComponentType<{ router: object }>): ComponentTy
 }
 
 export function redirect(to: string): never {
-  throw new Error(`the page redirects to ${to}`);
+  if (pathnames.includes(to)) __uieval.lack(`next/navigation with a server that redirects to ${to}`);
+  throw new Error(`the page redirects to ${to}, which the reply does not contain`);
 }
 
 export const permanentRedirect = redirect;

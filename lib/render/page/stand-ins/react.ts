@@ -102,11 +102,11 @@ Object.assign(ReactDOM, domAdditions);
  * The element for a page inside its layouts, the outermost first. A layout is given the page both as Next.js gives it to a
  * `layout` and as it gives it to `_app`.
  */
-export function wrap(page: unknown, layouts: unknown[], isNextPage: boolean): ReactNode {
-  const pageProps = isNextPage ? { params: {}, searchParams: {} } : {};
+export function wrap(page: unknown, layouts: unknown[], params?: object): ReactNode {
+  const pageProps = params ? { params, searchParams: {} } : {};
   const element = React.isValidElement(page) ? page : jsx(page, pageProps);
   return layouts.reduceRight<ReactNode>(
-    (children, layout) => jsx(layout, { children, params: {}, Component: () => children, pageProps: {} }),
+    (children, layout) => jsx(layout, { children, params, Component: () => children, pageProps: {} }),
     element,
   );
 }
