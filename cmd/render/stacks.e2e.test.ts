@@ -127,6 +127,14 @@ test("Next.js pages get their layouts, server components, fonts and themes", asy
   expectTiles(
     await drawn({
       layouts: project([page, inner, layout, elsewhere]),
+      redirect: project([
+        ["app/page.tsx", 'import { redirect } from "next/navigation"; export default () => redirect("/shop/1");'],
+        [
+          "app/(store)/shop/[id]/page.tsx",
+          `import { usePathname } from "next/navigation";
+          export default ({ params }) => usePathname() === "/shop/" + params.id && ${TILE};`,
+        ],
+      ]),
       layoutAsEntry: project([layout, page, inner]),
       dynamic: project([
         [
@@ -191,10 +199,12 @@ test("motion shows the end of each entrance and the start of what is endless, in
       '<div className="h-[900px]" />',
     )
       .replace("h-[120px]", "h-[1000px]"),
+    wrapped: `import { motion } from "framer-motion"; import Link from "next/link"; const Moving = motion(Link);
+      export default () => <Moving href="/" className="block ${SIZE} bg-[#2563eb]" initial={{ opacity: 0 }} animate={{ opacity: 1 }} />;`,
     card: readFileSync(join(TESTDATA, "render/pricing.tsx"), "utf8"),
   };
   const first = await drawn(codes);
-  expect(centres(first)).toMatchObject({ late: BLUE, endless: BLUE, inView: BLUE });
+  expect(centres(first)).toMatchObject({ late: BLUE, endless: BLUE, inView: BLUE, wrapped: BLUE });
   expect(first.card).toMatchObject({ width: 320, height: 200 });
   expect(await drawn(Object.fromEntries(Object.entries(codes).reverse()))).toEqual(first);
 });
