@@ -15,6 +15,8 @@ export interface Library {
   style?: string;
   /** The files that CDNs serve under their own paths. */
   files?: string[];
+  /** It has its own copy of the little that it uses of the list, which loads faster. React is still shared. */
+  isSelfContained?: boolean;
   /** No component can import it. */
   isForPages?: boolean;
   /** Names that other versions export, and the installed versions that have more. */
@@ -145,7 +147,7 @@ export const LIBRARIES: Record<string, Library> = {
   "axios": { script: "dist/axios.min.js" },
   "papaparse": { script: "papaparse.min.js" },
 
-  "recharts": { global: "Recharts" },
+  "recharts": { global: "Recharts", isSelfContained: true },
   "echarts": { global: "echarts", aliases: ["echarts/*"] },
   "echarts-for-react": { aliases: ["echarts-for-react/lib"] },
   "chart.js": { source: "chart.js/auto", aliases: ["chart.js/*"] },

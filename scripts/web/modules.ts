@@ -81,6 +81,7 @@ async function bundleModule(name: string, source: string): Promise<{ script: str
         if (path.startsWith("uieval-module:")) return { path, external: true };
         const other = importer === entry || path === entry ? undefined : listedAs(path, importer);
         if (other === undefined || other === name) return;
+        if (LIBRARIES[name].isSelfContained && !/^react(-dom)?($|\/)/.test(other)) return;
         listed.add(other);
         return { path: other, namespace: kind === "require-call" ? "required" : "imported" };
       });
