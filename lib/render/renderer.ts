@@ -245,7 +245,6 @@ export class Renderer {
         ...page,
         ...notes,
         access: this.accessOf(request),
-        cdn: preset.cdn,
         packages: this.#packages,
       });
       if (preset.fitsViewport && code.language === "html") await inPage(stage, "clearBackground");

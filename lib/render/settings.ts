@@ -34,8 +34,6 @@ export interface Preset {
   waitMs: number;
   /** Every CSS animation stays on its last frame, and charts are resized once. */
   holdsLastFrame?: boolean;
-  /** Whether well-known libraries' URLs are answered. */
-  cdn: boolean;
   component?: {
     /** The page's own CSS, and the id of the element that the component is mounted in. */
     css: string;
@@ -61,7 +59,6 @@ const PRESET_LIST = {
     background: "white",
     captures: "auto",
     waitMs: 3000,
-    cdn: true,
     component: {
       css: "html, body, #root { margin: 0; height: 100% }",
       container: "root",
@@ -79,7 +76,6 @@ const PRESET_LIST = {
     captures: "root",
     waitMs: 300,
     holdsLastFrame: true,
-    cdn: true,
     component: {
       css: "html, body { margin: 0; padding: 0 } #page-root { display: inline-block }",
       container: "page-root",
@@ -96,7 +92,6 @@ const PRESET_LIST = {
     captures: "widget",
     fitsViewport: true,
     waitMs: 0,
-    cdn: true,
     component: {
       css: "html, body, #root { margin: 0; padding: 0 } body { overflow: hidden } .widget { display: inline-block }",
       container: "root",
@@ -114,7 +109,6 @@ const PRESET_LIST = {
     background: "white",
     captures: "page",
     waitMs: 0,
-    cdn: true,
   },
 } as const satisfies Record<string, Preset>;
 

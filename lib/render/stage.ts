@@ -32,8 +32,6 @@ export interface Visit {
   /** Served as `component.js`. */
   script?: string;
   access: FileAccess;
-  /** Whether well-known libraries are answered. */
-  cdn: boolean;
   packages?: UserPackages;
   warnings: Set<string>;
   unsupported: Lacks;
@@ -172,7 +170,7 @@ export class Stage {
       });
     };
     if (url.origin !== ORIGIN) {
-      const answer = visit.cdn ? await this.#remote(url, resourceType, visit) : undefined;
+      const answer = await this.#remote(url, resourceType, visit);
       if (answer?.standsFor) visit.unsupported.noteOtherVersion(answer.standsFor);
       // Which of the user's files a page may load depends on its ground truth.
       if (answer) return await serve(answer, !visit.packages);
