@@ -81,7 +81,9 @@ def uieval_reward(settings: _TrlSettings, /, completions: Sequence[Any], **colum
 async def uieval_reward_async(settings: _TrlSettings, /, completions: Sequence[Any], **columns: Any) -> Rewards:
     if settings.column not in columns:
         raise ValueError(f"there is no column {settings.column!r} of ground truths, only {', '.join(columns)}")
-    rows = [{name: columns[name][i] for name in _WINDOW if name in columns} for i in range(len(columns[settings.column]))]
+    rows = [
+        {name: columns[name][i] for name in _WINDOW if name in columns} for i in range(len(columns[settings.column]))
+    ]
     pairs = _pairs(columns[settings.column], rows, map(_text_of, completions), settings.gt_is_code)
     answers = await _answers(settings.client or await asyncio.to_thread(_shared_client, None), pairs)
     return [reward_of(answer) if settings.on_error == "raise" else _reward_or_none(answer) for answer in answers]
