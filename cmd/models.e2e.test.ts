@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch, uieval, WEIGHTS } from "../testing/cli.ts";
@@ -62,4 +62,28 @@ test("a cache that can't be written is named, with its variable", async () => {
   });
   expect(code).toBe(2);
   expect(stderr).toMatch(/cannot write to .*UIEVAL_CACHE/);
+});
+
+test("HF_TOKEN goes to the hub alone, and the file is asked for by its commit", async () => {
+  const [storage, github] = [await mirror({ "model.safetensors": real("model.safetensors") }), await mirror({})];
+  const hub = await mirror({}, {
+    intercept: (_, response) => response.writeHead(302, { location: `${storage.url}/model.safetensors` }).end(),
+  });
+  const env = { ...github.env, HF_ENDPOINT: hub.url, HF_TOKEN: "hf_secret", UIEVAL_CACHE: scratch() };
+  const pulled = await uieval(["models", "pull", "--json", "--log-level", "debug"], { env });
+  expect(statuses(pulled)[0]).toBe("verified");
+  expect(hub.requests).toMatchObject([{ url: expect.stringMatching(/resolve\/[\da-f]{40}\//), token: "Bearer hf_secret" }]);
+  expect([...storage.requests, ...github.requests].map(({ token }) => token)).toEqual([undefined, undefined, undefined]);
+  expect(pulled.stdout + pulled.stderr).not.toContain("hf_secret");
+});
+
+test("HF_HUB_OFFLINE keeps off the hub, whose local cache is used", async () => {
+  const server = await mirror({});
+  const env = { ...server.env, HF_HUB_OFFLINE: "1", HF_HOME: scratch(), UIEVAL_CACHE: scratch() };
+  expect((await uieval(["models", "pull"], { env })).stderr).toMatch(/model.safetensors: .*HF_HUB_OFFLINE/);
+  const snapshot = join(env.HF_HOME, "hub/models--timm--vgg16.tv_in1k/snapshots/any");
+  mkdirSync(snapshot, { recursive: true });
+  symlinkSync(join(WEIGHTS, "model.safetensors"), join(snapshot, "model.safetensors"));
+  expect(statuses(await uieval(["models", "pull", "--json"], { env }))[0]).toBe("verified");
+  expect(server.requests.filter(({ url }) => url.includes("timm"))).toEqual([]);
 });

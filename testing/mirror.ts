@@ -10,7 +10,7 @@ import { onTestFinished } from "bun:test";
 export async function mirror(files, { ranges = true, intercept = () => false } = {}) {
   const requests = [];
   const server = createServer((request, response) => {
-    requests.push({ url: request.url, range: request.headers.range });
+    requests.push({ url: request.url, range: request.headers.range, token: request.headers.authorization });
     if (intercept(request, response, requests.length)) return;
     const bytes = files[basename(request.url)];
     if (!bytes || request.method !== "GET") return response.writeHead(404).end();

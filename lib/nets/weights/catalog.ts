@@ -3,6 +3,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, reasonOf } from "../../base/errors.ts";
+import { HUB_HOST, type HubFile, hubPath } from "./hub.ts";
 
 /** A file that its makers publish, pinned by its content. */
 export interface Pinned {
@@ -17,6 +18,8 @@ export interface Release {
   /** The makers' host, and the environment variable that names a mirror of it. */
   host: { url: string; variable: string };
   path: string;
+  /** Set if the host is the Hugging Face hub. */
+  hub?: HubFile;
   /** Whether `files` are members of a zip archive. Otherwise the one file is the download's first bytes. */
   zipped: boolean;
   files: Pinned[];
@@ -27,15 +30,14 @@ export const WEIGHT_NAMES = ["vgg16", "craft", "english_g2"] as const;
 export const ALL_WEIGHT_NAMES = [...WEIGHT_NAMES, "clip"] as const;
 export type WeightName = typeof ALL_WEIGHT_NAMES[number];
 
-const HUGGING_FACE = { url: "https://huggingface.co", variable: "HF_ENDPOINT" };
+const onHub = (hub: HubFile) => ({ host: HUB_HOST, path: hubPath(hub, hub.commit), hub });
 const GITHUB = { url: "https://github.com", variable: "UIEVAL_GITHUB_ENDPOINT" };
 
 /** The networks' weights, one file each. */
 export const WEIGHTS: Record<WeightName, Release> = {
   // The first 59 of 553 MB hold the header and every convolution.
   vgg16: {
-    host: HUGGING_FACE,
-    path: "timm/vgg16.tv_in1k/resolve/main/model.safetensors",
+    ...onHub({ repo: "timm/vgg16.tv_in1k", commit: "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", file: "model.safetensors" }),
     zipped: false,
     files: [{
       file: "model.safetensors",
@@ -65,8 +67,7 @@ export const WEIGHTS: Record<WeightName, Release> = {
   },
   // OpenAI's ViT-B/32. Only the image tower is read, but the published hash is that of the whole file.
   clip: {
-    host: HUGGING_FACE,
-    path: "timm/vit_base_patch32_clip_224.openai/resolve/main/open_clip_model.safetensors",
+    ...onHub({ repo: "timm/vit_base_patch32_clip_224.openai", commit: "a6f597a30f7b82c51704746581f9a4e41421e878", file: "open_clip_model.safetensors" }),
     zipped: false,
     files: [{
       file: "open_clip_model.safetensors",

@@ -6,7 +6,9 @@ import { scratch } from "../../../testing/cli.ts";
 import { mirror } from "../../../testing/mirror.ts";
 import { zip } from "../../../testing/zip.ts";
 import { sha256 } from "../../base/sha256.ts";
+import { SILENT } from "../../base/reporter.ts";
 import { download } from "./download.ts";
+import { hubToken } from "./hub.ts";
 
 const WHOLE = Buffer.concat(Array.from({ length: 9000 }, (_, i) => Buffer.from(sha256(`${i}`), "hex")));
 const WANTED = WHOLE.subarray(0, 200_000);
@@ -111,4 +113,53 @@ test("callers that start together fetch the bytes once", async () => {
   await Promise.all(Array.from({ length: 8 }, () => fetchInto(dir, server)));
   expectArrived(dir);
   expect(server.requests).toHaveLength(1);
+});
+
+function fetchFromHub(dir, server, env = {}, options = {}) {
+  const files = [{ file: "net.bin", size: WANTED.length, sha256: sha256(WANTED) }];
+  const hub = { repo: "a/b", commit: "c0ffee", file: "net.bin" };
+  const release = { host: { url: server.url, variable: "MIRROR" }, path: "a/b/resolve/c0ffee/net.bin", hub, files };
+  return download(release, dir, { env, retryPolicy: PATIENT, ...options });
+}
+
+test.each([
+  [{ ratelimit: '"resolvers";r=0;t=7' }, 7],
+  [{ ratelimit: '"resolvers";r=0;t=9000', "retry-after": "2" }, 300],
+  [{ "retry-after": "12" }, 12],
+])("after a 429 with %j, the wait is %d s", async (headers, seconds) => {
+  const server = await mirror(FILES, { intercept: (_, response) => response.writeHead(429, headers).end() });
+  const [stop, said] = [new AbortController(), []];
+  const reporter = { ...SILENT, log: (_, text) => said.push(text) && text.includes("again") && stop.abort() };
+  await expect(fetchFromHub(scratch(), server, {}, { reporter, signal: stop.signal })).rejects.toThrow();
+  expect([said.at(-1), server.requests.length]).toEqual([expect.stringContaining(`trying again in ${seconds} s`), 1]);
+});
+
+test("a download goes on once the rate limit has passed, and no sooner", async () => {
+  let opensAt;
+  const intercept = (_, response) =>
+    Date.now() < (opensAt ??= Date.now() + 1000) && response.writeHead(429, { ratelimit: '"r";r=0;t=1' }).end();
+  const [dir, server] = [scratch(), await mirror(FILES, { intercept })];
+  await fetchFromHub(dir, server);
+  expectArrived(dir);
+  expect(server.requests).toHaveLength(2);
+});
+
+test("a mirror without the pinned commit gives its main branch, and a refused token is dropped", async () => {
+  const intercept = ({ url, headers }, response) =>
+    (headers.authorization || url.includes("c0ffee")) && response.writeHead(headers.authorization ? 401 : 404).end();
+  const [dir, server] = [scratch(), await mirror(FILES, { intercept })];
+  await fetchFromHub(dir, server, { HF_TOKEN: "hf_old" });
+  expectArrived(dir);
+  expect(server.requests.map(({ url, token }) => `${url.split("/")[4]} ${token}`))
+    .toEqual(["c0ffee Bearer hf_old", "c0ffee undefined", "main undefined"]);
+});
+
+test("a token is never sent in the clear, and a saved one never to a mirror", () => {
+  const HF_HOME = scratch();
+  writeFileSync(join(HF_HOME, "token"), "hf_saved\n");
+  expect(hubToken("https://huggingface.co/a", { HF_HOME })).toBe("hf_saved");
+  expect(hubToken("https://huggingface.co/a", { HF_HOME, HF_HUB_DISABLE_IMPLICIT_TOKEN: "1" })).toBeUndefined();
+  expect(hubToken("https://hub.example/a", { HF_HOME })).toBeUndefined();
+  expect(hubToken("https://hub.example/a", { HF_HOME, HF_TOKEN: "hf_given" })).toBe("hf_given");
+  expect(hubToken("http://hub.example/a", { HF_TOKEN: "hf_given" })).toBeUndefined();
 });

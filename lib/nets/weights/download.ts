@@ -11,7 +11,8 @@ import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { bytesAt, type ByteSource, fileSource } from "./byte-source.ts";
 import { addressOf, holdsAll, type Pinned, type Release } from "./catalog.ts";
-import { type RetryPolicy, transfer } from "./transfer.ts";
+import { hubPath, hubToken, isHubOffline } from "./hub.ts";
+import { Denial, type RetryPolicy, transfer, type TransferOptions } from "./transfer.ts";
 import { zipEntries } from "./zip.ts";
 
 export interface DownloadOptions {
@@ -38,7 +39,10 @@ export async function download(release: Release, dir: string, options: DownloadO
   const { reporter = SILENT, env = process.env, signal, retryPolicy = RETRY_POLICY } = options;
   const { offline = /^(1|true|yes)$/i.test(env.UIEVAL_OFFLINE ?? "") } = options;
   if (offline) throw new UievalError("it is not on this machine, and --offline forbids downloading it");
-  const { url, shown } = addressOf(release, env);
+  if (release.hub && isHubOffline(env)) {
+    throw new UievalError("it is not on this machine, and HF_HUB_OFFLINE forbids downloading it");
+  }
+  const { shown } = addressOf(release, env);
   const label = basename(release.path);
   const partPath = join(dir, `.${label}.part`);
   const size = release.files.reduce((sum, { size }) => sum + size, 0);
@@ -53,7 +57,7 @@ export async function download(release: Release, dir: string, options: DownloadO
     try {
       resumed = (await part.stat()).size > 0;
       if (!await arrived()) {
-        await transfer(url, part, { label, ...extent, retryPolicy, reporter, signal });
+        await transferRelease(release, env, part, { label, ...extent, retryPolicy, reporter, signal });
         for (const pinned of release.files) await extract(fileSource(part.fd), release.zipped, pinned, dir);
       }
       return await rm(partPath, { force: true });
@@ -65,6 +69,24 @@ export async function download(release: Release, dir: string, options: DownloadO
       if (!wrong || !resumed || fromScratch) throw error;
     } finally {
       await part.close();
+    }
+  }
+}
+
+/** The hub's files are public and pinned by hash, so neither a token that has expired nor a mirror without commits matters. */
+async function transferRelease(release: Release, env: NodeJS.ProcessEnv, part: FileHandle, options: TransferOptions) {
+  const { hub } = release;
+  const { url } = addressOf(release, env);
+  if (!hub) return await transfer(url, part, options);
+  const onMain = addressOf({ ...release, path: hubPath(hub, "main") }, env).url;
+  for (let [address, token] = [url, hubToken(url, env)];;) {
+    try {
+      return await transfer(address, part, { ...options, token });
+    } catch (error) {
+      if (!(error instanceof Denial)) throw error;
+      if (token && [401, 403].includes(error.status)) token = undefined;
+      else if (address !== onMain) address = onMain;
+      else throw error;
     }
   }
 }

@@ -8,6 +8,7 @@ import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { addressOf, type Check, checkFile, WEIGHT_NAMES, type WeightName, WEIGHTS } from "./catalog.ts";
 import { download, type DownloadOptions } from "./download.ts";
+import { inHubCache } from "./hub.ts";
 import { holdsVgg16, TORCHVISION_FILE } from "./load-tensors.ts";
 
 /** A network's verified file. It is plain data, to be handed to a worker. */
@@ -34,8 +35,8 @@ export interface FindOptions extends DownloadOptions {
 }
 
 /**
- * Finds and verifies networks' weights: in the chosen folder, our cache, the Python tool's downloads, and last on the
- * network. Throws only if the chosen folder is missing or holds a wrong file.
+ * Finds and verifies networks' weights: in the chosen folder, our cache, the Python tool's downloads, the hub's cache,
+ * and last on the network. Throws only if the chosen folder is missing or holds a wrong file.
  */
 export async function findWeights(
   names: readonly WeightName[],
@@ -118,19 +119,20 @@ async function locateIn(dir: string, name: WeightName): Promise<string | undefin
   }
 }
 
-/** A network's verified file in our cache, or among the Python tool's downloads. Wrong files are passed over. */
+/** A network's verified file in our cache, or among other tools' downloads. Wrong files are passed over. */
 async function locateCached(
   name: WeightName,
   env: NodeJS.ProcessEnv,
   reporter: Reporter,
 ): Promise<string | undefined> {
-  const { file } = WEIGHTS[name].files[0];
+  const { hub, files: [{ file }] } = WEIGHTS[name];
   const home = homeDir(env);
   const torchHome = env.TORCH_HOME || join(env.XDG_CACHE_HOME || join(home, ".cache"), "torch");
   const pythonTools = name === "vgg16"
     ? resolve(torchHome, "hub/checkpoints", TORCHVISION_FILE)
     : resolve(env.EASYOCR_MODULE_PATH || join(home, ".EasyOCR"), "model", file);
-  for (const path of [join(weightsCache(env), file), ...name === "clip" ? [] : [pythonTools]]) {
+  const others = [...name === "clip" ? [] : [pythonTools], ...hub ? inHubCache(hub, env) : []];
+  for (const path of [join(weightsCache(env), file), ...others]) {
     const check = await checkWeights(path, name);
     if (check.state === "good") return path;
     if (check.state === "bad") reporter.log("warn", `passing over ${path}: ${check.problem}`);

@@ -19,6 +19,8 @@ export interface TransferOptions {
   firstBytes?: number;
   /** A longer body is refused. */
   maxBytes: number;
+  /** A bearer token for the address's own origin. A redirect to another does not get it. */
+  token?: string;
   retryPolicy: RetryPolicy;
   reporter: Reporter;
   signal?: AbortSignal;
@@ -27,7 +29,29 @@ export interface TransferOptions {
 /** An error that another try would only repeat. */
 class Refusal extends UievalError {}
 
+/** The server will not give this address to this client. */
+export class Denial extends Refusal {
+  readonly status: number;
+
+  constructor(status: number) {
+    super(`the server answered ${status}`);
+    this.status = status;
+  }
+}
+
+/** The server has said when to come back. */
+class RateLimited extends Error {
+  readonly seconds: number;
+
+  constructor(seconds: number) {
+    super("the server answered 429: its rate limit is used up");
+    this.seconds = seconds;
+  }
+}
+
 const TRIES_WITHOUT_PROGRESS = 3;
+/** The length of the hub's rate window. */
+const MAX_WAIT_SECONDS = 300;
 
 /**
  * Fetches `url` into `file`, carrying on from the bytes that it holds. Every byte goes to its own offset, so several
@@ -45,8 +69,10 @@ export async function transfer(url: string, file: FileHandle, options: TransferO
       if (error instanceof Refusal) throw error;
       failures = (await file.stat()).size > held ? 0 : failures + 1;
       if (failures === TRIES_WITHOUT_PROGRESS) throw new UievalError(networkError(error));
-      reporter.log("verbose", `${options.label}: ${networkError(error)}; trying again`);
-      await sleep(retryPolicy.retryMs * failures, undefined, { signal });
+      const seconds = error instanceof RateLimited ? error.seconds : 0;
+      const when = seconds > 0 ? ` in ${seconds} s` : "";
+      reporter.log(seconds > 0 ? "info" : "verbose", `${options.label}: ${networkError(error)}; trying again${when}`);
+      await sleep(1000 * seconds + retryPolicy.retryMs * failures, undefined, { signal });
     }
   }
 }
@@ -58,12 +84,17 @@ async function request(url: string, file: FileHandle, held: number, connectMs: n
   try {
     watchdog.allow(connectMs);
     const range = `bytes=${held}-${options.firstBytes ? firstBytes - 1 : ""}`;
-    const headers = { "accept-encoding": "identity", ...(range === "bytes=0-" ? {} : { range }) };
+    const headers = {
+      "accept-encoding": "identity",
+      ...range !== "bytes=0-" && { range },
+      ...options.token && { authorization: `Bearer ${options.token}` },
+    };
     const response = await proxiedFetch(url, { headers, signal: watchdog.signal });
     if (response.status === 416 && held > 0) return;
     if (!response.ok || !response.body) {
-      const passing = response.status >= 500 || [408, 429].includes(response.status);
-      throw new (passing ? Error : Refusal)(`the server answered ${response.status}`);
+      const { status } = response;
+      if (status === 429) throw new RateLimited(secondsToWait(response.headers));
+      throw status >= 500 || status === 408 ? new Error(`the server answered ${status}`) : new Denial(status);
     }
     const { start, total } = extentOf(response);
     if (start > held) throw new Refusal("the server sent another range than the one asked for");
@@ -87,6 +118,13 @@ async function request(url: string, file: FileHandle, held: number, connectMs: n
     watchdog.stop();
     progress?.finish();
   }
+}
+
+/** From the hub's `RateLimit: "resolvers";r=0;t=3`, or else from `Retry-After`; 0 if neither says. */
+function secondsToWait(headers: Headers): number {
+  const said = /;\s*t=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] ?? headers.get("retry-after") ?? "";
+  const seconds = /^\d+$/.test(said) ? Number(said) : Math.ceil((Date.parse(said) - Date.now()) / 1000);
+  return Math.min(MAX_WAIT_SECONDS, Math.max(0, seconds || 0));
 }
 
 /** Where the body starts within the resource, and the resource's length if the server says. */
