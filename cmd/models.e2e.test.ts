@@ -72,8 +72,15 @@ test("HF_TOKEN goes to the hub alone, and the file is asked for by its commit", 
   const env = { ...github.env, HF_ENDPOINT: hub.url, HF_TOKEN: "hf_secret", UIEVAL_CACHE: scratch() };
   const pulled = await uieval(["models", "pull", "--json", "--log-level", "debug"], { env });
   expect(statuses(pulled)[0]).toBe("verified");
-  expect(hub.requests).toMatchObject([{ url: expect.stringMatching(/resolve\/[\da-f]{40}\//), token: "Bearer hf_secret" }]);
-  expect([...storage.requests, ...github.requests].map(({ token }) => token)).toEqual([undefined, undefined, undefined]);
+  expect(hub.requests).toMatchObject([{
+    url: expect.stringMatching(/resolve\/[\da-f]{40}\//),
+    token: "Bearer hf_secret",
+  }]);
+  expect([...storage.requests, ...github.requests].map(({ token }) => token)).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
   expect(pulled.stdout + pulled.stderr).not.toContain("hf_secret");
 });
 

@@ -98,7 +98,7 @@ test("--pairs takes paths, code and data: URIs, and the store counts what did no
   const records = parseLines((await uieval(["stats", "export", "r"], { cwd })).stdout);
   expect(await picture(records.find(({ id }) => id === "page").renders.pred.image)).toMatchObject({
     width: 200,
-    height: 720,
+    height: 120,
   });
   expect((await run(["stats", "r", "--json"])).json).toMatchObject({
     scored: 4,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { parseLines, scratch, TESTDATA, uieval } from "../../testing/cli.ts";
 import { fakeProviders } from "../../testing/fake.ts";
-import { byCall, pngOf, writeLines } from "../../testing/judge.ts";
+import { billed, byCall, pngOf, writeLines } from "../../testing/judge.ts";
 import { sha256 } from "../../lib/base/sha256.ts";
 import { missingSample, record, sample } from "../../testing/runs.ts";
 
@@ -68,6 +68,63 @@ test("a picture that has changed since it was scored is not judged, nor does a v
     error: { code: "image_changed" },
   }]);
   record(cwd, "b", [pair("1", null)]);
-  expect(await judge("--run j --resume")).toMatchObject({ code: 2, stderr: expect.stringContaining("changed for 1") });
+  expect(parseLines((await judge("--run j --resume")).stdout)).toMatchObject([{
+    error: { code: "prediction_missing" },
+  }]);
+  expect(parseLines((await run("stats export j")).stdout).map(({ value }) => value ?? null)).toEqual([null, null]);
   expect(fake.ledger.length).toBe(1);
+});
+
+test.each(["judge", "judge-batch --poll-interval 0.02"])(
+  "%s --bench resumes with only the predictions that changed",
+  async (command) => {
+    const { cwd, fake, pair, run } = await rig(({ images }) =>
+      `{"answer": ${images[1].bytes.equals(pngOf("new")) ? 20 : 80}}`
+    );
+    const judge = async (...marks) => {
+      record(cwd, "scored", marks.map((mark, i) => pair(`${i}`, mark)));
+      const before = billed(fake).length;
+      const flags = "--model gpt-4o --bench scored --example similarity --repeat 2 --run judged --resume";
+      const { code, stderr } = await run(`${command} ${flags}`);
+      expect([code, stderr]).toEqual([0, expect.any(String)]);
+      const [{ missing, mean }] = JSON.parse((await run("stats judged --json")).stdout).models;
+      return { requested: billed(fake).length - before, missing: missing > 0, mean: mean.value };
+    };
+    expect(await judge("a", "b", "c")).toEqual({ requested: 6, missing: false, mean: 80 });
+    expect(await judge("a", "new", "c")).toEqual({ requested: 2, missing: false, mean: 60 });
+    expect(await judge("a", "new", null)).toEqual({ requested: 0, missing: true, mean: 50 });
+    expect(await judge("a", "b", "c")).toEqual({ requested: 0, missing: false, mean: 80 });
+    expect(await judge("a", "b", "c")).toEqual({ requested: 0, missing: false, mean: 80 });
+  },
+);
+
+test("--redo-changed replaces one request's verdicts, those of its other repeats and judges too", async () => {
+  const { cwd, fake, run } = await rig(({ texts }) => texts[0] === "Old?" ? "Yes" : "No");
+  writeFileSync(join(cwd, "a.png"), pngOf("a"));
+  const ask = (prompt, flags) => {
+    writeLines(
+      join(cwd, "r.jsonl"),
+      [{ id: "a", prompt }, { id: "b", prompt: "Same?" }].map((row) => ({ ...row, image_path: "a.png" })),
+    );
+    return run(`judge --requests r.jsonl --run r --resume --model gpt-4o ${flags}`);
+  };
+  await ask("Old?", "--model gpt-4o-mini --repeat 2");
+  expect(await ask("New?", "--repeat 1")).toMatchObject({ code: 2, stderr: expect.stringContaining("--redo-changed") });
+  expect((await ask("New?", "--redo-changed")).code).toBe(0);
+  expect(billed(fake)).toHaveLength(9);
+  const current = parseLines((await run("stats export r")).stdout);
+  expect(current.filter(({ id }) => id === "a").map(({ answer }) => answer)).toEqual(["no"]);
+  expect(current.filter(({ id }) => id === "b")).toHaveLength(4);
+});
+
+test("a request without an id, or without an image, is told so", async () => {
+  const { cwd, run } = await rig(() => "Yes");
+  const refusal = async (row) => {
+    writeLines(join(cwd, "r.jsonl"), [row]);
+    return (await run("judge --model gpt-4o --requests r.jsonl --prompt Good?")).stderr;
+  };
+  expect(await refusal({ item_id: 1, image_path: "a.png" })).toContain(
+    "id: missing. Its fields are item_id, image_path",
+  );
+  expect(await refusal({ id: 1, images: [] })).toContain("a request needs at least one image");
 });

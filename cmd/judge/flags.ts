@@ -23,6 +23,7 @@ export interface JudgingFlags
   store: string;
   run?: string;
   resume?: boolean;
+  redoChanged?: boolean;
   grace: number;
   summary?: string;
 }
@@ -80,6 +81,7 @@ export function addRunFlags(command: Command): Command {
     .addOption(storeOption())
     .option("--run <name>", "the run's name in the store (default: a fresh one)")
     .option("--resume", "skip the calls that --run has verdicts for")
+    .option("--redo-changed", "with --resume, ask again for requests whose prompt or images changed")
     .addOption(graceOption())
     .option("--summary <file>", "write the counts, tokens and cost there, as JSON");
 }

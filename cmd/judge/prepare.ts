@@ -30,6 +30,7 @@ export async function prepare<Flags extends JudgingFlags>(flags: Flags) {
   if (flags.bench && (flags.mode === "black" || flags.mode === "white")) {
     throw new ValidationError(`--mode ${flags.mode}: no judge is shown a ${flags.mode} image. Use zero or raw`);
   }
+  if (flags.redoChanged && !flags.resume) throw new ValidationError("--redo-changed needs --resume");
   const gates = await readGates(flags, ["judge"]);
   if (gates.list.length > 0) {
     const { checkGateField } = await import("../../lib/judge/summary/gates.ts");

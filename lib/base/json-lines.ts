@@ -4,6 +4,7 @@ import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { reasonOf, ValidationError } from "./errors.ts";
 import { decodeUtf8, inputBytes, inputName, type Line, lineBatches, MAX_TEXT_BYTES } from "./input.ts";
+import { clipped, nameSome } from "./text.ts";
 
 export const MAX_JSON_DEPTH = 256;
 
@@ -19,7 +20,7 @@ export type JsonLine<T> =
 export const userId = z.union([
   z.string().min(1),
   z.number().refine((id) => Math.abs(id) <= Number.MAX_SAFE_INTEGER, "too large to keep its digits: put it in quotes"),
-], { error: "expected text or a number" }).transform(String);
+], { error: ({ input }) => input === undefined ? "missing" : "expected text or a number" }).transform(String);
 
 /**
  * Streams the items of a JSONL file, or of stdin for `-`, each as soon as its line ends. Blank lines are skipped, and
@@ -119,7 +120,8 @@ export function checkItem<T>(where: string, raw: unknown, schema: z.ZodType<T>):
   const problems = result.error.issues.slice(0, 3).map(({ path, message }) =>
     path.length > 0 ? `${path.join(".")}: ${message}` : message
   );
-  return { where, raw, error: problems.join("; ") };
+  const fields = problems.includes("id: missing") ? Object.keys(raw as object).map((name) => clipped(name, 40)) : [];
+  return { where, raw, error: problems.join("; ") + (fields.length > 0 ? `. Its fields are ${nameSome(fields)}` : "") };
 }
 
 /** Ends lines that end in a lone CR, as old Macs saved them. No JSON string can hold one. */

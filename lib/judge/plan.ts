@@ -47,10 +47,12 @@ export interface Plan {
   /** For the run record. */
   about: Pick<Listing, "list" | "inputs_sha256" | "caveats">;
   sharedPrompt?: string;
+  imagesMayChange?: boolean;
 }
 
 /** Decides a run's calls. Nothing is sent, and no key is needed. */
-export async function planRun({ requests, sharedPrompt, caveats }: RequestList, options: PlanOptions): Promise<Plan> {
+export async function planRun(list: RequestList, options: PlanOptions): Promise<Plan> {
+  const { requests, sharedPrompt, imagesMayChange, caveats } = list;
   const { sample, seed, shard = WHOLE_RUN, swap = false, swapLabels } = options;
   const settings = resolveSettings(options);
   const format = resolveFormat(options);
@@ -76,6 +78,7 @@ export async function planRun({ requests, sharedPrompt, caveats }: RequestList, 
       caveats,
     },
     sharedPrompt,
+    imagesMayChange,
   };
 }
 

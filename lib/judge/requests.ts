@@ -29,6 +29,8 @@ export interface RequestList {
   requests: JudgeRequest[];
   /** The prompt that was given for all requests, if any of them took it. */
   sharedPrompt?: string;
+  /** Whether the images follow another run, so that resuming asks again for those that have changed. */
+  imagesMayChange?: boolean;
   /** What looks like a request and is left out. */
   caveats?: string[];
 }
@@ -107,7 +109,7 @@ const path = z.string().min(1);
 export const requestLine = z.looseObject({
   id: userId,
   image_path: path.nullish(),
-  images: z.array(path).min(1).nullish(),
+  images: z.array(path).min(1, "a request needs at least one image").nullish(),
   prompt: z.string().nullish(),
 }).refine((line) => !line.image_path !== !line.images, "expected either image_path or images");
 

@@ -4,7 +4,7 @@ import { lazy } from "../base/lazy.ts";
 import { sha256 } from "../base/sha256.ts";
 import { nameSome } from "../base/text.ts";
 import { costOf, type PriceOverrides, type Pricing, pricingOf } from "../providers/prices.ts";
-import { differences, hasChanged } from "../run/identity.ts";
+import { differences, type Fingerprint, hasChanged } from "../run/identity.ts";
 import { type PaidListing, PaidRun, type PaidRunOptions } from "../run/paid-run.ts";
 import { migrateVerdict } from "../store/migrate.ts";
 import { type ItemId, timeOf } from "../store/records.ts";
@@ -17,7 +17,10 @@ import { type Plan, type Task, taskInputs } from "./plan.ts";
 import { JUDGE_RUN, type JudgeRecord, type JudgeResult, readAs, verdictResult } from "./record.ts";
 
 export interface JudgeRunOptions
-  extends PaidRunOptions, PriceOverrides, Pick<ManifestOptions, "outputDir" | "manifestPath"> {}
+  extends PaidRunOptions, PriceOverrides, Pick<ManifestOptions, "outputDir" | "manifestPath"> {
+  /** With `resume`, ask again for the requests whose prompt or images have changed, instead of refusing. */
+  redoChanged?: boolean;
+}
 
 /** Of all the prompts in a run record, which every resume writes again. */
 const MAX_PROMPT_CHARS = 4e6;
@@ -79,8 +82,15 @@ export class JudgeRun {
       const wayOut = (changes: string[]) =>
         changes.some((change) => change.startsWith("model was"))
           ? "choose another --run. To add a judge, give --model for both"
+          : changes.every((change) => change.startsWith("the prompt or an image"))
+          ? "choose another --run, or pass --resume --redo-changed to ask again for those alone"
           : undefined;
-      this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true, wayOut });
+      const redoes = this.#options.redoChanged
+        ? () => true
+        : this.plan.imagesMayChange
+        ? (before: Fingerprint, now: Fingerprint) => before.prompt === now.prompt
+        : undefined;
+      this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true, redoes, wayOut });
     } else if (this.#options.resume) {
       for (const task of tasks) {
         const reply = paid.reply(task);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
 import { counted, nameSome } from "../base/text.ts";
@@ -41,6 +42,8 @@ export interface Reconciling<T> {
   elsewhere?: (ItemId & { edited: boolean })[];
   /** Whether a process that does the whole run again, and is not resuming, may change its inputs and settings. */
   restarts?: boolean;
+  /** Whether a resumed run asks again for an item whose inputs have changed in this way. Otherwise it refuses. */
+  redoes?(before: Fingerprint, now: Fingerprint): boolean;
   /** What to do about these changes, if not to choose another run. */
   wayOut?(changes: string[]): string | undefined;
 }
@@ -62,6 +65,8 @@ export class PaidRun<R extends ResultRecord> {
   /** Superseded ones too. */
   #replies = new ItemMap<Reply<R>[]>();
   #supersedes?: ItemId[];
+  /** Whether the results that are not superseded stay as they were recorded. */
+  #keepsOthers = false;
   #journal?: Journal<R>;
   #lock?: Lock;
 
@@ -130,7 +135,7 @@ export class PaidRun<R extends ResultRecord> {
    * ValidationError if results of different inputs or settings would end up in one mean.
    */
   reconcile<T extends ItemId>(listing: PaidListing<T>, options: Reconciling<T> = {}): Map<T, R> {
-    const { inputsOf = () => ({}), elsewhere = [], restarts, wayOut } = options;
+    const { inputsOf = () => ({}), elsewhere = [], restarts, redoes, wayOut } = options;
     const { resume, panel = [], reporter = SILENT } = this.#options;
     const { settings, items, shard } = listing;
     const changesSince = (plan?: RunRecord) =>
@@ -141,7 +146,10 @@ export class PaidRun<R extends ResultRecord> {
       const earlier = this.#replies.get(item)?.filter(({ value, plan }) =>
         !isEdited(item, value) && changesSince(plan).length === 0
       );
-      const reply = this.reply(item) ?? earlier?.sort((a, b) => timeOf(a.value) - timeOf(b.value)).at(-1)?.value;
+      const current = this.reply(item);
+      const reply = current && !isEdited(item, current)
+        ? current
+        : earlier?.sort((a, b) => timeOf(a.value) - timeOf(b.value)).at(-1)?.value;
       return reply ? [[item, reply] as const] : [];
     }));
 
@@ -157,7 +165,9 @@ export class PaidRun<R extends ResultRecord> {
     const edited = items.filter((item) => isEdited(item, this.reply(item)));
     const superseded = changes.length > 0 ? bought.map(({ value }) => value) : edited;
     const editedIds = new Set([...edited, ...elsewhere.filter(({ edited }) => edited)].map(({ id }) => id));
-    if (editedIds.size > 0) changes.push(`the prompt or an image changed for ${nameSome([...editedIds])}`);
+    const isRedone = resume && redoes !== undefined &&
+      edited.every((item) => redoes(this.#kind.paid!.inputs(this.reply(item)!), inputsOf(item)));
+    if (editedIds.size > 0 && !isRedone) changes.push(`the prompt or an image changed for ${nameSome([...editedIds])}`);
     const sibling = this.plans.findLast(({ list }) => list === listing.list);
     if (shard.count > 1 && (sibling?.inputs_sha256 ?? listing.inputs_sha256) !== listing.inputs_sha256) {
       changes.push("a prompt has changed since the run was started");
@@ -174,6 +184,20 @@ export class PaidRun<R extends ResultRecord> {
       }
       reporter.log("warn", `the run ${this.name} starts again, since ${changes.join("; ")}`);
       this.#supersedes = superseded.map(({ id, model, repeat }) => ({ id, model, repeat }));
+    } else if (edited.length > 0) {
+      const ids = [...new Set(edited.map(({ id }) => id))];
+      reporter.log(
+        "info",
+        `Replacing the results of ${counted(ids.length, "id")} whose inputs changed: ${nameSome(ids)}`,
+      );
+      // The other repeats of those ids, and other models' replies, are of the old inputs too.
+      const listed = groupBy(items, ({ id }) => id);
+      const changed = new Set(ids);
+      this.#supersedes = this.#inForce.values().map(({ value }) => value)
+        .filter((value) => changed.has(value.id) && listed.get(value.id)!.every((item) => isEdited(item, value)))
+        .concat(edited.map((item) => this.reply(item)!))
+        .map(({ id, model, repeat }) => ({ id, model, repeat }));
+      this.#keepsOthers = true;
     }
     return resume ? kept : new Map();
   }
@@ -209,7 +233,7 @@ export class PaidRun<R extends ResultRecord> {
     const isSame = Object.entries(result).every(([name, value]) =>
       JSON.stringify(saved?.[name]) === JSON.stringify(value)
     );
-    if (!isSame || this.#supersedes) this.record(result);
+    if (!isSame || this.#supersedes && !this.#keepsOthers) this.record(result);
   }
 
   close(): void {

@@ -37,7 +37,11 @@ const GITHUB = { url: "https://github.com", variable: "UIEVAL_GITHUB_ENDPOINT" }
 export const WEIGHTS: Record<WeightName, Release> = {
   // The first 59 of 553 MB hold the header and every convolution.
   vgg16: {
-    ...onHub({ repo: "timm/vgg16.tv_in1k", commit: "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", file: "model.safetensors" }),
+    ...onHub({
+      repo: "timm/vgg16.tv_in1k",
+      commit: "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+      file: "model.safetensors",
+    }),
     zipped: false,
     files: [{
       file: "model.safetensors",
@@ -67,7 +71,11 @@ export const WEIGHTS: Record<WeightName, Release> = {
   },
   // OpenAI's ViT-B/32. Only the image tower is read, but the published hash is that of the whole file.
   clip: {
-    ...onHub({ repo: "timm/vit_base_patch32_clip_224.openai", commit: "a6f597a30f7b82c51704746581f9a4e41421e878", file: "open_clip_model.safetensors" }),
+    ...onHub({
+      repo: "timm/vit_base_patch32_clip_224.openai",
+      commit: "a6f597a30f7b82c51704746581f9a4e41421e878",
+      file: "open_clip_model.safetensors",
+    }),
     zipped: false,
     files: [{
       file: "open_clip_model.safetensors",
