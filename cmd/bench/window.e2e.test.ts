@@ -84,8 +84,7 @@ test("a component that is compared with a whole screen is a page, and with a wid
 
 test("code that is written in a dense screenshot's own pixels is drawn at scale 1", async () => {
   const sized = (k) => `width:${360 * k}px;height:${200 * k}px;font:${16 * k}px Arial;background:#cde`;
-  const page = (k) =>
-    `<body style="margin:0;width:${390 * k}px;height:${844 * k}px;font:${16 * k}px Arial">${TEXT} ${TEXT}`;
+  const page = (k) => `<body style="margin:0;width:${390 * k}px;height:100vh;font:${16 * k}px Arial">${TEXT} ${TEXT}`;
   const { answers } = await against(
     [
       { id: "card", code: widget(`${TEXT} ${TEXT}`, sized(1)), scale: 2 },
@@ -95,10 +94,34 @@ test("code that is written in a dense screenshot's own pixels is drawn at scale 
       k,
     ) => [{ id: "card", pred_code: widget(`${TEXT} ${TEXT}`, sized(k)) }, { id: "page", pred_code: page(k) }]),
   );
-  expect(answers.map(({ Geometry, gt_window }) => [Geometry.geo_score, gt_window.scale])).toEqual(
-    Array(4).fill([100, 2]),
-  );
+  expect(answers.map(({ Geometry }) => Geometry.geo_score)).toEqual(Array(4).fill(100));
+  expect(answers[3].gt_window.scale).toBe(2);
   expect(answers[3].warnings).toEqual([expect.stringContaining("the screenshot's own pixels")]);
+});
+
+test("a widget with a few words, a resized window and a page that overflows find their windows", async () => {
+  const weather = widget(
+    '<b>San Francisco</b><div style="font-size:42px">64°</div><div>Partly cloudy</div><div>H:68° L:54° Wind 9 mph</div>',
+    "width:364px;height:170px;background:#1c3d6e;color:#fff;font:13px Arial",
+  );
+  const wide = `${LONG}<p style="width:420px;margin:0;text-align:right">The end</p>`;
+  const decorated = `${APP}<div style="position:absolute;top:0;width:900px;height:1px"></div>`;
+  const { answers } = await against([
+    { id: "weather", code: weather, scale: 3 },
+    { id: "resized", code: APP, viewport: "1049x1027" },
+    { id: "wide", code: wide, viewport: "390x844", scale: 2 },
+    { id: "phone", code: APP, viewport: "390x844" },
+  ], [
+    { id: "weather", pred_code: weather },
+    { id: "resized", pred_code: APP },
+    { id: "wide", pred_code: wide, viewport: "390x844" },
+    { id: "phone", pred_code: decorated },
+    { id: "phone", pred_code: `${APP}<p style="position:absolute;top:0;left:800px">Far</p>` },
+  ]);
+  expect(answers.slice(0, 4).map((answer) => [ssimOf(answer), answer.Geometry.geo_score])).toEqual(
+    Array(4).fill([1, 100]),
+  );
+  expect(answers[4].warnings).toEqual([expect.stringMatching(/the page is 8\d\d pixels wide, and its window 390/)]);
 });
 
 test("a density that is in doubt is said once, and what is given is never worked out", async () => {
@@ -227,5 +250,13 @@ test("what we lack is counted apart beside every figure, and the exit status is 
   ) {
     for (const sentence of said) expect(text).toMatch(sentence);
   }
-  expect((await run("stats pred --format latex")).stdout).toContain("has no picture, for 1 sample of pred.");
+  for (
+    const table of [
+      "pred --format latex",
+      ...["table", "markdown", "html"].map((one) => `compare pred again --format ${one}`),
+    ]
+  ) {
+    expect((await run(`stats ${table}`)).stdout).toContain("has no picture, for 1 sample of pred (some-ui-kit).");
+  }
+  expect(JSON.parse((await run("stats compare pred again --json")).stdout)[0]).toMatchObject({ unsupported_a: 1 });
 });

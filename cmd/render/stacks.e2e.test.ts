@@ -427,3 +427,27 @@ test("--packages refuses a folder that is absent, has no packages or has a damag
     expect(refusal).toMatchObject({ code: 2, stderr: expect.stringContaining(why) });
   }
 });
+
+test("what would be drawn wrongly for our lack is unsupported, and is named", async () => {
+  const vue = (template, rest = "") => `\`\`\`vue\n<template>${template}</template>${rest}\n\`\`\``;
+  const card = '<div class="card">Hi</div>';
+  const results = await rendered({
+    "@/components/ui/button": vue(
+      "<Button>Go</Button>",
+      '<script setup>import { Button } from "@/components/ui/button"</script>',
+    ),
+    "<v-btn>": vue("<div><v-btn>Go</v-btn></div>"),
+    "vue@2": vue(card, '<script>import Vue from "vue"; export default Vue.extend({})</script>'),
+    "Sass": vue(card, '<style lang="scss">\n$red: #c00;\n.card { color: $red }</style>'),
+    "a web worker": '<body><script>new Worker(URL.createObjectURL(new Blob([""])))</script>',
+    nested: vue(
+      `<main>${card}<router-link to="/">Home</router-link></main>`,
+      '<style lang="scss">main { width: 90px; .card { height: 50px } }</style>',
+    ),
+  });
+  const { nested, ...lacking } = results;
+  for (const [name, result] of Object.entries(lacking)) {
+    expect(result).toMatchObject({ error_code: "unsupported", error: expect.stringContaining(name) });
+  }
+  expect(nested.width).toBe(90);
+});

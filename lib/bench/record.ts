@@ -24,6 +24,8 @@ const renderFacts = z.object({
   warnings: z.array(z.string()),
   /** The errors that the page threw or logged. */
   console: z.array(z.string()),
+  /** Set if the picture is of the whole page, and not of a widget in it. */
+  is_page: z.literal(true).optional(),
   /** The scripts, style sheets and packages that it asked for and we lack. */
   unsupported: z.array(z.string()).optional(),
   /** The pictures that a prediction's page loaded from its own folder. */

@@ -1,6 +1,6 @@
 // Under `auto`, finds the window in which code is drawn, and what is captured, to be compared with a screenshot.
 import { type Box, CUT_OFF, type Settled } from "./page/protocol.ts";
-import { type ScreenshotWindow, viewportOf } from "./screenshot-window.ts";
+import type { ScreenshotWindow } from "./screenshot-window.ts";
 import { LIMITS, type Viewport, type WholeWindow } from "./settings.ts";
 
 /** Code that has been loaded in a window. */
@@ -50,12 +50,18 @@ export async function layOutFor(
 
   await loadIn({ viewport, scale });
   if (mayUseDevicePixels && Math.abs(layout.page.width / size.width - 1) < WIDTH_TOLERANCE) {
-    await loadIn({ viewport: inferred.includes("viewport") ? viewportOf(size) : viewport, scale: 1 });
+    const inDevicePixels = { width: size.width, height: Math.round(viewport.height * scale) };
+    await loadIn({ viewport: inferred.includes("viewport") ? inDevicePixels : viewport, scale: 1 });
     layout.warnings.push("the page is laid out in the screenshot's own pixels, and so is drawn at scale 1");
   }
   const isLong = size.height > layout.window.viewport.height * layout.window.scale + 1;
   const warnings = layout.warnings.filter((warning) => warning !== CUT_OFF);
-  return { ...layout, kind: "page", box: reachable(layout, { x: true, y: !isLong }), warnings };
+  const box = reachable(layout, { x: true, y: !isLong });
+  // Decoration that sticks out at the side is not in the screenshot, and is no reason to squeeze the page.
+  const shownWidth = Math.max(layout.window.viewport.width, Math.round(size.width / layout.window.scale));
+  if (box.width > shownWidth && layout.contentWidth <= shownWidth + 1) box.width = shownWidth;
+  else if (box.width > shownWidth) warnings.push(`the page is ${box.width} pixels wide, and its window ${shownWidth}`);
+  return { ...layout, kind: "page", box, warnings };
 }
 
 /** Whether code is drawn as a page. A `.widget` says that it is none, which only the size of a known screen overrules. */

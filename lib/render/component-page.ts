@@ -19,6 +19,10 @@ const GLOBALS = {
   ReactECharts: "echarts-for-react",
 };
 const TAILWIND_CONFIG = /(^|\/)tailwind\.config\.[mc]?[jt]s$/;
+/** What Sass and Less have beyond CSS, which nests by itself: variables, mixins, and names that are joined to a parent's. */
+const SASS =
+  /^\s*(\$|@(?!page\b|apply\b))[\w-]+\s*:|@(mixin|include|extend|use|each|for)\s|&(-|_)[\w-]+[^;{}]{0,200}\{/m;
+const VUE_2 = /\bimport Vue from ["']vue["'][^]*\b(Vue\.(extend|use|component)|new Vue)\(/;
 /** Under a layout, the page's elements are the body's own children. */
 const LAYOUT_CSS = "@layer uieval { body { margin: 0 } } #root { display: contents }";
 
@@ -52,6 +56,8 @@ export async function componentPage(
   const source = project.sources.join("\n");
   const config = project.isOpen && !wantsTailwind4(css, source) ? others.findLast(isTailwindConfig) : undefined;
   const tailwindConfig = config && await project.add(config);
+  if (project.isOpen && SASS.test([css, ...project.css].join("\n"))) project.lacks.add("a Sass or Less compiler");
+  if (VUE_2.test(source) && project.libraries.has("vue")) project.lacks.add("vue@2");
   if (project.lacks.size > 0) throw unsupportedError([...project.lacks].sort());
 
   const isVue = project.libraries.has("vue") || project.userImports.has("vue") || /\.vue$/.test(page.path ?? "");

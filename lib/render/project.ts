@@ -72,7 +72,7 @@ export class Project {
     const { compiler, host, files } = this.#options;
     if (!this.#compiled.has(file)) {
       let { text } = file;
-      if (file.path?.endsWith(".vue")) {
+      if (isVue(file)) {
         const { module, css } = await compiler.vue({ text, line: file.line, id: `file${files.indexOf(file)}` });
         text = module;
         this.css.push(css);
@@ -108,7 +108,10 @@ export class Project {
 
   #isOurLack(specifier: string, importer: Snippet): boolean {
     if (!this.isOpen) return false;
-    if (isProjectPath(specifier)) return NEWER_SHADCN.test(shadcnName(specifier, importer));
+    if (isProjectPath(specifier)) {
+      const name = shadcnName(specifier, importer);
+      return NEWER_SHADCN.test(name) || isVue(importer) && name.startsWith("shadcn/ui/");
+    }
     // We have all of these packages' entry points, so the model has made this one up.
     return !/^(react-icons\/\w+|@heroicons\/react(\/\d+)?)$/.test(specifier);
   }
@@ -142,7 +145,9 @@ export class Project {
     if (byPath) return await this.add(byPath);
     if (!isProjectPath(specifier)) return this.#package(specifier);
     const others = files.filter((file) => file !== importer);
-    const ours = this.isOpen ? moduleOf(shadcnName(specifier, importer)) : undefined;
+    const name = shadcnName(specifier, importer);
+    // Our shadcn/ui is React's. Only its class helper serves Vue too.
+    const ours = this.isOpen && !(isVue(importer) && name.startsWith("shadcn/ui/")) ? moduleOf(name) : undefined;
     const byName = ours
       ? fileExporting(names, others.filter(({ path, text }) => !path?.includes("/") && !text.includes(specifier)))
       : fileByName(specifier, names, others);
@@ -192,6 +197,10 @@ export class Project {
     const exports = isAlsoNamed ? `{ __esModule: true, default: ${value}, "${member}": ${value} }` : value;
     return this.#define(`member:${specifier}`, `module.exports = ${exports};`);
   }
+}
+
+function isVue({ path }: Snippet): boolean {
+  return path?.endsWith(".vue") ?? false;
 }
 
 /** The name that a file of shadcn/ui's ships under, however the project's folders are spelled. */

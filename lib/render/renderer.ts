@@ -13,7 +13,7 @@ import { type Code, extractCode, type Holds } from "./extract-code.ts";
 import { shipped } from "./libraries.ts";
 import type { FileAccess } from "./local-files.ts";
 import { missingFontWarnings } from "./missing-fonts.ts";
-import type { Settled } from "./page/protocol.ts";
+import { BLOCKED_WORKER, type Settled } from "./page/protocol.ts";
 import { BrowserPool } from "./pool.ts";
 import type { ScreenshotWindow } from "./screenshot-window.ts";
 import {
@@ -85,6 +85,7 @@ const settledPage: z.ZodType<Settled> = z.object({
   box: someBox.nullable(),
   kind: z.enum(["page", "widget", "root"]),
   page: someBox,
+  contentWidth: z.number(),
   isLocked: z.object({ x: z.boolean(), y: z.boolean() }),
   errors: messages,
   console: messages,
@@ -279,6 +280,7 @@ export class Renderer {
     const isPage = found.kind === "page";
     notes.console = found.console;
     for (const warning of found.warnings) notes.warnings.add(warning);
+    if (found.warnings.includes(BLOCKED_WORKER)) notes.unsupported.noteBlocked("a web worker");
     if (!box || box.width < 1 || box.height < 1) {
       if (thrown !== undefined) throw new CodeError("runtime", thrown);
       const what = selector ?? (code.language === "html" || preset.captures === "widget" ? ".widget" : "the component");
@@ -307,6 +309,7 @@ export class Renderer {
         notes.warnings.add(warning);
       }
     }
+    if (thrown !== undefined) notes.unsupported.blameOtherVersions();
     for (const error of found.errors.slice(0, 3)) notes.warnings.add(`script error: ${error}`);
     if (request.findsText) return { ...picture, layers: await captureLayers(stage.tab, clip, viewport, scale) };
     if (!request.findsArtwork) return picture;

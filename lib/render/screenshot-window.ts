@@ -54,17 +54,22 @@ export async function windowOfScreenshot(
   return { viewport, scale, size, shows, inferred, isInDoubt };
 }
 
-/** A screenshot that is 2, 2.625 or 3 times as wide as its window has that density. */
+/** A screenshot that is 2, 2.625 or 3 times as wide as its window has that density. A page that overflows adds some width. */
 function densityIn(viewport: Viewport, size: Viewport): number {
-  const density = Math.round(8 * size.width / viewport.width) / 8;
-  return density > 1 && density <= 4 && Math.abs(density * viewport.width - size.width) <= 2 ? density : 1;
+  const exact = Math.round(8 * size.width / viewport.width) / 8;
+  if (exact >= 1 && exact <= 4 && Math.abs(exact * viewport.width - size.width) <= 2) return exact;
+  return DENSITIES.findLast((scale) =>
+    scale * viewport.width <= size.width && scale * viewport.height <= size.height
+  ) ?? 1;
 }
 
 /** The window of a screenshot of this size in CSS pixels: all of it if it is one screenful, and else the usual height. */
-export function viewportOf({ width, height }: Viewport): Viewport {
-  const tallest = width < 600 ? Math.max(2.25 * width, 720) : width < 1000 ? 1.5 * width : Math.max(0.82 * width, 900);
-  if (height <= tallest || isKnownScreen({ width, height })) return { width, height };
+function viewportOf({ width, height }: Viewport): Viewport {
   const usual = SCREENS.find((screen) => screen.width === width)?.height;
+  // A script that captures whole pages has a common width. Any other is a window that someone has resized.
+  const isLaptop = width >= 1000 && usual !== undefined;
+  const tallest = width < 600 ? Math.max(2.25 * width, 720) : isLaptop ? Math.max(0.82 * width, 900) : 1.5 * width;
+  if (height <= tallest || isKnownScreen({ width, height })) return { width, height };
   return {
     width,
     height: usual ??
@@ -86,7 +91,7 @@ function hasScreenWidth({ width, height }: Viewport): boolean {
 function looksLikePage(size: Viewport): boolean {
   const { width, height } = size;
   if (width < 700) return width >= 320 && width <= 440 && height >= 1.6 * width;
-  return height >= 550 && (hasScreenWidth(size) || width >= Math.max(1000, 1.25 * height));
+  return height >= 520 && (hasScreenWidth(size) || width >= Math.max(1000, 1.25 * height));
 }
 
 async function inferDensity(image: Uint8Array, size: Viewport): Promise<Pick<ScreenshotWindow, "scale" | "isInDoubt">> {
@@ -96,7 +101,8 @@ async function inferDensity(image: Uint8Array, size: Viewport): Promise<Pick<Scr
   const text = await measureText(image, size.width, size.height).catch(() => undefined);
   const [best, second] = possible.map((scale) => ({ scale, fit: fitOfSize(size, scale) + fitOfText(text, scale) }))
     .sort((a, b) => b.fit - a.fit);
-  return { scale: best.scale, isInDoubt: best.fit - second.fit < CLEAR_LEAD };
+  const fitsOtherScreen = possible.some((scale) => fitOfSize(size, scale) - fitOfSize(size, best.scale) > CLEAR_LEAD);
+  return { scale: best.scale, isInDoubt: best.fit - second.fit < CLEAR_LEAD || fitsOtherScreen && best.scale === 1 };
 }
 
 /** The log-likelihood of an image's size at a density: common screens are the likeliest. */
@@ -118,6 +124,6 @@ function fitOfSize(size: Viewport, scale: number): number {
 function fitOfText(text: TextSize | undefined, scale: number): number {
   if (!text) return 0;
   const deviation = Math.log(text.height / (scale * LETTER_HEIGHT + SMOOTHING)) / LETTER_SPREAD;
-  const limit = deviation < 0 ? 10 : Math.min(5, 0.5 + text.letters / 12);
+  const limit = deviation < 0 ? 10 : Math.min(4, 0.5 + text.letters / 12);
   return -Math.min(deviation ** 2 / 2, limit);
 }

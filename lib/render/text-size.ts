@@ -1,4 +1,5 @@
 // Measures the small text in a screenshot, which is what tells its density.
+import { groupBy } from "../base/group-by.ts";
 
 /** The height in pixels of the small letters, and how many letters were found. */
 export interface TextSize {
@@ -83,11 +84,16 @@ function blobsIn(ink: Uint8Array, width: number): Blob[] {
 
 /** The blobs that stand on one line between two others of about their height, which a photograph's specks seldom do. */
 function inLines(blobs: Blob[]): Blob[] {
-  const sorted = blobs.sort((a, b) => a.bottom - b.bottom || a.left - b.left);
-  const areNeighbours = (a?: Blob, b?: Blob) => {
-    if (!a || !b || a.bottom !== b.bottom) return false;
-    const [shorter, taller] = [a.bottom - Math.max(a.top, b.top) + 1, a.bottom - Math.min(a.top, b.top) + 1];
-    return b.left - a.right <= taller && taller <= 1.7 * shorter;
+  const byBottom = groupBy(blobs, ({ bottom }) => bottom);
+  const follows = (a: Blob, b: Blob) => {
+    const heights = [a, b].map(({ top, bottom }) => bottom - top + 1);
+    const [shorter, taller] = [Math.min(...heights), Math.max(...heights)];
+    return b.left > a.left && b.left - a.right <= taller && taller <= 1.7 * shorter;
   };
-  return sorted.filter((blob, i) => areNeighbours(sorted[i - 1], blob) && areNeighbours(blob, sorted[i + 1]));
+  return blobs.filter((blob) => {
+    // In large text, a round letter reaches a pixel below the line.
+    const offsets = blob.bottom - blob.top >= 12 ? [-1, 0, 1] : [0];
+    const line = offsets.flatMap((offset) => byBottom.get(blob.bottom + offset) ?? []);
+    return line.some((other) => follows(other, blob)) && line.some((other) => follows(blob, other));
+  });
 }

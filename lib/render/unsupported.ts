@@ -48,6 +48,11 @@ export class Lacks {
     if (this.#otherVersions.size < MAX_LACKS) this.#otherVersions.add(asked);
   }
 
+  /** For a page that shows something but threw, which it might not have done with the versions that it asked for. */
+  blameOtherVersions(): void {
+    for (const asked of this.#otherVersions) this.noteBlocked(asked);
+  }
+
   /** A page that threw or showed nothing may have done so for our lack, which must not count as the model's failure. */
   blame(error: CodeError): CodeError {
     const lacks = [...this.blocked, ...[...this.#otherVersions].sort()];

@@ -23,7 +23,7 @@ export function answerTo(result: SampleResult, id: string | null = result.id): A
     ...Object.keys(refused).length > 0 && { refused },
     ...warnings.length > 0 && { warnings },
     ...renders?.pred?.unsupported && { unsupported: renders.pred.unsupported },
-    ...gt_window && { gt_window },
+    ...gt_window && renders?.pred?.is_page && { gt_window },
     ...error_code && { error_code },
   };
 }

@@ -196,6 +196,7 @@ export class Renders {
         error_code: kept.error_code,
         warnings: kept.warnings,
         console: kept.console,
+        ...kept.is_page && { is_page: true },
         ...kept.unsupported.length > 0 && { unsupported: kept.unsupported },
       };
       const images = side === "pred" ? await ownImages(kept.files, assets) : [];

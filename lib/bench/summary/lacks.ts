@@ -31,10 +31,11 @@ export function lackedBy(samples: readonly BenchItem[]): string {
   return nameSome(ranked.map(([name]) => name), 5);
 }
 
-/** For the foot of a paper's table. */
-export function lackNotes(run: string, samples: readonly BenchItem[]): string[] {
-  return LACKS.flatMap(({ test, text }) => {
-    const count = samples.filter(test).length;
-    return count > 0 ? `${text(counted(count, "sample"))} of ${run}.` : [];
-  });
+/** For the foot of a table, with how many samples have no picture for that reason. */
+export function lacksOf(run: string, samples: readonly BenchItem[]): { unsupported: number; notes: string[] } {
+  const found = LACKS.map(({ test, text }) => ({ text, samples: samples.filter(test) }));
+  const notes = found.flatMap(({ text, samples }) =>
+    samples.length > 0 ? `${text(counted(samples.length, "sample"))} of ${run} (${lackedBy(samples)}).` : []
+  );
+  return { unsupported: found[0].samples.length, notes };
 }

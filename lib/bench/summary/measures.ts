@@ -3,7 +3,7 @@ import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import type { MetricOptions } from "../../stats/choose-metrics.ts";
 import { type Measured, shareMeasure, type System } from "../../stats/kind.ts";
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
-import { lackNotes } from "./lacks.ts";
+import { lacksOf } from "./lacks.ts";
 import { computedMetrics, fillsAll, MODE_NOTES, type ModeOptions, valueUnder } from "./modes.ts";
 import { countProfiles } from "./profiles.ts";
 import { commonProvenance, mixedDefinitions, type Provenance } from "./provenance.ts";
@@ -65,7 +65,7 @@ export function benchMeasures(
     signatures: signatures.map(signatureOf),
     profiles: systems.map(({ run }, i) => countProfiles(run.provenance.profile, run.items, computed[i]))
       .map(({ profiles_differ: differ, profiles_note: note }) => ({ differ, note })),
-    paperNotes: systems.flatMap(({ name, run }) => lackNotes(name, run.items)),
+    lacks: systems.map(({ name, run }) => lacksOf(name, run.items)),
     caveats: [
       ...systems.flatMap(({ name, run }, i) => {
         const patchy = computed[i].filter((metric) => columns[i].get(metric)?.includes(null) ?? true);

@@ -1,4 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
+import { sha256 } from "../../base/sha256.ts";
 import { nameSome } from "../../base/text.ts";
 import { ALL_METRICS, isOutdated } from "../../metrics/metrics.ts";
 import { hasScore } from "../result.ts";
@@ -40,7 +41,8 @@ export function commonProvenance(parts: Iterable<[name: string, Provenance]>, wa
     profile = agree("profiles", name, part.profile);
     for (const [net, hash] of Object.entries(part.weights)) weights.set(net, agree(`${net} weights`, name, hash));
     if (part.render && part.render !== render) {
-      for (const [setting, value] of Object.entries({ assets: undefined, packages: undefined, ...part.render })) {
+      const packages = part.render.packages && `the set ${sha256(part.render.packages).slice(0, 8)}`;
+      for (const [setting, value] of Object.entries({ assets: undefined, ...part.render, packages })) {
         agree(`renders of different ${setting} settings`, name, `${value ?? "the default"}`);
       }
       render = part.render;

@@ -5,7 +5,7 @@ import { measure } from "./measure.ts";
 import { container, define, lack, load, mount } from "./modules.ts";
 import { resolveRemoteImages } from "./remote-images.ts";
 import { painting, watchPainting } from "./pixels.ts";
-import type { PageSettings, Settled } from "./protocol.ts";
+import { BLOCKED_WORKER, type PageSettings, type Settled } from "./protocol.ts";
 import { scrollThrough, watchScrolling } from "./scroll.ts";
 import { answerEvent, freeze, settle, track, watchPage } from "./settle.ts";
 
@@ -89,7 +89,7 @@ addEventListener(
   "securitypolicyviolation",
   ({ blockedURI, effectiveDirective, disposition }) =>
     disposition === "enforce" &&
-    note(warnings, effectiveDirective === "worker-src" ? "blocked a worker" : `blocked a request for ${blockedURI}`),
+    note(warnings, effectiveDirective === "worker-src" ? BLOCKED_WORKER : `blocked a request for ${blockedURI}`),
 );
 // deno-lint-ignore no-console
 console.error = (...parts: unknown[]) =>

@@ -3,6 +3,8 @@
 // Finds what is to be captured, and what about it may mislead.
 import { type Box, CUT_OFF, type PageSettings, type Settled } from "./protocol.ts";
 
+const MEDIA = "img, video, canvas, iframe, svg";
+
 type Edges = Pick<DOMRect, "left" | "top" | "right" | "bottom">;
 
 /** @param container where a component was mounted */
@@ -11,7 +13,9 @@ export function measure(settings: PageSettings, container?: Element): Omit<Settl
   const warnings = [...document.images]
     .filter((image) => image.getAttribute("src") && image.naturalWidth === 0)
     .map((image) => `an image did not load: ${image.getAttribute("src")!.slice(0, 120)}`);
-  const common = { page: pageBox(), isLocked: lockedAxes(), warnings };
+  const page = pageBox();
+  const contentWidth = page.width > innerWidth && settings.captures === "auto" ? rightOfContent() : page.width;
+  const common = { page, isLocked: lockedAxes(), contentWidth, warnings };
   const asPage = { ...common, kind: "page" as const, box: common.page };
   if (kind === "page") return asPage;
   if (elements.length === 0) return { ...common, kind, box: null };
@@ -53,7 +57,7 @@ function loneWidget(): Element | undefined {
     if (showsText(element)) return true;
     const style = getComputedStyle(element);
     if (element.contains(widget) || /absolute|fixed/.test(style.position) || !hasArea(element)) return false;
-    if (element.matches("img, video, canvas, iframe, svg")) return true;
+    if (element.matches(MEDIA)) return true;
     const isPainted = style.backgroundImage !== "none" || style.backgroundColor !== "rgba(0, 0, 0, 0)";
     return isPainted && !(element as SVGElement).ownerSVGElement && element.getBoundingClientRect().top < bottom;
   };
@@ -70,6 +74,17 @@ function showsText(element: Element): boolean {
   if (![...element.childNodes].some((node) => node instanceof Text && node.data.trim() !== "")) return false;
   const { width, height, right, bottom } = element.getBoundingClientRect();
   return width > 1 && height > 1 && right > 0 && bottom > 0;
+}
+
+function rightOfContent(): number {
+  const content = [...document.querySelectorAll("body, body *")]
+    .filter((element) => isVisible(element) && (showsText(element) || element.matches(MEDIA)));
+  const range = document.createRange();
+  return content.reduce((right, element) => {
+    range.selectNodeContents(element);
+    // Text may overflow its element.
+    return Math.max(right, (element.matches(MEDIA) ? element : range).getBoundingClientRect().right);
+  }, 0);
 }
 
 function fillsWindow({ left, top, right, bottom }: Edges): boolean {

@@ -7,6 +7,8 @@ export const OWN = "/.uieval/";
 /** A warning that is void if the page is captured after all. */
 export const CUT_OFF = "content is cut off at the widget's edge";
 
+export const BLOCKED_WORKER = "blocked a worker";
+
 export interface PageSettings extends Pick<Preset, "captures" | "waitMs" | "holdsLastFrame" | "fitsViewport"> {
   selector: string | null;
 }
@@ -27,6 +29,8 @@ export interface Settled {
   /** The whole page, and the axes on which it can't be scrolled. */
   page: Box;
   isLocked: { x: boolean; y: boolean };
+  /** How far to the right its text and images reach, if the page is wider than its window. */
+  contentWidth: number;
   /** Uncaught errors, in order. */
   errors: string[];
   /** Those, and what the page logged as an error. */

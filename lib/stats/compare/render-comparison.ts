@@ -53,7 +53,9 @@ export async function formatComparison(
     const keys = header.map((field) => `${field}`.replace(/ [↑↓]$/, ""));
     const objects = rows.map((row) => Object.fromEntries(row.map((cell, i) => [keys[i], cell])));
     const withCount = (row: typeof objects[number]) =>
-      (row.group ?? ALL_GROUPS) === ALL_GROUPS ? { ...row, profiles_differ: differIn(comparison, row.run) } : row;
+      (row.group ?? ALL_GROUPS) === ALL_GROUPS
+        ? { ...row, profiles_differ: differIn(comparison, row.run), unsupported: unsupportedIn(comparison, row.run) }
+        : row;
     return JSON.stringify(objects.map(withCount)) + "\n";
   }
   const { xlsx } = await import("../formats/xlsx.ts");
@@ -76,12 +78,19 @@ function differIn({ systems, profiles }: ComparisonOf, run: unknown): number | u
   return profiles?.[systems.findIndex(({ name }) => name === run)].differ ?? undefined;
 }
 
+/** How many of a whole run's items need what uieval lacks; undefined if none does. */
+function unsupportedIn({ systems, lacks }: ComparisonOf, run: unknown): number | undefined {
+  return lacks?.[systems.findIndex(({ name }) => name === run)].unsupported || undefined;
+}
+
 function differencesJson(comparison: ComparisonOf): object[] {
   const { groups } = comparison;
   const differences = comparison.differences.map((row) => ({
     ...row,
     profiles_differ_a: differIn(comparison, row.a),
     profiles_differ_b: differIn(comparison, row.b),
+    unsupported_a: unsupportedIn(comparison, row.a),
+    unsupported_b: unsupportedIn(comparison, row.b),
   }));
   if (!groups) return differences;
   return [{ group: ALL_GROUPS, differences }, ...groups]

@@ -34,7 +34,7 @@ export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string 
   signatures?: string[];
   profiles?: Measured["profiles"];
   caveats: string[];
-  paperNotes?: string[];
+  lacks?: Measured["lacks"];
   /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
   groupBy?: string;
   groups?: (Group & { counts: Counts[] })[];
@@ -60,7 +60,7 @@ export function standingsOf(
   }
   const systems = kind.systems?.(runs) ?? systemsOf(runs);
   const groups = groupsOf(systems, options.groupBy);
-  const { measures, isCounted, mode, signatures, profiles, paperNotes, caveats = [] } = kind.measures(systems, options);
+  const { measures, isCounted, mode, signatures, profiles, lacks, caveats = [] } = kind.measures(systems, options);
   const countsIn = (group?: Group) =>
     systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
   return {
@@ -71,7 +71,7 @@ export function standingsOf(
     modeNote: mode?.note ?? null,
     signatures,
     profiles,
-    paperNotes,
+    lacks,
     caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
@@ -98,7 +98,11 @@ export function notesOf(standings: Standings): string[] {
   const isWeighted = standings.systems.some(({ run }) => hasCandidates(run.items));
   const weighting =
     "Each id weighs 1, however many candidates it has. n counts ids, and other counts are of candidates.";
-  return [...isWeighted ? [weighting] : [], ...profileNotes(standings)];
+  return [
+    ...isWeighted ? [weighting] : [],
+    ...standings.lacks?.flatMap(({ notes }) => notes) ?? [],
+    ...profileNotes(standings),
+  ];
 }
 
 /** On how many samples the profiles differ. Systems for which that reads the same share a sentence. */

@@ -50,7 +50,13 @@ function compile({ text, id }: VueJob): CompiledVue {
   const sheets = styles.map(({ content, scoped }) =>
     compileStyle({ id, scoped, source: content, filename: `${id}.vue`, isProd: true }).code
   );
-  return { module: `${parts.join("\n")}\n;export default __component;`, css: sheets.join("\n") };
+  // Vue would draw a tag that names no component as bare text. Such tags come from a library that the app registers.
+  const module = parts.join("\n").replace(/\b_resolveComponent\((?=")/g, "__registered(_resolveComponent, ");
+  const registered = `function __registered(resolve, name, ...rest) {
+    const found = resolve(name, ...rest);
+    return found !== name || customElements.get(name) ? found : __uieval.lack("the Vue component <" + name + ">");
+  }`;
+  return { module: `${module}\n${registered}\n;export default __component;`, css: sheets.join("\n") };
 }
 
 Object.assign(compiler, { vue });
