@@ -10,7 +10,7 @@ import {
   storeOption,
   subcommand,
 } from "./cli/flags.ts";
-import { failIfOption } from "./cli/gates.ts";
+import { failIfOption, junitOption } from "./cli/gates.ts";
 import { addLimitFlags, addMoneyFlags, addProviderFlags } from "./cli/model-flags.ts";
 import { browserOption } from "./cli/render-flags.ts";
 
@@ -54,7 +54,8 @@ export function addA2uiEval(program: Command): void {
     .option("--regrade", "check and grade the run's saved replies again, without generating")
     .addOption(shardOption())
     .addOption(graceOption())
-    .addOption(failIfOption("pass_rate < 0.9"))
+    .addOption(failIfOption("pass_rate < 0.9", "count(outcome == invalid) > 0"))
+    .addOption(junitOption())
     .addOption(jsonOption())
     .hook("preSubcommand", refuseOwnFlags)
     .action(async (flags) => {
@@ -67,7 +68,8 @@ export function addA2uiEval(program: Command): void {
     "uieval a2ui-eval validate messages.json --protocol 1.0 --strict --fail-if 'invalid > 0'",
   ])
     .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
-    .addOption(failIfOption("valid_rate < 1"))
+    .addOption(failIfOption("valid_rate < 1", "max(warnings) > 3"))
+    .addOption(junitOption())
     .addOption(new Option("--lines <i/n>").hideHelp())
     .action(async (file, flags) => (await import("./a2ui-eval/validate.ts")).validate(file, flags));
 

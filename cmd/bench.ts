@@ -14,7 +14,7 @@ import {
   storeOption,
   subcommand,
 } from "./cli/flags.ts";
-import { failIfOption, type GateFlags, modeOption } from "./cli/gates.ts";
+import { failIfOption, type GateFlags, junitOption, modeOption } from "./cli/gates.ts";
 import { refuseRenderOptions, type RenderOptions } from "../lib/render/settings.ts";
 import { addRenderFlags } from "./cli/render-flags.ts";
 import { addScoringFlags, type ScoringFlags } from "./cli/scoring-flags.ts";
@@ -141,7 +141,8 @@ export function addBench(program: Command): void {
     .addOption(jsonOption())
     .addOption(storeOption())
     .option("--run <name>", "the run's name in the store (default: the prediction folder's)")
-    .addOption(failIfOption("ssim < 0.7").conflicts("shard"))
+    .addOption(failIfOption("ssim < 0.7", "min(ssim) < 0.5").conflicts("shard"))
+    .addOption(junitOption())
     .addOption(modeOption())
     .addOption(new Option("--bad-workers <n>", "ignored").hideHelp());
   addRenderFlags(command).action(dispatch);

@@ -6,7 +6,7 @@ import {
 } from "../lib/judge/defaults.ts";
 import { addAnswerFlags } from "./cli/answer-flags.ts";
 import { integer, jsonOption, nonNegative, positive, subcommand } from "./cli/flags.ts";
-import { failIfOption, modeOption } from "./cli/gates.ts";
+import { failIfOption, junitOption, modeOption, positiveLabelOption } from "./cli/gates.ts";
 import { addMoneyFlags } from "./cli/model-flags.ts";
 import { addModelFlags, addRequestFlags, addRunFlags, type JudgingFlags } from "./judge/flags.ts";
 
@@ -52,7 +52,9 @@ export function addJudgeBatch(program: Command): void {
   addRunFlags(command.optionsGroup("Output:"))
     .option("--no-resume", "refuse a manifest that exists")
     .addOption(jsonOption())
-    .addOption(failIfOption("answer.no > 0"))
+    .addOption(failIfOption("answer.no > 0", "min(value) < 3"))
+    .addOption(junitOption())
+    .addOption(positiveLabelOption())
     .addOption(modeOption())
     .action(async (flags: JudgeBatchFlags) =>
       flags.status || flags.cancel

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Shard } from "../lib/run/shard.ts";
 import { addAnswerFlags } from "./cli/answer-flags.ts";
 import { collect, shardOption, subcommand } from "./cli/flags.ts";
-import { failIfOption, modeOption } from "./cli/gates.ts";
+import { failIfOption, junitOption, modeOption, positiveLabelOption } from "./cli/gates.ts";
 import { addLimitFlags, addMoneyFlags, type LimitFlags } from "./cli/model-flags.ts";
 import { addModelFlags, addRequestFlags, addRunFlags, type JudgingFlags } from "./judge/flags.ts";
 
@@ -26,7 +26,9 @@ export function addJudge(program: Command): void {
   addModelFlags(command.optionsGroup("Model:"));
   addMoneyFlags(addLimitFlags(command.optionsGroup("Limits:")));
   addRunFlags(command.optionsGroup("Output:"))
-    .addOption(failIfOption("answer.no > 0").conflicts("shard"))
+    .addOption(failIfOption("answer.no > 0", "min(value) < 3").conflicts("shard"))
+    .addOption(junitOption())
+    .addOption(positiveLabelOption())
     .addOption(modeOption())
     .action(async (flags: JudgeFlags) => (await import("./judge/run.ts")).live(flags));
 }

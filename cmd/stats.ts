@@ -22,7 +22,7 @@ import {
   storeOption,
   subcommand,
 } from "./cli/flags.ts";
-import { failIfOption, modeOption } from "./cli/gates.ts";
+import { failIfOption, junitOption, modeOption } from "./cli/gates.ts";
 import { browserOption } from "./cli/render-flags.ts";
 
 const RUNS_HELP = "names in the store, or prediction folders";
@@ -116,6 +116,8 @@ function addAgree(stats: Command): void {
     .addOption(storeOption())
     .option("--kind <kind>", "only runs of this kind, such as judge")
     .option("--partial", "use a run that lacks shards or samples")
+    .addOption(failIfOption("spearman < 0.7"))
+    .addOption(junitOption())
     .addOption(modeOption());
   withSourceFlags(command)
     .option("--preferred <source>", "people's choices of A or B: how often do the two sources' numbers side with them?")
@@ -189,7 +191,8 @@ function withRunFlags(command: Command): Command {
     .option("--pred-name <path>", "the prediction inside each of its sample folders (default: output.png)")
     .option("--eval-dir <dir>", "where its evaluation files are, if elsewhere")
     .option("--partial", "use a run that lacks shards or samples")
-    .addOption(failIfOption("ssim < 0.7"))
+    .addOption(failIfOption("ssim < 0.7", "count(ssim < 0.5) > 0"))
+    .addOption(junitOption())
     .addOption(modeOption());
   return addAnswerFlags(command);
 }
@@ -205,6 +208,7 @@ function withFieldFlags(command: Command): Command {
 
 function withAnalysisFlags(command: Command): Command {
   return withFieldFlags(command)
+    .option("--each-group", "also test --fail-if in each group of --group-by")
     .option("--positive-label <label>", "the label that F1 is about, or the answer of which more is better")
     .option("--lower-is-better", "of a judge's numbers, or of the shares of its labels");
 }

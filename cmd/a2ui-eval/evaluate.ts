@@ -3,6 +3,7 @@ import type { EvalOptions } from "../../lib/a2ui/run/plan-eval.ts";
 import { evalOutcome } from "../../lib/a2ui/run/run-eval.ts";
 import { itemOf } from "../../lib/a2ui/summary/pass-rates.ts";
 import { summaryText } from "../../lib/a2ui/summary/summary-text.ts";
+import { counted } from "../../lib/base/text.ts";
 import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";
 import { type GateFlags, readGates } from "../cli/gates.ts";
@@ -33,5 +34,12 @@ export async function evaluate(flags: Flags): Promise<void> {
     reporter.log("warn", `the run is incomplete. To do what it lacks, repeat the command with ${how}`);
     setExit("incomplete");
   }
-  if (!interrupted) gates.enforce({ kind: "a2ui", items: summary.results.map(itemOf) }, reporter);
+  if (interrupted) return;
+  const notRun = summary.models.reduce((sum, { not_run }) => sum + not_run, 0);
+  gates.enforce({
+    kind: "a2ui",
+    items: summary.results.map(itemOf),
+    models: summary.models.map(({ model }) => model),
+    unfinished: notRun > 0 ? `${counted(notRun, "reply was", "replies were")} never requested` : null,
+  }, reporter);
 }

@@ -41,13 +41,13 @@ export async function validate(file: string, flags: Flags): Promise<void> {
       if ("error" in result) {
         reporter.log("error", result.error);
         setExit("incomplete");
-        if (flags.failIf) verdicts.push({ id: "", protocol: null, valid: null, warnings: 0 });
+        if (flags.failIf) verdicts.push({ id: result.name ?? result.error, protocol: null, valid: null, warnings: 0 });
         continue;
       }
       const { protocol, valid, warnings } = result;
       if (!counts.has(protocol)) counts.set(protocol, { valid: 0, invalid: 0 });
       counts.get(protocol)![valid ? "valid" : "invalid"]++;
-      if (flags.failIf) verdicts.push({ id: "", protocol, valid, warnings: warnings.length });
+      if (flags.failIf) verdicts.push({ id: result.name, protocol, valid, warnings: warnings.length });
     }
     await print(results.map((result) => JSON.stringify(result)).join("\n"));
     if (interruptedStatus() !== undefined) return;

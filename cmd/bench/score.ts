@@ -26,12 +26,14 @@ export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir:
     import("../../lib/bench/bench.ts"),
     import("../../lib/bench/summary/summary-text.ts"),
   ]);
-  const { summary, samples, complete } = await bench({ ...options, signal: interruption() });
+  const signal = interruption();
+  const { summary, samples, complete } = await bench({ ...options, signal });
+  const wasStopped = signal.aborted && !complete;
   const { shard } = flags;
   if (shard && shard.count > 1) summary.caveats.push(`These are the means of shard ${shardName(shard)} alone`);
   await (flags.json ? printJson(summary) : print(benchSummaryText(summary, { decimals: decimalsOf(flags) })));
   if (!complete) setExit("incomplete");
-  gates.enforce({ kind: "bench", items: samples }, options.reporter);
+  gates.enforce({ kind: "bench", items: samples, wasStopped }, options.reporter);
 }
 
 /** `--dry-run`: prints the samples as `--pairs` lines. */
@@ -49,20 +51,22 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   }
   const { options, gates } = await prepare(flags);
   const { answerPairs } = await import("../../lib/bench/sources/pair-lines.ts");
-  const samples: (Item & Outcome & Pick<BenchItem, "isCode" | "error_code">)[] = [];
+  const samples: (Item & Outcome & Pick<BenchItem, "isCode" | "error_code" | "blocked">)[] = [];
   const { profile } = withProtocol(flags);
   const counts = { differing: 0, total: 0 };
+  const signal = interruption();
   try {
     await answerPairs(flags.pairs, (answer, result) => {
       const { id, repeat, status, scores, fills, renders, error_code } = result;
       if ("error" in answer || answer.refused || error_code === "unsupported") setExit("incomplete");
       if (flags.failIf) {
-        samples.push({ id, repeat, status, scores, fills, isCode: renders?.pred !== undefined, error_code });
+        const blocked = renders?.pred?.unsupported;
+        samples.push({ id, repeat, status, scores, fills, isCode: renders?.pred !== undefined, error_code, blocked });
       }
       if (scores) counts.total++;
       if (scores && result.profiles_differ) counts.differing++;
       return printJson(answer);
-    }, { ...options, fills: flags.failIf !== undefined, signal: interruption() });
+    }, { ...options, fills: flags.failIf !== undefined, signal });
   } finally {
     // After a signal, a client that still holds its end of the pipe would keep this process alive.
     if (flags.pairs === "-") process.stdin.destroy();
@@ -76,7 +80,7 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
       }; --profile ${other} gives the other scores`,
     );
   }
-  gates.enforce({ kind: "bench", items: samples }, options.reporter);
+  gates.enforce({ kind: "bench", items: samples, wasStopped: signal.aborted }, options.reporter);
 }
 
 /** `--gt_image` and `--pred_image`: prints the pair's `evaluation.json`, without an id. */
@@ -114,7 +118,7 @@ async function prepare<Flags extends BenchFlags>(flags: Flags) {
   warnOfDepartures(flags, reporter);
   const gates = await readGates(flags, ["bench"]);
   const gate = gates.list.find(({ field }) =>
-    ALL_METRICS.some(({ name }) => name === field && !metrics.includes(name))
+    ALL_METRICS.some(({ name }) => name === field.split(".")[0] && !metrics.includes(name))
   );
   if (gate) throw new ValidationError(`--fail-if '${gate.text}': --metrics leaves that metric out`);
   return {

@@ -7,6 +7,7 @@ import { readRoster } from "../../lib/bench/outputs/sample-files.ts";
 import { runFolderOf } from "../../lib/bench/outputs/run-folder.ts";
 import { rebuildTables } from "../../lib/bench/outputs/analysis.ts";
 import { benchSummaryText } from "../../lib/bench/summary/summary-text.ts";
+import { describeGaps } from "../../lib/run/gaps.ts";
 import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";
 import { type GateFlags, readGates } from "../cli/gates.ts";
@@ -43,7 +44,7 @@ export async function skipEval(flags: SkipEvalFlags): Promise<void> {
   await (flags.json ? printJson(summary) : print(benchSummaryText(summary, { decimals: decimalsOf(flags) })));
   reporter.log("info", `Tables are in ${outputDir}`);
   if (summary.errors > 0 || summary.render_failures?.unsupported) setExit("incomplete");
-  gates.enforce(run, reporter);
+  gates.enforce({ ...run, unfinished: describeGaps(run.gaps) }, reporter);
 }
 
 function scoredIds(flags: SkipEvalFlags): string[] {

@@ -1,20 +1,33 @@
 import { Option } from "commander";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../../lib/bench/defaults.ts";
-import type { Gate, Gated } from "../../lib/stats/gates.ts";
+import type { CheckOptions, GateResult } from "../../lib/stats/gates/check.ts";
+import type { Gate, Gated } from "../../lib/stats/gates/gate.ts";
 import type { Item } from "../../lib/stats/kind.ts";
 import { collect } from "./flags.ts";
+import { recordCases } from "./gate-report.ts";
 import { setExit } from "./output.ts";
 
 /** The flags of {@link failIfOption} and {@link modeOption}. */
 export interface GateFlags {
   failIf?: string[];
   mode?: Mode;
+  eachGroup?: boolean;
+  positiveLabel?: string;
 }
 
-export function failIfOption(example: string): Option {
-  return new Option("--fail-if <condition>", `exit 3 if it holds for the run's mean, as in '${example}'; repeats`)
-    .argParser(collect);
+/** @param examples a gate on a run's figure, and one on its items */
+export function failIfOption(...examples: string[]): Option {
+  const quoted = examples.map((example) => `'${example}'`).join(" or ");
+  return new Option("--fail-if <condition>", `exit 3 if it holds, as in ${quoted}; repeats`).argParser(collect);
+}
+
+export function junitOption(): Option {
+  return new Option("--junit <file>", "write the gates' results there, as JUnit XML");
+}
+
+export function positiveLabelOption(): Option {
+  return new Option("--positive-label <label>", "the label that a gate on f1, precision or recall is about");
 }
 
 export function modeOption(): Option {
@@ -23,18 +36,32 @@ export function modeOption(): Option {
   );
 }
 
+/** What gates are tested on. */
+export interface GatedRun extends Pick<CheckOptions, "models" | "unfinished"> {
+  kind: string;
+  items: readonly Item[];
+  /** Whether an interruption left results out, so that no gate can pass. */
+  wasStopped?: boolean;
+}
+
 export interface Gates {
   list: Gate[];
-  /** Reports the gates that a run fails, and sets exit 3. Call it last: a failed gate outranks exit 1. */
-  enforce(run: { kind: string; items: readonly Item[] }, reporter: Reporter, prefix?: string): void;
+  /**
+   * Reports the gates that a run fails, and sets exit 3. Call it last: a failed gate outranks exit 1.
+   *
+   * @param name the run's name, to go before each message
+   */
+  enforce(run: GatedRun, reporter: Reporter, name?: string): void;
 }
 
 /** Reads `--fail-if` for runs of these kinds, or of any. Call it before the work, so that a bad gate costs nothing. */
 export async function readGates(flags: GateFlags, wanted?: readonly (string | Gated)[]): Promise<Gates> {
   if (!flags.failIf) return { list: [], enforce() {} };
-  const [{ KINDS }, { checkGates, parseGate }] = await Promise.all([
+  const [{ KINDS }, { parseGate }, { checkGates }, { gateCases }] = await Promise.all([
     import("../../lib/kinds.ts"),
-    import("../../lib/stats/gates.ts"),
+    import("../../lib/stats/gates/parse.ts"),
+    import("../../lib/stats/gates/check.ts"),
+    import("../../lib/stats/gates/test-cases.ts"),
   ]);
   const kinds =
     wanted?.flatMap((kind): Gated[] => typeof kind === "string" ? KINDS.filter(({ name }) => name === kind) : [kind]) ??
@@ -42,11 +69,21 @@ export async function readGates(flags: GateFlags, wanted?: readonly (string | Ga
   const list = flags.failIf.map((text) => parseGate(text, kinds));
   return {
     list,
-    enforce({ kind, items }, reporter, prefix = "") {
-      const { failures, warnings } = checkGates(list, kinds.find(({ name }) => name === kind)!, items, flags);
-      for (const warning of warnings) reporter.log("warn", prefix + warning);
-      for (const failure of failures) reporter.log("error", prefix + failure);
-      if (failures.length > 0) setExit("gate");
+    enforce({ kind, items, models, unfinished, wasStopped }, reporter, name) {
+      const gated = kinds.find((known) => known.name === kind)!;
+      const results = checkGates(list, gated, items, { ...flags, models, unfinished })
+        .map((result) => wasStopped ? asStopped(result) : result);
+      const prefix = name === undefined ? "" : `${name}: `;
+      for (const { hasWarning, message } of results) if (hasWarning) reporter.log("warn", prefix + message);
+      for (const { hasFailed, message } of results) if (hasFailed) reporter.log("error", prefix + message);
+      recordCases(gateCases(results), name);
+      if (results.some(({ hasFailed }) => hasFailed)) setExit("gate");
     },
   };
+}
+
+function asStopped(result: GateResult): GateResult {
+  if (result.hasFailed) return result;
+  const message = `gate '${result.gate.text}' failed: the command was stopped before it had all its results`;
+  return { ...result, hasFailed: true, hasWarning: false, message };
 }

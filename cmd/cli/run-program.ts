@@ -5,6 +5,7 @@ import { AuthenticationError, reasonOf, UievalError, ValidationError } from "../
 import { printable } from "../../lib/base/text.ts";
 import { endStartUp } from "../../lib/packaging/end-start-up.ts";
 import { shardName } from "../../lib/run/shard.ts";
+import { type GateReport, openGateReport } from "./gate-report.ts";
 import { interruptedStatus } from "./interrupt.ts";
 import { EXIT } from "./output.ts";
 
@@ -14,7 +15,9 @@ export async function runProgram(program: Command): Promise<void> {
   for (const command of commands) command.exitOverride().enablePositionalOptions().configureOutput(HELP_OUTPUT);
   commands.forEach(refuseRepeats);
   let debug = false;
-  program.hook("preAction", (_, command) => {
+  let gates: GateReport | undefined;
+  let failure: unknown;
+  program.hook("preAction", async (_, command) => {
     endStartUp();
     // Errors of stdout reach the writer's callback, and those of stderr have nowhere to go.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -23,15 +26,43 @@ export async function runProgram(program: Command): Promise<void> {
     if (shard?.count > 1 && !["error", "warn"].includes(logLevel)) {
       process.stderr.write(`Doing only shard ${shardName(shard)}\n`);
     }
+    gates = await openGateReport(fullName(command), command.opts(), command.args);
   });
   try {
     await program.parseAsync(normaliseFlags(process.argv.slice(2), commands), { from: "user" });
   } catch (error) {
+    failure = error;
     process.exitCode = report(error, debug);
   }
+  if (gates) await closeGates(gates, failure, debug);
   // A reader that has had enough is no failure, but it must not turn a failed gate into a pass.
   const interrupted = interruptedStatus();
   if (interrupted || process.exitCode !== EXIT.gate) process.exitCode = interrupted ?? process.exitCode;
+}
+
+/** Writes `--junit`. A gate that was never tested does not pass. */
+async function closeGates(gates: GateReport, failure: unknown, debug: boolean): Promise<void> {
+  const [untested] = gates.untested();
+  const interrupted = interruptedStatus();
+  const reason = interrupted !== undefined
+    ? "the command was stopped"
+    : failure !== undefined
+    ? reasonOf(failure)
+    : process.exitCode === EXIT.pending
+    ? "jobs are pending"
+    : "the run is incomplete";
+  if (untested !== undefined && !(interrupted ?? process.exitCode)) {
+    process.stderr.write(`error: gate '${printable(untested)}' was not tested: ${printable(reason)}\n`);
+    process.exitCode = EXIT.gate;
+  }
+  await gates.write(reason, { isBadUsage: process.exitCode === EXIT.usage }).catch((error) => {
+    const status = report(error, debug);
+    process.exitCode ||= status;
+  });
+}
+
+function fullName(command: Command): string {
+  return command.parent ? `${fullName(command.parent)} ${command.name()}` : command.name();
 }
 
 function everyCommand(command: Command): Command[] {

@@ -31,11 +31,10 @@ export async function prepare<Flags extends JudgingFlags>(flags: Flags) {
     throw new ValidationError(`--mode ${flags.mode}: no judge is shown a ${flags.mode} image. Use zero or raw`);
   }
   const gates = await readGates(flags, ["judge"]);
-  if (gates.list.length > 0) {
-    const { checkGateField } = await import("../../lib/judge/summary/gates.ts");
-    for (const { field } of gates.list) checkGateField(field, format, each.length);
-  }
+  const checks = (flags.failIf ?? flags.positiveLabel) === undefined ? undefined : await import("./check-gates.ts");
+  checks?.checkGateFields(gates.list, format, each.length, flags.positiveLabel);
   const requests = await requestsOf(flags, reporter);
+  checks?.checkGateLabels(gates.list, format, requests.requests, flags.positiveLabel);
   for (const caveat of requests.caveats ?? []) reporter.log("warn", caveat);
   const wantsSummary = flags.summary !== undefined && !flags.dryRun;
   const sendSummary = wantsSummary ? await openDestination("--summary", flags.summary) : undefined;

@@ -65,7 +65,7 @@ export async function batch(flags: JudgeBatchFlags): Promise<void> {
 
 /** Reports how a run went, and sets the exit status. `rerun` names the command that finishes it. */
 async function conclude(
-  { judges, gates, sendSummary, reporter: stderr }: Prepared<JudgingFlags>,
+  { judges, gates, sendSummary, reporter: stderr, signal }: Prepared<JudgingFlags>,
   { results, unfinished, pending, stopped }: Outcome,
   rerun: string,
 ): Promise<void> {
@@ -102,6 +102,12 @@ async function conclude(
   if (stopped !== undefined) throw results.every(({ error }) => error) ? asKeyError(stopped) : stopped;
   if (pending > 0) setExit("pending");
   else if (gates.list.length > 0) {
-    gates.enforce({ kind: "judge", items: results.map((result) => judgeItem(result, plan.format)) }, reporter);
+    gates.enforce({
+      kind: "judge",
+      items: results.map((result) => judgeItem(result, plan.format)),
+      models: judges.map((judge) => judge.plan.settings.model.name),
+      unfinished: unfinished > 0 ? `${counted(unfinished, "call has", "calls have")} no result` : null,
+      wasStopped: signal.aborted && unfinished > 0,
+    }, stderr);
   }
 }

@@ -2,12 +2,14 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import { counted } from "../../lib/base/text.ts";
 import { agree, type AgreeOptions } from "../../lib/kinds.ts";
 import { agreementText } from "../../lib/stats/agree/agreement-text.ts";
+import { AGREEMENT, gatedRows } from "../../lib/stats/agree/gates.ts";
 import { metricNotes } from "../../lib/stats/agree/source.ts";
 import type { AgreeTable, SummaryFormat } from "../../lib/stats/formats/names.ts";
 import { percent } from "../../lib/stats/formats/numbers.ts";
 import { agreementLatex } from "../../lib/stats/latex/agreement.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
+import { readGates } from "../cli/gates.ts";
 import { checkFlags, loadOptions, type RunFlags, summaryFormat } from "./named-runs.ts";
 
 interface AgreeFlags extends RunFlags, Omit<AgreeOptions, "rubric"> {
@@ -20,7 +22,8 @@ interface AgreeFlags extends RunFlags, Omit<AgreeOptions, "rubric"> {
 /** `stats agree`. */
 export async function agreement(sources: string[], flags: AgreeFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
-  await checkFlags(flags);
+  await checkFlags({ ...flags, failIf: undefined });
+  const gates = await readGates(flags, [AGREEMENT]);
   const format = summaryFormat(flags);
   if (format === "latex" && (flags.table ?? "statistics") !== "statistics") {
     throw new ValidationError(`--table ${flags.table}: LaTeX has only the statistics`);
@@ -45,4 +48,5 @@ export async function agreement(sources: string[], flags: AgreeFlags): Promise<v
   }
   if (format === "json") { for (const note of metricNotes(found.metrics)) reporter.log("info", note); }
   for (const caveat of found.caveats) reporter.log("warn", caveat);
+  gates.enforce({ kind: AGREEMENT.name, items: gatedRows(found.statistics) }, reporter);
 }

@@ -1,9 +1,13 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { resolveFormat } from "../../lib/judge/answers/format.ts";
+import { hasSeveralJudges } from "../../lib/judge/summary/by-id.ts";
+import { whyNoField } from "../../lib/judge/summary/gates.ts";
 import { formatIn } from "../../lib/judge/summary/item.ts";
-import { KINDS, type LoadOptions, loadRuns } from "../../lib/kinds.ts";
+import { KINDS, type LoadOptions, loadRuns, type Run } from "../../lib/kinds.ts";
+import { describeGaps } from "../../lib/run/gaps.ts";
 import { COMPARE_FORMATS, formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
+import type { Gate } from "../../lib/stats/gates/gate.ts";
 import { freeIfLarge } from "../../lib/stats/kind.ts";
 import { readExtraFields } from "../../lib/stats/read-meta.ts";
 import { type AnswerFlags, answerOptions } from "../cli/answer-flags.ts";
@@ -22,7 +26,6 @@ export interface RunFlags extends AnswerFlags, CommonFlags, GateFlags {
   cluster?: string;
   groupBy?: string;
   meta?: string;
-  positiveLabel?: string;
   lowerIsBetter?: boolean;
 }
 
@@ -36,6 +39,9 @@ export async function checkFlags(flags: RunFlags, also: string[] = []): Promise<
   const known = [...KINDS.map(({ name }) => name), ...also];
   if (flags.kind !== undefined && !known.includes(flags.kind)) {
     throw new ValidationError(`--kind ${flags.kind}: expected one of ${known.join(", ")}`);
+  }
+  if (flags.eachGroup && !(flags.failIf && flags.groupBy)) {
+    throw new ValidationError("--each-group needs --fail-if and --group-by");
   }
   await readGates(flags);
 }
@@ -88,5 +94,23 @@ export async function namedRuns(
   const formats = runs.flatMap((run) => run.kind === "judge" ? formatIn(run.items) ?? [] : []);
   if (flags.lowerIsBetter && formats.length === 0) throw new ValidationError("--lower-is-better is for typed answers");
   const gates = await readGates(flags, runs.map(({ kind }) => kind));
-  return { runs, options, enforceGates: () => runs.forEach((run) => gates.enforce(run, reporter, `${run.name}: `)) };
+  for (const gate of gates.list) requireJudgeField(gate, runs);
+  const enforceGates = () => {
+    for (const run of runs) {
+      const unfinished = describeGaps(run.gaps);
+      const planned = unfinished ? run.plans.flatMap(({ items }) => items.flatMap(({ model }) => model ?? [])) : [];
+      gates.enforce({ ...run, unfinished, models: [...new Set(planned)] }, reporter, run.name);
+    }
+  };
+  return { runs, options, enforceGates };
+}
+
+/** Refuses a gate on a field that the type of no named run has, such as a rubric's field that is mistyped. */
+function requireJudgeField({ text, field, kinds }: Gate, runs: readonly Run[]): void {
+  const problems = runs.filter(({ kind }) => kinds.includes(kind)).map((run) =>
+    run.kind === "judge" && run.items.length > 0
+      ? whyNoField(field, formatIn(run.items), hasSeveralJudges(run.items) ? 2 : 1)
+      : undefined
+  );
+  if (problems.every(Boolean)) throw new ValidationError(`--fail-if '${text}': ${problems[0]}`);
 }

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
 import type { MetricOptions } from "../stats/choose-metrics.ts";
-import { type GateValue, type Kind, type Measured, share, shareMeasure, type System } from "../stats/kind.ts";
+import { type Kind, type Measured, shareMeasure, type System } from "../stats/kind.ts";
+import { furtherMeasure } from "../stats/quantities.ts";
 import { migrateA2uiSettings } from "../store/migrate.ts";
 import { A2UI_RUN, type A2uiRecord, isSettled, passed } from "./record.ts";
 import { passAtK, passAtKByReply } from "./summary/pass-at-k.ts";
@@ -16,9 +17,8 @@ import {
   passRatesText,
   summariseA2ui,
 } from "./summary/pass-rates.ts";
+import { COUNTS, GATE_FIELDS, gateValue } from "./summary/quantities.ts";
 import { a2uiSection } from "./summary/report.ts";
-
-const RATES = { pass_rate: passed, success_rate: isSettled, first_try_pass_rate: passedFirstTry };
 
 /** How `stats` reads a run of `a2ui-eval`. */
 export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
@@ -27,7 +27,7 @@ export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   status: (reply) => isSettled(reply) ? "scored" : "failed",
   summarise: summariseA2ui,
   summaryText: passRatesText,
-  gateFields: [...Object.keys(RATES), "pass@K"].map((name) => ({ name })),
+  gateFields: GATE_FIELDS,
   gateValue,
   measures,
   unlike,
@@ -35,11 +35,11 @@ export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   pictureColumns: [{ from: 0, to: 1 }],
 };
 
-/** The pass rate alone, unless `metrics` may ask for the first try's or for pass@k. */
+/** The pass rate alone, unless `metrics` may ask for the first try's, pass@k or a count. */
 function measures(systems: System<LoadedA2ui>[], { metrics }: MetricOptions): Measured {
   const rate = shareMeasure("pass_rate", "higher", systems, passed);
   if (metrics === undefined) return { measures: [rate] };
-  const atK = [...new Set([metrics].flat().join().match(/(?<=pass@)[1-9]\d*/gi))].map((k) => {
+  const atK = [...new Set([metrics].flat().join().match(/(?<=pass@|pass_at_k\.)[1-9]\d*/gi))].map((k) => {
     const values = systems.map(({ run }) => passAtKByReply(run.items, Number(k)));
     const lacking = systems.find((_, s) => values[s].every((value) => value === null));
     if (lacking) throw new ValidationError(`--metrics pass@${k}: ${lacking.name} has no prompt with ${k} replies`);
@@ -49,17 +49,8 @@ function measures(systems: System<LoadedA2ui>[], { metrics }: MetricOptions): Me
     };
     return { ...rate, name: `pass@${k}`, title: `pass@${k}`, values, estimateOf };
   });
-  return { measures: [rate, shareMeasure("first_try_pass_rate", "higher", systems, passedFirstTry), ...atK] };
-}
-
-function gateValue(field: string, replies: readonly A2uiItem[]): GateValue {
-  if (Object.hasOwn(RATES, field)) return share(replies, RATES[field as keyof typeof RATES]);
-  const estimate = passAtK(replies, Number(field.split("@")[1]));
-  return {
-    value: estimate?.value ?? null,
-    n: estimate?.prompts ?? 0,
-    total: new Set(replies.map(({ id }) => id)).size,
-  };
+  const further = COUNTS.map((count) => furtherMeasure(count, systems.map(({ run }) => run.items)));
+  return { measures: [rate, shareMeasure("first_try_pass_rate", "higher", systems, passedFirstTry), ...atK], further };
 }
 
 const standards = z.object({

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { ValidationError } from "./errors.ts";
 import { inputBytes, inputName, readText } from "./input.ts";
 import { checkItem, parseJsonItem, readJsonLines } from "./json-lines.ts";
+import { clipped, nameSome } from "./text.ts";
 import { isWorkbook, readSheets } from "./workbook.ts";
 
 export interface RowOptions {
@@ -51,7 +52,9 @@ export async function readRows<T>(
     name,
     await readText(path, { bytes: all }),
     (top) => headerIn(top, options),
-    `is neither JSON lines nor CSV with a column named ${options.known[0]}`,
+    (titles) =>
+      `is neither JSON lines nor CSV with a column named ${options.known[0]}: ${options.known[0]} is missing from ` +
+      `its first row, which has ${nameSome(titles.map((title) => clipped(title, 40)), 20)}`,
   );
   const { lists = [], verbatim = [] } = options;
   const header = table.top[table.headerRow].map((title) => knownName(title, options) ?? title.trim());
@@ -97,7 +100,12 @@ export async function readCsv(
   path: string,
   findHeader: HeaderFinder,
 ): Promise<{ where: string; values: Record<string, string> }[]> {
-  const table = csvTable(path, await readText(path), findHeader, "has no row that names its columns: add a header");
+  const table = csvTable(
+    path,
+    await readText(path),
+    findHeader,
+    () => "has no row that names its columns: add a header",
+  );
   // pandas writes its index as a first column without a title, and reads it back under this one.
   const header = table.top[table.headerRow].map((title, column) => title.trim() || (column === 0 ? "Unnamed: 0" : ""));
   const rows: { where: string; values: Record<string, string> }[] = [];
@@ -106,7 +114,7 @@ export async function readCsv(
 }
 
 /** @param lack what to say of a file in which no separator gives a header */
-function csvTable(name: string, text: string, findHeader: HeaderFinder, lack: string): Table {
+function csvTable(name: string, text: string, findHeader: HeaderFinder, lack: (firstRow: string[]) => string): Table {
   const lines = text.replace(/\r\n?/g, "\n");
   // Guessing from the data would take a prompt's commas for separators, so the widest header decides.
   const [best] = SEPARATORS.flatMap((delimiter) => {
@@ -115,7 +123,7 @@ function csvTable(name: string, text: string, findHeader: HeaderFinder, lack: st
     const headerRow = findHeader(top);
     return headerRow < 0 ? [] : { delimiter, top, headerRow };
   }).sort((a, b) => b.top[b.headerRow].length - a.top[a.headerRow].length);
-  if (!best) throw new ValidationError(`${name} ${lack}`);
+  if (!best) throw new ValidationError(`${name} ${lack(lines.trimStart().split("\n", 1)[0].split(/[,;\t|]/))}`);
   const { delimiter } = best;
   const each: Table["each"] = (take) => {
     let index = 0;

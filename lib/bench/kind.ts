@@ -1,28 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import { ValidationError } from "../base/errors.ts";
 import { counted, nameSome } from "../base/text.ts";
-import { ALL_METRICS, METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
+import { METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
 import { metricsNamed } from "../metrics/select.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
-import { gateMean, type Kind, type LoadedRun, share } from "../stats/kind.ts";
+import type { Kind, LoadedRun } from "../stats/kind.ts";
 import type { RunRecord } from "../store/records.ts";
-import { DEFAULT_MODE } from "./defaults.ts";
 import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
 import { benchMeasures } from "./summary/measures.ts";
-import { computedMetrics, fillsAll, type ModeOptions, valueUnder } from "./summary/modes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
+import { GATE_FIELDS, gateValue } from "./summary/quantities.ts";
 import { benchSection } from "./report/section.ts";
 import { sampleImages } from "./report/sample-images.ts";
-import {
-  type BenchItem,
-  type BenchSummary,
-  hasRendered,
-  type LoadedBench,
-  loadsImages,
-  succeeded,
-  summariseBench,
-} from "./summary/summary.ts";
+import { type BenchItem, type BenchSummary, type LoadedBench, loadsImages, summariseBench } from "./summary/summary.ts";
 import { benchSummaryText } from "./summary/summary-text.ts";
 import { shortHash, truthHash } from "./summary/signature.ts";
 
@@ -68,18 +59,8 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
   status: ({ status }) => status === "error" ? "failed" : status,
   summarise: (part, _, options) => summariseBench(part, options),
   summaryText: benchSummaryText,
-  gateFields: [...ALL_METRICS.map(({ name, alias }) => ({ name, alias, isScore: true })), { name: "success_rate" }, {
-    name: "render_rate",
-  }],
-  gateValue(field, items, { mode = DEFAULT_MODE }: ModeOptions) {
-    const scope = ` in mode ${mode}`;
-    if (field === "success_rate") return { ...share(items, succeeded), scope };
-    if (field === "render_rate") return share(items, hasRendered);
-    const metric = computedMetrics(items).find(({ name }) => name === field);
-    if (!metric) return { value: null, n: 0, scope };
-    const { value, n } = gateMean(items, (item) => valueUnder(mode, metric, item));
-    return { value: fillsAll(mode, metric, items) ? value : null, n, scope };
-  },
+  gateFields: GATE_FIELDS,
+  gateValue,
   measures: benchMeasures,
   metricsNamed,
   unlike(a, b) {

@@ -7,6 +7,7 @@ import { hasFailed, isMissing, type LoadedJudge, mixedFormats, storedItem } from
 import { judgeMeasures, judgeSystems, unlikeJudging } from "./summary/measures.ts";
 import { judgePaperScores } from "./summary/paper-scores.ts";
 import { positiveLabel } from "./summary/quality.ts";
+import { hasVerdict } from "./summary/quantities.ts";
 import { judgeRatings } from "./summary/ratings.ts";
 import { judgeSection } from "./summary/report.ts";
 import { judgeSummaryText } from "./summary/summary-text.ts";
@@ -21,6 +22,7 @@ export const JUDGE: Kind<JudgeRecord, LoadedJudge, JudgeSummary> = {
     return { ...run, conflict: run.conflict ?? mixedFormats(run.items) };
   },
   status: (item) => isMissing(item) ? "missing" : hasFailed(item) ? "failed" : "scored",
+  isMeasured: hasVerdict,
   // The positive class is settled for the whole run, since a group may lack it.
   summarise: (part, { items }, options: LabelOptions) =>
     summariseJudge(part, positiveLabel(items, options.positiveLabel), options),

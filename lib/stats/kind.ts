@@ -5,10 +5,12 @@ import { type ItemId, type ResultRecord, type RunRecord, STORE_VERSION } from ".
 import { type Place, recordAt } from "../store/scan.ts";
 import type { Ratings } from "./agree/source.ts";
 import type { FieldOptions } from "./fields.ts";
+import type { Gated } from "./gates/gate.ts";
 import type { Estimate } from "./math/jackknife.ts";
-import { meanOrNull, perId, sampleOf, withoutNulls } from "./per-id.ts";
+import { meanOrNull, perId, sampleOf } from "./per-id.ts";
 import type { Context } from "./report/details.ts";
 import type { Content } from "./report/parts.ts";
+import type { Statistic } from "./statistics.ts";
 
 /** What every result has. Items hold only what statistics need; the rest of a record is read again from its place. */
 export interface Item extends ItemId {
@@ -65,6 +67,12 @@ export interface Measure {
   isShare?: boolean;
   /** The value and the interval of some items, where those are not simply their mean's. */
   estimateOf?(items: readonly Item[]): Estimate | null;
+  /** For one that is no mean of its values, such as F1 or a count: how it is made of the items that have a value. */
+  statistic?: Statistic;
+  /** It is a least or a greatest value, for which resampling gives no interval. */
+  isExtreme?: boolean;
+  /** The most that two systems can differ by. Default: its span. */
+  maxDifference?: number;
   /** What the tables for a paper, LaTeX and Markdown, multiply it by. */
   paperScale?: number;
   /** It says how complete the others are, and has no part in ranking. */
@@ -73,6 +81,13 @@ export interface Measure {
   isRequired?: boolean;
   /** For each system, a value for each of its items; null where an item has none. */
   values: (number | null)[][];
+}
+
+/** A measure that is made only if `--metrics` asks for it by name. */
+export interface FurtherMeasure {
+  name: string;
+  isFurther: true;
+  measure(): Measure;
 }
 
 /** One system's figure in a table for a paper. */
@@ -84,6 +99,7 @@ export interface PaperScore extends Omit<Measure, "values"> {
 
 export interface Measured {
   measures: Measure[];
+  further?: FurtherMeasure[];
   /** Whether a system's item at some place makes its id count in `n`. Default: if it was scored. */
   isCounted?(system: number): (place: number) => boolean;
   /** How missing results were counted, by name and as a sentence for the foot of a table. */
@@ -95,32 +111,6 @@ export interface Measured {
   caveats?: string[];
   /** The caveats that a paper's readers must see too, as sentences for the foot of its table. */
   paperNotes?: string[];
-}
-
-export interface GateField {
-  /** One that ends in `.VALUE` stands for all that start alike, and one in `@K` for those with a count there. */
-  name: string;
-  alias?: string;
-  /** Its threshold is not a rate, and so never a percentage. */
-  isScore?: boolean;
-  /** It is left out of the list of fields in messages. */
-  isHidden?: boolean;
-}
-
-export interface GateOptions {
-  /** Which values make the gate fail. */
-  failsWhen?: "low" | "high";
-}
-
-/** A value for a gate, over `n` items. `scope` says how it was taken. */
-export interface GateValue {
-  value: number | null;
-  n: number;
-  scope?: string;
-  /** What `n` is out of, if not the items that were given. */
-  total?: number;
-  /** What goes beside the value, whether the gate passes or fails. */
-  note?: string;
 }
 
 /** A column of the report's side-by-side table: a system's thumbnails from `from` up to `to`. */
@@ -150,7 +140,7 @@ export interface Kind<
   R extends ResultRecord = ResultRecord,
   L extends LoadedRun = LoadedRun,
   Summary extends object = object,
-> extends RunKind<R> {
+> extends RunKind<R>, Omit<Gated<L["items"][number]>, "name"> {
   /** The part of a record that statistics need, which is all that a run of 200,000 can afford to hold. */
   item(record: R, options: FieldOptions, plan?: RunRecord): L["items"][number];
   /** Adds the kind's own fields to a run from the store. */
@@ -163,18 +153,13 @@ export interface Kind<
   provenance?(run: L): object;
   /** A few words for the list of runs. Default: its models. */
   about?(run: L): string;
-  /** `missing` is the model's failure, and `failed` is not. */
-  status(item: L["items"][number]): "scored" | "missing" | "failed";
+  /** Whether an item has anything to measure. Default: if it was scored. */
+  isMeasured?(item: L["items"][number]): boolean;
   /** Summarises `part`, which is the run or one of its groups. */
   summarise(part: L, run: L, options: object): Summary;
   summaryText(summary: Summary, options: object): string;
   /** The figures of one system's `part` of a run, for a paper. Default: the means of its measures. */
   paperScores?(part: L, run: L, options: object): PaperScore[];
-  gateFields: readonly GateField[];
-  /** For fields other than `error_rate`, which every kind has. */
-  gateValue(field: string, items: readonly L["items"][number][], options: object): GateValue;
-  /** An item for each id from those of all the models, where they make a panel; else null. */
-  pool?(items: readonly L["items"][number][]): readonly L["items"][number][] | null;
   /** What is compared with what. Default: each model of each run. */
   systems?(runs: readonly L[]): System<L>[];
   /** What a run says of each id, under a field of the kind's own; undefined for any other. Default: its measures. */
@@ -235,15 +220,12 @@ export function* fullRecords(runs: readonly LoadedRun[]): Generator<object> {
   for (const run of runs) for (const item of run.items) yield fullRecord(run, item);
 }
 
-/** The share of ids that pass a test, which gives null to leave an item out. `n` counts the items that are left. */
-export function share<I extends Item>(items: readonly I[], test: (item: I) => boolean | null): GateValue {
-  return gateMean(items, (item) => asNumber(test(item)));
-}
-
-/** The mean over ids, and how many items have a value. */
-export function gateMean<I extends Item>(items: readonly I[], valueOf: (item: I) => number | null): GateValue {
-  const values = items.map(valueOf);
-  return { value: meanOrNull(perId(items).collapse(values)), n: withoutNulls(values).length };
+/** The share of ids that pass a test, which gives null to leave an item out. Its value is null if none is left. */
+export function share<I extends Item>(
+  items: readonly I[],
+  test: (item: I) => boolean | null,
+): { value: number | null } {
+  return { value: meanOrNull(perId(items).collapse(items.map((item) => asNumber(test(item))))) };
 }
 
 export function asNumber(outcome: boolean | null): number | null {

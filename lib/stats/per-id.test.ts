@@ -17,7 +17,8 @@ import {
   summariseRun,
   summaryLatex,
 } from "../kinds.ts";
-import { checkGates, parseGate } from "./gates.ts";
+import { checkGates } from "./gates/check.ts";
+import { parseGate } from "./gates/parse.ts";
 import { kindOf } from "./kind.ts";
 
 function load(runs, options = {}) {
@@ -26,7 +27,10 @@ function load(runs, options = {}) {
   return loadRuns(Object.keys(runs), { store: storeIn(dir), ...options });
 }
 
-const gate = (run, text) => checkGates([parseGate(text, [kindOf(KINDS, run)])], kindOf(KINDS, run), run.items).failures;
+const gate = (run, text) =>
+  checkGates([parseGate(text, [kindOf(KINDS, run)])], kindOf(KINDS, run), run.items).filter(({ hasFailed }) =>
+    hasFailed
+  ).map(({ message }) => message);
 const candidates = (id, shares, fields = {}) =>
   shares.map((share, repeat) => ({
     ...share === null ? missingSample(id) : sample(id, share),

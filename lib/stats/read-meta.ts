@@ -5,6 +5,7 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { userId } from "../base/json-lines.ts";
 import { readRows } from "../base/rows.ts";
+import { nameSome } from "../base/text.ts";
 import { isUnique, keysOf, rowKey } from "../inputs/keys.ts";
 import { isFolder, sampleId } from "../inputs/listing.ts";
 import { METADATA, type MetadataRow, metadataRows } from "../inputs/metadata.ts";
@@ -12,6 +13,14 @@ import { fieldsOf, readTable, withoutContent } from "../inputs/table.ts";
 import { findTable, isParquet, type TableFiles } from "../inputs/table-files.ts";
 import { idKeyOf, idsOf } from "../inputs/truth-table.ts";
 import type { ExtraFields } from "./fields.ts";
+
+const metaRow = z.preprocess((row, context) => {
+  if (typeof row === "object" && row !== null && !Array.isArray(row) && !("id" in row)) {
+    const fields = nameSome(Object.keys(row), 20) || "none";
+    context.addIssue({ code: "custom", message: `id is missing. Its fields are ${fields}: name one of them id` });
+  }
+  return row;
+}, z.looseObject({ id: userId }));
 
 /** Reads `--meta`: rows `{id, …}` as JSON lines, CSV or parquet, or a data set's `metadata.json` files. */
 export async function readExtraFields(path: string): Promise<ExtraFields> {
@@ -26,7 +35,7 @@ export async function readExtraFields(path: string): Promise<ExtraFields> {
   if (isFolder(path)) {
     throw new ValidationError(`--meta ${path}: no folder in it has a ${METADATA}, and it holds no parquet`);
   }
-  return byId(await readRows(path, z.looseObject({ id: userId }), { known: ["id", "label"] }));
+  return byId(await readRows(path, metaRow, { known: ["id", "label"] }));
 }
 
 function byId(rows: MetadataRow[]): ExtraFields {

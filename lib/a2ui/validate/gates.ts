@@ -1,5 +1,6 @@
-import type { Gated } from "../../stats/gates.ts";
-import { type Item, share } from "../../stats/kind.ts";
+import type { Gated } from "../../stats/gates/gate.ts";
+import type { Item } from "../../stats/kind.ts";
+import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
 
 /** What a gate needs of one line of `validate`. `valid` is null for a line that could not be read. */
 export interface Verdict extends Item {
@@ -8,19 +9,25 @@ export interface Verdict extends Item {
   warnings: number;
 }
 
-export const VERDICTS: Gated = {
+const QUANTITIES: Quantity<Verdict>[] = [
+  rate("valid_rate", "higher", ({ valid }) => valid),
+  total("valid", "higher", ({ valid }) => valid),
+  total("invalid", "lower", ({ valid }) => valid === null ? null : !valid),
+  total("warnings", "lower", ({ valid, warnings }) => valid === null ? null : warnings),
+  rate("error_rate", "lower", ({ valid }) => valid === null),
+];
+
+export const VERDICTS: Gated<Verdict> = {
   name: "validation",
-  gateFields: [
-    { name: "valid_rate", alias: "pass_rate" },
-    { name: "invalid", isScore: true },
-    { name: "warnings", isScore: true },
-  ],
-  status: ({ valid }: Verdict) => valid === null ? "failed" : "scored",
-  gateValue(field, verdicts: readonly Verdict[]) {
-    const rate = share(verdicts, ({ valid }) => valid);
-    if (field === "valid_rate") return rate;
-    const countOf = ({ valid, warnings }: Verdict) => field === "invalid" ? Number(valid === false) : warnings;
-    return { ...rate, value: verdicts.reduce((sum, verdict) => sum + countOf(verdict), 0) };
+  gateFields: QUANTITIES.map(gateFieldOf).map((field) =>
+    field.name === "valid_rate" ? { ...field, aliases: ["pass_rate"] } : field
+  ),
+  status: ({ valid }) => valid === null ? "failed" : "scored",
+  gateValue(field, verdicts) {
+    const found = gateValueOf(QUANTITIES.find(({ name }) => name === field)!, verdicts);
+    // A reply that names no version has no message to warn of.
+    const isBlind = field === "warnings" && verdicts.every(({ protocol }) => protocol === null);
+    return isBlind ? { ...found, value: null, notes: ["no reply holds a message of a known version"] } : found;
   },
 };
 

@@ -2,11 +2,13 @@ import { ValidationError } from "../../base/errors.ts";
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import type { MetricOptions } from "../../stats/choose-metrics.ts";
 import { type Measured, shareMeasure, type System } from "../../stats/kind.ts";
+import { furtherMeasure } from "../../stats/quantities.ts";
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
 import { lackNotes } from "./lacks.ts";
 import { computedMetrics, fillsAll, MODE_NOTES, type ModeOptions, valueUnder } from "./modes.ts";
 import { countProfiles } from "./profiles.ts";
 import { commonProvenance, mixedDefinitions, type Provenance } from "./provenance.ts";
+import { COUNTS, distributionOf } from "./quantities.ts";
 import { signatureOf, signatureParts } from "./signature.ts";
 import {
   type BenchItem,
@@ -54,7 +56,10 @@ export function benchMeasures(
   const ownPart = (part: string) =>
     systems.map(({ name }, i) => `${name} has ${signatures[i][part] ?? "none"}`).join(", ");
   const counts = ({ status }: BenchItem) => status === "scored" || status === "missing" && mode !== "raw";
+  const isFilled = (metric: Metric) => columns.every((own) => own.has(metric));
+  const quantities = [...COUNTS, ...computed[0].filter(isFilled).flatMap((metric) => distributionOf(metric, mode))];
   return {
+    further: quantities.map((quantity) => furtherMeasure(quantity, systems.map(({ run }) => run.items))),
     measures: [
       ...metrics,
       ...[{ ...success, isRequired: isMissing && mode === "raw" }, renders]

@@ -1,68 +1,142 @@
 import { ValidationError } from "../../base/errors.ts";
-import { counted, nameSome } from "../../base/text.ts";
-import { POOLED } from "../../stats/gates.ts";
-import { type GateField, gateMean, type GateOptions, type GateValue, share } from "../../stats/kind.ts";
-import { setStatistics } from "../../stats/math/categories.ts";
-import { idWeights } from "../../stats/per-id.ts";
+import { didYouMean } from "../../base/suggest.ts";
+import { clipped, counted, nameSome } from "../../base/text.ts";
+import { type GateField, type GateOptions, type GateValue, POOLED } from "../../stats/gates/gate.ts";
+import { gateFieldOf, gateValueOf } from "../../stats/quantities.ts";
 import type { AnswerFormat } from "../answers/format.ts";
-import { canonicalAnswer, isCorrect, isParsed } from "./answers.ts";
+import { canonicalAnswer, countAnswers, isCorrect } from "./answers.ts";
 import { byId, callsOf, nullNote } from "./by-id.ts";
+import type { LabelOptions } from "./field-stats.ts";
 import { formatIn, isMissing, type JudgeItem } from "./item.ts";
-import { allScores, labelledPairs, type Score, viewOf } from "./scores.ts";
+import { positiveLabel } from "./quality.ts";
+import { fieldNullRates, hasVerdict, OF_CALLS, verdictQuantities } from "./quantities.ts";
+import { allScores, type Score, viewOf } from "./scores.ts";
 
 const ANSWER = "answer.";
-const SET_STATISTICS = ["f1_micro", "f1_macro"] as const;
-const OF_CALLS = ["success_rate", "error_rate", "null_rate"];
+const YES_OR_NO = ["yes", "no"];
+const MAX_ANSWER_LENGTH = 40;
 
 /** A rubric's field follows a dot. */
-const perField = (
-  name: string,
-  isScore?: boolean,
-) => [{ name, isScore }, { name: `${name}.VALUE`, isScore, isHidden: true }];
+function perField(field: GateField): GateField[] {
+  const aliases = field.aliases?.map((alias) => `${alias}.value`);
+  return [field, { ...field, name: `${field.name}.VALUE`, aliases, isHidden: true }];
+}
 
-export const GATE_FIELDS: GateField[] = [
-  ...perField("accuracy"),
-  { name: `${ANSWER}VALUE` },
-  ...["value", "mae"].flatMap((name) => perField(name, true)),
-  ...["jaccard", ...SET_STATISTICS].flatMap((name) => perField(name)),
-  { name: "null_rate" },
-  { name: "success_rate" },
+/** The figures that need labels. */
+const OF_LABELS: GateField[] = [
+  { name: "accuracy" },
+  ...["balanced_accuracy", "f1", "precision", "recall"].map((name): GateField => ({ name, form: "whole" })),
+  { name: "kappa", form: "whole", isScore: true },
+  { name: "calibration_error", form: "whole" },
+  { name: "mae", isScore: true },
+  { name: "jaccard" },
+  ...["f1_micro", "f1_macro"].map((name): GateField => ({ name, form: "whole" })),
 ];
 
-/** Throws a ValidationError for a field that a run of this format could never have, before anything is paid for. */
-export function checkGateField(gated: string, format: AnswerFormat | undefined, judges: number): void {
-  const field = gated.startsWith(POOLED) ? gated.slice(POOLED.length) : gated;
-  if (field !== gated && judges < 2) throw new ValidationError(`--fail-if: ${gated} needs several --model`);
-  const known = format ? [...allScores(format), ...setFields(format)].map(({ name }) => name) : [];
-  if (OF_CALLS.includes(field) || known.some((name) => name.toLowerCase() === field)) return;
-  if (format) throw new ValidationError(`--fail-if: ${format.text} has no ${field}. Use one of ${nameSome(known, 20)}`);
-  if (field !== "accuracy" && !field.startsWith(ANSWER)) {
-    throw new ValidationError(`--fail-if: ${field} needs a typed answer: pass --answer or --rubric`);
-  }
+export const GATE_FIELDS: GateField[] = [
+  { name: `${ANSWER}VALUE`, aliases: ["answers.value"], isChoice: true },
+  ...perField({ name: "value", aliases: ["mean"], isScore: true }),
+  ...perField({ name: "mean_with_missing", isScore: true }),
+  ...OF_LABELS.flatMap(perField),
+  ...OF_CALLS.map(gateFieldOf),
+  { name: "null_rate.VALUE", isHidden: true },
+  ...["ids", "ids_without_value", "ties"].flatMap((name) => perField({ name, isScore: true, form: "whole" })),
+];
+
+function withoutPanel(field: string): string {
+  return field.startsWith(POOLED) ? field.slice(POOLED.length) : field;
+}
+
+export function needsLabels(field: string): boolean {
+  return OF_LABELS.some(({ name }) => name === withoutPanel(field).split(".")[0]);
+}
+
+/** Why a run of this format and so many judges could never have a field; undefined if it can. */
+export function whyNoField(gated: string, format: AnswerFormat | undefined, judges: number): string | undefined {
+  const field = withoutPanel(gated);
+  if (field !== gated && judges < 2) return `${gated} needs several --model`;
+  const quantities = [...verdictQuantities(format, { positive: () => null }), ...fieldNullRates(format)];
+  const known = [...format ? allScores(format) : [], ...quantities].map(({ name }) => name);
+  if ([...known, ...OF_CALLS.map(({ name }) => name)].some((name) => name.toLowerCase() === field)) return undefined;
+  if (format) return `${format.text} has no ${field}.${didYouMean(field, known)} Use one of ${nameSome(known, 30)}`;
+  return textScore(field) ? undefined : `${field} needs a typed answer: pass --answer or --rubric`;
 }
 
 /** A missing prediction counts as whatever brings the gate nearest to failing, unless the mode is `raw`. */
 export function gateValue(
   field: string,
   items: readonly JudgeItem[],
-  options: GateOptions & MissingOptions,
+  options: GateOptions<JudgeItem> & MissingOptions & LabelOptions,
 ): GateValue {
   const format = formatIn(items);
-  if (field === "success_rate") return share(callsOf(items), ({ error }) => !error);
-  if (field === "null_rate") return share(callsOf(items), (call) => !isParsed(call));
+  const isNamed = ({ name }: { name: string }) => name.toLowerCase() === field;
+  const ofCalls = [...OF_CALLS, ...fieldNullRates(format)].find(isNamed);
+  if (ofCalls) {
+    const found = gateValueOf(ofCalls, callsOf(items));
+    const isPriceless = field === "cost_usd" && found.value === null && items.length > 0;
+    // These figures are of the calls, so they stand even where no reply can be read.
+    const isBlind = !/^(null|parse)_rate/.test(field) && !items.some(hasVerdict);
+    return { ...found, notes: isPriceless ? ["a call's price is not known"] : isBlind ? unreadNotes(items) : [] };
+  }
+
   const verdicts = format ? byId(items) : items;
-  const score = format ? allScores(format).find(({ name }) => name.toLowerCase() === field) : textScore(field);
-  const fills = score && !score.isOfJudge && fillsMissing(verdicts, options);
-  const worst = score?.range[options.failsWhen === "high" ? 1 : 0];
-  const { value, n } = score
-    ? gateMean(verdicts, (one) => fills && isMissing(one) ? worst! : score.of(one))
-    : format && setFields(format).find(({ name }) => name.toLowerCase() === field)?.of(verdicts) ||
-      { value: null, n: 0 };
-  const notes = [
-    (format || items[0]?.calls) && nullNote(items, format),
-    fills && `${counted(verdicts.filter(isMissing).length, "missing prediction")} counted as ${worst}`,
-  ];
-  return { value, n, ...format && { total: verdicts.length }, note: notes.filter(Boolean).join("; ") || undefined };
+  const notes = format ? [nullNote(items, format) ?? []].flat() : unreadNotes(items);
+  const score = format ? allScores(format).find(isNamed) : textScore(field);
+  const positive = () => positiveLabel(options.whole, options.positiveLabel);
+  const quantity = verdictQuantities(format, { ...options, positive }).find(isNamed);
+  const found = score ? scoreValue(score, verdicts, options) : gateValueOf(quantity ?? { of: () => null }, verdicts);
+  const isRead = score ? readerOf(score, format) : quantity?.isRead;
+  const hasReplies = !isRead || verdicts.some(isRead);
+  notes.push(
+    ...found.notes ?? [],
+    ...score?.option !== undefined && !format ? answerNotes(score.option, verdicts) : [],
+  );
+  if (hasReplies && found.value === null && needsLabels(field)) notes.push(whyNoQuality(field, found));
+  const label = found.value === null ? undefined : quantity?.positive?.();
+  const scope = label === undefined ? "" : label === null ? " over all the labels" : ` on the label ${label}`;
+  return { ...found, value: hasReplies ? found.value : null, scope, notes };
+}
+
+function scoreValue(score: Score, verdicts: readonly JudgeItem[], options: GateOptions & MissingOptions): GateValue {
+  const range = score.statistic === "value" || score.statistic === "mae" ? score.range : undefined;
+  if (score.isOfJudge || !fillsMissing(verdicts, options)) return { ...gateValueOf({ of: score.of }, verdicts), range };
+  const worst = options.failingEnd(score.range);
+  const found = gateValueOf({ of: (verdict: JudgeItem) => isMissing(verdict) ? worst : score.of(verdict) }, verdicts);
+  const missing = counted(verdicts.filter(isMissing).length, "missing prediction");
+  return { ...found, range, notes: [`${missing} counted as ${worst}`] };
+}
+
+/** Tells whether a verdict has what a score is about. */
+function readerOf({ field }: Score, format?: AnswerFormat): (verdict: JudgeItem) => boolean {
+  if (!format || field === undefined) return hasVerdict;
+  const { valueOf } = viewOf(format, format.fields.findIndex(({ name }) => name === field));
+  return (verdict) => valueOf(verdict) !== null;
+}
+
+function whyNoQuality(field: string, { values }: GateValue): string {
+  if (values.some((value) => value !== null)) return "it is undefined for these labels and answers";
+  return field.startsWith("calibration_error") ? "it needs labels, and replies with a confidence" : "it needs labels";
+}
+
+/** Names the replies that came and have no verdict. */
+export function unreadNotes(items: readonly JudgeItem[]): string[] {
+  const replies = callsOf(items).filter(({ error }) => !error);
+  const unread = replies.filter((reply) => !hasVerdict(reply));
+  if (unread.length === 0) return [];
+  const ids = nameSome([...new Set(unread.map(({ id }) => id))], 5);
+  const share = `${unread.length} of ${counted(replies.length, "reply", "replies")}`;
+  return [`${share} gave no verdict, and ${unread.length === 1 ? "is" : "are"} left out of every answer: ${ids}`];
+}
+
+/** Without a type, a gate may name an answer that is mistyped, or that the replies spell in another way. */
+function answerNotes(option: string, verdicts: readonly JudgeItem[]): string[] {
+  const given = countAnswers(verdicts.filter(hasVerdict)).map(([answer]) => answer);
+  const names = (answers: string[]) => nameSome(answers.map((answer) => clipped(answer, MAX_ANSWER_LENGTH)), 8);
+  // That no reply says yes is no surprise where they all say no.
+  const others = given.filter((answer) => !YES_OR_NO.includes(answer));
+  if (given.length === 0 || YES_OR_NO.includes(option) && others.length === 0) return [];
+  if (!given.includes(option)) return [`no reply has the answer ${option}; the answers are ${names(given)}`];
+  return YES_OR_NO.includes(option) ? [`some answers are neither yes nor no: ${names(others)}`] : [];
 }
 
 export interface MissingOptions {
@@ -88,18 +162,4 @@ export function textScore(name: string): Score | undefined {
   const option = canonicalAnswer(name.slice(ANSWER.length));
   const of = ({ answer, error }: JudgeItem) => error ? null : Number(canonicalAnswer(answer) === option);
   return { name, statistic: "answer", option, range, better: null, isOfJudge: false, of };
-}
-
-/** The two that are no mean over ids. */
-function setFields(format: AnswerFormat): { name: string; of(verdicts: readonly JudgeItem[]): GateValue }[] {
-  return format.fields.flatMap(({ type }, index) =>
-    (type.kind === "labels" ? SET_STATISTICS : []).map((statistic) => ({
-      name: viewOf(format, index).nameOf(statistic),
-      of(verdicts: readonly JudgeItem[]) {
-        const { both, values, labels } = labelledPairs<string[]>(verdicts, viewOf(format, index));
-        const value = setStatistics(values, labels)(idWeights(both).weights)[statistic];
-        return { value: Number.isNaN(value) ? null : value, n: values.length };
-      },
-    }))
-  );
 }

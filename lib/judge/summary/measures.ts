@@ -1,17 +1,21 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { counted } from "../../base/text.ts";
+import { lazy } from "../../base/lazy.ts";
+import { clipped, counted } from "../../base/text.ts";
 import { compareIds } from "../../run/identity.ts";
 import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
 import { systemsOf } from "../../stats/compare/standings.ts";
-import type { Measure, Measured, System } from "../../stats/kind.ts";
+import type { FurtherMeasure, Measure, Measured, System } from "../../stats/kind.ts";
 import { hasCandidates, perId, sampleOf } from "../../stats/per-id.ts";
+import { furtherMeasure } from "../../stats/quantities.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
-import { canonicalAnswer, countAnswers, isParsed } from "./answers.ts";
+import { canonicalAnswer, countAnswers, isParsed, labelOf } from "./answers.ts";
 import { byId, nullNote, PANEL, panelCaveats, panelOf } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
-import { fillsMissing, type MissingOptions, textScore } from "./gates.ts";
+import { fillsMissing, type MissingOptions, textScore, unreadNotes } from "./gates.ts";
 import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { positiveLabel } from "./quality.ts";
+import { fieldNullRates, OF_CALLS, overVerdicts, verdictQuantities } from "./quantities.ts";
 import { type Score, scoresOf, scoreTitle } from "./scores.ts";
 import { MAX_ANSWERS } from "./summary.ts";
 
@@ -64,10 +68,14 @@ export function judgeMeasures(
       ? typedScores(format, hasLabels, { ...options, isOneRun })
       : textScores(all, hasLabels, options.positiveLabel);
   let scores = scoresIf(isEverywhere);
+  const further = options.metrics === undefined ? [] : furtherMeasures(all, format, options);
+  let isNullRateAlone = false;
   if (options.metrics !== undefined) {
     const offered = [...new Map([...scores, ...scoresIf(() => false)].map((one) => [one.name, one])).values()];
-    const chosen = chooseMetrics<{ name: string }>(format ? [...offered, NULL_RATE] : offered, options.metrics);
+    const choices = [...offered, ...format ? [NULL_RATE] : [], ...further];
+    const chosen = chooseMetrics<{ name: string }>(choices, options.metrics, metricsNamed(offered));
     scores = offered.filter((one) => chosen.includes(one));
+    isNullRateAlone = chosen.every((one) => one === NULL_RATE);
   }
   const fills = scores.some(({ better, isOfJudge }) => better && !isOfJudge) &&
     all.some((items) => fillsMissing(items, options));
@@ -80,7 +88,12 @@ export function judgeMeasures(
     return { name, title: scoreTitle(score), paper, better, span: high - low, isShare, values };
   });
   const mode = fills ? { name: "zero", note: "Missing predictions count at their worst." } : undefined;
-  if (!format) return { measures, mode };
+  const isByAccuracy = options.metrics === undefined && scores.some(({ name }) => name === "accuracy");
+  const sameAnswers = isByAccuracy ? systems.flatMap(constantAnswerNote) : [];
+  if (!format) {
+    const unread = systems.flatMap(({ name, run }) => unreadNotes(run.items).map((note) => `${name}: ${note}`));
+    return { measures, further, mode, caveats: [...unread, ...sameAnswers] };
+  }
   // A judge that fails on the hard items shows here, and as a regression.
   const nullShare = (one: JudgeItem) =>
     one.calls ? one.calls.filter((call) => !isParsed(call)).length / one.calls.length : Number(!isParsed(one));
@@ -90,8 +103,9 @@ export function judgeMeasures(
     measures.length === 0 || measures.some(({ values }) => values[s][place] !== null);
   return {
     measures: hasNulls || options.metrics !== undefined
-      ? [...measures, { ...NULL_RATE, values: nulls, isRequired: hasNulls }]
+      ? [...measures, { ...NULL_RATE, values: nulls, isRequired: hasNulls, isSecondary: !isNullRateAlone }]
       : measures,
+    further,
     isCounted,
     mode,
     caveats: systems.flatMap(({ name }, s) => {
@@ -101,8 +115,42 @@ export function judgeMeasures(
         Boolean,
       );
       return notes.length > 0 ? `${name}: ${notes.join("; ")}` : [];
-    }),
+    }).concat(sameAnswers),
   };
+}
+
+/** A summary's JSON has `value` under the name `mean`. */
+function metricsNamed(scores: Score[]): (word: string) => string[] | undefined {
+  return (word) => {
+    const meant = scores.filter(({ statistic, field }) =>
+      statistic === "value" && ["mean", `mean.${field}`].includes(word)
+    );
+    return meant.length > 0 ? meant.map(({ name }) => name) : undefined;
+  };
+}
+
+/** The rest of a summary's figures. The positive label is settled for all the systems together. */
+function furtherMeasures(
+  all: JudgeItem[][],
+  format: AnswerFormat | undefined,
+  options: LabelOptions,
+): FurtherMeasure[] {
+  const positive = lazy(() => positiveLabel(all.flat(), options.positiveLabel));
+  const ofCalls = [...OF_CALLS.filter(({ name }) => !format || name !== NULL_RATE.name), ...fieldNullRates(format)];
+  return [...verdictQuantities(format, { ...options, positive }), ...ofCalls.map(overVerdicts)]
+    .map((quantity) => furtherMeasure(quantity, all));
+}
+
+/** Where one label is rare, a judge that never gives it is about as accurate as a useful one. */
+function constantAnswerNote({ name, run }: System<LoadedJudge>): string[] {
+  const labelled = run.items.filter(({ error, meta }) => !error && labelOf(meta) !== null);
+  const answerOf = ({ answer, value = answer }: JudgeItem) => value;
+  const answer = labelled[0] && answerOf(labelled[0]);
+  if (typeof answer !== "string" || labelled.some((verdict) => answerOf(verdict) !== answer)) return [];
+  if (labelled.every(({ meta }) => labelOf(meta) === labelOf(labelled[0].meta))) return [];
+  return [
+    `${name} always answers ${clipped(answer, 40)}, which accuracy may hide. Compare --metrics balanced_accuracy,kappa`,
+  ];
 }
 
 function commonFormat(systems: System<LoadedJudge>[]): AnswerFormat | undefined {
@@ -143,7 +191,8 @@ function textScores(all: JudgeItem[][], isEverywhere: (score: Score) => boolean,
   const given = countAnswers(all.flat()).map(([answer]) => answer);
   if (positive === undefined) return given.slice(0, MAX_ANSWERS).map((answer) => textScore(`answer.${answer}`)!);
   const wanted = canonicalAnswer(positive);
-  if (given.includes(wanted)) return [{ ...textScore(`answer.${wanted}`)!, better: "higher" }];
+  const isLabel = () => all.some((items) => items.some(({ meta }) => labelOf(meta) === wanted));
+  if (given.includes(wanted) || isLabel()) return [{ ...textScore(`answer.${wanted}`)!, better: "higher" }];
   throw new ValidationError(`--positive-label ${positive}: no verdict has that answer`);
 }
 

@@ -1,6 +1,7 @@
 import { ValidationError } from "../../base/errors.ts";
 import { nameSome } from "../../base/text.ts";
 import { clusterOf } from "../../stats/fields.ts";
+import { type Confusion, LabelledPairs } from "../../stats/math/confusion.ts";
 import { type Clustered, type Estimate, jackknife, type Tally } from "../../stats/math/jackknife.ts";
 import { indexClusters, type Interval } from "../../stats/math/proportion.ts";
 import { idWeights } from "../../stats/per-id.ts";
@@ -49,10 +50,14 @@ function agreement(labelled: Observation[], n: number, clusters: number, positiv
       .map((answer, j) => ({ label, answer, weight, cluster: clusters + 2 * i + j }))
   );
   const all = [...labelled, ...padding];
-  const [plain, padded] = [new Confusion(), new Confusion()];
-  for (const one of labelled) plain.add(one, 1);
-  for (const one of all) padded.add(one, 1);
-  const margin = jackknife<Labelled & Clustered>(padded, all);
+  const pairs = new LabelledPairs(all.map(({ label }) => label), all.map(({ answer }) => answer));
+  const weights = all.map((pair) => pair.weight ?? 1);
+  const [plain, padded] = [pairs.confusion(weights.slice(0, labelled.length)), pairs.confusion(weights)];
+  const tally: Tally<{ place: number }> = {
+    add: ({ place }, sign) => padded.add(pairs.labels[place], pairs.answers[place], sign * weights[place]),
+  };
+  const margin = jackknife<{ place: number } & Clustered>(tally, all.map(({ cluster }, place) => ({ cluster, place })));
+  const positiveClass = pairs.classOf(positive);
   const measure = (statistic: (confusion: Confusion) => number, least = 0): Estimate | null => {
     const [value, centre] = [statistic(plain), statistic(padded)];
     if (Number.isNaN(value)) return null;
@@ -63,7 +68,7 @@ function agreement(labelled: Observation[], n: number, clusters: number, positiv
   };
   return {
     balanced_accuracy: measure((confusion) => confusion.balancedAccuracy()),
-    f1: measure((confusion) => confusion.f1(positive)),
+    f1: measure((confusion) => confusion.f1(positiveClass)),
     kappa: measure((confusion) => confusion.kappa(), -1),
   };
 }
@@ -96,65 +101,8 @@ export interface Labelled {
   weight?: number;
 }
 
-interface ClassCounts {
-  labels: number;
-  answers: number;
-  hits: number;
-}
-
 /** What adding fractional weights and taking them away again may leave. */
 const ROUNDING = 1e-9;
-
-/** How answers agree with labels, by scikit-learn's definitions. A measure that is undefined is NaN. */
-class Confusion implements Tally<Labelled> {
-  readonly #classes = new Map<string, ClassCounts>();
-  #total = 0;
-
-  add({ label, answer, weight = 1 }: Labelled, sign: 1 | -1): void {
-    weight *= sign;
-    this.#total += weight;
-    this.#counts(label).labels += weight;
-    this.#counts(answer).answers += weight;
-    if (label === answer) this.#counts(label).hits += weight;
-  }
-
-  /** The mean recall of the classes that occur as labels. */
-  balancedAccuracy(): number {
-    return this.#meanOverLabels(({ hits, labels }) => hits / labels);
-  }
-
-  /** F1 of the positive class; without one, its mean over the classes that occur as labels. */
-  f1(positive: string | null): number {
-    const score = ({ hits, labels, answers }: ClassCounts) => 2 * hits / (labels + answers);
-    return positive === null ? this.#meanOverLabels(score) : score(this.#counts(positive));
-  }
-
-  /** Cohen's kappa (1960). */
-  kappa(): number {
-    let [hits, byChance] = [0, 0];
-    for (const counts of this.#classes.values()) {
-      hits += counts.hits;
-      byChance += counts.labels * counts.answers;
-    }
-    return (hits * this.#total - byChance) / (this.#total ** 2 - byChance);
-  }
-
-  #counts(name: string): ClassCounts {
-    let counts = this.#classes.get(name);
-    if (!counts) this.#classes.set(name, counts = { labels: 0, answers: 0, hits: 0 });
-    return counts;
-  }
-
-  #meanOverLabels(score: (counts: ClassCounts) => number): number {
-    let [sum, count] = [0, 0];
-    for (const counts of this.#classes.values()) {
-      if (counts.labels < ROUNDING) continue;
-      sum += score(counts);
-      count++;
-    }
-    return sum / count;
-  }
-}
 
 export interface Forecast {
   confidence: number;
@@ -180,12 +128,13 @@ const BINS = 10;
 export class Calibration implements Tally<Forecast> {
   readonly #bins: Sums[] = Array.from({ length: BINS }, () => ({ n: 0, confidence: 0, correct: 0, variance: 0 }));
 
-  add({ confidence, correct, weight = 1 }: Forecast, sign: 1 | -1): void {
+  /** @param times how often it counts; -1 takes it away */
+  add({ confidence, correct, weight = 1 }: Forecast, times: number): void {
     const bin = this.#bins[Math.min(Math.max(Math.ceil(confidence * BINS) - 1, 0), BINS - 1)];
-    bin.n += sign * weight;
-    bin.confidence += sign * weight * confidence;
-    bin.correct += sign * weight * Number(correct);
-    bin.variance += sign * weight ** 2 * confidence * (1 - confidence);
+    bin.n += times * weight;
+    bin.confidence += times * weight * confidence;
+    bin.correct += times * weight * Number(correct);
+    bin.variance += times * weight ** 2 * confidence * (1 - confidence);
   }
 
   /** The expected calibration error: each bin's gap between confidence and accuracy, weighted by its size. */

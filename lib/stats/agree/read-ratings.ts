@@ -6,11 +6,11 @@ import { userId } from "../../base/json-lines.ts";
 import { readRows } from "../../base/rows.ts";
 import { nameSome } from "../../base/text.ts";
 import type { Ratings } from "./source.ts";
+import { withoutSummaries } from "./summary-rows.ts";
 
 type Row = { where: string; value: Record<string, unknown> };
 
 const RATER = /^(rater|annotator|worker|reviewer|labell?er|coder|user|participant|person)(id|name)?$/;
-const SUMMARY = /^((grand |sub)?totals?|sum|mean|average|avg|median|std|stdev|sd|count|min|max)\W*$/i;
 const anyObject = z.custom<Row["value"]>(
   (value) => typeof value === "object" && value !== null && !Array.isArray(value),
   "expected an object with an id",
@@ -39,18 +39,16 @@ class Table {
   readonly #rows: Row[];
   /** Those that hold anything. */
   readonly #titles = new Set<string>();
-  readonly #caveats: string[] = [];
+  readonly #caveats: string[];
 
   constructor(name: string, rows: Row[]) {
     if (rows.length === 0) throw new ValidationError(`${name} holds no ratings`);
     this.#name = name;
     this.#rows = rows;
     for (const { value } of rows) for (const title in value) this.#titles.add(title);
-    const idOf = this.#column("id");
-    while (rows.length > 1 && SUMMARY.test(String(idOf(rows.at(-1)!)))) {
-      const last = rows.pop()!;
-      this.#caveats.push(`${last.where} is called ${idOf(last)}, and is left out as a summary of the others`);
-    }
+    const kept = withoutSummaries(rows, this.#column("id"));
+    this.#rows = kept.rows;
+    this.#caveats = kept.caveats;
   }
 
   ratings(selector: string, options: { rater?: string; cluster?: string }): Ratings {

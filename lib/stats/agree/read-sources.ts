@@ -3,6 +3,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { otherFields } from "../fields.ts";
+import { findField } from "../gates/fields.ts";
 import {
   candidateId,
   caveatsOf,
@@ -124,12 +125,12 @@ function runRatings(
 /** One of the measures that a kind's runs are compared on. Undefined if the field is none, and `isHeld` by the records. */
 function measured(kind: Kind, run: LoadedRun, field: string | undefined, isHeld: boolean, options: object) {
   const { measures, mode, signatures, profiles } = kind.measures([{ name: run.name, run }], options);
-  const alias = kind.gateFields.find((one) => one.alias !== undefined && one.alias === field?.toLowerCase())?.name;
+  const gated = field === undefined ? undefined : findField(field, kind);
   const measure = field === undefined && measures.length === 1
     ? measures[0]
-    : measures.find(({ name }) => name.toLowerCase() === (alias ?? field)?.toLowerCase());
+    : measures.find(({ name }) => name.toLowerCase() === (gated?.name ?? field)?.toLowerCase());
   // A column that is named like a metric must not pass for it where the run did not compute it.
-  const isMetric = alias || kind.gateFields.some(({ name }) => name.toLowerCase() === field?.toLowerCase());
+  const isMetric = gated && !gated.form && !gated.isChoice;
   if (!measure && isHeld && !isMetric) return undefined;
   if (!measure) {
     const known = measures.map(({ name }) => name).join(", ");

@@ -42,6 +42,12 @@ export interface AgreementRow {
   without_value?: number;
 }
 
+/** Says which sources a row is about. */
+export function subjectOf({ a, b, among }: Partial<AgreementRow>): string {
+  if (a !== undefined) return `${a} against ${b}`;
+  return among === undefined ? "all sources" : `the raters of ${among}`;
+}
+
 /** What a row is about, and what it leaves out. */
 export type Subject = Pick<AgreementRow, "a" | "b" | "among" | "n"> & { unmatched: number; without_value: number };
 

@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { missingSample, reply, runOf, sample, seededNormal, times, verdict } from "../../../testing/runs.ts";
 import { compareRuns } from "../../kinds.ts";
 import { holm, mcnemar } from "../math/paired.ts";
-import { findingOf, regressions } from "./compare-runs.ts";
+import { findingOf } from "./compare-runs.ts";
+import { regressions } from "./regressions.ts";
 
 function noisy(name, centre, count = 40) {
   const normal = seededNormal(name.charCodeAt(0));

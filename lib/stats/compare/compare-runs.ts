@@ -1,6 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
-import { groupName } from "../fields.ts";
 import { type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
 import { sampleOf } from "../per-id.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
@@ -87,31 +86,6 @@ export function findingOf({ metric, diff, p_holm }: Difference, measures: readon
   const direction = diff > 0 ? "higher" : "lower";
   const better = measures.find(({ name }) => name === metric)?.better;
   return better ? (better === direction ? "better" : "worse") : direction;
-}
-
-/** A message for each measure on which a system is worse than the first, in all or in a group, or can't be held against it. */
-export function regressions({ systems: [first, ...others], measures, differences, groups }: ComparisonOf): string[] {
-  const directed = measures.filter(({ better, values }) => better && values[0].some((value) => value !== null));
-  if (directed.every(({ isSecondary }) => isSecondary)) {
-    throw new ValidationError(
-      "--fail-on-regression: none of these measures has a better side. Without labels, name the good answer with --positive-label",
-    );
-  }
-  const worse = (row: Difference, where = "") =>
-    row.a === first.name && findingOf(row, measures) === "worse"
-      ? `regression: ${row.b} is worse than ${row.a} on ${row.metric}${where} ` +
-        `(${row.diff.toPrecision(3)}, p_holm ${row.p_holm.toPrecision(2)})`
-      : [];
-  const overall = others.flatMap(({ name: b }) =>
-    directed.flatMap(({ name }) => {
-      const row = differences.find((one) => one.a === first.name && one.b === b && one.metric === name);
-      return row ? worse(row) : `regression: ${b} has no ${name} to hold against ${first.name}'s`;
-    })
-  );
-  const inGroups = groups?.flatMap(({ group, differences }) =>
-    differences.flatMap((row) => worse(row, ` in the group ${groupName(group)}`))
-  );
-  return [...overall, ...inGroups ?? []];
 }
 
 function pairCaveats(a: System, b: System, unshared: string[], skipped: string[]): string[] {

@@ -1,7 +1,11 @@
+import { clusterOf } from "../fields.ts";
 import { freeIfLarge, type Measure, type System } from "../kind.ts";
 import { bootstrapIntervals, holm, meanDifference, signFlipTest } from "../math/paired.ts";
+import { PairedStatistic } from "../math/paired-statistic.ts";
+import { indexClusters } from "../math/proportion.ts";
 import type { Resampling } from "../math/resampled-means.ts";
 import { meanOrNull, perId } from "../per-id.ts";
+import { resultsById, statisticOf } from "../statistics.ts";
 import { Pairing } from "./pair-up.ts";
 
 /** How `b` differs from `a` on the `n` ids that both have a value for. */
@@ -37,7 +41,7 @@ export function testPair(
   const [a, b] = [systems[i], systems[j]];
   const pairing = new Pairing(a.run.items, b.run.items);
   freeIfLarge(a.run.items.length);
-  const shared = measures.map(({ name, span, values }) => ({
+  const shared = measures.filter(({ statistic }) => !statistic).map(({ name, span, values }) => ({
     name,
     span,
     values,
@@ -46,7 +50,7 @@ export function testPair(
     .filter(({ n }) => n > 0);
   const intervals = bootstrapIntervals(shared, resamplingOf);
   const [idsOfA, idsOfB] = [a, b].map(({ run }) => perId(run.items));
-  const rows = shared.map(({ name, span, values, n, meanOfA, ...data }, m): Tested => {
+  const ofMeans = shared.map(({ name, span, values, n, meanOfA, ...data }, m): Tested => {
     // On a few ids, the stretched interval can reach past the greatest difference there can be.
     const [ci_low, ci_high] = intervals[m]?.map((end) => Math.max(-span, Math.min(span, end))) ?? [null, null];
     const clusters = data.sums.length;
@@ -57,7 +61,38 @@ export function testPair(
     const shown = meanOrNull(idsOfB.collapse(values[j]))! - meanOrNull(idsOfA.collapse(values[i]))!;
     return Math.abs(diff - shown) > 1e-9 * span ? { ...row, shared_means: [meanOfA, meanOfA + diff] } : row;
   });
+  const rows = measures.flatMap((measure) =>
+    measure.statistic
+      ? testStatistic(measure, [a, b], [measure.values[i], measure.values[j]], resamplingOf) ?? []
+      : ofMeans.filter(({ metric }) => metric === measure.name)
+  );
   return { rows, unshared: pairing.unshared };
+}
+
+/** Tests a measure that is no mean, taking it anew in each resample. Undefined if either system has no figure. */
+function testStatistic(
+  { name, span, maxDifference = span, statistic, isExtreme }: Measure,
+  [a, b]: System[],
+  values: Measure["values"],
+  resamplingOf: (clusters: number) => Resampling,
+): Tested | undefined {
+  const [inA, inB] = [a, b].map(({ run }, side) => resultsById(run.items, values[side]));
+  const ids = [...inA.keys()].filter((id) => inB.has(id));
+  if (ids.length === 0) return undefined;
+  const [ofA, ofB] = [inA, inB].map((results) => ids.map((id) => results.get(id)!));
+  const clusters = indexClusters(ofA.map(({ items }) => clusterOf(items[0])));
+  const paired = new PairedStatistic(statistic!([...ofA, ...ofB]), clusters);
+  const diff = paired.difference;
+  if (!Number.isFinite(diff)) return undefined;
+  const resampling = resamplingOf(clusters.count);
+  const interval = isExtreme ? null : paired.interval(resampling);
+  const [ci_low, ci_high] = interval?.map((end) => Math.max(-maxDifference, Math.min(maxDifference, end))) ??
+    [null, null];
+  const p = paired.pValue(resampling);
+  const row = { metric: name, a: a.name, b: b.name, n: ids.length, diff, ci_low, ci_high, p, clusters: clusters.count };
+  if (ids.length === inA.size && ids.length === inB.size) return row;
+  const [shownA, shownB] = [a, b].map(({ run }, side) => statisticOf(statistic!, run.items, values[side]) ?? NaN);
+  return Math.abs(diff - (shownB - shownA)) <= 1e-9 * span ? row : { ...row, shared_means: paired.values };
 }
 
 /** Holm's correction over a family of rows. The function gives any other row a `p_holm` of 1. */

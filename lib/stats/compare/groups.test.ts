@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { missingSample, runOf, sample, seededNormal, times, verdict } from "../../../testing/runs.ts";
 import { compareRuns, renderComparison } from "../../kinds.ts";
 import { holm } from "../math/paired.ts";
-import { groupComparisons, regressions } from "./compare-runs.ts";
+import { groupComparisons } from "./compare-runs.ts";
+import { regressions } from "./regressions.ts";
 
 const groupOf = (i) => i < 20 ? "charts" : i < 40 ? "forms" : `rare ${i % 2}`;
 

@@ -2,9 +2,11 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
+import { findField } from "../gates/fields.ts";
 import {
   caveatsOf,
   freeIfLarge,
+  type FurtherMeasure,
   type Kind,
   kindOf,
   type LoadedRun,
@@ -35,6 +37,8 @@ export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string 
   profiles?: Measured["profiles"];
   caveats: string[];
   paperNotes?: string[];
+  /** The systems that have nothing to measure, by name. */
+  unmeasured?: string[];
   /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
   groupBy?: string;
   groups?: (Group & { counts: Counts[] })[];
@@ -60,13 +64,16 @@ export function standingsOf(
   }
   const systems = kind.systems?.(runs) ?? systemsOf(runs);
   const groups = groupsOf(systems, options.groupBy);
-  const { measures, isCounted, mode, signatures, profiles, paperNotes, caveats = [] } = kind.measures(systems, options);
+  const measured = kind.measures(systems, options);
+  const { isCounted, mode, signatures, profiles, paperNotes, caveats = [] } = measured;
+  const isMeasured = kind.isMeasured ?? ((item) => kind.status(item) === "scored");
   const countsIn = (group?: Group) =>
     systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
   return {
     systems,
     counts: countsIn(),
-    measures: chooseMetrics(measures, options.metrics, kind.metricsNamed),
+    measures: chosenMeasures(kind, measured, options),
+    unmeasured: systems.filter(({ run }) => !run.items.some(isMeasured)).map(({ name }) => name),
     mode: mode?.name ?? null,
     modeNote: mode?.note ?? null,
     signatures,
@@ -76,6 +83,24 @@ export function standingsOf(
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
   };
+}
+
+/** The measures that `--metrics` names, by any name that a gate takes too. */
+function chosenMeasures(kind: Kind, { measures, further = [] }: Measured, { metrics }: MetricOptions): Measure[] {
+  const offered = [...measures, ...further];
+  const expand = (word: string) => {
+    const field = findField(word, kind)?.name.toLowerCase();
+    const names = offered.map(({ name }) => name);
+    const same = names.filter((name) => name.toLowerCase() === field);
+    const meant = same.length > 0 ? same : names.filter((name) => field && name.startsWith(`${field}.`));
+    return kind.metricsNamed?.(word) ?? (meant.length > 0 ? meant : undefined);
+  };
+  return chooseMetrics<Measure | FurtherMeasure>(offered, metrics, expand).map((chosen) => {
+    if (!("isFurther" in chosen)) return chosen;
+    const measure = chosen.measure();
+    if (measure.values.some((own) => own.some((value) => value !== null))) return measure;
+    throw new ValidationError(`--metrics: no run has a value for ${measure.name}`);
+  });
 }
 
 /** Each group of a comparison as a comparison of its own. They are made one at a time, since each copies its values. */

@@ -4,6 +4,7 @@ import { decimalsFor, fixed, intervalOf, measureTitle, range } from "../formats/
 import type { Figure, Table } from "../formats/table.ts";
 import { freeIfLarge, type Measure, type System } from "../kind.ts";
 import { meanOrNull, perId } from "../per-id.ts";
+import { statisticOf } from "../statistics.ts";
 import { type ComparisonOf, type Difference, findingOf } from "./compare-runs.ts";
 import type { Group } from "./groups.ts";
 import type { Standings } from "./standings.ts";
@@ -64,11 +65,15 @@ export function withBest(figures: (Figure | null)[], better: Measure["better"]):
   return figures.map((figure, i) => figure && { ...figure, best: ahead[i] === 0 && ahead.some((count) => count > 0) });
 }
 
-/** Gives each system's mean of a measure over its ids, or those in one group; NaN for a system that has no value. */
+/** Gives each system's figure for a measure over its ids, or those in one group; NaN for a system that has no value. */
 function meansIn(systems: readonly System[], group?: Group): (measure: Measure) => number[] {
   const pick = <T>(all: T[], s: number) => group?.places[s].map((place) => all[place]) ?? all;
-  const ids = systems.map(({ run }, s) => perId(pick(run.items, s)));
-  return ({ values }) => values.map((all, s) => meanOrNull(ids[s].collapse(pick(all, s))) ?? NaN);
+  const items = systems.map(({ run }, s) => pick(run.items, s));
+  const ids = items.map(perId);
+  return ({ values, statistic }) =>
+    values.map((all, s) =>
+      (statistic ? statisticOf(statistic, items[s], pick(all, s)) : meanOrNull(ids[s].collapse(pick(all, s)))) ?? NaN
+    );
 }
 
 /** For each value, how many are better. All are better than NaN. */

@@ -9,6 +9,7 @@ import { freeIfLarge, type Kind, type Measure, type PaperScore } from "../kind.t
 import { clusteredMean } from "../math/mean.ts";
 import { indexClusters, shareOver } from "../math/proportion.ts";
 import { hasCandidates, perId } from "../per-id.ts";
+import { statisticEstimate } from "../statistics.ts";
 import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
 import type { Note } from "./table.ts";
 
@@ -41,6 +42,8 @@ export function meanScores(kind: Kind, { systems, measures }: Standings, system:
     const values = all[system];
     const estimate = measure.estimateOf
       ? measure.estimateOf(items)
+      : measure.statistic
+      ? statisticEstimate(measure, items, values)
       : measure.isShare
       ? shareOver(clusters, ids.collapse(values))
       : clusteredMean(ids.collapse(values), clusters);

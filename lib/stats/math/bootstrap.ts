@@ -22,7 +22,7 @@ export interface BootstrapOptions {
 const LEAST_FOR_PERCENTILES = 1000;
 
 /**
- * Statistics that are at most 1, with 95% intervals from resampling whole clusters; null for one that is undefined. The
+ * Statistics that are at most 1, or `most`, with 95% intervals from resampling whole clusters; null for one that is undefined. The
  * percentile interval is stretched as that of a paired difference is. There is no interval for a single cluster, or
  * where the statistic is undefined in most resamples.
  *
@@ -32,7 +32,7 @@ export function bootstrap<Name extends string>(
   statistics: Statistics<Name>,
   clusters: Clusters,
   leastOf: (name: NoInfer<Name>) => number,
-  { seed = 0, resamples: asked }: BootstrapOptions = {},
+  { seed = 0, resamples: asked, most = 1 }: BootstrapOptions & { most?: number } = {},
 ): Record<Name, Estimate | null> {
   const n = typeof clusters === "number" ? clusters : clusters.length;
   const { indices, count } = typeof clusters === "number" ? { indices: [], count: n } : indexClusters(clusters);
@@ -52,7 +52,7 @@ export function bootstrap<Name extends string>(
     if (draws[i].length <= resamples / 2) return [name, { value, ci: null, n }];
     const stretch = bootstrapStretch(count);
     const [below, above] = spread(draws[i], value, resamples >= LEAST_FOR_PERCENTILES).map((one) => one * stretch);
-    return [name, { value, ci: [Math.max(leastOf(name), value - below), Math.min(1, value + above)], n }];
+    return [name, { value, ci: [Math.max(leastOf(name), value - below), Math.min(most, value + above)], n }];
   });
   return Object.fromEntries(estimates);
 }

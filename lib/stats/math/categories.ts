@@ -1,22 +1,13 @@
 import { jaccard } from "../values.ts";
 import type { Statistics } from "./bootstrap.ts";
-import { indexClusters } from "./proportion.ts";
+import { LabelledPairs } from "./confusion.ts";
 
 /** The share of equal choices, and Cohen's kappa (1960). */
 export function choiceStatistics(a: readonly string[], b: readonly string[]): Statistics<"accuracy" | "kappa"> {
-  const { indices, count } = indexClusters([...a, ...b]);
-  const [x, y] = [Uint32Array.from(indices.slice(0, a.length)), Uint32Array.from(indices.slice(a.length))];
+  const pairs = new LabelledPairs(a, b);
   return (weights) => {
-    const [inA, inB] = [new Float64Array(count), new Float64Array(count)];
-    let n = 0, equal = 0;
-    for (let i = 0; i < weights.length; i++) {
-      n += weights[i];
-      inA[x[i]] += weights[i];
-      inB[y[i]] += weights[i];
-      if (x[i] === y[i]) equal += weights[i];
-    }
-    const byChance = inA.reduce((sum, total, choice) => sum + total * inB[choice], 0);
-    return { accuracy: equal / n, kappa: (equal * n - byChance) / (n * n - byChance) };
+    const confusion = pairs.confusion(weights);
+    return { accuracy: confusion.accuracy(), kappa: confusion.kappa() };
   };
 }
 

@@ -9,6 +9,7 @@ import type { Estimate } from "../math/jackknife.ts";
 import { meanOf } from "../math/mean.ts";
 import { type Interval, ratesOf } from "../math/proportion.ts";
 import { sampleOf } from "../per-id.ts";
+import { statisticEstimate } from "../statistics.ts";
 import type { FieldValue } from "./browser/filter.ts";
 import type { Field } from "./fields.ts";
 import { condition, filterLink } from "./item-table.ts";
@@ -67,7 +68,8 @@ export function breakdownBlock(
       measure,
       items,
       values: new Map(items.map((item, i) => [item, measure.values[s][i]])),
-      isRate: measure.span === 1 && measure.values.every((own) => own.every((value) => !value || value === 1)),
+      isRate: !measure.statistic && measure.span === 1 &&
+        measure.values.every((own) => own.every((value) => !value || value === 1)),
       bounds: boundsOf(measure),
     }))
   );
@@ -126,8 +128,9 @@ function boundsOf({ span, values }: Measure): Interval {
   return isFromZero ? [0, span] : [-Infinity, Infinity];
 }
 
-function estimateOf({ values, isRate, bounds }: Series, items: readonly Item[]): Estimate | null {
+function estimateOf({ measure, values, isRate, bounds }: Series, items: readonly Item[]): Estimate | null {
   const valueOf = (item: Item) => values.get(item) ?? null;
+  if (measure.statistic) return statisticEstimate(measure, items, items.map(valueOf));
   return isRate
     ? ratesOf(items)((item) => valueOf(item) === null ? null : valueOf(item) === 1)
     : meanOf(items, valueOf, bounds);

@@ -17,11 +17,14 @@ function partsOf(item: Item): readonly Item[] {
 /** The first system against the one at `index`, a row for each id that both have. */
 export function sideBySide(
   kind: Kind,
-  { systems, measures, modeNote }: ComparisonOf,
+  { systems, measures: all, modeNote }: ComparisonOf,
   index: number,
   details: Details,
   fields: Field[],
 ): Content {
+  // A figure such as F1 has no value for one id.
+  const measures = all.filter(({ statistic }) => !statistic);
+  if (measures.length === 0) return null;
   const pair = [0, index];
   const [a, b] = pair.map((i) => systems[i].name);
   const items = systems.map(({ run }) => groupBy<Item, string>(run.items, sampleOf));

@@ -1,15 +1,18 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { missingSample, reply, sample, times, verdict } from "../../testing/runs.ts";
-import { ValidationError } from "../base/errors.ts";
-import { BENCH } from "../bench/kind.ts";
-import { KINDS } from "../kinds.ts";
-import { checkGates, parseGate } from "./gates.ts";
-import { kindOf } from "./kind.ts";
+import { missingSample, reply, sample, times, verdict } from "../../../testing/runs.ts";
+import { ValidationError } from "../../base/errors.ts";
+import { BENCH } from "../../bench/kind.ts";
+import { KINDS } from "../../kinds.ts";
+import { kindOf } from "../kind.ts";
+import { checkGates } from "./check.ts";
+import { parseGate } from "./parse.ts";
 
-function check(text, results, mode = "zero") {
+function check(text, results, mode = "zero", options = {}) {
   const kind = kindOf(KINDS, results);
-  return checkGates([parseGate(text, [kind])], kind, results.items, { mode });
+  const found = checkGates([parseGate(text, [kind])], kind, results.items, { mode, ...options });
+  const messages = (test) => found.filter(test).map(({ message }) => message);
+  return { failures: messages(({ hasFailed }) => hasFailed), warnings: messages(({ hasWarning }) => hasWarning) };
 }
 const failures = (...args) => check(...args).failures;
 

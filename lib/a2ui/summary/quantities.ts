@@ -1,0 +1,66 @@
+// The figures of an A2UI summary, for gates and comparisons.
+import { groupBy } from "../../base/group-by.ts";
+import { counted } from "../../base/text.ts";
+import type { GateField, GateValue } from "../../stats/gates/gate.ts";
+import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
+import { isSettled, MODEL_FAILURES, passed } from "../record.ts";
+import { passAtK, passAtKByReply } from "./pass-at-k.ts";
+import { type A2uiItem, passedFirstTry } from "./pass-rates.ts";
+
+const ERRORS = ["provider_error", "grader_error"];
+const OUTCOME = "outcome.";
+
+/** An error of the provider or the grader says nothing of how the reply would have ended. */
+function endedIn(outcome: string): (reply: A2uiItem) => boolean | null {
+  return (reply) => isSettled(reply) || ERRORS.includes(outcome) ? reply.outcome === outcome : null;
+}
+
+const PASS_RATES: Quantity<A2uiItem>[] = [
+  rate("pass_rate", "higher", passed),
+  rate("first_try_pass_rate", "higher", passedFirstTry),
+];
+
+/** The counts of a summary, and the rates of errors. */
+export const COUNTS: Quantity<A2uiItem>[] = [
+  rate("success_rate", "higher", isSettled),
+  rate("error_rate", "lower", (reply) => !isSettled(reply)),
+  total("total", null, () => true),
+  total("passed", "higher", passed),
+  ...MODEL_FAILURES.map((outcome) => total(outcome, "lower", endedIn(outcome))),
+  ...ERRORS.map((outcome) => total(`${outcome}s`, "lower", endedIn(outcome))),
+  total("retries", "lower", ({ retries = 0 }) => retries),
+];
+
+export const GATE_FIELDS: GateField[] = [
+  ...PASS_RATES.map(gateFieldOf),
+  { name: "pass@K", aliases: ["pass_at_k@k"] },
+  ...COUNTS.map(gateFieldOf),
+  { name: `${OUTCOME}VALUE`, isChoice: true, words: ["passed", ...MODEL_FAILURES, ...ERRORS] },
+];
+
+/** The failures that only a whole reply can show. */
+const FOUND_IN_WHOLE_REPLIES = /^(outcome\.)?(invalid|checks_failed|graded_failed)$/;
+
+export function gateValue(field: string, replies: readonly A2uiItem[]): GateValue {
+  const waiting = replies.filter(({ awaits_retry }) => awaits_retry).length;
+  const notes = waiting > 0 ? [`${counted(waiting, "invalid reply has", "invalid replies have")} retries left`] : [];
+  if (field.startsWith("pass@")) return { ...passAtKValue(replies, Number(field.split("@")[1])), notes };
+  const quantity = [...PASS_RATES, ...COUNTS].find(({ name }) => name === field) ??
+    rate(field, null, endedIn(field.slice(OUTCOME.length)));
+  const found = gateValueOf(quantity, replies);
+  const unread = replies.filter(({ outcome }) => outcome === "empty" || outcome === "truncated").length;
+  if (unread === 0 || !FOUND_IN_WHOLE_REPLIES.test(field)) return { ...found, notes };
+  notes.push(`${counted(unread, "reply is", "replies are")} empty or cut off, which is another outcome`);
+  return { ...found, value: unread < replies.filter(isSettled).length ? found.value : null, notes };
+}
+
+/** Its items are the prompts. */
+function passAtKValue(replies: readonly A2uiItem[], k: number): GateValue {
+  const chances = passAtKByReply(replies, k);
+  const prompts = [...groupBy(replies.keys(), (place) => replies[place].id).values()];
+  return {
+    value: passAtK(replies, k)?.value ?? null,
+    items: prompts.map(([first]) => ({ ...replies[first], repeat: 0 })),
+    values: prompts.map((places) => places.map((place) => chances[place]).find((chance) => chance !== null) ?? null),
+  };
+}

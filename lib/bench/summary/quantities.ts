@@ -1,0 +1,121 @@
+// The figures of a bench summary, for gates and comparisons.
+import { counted, nameSome } from "../../base/text.ts";
+import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
+import { ERROR_CODES } from "../../render/errors.ts";
+import type { GateField, GateOptions, GateValue } from "../../stats/gates/gate.ts";
+import { candidateId } from "../../stats/kind.ts";
+import type { Interval } from "../../stats/math/proportion.ts";
+import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
+import { DEVIATION, meanOverIds, quantile, type Statistic } from "../../stats/statistics.ts";
+import { DEFAULT_MODE, type Mode } from "../defaults.ts";
+import { isScoredWithoutLibrary, lackedBy, LACKS } from "./lacks.ts";
+import { computedMetrics, fillsAll, type ModeOptions, valueUnder } from "./modes.ts";
+import { type BenchItem, hasRendered, succeeded } from "./summary.ts";
+
+const ofCode = (test: (sample: BenchItem) => boolean) => (sample: BenchItem) =>
+  hasRendered(sample) === null ? null : test(sample);
+
+const RATES: Quantity<BenchItem>[] = [
+  rate("success_rate", "higher", succeeded),
+  rate("render_rate", "higher", hasRendered),
+];
+
+/** The counts of a summary, and its error rate. */
+export const COUNTS: Quantity<BenchItem>[] = [
+  rate("error_rate", "lower", ({ status }) => status === "error"),
+  total("total", null, () => true),
+  total("scored", "higher", ({ status }) => status === "scored"),
+  total("missing", "lower", ({ status }) => status === "missing"),
+  total("errors", "lower", ({ status }) => status === "error"),
+  total("rendered", "higher", hasRendered),
+  total("rendered_without_library", "lower", ofCode(isScoredWithoutLibrary)),
+  ...ERROR_CODES.map((code) =>
+    total(`render_failures.${code}`, "lower", ofCode((sample) => sample.error_code === code))
+  ),
+];
+
+const QUARTILES = { min: 0, q1: 0.25, q2: 0.5, q3: 0.75, max: 1 };
+
+function statisticsOf({ better }: Metric): Record<string, Statistic> {
+  const best = better === "higher" ? Math.max : Math.min;
+  return {
+    ...Object.fromEntries(Object.entries(QUARTILES).map(([name, q]) => [name, quantile(q)])),
+    std: DEVIATION,
+    best_of_k: meanOverIds(({ values }) => values.reduce((a, b) => best(a, b))),
+  };
+}
+
+/** A metric's figures other than its mean, such as `ssim.q2`, with missing predictions counted by the mode. */
+export function distributionOf(metric: Metric, mode: Mode): Quantity<BenchItem>[] {
+  return Object.entries(statisticsOf(metric)).map(([name, statistic]) => ({
+    name: `${metric.name}.${name}`,
+    better: name === "std" ? null : metric.better,
+    span: Math.abs(metric.best - metric.worst),
+    paperScale: metric.paperScale,
+    isExtreme: name === "min" || name === "max",
+    statistic,
+    of: (sample) => valueUnder(mode, metric, sample),
+  }));
+}
+
+function fieldsOf(metric: Metric): GateField[] {
+  const names = [metric.name.toLowerCase(), ...metric.alias ? [metric.alias] : []];
+  const spellings = (...words: string[]) =>
+    names.flatMap((name) => words.flatMap((word) => [`${name}.${word}`, `metrics.${name}.${word}`]));
+  const aliasesOf = (word: string) => {
+    if (word === "best_of_k") return [...spellings(word), `best_of_k.${names[0]}`, `candidates.best_of_k.${names[0]}`];
+    return word === "q2" ? spellings(word, "median") : spellings(word);
+  };
+  return [
+    { name: metric.name, aliases: [...names.slice(1), ...spellings("mean")], isScore: true },
+    ...Object.keys(statisticsOf(metric)).map((word): GateField => (
+      { name: `${metric.name}.${word}`, aliases: aliasesOf(word), isScore: true, isHidden: true, form: "whole" }
+    )),
+  ];
+}
+
+export const GATE_FIELDS: GateField[] = [
+  ...ALL_METRICS.flatMap(fieldsOf),
+  ...[...RATES, ...COUNTS].map((quantity) => ({ ...gateFieldOf(quantity), isHidden: quantity.name.includes(".") })),
+];
+
+export function gateValue(
+  field: string,
+  samples: readonly BenchItem[],
+  { mode = DEFAULT_MODE, failingEnd }: ModeOptions & GateOptions,
+): GateValue {
+  const notes = libraryNotes(samples);
+  const scope = ` in mode ${mode}`;
+  const count = [...RATES, ...COUNTS].find(({ name }) => name === field);
+  if (count) return { ...gateValueOf(count, samples), notes, ...field === "success_rate" && { scope } };
+
+  const metric = ALL_METRICS.find(({ name }) => name === field.split(".")[0])!;
+  const quantity = distributionOf(metric, mode).find(({ name }) => name === field);
+  const found = gateValueOf(quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) }, samples);
+  const range: Interval = [Math.min(metric.best, metric.worst), Math.max(metric.best, metric.worst)];
+  const missing = samples.filter(({ status }) => status === "missing").map(candidateId);
+  const lack = whyUnmeasured(metric, mode, samples);
+  // A stand-in for a missing prediction may be what passes a gate, unless it is the value that fails it.
+  if (missing.length > 0 && mode !== "raw" && (mode !== "zero" || failingEnd(range) !== metric.worst)) {
+    const standIn = mode === "zero" ? metric.worst : `a ${mode} image`;
+    notes.push(`${counted(missing.length, "missing prediction")} counted as ${standIn}: ${nameSome(missing, 5)}`);
+  }
+  return lack ? { ...found, value: null, scope, notes: [lack, ...notes] } : { ...found, range, scope, notes };
+}
+
+/** Stand-ins for missing predictions alone measure nothing. */
+function whyUnmeasured(metric: Metric, mode: Mode, samples: readonly BenchItem[]): string | undefined {
+  if (!samples.some(({ status }) => status === "scored")) return "no sample was scored";
+  if (!computedMetrics(samples).includes(metric)) return "it was not computed";
+  return fillsAll(mode, metric, samples) ? undefined : `some missing predictions have no score for a ${mode} image`;
+}
+
+function libraryNotes(samples: readonly BenchItem[]): string[] {
+  return LACKS.flatMap(({ test, text }) => {
+    const lacking = samples.filter(test);
+    if (lacking.length === 0) return [];
+    const libraries = lackedBy(lacking);
+    const sentence = text(counted(lacking.length, "sample")).replace("The", "the");
+    return `${sentence}: ${nameSome(lacking.map(candidateId), 5)}${libraries && `; it lacks ${libraries}`}`;
+  });
+}
