@@ -63,15 +63,16 @@ export function judgeMeasures(
   const format = commonFormat(systems);
   const isEverywhere = ({ of }: Score) => all.every((items) => items.some((one) => of(one) !== null));
   const isOneRun = systems.every(({ run }) => run.name === systems[0].run.name);
-  const scoresIf = (hasLabels: (score: Score) => boolean) =>
-    format
-      ? typedScores(format, hasLabels, { ...options, isOneRun })
-      : textScores(all, hasLabels, options.positiveLabel);
+  const scoresIf = (hasLabels: (score: Score) => boolean, given = options) =>
+    format ? typedScores(format, hasLabels, { ...given, isOneRun }) : textScores(all, hasLabels, given.positiveLabel);
   let scores = scoresIf(isEverywhere);
   const further = options.metrics === undefined ? [] : furtherMeasures(all, format, options);
   let isNullRateAlone = false;
   if (options.metrics !== undefined) {
-    const offered = [...new Map([...scores, ...scoresIf(() => false)].map((one) => [one.name, one])).values()];
+    const usual = new Map([...scores, ...scoresIf(() => false)].map((one) => [one.name, one]));
+    const otherAnswers = scoresIf(() => false, { ...options, positiveLabel: undefined })
+      .flatMap((score) => usual.has(score.name) ? [] : { ...score, better: null, isFurther: true });
+    const offered: Score[] = [...usual.values(), ...otherAnswers];
     const choices = [...offered, ...format ? [NULL_RATE] : [], ...further];
     const chosen = chooseMetrics<{ name: string }>(choices, options.metrics, metricsNamed(offered));
     scores = offered.filter((one) => chosen.includes(one));

@@ -51,6 +51,8 @@ test.each([
     "Ratings\n\nid\tx\ty\n01\t 1.5\t2\n\t\t\n02\t2\t1\n03\t3.25\t4\n04\t4\tN/A\n05\t5\t4.50\n",
   ],
   ["a row of totals", `${CLEAN}Total,15.75,11.5\n`],
+  ["rows of sums and means", `${CLEAN}Sum,15.75,11.5\nAverage score,3.15,2.875\nStd. dev.,1.3,1.4\n`],
+  ["a mean at the top", CLEAN.replace("\n", "\nMean of all ratings,3.15,2.875\n")],
   ["another order", "y,id,x\n4.5,05,5\n-,04,4\n4,03,3.25\n1,02,2\n2,01,1.5\n"],
   ["a unit", "id,x,y\n01,1.5,2/5\n02,2,1/5\n03,3.25,4/5\n04,4,\n05,5,4.5 / 5\n"],
 ])("a file with %s gives the figures of a clean one", async (_, content) => {
@@ -190,4 +192,14 @@ test("a metric's preference goes by its direction, with equal numbers as half an
     }]);
     expect(found.disagreements).toMatchObject([{ id: "1", preferred: "A" }]);
   }
+});
+
+test.each([
+  ["a word among numbered ids", `${CLEAN}Mittel,3.15,2.875\n`, "Mittel"],
+  ["the sums of the columns", "id,x,y\nhome,1,2\ncart,2,1\nhelp,3,4\nSumme,6,7\n", "Summe"],
+  ["a summary's name among other words", "id,x,y\nhome,1,2\ncount,2,1\nhelp,3,4\n", "count"],
+])("a row with %s is counted, and named", async (_, content, id) => {
+  const { caveats } = await ofFile(content, ["F:x", "F:y"]);
+  const named = caveats.flatMap((caveat) => /is called (\w+), and looks like a summary/.exec(caveat)?.[1] ?? []);
+  expect(new Set(named)).toEqual(new Set([id]));
 });

@@ -25,6 +25,14 @@ test.each([
   ["pass_rate < 1.1", "pass_rate", "<", 1.1],
   ["error_rate > 0.5%", "error_rate", ">", 0.005],
   ["answer.Not Sure = 0", "answer.not sure", "==", 0],
+  ["MIN( lpips ) > .5", "lp", ">", 0.5],
+  ["count(ssim<0.5)>=2", "ssim", ">=", 2],
+  ["count(answer.winner == 'A') > 5%", "answer.winner.a", ">", 0.05],
+  ["count(answer == 1) > 0", "answer.1", ">", 0],
+  ["metrics.ssim.median < 0.5", "ssim.q2", "<", 0.5],
+  ["panel.mean.layout < 3", "panel.value.layout", "<", 3],
+  ["pass_at_k.5 < 80", "pass@5", "<", 0.8],
+  ["kappa < -0.2", "kappa", "<", -0.2],
 ])("%p is read", (text, field, comparison, threshold) => {
   expect(parseGate(text, KINDS)).toMatchObject({ field, comparison, threshold });
 });
@@ -34,6 +42,16 @@ test.each([
   ["ssim < 0,7", "expected FIELD OP NUMBER"],
   ["ssim => 1", "expected FIELD OP NUMBER"],
   ["accuracy < 1", "there is no field accuracy here. Use one of MarginAsymmetry"],
+  ["min(rewad) < 1", "Did you mean reward?"],
+  ["cuont(ssim < 1) > 0", "Did you mean count?"],
+  ["count(ssim) > 0", "count takes one condition"],
+  ["count(ssim < 0.5)", "count(FIELD OP NUMBER) > 0"],
+  ["min(ssim < 0.5) > 0", "expected FIELD OP NUMBER"],
+  ["count(ssim < 0.5) > 0.05", "write a percentage"],
+  ["count(ssim < 0.5) < 0", "never under 0"],
+  ["count(ssim == high) > 0", "high is not a number"],
+  ["min(ssim.q2) < 1", "no single item has one"],
+  ["ssim < 0.5 or lp > 0.5", "repeat --fail-if"],
   ["ssim < 70%", "leave out the %"],
   ["success_rate < -1", "between 0 and 1"],
   ["error_rate > 1", "For a percentage, write %"],
@@ -41,17 +59,57 @@ test.each([
   expect(() => parseGate(text, [BENCH])).toThrow(message);
 });
 
-test("any text is a gate with a finite threshold, or is refused", () => {
-  const piece = fc.constantFrom("ssim", "accuracy", "answer.", "<", ">", "=", "!", " ", "9", "e", ".", "-", "%", "\n");
+test("any text is a gate with finite thresholds, or is refused", () => {
+  const piece = fc.constantFrom(
+    ...["ssim", "accuracy", "answer", "answer.", "<", ">", "=", "!", " ", "9", "e", ".", "-", "%", "\n"],
+    ...["min(", "count(", "(", ")", ")>0", "<1", "==yes", "panel.", "$&", "@"],
+  );
   fc.assert(
     fc.property(fc.string({ unit: piece, maxLength: 8 }), (text) => {
       try {
-        return Number.isFinite(parseGate(text, KINDS).threshold);
+        const { threshold, counts, kinds } = parseGate(text, KINDS);
+        return Number.isFinite(threshold + (counts?.threshold ?? 0)) && kinds.length > 0;
       } catch (error) {
         return error instanceof ValidationError;
       }
     }),
-    { seed: 1, numRuns: 5000 },
+    { seed: 1, numRuns: 3000 },
+  );
+});
+
+test("a gate on items, however it is spaced, fails just when plain arithmetic says so", () => {
+  const operators = {
+    "<": (a, b) => a < b,
+    "<=": (a, b) => a <= b,
+    ">": (a, b) => a > b,
+    ">=": (a, b) => a >= b,
+    "==": (a, b) => a === b,
+    "!=": (a, b) => a !== b,
+  };
+  const [operator, eighth] = [fc.constantFrom(...Object.keys(operators)), fc.nat(8).map((n) => n / 8)];
+  const parts = fc.record({
+    scores: fc.array(fc.option(eighth), { minLength: 1, maxLength: 6 }),
+    name: fc.constantFrom("min", "max", "count"),
+    inner: operator,
+    outer: operator,
+    bound: eighth,
+    most: fc.integer({ min: 1, max: 4 }),
+    gap: fc.constantFrom("", " ", "  "),
+  });
+  fc.assert(
+    fc.property(parts, ({ scores, name, inner, outer, bound, most, gap }) => {
+      const items = scores.map((score, i) => score === null ? missingSample(`${i}`) : sample(`${i}`, score));
+      const values = scores.map((score) => score ?? 0);
+      const [words, holds] = name === "count"
+        ? [
+          ["count(", "ssim", inner, bound, ")", outer, most],
+          operators[outer](values.filter((value) => operators[inner](value, bound)).length, most),
+        ]
+        : [[`${name}(`, "ssim", ")", inner, bound], operators[inner](Math[name](...values), bound)];
+      const expected = holds || scores.every((score) => score === null);
+      expect(failures(words.join(gap), { kind: "bench", items }).length).toBe(Number(expected));
+    }),
+    { seed: 1, numRuns: 1000 },
   );
 });
 
@@ -90,4 +148,77 @@ test("a gate that passes on only some of the items says so", () => {
     expect.stringContaining("leaves out 1 of 2"),
   ]);
   expect(check("error_rate > 0.9", { kind: "judge", items })).toEqual({ failures: [], warnings: [] });
+});
+
+const bench = (...items) => ({ kind: "bench", items });
+const judged = (...items) => ({ kind: "judge", items });
+const asked = (...items) => ({ kind: "a2ui", items });
+const broken = (id) => sample(id, 0, { status: "error", scores: null });
+const unread = (id, fields) => verdict(id, "unknown", undefined, { parse_mode: "none", ...fields });
+
+test("a gate on items names them worst first, and each candidate is an item", () => {
+  const run = bench(sample("a", 1), sample("a", 0.25, { repeat: 1 }), sample("b", 0.5), missingSample("c"));
+  expect(failures("min(ssim) < 0.6", run)).toEqual([
+    "gate 'min(ssim) < 0.6' failed: min(ssim) is 0 in mode zero. Worst first: c (0, missing), a#2 (0.25), b (0.5)",
+  ]);
+  expect(failures("max(lp) > 0.4", run, "raw")[0]).toEndWith("1 of 4 results: c. Worst first: a#2 (0.75), b (0.5)");
+  expect(failures("count(ssim >= 0.5) < 3", run)[0]).toEndWith("Worst first: c (0, missing), a#2 (0.25)");
+  expect(failures("count(ssim < 0.3) > 40%", run)[0]).toContain("is 50% in mode zero");
+  expect(failures("median(ssim) < 0.6", run)[0]).toContain("median(ssim) is 0.5 ");
+});
+
+test.each([
+  ["min(ssim) < 0.5", bench(sample("a", 1), broken("b")), "leaves out 1 of 2 results: b"],
+  ["count(lp > 50) > 0", bench(sample("a", 0)), "they lie between 0 and 1"],
+  ["max(ssim) > 0.99", bench(sample("a", 0.5), missingSample("b")), "1 missing prediction counted as 0: b"],
+  [
+    "ssim < 0.4",
+    bench(sample("a", 1), { ...missingSample("b"), error_code: "unsupported", blocked: ["three"] }),
+    "lacks a library, and so has no picture, for 1 sample: b",
+  ],
+  ["answer.yes > 0", judged(verdict("a", "no"), unread("b")), "1 of 2 replies gave no verdict"],
+  ["count(answer == yes) > 0", judged(verdict("a", "no"), verdict("b", "maybe")), "the answers are no, maybe"],
+  ["answer.ys > 0", judged(verdict("a", "Yes")), "no reply has the answer ys; the answers are yes"],
+  ["min(passed) < 1", asked(reply("a", "passed"), reply("b", "provider_error")), "leaves out 1 of 2 results: b"],
+  ["invalid > 0", asked(reply("a", "passed"), reply("b", "truncated")), "1 reply is empty or cut off"],
+])("%p passes, but not in silence", (text, run, note) => {
+  expect(check(text, run)).toEqual({ failures: [], warnings: [expect.stringContaining(note)] });
+});
+
+test("a gate on yes passes in silence where every reply says no", () => {
+  expect(check("answer.yes > 0", judged(verdict("a", "No")))).toEqual({ failures: [], warnings: [] });
+});
+
+test.each([
+  ["answer.yes > 0", judged(unread("a", { refused: true }), unread("b", { truncated: true }))],
+  ["count(answer == yes) > 0", judged(verdict("a", ""), verdict("b", "no", undefined, { refused: true }))],
+  ["kappa < -0.5", judged(unread("a", { meta: { label: "yes" } }), unread("b", { meta: { label: "no" } }))],
+  ["missing > 0", judged(verdict("a", "", undefined, { error: { code: "timeout" } }))],
+  ["cost_usd > 5", judged(verdict("a", "no", undefined, { cost_usd: 1 }), verdict("b", "no"))],
+  ["count(ssim < 0.5) > 0", bench(broken("a"))],
+  ["count(ssim < 0.5) > 3", bench(missingSample("a"))],
+  ["errors > 0", bench()],
+  ["count(outcome == invalid) > 0", asked(reply("a", "empty"), reply("b", "provider_error"))],
+  ["retries > 0", asked(reply("a", "provider_error"))],
+])("%p fails where it measured nothing", (text, run) => {
+  expect(failures(text, run)).toEqual([expect.stringMatching(/there is no .* to test/)]);
+});
+
+test("black or white stand-ins alone pass no gate", () => {
+  expect(failures("ssim < 0.1", bench(missingSample("a")), "white")[0]).toContain("no sample was scored");
+});
+
+test("a model with no result fails, and an unfinished run is said to be so", () => {
+  expect(check("pass_rate < 1", asked(reply("a", "passed")), "zero", { models: ["m", "idle"], unfinished: "no b" }))
+    .toEqual({
+      failures: [expect.stringContaining("no pass_rate for idle to test (there are no results")],
+      warnings: [expect.stringContaining("for m (the run is incomplete: no b)")],
+    });
+});
+
+test("groups that would fail are named, and fail under eachGroup", () => {
+  const run = judged(verdict("a", "no", undefined, { group: "x" }), unread("b", { group: "y" }));
+  expect(check("answer.yes > 0", run).warnings[0]).toContain("would fail in 1 group, which --each-group tests: y");
+  expect(failures("answer.yes > 0", run, "zero", { eachGroup: true }))
+    .toEqual([expect.stringContaining("no answer.yes for m in the group y")]);
 });
