@@ -15,8 +15,7 @@ async function rig(replies, edit) {
   const { cwd } = requestFolder(replies.length, edit);
   const fake = await fakeProviders({ reply: ({ texts }) => replies[texts[0].slice("ask r".length)] });
   const run = (...args) => uieval(args, { cwd, env: fake.env });
-  const judge = (...args) =>
-    run("judge", "--model", "gpt-4o", "--requests", "requests.jsonl", "--run", "r", ...args);
+  const judge = (...args) => run("judge", "--model", "gpt-4o", "--requests", "requests.jsonl", "--run", "r", ...args);
   return { cwd, fake, run, judge };
 }
 
@@ -67,9 +66,18 @@ test("the report of an unfinished run says that its gates were not tested, in pl
   expect(reportIn(cwd)).toContain('tests="1" failures="0" errors="0"');
   expect((await stats("cut", ...gate)).code).toBe(1);
   expect(reportIn(cwd)).toContain('<error message="not tested: run cut is incomplete');
-  expect((await stats("cut", "--partial", ...gate)).stderr).toMatch(/passed: .*\(the run is incomplete: no result for 2/);
+  expect((await stats("cut", "--partial", ...gate)).stderr).toMatch(
+    /passed: .*\(the run is incomplete: no result for 2/,
+  );
   expect((await stats("compare", "old", "new", "--metrics", "ssim.q2", "--fail-on-regression", ...gate)).code).toBe(3);
   expect(reportIn(cwd)).toMatch(/tests="3" failures="2"[^]*new is worse than old on ssim.q2 \(-0.400/);
+});
+
+test("a run of nothing but errors is a regression", async () => {
+  const cwd = record(scratch(), "old", [sample("1", 1)]);
+  record(cwd, "new", [sample("1", 1, { status: "error", scores: null })]);
+  expect(await uieval(["stats", "compare", "old", "new", "--fail-on-regression"], { cwd }))
+    .toMatchObject({ code: 3, stderr: expect.stringContaining("new has none") });
 });
 
 test("--junit is refused without a gate, and bad usage replaces no other file", async () => {

@@ -5,7 +5,6 @@ import type { CheckOptions, GateResult } from "../../lib/stats/gates/check.ts";
 import type { Gate, Gated } from "../../lib/stats/gates/gate.ts";
 import type { Item } from "../../lib/stats/kind.ts";
 import { collect } from "./flags.ts";
-import { recordCases } from "./gate-report.ts";
 import { setExit } from "./output.ts";
 
 /** The flags of {@link failIfOption} and {@link modeOption}. */
@@ -57,11 +56,12 @@ export interface Gates {
 /** Reads `--fail-if` for runs of these kinds, or of any. Call it before the work, so that a bad gate costs nothing. */
 export async function readGates(flags: GateFlags, wanted?: readonly (string | Gated)[]): Promise<Gates> {
   if (!flags.failIf) return { list: [], enforce() {} };
-  const [{ KINDS }, { parseGate }, { checkGates }, { gateCases }] = await Promise.all([
+  const [{ KINDS }, { parseGate }, { checkGates }, { gateCases }, { recordCases }] = await Promise.all([
     import("../../lib/kinds.ts"),
     import("../../lib/stats/gates/parse.ts"),
     import("../../lib/stats/gates/check.ts"),
     import("../../lib/stats/gates/test-cases.ts"),
+    import("./gate-report.ts"),
   ]);
   const kinds =
     wanted?.flatMap((kind): Gated[] => typeof kind === "string" ? KINDS.filter(({ name }) => name === kind) : [kind]) ??

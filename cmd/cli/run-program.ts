@@ -5,7 +5,7 @@ import { AuthenticationError, reasonOf, UievalError, ValidationError } from "../
 import { printable } from "../../lib/base/text.ts";
 import { endStartUp } from "../../lib/packaging/end-start-up.ts";
 import { shardName } from "../../lib/run/shard.ts";
-import { type GateReport, openGateReport } from "./gate-report.ts";
+import type { GateReport } from "./gate-report.ts";
 import { interruptedStatus } from "./interrupt.ts";
 import { EXIT } from "./output.ts";
 
@@ -21,11 +21,13 @@ export async function runProgram(program: Command): Promise<void> {
     endStartUp();
     // Errors of stdout reach the writer's callback, and those of stderr have nowhere to go.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-    const { logLevel, shard } = command.opts();
+    const { logLevel, shard, failIf, failOnRegression, junit } = command.opts();
     debug = ["debug", "silly"].includes(logLevel);
     if (shard?.count > 1 && !["error", "warn"].includes(logLevel)) {
       process.stderr.write(`Doing only shard ${shardName(shard)}\n`);
     }
+    if ((failIf ?? failOnRegression ?? junit) === undefined) return;
+    const { openGateReport } = await import("./gate-report.ts");
     gates = await openGateReport(fullName(command), command.opts(), command.args);
   });
   try {

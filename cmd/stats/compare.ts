@@ -1,4 +1,6 @@
-import { compareRuns, renderComparison } from "../../lib/kinds.ts";
+import type { Reporter } from "../../lib/base/reporter.ts";
+import { compareRuns, type Comparison, renderComparison } from "../../lib/kinds.ts";
+import { UnmeasuredError } from "../../lib/stats/compare/compare-runs.ts";
 import { regressions } from "../../lib/stats/compare/regressions.ts";
 import { comparisonNotes, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
 import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
@@ -16,6 +18,7 @@ interface CompareFlags extends RunFlags, RenderOptions {
   failOnRegression?: boolean;
   format?: CompareFormat;
   out?: string;
+  junit?: string;
   json?: boolean;
 }
 
@@ -27,21 +30,36 @@ export async function compare(args: string[], flags: CompareFlags): Promise<void
   refuseUnlessLatex(format, { "--max-columns": flags.maxColumns });
   const send = await openDestination("--out", flags.out, { binary: format === "xlsx" });
   const { runs, enforceGates } = await namedRuns(runNames(args, flags), flags, reporter);
-  const comparison = compareRuns(runs, flags);
+  let comparison: Comparison;
+  try {
+    comparison = compareRuns(runs, flags);
+  } catch (error) {
+    if (!(error instanceof UnmeasuredError && (flags.failOnRegression || flags.failIf))) throw error;
+    // A run that measured nothing fails its gates, and is no mistake of the user's.
+    if (flags.failOnRegression) reportRegressions([`regression: ${error.message}`], "", reporter);
+    else {
+      reporter.log("error", error.message);
+      setExit("incomplete");
+    }
+    return enforceGates();
+  }
   const failures = flags.failOnRegression ? regressions(comparison) : [];
   await send(await renderComparison(comparison, format, flags));
   if (format === "csv" || format === "json") {
     for (const note of comparisonNotes(comparison)) reporter.log("info", note);
   }
   for (const caveat of comparison.caveats) reporter.log("warn", caveat);
-  for (const failure of failures) reporter.log("error", failure);
   if (flags.failOnRegression) {
-    const table = await renderComparison(comparison, "table", { table: "differences" });
-    const problem = failures.length > 0
-      ? { kind: "failure" as const, message: failures[0], details: failures.join("\n") }
-      : undefined;
-    recordCases([{ name: REGRESSION_GATE, problem, output: [table, ...comparison.caveats].join("\n") }]);
+    const table = flags.junit ? await renderComparison(comparison, "table", { table: "differences" }) : "";
+    reportRegressions(failures, [table, ...comparison.caveats].join("\n"), reporter);
   }
-  if (failures.length > 0) setExit("gate");
   enforceGates();
+}
+
+/** @param output what the JUnit report says beside them */
+function reportRegressions(failures: string[], output: string, reporter: Reporter): void {
+  for (const failure of failures) reporter.log("error", failure);
+  const problem = { kind: "failure" as const, message: failures[0], details: failures.join("\n") };
+  recordCases([{ name: REGRESSION_GATE, output, ...failures.length > 0 && { problem } }]);
+  if (failures.length > 0) setExit("gate");
 }

@@ -27,9 +27,10 @@ export function resultsById<I extends Item>(
   items.forEach((item, place) => {
     const value = values[place];
     if (value === null) return;
-    const results = ids.get(sampleOf(item));
-    if (results) results.items.push(item), results.values.push(value);
-    else ids.set(sampleOf(item), { items: [item], values: [value] });
+    const results = ids.get(sampleOf(item)) ?? { items: [], values: [] };
+    if (results.items.length === 0) ids.set(sampleOf(item), results);
+    results.items.push(item);
+    results.values.push(value);
   });
   return ids;
 }

@@ -26,8 +26,8 @@ export const COUNTS: Quantity<A2uiItem>[] = [
   rate("error_rate", "lower", (reply) => !isSettled(reply)),
   total("total", null, () => true),
   total("passed", "higher", passed),
-  ...MODEL_FAILURES.map((outcome) => total(outcome, "lower", endedIn(outcome))),
-  ...ERRORS.map((outcome) => total(`${outcome}s`, "lower", endedIn(outcome))),
+  ...MODEL_FAILURES.map((outcome) => total<A2uiItem>(outcome, "lower", endedIn(outcome))),
+  ...ERRORS.map((outcome) => total<A2uiItem>(`${outcome}s`, "lower", endedIn(outcome))),
   total("retries", "lower", ({ retries = 0 }) => retries),
 ];
 

@@ -30,7 +30,7 @@ export const COUNTS: Quantity<BenchItem>[] = [
   total("rendered", "higher", hasRendered),
   total("rendered_without_library", "lower", ofCode(isScoredWithoutLibrary)),
   ...ERROR_CODES.map((code) =>
-    total(`render_failures.${code}`, "lower", ofCode((sample) => sample.error_code === code))
+    total<BenchItem>(`render_failures.${code}`, "lower", ofCode((sample) => sample.error_code === code))
   ),
 ];
 

@@ -23,17 +23,19 @@ export function withoutSummaries(all: Row[], idOf: (row: Row) => unknown): { row
   const rows = all.filter((_, place) => !isLeftOut(place));
   const lastNumbered = ids.findLastIndex(hasDigit);
   const wordsAtEnd = ids.length - 1 - lastNumbered;
-  const isOdd = (place: number) =>
-    areNumbered && wordsAtEnd <= TAIL && place > lastNumbered &&
+  const areWordsOnlyAtEnd = areNumbered && wordsAtEnd <= TAIL &&
     ordinary.length - ordinary.filter(hasDigit).length <= wordsAtEnd;
+  const isOdd = (place: number) => areWordsOnlyAtEnd && place > lastNumbered;
 
+  const isSuspect = (row: Row, place: number) =>
+    ids[place] !== "" && place >= all.length - TAIL && !hasDigit(ids[place]) &&
+    (isOdd(place) || isSumOf(rows.slice(0, rows.indexOf(row)), row));
   const caveats = all.flatMap((row, place) => {
-    const name = `${row.where} is called ${ids[place]}`;
-    if (isLeftOut(place)) return `${name}, and is left out as a summary of the others`;
-    const isInTail = ids[place] !== "" && place >= all.length - TAIL;
-    const isSuspect = isNamed[place] ||
-      isInTail && (isOdd(place) || !hasDigit(ids[place]) && isSumOf(rows.slice(0, rows.indexOf(row)), row));
-    return isSuspect ? `${name}, and looks like a summary of the others. It is counted: remove it if it is one` : [];
+    if (isLeftOut(place)) return `${row.where} is called ${ids[place]}, and is left out as a summary of the others`;
+    if (!isNamed[place] && !isSuspect(row, place)) return [];
+    return `${row.where} is called ${
+      ids[place]
+    }, and looks like a summary of the others. It is counted: remove it if it is one`;
   });
   return { rows, caveats };
 }

@@ -30,6 +30,9 @@ export interface ResampleOptions extends StandingOptions {
   baseline?: boolean;
 }
 
+/** A system has no result at all that could be compared. */
+export class UnmeasuredError extends ValidationError {}
+
 /** Compares runs of one kind, or the models of one run, pair by pair. The same seed gives the same figures. */
 export function compareSystems(
   kinds: readonly Kind[],
@@ -49,6 +52,10 @@ export function compareSystems(
   const rows = pairs.flatMap((pair) => {
     const [a, b] = pair.map((i) => systems[i]);
     const { rows, unshared } = testPair(whole, pair, resamplingOf);
+    const empty = [a, b].find(({ name }) => whole.unmeasured?.includes(name));
+    if (rows.length === 0 && empty) {
+      throw new UnmeasuredError(`${a.name} and ${b.name} have no id with a result in both: ${empty.name} has none`);
+    }
     if (rows.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
     const skipped = measures.map(({ name }) => name).filter((name) => !rows.some(({ metric }) => metric === name));
     caveats.push(...pairCaveats(a, b, unshared, skipped));

@@ -103,10 +103,11 @@ function forPeople(
     withGroups(shown, (group) => upright(leaderboard(shown, decimals, layout, group)));
   const tests = only !== "leaderboard" &&
     withGroups(shown, (group) => differenceTable({ ...shown, ...group }, decimals));
+  const difference = measures.some(({ statistic }) => statistic) ? "difference" : "mean difference";
   const notes = [
     board && format === "table" && board.rows.some((row) => row.some(isBest)) && "* marks the best mean.",
     comparison.modeNote,
-    tests && `B - A is the mean difference on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`,
+    tests && `B - A is the ${difference} on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`,
     ...tests ? sharedMeanNotes(comparison, (one) => ({ scale: 1, places: decimals ?? decimalsFor(one) })) : [],
     tests && comparison.groups && "The groups' p-values are corrected together, apart from those of the whole runs.",
     scaled.length > 0 && `Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`,

@@ -66,9 +66,10 @@ export function comparisonLatex(
   const family = groups
     ? "the whole runs, and separately over all the groups"
     : `${comparison.differences.length} tests`;
+  const how = comparison.measures.some(({ statistic }) => statistic) ? "taken" : "means";
   const notes: Note[] = [
     ...board ? [scoreKey(board)] : [],
-    ...tests ? ["Differences are means over the ids that both runs have, with paired bootstrap intervals."] : [],
+    ...tests ? [`Differences are ${how} over the ids that both runs have, with paired bootstrap intervals.`] : [],
     ...tests ? sharedMeanNotes(comparison, (measure) => paperNumbers(measure, decimals)) : [],
     {
       mark: "significant",
