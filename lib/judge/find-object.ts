@@ -1,39 +1,21 @@
 import { MAX_JSON_DEPTH } from "../base/json-lines.ts";
-import { splitFences } from "../base/split-fences.ts";
-
-export interface Found {
-  object: Record<string, unknown>;
-  /** The outermost object around it, if that is whole too; else itself. */
-  outermost: Record<string, unknown>;
-}
 
 /** Tests a key as it is written, without its quotes. */
 type KeyTest = (key: string) => boolean;
 
-/**
- * The first whole JSON object in a reply that has such a key, whatever prose, quotes or broken JSON surround it. Those in
- * a `json` or unlabelled fence come first.
- */
-export function findObject(reply: string, isWanted: KeyTest): Found | undefined {
-  if (!reply.includes("{")) return undefined;
-  for (const { language, text } of splitFences(reply)) {
-    const found = language === "json" || language === "" ? firstObject(text, isWanted) : undefined;
-    if (found) return found;
-  }
-  return firstObject(reply, isWanted);
-}
+type Span = [start: number, end: number];
 
 /**
+ * Where the first whole JSON object with such a key is, whatever prose, quotes or broken JSON surround it.
+ *
  * Linear in the text: a scan settles every brace that it meets outside a string, so a new one starts only inside the
  * strings of another. Those two disagree about every quote from then on, which leaves no place for a third.
  */
-function firstObject(text: string, isWanted: KeyTest): Found | undefined {
+export function findObject(text: string, isWanted: KeyTest): Span | undefined {
   const settled = new Uint8Array(text.length);
   for (let start = text.indexOf("{"); start >= 0; start = text.indexOf("{", start + 1)) {
-    const { span, end } = settled[start] ? {} : scan(text, start, settled, isWanted);
-    if (!span) continue;
-    const object = JSON.parse(text.slice(...span));
-    return { object, outermost: end && span[0] > start ? JSON.parse(text.slice(start, end)) : object };
+    const span = settled[start] ? undefined : scan(text, start, settled, isWanted);
+    if (span) return span;
   }
   return undefined;
 }
@@ -53,16 +35,16 @@ interface Frame {
 
 /**
  * Follows JSON's grammar from `start` for as long as it holds. Gives the span of the earliest wanted object that closed
- * meanwhile, and the end of the one at `start` if that closed.
+ * meanwhile.
  */
 function scan(
   text: string,
   start: number,
   settled: Uint8Array,
   isWanted: KeyTest,
-): { span?: [start: number, end: number]; end?: number } {
+): Span | undefined {
   const stack: Frame[] = [];
-  let found: [number, number] | undefined;
+  let found: Span | undefined;
   let expected: "value" | "key" | "colon" | "comma" = "value";
   let mayClose = false;
   for (let at = start; at >= 0 && at < text.length;) {
@@ -78,7 +60,7 @@ function scan(
       const isVerdict = frame.hasAnswer && !frame.shadowed && frame.height <= MAX_JSON_DEPTH;
       if (isVerdict && (!found || frame.start < found[0])) found = [frame.start, at];
       const parent = stack.at(-1);
-      if (!parent) return { span: found, end: frame.height <= MAX_JSON_DEPTH ? at : undefined };
+      if (!parent) return found;
       parent.height = Math.max(parent.height, frame.height + 1);
       expected = "comma";
     } else if (expected === "value" && (char === "{" || char === "[")) {
@@ -99,7 +81,7 @@ function scan(
       [expected, mayClose] = [char === "," && frame!.closer === "}" ? "key" : "value", false];
     } else break;
   }
-  return { span: found };
+  return found;
 }
 
 /** Where the string that opens at `start` ends, or -1 if it is not a JSON string. */

@@ -1,4 +1,10 @@
+import { splitFences } from "../base/split-fences.ts";
 import { withoutThinking } from "../base/thinking.ts";
+import { decide } from "./answers/decide.ts";
+import { type JsonBlock, jsonBlocks } from "./answers/json-blocks.ts";
+import { usualVerdicts } from "./answers/read-answer.ts";
+import { YES_OR_NO } from "./answers/read-value.ts";
+import { BLOCK, splitReply } from "./answers/reply.ts";
 import { findObject } from "./find-object.ts";
 
 /** What a reply's text says. */
@@ -10,7 +16,7 @@ export type Verdict = {
   /** From 0 to 1; 0 if absent or out of range. */
   confidence: number;
   rationale: string;
-  /** `json`: from an object with an `answer`. `fallback`: from a leading yes or no. */
+  /** `json`: from an object with an `answer`. `fallback`: from a labelled or leading yes or no. */
   parse_mode: "json" | "fallback" | "none";
   refused: boolean;
 };
@@ -25,6 +31,8 @@ export const NO_VERDICT: Verdict = {
 };
 
 const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
+/** These open with the word, and give no answer. */
+const IDIOM = /^\W*(?:no (?:doubt|one|matter|idea|wonder|way to)\b|yes\W*(?:or|and|\/) ?no\b)/i;
 const SPEAKER = String
   .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\b(?:sorry|unfortunately)\W{1,3}(?:but )?|[.!] |^)`;
 const CANNOT = String.raw`${SPEAKER}(?:can['’]t|can ?not|unable to|not able to|won['’]t be able to) (?:\w+ly )?`;
@@ -38,7 +46,7 @@ const DECLINES_TASK = new RegExp(
 /** Reads the verdict in a model's reply, in time linear in its length. */
 export function parseVerdict(reply: string): Verdict {
   const text = withoutThinking(reply);
-  const object = findObject(text, (key) => key === "answer")?.object;
+  const object = answerObject(text);
   if (object) {
     return {
       answer: asText(object.answer),
@@ -51,8 +59,48 @@ export function parseVerdict(reply: string): Verdict {
   }
   const leading = LEADING_ANSWER.exec(text)?.[1].toLowerCase();
   const prose = text.trim().replace(/\s+/g, " ");
-  if (leading) return { ...NO_VERDICT, answer: leading, parse_mode: "fallback", refused: DECLINES_HELP.test(prose) };
-  return { ...NO_VERDICT, refused: DECLINES_HELP.test(prose) || DECLINES_TASK.test(prose) };
+  const refused = DECLINES_HELP.test(prose) || !leading && DECLINES_TASK.test(prose);
+  const answer = yesOrNo(text, IDIOM.test(text.slice(0, 80)) ? undefined : leading);
+  return answer ? { ...NO_VERDICT, answer, parse_mode: "fallback", refused } : { ...NO_VERDICT, refused };
+}
+
+type JsonObject = Record<string, unknown>;
+
+/** The first object with an `answer`, those in a `json` or unlabelled fence first. */
+function answerObject(text: string): JsonObject | undefined {
+  if (!text.includes("{")) return undefined;
+  const blocks = jsonBlocks(text);
+  const answers = blocks.filter(hasAnswer);
+  if (answers.length === 0) return nestedAnswer(text, blocks);
+  const fenced = answers.length === 1 ? [] : splitFences(text)
+    .flatMap((segment) => segment.language === "json" || segment.language === "" ? jsonBlocks(segment.text) : []);
+  return (fenced.find(hasAnswer) ?? answers[0]).value as JsonObject;
+}
+
+function hasAnswer({ value }: JsonBlock): boolean {
+  return value !== undefined && Object.hasOwn(value, "answer");
+}
+
+/** An object inside another, as in `{"result": {"answer": "yes"}}`, unless it is the answer for one part among others. */
+function nestedAnswer(text: string, blocks: readonly JsonBlock[]): JsonObject | undefined {
+  const span = findObject(text, (key) => key === "answer");
+  if (!span) return undefined;
+  const [start, end] = span;
+  const outer = blocks.find((block) => block.start <= start && start < block.end) ?? { start, end, value: undefined };
+  const around = `${text.slice(outer.start, start)} ${text.slice(end, outer.end)}`;
+  // What a broken object has lost may have held the verdict. Stray brackets and quotes around it hide nothing.
+  const mayHoldAnother = outer.value ? /"(?:answer|verdict|overall|final)\w*"\s*:\s*[^\s{[]/ : /["'][a-z]{3}/i;
+  return mayHoldAnother.test(around) ? undefined : JSON.parse(text.slice(start, end));
+}
+
+/** A labelled or marked yes or no. Only a reply without any such verdict is read by its first word. */
+function yesOrNo(text: string, leading: string | undefined): string | null {
+  const reply = splitReply(text, false);
+  // JSON under another key than `answer` takes a type to read.
+  if (!leading && reply.prose.includes(BLOCK) && !/yes|no/.test(reply.prose)) return null;
+  const verdicts = usualVerdicts(reply, YES_OR_NO);
+  if (verdicts.length > 0) return decide(verdicts) as string | null;
+  return leading ?? null;
 }
 
 function asText(value: unknown): string {

@@ -46,7 +46,7 @@ export type JudgeResult = Verdict & {
 
 export function verdictResult(task: Task, reply: ModelReply, costUsd: number | null): JudgeResult {
   const verdict = parseVerdict(reply.text);
-  return readAs(task, {
+  const result = {
     ...emptyResult(task),
     ...verdict,
     refused: verdict.refused || reply.refusal !== null,
@@ -56,19 +56,37 @@ export function verdictResult(task: Task, reply: ModelReply, costUsd: number | n
     cost_usd: costUsd,
     response_model: reply.responseModel,
     ...reply.adjusted && { adjusted_parameters: reply.adjusted },
-  });
+  };
+  return { ...result, ...reading(result, verdict, task.format, task.swap?.labels) };
 }
 
-/** A result, new or stored, with its reply read as the task asks. */
+/** A stored result, with its reply read again as the task asks. */
 export function readAs({ format, swap }: Task, { value: _, ...result }: JudgeResult): JudgeResult {
-  if (swap?.reversed && result.parse_mode !== "none") {
-    const verdict = parseVerdict(result.raw);
-    // A score of 1 does not name the first image.
-    const isScore = format?.fields.every(({ type }) => type.kind === "number");
-    const { answer, answer_value } = isScore ? verdict : unswap(verdict, swap.labels);
-    result = { ...result, answer, answer_value };
-  }
-  return format ? { ...result, value: typedValue(result, format, swap?.labels) } : result;
+  return { ...result, ...readAgain(result, format, swap?.labels) };
+}
+
+type StoredReply = Pick<JudgeResult, "raw" | "truncated" | "refused" | "swapped" | "error" | "parse_mode">;
+
+/** The fields of a result that are read from its reply. */
+export type Reading = Partial<Verdict> & Pick<JudgeResult, "value">;
+
+/** Today's reading of a stored reply. */
+export function readAgain(stored: StoredReply, format?: AnswerFormat, labels?: SwapLabels): Reading {
+  const verdict = parseVerdict(stored.raw);
+  // If a block left no text, `raw` holds the provider's reason, which is no reply.
+  const isBlocked = stored.refused && stored.parse_mode === "none" && !verdict.refused;
+  if (stored.error || stored.raw === "" || isBlocked) return format ? { value: null } : {};
+  return reading(stored, verdict, format, labels);
+}
+
+function reading(reply: StoredReply, verdict: Verdict, format?: AnswerFormat, labels?: SwapLabels): Reading {
+  // A score of 1 does not name the first image.
+  const isScore = format?.fields.every(({ type }) => type.kind === "number");
+  return {
+    ...reply.swapped && !isScore ? unswap(verdict, labels) : verdict,
+    refused: reply.refused || verdict.refused,
+    ...format && { value: typedValue(reply, format, labels) },
+  };
 }
 
 /** The typed answer of a call, mapped back if its images were swapped. */

@@ -12,6 +12,11 @@ test.each([["A", "B"], ["b", "a"], [1, 2], ["2", "1"], ["Image A", "Image B"], [
   (answer, meant) => expect(mapped(answer)).toBe(meant),
 );
 
+test("an answer that counts as A or as yes is mapped back like one", () => {
+  expect([mapped("**A**"), mapped("Yes, it is.", ["yes", "no"]), mapped("Before.", ["before", "after"])])
+    .toEqual(["b", "no", "after"]);
+});
+
 test("an answer that names neither image stays", () => {
   for (const answer of ["tie", "yes", 7, "A is not B"]) expect(mapped(answer)).toBe(answer);
 });

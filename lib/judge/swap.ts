@@ -1,5 +1,6 @@
 import { ValidationError } from "../base/errors.ts";
 import type { Value, ValueType } from "../stats/values.ts";
+import { canonicalAnswer } from "./answers/canonical.ts";
 import { type AnswerFormat, answerOf, fieldValues, type TypedAnswer } from "./answers/format.ts";
 import type { Verdict } from "./parse-verdict.ts";
 
@@ -18,7 +19,9 @@ export function inSentOrder<T>(list: T[], swapped?: boolean): T[] {
 
 /** The verdict on reversed images as it would read in their own order. An answer that names neither, as a tie, stays. */
 export function unswap(verdict: Verdict, labels?: SwapLabels): Verdict {
-  const answer = verdict.parse_mode === "none" ? undefined : opposite(verdict.answer.trim(), labels);
+  if (verdict.parse_mode === "none") return verdict;
+  // `**A**` counts as A, so it is mapped as A is.
+  const answer = opposite(verdict.answer.trim(), labels) ?? opposite(canonicalAnswer(verdict.answer), labels);
   if (answer === undefined) return verdict;
   const { answer_value: value } = verdict;
   const keepsType = typeof value !== "string" && /^(\d+|true|false)$/.test(answer);

@@ -50,6 +50,26 @@ export function migrateVerdict<R extends object>(record: R): R {
 }
 
 /**
+ * Whether a judge's stored reply must be read again. Before 0.4, the first verdict in a reply decided, even a part's.
+ *
+ * @param version that of the uieval that stored it; undefined if its file has no run record
+ */
+export function hasOutdatedReading(
+  { raw, parse_mode, swapped, answer_format }: {
+    raw: string;
+    parse_mode: string;
+    swapped?: boolean;
+    answer_format?: object;
+  },
+  version: string | undefined,
+): boolean {
+  if (raw === "" || version !== undefined && !/^0\.[0-3]\./.test(version)) return false;
+  // Without a type, a reply with only one object has always been read as it is today. Most replies are such.
+  return parse_mode !== "json" || Boolean(swapped || answer_format) || raw.includes("<") ||
+    raw.includes("{", raw.indexOf("{") + 1);
+}
+
+/**
  * How a batch job is billed. uieval 0.1 kept no ledger and recorded no ceiling, so `estimate` stands in for the ceiling,
  * and the replies that have reached the store are counted from there.
  */

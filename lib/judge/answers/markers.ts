@@ -1,34 +1,78 @@
-/** What a marker holds, and where it ends. */
-export interface Marker {
-  content: string;
+import { isPartWord, type Name, type NameReader, wordsOf } from "./names.ts";
+
+export interface Span {
+  start: number;
   end: number;
 }
 
-/** The last `[[…]]`, `\boxed{…}` or `<answer>…</answer>` of a text in lower case. */
-export function lastMarker(text: string): Marker | undefined {
-  return [lastBetween(text, "[[", "]]"), lastBox(text), lastTag(text, "answer")]
-    .reduce((last, one) => one && (!last || one.end > last.end) ? one : last, undefined);
+/** `[[4]]`, `\boxed{4}`, `[RESULT] 4`, or a tag such as `<answer>4</answer>`. */
+export interface Marker extends Span {
+  content: string;
+  /** Only for a tag. */
+  name?: Name;
 }
 
-export function lastTag(text: string, name: string): Marker | undefined {
-  return lastBetween(text, `<${name}>`, `</${name}>`);
+const BRACKETS = /\[\[([^[\]]{0,2000})\]\]/g;
+/** A box with more than one level of braces inside has no content. */
+const BOX = /\\boxed\{(?:((?:[^{}]|\{[^{}]{0,200}\}){0,200})\}|(?=[^{}]{0,200}\{[^}]{0,200}\}))/g;
+const RESULT = /\[result\][ \t:*]{0,8}([^\n[]{0,200})/g;
+const TAG = /<(\/?)([\p{L}\p{N}][\p{L}\p{M}\p{N} _&/()-]{0,100}?)(?: [\w-]{1,40}=[^<>]{0,200})?>/gu;
+
+/** The markers of a text in lower case that have no name, in no order. */
+export function plainMarkers(text: string): Marker[] {
+  const all = (pattern: RegExp, clean: (content: string) => string) =>
+    [...text.matchAll(pattern)].map(({ index, 0: whole, 1: content = "" }) => (
+      { start: index, end: index + whole.length, content: clean(content) }
+    ));
+  return [
+    ...all(BRACKETS, (content) => content),
+    ...all(BOX, (content) => content.replace(/\\(?:text|math)\w*\{([^{}]*)\}/g, "$1").replace(/\\([%_ ])/g, "$1")),
+    ...all(RESULT, (content) => content.trim().replace(/^\((.*)\)\.?$/, "$1")),
+  ];
 }
 
-function lastBetween(text: string, open: string, close: string): Marker | undefined {
-  const lastClose = text.lastIndexOf(close);
-  const start = lastClose < 0 ? -1 : text.lastIndexOf(open, lastClose);
-  if (start < 0) return undefined;
-  const end = text.indexOf(close, start);
-  return { content: text.slice(start + open.length, end), end: end + close.length };
+/** A tag and the one that closes it. */
+export interface Element extends Span {
+  tag: string;
+  hasAttributes: boolean;
+  contentStart: number;
+  contentEnd: number;
 }
 
-/** A box holds at most one level of braces, as in `\boxed{\text{A}}`; one with more has no value. */
-function lastBox(text: string): Marker | undefined {
-  const start = text.lastIndexOf("\\boxed{", text.lastIndexOf("}"));
-  if (start < 0 || !text.includes("}", start)) return undefined;
-  const [box = "", content = ""] = /^\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}/.exec(text.slice(start, start + 2000)) ?? [];
-  return {
-    content: content.replace(/\\(?:text|math)\w*\{([^{}]*)\}/g, "$1").replace(/\\([%_ ])/g, "$1"),
-    end: start + Math.max(1, box.length),
-  };
+/** The elements of a text, by their starts. */
+export function elementsOf(text: string): Element[] {
+  const open = new Map<string, RegExpExecArray>();
+  const elements: Element[] = [];
+  for (const match of text.matchAll(TAG)) {
+    const [whole, slash, tag] = match;
+    const opening = open.get(tag);
+    if (!slash) open.set(tag, match);
+    else if (opening) {
+      open.delete(tag);
+      elements.push({
+        tag,
+        hasAttributes: opening[0].includes("="),
+        start: opening.index,
+        contentStart: opening.index + opening[0].length,
+        contentEnd: match.index,
+        end: match.index + whole.length,
+      });
+    }
+  }
+  return elements.sort((a, b) => a.start - b.start);
+}
+
+/** The elements whose tag names a verdict. One with attributes, such as `<score for="layout">`, is a part's. */
+export function tagMarkers(text: string, elements: readonly Element[], readName: NameReader): Marker[] {
+  return elements.flatMap(({ tag, hasAttributes, start, end, contentStart, contentEnd }) => {
+    const name = readName(tag);
+    if (!name) return [];
+    const content = text.slice(contentStart, contentEnd);
+    return { start, end, content, name: hasAttributes ? { ...name, rank: "part" as const } : name };
+  });
+}
+
+/** Whether an element is about a part, as `<layout>` and `<criterion>` are. */
+export function isPartElement({ tag }: Element): boolean {
+  return wordsOf(tag).some(isPartWord);
 }

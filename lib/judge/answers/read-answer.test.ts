@@ -14,7 +14,9 @@ const [FIVE, HUNDRED, SIDES, FAULTS] = [
 ];
 const SEEDED = { seed: 1, numRuns: 300 };
 
-test.each(parseLines(readFileSync(join(TESTDATA, "judge-scores.jsonl"), "utf8")))(
+const casesIn = (name) => parseLines(readFileSync(join(TESTDATA, name), "utf8"));
+
+test.each([...casesIn("judge-scores.jsonl"), ...casesIn("judge-verdicts.jsonl")])(
   "$answer: $raw",
   ({ answer, raw, value }) => {
     expect(parseAnswer(raw, { answer })).toEqual(value);
@@ -40,7 +42,7 @@ test.each([
   // Markers
   [FIVE, "\\boxed{2} or <ANSWER> 3 </ANSWER>", 3],
   [FIVE, "<answer>[[4]]</answer>", 4],
-  [FIVE, "[[4]]\nScore: 2", 4],
+  [FIVE, "[[4]]\nScore: 2", null],
   [FIVE, "[[4]] then [[6]]\nScore: 2", null],
   [FIVE, "\\boxed{\\frac{4}{5}}\nScore: 2", null],
   [SIDES, "$\\boxed{\\text{B}}$", "B"],
@@ -89,6 +91,27 @@ test.each([
   expect(parseAnswer(raw, { answer })).toEqual(value);
 });
 
+test.each([
+  ['[{"layout":5},{"layout":1}]', null],
+  ['{"header": {"layout": 5}, "footer": {"layout": 1}}', null],
+  ['{"parts": [{"layout": 5, "text": 5}], "layout": 2, "text": 3}', { layout: 2, text: 3 }],
+  ['{"parts": {"nav": {"layout": 5}}, "layout": 2, "te', null],
+  ["{'layout': 2, 'text': 3,}", { layout: 2, text: 3 }],
+  ['The format is {"layout": 1, "text": 1}.\n{"layout": 2, "text": 3}', { layout: 2, text: 3 }],
+  ['{"layout": 1, "text": 1}\nFinal answer:\n{"layout": 2, "text": 3}', { layout: 2, text: 3 }],
+  ['{"layout": 1, "text": 3}\nLayout: 2', { layout: null, text: 3 }],
+  ["### Layout\nOff.\nScore: 2\n### Text\nFine.\nScore: 3\n### Overall\nScore: 5", { layout: 2, text: 3 }],
+  ["Layout: the grid is off.\nText: it is fine.\n\nLayout: 2\nText: 3", { layout: 2, text: 3 }],
+  ["Layout: 1\nText: 3\nWait, that is harsh.\nLayout: 2", { layout: 2, text: 3 }],
+  ["Final layout score: 2\nLayout: 1", { layout: 2, text: null }],
+  ["### Header\nLayout: 5\nText: 5\n### Footer\nLayout: 1\nText: 1", null],
+  ["### Header\nLayout: 5\nText: 5\n### Overall\nLayout: 2\nText: 3", { layout: 2, text: 3 }],
+  ["### Image A\nLayout: 5\n### Image B\nLayout: 1", null],
+  ["- Layout: 2\n- Text: 3", { layout: 2, text: 3 }],
+])("the rubric in %j", (raw, value) => {
+  expect(parseAnswer(raw, { rubric: { layout: FIVE, text: FIVE } })).toEqual(value);
+});
+
 test("a value that the budget may have cut short is null", () => {
   const cut = (raw, answer) => parseAnswer(raw, { answer, truncated: true });
   expect(["Score: 8", "8", "[[20]], or rather [[3", "Score: 85\nIt is", "[[85]]"].map((raw) => cut(raw, HUNDRED)))
@@ -110,7 +133,7 @@ test("a rubric's fields are read each by its type, from one object or from lines
     "<text_match>4</text_match><winner>b</winner>",
   ].map(read)).toEqual(Array(4).fill({ text_match: 4, winner: "B" }));
   expect(read('{"text_match": 9, "winner": "A"}\nText match: 4')).toEqual({ text_match: null, winner: "A" });
-  expect(read('{"text_match": 3}\n{"text_match": 4, "winner": "A"}')).toEqual({ text_match: 3, winner: null });
+  expect(read('{"text_match": 3}\n{"text_match": 4, "winner": "A"}')).toEqual({ text_match: null, winner: "A" });
   expect(read("4")).toBeNull();
 });
 

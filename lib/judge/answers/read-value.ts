@@ -1,11 +1,13 @@
 import type { Value, ValueType } from "../../stats/values.ts";
 
-const WRAPPING = /[\s*_`"'“”‘’$]/;
+const WRAPPING = /[\s*_`"'“”‘’$\u200b-\u200f\u2060]/;
 const DIGITS = String.raw`(?:\d+(?:\.\d+)?|\.\d+)`;
 const GAP = "[ *_]{0,8}";
 const NUMBER = new RegExp(
   String.raw`^([+-]?${DIGITS})(?:${GAP}(?:(%)|(?:/|\(?out of)${GAP}(${DIGITS})\)?))?(?:${GAP}(?:stars?|points?))?$`,
 );
+
+export const YES_OR_NO: ValueType = { kind: "choice", options: ["yes", "no"] };
 
 /** A text in lower case, less the spaces, emphasis and quotes around it, and a full stop. */
 export function bare(text: string): string {
@@ -31,6 +33,64 @@ export function readValue(given: unknown, type: ValueType): Value | null {
   if (names.length === 1 && typeof names[0] === "string" && bare(names[0]) === "none") return [];
   const labels = new Set(names.map((name) => optionNamed(name, type.options)));
   return labels.has(null) ? null : type.options.filter((label) => labels.has(label));
+}
+
+/** A remark after the value, as in `4 (good)`, `4 - good` or `4. The layout is close.` */
+const REMARK = /^(.{1,100}?)(?: \(| [-–—] |[.;,][*_]* )(.*)$/s;
+const HEDGE = /\b(?:or|to|of|not|maybe|perhaps|half|zero|one|two|three|four|five|six|seven|eight|nine|ten)\b/;
+
+/** The same for what a field, a label or a marker holds, where a remark may follow the value. */
+export function readStatedValue(given: unknown, type: ValueType): Value | null {
+  const whole = readValue(given, type);
+  if (whole !== null || typeof given !== "string" || type.kind === "labels") return whole;
+  const text = given.trim().toLowerCase();
+  const [, head, remark = ""] = REMARK.exec(text) ?? [];
+  if (type.kind === "choice") {
+    const choice = openingChoice(text, type.options) ?? optionNamed(head, type.options);
+    const rest = remark.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+    const isHedged = HEDGE.test(rest.split(" ", 2).join(" ")) || optionNamed(rest, type.options) !== null;
+    return isHedged && type.options.some((other) => other !== choice && namesOption(rest, other)) ? null : choice;
+  }
+  // A remark that names another number may qualify this one.
+  const firstWords = remark.replace(/[^\p{L}\p{N}]+/gu, " ").trim().split(" ", 2).join(" ");
+  return /\d/.test(remark) || HEDGE.test(firstWords) ? null : readValue(head, type);
+}
+
+const BEFORE_OPENING = /^[\s*_#>"'`“‘([-]*/;
+/** Punctuation or the end of a line. A hyphen, an apostrophe, a slash or a question mark does not end a choice. */
+const ENDS_CHOICE = /^[*_"'`”’)\]]*(?:[ \t]*(?:$|[\r\n!;:—–。，！]|[.,](?![\p{L}\p{N}]))| -+ |,(?=\p{L}{2}))/u;
+/** `Yes` needs no punctuation, nor does a `No` that a clause follows. The `No` of `No text is clipped` is no answer. */
+const ENDS_WORD = new Map([
+  ["yes", /^[*_]* (?!(?:or|and|if|no)\b|\/)/],
+  ["no", /^[*_]* (?:\(|(?:it|the|there|they|this|that|i|because|nothing|none|not|all|everything)\b)|^[*_]+ /],
+]);
+
+/** The choice that a text in lower case opens with, as `Yes, the title is clipped.` does. Null if it opens with none. */
+export function openingChoice(text: string, options: readonly string[]): string | null {
+  const opened = (line: string, isFirst = false) => {
+    const start = line.slice(BEFORE_OPENING.exec(line)![0].length);
+    const fitting = options.filter((option) => {
+      const name = bare(option);
+      const after = start.slice(name.length, name.length + 40);
+      return start.startsWith(name) && (ENDS_CHOICE.test(after) || isFirst && ENDS_WORD.get(name)?.test(after));
+    });
+    const option = fitting.sort((a, b) => b.length - a.length).at(0);
+    return option === undefined ? undefined : { option, rest: start.slice(bare(option).length) };
+  };
+  const first = opened(text, true);
+  // `1. The header` opens a numbered list.
+  if (!first || /^\d+$/.test(first.option) && /^[.)] /.test(first.rest)) return null;
+  // Where another choice follows in the same way, as in `A: tidy` and `B: cluttered`, the choices are being listed.
+  const next = first.rest.replace(/^[^\p{L}\p{N}]*(?:(?:or|and|wait|maybe|actually)\b[ ,]*)?/u, "");
+  const rivals = [next, ...first.rest.split(/\n|[.!?] /).slice(1)].map((piece) => opened(piece)?.option);
+  const isListed = options.some((other) => other !== first.option && next.startsWith(`${bare(other)} and `));
+  return isListed || rivals.some((other) => other !== undefined && other !== first.option) ? null : first.option;
+}
+
+/** Whether a text in lower case has an option as words of its own. */
+export function namesOption(text: string, option: string): boolean {
+  const spaced = (words: string) => ` ${words.replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
+  return spaced(text).includes(spaced(bare(option)));
 }
 
 function numberIn(text: string, max: number): number | null {

@@ -1,20 +1,10 @@
 import { groupBy } from "../../base/group-by.ts";
 import { compareIds } from "../../run/identity.ts";
 import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { answerText, canonicalAnswer } from "../answers/canonical.ts";
 import { type JudgeItem, sampleIn } from "./item.ts";
 
-const SYNONYMS = new Map([["true", "yes"], ["false", "no"]]);
-
-/** An answer or a label of any JSON type, as it was written. */
-export function answerText(answer: unknown): string {
-  return typeof answer === "string" ? answer : JSON.stringify(answer);
-}
-
-/** The form in which answers and labels are matched: trimmed, in lower case, with true as yes and false as no. */
-export function canonicalAnswer(answer: unknown): string {
-  const text = answerText(answer).trim().toLowerCase();
-  return SYNONYMS.get(text) ?? text;
-}
+export { answerText, canonicalAnswer };
 
 /** A request's `label`, in canonical form; null if it has none. */
 export function labelOf(meta: Record<string, unknown>): string | null {

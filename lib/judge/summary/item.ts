@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { nameSome } from "../../base/text.ts";
 import { type FieldOptions, fieldValue } from "../../stats/fields.ts";
 import type { Item, LoadedRun } from "../../stats/kind.ts";
 import type { Value } from "../../stats/values.ts";
+import { hasOutdatedReading } from "../../store/migrate.ts";
 import type { RunRecord } from "../../store/records.ts";
 import { type AnswerFormat, type AnswerOptions, resolveFormat, type StoredFormat } from "../answers/format.ts";
 import { readValue } from "../answers/read-value.ts";
 import { PREDICTION_MISSING } from "../defaults.ts";
-import { type JudgeRecord, type JudgeResult, typedValue } from "../record.ts";
+import { type JudgeRecord, type JudgeResult, readAgain, type Reading, typedValue } from "../record.ts";
 import { describeSwap, type SwapLabels } from "../swap.ts";
 
 type Kept =
@@ -80,22 +82,36 @@ function shortHash(hash = ""): number {
   return parseInt(hash.slice(0, 7), 16) || 0;
 }
 
-/** A stored verdict, with its value as it was recorded or, if the options give a type, as that reads its reply. */
+/** A stored verdict. Its reply is read again if the options give a type, or if an earlier version read it otherwise. */
 export function storedItem(record: JudgeRecord, options: FieldOptions & AnswerOptions, plan?: RunRecord): JudgeItem {
   const { answer, answerField: field, rubric } = options;
-  if ((answer ?? field ?? rubric) === undefined) {
-    return judgeItem(record, record.answer_format && formatOf(record.answer_format), options);
-  }
-  const format = formatOf({ answer, field, rubric });
+  const isRetyped = (answer ?? field ?? rubric) !== undefined;
+  const stored = isRetyped ? { answer, field, rubric } : record.answer_format;
+  const format = stored && formatOf(stored);
+  const isOutdated = hasOutdatedReading(record, plan?.version);
+  if (!isRetyped && !isOutdated) return judgeItem(record, format, options);
+
   const labels = (plan?.settings.swap_labels as string | null)?.split(",") as SwapLabels | undefined;
-  if (record.swapped && !SWAPPABLE.has(format)) {
-    describeSwap(format, labels);
-    SWAPPABLE.add(format);
+  if (isRetyped && record.swapped && !SWAPPABLE.has(format!)) {
+    describeSwap(format!, labels);
+    SWAPPABLE.add(format!);
   }
-  const value = typedValue(record, format, labels);
-  return Object.assign(judgeItem({ ...record, value }, format, options), {
-    revised: { value, answer_format: format.stored },
+  const reading: Reading = isOutdated
+    ? readAgain(record, format, labels)
+    : { value: typedValue(record, format!, labels) };
+  if (!isRetyped && !differsFrom(record, reading)) return judgeItem(record, format, options);
+  return Object.assign(judgeItem({ ...record, ...reading }, format, options), {
+    revised: {
+      ...isOutdated && differsFrom(record, reading) ? reading : { value: reading.value },
+      answer_format: format?.stored,
+    },
   });
+}
+
+function differsFrom(record: JudgeRecord, reading: Reading): boolean {
+  return Object.entries(reading).some(([name, value]) =>
+    value !== record[name] && !isDeepStrictEqual(value, record[name])
+  );
 }
 
 const SWAPPABLE = new WeakSet<AnswerFormat>();

@@ -1,0 +1,39 @@
+// What the words just before a verdict say of it. They know English only.
+
+/** The model is changing its mind. */
+export const REVISION =
+  /\b(?:wait|actually|reflection|reconsider\w*|second (?:thoughts?|look|glance)|correction|revis\w+|re-?(?:evaluat|check|examin|assess)\w*|look(?:ing)? again|closer (?:look|inspection)|oops|scratch that|my mistake|i meant?)\b/;
+
+const EXAMPLE =
+  /(?:\be\.g\.|\bfor (?:example|instance)|\bexamples?(?: \w+)?|\bsuch as|(?<!looks? |would |'d )\blike(?: this| so)?|\b(?:format|template|schema) (?:is|was))[\s:,*_"'`(]*$/;
+const FORMAT = /\b(?:format|template|schema|form|asked|instruct\w+)\b/;
+const UI_WORD =
+  "widget|page|screen|screenshot|image|ui|text|card|label|button|badge|caption|footer|header|title|code|it";
+const SHOWS = "reads|says|shows|displays|contains|states|showing|reading|saying|labell?ed";
+const QUOTES = new RegExp(String.raw`\b(?:${UI_WORD})\b[^.]{0,40}\b(?:${SHOWS})(?: (?:the|this) \w+)?[\s:*_"'\x60(]*$`);
+const DESCRIBES = new RegExp(String.raw`\b(?:${SHOWS}|has|link|text)\b[^,;]{0,24}$`);
+const JUDGES = /\b(?:scor|rat(?:e|ing)|giv|deserv|verdict|answer|better|so\b)/;
+const FINAL = /\b(?:overall|final) (?:score|rating|answer|verdict)(?: is| of| would be)?[\s:*_"'`$]*$/;
+
+/**
+ * `example`: it shows the format. `quote`: it is text from the screenshot. `format`: it follows words about the format, and
+ * may be an example or the verdict. `final`: it is introduced as the final verdict.
+ */
+export type Cue = "example" | "quote" | "format" | "final";
+
+/**
+ * @param before the text since the candidate before, or the end of that text
+ * @param after the start of the text that follows
+ */
+export function cueOf(before: string, after: string): Cue | undefined {
+  // A line that ends in a colon introduces the next, even across a fence.
+  const lead = before.replace(/(?<=:)[*_]*(?:\s|```\w*|>)+$/, " ");
+  const sentence = lead.split(/\n|(?<!\be\.g)[.!?][*_]* /).at(-1)!;
+  if (sentence.trim() === "") return undefined;
+  if (EXAMPLE.test(sentence)) return "example";
+  if (QUOTES.test(sentence)) return "quote";
+  const isMidSentence = /^["'`]? (?:in|on|at|as|near|next|under|above|below|inside|beside)\b/.test(after);
+  if (isMidSentence && DESCRIBES.test(sentence) && !JUDGES.test(sentence)) return "quote";
+  if (FORMAT.test(sentence)) return "format";
+  return FINAL.test(sentence) ? "final" : undefined;
+}
