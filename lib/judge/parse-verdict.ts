@@ -3,7 +3,7 @@ import { withoutThinking } from "../base/thinking.ts";
 import { decide } from "./answers/decide.ts";
 import { type JsonBlock, jsonBlocks } from "./answers/json-blocks.ts";
 import { usualVerdicts } from "./answers/read-answer.ts";
-import { YES_OR_NO } from "./answers/read-value.ts";
+import { isContested, YES_OR_NO } from "./answers/read-value.ts";
 import { BLOCK, splitReply } from "./answers/reply.ts";
 import { findObject } from "./find-object.ts";
 
@@ -100,7 +100,9 @@ function yesOrNo(text: string, leading: string | undefined): string | null {
   if (!leading && reply.prose.includes(BLOCK) && !/yes|no/.test(reply.prose)) return null;
   const verdicts = usualVerdicts(reply, YES_OR_NO);
   if (verdicts.length > 0) return decide(verdicts) as string | null;
-  return leading ?? null;
+  if (!leading) return null;
+  const rest = reply.prose.slice(reply.prose.indexOf(leading) + leading.length);
+  return isContested(leading, rest, YES_OR_NO.options) ? null : leading;
 }
 
 function asText(value: unknown): string {

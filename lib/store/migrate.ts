@@ -64,6 +64,8 @@ export function hasOutdatedReading(
   version: string | undefined,
 ): boolean {
   if (raw === "" || version !== undefined && !/^0\.[0-3]\./.test(version)) return false;
+  // Only the run record says how a swapped answer was mapped back.
+  if (swapped && version === undefined) return false;
   // Without a type, a reply with only one object has always been read as it is today. Most replies are such.
   return parse_mode !== "json" || Boolean(swapped || answer_format) || raw.includes("<") ||
     raw.includes("{", raw.indexOf("{") + 1);

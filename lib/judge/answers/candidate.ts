@@ -1,6 +1,6 @@
 import type { Value, ValueType } from "../../stats/values.ts";
 import type { Name } from "./names.ts";
-import { namesOption } from "./read-value.ts";
+import { bare, namesOption } from "./read-value.ts";
 
 /** Something in a reply that has the form of a verdict. */
 export interface Candidate {
@@ -31,13 +31,17 @@ export interface Verdict extends Pick<Candidate, "value" | "series"> {
 
 const NUMBER_WORD = /\d|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten)\b/;
 
+/** A word or two, and a number. */
+const SHAPES = [/^[\p{L}_/-]+(?:,? [\p{L}_/-]+)?$/u, /^\d+$/];
+
 /** Whether a text that could not be read has nothing in it that may be meant as a value. */
 export function isBlank(text: string, type: ValueType): boolean {
   const words = text.trim().toLowerCase();
   if (words === "" || /^[*_\s]*<[^<>]{1,60}>/.test(words)) return true;
   if (type.kind === "number") return !NUMBER_WORD.test(words);
-  return words.split(/\s+/, 3).length > 2 &&
-    !type.options.some((option) => option.length > 1 && namesOption(words, option));
+  if (type.options.some((option) => option.length > 1 && namesOption(words, option))) return false;
+  // `C` is an answer out of range among A and B. A number, or a sentence, answers some other question.
+  return !SHAPES.some((shape) => shape.test(bare(words)) && type.options.some((option) => shape.test(bare(option))));
 }
 
 /** Whether an unreadable value answers another question, as `Score: 4` does beside a choice, or `Verdict: good` beside a number. */

@@ -35,7 +35,7 @@ const byStart = (a: { start: number }, b: { start: number }) => a.start - b.star
 
 const OTHER_SCALE = /^[ *_]{0,8}(?:\/|\(?out of)[ *_]{0,8}(\d+(?:\.\d+)?)/;
 const INNER_LABEL = /^ ?(?:final )?(?:answer|score|rating|verdict):/;
-const ALTERNATIVE = /^[\s"'*]*(?:or|to|and|[-–/,])[\s"'*]*$/;
+const ALTERNATIVE = /^[\s"'*]*(?:or|to|and|[-–/,<>])[\s"'*]*$/;
 
 function markerCandidates(reply: Reply, { type, readName, isNamed }: Target, json: Candidate[]): Candidate[] {
   const { prose, truncated } = reply;
@@ -95,6 +95,7 @@ function lineCandidates(reply: Reply, { type, readName, isNamed }: Target, inner
 
     for (; inner[next]?.start < line.valueStart; next++);
     const first = next;
+    if (content.startsWith("[[") && inner[next]?.start < end) value = null;
     for (; value === null && inner[next]?.start < end; next++) {
       const held = inner[next];
       if (held.rank === "plain") held.rank = name.rank;
@@ -123,7 +124,7 @@ function lineCandidates(reply: Reply, { type, readName, isNamed }: Target, inner
 }
 
 const MENTION =
-  /\b(?:overall|final)(?: (?:score|rating))?[ *_]{1,4}(?:(?:is|of|would be|[=|–—-])[ *_]{1,4})?(\d+(?:\.\d+)?(?: ?(?:\/|out of) ?\d+)?)(?![\w%]| [a-z])/g;
+  /\b(?:(?:overall|final)(?: (?:score|rating))?|total:)[\s*_]{1,6}(?!(?<=\n)\d+[.)] )(?:(?:is|of|would be|[=|–—-])[ *_]{1,4})?(\d+(?:\.\d+)?(?: ?(?:\/|out of) ?\d+)?)(?![\w%]| [a-z])/g;
 
 /** `The overall score is 4` is never taken, being prose, but it shows that another number is not the verdict. */
 function mentions({ prose }: Reply, { type, isNamed }: Target): Candidate[] {

@@ -1,7 +1,7 @@
 // Tells from its surroundings whether each candidate is about the whole, is a part's score, or is in doubt.
 import { groupBy } from "../../base/group-by.ts";
 import type { Candidate, Verdict } from "./candidate.ts";
-import { cueOf, REVISION } from "./cues.ts";
+import { cueOf, isAboutSomethingElse, REVISION } from "./cues.ts";
 import { isPartElement } from "./markers.ts";
 import { isPartWord, isRemark, wordsOf } from "./names.ts";
 import type { Reply } from "./reply.ts";
@@ -59,7 +59,7 @@ export function inContext(reply: Reply, candidates: readonly Candidate[], isName
     if (isInPartElement(candidate)) scope = "part";
     if (scope !== "part" && (cue === "example" || cue === "quote")) scope = "doubtful";
     // These may be the verdict, but overrule no other.
-    const isUnsure = cue === "format" || candidate.isInQuote || rank === "total";
+    const isUnsure = cue === "unsure" || candidate.isInQuote || rank === "total";
     if (isUnsure && scope === "overall") scope = "plain";
     const series = isUnsure || scope === "doubtful" ? [] : candidate.series;
     const heading = scope === "part" && rank === "plain" ? section?.name : undefined;
@@ -119,12 +119,15 @@ function changesSubject(before: Located, candidate: Located, isRevision: boolean
   const hasNewHeading = headingsBefore > before.headingsBefore;
   if (isRevision) return hasNewHeading && section !== undefined && (section.kind === "part" || section.level <= BOLD);
   if (hasNewHeading || isInList && lineStart > before.lineStart) return true;
+  if (candidate.fencesBefore % 2 !== before.fencesBefore % 2) return true;
+  if (candidate.form === "marker" && isAboutSomethingElse(candidate.gap.slice(-LEAD_CHARS))) return true;
   const [earlier, later] = [before, candidate].map(subjectOf);
   return earlier !== undefined && later !== undefined && earlier !== later;
 }
 
 const SHORT_LABEL = /(?:^|[\n,;])[ *_]*(\p{L}+(?: \p{L}+){0,2})[ *_]*[:=][ *_]*$/u;
 const LONE_WORD = /^[\s*_]*(\p{L}+)[ *_(–—-]+$/u;
+const TITLE_LINE = /^\s*([^\n.!]{1,100}|\p{L}+\.)\n\s*$/u;
 
 /** What the text before a candidate speaks of: a known part, or a short label such as the `Polish` of `Polish [[4]]`. */
 function subjectOf({ gap, start, lineStart }: Located): string | undefined {
@@ -132,7 +135,7 @@ function subjectOf({ gap, start, lineStart }: Located): string | undefined {
   const part = wordsOf(lead).find(isPartWord);
   if (part) return part;
   const line = start - lineStart <= Math.min(lead.length, 40) ? lead.slice(lead.length - (start - lineStart)) : "";
-  const label = (SHORT_LABEL.exec(lead.slice(-40)) ?? LONE_WORD.exec(line))?.[1];
+  const label = (SHORT_LABEL.exec(lead.slice(-40)) ?? LONE_WORD.exec(line) ?? TITLE_LINE.exec(lead))?.[1];
   return label === undefined || isRemark(wordsOf(label)) ? undefined : label;
 }
 

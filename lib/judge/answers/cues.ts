@@ -1,4 +1,5 @@
 // What the words just before a verdict say of it. They know English only.
+import { isPartWord, wordsOf } from "./names.ts";
 
 /** The model is changing its mind. */
 export const REVISION =
@@ -16,10 +17,10 @@ const JUDGES = /\b(?:scor|rat(?:e|ing)|giv|deserv|verdict|answer|better|so\b)/;
 const FINAL = /\b(?:overall|final) (?:score|rating|answer|verdict)(?: is| of| would be)?[\s:*_"'`$]*$/;
 
 /**
- * `example`: it shows the format. `quote`: it is text from the screenshot. `format`: it follows words about the format, and
- * may be an example or the verdict. `final`: it is introduced as the final verdict.
+ * `example`: it shows the format. `quote`: it is text from the screenshot. `unsure`: it may be either of those, or the
+ * verdict. `final`: it is introduced as the final verdict.
  */
-export type Cue = "example" | "quote" | "format" | "final";
+export type Cue = "example" | "quote" | "unsure" | "final";
 
 /**
  * @param before the text since the candidate before, or the end of that text
@@ -28,12 +29,25 @@ export type Cue = "example" | "quote" | "format" | "final";
 export function cueOf(before: string, after: string): Cue | undefined {
   // A line that ends in a colon introduces the next, even across a fence.
   const lead = before.replace(/(?<=:)[*_]*(?:\s|```\w*|>)+$/, " ");
-  const sentence = lead.split(/\n|(?<!\be\.g)[.!?][*_]* /).at(-1)!;
-  if (sentence.trim() === "") return undefined;
+  const sentence = lastSentence(lead);
   if (EXAMPLE.test(sentence)) return "example";
   if (QUOTES.test(sentence)) return "quote";
   const isMidSentence = /^["'`]? (?:in|on|at|as|near|next|under|above|below|inside|beside)\b/.test(after);
   if (isMidSentence && DESCRIBES.test(sentence) && !JUDGES.test(sentence)) return "quote";
-  if (FORMAT.test(sentence)) return "format";
+  const paragraph = lead.split(/\n\s*\n/).at(-1)!;
+  const isUnderQuote = paragraph.split("\n").some((line) => line.trimEnd().endsWith(":") && QUOTES.test(line));
+  if (isUnderQuote || FORMAT.test(sentence)) return "unsure";
   return FINAL.test(sentence) ? "final" : undefined;
+}
+
+/** Whether the sentence that leads to a marker is about one part, or about what another UI would score. */
+export function isAboutSomethingElse(before: string): boolean {
+  const sentence = lastSentence(before);
+  if (/\b(?:but|so|therefore)\b/.test(sentence)) return false;
+  return /\b(?:if|perfect|otherwise)\b|(?<!\bi )\b(?:would|could)\b/.test(sentence) ||
+    wordsOf(sentence).some(isPartWord);
+}
+
+function lastSentence(text: string): string {
+  return text.split(/\n|(?<!\be\.g)[.!?][*_]* /).at(-1)!;
 }

@@ -18,10 +18,11 @@ export function decide(verdicts: readonly Verdict[]): Value | null {
 /** Of several markers, or several lines with one label, only the last counts. */
 function withoutCorrected(verdicts: readonly Verdict[]): Verdict[] {
   const later = new Set<string>();
-  return verdicts.toReversed().filter(({ series, passage }) => {
-    const keys = series.map((name) => `${passage} ${name}`);
-    const isCorrected = keys.some((key) => later.has(key));
-    for (const key of keys) later.add(key);
+  return verdicts.toReversed().filter(({ value, series, passage }) => {
+    const inPassage = series.map((name) => `${passage} ${name}`);
+    // One without a value can't be another part's score, so it gives way wherever it stands.
+    const isCorrected = (value === null ? series : inPassage).some((key) => later.has(key));
+    for (const key of [...series, ...inPassage]) later.add(key);
     return !isCorrected;
   });
 }

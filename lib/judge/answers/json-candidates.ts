@@ -2,7 +2,15 @@ import type { ValueType } from "../../stats/values.ts";
 import { type Candidate, isAside } from "./candidate.ts";
 import { fieldKey } from "./format.ts";
 import type { JsonBlock } from "./json-blocks.ts";
-import { DEFAULT_FIELDS, isGeneralWord, isOverallWord, type Name, verdictNames, wordsOf } from "./names.ts";
+import {
+  DEFAULT_FIELDS,
+  isGeneralWord,
+  isOverallWord,
+  isWrapperWord,
+  type Name,
+  verdictNames,
+  wordsOf,
+} from "./names.ts";
 import { readStatedValue } from "./read-value.ts";
 
 export type JsonCandidate = Pick<Candidate, "value" | "rank" | "isBlank">;
@@ -56,7 +64,8 @@ function objectCandidates(object: object, type: ValueType, field: string | undef
   const holders = members.filter(([, value]) => isRecord(value) && holdsVerdict(value, field));
   const wrappers = holders.filter(([key]) => field !== undefined && wordsOf(key).some(isOverallWord));
   const [key, inner] = (wrappers.length === 1 ? wrappers : holders.length === 1 ? holders : [])[0] ?? [];
-  const isWrapper = key !== undefined && wordsOf(key).every((word) => isGeneralWord(word) || isOverallWord(word));
+  const hasTotal = members.some(([name]) => /^(?:total|average|mean)/i.test(name));
+  const isWrapper = key !== undefined && wordsOf(key).every(isWrapperWord) && (field !== undefined || !hasTotal);
   return isWrapper ? objectCandidates(inner, type, field, depth + 1) : [];
 }
 

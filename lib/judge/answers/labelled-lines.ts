@@ -64,8 +64,9 @@ export function lineValue(text: string, line: LabelledLine, content: string, typ
   const isBelow = /^[ \t*_]*\n/.test(text.slice(line.valueStart, line.limit));
   // Below a label, `1. The header` and `A. Layout` open a list.
   if (isBelow && /^\w{1,2}[.)] +\S/.test(content)) return null;
-  // A list of labels whose next item is `- overlap: …` can't be read to its end.
+  // A list of labels that goes on with `- overlap: …` or `Also: overlap` can't be read to its end.
   const next = text.slice(line.limit, line.limit + 12);
-  if (type.kind === "labels" && isBelow && /^\s*[-*•] /.test(next)) return null;
+  const goesOn = isBelow ? /^\s*[-*•] /.test(next) : /^\s*(?:also|and|plus)\b/.test(next);
+  if (type.kind === "labels" && goesOn) return null;
   return readStatedValue(content, type);
 }

@@ -42,9 +42,13 @@ const PARTS = setOf(`
 /** Words that head a passage about the whole, or about whatever the heading above it is about. */
 const GENERAL = setOf(`
   analysis evaluation assessment review comparison judgement judgment result response output data json
-  reasoning reason rationale explanation justification feedback comment note observation finding detail detailed
-  evidence issue problem strength weakness pro con suggestion difference confidence thought breakdown
+  reasoning reason rationale explanation justification feedback comment note observation finding
+  evidence issue problem strength weakness pro con suggestion difference confidence thought
   answer score scoring rating verdict decision grade choice winner label rubric criteria here and of a`);
+/** Keys whose object holds the whole of a reply. */
+const WRAPPERS = setOf(`
+  result response output data json evaluation assessment review judgement judgment verdict decision answer
+  score scoring rating rubric criteria`);
 const CLOSING = setOf("summary conclusion");
 
 const REMARKS = setOf("i me let hmm hm but so no ok okay well then now maybe perhaps again however initially");
@@ -57,11 +61,14 @@ const isIn = (set: Set<string>, word: string) => set.has(word) || word.endsWith(
 
 export const isPartWord = (word: string) => isIn(PARTS, word);
 export const isGeneralWord = (word: string) => isIn(GENERAL, word) || FILLERS.has(word);
+export const isWrapperWord = (word: string) => isIn(WRAPPERS, word) || OVERALL.has(word);
 export const isOverallWord = (word: string) => OVERALL.has(word);
 export const isClosingWord = (word: string) => isIn(CLOSING, word);
 
 /** Whether a few words are the model talking, as in `Hmm` or `Let me think again`, and so name nothing. */
-export const isRemark = (words: readonly string[]) => words.some((word) => REMARKS.has(word));
+export function isRemark(words: readonly string[]): boolean {
+  return REMARKS.has(words[0]) || words.some((word) => word === "i" || word === "again");
+}
 
 /** Reads the usual names of a verdict of this kind. */
 export function verdictNames(kind: ValueType["kind"]): NameReader {

@@ -7,7 +7,7 @@ const NUMBER = new RegExp(
   String.raw`^([+-]?${DIGITS})(?:${GAP}(?:(%)|(?:/|\(?out of)${GAP}(${DIGITS})\)?))?(?:${GAP}(?:stars?|points?))?$`,
 );
 
-export const YES_OR_NO: ValueType = { kind: "choice", options: ["yes", "no"] };
+export const YES_OR_NO = { kind: "choice", options: ["yes", "no"] } as const satisfies ValueType;
 
 /** A text in lower case, less the spaces, emphasis and quotes around it, and a full stop. */
 export function bare(text: string): string {
@@ -67,24 +67,28 @@ const ENDS_WORD = new Map([
 
 /** The choice that a text in lower case opens with, as `Yes, the title is clipped.` does. Null if it opens with none. */
 export function openingChoice(text: string, options: readonly string[]): string | null {
-  const opened = (line: string, isFirst = false) => {
-    const start = line.slice(BEFORE_OPENING.exec(line)![0].length);
-    const fitting = options.filter((option) => {
-      const name = bare(option);
-      const after = start.slice(name.length, name.length + 40);
-      return start.startsWith(name) && (ENDS_CHOICE.test(after) || isFirst && ENDS_WORD.get(name)?.test(after));
-    });
-    const option = fitting.sort((a, b) => b.length - a.length).at(0);
-    return option === undefined ? undefined : { option, rest: start.slice(bare(option).length) };
-  };
-  const first = opened(text, true);
+  const first = optionAtStart(text, options, ENDS_WORD);
   // `1. The header` opens a numbered list.
   if (!first || /^\d+$/.test(first.option) && /^[.)] /.test(first.rest)) return null;
-  // Where another choice follows in the same way, as in `A: tidy` and `B: cluttered`, the choices are being listed.
-  const next = first.rest.replace(/^[^\p{L}\p{N}]*(?:(?:or|and|wait|maybe|actually)\b[ ,]*)?/u, "");
-  const rivals = [next, ...first.rest.split(/\n|[.!?] /).slice(1)].map((piece) => opened(piece)?.option);
-  const isListed = options.some((other) => other !== first.option && next.startsWith(`${bare(other)} and `));
-  return isListed || rivals.some((other) => other !== undefined && other !== first.option) ? null : first.option;
+  return isContested(first.option, first.rest, options) ? null : first.option;
+}
+
+/** Whether the text after an opening choice gives another in the same way, as in `A: tidy` and `B: cluttered`. */
+export function isContested(option: string, rest: string, options: readonly string[]): boolean {
+  const others = options.filter((other) => other !== option);
+  const next = rest.replace(/^[^\p{L}\p{N}]*(?:(?:or|and|wait|maybe|actually)\b[ ,]*)?/u, "");
+  return others.some((other) => next.startsWith(`${bare(other)} and `)) ||
+    [next, ...rest.split(/\n|[.!?;] |\b(?:answer|verdict) is /).slice(1)].some((piece) => optionAtStart(piece, others));
+}
+
+function optionAtStart(text: string, options: readonly string[], endings?: ReadonlyMap<string, RegExp>) {
+  const start = text.slice(BEFORE_OPENING.exec(text)![0].length);
+  const option = options.filter((candidate) => {
+    const name = bare(candidate);
+    const after = start.slice(name.length, name.length + 40);
+    return start.startsWith(name) && (ENDS_CHOICE.test(after) || endings?.get(name)?.test(after));
+  }).sort((a, b) => b.length - a.length).at(0);
+  return option === undefined ? undefined : { option, rest: start.slice(bare(option).length) };
 }
 
 /** Whether a text in lower case has an option as words of its own. */

@@ -30,6 +30,8 @@ export interface Position {
   /** How many headings that may be parts' come before it. */
   headingsBefore: number;
   lineStart: number;
+  /** How many lines that open or close a fenced block come before it. */
+  fencesBefore: number;
   isInList: boolean;
   /** Whether it is in a block quote, or in a fenced block of another language than JSON. */
   isInQuote: boolean;
@@ -49,11 +51,12 @@ export function locate(
   const headings: Heading[] = [];
   let open: Heading[] = [];
   let language: string | undefined;
-  let lineStart = 0;
+  let [lineStart, fencesBefore] = [0, 0];
   for (const line of prose.split("\n")) {
     const lineEnd = lineStart + line.length;
     const fence = FENCE.exec(line.slice(0, MAX_HEADING_CHARS));
     if (fence) language = language === undefined ? fence[1] : undefined;
+    if (fence) fencesBefore++;
     const next = candidates.at(positions.length);
     const first = next && next.start <= lineEnd ? next : undefined;
     const isValue = lineStart < (candidates[positions.length - 1]?.end ?? 0);
@@ -71,6 +74,7 @@ export function locate(
         section: open[inner]?.kind === "part" && open[inner].lineEnd === lineEnd ? open[inner] : section,
         closing: open.slice(inner + 1).findLast(({ kind }) => kind !== "general"),
         headingsBefore: headings.length,
+        fencesBefore,
         lineStart,
         isInList: LIST_ITEM.test(line),
         isInQuote: /^\s*>/.test(line) || !["", "json", undefined].includes(language),

@@ -3,6 +3,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
 import type { Ratings } from "../../stats/agree/source.ts";
 import { samplesOfCandidates } from "../../stats/kind.ts";
+import { canonicalAnswer } from "../answers/canonical.ts";
 import { fieldKey } from "../answers/format.ts";
 import { byId, callsOf, hasSeveralJudges, panelCaveats, panelOf } from "./by-id.ts";
 import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
@@ -29,7 +30,7 @@ export function judgeRatings({ name, items }: LoadedJudge, field?: string): Rati
   if (index < 0) return undefined;
   const valueOf = format
     ? viewOf(format, index).valueOf
-    : ({ answer, parse_mode, error }: JudgeItem) => error || parse_mode === "none" ? null : answer;
+    : ({ answer, parse_mode, error }: JudgeItem) => error || parse_mode === "none" ? null : canonicalAnswer(answer);
   const column = (verdicts: readonly JudgeItem[]) => ({
     ids: verdicts.map(({ id }) => id),
     cells: verdicts.map(valueOf),
