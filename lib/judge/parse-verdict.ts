@@ -32,7 +32,8 @@ export const NO_VERDICT: Verdict = {
 
 const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
 /** These open with the word, and give no answer. */
-const IDIOM = /^\W*(?:no (?:doubt|one|matter|idea|wonder|way to)\b|yes\W*(?:or|and|\/) ?no\b)/i;
+const IDIOM =
+  /^\W*(?:no (?:doubt|one|matter|idea|wonder|way to)\b|(?:yes|no)[*_ ]*(?:[?/]|if\b|(?:or|and) (?:yes|no)\b))/i;
 const SPEAKER = String
   .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\b(?:sorry|unfortunately)\W{1,3}(?:but )?|[.!] |^)`;
 const CANNOT = String.raw`${SPEAKER}(?:can['’]t|can ?not|unable to|not able to|won['’]t be able to) (?:\w+ly )?`;

@@ -49,26 +49,46 @@ export function migrateVerdict<R extends object>(record: R): R {
   return verdict as R;
 }
 
+interface StoredVerdict {
+  raw: string;
+  parse_mode: string;
+  swapped?: boolean;
+  value?: unknown;
+  answer_format?: { field?: string; rubric?: object };
+}
+
 /**
  * Whether a judge's stored reply must be read again. Before 0.4, the first verdict in a reply decided, even a part's.
+ * Most replies are one flat object, which every version reads alike, and sparing those keeps a large run quick to open.
  *
  * @param version that of the uieval that stored it; undefined if its file has no run record
  */
-export function hasOutdatedReading(
-  { raw, parse_mode, swapped, answer_format }: {
-    raw: string;
-    parse_mode: string;
-    swapped?: boolean;
-    answer_format?: object;
-  },
-  version: string | undefined,
-): boolean {
+export function hasOutdatedReading(verdict: StoredVerdict, version: string | undefined): boolean {
+  const { raw, parse_mode, swapped, answer_format } = verdict;
   if (raw === "" || version !== undefined && !/^0\.[0-3]\./.test(version)) return false;
   // Only the run record says how a swapped answer was mapped back.
-  if (swapped && version === undefined) return false;
-  // Without a type, a reply with only one object has always been read as it is today. Most replies are such.
-  return parse_mode !== "json" || Boolean(swapped || answer_format) || raw.includes("<") ||
-    raw.includes("{", raw.indexOf("{") + 1);
+  if (swapped) return version !== undefined;
+  if (raw.includes("<") || raw.includes("{", raw.indexOf("{") + 1)) return true;
+  return answer_format ? !statesItsValue(verdict) : parse_mode !== "json";
+}
+
+/** Whether a reply is only a JSON object that has the stored value once, as it is, and no overall verdict beside it. */
+function statesItsValue({ raw, value, answer_format: { field, rubric } = {} }: StoredVerdict): boolean {
+  const source = raw.startsWith("```json") && raw.endsWith("```") ? raw.slice(7, -3) : raw;
+  let object: Record<string, unknown>;
+  try {
+    object = JSON.parse(source);
+  } catch {
+    return false;
+  }
+  if (object === null || !value && value !== 0) return false;
+  const keys = Object.keys(object);
+  if (keys.some((key) => /overall|final|[^a-z_]/.test(key))) return false;
+  const name = field ?? ["answer", "score", "rating", "verdict"].find((key) => keys.includes(key));
+  const stated = rubric ? Object.entries(value) : [[name, value]];
+  return stated.every(([key, stored]) =>
+    object[key as string] === stored && source.indexOf(`"${key}"`) === source.lastIndexOf(`"${key}"`)
+  );
 }
 
 /**

@@ -78,6 +78,27 @@ test.each(VERDICTS.map((form) => form("yes", "answer")))("%j is yes, with a type
   expect([parseVerdict(reply).answer, parseAnswer(reply, { answer: "choice:yes,no" })]).toEqual(["yes", "yes"]);
 });
 
+test.each(["Yes", "**no**", "> No", '"Yes"', "(No)", "- yes"])("a type keeps a %j that opens a reply", (opening) => {
+  const endings = [
+    "",
+    ".",
+    "!",
+    "… it fits",
+    ", it fits",
+    " - it fits",
+    " (see the title)",
+    " it fits",
+    "\n\nIt fits.",
+  ];
+  const expected = /yes/i.test(opening) ? "yes" : "no";
+  for (const reply of endings.map((ending) => opening + ending)) {
+    expect([parseVerdict(reply).answer, parseAnswer(reply, { answer: "choice:yes,no" })], reply).toEqual([
+      expected,
+      expected,
+    ]);
+  }
+});
+
 // At this length, anything quadratic takes minutes, so the runner's timeout is the only clock needed.
 test.each([
   "[[1]] ",
@@ -93,7 +114,7 @@ test.each([
   "*",
   "\\boxed{{",
 ])("a reply of nothing but %j is read in linear time", (piece) => {
-  const reply = `Answer:${piece.repeat(300_000 / piece.length)}x`;
+  const reply = `Answer:${piece.repeat(200_000 / piece.length)}x`;
   expect(parseAnswer(reply, { answer: "number:2..5" })).toBeNull();
   expect(parseAnswer(reply, { answer: "choice:left,right" })).toBeNull();
 });

@@ -58,11 +58,11 @@ export function readStatedValue(given: unknown, type: ValueType): Value | null {
 
 const BEFORE_OPENING = /^[\s*_#>"'`“‘([-]*/;
 /** Punctuation or the end of a line. A hyphen, an apostrophe, a slash or a question mark does not end a choice. */
-const ENDS_CHOICE = /^[*_"'`”’)\]]*(?:[ \t]*(?:$|[\r\n!;:—–。，！]|[.,](?![\p{L}\p{N}]))| -+ |,(?=\p{L}{2}))/u;
+const ENDS_CHOICE = /^[*_"'`”’)\]]*(?:[ \t]*(?:$|[\r\n!;:—–…。，！]|[.,](?![\p{L}\p{N}]))| -+ |,(?=\p{L}{2}))/u;
 /** `Yes` needs no punctuation, nor does a `No` that a clause follows. The `No` of `No text is clipped` is no answer. */
 const ENDS_WORD = new Map([
-  ["yes", /^[*_]* (?!(?:or|and|if|no)\b|\/)/],
-  ["no", /^[*_]* (?:\(|(?:it|the|there|they|this|that|i|because|nothing|none|not|all|everything)\b)|^[*_]+ /],
+  ["yes", /^(?![\p{L}\p{N}]|-\p{L}|[*_ ]*(?:[?/]|if\b|(?:or|and) no\b))/u],
+  ["no", /^ (?:\(|(?:it|the|there|they|this|that|i|because|nothing|none|not|all|everything)\b)|^[*_"”)\]]+ /],
 ]);
 
 /** The choice that a text in lower case opens with, as `Yes, the title is clipped.` does. Null if it opens with none. */
