@@ -49,11 +49,7 @@ export function inContext(reply: Reply, candidates: readonly Candidate[], isName
     const isRevision = REVISION.test(gap);
     if (i > 0 && changesSubject(located[i - 1], candidate, isRevision)) passage++;
     const cue = cueOf(gap.slice(-LEAD_CHARS), prose.slice(end, end + 20));
-    let scope = rank === "plain"
-      ? scopeInSection(candidate, outline)
-      : rank === "total"
-      ? "plain"
-      : rank as Verdict["scope"];
+    let scope = scopeOf(candidate, outline);
     if (scope === "part" && isRevision && rank === "plain") scope = "doubtful";
     if (cue === "final" && rank === "plain" && candidate.form !== "line") scope = "overall";
     if (isInPartElement(candidate)) scope = "part";
@@ -83,17 +79,33 @@ function withQualifiedRanked({ prose, lines }: Reply, candidates: readonly Candi
   );
 }
 
+function scopeOf(candidate: Located, outline: Outline): Verdict["scope"] {
+  const { rank, section, closing, opensSection, headingsBefore } = candidate;
+  if (rank === "plain") return scopeInSection(candidate, outline);
+  if (rank !== "overall" && rank !== "total") return rank as Verdict["scope"];
+  // `Final score` right under `### Layout`, or before the next such heading, is final only for that part.
+  if (section?.kind === "part" && section.level <= BOLD && opensSection && !closing) {
+    const next = outline.headings.at(headingsBefore);
+    if (!hasTextBefore(candidate, outline) || next?.level === section.level) return "doubtful";
+  }
+  return rank === "total" ? "plain" : "overall";
+}
+
+/** Whether any words stand between a candidate and the heading of its section. */
+function hasTextBefore({ section, start }: Located, { reply }: Outline): boolean {
+  const between = reply.prose.slice(section!.end, Math.min(start, section!.end + LEAD_CHARS));
+  return /\p{L}{2}/u.test(between.replace(/```\w*/g, ""));
+}
+
 function scopeInSection(candidate: Located, outline: Outline): Verdict["scope"] {
   const { section, closing, opensSection, form, headingsBefore } = candidate;
   const hasPeers = (outline.scoredSections.get(form) ?? 0) > 1;
   // A `Summary:` inside a section that has no score yet sums up only that section.
   if (closing && (!section || !opensSection || !hasPeers)) return closing.kind === "overall" ? "overall" : "plain";
   if (!section) return "plain";
-  const { prose, truncated } = outline.reply;
+  const { truncated } = outline.reply;
   const nextHeading = outline.headings.at(headingsBefore);
-  const hasText = /\p{L}{2}/u.test(
-    prose.slice(section.end, candidate.start).slice(0, LEAD_CHARS).replace(/```\w*/g, ""),
-  );
+  const hasText = hasTextBefore(candidate, outline);
   const isSetApart = /\n\s*\n[^\n]*$/.test(candidate.gap.slice(-LEAD_CHARS));
   const isSection = section.kind === "part" || section.level <= BOLD;
   if (hasPeers) {
