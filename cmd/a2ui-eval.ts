@@ -41,7 +41,7 @@ export function addA2uiEval(program: Command): void {
     .addOption(browserOption())
     .addOption(widthOption())
     .option("--config <file>", "JSON with your own models and limits")
-    .option("--prompts-file <file>", "your own prompts: lines {name, prompt or messages, surfaces, expect, target}")
+    .option("--prompts-file <file>", "your own prompts, or upstream's cases, in JSONL, JSON or YAML")
     .option("--system-prompt-file <file>", "your own rules, to follow the schemas in place of ours")
     .option("--list-models", "list the known models and their limits")
     .option("--list-prompts", "list the prompts")
@@ -50,7 +50,7 @@ export function addA2uiEval(program: Command): void {
   addMoneyFlags(addLimitFlags(addProviderFlags(command, { timeout: DEFAULT_CALL_TIMEOUT })))
     .addOption(storeOption())
     .option("--run <name>", "the run's name in the store (default: a fresh one)")
-    .option("--resume", "do only what the run lacks")
+    .option("--resume", "request only what the run lacks, such as added models, prompts, runs or retries")
     .option("--regrade", "check and grade the run's saved replies again, without generating")
     .addOption(shardOption())
     .addOption(graceOption())
@@ -96,7 +96,7 @@ export function addA2uiEval(program: Command): void {
 function addProtocolFlags(command: Command, protocolHelp: string): void {
   command
     .option("--protocol <version>", protocolHelp)
-    .option("--strict", "add the SDK's rules: no orphans, calls at most 5 deep, a tree at most 50 deep")
+    .option("--strict", "add the SDK's rules: no orphans, a tree at most 50 deep and, before 1.0, calls at most 5 deep")
     .option("--catalog <file>", "your own catalog of components and functions; repeats", collect);
 }
 

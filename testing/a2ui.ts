@@ -5,7 +5,7 @@ import { parseLines, ROOT, scratch, TESTDATA } from "./cli.ts";
 export const BASIC_ID = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json";
 export const BASIC_1_ID = BASIC_ID.replace("v0_9", "v1_0");
 export const SCHEMAS = join(ROOT, "node_modules/@a2ui/web_core/src/v0_9/schemas");
-export const SCHEMAS_1 = join(ROOT, "node_modules/@a2ui/web_core-0.15/src/v1_0/schemas");
+export const SCHEMAS_1 = join(ROOT, "node_modules/@a2ui/web_core-0.18/src/v1_0/schemas");
 
 /** Model-labelled replies: `{name, reply, messages, valid, why}`. */
 export const LABELLED_REPLIES = parseLines(readFileSync(join(TESTDATA, "a2ui/replies.jsonl"), "utf8"));
@@ -55,7 +55,10 @@ export function asV1(value) {
   if (typeof value !== "object" || value === null) return { "v0.9": "1.0", [BASIC_ID]: BASIC_1_ID }[value] ?? value;
   if (value.updateDataModel) return { version: "1.0", updateDataModel: { value: null, ...value.updateDataModel } };
   const isKept = ([key, inner]) => key !== "returnType" && !(key === "variant" && /^h\d$/.test(inner));
-  const respell = (key) => key === "call" || key === "path" && !value.componentId ? `@${key}` : key;
+  const gainsAt = (key) =>
+    key === "call" || key === "path" && !value.componentId ||
+    value.component && ["checks", "accessibility"].includes(key);
+  const respell = (key) => gainsAt(key) ? `@${key}` : key;
   return Object.fromEntries(Object.entries(value).filter(isKept).map(([key, inner]) => [respell(key), asV1(inner)]));
 }
 

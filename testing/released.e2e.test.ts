@@ -216,3 +216,16 @@ test("a table that 0.3.0 scored is refused by --skip_eval once its replies have 
   expect(await run("bench --skip_eval --pred_dir replies.jsonl --minimal"))
     .toMatchObject({ code: 1, stderr: expect.stringContaining("replies.jsonl has changed") });
 });
+
+test("0.3.0's run of A2UI 1.0 is never added to, regraded or silently compared under newer schemas", async () => {
+  const [{ run }, fake] = [inPlace(), await fakeProviders()];
+  const command = "a2ui-eval --model claude-haiku-4-5 --eval-model gpt-4o --prompts-file prompts.jsonl --protocol 1.0";
+  for (const flags of ["", " --regrade", " --resume --repair-retries 1", " --resume --runs-per-prompt 2"]) {
+    expect(await run(`${command} --run a2ui-1.0${flags}`, fake.env))
+      .toMatchObject({ code: 2, stderr: expect.stringMatching(/0\.15\.0.*0\.18\.0/) });
+  }
+  expect(fake.calls).toEqual([]);
+  await run(`${command} --run new`, fake.env);
+  const { stdout, stderr } = await run("stats compare a2ui-1.0 new --format latex");
+  for (const text of [stdout, stderr]) expect(text).toMatch(/versions of A2UI[^]*0\.15\.0[^]*0\.18\.0/);
+});

@@ -66,7 +66,12 @@ test("a retry shows the model its errors, keeps every reply, and is taken up whe
   );
   const flags = ["--model", MODEL, "--no-grade", "--run", "r", "--resume", "--json"];
   const stopped = await rig.run(...flags, "--repair-retries", "2");
-  expect([stopped.code, JSON.parse(stopped.stdout)[0]]).toMatchObject([1, { passed: 1, invalid: 2, checks_failed: 1 }]);
+  expect([stopped.code, JSON.parse(stopped.stdout)[0]]).toMatchObject([1, {
+    passed: 1,
+    invalid: 1,
+    provider_errors: 1,
+    checks_failed: 1,
+  }]);
   expect(rig.generations().length).toBe(8);
   expect((await uieval(["stats", "r"], { cwd: rig.cwd })).stdout).toContain("1 reply with retries left");
   expect(await rig.run(...flags)).toMatchObject({

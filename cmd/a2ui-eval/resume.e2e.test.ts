@@ -63,7 +63,7 @@ test("--resume asks again after errors only, and refuses changed settings", asyn
   expect((await run(...RUN)).code).toBe(1);
   healthy = true;
   fake.calls.length = 0;
-  for (const change of [["--runs-per-prompt", 2], ["--no-grade"], ["--prompt", "p1"]]) {
+  for (const change of [["--max-tokens", 99], ["--no-grade"], ["--prompt", "p1"]]) {
     expect(await run(...RUN, "--resume", ...change)).toMatchObject({
       code: 2,
       stderr: expect.stringContaining(change[0]),

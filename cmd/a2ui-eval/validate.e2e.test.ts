@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import {
@@ -8,6 +8,7 @@ import {
   inlineSurface,
   LABELLED_REPLIES,
   remove,
+  SCHEMAS,
   surfaceOf,
   text,
   update,
@@ -49,6 +50,21 @@ test("a line is answered before the next is sent, and one that cannot be read co
 
 test("a file with no reply is bad input", async () => {
   expect(await uieval(["a2ui-eval", "validate", "-"], { input: "\n" })).toMatchObject({ code: 2, stdout: "" });
+});
+
+const CATALOG = readFileSync(join(SCHEMAS, "catalogs/basic/catalog.json"), "utf8");
+
+test.each([
+  ["a catalog", CATALOG, "holds no A2UI messages. It looks like a catalog"],
+  ["a minified catalog", JSON.stringify(JSON.parse(CATALOG)), "It looks like a catalog"],
+  ["other JSON", JSON.stringify({ a: [1, 2] }, null, 2), "this JSON holds no A2UI messages"],
+  ["an indented line", JSON.stringify({ name: "a", reply: "b" }, null, 2), "on one line"],
+  ["prose", "One.\nTwo.\n", "and no A2UI message"],
+])("%s gets one line", async (_, content, message) => {
+  const path = join(scratch(), "file.json");
+  writeFileSync(path, content);
+  const { code, stdout, stderr } = await uieval(["a2ui-eval", "validate", path]);
+  expect([code, stdout, stderr.trim().split("\n")]).toEqual([2, "", [expect.stringContaining(message)]]);
 });
 
 const MESSAGES = [create(), update([text("root"), text("unused")])];

@@ -6,6 +6,7 @@ import type { MetricOptions } from "../stats/choose-metrics.ts";
 import { type GateValue, type Kind, type Measured, share, shareMeasure, type System } from "../stats/kind.ts";
 import { migrateA2uiSettings } from "../store/migrate.ts";
 import { A2UI_RUN, type A2uiRecord, isSettled, passed } from "./record.ts";
+import { underLatestSettings } from "./summary/latest-settings.ts";
 import { passAtK, passAtKByReply } from "./summary/pass-at-k.ts";
 import {
   type A2uiItem,
@@ -17,19 +18,21 @@ import {
   summariseA2ui,
 } from "./summary/pass-rates.ts";
 import { a2uiSection } from "./summary/report.ts";
+import { systemNotes } from "./summary/system-notes.ts";
 
 const RATES = { pass_rate: passed, success_rate: isSettled, first_try_pass_rate: passedFirstTry };
 
 /** How `stats` reads a run of `a2ui-eval`. */
 export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   ...A2UI_RUN,
-  item: itemOf,
+  item: (record, _options, runRecord) => ({ ...itemOf(record), runRecord }),
+  complete: (run) => underLatestSettings(run as LoadedA2ui),
   status: (reply) => isSettled(reply) ? "scored" : "failed",
   summarise: summariseA2ui,
   summaryText: passRatesText,
   gateFields: [...Object.keys(RATES), "pass@K"].map((name) => ({ name })),
   gateValue,
-  measures,
+  measures: (systems, options) => ({ ...measures(systems, options), ...systemNotes(systems) }),
   unlike,
   section: a2uiSection,
   pictureColumns: [{ from: 0, to: 1 }],
@@ -75,7 +78,7 @@ const standards = z.object({
 
 /** How two runs hold their models to different standards, which would show as a difference between the models. */
 function unlike(...runs: LoadedA2ui[]): string[] {
-  const [a, b] = runs.map(({ plans }) => standards.safeParse(migrateA2uiSettings(plans[0]?.settings)).data);
+  const [a, b] = runs.map(({ plans }) => standards.safeParse(migrateA2uiSettings(plans.at(-1)?.settings)).data);
   if (!a || !b) return [];
   const others = new Map(b.prompts.map((prompt) => [prompt.name, prompt]));
   const changed = a.prompts.filter((prompt) => !isDeepStrictEqual(prompt, others.get(prompt.name) ?? prompt));

@@ -58,11 +58,23 @@ export function refuseRepeatedNames(lines: { where: string; value: { name: strin
 /** `lines` of replies, one reply's `messages` with whatever is around them, or `text` that has neither. */
 type Content = "lines" | "messages" | "text";
 
-/** Reads only as far as it takes to tell what a file holds, since a client on a pipe may be waiting for an answer. */
+/** JSON that is given by mistake, with what to say of it. */
+const MISTAKES = {
+  catalog: "this JSON holds no A2UI messages. It looks like a catalog, which goes after --catalog",
+  document: "this JSON holds no A2UI messages",
+  indented: "this JSON is spread over several lines. Write each {name, reply} on one line, or all of them in a list",
+};
+type Mistake = { mistake: keyof typeof MISTAKES };
+
+/**
+ * Reads only as far as it takes to tell what a file holds, since a client on a pipe may be waiting for an answer.
+ *
+ * @throws {ValidationError} For a JSON document that is neither messages nor replies.
+ */
 export async function openReplies(path: string): Promise<{ holds: Content; bytes: AsyncIterable<Uint8Array> }> {
   const source = inputBytes(path);
   const read: Uint8Array[] = [];
-  let [start, holds]: [string, Content | undefined] = ["", undefined];
+  let [start, holds]: [string, Content | Mistake | undefined] = ["", undefined];
   for (let lookedAt = 0; holds === undefined;) {
     const { value: chunk, done } = await source.next();
     if (!done) read.push(Buffer.from(chunk));
@@ -72,6 +84,10 @@ export async function openReplies(path: string): Promise<{ holds: Content; bytes
     if (!isAll && start.length < 2 * lookedAt && !chunk.includes(10)) continue;
     lookedAt = start.length;
     holds = contentOf(start.trimStart(), { isAll, isPipe: path === "-" });
+  }
+  if (typeof holds === "object") {
+    await source.return(undefined);
+    throw new ValidationError(`${inputName(path)}: ${MISTAKES[holds.mistake]}`);
   }
   return {
     holds,
@@ -85,18 +101,26 @@ export async function openReplies(path: string): Promise<{ holds: Content; bytes
 const KINDS = new Set([...MESSAGE_KINDS, ...V0_8_KINDS]);
 /** Within a line's `reply`, the keys of messages are escaped. */
 const TELLING_KEY = new RegExp(`"(reply|${[...KINDS].join("|")})"\\s*:`);
+const SIGNS_OF_CATALOG = [/^\{/, /"(catalogId|\$id)"\s*:/, /"(components|functions)"\s*:\s*\{/];
 /** How much of a file is searched for such a key. */
 const SEARCHED_BYTES = 2 ** 20;
 
-function contentOf(start: string, { isAll, isPipe }: { isAll: boolean; isPipe: boolean }): Content | undefined {
+function contentOf(
+  start: string,
+  { isAll, isPipe }: { isAll: boolean; isPipe: boolean },
+): Content | Mistake | undefined {
   const end = start.search(/[\r\n]/);
   if (end < 0 && !isAll) return undefined;
   const first = parseJsonItem("", end < 0 ? start : start.slice(0, end), z.unknown());
   if (member(first.raw, "reply") !== undefined) return "lines";
   const key = TELLING_KEY.exec(start)?.[1];
-  if (key) return key === "reply" ? "lines" : "messages";
+  const isIndented = /^\{\s*[\r\n]/.test(start);
+  if (key === "reply") return isIndented ? { mistake: "indented" } : "lines";
+  if (key) return "messages";
   if (/^\{\s*"version"\s*:/.test(start) || Array.isArray(member(first.raw, "messages"))) return "messages";
   const goesOn = /^(```|[[{]\s*[\r\n])/.test(start);
   if (!isAll && start.length < SEARCHED_BYTES && (goesOn || !isPipe)) return undefined;
+  if (SIGNS_OF_CATALOG.every((sign) => sign.test(start))) return { mistake: "catalog" };
+  if (isIndented) return { mistake: "document" };
   return /^[[{]/.test(start) ? "lines" : "text";
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { keyOf, type RunKind } from "../run/identity.ts";
+import { type Fingerprint, keyOf, type RunKind } from "../run/identity.ts";
 import { migrateA2uiSettings } from "../store/migrate.ts";
-import { envelope, type Unstamped } from "../store/records.ts";
+import { envelope, type RunRecord, type Unstamped } from "../store/records.ts";
 
 export const SEVERITIES = ["minor", "significant", "critical"] as const;
 
@@ -82,8 +82,15 @@ export type Diagnostic = z.infer<typeof diagnostic>;
 export type Grade = z.infer<typeof grade>;
 export type CallCost = z.infer<typeof call>;
 
-/** Whether a reply passed; null if it ended in an error that is not the model's doing. */
-export function passed({ outcome }: { outcome: string }): boolean | null {
+/** The fields of a result that say how it ended. */
+export interface Ending {
+  outcome: string;
+  awaits_retry?: boolean;
+}
+
+/** Whether a reply passed; null if it ended in an error that is not the model's doing, or still awaits a retry. */
+export function passed({ outcome, awaits_retry }: Ending): boolean | null {
+  if (awaits_retry) return null;
   if (outcome === "passed") return true;
   return MODEL_FAILURES.some((failure) => failure === outcome) ? false : null;
 }
@@ -91,9 +98,18 @@ export function passed({ outcome }: { outcome: string }): boolean | null {
 /** What became of an item: its record, without the store's stamp. */
 export type Result = Unstamped<A2uiRecord>;
 
+export function resultOf({ v: _version, run: _run, at: _at, spent_usd: _spent, ...result }: A2uiRecord): Result {
+  return result;
+}
+
 /** Whether it says something about the model, which an error of the provider or the grader does not. */
-export function isSettled(result: { outcome: string }): boolean {
+export function isSettled(result: Ending): boolean {
   return passed(result) !== null;
+}
+
+/** Whether a reply that has had so many retries is owed another, under `--repair-retries`. */
+export function isRetryDue(outcome: string, retries: number, repairRetries: number): boolean {
+  return outcome === "invalid" && retries < repairRetries;
 }
 
 /** The invalid replies that a retry follows, oldest first; undefined if no retry is due. */
@@ -102,34 +118,42 @@ export function attemptsBeforeRetry(last: Result | undefined): Result["attempts"
   return [...last.attempts ?? [], { reply: last.reply!, errors: last.errors!, generation: last.generation }];
 }
 
-/** The settings of a run record, each as messages name it. */
+/**
+ * The settings that all of a run's results share, each as messages name it. A run may gain models, prompts, runs and
+ * retries, so those are not here.
+ */
 export const SET_BY = {
   protocol: "--protocol",
   snapshot: "the release of the schemas",
   strict: "--strict",
-  repair_retries: "--repair-retries",
-  models: "the models (--model, --max-tokens, --config)",
-  prompts: "the prompts (--prompt, --prompts-file)",
-  runs_per_prompt: "--runs-per-prompt",
   catalog_sha256: "--catalog",
   system_prompt_sha256: "the system prompt (--system-prompt-file)",
   grader: "the grader (--eval-model, --no-grade)",
   render_width: "the rendering (--render, --width)",
 };
 
+const namedModels = z.array(z.looseObject({ name: z.string() })).catch([]);
+
+function pinnedSettings(given: RunRecord["settings"]): Fingerprint {
+  const settings = migrateA2uiSettings(given);
+  const shared = Object.entries(SET_BY).map(([key, name]) => [name, settings[key]]);
+  const models = namedModels.parse(settings.models).map((model) => [
+    `the model ${model.name} (--max-tokens, --provider, --config)`,
+    model,
+  ]);
+  // As JSON gives them, in which a field that is undefined is absent.
+  return JSON.parse(JSON.stringify(Object.fromEntries([...shared, ...models])));
+}
+
 export const A2UI_RUN: RunKind<A2uiRecord> = {
   name: "a2ui",
   schema: a2uiRecord,
-  // As JSON gives them, in which a field that is undefined is absent.
-  pinned(given) {
-    const settings = migrateA2uiSettings(given);
-    return JSON.parse(
-      JSON.stringify(Object.fromEntries(Object.entries(SET_BY).map(([key, name]) => [name, settings[key]]))),
-    );
-  },
+  pinned: pinnedSettings,
+  // Only a process that takes items out of the run has `supersedes`.
+  replacesEarlier: ({ supersedes }) => supersedes !== undefined,
   paid: {
     hasReply: ({ outcome }) => outcome !== "provider_error",
-    inputs: () => ({}),
+    inputs: ({ prompt }) => ({ prompt }),
     charge: (record) => ({
       call: `${keyOf(record)} ${record.at} ${record.spent_usd}`,
       model: record.model,

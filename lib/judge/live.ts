@@ -11,7 +11,7 @@ import { connectRemote } from "./batch/remote.ts";
 import { endpointFor, environmentOf, type JudgeOptions, judgeTask } from "./judge.ts";
 import { ballotOf, inLockOrder, type Judge, panelQuote } from "./panel.ts";
 import { type PlanOptions, quoteTasks, type Task } from "./plan.ts";
-import type { JudgeError, JudgeResult } from "./record.ts";
+import type { JudgeResult } from "./record.ts";
 import { JudgeRun } from "./run.ts";
 import { type Outcome, VoteBuffer, type VotedResult } from "./votes.ts";
 
@@ -141,9 +141,6 @@ async function judgeDue(
   return { results, unfinished: total(({ run }) => run.plan.tasks.length) - results.length, stopped };
 }
 
-/** Stop after this many consecutive connection, 404 or lasting rate-limit errors. */
-const MAX_CONSECUTIVE_FAILURES = 16;
-
 /**
  * Judges tasks, `concurrency` at a time, handing each result to `save` as it comes. When something ends the run, nothing more
  * is sent; the calls in flight are paid for, so they are awaited and saved before that is thrown.
@@ -154,18 +151,9 @@ function judgeTasks(
   { concurrency, stopAll }: { concurrency: number; stopAll(error: unknown): void },
   save: (result: JudgeResult, task: Task) => Promise<void>,
 ): Promise<void> {
-  let failures = 0;
-  let givenUp: JudgeError | null = null;
   return forEachConcurrently(tasks, async (task) => {
     try {
-      const result = await judgeTask({ ...task, error: task.error ?? givenUp }, model);
-      const { error } = result;
-      if (!task.error) {
-        failures = error && ["unreachable", "not_found", "rate_limited"].includes(error.code) ? failures + 1 : 0;
-      }
-      if (error && failures >= MAX_CONSECUTIVE_FAILURES) {
-        givenUp ??= { code: error.code, message: `not sent, after ${failures} failures in a row: ${error.message}` };
-      }
+      const result = await judgeTask({ ...task, error: task.error ?? model.givenUp }, model);
       await save(result, task);
     } catch (error) {
       stopAll(error);

@@ -77,3 +77,17 @@ test("a rate limit uses up no retries, and is given up on when nothing has got t
   expect(lasting.outcomes.map(({ code }) => code)).toEqual(["rate_limited", "rate_limited"]);
   expect(lasting.tries.at(-1).at).toBeWithin(160_000, 180_000);
 });
+
+test.each(["not_found", "unreachable"])("after 16 calls in a row end as %s, the rest are not sent", async (code) => {
+  const { tries, outcomes } = await simulate(100, { concurrency: 1, maxRetries: 0, rpm: 20 }, () => ({ code }));
+  expect(tries.length).toBeWithin(16, 18);
+  expect(outcomes.filter((error) => error.code === code && !error.fatal)).toHaveLength(100);
+  expect(outcomes.at(-1).message).toBe("not sent, after 16 failures in a row: Scripted.");
+});
+
+test("a reply, or an error that is one request's own, shows that a model is not dead", async () => {
+  for (const between of [undefined, { code: "rejected" }]) {
+    const faultOf = (n) => n % 16 === 15 ? between : { code: "not_found" };
+    expect((await simulate(100, { concurrency: 1 }, faultOf)).tries).toHaveLength(100);
+  }
+});

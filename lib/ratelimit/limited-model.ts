@@ -4,7 +4,7 @@ import { connect, type Connection, explainFatal } from "../providers/connect.ts"
 import type { Endpoint } from "../providers/endpoint.ts";
 import type { Model } from "../providers/model.ts";
 import { costOf, type Pricing } from "../providers/prices.ts";
-import { ProviderError } from "../providers/provider-error.ts";
+import { type ErrorCode, ProviderError } from "../providers/provider-error.ts";
 import { PROVIDERS } from "../providers/providers.ts";
 import type { ModelReply, ModelRequest } from "../providers/request.ts";
 import { estimateTokens, type TokenEstimate } from "../providers/tokens.ts";
@@ -14,6 +14,10 @@ import { type Clock, DEFAULT_MAX_RETRIES, delayAfter, REAL_CLOCK, retry } from "
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 const LONGEST_LIMIT_MS = 3_600_000;
+
+/** A model is taken for dead once this many calls in a row have ended, after their retries, in one of these errors. */
+const MAX_CONSECUTIVE_FAILURES = 16;
+const SIGNS_OF_DEATH: ErrorCode[] = ["unreachable", "not_found", "rate_limited"];
 
 /** What a call cost, or may cost. */
 export interface Charge {
@@ -70,6 +74,8 @@ export class LimitedModel {
   /** Aborted, with the reason, when no more tries may start. */
   readonly #stop = new AbortController();
   #tickets = 0;
+  #consecutiveFailures = 0;
+  #givenUp: ProviderError | null = null;
   /** When the provider began to refuse calls for their rate, and the pauses since; null after any reply. */
   #limited: { since: number; pauses: number } | null = null;
   readonly #warn: (message: string) => void;
@@ -93,21 +99,34 @@ export class LimitedModel {
     else signal?.addEventListener("abort", () => this.stop(signal.reason), { once: true });
   }
 
+  /** Once the model is taken for dead, the error that calls get without being sent. It is not `fatal`. */
+  get givenUp(): ProviderError | null {
+    return this.#givenUp;
+  }
+
   /**
    * Waits for its turn, calls the model, and retries transient errors. It throws a ProviderError, a BudgetError or the
-   * signal's reason. After a `fatal` ProviderError, every call that has not been sent throws that same error.
+   * signal's reason. After a `fatal` ProviderError, every call that has not been sent throws that same error. After 16
+   * calls in a row that reach no server or no model, or stay rate limited, they throw {@link givenUp}.
    */
-  call(request: ModelRequest): Promise<PaidReply> {
+  async call(request: ModelRequest): Promise<PaidReply> {
     const estimate = estimateTokens(this.model, request);
     const ticket = this.#tickets++;
-    return retry(() => this.#try(request, estimate, ticket), {
-      // A rate limit is the whole run's: the limiter does the waiting, and it uses up none of this call's retries.
-      onRateLimit: () => this.#waitsOutLimit(),
-      maxRetries: this.#options.maxRetries,
-      signal: this.#stop.signal,
-      clock: this.#clock,
-      onRetry: ({ message }, ms) => this.#log("verbose", `${message}; trying again in ${(ms / 1000).toFixed(1)} s`),
-    });
+    try {
+      const reply = await retry(() => this.#try(request, estimate, ticket), {
+        // A rate limit is the whole run's: the limiter does the waiting, and it uses up none of this call's retries.
+        onRateLimit: () => this.#waitsOutLimit(),
+        maxRetries: this.#options.maxRetries,
+        signal: this.#stop.signal,
+        clock: this.#clock,
+        onRetry: ({ message }, ms) => this.#log("verbose", `${message}; trying again in ${(ms / 1000).toFixed(1)} s`),
+      });
+      this.#consecutiveFailures = 0;
+      return reply;
+    } catch (error) {
+      if (error instanceof ProviderError) this.#countFailure(error);
+      throw error;
+    }
   }
 
   /** Makes every call that has not been sent throw `reason`. Those in flight go on. */
@@ -153,6 +172,17 @@ export class LimitedModel {
       settle?.(used.charge);
       permit.release(used.tokens);
     }
+  }
+
+  #countFailure({ code, message }: ProviderError): void {
+    if (this.#stop.signal.aborted) return;
+    this.#consecutiveFailures = SIGNS_OF_DEATH.includes(code) ? this.#consecutiveFailures + 1 : 0;
+    if (this.#consecutiveFailures < MAX_CONSECUTIVE_FAILURES) return;
+    this.#givenUp = new ProviderError(
+      code,
+      `not sent, after ${MAX_CONSECUTIVE_FAILURES} failures in a row: ${message}`,
+    );
+    this.stop(this.#givenUp);
   }
 
   /** Pauses every call to this model, for longer each time that no reply has come between. */

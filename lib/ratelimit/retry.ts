@@ -27,7 +27,7 @@ export async function retry<T>(
     try {
       return await action();
     } catch (error) {
-      if (!(error instanceof ProviderError && error.transient)) throw error;
+      if (!(error instanceof ProviderError && error.transient) || error === signal?.reason) throw error;
       const isTakenOver = onRateLimit && error.code === "rate_limited";
       if (isTakenOver ? !onRateLimit() : retries >= maxRetries) throw error;
       if (isTakenOver) continue;

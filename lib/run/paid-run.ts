@@ -125,6 +125,11 @@ export class PaidRun<R extends ResultRecord> {
     return saved && this.#hasReply(saved) ? saved : undefined;
   }
 
+  /** Every reply to an item, or else to any, superseded ones too, each with the run record that it was made under. */
+  replies(item?: ItemId): Reply<R>[] {
+    return item ? this.#replies.get(item) ?? [] : this.#replies.values().flat();
+  }
+
   /**
    * Holds a listing against what the run has paid for, and gives the replies that need not be bought again. Throws a
    * ValidationError if results of different inputs or settings would end up in one mean.
@@ -190,7 +195,10 @@ export class PaidRun<R extends ResultRecord> {
   begin(listing: Listing, priceOf: (charge: Charge) => number): void {
     const { store } = this.#options;
     if (store === undefined) return;
-    this.#journal = new Journal(this.#kind, store, this.name, { ...listing, supersedes: this.#supersedes });
+    this.#journal = new Journal(this.#kind, store, this.name, {
+      ...listing,
+      supersedes: this.#supersedes ?? listing.supersedes,
+    });
     const recorded = this.#replies.values().flat().map(({ value, path, plan }) => ({
       ...this.#kind.paid!.charge(value),
       path,

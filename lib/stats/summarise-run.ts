@@ -30,19 +30,24 @@ export interface RunListing {
   records: number;
   errors: number;
   complete: boolean;
+  /** Whether it is not complete, or has calls to a model that ended in an error. */
+  unfinished: boolean;
   missing_shards: string[];
   missing_items: string[];
   updated: string | null;
 }
 
 export function listRun(kind: Kind, run: LoadedRun): RunListing {
+  const errors = run.items.filter((item) => kind.status(item) === "failed").length;
+  const complete = !run.conflict && describeGaps(run.gaps) === null;
   return {
     run: run.name,
     kind: run.kind,
     about: kind.about?.(run) ?? [...new Set(run.items.map(({ model }) => model))].join(", "),
     records: run.items.length,
-    errors: run.items.filter((item) => kind.status(item) === "failed").length,
-    complete: !run.conflict && describeGaps(run.gaps) === null,
+    errors,
+    complete,
+    unfinished: !complete || kind.paid !== undefined && errors > 0,
     missing_shards: run.gaps.shards,
     missing_items: run.gaps.items,
     updated: run.updated,
@@ -55,7 +60,7 @@ export function listingText(listings: RunListing[]): string {
     listing.kind,
     listing.about,
     listing.updated?.slice(0, 16).replace("T", " ") ?? "",
-    listing.complete ? "complete" : "incomplete",
+    !listing.complete ? "incomplete" : listing.unfinished ? "unfinished" : "complete",
     String(listing.records),
     String(listing.errors),
   ]);

@@ -1,5 +1,6 @@
-// Seeded sequences of run, kill, resume, shard and change, for each kind. Whenever a command succeeds, the run's summary
-// is refused or is that of one clean run on the same inputs. Nothing is bought twice unasked, and no cap is passed.
+// Seeded sequences of run, kill, resume, shard, change and growth, for each kind.
+// Whenever a command succeeds, the run's summary is refused or is that of one clean run on the same inputs.
+// Nothing is bought twice unasked, and no cap is passed.
 import { rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -80,13 +81,13 @@ const KINDS = {
   async batch(cwd, state) {
     return ["judge-batch", ...(await KINDS.judge(cwd, state)).slice(1), "--poll-interval", 0.01, "--job-size", 2];
   },
-  async a2ui(cwd, { inputs, setting }) {
+  async a2ui(cwd, { inputs, setting, runs, retries, models }) {
     writeLines(join(cwd, "prompts.jsonl"), inputs.map((version, i) => ({ name: `p${i}`, prompt: `${i} ${version}` })));
     await putIfNew(join(cwd, "rules.txt"), Buffer.from(`Rules ${setting % 2}`));
     return [
       "a2ui-eval",
-      "--model",
-      "gpt-4o",
+      ...["gpt-4o", "gpt-4o-mini"].slice(0, models).flatMap((name) => ["--model", name]),
+      ...["--runs-per-prompt", runs, "--repair-retries", retries],
       "--no-grade",
       "--prompts-file",
       "prompts.jsonl",
@@ -103,8 +104,8 @@ async function putIfNew(path, bytes) {
 }
 
 /** All that decides a reply. */
-function fingerprint({ system, texts, images, temperature }) {
-  return sha256(JSON.stringify([system, texts, images, temperature]));
+function fingerprint({ system, texts, images, temperature, model, history }) {
+  return sha256(JSON.stringify([system, texts, images, temperature, ...system ? [model, history] : []]));
 }
 
 /** Its answers differ often enough for a stale one to show in a summary. */
@@ -131,9 +132,10 @@ async function playOut(kind, seed) {
   const random = seededRandom(seed);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const [cwd, fake, isPaid] = [scratch(), await fakeProviders(), !["bench", "pairs"].includes(kind)];
-  const state = { inputs: [0, 0, 0], setting: 0 };
-  const cap = pick([5, 100, 100]);
-  const bought = new Set();
+  const state = { inputs: [0, 0, 0], setting: 0, runs: 1, retries: 0, models: 1 };
+  const cap = pick([5, 100, 100]) * (kind === "a2ui" ? 4 : 1);
+  /** How often each request was answered. Each run of a prompt sends the same one. */
+  const bought = new Map();
   const history = [];
   let compared = 0;
 
@@ -151,9 +153,10 @@ async function playOut(kind, seed) {
     fake.options.intercept = (step) => void (step !== "call" && tick());
     fake.options.reply = (call) => {
       if (outage) return { fault: "invalid" };
-      if (bought.has(fingerprint(call))) twice.push(call.texts[0]);
+      const before = bought.get(fingerprint(call)) ?? 0;
+      if (before >= state.runs) twice.push(call.texts[0]);
       // A live reply that finds its process dead is lost, and must be asked for again.
-      if (call.batch || !(tick() && signal === "SIGKILL")) bought.add(fingerprint(call));
+      if (call.batch || !(tick() && signal === "SIGKILL")) bought.set(fingerprint(call), before + 1);
       return replyTo(call);
     };
     const { code, stdout, stderr } = await running.done;
@@ -176,6 +179,15 @@ async function playOut(kind, seed) {
     return code;
   }
 
+  const a2uiChanges = [
+    () => {},
+    () => state.runs++,
+    () => state.retries++,
+    () => state.retries++,
+    () => state.models = 2,
+    () => state.inputs.fill(0),
+    () => Object.assign(state, pick([{ runs: 1 }, { retries: 0 }, { models: 1 }])),
+  ];
   const command = () => kind === "batch" ? pick(["batch", "batch", "judge"]) : kind;
   for (let i = 0; i < STEPS; i++) {
     const before = structuredClone(state);
@@ -183,15 +195,20 @@ async function playOut(kind, seed) {
       () => state.inputs[pick([0, 1, 2])]++,
       () => state.inputs.push(0),
       () => state.setting++,
-      ...times(4, () => () => {}),
+      ...kind === "a2ui" ? a2uiChanges : times(4, () => () => {}),
     ])();
-    const code = await step({
+    const options = {
       command: command(),
       signal: pick([undefined, undefined, undefined, "SIGKILL", "SIGTERM"]),
       shard: pick(SHARDS),
       resume: random() < 0.8,
       outage: random() < 0.1,
-    });
+    };
+    const code = await step(options);
+    const isLowered = ["runs", "retries", "models"].some((name) => state[name] < before[name]);
+    if (kind === "a2ui" && options.resume && !isLowered && state.setting === before.setting) {
+      expect(code, history.join("\n")).not.toBe(2);
+    }
     if (code === 2) Object.assign(state, before);
   }
   await step({ command: command(), shard: [], resume: true });

@@ -60,7 +60,7 @@ test.each(PROTOCOLS.filter(({ name }) => name !== "0.9.1"))(
     const keys = fc.constantFrom(
       ...new Set(parts.map(([, key]) => key)),
       "returnType",
-      name === "1.0" ? "metadata" : "__proto__",
+      name === "1.0" ? "@metadata" : "__proto__",
     );
     const { components: componentSchemas, functions } = basic;
     const values = fc.oneof(

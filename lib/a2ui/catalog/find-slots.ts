@@ -42,7 +42,8 @@ export function layoutsOf(
   return new Map(components.map(([name, definition]) => {
     const { found, listed } = findSlots(schemas, { allOf: dispatch.component(definition) });
     const slots = groupBy(found, ({ keys }) => keys[0]);
-    const typed = guess ? new Set(["id", "component", "catalogId", "metadata", ...listed, ...slots.keys()]) : undefined;
+    const { catalogId, metadata } = protocol.componentKeys;
+    const typed = guess ? new Set(["id", "component", catalogId, metadata, ...listed, ...slots.keys()]) : undefined;
     return [name, { definition, slots, typed, hasChildSlots: found.some(({ kind }) => kind.startsWith("child")) }];
   }));
 }

@@ -42,3 +42,19 @@ test("a hosted grader takes neither the address nor the price of a local model",
     priceIn: 0,
   });
 });
+
+test("upstream's short names stand for their providers' ids, which have prices, but not on another server", () => {
+  const names = ["claude-4-sonnet", "claude-35-haiku", "gemini-3-flash", "gemini-3.1-pro"];
+  const models = chooser({}).subjects(names, NEEDS).map(({ model }) => model);
+  expect(models.map(({ name, id }) => [name, id])).toEqual([
+    ["claude-4-sonnet", "claude-sonnet-4-20250514"],
+    ["claude-35-haiku", "claude-3-5-haiku-20241022"],
+    ["gemini-3-flash", "gemini-3-flash-preview"],
+    ["gemini-3.1-pro", "gemini-3.1-pro-preview"],
+  ]);
+  expect(models.filter((model) => !pricingOf(model))).toEqual([]);
+  expect(chooser({}).grader("gemini-3-flash", [], NEEDS).model.id).toBe("gemini-3-flash-preview");
+  const local = chooser({ flags: { provider: "openai-compatible" } });
+  expect(local.subjects(names, NEEDS).map(({ model }) => model.id)).toEqual(names);
+  expect(chooser({}).subjects(["gemini/gemini-3-flash"], NEEDS)[0].model.id).toBe("gemini-3-flash");
+});

@@ -7,7 +7,7 @@ import { HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../../providers/
 import type { ReasoningEffort } from "../../providers/request.ts";
 import type { Limits } from "../../ratelimit/limiter.ts";
 import type { Shard } from "../../run/shard.ts";
-import { BUILTIN_MODELS, BY_NAME_ONLY, DEFAULT_GRADERS, type ModelEntry } from "./model-table.ts";
+import { BUILTIN_MODELS, BY_NAME_ONLY, DEFAULT_GRADERS, type ModelEntry, SHORT_NAMES } from "./model-table.ts";
 
 /** What a user may set for all the models of a run. */
 export interface ModelOverrides extends Limits, PriceOverrides {
@@ -91,7 +91,10 @@ export class ModelChooser {
   #resolve(name: string, provider?: ProviderName): Model {
     const entry = this.#config.find((entry) => entry.name === name);
     const implied = entry?.api_base !== undefined && !showsProvider(name) ? "openai-compatible" : undefined;
-    return resolveModel(name, provider ?? entry?.provider ?? implied);
+    const model = resolveModel(name, provider ?? entry?.provider ?? implied);
+    const id = SHORT_NAMES.get(name);
+    // Another server has names of its own.
+    return id && model.provider === resolveModel(id).provider ? { ...model, id } : model;
   }
 
   #choose(name: string, overrides: ModelOverrides): ChosenModel {

@@ -39,6 +39,15 @@ export const BUILTIN_MODELS: ModelEntry[] = [
 /** Known, but tested only when named: the first may be withdrawn, and the second is closed to new accounts. */
 export const BY_NAME_ONLY = ["gemini-4-argon", "gemini-2.5-flash-lite"];
 
+/** The names that upstream's evals give to models whose providers know them by other ids. */
+export const SHORT_NAMES = new Map([
+  ["claude-4-sonnet", "claude-sonnet-4-20250514"],
+  ["claude-35-haiku", "claude-3-5-haiku-20241022"],
+  ["gemini-3-flash", "gemini-3-flash-preview"],
+  ["gemini-3.1-pro", "gemini-3.1-pro-preview"],
+  ["gemini-2.5-pro-thinking", "gemini-2.5-pro"],
+]);
+
 /** A mid-priced model of each provider. The first that has a key grades, unless another is named. */
 export const DEFAULT_GRADERS = ["gemini-3.8-flash", "gpt-6.1-sol", "claude-sonnet-5-5"];
 

@@ -3,6 +3,7 @@ import { resolvePath } from "../validate/data-model.ts";
 import type { Component } from "../validate/read-component.ts";
 import { reachable, type Surface } from "../validate/surface.ts";
 import type { Validation } from "../validate/validate-reply.ts";
+import { COMPONENT_KEYS } from "../versions/protocol.ts";
 import type { Expectations } from "./prompt.ts";
 
 /**
@@ -54,14 +55,16 @@ function componentsIn(message: unknown): unknown[] {
   return ["createSurface", "updateComponents"].flatMap((kind) => member(member(message, kind), "components") ?? []);
 }
 
+const RESPELLED_KEY = new RegExp(`^(@?)(${["path", "call", ...COMPONENT_KEYS].join("|")})$`);
+
 /**
  * Whether a value has all that a pattern has: an object may have more members, and a list more items at its end. A
- * binding or a call fits in either spelling, so that one pattern serves every version.
+ * key that 1.0 writes with "@" fits in either spelling, so that one pattern serves every version.
  */
 function fits(pattern: unknown, value: unknown): boolean {
   if (typeof pattern !== "object" || pattern === null) return pattern === value;
   if (Array.isArray(pattern) ? !Array.isArray(value) : !isObject(value)) return false;
-  const respelled = (key: string) => key.replace(/^(@?)(path|call)$/, (_, at, word) => at ? word : `@${word}`);
+  const respelled = (key: string) => key.replace(RESPELLED_KEY, (_, at, word) => at ? word : `@${word}`);
   return Object.entries(pattern).every(([key, part]) =>
     fits(part, member(value, Object.hasOwn(value as object, key) ? key : respelled(key)))
   );
@@ -81,8 +84,10 @@ export interface ShownContent {
 /** Within `formatString`, a path or a function's name: after `${`, or as a named argument, which needs no `${`. */
 const INTERPOLATION = /(?:\$\{|[(,]\s*\w+\s*:)\s*([^\s${}(),:'"]+)\s*(?=([(),}]))/g;
 /** The properties of the official components that hold no words for the user. */
-const WIRING = "id component catalogId metadata child children trigger content action variant path call @path @call"
-  .split(" ");
+const WIRING = [
+  ..."id component child children trigger content action variant".split(" "),
+  ...["catalogId", "metadata", "path", "call"].flatMap((key) => [key, `@${key}`]),
+];
 
 function shownContent(surfaces: Surface[]): ShownContent {
   const shown = { components: [] as JsonObject[], functions: new Set<string>(), actions: new Set<string>() };

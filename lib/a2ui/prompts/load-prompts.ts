@@ -10,6 +10,7 @@ import displays from "./builtin/displays.json" with { type: "json" };
 import forms from "./builtin/forms.json" with { type: "json" };
 import protocol from "./builtin/protocol.json" with { type: "json" };
 import { type Prompt, promptLine } from "./prompt.ts";
+import { readYamlPrompts } from "./yaml-prompts.ts";
 
 export function builtinPrompts({ prompts: { own, without } = { own: [], without: [] } }: Protocol): Prompt[] {
   const all = promptLine.array().parse([...forms, ...displays, ...data, ...protocol, ...own]);
@@ -21,7 +22,7 @@ export function builtinPrompts({ prompts: { own, without } = { own: [], without:
 /** The prompts in a user's file or, with no path, the version's built-in ones. */
 export async function loadPrompts(path: string | undefined, protocol: Protocol): Promise<Prompt[]> {
   if (path === undefined) return builtinPrompts(protocol);
-  const lines = await readJsonLines(path, promptLine);
+  const lines = /\.ya?ml$/i.test(path) ? await readYamlPrompts(path) : await readJsonLines(path, promptLine);
   if (lines.length === 0) throw new ValidationError(`${inputName(path)} holds no prompts`);
   refuseRepeatedNames(lines);
   return lines.map(({ value }) => value);

@@ -7,7 +7,8 @@ const read = (line) => checkItem("", { name: "a", ...line }, promptLine);
 test.each([
   [{ prompt: "p", expects: {} }, 'unknown key "expects". Did you mean expect?'],
   [{ prompt: "p", Target: "t" }, "Did you mean target?"],
-  [{ promptText: "p" }, "Did you mean prompt?"],
+  [{ prompt_text: "p" }, "Did you mean prompt"],
+  [{ prompt: "p", promptText: "q" }, "keep one of them"],
   [{ prompt: "p", forbiddenComponents: ["Image"] }, "Did you mean expect.forbidden_components?"],
   [
     { prompt: "p", expect: { forbidden: ["Image"] } },

@@ -3,6 +3,7 @@ import { userId } from "../../base/json-lines.ts";
 import { closestName } from "../../base/suggest.ts";
 import { quote, withoutNulls } from "../json.ts";
 import { conversation } from "./conversation.ts";
+import { instructionsOf, isUpstreamCase, upstreamKeys } from "./upstream-case.ts";
 
 const names = z.array(z.string().min(1));
 const pointer = z.string().startsWith("/");
@@ -25,28 +26,25 @@ const EXPECTATIONS = {
   messages: patterns,
 };
 
-/** What upstream's datasets call things, and where they go here. */
+/** What other datasets call things, and where they go here. */
 const UPSTREAM_KEYS = new Map([
-  ["promptText", "prompt"],
   ["id", "name"],
   ["assertions", "expect"],
   ["required_components", "expect.components"],
   ["required_bindings", "expect.bindings"],
   ["required_actions", "expect.actions"],
-  ["catalog", "--catalog"],
   ["catalogs", "--catalog"],
   ["protocol", "--protocol"],
-  ["protocol_role", "system_prompt"],
-  ["generation_rules", "system_prompt"],
 ]);
 
 /** An object that has no other keys than these. A stray one is told the nearest, which may be one of `expect`'s. */
 function only<Shape extends z.ZodRawShape>(shape: Shape) {
   const keys = Object.keys(shape);
+  const ourKeys = keys.filter((key) => !(key in upstreamKeys.shape));
   const suggest = (key: string) => {
     const [own, expected] = [keys, Object.keys(EXPECTATIONS)].map((known) => closestName(key, known));
     const meant = UPSTREAM_KEYS.get(key) ?? own ?? (expected && `expect.${expected}`);
-    return `unknown key ${quote(key)}. ${meant ? `Did you mean ${meant}?` : `The keys are ${keys.join(", ")}`}`;
+    return `unknown key ${quote(key)}. ${meant ? `Did you mean ${meant}?` : `The keys are ${ourKeys.join(", ")}`}`;
   };
   return z.strictObject(shape, {
     error: (issue) => issue.code === "unrecognized_keys" ? suggest(issue.keys[0]) : undefined,
@@ -69,6 +67,8 @@ export const pinnedPrompt = z.object({
   system_prompt: text.optional(),
   /** What a good reply does. Only the grader is told. */
   target: text.optional(),
+  /** The path by which a case of upstream's evals names its catalog. */
+  catalog: text.optional(),
 });
 
 export type Prompt = z.infer<typeof pinnedPrompt>;
@@ -76,13 +76,30 @@ export type Expectations = Prompt["expect"];
 
 const { history: _, ...fields } = pinnedPrompt.shape;
 
-/** A line of a prompts file. `messages` are a chat's, and a `prompt` beside them is its last turn. */
+/**
+ * A line of a prompts file, or a case of upstream's evals. `messages` are a chat's, and a `prompt` beside them is its
+ * last turn.
+ */
 export const promptLine = z.preprocess(
   withoutNulls,
-  only({ ...fields, prompt: text.optional(), messages: conversation.optional(), description: z.string().optional() }),
-).transform(({ messages = [], prompt, description: _, system_prompt, target, name, ...rest }, context): Prompt => {
+  only({
+    ...fields,
+    prompt: text.optional(),
+    messages: conversation.optional(),
+    description: z.string().optional(),
+    ...upstreamKeys.shape,
+  }),
+).transform((line, context): Prompt => {
+  const { name, surfaces, expect, catalog, messages = [] } = line;
+  if (line.prompt && line.promptText) {
+    context.addIssue({ code: "custom", path: ["promptText"], message: "another name for prompt: keep one of them" });
+    return z.NEVER;
+  }
+  // Upstream reads promptText only where there are no messages, and grades by the description where there is no target.
+  const prompt = line.prompt ?? (messages.length === 0 ? line.promptText : undefined);
+  const target = line.target ?? (isUpstreamCase(line) ? line.description?.trim() : undefined);
   const turns: { role: "user" | "assistant"; text: string }[] = [];
-  const system = system_prompt ? [system_prompt] : [];
+  const system = [...line.system_prompt ? [line.system_prompt] : [], ...instructionsOf(line)];
   for (const { role, text } of [...messages, ...prompt ? [{ role: "user" as const, text: prompt }] : []]) {
     if (role === "system") system.push(text);
     else if (turns.at(-1)?.role === role) turns.at(-1)!.text += `\n\n${text}`;
@@ -97,9 +114,11 @@ export const promptLine = z.preprocess(
   return {
     name,
     prompt: last.text,
-    ...rest,
+    surfaces,
+    expect,
     ...turns.length > 0 && { history: turns },
     ...system.length > 0 && { system_prompt: system.join("\n\n") },
     ...target && { target },
+    ...catalog && { catalog },
   };
 });

@@ -1,6 +1,6 @@
 import { type Catalog, officialCatalogs } from "../catalog/catalog.ts";
-import { STRICT_LIMITS } from "../validate/depth-limits.ts";
-import { messageKinds } from "../versions/protocol.ts";
+import { MAX_TREE_DEPTH } from "../validate/depth-limits.ts";
+import { messageKinds, type Protocol } from "../versions/protocol.ts";
 
 /** Each rule that the validator adds to the schemas is told here: a model is not failed for what it could not know. */
 function defaultRules([{ id, protocol }, ...others]: Catalog[]): string {
@@ -27,9 +27,11 @@ function defaultRules([{ id, protocol }, ...others]: Catalog[]): string {
 }
 
 /** Follows the default rules under `--strict`. */
-export const STRICT_RULE =
-  `\n- Nest calls at most ${STRICT_LIMITS.calls} deep, counting an action's functionCall as one more, and components ` +
-  `and JSON at most ${STRICT_LIMITS.depth} deep. A component that a later message leaves without a parent is an error.`;
+export function strictRule({ nestingLimits: { calls } }: Protocol): string {
+  const callLimit = calls ? `calls at most ${calls} deep, counting an action's functionCall as one more, and ` : "";
+  return `\n- Nest ${callLimit}components and JSON at most ${MAX_TREE_DEPTH} deep. ` +
+    "A component that a later message leaves without a parent is an error.";
+}
 
 /**
  * The part that every request shares, for catalogs of one version. The schemas come first, once and minified, so that

@@ -2,8 +2,8 @@ import { ValidationError } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { describeDiagnostic, Diagnostics } from "../diagnostics.ts";
 import { extractMessages } from "../extract/extract-messages.ts";
-import { member } from "../json.ts";
-import { validateMessages, type ValidateOptions } from "../validate/validate-reply.ts";
+import { member, pointerKeys } from "../json.ts";
+import { validateMessages, type ValidateOptions, type Validation } from "../validate/validate-reply.ts";
 import { MESSAGE_KINDS } from "../versions/protocols.ts";
 import type { Prompt } from "./prompt.ts";
 
@@ -51,4 +51,19 @@ export function taskOf(prompt: Prompt, rules: ValidateOptions, reporter: Reporte
   }
   const existing = `\n\nThese surfaces already exist: ${live.map((id) => JSON.stringify(id)).join(", ")}.`;
   return { prompt, request: prompt.prompt + (live.length > 0 ? existing : ""), validation };
+}
+
+/**
+ * A hint for a prompt's author, if the reply addresses a surface that the request names and nothing creates: the prompt
+ * may mean that it exists already.
+ */
+export function undeclaredSurfaceHint({ prompt }: Task, { errors, messages }: Validation): string | undefined {
+  const created = messages.map((message) => member(member(message, "createSurface"), "surfaceId"));
+  const id = errors
+    .filter(({ code }) => code === "unknown_surface")
+    .map(({ message_index, pointer }) => String(pointerKeys(pointer).reduce(member, messages[message_index ?? 0])))
+    .find((id) => !created.includes(id) && !prompt.surfaces.includes(id) && prompt.prompt.includes(id));
+  if (id === undefined) return undefined;
+  const quoted = JSON.stringify(id);
+  return `if the prompt ${prompt.name} means that the surface ${quoted} exists already, give it "surfaces": [${quoted}]`;
 }

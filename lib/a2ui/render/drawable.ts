@@ -37,7 +37,10 @@ export function drawableMessages(surface: Surface): { messages: unknown[]; stand
 /** A component without what the basic catalog has no place for; none if too little is left, or a child is lost. */
 function asOfficial({ id, json, place, children }: Component, basic: Catalog): JsonObject | undefined {
   const own = withoutOwnCalls(json, basic) as JsonObject;
-  const refused = new Set(["catalogId", ...basic.checkComponent(own).map(({ pointer }) => pointerKeys(pointer)[0])]);
+  const refused = new Set([
+    basic.protocol.componentKeys.catalogId,
+    ...basic.checkComponent(own).map(({ pointer }) => pointerKeys(pointer)[0]),
+  ]);
   const kept = Object.fromEntries(Object.entries(own).filter(([key]) => !refused.has(key)));
   const isWhole = readComponent(id, kept, place, basic).children.length === children.length;
   return isWhole && basic.checkComponent(kept).length === 0 ? kept : undefined;
@@ -54,7 +57,6 @@ function withoutOwnCalls(value: unknown, basic: Catalog): unknown {
   return Object.fromEntries(entries.map(([key, inner]) => [key, withoutOwnCalls(inner, basic)]));
 }
 
-const NOT_SHOWN = ["id", "component", "catalogId", "metadata", "accessibility", "weight", "checks"];
 const LONGEST_VALUE = 200;
 
 /** A card with a component's name, its properties with their bound values, and its children. */
@@ -63,7 +65,8 @@ function standIn({ id, json, children, catalog: { protocol } }: Component, prefi
   const add = (part: JsonObject) => (parts.push({ id: `${prefix}${parts.length}_${id}`, ...part }), parts.at(-1)!.id);
   const text = (words: unknown, variant = "body") => add({ component: "Text", text: words, variant });
   const holdsChildren = new Set(children.map(({ pointer }) => pointerKeys(pointer)[0]));
-  const rows = Object.entries(json).filter(([key]) => !NOT_SHOWN.includes(key) && !holdsChildren.has(key)).map(
+  const notShown = ["id", "component", "weight", ...Object.values(protocol.componentKeys)];
+  const rows = Object.entries(json).filter(([key]) => !notShown.includes(key) && !holdsChildren.has(key)).map(
     ([key, value]) => {
       const path = member(value, protocol.keys.path);
       const literal = typeof value === "string" ? value : JSON.stringify(value);

@@ -8,7 +8,17 @@ import { describeDiagnostic, WHOLE_REPLY } from "../diagnostics.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
 import { checkExpectations } from "../prompts/check-expectations.ts";
 import type { Prompt } from "../prompts/prompt.ts";
-import { type A2uiRecord, attemptsBeforeRetry, type CallCost, type Grade, isSettled, type Result } from "../record.ts";
+import { undeclaredSurfaceHint } from "../prompts/task.ts";
+import {
+  type A2uiRecord,
+  attemptsBeforeRetry,
+  type CallCost,
+  type Grade,
+  isRetryDue,
+  isSettled,
+  type Result,
+  resultOf,
+} from "../record.ts";
 import { picturesOf, RenderError } from "../render/pictures.ts";
 import type { Renderer } from "../render/renderer.ts";
 import type { Picture, ResultsFolder } from "../results/results-folder.ts";
@@ -69,7 +79,8 @@ export class ItemRunner {
         if (!attempts) this.#record({ ...blank, outcome: "provider_error", reasons: [reply.message], reply: null });
         if (!stands) return;
         this.#results.set(keyOf(item), stands);
-        return this.#warnOnce(model + reply.message, `${replyName(item)}: ${reply.message}. Its earlier reply stands`);
+        const sequel = attempts ? "Its retry is still due" : "Its earlier reply stands";
+        return this.#warnOnce(model + reply.message, `${replyName(item)}: ${reply.message}. ${sequel}`);
       }
       const { text, truncated } = reply;
       const generation = callCost(model, reply);
@@ -81,22 +92,18 @@ export class ItemRunner {
     } while (this.needsReply(item));
   }
 
-  /** Checks a saved reply again, and forgets its grade and pictures. */
-  recheck(item: EvalItem): void {
+  /** Checks a saved reply again. Its grade and pictures are forgotten, unless `keepGrade` says that they still hold. */
+  recheck(item: EvalItem, { keepGrade = false } = {}): void {
     const result = this.#results.get(keyOf(item));
     if (typeof result?.reply !== "string") return;
     const checked = this.#check(item, result, null);
     const reasons = checked.outcome === "empty" && result.outcome === "empty" ? result.reasons : checked.reasons;
-    this.#record({
-      ...result,
-      ...checked,
-      reasons,
-      grade: null,
-      grader_reply: null,
-      grading: null,
-      renders: [],
-      render_sha256: [],
-    });
+    const rechecked = { ...result, ...checked, reasons };
+    if (!keepGrade) {
+      this.#record({ ...rechecked, grade: null, grader_reply: null, grading: null, renders: [], render_sha256: [] });
+    } else if (result.grade && checked.outcome === AWAITING_GRADE.outcome) {
+      this.#record({ ...rechecked, ...gradeVerdict(result.grade) });
+    } else this.#record(rechecked);
   }
 
   /** Draws an item's reply, writes its files, and has it graded if it awaits that. */
@@ -118,7 +125,7 @@ export class ItemRunner {
     }
     const why = result.reasons.map((reason) => `\n  ${reason}`).join("");
     const told = `${replyName(item)}: ${result.outcome}${why}`;
-    if (isSettled(result)) reporter.log("verbose", told);
+    if (isSettled(result) || result.awaits_retry) reporter.log("verbose", told);
     else this.#warnOnce(item.model + why, told);
   }
 
@@ -136,9 +143,12 @@ export class ItemRunner {
     this.#services.reporter.log("silly", text);
     const verdict = findFailure({ text, truncated, refusal }, validation, item.task.prompt) ??
       (this.#plan.grader ? AWAITING_GRADE : { outcome: "passed" as const, reasons: [] });
-    const awaits_retry = verdict.outcome === "invalid" && attempts.length < this.#plan.settings.repair_retries;
+    const hint = verdict.outcome === "invalid" ? undeclaredSurfaceHint(item.task, validation) : undefined;
+    if (hint) this.#warnOnce(hint, hint);
+    const awaits_retry = isRetryDue(verdict.outcome, attempts.length, this.#plan.settings.repair_retries);
     return {
-      ...verdict,
+      outcome: verdict.outcome,
+      reasons: hint ? [...verdict.reasons, hint] : verdict.reasons,
       truncated,
       messages: messages.length,
       errors,
@@ -208,10 +218,6 @@ export class ItemRunner {
     this.#results.set(keyOf(result), result);
     return result;
   }
-}
-
-function resultOf({ v: _version, run: _run, at: _at, spent_usd: _spent, ...result }: A2uiRecord): Result {
-  return result;
 }
 
 function replyName({ model, id, repeat }: EvalItem): string {

@@ -14,9 +14,10 @@ import { RENDER_DEFAULTS } from "../defaults.ts";
 import { type ChosenModel, ModelChooser, type ModelOverrides } from "../models/model-chooser.ts";
 import { readConfig } from "../models/model-table.ts";
 import { loadPrompts, refuseImpossible, selectPrompts } from "../prompts/load-prompts.ts";
-import { STRICT_RULE, systemPrompt } from "../prompts/system-prompt.ts";
+import { strictRule, systemPrompt } from "../prompts/system-prompt.ts";
 import { type Task, taskOf } from "../prompts/task.ts";
-import { A2UI_RUN, type A2uiRecord, SET_BY } from "../record.ts";
+import { refuseOtherCatalogs } from "../prompts/upstream-case.ts";
+import { A2UI_RUN, type A2uiRecord } from "../record.ts";
 import { safeName } from "../../base/safe-name.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
@@ -65,6 +66,8 @@ export interface EvalItem {
   task: Task;
   /** Its record from before, under `resume` or `regrade`. */
   saved?: A2uiRecord;
+  /** What that record needs before it counts: its checks again, which are free, or those and a new grade. */
+  update?: "recheck" | "regrade";
   /** Otherwise, the reply that stands if asking again fails. */
   earlier?: A2uiRecord;
 }
@@ -124,6 +127,7 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
     system_prompt_sha256: sha256(shared),
     ...judging,
   };
+  refuseOtherCatalogs(settings.prompts, protocol, { hasOwn: own.length > 0 });
   refuseImpossible(settings.prompts, catalogs);
 
   const validation = { protocol: protocol.name, strict, catalog: own };
@@ -133,21 +137,8 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   const folder = settings.models.length === 1 ? safeName(settings.models[0].name) : "combined";
   const resultsDir = options.results ||
     join("results", `output-${folder}${protocol === DEFAULT_PROTOCOL ? "" : `-v${protocol.name}`}`);
-  const system = strict && rules === undefined ? shared + STRICT_RULE : shared;
+  const system = strict && rules === undefined ? shared + strictRule(protocol) : shared;
   return { run, listing, settings, items, subjects, grader, environment, protocol, system, resultsDir };
-}
-
-/** Gives a plan's items what the run has of them, as it was last read. Refuses to add to a run of other settings. */
-export function takeUpSaved({ run, listing, items }: EvalPlan, { resume, regrade }: EvalOptions): void {
-  const isRegradable = (change: string) => [SET_BY.grader, SET_BY.render_width].some((name) => change.startsWith(name));
-  if (!regrade) {
-    run.reconcile(listing, { wayOut: (changes) => changes.every(isRegradable) ? "pass --regrade" : undefined });
-  }
-  if (!resume && !regrade) run.warnOfRepeats(items);
-  for (const item of items) {
-    if (resume || regrade) item.saved = run.saved(item);
-    else item.earlier = run.reply(item);
-  }
 }
 
 function refuseClashes({ run, resume, regrade, grade, model, evalModel }: EvalOptions): void {

@@ -19,7 +19,9 @@ import { ResultsFolder } from "../results/results-folder.ts";
 import { type EvalSummary, summariseEval } from "../summary/summarise.ts";
 import { summaryMarkdown } from "../summary/summary-text.ts";
 import { ItemRunner, type Services } from "./item-runner.ts";
-import { type EvalItem, type EvalOptions, type EvalPlan, planEval, takeUpSaved } from "./plan-eval.ts";
+import { summaryOfOlderSnapshot } from "./older-snapshot.ts";
+import { type EvalItem, type EvalOptions, type EvalPlan, planEval } from "./plan-eval.ts";
+import { takeUpSaved } from "./take-up-saved.ts";
 
 /**
  * Asks models for A2UI, then validates, checks and grades what they say. Results go to the store as they come, and to
@@ -47,12 +49,14 @@ export async function evalOutcome(given: EvalOptions): Promise<{ summary: EvalSu
   try {
     const { callers, priceOf } = await openCallers(plan, { ...options, ...stop });
     await plan.run.claim(plan.items);
+    const stored = summaryOfOlderSnapshot(plan, options);
+    if (stored) return { summary: stored, errors: [] };
     takeUpSaved(plan, options);
     renderer = await openRenderer(plan, options, log);
     const folder = await ResultsFolder.open(plan.resultsDir, { shard: options.shard, clean: options.cleanResults });
     log.open(folder.logPath);
     plan.run.begin(plan.listing, priceOf);
-    return await evaluate(plan, options, { callers, folder, renderer, reporter: log, signal: stop.signal });
+    return await evaluate(plan, { callers, folder, renderer, reporter: log, signal: stop.signal });
   } catch (error) {
     log.write("error", String(error));
     throw error;
@@ -64,11 +68,11 @@ export async function evalOutcome(given: EvalOptions): Promise<{ summary: EvalSu
   }
 }
 
-async function evaluate(plan: EvalPlan, options: EvalOptions, services: Services) {
+async function evaluate(plan: EvalPlan, services: Services) {
   const { run: { name: run }, items, settings, listing: { shard } } = plan;
   const { folder, reporter } = services;
   const runner = new ItemRunner(plan, services);
-  if (options.regrade) { for (const item of items) runner.recheck(item); }
+  for (const item of items) if (item.update) runner.recheck(item, { keepGrade: item.update === "recheck" });
   const size = `${counted(items.length, "reply", "replies")} from ${
     settings.models.map(({ name }) => name).join(", ")
   }`;

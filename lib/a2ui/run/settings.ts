@@ -1,12 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
 import { migrateA2uiSettings } from "../../store/migrate.ts";
+import type { RunRecord } from "../../store/records.ts";
 import { selectPrompts } from "../prompts/load-prompts.ts";
 import { pinnedPrompt, type Prompt } from "../prompts/prompt.ts";
 import type { A2uiRecord } from "../record.ts";
 import type { EvalOptions } from "./plan-eval.ts";
+import { isSameWording } from "./scope.ts";
 
 const modelSettings = z.object({
   name: z.string(),
@@ -34,17 +35,22 @@ const evalSettings = z.object({
 
 export type EvalSettings = z.infer<typeof evalSettings>;
 
+/** Undefined if there is no run record, or its settings can't be read. */
+export function parseSettings(runRecord: RunRecord | undefined): EvalSettings | undefined {
+  return runRecord && evalSettings.safeParse(migrateA2uiSettings(runRecord.settings)).data;
+}
+
 /** The settings of the run that is to be regraded. */
 export async function savedSettings(run: PaidRun<A2uiRecord>, store: string): Promise<EvalSettings> {
   await run.read();
   if (run.plans.length === 0) {
     throw new ValidationError(`the store ${store} has no run ${run.name}: \`uieval stats\` lists them`);
   }
-  const { data } = evalSettings.safeParse(migrateA2uiSettings(run.plans.at(-1)!.settings));
-  if (!data) {
+  const settings = parseSettings(run.plans.at(-1));
+  if (!settings) {
     throw new ValidationError(`the run ${run.name} has settings that this uieval cannot read: choose another --run`);
   }
-  return data;
+  return settings;
 }
 
 /**
@@ -78,15 +84,11 @@ export function regradeSettings(
   }
   const prompts = saved.prompts.map((old) => {
     const now = current.find(({ name }) => name === old.name);
-    if (now && isDeepStrictEqual(wordingOf(now), wordingOf(old))) return now;
+    if (now && isSameWording(now, old)) return now;
     if (!now || promptsFile === undefined) return old;
     throw new ValidationError(
       `${promptsFile}: the prompt ${old.name} is not worded as the run ${run} asked it, so its replies cannot be regraded`,
     );
   });
   return { ...saved, ...judging, prompts };
-}
-
-function wordingOf({ prompt, history, system_prompt }: Prompt): unknown[] {
-  return [prompt, history, system_prompt];
 }

@@ -2,9 +2,9 @@ import { groupBy } from "../../base/group-by.ts";
 import { clusterOf } from "../../stats/fields.ts";
 import type { Item } from "../../stats/kind.ts";
 import { type Interval, proportionOf } from "../../stats/math/proportion.ts";
-import { passed } from "../record.ts";
+import { type Ending, passed } from "../record.ts";
 
-type Reply = Item & { outcome: string };
+type Reply = Item & Ending;
 
 /** The chance that at least one of `k` replies to a prompt passes. */
 export interface PassAtK {

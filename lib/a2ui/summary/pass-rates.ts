@@ -1,14 +1,20 @@
 import { groupBy } from "../../base/group-by.ts";
 import { migrateA2uiSettings } from "../../store/migrate.ts";
+import type { RunRecord } from "../../store/records.ts";
 import { counted, printable } from "../../base/text.ts";
 import { percent, range } from "../../stats/formats/numbers.ts";
 import { type Table, terminalTable } from "../../stats/formats/table.ts";
 import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
+import { describeGaps } from "../../run/gaps.ts";
 import { type Interval, ratesOf } from "../../stats/math/proportion.ts";
-import { type A2uiRecord, MODEL_FAILURES, passed, type Result } from "../record.ts";
+import { type A2uiRecord, type Ending, isSettled, MODEL_FAILURES, passed, type Result } from "../record.ts";
 import { passAtEachK, type PassAtK } from "./pass-at-k.ts";
 
-export type A2uiItem = Item & Pick<A2uiRecord, "model" | "repeat" | "outcome" | "awaits_retry"> & { retries?: number };
+export type A2uiItem = Item & Pick<A2uiRecord, "model" | "repeat" | "outcome" | "awaits_retry"> & {
+  retries?: number;
+  /** The run record of the process that stored it, until the run is loaded whole. */
+  runRecord?: RunRecord;
+};
 export type LoadedA2ui = LoadedRun<"a2ui", A2uiItem>;
 
 /** What statistics need of a result. */
@@ -25,7 +31,7 @@ export function itemOf({ id, model, repeat, outcome, attempts, awaits_retry }: R
 
 /** Whether it passed without being asked for again; null as for {@link passed}, unless its first reply had failed. */
 export function passedFirstTry(reply: A2uiItem): boolean | null {
-  return reply.retries ? false : passed(reply);
+  return reply.retries || reply.awaits_retry ? false : passed(reply);
 }
 
 const COUNTS = ["total", "passed", ...MODEL_FAILURES, "provider_errors", "grader_errors"] as const;
@@ -48,20 +54,49 @@ export interface A2uiSummary {
   kind: "a2ui";
   run: string;
   protocol: string;
+  /** The release that the schemas came from. */
+  snapshot: string;
+  /** Whether `a2ui-eval --resume` has work left: replies that were not reached, or that ended in an error. */
+  unfinished: boolean;
   models: PassRates[];
   caveats: string[];
 }
 
 export function summariseA2ui(run: LoadedA2ui): A2uiSummary {
   const models = [...groupBy(run.items, ({ model }) => model)].map(([model, own]) => passRates(model, own));
-  const protocol = String(migrateA2uiSettings(run.plans.at(-1)?.settings).protocol);
-  return { kind: "a2ui", run: run.name, protocol, models, caveats: [...caveatsOf(run), ...awaitingRetry(run.items)] };
+  const { protocol, snapshot } = migrateA2uiSettings(run.plans.at(-1)?.settings);
+  return {
+    kind: "a2ui",
+    run: run.name,
+    protocol: String(protocol),
+    snapshot: String(snapshot),
+    unfinished: describeGaps(run.gaps) !== null || !run.items.every(isSettled),
+    models,
+    caveats: [...caveatsOf(run), ...awaitingRetry(run.items)],
+  };
 }
 
-/** A caveat, if some replies are counted as invalid before their retries. */
-export function awaitingRetry(replies: readonly Pick<A2uiItem, "awaits_retry">[]): string[] {
+/** A caveat, if some invalid replies have not had all their retries. */
+export function awaitingRetry(replies: readonly Ending[]): string[] {
   const { length } = replies.filter(({ awaits_retry }) => awaits_retry);
-  return length > 0 ? [`Incomplete: Invalid counts ${counted(length, "reply", "replies")} with retries left.`] : [];
+  if (length === 0) return [];
+  return [
+    `Provider errors count ${counted(length, "reply", "replies")} with retries left. ` +
+    "Only invalid replies are retried, so the pass rate may be too high.",
+  ];
+}
+
+/** Says that the run is unfinished, if some of these models' replies ended in an error. */
+export function unfinishedNote(models: PassRates[]): string[] {
+  const errors = models.reduce((sum, model) => sum + model.provider_errors + model.grader_errors, 0);
+  if (errors === 0) return [];
+  const total = counted(models.reduce((sum, model) => sum + model.total, 0), "reply", "replies");
+  return [`The run is unfinished: errors of a provider or the grader leave ${errors} of ${total} without an outcome.`];
+}
+
+/** All that goes beside a summary's figures. */
+export function summaryNotes({ models, caveats }: A2uiSummary): string[] {
+  return [...unfinishedNote(models), ...caveats];
 }
 
 export function passRatesText(summary: A2uiSummary): string {
@@ -69,9 +104,9 @@ export function passRatesText(summary: A2uiSummary): string {
   if (summary.models.length === 0) return `${run}: no results`;
   const tables = [a2uiTable(summary), retriesTable(summary.models), passAtKTable(summary.models)];
   return [
-    `${run}, A2UI ${printable(summary.protocol)}`,
+    printable(`${run}, A2UI ${summary.protocol} (${summary.snapshot})`),
     ...tables.flatMap((table) => table ? terminalTable(table) : []),
-    ...summary.caveats.map(printable),
+    ...summaryNotes(summary).map(printable),
   ].join("\n\n");
 }
 
@@ -118,7 +153,10 @@ export function retriesTable(models: PassRates[]): Table | undefined {
 }
 
 export function passRates(model: string, replies: readonly A2uiItem[]): PassRates {
-  const byOutcome = groupBy(replies, ({ outcome }) => outcome.replace(/_error$/, "_errors"));
+  const byOutcome = groupBy(
+    replies,
+    ({ outcome, awaits_retry }) => awaits_retry ? "provider_errors" : outcome.replace(/_error$/, "_errors"),
+  );
   const counts = COUNTS.map((name) => [name, name === "total" ? replies.length : byOutcome.get(name)?.length ?? 0]);
   const [rate, firstTry] = [passed, passedFirstTry].map(ratesOf(replies));
   return {

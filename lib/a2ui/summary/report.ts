@@ -20,7 +20,15 @@ import {
 } from "../../stats/report/parts.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
 import { type A2uiRecord, passed } from "../record.ts";
-import { type A2uiItem, a2uiTable, type LoadedA2ui, passAtKTable, retriesTable, summariseA2ui } from "./pass-rates.ts";
+import {
+  type A2uiItem,
+  a2uiTable,
+  type LoadedA2ui,
+  passAtKTable,
+  retriesTable,
+  summariseA2ui,
+  summaryNotes,
+} from "./pass-rates.ts";
 
 const COLUMNS: Column[] = [
   { title: "Prompt", kind: "text" },
@@ -62,10 +70,10 @@ export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Con
     ],
   }));
   return [
-    notices(summary.caveats),
+    notices(summaryNotes(summary)),
     block(
       "Pass rates",
-      `A2UI ${summary.protocol}. The interval treats a prompt's runs as one cluster. Errors of a provider or the grader count neither way.`,
+      `A2UI ${summary.protocol} (${summary.snapshot}). The interval treats a prompt's runs as one cluster. Errors of a provider or the grader count neither way.`,
       withBars(a2uiTable(summary), models.map(({ pass_rate, ci }) => ({ value: pass_rate, ci }))),
     ),
     block(
@@ -104,8 +112,8 @@ function withBars(table: Table | undefined, rates: { value: number | null; ci: I
   );
 }
 
-function outcomeName({ outcome }: A2uiItem): string {
-  return outcome.replace("_", " ");
+function outcomeName({ outcome, awaits_retry }: A2uiItem): string {
+  return awaits_retry ? "awaits retry" : outcome.replace("_", " ");
 }
 
 function outcomeBadge(reply: A2uiItem): Content {

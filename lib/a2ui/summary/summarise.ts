@@ -57,7 +57,7 @@ export function summariseEval({ run, settings, items, listing: { shard } }: Eval
       protocol,
     })),
     results,
-    complete: results.length === items.length && results.every((result) => isSettled(result) && !result.awaits_retry),
+    complete: results.length === items.length && results.every(isSettled),
   };
 }
 
@@ -66,7 +66,9 @@ function summariseModel(model: string, results: Result[], planned: number): Omit
   const calls = results.flatMap(callsOf);
   const latencies = calls.map(({ latency_ms }) => latency_ms).sort((a, b) => a - b);
   const latency = (q: number) => Math.round(percentile((rank) => latencies[rank], latencies.length, q));
-  const issues = results.flatMap(({ grade }) => grade?.issues ?? []);
+  // A reply that has failed a check since it was graded keeps its grade, in case the check is undone.
+  const graded = results.filter(({ outcome }) => outcome !== "checks_failed");
+  const issues = graded.flatMap(({ grade }) => grade?.issues ?? []);
   const severity = (name: string) => issues.filter((issue) => issue.severity === name).length;
   // A reply that awaits its grade is not yet a pass or a failure, so neither is its cost.
   const settledCost = totalCost(results.filter(isSettled).flatMap(callsOf));

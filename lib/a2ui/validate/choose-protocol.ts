@@ -63,7 +63,13 @@ function refuse(
     ];
   }
   const other = moved ?? PROTOCOLS.find(({ versions }) => versions.includes(version as string));
-  if (!other) return undefined;
+  if (!other) {
+    const isUnknown = typeof version === "string" && /^v?\d+(\.\d+)*(-[\w.]+)?$/i.test(version) &&
+      !findProtocol(version);
+    if (!isUnknown) return undefined;
+    const hint = required ? `Write "${required.versions[0]}"` : `The versions are ${PROTOCOL_NAMES}`;
+    return ["unsupported_version", `${quote(version)} is not a supported version of A2UI. ${hint}`];
+  }
   const wanted = required ? `${required.name} is required` : `earlier ones are ${expected.name}`;
   return ["wrong_version", `this message is A2UI ${other.name}, but ${wanted}: write "${expected.versions[0]}"`];
 }

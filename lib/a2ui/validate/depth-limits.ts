@@ -1,25 +1,28 @@
 import { below, type Diagnostics, type Place } from "../diagnostics.ts";
 import { isObject, pointerStep, quote } from "../json.ts";
+import type { Protocol } from "../versions/protocol.ts";
 import type { Component } from "./read-component.ts";
 import type { Surface } from "./surface.ts";
 
-/** The SDK's limits, which `--strict` adds. */
-export const STRICT_LIMITS = { calls: 5, depth: 50 };
+/** The SDK's limit on a tree of components, which `--strict` adds. */
+export const MAX_TREE_DEPTH = 50;
 
 /**
  * Holds a message to the limits on nested JSON and calls, counted as the SDK counts: the message is level 1, a call
  * without `args` is none, and an action's `functionCall` is one of its own.
  */
-export function checkNesting(message: unknown, place: Place, callKey: string, diagnostics: Diagnostics): void {
+export function checkNesting(message: unknown, place: Place, protocol: Protocol, diagnostics: Diagnostics): void {
+  const { json: maxLevel, calls: maxCalls = Infinity } = protocol.nestingLimits;
+  const callKey = protocol.keys.call;
   const find = (value: unknown, level: number, calls: number): { pointer: string; problem: string } | undefined => {
-    if (level > STRICT_LIMITS.depth) {
-      return { pointer: "", problem: `JSON is nested deeper than the limit of ${STRICT_LIMITS.depth} levels` };
+    if (level > maxLevel) {
+      return { pointer: "", problem: `JSON is nested deeper than the limit of ${maxLevel} levels` };
     }
     if (typeof value !== "object" || value === null) return undefined;
     const members = value as Record<string, unknown>;
     const deeper = isObject(members.functionCall) ? "functionCall" : callKey in value && "args" in value && "args";
-    if (deeper && calls >= STRICT_LIMITS.calls) {
-      return { pointer: "", problem: `calls are nested deeper than the limit of ${STRICT_LIMITS.calls}` };
+    if (deeper && calls >= maxCalls) {
+      return { pointer: "", problem: `calls are nested deeper than the limit of ${maxCalls}` };
     }
     for (const key in members) {
       const found = find(members[key], level + 1, key === deeper ? calls + 1 : calls);
@@ -33,13 +36,13 @@ export function checkNesting(message: unknown, place: Place, callKey: string, di
 
 /** The root is level 0, and a shared child counts at its deepest place. Cycles are left to their own check. */
 export function checkTreeDepth({ components }: Surface, diagnostics: Diagnostics): void {
-  if (components.size <= STRICT_LIMITS.depth + 1) return;
+  if (components.size <= MAX_TREE_DEPTH + 1) return;
   const parentsLeft = new Map<string, number>();
   for (const { children } of components.values()) {
     for (const { id } of children) parentsLeft.set(id, (parentsLeft.get(id) ?? 0) + 1);
   }
   let level: Component[] = [...components.values()].filter(({ id }) => !parentsLeft.has(id));
-  for (let depth = 0; depth <= STRICT_LIMITS.depth; depth++) {
+  for (let depth = 0; depth <= MAX_TREE_DEPTH; depth++) {
     level = level.flatMap(({ children }) => children).flatMap(({ id }) => {
       parentsLeft.set(id, parentsLeft.get(id)! - 1);
       return parentsLeft.get(id) === 0 ? components.get(id) ?? [] : [];
@@ -47,5 +50,5 @@ export function checkTreeDepth({ components }: Surface, diagnostics: Diagnostics
   }
   if (level.length === 0) return;
   const [{ id, place }] = level;
-  diagnostics.error(place, "too_deep", `${quote(id)} lies deeper than the limit of ${STRICT_LIMITS.depth} levels`);
+  diagnostics.error(place, "too_deep", `${quote(id)} lies deeper than the limit of ${MAX_TREE_DEPTH} levels`);
 }

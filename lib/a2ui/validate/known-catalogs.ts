@@ -20,11 +20,11 @@ export class KnownCatalogs {
       : [...this.#given.flatMap((catalog) => catalog.under(protocol) ?? []), ...official];
   }
 
-  /** The catalog of a `catalogId`, or the error of the object that holds it. */
-  named(id: unknown): Catalog | SchemaError[] {
+  /** The catalog of a `catalogId`, or the error of the object that holds it under `key`. */
+  named(id: unknown, key = "catalogId"): Catalog | SchemaError[] {
     const catalog = this.all.find((each) => each.id === id);
     if (catalog) return catalog;
-    const error = (code: string, message: string) => [{ pointer: "/catalogId", code, message }];
+    const error = (code: string, message: string) => [{ pointer: `/${key}`, code, message }];
     if (typeof id !== "string") return error("bad_value", `expected a string, not ${quote(id)}`);
     const foreign = [...this.#given, ...PROTOCOLS.flatMap(officialCatalogs)].find((each) => each.id === id);
     const unknown = `is not a known catalog, such as "${this.all[0].id}"`;
@@ -32,18 +32,26 @@ export class KnownCatalogs {
     return error("unknown_catalog", this.#protocol.misspelling(id) ?? `${quote(id)} ${why}`);
   }
 
-  /** The catalog of a component or a call on a surface. An unknown one of the surface's has had its error. */
-  of(item: unknown, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
-    const own = this.#protocol.mixesCatalogs && isObject(item) ? item.catalogId : undefined;
-    if (own !== undefined) return this.named(own);
-    return surfaceCatalog === undefined ? this.all[0] : surfaceCatalog ?? NO_ERRORS;
+  /** The catalog of a component on a surface. An unknown one of the surface's has had its error. */
+  ofComponent(component: unknown, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
+    return this.#of(component, this.#protocol.componentKeys.catalogId, surfaceCatalog);
   }
 
-  /** The same for calls. A system function, whose name starts with "@", is in every catalog. */
+  ofCall(call: unknown, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
+    return this.#of(call, "catalogId", surfaceCatalog);
+  }
+
+  /** The same for any call. A system function, whose name starts with "@", is in every catalog. */
   ofCalls(surfaceCatalog: Surface["catalog"]): CatalogOfCall | undefined {
     const { mixesCatalogs, keys } = this.#protocol;
     if (!mixesCatalogs) return undefined;
     const isSystem = (name: unknown) => typeof name === "string" && name.startsWith("@");
-    return (call) => isSystem(call[keys.call]) ? this.all[0] : this.of(call, surfaceCatalog);
+    return (call) => isSystem(call[keys.call]) ? this.all[0] : this.ofCall(call, surfaceCatalog);
+  }
+
+  #of(item: unknown, key: string, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
+    const own = this.#protocol.mixesCatalogs && isObject(item) ? item[key] : undefined;
+    if (own !== undefined) return this.named(own, key);
+    return surfaceCatalog === undefined ? this.all[0] : surfaceCatalog ?? NO_ERRORS;
   }
 }

@@ -1,7 +1,7 @@
 import { Catalog } from "../catalog/catalog.ts";
 import type { SchemaError } from "../catalog/explain-errors.ts";
 import { below, type Diagnostics, type Place } from "../diagnostics.ts";
-import { isObject, type JsonObject, member, pointerKeys, quote } from "../json.ts";
+import { isObject, type JsonObject, member, pointerKeys, pointerStep, quote } from "../json.ts";
 import { messageKinds, type Protocol } from "../versions/protocol.ts";
 import { PROTOCOLS } from "../versions/protocols.ts";
 import { warnIfBlank } from "./blank-surface.ts";
@@ -74,7 +74,7 @@ export class Replay {
     const catalog = surface?.catalog ?? this.#catalogs.all[0];
     const ofCalls = agentCall ? this.#agentCall(agentCall, catalog, below(place, "/callFunction")) : undefined;
     this.#report(whole, message, catalog.checkEnvelope(definition, message, ofCalls));
-    if (this.#strict) checkNesting(message, whole, this.#protocol.keys.call, this.#diagnostics);
+    if (this.#strict) checkNesting(message, whole, this.#protocol, this.#diagnostics);
 
     this.#lossy ||= !surface && !kind.includes("Function");
     if (!surface || !isObject(body)) return;
@@ -120,10 +120,23 @@ export class Replay {
 
   /** Checks that an agent may make a call. The calls in its arguments are of its catalog, unless they name their own. */
   #agentCall(call: unknown, surfaceCatalog: Catalog, place: Place) {
-    const named = this.#catalogs.of(call, surfaceCatalog);
+    const named = this.#catalogs.ofCall(call, surfaceCatalog);
     if (!(named instanceof Catalog) || !isObject(call)) return this.#catalogs.ofCalls(null);
     this.#checkCaller("agent", call, named, place);
+    this.#checkAgentArguments(call.args, named, below(place, "/args"));
     return this.#catalogs.ofCalls(named);
+  }
+
+  /** The calls within an agent's call are the agent's too. */
+  #checkAgentArguments(value: unknown, catalog: Catalog, place: Place): void {
+    if (typeof value !== "object" || value === null) return;
+    if (isObject(value) && this.#protocol.keys.call in value) {
+      const own = this.#catalogs.ofCall(value, catalog);
+      if (own instanceof Catalog) this.#checkCaller("agent", value, own, place);
+    }
+    for (const [key, inner] of Object.entries(value)) {
+      this.#checkAgentArguments(inner, catalog, below(place, pointerStep(key)));
+    }
   }
 
   /** The message is well formed, and the protocol has a renderer answer it with an error: so a warning, unless strict. */
@@ -144,7 +157,7 @@ export class Replay {
     for (let i = 0; i < components.length && !this.#diagnostics.full; i++) {
       const json = components[i];
       const place = below(items, `${i}`);
-      const catalog = this.#catalogs.of(json, surface.catalog);
+      const catalog = this.#catalogs.ofComponent(json, surface.catalog);
       const errors = catalog instanceof Catalog ? catalog.checkComponent(json, ofCalls) : catalog;
       this.#report(place, json, errors);
       if (!(catalog instanceof Catalog)) this.#lossy ||= surface.catalog !== null;

@@ -13,8 +13,17 @@ export function withSpelling({ pointer, code, message }: SchemaError, checked: u
     ...isObject(value) ? Object.keys(value).filter((key) => !(isTemplate && key === "path")) : [],
     ...code === "unknown_property" ? keys.slice(-1).filter((key) => key.startsWith("@")) : [],
   ];
-  const hint = words.map(protocol.misspelling).find(Boolean);
+  const hint = componentHint(code, keys, checked, protocol) ?? words.map(protocol.misspelling).find(Boolean);
   return hint ? `${message}; ${hint}` : message;
+}
+
+/** For an error that comes of how one of a component's own keys is spelled. */
+function componentHint(code: string, keys: string[], checked: unknown, protocol: Protocol): string | undefined {
+  if (!isObject(checked) || !("component" in checked)) return undefined;
+  if (code === "unknown_property" && keys.length === 1) return protocol.componentMisspelling(keys[0], checked);
+  // A component whose catalog is named in another spelling is looked for in the surface's.
+  const namesCatalog = code === "unknown_component" && "catalogId" in checked;
+  return namesCatalog ? protocol.componentMisspelling("catalogId", checked) : undefined;
 }
 
 /** Checks the objects that a schema takes as plain data: for reserved keys, and for misspelled bindings and calls. */

@@ -1,3 +1,4 @@
+import { readText } from "../../base/input.ts";
 import { type JsonLine, jsonLineBatches, userId } from "../../base/json-lines.ts";
 import type { Shard } from "../../run/shard.ts";
 import { type NamedReply, namedReply, nameIn, openReplies, readOneReply } from "../read-replies.ts";
@@ -12,6 +13,11 @@ export type Validated =
 export async function* validateFile(path: string, options: ValidateOptions): AsyncGenerator<Validated[]> {
   const { holds, bytes } = await openReplies(path);
   if (holds === "messages") return yield [validateOne(await readOneReply(path, bytes), options)];
+  if (holds === "text" && path !== "-") {
+    // Reading it names a wrong encoding. Otherwise it holds nothing to answer, and an error for each line would not help.
+    await readText(path, { bytes });
+    return;
+  }
   for await (const lines of jsonLineBatches(path, namedReply, bytes)) {
     yield lines.map((line) => validateLine(line, options));
   }

@@ -5,6 +5,8 @@ import type { DataPath } from "../validate/data-model.ts";
 import type { Component } from "../validate/read-component.ts";
 import type { Surface } from "../validate/surface.ts";
 
+export const COMPONENT_KEYS = ["catalogId", "metadata", "accessibility", "checks"] as const;
+
 /** All that differs between the versions of A2UI. */
 export interface Protocol {
   /** As `--protocol` takes it. */
@@ -20,6 +22,10 @@ export interface Protocol {
   catalogs: CatalogSchema[];
   /** The keys that make an object a binding, and a call. */
   keys: { path: string; call: string };
+  /** How it spells the keys that components of every catalog share. */
+  componentKeys: Record<typeof COMPONENT_KEYS[number], string>;
+  /** How deep its SDK lets calls nest, and JSON, in which a message is level 1. `--strict` adds these limits. */
+  nestingLimits: { calls?: number; json: number };
   /** Whether `createSurface` may hold components and data. */
   hasInlineContent?: boolean;
   /** Whether a component or a call may name a catalog of its own, so that a surface needs none. */
@@ -30,6 +36,8 @@ export interface Protocol {
   otherSnapshots?: string[];
   /** For a key or a catalog id of another version or snapshot, a phrase that says so. */
   misspelling(word: string): string | undefined;
+  /** The same for a key of a component itself, which its schema has refused. */
+  componentMisspelling(key: string, component: JsonObject): string | undefined;
   /** Takes the choice among components and functions out of `schemas`, so that it can be made by name. */
   dispatch(schemas: SchemaSet): Dispatch;
   /** Its own rules for a finished surface. `scopes` has the components that the root holds. */

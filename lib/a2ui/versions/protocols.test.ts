@@ -25,6 +25,7 @@ const codes = (list) => list.map(({ code }) => code);
 const errorsOf = (reply, options) => codes(validateReply(reply, options).errors);
 const in091 = (message) => ({ ...message, version: "v0.9.1" });
 const HELLO = [create(), update([text("root")])];
+const FIELD = { id: "root", component: "TextField", label: "Name", value: "" };
 const ID_091 = BASIC_ID.replace("v0_9", "v0_9_1");
 
 test.each([
@@ -91,6 +92,14 @@ test.each([
   [inlineSurface([{ id: "root", component: "Card", child: { "@child": "a" } }]), "later snapshots"],
   [inlineSurface([text("root")], { catalogId: "https://a2ui.org/catalogs/basic/v1/catalog.json" }), "later snapshots"],
   [inlineSurface([text("root")], { catalogId: BASIC_ID }), "is for A2UI 0.9"],
+  [inlineSurface([{ ...FIELD, checks: [] }]), 'earlier snapshots of 1.0; @a2ui/web_core 0.18.0 has "@checks"'],
+  [inlineSurface([{ ...FIELD, accessibility: { label: "Name" } }]), 'has "@accessibility"'],
+  [inlineSurface([{ ...FIELD, metadata: {} }]), 'has "@metadata"'],
+  [inlineSurface([{ ...FIELD, catalogId: BASIC_1_ID }]), 'has "@catalogId"'],
+  [inlineSurface([{ id: "root", component: "Gauge", catalogId: "mine" }]), 'has "@catalogId"'],
+  [surfaceOf({ ...FIELD, "@checks": [] }), "1.0's spelling"],
+  [surfaceOf({ id: "root", component: "List", children: [], listStyle: "ordered" }), "later snapshots of 0.9"],
+  [fenced(create({ catalogId: "x" }), HELLO[1]).replaceAll('"v0.9"', '"v0.10"'), "not a supported version"],
   [surfaceOf(text("root", { "@path": "/a" })), "1.0's spelling"],
 ])("another version's or snapshot's spelling gets one error that says so: %#", (reply, words) => {
   expect(validateReply(reply).errors).toMatchObject([{ message: expect.stringContaining(words) }]);
@@ -109,17 +118,20 @@ test.each([
     "bad_path",
   ]],
   ["inline components form a tree", inlineSurface([column("root", ["a"])]), ["dangling_reference"]],
+  ["a field needs a value", inlineSurface([{ ...FIELD, value: undefined }]), ["missing_property"]],
+  ["checks and metadata", inlineSurface([{ ...FIELD, "@checks": [{ condition: NOT }], "@metadata": {} }]), []],
+  ["a check is checked", inlineSurface([{ ...FIELD, "@checks": [{ condition: { "@path": "a" } }] }]), ["bad_path"]],
   ["there is no theme", inlineSurface([text("root")], { theme: {} }), ["unknown_property"]],
   ["there are no heading variants", inlineSurface([{ ...text("root"), variant: "h1" }]), ["bad_value"]],
   ["data needs a value", fenced(asV1(create()), { ...setData({ path: "/a" }), version: "1.0" }), ["missing_property"]],
   [
     "a surface needs no catalog",
-    inlineSurface([{ ...text("root"), catalogId: BASIC_1_ID }], { catalogId: undefined }),
+    inlineSurface([{ ...text("root"), "@catalogId": BASIC_1_ID }], { catalogId: undefined }),
     [],
   ],
   ["but then its components do", inlineSurface([text("root")], { catalogId: undefined }), [], ["no_catalog"]],
-  ["a component's catalog is known", inlineSurface([{ ...text("root"), catalogId: "x" }]), ["unknown_catalog"]],
-  ["accessibility may bind", inlineSurface([{ ...text("root"), accessibility: { label: { "@path": "a" } } }]), [
+  ["a component's catalog is known", inlineSurface([{ ...text("root"), "@catalogId": "x" }]), ["unknown_catalog"]],
+  ["accessibility may bind", inlineSurface([{ ...text("root"), "@accessibility": { label: { "@path": "a" } } }]), [
     "bad_path",
   ]],
   [
@@ -142,6 +154,7 @@ test.each([
     ["bad_id"],
   ],
   ["an agent's call", callRenderer(NOT), [], ["unallowed_caller"]],
+  ["a call within it", callRenderer({ ...NOT, args: { value: NOT } }), [], ["unallowed_caller", "unallowed_caller"]],
   ["its arguments", callRenderer({ ...NOT, args: {} }), ["missing_property"], ["unallowed_caller"]],
   ["its catalog", callRenderer({ ...NOT, catalogId: "x" }), ["unknown_catalog"]],
   ["its surface", callRenderer(NOT, { surfaceId: "gone" }), ["unknown_surface"], ["unallowed_caller"]],
@@ -170,7 +183,7 @@ test("v1.0 mixes catalogs on a surface, and keeps to their rules of composition"
       ring: { allowedCallers: "agentOnly" },
     },
   }));
-  const own = (id, component, rest) => ({ id, component, catalogId: "menus", ...rest });
+  const own = (id, component, rest) => ({ id, component, "@catalogId": "menus", ...rest });
   const check = (...components) => errorsOf(inlineSurface(components), { catalog });
   const menu = own("root", "Menu", { children: ["a"] });
   expect(check(menu, own("a", "Item", { text: { "@call": "shout", catalogId: "menus" } }))).toEqual([]);
@@ -200,11 +213,9 @@ const opening = (depth) => {
 
 test.each([
   ["an orphan", [update([text("root")])], [update([text("root"), text("a")])], "orphan"],
-  ["calls", [update([nestedCalls(5)])], [update([nestedCalls(6)])], "too_deep"],
   ["a tree", [update(chain(51))], [update(chain(52))], "too_deep"],
   ["a deleted tree", [update(chain(51)), remove()], [update(chain(52)), remove()], "too_deep"],
   ["a shared child", [update(chain(51))], [update([...chain(52).slice(1), column("root", ["c51", "c1"])])], "too_deep"],
-  ["data", [setData({ value: nestedData(47) })], [setData({ value: nestedData(48) })], "too_deep"],
 ])("only the strict rules refuse %s past the SDK's limit, in every version", (_, within, past, code) => {
   for (const spell of [(message) => message, in091, asV1]) {
     const check = (messages, strict) => errorsOf(fenced(...[create(), ...messages].map(spell)), { strict });
@@ -212,11 +223,19 @@ test.each([
   }
 });
 
-test("under the strict rules, an action's functionCall counts as a call, and v1.0's ids are identifiers", () => {
-  const strictly = (components) => errorsOf(inlineSurface(asV1(components)), { strict: true });
-  expect([opening(4), opening(5), [column("root", ["1st"]), text("1st")]].map(strictly)).toEqual([[], ["too_deep"], [
-    "bad_id",
-  ]]);
+test.each([
+  ["calls", (depth) => update([nestedCalls(depth)]), 5, 23],
+  ["an action's calls", (depth) => update(opening(depth)), 4, 22],
+  ["data", (depth) => setData({ value: nestedData(depth) }), 47, 48],
+])("the strict rules limit the nesting of %s as each version's SDK does", (_, messageOf, mostIn09, mostIn1) => {
+  for (const [spell, most] of [[(message) => message, mostIn09], [in091, mostIn09], [asV1, mostIn1]]) {
+    const check = (depth, strict) => errorsOf(fenced(...[create(), messageOf(depth)].map(spell)), { strict });
+    expect([check(most, true), check(most + 1, false), check(most + 1, true)]).toEqual([[], [], ["too_deep"]]);
+  }
+});
+
+test("under the strict rules, v1.0's ids are identifiers", () => {
+  expect(errorsOf(inlineSurface([column("root", ["1st"]), text("1st")]), { strict: true })).toEqual(["bad_id"]);
 });
 
 test.each([

@@ -10,16 +10,26 @@ import envelope from "../../../../node_modules/@a2ui/web_core/src/v0_9/schemas/s
   type: "json",
 };
 import { member } from "../../json.ts";
-import type { Protocol } from "../protocol.ts";
+import { COMPONENT_KEYS, type Protocol } from "../protocol.ts";
+
+const SNAPSHOT = "@a2ui/web_core 0.11.0";
 
 export const V0_9: Protocol = {
   name: "0.9",
   versions: ["v0.9"],
-  snapshot: "@a2ui/web_core 0.11.0",
+  snapshot: SNAPSHOT,
   envelope: { file: "server_to_client.json", schema: envelope },
   common,
   catalogs: [basic, minimal],
   keys: { path: "path", call: "call" },
+  componentKeys: { catalogId: "catalogId", metadata: "metadata", accessibility: "accessibility", checks: "checks" },
+  nestingLimits: { calls: 5, json: 50 },
+  componentMisspelling(key, { component }) {
+    if (key === "listStyle" && component === "List") {
+      return `later snapshots of 0.9 have it, such as @a2ui/web_core 0.18.0, but ${SNAPSHOT} is the one that is checked`;
+    }
+    return COMPONENT_KEYS.some((name) => key === `@${name}`) ? `"${key}" is A2UI 1.0's spelling` : undefined;
+  },
   misspelling: (word) =>
     word === "@path" || word === "@call" ? `"${word}" is A2UI 1.0's spelling of "${word.slice(1)}"` : undefined,
   dispatch({ common, catalog }) {

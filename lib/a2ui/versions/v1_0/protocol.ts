@@ -1,17 +1,17 @@
-import envelope from "../../../../node_modules/@a2ui/web_core-0.15/src/v1_0/schemas/agent_to_renderer.json" with {
+import envelope from "../../../../node_modules/@a2ui/web_core-0.18/src/v1_0/schemas/agent_to_renderer.json" with {
   type: "json",
 };
-import basic from "../../../../node_modules/@a2ui/web_core-0.15/src/v1_0/schemas/catalogs/basic/catalog.json" with {
+import basic from "../../../../node_modules/@a2ui/web_core-0.18/src/v1_0/schemas/catalogs/basic/catalog.json" with {
   type: "json",
 };
-import common from "../../../../node_modules/@a2ui/web_core-0.15/src/v1_0/schemas/common_types.json" with {
+import common from "../../../../node_modules/@a2ui/web_core-0.18/src/v1_0/schemas/common_types.json" with {
   type: "json",
 };
-import type { Protocol } from "../protocol.ts";
+import { COMPONENT_KEYS, type Protocol } from "../protocol.ts";
 import prompts from "./prompts.json" with { type: "json" };
 import { checkSurface, mayCall } from "./rules.ts";
 
-const SNAPSHOT = "@a2ui/web_core 0.15.0";
+const SNAPSHOT = "@a2ui/web_core 0.18.0";
 
 const earlier = (ours: string) => `the spelling of v0.9 and of earlier snapshots of 1.0; ${SNAPSHOT} has "${ours}"`;
 const later = (ours: string) => `the spelling of later snapshots of 1.0; ${SNAPSHOT} has ${ours}`;
@@ -39,11 +39,15 @@ export const V1_0: Protocol = {
   common,
   catalogs: [basic],
   keys: { path: "@path", call: "@call" },
+  componentKeys: { catalogId: "@catalogId", metadata: "@metadata", accessibility: "@accessibility", checks: "@checks" },
+  nestingLimits: { json: 51 },
   hasInlineContent: true,
   mixesCatalogs: true,
   reservesKeys: true,
   otherSnapshots: ["v1.0"],
   misspelling: (word) => SPELLINGS.has(word) ? `"${word}" is ${SPELLINGS.get(word)}` : undefined,
+  componentMisspelling: (key) =>
+    COMPONENT_KEYS.some((name) => name === key) ? `"${key}" is ${earlier(`@${key}`)}` : undefined,
   dispatch({ envelope, common }) {
     envelope.$defs.Component = true;
     common.$defs.FunctionCall = {
@@ -62,7 +66,8 @@ export const V1_0: Protocol = {
   mayCall,
   rules: [
     'A binding is {"@path": ...} and a call is {"@call": ...}, but a template is {"componentId": ..., "path": ...}. ' +
-    'Any other key that starts with "@" is reserved. The function @index works only inside a template.',
+    'A component may have "@checks", "@accessibility", "@catalogId" and "@metadata", but the catalogId of a call or a ' +
+    'surface has no "@". Any other key that starts with "@" is reserved. The function @index works only inside a template.',
     "A component's id has only letters, digits and underscores, and does not start with a digit.",
     "Where the catalog lists allowedParents or allowedChildren, keep to them. The parent of the root is Surface.",
     "Call a function only as its allowedCallers say. Without them, only components may call it.",

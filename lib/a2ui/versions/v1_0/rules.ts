@@ -33,10 +33,11 @@ export function checkSurface(
     }
   }
   const lacksCatalog = ({ json, calls }: Component) =>
-    !json.catalogId || calls.some(({ name, json }) => !json.catalogId && !name.startsWith("@"));
+    !json["@catalogId"] || calls.some(({ name, json }) => !json.catalogId && !name.startsWith("@"));
   const unplaced = surface.catalog === undefined && [...surface.components.values()].find(lacksCatalog);
   if (unplaced) {
-    const message = "a renderer will refuse this: the surface has no catalogId, so each component and call needs one";
+    const message =
+      "a renderer will refuse this: the surface has no catalogId, so each component needs an @catalogId, and each call a catalogId";
     diagnostics[level(unplaced.place)](unplaced.place, "no_catalog", message);
   }
   if (hasRules) checkComposition(surface, scopes, diagnostics);
