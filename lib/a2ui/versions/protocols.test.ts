@@ -225,13 +225,18 @@ test.each([
 
 test.each([
   ["calls", (depth) => update([nestedCalls(depth)]), 5, 23],
-  ["an action's calls", (depth) => update(opening(depth)), 4, 22],
   ["data", (depth) => setData({ value: nestedData(depth) }), 47, 48],
 ])("the strict rules limit the nesting of %s as each version's SDK does", (_, messageOf, mostIn09, mostIn1) => {
   for (const [spell, most] of [[(message) => message, mostIn09], [in091, mostIn09], [asV1, mostIn1]]) {
     const check = (depth, strict) => errorsOf(fenced(...[create(), messageOf(depth)].map(spell)), { strict });
     expect([check(most, true), check(most + 1, false), check(most + 1, true)]).toEqual([[], [], ["too_deep"]]);
   }
+});
+
+test("under the strict rules, an action's functionCall counts as a call until v1.0", () => {
+  const isTooDeep = (reply) => errorsOf(reply, { strict: true }).includes("too_deep");
+  const replies = [surfaceOf(...opening(4)), surfaceOf(...opening(5)), inlineSurface(asV1(opening(7)))];
+  expect(replies.map(isTooDeep)).toEqual([false, true, false]);
 });
 
 test("under the strict rules, v1.0's ids are identifiers", () => {
