@@ -151,15 +151,20 @@ async function playOut(kind, seed) {
     const tick = () => --countdown === 0 && running.child.kill(signal);
     if (!isPaid) running.child[kind === "bench" ? "stderr" : "stdout"].on("data", tick);
     fake.options.intercept = (step) => void (step !== "call" && tick());
+    // Each model has one call in flight. A kill at one model's call may also lose the latest reply of another.
+    const latestByModel = new Map();
     fake.options.reply = (call) => {
       if (outage) return { fault: "invalid" };
       const before = bought.get(fingerprint(call)) ?? 0;
       if (before >= state.runs) twice.push(call.texts[0]);
       // A live reply that finds its process dead is lost, and must be asked for again.
-      if (call.batch || !(tick() && signal === "SIGKILL")) bought.set(fingerprint(call), before + 1);
+      const isLost = !call.batch && tick() && signal === "SIGKILL";
+      if (!isLost) bought.set(fingerprint(call), before + 1);
+      if (kind === "a2ui") latestByModel.set(call.model, isLost ? undefined : fingerprint(call));
       return replyTo(call);
     };
     const { code, stdout, stderr } = await running.done;
+    if (code === null) { for (const key of latestByModel.values()) if (key) bought.set(key, bought.get(key) - 1); }
     history.push(
       `${JSON.stringify(state)} ${signal ?? ""}${outage ? "outage" : ""} ${args.join(" ")} => ${code}\n${stderr}`,
     );

@@ -47,5 +47,6 @@ export function isSameRequest(a: Prompt, b: Prompt): boolean {
 
 /** Whether they also check and grade a reply alike. */
 export function isSamePrompt(a: Prompt, b: Prompt): boolean {
+  if (a === b) return true;
   return isSameRequest(a, b) && a.target === b.target && isDeepStrictEqual(a.expect, b.expect);
 }

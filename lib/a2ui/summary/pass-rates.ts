@@ -86,17 +86,18 @@ export function awaitingRetry(replies: readonly Ending[]): string[] {
   ];
 }
 
-/** Says that the run is unfinished, if some of these models' replies ended in an error. */
-export function unfinishedNote(models: PassRates[]): string[] {
-  const errors = models.reduce((sum, model) => sum + model.provider_errors + model.grader_errors, 0);
+/** Says that the run is unfinished, if some of its replies ended in an error. */
+export function unfinishedNote(errors: number, total: number): string[] {
   if (errors === 0) return [];
-  const total = counted(models.reduce((sum, model) => sum + model.total, 0), "reply", "replies");
-  return [`The run is unfinished: errors of a provider or the grader leave ${errors} of ${total} without an outcome.`];
+  const replies = `${errors} of ${counted(total, "reply", "replies")}`;
+  return [`The run is unfinished: errors of a provider or the grader leave ${replies} without an outcome.`];
 }
 
-/** All that goes beside a summary's figures. */
-export function summaryNotes({ models, caveats }: A2uiSummary): string[] {
-  return [...unfinishedNote(models), ...caveats];
+/** All that goes beside the figures of some models. */
+export function summaryNotes({ models, caveats = [] }: { models: PassRates[]; caveats?: string[] }): string[] {
+  const errors = models.reduce((sum, model) => sum + model.provider_errors + model.grader_errors, 0);
+  const total = models.reduce((sum, model) => sum + model.total, 0);
+  return [...unfinishedNote(errors, total), ...caveats];
 }
 
 export function passRatesText(summary: A2uiSummary): string {

@@ -4,7 +4,7 @@ import { formatUsd } from "../../providers/prices.ts";
 import { shardName } from "../../run/shard.ts";
 import { cellText, markdownTable, markdownText, type Table, textTable } from "../../stats/formats/table.ts";
 import { isSettled, type Result } from "../record.ts";
-import { awaitingRetry, passAtKTable, retriesTable, unfinishedNote } from "./pass-rates.ts";
+import { awaitingRetry, passAtKTable, retriesTable, summaryNotes } from "./pass-rates.ts";
 import type { EvalSummary, ModelSummary } from "./summarise.ts";
 
 interface Section {
@@ -56,7 +56,7 @@ function notesOn({ grader, shard, models, results, protocol, snapshot, strict }:
     `A2UI ${protocol}, with the schemas of ${snapshot}${strict ? " and the strict rules" : ""}.`,
     grader ? `Graded by ${grader}.` : "Not graded: a pass is a valid reply that meets its prompt's checks.",
     "Invalid, Empty, Cut off, Checks and Graded count the replies that failed there.",
-    ...unfinishedNote(models),
+    ...summaryNotes({ models }),
     sum("provider_errors") > 0 && "Provider errors count neither for nor against a model.",
     sum("grader_errors") > 0 &&
     "Grader errors are left out. Only sound replies reach the grader, so the rate may be too low.",

@@ -1,13 +1,15 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { Measured, System } from "../../stats/kind.ts";
 import { migrateA2uiSettings } from "../../store/migrate.ts";
-import { awaitingRetry, type LoadedA2ui, passRates, unfinishedNote } from "./pass-rates.ts";
+import { isSettled } from "../record.ts";
+import { awaitingRetry, type LoadedA2ui, unfinishedNote } from "./pass-rates.ts";
 
 /** What goes beside a table of systems: which are unfinished, and whether they are of different versions of A2UI. */
 export function systemNotes(systems: System<LoadedA2ui>[]): Pick<Measured, "caveats" | "paperNotes"> {
-  const caveats = systems.flatMap(({ name, run: { items } }) =>
-    [...unfinishedNote([passRates(name, items)]), ...awaitingRetry(items)].map((note) => `${name}: ${note}`)
-  );
+  const caveats = systems.flatMap(({ name, run: { items } }) => {
+    const errors = items.filter((item) => !isSettled(item)).length;
+    return [...unfinishedNote(errors, items.length), ...awaitingRetry(items)].map((note) => `${name}: ${note}`);
+  });
   return { caveats, paperNotes: [...caveats, ...versionsNote(systems)] };
 }
 
