@@ -146,3 +146,11 @@ test("without --resume the store is no cache, and a failure then doesn't undo a 
   expect([(await run("--run", "r", "--resume")).code, fake.calls.length]).toEqual([0, 4]);
   expect((await stats("r")).models[0].errors).toBe(0);
 });
+
+test("a model that is not found 16 times in a row is not called again", async () => {
+  const { fake, run } = await setUp(30);
+  fake.options.reply = () => ({ error: { status: 404, body: { error: { message: "No such model." } } } });
+  const { code, stdout } = await run("--concurrency", 1);
+  const unsent = parseLines(stdout).filter(({ error }) => error.message.startsWith("not sent, after 16 failures"));
+  expect([code, fake.calls.length, unsent.length]).toEqual([1, 16, 14]);
+});
