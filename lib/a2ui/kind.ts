@@ -7,6 +7,7 @@ import { type Kind, type Measured, shareMeasure, type System } from "../stats/ki
 import { furtherMeasure } from "../stats/quantities.ts";
 import { migrateA2uiSettings } from "../store/migrate.ts";
 import { A2UI_RUN, type A2uiRecord, isSettled, passed } from "./record.ts";
+import { underLatestSettings } from "./summary/latest-settings.ts";
 import { passAtK, passAtKByReply } from "./summary/pass-at-k.ts";
 import {
   type A2uiItem,
@@ -19,17 +20,19 @@ import {
 } from "./summary/pass-rates.ts";
 import { COUNTS, GATE_FIELDS, gateValue } from "./summary/quantities.ts";
 import { a2uiSection } from "./summary/report.ts";
+import { systemNotes } from "./summary/system-notes.ts";
 
 /** How `stats` reads a run of `a2ui-eval`. */
 export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   ...A2UI_RUN,
-  item: itemOf,
+  item: (record, _options, runRecord) => ({ ...itemOf(record), runRecord }),
+  complete: (run) => underLatestSettings(run as LoadedA2ui),
   status: (reply) => isSettled(reply) ? "scored" : "failed",
   summarise: summariseA2ui,
   summaryText: passRatesText,
   gateFields: GATE_FIELDS,
   gateValue,
-  measures,
+  measures: (systems, options) => ({ ...measures(systems, options), ...systemNotes(systems) }),
   unlike,
   section: a2uiSection,
   pictureColumns: [{ from: 0, to: 1 }],
@@ -66,7 +69,7 @@ const standards = z.object({
 
 /** How two runs hold their models to different standards, which would show as a difference between the models. */
 function unlike(...runs: LoadedA2ui[]): string[] {
-  const [a, b] = runs.map(({ plans }) => standards.safeParse(migrateA2uiSettings(plans[0]?.settings)).data);
+  const [a, b] = runs.map(({ plans }) => standards.safeParse(migrateA2uiSettings(plans.at(-1)?.settings)).data);
   if (!a || !b) return [];
   const others = new Map(b.prompts.map((prompt) => [prompt.name, prompt]));
   const changed = a.prompts.filter((prompt) => !isDeepStrictEqual(prompt, others.get(prompt.name) ?? prompt));
