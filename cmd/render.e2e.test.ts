@@ -265,13 +265,13 @@ test("each preset has its viewport, page and capture", async () => {
   const clear = await rendered({
     round: jsx(`<div className="widget" ${round} />`),
     html: `<body style="background:red">${widget("", "border-radius:40px;background:#2563eb")}`,
-    noPreflight: jsx(`<div className="widget w-20 h-20" style={{ padding: 5 }} />`),
+    preflight: jsx(`<div className="widget w-20 h-20" style={{ padding: 5 }} />`),
     none: "<p>a</p>",
   }, ["--preset", "widget2code-baselines"]);
   expect(clear).toMatchObject({
     round: { width: 40 },
     html: { centre: BLUE },
-    noPreflight: { width: 90 },
+    preflight: { width: 80 },
     none: { error_code: "empty" },
   });
   expect([clear.round.at(0, 0)[3], clear.html.at(0, 0)[3]]).toEqual([0, 0]);

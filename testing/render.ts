@@ -10,9 +10,12 @@ export function widget(inner = "", style = "background:#2563eb") {
   return `<div class="widget" style="width:200px;height:120px;${style}">${inner}</div>`;
 }
 
+/** Leaves the widget as all that its page shows, so that it is captured alone. */
+export const ALONE = "<style>body > :not(.widget) { opacity: 0 }</style>";
+
 /** A red widget, which turns blue if the script calls `pass`. */
 export function check(script, more = "") {
-  return `${more}${widget("", "background:red")}<script>
+  return `${more}${more && ALONE}${widget("", "background:red")}<script>
     var pass = () => document.querySelector(".widget").style.background = "#2563eb"; ${script}</script>`;
 }
 

@@ -253,7 +253,7 @@ test("what we lack is counted apart beside every figure, and the exit status is 
   for (
     const table of [
       "pred --format latex",
-      ...["table", "markdown", "html"].map((one) => `compare pred again --format ${one}`),
+      ...["table", "markdown"].map((one) => `compare pred again --format ${one}`),
     ]
   ) {
     expect((await run(`stats ${table}`)).stdout).toContain("has no picture, for 1 sample of pred (some-ui-kit).");

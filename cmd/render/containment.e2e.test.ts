@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from "bun:test";
 import { requireBrowser } from "../../lib/render/find-browser.ts";
 import { parseLines, scratch, start, uieval } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
-import { all, BLUE, centres, check, picture, rendered, widget } from "../../testing/render.ts";
+import { all, ALONE, BLUE, centres, check, picture, rendered, widget } from "../../testing/render.ts";
 
 test("nothing reaches a loopback server, by any route", async () => {
   const heard = [];
@@ -19,12 +19,12 @@ test("nothing reaches a loopback server, by any route", async () => {
   await Promise.all([once(tcp, "listening"), once(udp, "listening")]);
   const [host, stun] = [tcp, udp].map((server) => `127.0.0.1:${server.address().port}`);
   const url = `http://${host}/`;
-  const tried = (script) => `${widget()}<script>${script}</script>`;
+  const tried = (script) => `${ALONE}${widget()}<script>${script}</script>`;
   const rtc =
     `const p = new RTCPeerConnection({ iceServers: [{ urls: 'stun:${stun}' }] }); p.createDataChannel(''); p.setLocalDescription()`;
   const results = await rendered({
     markup:
-      `${widget()}<img src="${url}"><iframe src="${url}"></iframe><object data="${url}"></object><video src="${url}"></video><script src="${url}"></script>`,
+      `${ALONE}${widget()}<img src="${url}"><iframe src="${url}"></iframe><object data="${url}"></object><video src="${url}"></video><script src="${url}"></script>`,
     links: widget() +
       ["preconnect", "dns-prefetch", "prefetch", "prerender", "stylesheet"].map((rel) =>
         `<link rel="${rel}" href="https://${host}/">`
@@ -41,7 +41,7 @@ test("nothing reaches a loopback server, by any route", async () => {
     rtcInFrame: tried(
       `const f = document.body.appendChild(document.createElement("iframe")); const { RTCPeerConnection } = f.contentWindow; ${rtc}`,
     ),
-    rtcInSandbox: `${widget()}<iframe sandbox="allow-scripts" srcdoc="<script>${rtc}</script>"></iframe>`,
+    rtcInSandbox: `${ALONE}${widget()}<iframe sandbox="allow-scripts" srcdoc="<script>${rtc}</script>"></iframe>`,
     worker: tried(`new Worker(URL.createObjectURL(new Blob(['fetch("${url}"); for (;;);'])))`),
     navigation: `<script>location.href = "${url}"</script>${widget()}`,
     refresh: `<meta http-equiv="refresh" content="0;${url}">${widget()}`,

@@ -4,6 +4,7 @@ import { withPlainCalls } from "./plain-calls.ts";
 /** Sucrase's `export { default as x } from` finds no default in a CommonJS module, whose default is all of it. */
 const RE_EXPORT = "get: () => obj[importedName]";
 const WITH_DEFAULT = 'get: () => importedName === "default" && !obj.__esModule ? obj : obj[importedName]';
+const IMPORT_LINE = /^var (_[\w$]+) = require\([^()]+\);(?: var (_[\w$]+) = _interopRequire\w+\(\1\);)?$/gm;
 
 /** Rewrites the ES modules of a user's package as CommonJS. A file that doesn't parse throws once it is imported. */
 export function packageFiles(files: { path: string; text: string }[]): string[] {
@@ -13,9 +14,20 @@ export function packageFiles(files: { path: string; text: string }[]): string[] 
       const jsx = path.endsWith("x") ? ["jsx" as const] : [];
       const options = { jsxRuntime: "automatic", production: true, disableESTransforms: true } as const;
       const { code } = transform(text, { ...options, transforms: [...typed, ...jsx, "imports"] });
-      return withPlainCalls(code).replace(RE_EXPORT, WITH_DEFAULT);
+      return withPlainCalls(withImportsHoisted(code)).replace(RE_EXPORT, WITH_DEFAULT);
     } catch (error) {
       return `throw new SyntaxError(${JSON.stringify(`${path}: ${error}`)});`;
     }
   });
+}
+
+/** An ES module may use an import above its statement, which Sucrase leaves where it is. */
+function withImportsHoisted(script: string): string {
+  let hoisted = "";
+  const rest = script.replace(IMPORT_LINE, (line: string, module: string, interop: string | undefined, at: number) => {
+    if (script.lastIndexOf(`${interop ?? module}.`, at) < 0) return line;
+    hoisted += line;
+    return "";
+  });
+  return rest.replace(/^"use strict";(Object\.defineProperty\(exports, [^;]*;)?/, (start) => start + hoisted);
 }
