@@ -109,6 +109,8 @@ export interface Measured {
   /** For each system: on how many samples the profiles differ, if that is known, and the same as a sentence or empty. */
   profiles?: { differ: number | null; note: string }[];
   caveats?: string[];
+  /** The caveats that a paper's readers must see too, as sentences for the foot of its table. */
+  paperNotes?: string[];
   /** For each system: how many items need what uieval lacks, and sentences on that for the foot of a table. */
   lacks?: { unsupported: number; notes: string[] }[];
 }

@@ -36,6 +36,7 @@ export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string 
   signatures?: string[];
   profiles?: Measured["profiles"];
   caveats: string[];
+  paperNotes?: string[];
   lacks?: Measured["lacks"];
   /** The systems that have nothing to measure, by name. */
   unmeasured?: string[];
@@ -65,7 +66,7 @@ export function standingsOf(
   const systems = kind.systems?.(runs) ?? systemsOf(runs);
   const groups = groupsOf(systems, options.groupBy);
   const measured = kind.measures(systems, options);
-  const { isCounted, mode, signatures, profiles, lacks, caveats = [] } = measured;
+  const { isCounted, mode, signatures, profiles, lacks, paperNotes, caveats = [] } = measured;
   const isMeasured = kind.isMeasured ?? ((item) => kind.status(item) === "scored");
   const countsIn = (group?: Group) =>
     systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
@@ -79,6 +80,7 @@ export function standingsOf(
     signatures,
     profiles,
     lacks,
+    paperNotes,
     caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },

@@ -150,6 +150,7 @@ export function scoreNotes([{ standings, scores }]: Part[], missingNote: string 
     ...scaled.length > 0 ? [`Multiplied by ${scaled[0].paperScale}: ${scaledNames.join(", ")}.`] : [],
     ...missing.length > 0 ? [{ mark: "missing" as const, text: lacks }] : [],
     ...incomplete.length > 0 ? [{ mark: "incomplete" as const, text: incomplete.join(" ") }] : [],
+    ...standings.paperNotes ?? [],
     ...notesOf(standings),
   ];
 }
