@@ -10,14 +10,25 @@ async function doctor(args, options) {
 
 test("the executable alone decodes images and runs a network, and keys are found but never shown", async () => {
   const cwd = scratch();
-  writeFileSync(join(cwd, ".env"), "GOOGLE_API_KEY=secret-in-file\n");
-  const env = { UIEVAL_CACHE: join(cwd, "cache"), OPENAI_API_KEY: "secret-in-env" };
+  writeFileSync(
+    join(cwd, ".env"),
+    "GOOGLE_API_KEY=secret-in-file\nAZURE_API_KEY=secret\nAZURE_API_BASE=http://one.invalid\n",
+  );
+  const env = {
+    UIEVAL_CACHE: join(cwd, "cache"),
+    OPENAI_API_KEY: "secret-in-env",
+    AWS_BEARER_TOKEN_BEDROCK: "secret",
+    VERTEXAI_CREDENTIALS: '{"type": "service_account", "project_id": "p", "private_key": "secret"}',
+  };
   const { code, stdout, stderr, found } = await doctor(["--weights", WEIGHTS], { cwd, env });
   expect(code).toBe(0);
   for (const check of ["cache", "images", "CPU", "weights: craft", "browser"]) expect(found[check].status).toBe("ok");
   expect(found["key: openai"].detail).toStartWith("OPENAI_API_KEY from the environment");
   expect(found["key: gemini"].detail).toStartWith("GOOGLE_API_KEY from ./.env");
   expect(found["key: anthropic"].status).toBe("missing");
+  expect(found["key: azure"].detail).toBe("AZURE_API_KEY from ./.env, for http://one.invalid");
+  expect(found["key: bedrock"]).toEqual({ status: "missing", detail: expect.stringContaining("set AWS_REGION") });
+  expect(found["key: vertex"].detail).toStartWith("VERTEXAI_CREDENTIALS from the environment, in the project p");
   expect(stdout + stderr).not.toContain("secret");
 });
 

@@ -79,7 +79,7 @@ test("every file is imported, but for the entry points", () => {
 });
 
 test.each([
-  ["a provider's SDK", /^(openai|@anthropic-ai\/sdk|@google\/genai)\b/, /^lib\/providers\//],
+  ["a provider's SDK", /^(openai|@anthropic-ai\/sdk|@google\/genai|google-auth-library)\b/, /^lib\/providers\//],
   ["ONNX Runtime", /^onnxruntime-node/, /^lib\/(nets|packaging)\//],
   ["the terminal's packages", /^(commander|cli-progress)$/, /^cmd\//],
 ])("only one part imports %s", (_, packages, home) => {

@@ -13,8 +13,8 @@ export const TOOLS = join(ROOT, "node_modules/.bin");
 
 /** An empty home, no key but the fake providers', and no download. */
 async function newMachine() {
-  const { env } = await fakeProviders();
-  return { PATH: process.env.PATH, HOME: scratch(), UIEVAL_WEIGHTS: WEIGHTS, UIEVAL_OFFLINE: "1", ...env };
+  const { env, cloudEnv } = await fakeProviders();
+  return { PATH: process.env.PATH, HOME: scratch(), UIEVAL_WEIGHTS: WEIGHTS, UIEVAL_OFFLINE: "1", ...env, ...cloudEnv };
 }
 
 /** Uses each part that packaging could break: workers, both addons, fonts, workbooks, the renderers and the SDKs. */
@@ -61,7 +61,7 @@ export async function smokeTest(command) {
   const [reply] = readFileSync(join(TESTDATA, "a2ui/passing-replies.jsonl"), "utf8").split("\n");
   writeFileSync(join(dir, "reply.jsonl"), reply);
   const picture = (await uieval("a2ui-eval", "render", join(dir, "reply.jsonl"), "--out", join(dir, "png"))).trim();
-  for (const model of ["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash"]) {
+  for (const model of ["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "vertex/gemini-3.8-flash"]) {
     const verdict = await uieval("judge", "--model", model, "--image", picture, "--prompt", "Tidy?", "--store", dir);
     expect(JSON.parse(verdict).answer).toBeString();
   }

@@ -65,14 +65,15 @@ export function addModelFlags(command: Command): Command {
   return addProviderFlags(
     command.option(
       "--model <name>",
-      "openai/NAME, anthropic/NAME, gemini/NAME, or a bare name; repeat it for a panel",
+      "a bare name, or NAME after openai/, anthropic/, gemini/, azure/, bedrock/ or vertex/; repeat it for a panel",
       collect,
     ),
   )
     .option("--max-tokens <n|auto>", "the reply's budget (default: 8000 if the model thinks, else 300)", maxTokens)
     .option("--temperature <t|none>", "none sends none (default: 0 if the model takes one)", temperature)
-    .addOption(new Option("--reasoning-effort <level>", "native OpenAI only").choices(REASONING_EFFORTS))
-    .addOption(new Option("--image-detail <level>", "native OpenAI only").choices(IMAGE_DETAILS));
+    .option("--structured", "ask the provider for JSON that fits --answer or the rubric, with a rationale first")
+    .addOption(new Option("--reasoning-effort <level>", "OpenAI's models only").choices(REASONING_EFFORTS))
+    .addOption(new Option("--image-detail <level>", "OpenAI's models only").choices(IMAGE_DETAILS));
 }
 
 export function addRunFlags(command: Command): Command {

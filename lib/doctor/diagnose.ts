@@ -11,8 +11,9 @@ import type { Device } from "../nets/networks.ts";
 import { sessionsOn } from "../nets/onnx/session.ts";
 import { WEIGHT_NAMES, type WeightName } from "../nets/weights/catalog.ts";
 import { findWeights } from "../nets/weights/find-weights.ts";
-import { hasKey, loadEnvironment, resolveEndpoint } from "../providers/endpoint.ts";
-import { HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../providers/providers.ts";
+import { hasKey, keyInstructions, loadEnvironment, resolveEndpoint } from "../providers/endpoint.ts";
+import { sourceOf } from "../providers/environment.ts";
+import { CLOUD_PROVIDERS, cloudOf, HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../providers/providers.ts";
 import { findBrowsers, installAdvice } from "../render/find-browser.ts";
 import { Launcher } from "../render/launch/launcher.ts";
 import { Renderer } from "../render/renderer.ts";
@@ -37,7 +38,9 @@ export function diagnose({ weights, browser, env = process.env }: DiagnoseOption
     finding("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 }, env)),
     finding("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" }, env)),
     finding("browser", () => checkBrowser(browser, env)),
-    ...HOSTED_PROVIDERS.map((provider) => finding(`key: ${provider}`, () => checkKey(provider, env))),
+    ...[...HOSTED_PROVIDERS, ...CLOUD_PROVIDERS].map((provider) =>
+      finding(`key: ${provider}`, () => checkKey(provider, env))
+    ),
   ]);
 }
 
@@ -133,10 +136,13 @@ async function checkBrowser(named: string | undefined, env: NodeJS.ProcessEnv): 
 /** Says where a key is, never what it is, and does not try it. */
 async function checkKey(provider: ProviderName, env: NodeJS.ProcessEnv): Promise<Outcome> {
   const environment = await loadEnvironment(env);
-  const { keys } = PROVIDERS[provider];
-  if (!hasKey(provider, environment)) return missing(`set ${keys[0]} in the environment or in ./.env`);
-  const { key, baseUrl } = resolveEndpoint(provider, environment);
-  const nameIn = (variables: NodeJS.ProcessEnv) => keys.find((name) => variables[name]?.trim() === key);
-  const source = nameIn(env) ? `${nameIn(env)} from the environment` : `${nameIn(environment.dotenv)} from ./.env`;
-  return ok(`${source}, for ${baseUrl}`);
+  try {
+    if (!hasKey(provider, environment)) return missing(keyInstructions(provider));
+    const { keySource, baseUrl } = resolveEndpoint(provider, environment);
+    return ok(`${keySource ? sourceOf(keySource) : PROVIDERS[provider].signsInWith?.(environment)}, for ${baseUrl}`);
+  } catch (error) {
+    // A cloud's variables are often set for other programs, so settings that we can't use are not a fault.
+    if (cloudOf(provider)) return missing(reasonOf(error));
+    throw error;
+  }
 }

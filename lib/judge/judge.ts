@@ -66,10 +66,10 @@ export async function judge(image: string | string[], prompt: string, options: J
 
 /** The base URL and key that some options lead to. */
 export async function endpointFor(
-  { provider }: Pick<Model, "provider">,
+  { provider, id }: Pick<Model, "provider"> & Partial<Model>,
   options: Pick<JudgeOptions, "env" | "apiBase" | "apiKey">,
 ): Promise<Endpoint> {
-  return resolveEndpoint(provider, await environmentOf(options), options);
+  return resolveEndpoint(provider, await environmentOf(options), options, id);
 }
 
 export function environmentOf({ env = process.env }: Pick<JudgeOptions, "env">): Promise<Environment> {

@@ -21,7 +21,8 @@ export interface LiveOptions extends JudgeOptions, PlanOptions, PaidRunOptions, 
 export async function quoteLive(judges: readonly Judge<LiveOptions>[]): Promise<Quote> {
   const quotes: [string, Quote][] = [];
   for (const { plan, options } of judges) {
-    const baseUrl = resolveBaseUrl(plan.settings.model.provider, await environmentOf(options), options.apiBase);
+    const { provider, id } = plan.settings.model;
+    const baseUrl = resolveBaseUrl(provider, await environmentOf(options), options.apiBase, id);
     const run = new JudgeRun(plan, baseUrl, options);
     await run.read({ claim: false });
     quotes.push([options.model, quoteTasks(run.due(), run.pricing)]);

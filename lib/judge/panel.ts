@@ -44,7 +44,7 @@ export function optionsOfJudges<Options extends PanelOptions>(
   const { apiBase, priceIn, priceOut } = options;
   const atBase = onlyFor("--api-base", apiBase !== undefined, ({ provider }) => !PROVIDERS[provider].home);
   if (apiBase !== undefined && atBase.some(({ provider }) => provider !== atBase[0].provider)) {
-    const variables = [...new Set(atBase.map(({ provider }) => PROVIDERS[provider].url))].join(" and ");
+    const variables = [...new Set(atBase.map(({ provider }) => PROVIDERS[provider].urls[0]))].join(" and ");
     throw new ValidationError(`--api-base is one address, and the judges have several providers: set ${variables}`);
   }
   const priced = onlyFor("--price-in and --price-out", (priceIn ?? priceOut) !== undefined, (one) => !pricingOf(one));

@@ -8,6 +8,7 @@ import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/for
 import { readAnswer } from "./answers/read-answer.ts";
 import { NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
 import type { Task } from "./plan.ts";
+import { comparableSettings } from "./settings.ts";
 import { type SwapLabels, unswap, unswapAnswer } from "./swap.ts";
 
 /** Why there is no verdict. */
@@ -153,7 +154,7 @@ export const JUDGE_RUN: RunKind<JudgeRecord> = {
   schema: judgeRecord,
   // Another base URL may serve the same model, and requests may be added.
   pinned: ({ base_url: _url, prompts_sha256: _prompts, prompt_sha256, ...settings }) => ({
-    ...settings,
+    ...comparableSettings(settings),
     "the prompt": prompt_sha256,
   }),
   paid: {

@@ -7,13 +7,14 @@ import { PROVIDERS } from "./providers.ts";
 import { reportedError } from "./reported-error.ts";
 import type { ModelReply, ModelRequest } from "./request.ts";
 import { usageOf } from "./usage.ts";
+import { withoutKey } from "./without-key.ts";
 
 /** Makes one call, with no retry. A call that brings no reply throws a ProviderError. */
 export type Connection = (request: ModelRequest, options: AttemptOptions) => Promise<ModelReply>;
 
 /** Loads the one SDK that the model needs. Nothing is sent yet. */
 export async function connect(model: Model, endpoint: Endpoint): Promise<Connection> {
-  const send = (await PROVIDERS[model.provider].live()).sender(model, endpoint);
+  const send = await (await PROVIDERS[model.provider].live()).sender(model, endpoint);
   return (request, options) =>
     attempt(endpoint, (signal) => send(request, signal), options).catch(blockAsReply).catch((error) => {
       throw error instanceof ProviderError ? withAdvice(model, error) : error;
@@ -56,16 +57,11 @@ export async function attempt<T>(
     if (controller.signal.aborted) throw new ProviderError("timeout", `no reply within ${timeoutMs / 1000} s`);
     const known = classify(error, endpoint);
     if (!(known instanceof ProviderError)) throw known;
-    throw new ProviderError(known.code, withoutKey(known.message, endpoint), known);
+    throw new ProviderError(known.code, withoutKey(known.message, endpoint.key), known);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
   }
-}
-
-/** Servers repeat a key that they refuse. A placeholder such as `x` is no secret, and is left in its words. */
-function withoutKey(text: string, { key }: Endpoint): string {
-  return key && key.length > 5 ? text.replaceAll(key, "[key]") : text;
 }
 
 function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
@@ -92,8 +88,9 @@ function causesOf(error: unknown): unknown[] {
 
 /** Words a refused key or a spent quota for the user, with the way out. */
 export function explainFatal({ name, provider }: Model, error: ProviderError): ProviderError {
+  const { keys, keyAdvice = keys[0] } = PROVIDERS[provider];
   const message = error.code === "auth"
-    ? `the key for ${name} was refused (${error.message}). Check ${PROVIDERS[provider].keys[0]}`
+    ? `the key for ${name} was refused (${error.message}). Check ${keyAdvice}`
     : `the quota for ${name} is spent (${error.message}). Add credit, or wait until it resets`;
   return new ProviderError(error.code, message, error);
 }
@@ -105,6 +102,8 @@ export function withAdvice({ id, provider }: Model, error: ProviderError): Provi
   const successor = PROVIDERS[provider].successors?.find(([family]) => family.test(id))?.[1];
   const advice = error.unsupported === "temperature"
     ? "Pass --temperature none"
+    : error.unsupported === "schema"
+    ? "This model or server does not take the JSON schema that --structured sends: leave the flag out"
     : isGone && successor && successor !== id && `If ${id} is retired, or closed to this account, use ${successor}`;
   return advice ? new ProviderError(error.code, `${error.message.replace(/\.$/, "")}. ${advice}`, error) : error;
 }

@@ -1,15 +1,21 @@
-import { stat } from "node:fs/promises";
-import { join } from "node:path";
-import { parseEnv } from "node:util";
 import { AuthenticationError, ValidationError } from "../base/errors.ts";
-import { readText } from "../base/input.ts";
+import { type Environment, findSetting, type Setting } from "./environment.ts";
 import { type ProviderName, PROVIDERS } from "./providers.ts";
+
+export { loadEnvironment, parseDotenv } from "./dotenv.ts";
+export type { Environment, Variables } from "./environment.ts";
 
 /** Where a provider is reached. Only `baseUrl` may be written down. */
 export interface Endpoint {
   baseUrl: string;
-  /** Null only for a compatible server. */
+  /** Null for a compatible server that has none, and for a provider that signs in without one. */
   key: string | null;
+  /** The variable that holds the key, unless the caller gave it. */
+  keySource?: Setting;
+  /** The version of the API that the user chose, where the provider has several. */
+  apiVersion?: string;
+  /** Where a cloud finds its other settings. */
+  environment: Environment;
 }
 
 export interface EndpointOptions {
@@ -19,26 +25,25 @@ export interface EndpointOptions {
   apiKey?: string;
 }
 
-/** Whether the provider has a key, or needs none. */
-export function hasKey(provider: ProviderName, { real, dotenv }: Environment): boolean {
-  return !PROVIDERS[provider].home || firstOf(PROVIDERS[provider].keys, real, dotenv) !== undefined;
+interface Address extends Pick<Endpoint, "baseUrl" | "apiVersion"> {
+  /** The variable that gave it. */
+  source?: Setting;
 }
 
-/** The provider's base URL: the flag's, the real environment's, `.env`'s, or its own. Needs no key. */
-export function resolveBaseUrl(provider: ProviderName, { real, dotenv }: Environment, apiBase?: string): string {
-  const { url, home, versionPath = "" } = PROVIDERS[provider];
-  const text = apiBase ?? firstOf([url], real, dotenv) ?? home;
-  if (text === undefined) {
-    throw new ValidationError("an openai-compatible server needs --api-base, such as http://localhost:8000/v1");
-  }
-  const parsed = URL.canParse(text) ? new URL(text) : undefined;
-  if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password || parsed.search) {
-    // The text is not repeated, since it may hold a secret.
-    throw new ValidationError(
-      `${apiBase === undefined ? url : "--api-base"} must be an http:// or https:// URL with no user name or query`,
-    );
-  }
-  return parsed.origin + parsed.pathname.replace(/\/+$/, "").replace(versionPath, "");
+/** Whether the provider has a key, or needs none. */
+export function hasKey(provider: ProviderName, environment: Environment): boolean {
+  const { home, signsInWith } = PROVIDERS[provider];
+  return !home || findKey(provider, environment) !== undefined || signsInWith?.(environment) !== undefined;
+}
+
+/** The provider's base URL: the flag's, the real environment's, `.env`'s, or its own for this model. Needs no key. */
+export function resolveBaseUrl(
+  provider: ProviderName,
+  environment: Environment,
+  apiBase?: string,
+  modelId = "",
+): string {
+  return resolveAddress(provider, environment, apiBase, modelId).baseUrl;
 }
 
 /**
@@ -49,52 +54,67 @@ export function resolveEndpoint(
   provider: ProviderName,
   environment: Environment,
   { apiBase, apiKey }: EndpointOptions = {},
+  modelId = "",
 ): Endpoint {
-  const { keys, url, home } = PROVIDERS[provider];
-  const { real, dotenv } = environment;
-  const baseUrl = resolveBaseUrl(provider, environment, apiBase);
-  const trusted = apiBase !== undefined || firstOf([url], real) !== undefined || baseUrl === home;
-  const usersKey = apiKey?.trim() || firstOf(keys, real, dotenv);
-  const key = trusted ? usersKey : firstOf(keys, dotenv);
+  const { keys, home, signsInWith } = PROVIDERS[provider];
+  const { source, ...address } = resolveAddress(provider, environment, apiBase, modelId);
+  const isTrusted = !source?.isFromDotenv || address.baseUrl === home;
+  const givenKey = apiKey?.trim() || undefined;
+  const signsIn = givenKey === undefined && signsInWith?.(environment) !== undefined;
+  if (signsIn && isTrusted) return { ...address, key: null, environment };
+
+  const usesGivenKey = givenKey !== undefined && isTrusted;
+  const allowed = isTrusted ? environment : { ...environment, real: {} };
+  const keySource = usesGivenKey || signsIn ? undefined : findKey(provider, allowed);
+  const key = usesGivenKey ? givenKey : keySource?.value;
   if (key !== undefined && !/^[!-~]+$/.test(key)) {
-    throw new AuthenticationError(`${keys[0]} holds a space or a character that no key has: copy the key again`);
+    throw new AuthenticationError(
+      `${keySource?.name ?? keys[0]} holds a space or a character that no key has: copy the key again`,
+    );
   }
-  if (key !== undefined || !home) return { baseUrl, key: key ?? null };
-  if (usersKey === undefined) {
-    throw new AuthenticationError(`no key for ${provider}: set ${keys[0]} in the environment or in ./.env`);
+  if (key !== undefined || !home) return { ...address, key: key ?? null, keySource, environment };
+  if (givenKey === undefined && !hasKey(provider, environment)) {
+    throw new AuthenticationError(`no key for ${provider}: ${keyInstructions(provider)}`);
   }
+  const { name } = source!;
   throw new ValidationError(
-    `./.env sets ${url} to ${baseUrl}, and a key from outside that file is not sent there. ` +
-      `If you trust that address, pass it as --api-base or export ${url}; otherwise remove it from ./.env`,
+    `./.env sets ${name} to ${address.baseUrl}, and a key from outside that file is not sent there. ` +
+      `If you trust that address, pass it as --api-base or export ${name}; otherwise remove it from ./.env`,
   );
 }
 
-function firstOf(names: string[], ...sources: Variables[]): string | undefined {
-  return names.flatMap((name) => sources.map((source) => source[name]?.trim())).find(Boolean);
+/** Says how to give a provider its key. */
+export function keyInstructions(provider: ProviderName): string {
+  const { keys, keyAdvice = keys[0], keyNote } = PROVIDERS[provider];
+  return `set ${keyAdvice} in the environment or in ./.env${keyNote ? `. ${keyNote}` : ""}`;
 }
 
-export type Variables = Record<string, string | undefined>;
-
-/** The two places that keys come from, kept apart because a `.env` lying in a folder is trusted less. */
-export interface Environment {
-  real: Variables;
-  dotenv: Variables;
+/** The provider's order of variables comes first here, and the real environment's priority second. */
+function findKey(provider: ProviderName, environment: Environment): Setting | undefined {
+  return PROVIDERS[provider].keys.map((name) => findSetting([name], environment)).find(Boolean);
 }
 
-/** Pairs a process's variables with those of the `.env` file in `folder`, if it has one. */
-export async function loadEnvironment(real: Variables, folder = "."): Promise<Environment> {
-  const path = join(folder, ".env");
-  // Python users often give this name to a virtual environment's folder.
-  const isFile = await stat(path).then((found) => !found.isDirectory(), () => false);
-  return { real, dotenv: isFile ? parseDotenv(await readText(path)) : {} };
-}
-
-/** Stands in for a `#` inside a value, which a shell keeps and `parseEnv` would take for a comment. */
-const HASH = "\ue000";
-
-/** Reads `NAME=value` lines, with `export`, quotes and comments. `$NAME` is not expanded, so no secret is pulled in. */
-export function parseDotenv(text: string): Variables {
-  const variables = Object.entries(parseEnv(text.replace(/(?<=[^\s=#])#/g, HASH)));
-  // Node 20 joins a line without a `=` to the next name.
-  return Object.fromEntries(variables.map(([name, value]) => [name.split(/\s/).at(-1), value?.replaceAll(HASH, "#")]));
+function resolveAddress(
+  provider: ProviderName,
+  environment: Environment,
+  apiBase: string | undefined,
+  modelId: string,
+): Address {
+  const { urls, home, versionPath = "", versionVariables } = PROVIDERS[provider];
+  const source = apiBase === undefined ? findSetting(urls, environment) : undefined;
+  const text = apiBase ?? source?.value ?? (typeof home === "function" ? home(environment, modelId) : home);
+  if (text === undefined) {
+    throw new ValidationError("an openai-compatible server needs --api-base, such as http://localhost:8000/v1");
+  }
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const apiVersion = versionVariables &&
+    (url?.searchParams.get("api-version") ?? findSetting(versionVariables, environment)?.value);
+  if (versionVariables) url?.searchParams.delete("api-version");
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+    // The text is not repeated, since it may hold a secret.
+    throw new ValidationError(
+      `${source?.name ?? "--api-base"} must be an http:// or https:// URL with no user name or query`,
+    );
+  }
+  return { baseUrl: url.origin + url.pathname.replace(/\/+$/, "").replace(versionPath, ""), apiVersion, source };
 }

@@ -1,6 +1,7 @@
+import { patientFetch } from "./patient-fetch.ts";
 import { ProviderError } from "./provider-error.ts";
 
-const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
+const KEY_HEADERS = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 const MAX_REDIRECTS = 5;
 
 /**
@@ -14,11 +15,7 @@ export function guardedFetch(baseUrl: string, signal?: AbortSignal): typeof fetc
     for (let redirects = 0;; redirects++) {
       const headers = new Headers(init.headers);
       if (url.origin !== origin) KEY_HEADERS.forEach((name) => headers.delete(name));
-      // `timeout` lifts Bun's own limit of five minutes; other runtimes ignore it.
-      const response = await fetch(
-        url,
-        { ...init, signal: signal ?? init.signal, headers, redirect: "manual", timeout: false } as RequestInit,
-      );
+      const response = await patientFetch(url, { ...init, signal: signal ?? init.signal, headers, redirect: "manual" });
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
       if (!location) return response.ok ? response : await withErrorField(response);
       await response.body?.cancel();
@@ -33,12 +30,16 @@ export function guardedFetch(baseUrl: string, signal?: AbortSignal): typeof fetc
 
 /** The SDKs keep only the `error` field of a failure's body, and other servers say it elsewhere: it is all put there. */
 async function withErrorField(response: Response): Promise<Response> {
-  const text = await response.text();
+  return withBody(response, JSON.stringify({ error: jsonOrText(await response.text()) || response.statusText }));
+}
+
+/** A copy of a response that has been read, with other JSON as its body. */
+export function withBody(response: Response, json: string): Response {
   const headers = new Headers(response.headers);
   for (const name of ["content-length", "content-encoding"]) headers.delete(name);
   headers.set("content-type", "application/json");
   const { status, statusText } = response;
-  return new Response(JSON.stringify({ error: jsonOrText(text) || statusText }), { status, statusText, headers });
+  return new Response(json || null, { status, statusText, headers });
 }
 
 export function jsonOrText(text: string): unknown {

@@ -20,3 +20,23 @@ test("a given price is taken as it is, and an unknown model needs both", () => {
   expect(pricingOf(unknown)).toBeNull();
   expect(() => pricingOf(unknown, { priceIn: 1 })).toThrow("both");
 });
+
+test.each([
+  ["claude-opus-5-6", 0.6],
+  ["claude-sonnet-5-6-20261221", 0.3],
+  ["claude-fable-5-2", 1.2],
+  ["gpt-6.1-terra", 0.15],
+  ["gpt-6.2-sol", 0.3],
+  ["gpt-6.3-astra", 1.2],
+  ["gemini-4-neon", 0.45],
+])("%s is newer than the catalogue, and has a price", (name, usd) => {
+  const [live, batch] = [false, true].map((isBatch) => pricingOf(resolveModel(name), {}, isBatch));
+  expect(live.cost(usageOf(100_000, 10_000))).toBeCloseTo(usd, 10);
+  expect(batch.cost(usageOf(100_000, 10_000))).toBeCloseTo(usd / 2, 10);
+});
+
+test("a newer model has cache and long-prompt prices, and lends them to no later model", () => {
+  const usage = usageOf(1e6, 1e6, { cached_tokens: 250_000, cache_write_tokens: 250_000 });
+  expect(pricingOf(resolveModel("gpt-6.2-sol")).cost(usage)).toBeCloseTo(2 + 0.05 + 1.25 + 15, 10);
+  expect(() => pricingOf(resolveModel("claude-opus-5-7"), { maxCost: 1 })).toThrow("--price-in and --price-out");
+});

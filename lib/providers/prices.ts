@@ -1,7 +1,8 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import { ValidationError } from "../base/errors.ts";
-import type { Model } from "./model.ts";
-import { PROVIDERS } from "./providers.ts";
+import { makerOf, type Model } from "./model.ts";
+import { NEWER_PRICES } from "./newer-prices.ts";
+import { cloudOf, PROVIDERS } from "./providers.ts";
 import type { ModelReply } from "./request.ts";
 import type { TokenEstimate } from "./tokens.ts";
 import { type Usage, usageOf } from "./usage.ts";
@@ -29,11 +30,18 @@ export function pricingOf(
   if (!listPrice(model, usageOf(1, 1), batch) && (priceIn === undefined || priceOut === undefined)) {
     if ((priceIn ?? priceOut ?? maxCost) === undefined) return null;
     const lack = maxCost === undefined ? "no price is" : "--max-cost needs a price, and none is";
-    throw new ValidationError(`${lack} known for ${model.name}: pass both --price-in and --price-out`);
+    const isUnnamed = cloudOf(model.provider) && !model.deployedModel;
+    throw new ValidationError(
+      `${lack} known for ${model.name}: pass both --price-in and --price-out, in USD per million tokens` +
+        (isUnnamed ? `, or name the model behind it, as in ${model.name}=MODEL` : ""),
+    );
   }
   const cost: Pricing["cost"] = (usage, responseModel) => {
-    const listed = listPrice({ ...model, id: responseModel ?? model.id }, usage, batch) ??
-      listPrice(model, usage, batch);
+    const isRerouted = responseModel && responseModel !== model.id && !cloudOf(model.provider)?.renamesModels;
+    const rerouted = isRerouted
+      ? cataloguePrice(PROVIDERS[model.provider].priceCatalogue, responseModel, usage, batch)
+      : null;
+    const listed = rerouted ?? listPrice(model, usage, batch);
     return (priceIn === undefined ? listed!.input : usage.prompt_tokens * priceIn / 1e6) +
       (priceOut === undefined ? listed!.output : usage.completion_tokens * priceOut / 1e6);
   };
@@ -80,8 +88,20 @@ export function formatUsd(usd: number): string {
   return `$${usd === 0 || usd >= 0.1 ? usd.toFixed(2) : usd.toFixed(1 - Math.floor(Math.log10(usd)))}`;
 }
 
-function listPrice({ provider, id }: Model, usage: Usage, batch: boolean): { input: number; output: number } | null {
-  const providerId = PROVIDERS[provider].priceCatalogue;
+type Price = { input: number; output: number };
+
+/** The provider's price or, for a model that a cloud's list lacks, the maker's. */
+function listPrice(model: Model, usage: Usage, batch: boolean): Price | null {
+  const { maker, id } = makerOf(model);
+  const servedId = model.deployedModel ?? model.id;
+  const listed = cataloguePrice(PROVIDERS[model.provider].priceCatalogue, servedId, usage, batch);
+  if (listed) return listed;
+  const makersPrice = cataloguePrice(maker.priceCatalogue, id, usage, batch);
+  const markup = cloudOf(model.provider)?.markup?.(servedId) ?? 1;
+  return makersPrice && { input: makersPrice.input * markup, output: makersPrice.output * markup };
+}
+
+function cataloguePrice(providerId: string | undefined, id: string, usage: Usage, batch: boolean): Price | null {
   if (!providerId) return null;
   const cached = Math.min(usage.cached_tokens ?? 0, usage.prompt_tokens);
   const tokens = {
@@ -90,9 +110,12 @@ function listPrice({ provider, id }: Model, usage: Usage, batch: boolean): { inp
     cache_read_tokens: cached,
     cache_write_tokens: Math.min(usage.cache_write_tokens ?? 0, usage.prompt_tokens - cached),
   };
-  const live = calcPrice(tokens, id, { providerId });
+  const provider = NEWER_PRICES[providerId];
+  const priceUnder = (priceContext?: { processing: "batch" }) =>
+    calcPrice(tokens, id, { providerId, priceContext }) ?? (provider && calcPrice(tokens, id, { provider }));
+  const live = priceUnder();
   if (!live) return null;
-  const listed = batch ? calcPrice(tokens, id, { providerId, priceContext: { processing: "batch" } })! : live;
+  const listed = batch ? priceUnder({ processing: "batch" })! : live;
   // All three providers halve the price of a batch, which the catalogue doesn't record for every model.
   const share = batch && listed.total_price === live.total_price ? 0.5 : 1;
   return { input: listed.input_price * share, output: listed.output_price * share };

@@ -25,7 +25,7 @@ export interface ErrorDetails {
   status?: number;
   /** How long the provider asked us to wait. */
   retryAfterMs?: number;
-  /** A parameter that the provider says the model does not take. */
+  /** A parameter that the provider says the model does not take. `schema` stands for every API's name for a reply's schema. */
   unsupported?: string;
 }
 

@@ -1,14 +1,43 @@
+import { ValidationError } from "../base/errors.ts";
 import { ANTHROPIC } from "./anthropic/provider.ts";
+import { AZURE } from "./azure/provider.ts";
+import { BEDROCK } from "./bedrock/provider.ts";
 import { GEMINI } from "./gemini/provider.ts";
 import { OPENAI_COMPATIBLE } from "./openai-compatible/provider.ts";
 import { OPENAI } from "./openai/provider.ts";
-import type { Provider } from "./provider.ts";
+import type { Cloud, Provider } from "./provider.ts";
+import { VERTEX } from "./vertex/provider.ts";
 
-const DEFINITIONS = { openai: OPENAI, anthropic: ANTHROPIC, gemini: GEMINI, "openai-compatible": OPENAI_COMPATIBLE };
+const DEFINITIONS = {
+  openai: OPENAI,
+  anthropic: ANTHROPIC,
+  gemini: GEMINI,
+  azure: AZURE,
+  bedrock: BEDROCK,
+  vertex: VERTEX,
+  "openai-compatible": OPENAI_COMPATIBLE,
+};
 
 export type ProviderName = keyof typeof DEFINITIONS;
 export const PROVIDERS: Record<ProviderName, Provider> = DEFINITIONS;
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
 
-/** Those that have an address of their own, and need a key. */
-export const HOSTED_PROVIDERS = PROVIDER_NAMES.filter((name) => PROVIDERS[name].home !== undefined);
+/** The model makers that have an address of their own, and need a key. */
+export const HOSTED_PROVIDERS = PROVIDER_NAMES.filter((name) => typeof PROVIDERS[name].home === "string");
+
+export const CLOUD_PROVIDERS = PROVIDER_NAMES.filter(cloudOf);
+
+/** Undefined for a provider that is not a cloud. */
+export function cloudOf(provider: ProviderName): Cloud | undefined {
+  const { models } = PROVIDERS[provider];
+  return "makerOf" in models ? models : undefined;
+}
+
+/** Gives the function that loads a provider's batch API. Throws a ValidationError if it has none. */
+export function requireBatchApi(provider: ProviderName): NonNullable<Provider["batch"]> {
+  const { batch } = PROVIDERS[provider];
+  if (batch) return batch;
+  throw new ValidationError(
+    `${provider}'s batch API is not supported: use \`uieval judge --requests FILE\`, which makes live calls`,
+  );
+}

@@ -47,6 +47,8 @@ const SPENT_IN_PROSE = new RegExp(
     // LiteLLM's own budgets, and what it passes on of OpenAI's and Gemini's errors.
     "budget has been exceeded|ExceededBudget|crossed (its )?budget|OpenAIException - You exceeded your current quota|quotaId.{1,80}PerDay",
     "free-models-per-day",
+    // Bedrock's daily limit.
+    "too many tokens per day",
   ].join("|"),
   "i",
 );
@@ -58,8 +60,13 @@ const UNSUPPORTED =
   /unsupported|not support|only the default|deprecated|unrecognized|unknown (param|field)|not (permitted|allowed)/i;
 /** The first to be named. A refusal of `max_tokens` goes on to name what to use instead. */
 const PARAMETER = /\b(max_tokens|temperature)\b/;
-/** LiteLLM's proxy gives this as a 400. */
-const NO_SUCH_MODEL = /Invalid model name passed/;
+/** The names that the APIs have for a reply's schema, and for what a server compiles it to. */
+const SCHEMA =
+  /response_?(format|(json_?)?schema|mime_?type)|json[ _](schema|mode)|(output_config|text)\.format|output_config: extra|structured[ _-]?output|\bgrammar\b|\bschema is too/i;
+/** Some servers give these as a 500, when they are about a schema. */
+const SCHEMA_FAULT = /invalid|must be|failed to parse|conversion failed|not implemented/i;
+/** LiteLLM's proxy and Bedrock give this as a 400. */
+const NO_SUCH_MODEL = /Invalid model name passed|model identifier is invalid/;
 /** Gemini refuses a key with a 400, whose `details` a gateway may drop. */
 const BAD_KEY_IN_PROSE = /API key (not valid|expired)/i;
 
@@ -81,6 +88,9 @@ export function reportedError(body: unknown, httpStatus?: number, headers?: Head
     const wayOut = "It can never fit: lower --max-tokens, shrink the images, or have the account's limit raised";
     return new ProviderError("rejected", `${said.replace(/\.$/, "")}. ${wayOut}`, { status });
   }
+  if (!labelled && refusesSchema(`${error.param ?? ""} ${prose}`, status)) {
+    return new ProviderError("rejected", said, { status, unsupported: "schema" });
+  }
   const code = labelled ??
     (status === undefined
       ? TRANSIENT_LABELS.find(([pattern]) => pattern.test(labels))?.[1] ?? "rejected"
@@ -89,6 +99,14 @@ export function reportedError(body: unknown, httpStatus?: number, headers?: Head
     ? PARAMETER.exec(`${error.param} ${prose}`)?.[1]
     : undefined;
   return new ProviderError(code, said, { status, retryAfterMs, unsupported });
+}
+
+/** Whether an error is about the reply's schema, and would come again. A server may quote other parameters after the faulty one. */
+function refusesSchema(text: string, status?: number): boolean {
+  const position = text.search(SCHEMA);
+  if (position < 0 || PARAMETER.test(text.slice(0, position))) return false;
+  if (status === 400 || status === 422) return true;
+  return [undefined, 404, 500, 501].includes(status) && (UNSUPPORTED.test(text) || SCHEMA_FAULT.test(text));
 }
 
 /** Gemini's compatible endpoint puts its error in a list, and servers built on FastAPI call it `detail`. */

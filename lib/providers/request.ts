@@ -46,7 +46,17 @@ export interface ModelRequest {
   reasoningEffort?: ReasoningEffort;
   /** Only OpenAI takes this. */
   imageDetail?: ImageDetail;
+  /** Asks for a reply that is JSON of this form. It must keep within the provider's `schemaLimits`. */
+  schema?: ReplySchema;
 }
+
+/** The JSON schema of an object whose fields are all required, in the order in which they are to be written. */
+export type ReplySchema = {
+  type: "object";
+  properties: Record<string, object>;
+  required: string[];
+  additionalProperties: false;
+};
 
 export interface ModelReply {
   /** Without the thinking that the provider reports apart; may be empty. */
@@ -89,6 +99,11 @@ export function base64Of({ bytes }: ImagePart): string {
 
 export function dataUrlOf(image: ImagePart): string {
   return `data:${image.mime};base64,${base64Of(image)}`;
+}
+
+/** A schema as OpenAI's APIs take it. */
+export function strictSchema(schema: ReplySchema): { name: string; strict: true; schema: ReplySchema } {
+  return { name: "verdict", strict: true, schema };
 }
 
 /** A request's earlier turns, as OpenAI's APIs spell them. */

@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
-import { type Model, policyOf } from "./model.ts";
-import { PROVIDERS } from "./providers.ts";
+import { makerOf, type Model, policyOf } from "./model.ts";
 import type { ImagePart, ModelRequest, TextPart } from "./request.ts";
 import { type Usage, usageOf } from "./usage.ts";
 
 /** A request as far as counting needs it: an image's size is enough. */
-export interface RequestOutline extends Pick<ModelRequest, "system" | "history" | "maxTokens" | "imageDetail"> {
+export interface RequestOutline
+  extends Pick<ModelRequest, "system" | "history" | "maxTokens" | "imageDetail" | "schema"> {
   parts: (TextPart | Pick<ImagePart, "type" | "size">)[];
 }
 
@@ -17,6 +17,8 @@ export interface TokenEstimate {
 
 const BYTES_PER_TOKEN = 4;
 const FRAMING_TOKENS = 32;
+/** For the instructions that a provider may add to the prompt along with a schema. */
+const SCHEMA_FRAMING_TOKENS = 500;
 /** Some models count even an icon as a full tile. */
 const LEAST_IMAGE_CEILING = 1600;
 const IMAGE_MARGIN = 1.5;
@@ -24,22 +26,23 @@ const UNKNOWN_SIZE = { width: 2048, height: 2048 };
 
 /** Estimates a call's tokens before it is made. `replyTokens` is the usual reply; by default, that of a verdict. */
 export function estimateTokens(model: Model, request: RequestOutline, replyTokens?: number): TokenEstimate {
-  const { system = "", history = [] } = request;
+  const { system = "", history = [], schema } = request;
+  const { maker, id } = makerOf(model);
   let textBytes = history.reduce((sum, { text }) => sum + Buffer.byteLength(text), Buffer.byteLength(system));
+  if (schema) textBytes += Buffer.byteLength(JSON.stringify(schema));
   let [images, imageCeiling] = [0, 0];
   for (const part of request.parts) {
     if (part.type === "text") textBytes += Buffer.byteLength(part.text);
     else {
-      const tokens = Math.ceil(
-        PROVIDERS[model.provider].imageTokens(part.size ?? UNKNOWN_SIZE, model.id, request.imageDetail),
-      );
+      const tokens = Math.ceil(maker.models.imageTokens(part.size ?? UNKNOWN_SIZE, id, request.imageDetail));
       images += tokens;
       imageCeiling += Math.max(LEAST_IMAGE_CEILING, Math.ceil(tokens * IMAGE_MARGIN));
     }
   }
   const reply = Math.min(request.maxTokens, replyTokens ?? (policyOf(model).thinks ? 600 : 100));
+  const framing = FRAMING_TOKENS * (1 + history.length) + (schema ? SCHEMA_FRAMING_TOKENS : 0);
   return {
     expected: usageOf(Math.ceil(textBytes / BYTES_PER_TOKEN) + images, reply),
-    ceiling: usageOf(textBytes + imageCeiling + FRAMING_TOKENS * (1 + history.length), request.maxTokens),
+    ceiling: usageOf(textBytes + imageCeiling + framing, request.maxTokens),
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { readImage } from "./images.ts";
+import { ANTHROPIC_KEYWORDS, checkSchema, jsonSchema } from "./schema.ts";
 import type { Dialect } from "./script.ts";
 
 const text = z.strictObject({
@@ -16,7 +17,10 @@ const request = z.strictObject({
   system: z.array(text).optional(),
   messages: z.array(z.strictObject({ role: z.enum(["user", "assistant"]), content: z.array(text.or(image)) })),
   max_tokens: z.int().positive(),
-  output_config: z.strictObject({ effort: z.enum(["low", "medium", "high", "xhigh", "max"]) }).optional(),
+  output_config: z.strictObject({
+    effort: z.enum(["low", "medium", "high", "xhigh", "max"]),
+    format: z.strictObject({ type: z.literal("json_schema"), schema: jsonSchema }),
+  }).partial().optional(),
 });
 
 const ERRORS = {
@@ -29,7 +33,7 @@ const ERRORS = {
 
 export const messages: Dialect = {
   read(body) {
-    const { model, system, messages, max_tokens } = request.parse(body);
+    const { model, system, messages, max_tokens, output_config } = request.parse(body);
     const { role, content } = messages.at(-1)!;
     if (role !== "user") throw new Error("The conversation must end with a user message.");
     return {
@@ -42,6 +46,7 @@ export const messages: Dialect = {
         part.type === "image" ? readImage(part.source.media_type, part.source.data) : []
       ),
       maxTokens: max_tokens,
+      schema: checkSchema(output_config?.format?.schema, ANTHROPIC_KEYWORDS),
     };
   },
   write: (model, { text, refusal, truncated, finish }, { prompt, completion, thought, cached }) => ({

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { readImage } from "./images.ts";
+import { checkSchema, GEMINI_KEYWORDS, jsonSchema } from "./schema.ts";
 import type { Dialect } from "./script.ts";
 
 const text = z.strictObject({ text: z.string() });
@@ -12,7 +13,9 @@ const request = z.strictObject({
     maxOutputTokens: z.int().positive(),
     temperature: z.number().optional(),
     thinkingConfig: z.strictObject({ thinkingLevel: z.string(), thinkingBudget: z.int() }).partial().optional(),
-  }),
+    responseMimeType: z.literal("application/json").optional(),
+    responseJsonSchema: jsonSchema.optional(),
+  }).refine((config) => !config.responseJsonSchema || config.responseMimeType, "A schema needs responseMimeType."),
 });
 
 const RPC = "type.googleapis.com/google.rpc.";
@@ -44,6 +47,7 @@ export const gemini: Dialect = {
       images: parts.flatMap((part) => "text" in part ? [] : readImage(part.inlineData.mimeType, part.inlineData.data)),
       maxTokens: generationConfig.maxOutputTokens,
       temperature: generationConfig.temperature,
+      schema: checkSchema(generationConfig.responseJsonSchema, GEMINI_KEYWORDS),
     };
   },
   write: (model, { text, refusal, truncated, finish }, { prompt, completion, thought, cached }) => ({

@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
+import { CLOUD_ENDPOINTS, type LiveEndpoint } from "./clouds.ts";
 import { Meter } from "./meter.ts";
 import { DIALECTS, type FakeModels } from "./models.ts";
 import type { Route } from "./route.ts";
-import type { Api } from "./script.ts";
 
 export interface LiveOptions {
   latencyMs?: number;
@@ -10,23 +10,27 @@ export interface LiveOptions {
   tpm?: number;
 }
 
-const PATTERNS: [Api, RegExp][] = [
-  ["responses", /^POST \/v1\/responses$/],
-  ["chat", /^POST \/v1\/chat\/completions$/],
-  ["messages", /^POST \/v1\/messages$/],
-  ["gemini", /^POST \/v1beta\/models\/(.+):generateContent$/],
+const ENDPOINTS: LiveEndpoint[] = [
+  { api: "responses", pattern: /^POST \/v1\/responses$/ },
+  { api: "chat", pattern: /^POST \/v1\/chat\/completions$/ },
+  { api: "messages", pattern: /^POST \/v1\/messages$/ },
+  { api: "gemini", pattern: /^POST \/v1beta\/models\/(.+):generateContent$/ },
+  ...CLOUD_ENDPOINTS,
 ];
 
-/** The four APIs' synchronous endpoints, behind one rate limit. */
+/** The four APIs' synchronous endpoints, at their makers and in the clouds, behind one rate limit. */
 export function liveRoutes(models: FakeModels, { latencyMs = 0, rpm, tpm }: LiveOptions): Route[] {
   const meter = new Meter(rpm, tpm);
-  return PATTERNS.map(([api, pattern]) => ({
+  return ENDPOINTS.map(({ api, pattern, isSignedIn, unwrap, check }) => ({
     api,
     step: "call",
     pattern,
-    async handle({ bytes, captured }) {
+    isSignedIn,
+    async handle(request) {
       const { write, refuse } = DIALECTS[api];
-      const call = models.receive(api, JSON.parse(bytes.toString()), false, captured);
+      const body = JSON.parse(request.bytes.toString());
+      const call = models.receive(api, unwrap?.(body, request) ?? body, false, request.captured);
+      check?.(call);
       const { reply, charge } = await models.think(call);
       const { fault, retryAfter, error } = reply;
       if (error) return error;

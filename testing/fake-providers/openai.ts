@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { readDataUrl } from "./images.ts";
+import { checkSchema, jsonSchema, OPENAI_KEYWORDS } from "./schema.ts";
 import type { Dialect } from "./script.ts";
 
 const effort = z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
@@ -17,6 +18,12 @@ const earlierTurn = z.strictObject({ role: z.enum(["user", "assistant"]), conten
 const historyOf = (turns: unknown[]) =>
   turns.flatMap((turn) => earlierTurn.safeParse(turn).data ?? []).map(({ role, content }) => ({ role, text: content }));
 
+const namedSchema = z.strictObject({
+  name: z.string().regex(/^[\w-]{1,64}$/),
+  strict: z.literal(true),
+  schema: jsonSchema,
+});
+
 const responsesRequest = z.strictObject({
   model: z.string(),
   input: z.array(
@@ -26,12 +33,16 @@ const responsesRequest = z.strictObject({
   temperature: z.number().optional(),
   reasoning: z.strictObject({ effort }).optional(),
   prompt_cache_options: z.strictObject({ mode: z.enum(["implicit", "explicit"]) }).optional(),
+  text: z.strictObject({ format: namedSchema.extend({ type: z.literal("json_schema") }) }).optional(),
   store: z.literal(false),
 });
 
 const chatPart = z.union([
   z.strictObject({ type: z.literal("text"), text: z.string() }),
-  z.strictObject({ type: z.literal("image_url"), image_url: z.strictObject({ url: z.string() }) }),
+  z.strictObject({
+    type: z.literal("image_url"),
+    image_url: z.strictObject({ url: z.string(), detail: z.string().optional() }),
+  }),
 ]);
 const chatRequest = z.strictObject({
   model: z.string(),
@@ -44,6 +55,7 @@ const chatRequest = z.strictObject({
   max_completion_tokens: z.int().positive().optional(),
   temperature: z.number().optional(),
   reasoning_effort: effort.optional(),
+  response_format: z.strictObject({ type: z.literal("json_schema"), json_schema: namedSchema }).optional(),
 });
 
 const ERRORS = {
@@ -62,7 +74,7 @@ const refuse: Dialect["refuse"] = (why, message, retryAfter) => {
 
 export const responses: Dialect = {
   read(body) {
-    const { model, input, max_output_tokens, temperature, reasoning } = responsesRequest.parse(body);
+    const { model, input, max_output_tokens, temperature, reasoning, text } = responsesRequest.parse(body);
     if (temperature !== undefined && /^(gpt-[5-9]|o\d)/.test(model) && reasoning?.effort !== "none") {
       throw new Error("Unsupported parameter: 'temperature'");
     }
@@ -78,6 +90,7 @@ export const responses: Dialect = {
       images: user.flatMap((part) => part.type === "input_image" ? readDataUrl(part.image_url) : []),
       maxTokens: max_output_tokens,
       temperature,
+      schema: checkSchema(text?.format.schema, OPENAI_KEYWORDS),
     };
   },
   write: (
@@ -109,8 +122,14 @@ export const responses: Dialect = {
 
 export const chat: Dialect = {
   read(body) {
-    const { model, messages, max_completion_tokens, max_tokens = max_completion_tokens!, temperature } = chatRequest
-      .parse(body);
+    const {
+      model,
+      messages,
+      max_completion_tokens,
+      max_tokens = max_completion_tokens!,
+      temperature,
+      response_format,
+    } = chatRequest.parse(body);
     const user = messages.flatMap((turn) =>
       turn.role === "user" && typeof turn.content !== "string" ? turn.content : []
     );
@@ -123,6 +142,7 @@ export const chat: Dialect = {
       images: user.flatMap((part) => part.type === "image_url" ? readDataUrl(part.image_url.url) : []),
       maxTokens: max_tokens,
       temperature,
+      schema: checkSchema(response_format?.json_schema.schema, OPENAI_KEYWORDS),
     };
   },
   write: (model, { text, refusal, truncated, finish, usage }, { prompt, completion, thought, cached }) => ({

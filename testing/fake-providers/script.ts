@@ -14,6 +14,8 @@ export interface Prompt {
   images: { mime: string; bytes: Buffer }[];
   maxTokens: number;
   temperature?: number;
+  /** The JSON schema that the reply is to fit. */
+  schema?: Record<string, unknown>;
 }
 
 /** A live call or a batch item, as the script sees it. */

@@ -7,6 +7,7 @@ import { anthropicBatchRoutes } from "./batch/anthropic.ts";
 import { geminiBatchRoutes } from "./batch/gemini.ts";
 import { type BatchOptions, Jobs } from "./batch/jobs.ts";
 import { openaiBatchRoutes } from "./batch/openai.ts";
+import { cloudVariables, TOKEN_ROUTES } from "./clouds.ts";
 import { type LiveOptions, liveRoutes } from "./live.ts";
 import { DIALECTS, FakeModels } from "./models.ts";
 import type { Outcome, Route, Step } from "./route.ts";
@@ -35,12 +36,12 @@ export interface Exchange {
 
 export type Fake = Awaited<ReturnType<typeof startFake>>;
 
-/** Serves OpenAI, Anthropic, Gemini and a compatible server on one loopback port. It shares no code with the product. */
+/** Serves OpenAI, Anthropic, Gemini, three clouds and a compatible server on one loopback port. It shares no code with the product. */
 export async function startFake(options: FakeOptions = {}) {
   const models = new FakeModels((call) => options.reply?.(call), options.keepCalls ?? true);
   const jobs = new Jobs(models, options);
   const batchRoutes = [openaiBatchRoutes, anthropicBatchRoutes, geminiBatchRoutes].flatMap((routes) => routes(jobs));
-  const routes = [...liveRoutes(models, options), ...batchRoutes];
+  const routes = [...liveRoutes(models, options), ...batchRoutes, ...TOKEN_ROUTES];
   const exchanges: Exchange[] = [];
   const load = { now: 0, peak: 0 };
 
@@ -76,6 +77,8 @@ export async function startFake(options: FakeOptions = {}) {
       GEMINI_API_KEY: KEYS.gemini,
       GOOGLE_GEMINI_BASE_URL: url,
     },
+    /** The same for Azure, Bedrock and Vertex. */
+    cloudEnv: cloudVariables(url),
     /** `reply`, `fate` and `intercept` may be replaced while it runs. */
     options,
     calls: models.calls,
@@ -91,10 +94,17 @@ export async function startFake(options: FakeOptions = {}) {
   };
 }
 
-async function handle({ api, pattern, handle }: Route, request: IncomingMessage, line: string, bytes: Buffer) {
+async function handle(
+  { api, pattern, isSignedIn, handle }: Route,
+  request: IncomingMessage,
+  line: string,
+  bytes: Buffer,
+) {
   const { headers } = request;
   const shown = String(api === "gemini" ? headers["x-goog-api-key"] : headers.authorization?.replace("Bearer ", ""));
-  if (!accepts(api, shown)) return DIALECTS[api].refuse("auth", `Incorrect API key provided: ${shown}.`);
+  if (!(isSignedIn?.(headers) ?? accepts(api, shown))) {
+    return DIALECTS[api].refuse("auth", `Incorrect API key provided: ${shown}.`);
+  }
   try {
     const url = new URL(request.url!, `http://${headers.host}`);
     return await handle({ url, headers, bytes, captured: pattern.exec(line)![1] });

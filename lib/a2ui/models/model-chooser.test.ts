@@ -42,3 +42,10 @@ test("a hosted grader takes neither the address nor the price of a local model",
     priceIn: 0,
   });
 });
+
+test("a config file's azure/NAME is on Azure, unless its address is some other server's", () => {
+  const providerAt = (api_base) =>
+    chooser({ config: [{ name: "azure/a", api_base }] }).subjects(["azure/a"], NEEDS)[0].model.provider;
+  expect([undefined, "https://r.openai.azure.com", "http://localhost:4000/v1"].map(providerAt))
+    .toEqual(["azure", "azure", "openai-compatible"]);
+});

@@ -3,7 +3,7 @@ import type { Reporter } from "../../base/reporter.ts";
 import { type Environment, hasKey } from "../../providers/endpoint.ts";
 import { type Model, policyOf, resolveModel } from "../../providers/model.ts";
 import { type PriceOverrides, pricingOf } from "../../providers/prices.ts";
-import { HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../../providers/providers.ts";
+import { cloudOf, HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../../providers/providers.ts";
 import type { ReasoningEffort } from "../../providers/request.ts";
 import type { Limits } from "../../ratelimit/limiter.ts";
 import type { Shard } from "../../run/shard.ts";
@@ -90,7 +90,9 @@ export class ModelChooser {
 
   #resolve(name: string, provider?: ProviderName): Model {
     const entry = this.#config.find((entry) => entry.name === name);
-    const implied = entry?.api_base !== undefined && !showsProvider(name) ? "openai-compatible" : undefined;
+    const implied = entry?.api_base !== undefined && !showsProvider(name, entry.api_base)
+      ? "openai-compatible"
+      : undefined;
     return resolveModel(name, provider ?? entry?.provider ?? implied);
   }
 
@@ -118,9 +120,10 @@ export class ModelChooser {
   }
 }
 
-function showsProvider(name: string): boolean {
+/** A proxy's models are often named `azure/…` or `bedrock/…`, so such a name shows a cloud only at the cloud's address. */
+function showsProvider(name: string, apiBase = ""): boolean {
   try {
-    return Boolean(resolveModel(name));
+    return cloudOf(resolveModel(name).provider)?.addresses.test(apiBase) ?? true;
   } catch {
     return false;
   }

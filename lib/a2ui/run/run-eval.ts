@@ -114,7 +114,7 @@ async function openCallers(
   const callers = new Map<ChosenModel, LimitedModel>();
   for (const chosen of grader ? [...subjects, grader] : subjects) {
     const { model, apiBase } = chosen;
-    const endpoint = resolveEndpoint(model.provider, environment, { apiBase });
+    const endpoint = resolveEndpoint(model.provider, environment, { apiBase }, model.id);
     const address = JSON.stringify([endpoint.baseUrl, model.provider, model.id]);
     const pricing = pricingOf(model, { ...chosen, maxCost });
     pricings.set(model.name, pricing);

@@ -6,6 +6,7 @@ import { SILENT } from "../../base/reporter.ts";
 import { counted } from "../../base/text.ts";
 import { resolveBaseUrl } from "../../providers/endpoint.ts";
 import type { Quote } from "../../providers/prices.ts";
+import { requireBatchApi } from "../../providers/providers.ts";
 import type { Lock } from "../../run/lock.ts";
 import type { PaidRunOptions } from "../../run/paid-run.ts";
 import { stopping } from "../../run/stop.ts";
@@ -55,6 +56,7 @@ export interface BatchOutcome extends Outcome {
 
 /** What {@link batchRun} would add to the bill. */
 export async function quoteBatch(judges: readonly Judge<BatchRunOptions>[]): Promise<Quote> {
+  for (const { plan } of judges) requireBatchApi(plan.settings.model.provider);
   const quotes: [string, Quote][] = [];
   for (const { plan, contents, path, options } of await locateAll(judges)) {
     const { run } = await openBatch(plan, contents, path, options);
@@ -69,6 +71,7 @@ export async function batchRun(judges: readonly Judge<BatchRunOptions>[]): Promi
   const { pollInterval = DEFAULT_POLL_INTERVAL_SECONDS, pollTimeout = DEFAULT_POLL_TIMEOUT_SECONDS } = shared;
   const { wait = true, submit = true, jobSize, signal, reporter = SILENT } = shared;
   const waitMs = wait ? pollTimeout * 1000 : null;
+  for (const { plan } of judges) requireBatchApi(plan.settings.model.provider);
   for (const { plan, options } of judges) await endpointFor(plan.settings.model, options);
   const located = await locateAll(judges);
   const locks: Lock[] = [];

@@ -1,6 +1,7 @@
 import { ValidationError } from "../../base/errors.ts";
 import { SILENT } from "../../base/reporter.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
+import { requireBatchApi } from "../../providers/providers.ts";
 import { endpointFor } from "../judge.ts";
 import type { Plan } from "../plan.ts";
 import type { BatchOptions } from "./batch-run.ts";
@@ -56,6 +57,7 @@ export async function inspectJobs(
 }
 
 async function findManifest(plan: Plan | null, options: BatchOptions): Promise<{ path: string; manifest: Manifest }> {
+  if (plan) requireBatchApi(plan.settings.model.provider);
   const contents = plan && contentsOf(plan, (await endpointFor(plan.settings.model, options)).baseUrl);
   const path = contents ? await locateManifest(contents, options) : options.manifestPath!;
   const manifest = await (contents ? resumableManifest(path, contents, {}) : readManifest(path));

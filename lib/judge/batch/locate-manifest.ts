@@ -7,7 +7,7 @@ import { nameSome } from "../../base/text.ts";
 import { differences } from "../../run/identity.ts";
 import { DEFAULT_OUTPUT_DIR } from "../defaults.ts";
 import type { Plan } from "../plan.ts";
-import { pinSettings } from "../settings.ts";
+import { comparableSettings, pinSettings } from "../settings.ts";
 import { agree, callOfTask, keyOfCall, type Manifest, type ManifestCall, readManifest } from "./manifest.ts";
 
 export interface ManifestOptions {
@@ -81,7 +81,7 @@ export function addressOf({ settings, calls }: Contents): string[] {
  * so that supplying it doesn't buy all the others again.
  */
 export function mismatch(before: Contents, now: Contents): string | null {
-  const changes = differences(before.settings, now.settings);
+  const changes = differences(comparableSettings(before.settings), comparableSettings(now.settings));
   const earlier = byKey(before.calls);
   const later = byKey(now.calls);
   const note = (what: string, calls: ManifestCall[]) => {

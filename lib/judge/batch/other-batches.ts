@@ -7,7 +7,7 @@ import type { ItemId } from "../../store/records.ts";
 import type { Plan, Task } from "../plan.ts";
 import type { JudgeRecord } from "../record.ts";
 import type { JudgeRunOptions } from "../run.ts";
-import { pinSettings } from "../settings.ts";
+import { comparableSettings, pinSettings } from "../settings.ts";
 import { advanceJob, settleByHand } from "./jobs.ts";
 import { byKey, type Contents, contentsOf, defaultManifests } from "./locate-manifest.ts";
 import { agree, isOpen, keyOfCall, lockManifest, readManifest } from "./manifest.ts";
@@ -132,7 +132,9 @@ export class OtherBatches {
   /** Those of today's settings. A run may go on at another base URL. `--no-resume` wants none. */
   #usable() {
     if (this.#own && this.#options.resume === false) return [];
-    const settings = pinSettings(this.#plan.settings);
-    return this.#batches.filter(({ batch }) => differences(batch.manifest.settings, settings).length === 0);
+    const settings = comparableSettings(pinSettings(this.#plan.settings));
+    return this.#batches.filter(({ batch }) =>
+      differences(comparableSettings(batch.manifest.settings), settings).length === 0
+    );
   }
 }

@@ -4,7 +4,7 @@ import { attempt, explainFatal } from "../../providers/connect.ts";
 import type { Endpoint } from "../../providers/endpoint.ts";
 import type { Model } from "../../providers/model.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
-import { PROVIDERS } from "../../providers/providers.ts";
+import { requireBatchApi } from "../../providers/providers.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../ratelimit/limited-model.ts";
 import { retry } from "../../ratelimit/retry.ts";
 import type { JobBilling } from "./billing.ts";
@@ -45,7 +45,7 @@ export async function connectRemote(model: Model, endpoint: Endpoint, options: R
         throw error instanceof ProviderError && error.fatal ? explainFatal(model, error) : error;
       });
   const remote: Remote = {
-    api: (await PROVIDERS[model.provider].batch()).batchApi(model, endpoint),
+    api: (await requireBatchApi(model.provider)()).batchApi(model, endpoint),
     model,
     once: (exchange, bytes) => once(exchange, bytes, deadline),
     call: (exchange, bytes) => remote.retry(() => once(exchange, bytes, signal)),

@@ -5,10 +5,19 @@ import { geminiFormat } from "../../providers/gemini/live.ts";
 import { chatFormat } from "../../providers/openai-compatible/live.ts";
 import { responsesFormat } from "../../providers/openai/live.ts";
 import { imagePart, textPart } from "../../providers/request.ts";
+import { resolveSettings } from "../settings.ts";
 import { bytesOf, splitJobs } from "./submit-job.ts";
 
-const item = fc.record({ prompt: fc.string({ unit: "binary" }), sizes: fc.array(fc.nat(3000), { minLength: 1 }) })
-  .map(({ prompt, sizes }) => ({ request: { prompt }, images: sizes.map((byteLength) => ({ byteLength })) }));
+const rubric = Object.fromEntries(Array.from({ length: 64 }, (_, i) => [`criterion ${i}`, "number:1..5"]));
+const item = fc.record({
+  prompt: fc.string({ unit: "binary" }),
+  sizes: fc.array(fc.nat(3000), { minLength: 1 }),
+  structured: fc.boolean(),
+}).map(({ prompt, sizes, structured }) => ({
+  request: { prompt },
+  images: sizes.map((byteLength) => ({ byteLength })),
+  settings: resolveSettings({ model: "gpt-4o", rubric, structured }),
+}));
 
 test("an item's size is never underestimated, in any format", () => {
   fc.assert(
@@ -22,6 +31,7 @@ test("an item's size is never underestimated, in any format", () => {
           parts,
           maxTokens: 8000,
           temperature: 0,
+          schema: task.settings.schema,
           reasoningEffort: "medium",
         });
         const line = JSON.stringify({ custom_id: "k".repeat(64), method: "POST", url: "/v1/chat/completions", body });

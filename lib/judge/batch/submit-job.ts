@@ -93,10 +93,12 @@ function explained(error: ProviderError, model: Model): Error {
 const FRAMING_BYTES = { item: 1000, image: 200 };
 
 /** An upper bound on what an item adds to a job. */
-export function bytesOf({ request, images }: Task): number {
+export function bytesOf({ request, images, settings }: Task): number {
+  // Gemini's form of a schema lists the fields' names once more.
+  const schemaBytes = settings.schema ? 2 * Buffer.byteLength(JSON.stringify(settings.schema)) : 0;
   return images.reduce(
     (sum, { byteLength }) => sum + base64Length(byteLength) + FRAMING_BYTES.image,
-    Buffer.byteLength(JSON.stringify(request.prompt)) + FRAMING_BYTES.item,
+    Buffer.byteLength(JSON.stringify(request.prompt)) + schemaBytes + FRAMING_BYTES.item,
   );
 }
 

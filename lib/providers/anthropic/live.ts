@@ -25,12 +25,15 @@ const message = z.object({
 
 /** The Messages API. */
 export const messagesFormat: WireFormat = {
-  body(model, { system, cacheSystem, history = [], parts, maxTokens, temperature, reasoningEffort }) {
+  body(model, { system, cacheSystem, history = [], parts, maxTokens, temperature, reasoningEffort, schema }) {
     const content = parts.map((part) =>
       part.type === "text"
         ? { type: "text", text: part.text }
         : { type: "image", source: { type: "base64", media_type: part.mime, data: base64Of(part) } }
     );
+    // It has no effort below this one.
+    const effort = reasoningEffort === "none" || reasoningEffort === "minimal" ? "low" : reasoningEffort;
+    const format = schema && { type: "json_schema", schema };
     return {
       model: model.id,
       system: system &&
@@ -41,9 +44,7 @@ export const messagesFormat: WireFormat = {
       }],
       max_tokens: maxTokens,
       temperature,
-      // It has no effort below this one.
-      output_config: reasoningEffort &&
-        { effort: ["none", "minimal"].includes(reasoningEffort) ? "low" : reasoningEffort },
+      output_config: (effort || format) && { effort, format },
     };
   },
 
@@ -72,11 +73,14 @@ export const messagesFormat: WireFormat = {
   },
 };
 
-export function anthropicClient({ baseUrl, key }: Endpoint): Anthropic {
+export function anthropicClient(
+  { baseUrl, key }: Pick<Endpoint, "baseUrl" | "key">,
+  fetch = guardedFetch(baseUrl),
+): Anthropic {
   return new Anthropic({
     baseURL: baseUrl,
     apiKey: key,
-    fetch: guardedFetch(baseUrl),
+    fetch,
     maxRetries: 0,
     timeout: LONGEST_TIMER_MS,
     logLevel: "off",
@@ -90,5 +94,13 @@ export function sender(model: Model, endpoint: Endpoint): Send {
     // `messages.create` has no temperature among its types, and prints its own warnings about older models.
     const body = messagesFormat.body(model, request);
     return messagesFormat.reply(await client.post("/v1/messages", { body, signal }));
+  };
+}
+
+/** The Messages API as the clouds serve it: the model is named in the path, and the API's version in the body. */
+export function cloudMessagesSender(model: Model, client: Anthropic, path: string, version: string): Send {
+  return async (request, signal) => {
+    const body = { ...messagesFormat.body(model, request), model: undefined, anthropic_version: version };
+    return messagesFormat.reply(await client.post(path, { body, signal }));
   };
 }

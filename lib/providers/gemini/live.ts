@@ -1,9 +1,9 @@
-import { GoogleGenAI, type ThinkingLevel } from "@google/genai";
+import { GoogleGenAI, type GoogleGenAIOptions, type ThinkingLevel } from "@google/genai";
 import { z } from "zod";
 import type { Endpoint } from "../endpoint.ts";
 import { readFinishReason } from "../finish-reason.ts";
 import { guardedFetch } from "../guarded-fetch.ts";
-import { type Model, policyOf } from "../model.ts";
+import { makerOf, type Model, policyOf } from "../model.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody } from "../reported-error.ts";
 import { base64Of, type ModelRequest, type ReasoningEffort, type Send, type WireFormat } from "../request.ts";
@@ -32,7 +32,7 @@ const response = z.object({
 
 /** `generateContent`. The model is named in the URL, and shared prefixes are cached unasked. */
 export const geminiFormat = {
-  body(model: Model, { system, history = [], parts, maxTokens, temperature, reasoningEffort }: ModelRequest) {
+  body(model: Model, { system, history = [], parts, maxTokens, temperature, reasoningEffort, schema }: ModelRequest) {
     const content = parts.map((part) =>
       part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mime, data: base64Of(part) } }
     );
@@ -46,6 +46,9 @@ export const geminiFormat = {
         maxOutputTokens: maxTokens,
         temperature,
         thinkingConfig: thinkingConfig(model, maxTokens, reasoningEffort),
+        responseMimeType: schema && "application/json",
+        // Without an order, some models write the fields alphabetically, and so the answer before its rationale.
+        responseJsonSchema: schema && { ...schema, propertyOrdering: schema.required },
       },
     };
   },
@@ -85,10 +88,11 @@ const MAX_THINKING_BUDGET = 24_576;
 
 /** Gemini 2.5 takes a number of tokens, without which it may think until none is left to answer with. Later ones take a level. */
 function thinkingConfig(model: Model, maxTokens: number, effort?: ReasoningEffort) {
-  if (model.id.startsWith("gemini-2.5") && (effort || policyOf(model).thinks)) {
+  const { id } = makerOf(model);
+  if (id.startsWith("gemini-2.5") && (effort || policyOf(model).thinks)) {
     const wanted = Math.min(MAX_THINKING_BUDGET, Math.floor(maxTokens * THINKING_SHARES[effort ?? "medium"]));
     // Pro can't stop thinking, and Flash-Lite thinks either not at all or for 512 tokens.
-    const least = model.id.includes("-pro") ? 128 : model.id.includes("-lite") && wanted > 0 ? 512 : 0;
+    const least = id.includes("-pro") ? 128 : id.includes("-lite") && wanted > 0 ? 512 : 0;
     return { thinkingBudget: Math.max(least, wanted) };
   }
   if (effort === "none") return { thinkingBudget: 0 };
@@ -97,23 +101,30 @@ function thinkingConfig(model: Model, maxTokens: number, effort?: ReasoningEffor
 
 /** `signal` is for uploads, to which the SDK passes none. */
 export function geminiClient({ baseUrl, key }: Endpoint, signal?: AbortSignal): GoogleGenAI {
+  return quietClient({
+    apiKey: key ?? undefined,
+    vertexai: false,
+    apiVersion: GEMINI_API_VERSION,
+    httpOptions: { baseUrl, fetch: guardedFetch(baseUrl, signal) },
+  });
+}
+
+export function quietClient(options: GoogleGenAIOptions): GoogleGenAI {
   // With both key variables set, the constructor announces that it uses one that it doesn't.
   const { warn } = console;
   console.warn = () => {};
   try {
-    return new GoogleGenAI({
-      apiKey: key ?? undefined,
-      vertexai: false,
-      apiVersion: GEMINI_API_VERSION,
-      httpOptions: { baseUrl, fetch: guardedFetch(baseUrl, signal) },
-    });
+    return new GoogleGenAI(options);
   } finally {
     console.warn = warn;
   }
 }
 
 export function sender(model: Model, endpoint: Endpoint): Send {
-  const client = geminiClient(endpoint);
+  return contentSender(model, geminiClient(endpoint));
+}
+
+export function contentSender(model: Model, client: GoogleGenAI): Send {
   return async (request, abortSignal) => {
     const { contents, systemInstruction, generationConfig } = geminiFormat.body(model, request);
     // A continuation would be a second call, billed beyond the budget.

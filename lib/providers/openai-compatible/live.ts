@@ -6,7 +6,15 @@ import type { Model } from "../model.ts";
 import { openaiClient } from "../openai/live.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody, reportedError } from "../reported-error.ts";
-import { dataUrlOf, type ModelReply, type ModelRequest, plainTurns, type Send, type WireFormat } from "../request.ts";
+import {
+  dataUrlOf,
+  type ModelReply,
+  type ModelRequest,
+  plainTurns,
+  type Send,
+  strictSchema,
+  type WireFormat,
+} from "../request.ts";
 import { openaiUsage, reportedUsage } from "../usage.ts";
 
 const textParts = z.array(
@@ -31,10 +39,12 @@ const completion = z.object({
 /** Chat Completions, as vLLM, llama.cpp, Ollama and the routers speak it. */
 export const chatFormat = {
   body(model: Model, request: ModelRequest): OpenAI.ChatCompletionCreateParamsNonStreaming {
+    // Only OpenAI's models are given a detail, and their default needs no mention.
+    const detail = request.imageDetail === "auto" ? undefined : request.imageDetail;
     const content = request.parts.map((part): OpenAI.ChatCompletionContentPart =>
       part.type === "text"
         ? { type: "text", text: part.text }
-        : { type: "image_url", image_url: { url: dataUrlOf(part) } }
+        : { type: "image_url", image_url: { url: dataUrlOf(part), detail } }
     );
     const system = request.system === undefined ? [] : [{ role: "system" as const, content: request.system }];
     return {
@@ -44,6 +54,7 @@ export const chatFormat = {
       max_tokens: request.maxTokens,
       temperature: request.temperature,
       reasoning_effort: request.reasoningEffort,
+      response_format: request.schema && { type: "json_schema", json_schema: strictSchema(request.schema) },
     };
   },
 
@@ -82,9 +93,12 @@ export function adjustedBody(
   };
 }
 
-/** A parameter that the server names as unsupported is changed, once. If that works, later calls do the same. */
 export function sender(model: Model, endpoint: Endpoint): Send {
-  const client = openaiClient(endpoint);
+  return chatSender(model, openaiClient(endpoint));
+}
+
+/** A parameter that the server names as unsupported is changed, once. If that works, later calls do the same. */
+export function chatSender(model: Model, client: OpenAI): Send {
   const learned: Adjusted = {};
   return async (request, signal) => {
     const mayDrop = request.temperature !== undefined && !request.isTemperatureChosen;

@@ -7,7 +7,7 @@ import { guardedFetch } from "../guarded-fetch.ts";
 import { type Model, policyOf } from "../model.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody } from "../reported-error.ts";
-import { dataUrlOf, type ModelRequest, plainTurns, type Send, type WireFormat } from "../request.ts";
+import { dataUrlOf, type ModelRequest, plainTurns, type Send, strictSchema, type WireFormat } from "../request.ts";
 import { openaiUsage, reportedUsage } from "../usage.ts";
 
 const content = z.object({ type: z.string(), text: z.string().nullish(), refusal: z.string().nullish() });
@@ -33,6 +33,7 @@ export const responsesFormat = {
       max_output_tokens: request.maxTokens,
       temperature: request.temperature,
       reasoning: request.reasoningEffort && { effort: request.reasoningEffort },
+      text: request.schema && { format: { type: "json_schema", ...strictSchema(request.schema) } },
       // Otherwise each prompt is written to the cache, at a quarter more, though only a marked prefix is ever read again.
       prompt_cache_options: policyOf(model).cacheBreakpoints ? { mode: "explicit" } : undefined,
       store: false,
@@ -63,22 +64,28 @@ function systemTurn(model: Model, { system, cacheSystem }: ModelRequest): OpenAI
   return [{ role: "system", content: [{ type: "input_text", text: system, prompt_cache_breakpoint: breakpoint }] }];
 }
 
-export function openaiClient({ baseUrl, key }: Endpoint): OpenAI {
+/** Retries, time limits and logs are ours, and not the SDK's. */
+export const CLIENT_OPTIONS = { adminAPIKey: null, maxRetries: 0, timeout: LONGEST_TIMER_MS, logLevel: "off" } as const;
+
+export function openaiClient(
+  { baseUrl, key }: Pick<Endpoint, "baseUrl" | "key">,
+  fetch = guardedFetch(baseUrl),
+): OpenAI {
   return new OpenAI({
+    ...CLIENT_OPTIONS,
     baseURL: baseUrl,
     // The SDK insists on a key, but lets the header be dropped.
     apiKey: key ?? "none",
     defaultHeaders: key === null ? { Authorization: null } : {},
-    adminAPIKey: null,
-    fetch: guardedFetch(baseUrl),
-    maxRetries: 0,
-    timeout: LONGEST_TIMER_MS,
-    logLevel: "off",
+    fetch,
   });
 }
 
 export function sender(model: Model, endpoint: Endpoint): Send {
-  const client = openaiClient(endpoint);
+  return responsesSender(model, openaiClient(endpoint));
+}
+
+export function responsesSender(model: Model, client: OpenAI): Send {
   return async (request, signal) => {
     const response = await client.responses.create(responsesFormat.body(model, request), { signal }).asResponse();
     return responsesFormat.reply(await response.json());
