@@ -88,6 +88,23 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     expect(Bun.inspect(outcome)).not.toContain("Bad key sk-top-secret");
   });
 
+  test("so is a key that is longer than the part of a message that is kept", async () => {
+    const apiKey = "secret".repeat(200);
+    const intercept = () => ({ status: 401, body: { error: { message: `Bad key ${apiKey}.` } } });
+    expect((await call({ intercept }, { apiKey })).outcome.message).toBe("HTTP 401: Bad key [key].");
+  });
+
+  test("an error that speaks of a schema is an ordinary one if none was sent", async () => {
+    const intercept = () => ({
+      status: 500,
+      body: { error: { message: "Invalid state at: Follow this JSON schema" } },
+    });
+    expect((await call({ intercept })).outcome).toMatchObject({
+      code: "server_error",
+      message: expect.not.stringContaining("--structured"),
+    });
+  });
+
   test("a redirect does not take the key to another server", async () => {
     const other = await fakeProviders();
     const { outcome } = await call({ intercept: () => ({ status: 307, headers: { location: other.url } }) });

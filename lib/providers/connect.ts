@@ -17,7 +17,7 @@ export async function connect(model: Model, endpoint: Endpoint): Promise<Connect
   const send = await (await PROVIDERS[model.provider].live()).sender(model, endpoint);
   return (request, options) =>
     attempt(endpoint, (signal) => send(request, signal), options).catch(blockAsReply).catch((error) => {
-      throw error instanceof ProviderError ? withAdvice(model, error) : error;
+      throw error instanceof ProviderError ? withAdvice(model, error, request.schema !== undefined) : error;
     });
 }
 
@@ -64,7 +64,7 @@ export async function attempt<T>(
   }
 }
 
-function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
+function classify(error: unknown, { baseUrl, key }: Endpoint): UievalError {
   const causes = causesOf(error);
   const ours = causes.find((cause) => cause instanceof UievalError);
   if (ours) return ours;
@@ -72,7 +72,8 @@ function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
     // OpenAI's and Anthropic's errors hold the body; Gemini's has it as its message.
     const body = ("error" in error && error.error) || jsonOrText(error.message.replace(/^\d{3} /, ""));
     const headers = "headers" in error && error.headers instanceof Headers ? error.headers : undefined;
-    return reportedError(body, error.status, headers);
+    // A long message is cut, perhaps in the middle of the key, so the key is removed first.
+    return reportedError(jsonOrText(withoutKey(JSON.stringify(body), key)), error.status, headers);
   }
   if (error instanceof SyntaxError) return new ProviderError("bad_response", `${baseUrl} did not answer in JSON`);
   // Bun ends its message with advice that only a programmer could follow.
@@ -95,15 +96,20 @@ export function explainFatal({ name, provider }: Model, error: ProviderError): P
   return new ProviderError(error.code, message, error);
 }
 
-/** Adds the way out to an error about the model's name or a parameter. */
-export function withAdvice({ id, provider }: Model, error: ProviderError): ProviderError {
+/**
+ * Adds the way out to an error about the model's name or a parameter. A refused schema is not worth a retry, whatever the
+ * status. Without `mayHaveSchema`, an error that speaks of one is only quoting the prompt.
+ */
+export function withAdvice({ id, provider }: Model, error: ProviderError, mayHaveSchema = true): ProviderError {
+  if (error.unsupported === "schema" && mayHaveSchema) {
+    const advice = "This model or server does not take the JSON schema that --structured sends: leave the flag out";
+    return new ProviderError("rejected", `${error.message.replace(/\.$/, "")}. ${advice}`, error);
+  }
   const isGone = error.code === "not_found" ||
     error.code === "rejected" && /\bmodel\b.*(deprecated|retired|no longer|decommissioned)/i.test(error.message);
   const successor = PROVIDERS[provider].successors?.find(([family]) => family.test(id))?.[1];
   const advice = error.unsupported === "temperature"
     ? "Pass --temperature none"
-    : error.unsupported === "schema"
-    ? "This model or server does not take the JSON schema that --structured sends: leave the flag out"
     : isGone && successor && successor !== id && `If ${id} is retired, or closed to this account, use ${successor}`;
   return advice ? new ProviderError(error.code, `${error.message.replace(/\.$/, "")}. ${advice}`, error) : error;
 }

@@ -62,7 +62,7 @@ const UNSUPPORTED =
 const PARAMETER = /\b(max_tokens|temperature)\b/;
 /** The names that the APIs have for a reply's schema, and for what a server compiles it to. */
 const SCHEMA =
-  /response_?(format|(json_?)?schema|mime_?type)|json[ _](schema|mode)|(output_config|text)\.format|output_config: extra|structured[ _-]?output|\bgrammar\b|\bschema is too/i;
+  /response_?(format|(json_?)?schema|mime_?type)|json[ _](schema|mode)|(output_config|text)\.format|output_config: extra|structured[ _-]?output|\bgrammar\b|\bschema (is too|produces)/i;
 /** Some servers give these as a 500, when they are about a schema. */
 const SCHEMA_FAULT = /invalid|must be|failed to parse|conversion failed|not implemented/i;
 /** LiteLLM's proxy and Bedrock give this as a 400. */
@@ -88,13 +88,13 @@ export function reportedError(body: unknown, httpStatus?: number, headers?: Head
     const wayOut = "It can never fit: lower --max-tokens, shrink the images, or have the account's limit raised";
     return new ProviderError("rejected", `${said.replace(/\.$/, "")}. ${wayOut}`, { status });
   }
-  if (!labelled && refusesSchema(`${error.param ?? ""} ${prose}`, status)) {
-    return new ProviderError("rejected", said, { status, unsupported: "schema" });
-  }
   const code = labelled ??
     (status === undefined
       ? TRANSIENT_LABELS.find(([pattern]) => pattern.test(labels))?.[1] ?? "rejected"
       : codeOfStatus(status, prose, retryAfterMs));
+  if (!labelled && refusesSchema(`${error.param ?? ""} ${prose}`, status)) {
+    return new ProviderError(code, said, { status, retryAfterMs, unsupported: "schema" });
+  }
   const unsupported = code === "rejected" && UNSUPPORTED.test(`${labels} ${prose}`)
     ? PARAMETER.exec(`${error.param} ${prose}`)?.[1]
     : undefined;

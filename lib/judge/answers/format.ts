@@ -4,7 +4,7 @@ import { clipped } from "../../base/text.ts";
 import type { Value, ValueType } from "../../stats/values.ts";
 import { bare } from "./read-value.ts";
 
-/** How replies are read. None of this is sent, so changing it buys nothing again. */
+/** How replies are read. Without `structured` none of this is sent, so changing it is free. */
 export interface AnswerOptions {
   /** `choice:A,B,tie`, `number:1..5` or `labels:a,b,c`. */
   answer?: string;
