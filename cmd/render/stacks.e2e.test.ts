@@ -448,6 +448,7 @@ test("what would be drawn wrongly for our lack is unsupported, and is named", as
   const { nested, ...lacking } = results;
   for (const [name, result] of Object.entries(lacking)) {
     expect(result).toMatchObject({ error_code: "unsupported", error: expect.stringContaining(name) });
+    expect(result.error).not.toMatch(/npm install (a|the)\b/);
   }
   expect(nested.width).toBe(90);
 });

@@ -7,16 +7,17 @@ import { PROVIDERS } from "./providers.ts";
 import { reportedError } from "./reported-error.ts";
 import type { ModelReply, ModelRequest } from "./request.ts";
 import { usageOf } from "./usage.ts";
+import { withoutKey } from "./without-key.ts";
 
 /** Makes one call, with no retry. A call that brings no reply throws a ProviderError. */
 export type Connection = (request: ModelRequest, options: AttemptOptions) => Promise<ModelReply>;
 
 /** Loads the one SDK that the model needs. Nothing is sent yet. */
 export async function connect(model: Model, endpoint: Endpoint): Promise<Connection> {
-  const send = (await PROVIDERS[model.provider].live()).sender(model, endpoint);
+  const send = await (await PROVIDERS[model.provider].live()).sender(model, endpoint);
   return (request, options) =>
     attempt(endpoint, (signal) => send(request, signal), options).catch(blockAsReply).catch((error) => {
-      throw error instanceof ProviderError ? withAdvice(model, error) : error;
+      throw error instanceof ProviderError ? withAdvice(model, error, request.schema !== undefined) : error;
     });
 }
 
@@ -56,19 +57,14 @@ export async function attempt<T>(
     if (controller.signal.aborted) throw new ProviderError("timeout", `no reply within ${timeoutMs / 1000} s`);
     const known = classify(error, endpoint);
     if (!(known instanceof ProviderError)) throw known;
-    throw new ProviderError(known.code, withoutKey(known.message, endpoint), known);
+    throw new ProviderError(known.code, withoutKey(known.message, endpoint.key), known);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
   }
 }
 
-/** Servers repeat a key that they refuse. A placeholder such as `x` is no secret, and is left in its words. */
-function withoutKey(text: string, { key }: Endpoint): string {
-  return key && key.length > 5 ? text.replaceAll(key, "[key]") : text;
-}
-
-function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
+function classify(error: unknown, { baseUrl, key }: Endpoint): UievalError {
   const causes = causesOf(error);
   const ours = causes.find((cause) => cause instanceof UievalError);
   if (ours) return ours;
@@ -76,7 +72,8 @@ function classify(error: unknown, { baseUrl }: Endpoint): UievalError {
     // OpenAI's and Anthropic's errors hold the body; Gemini's has it as its message.
     const body = ("error" in error && error.error) || jsonOrText(error.message.replace(/^\d{3} /, ""));
     const headers = "headers" in error && error.headers instanceof Headers ? error.headers : undefined;
-    return reportedError(body, error.status, headers);
+    // A long message is cut, perhaps in the middle of the key, so the key is removed first.
+    return reportedError(jsonOrText(withoutKey(JSON.stringify(body), key)), error.status, headers);
   }
   if (error instanceof SyntaxError) return new ProviderError("bad_response", `${baseUrl} did not answer in JSON`);
   // Bun ends its message with advice that only a programmer could follow.
@@ -92,14 +89,22 @@ function causesOf(error: unknown): unknown[] {
 
 /** Words a refused key or a spent quota for the user, with the way out. */
 export function explainFatal({ name, provider }: Model, error: ProviderError): ProviderError {
+  const { keys, keyAdvice = keys[0] } = PROVIDERS[provider];
   const message = error.code === "auth"
-    ? `the key for ${name} was refused (${error.message}). Check ${PROVIDERS[provider].keys[0]}`
+    ? `the key for ${name} was refused (${error.message}). Check ${keyAdvice}`
     : `the quota for ${name} is spent (${error.message}). Add credit, or wait until it resets`;
   return new ProviderError(error.code, message, error);
 }
 
-/** Adds the way out to an error about the model's name or a parameter. */
-export function withAdvice({ id, provider }: Model, error: ProviderError): ProviderError {
+/**
+ * Adds the way out to an error about the model's name or a parameter. A refused schema is not worth a retry, whatever the
+ * status. Without `mayHaveSchema`, an error that speaks of one is only quoting the prompt.
+ */
+export function withAdvice({ id, provider }: Model, error: ProviderError, mayHaveSchema = true): ProviderError {
+  if (error.unsupported === "schema" && mayHaveSchema) {
+    const advice = "This model or server does not take the JSON schema that --structured sends: leave the flag out";
+    return new ProviderError("rejected", `${error.message.replace(/\.$/, "")}. ${advice}`, error);
+  }
   const isGone = error.code === "not_found" ||
     error.code === "rejected" && /\bmodel\b.*(deprecated|retired|no longer|decommissioned)/i.test(error.message);
   const successor = PROVIDERS[provider].successors?.find(([family]) => family.test(id))?.[1];

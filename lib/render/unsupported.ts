@@ -76,6 +76,8 @@ export function libraryName(what: string): string {
 }
 
 function packageToInstall(what: string): string | undefined {
+  // A phrase such as `a web worker` names no package.
+  if (/^(a|the) /.test(what)) return;
   const name = URL.canParse(what) ? parseCdnAddress(new URL(what))?.name : packageOf(what.split(" ")[0]);
   // The model chose this text, and the user may paste it into a shell.
   const isSafe = name !== undefined && /^(@\w[\w.-]*\/)?\w[\w.-]*(@[\d.]+)?$/.test(name);

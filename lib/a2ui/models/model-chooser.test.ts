@@ -58,3 +58,10 @@ test("upstream's short names stand for their providers' ids, which have prices, 
   expect(local.subjects(names, NEEDS).map(({ model }) => model.id)).toEqual(names);
   expect(chooser({}).subjects(["gemini/gemini-3-flash"], NEEDS)[0].model.id).toBe("gemini-3-flash");
 });
+
+test("a config file's azure/NAME is on Azure, unless its address is some other server's", () => {
+  const providerAt = (api_base) =>
+    chooser({ config: [{ name: "azure/a", api_base }] }).subjects(["azure/a"], NEEDS)[0].model.provider;
+  expect([undefined, "https://r.openai.azure.com", "http://localhost:4000/v1"].map(providerAt))
+    .toEqual(["azure", "azure", "openai-compatible"]);
+});
