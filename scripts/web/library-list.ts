@@ -182,6 +182,7 @@ export const LIBRARIES: Record<string, Library> = {
   "pinia": {},
   "lucide-vue-next": {},
   "jquery": { script: "dist/jquery.min.js" },
+  "popper.js": { script: "dist/umd/popper.min.js", isForPages: true },
   "alpinejs": { script: "dist/cdn.min.js" },
   "three": { files: threeFiles("jsm") },
   "three@128": { source: "three-128", files: threeFiles("{js,jsm}"), isForPages: true },
