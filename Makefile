@@ -53,9 +53,10 @@ test-quick: node_modules/.package-lock.json
 test-python: build test-setup $(PYTHON_TOOLS)
 	cd python && ../$(VENV)/bin/python -B -m unittest discover --start-directory tests
 
-# The tests that would take `make test` past ten minutes on two cores.
+# The tests that would take `make test` past eight minutes on two cores. They are named *.slow-test.ts.
 test-slow: build npm-package test-setup
-	PARITY=all $(BIN)/bun test --parallel --timeout 180000 ./lib/metrics/parity.e2e.test.ts ./testing/*.slow-test.ts
+	PARITY=all $(BIN)/bun test --parallel --timeout 180000 ./lib/metrics/parity.e2e.test.ts \
+		$(shell find ./cmd ./lib ./testing -name '*.slow-test.ts')
 
 # Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
 # ONLY=WORDS keeps to the tests with those words in their name.

@@ -71,7 +71,7 @@ test("a picture that has changed since it was scored is not judged, nor does a v
   expect(parseLines((await judge("--run j --resume")).stdout)).toMatchObject([{
     error: { code: "prediction_missing" },
   }]);
-  expect(parseLines((await run("stats export j")).stdout).map(({ value }) => value ?? null)).toEqual([null, null]);
+  expect(parseLines((await run("stats export j")).stdout).map(({ value }) => value ?? null)).toEqual([null]);
   expect(fake.ledger.length).toBe(1);
 });
 
@@ -127,4 +127,29 @@ test("a request without an id, or without an image, is told so", async () => {
     "id: missing. Its fields are item_id, image_path",
   );
   expect(await refusal({ id: 1, images: [] })).toContain("a request needs at least one image");
+});
+
+test("candidates that go or move, and shards that are not resumed, leave no stale verdict and are not paid for twice", async () => {
+  const { cwd, fake, pair, run } = await rig(({ images }) => images[1].bytes.equals(pngOf("bad")) ? "10" : "90");
+  const judge = async (samples, flags = "") => {
+    record(cwd, "scored", samples);
+    const before = billed(fake).length;
+    await run(`judge --model gpt-4o --bench scored --example similarity --resume ${flags}`);
+    const { code, stdout } = await run(`stats ${flags.split(" ")[1]} --json`);
+    return {
+      requested: billed(fake).length - before,
+      mean: code === 0 ? JSON.parse(stdout).models[0].mean.value : code,
+    };
+  };
+  const candidates = (...marks) => marks.map((mark, repeat) => ({ ...pair("1", mark), repeat }));
+  expect(await judge(candidates("bad", "good"), "--run j")).toEqual({ requested: 2, mean: 50 });
+  expect(await judge(candidates("bad"), "--run j")).toEqual({ requested: 0, mean: 10 });
+  expect(await judge(candidates("good"), "--run j")).toEqual({ requested: 0, mean: 90 });
+  expect(await judge(candidates("bad", "good"), "--run j")).toEqual({ requested: 0, mean: 50 });
+
+  const all = (mark) => ["1", "2"].map((id) => pair(id, mark));
+  await judge(all("good"), "--run s --shard 0/2");
+  expect(await judge(all("good"), "--run s --shard 1/2")).toEqual({ requested: 1, mean: 90 });
+  expect(await judge(all("bad"), "--run s --shard 0/2")).toEqual({ requested: 1, mean: 1 });
+  expect(await judge(all("bad"), "--run s --shard 1/2")).toEqual({ requested: 1, mean: 10 });
 });

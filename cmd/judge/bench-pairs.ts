@@ -51,7 +51,7 @@ export async function benchRequests(
   return {
     requests: pairs.map(({ id, samples }) => ({ id, prompt, meta: { sample: samples[0].id }, ...imagesOf(samples) })),
     sharedPrompt: prompt,
-    imagesMayChange: true,
+    follows: runs.map(({ name }) => name).join(" "),
     caveats: unshared.length > 0
       ? [...missing, `No figure counts ${counted(unshared.length, "id")} that only one run has: ${nameSome(unshared)}`]
       : missing,

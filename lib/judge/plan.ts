@@ -45,14 +45,15 @@ export interface Plan {
   /** The calls of all the requests, before sampling and sharding. */
   allCalls: number;
   /** For the run record. */
-  about: Pick<Listing, "list" | "inputs_sha256" | "caveats">;
+  about: Pick<Listing, "list" | "inputs_sha256" | "follows" | "caveats">;
   sharedPrompt?: string;
-  imagesMayChange?: boolean;
+  /** The ids of all the requests, before sampling and sharding. */
+  allIds: ReadonlySet<string>;
 }
 
 /** Decides a run's calls. Nothing is sent, and no key is needed. */
 export async function planRun(list: RequestList, options: PlanOptions): Promise<Plan> {
-  const { requests, sharedPrompt, imagesMayChange, caveats } = list;
+  const { requests, sharedPrompt, follows, caveats } = list;
   const { sample, seed, shard = WHOLE_RUN, swap = false, swapLabels } = options;
   const settings = resolveSettings(options);
   const format = resolveFormat(options);
@@ -75,10 +76,11 @@ export async function planRun(list: RequestList, options: PlanOptions): Promise<
     about: {
       list: listName(picked.map(({ id }) => ({ id, model: settings.model.name }))),
       inputs_sha256: sha256(picked.map(({ prompt }) => sha256(prompt)).join()),
+      follows,
       caveats,
     },
     sharedPrompt,
-    imagesMayChange,
+    allIds: new Set(requests.map(({ id }) => id)),
   };
 }
 

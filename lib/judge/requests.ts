@@ -29,8 +29,8 @@ export interface RequestList {
   requests: JudgeRequest[];
   /** The prompt that was given for all requests, if any of them took it. */
   sharedPrompt?: string;
-  /** Whether the images follow another run, so that resuming asks again for those that have changed. */
-  imagesMayChange?: boolean;
+  /** The runs whose samples these are. Resuming then follows the samples that have changed, moved or gone. */
+  follows?: string;
   /** What looks like a request and is left out. */
   caveats?: string[];
 }

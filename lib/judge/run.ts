@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
 import { lazy } from "../base/lazy.ts";
 import { sha256 } from "../base/sha256.ts";
 import { nameSome } from "../base/text.ts";
@@ -87,10 +88,11 @@ export class JudgeRun {
           : undefined;
       const redoes = this.#options.redoChanged
         ? () => true
-        : this.plan.imagesMayChange
+        : this.plan.about.follows !== undefined
         ? (before: Fingerprint, now: Fingerprint) => before.prompt === now.prompt
         : undefined;
       this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true, redoes, wayOut });
+      this.#followSamples();
     } else if (this.#options.resume) {
       for (const task of tasks) {
         const reply = paid.reply(task);
@@ -188,6 +190,37 @@ export class JudgeRun {
     else this.paid.record(record);
   }
 
+  /** Under `--bench`, withdraws the samples that are gone, and keeps the verdict of a candidate whose number has changed. */
+  #followSamples(): void {
+    const { paid, plan: { tasks, allIds, pinned, about: { follows } } } = this;
+    if (follows === undefined) return;
+    const listed = paid.plans.filter((plan) => plan.follows === follows).flatMap(({ items }) =>
+      items.map(({ id }) => id)
+    );
+    const gone = [...new Set(listed)].filter((id) => !allIds.has(id));
+    if (gone.length > 0) this.#listing.withdraws = gone;
+    if (!this.#options.resume) return;
+
+    const today = JUDGE_RUN.pinned(this.#listing.settings);
+    const replies = paid.replies().filter(({ value, plan }) =>
+      value.model === pinned.model && plan && differences(JUDGE_RUN.pinned(plan.settings), today).length === 0
+    );
+    const callOf = (sample: unknown, repeat = 0, inputs: Fingerprint) => JSON.stringify([sample, repeat, inputs]);
+    const byCall = groupBy(
+      replies.map(({ value }) => value),
+      (reply) => callOf(reply.meta.sample, reply.repeat, JUDGE_RUN.paid!.inputs(reply)),
+    );
+    const taken = new Set(this.#kept.values());
+    for (const task of tasks.filter((task) => !task.error && !this.#kept.has(task))) {
+      // Two candidates with one picture are still two calls.
+      const moved = byCall.get(callOf(task.request.meta.sample, task.repeat, taskInputs(task)))
+        ?.findLast((reply) => reply.id !== task.id && !taken.has(reply));
+      if (!moved) continue;
+      taken.add(moved);
+      this.#kept.set(task, { ...moved, id: task.id });
+    }
+  }
+
   #warnOfAbsentJudges(): void {
     const { panel = [], reporter } = this.#options;
     if (panel.length < 2 || panel[0] !== this.plan.settings.model.name) return;
@@ -214,10 +247,11 @@ export class JudgeRun {
     return this.plan.elsewhere.flatMap(({ id, images }) => {
       const item = { id, model: this.plan.settings.model.name };
       const reply = this.paid.reply(item);
-      const isEdited = images.some((path, i) =>
-        reply?.image_sha256?.[i] &&
-        hasChanged(path, reply.image_sha256[i], reply.images?.[i] === resolve(path) ? timeOf(reply) : 0)
-      );
+      const isEdited = images.length !== (reply?.image_sha256 ?? images).length ||
+        images.some((path, i) =>
+          reply?.image_sha256?.[i] &&
+          hasChanged(path, reply.image_sha256[i], reply.images?.[i] === resolve(path) ? timeOf(reply) : 0)
+        );
       return isEdited ? { ...item, edited: true as const } : [];
     });
   }

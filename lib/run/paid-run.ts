@@ -67,6 +67,7 @@ export class PaidRun<R extends ResultRecord> {
   #supersedes?: ItemId[];
   /** Whether the results that are not superseded stay as they were recorded. */
   #keepsOthers = false;
+  #outdates?: RunRecord["outdates"];
   #journal?: Journal<R>;
   #lock?: Lock;
 
@@ -189,22 +190,30 @@ export class PaidRun<R extends ResultRecord> {
       }
       reporter.log("warn", `the run ${this.name} starts again, since ${changes.join("; ")}`);
       this.#supersedes = superseded.map(({ id, model, repeat }) => ({ id, model, repeat }));
-    } else if (edited.length > 0) {
-      const ids = [...new Set(edited.map(({ id }) => id))];
-      reporter.log(
-        "info",
-        `Replacing the results of ${counted(ids.length, "id")} whose inputs changed: ${nameSome(ids)}`,
-      );
-      // The other repeats of those ids, and other models' replies, are of the old inputs too.
-      const listed = groupBy(items, ({ id }) => id);
-      const changed = new Set(ids);
-      this.#supersedes = this.#inForce.values().map(({ value }) => value)
-        .filter((value) => changed.has(value.id) && listed.get(value.id)!.every((item) => isEdited(item, value)))
-        .concat(edited.map((item) => this.reply(item)!))
-        .map(({ id, model, repeat }) => ({ id, model, repeat }));
-      this.#keepsOthers = true;
-    }
+    } else if (isRedone) this.#replaceEdited(listing, editedIds, isEdited);
     return resume ? kept : new Map();
+  }
+
+  /** Sets aside the results of the ids whose inputs have changed: their other repeats and other models' too. */
+  #replaceEdited<T extends ItemId>(
+    { items }: PaidListing<T>,
+    ids: ReadonlySet<string>,
+    isEdited: (item: T, reply?: R) => boolean | undefined,
+  ): void {
+    if (ids.size === 0) return;
+    const { reporter = SILENT } = this.#options;
+    reporter.log(
+      "info",
+      `Replacing the results of ${counted(ids.size, "id")} whose inputs changed: ${nameSome([...ids])}`,
+    );
+    const listed = groupBy(items, ({ id }) => id);
+    const results = this.#inForce.values().map(({ value }) => value).filter(({ id }) => ids.has(id));
+    this.#supersedes = results.filter((result) => listed.get(result.id)?.every((item) => isEdited(item, result)))
+      .concat(items.flatMap((item) => isEdited(item, this.reply(item)) ? this.reply(item)! : []))
+      .map(({ id, model, repeat }) => ({ id, model, repeat }));
+    this.#outdates = results.filter(({ id, model }) => !listed.has(id) && model === items[0]?.model)
+      .map(({ id, model, repeat, at }) => ({ id, model, repeat, at }));
+    this.#keepsOthers = true;
   }
 
   /** Warns if the run has replies to some of the items that are about to be bought. */
@@ -222,6 +231,7 @@ export class PaidRun<R extends ResultRecord> {
     this.#journal = new Journal(this.#kind, store, this.name, {
       ...listing,
       supersedes: this.#supersedes ?? listing.supersedes,
+      ...this.#outdates?.length && { outdates: this.#outdates },
     });
     const recorded = this.#replies.values().flat().map(({ value, path, plan }) => ({
       ...this.#kind.paid!.charge(value),

@@ -123,13 +123,23 @@ class RunLog<T extends ItemId> {
 
     const starts = new Map(this.plans.map((plan) => [plan, timeOf(plan)]));
     const isSince = (plan: RunRecord | undefined, time: number) => !plan || time >= starts.get(plan)!;
+    const outdatedUntil = new ItemMap<number>();
+    for (const item of this.plans.flatMap(({ outdates = [] }) => outdates)) {
+      outdatedUntil.set(item, Math.max(outdatedUntil.get(item) ?? 0, timeOf(item)));
+    }
+    const withdrawnBy = new Map(this.plans.flatMap((plan) => plan.withdraws?.map((id) => [id, plan] as const) ?? []));
+    const isWithdrawn = ({ id }: ItemId, time: number) => !isSince(withdrawnBy.get(id), time);
     const entries = this.latest().filter(({ value, time, plan, listedBy: lister }) =>
-      isSince(supersededBy.get(value), time) &&
+      isSince(supersededBy.get(value), time) && time > (outdatedUntil.get(value) ?? -1) && !isWithdrawn(value, time) &&
       (kind.paid || isSince(lister ?? replacing, time) && !isSurplus(value, plan))
     );
     for (const entry of entries) entry.isInForce = true;
     const isDone = (item: ItemId) => this.#results.get(item)?.isInForce || this.#errors.get(item)?.isInForce;
-    const gaps = gapsOf(lists, listedBy, (item, plan) => !isDone(item) && !isSurplus(item, plan));
+    const gaps = gapsOf(
+      lists,
+      listedBy,
+      (item, plan) => !isDone(item) && !isSurplus(item, plan) && !isWithdrawn(item, starts.get(plan)!),
+    );
 
     const replies = entries.filter((entry) => this.#errors.get(entry.value) !== entry);
     const reasked = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);

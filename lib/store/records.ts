@@ -33,6 +33,11 @@ export const runRecord = envelope.extend({
   inputs_sha256: z.string().optional(),
   /** The items whose earlier results were of other inputs or settings, and no longer count. */
   supersedes: z.array(itemId).optional(),
+  /** Other shards' results that are of other inputs, each with its time: its shard may be replacing it at this moment. */
+  outdates: z.array(itemId.extend({ at: z.string() })).optional(),
+  /** The runs whose samples its items are, and the ids that those no longer have. */
+  follows: z.string().optional(),
+  withdraws: z.array(z.string()).optional(),
   /** What goes beside the run's figures, such as files that were left out. */
   caveats: z.array(z.string()).optional(),
   /** The texts of its distinct prompts, for people to read. Results name theirs by its hash. */
