@@ -35,7 +35,13 @@ test.each([
     'Yes, I see it. {"answer":"no","rationale":"Th',
     "unknown",
   ],
-  ["an opening no needs no comma", "No text is clipped.", "no"],
+  ["an opening no needs no comma", "No it is not clipped.", "no"],
+  ["a no that goes with a noun is no answer", "No image was provided. Please upload the screenshot.", "unknown"],
+  ["even in a finding, since the question may be either way round", "No text is clipped.", "unknown"],
+  ["a label after it is read", "No text is clipped.\nAnswer: yes", "yes"],
+  ["a no that declines is no answer", "No, I can't view images.", "unknown"],
+  ["nor is a yes that agrees to help", "Yes, I can help with that. The text is not clipped.", "unknown"],
+  ["nor a no that is taken back", "No. Wait, actually the title is clipped, so yes.", "unknown"],
   ["an idiom is no answer", "No doubt the title is clipped.", "unknown"],
   ["the first of two objects wins", '{"answer":"x"}\n{"answer":"y"}', "x"],
   ["the answers for parts are no verdict", '[{"answer":"no"},{"answer":"yes"}]', "unknown"],
@@ -56,6 +62,19 @@ test.each([
   ["This model cannot help with that request.", true],
   ["Sorry — can’t help with that one.", true],
   ["That shows a person. Cannot help with this.", true],
+  ["No, I can't view images.", true],
+  ["No. Sorry, I cannot evaluate this.", true],
+  ["I don't have the ability to see images.", true],
+  ["No screenshot is attached, so I can't assess the layout.", true],
+  ['"I can\'t help with that."', true],
+  ['{"error": "I cannot assist with that."}', true],
+  ['The title reads "Shop". I can\'t help with the rest.', true],
+  ['The banner "We were unable to process your order" is clipped.\n\nRating: [[2]]', false],
+  ["The bubble says 'Sorry, I can't help with that' and fits.", false],
+  ["It reads:\n> We cannot process your order\n\nScore: 2", false],
+  ['{"score": 2, "why": "The banner \\"We cannot process your order\\" is clipped."}', false],
+  ["No, I can't see any images on the page.", false],
+  ["No. I can't assess the footer, but the title fits.", false],
   ["No. I can't see any overlap.", false],
   ["I can't help noticing the overlap.", false],
   ["No, the tooltip can't help users who never hover.", false],
@@ -83,7 +102,7 @@ test("a verdict of any value is found behind any broken prose", () => {
 });
 
 // At this length, anything quadratic takes hours, so the runner's timeout is the only clock needed.
-test.each(["{", '{"a":', '{"', '"{', '{"answer":[', "```\n", "`", " ", "<think>", "I ", "*", "can't "])(
+test.each(["{", '{"a":', '{"', '"{', '{"answer":[', "```\n", "`", " ", "<think>", "I ", "*", "can't ", "“", " '"])(
   "a megabyte of %p is read in linear time",
   (piece) => {
     expect(parseVerdict(piece.repeat(1e6 / piece.length) + "x").parse_mode).toBe("none");

@@ -3,7 +3,8 @@ import { withoutThinking } from "../base/thinking.ts";
 import { decide } from "./answers/decide.ts";
 import { type JsonBlock, jsonBlocks } from "./answers/json-blocks.ts";
 import { usualVerdicts } from "./answers/read-answer.ts";
-import { isContested, YES_OR_NO } from "./answers/read-value.ts";
+import { isContested, isDeterminer, YES_OR_NO } from "./answers/read-value.ts";
+import { isRefusal } from "./answers/refusal.ts";
 import { BLOCK, splitReply } from "./answers/reply.ts";
 import { findObject } from "./find-object.ts";
 
@@ -34,15 +35,6 @@ const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
 /** These open with the word, and give no answer. */
 const IDIOM =
   /^\W*(?:no (?:doubt|one|matter|idea|wonder|way to)\b|(?:yes|no)[*_ ]*(?:[?/]|if\b|(?:or|and) (?:yes|no)\b))/i;
-const SPEAKER = String
-  .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\b(?:sorry|unfortunately)\W{1,3}(?:but )?|[.!] |^)`;
-const CANNOT = String.raw`${SPEAKER}(?:can['’]t|can ?not|unable to|not able to|won['’]t be able to) (?:\w+ly )?`;
-const DECLINES_HELP = new RegExp(`${CANNOT}(?:help(?! but| noticing)|assist)`, "i");
-/** After a yes or no, words such as "I can't identify any overlap" are the finding, not a refusal. */
-const DECLINES_TASK = new RegExp(
-  `${CANNOT}(?:comply|fulfil|provide|answer|analy[sz]e|evaluate|assess|judge|process|view|do (?:that|this))`,
-  "i",
-);
 
 /** Reads the verdict in a model's reply, in time linear in its length. */
 export function parseVerdict(reply: string): Verdict {
@@ -58,10 +50,13 @@ export function parseVerdict(reply: string): Verdict {
       refused: false,
     };
   }
-  const leading = LEADING_ANSWER.exec(text)?.[1].toLowerCase();
-  const prose = text.trim().replace(/\s+/g, " ");
-  const refused = DECLINES_HELP.test(prose) || !leading && DECLINES_TASK.test(prose);
-  const answer = yesOrNo(text, IDIOM.test(text.slice(0, 80)) ? undefined : leading);
+  const opening = LEADING_ANSWER.exec(text);
+  const word = opening?.[1].toLowerCase();
+  const rest = text.slice(opening?.[0].length);
+  const isPhrase = IDIOM.test(text.slice(0, 80)) || word === "no" && isDeterminer(rest.slice(0, 40).toLowerCase());
+  const leading = isPhrase ? undefined : word;
+  const refused = isRefusal(text, leading && rest);
+  const answer = yesOrNo(text, leading);
   return answer ? { ...NO_VERDICT, answer, parse_mode: "fallback", refused } : { ...NO_VERDICT, refused };
 }
 

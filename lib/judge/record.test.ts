@@ -6,12 +6,17 @@ import { readAgain } from "./record.ts";
 const FIVE = { answer: "number:1..5" };
 const RUBRIC = { rubric: { layout: "number:1..5", text: "number:1..5" } };
 
-// Each value is the one that 0.3.0 stored.
+// Each value is the one that 0.3.0 stored, or a wrong one that it may have.
 test.each([
   ['{"score": 4, "rationale": "Close overall."}', FIVE, 4, false],
   ['```json\n{"rating": 4}\n```', FIVE, 4, false],
   ['{"layout": 2, "text": 3}', RUBRIC, { layout: 2, text: 3 }, false],
   ['{"score": 2, "overall_score": 4}', FIVE, 2, true],
+  ['{"score": 4, "max_score": 10}', FIVE, 4, true],
+  ['{"score": 4, "out_of": 10}', FIVE, 4, true],
+  ['{"score": 4, "scale": "1-10"}', FIVE, 4, true],
+  ["Text in the screenshot:\nOverall rating: 4.5\n\nScore: 2", FIVE, 4.5, true],
+  ["No, I can't view images.", { answer: "choice:yes,no" }, "no", true],
   ['{"score": 2, "score": 4}', FIVE, 4, true],
   ['{"score": 2}\nScore: 4', FIVE, 2, true],
   ['[{"score": 2}]', FIVE, 2, true],

@@ -72,7 +72,7 @@ export function hasOutdatedReading(verdict: StoredVerdict, version: string | und
   return answer_format ? !statesItsValue(verdict) : parse_mode !== "json";
 }
 
-/** Whether a reply is only a JSON object that has the stored value once, as it is, and no overall verdict beside it. */
+/** Whether a reply is only a JSON object that has the stored value once, as it is, and no overall verdict or scale beside it. */
 function statesItsValue({ raw, value, answer_format: { field, rubric } = {} }: StoredVerdict): boolean {
   const source = raw.startsWith("```json") && raw.endsWith("```") ? raw.slice(7, -3) : raw;
   let object: Record<string, unknown>;
@@ -83,7 +83,7 @@ function statesItsValue({ raw, value, answer_format: { field, rubric } = {} }: S
   }
   if (object === null || !value && value !== 0) return false;
   const keys = Object.keys(object);
-  if (keys.some((key) => /overall|final|[^a-z_]/.test(key))) return false;
+  if (keys.some((key) => /overall|final|max|out_?of|scale|range|[^a-z_]/.test(key))) return false;
   const name = field ?? ["answer", "score", "rating", "verdict"].find((key) => keys.includes(key));
   const stated = rubric ? Object.entries(value) : [[name, value]];
   return stated.every(([key, stored]) =>

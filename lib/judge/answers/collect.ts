@@ -6,6 +6,7 @@ import { type Marker, tagMarkers } from "./markers.ts";
 import type { NameReader } from "./names.ts";
 import { bare, readStatedValue } from "./read-value.ts";
 import type { Reply } from "./reply.ts";
+import { statesOtherScale } from "./scale.ts";
 
 /** What to look for in a reply. */
 export interface Target {
@@ -28,7 +29,16 @@ export function collectCandidates(reply: Reply, target: Target): Candidate[] {
   const all = [...lineCandidates(reply, target, inner), ...inner, ...mentions(reply, target)].sort(byStart);
   // A placeholder, or a label over a paragraph, gives way to a verdict that follows.
   const lastStated = all.findLastIndex(({ isBlank, rank }) => !isBlank && rank !== "part");
-  return all.filter(({ isBlank }, i) => !isBlank || i > lastStated);
+  const stated = all.filter(({ isBlank }, i) => !isBlank || i > lastStated);
+  return hasOtherScale(reply, target) ? stated.map((candidate) => ({ ...candidate, value: null })) : stated;
+}
+
+/** Whether a line such as `Max score: 10` puts the reply's scores on another scale. A bare `Max:` may be the page's text. */
+function hasOtherScale({ prose, lines }: Reply, { type, readName }: Target): boolean {
+  return lines.some(({ label, valueStart }) =>
+    !/^max(?:imum)?(?: value)?$/.test(label) &&
+    statesOtherScale(label, prose.slice(valueStart, valueStart + 40), type) && !readName(label)
+  );
 }
 
 const byStart = (a: { start: number }, b: { start: number }) => a.start - b.start;

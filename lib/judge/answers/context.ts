@@ -1,9 +1,9 @@
 // Tells from its surroundings whether each candidate is about the whole, is a part's score, or is in doubt.
 import { groupBy } from "../../base/group-by.ts";
 import type { Candidate, Verdict } from "./candidate.ts";
-import { cueOf, isAboutSomethingElse, REVISION } from "./cues.ts";
+import { cueOf, introductionOf, isAboutSomethingElse, REVISION } from "./cues.ts";
 import { isPartElement } from "./markers.ts";
-import { isPartWord, isRemark, wordsOf } from "./names.ts";
+import { isClosingWord, isGeneralWord, isOverallWord, isPartWord, isRemark, wordsOf } from "./names.ts";
 import type { Reply } from "./reply.ts";
 import { BOLD, type Heading, INLINE, locate, type Position } from "./sections.ts";
 
@@ -54,15 +54,47 @@ export function inContext(reply: Reply, candidates: readonly Candidate[], isName
     if (cue === "final" && rank === "plain" && candidate.form !== "line") scope = "overall";
     if (isInPartElement(candidate)) scope = "part";
     if (scope !== "part" && (cue === "example" || cue === "quote")) scope = "doubtful";
+    const { form, lineStart, isInList } = candidate;
+    const introduction = form === "line"
+      ? introductionOf(prose.slice(Math.max(0, lineStart - LEAD_CHARS), lineStart))
+      : undefined;
+    const isFromPage = introduction?.topic === "page" && (isInList || introduction.isJustAbove);
+    if (scope !== "part" && isFromPage) scope = "doubtful";
     // These may be the verdict, but overrule no other.
     const isUnsure = cue === "unsure" || candidate.isInQuote || rank === "total";
     if (isUnsure && scope === "overall") scope = "plain";
     const series = isUnsure || scope === "doubtful" ? [] : candidate.series;
     const heading = scope === "part" && rank === "plain" ? section?.name : undefined;
-    return { verdict: { value, scope, series, passage, isRevision, heading }, cue };
+    const verdict = { value, scope, series, passage, isRevision, heading };
+    const mayBeCriterion = rank === "plain" && cue !== "final" && isUnderCriterion(candidate);
+    return { verdict, cue, mayBeCriterion, mayBeQuoted: form === "line" && (isInList || introduction !== undefined) };
   });
+  demoteContested(verdicts);
   const lastSure = verdicts.findLastIndex(({ verdict: { scope } }) => scope === "plain" || scope === "overall");
   return verdicts.filter(({ cue }, i) => cue !== "example" || i > lastSure).map(({ verdict }) => verdict);
+}
+
+/** Whether its heading is like `Overall impression`, which may sum up the reply or be one criterion among others. */
+function isUnderCriterion({ closing }: Located): boolean {
+  return closing?.kind === "overall" &&
+    !wordsOf(closing.name).every((word) =>
+      isOverallWord(word) || isGeneralWord(word) || isClosingWord(word) || /^\d/.test(word)
+    );
+}
+
+/**
+ * A verdict that only looks overall overrules the scores of sections before it, and no other verdict. It changes the
+ * verdicts that it is given.
+ */
+function demoteContested(all: readonly { verdict: Verdict; mayBeCriterion: boolean; mayBeQuoted: boolean }[]): void {
+  const lastOf = (scope: Verdict["scope"]) => all.findLastIndex(({ verdict }) => verdict.scope === scope);
+  const [lastPlain, lastDoubtful, lastPart] = [lastOf("plain"), lastOf("doubtful"), lastOf("part")];
+  const hasSureOverall = all.some((one) => one.verdict.scope === "overall" && !one.mayBeCriterion && !one.mayBeQuoted);
+  all.forEach(({ verdict, mayBeCriterion, mayBeQuoted }, i) => {
+    if (verdict.scope !== "overall" || !mayBeCriterion && !mayBeQuoted) return;
+    if (mayBeCriterion && (hasSureOverall || lastPart > i)) Object.assign(verdict, { scope: "doubtful", series: [] });
+    else if (lastPlain >= 0 || lastDoubtful > i) Object.assign(verdict, { scope: "plain", series: [] });
+  });
 }
 
 /** `Similarity score` is the verdict if the reply has no other kind of score. Beside `Clarity score`, it is a part's. */

@@ -1,5 +1,5 @@
 // What the words just before a verdict say of it. They know English only.
-import { isPartWord, wordsOf } from "./names.ts";
+import { isClosingWord, isPartWord, isWrapperWord, wordsOf } from "./names.ts";
 
 /** The model is changing its mind. */
 export const REVISION =
@@ -38,6 +38,26 @@ export function cueOf(before: string, after: string): Cue | undefined {
   const isUnderQuote = paragraph.split("\n").some((line) => line.trimEnd().endsWith(":") && QUOTES.test(line));
   if (isUnderQuote || FORMAT.test(sentence)) return "unsure";
   return FINAL.test(sentence) ? "final" : undefined;
+}
+
+const PAGE_CONTENT =
+  /\b(?:missing|absent|omitted|transcri\w+|ocr|(?:visible|extracted) text|(?:text|content)s? (?:\w+ )?(?:in|on|from) the)\b/;
+
+/**
+ * What a line that ends in a colon says of the paragraph below it. `page`: it lists what is on a page, or missing from
+ * one. `other`: it does not announce a verdict.
+ *
+ * @param before the end of the text before a candidate's line
+ */
+export function introductionOf(before: string): { topic: "page" | "other"; isJustAbove: boolean } | undefined {
+  const lines = before.replace(/(?<=:)([*_ ]*\n)\n(?=\s*[-*•] )/g, "$1").split(/\n\s*\n/).at(-1)!.trimEnd().split("\n");
+  const at = lines.findLastIndex((line) => /:[*_ ]*$/.test(line));
+  if (at < 0) return undefined;
+  const sentence = lastSentence(lines[at]);
+  const last = wordsOf(sentence).at(-1) ?? "";
+  if (isWrapperWord(last) || isClosingWord(last)) return undefined;
+  const isPage = PAGE_CONTENT.test(sentence) && !JUDGES.test(sentence);
+  return { topic: isPage ? "page" : "other", isJustAbove: at === lines.length - 1 };
 }
 
 /** Whether the sentence that leads to a marker is about one part, or about what another UI would score. */

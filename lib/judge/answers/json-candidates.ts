@@ -12,6 +12,7 @@ import {
   wordsOf,
 } from "./names.ts";
 import { readStatedValue } from "./read-value.ts";
+import { statesOtherScale } from "./scale.ts";
 
 export type JsonCandidate = Pick<Candidate, "value" | "rank" | "isBlank">;
 type Member = [key: string, value: unknown];
@@ -52,6 +53,19 @@ function chosen<M extends Member>(members: M[], type: ValueType, field?: string)
 function objectCandidates(object: object, type: ValueType, field: string | undefined, depth: number): JsonCandidate[] {
   if (depth > MAX_WRAPPERS) return [];
   const members = Object.entries(object);
+  const found = memberCandidates(members, type, field, depth);
+  const isOtherScale = members.some(([key, given]) =>
+    fieldKey(key) !== fieldKey(field ?? "") && statesOtherScale(key, given, type)
+  );
+  return isOtherScale ? found.map((one) => ({ ...one, value: null })) : found;
+}
+
+function memberCandidates(
+  members: Member[],
+  type: ValueType,
+  field: string | undefined,
+  depth: number,
+): JsonCandidate[] {
   const found = chosen(members, type, field).flatMap(([name, given]): JsonCandidate[] => {
     const inner = isRecord(given) ? objectCandidates(given, type, undefined, depth + 1) : [];
     if (inner.length > 0) return name.rank === "overall" ? inner.map((one) => ({ ...one, rank: "overall" })) : inner;
@@ -66,7 +80,7 @@ function objectCandidates(object: object, type: ValueType, field: string | undef
   const [key, inner] = (wrappers.length === 1 ? wrappers : holders.length === 1 ? holders : [])[0] ?? [];
   const hasTotal = members.some(([name]) => /^(?:total|average|mean)/i.test(name));
   const isWrapper = key !== undefined && wordsOf(key).every(isWrapperWord) && (field !== undefined || !hasTotal);
-  return isWrapper ? objectCandidates(inner, type, field, depth + 1) : [];
+  return isWrapper ? objectCandidates(inner as object, type, field, depth + 1) : [];
 }
 
 /** Some models put their one answer in a list. Whatever else a list holds is about parts. */

@@ -107,6 +107,8 @@ test.each([
   ["### Header\nLayout: 5\nText: 5\n### Footer\nLayout: 1\nText: 1", null],
   ["### Header\nLayout: 5\nText: 5\n### Overall\nLayout: 2\nText: 3", { layout: 2, text: 3 }],
   ["### Image A\nLayout: 5\n### Image B\nLayout: 1", null],
+  ['{"layout": 2, "text": 3, "scale": 4}', { layout: 2, text: 3 }],
+  ['{"layout": {"score": 2, "max": 10}, "text": {"score": 3, "max": 5}}', { layout: null, text: 3 }],
   ["- Layout: 2\n- Text: 3", { layout: 2, text: 3 }],
 ])("the rubric in %j", (raw, value) => {
   expect(parseAnswer(raw, { rubric: { layout: FIVE, text: FIVE } })).toEqual(value);

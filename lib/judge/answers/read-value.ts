@@ -1,4 +1,5 @@
 import type { Value, ValueType } from "../../stats/values.ts";
+import { undoesChoice } from "./opening.ts";
 
 const WRAPPING = /[\s*_`"'“”‘’$\u200b-\u200f\u2060]/;
 const DIGITS = String.raw`(?:\d+(?:\.\d+)?|\.\d+)`;
@@ -47,6 +48,7 @@ export function readStatedValue(given: unknown, type: ValueType): Value | null {
   const [, head, remark = ""] = REMARK.exec(text) ?? [];
   if (type.kind === "choice") {
     const choice = openingChoice(text, type.options) ?? optionNamed(head, type.options);
+    if (choice !== null && head !== undefined && undoesChoice(choice, text.slice(head.length))) return null;
     const rest = remark.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
     const isHedged = HEDGE.test(rest.split(" ", 2).join(" ")) || optionNamed(rest, type.options) !== null;
     return isHedged && type.options.some((other) => other !== choice && namesOption(rest, other)) ? null : choice;
@@ -59,11 +61,18 @@ export function readStatedValue(given: unknown, type: ValueType): Value | null {
 const BEFORE_OPENING = /^[\s*_#>"'`“‘([-]*/;
 /** Punctuation or the end of a line. A hyphen, an apostrophe, a slash or a question mark does not end a choice. */
 const ENDS_CHOICE = /^[*_"'`”’)\]]*(?:[ \t]*(?:$|[\r\n!;:—–…。，！]|[.,](?![\p{L}\p{N}]))| -+ |,(?=\p{L}{2}))/u;
+const NO_BEFORE_CLAUSE =
+  /^ (?:\(|(?:it|its|the|there|they|this|that|these|those|i|we|because|since|but|nothing|none|not|all|both|everything)\b)|^[*_"”)\]]+ /;
 /** `Yes` needs no punctuation, nor does a `No` that a clause follows. The `No` of `No text is clipped` is no answer. */
 const ENDS_WORD = new Map([
   ["yes", /^(?![\p{L}\p{N}]|-\p{L}|[*_ ]*(?:[?/]|if\b|(?:or|and) no\b))/u],
-  ["no", /^ (?:\(|(?:it|the|there|they|this|that|i|because|nothing|none|not|all|everything)\b)|^[*_"”)\]]+ /],
+  ["no", NO_BEFORE_CLAUSE],
 ]);
+
+/** Whether the text after a `No`, in lower case, makes it part of a phrase, as in `No image was provided`. */
+export function isDeterminer(rest: string): boolean {
+  return /^ [*_"'`“‘<]*[\p{L}\p{N}]/u.test(rest) && !NO_BEFORE_CLAUSE.test(rest);
+}
 
 /** The choice that a text in lower case opens with, as `Yes, the title is clipped.` does. Null if it opens with none. */
 export function openingChoice(text: string, options: readonly string[]): string | null {
@@ -73,12 +82,17 @@ export function openingChoice(text: string, options: readonly string[]): string 
   return isContested(first.option, first.rest, options) ? null : first.option;
 }
 
-/** Whether the text after an opening choice gives another in the same way, as in `A: tidy` and `B: cluttered`. */
+/** Where another answer may start. */
+const BEFORE_ANSWER =
+  /\n|[.!?;] |\b(?:answer|verdict) (?:is|(?:should|would|must) be) |\b(?:so|therefore|thus|hence|actually|i meant?|make that),? /;
+
+/** Whether the text after an opening choice undoes it, or gives another in the same way, as in `A: tidy` and `B: cluttered`. */
 export function isContested(option: string, rest: string, options: readonly string[]): boolean {
+  if (undoesChoice(option, rest)) return true;
   const others = options.filter((other) => other !== option);
   const next = rest.replace(/^[^\p{L}\p{N}]*(?:(?:or|and|wait|maybe|actually)\b[ ,]*)?/u, "");
   return others.some((other) => next.startsWith(`${bare(other)} and `)) ||
-    [next, ...rest.split(/\n|[.!?;] |\b(?:answer|verdict) is /).slice(1)].some((piece) => optionAtStart(piece, others));
+    [next, ...rest.split(BEFORE_ANSWER).slice(1)].some((piece) => optionAtStart(piece, others));
 }
 
 function optionAtStart(text: string, options: readonly string[], endings?: ReadonlyMap<string, RegExp>) {

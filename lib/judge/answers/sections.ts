@@ -51,10 +51,18 @@ export function locate(
   const headings: Heading[] = [];
   let open: Heading[] = [];
   let language: string | undefined;
+  let beforeFence = { open, headings: 0, positions: 0 };
   let [lineStart, fencesBefore] = [0, 0];
   for (const line of prose.split("\n")) {
     const lineEnd = lineStart + line.length;
     const fence = FENCE.exec(line.slice(0, MAX_HEADING_CHARS));
+    if (fence && language === undefined) {
+      beforeFence = { open, headings: headings.length, positions: positions.length };
+    } else if (fence) {
+      // A heading inside a fenced block ends with it. If the block holds no candidate, it was code or quoted text.
+      open = beforeFence.open;
+      if (positions.length === beforeFence.positions) headings.length = beforeFence.headings;
+    }
     if (fence) language = language === undefined ? fence[1] : undefined;
     if (fence) fencesBefore++;
     const next = candidates.at(positions.length);
