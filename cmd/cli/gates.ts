@@ -36,7 +36,7 @@ export function modeOption(): Option {
 }
 
 /** What gates are tested on. */
-export interface GatedRun extends Pick<CheckOptions, "models" | "unfinished"> {
+export interface GatedRun extends Pick<CheckOptions, "models" | "unfinished" | "pilots"> {
   kind: string;
   items: readonly Item[];
   /** Whether an interruption left results out, so that no gate can pass. */
@@ -69,9 +69,9 @@ export async function readGates(flags: GateFlags, wanted?: readonly (string | Ga
   const list = flags.failIf.map((text) => parseGate(text, kinds));
   return {
     list,
-    enforce({ kind, items, models, unfinished, wasStopped }, reporter, name) {
+    enforce({ kind, items, models, unfinished, pilots, wasStopped }, reporter, name) {
       const gated = kinds.find((known) => known.name === kind)!;
-      const results = checkGates(list, gated, items, { ...flags, models, unfinished })
+      const results = checkGates(list, gated, items, { ...flags, models, unfinished, pilots })
         .map((result) => wasStopped ? asStopped(result) : result);
       const prefix = name === undefined ? "" : `${name}: `;
       for (const { hasWarning, message } of results) if (hasWarning) reporter.log("warn", prefix + message);

@@ -107,6 +107,7 @@ async function conclude(
       items: results.map((result) => judgeItem(result, plan.format)),
       models: judges.map((judge) => judge.plan.settings.model.name),
       unfinished: unfinished > 0 ? `${counted(unfinished, "call has", "calls have")} no result` : null,
+      pilots: plan.about.sample && [plan.about.sample],
       wasStopped: signal.aborted && unfinished > 0,
     }, stderr);
   }

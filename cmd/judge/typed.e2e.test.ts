@@ -126,3 +126,12 @@ test("what could give no right figure is refused before anything is paid for", a
   }
   expect(fake.calls).toEqual([]);
 });
+
+test("a gate on a pilot says that it is a sample, until the rest has been judged", async () => {
+  const { run, judge } = await rig(["4", "4", "4"]);
+  const [gate, note] = ["--fail-if min(value)<2", "(the run is a sample of 1 of 3 requests)"];
+  expect((await judge(`--answer number:1..5 --sample 1 ${gate}`)).stderr).toContain(note);
+  expect((await run(`stats r ${gate}`)).stderr).toContain(note);
+  expect((await judge(`--answer number:1..5 --resume ${gate}`)).stderr).not.toContain("a sample of");
+  expect(await run(`stats r ${gate}`)).toMatchObject({ code: 0, stderr: "" });
+});

@@ -1,7 +1,7 @@
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { compareRuns, type Comparison, renderComparison } from "../../lib/kinds.ts";
 import { UnmeasuredError } from "../../lib/stats/compare/compare-runs.ts";
-import { regressions } from "../../lib/stats/compare/regressions.ts";
+import { regressionCaveats, regressions } from "../../lib/stats/compare/regressions.ts";
 import { comparisonNotes, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
 import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
 import { consoleReporter } from "../cli/console.ts";
@@ -48,10 +48,11 @@ export async function compare(args: string[], flags: CompareFlags): Promise<void
   if (format === "csv" || format === "json") {
     for (const note of comparisonNotes(comparison)) reporter.log("info", note);
   }
-  for (const caveat of comparison.caveats) reporter.log("warn", caveat);
+  const caveats = [...comparison.caveats, ...flags.failOnRegression ? regressionCaveats(comparison) : []];
+  for (const caveat of caveats) reporter.log("warn", caveat);
   if (flags.failOnRegression) {
     const table = flags.junit ? await renderComparison(comparison, "table", { table: "differences" }) : "";
-    reportRegressions(failures, [table, ...comparison.caveats].join("\n"), reporter);
+    reportRegressions(failures, [table, ...caveats].join("\n"), reporter);
   }
   enforceGates();
 }

@@ -8,6 +8,7 @@ import { KINDS, type LoadOptions, loadRuns, type Run } from "../../lib/kinds.ts"
 import { describeGaps } from "../../lib/run/gaps.ts";
 import { COMPARE_FORMATS, formatOfFile, SUMMARY_FORMATS, type SummaryFormat } from "../../lib/stats/formats/names.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
+import { pilotsOf } from "../../lib/stats/gates/pilots.ts";
 import { freeIfLarge } from "../../lib/stats/kind.ts";
 import { readExtraFields } from "../../lib/stats/read-meta.ts";
 import { type AnswerFlags, answerOptions } from "../cli/answer-flags.ts";
@@ -99,7 +100,11 @@ export async function namedRuns(
     for (const run of runs) {
       const unfinished = describeGaps(run.gaps);
       const planned = unfinished ? run.plans.flatMap(({ items }) => items.flatMap(({ model }) => model ?? [])) : [];
-      gates.enforce({ ...run, unfinished, models: [...new Set(planned)] }, reporter, run.name);
+      gates.enforce(
+        { ...run, unfinished, pilots: pilotsOf(run.plans), models: [...new Set(planned)] },
+        reporter,
+        run.name,
+      );
     }
   };
   return { runs, options, enforceGates };

@@ -45,7 +45,7 @@ export interface Plan {
   /** The calls of all the requests, before sampling and sharding. */
   allCalls: number;
   /** For the run record. */
-  about: Pick<Listing, "list" | "inputs_sha256" | "caveats">;
+  about: Pick<Listing, "list" | "inputs_sha256" | "caveats" | "sample">;
   sharedPrompt?: string;
   imagesMayChange?: boolean;
 }
@@ -76,6 +76,7 @@ export async function planRun(list: RequestList, options: PlanOptions): Promise<
       list: listName(picked.map(({ id }) => ({ id, model: settings.model.name }))),
       inputs_sha256: sha256(picked.map(({ prompt }) => sha256(prompt)).join()),
       caveats,
+      sample: picked.length < requests.length ? { picked: picked.length, total: requests.length } : undefined,
     },
     sharedPrompt,
     imagesMayChange,

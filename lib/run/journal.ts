@@ -7,7 +7,17 @@ import { shardName } from "./shard.ts";
 /** What one process sets out to do: its run record, less what the journal knows. */
 export type Listing = Pick<
   RunRecord,
-  "shard" | "items" | "settings" | "open" | "list" | "inputs_sha256" | "supersedes" | "caveats" | "prompts" | "manifest"
+  | "shard"
+  | "items"
+  | "settings"
+  | "open"
+  | "list"
+  | "inputs_sha256"
+  | "supersedes"
+  | "caveats"
+  | "prompts"
+  | "manifest"
+  | "sample"
 >;
 
 /** A written record outlives a kill; a flush is for a power cut, and on a network disk it is too slow for every one. */

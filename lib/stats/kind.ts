@@ -50,6 +50,8 @@ export interface LoadedRun<Name extends string = string, I extends Item = Item> 
 export interface System<L extends LoadedRun = LoadedRun> {
   name: string;
   run: L;
+  /** It is all the models of its run taken together. */
+  isPanel?: boolean;
 }
 
 /** Something that systems are compared on. */
@@ -163,7 +165,7 @@ export interface Kind<
   /** The figures of one system's `part` of a run, for a paper. Default: the means of its measures. */
   paperScores?(part: L, run: L, options: object): PaperScore[];
   /** What is compared with what. Default: each model of each run. */
-  systems?(runs: readonly L[]): System<L>[];
+  systems?(runs: readonly L[], options: object): System<L>[];
   /** What a run says of each id, under a field of the kind's own; undefined for any other. Default: its measures. */
   ratings?(run: L, field?: string): Ratings | undefined;
   /**

@@ -109,3 +109,11 @@ test("a run or a group in which nothing could be scored is a regression, however
   expect(against(refusing)).toEqual([expect.stringContaining("new has no result that could be scored")]);
   expect(against(failing)).toEqual([expect.stringContaining("new has no accuracy in the group y")]);
 });
+
+test("an id with no value is wrong for a choice's figures against labels, and left out of its shares", async () => {
+  const records = [["yes", "yes"], ["no", "no"], ["?", "yes"], ["?", "no"]]
+    .map(([raw, label], i) => verdict(`${i}`, raw, label, { raw }));
+  const figures = { accuracy: 0.5, balanced_accuracy: 0.5, f1: 2 / 3, recall: 0.5, precision: 1, kappa: 1 / 3 };
+  const runs = await twice(records, { answer: "choice:yes,no" });
+  await expectGatedAndCompared(runs, Object.entries({ ...figures, calibration_error: 0.4, "answer.yes": 0.5 }));
+});

@@ -35,6 +35,8 @@ export const runRecord = envelope.extend({
   supersedes: z.array(itemId).optional(),
   /** What goes beside the run's figures, such as files that were left out. */
   caveats: z.array(z.string()).optional(),
+  /** Under `--sample`: how many requests were picked, and of how many. */
+  sample: z.object({ picked: z.number().int(), total: z.number().int() }).optional(),
   /** The texts of its distinct prompts, for people to read. Results name theirs by its hash. */
   prompts: z.array(z.string()).optional(),
   /** The absolute path of the manifest that holds its batch jobs. */

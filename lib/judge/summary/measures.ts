@@ -21,9 +21,12 @@ import { MAX_ANSWERS } from "./summary.ts";
 
 /**
  * With typed answers, each id has one verdict. One run is its judges and their panel; among several runs, each panel
- * stands for its run.
+ * stands for its run. Its judges stay beside it for `failOnRegression`, since a vote hides one that got worse.
  */
-export function judgeSystems(runs: readonly LoadedJudge[]): System<LoadedJudge>[] {
+export function judgeSystems(
+  runs: readonly LoadedJudge[],
+  { failOnRegression }: { failOnRegression?: boolean } = {},
+): System<LoadedJudge>[] {
   return runs.map(withCandidatesTogether).flatMap((run) => {
     const prefix = runs.length > 1 ? `${run.name}/` : "";
     const judges = (systemsOf([run]) as System<LoadedJudge>[])
@@ -32,8 +35,8 @@ export function judgeSystems(runs: readonly LoadedJudge[]): System<LoadedJudge>[
     const panel = panelOf(run.items);
     const caveats = [...run.caveats ?? [], ...panelCaveats(run.items)];
     const whole = panel &&
-      { name: runs.length > 1 ? run.name : PANEL, run: { ...run, items: panel as JudgeItem[], caveats } };
-    if (whole && runs.length > 1) return [whole];
+      { name: prefix + PANEL, run: { ...run, items: panel as JudgeItem[], caveats }, isPanel: true };
+    if (whole && runs.length > 1 && !failOnRegression) return [{ ...whole, name: run.name }];
     const each = judges.map(({ name, run }) => ({ name, run: { ...run, items: byId(run.items) as JudgeItem[] } }));
     return whole ? [...each, whole] : each;
   });

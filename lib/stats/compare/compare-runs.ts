@@ -2,7 +2,9 @@ import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
 import { sampleOf } from "../per-id.ts";
+import { baselinesOf } from "./baselines.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
+import { ERROR_RATE, type ErrorDifference, testErrorRates } from "./error-rates.ts";
 import { type Group, testGroups } from "./groups.ts";
 import {
   type Counts,
@@ -18,6 +20,8 @@ export { ALPHA, type Difference, groupComparisons, systemsOf };
 export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends string = string>
   extends Standings<L, Mode> {
   differences: Difference[];
+  /** For regressions: how the rate of errors differs from the baseline's, unless that is one of the measures. */
+  errorRates?: ErrorDifference[];
   /** {@link groupComparisons} gives each as a comparison of its own. */
   groups?: (Group & { counts: Counts[]; differences: Difference[] })[];
 }
@@ -28,6 +32,8 @@ export interface ResampleOptions extends StandingOptions {
   resamples?: number;
   /** Compare the first with each of the others, not every pair. */
   baseline?: boolean;
+  /** Among runs of several models, compare each model only with its baseline, and a panel's judges too. */
+  failOnRegression?: boolean;
 }
 
 /** A system has no result at all that could be compared. */
@@ -45,7 +51,9 @@ export function compareSystems(
   }
   const { groups, ...whole } = standingsOf(kinds, runs, options);
   const { systems, measures, caveats } = whole;
-  const pairs = systems.flatMap((_, a) => systems.map((_, b) => [a, b]))
+  const held = baselinesOf(systems).pairs;
+  const isByModel = options.failOnRegression && runs.length > 1 && systems.length > runs.length && held.length > 0;
+  const pairs = isByModel ? held : systems.flatMap((_, a) => systems.map((_, b) => [a, b]))
     .filter(([a, b]) => a < b && !(baseline && a > 0));
   const resamplingOf = (clusters: number) => ({ seed, resamples: options.resamples ?? defaultResamples(clusters) });
 
@@ -68,11 +76,19 @@ export function compareSystems(
     caveats.push(`No difference can be shown on ${shared}: it takes ${needed}`);
   }
   const differences = rows.map(correctedOver(rows));
-  if (!groups) return { ...whole, differences };
+  const errorRates = measures.some(({ name }) => name === ERROR_RATE)
+    ? []
+    : testErrorRates(kindOf(kinds, runs[0]), { systems, groups }, held, resamplingOf(most));
+  if (!groups) return { ...whole, differences, errorRates };
   // With the whole runs' number of resamples, the groups together cost about as much as those.
   const tested = testGroups(whole, groups, pairs, resamplingOf(most));
   caveats.push(...tested.caveats);
-  return { ...whole, differences, groups: groups.map((one, g) => ({ ...one, differences: tested.differences[g] })) };
+  return {
+    ...whole,
+    differences,
+    errorRates,
+    groups: groups.map((one, g) => ({ ...one, differences: tested.differences[g] })),
+  };
 }
 
 /** A system's mean value for each id, so that an id weighs the same however often it was repeated. */

@@ -63,7 +63,7 @@ export function standingsOf(
       `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
     );
   }
-  const systems = kind.systems?.(runs) ?? systemsOf(runs);
+  const systems = kind.systems?.(runs, options) ?? systemsOf(runs);
   const groups = groupsOf(systems, options.groupBy);
   const measured = kind.measures(systems, options);
   const { isCounted, mode, signatures, profiles, lacks, paperNotes, caveats = [] } = measured;

@@ -16,6 +16,7 @@ import {
   withoutNoise,
 } from "./gate.ts";
 import { figureOf, offendersOf } from "./items.ts";
+import { type Pilot, pilotNote } from "./pilots.ts";
 
 /** What became of one gate for one model or group. */
 export interface GateResult {
@@ -38,6 +39,8 @@ export interface CheckOptions {
   models?: readonly string[];
   /** What the run lacks, if it is unfinished. */
   unfinished?: string | null;
+  /** The models that were asked only a sample of the requests. */
+  pilots?: readonly Pilot[];
 }
 
 /** Some of a run's results, which are tested by themselves. `scope` names them. */
@@ -108,6 +111,8 @@ function check(
   const hasOnlyErrors = part.items.every((item) => kind.status(item) === "failed");
   const leftOut = found.items.filter((_, place) => found.values[place] === null).map(nameOf);
   const notes = [...found.notes ?? [], ...options.unfinished ? [`the run is incomplete: ${options.unfinished}`] : []];
+  const pilot = options.pilots?.find(({ model }) => field !== gate.field || !model || model === part.items[0]?.model);
+  if (pilot) notes.push(pilotNote(pilot));
 
   if (figure === null || part.items.length === 0 || hasOnlyErrors && !isMet) {
     const why = part.items.length === 0 ? "there are no results" : "every result ended in an error";
