@@ -20,6 +20,8 @@ export { ALPHA, type Difference, groupComparisons, systemsOf };
 export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends string = string>
   extends Standings<L, Mode> {
   differences: Difference[];
+  /** Each model was compared only with its baseline. */
+  isByModel?: boolean;
   /** For regressions: how the rate of errors differs from the baseline's, unless that is one of the measures. */
   errorRates?: ErrorDifference[];
   /** {@link groupComparisons} gives each as a comparison of its own. */
@@ -79,14 +81,13 @@ export function compareSystems(
   const errorRates = measures.some(({ name }) => name === ERROR_RATE)
     ? []
     : testErrorRates(kindOf(kinds, runs[0]), { systems, groups }, held, resamplingOf(most));
-  if (!groups) return { ...whole, differences, errorRates };
+  const compared = { ...whole, differences, errorRates, isByModel };
+  if (!groups) return compared;
   // With the whole runs' number of resamples, the groups together cost about as much as those.
   const tested = testGroups(whole, groups, pairs, resamplingOf(most));
   caveats.push(...tested.caveats);
   return {
-    ...whole,
-    differences,
-    errorRates,
+    ...compared,
     groups: groups.map((one, g) => ({ ...one, differences: tested.differences[g] })),
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { scratch } from "../../../testing/cli.ts";
 import { record, reply, runOf, sample, storeIn, times, verdict } from "../../../testing/runs.ts";
-import { compareRuns, loadRuns } from "../../kinds.ts";
+import { compareRuns, loadRuns, renderComparison } from "../../kinds.ts";
 import { regressionCaveats, regressions } from "./regressions.ts";
 
 const compared = (runs, options = {}) => compareRuns(runs, { failOnRegression: true, resamples: 1000, ...options });
@@ -20,13 +20,14 @@ function typed(old, later, format) {
   return loadRuns(["old", "new"], { store: storeIn(record(record(scratch(), "old", old), "new", later)), ...format });
 }
 
-test("each model is held against itself in the first run", () => {
+test("each model is held against itself in the first run", async () => {
   const old = a2ui("old", { a: "invalid", b: "passed" });
   const fallen = [old, a2ui("new", { a: "invalid", b: "invalid" })];
   for (const options of [{}, { baseline: true }, { failOnRegression: false }]) {
     expect(found(fallen, options)).toEqual(["new/b is worse than old/b on pass_rate"]);
   }
   expect(compared(fallen).differences.map(({ a, b }) => [a, b])).toEqual([["old/a", "new/a"], ["old/b", "new/b"]]);
+  expect(await renderComparison(compared(fallen), "latex")).toContain("Differs from its baseline in old");
   for (const name of ["old", "new"]) {
     expect(found(["old", name].map((name) => a2ui(name, { a: "passed", b: "invalid" })))).toEqual([]);
   }

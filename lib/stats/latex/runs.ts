@@ -54,15 +54,16 @@ export function comparisonLatex(
   comparison: ComparisonOf,
   { table: only, decimals, maxColumns }: LatexOptions & { table?: CompareTable },
 ): string {
-  const { systems, groups, modeNote } = comparison;
+  const { systems, groups, modeNote, isByModel } = comparison;
   const parts = partsOf(comparison, (part, s) => meanScores(kind, part, s));
   const differs = ({ differences }: ComparisonOf, s: number, name: string) =>
     differences.some(({ a, b, metric, p_holm }) =>
-      a === systems[0].name && b === systems[s].name && metric === name && p_holm < ALPHA
+      (isByModel || a === systems[0].name) && b === systems[s].name && metric === name && p_holm < ALPHA
     );
   const board = only !== "differences" && scoreTable(parts, { order: layoutOf(comparison).order, decimals, differs });
   const tests = only !== "leaderboard" && differenceTable(parts, decimals);
-  const from = !board ? "zero" : tests ? `${systems[0].name} (a difference, from zero)` : systems[0].name;
+  const baseline = isByModel ? `its baseline in ${systems[0].run.name}` : systems[0].name;
+  const from = !board ? "zero" : tests ? `${baseline} (a difference, from zero)` : baseline;
   const family = groups
     ? "the whole runs, and separately over all the groups"
     : `${comparison.differences.length} tests`;
