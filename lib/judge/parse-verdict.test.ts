@@ -3,7 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parseLines, TESTDATA } from "../../testing/cli.ts";
+import { resolveFormat } from "./answers/format.ts";
 import { parseVerdict } from "./parse-verdict.ts";
+import { readAgain } from "./record.ts";
 
 const SEEDED = { seed: 1, numRuns: 300 };
 
@@ -36,8 +38,12 @@ test.each([
     "unknown",
   ],
   ["an opening no needs no comma", "No it is not clipped.", "no"],
-  ["a no that goes with a noun is no answer", "No image was provided. Please upload the screenshot.", "unknown"],
-  ["even in a finding, since the question may be either way round", "No text is clipped.", "unknown"],
+  [
+    "a no that says that the image is absent is no answer",
+    "No image was provided. Please upload the screenshot.",
+    "unknown",
+  ],
+  ["but one that opens a finding is", "No text is clipped.", "no"],
   ["a label after it is read", "No text is clipped.\nAnswer: yes", "yes"],
   ["a no that declines is no answer", "No, I can't view images.", "unknown"],
   ["nor is a yes that agrees to help", "Yes, I can help with that. The text is not clipped.", "unknown"],
@@ -108,3 +114,9 @@ test.each(["{", '{"a":', '{"', '"{', '{"answer":[', "```\n", "`", " ", "<think>"
     expect(parseVerdict(piece.repeat(1e6 / piece.length) + "x").parse_mode).toBe("none");
   },
 );
+
+test("a stored reply that was marked as refused for words that it quotes keeps its score", () => {
+  const raw = 'The banner "We were unable to process your order" is clipped.\n\nRating: [[2]]';
+  const stored = { raw, refused: true, parse_mode: "none", error: null };
+  expect(readAgain(stored, resolveFormat({ answer: "number:1..5" }))).toMatchObject({ refused: false, value: 2 });
+});

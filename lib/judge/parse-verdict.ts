@@ -3,7 +3,7 @@ import { withoutThinking } from "../base/thinking.ts";
 import { decide } from "./answers/decide.ts";
 import { type JsonBlock, jsonBlocks } from "./answers/json-blocks.ts";
 import { usualVerdicts } from "./answers/read-answer.ts";
-import { isContested, isDeterminer, YES_OR_NO } from "./answers/read-value.ts";
+import { isContested, YES_OR_NO } from "./answers/read-value.ts";
 import { isRefusal } from "./answers/refusal.ts";
 import { BLOCK, splitReply } from "./answers/reply.ts";
 import { findObject } from "./find-object.ts";
@@ -35,6 +35,8 @@ const LEADING_ANSWER = /^[\s*_#>"'`“‘([-]*(yes|no)(?![\p{L}\d]|-\p{L})/iu;
 /** These open with the word, and give no answer. */
 const IDIOM =
   /^\W*(?:no (?:doubt|one|matter|idea|wonder|way to)\b|(?:yes|no)[*_ ]*(?:[?/]|if\b|(?:or|and) (?:yes|no)\b))/i;
+const LACKS_IMAGE =
+  /^\W*no (?:image|screenshot|picture|attachment|file)s? (?:\w+ ){0,4}(?:provided|attached|uploaded|shared|included|received|given|supplied|sent)\b/i;
 
 /** Reads the verdict in a model's reply, in time linear in its length. */
 export function parseVerdict(reply: string): Verdict {
@@ -53,7 +55,7 @@ export function parseVerdict(reply: string): Verdict {
   const opening = LEADING_ANSWER.exec(text);
   const word = opening?.[1].toLowerCase();
   const rest = text.slice(opening?.[0].length);
-  const isPhrase = IDIOM.test(text.slice(0, 80)) || word === "no" && isDeterminer(rest.slice(0, 40).toLowerCase());
+  const isPhrase = [IDIOM, LACKS_IMAGE].some((phrase) => phrase.test(text.slice(0, 80)));
   const leading = isPhrase ? undefined : word;
   const refused = isRefusal(text, leading && rest);
   const answer = yesOrNo(text, leading);

@@ -45,7 +45,7 @@ export interface Plan {
   /** The calls of all the requests, before sampling and sharding. */
   allCalls: number;
   /** For the run record. */
-  about: Pick<Listing, "list" | "inputs_sha256" | "follows" | "caveats">;
+  about: Pick<Listing, "list" | "inputs_sha256" | "follows" | "caveats" | "sample">;
   sharedPrompt?: string;
   /** The ids of all the requests, before sampling and sharding. */
   allIds: ReadonlySet<string>;
@@ -78,6 +78,7 @@ export async function planRun(list: RequestList, options: PlanOptions): Promise<
       inputs_sha256: sha256(picked.map(({ prompt }) => sha256(prompt)).join()),
       follows,
       caveats,
+      sample: picked.length < requests.length ? { picked: picked.length, total: requests.length } : undefined,
     },
     sharedPrompt,
     allIds: new Set(requests.map(({ id }) => id)),

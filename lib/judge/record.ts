@@ -6,6 +6,7 @@ import type { Fingerprint, RunKind } from "../run/identity.ts";
 import { envelope } from "../store/records.ts";
 import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/format.ts";
 import { readAnswer } from "./answers/read-answer.ts";
+import { mentionsRefusal } from "./answers/refusal.ts";
 import { NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
 import type { Task } from "./plan.ts";
 import { comparableSettings } from "./settings.ts";
@@ -74,6 +75,7 @@ export type Reading = Partial<Verdict> & Pick<JudgeResult, "value">;
 /** Today's reading of a stored reply. */
 export function readAgain(stored: StoredReply, format?: AnswerFormat, labels?: SwapLabels): Reading {
   const verdict = parseVerdict(stored.raw);
+  if (stored.refused && !verdict.refused && mentionsRefusal(stored.raw)) stored = { ...stored, refused: false };
   // If a block left no text, `raw` holds the provider's reason, which is no reply.
   const isBlocked = stored.refused && stored.parse_mode === "none" && !verdict.refused;
   if (stored.error || stored.raw === "" || isBlocked) return format ? { value: null } : {};

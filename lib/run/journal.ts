@@ -20,6 +20,7 @@ export type Listing = Pick<
   | "caveats"
   | "prompts"
   | "manifest"
+  | "sample"
 >;
 
 /** A written record outlives a kill; a flush is for a power cut, and on a network disk it is too slow for every one. */

@@ -69,11 +69,6 @@ const ENDS_WORD = new Map([
   ["no", NO_BEFORE_CLAUSE],
 ]);
 
-/** Whether the text after a `No`, in lower case, makes it part of a phrase, as in `No image was provided`. */
-export function isDeterminer(rest: string): boolean {
-  return /^ [*_"'`“‘<]*[\p{L}\p{N}]/u.test(rest) && !NO_BEFORE_CLAUSE.test(rest);
-}
-
 /** The choice that a text in lower case opens with, as `Yes, the title is clipped.` does. Null if it opens with none. */
 export function openingChoice(text: string, options: readonly string[]): string | null {
   const first = optionAtStart(text, options, ENDS_WORD);

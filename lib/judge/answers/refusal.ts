@@ -43,3 +43,8 @@ export function declinesAtOnce(rest: string): boolean {
   const start = rest.slice(0, 300);
   return !/^\W*\s["'“‘`]/.test(start) && DECLINES_AT_ONCE.test(start.replace(/\s+/g, " "));
 }
+
+/** Whether a reply has words of refusal anywhere, in quotes too. A stored reply may have been marked as refused for those. */
+export function mentionsRefusal(reply: string): boolean {
+  return DECLINES.test(reply.trim().replace(/\s+/g, " "));
+}
