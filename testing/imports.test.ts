@@ -23,7 +23,7 @@ const LAYERS = [
 
 const SOURCES = new Map(
   ["cmd", "lib"].flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((name) => join(top, name)))
-    .filter((path) => path.endsWith(".ts") && !path.endsWith(".test.ts"))
+    .filter((path) => path.endsWith(".ts") && !/[.-]test\.ts$/.test(path))
     .map((path) => [path, readFileSync(join(ROOT, path), "utf8").replace(/^#!.*/, "")]),
 );
 
