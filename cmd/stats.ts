@@ -9,7 +9,7 @@ import {
   SUMMARY_FORMATS,
   VALUE_KINDS,
 } from "../lib/stats/formats/names.ts";
-import { DEFAULT_EMBED_MB, MAX_EMBED_MB } from "../lib/stats/report/defaults.ts";
+import { DEFAULT_EMBED_MB, MAX_EMBED_MB } from "../lib/report/defaults.ts";
 import { addAnswerFlags } from "./cli/answer-flags.ts";
 import {
   badPerMetricOption,

@@ -12,7 +12,7 @@ import { type Agreement, agreementOf, type AgreementOptions } from "./stats/agre
 import { readSources, type SourceOptions } from "./stats/agree/read-sources.ts";
 import { compareSystems, type ComparisonOf, type ResampleOptions } from "./stats/compare/compare-runs.ts";
 import { formatComparison, type RenderOptions } from "./stats/compare/render-comparison.ts";
-import type { StandingOptions } from "./stats/compare/standings.ts";
+import type { LeaderboardOptions } from "./stats/compare/leaderboard.ts";
 import type { FieldOptions } from "./stats/fields.ts";
 import type { DrawnFigure, DrawOptions } from "./stats/figure/figure.ts";
 import type { CompareFormat, FigureFormat } from "./stats/formats/names.ts";
@@ -20,7 +20,7 @@ import { type Kind, kindOf, type LoadedRun } from "./stats/kind.ts";
 import { runLatex } from "./stats/latex/runs.ts";
 import type { LatexOptions } from "./stats/latex/table.ts";
 import { loadNamedRuns, type LoadRunsOptions, readStoredRuns } from "./stats/load-runs.ts";
-import { type PageOptions, reportPage } from "./stats/report/report-html.ts";
+import { type PageOptions, reportPage } from "./report/report-html.ts";
 import { type Grouped, summariseGroups } from "./stats/summarise-run.ts";
 import type { RunRecord } from "./store/records.ts";
 import type { ReadOptions } from "./store/scan.ts";
@@ -58,7 +58,7 @@ export async function readRecords<Name extends StoreRecord["kind"]>(
   );
   const records = logs.flatMap((log): object[] =>
     kind === "run"
-      ? [...new Map(log.plans.map((plan) => [plan.id, plan])).values()]
+      ? [...new Map(log.runRecords.map((plan) => [plan.id, plan])).values()]
       : log.latest().map(({ value }) => value)
   );
   return records as Extract<StoreRecord, { kind: Name }>[];
@@ -80,7 +80,10 @@ export function summariseRun(run: Run, options?: LabelOptions): RunSummary {
 }
 
 /** A run's means with their intervals, as a LaTeX table. */
-export function summaryLatex(run: Run, options?: LatexOptions & StandingOptions & ModeOptions & LabelOptions): string {
+export function summaryLatex(
+  run: Run,
+  options?: LatexOptions & LeaderboardOptions & ModeOptions & LabelOptions,
+): string {
   return runLatex(kindOf(KINDS, run), run, options);
 }
 

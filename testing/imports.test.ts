@@ -16,6 +16,7 @@ const LAYERS = [
   ["run"],
   ["inputs"],
   ["stats"],
+  ["report"],
   ["bench", "judge", "a2ui", "doctor"],
   ["kinds.ts", "serve"],
   ["mod.ts", "cmd"],

@@ -64,5 +64,5 @@ export function seededNormal(seed) {
 /** A finished run in memory, of records that are in the order of their models and ids. */
 export function runOf(name, items) {
   const provenance = { version: "1.0.0", profile: "reference", device: "cpu", weights: {} };
-  return { kind: items[0].kind, name, items, gaps: NO_GAPS, updated: null, plans: [], provenance, conflict: null };
+  return { kind: items[0].kind, name, items, gaps: NO_GAPS, updated: null, runRecords: [], provenance, conflict: null };
 }

@@ -3,7 +3,7 @@ import type { Reporter } from "../../lib/base/reporter.ts";
 import { decimalsOf } from "../../lib/bench/defaults.ts";
 import { truthsWithIds } from "../../lib/inputs/ground-truths.ts";
 import { defaultEvalDir } from "../../lib/bench/outputs/places.ts";
-import { readRoster } from "../../lib/bench/outputs/sample-files.ts";
+import { readSampleIndex } from "../../lib/bench/outputs/sample-files.ts";
 import { runFolderOf } from "../../lib/bench/outputs/run-folder.ts";
 import { rebuildTables } from "../../lib/bench/outputs/analysis.ts";
 import { benchSummaryText } from "../../lib/bench/summary/summary-text.ts";
@@ -49,7 +49,7 @@ export async function skipEval(flags: SkipEvalFlags): Promise<void> {
 
 function scoredIds(flags: SkipEvalFlags): string[] {
   const { evalDir = defaultEvalDir(flags.predDir) } = runFolderOf(flags.predDir, flags, true) ?? flags;
-  return readRoster(evalDir)?.ids ?? [];
+  return readSampleIndex(evalDir)?.ids ?? [];
 }
 
 /** The path of each id's ground truth in `--gt_dir`, named as `ids` are; undefined without the flag. */

@@ -4,7 +4,7 @@ import { LOG_LEVELS, type LogLevel } from "../../lib/base/reporter.ts";
 import { DEFAULT_CATASTROPHIC_MIN } from "../../lib/bench/defaults.ts";
 import { parseShard } from "../../lib/run/shard.ts";
 import { DEFAULT_GRACE_SECONDS } from "../../lib/run/stop.ts";
-import { DEFAULT_BAD_PER_METRIC } from "../../lib/stats/report/defaults.ts";
+import { DEFAULT_BAD_PER_METRIC } from "../../lib/report/defaults.ts";
 
 /** The flags that every command has. */
 export interface CommonFlags {

@@ -11,7 +11,7 @@ import { printJson, setExit } from "../cli/output.ts";
 import type { RenderFlags } from "../render.ts";
 
 /** How many lines may wait behind a slow item, or for a slow reader. */
-const MOST_UNPRINTED = 1000;
+const MAX_UNPRINTED = 1000;
 
 /** Prints a line for each item, in the order of the inputs. */
 export async function render(paths: string[], flags: RenderFlags): Promise<void> {
@@ -40,7 +40,7 @@ export async function render(paths: string[], flags: RenderFlags): Promise<void>
         line.status === "fulfilled" ? printJson(line.value) : undefined
       );
       printed.catch(() => {});
-      if (printing.push(printed) > MOST_UNPRINTED) await printing.shift();
+      if (printing.push(printed) > MAX_UNPRINTED) await printing.shift();
       const { error, error_code } = await drawn;
       total++;
       if (error === undefined) rendered++;

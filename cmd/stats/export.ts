@@ -36,7 +36,7 @@ export async function exportRuns(args: string[], flags: ExportFlags): Promise<vo
   // Named runs were checked as they were loaded.
   for (const { name, gaps } of names.length > 0 ? [] : runs) requireFinished(name, gaps, { partial, reporter });
   for (const { name, conflict } of runs) if (conflict) reporter.log("warn", `run ${name}: ${conflict}`);
-  const records = () => flags.kind === "run" ? runs.flatMap(({ plans }) => plans) : fullRecords(runs);
+  const records = () => flags.kind === "run" ? runs.flatMap(({ runRecords }) => runRecords) : fullRecords(runs);
   await send(exportRecords(records, format));
   enforceGates();
 }

@@ -99,9 +99,11 @@ export async function namedRuns(
   const enforceGates = () => {
     for (const run of runs) {
       const unfinished = describeGaps(run.gaps);
-      const planned = unfinished ? run.plans.flatMap(({ items }) => items.flatMap(({ model }) => model ?? [])) : [];
+      const planned = unfinished
+        ? run.runRecords.flatMap(({ items }) => items.flatMap(({ model }) => model ?? []))
+        : [];
       gates.enforce(
-        { ...run, unfinished, pilots: pilotsOf(run.plans), models: [...new Set(planned)] },
+        { ...run, unfinished, pilots: pilotsOf(run.runRecords), models: [...new Set(planned)] },
         reporter,
         run.name,
       );

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
+import type { ReportedKind } from "../report/section.ts";
 import type { MetricOptions } from "../stats/choose-metrics.ts";
-import { type Kind, type Measured, shareMeasure, type System } from "../stats/kind.ts";
+import { type Measured, shareMeasure, type System } from "../stats/kind.ts";
 import { furtherMeasure } from "../stats/quantities.ts";
 import { migrateA2uiSettings } from "../store/migrate.ts";
 import { A2UI_RUN, type A2uiRecord, isSettled, passed } from "./record.ts";
@@ -19,11 +20,11 @@ import {
   summariseA2ui,
 } from "./summary/pass-rates.ts";
 import { COUNTS, GATE_FIELDS, gateValue } from "./summary/quantities.ts";
-import { a2uiSection } from "./summary/report.ts";
+import { a2uiSection } from "./report/section.ts";
 import { systemNotes } from "./summary/system-notes.ts";
 
 /** How `stats` reads a run of `a2ui-eval`. */
-export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
+export const A2UI: ReportedKind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   ...A2UI_RUN,
   item: (record, _options, runRecord) => ({ ...itemOf(record), runRecord }),
   complete: (run) => underLatestSettings(run as LoadedA2ui),
@@ -34,8 +35,7 @@ export const A2UI: Kind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   gateValue,
   measures: (systems, options) => ({ ...measures(systems, options), ...systemNotes(systems) }),
   unlike,
-  section: a2uiSection,
-  pictureColumns: [{ from: 0, to: 1 }],
+  report: { content: a2uiSection, pictureColumns: () => [{ from: 0, to: 1 }] },
 };
 
 /** The pass rate alone, unless `metrics` may ask for the first try's, pass@k or a count. */
@@ -69,7 +69,9 @@ const standards = z.object({
 
 /** How two runs hold their models to different standards, which would show as a difference between the models. */
 function unlike(...runs: LoadedA2ui[]): string[] {
-  const [a, b] = runs.map(({ plans }) => standards.safeParse(migrateA2uiSettings(plans.at(-1)?.settings)).data);
+  const [a, b] = runs.map(({ runRecords }) =>
+    standards.safeParse(migrateA2uiSettings(runRecords.at(-1)?.settings)).data
+  );
   if (!a || !b) return [];
   const others = new Map(b.prompts.map((prompt) => [prompt.name, prompt]));
   const changed = a.prompts.filter((prompt) => !isDeepStrictEqual(prompt, others.get(prompt.name) ?? prompt));

@@ -20,7 +20,7 @@ import { type BenchJournal, openJournal } from "./outputs/journal.ts";
 import { defaultEvalDir, nameOf, type PlacedSample, placeSamples, REPLY_FILE } from "./outputs/places.ts";
 import { runFolderOf, type RunFolderOptions } from "./outputs/run-folder.ts";
 import { claimRunName } from "./outputs/run-name.ts";
-import { stampOf, tableHash, writeRoster } from "./outputs/sample-files.ts";
+import { stampOf, tableHash, writeSampleIndex } from "./outputs/sample-files.ts";
 import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { openScorer, type Scorer } from "./pool/scorer.ts";
 import { isIncomplete, metricErrors, type SampleResult } from "./result.ts";
@@ -73,7 +73,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
     if (shard.count === 1) requireWritable(outputDir, runFolder ? "--out" : "--output_dir");
     if (inputs.table) { for (const sample of all) await saveReply(sample); }
     journal = await recordRun(all, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
-    await saveRoster(all, inputs, evalDir, options);
+    await saveSampleIndex(all, inputs, evalDir, options);
     // A merge into --output_dir does not rewrite this copy, which would keep the last run's scores.
     await removeFile(join(evalDir, LOOSE_TABLE));
     samples = await benchSamples(mine, scorer, (result) => journal?.append({ ...result }), options);
@@ -142,11 +142,16 @@ async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: obje
   }, { ...options, run });
 }
 
-function saveRoster(samples: PlacedSample[], inputs: Inputs, evalDir: string, options: BenchOptions): Promise<void> {
+function saveSampleIndex(
+  samples: PlacedSample[],
+  inputs: Inputs,
+  evalDir: string,
+  options: BenchOptions,
+): Promise<void> {
   const { predDir, predName, shard = WHOLE_RUN } = options;
   const { layout, isByDigits, table, caveats } = inputs;
   const isFoundByDigits = isByDigits && layout === "folders" && !predName?.includes("*");
-  return writeRoster(evalDir, {
+  return writeSampleIndex(evalDir, {
     ids: samples.map(({ id }) => id),
     places: isFoundByDigits ? undefined : samples.map(({ repeat, sampleDir, pred }) => ({
       repeat,

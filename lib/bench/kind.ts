@@ -4,7 +4,8 @@ import { counted, nameSome } from "../base/text.ts";
 import { METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
 import { metricsNamed } from "../metrics/select.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
-import type { Kind, LoadedRun } from "../stats/kind.ts";
+import type { ReportedKind } from "../report/section.ts";
+import type { LoadedRun } from "../stats/kind.ts";
 import type { RunRecord } from "../store/records.ts";
 import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
@@ -18,7 +19,7 @@ import { benchSummaryText } from "./summary/summary-text.ts";
 import { shortHash, truthHash } from "./summary/signature.ts";
 
 /** How `stats` reads a `bench` run. */
-export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
+export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
   ...BENCH_RUN,
   item(record) {
     const { id, repeat, status, reason, scores, fills, profile, version, weights = {}, render, pages } = record;
@@ -53,7 +54,7 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
   },
   complete: (run) => withProvenance(run as LoadedRun<"bench", BenchItem>),
   readFolder,
-  folderOf: ({ plans }) => plans.at(-1)?.settings.pred_dir,
+  folderOf: ({ runRecords }) => runRecords.at(-1)?.settings.pred_dir,
   provenance: ({ provenance }) => provenance,
   about: ({ provenance }) => provenance.profile,
   status: ({ status }) => status === "error" ? "failed" : status,
@@ -75,8 +76,10 @@ export const BENCH: Kind<BenchRecord, LoadedBench, BenchSummary> = {
       : [];
   },
   figure: { metrics: ["reward", "ssim"], images: sampleImages },
-  section: benchSection,
-  pictureColumns: [{ shared: "Ground truth", from: 0, to: 1 }, { from: 1, to: 2 }],
+  report: {
+    content: benchSection,
+    pictureColumns: () => [{ shared: "Ground truth", from: 0, to: 1 }, { from: 1, to: 2 }],
+  },
 };
 
 /** Samples that follow each other share one object. */
@@ -101,9 +104,9 @@ function toScores(recorded: Record<string, number | null>): Scores {
 }
 
 function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
-  const { plans, items } = run;
+  const { runRecords, items } = run;
   // Earlier lists of pairs have a say only through the results that are left of them.
-  const shards = plans.filter(({ list }) => list === plans.at(-1)!.list).flatMap(
+  const shards = runRecords.filter(({ list }) => list === runRecords.at(-1)!.list).flatMap(
     ({ id, version, settings }): [string, Provenance][] => {
       const { data } = benchSettings.safeParse(settings);
       return data ? [[`shard ${id}`, { ...data, version }]] : [];
@@ -119,7 +122,7 @@ function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
     ): [string, Provenance] => [`sample ${id}`, { ...latest, profile, weights, render }]);
   try {
     const provenance = commonProvenance([...shards, ...origins], "Run all of it again with the same settings");
-    return { ...run, provenance, conflict: run.conflict ?? splitConflict(plans) ?? mixedDefinitions(items) };
+    return { ...run, provenance, conflict: run.conflict ?? splitConflict(runRecords) ?? mixedDefinitions(items) };
   } catch (error) {
     if (error instanceof ValidationError) return { ...run, provenance: latest, conflict: error.message };
     throw error;
@@ -127,12 +130,12 @@ function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
 }
 
 /** Why the shards of a run over folders can't have split one list of samples; null if they can. */
-function splitConflict(plans: readonly RunRecord[]): string | null {
-  if (plans.length < 2 || !plans.every(BENCH_RUN.replacesEarlier!)) return null;
-  const ids = plans.flatMap(({ items }) => items.map(keyOf));
-  const sizes = plans.toSorted((a, b) => a.shard.index - b.shard.index).map(({ items }) => items.length);
+function splitConflict(runRecords: readonly RunRecord[]): string | null {
+  if (runRecords.length < 2 || !runRecords.every(BENCH_RUN.replacesEarlier!)) return null;
+  const ids = runRecords.flatMap(({ items }) => items.map(keyOf));
+  const sizes = runRecords.toSorted((a, b) => a.shard.index - b.shard.index).map(({ items }) => items.length);
   const dealtInTurn = sizes.every((size, i) => size <= (sizes[i - 1] ?? size) && size >= sizes[0] - 1);
-  const isOneList = new Set(plans.flatMap(({ list }) => list ?? [])).size <= 1;
+  const isOneList = new Set(runRecords.flatMap(({ list }) => list ?? [])).size <= 1;
   return isOneList && dealtInTurn && new Set(ids).size === ids.length
     ? null
     : "its shards were started on different sets of ground truths. Run every shard again";

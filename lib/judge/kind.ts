@@ -1,4 +1,4 @@
-import type { Kind } from "../stats/kind.ts";
+import type { ReportedKind } from "../report/section.ts";
 import { JUDGE_RUN, type JudgeRecord } from "./record.ts";
 import { panelOf } from "./summary/by-id.ts";
 import type { LabelOptions } from "./summary/field-stats.ts";
@@ -9,12 +9,12 @@ import { judgePaperScores } from "./summary/paper-scores.ts";
 import { positiveLabel } from "./summary/quality.ts";
 import { hasVerdict } from "./summary/quantities.ts";
 import { judgeRatings } from "./summary/ratings.ts";
-import { judgeSection } from "./summary/report.ts";
+import { judgeSection } from "./report/section.ts";
 import { judgeSummaryText } from "./summary/summary-text.ts";
 import { type JudgeSummary, summariseJudge } from "./summary/summary.ts";
 
 /** How `stats` reads a run of `judge` or `judge-batch`. */
-export const JUDGE: Kind<JudgeRecord, LoadedJudge, JudgeSummary> = {
+export const JUDGE: ReportedKind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   ...JUDGE_RUN,
   item: storedItem,
   complete(loaded) {
@@ -35,10 +35,12 @@ export const JUDGE: Kind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   measures: judgeMeasures,
   unlike: unlikeJudging,
   ratings: judgeRatings,
-  section: judgeSection,
-  pictureColumns: [{ shared: "Images", from: 0, to: 2 }],
-  pictureColumnsOf(a, b) {
-    const askedOf = new Map(a.items.map(({ id, asked }) => [id, asked]));
-    return b.items.some(({ id, asked }) => asked !== (askedOf.get(id) ?? asked)) ? [{ from: 0, to: 2 }] : undefined;
+  report: {
+    content: judgeSection,
+    pictureColumns(a, b) {
+      const askedOf = new Map(a.items.map(({ id, asked }) => [id, asked]));
+      const sawOtherInputs = b.items.some(({ id, asked }) => asked !== (askedOf.get(id) ?? asked));
+      return [{ shared: sawOtherInputs ? undefined : "Images", from: 0, to: 2 }];
+    },
   },
 };

@@ -80,10 +80,10 @@ export class JudgeRun {
     if (!this.#hasBegun) {
       this.#refuseAlias();
       const elsewhere = [...this.others.unrecorded(), ...this.#editedInOtherShards()];
-      const wayOut = (changes: string[]) =>
-        changes.some((change) => change.startsWith("model was"))
+      const hint = (changed: { settings: string[]; inputs: boolean }) =>
+        changed.settings.includes("model")
           ? "choose another --run. To add a judge, give --model for both"
-          : changes.every((change) => change.startsWith("the prompt or an image"))
+          : changed.inputs && changed.settings.length === 0
           ? "choose another --run, or pass --resume --redo-changed to ask again for those alone"
           : undefined;
       const redoes = this.#options.redoChanged
@@ -91,7 +91,7 @@ export class JudgeRun {
         : this.plan.about.follows !== undefined
         ? (before: Fingerprint, now: Fingerprint) => before.prompt === now.prompt
         : undefined;
-      this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true, redoes, wayOut });
+      this.#kept = paid.reconcile(this.#listing, { inputsOf: taskInputs, elsewhere, restarts: true, redoes, hint });
       this.#followSamples();
     } else if (this.#options.resume) {
       for (const task of tasks) {
@@ -119,7 +119,7 @@ export class JudgeRun {
   bill(): void {
     // Another judge of the panel posts its own jobs, at its own prices.
     const others = this.others.ofRun.filter(({ manifest: { settings } }) =>
-      !this.paid.plans.some((plan) =>
+      !this.paid.runRecords.some((plan) =>
         this.#peers.includes(plan.settings.model as string) && plan.settings.model_id === settings.model_id &&
         plan.settings.provider === settings.provider
       )
@@ -194,7 +194,7 @@ export class JudgeRun {
   #followSamples(): void {
     const { paid, plan: { tasks, allIds, pinned, about: { follows } } } = this;
     if (follows === undefined) return;
-    const listed = paid.plans.filter((plan) => plan.follows === follows).flatMap(({ items }) =>
+    const listed = paid.runRecords.filter((plan) => plan.follows === follows).flatMap(({ items }) =>
       items.map(({ id }) => id)
     );
     const gone = [...new Set(listed)].filter((id) => !allIds.has(id));
@@ -202,8 +202,8 @@ export class JudgeRun {
     if (!this.#options.resume) return;
 
     const today = JUDGE_RUN.pinned(this.#listing.settings);
-    const replies = paid.replies().filter(({ value, plan }) =>
-      value.model === pinned.model && plan && differences(JUDGE_RUN.pinned(plan.settings), today).length === 0
+    const replies = paid.replies().filter(({ value, runRecord }) =>
+      value.model === pinned.model && runRecord && differences(JUDGE_RUN.pinned(runRecord.settings), today).length === 0
     );
     const callOf = (sample: unknown, repeat = 0, inputs: Fingerprint) => JSON.stringify([sample, repeat, inputs]);
     const byCall = groupBy(
@@ -225,7 +225,7 @@ export class JudgeRun {
     const { panel = [], reporter } = this.#options;
     if (panel.length < 2 || panel[0] !== this.plan.settings.model.name) return;
     const absent = new Set(
-      this.paid.plans.map(({ settings }) => `${settings.model}`).filter((one) => !panel.includes(one)),
+      this.paid.runRecords.map(({ settings }) => `${settings.model}`).filter((one) => !panel.includes(one)),
     );
     if (absent.size === 0) return;
     reporter?.log(
@@ -237,7 +237,7 @@ export class JudgeRun {
   /** Under another name, a judge that the run has would be bought again, and vote twice. */
   #refuseAlias(): void {
     const { name, provider, id } = this.plan.settings.model;
-    const known = this.paid.plans.map(({ settings }) => settings);
+    const known = this.paid.runRecords.map(({ settings }) => settings);
     if (this.#peers.length === 0 || known.some(({ model }) => model === name)) return;
     const alias = known.find((settings) => settings.provider === provider && settings.model_id === id);
     if (alias) throw new ValidationError(`the run ${this.paid.name} has ${name} as ${alias.model}: use that name`);

@@ -85,8 +85,8 @@ export function reportedError(body: unknown, httpStatus?: number, headers?: Head
   const labelled = LABELS.find(([pattern]) => pattern.test(labels))?.[1] ??
     (SPENT_IN_PROSE.test(prose) ? "quota" : undefined);
   if (!labelled && isOverWholeLimit(prose)) {
-    const wayOut = "It can never fit: lower --max-tokens, shrink the images, or have the account's limit raised";
-    return new ProviderError("rejected", `${said.replace(/\.$/, "")}. ${wayOut}`, { status });
+    const hint = "It can never fit: lower --max-tokens, shrink the images, or have the account's limit raised";
+    return new ProviderError("rejected", `${said.replace(/\.$/, "")}. ${hint}`, { status });
   }
   const code = labelled ??
     (status === undefined

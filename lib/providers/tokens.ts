@@ -20,7 +20,7 @@ const FRAMING_TOKENS = 32;
 /** For the instructions that a provider may add to the prompt along with a schema. */
 const SCHEMA_FRAMING_TOKENS = 500;
 /** Some models count even an icon as a full tile. */
-const LEAST_IMAGE_CEILING = 1600;
+const MIN_IMAGE_CEILING = 1600;
 const IMAGE_MARGIN = 1.5;
 const UNKNOWN_SIZE = { width: 2048, height: 2048 };
 
@@ -36,7 +36,7 @@ export function estimateTokens(model: Model, request: RequestOutline, replyToken
     else {
       const tokens = Math.ceil(maker.models.imageTokens(part.size ?? UNKNOWN_SIZE, id, request.imageDetail));
       images += tokens;
-      imageCeiling += Math.max(LEAST_IMAGE_CEILING, Math.ceil(tokens * IMAGE_MARGIN));
+      imageCeiling += Math.max(MIN_IMAGE_CEILING, Math.ceil(tokens * IMAGE_MARGIN));
     }
   }
   const reply = Math.min(request.maxTokens, replyTokens ?? (policyOf(model).thinks ? 600 : 100));

@@ -3,8 +3,8 @@ import { setTimeout } from "node:timers/promises";
 
 export const DEFAULT_MAX_RETRIES = 5;
 const FIRST_DELAY_MS = 500;
-const LEAST_DELAY_MS = 100;
-const LONGEST_LEAST_DELAY_MS = 10_000;
+const MIN_DELAY_MS = 100;
+const LONGEST_MIN_DELAY_MS = 10_000;
 const LONGEST_DELAY_MS = 60_000;
 
 export interface RetryOptions {
@@ -42,7 +42,7 @@ export async function retry<T>(
 export function delayAfter({ retryAfterMs, code }: ProviderError, retries: number): number {
   // Gemini rounds the last second of a wait down to 0.
   if (retryAfterMs !== undefined) {
-    return Math.max(retryAfterMs, Math.min(LONGEST_LEAST_DELAY_MS, LEAST_DELAY_MS * 2 ** retries));
+    return Math.max(retryAfterMs, Math.min(LONGEST_MIN_DELAY_MS, MIN_DELAY_MS * 2 ** retries));
   }
   // Limits refill by the minute, which the default retries must be able to outlast.
   const first = code === "rate_limited" ? 5 * FIRST_DELAY_MS : FIRST_DELAY_MS;

@@ -127,9 +127,9 @@ async function snapshot(tab: CDPSession): Promise<{ items: Item[]; frameId: stri
 }
 
 /** Boxes, curves, shadows and colour stops, beyond which a page is taken for a mosaic. */
-const MOST_STROKES = 1000;
-const MOST_TINY_CHARACTERS = 200;
-const MOST_REGIONS = 2000;
+const MAX_STROKES = 1000;
+const MAX_TINY_CHARACTERS = 200;
+const MAX_REGIONS = 2000;
 
 function regionsOf(items: Item[], { clip, painting, isOwnFile }: ArtworkContext): [Region["kind"], Box][] {
   // An image that failed to load shows nothing, and a remote one or a placeholder is a flat box of ours.
@@ -174,9 +174,9 @@ function regionsOf(items: Item[], { clip, painting, isOwnFile }: ArtworkContext)
     strokes += own;
     if (own >= 1) cells.push(isTemplate ? clip : box);
   }
-  if (strokes > MOST_STROKES) regions.push(["picture", cells.reduce(union, cells[0] ?? clip)]);
-  if (characters > MOST_TINY_CHARACTERS) regions.push(["glyphs", tiny.reduce(union)]);
-  if (regions.length <= MOST_REGIONS) return regions;
+  if (strokes > MAX_STROKES) regions.push(["picture", cells.reduce(union, cells[0] ?? clip)]);
+  if (characters > MAX_TINY_CHARACTERS) regions.push(["glyphs", tiny.reduce(union)]);
+  if (regions.length <= MAX_REGIONS) return regions;
   return REGION_KINDS.flatMap((kind): [Region["kind"], Box][] => {
     const boxes = regions.flatMap(([own, box]) => own === kind ? [box] : []);
     return boxes.length > 0 ? [[kind, boxes.reduce(union)]] : [];

@@ -9,7 +9,7 @@ export interface Layout extends Settled {
 }
 
 /** A component is fluid if it leaves no more of the window's width than margins would. */
-const MOST_MARGINS = 96;
+const MAX_MARGINS = 96;
 /** A page is laid out in a screenshot's own pixels if its width is this near the screenshot's. */
 const WIDTH_TOLERANCE = 0.05;
 
@@ -35,7 +35,7 @@ export async function layOutFor(
   if (!isPage(layout, screenshot)) {
     await loadIn({ viewport: usual, scale });
     const margins = usual.width - (layout.box?.width ?? 0);
-    const isFluid = margins >= 0 && margins <= MOST_MARGINS;
+    const isFluid = margins >= 0 && margins <= MAX_MARGINS;
     const isNearerAtOne = ({ width }: Box) => width > size.width / Math.sqrt(scale);
     if (layout.kind !== "page" && isFluid && inferred.includes("viewport")) {
       const width = Math.min(LIMITS.side, viewport.width + Math.round(margins));

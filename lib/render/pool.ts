@@ -9,13 +9,13 @@ import { Launcher, type LaunchOptions } from "./launch/launcher.ts";
 import { LIMITS } from "./settings.ts";
 
 const ATTEMPTS = 3;
-const MOST_BY_DEFAULT = 8;
+const MAX_BY_DEFAULT = 8;
 /** Whatever a browser leaks is given back this often. */
 const JOBS_A_BROWSER = 500;
 const SET_UP_SECONDS = 120;
 const TIDY_SECONDS = 5;
 /** Time spent waiting for a core is not the code's, up to this many times its limit. */
-const MOST_EXTENSION = 4;
+const MAX_EXTENSION = 4;
 const UNRESPONSIVE_MS = 5000;
 
 export interface PoolOptions extends LaunchOptions {
@@ -24,7 +24,7 @@ export interface PoolOptions extends LaunchOptions {
 }
 
 /** What a pool's user keeps in each browser. */
-export interface Workbench {
+export interface BrowserSession {
   /** Makes it ready for the next job. If that fails, the next gets a new browser. */
   tidy?(): Promise<void>;
 }
@@ -36,7 +36,7 @@ export interface JobOptions {
 }
 
 interface Slot<W> {
-  open?: { browser: Browser; workbench: W; jobs: number };
+  open?: { browser: Browser; session: W; jobs: number };
   /** Settles when the last job has been tidied up after. */
   ready?: Promise<void>;
 }
@@ -45,7 +45,7 @@ interface Slot<W> {
  * Browsers that do one job at a time each, under limits of time and memory. A job that passes one costs only itself: its
  * browser is killed, and replaced when it is next needed. Browsers start as the work calls for them.
  */
-export class BrowserPool<W extends Workbench> {
+export class BrowserPool<W extends BrowserSession> {
   readonly size: number;
   /** The browser's name and version. */
   version = "";
@@ -58,7 +58,7 @@ export class BrowserPool<W extends Workbench> {
   readonly #closed = new AbortController();
 
   /** Starts one browser at once, so that one that does not work stops a run before it begins. */
-  static async open<W extends Workbench>(
+  static async open<W extends BrowserSession>(
     setUp: (browser: Browser) => Promise<W>,
     options: PoolOptions,
   ): Promise<BrowserPool<W>> {
@@ -73,7 +73,7 @@ export class BrowserPool<W extends Workbench> {
   private constructor(setUp: (browser: Browser) => Promise<W>, options: PoolOptions) {
     const { env = process.env, reporter = SILENT } = options;
     const { cpus, bytes } = jobLimits(env);
-    this.size = options.size ?? Math.max(1, Math.floor(Math.min(cpus, bytes / 2 ** 30, MOST_BY_DEFAULT)));
+    this.size = options.size ?? Math.max(1, Math.floor(Math.min(cpus, bytes / 2 ** 30, MAX_BY_DEFAULT)));
     this.#launcher = new Launcher(options);
     this.#reporter = reporter;
     this.#setUp = setUp;
@@ -85,7 +85,7 @@ export class BrowserPool<W extends Workbench> {
    * Rejects with a CodeError if the job throws one or passes a limit; one that runs out of time must do so twice. After
    * any other failure it is tried again in a new browser, and at last rejects with a BrowserError.
    */
-  async run<T>(job: (workbench: W) => Promise<T>, options: JobOptions): Promise<T> {
+  async run<T>(job: (session: W) => Promise<T>, options: JobOptions): Promise<T> {
     // The browser that was used last is warm, so a caller who asks one at a time pays for one.
     const slot = this.#idle.pop() ?? await new Promise<Slot<W>>((resolve) => this.#waiting.push(resolve));
     try {
@@ -105,7 +105,7 @@ export class BrowserPool<W extends Workbench> {
     await Promise.all(this.#slots.map((slot) => this.#discard(slot)));
   }
 
-  async #attempt<T>(slot: Slot<W>, job: (workbench: W) => Promise<T>, { timeout, signal }: JobOptions): Promise<T> {
+  async #attempt<T>(slot: Slot<W>, job: (session: W) => Promise<T>, { timeout, signal }: JobOptions): Promise<T> {
     let [timeouts, crashes, failures] = [0, 0, 0];
     for (;;) {
       for (const stop of [signal, this.#closed.signal]) stop?.throwIfAborted();
@@ -113,7 +113,7 @@ export class BrowserPool<W extends Workbench> {
       try {
         const open = slot.open ??= await this.#start();
         isFresh = open.jobs++ === 0;
-        return await this.#watch(open.browser, job(open.workbench), timeout, signal);
+        return await this.#watch(open.browser, job(open.session), timeout, signal);
       } catch (error) {
         if (error instanceof CodeError && !(error instanceof LimitError)) throw error;
         await this.#discard(slot);
@@ -137,10 +137,10 @@ export class BrowserPool<W extends Workbench> {
       if (this.version && browser.version !== this.version) {
         throw new Error(`it was ${this.version}, and has become ${browser.version}`);
       }
-      const workbench = await this.#watch(browser, this.#setUp(browser), SET_UP_SECONDS);
+      const session = await this.#watch(browser, this.#setUp(browser), SET_UP_SECONDS);
       this.#closed.signal.throwIfAborted();
       this.version = browser.version;
-      return { browser, workbench, jobs: 0 };
+      return { browser, session, jobs: 0 };
     } catch (error) {
       await browser.kill();
       throw error instanceof CodeError ? new Error(error.message) : error;
@@ -149,9 +149,9 @@ export class BrowserPool<W extends Workbench> {
 
   async #tidy(slot: Slot<W>): Promise<void> {
     if (!slot.open) return;
-    const { browser, workbench, jobs } = slot.open;
+    const { browser, session, jobs } = slot.open;
     if (jobs >= JOBS_A_BROWSER) return await this.#discard(slot);
-    await this.#watch(browser, workbench.tidy?.() ?? Promise.resolve(), TIDY_SECONDS).catch(() => this.#discard(slot));
+    await this.#watch(browser, session.tidy?.() ?? Promise.resolve(), TIDY_SECONDS).catch(() => this.#discard(slot));
   }
 
   async #discard(slot: Slot<W>): Promise<void> {
@@ -179,7 +179,7 @@ export class BrowserPool<W extends Workbench> {
       time = new RunningTime(async (elapsedMs) => {
         const stop = [signal, this.#closed.signal].find((one) => one?.aborted);
         if (stop) return reject(stop.reason);
-        const isLate = () => time.elapsedMs() - Math.min(starved, MOST_EXTENSION * seconds * 1000) > seconds * 1000;
+        const isLate = () => time.elapsedMs() - Math.min(starved, MAX_EXTENSION * seconds * 1000) > seconds * 1000;
         if (isAsking) {
           if (isLate() && elapsedMs - answered > UNRESPONSIVE_MS) reject(new Error("it stopped answering"));
           return;

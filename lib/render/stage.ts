@@ -15,7 +15,7 @@ import type { UserPackages } from "./user-packages.ts";
 
 const ORIGIN = "https://page.invalid";
 const PAGE_URL = `${ORIGIN}/`;
-const MOST_WARNINGS = 20;
+const MAX_WARNINGS = 20;
 
 /** What is fetched comes to `#answer`. This stops the rest: sockets, workers, dialogs, windows, forms and downloads. */
 const POLICY =
@@ -137,7 +137,7 @@ export class Stage {
         body: typeof body === "string" ? Buffer.from(body).toString("base64") : encoded.get(body),
       });
     };
-    const warn = (text?: string) => text && visit && visit.warnings.size < MOST_WARNINGS && visit.warnings.add(text);
+    const warn = (text?: string) => text && visit && visit.warnings.size < MAX_WARNINGS && visit.warnings.add(text);
     const refuse = (why: string) => {
       warn(why);
       // A navigation that is aborted leaves the page as it is.

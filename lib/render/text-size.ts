@@ -11,7 +11,7 @@ export interface TextSize {
 const MAX_PIXELS = 5_000_000;
 const TILE = 48;
 /** Of 255: how far a letter's pixel is from its surroundings. */
-const LEAST_CONTRAST = 48;
+const MIN_CONTRAST = 48;
 const [MIN_HEIGHT, MAX_HEIGHT] = [4, 90];
 const MIN_LETTERS = 8;
 
@@ -45,7 +45,7 @@ function inkOf(grey: Uint8Array, width: number, height: number): Uint8Array {
       const background = 8 * counts.indexOf(Math.max(...counts)) + 4;
       for (let y = top; y < bottom; y++) {
         for (let i = y * width + left, end = y * width + right; i < end; i++) {
-          if (Math.abs(grey[i] - background) > LEAST_CONTRAST) ink[i] = 1;
+          if (Math.abs(grey[i] - background) > MIN_CONTRAST) ink[i] = 1;
         }
       }
     }

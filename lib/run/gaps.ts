@@ -30,16 +30,19 @@ const MAX_SHARDS = 100_000;
 export function gapsOf(
   lists: RunRecord[][],
   listedBy: Pick<ItemMap<RunRecord>, "get">,
-  isDue: (item: ItemId, plan: RunRecord) => boolean,
+  isDue: (item: ItemId, runRecord: RunRecord) => boolean,
 ): Gaps {
-  const due = (plan: RunRecord) => plan.items.filter((item) => isDue(item, plan) && listedBy.get(item) === plan);
-  const shards = lists.flatMap((plans) => {
-    const { count } = plans[0].shard;
+  const due = (runRecord: RunRecord) =>
+    runRecord.items.filter((item) => isDue(item, runRecord) && listedBy.get(item) === runRecord);
+  const shards = lists.flatMap((runRecords) => {
+    const { count } = runRecords[0].shard;
     if (count === 1) return [];
     // A list of which a later one has most is that one before an edit, and its other shards will never run.
-    const listed = plans.flatMap(({ items }) => items);
-    if (listed.filter((item) => !plans.includes(listedBy.get(item)!)).length > listed.length / 2) return [];
-    const finished = new Set(plans.filter((plan) => !plan.open && due(plan).length === 0).map(({ id }) => id));
+    const listed = runRecords.flatMap(({ items }) => items);
+    if (listed.filter((item) => !runRecords.includes(listedBy.get(item)!)).length > listed.length / 2) return [];
+    const finished = new Set(
+      runRecords.filter((runRecord) => !runRecord.open && due(runRecord).length === 0).map(({ id }) => id),
+    );
     return Array.from({ length: Math.min(count, MAX_SHARDS) }, (_, index) => shardName({ index, count }))
       .filter((name) => !finished.has(name));
   });
@@ -73,7 +76,7 @@ export function requireFinished(name: string, gaps: Gaps, { partial, reporter }:
   const missing = describeGaps(gaps);
   if (missing === null) return;
   const message = `run ${name} is incomplete: ${missing}`;
-  const wayOut = "Run the rest, or pass --partial to `uieval stats` to use what is there";
-  if (!partial) throw new UnfinishedRunError(`${message}. ${wayOut}`);
+  const hint = "Run the rest, or pass --partial to `uieval stats` to use what is there";
+  if (!partial) throw new UnfinishedRunError(`${message}. ${hint}`);
   reporter?.log("warn", message);
 }

@@ -15,7 +15,7 @@ export interface RunKind<R extends ResultRecord = ResultRecord> {
   /** Of a run record's settings, those that all results in one mean must share. */
   pinned(settings: RunRecord["settings"]): Fingerprint;
   /** Whether a run record lists all that the run is to hold. Otherwise results build up under the run's name. */
-  replacesEarlier?(plan: RunRecord): boolean;
+  replacesEarlier?(runRecord: RunRecord): boolean;
   /** For results that cost money, and so are kept. A free one is recorded again by every process that lists it. */
   paid?: {
     /** False for a call that brought nothing. */
@@ -27,16 +27,21 @@ export interface RunKind<R extends ResultRecord = ResultRecord> {
   };
 }
 
-/** A phrase for each thing that is known on both sides, and differs. */
+/** The names of the values that are known in both fingerprints and differ. */
+export function changedNames(before: Fingerprint, now: Fingerprint): string[] {
+  return Object.keys(now).filter((name) =>
+    before[name] !== undefined && now[name] !== undefined && !isDeepStrictEqual(before[name], now[name])
+  );
+}
+
+/** The same changes as phrases for a message, such as "seed was 1 and is now 2". */
 export function differences(before: Fingerprint, now: Fingerprint): string[] {
   const isShort = (value: unknown) => value === null || typeof value !== "object" && `${value}`.length < 64;
-  return Object.entries(now).flatMap(([name, value]) => {
-    const old = before[name];
-    if (old === undefined || value === undefined || isDeepStrictEqual(old, value)) return [];
-    return isShort(old) && isShort(value)
-      ? `${name} was ${old ?? "unset"} and is now ${value ?? "unset"}`
-      : `${name} changed`;
-  });
+  return changedNames(before, now).map((name) =>
+    isShort(before[name]) && isShort(now[name])
+      ? `${name} was ${before[name] ?? "unset"} and is now ${now[name] ?? "unset"}`
+      : `${name} changed`
+  );
 }
 
 /** An item as one line of text. */

@@ -13,7 +13,7 @@ const HEARTBEAT_MS = 5000;
 const LAPSE_MS = 30_000;
 const RETRY_MS = 200;
 /** Processes that start together all step back, so none may give up before one has had its turn. */
-const LEAST_WAIT_MS = 3000;
+const MIN_WAIT_MS = 3000;
 
 export interface Lock {
   /** Throws if the claim lapsed, as when the machine slept, and another process may have taken over. */
@@ -52,7 +52,7 @@ export async function takeLock(path: string, options: LockOptions): Promise<Lock
     if (!rival) return hold(path, own);
     rmSync(own, { force: true });
     const holder = `process ${rival.pid}${rival.isLocal ? "" : " on another machine"}`;
-    const limitMs = Math.max(waitMs, LEAST_WAIT_MS + (rival.isLocal ? 0 : LAPSE_MS));
+    const limitMs = Math.max(waitMs, MIN_WAIT_MS + (rival.isLocal ? 0 : LAPSE_MS));
     if (performance.now() - started > limitMs) throw new BusyError(`${holder} is working on ${what}`);
     if (tries === 3) reporter.log("info", `waiting for ${holder}, which is working on ${what}`);
     await REAL_CLOCK.sleep(RETRY_MS * Math.min(tries + 1, 10) * Math.random(), signal);

@@ -7,7 +7,7 @@ import { counted, nameSome } from "../base/text.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
 import { type ItemId, type ResultRecord, type RunRecord, timeOf, type Unstamped } from "../store/records.ts";
 import { freshRunName, unwritableStore } from "../store/writer.ts";
-import { differences, type Fingerprint, ItemMap, keyOf, type RunKind } from "./identity.ts";
+import { changedNames, differences, type Fingerprint, ItemMap, keyOf, type RunKind } from "./identity.ts";
 import { Journal, type Listing } from "./journal.ts";
 import { Ledger } from "./ledger.ts";
 import { type Lock, takeLock } from "./lock.ts";
@@ -44,11 +44,11 @@ export interface Reconciling<T> {
   restarts?: boolean;
   /** Whether a resumed run asks again for an item whose inputs have changed in this way. Otherwise it refuses. */
   redoes?(before: Fingerprint, now: Fingerprint): boolean;
-  /** What to do about these changes, if not to choose another run. */
-  wayOut?(changes: string[]): string | undefined;
+  /** Advice to give in place of "choose another --run", from the names of the settings that changed. */
+  hint?(changed: { settings: string[]; inputs: boolean }): string | undefined;
 }
 
-type Reply<R> = { value: R; path: string; plan?: RunRecord };
+type Reply<R> = { value: R; path: string; runRecord?: RunRecord };
 
 /**
  * One process's part in a run that costs money. It is used in this order: `claim` (or, for a dry run, `read`),
@@ -58,10 +58,10 @@ export class PaidRun<R extends ResultRecord> {
   readonly name: string;
   readonly ledger: Ledger;
   /** Every run record, oldest first. */
-  plans: RunRecord[] = [];
+  runRecords: RunRecord[] = [];
   readonly #kind: RunKind<R>;
   readonly #options: PaidRunOptions;
-  #inForce = new ItemMap<Entry<R>>();
+  #current = new ItemMap<Entry<R>>();
   /** Superseded ones too. */
   #replies = new ItemMap<Reply<R>[]>();
   #supersedes?: ItemId[];
@@ -90,14 +90,16 @@ export class PaidRun<R extends ResultRecord> {
     const { store, run, reporter } = this.#options;
     if (store === undefined || run === undefined) return;
     const replies = this.#replies = new ItemMap<Reply<R>[]>();
-    const [log] = await readRunLogs(store, [this.#kind], (record, { place, plan }) => {
+    const [log] = await readRunLogs(store, [this.#kind], (record, { place, runRecord }) => {
       const value = record as R;
-      if (this.#hasReply(value)) replies.set(value, [...replies.get(value) ?? [], { value, path: place.path, plan }]);
+      if (this.#hasReply(value)) {
+        replies.set(value, [...replies.get(value) ?? [], { value, path: place.path, runRecord }]);
+      }
       return value;
     }, { run, reporter });
-    this.plans = log?.plans ?? [];
-    this.#inForce = new ItemMap();
-    for (const entry of log?.inForce().entries ?? []) this.#inForce.set(entry.value, entry);
+    this.runRecords = log?.runRecords ?? [];
+    this.#current = new ItemMap();
+    for (const entry of log?.current().entries ?? []) this.#current.set(entry.value, entry);
   }
 
   /** Waits until no other process is buying any of these items, and then reads what they have bought. */
@@ -122,7 +124,7 @@ export class PaidRun<R extends ResultRecord> {
 
   /** An item's result in force, as of the last reading. */
   saved(item: ItemId): R | undefined {
-    return this.#inForce.get(item)?.value;
+    return this.#current.get(item)?.value;
   }
 
   /** The same, if it holds a reply. */
@@ -141,16 +143,16 @@ export class PaidRun<R extends ResultRecord> {
    * ValidationError if results of different inputs or settings would end up in one mean.
    */
   reconcile<T extends ItemId>(listing: PaidListing<T>, options: Reconciling<T> = {}): Map<T, R> {
-    const { inputsOf = () => ({}), elsewhere = [], restarts, redoes, wayOut } = options;
+    const { inputsOf = () => ({}), elsewhere = [], restarts, redoes, hint } = options;
     const { resume, panel = [], reporter = SILENT } = this.#options;
     const { settings, items, shard } = listing;
-    const changesSince = (plan?: RunRecord) =>
-      plan ? differences(this.#kind.pinned(plan.settings), this.#kind.pinned(settings)) : [];
+    const changesSince = (runRecord?: RunRecord) =>
+      runRecord ? differences(this.#kind.pinned(runRecord.settings), this.#kind.pinned(settings)) : [];
     const isEdited = (item: T, reply?: R) =>
       reply && differences(this.#kind.paid!.inputs(reply), inputsOf(item)).length > 0;
     const kept = new Map(items.flatMap((item) => {
-      const earlier = this.#replies.get(item)?.filter(({ value, plan }) =>
-        !isEdited(item, value) && changesSince(plan).length === 0
+      const earlier = this.#replies.get(item)?.filter(({ value, runRecord }) =>
+        !isEdited(item, value) && changesSince(runRecord).length === 0
       );
       const current = this.reply(item);
       const reply = current && !isEdited(item, current)
@@ -161,20 +163,21 @@ export class PaidRun<R extends ResultRecord> {
 
     // Where the settings name a model, a run may hold several, each with settings of its own.
     const isOurs = ({ model }: { model?: unknown }) => settings.model === undefined || model === settings.model;
-    const bought = this.#inForce.values().filter(({ value }) => isOurs(value) && this.#hasReply(value));
-    const joins = !resume || this.plans.some((plan) => panel.includes(plan.settings.model as string));
-    const latest = this.plans.findLast((plan) => isOurs(plan.settings)) ?? (joins ? undefined : this.plans.at(-1));
+    const bought = this.#current.values().filter(({ value }) => isOurs(value) && this.#hasReply(value));
+    const joins = !resume || this.runRecords.some((runRecord) => panel.includes(runRecord.settings.model as string));
+    const latest = this.runRecords.findLast((runRecord) => isOurs(runRecord.settings)) ??
+      (joins ? undefined : this.runRecords.at(-1));
     // After a restart that brought no reply, the run may go back to what it had.
     const goesBack = bought.length + elsewhere.length === 0 && kept.size > 0 && shard.count === 1;
-    const plans = new Set([goesBack ? undefined : latest, ...bought.map(({ plan }) => plan)]);
-    const changes = [...new Set([...plans].flatMap(changesSince))];
+    const runRecords = new Set([goesBack ? undefined : latest, ...bought.map(({ runRecord }) => runRecord)]);
+    const changes = [...new Set([...runRecords].flatMap(changesSince))];
     const edited = items.filter((item) => isEdited(item, this.reply(item)));
     const superseded = changes.length > 0 ? bought.map(({ value }) => value) : edited;
     const editedIds = new Set([...edited, ...elsewhere.filter(({ edited }) => edited)].map(({ id }) => id));
     const isRedone = resume && redoes !== undefined &&
       edited.every((item) => redoes(this.#kind.paid!.inputs(this.reply(item)!), inputsOf(item)));
     if (editedIds.size > 0 && !isRedone) changes.push(`the prompt or an image changed for ${nameSome([...editedIds])}`);
-    const sibling = this.plans.findLast(({ list }) => list === listing.list);
+    const sibling = this.runRecords.findLast(({ list }) => list === listing.list);
     if (shard.count > 1 && (sibling?.inputs_sha256 ?? listing.inputs_sha256) !== listing.inputs_sha256) {
       changes.push("a prompt has changed since the run was started");
     }
@@ -183,9 +186,13 @@ export class PaidRun<R extends ResultRecord> {
       const listed = new Set(items.map(keyOf));
       const redoesAll = [...bought.map(({ value }) => value), ...elsewhere].every((item) => listed.has(keyOf(item)));
       if (!restarts || resume || shard.count > 1 || !redoesAll) {
+        const changedSettings = [...runRecords].flatMap((runRecord) =>
+          runRecord ? changedNames(this.#kind.pinned(runRecord.settings), this.#kind.pinned(settings)) : []
+        );
+        const advice = hint?.({ settings: changedSettings, inputs: editedIds.size > 0 }) ?? "choose another --run";
         throw new ValidationError(
           `cannot ${resume ? "resume" : "add to"} the run ${this.name}: ${changes.join("; ")}. ` +
-            `Undo the change, or ${wayOut?.(changes) ?? "choose another --run"}`,
+            `Undo the change, or ${advice}`,
         );
       }
       reporter.log("warn", `the run ${this.name} starts again, since ${changes.join("; ")}`);
@@ -207,7 +214,7 @@ export class PaidRun<R extends ResultRecord> {
       `Replacing the results of ${counted(ids.size, "id")} whose inputs changed: ${nameSome([...ids])}`,
     );
     const listed = groupBy(items, ({ id }) => id);
-    const results = this.#inForce.values().map(({ value }) => value).filter(({ id }) => ids.has(id));
+    const results = this.#current.values().map(({ value }) => value).filter(({ id }) => ids.has(id));
     this.#supersedes = results.filter((result) => listed.get(result.id)?.every((item) => isEdited(item, result)))
       .concat(items.flatMap((item) => isEdited(item, this.reply(item)) ? this.reply(item)! : []))
       .map(({ id, model, repeat }) => ({ id, model, repeat }));
@@ -233,10 +240,10 @@ export class PaidRun<R extends ResultRecord> {
       supersedes: this.#supersedes ?? listing.supersedes,
       ...this.#outdates?.length && { outdates: this.#outdates },
     });
-    const recorded = this.#replies.values().flat().map(({ value, path, plan }) => ({
+    const recorded = this.#replies.values().flat().map(({ value, path, runRecord }) => ({
       ...this.#kind.paid!.charge(value),
       path,
-      shard: plan?.id,
+      shard: runRecord?.id,
     }));
     this.ledger.open(this.#key(), this.#journal.path, recorded, priceOf);
   }

@@ -12,16 +12,16 @@ export interface Entry<T> {
   time: number;
   place: Place;
   /** The run record of the process that wrote it. */
-  plan?: RunRecord;
+  runRecord?: RunRecord;
   /** Both are settled by `inForce`. */
   listedBy?: RunRecord;
-  isInForce: boolean;
+  isCurrent: boolean;
 }
 
 /** What a run amounts to, after all its shards, resumes and restarts. */
 export interface InForce<T> {
   /** Oldest first. */
-  plans: RunRecord[];
+  runRecords: RunRecord[];
   entries: Entry<T>[];
   gaps: Gaps;
   /** Why its results can't share a mean, if they can't. */
@@ -33,11 +33,11 @@ export interface InForce<T> {
 export async function readRunLogs<K extends RunKind, T extends ItemId>(
   store: string,
   kinds: readonly K[],
-  keep: (record: ResultRecord, from: { kind: K; place: Place; plan?: RunRecord }) => T,
+  keep: (record: ResultRecord, from: { kind: K; place: Place; runRecord?: RunRecord }) => T,
   options?: ReadOptions,
 ): Promise<RunLog<T>[]> {
   const logs = new Map<string, RunLog<T>>();
-  const planIn = new Map<RunLog<T>, [path: string, RunRecord]>();
+  const runRecordIn = new Map<RunLog<T>, [path: string, RunRecord]>();
   const schemas = new Map(kinds.map(({ name, schema }) => [name, schema]));
   let last: RunLog<T> | undefined;
   const take = (record: RunRecord | ResultRecord, place: Place) => {
@@ -50,18 +50,18 @@ export async function readRunLogs<K extends RunKind, T extends ItemId>(
     }
     const log = last;
     if (isPlan(record)) {
-      log.addPlan(record);
-      planIn.set(log, [place.path, record]);
+      log.addRunRecord(record);
+      runRecordIn.set(log, [place.path, record]);
     } else {
-      const [path, latest] = planIn.get(log) ?? [];
-      const plan = path === place.path ? latest : undefined;
+      const [path, latest] = runRecordIn.get(log) ?? [];
+      const runRecord = path === place.path ? latest : undefined;
       log.add(record, {
-        value: keep(record, { kind, place, plan }),
+        value: keep(record, { kind, place, runRecord }),
         time: timeOf(record),
         place,
-        plan,
+        runRecord,
         listedBy: undefined,
-        isInForce: false,
+        isCurrent: false,
       });
     }
   };
@@ -76,7 +76,7 @@ class RunLog<T extends ItemId> {
   readonly kind: RunKind;
   readonly name: string;
   /** Every run record, oldest first. */
-  readonly plans: RunRecord[] = [];
+  readonly runRecords: RunRecord[] = [];
   /** When the latest record was written. */
   updated = 0;
   #results = new ItemMap<Entry<T>>();
@@ -87,9 +87,13 @@ class RunLog<T extends ItemId> {
     this.name = name;
   }
 
-  addPlan(plan: RunRecord): void {
-    this.plans.splice(this.plans.findLastIndex((other) => timeOf(other) <= timeOf(plan)) + 1, 0, plan);
-    this.updated = Math.max(this.updated, timeOf(plan));
+  addRunRecord(runRecord: RunRecord): void {
+    this.runRecords.splice(
+      this.runRecords.findLastIndex((other) => timeOf(other) <= timeOf(runRecord)) + 1,
+      0,
+      runRecord,
+    );
+    this.updated = Math.max(this.updated, timeOf(runRecord));
   }
 
   add(record: ResultRecord, entry: Entry<T>): void {
@@ -109,49 +113,51 @@ class RunLog<T extends ItemId> {
     ];
   }
 
-  inForce(): InForce<T> {
+  current(): InForce<T> {
     const { kind } = this;
-    const lists = listsInForce(kind, this.plans);
-    const plans = lists.flat().sort((a, b) => timeOf(a) - timeOf(b));
-    const listedBy = this.#listers(plans);
-    const supersededBy = latestToName(this.plans, ({ supersedes = [] }) => supersedes);
-    const replacing = plans.findLast((plan) => kind.replacesEarlier?.(plan));
+    const lists = currentLists(kind, this.runRecords);
+    const runRecords = lists.flat().sort((a, b) => timeOf(a) - timeOf(b));
+    const listedBy = this.#listers(runRecords);
+    const supersededBy = latestToName(this.runRecords, ({ supersedes = [] }) => supersedes);
+    const replacing = runRecords.findLast((runRecord) => kind.replacesEarlier?.(runRecord));
     // A later list says anew how often it has each of its ids.
-    const isSurplus = ({ id, model, repeat }: ItemId, plan?: RunRecord) =>
-      Boolean(repeat) && [listedBy.get({ id, model }), this.#results.get({ id, model })?.plan]
-        .some((later) => later && plan && later.list !== plan.list && timeOf(later) > timeOf(plan));
+    const isSurplus = ({ id, model, repeat }: ItemId, runRecord?: RunRecord) =>
+      Boolean(repeat) && [listedBy.get({ id, model }), this.#results.get({ id, model })?.runRecord]
+        .some((later) => later && runRecord && later.list !== runRecord.list && timeOf(later) > timeOf(runRecord));
 
-    const starts = new Map(this.plans.map((plan) => [plan, timeOf(plan)]));
-    const isSince = (plan: RunRecord | undefined, time: number) => !plan || time >= starts.get(plan)!;
+    const starts = new Map(this.runRecords.map((runRecord) => [runRecord, timeOf(runRecord)]));
+    const isSince = (runRecord: RunRecord | undefined, time: number) => !runRecord || time >= starts.get(runRecord)!;
     const outdatedUntil = new ItemMap<number>();
-    for (const item of this.plans.flatMap(({ outdates = [] }) => outdates)) {
+    for (const item of this.runRecords.flatMap(({ outdates = [] }) => outdates)) {
       outdatedUntil.set(item, Math.max(outdatedUntil.get(item) ?? 0, timeOf(item)));
     }
-    const withdrawnBy = new Map(this.plans.flatMap((plan) => plan.withdraws?.map((id) => [id, plan] as const) ?? []));
-    const isWithdrawn = ({ id }: ItemId, time: number) => !isSince(withdrawnBy.get(id), time);
-    const entries = this.latest().filter(({ value, time, plan, listedBy: lister }) =>
-      isSince(supersededBy.get(value), time) && time > (outdatedUntil.get(value) ?? -1) && !isWithdrawn(value, time) &&
-      (kind.paid || isSince(lister ?? replacing, time) && !isSurplus(value, plan))
+    const withdrawnBy = new Map(
+      this.runRecords.flatMap((runRecord) => runRecord.withdraws?.map((id) => [id, runRecord] as const) ?? []),
     );
-    for (const entry of entries) entry.isInForce = true;
-    const isDone = (item: ItemId) => this.#results.get(item)?.isInForce || this.#errors.get(item)?.isInForce;
+    const isWithdrawn = ({ id }: ItemId, time: number) => !isSince(withdrawnBy.get(id), time);
+    const entries = this.latest().filter(({ value, time, runRecord, listedBy: lister }) =>
+      isSince(supersededBy.get(value), time) && time > (outdatedUntil.get(value) ?? -1) && !isWithdrawn(value, time) &&
+      (kind.paid || isSince(lister ?? replacing, time) && !isSurplus(value, runRecord))
+    );
+    for (const entry of entries) entry.isCurrent = true;
+    const isDone = (item: ItemId) => this.#results.get(item)?.isCurrent || this.#errors.get(item)?.isCurrent;
     const gaps = gapsOf(
       lists,
       listedBy,
-      (item, plan) => !isDone(item) && !isSurplus(item, plan) && !isWithdrawn(item, starts.get(plan)!),
+      (item, runRecord) => !isDone(item) && !isSurplus(item, runRecord) && !isWithdrawn(item, starts.get(runRecord)!),
     );
 
     const replies = entries.filter((entry) => this.#errors.get(entry.value) !== entry);
     const reasked = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);
     const mixed = mixedSettings(kind, replies);
-    const isTolerated = mayMixSettings(plans);
+    const isTolerated = mayMixSettings(runRecords);
     return {
-      plans,
+      runRecords,
       entries,
       gaps,
       conflict: isTolerated ? null : mixed,
       caveats: [
-        ...new Set(plans.flatMap(({ caveats = [] }) => caveats)),
+        ...new Set(runRecords.flatMap(({ caveats = [] }) => caveats)),
         ...mixed && isTolerated ? [`This run is not sound: ${mixed}`] : [],
         ...reasked.length > 0
           ? [
@@ -170,21 +176,21 @@ class RunLog<T extends ItemId> {
   }
 
   /** Finds the latest of these run records to list each item. It is noted on the item's result, to spare a second map. */
-  #listers(plans: readonly RunRecord[]): Pick<ItemMap<RunRecord>, "get"> {
+  #listers(runRecords: readonly RunRecord[]): Pick<ItemMap<RunRecord>, "get"> {
     const others = new ItemMap<RunRecord>();
-    for (const plan of plans) {
-      for (const item of plan.items) {
+    for (const runRecord of runRecords) {
+      for (const item of runRecord.items) {
         const result = this.#results.get(item);
-        if (!result) others.set(item, plan);
+        if (!result) others.set(item, runRecord);
         // The two ids are equal, and one copy is enough.
-        else [result.listedBy, item.id] = [plan, result.value.id];
+        else [result.listedBy, item.id] = [runRecord, result.value.id];
       }
     }
     return { get: (item) => this.#results.get(item)?.listedBy ?? others.get(item) };
   }
 
-  #fingerprint({ place, plan }: Entry<T>): Fingerprint {
-    return { ...plan && this.kind.pinned(plan.settings), ...this.kind.paid!.inputs(recordAt(place)) };
+  #fingerprint({ place, runRecord }: Entry<T>): Fingerprint {
+    return { ...runRecord && this.kind.pinned(runRecord.settings), ...this.kind.paid!.inputs(recordAt(place)) };
   }
 }
 
@@ -192,26 +198,26 @@ class RunLog<T extends ItemId> {
  * For each list of items that the run was given, the latest run record of each shard. Starting a list with another
  * number of shards retires the earlier ones.
  */
-function listsInForce(kind: RunKind, plans: readonly RunRecord[]): RunRecord[][] {
-  const replaces = (plan: RunRecord) => kind.replacesEarlier?.(plan) ?? false;
-  const added = plans.slice(plans.findLastIndex(replaces) + 1);
-  return [plans.filter(replaces), ...groupBy(added, listNamesOf(added)).values()]
+function currentLists(kind: RunKind, runRecords: readonly RunRecord[]): RunRecord[][] {
+  const replaces = (runRecord: RunRecord) => kind.replacesEarlier?.(runRecord) ?? false;
+  const added = runRecords.slice(runRecords.findLastIndex(replaces) + 1);
+  return [runRecords.filter(replaces), ...groupBy(added, listNamesOf(added)).values()]
     .filter((own) => own.length > 0)
     .map((own) => own.slice(own.findLastIndex(({ shard }) => shard.count !== own.at(-1)!.shard.count) + 1))
     .map((own) => [...groupBy(own, ({ id }) => id).values()].map((same) => same.at(-1)!));
 }
 
-function latestToName(plans: readonly RunRecord[], named: (plan: RunRecord) => ItemId[]): ItemMap<RunRecord> {
+function latestToName(runRecords: readonly RunRecord[], named: (runRecord: RunRecord) => ItemId[]): ItemMap<RunRecord> {
   const latest = new ItemMap<RunRecord>();
-  for (const plan of plans) for (const item of named(plan)) latest.set(item, plan);
+  for (const runRecord of runRecords) for (const item of named(runRecord)) latest.set(item, runRecord);
   return latest;
 }
 
 function mixedSettings(kind: RunKind, entries: Entry<ItemId>[]): string | null {
   for (const own of groupBy(entries, ({ value }) => value.model).values()) {
-    const plans = [...new Set(own.map(({ plan }) => plan))].flatMap((plan) => plan ?? []);
+    const runRecords = [...new Set(own.map(({ runRecord }) => runRecord))].flatMap((runRecord) => runRecord ?? []);
     const seen: Fingerprint = {};
-    for (const { settings } of plans.sort((a, b) => timeOf(a) - timeOf(b))) {
+    for (const { settings } of runRecords.sort((a, b) => timeOf(a) - timeOf(b))) {
       const pinned = kind.pinned(settings);
       const changes = differences(seen, pinned).join("; ");
       if (changes) return `its results are of different settings (${changes}). Do all of it again with one set`;

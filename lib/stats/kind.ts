@@ -8,8 +8,6 @@ import type { FieldOptions } from "./fields.ts";
 import type { Gated } from "./gates/gate.ts";
 import type { Estimate } from "./math/jackknife.ts";
 import { meanOrNull, perId, sampleOf } from "./per-id.ts";
-import type { Context } from "./report/details.ts";
-import type { Content } from "./report/parts.ts";
 import type { Statistic } from "./statistics.ts";
 
 /** What every result has. Items hold only what statistics need; the rest of a record is read again from its place. */
@@ -39,7 +37,7 @@ export interface LoadedRun<Name extends string = string, I extends Item = Item> 
   /** When its latest record was written, in ISO 8601; null for a folder. */
   updated: string | null;
   /** The `run` records in force. */
-  plans: RunRecord[];
+  runRecords: RunRecord[];
   /** Why its results can't share a mean, if they can't. */
   conflict?: string | null;
   /** What goes beside its figures. */
@@ -117,14 +115,6 @@ export interface Measured {
   lacks?: { unsupported: number; notes: string[] }[];
 }
 
-/** A column of the report's side-by-side table: a system's thumbnails from `from` up to `to`. */
-export interface PictureColumn {
-  /** For what the systems share, which is shown once. Otherwise each has a column under its own name. */
-  shared?: string;
-  from: number;
-  to: number;
-}
-
 /** An image file, with the hash that it had when it was evaluated. */
 export interface ImageSource {
   path: string;
@@ -146,7 +136,7 @@ export interface Kind<
   Summary extends object = object,
 > extends RunKind<R>, Omit<Gated<L["items"][number]>, "name"> {
   /** The part of a record that statistics need, which is all that a run of 200,000 can afford to hold. */
-  item(record: R, options: FieldOptions, plan?: RunRecord): L["items"][number];
+  item(record: R, options: FieldOptions, runRecord?: RunRecord): L["items"][number];
   /** Adds the kind's own fields to a run from the store. */
   complete?(run: LoadedRun): L;
   /** Reads a run from a folder, for a kind that keeps its results in one. */
@@ -179,11 +169,6 @@ export interface Kind<
   unlike?(a: L, b: L): string[];
   /** For a kind whose results are predictions of a ground truth. The first of `metrics` that was computed is shown. */
   figure?: { metrics: readonly string[]; images(run: L, item: L["items"][number], options: object): SampleImages };
-  /** The run's part of a report. `key` is unique in the page. */
-  section(run: L, key: string, context: Context): Content;
-  pictureColumns: PictureColumn[];
-  /** In their place, for two systems that these don't suit. */
-  pictureColumnsOf?(a: L, b: L): PictureColumn[] | undefined;
 }
 
 const LARGE_RUN = 50_000;
@@ -193,7 +178,7 @@ export function freeIfLarge(items: number, { full = true } = {}): void {
   if (items > LARGE_RUN) collectGarbage({ full });
 }
 
-export function kindOf(kinds: readonly Kind[], run: Pick<LoadedRun, "kind">): Kind {
+export function kindOf<K extends Kind>(kinds: readonly K[], run: Pick<LoadedRun, "kind">): K {
   return kinds.find(({ name }) => name === run.kind)!;
 }
 

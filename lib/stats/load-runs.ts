@@ -25,14 +25,14 @@ export async function readStoredRuns(
 ): Promise<LoadedRun[]> {
   const toItem = (
     record: ResultRecord,
-    { kind, place, plan }: { kind: Kind; place: Place; plan?: RunRecord },
+    { kind, place, runRecord }: { kind: Kind; place: Place; runRecord?: RunRecord },
   ): Item => {
-    const item = kind.item(record, options, plan);
+    const item = kind.item(record, options, runRecord);
     return Object.assign(item, { place }, groupingOf(record, options, item.sample));
   };
   const logs = await readRunLogs(store, kinds, toItem, options);
   return logs.sort((a, b) => a.updated - b.updated).map((log) => {
-    const { entries, ...rest } = log.inForce();
+    const { entries, ...rest } = log.current();
     log.release();
     freeIfLarge(entries.length, { full: false });
     const items = entries.map(({ value }) => value).sort(compareItems);

@@ -15,7 +15,7 @@ import { parseSettings } from "./settings.ts";
  */
 export function summaryOfOlderSnapshot(plan: EvalPlan, options: EvalOptions): EvalSummary | undefined {
   const { run, items, settings } = plan;
-  const runRecord = run.plans.at(-1);
+  const runRecord = run.runRecords.at(-1);
   const stored = parseSettings(runRecord);
   if (stored?.protocol !== settings.protocol || stored.snapshot === settings.snapshot) return undefined;
 

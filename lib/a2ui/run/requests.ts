@@ -32,13 +32,13 @@ export function generationRequest(
   return { system, cacheSystem: true, history, parts, maxTokens, reasoningEffort };
 }
 
-const MOST_ERRORS_SHOWN = 20;
+const MAX_ERRORS_SHOWN = 20;
 const LONGEST_ERROR = 400;
 /** The most that a request for a retry can hold, at three bytes to a character. */
-export const MAX_RETRY_BYTES = 3 * (MOST_ERRORS_SHOWN + 1) * LONGEST_ERROR;
+export const MAX_RETRY_BYTES = 3 * (MAX_ERRORS_SHOWN + 1) * LONGEST_ERROR;
 
 function retryText(errors: Diagnostic[]): string {
-  const lines = errors.slice(0, MOST_ERRORS_SHOWN).map((error) =>
+  const lines = errors.slice(0, MAX_ERRORS_SHOWN).map((error) =>
     `- ${clipped(describeDiagnostic(error), LONGEST_ERROR)}`
   );
   if (errors.length > lines.length) lines.push(`- and ${errors.length - lines.length} more`);

@@ -14,7 +14,7 @@ import { isSamePrompt, isSameRequest, type Scope, scopeOf } from "./scope.ts";
  * @throws {ValidationError} For any other change.
  */
 export function acceptScopeChanges({ run, listing }: EvalPlan, { resume, reporter = SILENT }: EvalOptions): void {
-  const [before, now] = [scopeOf(run.plans.at(-1)), scopeOf(listing)!];
+  const [before, now] = [scopeOf(run.runRecords.at(-1)), scopeOf(listing)!];
   if (!before) return;
   const refuse = (changes: string[], hint: string) =>
     new ValidationError(
@@ -32,7 +32,7 @@ export function acceptScopeChanges({ run, listing }: EvalPlan, { resume, reporte
   if (removals.length > 0 && listing.shard.count > 1) throw refuse(removals, "Make that change without --shard");
 
   reporter.log("warn", `the run ${run.name} changes: ${changes.join("; ")}`);
-  const dropped = run.plans.flatMap(({ items }) => items).filter((item) => !isInScope(item, now));
+  const dropped = run.runRecords.flatMap(({ items }) => items).filter((item) => !isInScope(item, now));
   if (removals.length > 0 && dropped.length > 0) {
     listing.supersedes = [...new Map(dropped.map((item) => [keyOf(item), item])).values()];
   }

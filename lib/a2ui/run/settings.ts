@@ -43,10 +43,10 @@ export function parseSettings(runRecord: RunRecord | undefined): EvalSettings | 
 /** The settings of the run that is to be regraded. */
 export async function savedSettings(run: PaidRun<A2uiRecord>, store: string): Promise<EvalSettings> {
   await run.read();
-  if (run.plans.length === 0) {
+  if (run.runRecords.length === 0) {
     throw new ValidationError(`the store ${store} has no run ${run.name}: \`uieval stats\` lists them`);
   }
-  const settings = parseSettings(run.plans.at(-1));
+  const settings = parseSettings(run.runRecords.at(-1));
   if (!settings) {
     throw new ValidationError(`the run ${run.name} has settings that this uieval cannot read: choose another --run`);
   }

@@ -14,9 +14,10 @@ export function takeUpSaved(plan: EvalPlan, options: EvalOptions): void {
   const { run, listing, items } = plan;
   const { resume, regrade } = options;
   if (!regrade) {
-    const isRegradable = (change: string) =>
-      [SET_BY.grader, SET_BY.render_width].some((name) => change.startsWith(name));
-    run.reconcile(listing, { wayOut: (changes) => changes.every(isRegradable) ? "pass --regrade" : undefined });
+    const isRegradable = (setting: string) => setting === SET_BY.grader || setting === SET_BY.render_width;
+    run.reconcile(listing, {
+      hint: ({ settings }) => settings.length > 0 && settings.every(isRegradable) ? "pass --regrade" : undefined,
+    });
     acceptScopeChanges(plan, options);
   }
   if (!resume && !regrade) run.warnOfRepeats(items);
@@ -40,15 +41,17 @@ function findSaved(
   const fits = regrade ? isSameWording : isSameRequest;
   const promptOf = (runRecord?: RunRecord) => scopeOf(runRecord)?.prompts.get(item.id);
   const latest = run.replies(item)
-    .filter(({ value, plan }) => promptOf(plan) ? fits(promptOf(plan)!, prompt) : value.prompt === prompt.prompt)
+    .filter(({ value, runRecord }) =>
+      promptOf(runRecord) ? fits(promptOf(runRecord)!, prompt) : value.prompt === prompt.prompt
+    )
     .sort((a, b) => timeOf(a.value) - timeOf(b.value))
     .at(-1);
   const current = run.saved(item);
   if (!latest) return { saved: current?.outcome === "provider_error" ? current : undefined };
 
   const saved = latest.value;
-  const then = promptOf(latest.plan);
-  if (regrade || !then || then.target !== prompt.target || !isJudgedAlike(latest.plan)) {
+  const then = promptOf(latest.runRecord);
+  if (regrade || !then || then.target !== prompt.target || !isJudgedAlike(latest.runRecord)) {
     return { saved, update: "regrade" };
   }
   const isDue = isRetryDue(saved.outcome, saved.attempts?.length ?? 0, settings.repair_retries);

@@ -10,14 +10,14 @@ import type { A2uiItem, LoadedA2ui } from "./pass-rates.ts";
  * every result up to. A result of a prompt that has changed since counts as still to come.
  */
 export function underLatestSettings(run: LoadedA2ui): LoadedA2ui {
-  const latest = scopeOf(run.plans.at(-1));
+  const latest = scopeOf(run.runRecords.at(-1));
   const outdated = new Set(latest ? run.items.filter((item) => isOutdated(item, latest)) : []);
   const names = [...outdated].map(itemName);
   const withRetriesDue = ({ runRecord: _, awaits_retry, ...item }: A2uiItem): A2uiItem => {
     const isDue = latest ? isRetryDue(item.outcome, item.retries ?? 0, latest.repairRetries) : awaits_retry;
     return isDue ? { ...item, awaits_retry: true } : item;
   };
-  if (outdated.size > 0 && mayMixSettings(run.plans)) {
+  if (outdated.size > 0 && mayMixSettings(run.runRecords)) {
     const caveat = `This run is not sound: the prompt has changed since the replies to ${nameSome(names)}`;
     return { ...run, items: run.items.map(withRetriesDue), caveats: [...run.caveats ?? [], caveat] };
   }

@@ -64,7 +64,7 @@ export interface A2uiSummary {
 
 export function summariseA2ui(run: LoadedA2ui): A2uiSummary {
   const models = [...groupBy(run.items, ({ model }) => model)].map(([model, own]) => passRates(model, own));
-  const { protocol, snapshot } = migrateA2uiSettings(run.plans.at(-1)?.settings);
+  const { protocol, snapshot } = migrateA2uiSettings(run.runRecords.at(-1)?.settings);
   return {
     kind: "a2ui",
     run: run.name,

@@ -128,7 +128,7 @@ function passesOf(runs: Result[]): string {
   return [settled.length > 0 ? passes : NONE, ...errors > 0 ? [`+${errors} err`] : []].join(" ");
 }
 
-const MOST_CAUSES = 6;
+const MAX_CAUSES = 6;
 const LONGEST_EXAMPLE = 160;
 
 /**
@@ -140,13 +140,13 @@ function analyseFailures(results: Result[]): string[] {
     [...causesOf(result)].map(([cause, example]) => ({ cause, example, prompt: result.id }))
   );
   const causes = [...groupBy(findings, ({ cause }) => cause)].sort(([, a], [, b]) => b.length - a.length);
-  const lines = causes.slice(0, MOST_CAUSES).map(([cause, found]) => {
+  const lines = causes.slice(0, MAX_CAUSES).map(([cause, found]) => {
     const prompts = nameSome([...new Set(found.map(({ prompt }) => prompt))], 3);
     const example = found[0].example.replace(/\s+/g, " ");
     const short = example.length > LONGEST_EXAMPLE ? example.slice(0, LONGEST_EXAMPLE) + "…" : example;
     return `${cause}: ${counted(found.length, "reply", "replies")} (${prompts}). For example: ${short}`;
   });
-  return causes.length > MOST_CAUSES ? [...lines, `and ${counted(causes.length - MOST_CAUSES, "rarer cause")}`] : lines;
+  return causes.length > MAX_CAUSES ? [...lines, `and ${counted(causes.length - MAX_CAUSES, "rarer cause")}`] : lines;
 }
 
 /** Each distinct cause of a reply's failure, with its first example. */

@@ -15,7 +15,7 @@ export function systemNotes(systems: System<LoadedA2ui>[]): Pick<Measured, "cave
 
 function versionsNote(systems: System<LoadedA2ui>[]): string[] {
   const byVersion = groupBy(systems, ({ run }) => {
-    const { protocol, snapshot } = migrateA2uiSettings(run.plans.at(-1)?.settings);
+    const { protocol, snapshot } = migrateA2uiSettings(run.runRecords.at(-1)?.settings);
     return `${protocol} (${snapshot})`;
   });
   if (byVersion.size < 2) return [];

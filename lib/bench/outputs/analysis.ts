@@ -6,11 +6,11 @@ import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { rowsOf } from "../../inputs/table.ts";
 import { isTableFile } from "../../inputs/table-files.ts";
-import { readRoster } from "./sample-files.ts";
+import { readSampleIndex } from "./sample-files.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { type PartialOptions, requireFinished } from "../../run/gaps.ts";
-import { REPORT_MARK } from "../../stats/report/defaults.ts";
-import type { PageOptions } from "../../stats/report/report-html.ts";
+import { REPORT_MARK } from "../../report/defaults.ts";
+import type { PageOptions } from "../../report/report-html.ts";
 import { changedTable, type FolderOptions, readFolder } from "./read-folder.ts";
 import type { WorstCaseOptions } from "../report/section.ts";
 import { type BenchSummary, type LoadedBench, summariseBench } from "../summary/summary.ts";
@@ -39,7 +39,7 @@ export async function rebuildTables(
   const runFolder = runFolderOf(predDir, options, true);
   const { evalDir = defaultEvalDir(predDir), outputDir = join(evalDir, ANALYSIS_FOLDER) } = runFolder ?? options;
   const run = readFolder(predDir, { ...options, evalDir });
-  if (isTableFile(predDir) && existsSync(predDir) && !readRoster(evalDir)?.table) {
+  if (isTableFile(predDir) && existsSync(predDir) && !readSampleIndex(evalDir)?.table) {
     await requireSameReplies(predDir, run);
   }
   if (run.conflict) throw new ValidationError(`${evalDir}: ${run.conflict}`);
@@ -124,7 +124,7 @@ export async function writeAnalysis(
   }
   if (options.minimal) return;
   const [{ reportPage }, { BENCH }] = await Promise.all([
-    import("../../stats/report/report-html.ts"),
+    import("../../report/report-html.ts"),
     import("../kind.ts"),
   ]);
   await writeAtomic(

@@ -63,12 +63,12 @@ async function changedSinceScored(store: string, run: string, listed: ListedPair
     const { id, repeat, gt_image, gt_sha256, pred_image, pred_sha256 } = record as BenchRecord;
     return { id, repeat, gt_image, gt_sha256, pred_image, pred_sha256 };
   }, { run });
-  return (log?.inForce().entries ?? []).flatMap(({ value: scored, plan }) => {
+  return (log?.current().entries ?? []).flatMap(({ value: scored, runRecord }) => {
     const now = today.get(keyOf(scored));
-    if (!now || plan?.shard.count !== own.shard.count) return [];
+    if (!now || runRecord?.shard.count !== own.shard.count) return [];
     const hashNow = (path: string | null | undefined, before: string | null, hash: string | null) => {
       if (!path || !existsSync(path)) return path === undefined ? undefined : null;
-      const since = path === before && plan.inputs_sha256 === own.inputs_sha256 ? timeOf(plan) : 0;
+      const since = path === before && runRecord.inputs_sha256 === own.inputs_sha256 ? timeOf(runRecord) : 0;
       return hasChanged(path, hash, since) ? "other" : hash;
     };
     const gt_sha256 = hashNow(now.gt, scored.gt_image, scored.gt_sha256);

@@ -18,9 +18,9 @@ import { findTable } from "../../inputs/table-files.ts";
 import { defaultEvalDir, nameOf, REPLY_FILE } from "./places.ts";
 import {
   isFillFolder,
-  readRoster,
+  readSampleIndex,
   readStored,
-  type Roster,
+  type SampleIndex,
   type SampleMeta,
   stampOf,
   type Stored,
@@ -54,7 +54,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     [a],
     [b],
   ) => compareIds(a, b));
-  const written = readRoster(evalDir);
+  const written = readSampleIndex(evalDir);
   if (written?.table) requireSameTable(predDir, written.table, options);
   if (options.split !== undefined && written?.split !== undefined && options.split !== written.split) {
     throw new ValidationError(`--split ${options.split}: ${evalDir} holds the scores of the split ${written.split}`);
@@ -140,7 +140,7 @@ function staleSamples(found: FoundSample[], groundTruths: FolderOptions["groundT
 
 /** The changes that no sample's own files show: to a data set that was unpacked, and flat files that have appeared. */
 function changesSince(
-  { data_set, places = [], ids, table }: Roster,
+  { data_set, places = [], ids, table }: SampleIndex,
   predDir: string,
   truthPaths: Set<unknown>,
   groundTruths: unknown,
@@ -172,7 +172,7 @@ export function changedTable(path: string): UnfinishedRunError {
 /** A table that is gone proves nothing, as an image that is gone does not. */
 function requireSameTable(
   predDir: string,
-  scored: NonNullable<Roster["table"]>,
+  scored: NonNullable<SampleIndex["table"]>,
   { predColumn, split }: FolderOptions,
 ): void {
   const files = existsSync(predDir) ? findTable(predDir, split)?.files : undefined;
@@ -227,7 +227,7 @@ function provenances(found: FoundSample[]): [string, Provenance][] {
     .map(({ sample, meta }) => [`sample ${sample.id}`, meta ?? PYTHON_TOOL]);
 }
 
-function rosterGaps({ shard_count: count, places, ...roster }: Roster, evaluated: Set<string>): Gaps {
+function rosterGaps({ shard_count: count, places, ...roster }: SampleIndex, evaluated: Set<string>): Gaps {
   const ids = roster.ids.map((id, i) => itemName({ id, repeat: places?.[i].repeat }));
   const positions = [...ids.keys()].filter((position) => !evaluated.has(ids[position]));
   const shards = count > 1 ? [...new Set(positions.map((position) => position % count))].sort((a, b) => a - b) : [];
@@ -260,7 +260,7 @@ function resolveSample(
   id: string,
   folders: string[],
   places: Places,
-  listed?: NonNullable<Roster["places"]>[number],
+  listed?: NonNullable<SampleIndex["places"]>[number],
 ): FoundSample | null {
   const repeat = listed?.repeat;
   let held: (Stored & { folder: string })[];

@@ -61,7 +61,7 @@ export function claimRepeat(store: string, run: string, id: string, pair: string
 async function storedPredName(store: string, run: string): Promise<string | undefined> {
   // Another run's damaged file must not keep this one from being scored.
   const [log] = await readRunLogs(store, [BENCH_RUN], ({ id }) => ({ id }), { run }).catch(() => []);
-  const name = benchSettings.safeParse(log?.plans.at(-1)?.settings).data?.pred_name;
+  const name = benchSettings.safeParse(log?.runRecords.at(-1)?.settings).data?.pred_name;
   return name && normalize(name);
 }
 

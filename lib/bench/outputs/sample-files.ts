@@ -150,10 +150,10 @@ const roster = z.object({
 });
 
 /** The samples that the latest `bench` run set out to score, by which readers tell what is unfinished or stale. */
-export type Roster = z.infer<typeof roster>;
+export type SampleIndex = z.infer<typeof roster>;
 
 /** Call it before scoring, with the folder that holds the sample folders. Every shard writes the same content. */
-export function writeRoster(root: string, value: Roster): Promise<void> {
+export function writeSampleIndex(root: string, value: SampleIndex): Promise<void> {
   return writeJson(join(root, ROSTER_FILE), value);
 }
 
@@ -165,7 +165,7 @@ export function tableHash(files: readonly string[]): string {
   return sha256(files.map(hashOfFile).join());
 }
 
-export function readRoster(root: string): Roster | null {
+export function readSampleIndex(root: string): SampleIndex | null {
   return readSampleFile(join(root, ROSTER_FILE), roster);
 }
 

@@ -4,9 +4,9 @@ import { imageSize } from "image-size";
 import type { Task } from "./run-task.ts";
 import { isDeepStrictEqual } from "node:util";
 
-export const MOST_IN_A_GROUP = 8;
+export const MAX_GROUP_SIZE = 8;
 /** A group's images are all in memory at once. */
-const MOST_GROUP_PIXELS = 4_500_000;
+const MAX_GROUP_PIXELS = 4_500_000;
 
 export function canShare({ pred, metrics }: Task): boolean {
   return pred !== null && metrics.includes("lp");
@@ -27,13 +27,13 @@ export function nextGroup<Entry extends { task: Task; goesAlone?: boolean }>(
   const [first] = waiting;
   const joins = ({ task, goesAlone }: Entry) => !goesAlone && canShare(task);
   if (!joins(first)) return [first];
-  const most = Math.min(MOST_IN_A_GROUP, share);
+  const most = Math.min(MAX_GROUP_SIZE, share);
   const group = [first];
   let pixels = pixelsOf(first.task);
   for (const entry of waiting.slice(1)) {
     if (group.length === most) break;
     if (!joins(entry) || !differOnlyInPrediction(first.task, entry.task)) continue;
-    if ((pixels += pixelsOf(entry.task)) > MOST_GROUP_PIXELS) break;
+    if ((pixels += pixelsOf(entry.task)) > MAX_GROUP_PIXELS) break;
     group.push(entry);
   }
   return group;

@@ -1,6 +1,6 @@
 import type { Limits } from "../../base/job-limits.ts";
 
-const MOST_DEFAULT_WORKERS = 4;
+const MAX_DEFAULT_WORKERS = 4;
 const WORKER_BYTES = { withNetworks: 1e9, plain: 0.25e9 };
 
 export interface PoolPlan {
@@ -22,7 +22,7 @@ export interface Workload {
 /** Shares a job's cores among as many workers as its cores, its memory and its pairs have use for. */
 export function planPool({ cpus, bytes }: Limits, { workers: asked, pairs, networks }: Workload): PoolPlan {
   const fitting = Math.max(1, Math.floor(bytes / (networks ? WORKER_BYTES.withNetworks : WORKER_BYTES.plain)));
-  const workers = Math.max(1, Math.min(pairs, asked ?? Math.min(cpus, MOST_DEFAULT_WORKERS, fitting)));
+  const workers = Math.max(1, Math.min(pairs, asked ?? Math.min(cpus, MAX_DEFAULT_WORKERS, fitting)));
   const threads = Array.from({ length: workers }, (_, i) => Math.max(1, Math.floor((cpus + i) / workers)));
   return { threads, fitting };
 }

@@ -18,7 +18,7 @@ import { openSetupNetworks, openTaskRunner, type Setup } from "./task-runner.ts"
 import type { RenderOptions } from "../../render/settings.ts";
 import { type Drawing, openDrawing, planDrawing } from "../render/drawing.ts";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
-import { MOST_IN_A_GROUP } from "./group-tasks.ts";
+import { MAX_GROUP_SIZE } from "./group-tasks.ts";
 
 /** How to score, whatever is being scored. */
 export interface ScoringOptions extends StopOptions, RenderOptions {
@@ -110,6 +110,6 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
       closeIfDone();
     });
   };
-  const concurrency = (metrics.includes("lp") ? MOST_IN_A_GROUP : 2) * workers;
+  const concurrency = (metrics.includes("lp") ? MAX_GROUP_SIZE : 2) * workers;
   return { settings, workers, concurrency, score, ...browsers, close };
 }

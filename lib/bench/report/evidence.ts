@@ -11,7 +11,7 @@ import { compareText } from "../../metrics/text.ts";
 import type { Word } from "../../ocr/read-text.ts";
 import { itemName } from "../../run/gaps.ts";
 import { EvaluationFolder, picturePath } from "../outputs/evaluation-folder.ts";
-import { readRoster, readSampleFile, SAMPLE_FILES } from "../outputs/sample-files.ts";
+import { readSampleFile, readSampleIndex, SAMPLE_FILES } from "../outputs/sample-files.ts";
 import type { BenchItem, LoadedBench } from "../summary/summary.ts";
 
 /** What a sample's evaluation files add to its scores. */
@@ -31,7 +31,7 @@ const ocrFile = z.object({ gt: words, pred: words });
  * while they are of the same images and scores.
  */
 export function evidenceIn(run: LoadedBench): (sample: BenchItem) => Evidence {
-  const root = run.evalDir ?? run.plans.at(-1)?.settings.eval_dir;
+  const root = run.evalDir ?? run.runRecords.at(-1)?.settings.eval_dir;
   const homes = typeof root === "string" ? unlessUnreadable(() => homesIn(root)) : undefined;
   return (sample) => {
     for (const { home } of homes?.get(itemName(sample)) ?? []) {
@@ -60,7 +60,7 @@ export function evidenceIn(run: LoadedBench): (sample: BenchItem) => Evidence {
 
 /** The folders that may hold each sample's files, by its name. */
 function homesIn(root: string): Map<string, { home: string }[]> {
-  const { ids = [], places } = readRoster(root) ?? {};
+  const { ids = [], places } = readSampleIndex(root) ?? {};
   const all = places?.map(({ repeat, home }, i) => ({ name: itemName({ id: ids[i], repeat }), home })) ??
     readdirSync(root).map((home) => ({ name: sampleId(home) ?? home, home }));
   return groupBy(all.map(({ name, home }) => ({ name, home: join(root, home) })), ({ name }) => name);

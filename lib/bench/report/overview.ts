@@ -6,8 +6,8 @@ import { fixed, measureTitle, percent, range, scoreText } from "../../stats/form
 import { share } from "../../stats/kind.ts";
 import { meanOf } from "../../stats/math/mean.ts";
 import { hasCandidates } from "../../stats/per-id.ts";
-import { condition, filterLink } from "../../stats/report/item-table.ts";
-import { block, type Content, grid, histogram, intervalBar, markup, notices, tiles } from "../../stats/report/parts.ts";
+import { condition, filterLink } from "../../report/item-table.ts";
+import { block, type Content, grid, histogram, intervalBar, markup, notices, tiles } from "../../report/parts.ts";
 import { type Mode, MODES } from "../defaults.ts";
 import { describeCandidates } from "../summary/candidates.ts";
 import { fillsAll, MODE_NOTES, valuesByMode, valueUnder } from "../summary/modes.ts";

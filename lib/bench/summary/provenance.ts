@@ -21,16 +21,16 @@ export const PYTHON_TOOL: Provenance = { version: null, profile: "reference", de
 
 /**
  * The provenance of scores that share a table, each part named for messages. Versions and devices are listed.
- * Different profiles, render settings or weights for one network are a ValidationError that ends with `wayOut`.
+ * Different profiles, render settings or weights for one network are a ValidationError that ends with `hint`.
  */
-export function commonProvenance(parts: Iterable<[name: string, Provenance]>, wayOut: string): Provenance {
+export function commonProvenance(parts: Iterable<[name: string, Provenance]>, hint: string): Provenance {
   const first = new Map<string, { name: string; value: string }>();
   const agree = (what: string, name: string, value: string) => {
     const earlier = first.get(what) ?? { name, value };
     first.set(what, earlier);
     if (earlier.value === value) return value;
     throw new ValidationError(
-      `cannot mix ${what}: ${earlier.name} has ${earlier.value}, but ${name} has ${value}. ${wayOut}`,
+      `cannot mix ${what}: ${earlier.name} has ${earlier.value}, but ${name} has ${value}. ${hint}`,
     );
   };
   let profile = PYTHON_TOOL.profile;

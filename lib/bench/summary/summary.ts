@@ -51,7 +51,17 @@ export function runOfSamples(
   provenance: Provenance,
   rest: Partial<LoadedBench>,
 ): LoadedBench {
-  return { kind: "bench", name, provenance, items, gaps: NO_GAPS, conflict: null, updated: null, plans: [], ...rest };
+  return {
+    kind: "bench",
+    name,
+    provenance,
+    items,
+    gaps: NO_GAPS,
+    conflict: null,
+    updated: null,
+    runRecords: [],
+    ...rest,
+  };
 }
 
 export interface BenchCounts {

@@ -42,7 +42,7 @@ export class OtherBatches {
 
   async read(): Promise<void> {
     const { outputDir, manifestPath, reporter } = this.#options;
-    const recorded = new Set(this.#paid.plans.flatMap(({ manifest }) => manifest ?? []));
+    const recorded = new Set(this.#paid.runRecords.flatMap(({ manifest }) => manifest ?? []));
     const beside = manifestPath === undefined ? await defaultManifests(this.#contents, outputDir) : [];
     const paths = new Set([...recorded, ...beside.map((path) => resolve(path))]);
     if (this.#own) paths.delete(resolve(this.#own.path));
@@ -82,12 +82,14 @@ export class OtherBatches {
   /** The calls that the run has bought since it last started afresh, and has no record of yet. */
   unrecorded(): (ItemId & { edited: boolean })[] {
     const { name: model, id: modelId } = this.#plan.settings.model;
-    const plans = this.#paid.plans.filter(({ settings }) => (settings.model_id ?? modelId) === modelId);
+    const runRecords = this.#paid.runRecords.filter(({ settings }) => (settings.model_id ?? modelId) === modelId);
     const current = new Set(
-      plans.slice(Math.max(0, plans.findLastIndex(({ supersedes }) => supersedes))).map(({ manifest }) => manifest),
+      runRecords.slice(Math.max(0, runRecords.findLastIndex(({ supersedes }) => supersedes))).map(({ manifest }) =>
+        manifest
+      ),
     );
     const batches = this.ofRun.filter(({ path, manifest }) =>
-      (current.has(path) || current.has(undefined) && !plans.some(({ supersedes }) => supersedes)) &&
+      (current.has(path) || current.has(undefined) && !runRecords.some(({ supersedes }) => supersedes)) &&
       manifest.settings.model_id === modelId
     );
     const today = byKey(batches.length > 0 ? this.#contents().calls : []);

@@ -4,7 +4,7 @@ import { lazy } from "../../base/lazy.ts";
 import { clipped, counted } from "../../base/text.ts";
 import { compareIds } from "../../run/identity.ts";
 import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
-import { systemsOf } from "../../stats/compare/standings.ts";
+import { systemsOf } from "../../stats/compare/leaderboard.ts";
 import type { FurtherMeasure, Measure, Measured, System } from "../../stats/kind.ts";
 import { hasCandidates, perId, sampleOf } from "../../stats/per-id.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
@@ -203,9 +203,9 @@ function textScores(all: JudgeItem[][], isEverywhere: (score: Score) => boolean,
 /** A difference between typed runs may be one of their judges or prompts, and not of what was judged. */
 export function unlikeJudging(...runs: LoadedJudge[]): string[] {
   if (runs[0].name === runs[1].name || !formatIn(runs[0].items)) return [];
-  const [a, b] = runs.map(({ plans }) => ({
-    judges: [...new Set(plans.map(({ settings }) => settings.model_id))].sort().join(),
-    prompt: plans.at(-1)?.settings.prompt_sha256,
+  const [a, b] = runs.map(({ runRecords }) => ({
+    judges: [...new Set(runRecords.map(({ settings }) => settings.model_id))].sort().join(),
+    prompt: runRecords.at(-1)?.settings.prompt_sha256,
   }));
   return [
     ...a.judges === b.judges ? [] : ["had different judges"],

@@ -3,14 +3,14 @@ import { Assignment, type Row } from "./assignment.ts";
 import { type Block, merged } from "./blocks.ts";
 import { Similarity } from "./similarity.ts";
 
-const LEAST_GAIN = 0.05;
-const LEAST_SIMILARITY = 0.5;
+const MIN_GAIN = 0.05;
+const MIN_SIMILARITY = 0.5;
 const CONTEXT_BONUS = 0.1;
 /**
  * Up to this many steps a round, each possible merge is solved anew, so that equally good assignments fall as they do in the
  * reference. It needs minutes for such a pair.
  */
-const MOST_EXACT_STEPS = 3e8;
+const MAX_EXACT_STEPS = 3e8;
 
 export interface Matching {
   /** Each side's blocks, once merged. */
@@ -19,7 +19,7 @@ export interface Matching {
   pairs: { pred: Block; gt: Block; similarity: number }[];
 }
 
-export function matchBlocks(pred: Block[], gt: Block[], mostExactSteps = MOST_EXACT_STEPS): Matching {
+export function matchBlocks(pred: Block[], gt: Block[], mostExactSteps = MAX_EXACT_STEPS): Matching {
   if (pred.length === 0 || gt.length === 0) return { pred, gt, pairs: [] };
   const costs = new Costs();
   const sides = [pred, gt];
@@ -35,7 +35,7 @@ export function matchBlocks(pred: Block[], gt: Block[], mostExactSteps = MOST_EX
     gt: gt[j],
     similarity: -plain[i][j],
   }));
-  return { pred, gt, pairs: pairs.filter(({ similarity }) => similarity >= LEAST_SIMILARITY) };
+  return { pred, gt, pairs: pairs.filter(({ similarity }) => similarity >= MIN_SIMILARITY) };
 }
 
 const textsOf = (blocks: Block[]) => blocks.map(({ text }) => text);
@@ -139,7 +139,7 @@ function without(values: number[], others: number[]): number[] {
 /** Makes the best merges first, and none with a block that has been merged. */
 function mergeBest(blocks: Block[], gains: number[]): Block[] {
   const [firsts, used] = [new Set<number>(), new Set<number>()];
-  for (const i of [...gains.keys()].filter((i) => gains[i] > LEAST_GAIN).sort((a, b) => gains[b] - gains[a])) {
+  for (const i of [...gains.keys()].filter((i) => gains[i] > MIN_GAIN).sort((a, b) => gains[b] - gains[a])) {
     if (used.has(i) || used.has(i + 1)) continue;
     firsts.add(i);
     used.add(i).add(i + 1);
@@ -151,7 +151,7 @@ function mergeBest(blocks: Block[], gains: number[]): Block[] {
 function withContext(rows: Row[]): Row[] {
   return rows.map((row, i) =>
     row.map((cost, j) => {
-      if (cost >= -LEAST_SIMILARITY) return cost;
+      if (cost >= -MIN_SIMILARITY) return cost;
       let best = 0, next = 0;
       for (let y = Math.max(0, i - 1); y <= i + 1 && y < rows.length; y++) {
         for (let x = Math.max(0, j - 1); x <= j + 1 && x < row.length; x++) {

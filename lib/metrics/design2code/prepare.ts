@@ -7,7 +7,7 @@ import { Similarity } from "./similarity.ts";
 const CHUNK = 100;
 const ALIKE = 0.8;
 const REPEATS = 5;
-const MOST_COPIES = 50;
+const MAX_COPIES = 50;
 /** Every chunk is compared with every other. */
 export const MAX_UNTAGGED = 400_000;
 
@@ -86,9 +86,9 @@ function dropCopies(page: Element): boolean {
   const counts = new Int32Array(numbers.size);
   const sift = (element: Element) => {
     element.children = element.children.filter((child) =>
-      !isElement(child) || ++counts[kinds.get(child)!] <= MOST_COPIES && (sift(child), true)
+      !isElement(child) || ++counts[kinds.get(child)!] <= MAX_COPIES && (sift(child), true)
     );
   };
   sift(page);
-  return counts.some((count) => count > MOST_COPIES);
+  return counts.some((count) => count > MAX_COPIES);
 }

@@ -5,7 +5,7 @@ import type { TextLayer } from "../../render/page/protocol.ts";
 import { type Block, Ink } from "./blocks.ts";
 
 /** Of 255, in some channel: #ddd on white can be read, and #eee can't. */
-const LEAST_CONTRAST = 24;
+const MIN_CONTRAST = 24;
 /** Text under this contrast is hidden. Between the two it is pale, which is no reason to leave the reference's blocks. */
 const HIDDEN_CONTRAST = 12;
 /** Only the pixels that a text covers nearly whole have its colour. */
@@ -28,11 +28,11 @@ export function visibleText(page: Raster, layers: readonly { texts: TextLayer; w
         return most;
       });
       words.forEach(({ text }, i) => contrasts[i] > HIDDEN_CONTRAST && unhidden.push(text.trim().toLowerCase()));
-      const shown = words.filter((_, i) => contrasts[i] >= LEAST_CONTRAST);
+      const shown = words.filter((_, i) => contrasts[i] >= MIN_CONTRAST);
       if (shown.length === 0) return [];
       const [ink, solid] = [new Ink(), SOLID * contrasts.reduce((a, b) => Math.max(a, b))];
       eachChange(page, without, shown.flatMap(({ rects }) => rects), (change, x, y) => {
-        if (change >= LEAST_CONTRAST) ink.reach(x, y);
+        if (change >= MIN_CONTRAST) ink.reach(x, y);
         if (change >= solid) ink.tint(page.data, 3 * (y * page.width + x));
       });
       return { order, block: ink.toBlock(shown.map(({ text }) => text).join("").trim(), page) };

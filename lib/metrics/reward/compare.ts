@@ -7,7 +7,7 @@ import { belonging, credit, type Match, type Scale } from "./match.ts";
 import { matchDetails } from "./match-details.ts";
 import { matchLines } from "./match-lines.ts";
 
-const MOST_PIXELS = 4_000_000;
+const MAX_PIXELS = 4_000_000;
 /** A ground truth is shrunk until its small text is this high, so that a screen's density makes no difference. */
 const WORD_HEIGHT = 16;
 const LEAST = { side: 200, factor: 1 / 3 };
@@ -22,7 +22,7 @@ export function scaled(image: Raster, factor: number): Raster {
 }
 
 export function readTarget(original: Raster): Elements {
-  const most = Math.min(1, Math.sqrt(MOST_PIXELS / (original.width * original.height)));
+  const most = Math.min(1, Math.sqrt(MAX_PIXELS / (original.width * original.height)));
   const image = scaled(original, most), whole = findElements(image, image);
   const smallText = wordHeight(whole, 0.2) ?? Infinity;
   const factor = Math.max(WORD_HEIGHT / smallText, LEAST.side / Math.min(image.width, image.height), LEAST.factor);
@@ -33,7 +33,7 @@ export function readTarget(original: Raster): Elements {
 
 /** At the ground truth's width and in its own proportions, unless that would be many times the area. */
 export function readCandidate(original: Raster, { edges: frame }: Elements): Elements {
-  const room = Math.min(3 * frame.width * frame.height, 1.5 * MOST_PIXELS);
+  const room = Math.min(3 * frame.width * frame.height, 1.5 * MAX_PIXELS);
   const most = Math.sqrt(room / (original.width * original.height));
   return findElements(scaled(original, Math.min(frame.width / original.width, most)), frame);
 }

@@ -45,9 +45,9 @@ const SIZE_POWER = 0.4;
 /** From this contrast on, a mark has its full weight. */
 const CLEAR = 60;
 /** Only the heaviest are kept, which bounds the time that noise can take. */
-const MOST_DETAILS = 4000;
+const MAX_DETAILS = 4000;
 /** Past this, only every so many are kept. */
-const MOST_POINTS = 20_000;
+const MAX_POINTS = 20_000;
 
 export const widthOf = ({ left, right }: Rect) => right - left;
 export const heightOf = ({ top, bottom }: Rect) => bottom - top;
@@ -78,10 +78,10 @@ export function findElements(image: Raster, frame: Size): Elements {
     const weight = lengthOf(ink) * visibility(ink.contrast) / Math.max(8, heightOf(box)) ** SIZE_POWER;
     if (weight > 0) found.details.push({ ...box, ink, weight, isPatch: false });
   }
-  if (found.details.length > MOST_DETAILS) {
-    found.details = found.details.sort((a, b) => b.weight - a.weight).slice(0, MOST_DETAILS);
+  if (found.details.length > MAX_DETAILS) {
+    found.details = found.details.sort((a, b) => b.weight - a.weight).slice(0, MAX_DETAILS);
   }
-  const stride = Math.ceil(found.lines.length / MOST_POINTS);
+  const stride = Math.ceil(found.lines.length / MAX_POINTS);
   found.lines = found.lines.filter((_, i) => i % stride === 0);
   for (const point of found.lines) point.weight *= stride;
   return found;

@@ -84,7 +84,7 @@ function movesNear({ x, y }: Ink, words: { ink: Ink; move: Point }[]): Point[] {
 }
 
 const STEPS: Point[] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
-const MOST_STEPS = 4;
+const MAX_STEPS = 4;
 
 /** The ink just above and below a box, for each unit that is in it. */
 function crowding(edges: Edges, box: Rect, { amount }: Ink): number {
@@ -141,7 +141,7 @@ function searchFor(detail: Detail, own: Elements, { edges }: Elements, scale: Sc
       const stride = Math.max(1, Math.round(heightOf(detail) / 16));
       return moves.filter(isNew).map((start) => {
         let here = look(start);
-        for (let step = 0; step < MOST_STEPS && here.fit !== 0; step++) {
+        for (let step = 0; step < MAX_STEPS && here.fit !== 0; step++) {
           const [x, y] = here.move;
           const next = STEPS.map(([dx, dy]): Point => [x + dx * stride, y + dy * stride]).filter(isNew).map(look)
             .reduce((best, one) => one.fit > best.fit ? one : best, here);

@@ -7,7 +7,7 @@ import { clarity, credit, type Match, nearness, ramp, ratio, type Scale } from "
 
 /** A step across a line, for each of the directions. */
 const ACROSS: Point[] = [[1, 0], [1, 1], [0, 1], [1, -1]];
-const MOST_MARKS = 300;
+const MAX_MARKS = 300;
 
 /**
  * A match for each point: the best line of its direction that is met by walking across it, either from where it is, or
@@ -48,7 +48,7 @@ export function matchLines(own: Elements, other: Elements, scale: Scale): Match[
 
 /** How far each whole line is from one of its size in the other image. Each of those serves one, the nearest first. */
 function movesOfMarks(...both: Elements[]): Map<Rect, Point> {
-  const [own, theirs] = both.map(({ lines }) => [...new Set(lines.map(({ mark }) => mark))].slice(0, MOST_MARKS));
+  const [own, theirs] = both.map(({ lines }) => [...new Set(lines.map(({ mark }) => mark))].slice(0, MAX_MARKS));
   const pairs = own.flatMap((a) =>
     theirs.filter((b) => [widthOf, heightOf].every((side) => ratio(side(a) + 8, side(b) + 8) > 0.85)).map((b) => {
       const move: Point = [(b.left + b.right - a.left - a.right) >> 1, (b.top + b.bottom - a.top - a.bottom) >> 1];

@@ -9,9 +9,9 @@ const LAST_TIMER_MS = 5000;
 /** Frames grow longer, so that an animation that goes by the clock ends in a few. */
 const FRAME_MS = [16, 16, 128, 512];
 /** Frames and intervals that go on without changing the document are drawing on a canvas, for ever. */
-const MOST_IDLE_REPEATS = 24;
-const MOST_FRAMES = 240;
-const MOST_STEPS = 700;
+const MAX_IDLE_REPEATS = 24;
+const MAX_FRAMES = 240;
+const MAX_STEPS = 700;
 /** Past this many readings in one step, each takes a millisecond, so that a loop that waits for the clock ends. */
 const FREE_READINGS = 20_000;
 
@@ -66,17 +66,17 @@ export function runImmediates(): boolean {
  * @param hasChanged whether the document has changed since the last step
  */
 export function step(waitMs: number, hasChanged: boolean): boolean {
-  if (steps++ >= MOST_STEPS) return false;
+  if (steps++ >= MAX_STEPS) return false;
   readings = 0;
   if (hasChanged) idleRepeats = 0;
-  const mayRepeat = idleRepeats < MOST_IDLE_REPEATS;
+  const mayRepeat = idleRepeats < MAX_IDLE_REPEATS;
   let first: [number, Timer] | undefined;
   for (const [id, timer] of timers) {
     const { due, delay, repeats } = timer;
     const runs = delay >= SLOW_MS ? !repeats && due <= waitMs : due <= LAST_TIMER_MS && (mayRepeat || !repeats);
     if (runs && due < (first?.[1].due ?? Infinity)) first = [id, timer];
   }
-  if (frames.size > 0 && mayRepeat && framesDone < MOST_FRAMES) {
+  if (frames.size > 0 && mayRepeat && framesDone < MAX_FRAMES) {
     nextFrame ??= now + FRAME_MS[Math.min(framesDone, FRAME_MS.length - 1)];
     if (nextFrame < (first?.[1].due ?? Infinity)) return runFrame();
   }

@@ -11,7 +11,7 @@ import { answerEvent, freeze, settle, track, watchPage } from "./settle.ts";
 
 declare const SETTINGS: PageSettings;
 
-const MOST_MESSAGES = 20;
+const MAX_MESSAGES = 20;
 
 /** The commonest of the errors that React's production build gives only a number. */
 const REACT_ERRORS: Record<string, string> = {
@@ -29,7 +29,7 @@ const REACT_ERRORS: Record<string, string> = {
 const [errors, logged, warnings] = [new Set<string>(), new Set<string>(), new Set<string>()];
 
 function note(list: Set<string>, message: unknown): void {
-  if (list.size >= MOST_MESSAGES) return;
+  if (list.size >= MAX_MESSAGES) return;
   const text = String(message).split("\n")[0].replace(/^Uncaught /, "")
     .replace(
       /Minified React error #(\d+).*/,
@@ -107,7 +107,7 @@ async function settled(): Promise<Settled> {
     ...found,
     errors: [...errors],
     console: [...logged],
-    warnings: [...warnings, ...found.warnings.slice(0, MOST_MESSAGES)],
+    warnings: [...warnings, ...found.warnings.slice(0, MAX_MESSAGES)],
   };
 }
 

@@ -5,7 +5,7 @@ import { after } from "./settle.ts";
 import type { Painting } from "./protocol.ts";
 
 /** A chart takes fewer shapes a frame than this, and a copy of a screenshot takes more. */
-const MOST_STROKES = 2500;
+const MAX_STROKES = 2500;
 /** A box that is a pixel or two thick counts as this many. */
 const THIN_BOX = 8;
 const STROKES = [
@@ -70,7 +70,7 @@ export function watchPainting(): void {
 }
 
 export function painting(): Painting {
-  const isCrowded = [...strokes].some(([where, count]) => !(where instanceof Path2D) && count > MOST_STROKES);
+  const isCrowded = [...strokes].some(([where, count]) => !(where instanceof Path2D) && count > MAX_STROKES);
   const loaded = hasOwnFont ? [...document.fonts].filter(({ status }) => status === "loaded") : [];
   return {
     copiesPixels: copiesPixels || isCrowded,

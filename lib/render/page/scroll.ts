@@ -3,7 +3,7 @@
 // Shows a page as from its top, with the content that waits for a scroll.
 import { after } from "./settle.ts";
 
-const MOST_STOPS = 24;
+const MAX_STOPS = 24;
 
 let [hasListener, isOurScroll] = [false, false];
 
@@ -27,7 +27,7 @@ export async function scrollThrough(wait: () => Promise<void>): Promise<boolean>
   const isRevealed = isLong && showSkippedContent();
   const stops: number[] = [];
   if (isLong && (hasListener || self.onscroll || document.onscroll)) {
-    const stride = Math.max(0.8 * innerHeight, height / MOST_STOPS);
+    const stride = Math.max(0.8 * innerHeight, height / MAX_STOPS);
     for (let top = stride; top < height - innerHeight + stride; top += stride) stops.push(top);
   }
   if (stops.length === 0 && scrollX === 0 && scrollY === 0) return isUnrolled || isRevealed;

@@ -5,8 +5,8 @@ import { nextTask, realFrame, runImmediates, step } from "./clock.ts";
 import type { PageSettings } from "./protocol.ts";
 
 /** A page that answers each real frame with a change never comes to rest. */
-const MOST_REAL_FRAMES = 30;
-const MOST_ROUNDS = 500;
+const MAX_REAL_FRAMES = 30;
+const MAX_ROUNDS = 500;
 const NO_TRANSITIONS = "*, ::before, ::after { transition: none !important }";
 const LAST_FRAME = `*, ::before, ::after {
   animation-duration: 1ms !important; animation-delay: -1ms !important;
@@ -180,7 +180,7 @@ function addStyle(css: string): void {
 
 /** Lets all that takes no time on the page's clock happen. */
 async function quiet(): Promise<void> {
-  for (let round = 0; round < MOST_ROUNDS; round++) {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     await nextTask();
     if (runImmediates()) continue;
     if (endAnimations()) isFrameDue = hasAnimated = true;
@@ -193,7 +193,7 @@ async function quiet(): Promise<void> {
       await Promise.all([...pending, ...loading, document.fonts.ready]);
       continue;
     }
-    if (!(haveSizesChanged() || isFrameDue) || realFrames++ >= MOST_REAL_FRAMES) return;
+    if (!(haveSizesChanged() || isFrameDue) || realFrames++ >= MAX_REAL_FRAMES) return;
     isFrameDue = false;
     await realFrame();
   }

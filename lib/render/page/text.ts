@@ -4,7 +4,7 @@
 import type { Box, TextLayer } from "./protocol.ts";
 
 /** Text that lies under more than this many others is left out. */
-const MOST_LAYERS = 6;
+const MAX_LAYERS = 6;
 /** In CSS pixels. */
 const LOWEST_LINE = 5;
 const CELL = 64;
@@ -63,7 +63,7 @@ function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null
     own.layer = found.findIndex(({ cells }) =>
       !placed.some(({ cell, rect }) => cells.get(cell)?.some((other) => overlap(rect, other)))
     );
-    if (own.layer < 0 && found.length < MOST_LAYERS) own.layer = found.push({ texts: [], cells: new Map() }) - 1;
+    if (own.layer < 0 && found.length < MAX_LAYERS) own.layer = found.push({ texts: [], cells: new Map() }) - 1;
     if (own.layer < 0) continue;
     const { texts, cells } = found[own.layer];
     texts.push(...own.texts);

@@ -76,12 +76,12 @@ export function valuesOf(source: Source, column: Column, kind: ValueKind, option
     if (cell === null || kind === "number" && typeof cell === "number") return cell;
     if (known.has(cell)) return known.get(cell)!;
     const value = isGap(cell) && !options.has(canonical(cell)) ? null : read(cell);
-    if (typeof cell === "string" && known.size < MOST_REMEMBERED) known.set(cell, value);
+    if (typeof cell === "string" && known.size < MAX_REMEMBERED) known.set(cell, value);
     return value;
   });
 }
 
-const MOST_REMEMBERED = 10_000;
+const MAX_REMEMBERED = 10_000;
 
 type Refuse = (cell: unknown, why: string) => ValidationError;
 

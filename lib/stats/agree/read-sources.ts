@@ -67,7 +67,7 @@ export async function readSources(
     const ratings = runRatings(kindOf(kinds, run), run, ofRuns[i].slice(run.namedAs.length), { ...options, fields });
     read.set(ofRuns[i], { ...ratings, caveats: [...caveatsOf(run), ...ratings.caveats ?? []] });
     run.items = [];
-    run.plans = [];
+    run.runRecords = [];
     freeIfLarge(ratings.ids.length);
   });
   return names.map((name) => ({ name, ...read.get(name)! }));

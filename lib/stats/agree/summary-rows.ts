@@ -7,7 +7,7 @@ const FILLER =
   /^(grand|standard|dev|weighted|of|the|all|per|across|over|(score|rating|rater|value|column|item|row|point|result|vote)s?)$/;
 /** How many of the last rows may be a summary that goes by another name. */
 const TAIL = 8;
-const LEAST_RATINGS = 3;
+const MIN_RATINGS = 3;
 
 /**
  * Leaves out the rows that are named as a summary is: at the end of the table or, where ids have numbers, anywhere.
@@ -18,7 +18,7 @@ export function withoutSummaries(all: Row[], idOf: (row: Row) => unknown): { row
   const isNamed = ids.map(isSummaryName);
   const lastOrdinary = ids.findLastIndex((id, place) => id !== "" && !isNamed[place]);
   const ordinary = ids.filter((id, place) => id !== "" && !isNamed[place]);
-  const areNumbered = ordinary.filter(hasDigit).length >= Math.max(LEAST_RATINGS, 0.8 * ordinary.length);
+  const areNumbered = ordinary.filter(hasDigit).length >= Math.max(MIN_RATINGS, 0.8 * ordinary.length);
   const isLeftOut = (place: number) => isNamed[place] && lastOrdinary >= 0 && (areNumbered || place > lastOrdinary);
   const rows = all.filter((_, place) => !isLeftOut(place));
   const lastNumbered = ids.findLastIndex(hasDigit);
@@ -57,7 +57,7 @@ function isSumOf(above: Row[], { value }: Row): boolean {
     cell: numberOf(value[title]),
     terms: above.map((row) => numberOf(row.value[title]) || 0),
   }));
-  return above.length >= LEAST_RATINGS &&
+  return above.length >= MIN_RATINGS &&
     columns.every(({ cell, terms }) => Math.abs(terms.reduce((sum, term) => sum + term, 0) - cell) < 0.01) &&
     columns.some(({ cell, terms }) => terms.every((term) => term < cell));
 }

@@ -9,16 +9,16 @@ import { type Group, testGroups } from "./groups.ts";
 import {
   type Counts,
   groupComparisons,
-  type StandingOptions,
-  type Standings,
-  standingsOf,
+  type Leaderboard,
+  leaderboardOf,
+  type LeaderboardOptions,
   systemsOf,
-} from "./standings.ts";
+} from "./leaderboard.ts";
 
 export { ALPHA, type Difference, groupComparisons, systemsOf };
 
 export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends string = string>
-  extends Standings<L, Mode> {
+  extends Leaderboard<L, Mode> {
   differences: Difference[];
   /** Each model was compared only with its baseline. */
   isByModel?: boolean;
@@ -28,7 +28,7 @@ export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends stri
   groups?: (Group & { counts: Counts[]; differences: Difference[] })[];
 }
 
-export interface ResampleOptions extends StandingOptions {
+export interface ResampleOptions extends LeaderboardOptions {
   seed?: number;
   /** Default 10,000; fewer, down to 1,000, for runs of over 5,000 ids. */
   resamples?: number;
@@ -51,7 +51,7 @@ export function compareSystems(
   if (systemsOf(runs).length < 2) {
     throw new ValidationError("name at least two runs to compare, or one with several models");
   }
-  const { groups, ...whole } = standingsOf(kinds, runs, options);
+  const { groups, ...whole } = leaderboardOf(kinds, runs, options);
   const { systems, measures, caveats } = whole;
   const held = baselinesOf(systems).pairs;
   const isByModel = options.failOnRegression && runs.length > 1 && systems.length > runs.length && held.length > 0;

@@ -43,7 +43,7 @@ export function regressionCaveats({ systems, measures }: ComparisonOf): string[]
   const added = baselinesOf(systems).added.map((s) => systems[s].name);
   const unjudged = unjudgedIn(measures);
   const pilots = systems.flatMap(({ run }) =>
-    pilotsOf(run.plans).map((pilot) => `${FLAG} tests only a part of ${run.name}: ${pilotNote(pilot)}`)
+    pilotsOf(run.runRecords).map((pilot) => `${FLAG} tests only a part of ${run.name}: ${pilotNote(pilot)}`)
   );
   return [
     ...added.length > 0

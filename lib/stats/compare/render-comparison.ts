@@ -16,7 +16,7 @@ import type { Kind } from "../kind.ts";
 import { comparisonLatex } from "../latex/runs.ts";
 import type { LatexOptions } from "../latex/table.ts";
 import { ALPHA, type ComparisonOf, type Difference } from "./compare-runs.ts";
-import { notesOf, signaturesOf } from "./standings.ts";
+import { notesOf, signaturesOf } from "./leaderboard.ts";
 import { differenceSheet, differenceTable, layoutOf, leaderboard, sharedMeanNotes, withGroups } from "./tables.ts";
 
 export { leaderboard, pValue, signed } from "./tables.ts";

@@ -7,7 +7,7 @@ import { meanOrNull, perId } from "../per-id.ts";
 import { statisticOf } from "../statistics.ts";
 import { type ComparisonOf, type Difference, findingOf } from "./compare-runs.ts";
 import type { Group } from "./groups.ts";
-import type { Standings } from "./standings.ts";
+import type { Leaderboard } from "./leaderboard.ts";
 
 /** What the leaderboards of the whole runs and of their groups share. */
 export interface Layout {
@@ -17,7 +17,7 @@ export interface Layout {
   lacks: ("missing" | "failed")[];
 }
 
-export function layoutOf({ systems, counts, measures }: Standings): Layout {
+export function layoutOf({ systems, counts, measures }: Leaderboard): Layout {
   const meansOf = meansIn(systems);
   const ranks = measures.filter(({ isSecondary }) => !isSecondary).map((one) => countAhead(meansOf(one), one.better));
   const rankSum = (i: number) => ranks.reduce((sum, ahead) => sum + ahead[i], 0);
@@ -29,10 +29,10 @@ export function layoutOf({ systems, counts, measures }: Standings): Layout {
 
 /** A row a system, with its means over its own results, or those in one group. What they lack is counted at the end. */
 export function leaderboard(
-  standings: Standings,
+  standings: Leaderboard,
   decimals?: number,
   { order, lacks } = layoutOf(standings),
-  group?: NonNullable<Standings["groups"]>[number],
+  group?: NonNullable<Leaderboard["groups"]>[number],
 ): Table {
   const [{ systems, measures }, { counts }] = [standings, group ?? standings];
   const meansOf = meansIn(systems, group);

@@ -1,5 +1,5 @@
 import type { Size } from "../../image/raster.ts";
-import type { Standings } from "../compare/standings.ts";
+import type { Leaderboard } from "../compare/leaderboard.ts";
 import { withBest } from "../compare/tables.ts";
 import { fixed } from "../formats/numbers.ts";
 import type { Kind, SampleImages } from "../kind.ts";
@@ -15,7 +15,7 @@ import { type Picture, readPicture } from "./images.ts";
  */
 export async function cellsOf(
   kind: Kind,
-  standings: Standings,
+  standings: Leaderboard,
   sample: Chosen,
   most: Size,
   options: { decimals?: number },
@@ -46,7 +46,7 @@ async function groundTruth(images: SampleImages[], most: Size): Promise<Picture 
 /** A line for each score, in bold where it is the sample's best. A missing prediction's is what the mode gives it. */
 function captions(
   kind: Kind,
-  { systems, measures }: Standings,
+  { systems, measures }: Leaderboard,
   { places }: Chosen,
   system: number,
   decimals?: number,

@@ -1,7 +1,7 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { compareIds } from "../../run/identity.ts";
-import type { Standings } from "../compare/standings.ts";
+import type { Leaderboard } from "../compare/leaderboard.ts";
 import { candidateId } from "../kind.ts";
 import { mean } from "../math/describe.ts";
 import { seededRandom } from "../math/random.ts";
@@ -33,7 +33,7 @@ const DEFAULT_SAMPLES = 4;
  * The samples of a figure: the named ones, then the best and the worst by the first measure, then a random draw, none of
  * them twice. All but the named are first candidates that every run has. Ties go by id.
  */
-export function chooseSamples(standings: Standings, options: SampleOptions): Chosen[] {
+export function chooseSamples(standings: Leaderboard, options: SampleOptions): Chosen[] {
   const { ids = [], best = 0, worst = 0, seed, rankBy } = options;
   const { systems, measures: [measure] } = standings;
   const places = systems.map(({ run }) => new Map(run.items.map((item, place) => [candidateId(item), place])));

@@ -3,7 +3,7 @@ import { groupBy } from "../../base/group-by.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import type { MetricOptions } from "../choose-metrics.ts";
-import { profileNotes, standingsOf } from "../compare/standings.ts";
+import { leaderboardOf, profileNotes } from "../compare/leaderboard.ts";
 import type { FigureFormat } from "../formats/names.ts";
 import { type Kind, kindOf, type LoadedRun, type Measure } from "../kind.ts";
 import { cellsOf } from "./cells.ts";
@@ -54,7 +54,7 @@ export async function drawFigure(
   if (titles.length !== runs.length) {
     throw new ValidationError(`--title was given ${counted(titles.length, "time")} for ${counted(runs.length, "run")}`);
   }
-  const all = standingsOf(kinds, runs, options);
+  const all = leaderboardOf(kinds, runs, options);
   const measures = shownMeasures(all.measures, options.metrics === undefined ? kind.figure.metrics : undefined);
   const standings = { ...all, measures };
   const samples = chooseSamples(standings, options);

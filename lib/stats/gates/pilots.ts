@@ -9,10 +9,10 @@ export interface Pilot {
 }
 
 /** The models of a stored run that have only a sample. One that was also asked its whole list has more. */
-export function pilotsOf(plans: readonly RunRecord[]): Pilot[] {
-  if (!plans.some(({ sample }) => sample)) return [];
+export function pilotsOf(runRecords: readonly RunRecord[]): Pilot[] {
+  if (!runRecords.some(({ sample }) => sample)) return [];
   const idsIn = (some: RunRecord[]) => new Set(some.flatMap(({ items }) => items.map(({ id }) => id)));
-  return [...groupBy(plans, ({ items }) => items[0]?.model)].flatMap(([model, own]) => {
+  return [...groupBy(runRecords, ({ items }) => items[0]?.model)].flatMap(([model, own]) => {
     const ofWholeLists = idsIn(own.filter(({ sample }) => !sample));
     const samples = own.filter(({ items }) => items.some(({ id }) => !ofWholeLists.has(id)));
     const [picked, total] = [idsIn(samples).size, samples.at(-1)?.sample?.total ?? 0];

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { chooseMetrics } from "../choose-metrics.ts";
 import { ALPHA, type ComparisonOf, findingOf } from "../compare/compare-runs.ts";
-import { signaturesOf, type StandingOptions, standingsOf } from "../compare/standings.ts";
+import { leaderboardOf, type LeaderboardOptions, signaturesOf } from "../compare/leaderboard.ts";
 import { layoutOf, pValue, sharedMeanNotes, signed } from "../compare/tables.ts";
 import type { CompareTable } from "../formats/names.ts";
 import { intervalOf, range } from "../formats/numbers.ts";
@@ -22,9 +22,9 @@ import {
 import { type LatexOptions, latexTables, type Note } from "./table.ts";
 
 /** One run for a paper: a row for each of its models, or for each group if it has one model and was loaded with `groupBy`. */
-export function runLatex(kind: Kind, run: LoadedRun, options: LatexOptions & StandingOptions = {}): string {
+export function runLatex(kind: Kind, run: LoadedRun, options: LatexOptions & LeaderboardOptions = {}): string {
   const { paperScores } = kind;
-  const whole = standingsOf([kind], [run], paperScores ? { ...options, metrics: undefined } : options);
+  const whole = leaderboardOf([kind], [run], paperScores ? { ...options, metrics: undefined } : options);
   let parts = partsOf(
     whole,
     (part, s) => paperScores?.(part.systems[s].run, run, options) ?? meanScores(kind, part, s),

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { nameSome } from "../../base/text.ts";
 import { describeGaps } from "../../run/gaps.ts";
-import { groupComparisons, notesOf, type Standings } from "../compare/standings.ts";
+import { groupComparisons, type Leaderboard, notesOf } from "../compare/leaderboard.ts";
 import { withBest } from "../compare/tables.ts";
 import { clusterOf, groupName } from "../fields.ts";
 import { decimalsFor, fixed, range } from "../formats/numbers.ts";
@@ -14,7 +14,7 @@ import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
 import type { Note } from "./table.ts";
 
 /** The whole runs or one of their groups, with each system's scores. */
-export interface Part<S extends Standings = Standings> {
+export interface Part<S extends Leaderboard = Leaderboard> {
   standings: S;
   /** Absent for the whole runs. */
   group?: string | null;
@@ -22,7 +22,10 @@ export interface Part<S extends Standings = Standings> {
 }
 
 /** The whole runs and then each group. A group's values are let go once it has its scores. */
-export function partsOf<S extends Standings>(whole: S, scoresOf: (part: S, system: number) => PaperScore[]): Part<S>[] {
+export function partsOf<S extends Leaderboard>(
+  whole: S,
+  scoresOf: (part: S, system: number) => PaperScore[],
+): Part<S>[] {
   const scored = (part: S) => part.systems.map((_, s) => scoresOf(part, s));
   const parts: Part<S>[] = [{ standings: whole, scores: scored(whole) }];
   for (const part of groupComparisons(whole)) {
@@ -32,7 +35,7 @@ export function partsOf<S extends Standings>(whole: S, scoresOf: (part: S, syste
 }
 
 /** A system's mean of each measure, with Wilson's interval for a share and Student's for the rest. */
-export function meanScores(kind: Kind, { systems, measures }: Standings, system: number): PaperScore[] {
+export function meanScores(kind: Kind, { systems, measures }: Leaderboard, system: number): PaperScore[] {
   const { items } = systems[system].run;
   freeIfLarge(items.length, { full: false });
   const ids = perId(items);
@@ -77,7 +80,7 @@ export function blockTitle({ standings: { groupBy }, group }: Part): string | un
   return groupBy && (group === undefined ? "All" : `${groupBy}: ${groupName(group)}`);
 }
 
-export interface ScoreOptions<S extends Standings> {
+export interface ScoreOptions<S extends Leaderboard> {
   /** The systems, from the top. */
   order: number[];
   decimals?: number;
@@ -85,7 +88,7 @@ export interface ScoreOptions<S extends Standings> {
 }
 
 /** A row a system and a column a score, with a block for each part. A lone system has a row for each part. */
-export function scoreTable<S extends Standings>(parts: Part<S>[], options: ScoreOptions<S>): PaperTable {
+export function scoreTable<S extends Leaderboard>(parts: Part<S>[], options: ScoreOptions<S>): PaperTable {
   const { order, decimals, differs } = options;
   const { systems, groupBy: field } = parts[0].standings;
   const named = new Map(parts.flatMap(({ scores }) => scores.flat()).map((score) => [score.name, score]));

@@ -19,7 +19,7 @@ export interface BootstrapOptions {
 }
 
 /** Fewer resamples than this can't place the tails, but do give a standard error (Efron and Tibshirani, 1993, 6.4). */
-const LEAST_FOR_PERCENTILES = 1000;
+const MIN_FOR_PERCENTILES = 1000;
 
 /**
  * Statistics that are at most 1, or `most`, with 95% intervals from resampling whole clusters; null for one that is undefined. The
@@ -51,7 +51,7 @@ export function bootstrap<Name extends string>(
     if (!Number.isFinite(value)) return [name, null];
     if (draws[i].length <= resamples / 2) return [name, { value, ci: null, n }];
     const stretch = bootstrapStretch(count);
-    const [below, above] = spread(draws[i], value, resamples >= LEAST_FOR_PERCENTILES).map((one) => one * stretch);
+    const [below, above] = spread(draws[i], value, resamples >= MIN_FOR_PERCENTILES).map((one) => one * stretch);
     return [name, { value, ci: [Math.max(leastOf(name), value - below), Math.min(most, value + above)], n }];
   });
   return Object.fromEntries(estimates);

@@ -29,7 +29,7 @@ export const BRUSHES: Record<string, Brush> = {
   },
 };
 
-const MOST_PATCHES = 40;
+const MAX_PATCHES = 40;
 
 /** It starts with a patch on each word, in that word's colour, as a policy that sees the ground truth could. */
 export function climb(truth: Raster, brush: Brush, steps: number): { score: number; image: Raster } {
@@ -55,7 +55,7 @@ export function climb(truth: Raster, brush: Brush, steps: number): { score: numb
     return { ...patch, colour: patch.colour.map((value) => clamp(value + jitter(30), 0, 255)) };
   };
   let best = paint(
-    target.details.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_PATCHES).map((word) => ({
+    target.details.toSorted((a, b) => b.weight - a.weight).slice(0, MAX_PATCHES).map((word) => ({
       left: word.left + 1,
       top: word.top + 1,
       right: word.right - 1,

@@ -26,7 +26,7 @@ const PLUGINS: Record<string, unknown> = {
   "container-queries": containerQueries,
 };
 
-const MOST_CONTEXTS = 4;
+const MAX_CONTEXTS = 4;
 /** Setting one up takes most of the time, so they are kept by what they were made of. Only copies are ever used. */
 const contexts = new Map<string, Context>();
 
@@ -46,7 +46,7 @@ export async function tailwind({ classes, css, config, plugins, ownClasses }: Ta
       createContext({ ...resolved(), safelist: [], content: { files: [], extract: {}, transform: {} } }, []);
     if (key !== undefined) {
       contexts.set(key, context);
-      if (contexts.size > MOST_CONTEXTS) contexts.delete(contexts.keys().next().value!);
+      if (contexts.size > MAX_CONTEXTS) contexts.delete(contexts.keys().next().value!);
       context = copyOf(context);
     }
     return Object.assign(context, { candidates: [...classes, ...safelist] });

@@ -1,12 +1,12 @@
-import { ValidationError } from "../../base/errors.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { clipped, counted } from "../../base/text.ts";
-import type { AgreementOptions } from "../agree/agreement.ts";
-import { readSources, type SourceOptions } from "../agree/read-sources.ts";
-import { compareSystems, type ResampleOptions, systemsOf } from "../compare/compare-runs.ts";
-import { groupsOf } from "../compare/groups.ts";
-import { standingsOf } from "../compare/standings.ts";
-import { candidateId, type Kind, kindOf, type LoadedRun } from "../kind.ts";
+import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { clipped, counted } from "../base/text.ts";
+import type { AgreementOptions } from "../stats/agree/agreement.ts";
+import { readSources, type SourceOptions } from "../stats/agree/read-sources.ts";
+import { compareSystems, type ResampleOptions, systemsOf } from "../stats/compare/compare-runs.ts";
+import { groupsOf } from "../stats/compare/groups.ts";
+import { leaderboardOf } from "../stats/compare/leaderboard.ts";
+import { candidateId, kindOf, type LoadedRun } from "../stats/kind.ts";
 import { agreementParts } from "./agreement-section.ts";
 import { breakdownBlock } from "./breakdown.ts";
 import { comparisonSection } from "./comparison-section.ts";
@@ -16,6 +16,7 @@ import { fieldsOf } from "./fields.ts";
 import { page } from "./page.ts";
 import { block, type Content, facts, markup, notices, tabs } from "./parts.ts";
 import { type PictureOptions, Pictures } from "./pictures.ts";
+import type { ReportedKind } from "./section.ts";
 
 const MAX_TITLE_NAMES = 3;
 
@@ -29,7 +30,7 @@ export interface PageOptions
 
 /** One page on runs of any kinds. Those of one kind are also set side by side, against the first. */
 export async function reportPage(
-  kinds: readonly Kind[],
+  kinds: readonly ReportedKind[],
   runs: readonly LoadedRun[],
   options: PageOptions = {},
 ): Promise<string> {
@@ -45,9 +46,9 @@ export async function reportPage(
     const [kind, key, itemFields] = [kindOf(kinds, run), `run${i}`, fields.get(run)!];
     const metrics = words([run]);
     const breakdown = breakdownBlock(kind, run, itemFields, key, { ...options, metrics });
-    const measures = metrics && standingsOf(kinds, [run], { ...options, metrics }).measures.map(({ name }) => name);
+    const measures = metrics && leaderboardOf(kinds, [run], { ...options, metrics }).measures.map(({ name }) => name);
     context.pictures.startRun();
-    const section = kind.section(run, key, { ...context, itemFields, breakdown, measures });
+    const section = kind.report.content(run, key, { ...context, itemFields, breakdown, measures });
     return panel(run.name, run.kind, [section, settingsBlock(kind, run)]);
   });
   const agreement = options.agree?.length ? [await agreementPanel(kinds, runs, context, options)] : [];
@@ -73,7 +74,7 @@ export async function reportPage(
  * Gives those words of `metrics` that some runs have a measure for, since a report may hold runs of several kinds; or
  * undefined if there is none. Throws a ValidationError for a word that no run has.
  */
-function metricWords(kinds: readonly Kind[], runs: readonly LoadedRun[], options: PageOptions) {
+function metricWords(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: PageOptions) {
   const words = options.metrics === undefined
     ? []
     : [options.metrics].flat().flatMap((list) => list.split(/,(?=.*\S)/));
@@ -81,7 +82,7 @@ function metricWords(kinds: readonly Kind[], runs: readonly LoadedRun[], options
     let refusal: unknown;
     const own = runs.filter((run) => {
       try {
-        return standingsOf(kinds, [run], { ...options, metrics: word });
+        return leaderboardOf(kinds, [run], { ...options, metrics: word });
       } catch (error) {
         if (!(error instanceof ValidationError)) throw error;
         refusal ??= error;
@@ -102,7 +103,7 @@ function panel(name: string, kind: string, content: Content): [Content, Content]
 }
 
 function comparison(
-  kind: Kind,
+  kind: ReportedKind,
   runs: LoadedRun[],
   shown: Parameters<typeof comparisonSection>[3],
   options: PageOptions,
@@ -118,7 +119,7 @@ function comparison(
 }
 
 async function agreementPanel(
-  kinds: readonly Kind[],
+  kinds: readonly ReportedKind[],
   runs: readonly LoadedRun[],
   { details }: Shared,
   options: PageOptions,
@@ -138,8 +139,8 @@ const MAX_VALUE_CHARS = 400;
 const PRIVATE = /(url|base|dir)$/i;
 
 /** What produced a run, as its evaluation files or the latest `run` record of each of its models say. */
-function settingsBlock(kind: Kind, run: LoadedRun): Content {
-  const latest = [...groupBy(run.plans, ({ settings }) => settings.model).values()].map((own) => own.at(-1));
+function settingsBlock(kind: ReportedKind, run: LoadedRun): Content {
+  const latest = [...groupBy(run.runRecords, ({ settings }) => settings.model).values()].map((own) => own.at(-1));
   const all = (latest.length > 0 ? latest : [undefined]).flatMap((plan) => {
     const pinned = {
       ...plan && { version: plan.version, shards: plan.shard.count > 1 ? plan.shard.count : null, ...plan.settings },

@@ -2,9 +2,9 @@ import { clipped } from "../../base/text.ts";
 import { cellText, type Table } from "../../stats/formats/table.ts";
 import { fullRecord } from "../../stats/kind.ts";
 import type { Interval } from "../../stats/math/proportion.ts";
-import type { Context } from "../../stats/report/details.ts";
-import { fieldValuesOf } from "../../stats/report/fields.ts";
-import { type Column, itemTable, listable, textCell } from "../../stats/report/item-table.ts";
+import type { Context } from "../../report/details.ts";
+import { fieldValuesOf } from "../../report/fields.ts";
+import { type Column, itemTable, listable, textCell } from "../../report/item-table.ts";
 import {
   badge,
   block,
@@ -17,7 +17,7 @@ import {
   notices,
   quoted,
   tabs,
-} from "../../stats/report/parts.ts";
+} from "../../report/parts.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
 import { type A2uiRecord, passed } from "../record.ts";
 import {
@@ -28,7 +28,7 @@ import {
   retriesTable,
   summariseA2ui,
   summaryNotes,
-} from "./pass-rates.ts";
+} from "../summary/pass-rates.ts";
 
 const COLUMNS: Column[] = [
   { title: "Prompt", kind: "text" },

@@ -3,13 +3,13 @@ import { sha256 } from "../../base/sha256.ts";
 import { clipped } from "../../base/text.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
 import { fullRecord } from "../../stats/kind.ts";
-import type { Context } from "../../stats/report/details.ts";
-import { fieldFacts } from "../../stats/report/fields.ts";
-import { badge, type Content, figures, markup, quoted } from "../../stats/report/parts.ts";
+import type { Context } from "../../report/details.ts";
+import { fieldFacts } from "../../report/fields.ts";
+import { badge, type Content, figures, markup, quoted } from "../../report/parts.ts";
 import { EXAMPLES } from "../examples.ts";
 import type { JudgeRecord } from "../record.ts";
 import { inSentOrder } from "../swap.ts";
-import type { JudgeItem, LoadedJudge } from "./item.ts";
+import type { JudgeItem, LoadedJudge } from "../summary/item.ts";
 import { answerShown, labelShown, statusOf } from "./verdict-cells.ts";
 
 /** A ground truth and two candidates. */
@@ -18,9 +18,9 @@ const MAX_THUMBNAILS = 3;
 const NO_PROMPT = "This run did not record the prompt. To show it, pass the file of requests as --meta.";
 
 /** The prompts that are known, by their hashes: those that the run recorded, those of `--meta`, and the examples. */
-export function knownPrompts({ plans }: LoadedJudge, { extra }: Context): Map<string, string> {
+export function knownPrompts({ runRecords }: LoadedJudge, { extra }: Context): Map<string, string> {
   const texts = new Set([
-    ...plans.flatMap(({ prompts = [] }) => prompts),
+    ...runRecords.flatMap(({ prompts = [] }) => prompts),
     ...[...extra?.values() ?? []].map(({ prompt }) => prompt).filter((prompt) => typeof prompt === "string"),
     ...Object.values(EXAMPLES).map(({ prompt }) => prompt),
   ]);

@@ -1,16 +1,16 @@
-import { ValidationError } from "../../base/errors.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { clipped } from "../../base/text.ts";
-import { type StandingOptions, standingsOf } from "../compare/standings.ts";
-import { compareGroups } from "../fields.ts";
-import { decimalsFor, fixed, measureTitle, percent, range } from "../formats/numbers.ts";
-import type { Item, Kind, LoadedRun, Measure } from "../kind.ts";
-import type { Estimate } from "../math/jackknife.ts";
-import { meanOf } from "../math/mean.ts";
-import { type Interval, ratesOf } from "../math/proportion.ts";
-import { sampleOf } from "../per-id.ts";
-import { statisticEstimate } from "../statistics.ts";
-import type { FieldValue } from "./browser/filter.ts";
+import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { clipped } from "../base/text.ts";
+import { leaderboardOf, type LeaderboardOptions } from "../stats/compare/leaderboard.ts";
+import { compareGroups } from "../stats/fields.ts";
+import { decimalsFor, fixed, measureTitle, percent, range } from "../stats/formats/numbers.ts";
+import type { Item, Kind, LoadedRun, Measure } from "../stats/kind.ts";
+import type { Estimate } from "../stats/math/jackknife.ts";
+import { meanOf } from "../stats/math/mean.ts";
+import { type Interval, ratesOf } from "../stats/math/proportion.ts";
+import { sampleOf } from "../stats/per-id.ts";
+import { statisticEstimate } from "../stats/statistics.ts";
+import type { FieldValue } from "./client/filter.ts";
 import type { Field } from "./fields.ts";
 import { condition, filterLink } from "./item-table.ts";
 import { block, type Content, grid, intervalBar, markup, tabs } from "./parts.ts";
@@ -49,14 +49,14 @@ export function breakdownBlock(
   run: LoadedRun,
   fields: Field[],
   key: string,
-  options: StandingOptions,
+  options: LeaderboardOptions,
 ): Content {
   const divided = fields.map((field) => ({ field, ...divide(field, run.items) }))
     .filter(({ field, groups }) => groups.length > (field.isGroup ? 0 : 1));
   if (divided.length === 0) return null;
   let standings;
   try {
-    standings = standingsOf([kind], [run], options);
+    standings = leaderboardOf([kind], [run], options);
   } catch (error) {
     if (error instanceof ValidationError) return block("Breakdown", null, `There is none: ${error.message}`);
     throw error;

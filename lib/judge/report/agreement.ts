@@ -1,12 +1,12 @@
 import { ValidationError } from "../../base/errors.ts";
 import type { Source } from "../../stats/agree/source.ts";
-import { agreementParts } from "../../stats/report/agreement-section.ts";
-import type { Context } from "../../stats/report/details.ts";
-import { block, type Content, notices, tabs } from "../../stats/report/parts.ts";
-import { byId, hasSeveralJudges, PANEL, panelOf } from "./by-id.ts";
-import { formatIn, type LoadedJudge } from "./item.ts";
-import { judgeRatings } from "./ratings.ts";
-import { viewOf } from "./scores.ts";
+import { agreementParts } from "../../report/agreement-section.ts";
+import type { Context } from "../../report/details.ts";
+import { block, type Content, notices, tabs } from "../../report/parts.ts";
+import { byId, hasSeveralJudges, PANEL, panelOf } from "../summary/by-id.ts";
+import { formatIn, type LoadedJudge } from "../summary/item.ts";
+import { judgeRatings } from "../summary/ratings.ts";
+import { viewOf } from "../summary/scores.ts";
 
 /**
  * For each field, how far a panel's judges agree with each other, and how far numbers follow their labels. Choices and sets

@@ -1,8 +1,8 @@
 import { groupBy } from "../../base/group-by.ts";
 import { clipped } from "../../base/text.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
-import type { Context } from "../../stats/report/details.ts";
-import { fieldCells, fieldColumns, fieldValuesOf } from "../../stats/report/fields.ts";
+import type { Context } from "../../report/details.ts";
+import { fieldCells, fieldColumns, fieldValuesOf } from "../../report/fields.ts";
 import {
   type Column,
   condition,
@@ -12,18 +12,18 @@ import {
   listable,
   type Row,
   textCell,
-} from "../../stats/report/item-table.ts";
-import { badge, block, cases, type Content, markup, notices, tabs } from "../../stats/report/parts.ts";
+} from "../../report/item-table.ts";
+import { badge, block, cases, type Content, markup, notices, tabs } from "../../report/parts.ts";
 import type { AnswerFormat } from "../answers/format.ts";
-import { byId, panelOf } from "./by-id.ts";
-import type { LabelOptions } from "./field-stats.ts";
-import { formatIn, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { byId, panelOf } from "../summary/by-id.ts";
+import type { LabelOptions } from "../summary/field-stats.ts";
+import { formatIn, type JudgeItem, type LoadedJudge } from "../summary/item.ts";
 import { judgeOverview } from "./overview.ts";
-import { positiveLabel } from "./quality.ts";
-import { agreementBlock } from "./report-agreement.ts";
-import { answerBadges, callName, fileCall, knownPrompts } from "./report-verdict.ts";
-import { summaryNotes } from "./summary-text.ts";
-import { summariseJudge } from "./summary.ts";
+import { positiveLabel } from "../summary/quality.ts";
+import { agreementBlock } from "./agreement.ts";
+import { answerBadges, callName, fileCall, knownPrompts } from "./verdict.ts";
+import { summaryNotes } from "../summary/summary-text.ts";
+import { summariseJudge } from "../summary/summary.ts";
 import {
   answerFields,
   answerShown,

@@ -3,17 +3,17 @@ import { clipped } from "../../base/text.ts";
 import { fixed, percent, range } from "../../stats/formats/numbers.ts";
 import { mean } from "../../stats/math/describe.ts";
 import { idValues } from "../../stats/per-id.ts";
-import { condition, figureCell, filterLink } from "../../stats/report/item-table.ts";
-import { block, type Content, grid, histogram, intervalBar, markup, place, tiles } from "../../stats/report/parts.ts";
+import { condition, figureCell, filterLink } from "../../report/item-table.ts";
+import { block, type Content, grid, histogram, intervalBar, markup, place, tiles } from "../../report/parts.ts";
 import type { AnswerFormat } from "../answers/format.ts";
-import { canonicalAnswer, countAnswers, labelOf } from "./answers.ts";
-import { byId } from "./by-id.ts";
-import { asText } from "./field-stats.ts";
-import { formatIn, type JudgeItem } from "./item.ts";
-import type { CalibrationBin } from "./quality.ts";
-import { viewOf } from "./scores.ts";
-import { idNotes, judgeRows } from "./summary-text.ts";
-import { type JudgeStats, MAX_ANSWERS } from "./summary.ts";
+import { canonicalAnswer, countAnswers, labelOf } from "../summary/answers.ts";
+import { byId } from "../summary/by-id.ts";
+import { asText } from "../summary/field-stats.ts";
+import { formatIn, type JudgeItem } from "../summary/item.ts";
+import type { CalibrationBin } from "../summary/quality.ts";
+import { viewOf } from "../summary/scores.ts";
+import { idNotes, judgeRows } from "../summary/summary-text.ts";
+import { type JudgeStats, MAX_ANSWERS } from "../summary/summary.ts";
 import { fieldNames, MAX_ANSWER_CHARS } from "./verdict-cells.ts";
 
 /** The measures of one model or of the panel, with its distributions, confidence and confusion matrix. */

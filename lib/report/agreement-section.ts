@@ -1,12 +1,12 @@
-import { groupBy } from "../../base/group-by.ts";
-import { clipped, counted } from "../../base/text.ts";
-import { agreementOf, type AgreementOptions } from "../agree/agreement.ts";
-import { join, type Joined } from "../agree/join.ts";
-import { type AgreementRow, type Disagreement, STATISTICS } from "../agree/rows.ts";
-import { metricNotes, type Source } from "../agree/source.ts";
-import { fixed, intervalOf, percent, range } from "../formats/numbers.ts";
-import type { Interval } from "../math/proportion.ts";
-import { type Value, valueText } from "../values.ts";
+import { groupBy } from "../base/group-by.ts";
+import { clipped, counted } from "../base/text.ts";
+import { agreementOf, type AgreementOptions } from "../stats/agree/agreement.ts";
+import { join, type Joined } from "../stats/agree/join.ts";
+import { type AgreementRow, type Disagreement, STATISTICS } from "../stats/agree/rows.ts";
+import { metricNotes, type Source } from "../stats/agree/source.ts";
+import { fixed, intervalOf, percent, range } from "../stats/formats/numbers.ts";
+import type { Interval } from "../stats/math/proportion.ts";
+import { type Value, valueText } from "../stats/values.ts";
 import { type Content, grid, intervalBar, markup, notices, place, tabs } from "./parts.ts";
 
 const MAX_DOTS = 2000;

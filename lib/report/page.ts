@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
-import { sha256 } from "../../base/sha256.ts";
-import { VERSION } from "../../base/version.ts";
-import { DIALOG_STYLES } from "./browser/dialog-styles.ts";
-import type { Picture } from "./browser/pictures.ts";
-import { SCRIPT } from "./browser/script.ts";
-import { STYLES } from "./browser/styles.ts";
-import { TABLE_STYLES } from "./browser/table-styles.ts";
+import { sha256 } from "../base/sha256.ts";
+import { VERSION } from "../base/version.ts";
+import { DIALOG_STYLES } from "./client/dialog-styles.ts";
+import type { Picture } from "./client/pictures.ts";
+import { SCRIPT } from "./client/script.ts";
+import { STYLES } from "./client/styles.ts";
+import { TABLE_STYLES } from "./client/table-styles.ts";
 import { REPORT_MARK } from "./defaults.ts";
 import { type Content, json, Markup, markup } from "./parts.ts";
 

@@ -1,6 +1,6 @@
-import { clipped } from "../../base/text.ts";
-import { cellText, isBest, type Table } from "../formats/table.ts";
-import type { Interval } from "../math/proportion.ts";
+import { clipped } from "../base/text.ts";
+import { cellText, isBest, type Table } from "../stats/formats/table.ts";
+import type { Interval } from "../stats/math/proportion.ts";
 
 /** HTML that is safe as it stands. Only {@link markup} and the page's own assets make it. */
 export class Markup {

@@ -3,11 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import sharp from "sharp";
-import { scratch, TESTDATA } from "../../../testing/cli.ts";
-import { encoded, painted } from "../../../testing/images.ts";
-import { put } from "../../../testing/parity-folder.ts";
-import { times } from "../../../testing/runs.ts";
-import { seededRandom } from "../math/random.ts";
+import { scratch, TESTDATA } from "../../testing/cli.ts";
+import { encoded, painted } from "../../testing/images.ts";
+import { put } from "../../testing/parity-folder.ts";
+import { times } from "../../testing/runs.ts";
+import { seededRandom } from "../stats/math/random.ts";
 import { linkTo } from "./picture-file.ts";
 import { Pictures } from "./pictures.ts";
 

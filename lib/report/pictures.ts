@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { ValidationError } from "../../base/errors.ts";
-import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { forEachConcurrently } from "../../run/stop.ts";
-import type { ImageSource } from "../kind.ts";
-import type { Picture } from "./browser/pictures.ts";
+import { ValidationError } from "../base/errors.ts";
+import { type Reporter, SILENT } from "../base/reporter.ts";
+import { forEachConcurrently } from "../run/stop.ts";
+import type { ImageSource } from "../stats/kind.ts";
+import type { Picture } from "./client/pictures.ts";
 import { DEFAULT_EMBED_MB, MAX_EMBED_MB } from "./defaults.ts";
 import { type Markup, markup } from "./parts.ts";
 import {

@@ -1,5 +1,5 @@
-import { clipped } from "../../base/text.ts";
-import type { FieldValue } from "./browser/filter.ts";
+import { clipped } from "../base/text.ts";
+import type { FieldValue } from "./client/filter.ts";
 import { breakable, type Content, json, type Markup, markup } from "./parts.ts";
 
 /** Beyond this many rows a page grows slow, and an export serves better. */

@@ -1,10 +1,9 @@
-import { nameSome } from "../../base/text.ts";
-import { ALPHA, type ComparisonOf, type Difference, findingOf } from "../compare/compare-runs.ts";
-import { notesOf } from "../compare/standings.ts";
-import { layoutOf, leaderboard, pValue, sharedMeanNotes, signed, withGroups } from "../compare/tables.ts";
-import { groupName } from "../fields.ts";
-import { decimalsFor, intervalOf, measureTitle, range } from "../formats/numbers.ts";
-import type { Kind } from "../kind.ts";
+import { nameSome } from "../base/text.ts";
+import { ALPHA, type ComparisonOf, type Difference, findingOf } from "../stats/compare/compare-runs.ts";
+import { notesOf } from "../stats/compare/leaderboard.ts";
+import { layoutOf, leaderboard, pValue, sharedMeanNotes, signed, withGroups } from "../stats/compare/tables.ts";
+import { groupName } from "../stats/fields.ts";
+import { decimalsFor, intervalOf, measureTitle, range } from "../stats/formats/numbers.ts";
 import type { Details } from "./details.ts";
 import type { Field } from "./fields.ts";
 import { condition, filterLink } from "./item-table.ts";
@@ -22,6 +21,7 @@ import {
   type Tone,
 } from "./parts.ts";
 import { sideBySide } from "./side-by-side.ts";
+import type { ReportedKind } from "./section.ts";
 
 /**
  * Runs side by side: a leaderboard, then the first against each other, overall, by group and id by id.
@@ -29,7 +29,7 @@ import { sideBySide } from "./side-by-side.ts";
  * @param fields those of the first run
  */
 export function comparisonSection(
-  kind: Kind,
+  kind: ReportedKind,
   comparison: ComparisonOf,
   key: string,
   { details, fields }: { details: Details; fields: Field[] },

@@ -1,9 +1,9 @@
 import type { Buffer } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { dirname, relative, sep } from "node:path";
-import { sha256 } from "../../base/sha256.ts";
-import { formatOf } from "../../image/formats.ts";
-import type { ImageSource } from "../kind.ts";
+import { sha256 } from "../base/sha256.ts";
+import { formatOf } from "../image/formats.ts";
+import type { ImageSource } from "../stats/kind.ts";
 
 export interface PictureFile {
   path: string;
@@ -35,7 +35,7 @@ export async function inspect({ path, sha256: recorded }: ImageSource): Promise<
 async function open(bytes: Uint8Array) {
   const [{ default: sharp }, { decodeImage, MAX_PIXELS }] = await Promise.all([
     import("sharp"),
-    import("../../image/decode.ts"),
+    import("../image/decode.ts"),
   ]);
   if (formatOf(bytes) !== "bmp") {
     return sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: MAX_PIXELS });

@@ -1,14 +1,15 @@
-import { groupBy } from "../../base/group-by.ts";
-import { type ComparisonOf, valuesById } from "../compare/compare-runs.ts";
-import { signed } from "../compare/tables.ts";
-import { decimalsFor, fixed, measureTitle } from "../formats/numbers.ts";
-import type { Item, Kind } from "../kind.ts";
-import { mean } from "../math/describe.ts";
-import { sampleOf } from "../per-id.ts";
+import { groupBy } from "../base/group-by.ts";
+import { type ComparisonOf, valuesById } from "../stats/compare/compare-runs.ts";
+import { signed } from "../stats/compare/tables.ts";
+import { decimalsFor, fixed, measureTitle } from "../stats/formats/numbers.ts";
+import type { Item } from "../stats/kind.ts";
+import { mean } from "../stats/math/describe.ts";
+import { sampleOf } from "../stats/per-id.ts";
 import type { Details } from "./details.ts";
 import { type Field, fieldCells, fieldColumns, fieldValuesOf } from "./fields.ts";
 import { type Column, condition, exact, figureCell, itemTable, listable, type Row, textCell } from "./item-table.ts";
 import { badge, block, type Content, markup } from "./parts.ts";
+import type { ReportedKind } from "./section.ts";
 
 function partsOf(item: Item): readonly Item[] {
   return item.calls ?? [item];
@@ -16,7 +17,7 @@ function partsOf(item: Item): readonly Item[] {
 
 /** The first system against the one at `index`, a row for each id that both have. */
 export function sideBySide(
-  kind: Kind,
+  kind: ReportedKind,
   { systems, measures: all, modeNote }: ComparisonOf,
   index: number,
   details: Details,
@@ -38,7 +39,7 @@ export function sideBySide(
     return { id, values, diffs, gains, lacks: pair.flatMap((i) => lacksOf(kind, items[i].get(id)!, systems[i].name)) };
   });
 
-  const wanted = kind.pictureColumnsOf?.(systems[0].run, systems[index].run) ?? kind.pictureColumns;
+  const wanted = kind.report.pictureColumns(systems[0].run, systems[index].run);
   const pictures = wanted.flatMap(({ shared, from, to }) =>
     (shared ? [0] : pair).map((system) => ({ title: shared ?? systems[system].name, system, from, to }))
   );
@@ -113,7 +114,7 @@ export function sideBySide(
 }
 
 /** Which of an id's results in one system are missing or failed, with their share if not all are. */
-function lacksOf(kind: Kind, own: readonly Item[], name: string) {
+function lacksOf(kind: ReportedKind, own: readonly Item[], name: string) {
   return (["missing", "failed"] as const).flatMap((status) => {
     const count = own.filter((item) => kind.status(item) === status).length;
     return count > 0 ? { status, name, share: count < own.length ? `${count} of ${own.length} ` : "" } : [];

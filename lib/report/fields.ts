@@ -1,8 +1,8 @@
-import { clipped } from "../../base/text.ts";
-import type { FieldOptions } from "../fields.ts";
-import { candidateId, fullRecord, type Item, type LoadedRun } from "../kind.ts";
-import { sampleOf } from "../per-id.ts";
-import type { FieldValue } from "./browser/filter.ts";
+import { clipped } from "../base/text.ts";
+import type { FieldOptions } from "../stats/fields.ts";
+import { candidateId, fullRecord, type Item, type LoadedRun } from "../stats/kind.ts";
+import { sampleOf } from "../stats/per-id.ts";
+import type { FieldValue } from "./client/filter.ts";
 import { type Column, textCell } from "./item-table.ts";
 import { type Content, facts, type Markup } from "./parts.ts";
 

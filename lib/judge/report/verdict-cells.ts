@@ -1,12 +1,12 @@
 import { clipped } from "../../base/text.ts";
-import type { FieldValue } from "../../stats/report/browser/filter.ts";
-import { type Column, figureCell, textCell } from "../../stats/report/item-table.ts";
-import type { Markup, Tone } from "../../stats/report/parts.ts";
+import type { FieldValue } from "../../report/client/filter.ts";
+import { type Column, figureCell, textCell } from "../../report/item-table.ts";
+import type { Markup, Tone } from "../../report/parts.ts";
 import { distance, type Value, valueText, type ValueType } from "../../stats/values.ts";
 import { type AnswerFormat, fieldValues } from "../answers/format.ts";
-import { answerText, canonicalAnswer, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
-import { NO_VALUE } from "./field-stats.ts";
-import { isMissing, type JudgeItem } from "./item.ts";
+import { answerText, canonicalAnswer, isCorrect, isParsed, isRefusal, labelOf } from "../summary/answers.ts";
+import { NO_VALUE } from "../summary/field-stats.ts";
+import { isMissing, type JudgeItem } from "../summary/item.ts";
 
 export const MAX_ANSWER_CHARS = 300;
 

@@ -25,7 +25,7 @@ export interface Counts {
 }
 
 /** Systems with their values, before any test. */
-export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string = string> {
+export interface Leaderboard<L extends LoadedRun = LoadedRun, Mode extends string = string> {
   systems: System<L>[];
   counts: Counts[];
   measures: Measure[];
@@ -45,17 +45,17 @@ export interface Standings<L extends LoadedRun = LoadedRun, Mode extends string 
   groups?: (Group & { counts: Counts[] })[];
 }
 
-export interface StandingOptions extends MetricOptions {
+export interface LeaderboardOptions extends MetricOptions {
   /** The field that the runs were loaded with as `groupBy`, for headings. */
   groupBy?: string;
 }
 
 /** The systems of one run or more of one kind, with their values of the chosen metrics. */
-export function standingsOf(
+export function leaderboardOf(
   kinds: readonly Kind[],
   runs: readonly LoadedRun[],
-  options: StandingOptions,
-): Standings {
+  options: LeaderboardOptions,
+): Leaderboard {
   const kind = kindOf(kinds, runs[0]);
   const other = runs.find((run) => run.kind !== kind.name);
   if (other) {
@@ -106,7 +106,7 @@ function chosenMeasures(kind: Kind, { measures, further = [] }: Measured, { metr
 }
 
 /** Each group of a comparison as a comparison of its own. They are made one at a time, since each copies its values. */
-export function* groupComparisons<S extends Standings>(whole: S): Generator<S & { group: string | null }> {
+export function* groupComparisons<S extends Leaderboard>(whole: S): Generator<S & { group: string | null }> {
   for (const group of whole.groups ?? []) {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
     const { places: _, ...own } = group;
@@ -115,13 +115,13 @@ export function* groupComparisons<S extends Standings>(whole: S): Generator<S & 
 }
 
 /** Each signature after its label: one if all are the same, and else one for each system. */
-export function signaturesOf({ signatures = [], systems }: Standings): [label: string, signature: string][] {
+export function signaturesOf({ signatures = [], systems }: Leaderboard): [label: string, signature: string][] {
   if (new Set(signatures).size === 1) return [["Signature", signatures[0]]];
   return signatures.map((signature, i) => [`Signature of ${systems[i].name}`, signature]);
 }
 
 /** The sentences that go under any table of the systems' means. */
-export function notesOf(standings: Standings): string[] {
+export function notesOf(standings: Leaderboard): string[] {
   const isWeighted = standings.systems.some(({ run }) => hasCandidates(run.items));
   const weighting =
     "Each id weighs 1, however many candidates it has. n counts ids, and other counts are of candidates.";
@@ -133,7 +133,7 @@ export function notesOf(standings: Standings): string[] {
 }
 
 /** On how many samples the profiles differ. Systems for which that reads the same share a sentence. */
-export function profileNotes({ systems, profiles = [] }: Standings): string[] {
+export function profileNotes({ systems, profiles = [] }: Leaderboard): string[] {
   return [...groupBy(profiles.keys(), (s) => profiles[s].note)].filter(([note]) => note).map(([note, same]) =>
     systems.length > 1 ? `${same.map((s) => systems[s].name).join(", ")}: ${note}.` : `${note}.`
   );

@@ -1,5 +1,5 @@
-import type { FieldOptions } from "../fields.ts";
-import type { Item } from "../kind.ts";
+import type { FieldOptions } from "../stats/fields.ts";
+import type { Item } from "../stats/kind.ts";
 import type { Field } from "./fields.ts";
 import { type Content, Markup, markup } from "./parts.ts";
 import type { Pictures } from "./pictures.ts";
