@@ -13,7 +13,7 @@ const staged = join(OUT, name);
 
 rmSync(staged, { recursive: true, force: true });
 cpSync("dist/uieval", join(staged, "uieval"));
-for (const path of ["LICENSE", "README.md", "CHANGELOG.md", "docs", "scripts/slurm"]) {
+for (const path of ["LICENSE", "README.md", "CHANGELOG.md", "docs", "examples", "scripts/slurm"]) {
   cpSync(path, join(staged, path), { recursive: true, filter: (file) => !file.endsWith(".ts") });
 }
 writeFileSync(join(staged, "THIRD-PARTY-LICENSES.txt"), thirdPartyLicenses());

@@ -66,7 +66,7 @@ function isAsShown(printed, shown, { isRendered }) {
 test.each(PAGES)("%s opens with a command, and shows what its commands print", async (page) => {
   expect(read(page).replace(/```sh\nmake [^`]*```/, "").match(/^```(\w+)/m)?.[1]).toBe("console");
   const cwd = scratch();
-  for (const name of ["docs", "lib", "scripts", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
+  for (const name of ["docs", "examples", "lib", "scripts", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(ROOT, join(cwd, "node_modules/uieval"));
   symlinkSync(join(ROOT, "node_modules/.bin"), join(cwd, "node_modules/.bin"));
@@ -91,7 +91,9 @@ test.each(PAGES)("%s opens with a command, and shows what its commands print", a
 
 test("the page on agreement runs, and gives the figures that it shows", async () => {
   const [cwd, page] = [scratch(), "docs/agreement.md"];
-  for (const name of ["docs", "node_modules", "scripts", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
+  for (const name of ["docs", "examples", "node_modules", "scripts", "testdata"]) {
+    symlinkSync(join(ROOT, name), join(cwd, name));
+  }
   const env = { PATH: `${join(ROOT, "dist")}:${process.env.PATH}`, HOME: cwd, UIEVAL_OFFLINE: "1" };
   const output = await run(["sh", "-ec", codeBlocks(page, "sh").join("\n")], cwd, env);
   const tables = codeBlocks(page, "text").filter((block) => !block.startsWith("uieval"));

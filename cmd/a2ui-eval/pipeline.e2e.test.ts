@@ -10,7 +10,7 @@ import { run } from "../../testing/run.ts";
 
 test("the manual's pipeline runs as it is written, its first four steps with no key", async () => {
   const cwd = scratch();
-  cpSync(join(ROOT, "docs/pipeline"), cwd, { recursive: true });
+  cpSync(join(ROOT, "examples/pipeline"), cwd, { recursive: true });
   const read = (file) => readFileSync(join(cwd, file), "utf8");
   const PATH = dirname(BINARY) + delimiter + process.env.PATH;
   const offline = { PATH, HOME: cwd, UIEVAL_CACHE: join(ROOT, ".cache/test"), UIEVAL_OFFLINE: "1" };

@@ -83,15 +83,19 @@ function shortHash(hash = ""): number {
 }
 
 /** A stored verdict. Its reply is read again if the options give a type, or if an earlier version read it otherwise. */
-export function storedItem(record: JudgeRecord, options: FieldOptions & AnswerOptions, plan?: RunRecord): JudgeItem {
+export function storedItem(
+  record: JudgeRecord,
+  options: FieldOptions & AnswerOptions,
+  runRecord?: RunRecord,
+): JudgeItem {
   const { answer, answerField: field, rubric } = options;
   const isRetyped = (answer ?? field ?? rubric) !== undefined;
   const stored = isRetyped ? { answer, field, rubric } : record.answer_format;
   const format = stored && formatOf(stored);
-  const isOutdated = hasOutdatedReading(record, plan?.version);
+  const isOutdated = hasOutdatedReading(record, runRecord?.version);
   if (!isRetyped && !isOutdated) return judgeItem(record, format, options);
 
-  const labels = (plan?.settings.swap_labels as string | null)?.split(",") as SwapLabels | undefined;
+  const labels = (runRecord?.settings.swap_labels as string | null)?.split(",") as SwapLabels | undefined;
   if (isRetyped && record.swapped && !SWAPPABLE.has(format!)) {
     describeSwap(format!, labels);
     SWAPPABLE.add(format!);
