@@ -2,8 +2,9 @@ BIN := node_modules/.bin
 export DENO_NO_UPDATE_CHECK := 1
 export DO_NOT_TRACK := 1
 
-SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*' ! -path '*/versions/*/page.ts')
+SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*' ! -path '*/versions/*/page.ts' ! -path '*/report/client/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
+REPORT_PAGE := lib/report/page.generated.json
 WEB := dist/web/index.json
 VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
@@ -12,12 +13,12 @@ PYTHON_TOOLS := $(VENV)/installed
 .PHONY: python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
-build: node_modules/.package-lock.json $(A2UI_PAGE) $(WEB)
+build: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(WEB)
 	$(BIN)/bun scripts/build.ts
 
 npm-package: dist/npm/THIRD-PARTY-LICENSES.txt
 
-dist/npm/THIRD-PARTY-LICENSES.txt: node_modules/.package-lock.json $(A2UI_PAGE) $(WEB) package.json $(shell find cmd lib scripts licenses -type f)
+dist/npm/THIRD-PARTY-LICENSES.txt: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(WEB) package.json $(shell find cmd lib scripts licenses -type f)
 	$(BIN)/bun scripts/build-npm.ts
 
 release: build
@@ -26,7 +27,8 @@ release: build
 docs: build
 	$(BIN)/bun scripts/command-reference.ts > docs/cli.md
 
-# Scores copies of five sample widgets and, given a browser, a reply from its code, with whichever metrics' weights can be had.
+# Scores copies of five sample widgets with every metric whose weights are available. If there is a browser, it also
+# renders and scores a model's reply.
 demo: build
 	@mkdir -p results/demo/gt results/demo/widgets
 	@cp testdata/parity/gt/gt_000[1-5].png results/demo/gt
@@ -47,7 +49,7 @@ test: check build npm-package test-setup test-python
 	$(BIN)/bun test --parallel --timeout 180000
 
 # The tests that need no build, browser or weights. The others are named *.e2e.test.ts.
-test-quick: node_modules/.package-lock.json
+test-quick: $(REPORT_PAGE)
 	@$(BIN)/bun test --parallel --timeout 180000 $(shell find ./cmd ./lib ./testing -name '*.test.ts' ! -name '*.e2e.test.ts')
 
 test-python: build test-setup $(PYTHON_TOOLS)
@@ -59,11 +61,11 @@ test-slow: build npm-package test-setup
 		$(shell find ./cmd ./lib ./testing -name '*.slow-test.ts')
 
 # Installs the release archive, the npm tarball and HEAD's git URL, and tries each.
-# ONLY=WORDS keeps to the tests with those words in their name.
+# ONLY=WORDS runs only the tests whose names contain those words.
 test-install: release test-setup
 	$(BIN)/bun test --timeout 900000 --test-name-pattern "$(ONLY)" ./testing/install.ts
 
-# Holds CLIP's scores to the recorded ones. It fetches 605 MB.
+# Compares CLIP's scores with the recorded ones. This downloads 605 MB.
 test-clip: build test-setup
 	dist/uieval models pull --clip --to .cache/weights
 	$(BIN)/bun test ./testing/clip.ts
@@ -85,7 +87,7 @@ bench: build test-setup
 	$(if $(filter-out design2code matching,$(or $(PARTS),all)),scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights)
 	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
 
-# Times render against a browser for each page and a page for each item. PARTS takes some of speed and memory.
+# Times render against two baselines: a new browser for each item, and a new tab for each. PARTS takes any of speed and memory.
 bench-render: build
 	$(BIN)/bun scripts/benchmarks/render.ts $(PARTS)
 
@@ -93,34 +95,34 @@ bench-render: build
 bench-stats: build
 	$(BIN)/bun scripts/benchmarks/stats.ts $(PARTS)
 
-# Times bench on 1,000 and on 10,000 small pairs. COUNTS="10000 100000" takes other numbers.
+# Times bench on 1,000 and on 10,000 small pairs. COUNTS="10000 100000" sets other numbers.
 bench-scale: build
 	$(BIN)/bun scripts/benchmarks/scale.ts $(COUNTS)
 
-# Runs the judge against the fake providers. PARTS takes some of rpm, tpm, openai, anthropic and gemini.
+# Runs the judge against the fake providers. PARTS takes any of rpm, tpm, openai, anthropic and gemini.
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
 
-# Holds the reward to ladders of made-up widgets, and of the HTML files in PAGES, and then tries to fool it.
+# Checks that the reward falls as synthetic widgets and the HTML files in PAGES are damaged, and then tries to fool it.
 bench-reward: build
 	$(BIN)/bun scripts/benchmarks/reward.ts $(PAGES)
 
-# Sends serve 10,000 requests from 64 clients, and checks every answer. COUNT and METRICS take others.
+# Sends serve 10,000 requests from 64 clients, and checks every answer. COUNT and METRICS change the load.
 bench-serve: build
 	$(BIN)/bun scripts/benchmarks/serve.ts $(or $(COUNT),10000) $(or $(METRICS),reward)
 
-# Times the A2UI validator, beside plain Ajv, and the renderer.
+# Times the A2UI validator against plain Ajv, and times the renderer.
 bench-a2ui: build
 	$(BIN)/bun scripts/benchmarks/a2ui.ts
 
-check: node_modules/.package-lock.json $(A2UI_PAGE) $(PYTHON_TOOLS)
+check: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(PYTHON_TOOLS)
 	$(VENV)/bin/ruff format --check --quiet
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/mypy --strict --cache-dir .cache/mypy --no-error-summary python/uieval
 	$(BIN)/deno fmt --check --quiet
 	$(BIN)/deno lint --quiet
 	@echo "deno check"; $(BIN)/deno check --quiet $(SOURCE)
-	$(BIN)/deno check --quiet $(wildcard lib/a2ui/versions/*/page.ts) $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
+	$(BIN)/deno check --quiet lib/report/client/main.ts $(wildcard lib/a2ui/versions/*/page.ts) $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
 
 fmt: node_modules/.package-lock.json $(PYTHON_TOOLS)
 	$(BIN)/deno fmt --quiet
@@ -129,7 +131,7 @@ fmt: node_modules/.package-lock.json $(PYTHON_TOOLS)
 
 python-tools: $(PYTHON_TOOLS)
 
-# The machine's pip fills the venv, which spares it a pip of its own, and Debian its python3-venv.
+# The system's pip installs into the venv, so the venv needs no pip, and Debian does not need python3-venv.
 $(PYTHON_TOOLS): python/requirements-dev.txt
 	python3 -m venv --clear --without-pip $(VENV)
 	python3 -m pip --python $(VENV)/bin/python install --quiet --no-deps --no-compile --disable-pip-version-check \
@@ -138,6 +140,9 @@ $(PYTHON_TOOLS): python/requirements-dev.txt
 
 $(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildcard lib/a2ui/render/page/* lib/a2ui/versions/*/page.ts)
 	$(BIN)/bun scripts/build-a2ui-page.ts
+
+$(REPORT_PAGE): node_modules/.package-lock.json scripts/build-report-page.ts lib/report/filter.ts $(wildcard lib/report/client/*)
+	$(BIN)/bun scripts/build-report-page.ts
 
 $(WEB): node_modules/.package-lock.json scripts/build-web.ts $(wildcard scripts/web/* lib/render/page/*.ts lib/render/page/*/*) lib/render/shipped-fonts.ts lib/render/cdn-address.ts
 	$(BIN)/bun scripts/build-web.ts

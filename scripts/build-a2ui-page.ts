@@ -1,6 +1,6 @@
 /// <reference types="bun" />
-// Builds the page on which A2UI surfaces are drawn: its fonts in one HTML text, and each version's renderer as a script.
-// They are saved as JSON because every runtime and bundler can import that.
+// Builds the page that renders A2UI surfaces: an HTML document with embedded fonts, and a script for each version.
+// They are saved as JSON, which every runtime and bundler can import.
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -28,7 +28,7 @@ const iconFont = fontFace(
   "Material Symbols Outlined",
   "material-symbols-outlined/files/material-symbols-outlined-latin-400-normal",
 );
-// Models are fond of emoji, and few servers have a font for them. In colour it would be twenty times the size.
+// Models often use emoji, and few servers have a font for them. A colour font would be twenty times as large.
 const emojiFont = fontFace("Noto Emoji", "noto-emoji/files/noto-emoji-emoji-400-normal");
 
 const VERSIONS = "lib/a2ui/versions";

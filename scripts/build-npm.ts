@@ -10,15 +10,15 @@ const OUT = "dist/npm";
 
 rmSync(OUT, { recursive: true, force: true });
 
-// ONNX Runtime is carried, not depended on: its package's install script downloads CUDA libraries from NuGet, and fails
-// the whole install where that is out of reach.
+// ONNX Runtime is bundled instead of being a dependency. Its install script downloads CUDA libraries from NuGet, and
+// would fail the whole install on a machine that can't reach NuGet.
 await Bun.build({
   entrypoints: ["cmd/main.ts", "lib/mod.ts", "lib/bench/pool/bench-worker.ts"],
   outdir: OUT,
   target: "node",
   splitting: true,
   minify: { keepNames: true },
-  // All in one folder, as the worker and the assets are found beside the running module.
+  // Everything goes in one folder, because the worker and the assets are looked for beside the running module.
   naming: { entry: "[name].js", chunk: "chunk-[hash].js", asset: "[name]-[hash].[ext]" },
   external: Object.keys(manifest.dependencies),
   plugins: [shipFiles(["linux-x64", "linux-arm64", "darwin-arm64"], { withSharp: false })],

@@ -1,6 +1,6 @@
 /// <reference types="bun" />
-// Builds dist/web: the scripts, libraries and fonts that pages are rendered with. All but the fonts, which the browser
-// reads from the disk, are gzipped. `index.json` lists the modules, and has a hash of everything.
+// Builds dist/web: the scripts, libraries and fonts that pages are rendered with. All are gzipped except the fonts,
+// which the browser reads from disk. `index.json` lists the modules, and has a hash of everything.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -18,17 +18,17 @@ const { files: moduleFiles, index } = await libraries();
 const packed = { ...await ownScripts(), ...moduleFiles, ...await iconSets(), ...cdnFiles(), ...shadcnTheme() };
 const fonts = fontFiles();
 
-function put(path: string, data: string | Uint8Array): void {
+function writeOutput(path: string, data: string | Uint8Array): void {
   mkdirSync(dirname(join(OUT, path)), { recursive: true });
   writeFileSync(join(OUT, path), data);
 }
 
 rmSync(OUT, { recursive: true, force: true });
-for (const [path, data] of Object.entries(packed)) put(`${path}.gz`, gzipSync(data));
-for (const [path, data] of Object.entries(fonts)) put(path, data);
+for (const [path, data] of Object.entries(packed)) writeOutput(`${path}.gz`, gzipSync(data));
+for (const [path, data] of Object.entries(fonts)) writeOutput(path, data);
 const hashes = Object.entries({ ...packed, ...fonts }).map(([path, data]) => `${path} ${sha256(data)}`).sort();
 hashes.push(JSON.stringify(index));
-put(
+writeOutput(
   "index.json",
   JSON.stringify({ hash: sha256(hashes.join()).slice(0, 12), files: Object.keys(packed), ...index }),
 );

@@ -1,5 +1,5 @@
 /// <reference types="bun" />
-// Builds dist/uieval, for the machine that this runs on.
+// Builds dist/uieval for the current platform.
 import process from "node:process";
 import { shipFiles } from "./build/ship-files.ts";
 
@@ -10,6 +10,6 @@ await Bun.build({
   bytecode: true,
   splitting: true,
   plugins: [shipFiles([`${process.platform}-${process.arch}`], { withSharp: true })],
-  // Parsing the flags runs once, and is quicker interpreted than compiled. `endStartUp` restores the usual policy.
+  // Start-up code runs once, so `jitPolicy` delays compiling it. `endStartUp` restores the usual policy.
   compile: { outfile: "dist/uieval", autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 100 },
 });

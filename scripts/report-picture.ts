@@ -1,4 +1,4 @@
-// Takes docs/images/report.png: a sample of the test data, opened in its run's report. It needs `make build` and the weights.
+// Writes docs/images/report.png, a screenshot of a sample in the report's dialog. It needs `make build` and the weights.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -10,7 +10,8 @@ import { writeAtomic } from "../lib/base/files.ts";
 import { launchBrowser } from "../lib/render/browser.ts";
 import { requireBrowser } from "../lib/render/find-browser.ts";
 
-const [SAMPLE, METRIC] = ["0001", "TextJaccard"];
+const SAMPLE = "0001";
+const METRIC = "TextJaccard";
 const VIEWPORT = { width: 1200, height: 1320 };
 const MAX_BYTES = 150_000;
 
@@ -30,7 +31,7 @@ try {
   await page.waitForFunction("[...document.querySelectorAll('dialog img')].every((image) => image.naturalWidth > 0)");
   const shot = await (await page.$("dialog"))!.screenshot();
   const png = await sharp(shot).png({ palette: true, dither: 0, effort: 10 }).toBuffer();
-  if (png.length > MAX_BYTES) throw new Error(`the picture has ${png.length} bytes, and the limit is ${MAX_BYTES}`);
+  if (png.length > MAX_BYTES) throw new Error(`the image has ${png.length} bytes, and the limit is ${MAX_BYTES}`);
   await writeAtomic("docs/images/report.png", png);
 } finally {
   await browser.close();

@@ -1,4 +1,4 @@
-// The rules of docs/architecture.md, checked on the source.
+// Checks the source against the rules in docs/architecture.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "bun:test";
@@ -36,13 +36,13 @@ const IMPORTS = [...SOURCES].flatMap(([path, source]) =>
     .map(([, specifier]) => [path, target(path, specifier)])
 );
 
-/** What is loaded as soon as a file is. */
+/** Returns what a file imports statically, leaving out types and `import()`. */
 function eagerImports(path) {
   return new Bun.Transpiler({ loader: "ts" }).scanImports(SOURCES.get(path) ?? "")
-    .filter(({ kind }) => kind === "import-statement").map((found) => target(path, found.path));
+    .filter(({ kind }) => kind === "import-statement").map((entry) => target(path, entry.path));
 }
 
-/** All that loading a file leads to, which includes the file itself only if there is a cycle. */
+/** Returns everything that loading a file also loads. That includes the file itself only if there is a cycle. */
 function loadedWith(path) {
   const loaded = new Set(EAGER.get(path));
   for (const next of loaded) for (const further of EAGER.get(next) ?? []) loaded.add(further);
@@ -59,11 +59,11 @@ test("imports point one way, from commands to features to foundations", () => {
   expect(between.filter(([from, to]) => layer(to) < 0 || layer(to) >= layer(from))).toEqual([]);
 });
 
-test("no file leads back to itself", () => {
+test("there are no import cycles", () => {
   expect([...SOURCES.keys()].filter((path) => loadedWith(path).has(path))).toEqual([]);
 });
 
-test("every file is imported, but for the entry points", () => {
+test("every file is imported, except the entry points", () => {
   const imported = new Set(IMPORTS.map(([, to]) => to));
   const list = readFileSync(join(ROOT, "scripts/web/library-list.ts"), "utf8");
   for (const [, name] of list.matchAll(/standIn\(\s*"([\w-]+)"/g)) imported.add(`lib/render/page/stand-ins/${name}.ts`);
@@ -76,6 +76,7 @@ test("every file is imported, but for the entry points", () => {
       "lib/packaging/asset-unpacker.ts",
       ...["main.ts", "tailwind4.ts", "vue.ts"].map((name) => `lib/render/page/compiler/${name}`),
       ...["main.ts", "tailwind.ts", "text.ts"].map((name) => `lib/render/page/${name}`),
+      "lib/report/client/main.ts",
     ]);
 });
 
@@ -83,16 +84,16 @@ test.each([
   ["a provider's SDK", /^(openai|@anthropic-ai\/sdk|@google\/genai|google-auth-library)\b/, /^lib\/providers\//],
   ["ONNX Runtime", /^onnxruntime-node/, /^lib\/(nets|packaging)\//],
   ["the terminal's packages", /^(commander|cli-progress)$/, /^cmd\//],
-])("only one part imports %s", (_, packages, home) => {
+])("only one part imports %s", (_, packages, allowedPaths) => {
   const importers = IMPORTS.filter(([, to]) => packages.test(to)).map(([from]) => from);
   expect(importers).not.toBeEmpty();
-  expect(importers.filter((path) => !home.test(path))).toEqual([]);
+  expect(importers.filter((path) => !allowedPaths.test(path))).toEqual([]);
 });
 
 test("the library neither prints nor exits, and needs no Bun", () => {
   const forbidden = /(?<![#.\w])console\.\w+\(|\bprocess\.(exit|exitCode|stdout|stderr)\b|\bBun\.\w/;
   const offenders = [...SOURCES].filter(([path, source]) => path.startsWith("lib/") && forbidden.test(source));
-  // The worker is a process of its own.
+  // The worker runs as a separate process.
   expect(offenders.map(([path]) => path)).toEqual(["lib/bench/pool/bench-worker.ts"]);
 });
 

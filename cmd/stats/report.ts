@@ -15,23 +15,20 @@ interface Flags
   seed: number;
 }
 
-/** `stats report`. */
+/** Runs `stats report`, which writes one HTML file on the named runs, or on the latest run. */
 export async function report(args: string[], flags: Flags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags);
-  const stray = (["type", "scale", "rater"] as const).find((name) => flags[name] !== undefined);
-  if (stray && !flags.agree) throw new ValidationError(`--${stray} needs --agree`);
+  const agreeFlag = (["type", "scale", "rater"] as const).find((name) => flags[name] !== undefined);
+  if (agreeFlag && !flags.agree) throw new ValidationError(`--${agreeFlag} needs --agree`);
   const names = runNames(args, flags);
   const { runs, options, enforceGates } =
     await (names.length > 0 ? namedRuns(names, flags, reporter) : latestRun(flags, reporter));
-  const groundTruths = await groundTruthsIn(
-    flags.gtDir,
-    reporter,
-    runs.flatMap(({ items }) => items.map(({ id }) => id)),
-  );
-  const send = await openDestination("--out", flags.out);
+  const ids = runs.flatMap(({ items }) => items.map(({ id }) => id));
+  const groundTruths = await groundTruthsIn(flags.gtDir, reporter, ids);
+  const write = await openDestination("--out", flags.out);
   const path = isStdout(flags.out) ? undefined : flags.out;
-  await send(await reportHtml(runs, { ...options, groundTruths, path }));
+  await write(await reportHtml(runs, { ...options, groundTruths, path }));
   if (path !== undefined) await print(path);
   enforceGates();
 }

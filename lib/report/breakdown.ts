@@ -1,168 +1,136 @@
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { clipped } from "../base/text.ts";
-import { leaderboardOf, type LeaderboardOptions } from "../stats/compare/leaderboard.ts";
+import { within } from "../stats/compare/groups.ts";
+import type { Leaderboard } from "../stats/compare/leaderboard.ts";
 import { compareGroups } from "../stats/fields.ts";
 import { decimalsFor, fixed, measureTitle, percent, range } from "../stats/formats/numbers.ts";
-import type { Item, Kind, LoadedRun, Measure } from "../stats/kind.ts";
-import type { Estimate } from "../stats/math/jackknife.ts";
-import { meanOf } from "../stats/math/mean.ts";
-import { type Interval, ratesOf } from "../stats/math/proportion.ts";
+import type { Item, Kind, LoadedRun, PaperScore } from "../stats/kind.ts";
+import { meanScores } from "../stats/latex/scores.ts";
+import type { Interval } from "../stats/math/proportion.ts";
 import { sampleOf } from "../stats/per-id.ts";
-import { statisticEstimate } from "../stats/statistics.ts";
-import type { FieldValue } from "./client/filter.ts";
+import { intervalBar } from "./charts.ts";
 import type { Field } from "./fields.ts";
-import { condition, filterLink } from "./item-table.ts";
-import { block, type Content, grid, intervalBar, markup, tabs } from "./parts.ts";
+import { condition } from "./filter.ts";
+import { filterLink } from "./item-table.ts";
+import { block, type Content, grid, markup, note, type Tab, tabsIfSeveral } from "./parts.ts";
+import { catchRefusal } from "./section.ts";
 
-/** A field of more values is broken down by its commonest, or by its quartiles if they are numbers. */
+/** A text field with more values than this is broken down by its most common ones. */
 const MAX_GROUPS = 30;
+/** A numeric field with more values than this is broken down by its quartiles. */
 const MAX_NUMBERS = 10;
 
 interface Group {
   title: string;
+  /** The filter that lists the group's items. */
   conditions: string[];
+  /** An item whose field is a list can be in several groups. */
+  contains(item: Item): boolean;
 }
 
-/** A field's groups, and which of them an item is in. A list puts it in several. */
-interface Division {
-  groups: Group[];
-  groupsOf(item: Item): Group[];
-  /** How many rare values have no group. */
-  omitted: number;
+/** Returns a system's means from the function that the LaTeX tables use, with intervals cut off at the scale's ends. */
+export function boundedMeans(kind: Kind, board: Leaderboard, system: number): PaperScore[] {
+  return meanScores(kind, board, system).map((score) => {
+    const { span, statistic, values } = board.measures.find(({ name }) => name === score.name)!;
+    // A judge's scale can start anywhere, and a statistic such as kappa can be negative.
+    const startsAtZero = !statistic && [1, 100].includes(span) &&
+      values[system].every((value) => !value || value > 0 && value <= span);
+    const { ci } = score.estimate;
+    if (!ci || !startsAtZero) return score;
+    return { ...score, estimate: { ...score.estimate, ci: [Math.max(0, ci[0]), Math.min(span, ci[1])] } };
+  });
 }
 
-/** One system's values of one measure. */
-interface Series {
-  title: string;
-  measure: Measure;
-  items: readonly Item[];
-  values: Map<Item, number | null>;
-  /** Each value is 0 or 1. */
-  isRate: boolean;
-  bounds: Interval;
-}
-
-/** What a run is compared on, for each value of each field. Nothing if no field divides its items. */
+/** Shows a run's measures for each value of each field. Returns nothing if no field divides the run's items. */
 export function breakdownBlock(
   kind: Kind,
   run: LoadedRun,
-  fields: Field[],
-  key: string,
-  options: LeaderboardOptions,
+  { key, fields, leaderboard }: { key: string; fields: Field[]; leaderboard(): Leaderboard },
 ): Content {
-  const divided = fields.map((field) => ({ field, ...divide(field, run.items) }))
+  const groupings = fields.map((field) => ({ field, ...findGroups(field, run.items) }))
     .filter(({ field, groups }) => groups.length > (field.isGroup ? 0 : 1));
-  if (divided.length === 0) return null;
-  let standings;
-  try {
-    standings = leaderboardOf([kind], [run], options);
-  } catch (error) {
-    if (error instanceof ValidationError) return block("Breakdown", null, `There is none: ${error.message}`);
-    throw error;
-  }
-  const { systems, measures, modeNote } = standings;
-  const series = measures.flatMap((measure) =>
-    systems.map(({ name, run: { items } }, s): Series => ({
-      title: systems.length > 1 ? `${name}: ${measureTitle(measure)}` : measureTitle(measure),
-      measure,
-      items,
-      values: new Map(items.map((item, i) => [item, measure.values[s][i]])),
-      isRate: !measure.statistic && measure.span === 1 &&
-        measure.values.every((own) => own.every((value) => !value || value === 1)),
-      bounds: boundsOf(measure),
-    }))
-  );
-  const panels = divided.map(({ field, omitted, ...division }): [Content, Content] => [field.name, [
-    groupTable(field, division, series, run.items),
-    omitted > 0 && markup`<p class="prose">${omitted} rarer values are left out.</p>`,
+  if (groupings.length === 0) return null;
+  const board = catchRefusal(leaderboard);
+  if (board instanceof ValidationError) return block("Breakdown", null, `Not available: ${board.message}`);
+  if (board.measures.length === 0) return null;
+  const panels = groupings.map(({ field, groups, omitted }): Tab => [field.name, [
+    groupTable(kind, board, field, groups, run.items),
+    omitted > 0 && note(`${omitted} rarer values are left out.`),
   ]]);
-  return block(
-    "Breakdown",
-    ["Means by field, with 95% intervals. Choose a value to list its items. ", modeNote],
-    series.length > 0 && (panels.length > 1 ? tabs(`${key}-by`, "Fields", panels) : panels[0][1]),
-  );
+  const lead = ["Means by field, with 95% intervals. Choose a value to list its items. ", board.modeNote];
+  return block("Breakdown", lead, tabsIfSeveral(`${key}-by`, "Fields", panels));
 }
 
-function divide({ name, isGroup, valueOf }: Field, items: readonly Item[]): Division {
-  const valuesOf = (item: Item) => [...new Set([valueOf(item)].flat())];
-  const entries = items.flatMap((item) => valuesOf(item).map((value) => ({ id: sampleOf(item), value })));
-  const counts = [...groupBy(entries, ({ value }) => value)].map(([value, own]) => ({ value, ids: countIds(own) }));
-  const groupOf = (value: string | number | null) => ({
+/** Returns a field's groups, and the number of rare values that got no group. */
+function findGroups({ name, isGroup, valueOf }: Field, items: readonly Item[]): { groups: Group[]; omitted: number } {
+  const entries = items.flatMap((item) => [valueOf(item)].flat().map((value) => ({ id: sampleOf(item), value })));
+  const counts = [...groupBy(entries, ({ value }) => value)].map(([value, same]) => ({ value, ids: countIds(same) }));
+  const valueGroup = (value: string | number | null): Group => ({
     title: `${value ?? "(none)"}`,
     conditions: [condition(name, value)],
+    contains(item) {
+      const actual = valueOf(item);
+      return Array.isArray(actual) ? actual.includes(value) : actual === value;
+    },
   });
+
   const numbers = entries.map(({ value }) => value).filter((value) => typeof value === "number").sort((a, b) => a - b);
   if (numbers.length > 0 && counts.length > MAX_NUMBERS) {
     const starts = [...new Set([0, 1, 2, 3].map((quarter) => numbers[Math.floor(quarter * numbers.length / 4)]))];
-    const groups = starts.map((low, i) => {
-      const high = starts.at(i + 1);
-      return high === undefined
-        ? { title: `${low} and over`, conditions: [condition(name, low, ">=")] }
-        : { title: `${low} to under ${high}`, conditions: [condition(name, low, ">="), condition(name, high, "<")] };
+    const groups = starts.map((low, i): Group => {
+      const high = starts[i + 1] ?? Infinity;
+      return {
+        title: high < Infinity ? `${low} to under ${high}` : `${low} and over`,
+        conditions: [condition(name, low, ">="), ...high < Infinity ? [condition(name, high, "<")] : []],
+        contains: (item) => valueOf(item) !== null && Number(valueOf(item)) >= low && Number(valueOf(item)) < high,
+      };
     });
-    if (numbers.length < entries.length) groups.push(groupOf(null));
-    const placeOf = (value: FieldValue) => value === null ? -1 : starts.findLastIndex((low) => low <= Number(value));
-    return { groups, groupsOf: (item) => [groups.at(placeOf(valueOf(item)))!], omitted: 0 };
+    return { groups: numbers.length < entries.length ? [...groups, valueGroup(null)] : groups, omitted: 0 };
   }
-  // A field with a value for each id, such as an address, makes no groups.
+
+  // A field that is different for every id, such as a URL, makes no useful groups.
   const isUnique = counts.length > 3 && counts.every(({ value, ids }) => value === null || ids === 1);
-  const kept = counts.sort((a, b) => b.ids - a.ids).slice(0, isGroup ? Infinity : isUnique ? 0 : MAX_GROUPS)
+  if (isUnique && !isGroup) return { groups: [], omitted: counts.length };
+  const common = counts.sort((a, b) => b.ids - a.ids).slice(0, isGroup ? Infinity : MAX_GROUPS)
     .map(({ value }) => value)
     .sort((a, b) => Number(a === null) - Number(b === null) || Number(a) - Number(b) || compareGroups(`${a}`, `${b}`));
-  const groups = new Map(kept.map((value) => [value, groupOf(value)]));
-  return {
-    groups: [...groups.values()],
-    groupsOf: (item) => valuesOf(item).flatMap((value) => groups.get(value) ?? []),
-    omitted: counts.length - kept.length,
-  };
+  return { groups: common.map(valueGroup), omitted: counts.length - common.length };
 }
 
 function countIds(items: readonly Item[]): number {
   return new Set(items.map(sampleOf)).size;
 }
 
-/** Where an interval must end. A judge's own scale may start anywhere. */
-function boundsOf({ span, values }: Measure): Interval {
-  const isFromZero = [1, 100].includes(span) && values.flat().every((value) => !value || value > 0 && value <= span);
-  return isFromZero ? [0, span] : [-Infinity, Infinity];
-}
+/** Returns a table with a row for each group, and a column for each measure of each system. */
+function groupTable(kind: Kind, board: Leaderboard, field: Field, groups: Group[], items: readonly Item[]): Content {
+  const { systems, measures } = board;
+  const columns = measures.flatMap((measure) =>
+    systems.map(({ name }, system) => {
+      const title = systems.length > 1 ? `${name}: ${measureTitle(measure)}` : measureTitle(measure);
+      const format = (value: number) => measure.isShare ? percent(value) : fixed(value, decimalsFor(measure));
+      return { title, system, name: measure.name, format };
+    })
+  );
+  const estimates = groups.map(({ title, contains }) => {
+    const places = systems.map(({ run }) => [...run.items.keys()].filter((i) => contains(run.items[i])));
+    const groupBoard = { ...board, ...within(board, { group: title, places }) };
+    const means = systems.map((_, system) => boundedMeans(kind, groupBoard, system));
+    return columns.map(({ system, name }) => means[system].find((mean) => mean.name === name)?.estimate);
+  });
 
-function estimateOf({ measure, values, isRate, bounds }: Series, items: readonly Item[]): Estimate | null {
-  const valueOf = (item: Item) => values.get(item) ?? null;
-  if (measure.statistic) return statisticEstimate(measure, items, items.map(valueOf));
-  return isRate
-    ? ratesOf(items)((item) => valueOf(item) === null ? null : valueOf(item) === 1)
-    : meanOf(items, valueOf, bounds);
-}
-
-function groupTable(
-  field: Field,
-  { groups, groupsOf }: Omit<Division, "omitted">,
-  series: Series[],
-  all: readonly Item[],
-): Content {
-  // The measures of one system share their items.
-  const members = new Map([...new Set([all, ...series.map(({ items }) => items)])].map((items) => {
-    const own = new Map(groups.map((group) => [group, [] as Item[]]));
-    for (const item of items) for (const group of groupsOf(item)) own.get(group)!.push(item);
-    return [items, own];
-  }));
-  const estimates = groups.map((group) => series.map((one) => estimateOf(one, members.get(one.items)!.get(group)!)));
-  const formatOf = ({ measure, isRate }: Series, fewer = 0) => (value: number) =>
-    isRate ? percent(value) : fixed(value, decimalsFor(measure) - fewer);
-  const ends = estimates.flatMap(([first]) => first ? first.ci ?? [first.value] : []);
-  const scale: Interval = [Math.min(0, ...ends), Math.max(series[0].isRate ? 1 : 1e-9, ...ends)];
-  const isAlone = series.length === 1;
-  const rows = groups.map(({ title, conditions }, g) => [
-    filterLink(clipped(title, 60), conditions),
-    ...isAlone ? [estimates[g][0] && intervalBar(estimates[g][0].value, estimates[g][0].ci, scale)] : [],
-    countIds(members.get(all)!.get(groups[g])!),
-    ...estimates[g].map((estimate, s) => {
-      const format = formatOf(series[s]);
-      return estimate &&
-        markup`${format(estimate.value)}<small class="under">${range(estimate.ci, formatOf(series[s], 1))}</small>`;
-    }),
-  ]);
-  return grid([field.name, ...isAlone ? [""] : [], "Ids", ...series.map(({ title }) => title)], rows, isAlone ? 2 : 1);
+  // A table with a single column of figures has room to draw them too.
+  const hasBars = columns.length === 1;
+  const ends = estimates.flatMap(([estimate]) => estimate ? estimate.ci ?? [estimate.value] : []);
+  const scale: Interval = [Math.min(0, ...ends), Math.max(measures[0].isShare ? 1 : 1e-9, ...ends)];
+  const rows = groups.map(({ title, conditions, contains }, g) => {
+    const [first] = estimates[g];
+    const figures = columns.map(({ format }, c) => {
+      const estimate = estimates[g][c];
+      return estimate && markup`${format(estimate.value)}<small class="under">${range(estimate.ci, format)}</small>`;
+    });
+    const bars = hasBars ? [first && intervalBar(first.value, first.ci, scale)] : [];
+    return [filterLink(clipped(title, 60), conditions), ...bars, countIds(items.filter(contains)), ...figures];
+  });
+  return grid([field.name, ...hasBars ? [""] : [], "Ids", ...columns.map(({ title }) => title)], rows, hasBars ? 2 : 1);
 }

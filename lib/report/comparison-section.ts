@@ -1,127 +1,167 @@
+import { ValidationError } from "../base/errors.ts";
+import type { Reporter } from "../base/reporter.ts";
 import { nameSome } from "../base/text.ts";
-import { ALPHA, type ComparisonOf, type Difference, findingOf } from "../stats/compare/compare-runs.ts";
+import type { ComparisonOf, Difference, ResampleOptions } from "../stats/compare/compare-runs.ts";
+import { ALPHA, compareSystems, findingOf, systemsOf } from "../stats/compare/compare-runs.ts";
 import { notesOf } from "../stats/compare/leaderboard.ts";
 import { layoutOf, leaderboard, pValue, sharedMeanNotes, signed, withGroups } from "../stats/compare/tables.ts";
 import { groupName } from "../stats/fields.ts";
 import { decimalsFor, intervalOf, measureTitle, range } from "../stats/formats/numbers.ts";
+import type { LoadedRun } from "../stats/kind.ts";
+import { intervalBar } from "./charts.ts";
 import type { Details } from "./details.ts";
 import type { Field } from "./fields.ts";
-import { condition, filterLink } from "./item-table.ts";
-import {
-  badge,
-  block,
-  type Content,
-  grid,
-  intervalBar,
-  markup,
-  notices,
-  plainTable,
-  tabs,
-  tiles,
-  type Tone,
-} from "./parts.ts";
+import { condition } from "./filter.ts";
+import { filterLink } from "./item-table.ts";
+import type { Content, Tab, Tile, Tone } from "./parts.ts";
+import { badge, block, grid, markup, notices, statsTable, tabsIfSeveral, tiles } from "./parts.ts";
+import { catchRefusal, type ReportedKind } from "./section.ts";
 import { sideBySide } from "./side-by-side.ts";
-import type { ReportedKind } from "./section.ts";
+
+interface ComparisonContext {
+  details: Details;
+  fieldsByRun: ReadonlyMap<LoadedRun, Field[]>;
+  options: ResampleOptions & { reporter?: Reporter };
+}
 
 /**
- * Runs side by side: a leaderboard, then the first against each other, overall, by group and id by id.
- *
- * @param fields those of the first run
+ * Compares runs of one kind. If `stats compare` would refuse them as a whole, for example because one has another
+ * preset, each set of comparable runs gets a section. If no two are comparable, the only section gives the reason.
  */
-export function comparisonSection(
+export function comparisonSections(
+  kind: ReportedKind,
+  runs: LoadedRun[],
+  { details, fieldsByRun, options }: ComparisonContext,
+): { content: Content; isRefused?: boolean }[] {
+  if (systemsOf(runs).length < 2) return [];
+  const compare = (selected: LoadedRun[], overrides?: ResampleOptions) =>
+    catchRefusal(() => compareSystems([kind], selected, { ...options, baseline: true, ...overrides }));
+  const section = (selected: LoadedRun[], comparison: ComparisonOf) => {
+    const key = `compare-${kind.name}${runs.indexOf(selected[0]) || ""}`;
+    return comparisonContent(kind, comparison, key, details, fieldsByRun.get(selected[0])!);
+  };
+  const whole = compare(runs);
+  if (!(whole instanceof ValidationError)) return [{ content: section(runs, whole) }];
+
+  const sets: LoadedRun[][] = [];
+  for (const run of runs) {
+    // This only asks whether the comparison is allowed, so a few resamples are enough.
+    const set = sets.find((members) => !(compare([...members, run], { resamples: 10 }) instanceof ValidationError));
+    if (set) set.push(run);
+    else sets.push([run]);
+  }
+  const sections = sets.flatMap((set) => {
+    const comparison = compare(set);
+    if (comparison instanceof ValidationError) return [];
+    const others = runs.filter((run) => !set.includes(run)).map(({ name }) => name);
+    const warning = notices([`This comparison leaves out ${nameSome(others)}: ${whole.message}`]);
+    return { content: [warning, section(set, comparison)] };
+  });
+  options.reporter?.log("warn", `${sections.length > 0 ? "some" : "the"} runs are not compared: ${whole.message}`);
+  if (sections.length > 0) return sections;
+  return [{ content: notices([`These runs are not compared: ${whole.message}`]), isRefused: true }];
+}
+
+/** Shows a leaderboard, and then each system against the first: overall, by group and id by id. */
+function comparisonContent(
   kind: ReportedKind,
   comparison: ComparisonOf,
   key: string,
-  { details, fields }: { details: Details; fields: Field[] },
+  details: Details,
+  fields: Field[],
 ): Content {
-  const { systems: [first, ...others], groups, groupBy, modeNote } = comparison;
-  const panels = others.map(({ name }, i): [Content, Content] => {
-    const own = comparison.differences.filter(({ b }) => b === name);
-    return [`${name} against ${first.name}`, [
-      block(
-        "Differences",
-        `${name} minus ${first.name} on shared ids, with 95% intervals. A finding needs a Holm-corrected p under ${ALPHA}.`,
-        [findings(comparison, name, own), differenceGrid(comparison, own)],
-      ),
-      groups && block(
-        `Differences by ${groupBy}`,
-        "The same within each group, with a finding in colour. The groups' p-values are corrected together.",
-        groupGrid(comparison, name, fields.find(({ isGroup }) => isGroup)?.name ?? "group"),
-      ),
-      sideBySide(kind, comparison, i + 1, details, fields),
-    ]];
-  });
+  const { systems: [baseline, ...others], groups, groupBy, modeNote } = comparison;
+  const panels = others.map(({ name }, i): Tab => [`${name} against ${baseline.name}`, [
+    block(
+      "Differences",
+      `${name} minus ${baseline.name} on the ids that both have, with 95% intervals. ` +
+        `A finding needs a Holm-corrected p under ${ALPHA}.`,
+      [findingTiles(comparison, name), missingNotice(comparison, i + 1), differenceGrid(comparison, name)],
+    ),
+    groups && block(
+      `Differences by ${groupBy}`,
+      "The differences within each group, with findings in colour. The groups' p-values are corrected together.",
+      groupGrid(comparison, name, fields.find(({ isGroup }) => isGroup)?.name ?? "group"),
+    ),
+    sideBySide(kind, comparison, i + 1, details, fields),
+  ]]);
   const layout = layoutOf(comparison);
+  const table = withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group));
+  const lead = ["Each run's means over all its ids, in order of mean rank.", modeNote ?? [], notesOf(comparison)];
   return [
     notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
-    block(
-      "Leaderboard",
-      [
-        "Means over each run's own ids, in order of mean rank. ",
-        [modeNote ?? [], notesOf(comparison)].flat().join(" "),
-      ],
-      plainTable(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group))),
-    ),
-    panels.length > 1 ? tabs(key, "Pairs", panels) : panels[0][1],
+    block("Leaderboard", lead.flat().join(" "), statsTable(table)),
+    tabsIfSeveral(key, "Pairs", panels),
   ];
 }
 
-/** The answer at a glance, where there are several measures with a better direction. */
-function findings({ measures }: ComparisonOf, name: string, differences: Difference[]): Content {
-  const tile = (label: string, finding: string | null, tone: Tone): [string, Content, Content, Tone?] => {
-    const metrics = differences.filter((row) => findingOf(row, measures) === finding).map(({ metric }) => metric);
-    const detail = finding && metrics.length > 0 ? nameSome(metrics, 4) : `of ${differences.length} measures`;
-    return [label, metrics.length, detail, metrics.length > 0 ? tone : undefined];
+/** Counts the measures on which a system is better and worse, if there are several and each has a better direction. */
+function findingTiles({ measures, differences }: ComparisonOf, name: string): Content {
+  const rows = differences.filter(({ b }) => b === name);
+  const tile = (label: string, finding: string | null): Tile => {
+    const metrics = rows.filter((row) => findingOf(row, measures) === finding).map(({ metric }) => metric);
+    const detail = finding && metrics.length > 0 ? nameSome(metrics, 4) : `of ${rows.length} measures`;
+    return [label, metrics.length, detail, metrics.length > 0 ? findingTone(finding) : undefined];
   };
   return measures.length > 1 && measures.every(({ better }) => better) && tiles([
-    tile(`${name} is better on`, "better", "good"),
-    tile(`${name} is worse on`, "worse", "bad"),
-    tile("No clear difference on", null, "plain"),
+    tile(`${name} is better on`, "better"),
+    tile(`${name} is worse on`, "worse"),
+    tile("No clear difference on", null),
   ]);
 }
 
-function differenceGrid({ measures }: ComparisonOf, differences: Difference[]): Content {
-  const measureOf = ({ metric }: Difference) => measures.find(({ name }) => name === metric)!;
-  const reach = Math.max(
-    1e-9,
-    ...differences.flatMap((d) => [d.ci_low, d.ci_high].map((end) => Math.abs(end ?? d.diff) / measureOf(d).span)),
-  );
-  const rows = differences.map((row) => {
-    const measure = measureOf(row);
-    const ci = intervalOf(row);
+/** Says how a pair's missing predictions are counted, because that alone can produce a finding. */
+function missingNotice({ systems, counts, mode, modeNote }: ComparisonOf, system: number): Content {
+  const missing = [0, system].filter((i) => counts[i].missing > 0)
+    .map((i) => `${counts[i].missing} in ${systems[i].name}`);
+  const hint = mode === "raw" ? "" : " To compare only the predictions that exist, pass --mode raw.";
+  return modeNote && missing.length > 0 &&
+    notices([`These findings use --mode ${mode}. ${modeNote} Missing: ${missing.join(", ")}.${hint}`]);
+}
+
+function differenceGrid({ measures, differences }: ComparisonOf, name: string): Content {
+  const rows = differences.filter(({ b }) => b === name);
+  const findMeasure = ({ metric }: Difference) => measures.find((measure) => measure.name === metric)!;
+  // All the bars share a scale, on which a difference is a share of its measure's range.
+  const ends = rows.flatMap((row) => (intervalOf(row) ?? [row.diff]).map((end) => end / findMeasure(row).span));
+  const reach = Math.max(1e-9, ...ends.map(Math.abs));
+  const cells = rows.map((row) => {
+    const measure = findMeasure(row);
     const finding = findingOf(row, measures);
-    const tone = toneOf(finding);
-    const amount = (value: number) => signed(value, decimalsFor(measure)).text;
+    const format = (value: number) => signed(value, decimalsFor(measure)).text;
     return [
       measureTitle(measure),
-      intervalBar(row.diff / measure.span, ci && [ci[0] / measure.span, ci[1] / measure.span], [-reach, reach], tone),
-      finding && badge(finding, tone),
-      amount(row.diff),
-      range(ci, amount),
+      intervalBar(row.diff, intervalOf(row), [-reach * measure.span, reach * measure.span], findingTone(finding)),
+      finding ? badge(finding, findingTone(finding)) : markup`<small>No clear difference</small>`,
+      format(row.diff),
+      range(intervalOf(row), format),
       pValue(row.p_holm).text,
       row.n,
     ];
   });
-  return grid(["Metric", "", "Finding", "Difference", "95% CI", "p (Holm)", "n"], rows, 3);
+  return grid(["Metric", "", "Finding", "Difference", "95% CI", "p (Holm)", "n"], cells, 3);
 }
 
-function toneOf(finding: string | null): Tone {
-  return finding === "better" ? "good" : finding === "worse" ? "bad" : "plain";
+function findingTone(finding: string | null): Tone {
+  if (finding === "better") return "good";
+  return finding === "worse" ? "bad" : "plain";
 }
 
-/** A row a group and a column a measure. */
+/** Returns a table with a row for each group and a column for each measure. */
 function groupGrid({ measures, groups = [] }: ComparisonOf, name: string, field: string): Content {
-  const rows = groups.map(({ group, differences }) => {
-    const own = differences.filter(({ b }) => b === name);
-    const cells = measures.map((measure) => {
-      const row = own.find(({ metric }) => metric === measure.name);
+  const cells = groups.map(({ group, differences }) => {
+    const rows = differences.filter(({ b }) => b === name);
+    const figures = measures.map((measure) => {
+      const row = rows.find(({ metric }) => metric === measure.name);
       if (!row) return null;
-      const [finding, amount] = [findingOf(row, measures), (value: number) => signed(value, decimalsFor(measure)).text];
-      return markup`<span title="p (Holm): ${pValue(row.p_holm).text}">${
-        finding ? badge(`${amount(row.diff)} ${finding}`, toneOf(finding)) : amount(row.diff)
-      }</span><small class="under">${range(intervalOf(row), amount)}</small>`;
+      const finding = findingOf(row, measures);
+      const format = (value: number) => signed(value, decimalsFor(measure)).text;
+      const amount = finding ? badge(`${format(row.diff)} ${finding}`, findingTone(finding)) : format(row.diff);
+      return markup`<span title="p (Holm): ${pValue(row.p_holm).text}">${amount}</span>
+        <small class="under">${range(intervalOf(row), format)}</small>`;
     });
-    return [filterLink(groupName(group), [condition(field, group)]), Math.max(0, ...own.map(({ n }) => n)), ...cells];
+    const link = filterLink(groupName(group), [condition(field, group)]);
+    return [link, Math.max(0, ...rows.map(({ n }) => n)), ...figures];
   });
-  return grid([field, "n", ...measures.map(measureTitle)], rows);
+  return grid([field, "n", ...measures.map(measureTitle)], cells);
 }

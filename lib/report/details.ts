@@ -1,64 +1,50 @@
-import type { FieldOptions } from "../stats/fields.ts";
 import type { Item } from "../stats/kind.ts";
-import type { Field } from "./fields.ts";
 import { type Content, Markup, markup } from "./parts.ts";
-import type { Pictures } from "./pictures.ts";
 
-/** What the page's dialog shows of each item when its id is chosen, and the small pictures that stand for it. */
+export interface ItemDetails {
+  /** Tells this item apart from others with the same id, such as `baseline, candidate 2`. */
+  name: string;
+  badges?: Content;
+  /** The dialog moves the `figures` in this content into its image viewer. */
+  content: Content;
+  /** The small images that represent the item in tables. */
+  thumbnails: Markup[];
+  /** Content that several items may have in common, such as a prompt. The dialog shows each piece once. */
+  shared?: Content[];
+}
+
+/** Collects what the dialog shows about each item. Identical pieces of HTML are stored once, under a numeric key. */
 export class Details {
-  readonly #entries = new Map<Item, { key: number; shared: number[]; thumbnails: Content[] }>();
-  /** The key of each piece of HTML. */
-  readonly #pieces = new Map<string, number>();
+  readonly #entries = new Map<Item, { key: number; sharedKeys: number[]; thumbnails: Markup[] }>();
+  readonly #keysByHtml = new Map<string, number>();
 
-  /**
-   * The dialog's viewer takes the `figures` out of `content`, whose `h4` starts with a name that tells them from another
-   * item's. What is `shared`, such as a prompt, is stored once, and shown once under all the items that have it.
-   */
-  add(item: Item, content: Content, thumbnails: Content[], shared: Content[] = []): void {
-    this.#entries.set(item, {
-      key: this.#keyOf(markup`<article>${content}</article>`),
-      shared: shared.filter(Boolean).map((one) => this.#keyOf(markup`<section>${one}</section>`)),
-      thumbnails,
-    });
+  add(item: Item, { name, badges, content, thumbnails, shared = [] }: ItemDetails): void {
+    const key = this.#store(markup`<article><h4><span>${name}</span> ${badges}</h4>${content}</article>`);
+    const sharedKeys = shared.filter(Boolean).map((piece) => this.#store(markup`<section>${piece}</section>`));
+    this.#entries.set(item, { key, sharedKeys, thumbnails });
   }
 
-  thumbnails(item: Item): Content[] {
+  thumbnails(item: Item): Markup[] {
     return this.#entries.get(item)?.thumbnails ?? [];
   }
 
-  /** An id as a button that opens the details of these items, side by side. */
-  opener(id: string, items: readonly Item[]): Markup {
+  /** Returns a button, labelled `id`, that opens the details of `items` side by side, below `intro` if that is given. */
+  opener(id: string, items: readonly Item[], intro?: Content): Markup {
     const entries = [...new Set(items)].flatMap((item) => this.#entries.get(item) ?? []);
-    const keys = [...entries.map(({ key }) => key), ...new Set(entries.flatMap(({ shared }) => shared))];
+    const keys = [...entries.map(({ key }) => key), ...new Set(entries.flatMap(({ sharedKeys }) => sharedKeys))];
+    if (intro) keys.unshift(this.#store(markup`<section>${intro}</section>`));
     return markup`<button class="id" data-open="${keys.join(" ")}" ${keys.length === 0 && "disabled"}>${id}</button>`;
   }
 
-  /** The browser parses a piece only when it is opened. None can end its element, since the text in it is escaped. */
+  /** Returns every piece in a `script` element, so that the browser does not parse it until it is needed. */
   templates(): Content {
-    return [...this.#pieces].map(([html, key]) =>
+    return [...this.#keysByHtml].map(([html, key]) =>
       markup`<script type="text/html" id="detail${key}">${new Markup(html)}</script>`
     );
   }
 
-  #keyOf({ html }: Markup): number {
-    return this.#pieces.get(html) ?? this.#pieces.set(html, this.#pieces.size).size - 1;
+  #store({ html }: Markup): number {
+    if (!this.#keysByHtml.has(html)) this.#keysByHtml.set(html, this.#keysByHtml.size);
+    return this.#keysByHtml.get(html)!;
   }
-}
-
-/** What the sections of one report share. It also holds the caller's other options, for the kinds that take them. */
-export interface Shared extends FieldOptions {
-  pictures: Pictures;
-  details: Details;
-  badPerMetric: number;
-  seed?: number;
-}
-
-/** The same, for one run's section. */
-export interface Context extends Shared {
-  /** What its items can be told apart by, for its table. */
-  itemFields: Field[];
-  /** The block that breaks its figures down by those, and links to the table. */
-  breakdown: Content;
-  /** Under `--metrics`, the names of the measures to show, in their order. */
-  measures?: string[];
 }

@@ -1,69 +1,71 @@
-import { Buffer } from "node:buffer";
-import { sha256 } from "../base/sha256.ts";
+// The HTML document around the sections. `scripts/build-report-page.ts` bundles its script and styles from `client/`.
+import { createHash } from "node:crypto";
 import { VERSION } from "../base/version.ts";
-import { DIALOG_STYLES } from "./client/dialog-styles.ts";
-import type { Picture } from "./client/pictures.ts";
-import { SCRIPT } from "./client/script.ts";
-import { STYLES } from "./client/styles.ts";
-import { TABLE_STYLES } from "./client/table-styles.ts";
 import { REPORT_MARK } from "./defaults.ts";
+import type { PageImage } from "./page-image.ts";
+import client from "./page.generated.json" with { type: "json" };
 import { type Content, json, Markup, markup } from "./parts.ts";
 
-export interface PageParts {
-  title: string;
-  body: Content;
-  templates: Content;
-  /** What `Pictures` encoded. */
-  pictures: Picture[];
-}
-
-const ZOOM = markup`<span class="joined zoom" role="group" aria-label="Zoom">
-  <button data-zoom="-1" aria-label="Zoom out">−</button><button data-zoom="0">Fit</button><button data-zoom="1" aria-label="Zoom in">+</button>
+const ZOOM_BUTTONS = markup`<span class="joined zoom" role="group" aria-label="Zoom">
+  <button data-zoom="-1" aria-label="Zoom out">−</button><button data-zoom="0">Fit</button>
+  <button data-zoom="1" aria-label="Zoom in">+</button>
 </span>`;
 
-/** Turns the difference of two pictures into red, the more opaque the greater it is, and lets compression's noise pass. */
-const RED = markup`<svg width="0" height="0" aria-hidden="true"><filter id="red" color-interpolation-filters="sRGB">
-  <feColorMatrix values="0 0 0 0 .9  0 0 0 0 .05  0 0 0 0 .2  .33 .33 .33 0 -.01"/><feComponentTransfer><feFuncA type="gamma" exponent=".7"/></feComponentTransfer></filter></svg>`;
+/** Turns the difference of two images into red, more opaque where it is greater. Compression noise stays invisible. */
+const RED_FILTER = markup`<svg width="0" height="0" aria-hidden="true">
+  <filter id="red" color-interpolation-filters="sRGB">
+    <feColorMatrix values="0 0 0 0 .9  0 0 0 0 .05  0 0 0 0 .2  .33 .33 .33 0 -.01"/>
+    <feComponentTransfer><feFuncA type="gamma" exponent=".7"/></feComponentTransfer>
+  </filter>
+</svg>`;
 
 const DIALOG = markup`<dialog aria-labelledby="detail-title">
   <header>
     <h2 id="detail-title"></h2><output></output>
-    <span class="joined"><button data-step="-1" aria-label="Previous">←</button><button data-step="1" aria-label="Next">→</button></span>
+    <span class="joined">
+      <button data-step="-1" aria-label="Previous">←</button><button data-step="1" aria-label="Next">→</button>
+    </span>
     <button class="control" id="close" autofocus>Close</button>
   </header>
   <div class="viewer zoomable">
     <div class="tools">
       <span class="joined modes" role="group" aria-label="View">
-        <button data-mode="side">Side by side</button><button data-mode="slider">Slider</button><button data-mode="overlay">Overlay</button><button data-mode="difference">Difference</button>
+        <button data-mode="side">Side by side</button><button data-mode="slider">Slider</button>
+        <button data-mode="overlay">Overlay</button><button data-mode="difference">Difference</button>
       </span>
-      <span class="pair"><select aria-label="First picture"></select><select aria-label="Second picture"></select></span>
-      <input type="range" step="0.5" aria-label="How much of the first picture shows" autocomplete="off">
+      <span class="pair"><select aria-label="First image"></select><select aria-label="Second image"></select></span>
+      <input type="range" step="0.5" aria-label="How much of the first image shows" autocomplete="off">
       <small class="legend">The redder, the more they differ.</small>
       <label><input type="checkbox" checked autocomplete="off"> Stretch to the same shape</label>
-      ${ZOOM}
+      ${ZOOM_BUTTONS}
     </div>
+    <p class="notices" role="status" hidden></p>
     <div class="panes"></div>
   </div>
   <div class="articles"></div>
-  ${RED}
+  ${RED_FILTER}
 </dialog>
-<template id="figure"><figure><div class="pane" tabindex="0"><div class="canvas"><div class="stack"></div></div></div><figcaption></figcaption></figure></template>
-<template id="explanation"><div class="explanation zoomable"><div class="tools"><h5></h5>${ZOOM}</div></div></template>`;
+<template id="figure"><figure>
+  <div class="pane" tabindex="0"><div class="canvas"><div class="stack"></div></div></div><figcaption></figcaption>
+</figure></template>
+<template id="explanation">
+  <div class="explanation zoomable"><div class="tools"><h5></h5>${ZOOM_BUTTONS}</div></div>
+</template>`;
 
-/** The whole document. It holds no date, so that the same runs give the same bytes. */
-export function page({ title, body, templates, pictures }: PageParts): string {
-  const count = (test: (picture: Picture) => unknown) => pictures.filter(test).length;
-  const links = count(({ link }) => link);
-  const onlyLinked = count(({ link, data }) => link && !data);
-  const reduced = count(({ size }) => size);
-  // The page may load nothing but the pictures that it links to, and run no script but ours.
-  const policy = `default-src 'none'; img-src data:${links > 0 ? " 'self' file:" : ""}; style-src 'unsafe-inline'; ` +
-    `base-uri 'none'; script-src 'sha256-${Buffer.from(sha256(SCRIPT), "hex").toString("base64")}'`;
-  const about = [
+/** Returns the whole document. It contains no date, so the same runs always give the same bytes. */
+export function htmlDocument(title: string, body: Content, templates: Content, images: PageImage[]): string {
+  // The page may load nothing but the images that it links to, and may run no script but the bundled one.
+  const imageSources = images.some(({ link }) => link) ? "data: 'self' file:" : "data:";
+  const scriptHash = createHash("sha256").update(client.script).digest("base64");
+  const policy = `default-src 'none'; img-src ${imageSources}; style-src 'unsafe-inline'; base-uri 'none'; ` +
+    `script-src 'sha256-${scriptHash}'`;
+  const embedded = images.filter(({ data }) => data).length;
+  const reduced = images.filter(({ size }) => size).length;
+  const onlyLinked = images.filter(({ link, data }) => link && !data).length;
+  const footer = [
     `Made by uieval ${VERSION}.`,
-    pictures.length > 0 && ` Pictures in this file: ${count(({ data }) => data)}`,
-    pictures.length > 0 && (reduced > 0 ? `, ${reduced} of them reduced.` : "."),
-    onlyLinked > 0 && ` Another ${onlyLinked} are links, which need it to stay where it was written.`,
+    images.length > 0 && ` Images in this file: ${embedded}${reduced > 0 ? `, ${reduced} of them reduced` : ""}.`,
+    onlyLinked > 0 && ` Another ${onlyLinked} are links, which break if this file is moved.`,
   ];
   return markup`<!doctype html>
     <html lang="en">
@@ -74,22 +76,22 @@ export function page({ title, body, templates, pictures }: PageParts): string {
       ${new Markup(REPORT_MARK)}
       <title>${title} · uieval report</title>
       <link rel="icon" href="data:,">
-      <style>${new Markup(STYLES + TABLE_STYLES + DIALOG_STYLES)}</style>
+      <style>${new Markup(client.styles)}</style>
     </head>
     <body>
       <header>
         <div><p class="brand">uieval report</p><h1>${title}</h1></div>
-        <button class="control" id="theme" aria-label="Swap light and dark" title="Swap light and dark"></button>
+        <button class="control" id="theme" aria-label="Switch light and dark" title="Switch light and dark"></button>
       </header>
-      <noscript>Pictures, sorting and tabs need JavaScript.</noscript>
-      <p class="notices" id="moved" hidden>Some pictures are links to files that are not where this report expects them.
-        Open it where it was written, or write it again with a higher <code>--embed</code>.</p>
+      <noscript>Images, sorting and tabs need JavaScript.</noscript>
+      <p class="notices" id="moved" hidden>Some images are links to files that could not be found.
+        Open this report where it was written, or write it again with a higher <code>--embed</code>.</p>
       <main>${body}</main>
-      <footer>${about}</footer>
+      <footer>${footer}</footer>
       ${DIALOG}
       ${templates}
-      <script type="application/json" id="pictures">${json(pictures)}</script>
-      <script>${new Markup(SCRIPT)}</script>
+      <script type="application/json" id="images">${json(images)}</script>
+      <script>${new Markup(client.script)}</script>
     </body>
     </html>
   `.html;

@@ -1,8 +1,8 @@
+// The HTML template that escapes text, and the small components that every section is built from.
 import { clipped } from "../base/text.ts";
 import { cellText, isBest, type Table } from "../stats/formats/table.ts";
-import type { Interval } from "../stats/math/proportion.ts";
 
-/** HTML that is safe as it stands. Only {@link markup} and the page's own assets make it. */
+/** HTML that is safe to insert into the page. Build it with {@link markup}, which escapes text. */
 export class Markup {
   readonly html: string;
 
@@ -11,20 +11,25 @@ export class Markup {
   }
 }
 
-/** Nothing is written for null, undefined and false. */
+/** Anything that can go into a template. Null, undefined and false produce no output. */
 export type Content = Markup | string | number | null | undefined | false | readonly Content[];
+export type Tone = "good" | "bad" | "warn" | "plain";
+export type Tile = [label: string, value: Content, detail?: Content, tone?: Tone];
+export type Tab = [title: Content, content: Content];
 
-/** A template in which every value is text, in an element or a quoted attribute, unless it is itself Markup. */
+const MAX_QUOTE_CHARS = 6000;
+/** The limits on one listing of code, and on all the listings of a run, which keeps a large report quick to open. */
+const LISTING_CHARS = { min: 3000, max: 100_000, total: 6e6 };
+/** How many cards a list shows at first. Twelve fill whole rows of one, two, three or four. */
+const FIRST_CARDS = 12;
+
+const unindentedTemplates = new WeakMap<TemplateStringsArray, string[]>();
+
+/** A template tag that escapes every value except Markup. Values may go in an element or in a quoted attribute. */
 export function markup(strings: TemplateStringsArray, ...values: Content[]): Markup {
-  if (!UNINDENTED.has(strings)) UNINDENTED.set(strings, strings.map((part) => part.replace(/\n\s+/g, "\n")));
-  return new Markup(UNINDENTED.get(strings)!.map((part, i) => part + toHtml(values[i])).join(""));
-}
-
-const UNINDENTED = new WeakMap<TemplateStringsArray, string[]>();
-
-/** Data for a `script` element, which nothing in it can end. */
-export function json(value: unknown): Markup {
-  return new Markup(JSON.stringify(value).replaceAll("<", "\\u003c"));
+  const parts = unindentedTemplates.get(strings) ?? strings.map((part) => part.replace(/\n\s+/g, "\n"));
+  unindentedTemplates.set(strings, parts);
+  return new Markup(parts.map((part, i) => part + toHtml(values[i])).join(""));
 }
 
 function toHtml(content: Content): string {
@@ -34,134 +39,134 @@ function toHtml(content: Content): string {
   return String(content).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
-export type Tone = "good" | "bad" | "warn" | "plain";
+/** Serialises data for a `script` element, with `<` escaped so that no string in it can close the element. */
+export function json(value: unknown): Markup {
+  return new Markup(JSON.stringify(value).replaceAll("<", "\\u003c"));
+}
 
-const MAX_TEXT_CHARS = 6000;
-/** How many cards of a list show at first. It fills whole rows of one to four. */
-const FIRST_CARDS = 12;
-
-/** A titled part of a section; nothing if it has no content. */
+/** Returns a titled part of a section, or nothing if there is no content. */
 export function block(title: string, lead: Content, content: Content): Content {
-  return content &&
-    markup`<section class="block"><h3>${title}</h3>${lead && markup`<p class="lead">${lead}</p>`}${content}</section>`;
+  const intro = lead && markup`<p class="lead">${lead}</p>`;
+  return content && markup`<section class="block"><h3>${title}</h3>${intro}${content}</section>`;
 }
 
-/** A list of cases, of which the first show and the rest wait for a button. */
-export function cases(cards: Markup[], { wide = false } = {}): Content {
-  const rest = cards.slice(wide ? FIRST_CARDS / 2 : FIRST_CARDS);
-  const more = rest.length > 0 &&
-    markup`<div class="rest" hidden>${rest}</div><button class="control all">Show all ${cards.length}</button>`;
-  return cards.length > 0 &&
-    markup`<div class="cards ${wide && "wide"}">${cards.slice(0, cards.length - rest.length)}${more}</div>`;
+/** Shows the first `count` elements, and hides the rest behind a button. */
+export function folded(elements: Markup[], count: number, label: string): Content {
+  if (elements.length <= count) return elements;
+  return markup`${elements.slice(0, count)}<div class="rest" hidden>${elements.slice(count)}</div>
+    <button class="control unfold">${label}</button>`;
 }
 
-/** Names beside their values, such as a run's settings. Those without a value are left out. */
-export function facts(entries: [name: Content, value: Content][]): Markup {
-  const rows = entries.map(([name, value]) => value && markup`<div><dt>${name}</dt><dd>${value}</dd></div>`);
-  return markup`<dl class="facts">${rows}</dl>`;
+/** Returns a card for one item. If `metric` is given, the item's dialog opens on that metric's picture. */
+export function caseCard(title: Content, headline: Content, body: Content, metric?: string): Markup {
+  return markup`<div class="card case"${metric && markup` data-metric="${metric}"`}>
+    <header><span>${title}</span><strong>${headline}</strong></header>${body}</div>`;
 }
 
-/** Headline figures. */
-export function tiles(entries: [label: string, value: Content, detail?: Content, tone?: Tone][]): Markup {
-  const tile = ([label, value, detail, tone]: typeof entries[number]) =>
-    markup`<div class="card ${tone}"><dt>${label}</dt><dd>${value} <small>${detail}</small></dd></div>`;
-  return markup`<dl class="tiles">${entries.map(tile)}</dl>`;
+export function cardList(cards: Markup[], { wide = false } = {}): Content {
+  const content = folded(cards, wide ? FIRST_CARDS / 2 : FIRST_CARDS, `Show all ${cards.length}`);
+  return cards.length > 0 && markup`<div class="cards ${wide && "wide"}">${content}</div>`;
+}
+
+/** Lists names beside their values, such as a run's settings. */
+export function facts(entries: [name: string, value: string][]): Content {
+  const rows = entries.filter(([, value]) => value)
+    .map(([name, value]) => markup`<div><dt>${name}</dt><dd>${value}</dd></div>`);
+  return rows.length > 0 && markup`<dl class="facts">${rows}</dl>`;
+}
+
+/** Returns a row of headline figures. */
+export function tiles(entries: (Tile | undefined)[]): Markup {
+  const cards = entries.filter((entry) => entry !== undefined).map(([label, value, detail, tone]) =>
+    markup`<div class="card ${tone}"><dt>${label}</dt><dd>${value} <small>${detail}</small></dd></div>`
+  );
+  return markup`<dl class="tiles">${cards}</dl>`;
 }
 
 export function badge(text: string, tone: Tone = "plain"): Markup {
   return markup`<span class="badge ${tone}">${text}</span>`;
 }
 
+/** Returns a paragraph of secondary text. */
+export function note(content: Content): Content {
+  return content && markup`<p class="prose">${content}</p>`;
+}
+
+/** Returns a highlighted list of warnings. */
 export function notices(messages: readonly string[]): Content {
-  return messages.length > 0 && markup`<ul class="notices">${messages.map((one) => markup`<li>${one}</li>`)}</ul>`;
+  return messages.length > 0 && markup`<ul class="notices">${messages.map((text) => markup`<li>${text}</li>`)}</ul>`;
 }
 
-/** A small table, as it is printed elsewhere. */
-export function plainTable({ header, rows, textColumns = 1 }: Table): Markup {
-  return grid(
-    header,
-    rows.map((row) => row.map((c) => isBest(c) ? markup`<b class="best">${cellText(c)}</b>` : cellText(c))),
-    textColumns,
+/** Shows a table that `stats` also prints, with the best figure of each column in bold. */
+export function statsTable({ header, rows, textColumns }: Table): Markup {
+  const cells = rows.map((row) =>
+    row.map((cell) => isBest(cell) ? markup`<b class="best">${cellText(cell)}</b>` : cellText(cell))
   );
+  return grid(header, cells, textColumns);
 }
 
-/** A small table of any content, whose first columns hold text and the rest figures. */
+/** Returns a static table. Its first `textColumns` columns align left, and the others hold figures. */
 export function grid(header: string[], rows: Content[][], textColumns = 1): Markup {
   const kind = (column: number) => column < textColumns ? "text" : "figure";
   const head = header.map((title, i) => markup`<th scope="col" class="${kind(i)}">${breakable(title)}</th>`);
   const body = rows.map((row) => markup`<tr>${row.map((cell, i) => markup`<td class="${kind(i)}">${cell}</td>`)}</tr>`);
-  return markup`<div class="card scroll" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  return markup`<div class="card scroll" tabindex="0">
+    <table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
-/** Panels of which one shows at a time. `key` must be unique in the page. */
-export function tabs(key: string, label: string, panels: [title: Content, content: Content][]): Markup {
+/** Returns panels of which one shows at a time. `key` must be unique in the page. */
+export function tabs(key: string, label: string, panels: Tab[]): Content {
   const buttons = panels.map(([title], i) =>
-    markup`<button role="tab" id="${key}-tab${i}" aria-controls="${key}-${i}" aria-selected="${String(i === 0)}"
-      tabindex="${i === 0 ? 0 : -1}">${title}</button>`
+    markup`<button role="tab" id="${key}-tab${i}" aria-controls="${key}-${i}">${title}</button>`
   );
   const bodies = panels.map(([, content], i) =>
     markup`<div role="tabpanel" id="${key}-${i}" aria-labelledby="${key}-tab${i}" ${i > 0 && "hidden"}>${content}</div>`
   );
-  return markup`<div role="tablist" id="${key}" aria-label="${label}">${buttons}</div>${bodies}`;
+  return panels.length > 0 && markup`<div role="tablist" id="${key}" aria-label="${label}">${buttons}</div>${bodies}`;
 }
 
-/** What stands in a picture's place, with the reason. */
+/** Like {@link tabs}, but a single panel is shown without its title. */
+export function tabsIfSeveral(key: string, label: string, panels: Tab[]): Content {
+  return panels.length === 1 ? panels[0][1] : tabs(key, label, panels);
+}
+
+/** Returns a placeholder that says why an image is not shown. */
 export function absent(reason: string): Markup {
   return markup`<span class="absent" title="${reason}"></span>`;
 }
 
-/** Pictures side by side, each over its caption. */
-export function figures(entries: [caption: string, picture: Content][]): Content {
-  const figure = ([caption, picture]: [string, Content]) =>
-    markup`<figure><div class="frame">${picture || absent("None")}</div><figcaption>${caption}</figcaption></figure>`;
-  return entries.length > 0 && markup`<div class="figures">${entries.map(figure)}</div>`;
+/** Shows images side by side, each above its caption. */
+export function figures(entries: [caption: string, image: Markup][]): Content {
+  const captioned = entries.map(([caption, image]) =>
+    markup`<figure><div class="frame">${image}</div><figcaption>${caption}</figcaption></figure>`
+  );
+  return entries.length > 0 && markup`<div class="figures">${captioned}</div>`;
 }
 
-/** Someone's text under a label, with its line breaks; nothing if there is none. */
+/** Shows a user's or a model's text under a label. A table's filter searches this text too. */
 export function quoted(label: string, text: string | null | undefined): Content {
-  return text ? markup`<h5>${label}</h5><p class="quoted">${clipped(text, MAX_TEXT_CHARS)}</p>` : null;
+  return text ? markup`<h5>${label}</h5><p class="quoted">${clipped(text, MAX_QUOTE_CHARS)}</p>` : null;
 }
 
-/** Lets a name such as `MarginAsymmetry` wrap between its words. */
+/** Returns how many characters a listing may have, when `count` listings share a run's allowance. */
+export function listingLimit(count: number): number {
+  return Math.floor(Math.max(LISTING_CHARS.min, Math.min(LISTING_CHARS.max, LISTING_CHARS.total / count)));
+}
+
+/** Shows code with line numbers. A text over `maxChars` loses its middle, because errors are often at the end. */
+export function listing(label: string, text: string, maxChars: number): Markup {
+  // The HTML parser drops the first line break in a `pre`, so one is added to protect the text's first line.
+  const lines = (part: string, skippedLines: number) =>
+    markup`<pre class="quoted code" tabindex="0" style="counter-reset:line ${skippedLines}">\n${part}</pre>`;
+  if (text.length <= maxChars) return markup`<h5>${label}</h5>${lines(text, 0)}`;
+  const half = Math.floor(maxChars / 2);
+  const skippedLines = text.slice(0, -half).split("\n").length - 1;
+  const gap = note(`${text.length - 2 * half} of ${text.length} characters are left out here.`);
+  return markup`<h5>${label}</h5>${lines(text.slice(0, half), 0)}${gap}${lines(text.slice(-half), skippedLines)}`;
+}
+
+/** Lets a name such as `MarginAsymmetry` wrap between its words, but not before its arrow. */
 export function breakable(name: string): Content {
-  return name.replace(/ (?=[↑↓])/, "\u00a0").split(/(?<=[a-z])(?=[A-Z])|(?<=_)/).map((word, i) =>
-    markup`${i > 0 && markup`<wbr>`}${word}`
-  );
-}
-
-const BINS = 20;
-
-/** The distribution of values from `bottom` to `top`, with a line at `marker`. */
-export function histogram(label: string, values: readonly number[], top: number, marker: number, bottom = 0): Markup {
-  const counts = new Array<number>(BINS).fill(0);
-  for (const value of values) {
-    counts[Math.max(0, Math.min(BINS - 1, Math.floor((value - bottom) / (top - bottom) * BINS)))]++;
-  }
-  const tallest = Math.max(...counts);
-  const edge = (i: number) => Number((bottom + i * (top - bottom) / BINS).toFixed(2));
-  const bars = counts.map((count, i) =>
-    markup`<i style="height:${count && Math.max(3, Math.round(count / tallest * 100))}%" title="${edge(i)} to ${
-      edge(i + 1)
-    }: ${count}"></i>`
-  );
-  return markup`<div class="histogram" role="img" aria-label="${label}">${bars}<u style="left:${
-    place(marker, [bottom, top])
-  }%"></u></div>
-    <div class="axis" aria-hidden="true"><span>${bottom}</span><span>${top}</span></div>`;
-}
-
-/** An estimate as a dot within its interval, on a scale with a mark at 0 if that lies inside. */
-export function intervalBar(value: number, ci: Interval | null, usual: Interval, tone?: Tone): Markup {
-  // A value beyond the scale would be drawn as if it were at its end.
-  const scale: Interval = [Math.min(usual[0], value), Math.max(usual[1], value)];
-  const [low, high] = (ci ?? [value, value]).map((end) => place(end, scale));
-  return markup`<span class="interval ${tone}" aria-hidden="true">${
-    scale[0] < 0 && markup`<u style="left:${place(0, scale)}%"></u>`
-  }<i
-    style="left:${low}%;width:${(high - low).toFixed(1)}%"></i><b style="left:${place(value, scale)}%"></b></span>`;
-}
-
-/** Where a value lies on a scale, from 0 to 100. */
-export function place(value: number, [low, high]: Interval): number {
-  return Number(Math.max(0, Math.min(100, (value - low) / (high - low) * 100)).toFixed(1));
+  const words = name.replace(/ (?=[↑↓])/, "\u00a0").split(/(?<=[a-z])(?=[A-Z])|(?<=_)/);
+  return words.map((word, i) => i > 0 ? markup`<wbr>${word}` : word);
 }

@@ -1,164 +1,140 @@
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
+import { lazy } from "../base/lazy.ts";
 import { clipped, counted } from "../base/text.ts";
 import type { AgreementOptions } from "../stats/agree/agreement.ts";
-import { readSources, type SourceOptions } from "../stats/agree/read-sources.ts";
-import { compareSystems, type ResampleOptions, systemsOf } from "../stats/compare/compare-runs.ts";
+import type { SourceOptions } from "../stats/agree/read-sources.ts";
+import { type ResampleOptions, systemsOf } from "../stats/compare/compare-runs.ts";
 import { groupsOf } from "../stats/compare/groups.ts";
 import { leaderboardOf } from "../stats/compare/leaderboard.ts";
-import { candidateId, kindOf, type LoadedRun } from "../stats/kind.ts";
-import { agreementParts } from "./agreement-section.ts";
-import { breakdownBlock } from "./breakdown.ts";
-import { comparisonSection } from "./comparison-section.ts";
+import { kindOf, type LoadedRun } from "../stats/kind.ts";
+import { agreementSection } from "./agreement-section.ts";
+import { boundedMeans, breakdownBlock } from "./breakdown.ts";
+import { comparisonSections } from "./comparison-section.ts";
 import { DEFAULT_BAD_PER_METRIC } from "./defaults.ts";
-import { Details, type Shared } from "./details.ts";
-import { fieldsOf } from "./fields.ts";
-import { page } from "./page.ts";
-import { block, type Content, facts, markup, notices, tabs } from "./parts.ts";
-import { type PictureOptions, Pictures } from "./pictures.ts";
-import type { ReportedKind } from "./section.ts";
+import { Details } from "./details.ts";
+import { findFields } from "./fields.ts";
+import { type ImageOptions, Images } from "./images.ts";
+import { htmlDocument } from "./page.ts";
+import { block, type Content, facts, markup, type Tab, tabsIfSeveral } from "./parts.ts";
+import { catchRefusal, type ReportedKind } from "./section.ts";
 
 const MAX_TITLE_NAMES = 3;
+const MAX_SETTING_CHARS = 400;
+/** A report is made to be shared, so it leaves out the settings that hold URLs and folders. */
+const PRIVATE_SETTING = /(url|base|dir)$/i;
 
 export interface PageOptions
-  extends ResampleOptions, PictureOptions, Partial<SourceOptions>, Pick<AgreementOptions, "type" | "scale"> {
-  /** How many samples each list of worst cases holds. */
+  extends ResampleOptions, ImageOptions, Partial<SourceOptions>, Pick<AgreementOptions, "type" | "scale"> {
+  /**
+   * How many items each list of worst cases holds.
+   * @default 20
+   */
   badPerMetric?: number;
-  /** Sources as `agree` takes them, for a section on how far they agree. It needs `store`. */
+  /** Adds a tab on how well these sources agree. They are named as for `agree`, and `store` must be given too. */
   agree?: readonly string[];
 }
 
-/** One page on runs of any kinds. Those of one kind are also set side by side, against the first. */
+/** Returns the HTML report on runs of any kinds. Runs of the same kind are also compared with the first of them. */
 export async function reportPage(
   kinds: readonly ReportedKind[],
   runs: readonly LoadedRun[],
   options: PageOptions = {},
 ): Promise<string> {
-  const { badPerMetric = DEFAULT_BAD_PER_METRIC } = options;
+  const { badPerMetric = DEFAULT_BAD_PER_METRIC, agree = [] } = options;
   if (runs.length === 0) throw new ValidationError("name at least one run to report on");
-  const context: Shared = { ...options, badPerMetric, pictures: new Pictures(), details: new Details() };
-  // This refuses a field of too many values, or one that the runs were not loaded with.
+  // This throws if `groupBy` has too many values, or if the runs were not loaded with it.
   groupsOf(systemsOf(runs), options.groupBy);
-  const words = metricWords(kinds, runs, options);
-  const fields = new Map(runs.map((run) => [run, fieldsOf(run, options)]));
-  // Runs come first, since the other sections link to the details that they file.
-  const own = runs.map((run, i) => {
-    const [kind, key, itemFields] = [kindOf(kinds, run), `run${i}`, fields.get(run)!];
-    const metrics = words([run]);
-    const breakdown = breakdownBlock(kind, run, itemFields, key, { ...options, metrics });
-    const measures = metrics && leaderboardOf(kinds, [run], { ...options, metrics }).measures.map(({ name }) => name);
-    context.pictures.startRun();
-    const section = kind.report.content(run, key, { ...context, itemFields, breakdown, measures });
-    return panel(run.name, run.kind, [section, settingsBlock(kind, run)]);
-  });
-  const agreement = options.agree?.length ? [await agreementPanel(kinds, runs, context, options)] : [];
-  const comparisons = [...groupBy(runs, ({ kind }) => kind)].filter(([, same]) => systemsOf(same).length > 1)
-    .map(([kind, same]) => {
-      const shown = { details: context.details, fields: fields.get(same[0])! };
-      return { kind, ...comparison(kindOf(kinds, { kind }), same, shown, { ...options, metrics: words(same) }) };
+  const metricsFor = metricSelector(kinds, runs, options);
+  const fieldsByRun = new Map(runs.map((run) => [run, findFields(run, options)]));
+  const images = new Images();
+  const details = new Details();
+
+  // The runs' tabs are built first, because the other tabs open the details that these add.
+  const runTabs = runs.map((run, i) => {
+    const kind = kindOf(kinds, run);
+    const key = `run${i}`;
+    const itemFields = fieldsByRun.get(run)!;
+    const metrics = metricsFor([run]);
+    const leaderboard = lazy(() => leaderboardOf(kinds, [run], { ...options, metrics }));
+    images.startRun();
+    const content = kind.report.content(run, {
+      ...options,
+      key,
+      images,
+      details,
+      badPerMetric,
+      itemFields,
+      breakdown: breakdownBlock(kind, run, { key, fields: itemFields, leaderboard }),
+      measureNames: metrics && leaderboard().measures.map(({ name }) => name),
+      means: () => boundedMeans(kind, leaderboard(), 0),
     });
-  // The page opens on its first tab, which is no place for a refusal.
-  const compared = (first: boolean) =>
-    comparisons.filter(({ refused }) => first === (runs.length > 1 && !refused))
-      .map(({ kind, content }) => panel("Comparison", kind, content));
-  const panels = [...compared(true), ...agreement, ...own, ...compared(false)];
-  return page({
-    title: runs.length > MAX_TITLE_NAMES ? `${runs.length} runs` : runs.map(({ name }) => name).join(" · "),
-    body: panels.length > 1 ? tabs("section", "Sections", panels) : panels[0][1],
-    templates: context.details.templates(),
-    pictures: await context.pictures.encode(options),
+    return sectionTab(run.name, run.kind, [content, settingsBlock(kind, run)]);
   });
+  if (agree.length > 0) {
+    const content = await agreementSection(kinds, runs, details, options);
+    runTabs.unshift(sectionTab("Agreement", counted(agree.length, "source"), content));
+  }
+
+  const leadingTabs: Tab[] = [];
+  const trailingTabs: Tab[] = [];
+  for (const [name, sameKind] of groupBy(runs, ({ kind }) => kind)) {
+    const context = { details, fieldsByRun, options: { ...options, metrics: metricsFor(sameKind) } };
+    for (const { content, isRefused } of comparisonSections(kindOf(kinds, sameKind[0]), sameKind, context)) {
+      // The page opens on its first tab, which should be neither a refusal nor a comparison within a single run.
+      (runs.length > 1 && !isRefused ? leadingTabs : trailingTabs).push(sectionTab("Comparison", name, content));
+    }
+  }
+  const title = runs.length > MAX_TITLE_NAMES ? `${runs.length} runs` : runs.map(({ name }) => name).join(" · ");
+  const body = tabsIfSeveral("section", "Sections", [...leadingTabs, ...runTabs, ...trailingTabs]);
+  return htmlDocument(title, body, details.templates(), await images.encode(options));
 }
 
 /**
- * Gives those words of `metrics` that some runs have a measure for, since a report may hold runs of several kinds; or
- * undefined if there is none. Throws a ValidationError for a word that no run has.
+ * A report can hold runs of several kinds, and `metrics` may name measures of any of them. This returns a function that
+ * gives the names that apply to some runs, or undefined if none does. Throws a ValidationError if a name fits no run.
  */
-function metricWords(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: PageOptions) {
-  const words = options.metrics === undefined
-    ? []
-    : [options.metrics].flat().flatMap((list) => list.split(/,(?=.*\S)/));
-  const having = words.map((word) => {
-    let refusal: unknown;
-    const own = runs.filter((run) => {
-      try {
-        return leaderboardOf(kinds, [run], { ...options, metrics: word });
-      } catch (error) {
-        if (!(error instanceof ValidationError)) throw error;
-        refusal ??= error;
-      }
-    });
-    if (own.length === 0) throw refusal;
-    return own;
+function metricSelector(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: PageOptions) {
+  const names = [options.metrics ?? []].flat().flatMap((list) => list.split(/,(?=.*\S)/));
+  const runsByName = names.map((metrics) => {
+    const attempts = runs.map((run) => catchRefusal(() => leaderboardOf(kinds, [run], { ...options, metrics })));
+    const accepting = runs.filter((_, i) => !(attempts[i] instanceof ValidationError));
+    if (accepting.length === 0) throw attempts[0];
+    return accepting;
   });
-  return (some: readonly LoadedRun[]) => {
-    const known = words.filter((_, i) => some.some((run) => having[i].includes(run)));
-    return known.length > 0 ? known : undefined;
+  return (selected: readonly LoadedRun[]) => {
+    const applicable = names.filter((_, i) => selected.some((run) => runsByName[i].includes(run)));
+    return applicable.length > 0 ? applicable : undefined;
   };
 }
 
-/** A section under its tab's title. The page's script fills its `nav` with a link to each block. */
-function panel(name: string, kind: string, content: Content): [Content, Content] {
-  return [markup`<small>${kind}</small> ${name}`, markup`<nav aria-label="In this section"></nav>${content}`];
+/** Returns a top-level tab. The page's script fills its `nav` with a link to each block. */
+function sectionTab(title: string, subtitle: string, content: Content): Tab {
+  return [markup`<small>${subtitle}</small> ${title}`, markup`<nav aria-label="In this section"></nav>${content}`];
 }
 
-function comparison(
-  kind: ReportedKind,
-  runs: LoadedRun[],
-  shown: Parameters<typeof comparisonSection>[3],
-  options: PageOptions,
-): { content: Content; refused?: true } {
-  try {
-    const compared = compareSystems([kind], runs, { ...options, baseline: true });
-    return { content: comparisonSection(kind, compared, `compare-${kind.name}`, shown) };
-  } catch (error) {
-    if (!(error instanceof ValidationError)) throw error;
-    options.reporter?.log("warn", `the runs are not set side by side: ${error.message}`);
-    return { content: notices([`These runs are not set side by side: ${error.message}`]), refused: true };
-  }
-}
-
-async function agreementPanel(
-  kinds: readonly ReportedKind[],
-  runs: readonly LoadedRun[],
-  { details }: Shared,
-  options: PageOptions,
-): Promise<[Content, Content]> {
-  const { agree = [], store, seed, resamples, cluster, extra, type, scale } = options;
-  if (store === undefined) throw new ValidationError("agree: pass the store that its sources are in");
-  const sources = await readSources(kinds, agree, { ...options, store, groupBy: undefined, kind: undefined });
-  const items = groupBy(runs.flatMap(({ items }) => items), candidateId);
-  const opener = (id: string) => details.opener(id, items.get(id) ?? []);
-  const parts = agreementParts(sources, "agreement", opener, { seed, resamples, cluster, extra, type, scale });
-  const lead = "On the ids for which both sources have a value. Choose an id to see it in every run.";
-  return panel("Agreement", counted(sources.length, "source"), block("Agreement", lead, parts));
-}
-
-const MAX_VALUE_CHARS = 400;
-/** A report is made to be passed on, so it leaves out addresses and folders. */
-const PRIVATE = /(url|base|dir)$/i;
-
-/** What produced a run, as its evaluation files or the latest `run` record of each of its models say. */
+/** Lists what produced a run, from its evaluation files or from the latest run record of each of its models. */
 function settingsBlock(kind: ReportedKind, run: LoadedRun): Content {
-  const latest = [...groupBy(run.runRecords, ({ settings }) => settings.model).values()].map((own) => own.at(-1));
-  const all = (latest.length > 0 ? latest : [undefined]).flatMap((plan) => {
-    const pinned = {
-      ...plan && { version: plan.version, shards: plan.shard.count > 1 ? plan.shard.count : null, ...plan.settings },
-      ...kind.provenance?.(run),
-    };
-    return Object.entries(pinned).flatMap(([name, value]) => flatten(name, value));
+  const latestByModel = new Map(run.runRecords.map((record) => [record.settings.model, record]));
+  const recorded = [...latestByModel.values()].map(({ version, shard, settings }) => {
+    return { version, shards: shard.count > 1 ? shard.count : null, ...settings };
   });
-  const entries = [...groupBy(all, ([name]) => name)]
-    .map(([name, own]): [string, string] => [name, [...new Set(own.map(([, value]) => value))].join(" | ")]);
-  return block("Settings", null, entries.length > 0 && markup`<div class="card settings">${facts(entries)}</div>`);
+  const entries = (recorded.length > 0 ? recorded : [{}])
+    .flatMap((settings) => Object.entries({ ...settings, ...kind.provenance?.(run) }))
+    .flatMap(([name, value]) => flattenSetting(name, value));
+  const list = facts(
+    [...groupBy(entries, ([name]) => name)]
+      .map(([name, same]) => [name, [...new Set(same.map(([, value]) => value))].join(" | ")]),
+  );
+  return block("Settings", null, list && markup`<div class="card settings">${list}</div>`);
 }
 
-function flatten(name: string, value: unknown): [string, string][] {
-  if (PRIVATE.test(name) || value === null || value === undefined) return [];
-  if (typeof value !== "object") return [[name, clipped(String(value), MAX_VALUE_CHARS)]];
+function flattenSetting(name: string, value: unknown): [name: string, text: string][] {
+  if (PRIVATE_SETTING.test(name) || value === null || value === undefined) return [];
+  if (typeof value !== "object") return [[name, clipped(String(value), MAX_SETTING_CHARS)]];
   if (!Array.isArray(value)) {
-    return Object.entries(value).flatMap(([key, own]) => flatten(`${name}.${key}`, own));
+    return Object.entries(value).flatMap(([key, nested]) => flattenSetting(`${name}.${key}`, nested));
   }
-  const names = value.map((one) => typeof one === "object" ? one?.name : one).join(", ");
-  return flatten(name, names.length > MAX_VALUE_CHARS ? counted(value.length, "entry", "entries") : names);
+  const names = value.map((entry) => typeof entry === "object" ? entry?.name : entry).join(", ");
+  return [[name, names.length > MAX_SETTING_CHARS ? counted(value.length, "entry", "entries") : names]];
 }

@@ -4,19 +4,22 @@ import { join, resolve } from "node:path";
 import { sha256 } from "../../lib/base/sha256.ts";
 import { shippedDir } from "../../lib/packaging/shipped-dir.ts";
 
-/** Files by where they are unpacked, each with where it is now. */
+/** Maps each file's path after unpacking to its path at build time. */
 type FileSet = Record<string, string>;
 
 const FONTS = ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf"];
 const SHIPPED_DIR = JSON.stringify(resolve("lib/packaging/shipped-dir.ts"));
 
 /**
- * Makes a build carry the fonts, the web libraries and ONNX Runtime's native code for `platforms` (such as `linux-x64`), and sharp's too
- * if `withSharp`. They are unpacked on first use. This replaces the module of each package that loads its addon, so
- * both are pinned to exact versions.
+ * Returns a plugin that embeds the fonts, the web libraries and ONNX Runtime's native code for `platforms` (such as
+ * `linux-x64`), and sharp's too if `withSharp`. They are unpacked on first use. The plugin replaces the module with
+ * which each of those two packages loads its addon, which is why both are pinned to exact versions.
  */
 export function shipFiles(platforms: string[], { withSharp }: { withSharp: boolean }): Bun.BunPlugin {
-  const sets: Record<string, FileSet> = { fonts: pick(shippedDir("fonts"), FONTS), web: allIn(shippedDir("web")) };
+  const sets: Record<string, FileSet> = {
+    fonts: namedFiles(shippedDir("fonts"), FONTS),
+    web: allFiles(shippedDir("web")),
+  };
   for (const platform of platforms) {
     sets[`ort-${platform}`] = ortFiles(platform);
     if (withSharp) sets[`sharp-${platform}`] = sharpFiles(platform);
@@ -31,7 +34,7 @@ export function shipFiles(platforms: string[], { withSharp }: { withSharp: boole
           if (contents === source) throw new Error(`${path} no longer loads its addon as expected`);
           return { contents, loader: "js" };
         });
-      replace(/lib\/packaging\/shipped-dir\.ts$/, () => unpacker(sets));
+      replace(/lib\/packaging\/shipped-dir\.ts$/, () => unpackerSource(sets));
       replace(
         /node_modules\/onnxruntime-node\/dist\/binding\.js$/,
         (source) => source.replace(/require\(`\.\.\/bin\/.*`\)/, loadAddon("ort", "onnxruntime_binding.node")),
@@ -43,26 +46,26 @@ export function shipFiles(platforms: string[], { withSharp }: { withSharp: boole
   };
 }
 
-function pick(dir: string, names: string[], into = ""): FileSet {
+function namedFiles(dir: string, names: string[], into = ""): FileSet {
   return Object.fromEntries(names.map((name) => [join(into, name), resolve(dir, name)]));
 }
 
-function allIn(dir: string): FileSet {
+function allFiles(dir: string): FileSet {
   const paths = readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
-  return pick(dir, paths.filter((path) => statSync(join(dir, path)).isFile()));
+  return namedFiles(dir, paths.filter((path) => statSync(join(dir, path)).isFile()));
 }
 
 function ortFiles(platform: string): FileSet {
   const library = platform.startsWith("darwin") ? "libonnxruntime.1.dylib" : "libonnxruntime.so.1";
   const dir = join("node_modules/onnxruntime-node/bin/napi-v6", ...platform.split("-"));
-  return pick(dir, ["onnxruntime_binding.node", library]);
+  return namedFiles(dir, ["onnxruntime_binding.node", library]);
 }
 
-/** The addon, then libvips. The addon finds libvips by a relative path, so the two packages' layout is kept. */
+/** Lists the addon and then libvips. The addon finds libvips by a relative path, so the two packages' layout is kept. */
 function sharpFiles(platform: string): FileSet {
   const [addon, libvips] = [`sharp-${platform}/lib`, `sharp-libvips-${platform}/lib`].map((into) => {
     const dir = join("node_modules/@img", into);
-    return pick(dir, readdirSync(dir).filter((name) => /\.(node|dylib|so[\d.]*)$/.test(name)), into);
+    return namedFiles(dir, readdirSync(dir).filter((name) => /\.(node|dylib|so[\d.]*)$/.test(name)), into);
   });
   return { ...addon, ...libvips };
 }
@@ -74,8 +77,8 @@ function loadAddon(set: string, path: string): string {
   })({ exports: {} })`;
 }
 
-/** The source of a `shippedDir` that unpacks the build's files. Hashes are taken here, so no start pays for them. */
-function unpacker(sets: Record<string, FileSet>): string {
+/** Returns the source of a `shippedDir` that unpacks the embedded files. Hashing them now saves time at start-up. */
+function unpackerSource(sets: Record<string, FileSet>): string {
   const imports: string[] = [];
   const entries = Object.entries(sets).map(([set, files]) => {
     const hashes: string[] = [];
@@ -84,9 +87,8 @@ function unpacker(sets: Record<string, FileSet>): string {
       const asset = `asset${imports.length}`;
       hashes.push(sha256(bytes));
       imports.push(`import ${asset} from ${JSON.stringify(source)} with { type: "file" };`);
-      return `{ path: "${path}", size: ${bytes.length}, executable: ${!["fonts", "web"].includes(
-        set,
-      )}, asset: ${asset} }`;
+      const isExecutable = !["fonts", "web"].includes(set);
+      return `{ path: "${path}", size: ${bytes.length}, executable: ${isExecutable}, asset: ${asset} }`;
     });
     return `"${set}": { hash: "${sha256(hashes.join()).slice(0, 16)}", files: [${assets.join()}] }`;
   });

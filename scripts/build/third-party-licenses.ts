@@ -11,19 +11,19 @@ interface Manifest {
   optionalDependencies?: Record<string, string>;
 }
 
-/** The packages that only build, check or test. Any other may end up in a build, with all that it depends on. */
+/** Packages that are only used to build, check or test. Any other can end up in a build, with its dependencies. */
 const TOOLS = /^(@types\/.*|bun|deno|fast-check|typescript)$/;
 
-/** The licences of everything that a build may contain: the npm packages, then the texts in `licenses/`. */
+/** Returns the licences of everything that a build may contain: the npm packages, then the texts in `licenses/`. */
 export function thirdPartyLicenses(): string {
   const packages = new Map<string, string>();
   const visit = (name: string, from: string) => {
-    const dir = TOOLS.test(name) ? undefined : installed(name, from);
+    const dir = TOOLS.test(name) ? undefined : findPackage(name, from);
     if (!dir) return;
     const pkg: Manifest = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
     const title = `${pkg.name} ${pkg.version}`;
     if (packages.has(title)) return;
-    packages.set(title, licenceOf(dir, pkg));
+    packages.set(title, readLicence(dir, pkg));
     for (const next of Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies })) visit(next, dir);
   };
   for (const name of Object.keys({ ...manifest.dependencies, ...manifest.devDependencies })) visit(name, ".");
@@ -33,13 +33,14 @@ export function thirdPartyLicenses(): string {
     .join("\n");
 }
 
-/** Where Node would find a package; nowhere for an optional one of another platform. */
-function installed(name: string, from: string): string | undefined {
+/** Returns the folder where Node would find a package, or undefined for an optional package of another platform. */
+function findPackage(name: string, from: string): string | undefined {
   const dir = join(from, "node_modules", name);
-  return existsSync(dir) ? dir : from === "." ? undefined : installed(name, dirname(from));
+  if (existsSync(dir)) return dir;
+  return from === "." ? undefined : findPackage(name, dirname(from));
 }
 
-function licenceOf(dir: string, { name, license, author }: Manifest): string {
+function readLicence(dir: string, { name, license, author }: Manifest): string {
   // libvips's package lists the terms of the libraries that it is built from in its README.
   const pattern = name.startsWith("@img/sharp-libvips") ? /^readme/i : /^(licen[cs]e|copying|notice)/i;
   const files = readdirSync(dir, { withFileTypes: true }).filter((entry) => entry.isFile() && pattern.test(entry.name));

@@ -1,147 +1,122 @@
 import { clipped } from "../../base/text.ts";
+import { intervalBar } from "../../report/charts.ts";
+import { fieldValues } from "../../report/fields.ts";
+import { condition } from "../../report/filter.ts";
+import { filterLink, itemTable, selectRows } from "../../report/item-table.ts";
+import type { Content, Tab } from "../../report/parts.ts";
+import { block, cardList, caseCard, grid, listingLimit, markup, notices, tabs } from "../../report/parts.ts";
+import type { SectionContext } from "../../report/section.ts";
 import { cellText, type Table } from "../../stats/formats/table.ts";
 import { fullRecord } from "../../stats/kind.ts";
 import type { Interval } from "../../stats/math/proportion.ts";
-import type { Context } from "../../report/details.ts";
-import { fieldValuesOf } from "../../report/fields.ts";
-import { type Column, itemTable, listable, textCell } from "../../report/item-table.ts";
-import {
-  badge,
-  block,
-  cases,
-  type Content,
-  figures,
-  grid,
-  intervalBar,
-  markup,
-  notices,
-  quoted,
-  tabs,
-} from "../../report/parts.ts";
-import { describeDiagnostic } from "../diagnostics.ts";
 import { type A2uiRecord, passed } from "../record.ts";
-import {
-  type A2uiItem,
-  a2uiTable,
-  type LoadedA2ui,
-  passAtKTable,
-  retriesTable,
-  summariseA2ui,
-  summaryNotes,
-} from "../summary/pass-rates.ts";
+import { type FailureCause, failureCauses } from "../summary/failure-causes.ts";
+import type { A2uiItem, LoadedA2ui } from "../summary/pass-rates.ts";
+import { a2uiTable, passAtKTable, retriesTable, summariseA2ui, summaryNotes } from "../summary/pass-rates.ts";
+import { addReply, outcomeBadge, outcomeName, type ReplyView } from "./reply.ts";
 
-const COLUMNS: Column[] = [
-  { title: "Prompt", kind: "text" },
-  { title: "Model", kind: "text" },
-  { title: "Run", kind: "text" },
-  { title: "Render", kind: "pictures" },
-  { title: "Outcome", kind: "text" },
-  { title: "Reasons", kind: "prose" },
-];
-const MAX_REASONS = 8;
+type Failure = A2uiRecord & { item: A2uiItem };
 
-/** An `a2ui-eval` run: its pass rates, each model's failures beside their renders, and a table of its replies. */
-export function a2uiSection(run: LoadedA2ui, key: string, context: Context): Content {
+/** Builds the tab of an `a2ui-eval` run: its pass rates, each model's failures by cause, and a table of its replies. */
+export function a2uiSection(run: LoadedA2ui, context: SectionContext): Content {
+  const { key, details, badPerMetric, itemFields } = context;
   const summary = summariseA2ui(run);
   const { models } = summary;
-  const listed = listable(run.items, (reply) => Number(passed(reply) !== true));
-  const views = listed.map((reply) => ({ reply, ...describeReply(run, reply, context) }));
-  const opener = (reply: A2uiItem) => context.details.opener(reply.id, [reply]);
+  const failures = run.items.filter((item) => passed(item) === false)
+    .map((item): Failure => ({ ...fullRecord(run, item) as A2uiRecord, item }));
+  const causesByModel = models.map(({ model }) => failureCauses(failures.filter((reply) => reply.model === model)));
+  const examplesByModel = causesByModel.map((causes) => examplesOfEach(causes, badPerMetric));
+  const examples = new Set(examplesByModel.flat());
+  const causeNames = new Map<A2uiItem, string[]>();
+  for (const { cause, replies } of causesByModel.flat()) {
+    for (const { item } of replies) causeNames.set(item, [...causeNames.get(item) ?? [], cause]);
+  }
 
-  const panels = summary.models.flatMap(({ model }): [Content, Content][] => {
-    const failures = views.filter(({ reply }) => reply.model === model && passed(reply) === false);
-    const cards = failures.slice(0, context.badPerMetric).map(({ reply, beside }) =>
-      markup`<div class="card case"><header><span>${opener(reply)} <small>run ${reply.repeat + 1}</small></span>${
-        outcomeBadge(reply)
-      }</header>${beside}</div>`
+  // Failed replies are the ones that get read, so they have an allowance of text to themselves.
+  const views = new Map(
+    selectRows(run.items, (item) => Number(examples.has(item)) + Number(passed(item) !== true)).map((item) => {
+      const maxChars = listingLimit(passed(item) === false ? failures.length : run.items.length);
+      return [item, addReply(run, item, maxChars, context)];
+    }),
+  );
+  const opener = ({ item }: ReplyView) => details.opener(item.id, [item]);
+  const failureTabs = models.flatMap(({ model }, m): Tab[] => {
+    const ofModel = models.length > 1 ? [condition("model", model)] : [];
+    const rows = causesByModel[m].map(({ cause, replies, example }) => [
+      filterLink(cause, [...ofModel, condition("cause", cause)]),
+      markup`<small class="wrap">${clipped(example, 280)}</small>`,
+      replies.length,
+    ]);
+    const cards = examplesByModel[m].flatMap((item) => views.get(item) ?? []).map((view) =>
+      caseCard(
+        markup`${opener(view)} <small>run ${view.item.repeat + 1}</small>`,
+        outcomeBadge(view.item),
+        view.cardBody,
+      )
     );
-    return cards.length > 0 ? [[`${model} (${failures.length})`, cases(cards, { wide: true })]] : [];
+    const title = `${model} (${failures.filter((reply) => reply.model === model).length})`;
+    const content = [grid(["Cause", "Example", "Replies"], rows, 2), cardList(cards, { wide: true })];
+    return rows.length > 0 ? [[title, content]] : [];
   });
-  const rows = views.map(({ reply, pictures, reasons }) => ({
-    status: outcomeName(reply),
-    fields: fieldValuesOf(context.itemFields, reply),
-    cells: [
-      textCell(opener(reply)),
-      textCell(reply.model),
-      textCell(reply.repeat + 1),
-      textCell(pictures.slice(0, 2), "pictures"),
-      textCell(outcomeBadge(reply)),
-      textCell(clipped(reasons.join(" · "), 280), "prose"),
-    ],
-  }));
+
+  const hasRenders = [...views.values()].some(({ renders }) => renders.length > 0);
+  const replyTable = itemTable([...views.values()], [
+    { title: "Prompt", content: opener },
+    { title: "Model", content: ({ item }) => item.model },
+    { title: "Run", content: ({ item }) => item.repeat + 1 },
+    hasRenders && { title: "Render", style: "images", content: ({ renders }) => renders.slice(0, 2) },
+    { title: "Outcome", content: ({ item }) => outcomeBadge(item) },
+    { title: "Reasons", style: "prose", content: ({ reasons }) => clipped(reasons.join(" · "), 280) },
+  ], {
+    fields: ({ item, errorCodes, reasons }) => ({
+      status: outcomeName(item),
+      model: item.model,
+      cause: causeNames.get(item) ?? null,
+      ...fieldValues(itemFields, item),
+      error_code: errorCodes.length > 0 ? errorCodes : null,
+      reason: reasons,
+    }),
+    total: run.items.length,
+  });
+  const firstTryRates = models.map((model) => ({ value: model.first_try_pass_rate, ci: model.first_try_ci }));
   return [
     notices(summaryNotes(summary)),
     block(
       "Pass rates",
-      `A2UI ${summary.protocol} (${summary.snapshot}). The interval treats a prompt's runs as one cluster. Errors of a provider or the grader count neither way.`,
-      withBars(a2uiTable(summary), models.map(({ pass_rate, ci }) => ({ value: pass_rate, ci }))),
+      `A2UI ${summary.protocol} (${summary.snapshot}). The interval treats a prompt's runs as one cluster. ` +
+        "Provider and grader errors count neither as passes nor as failures.",
+      tableWithBars(a2uiTable(summary), models.map(({ pass_rate, ci }) => ({ value: pass_rate, ci }))),
     ),
     block(
       "pass@k",
       "The chance that at least one of k replies to a prompt passes.",
-      withBars(passAtKTable(models), models.flatMap(({ pass_at_k }) => pass_at_k)),
+      tableWithBars(passAtKTable(models), models.flatMap(({ pass_at_k }) => pass_at_k)),
     ),
     block(
       "Retries",
-      "An invalid reply was answered with its errors, and asked for again.",
-      withBars(retriesTable(models), models.map((one) => ({ value: one.first_try_pass_rate, ci: one.first_try_ci }))),
+      "When a reply was invalid, the model was shown its errors and tried again.",
+      tableWithBars(retriesTable(models), firstTryRates),
     ),
     context.breakdown,
     block(
       "Failures",
-      `Up to ${context.badPerMetric} for each model.`,
-      panels.length > 0 && tabs(key, "Failures", panels),
+      `Choose a cause to list its replies. The cards show up to ${badPerMetric} examples, taken from each cause in turn.`,
+      tabs(key, "Failures", failureTabs),
     ),
-    block(
-      "Replies",
-      "Choose a prompt for the whole reply, or a heading to sort.",
-      itemTable(COLUMNS, rows, run.items.length),
-    ),
+    block("Replies", "Choose a row for the whole reply, or a heading to sort.", replyTable),
   ];
 }
 
-/** A table with each row's rate drawn after its first cell. */
-function withBars(table: Table | undefined, rates: { value: number | null; ci: Interval | null }[]): Content {
-  if (!table) return false;
-  const { header: [first, ...rest], rows } = table;
+/** Picks up to `count` replies, taking one from each cause in turn. */
+function examplesOfEach(causes: FailureCause<Failure>[], count: number): A2uiItem[] {
+  const ranked = causes.flatMap(({ replies }) => replies.slice(0, count).map(({ item }, rank) => ({ item, rank })));
+  return [...new Set(ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item))].slice(0, count);
+}
+
+/** Shows a table that `stats` also prints, with each row's rate drawn after its first cell. */
+function tableWithBars(table: Table | undefined, rates: { value: number | null; ci: Interval | null }[]): Content {
+  if (!table) return null;
   const bars = rates.map(({ value, ci }) => value !== null && intervalBar(value, ci, [0, 1]));
-  return grid(
-    [first, "", ...rest],
-    rows.map(([model, ...cells], i) => [cellText(model), bars[i], ...cells.map(cellText)]),
-    2,
-  );
-}
-
-function outcomeName({ outcome, awaits_retry }: A2uiItem): string {
-  return awaits_retry ? "awaits retry" : outcome.replace("_", " ");
-}
-
-function outcomeBadge(reply: A2uiItem): Content {
-  return badge(outcomeName(reply), passed(reply) === null ? "warn" : passed(reply) ? "good" : "bad");
-}
-
-/** Files a reply's details, and gives its renders, its reasons, and the two beside each other. */
-function describeReply(run: LoadedA2ui, item: A2uiItem, context: Context) {
-  const { renders, render_sha256: hashes, reasons, prompt, reply, grade, warnings = [], attempts = [] } = fullRecord(
-    run,
-    item,
-  ) as A2uiRecord;
-  const pictures = renders.map((path, i) =>
-    context.pictures.show({ path, sha256: hashes?.[i] }, "Render", { featured: passed(item) === false })
-  );
-  const lines = reasons.slice(0, MAX_REASONS).map((reason) => markup`<li>${clipped(reason, 400)}</li>`);
-  const more = reasons.length > MAX_REASONS && markup`<li>and ${reasons.length - MAX_REASONS} more</li>`;
-  const beside = markup`<div class="beside">${figures(pictures.map((picture, i) => [`Surface ${i + 1}`, picture]))}${
-    lines.length > 0 && markup`<ul class="reasons">${lines}${more}</ul>`
-  }</div>`;
-  const content = markup`<h4>${item.model} <small>${run.name}, run ${item.repeat + 1}</small> ${outcomeBadge(item)}</h4>
-    ${beside}${quoted("Grader", grade?.reason)}${quoted("Prompt", prompt)}${quoted("Reply", reply)}${
-    quoted("Warnings", warnings.map(describeDiagnostic).join("\n") || undefined)
-  }${
-    attempts.map(({ reply, errors }, i) =>
-      quoted(`Refused attempt ${i + 1}`, [...errors.map(describeDiagnostic), "", reply].join("\n"))
-    )
-  }`;
-  context.details.add(item, content, pictures.slice(0, 1));
-  return { pictures, reasons, beside };
+  const rows = table.rows.map(([model, ...cells], i) => [cellText(model), bars[i], ...cells.map(cellText)]);
+  return grid(table.header.toSpliced(1, 0, ""), rows, 2);
 }

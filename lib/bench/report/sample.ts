@@ -1,87 +1,103 @@
+// What the dialog shows about one `bench` sample.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { clipped } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
-import type { RewardParts } from "../../metrics/reward/reward.ts";
 import { codeText } from "../../render/code-names.ts";
-import { hashOfFile } from "../../run/identity.ts";
-import { fixed, measureTitle, scoreText } from "../../stats/formats/numbers.ts";
-import type { Context } from "../../report/details.ts";
-import { fieldFacts } from "../../report/fields.ts";
+import { fieldList } from "../../report/fields.ts";
 import { tintClass } from "../../report/item-table.ts";
-import { absent, badge, type Content, figures, markup, quoted, type Tone } from "../../report/parts.ts";
+import type { Content, Markup, Tone } from "../../report/parts.ts";
+import { absent, badge, figures, listing, listingLimit, markup, note, quoted } from "../../report/parts.ts";
+import type { SectionContext } from "../../report/section.ts";
+import { hashOfFile } from "../../run/identity.ts";
+import { measureTitle, scoreText } from "../../stats/formats/numbers.ts";
 import type { RenderFacts } from "../result.ts";
-import type { Evidence } from "./evidence.ts";
 import type { BenchItem, LoadedBench } from "../summary/summary.ts";
+import type { Evidence } from "./evidence.ts";
+import { rewardDetails } from "./reward.ts";
+import { type GroundTruthOptions, scoredFiles } from "./sample-images.ts";
 import { badness, type Rank, type WorstCases } from "./worst-cases.ts";
 
-/** A sample's whole record, with what its files add. */
-export type Described = BenchItem & Evidence;
+const STATUS_TONES = { scored: "good", missing: "warn", error: "bad" } as const;
+const MAX_WORDS = 200;
+const ORDINAL_RULES = new Intl.PluralRules("en", { type: "ordinal" });
+const ORDINAL_SUFFIXES: Record<string, string> = { one: "st", two: "nd", few: "rd", other: "th" };
 
-export interface SampleOptions extends Context {
+export interface SampleContext extends SectionContext, GroundTruthOptions {
   run: LoadedBench;
   metrics: Metric[];
   worst: WorstCases<BenchItem>;
-  groundTruths?: ReadonlyMap<string, string>;
 }
 
-/** The reward is the product of these. */
-export const REWARD_FACTORS = ["content", "authored", "clean", "background", "aspect"] as const;
-/** What `content` is made of. */
-export const CONTENT_PARTS = ["found", "shape", "layout", "colour"] as const;
-
-const TONES = { scored: "good", missing: "warn", error: "bad" } as const;
-const MAX_WORDS = 200;
-/** All the code in a report, so that one of 1,000 samples stays quick to open. */
-const CODE_BUDGET = 6e6;
+/** What the cards and the table show of a sample. */
+export interface SampleView {
+  item: BenchItem;
+  /** The sample's full record, with what its evaluation files add. */
+  record: BenchItem & Evidence;
+  /** The ground truth and the prediction, without and with captions. */
+  thumbnails: Markup[];
+  figures: Content;
+  /** Why the sample is missing or ended in an error, with the folders removed from any paths. */
+  reason: string | null;
+}
 
 export function statusBadges(sample: BenchItem, { badOnMany }: WorstCases<BenchItem>): Content {
   return [
-    badOnMany.has(sample) ? badge("bad on many", "bad") : badge(sample.status, TONES[sample.status]),
+    badOnMany.has(sample) ? badge("bad on many", "bad") : badge(sample.status, STATUS_TONES[sample.status]),
     sample.error_code && [" ", badge(sample.error_code, "warn")],
   ];
 }
 
-/** Files what the dialog shows of a sample, and gives its two pictures both bare and captioned. */
-export function fileSample(sample: BenchItem, whole: Described, featured: boolean, options: SampleOptions) {
-  const { gt_image, gt_sha256, pred_image, pred_sha256, renders = {}, reason, notes = [], refused = {} } = whole;
-  const { run, worst, itemFields } = options;
-  const show = (alt: string, path?: string | null, sha256?: string | null) =>
-    path ? options.pictures.show({ path, sha256 }, alt, { featured }) : null;
-  const truth = renders.gt
-    ? show("Ground truth", renders.gt.image, renders.gt.sha256)
-    : show("Ground truth", options.groundTruths?.get(sample.id) ?? gt_image, gt_sha256);
-  const prediction = renders.pred
-    ? show("Prediction", renders.pred.image, renders.pred.sha256)
-    : show("Prediction", pred_image, pred_sha256);
-  const whyNone = sample.error_code
-    ? `No render: ${sample.error_code}`
-    : sample.status === "missing"
-    ? "Missing prediction"
-    : "Not kept";
-  const pictures = [truth ?? absent(gt_image ? "Not kept" : "Needs --gt_dir"), prediction ?? absent(whyNone)];
-  const pair = figures([["Ground truth", pictures[0]], ["Prediction", pictures[1]]]);
-  const paths = [gt_image, pred_image].filter((path) => typeof path === "string");
-  const why = reason && paths.reduce((text, path) => text.replaceAll(path, () => basename(path)), reason);
-  const name = sample.repeat ? `${run.name}, candidate ${sample.repeat + 1}` : run.name;
-  const fields = fieldFacts(itemFields, sample);
+/** Returns the tint of a score. Squaring keeps all but the really bad scores pale. */
+export function scoreTint(metric: Metric, sample: BenchItem): number {
+  return -(badness(metric, sample) ** 2);
+}
+
+/** Adds a sample to the dialog's details. */
+export function addSample(
+  item: BenchItem,
+  record: SampleView["record"],
+  isFeatured: boolean,
+  context: SampleContext,
+): SampleView {
+  const { run, images, metrics } = context;
+  const { gt_image, pred_image, renders = {}, notes = [], refused = {} } = record;
+  const { truth, prediction } = scoredFiles(record, context);
+  const thumbnails = [
+    // Each run renders a ground truth that is code into a separate file, but a comparison should show it once.
+    truth
+      ? images.add(truth, "Ground truth", { isFeatured, sharedAs: renders.gt && `ground truth ${item.id}` })
+      : absent(gt_image ? "Not kept" : "Needs --gt_dir"),
+    prediction ? images.add(prediction, "Prediction", { isFeatured }) : absent(whyNoPrediction(item)),
+  ];
+  const captioned = figures([["Ground truth", thumbnails[0]], ["Prediction", thumbnails[1]]]);
+  let reason = record.reason ?? null;
+  for (const path of [gt_image, pred_image]) if (path && reason) reason = reason.replaceAll(path, () => basename(path));
+  const hasScore = (metric: string) => item.scores && metrics.some(({ name }) => name === metric);
+
   const content = [
-    markup`<h4>${name} ${statusBadges(sample, worst)}</h4>`,
-    pair,
-    quoted("Reason", why),
-    sample.scores && scoreButtons(sample, whole, options),
-    whole.words && aboutWords(whole.words),
-    sample.scores && options.metrics.some(({ name }) => name === "reward") && whole.reward_parts &&
-    aboutReward(whole.reward_parts),
-    fields && markup`<h5>Fields</h5>${fields}`,
+    captioned,
+    quoted("Reason", reason),
+    item.scores && scoreButtons(item, record, context),
+    record.words && wordLists(record.words),
+    hasScore("BlockMatch") && quoted("Texts missed", record.unmatched_texts?.missed.join("\n")),
+    hasScore("BlockMatch") && quoted("Texts added", record.unmatched_texts?.added.join("\n")),
+    hasScore("reward") && record.reward_parts && rewardDetails(record.reward_parts),
+    fieldList("Fields", context.itemFields, item),
     quoted("Not computed", Object.values(refused).join("\n")),
     quoted("Notes", notes.join("\n")),
-    quoted("Window", whole.gt_window && describeWindow(whole.gt_window)),
+    quoted("Window", record.gt_window && describeWindow(record.gt_window)),
     quoted("The ground truth's warnings", renders.gt?.warnings.join("\n")),
-    renders.pred && aboutCode(renders.pred, pred_sha256, run.items.length),
+    renders.pred && codeDetails(renders.pred, record.pred_sha256, listingLimit(run.items.length)),
   ];
-  options.details.add(sample, content, pictures);
-  return { pictures, pair, why };
+  const name = item.repeat ? `${run.name}, candidate ${item.repeat + 1}` : run.name;
+  context.details.add(item, { name, badges: statusBadges(item, context.worst), content, thumbnails });
+  return { item, record, thumbnails, figures: captioned, reason };
+}
+
+function whyNoPrediction({ status, error_code }: BenchItem): string {
+  if (error_code) return `No render: ${error_code}`;
+  return status === "missing" ? "Missing prediction" : "Not kept";
 }
 
 function describeWindow({ viewport, scale, in_doubt }: NonNullable<BenchItem["gt_window"]>): string {
@@ -89,78 +105,59 @@ function describeWindow({ viewport, scale, in_doubt }: NonNullable<BenchItem["gt
   return `${viewport.width}x${viewport.height} at scale ${scale}, worked out from the ground truth${doubt}`;
 }
 
-/** Each score with its rank in the run, as a button that shows the metric's picture if there is one. */
-function scoreButtons(sample: BenchItem, { pictures }: Evidence, options: SampleOptions): Content {
-  const { metrics, worst } = options;
+/** Shows each score with its rank in the run. A score whose metric has a picture is a button that shows the picture. */
+function scoreButtons(sample: BenchItem, { pictures }: Evidence, { metrics, worst, images }: SampleContext): Content {
   const ranked = metrics.flatMap((metric) => {
     const rank = worst.rankOf(sample, metric);
-    return rank ? { metric, rank } : [];
+    return rank ? { metric, rank, severity: badness(metric, sample) * (1 - rank.worse / rank.total) } : [];
   });
-  // The picture that opens first is of a score that is both low and unusual for its metric.
-  const interest = ({ metric, rank }: typeof ranked[number]) => badness(metric, sample) * (1 - rank.worse / rank.of);
-  const [lowest] = ranked.filter(({ metric }) => pictures.has(metric.name)).sort((a, b) => interest(b) - interest(a));
+  // The dialog opens on the picture of a score that is both bad and unusual for its metric.
+  const [mostSevere] = ranked.filter(({ metric }) => pictures.has(metric.name)).sort((a, b) => b.severity - a.severity);
   const buttons = ranked.map(({ metric, rank }) => {
-    const [path, isLowest] = [pictures.get(metric.name), metric === lowest?.metric];
-    const tint = tintClass(-(badness(metric, sample) ** 2));
-    const inside = markup`<span>${measureTitle(metric)}</span><b>${
-      scoreText(metric, sample.scores![metric.name]!)
-    }</b><small>${badness(metric, sample) > 0 && rankText(rank)}</small>`;
-    if (!path) return markup`<div class="${tint}">${inside}</div>`;
-    // A flagged sample's first picture has as good a claim to be embedded as the top of any list.
-    const isFirst = isLowest && worst.badOnMany.has(sample);
-    const picture = options.pictures.optional(path, isFirst ? 0 : rank.worse + (rank.asBad - rank.worse) / 2);
-    return markup`<button class="${tint}${
-      isLowest && " worst"
-    }" data-metric="${metric.name}" data-picture="${picture}">${inside}</button>`;
+    const tint = tintClass(scoreTint(metric, sample));
+    const score = scoreText(metric, sample.scores![metric.name]!);
+    const position = badness(metric, sample) > 0 && describeRank(rank);
+    const label = markup`<span>${measureTitle(metric)}</span><b>${score}</b><small>${position}</small>`;
+    const path = pictures.get(metric.name);
+    if (!path) return markup`<div class="${tint}">${label}</div>`;
+    const opensFirst = metric === mostSevere.metric;
+    // Pictures are embedded in the order of the lists of worst cases. A flagged sample's first picture tops a list too.
+    const listIndex = opensFirst && worst.badOnMany.has(sample) ? 0 : worst.lists.get(metric)!.indexOf(sample);
+    const image = images.addPicture(path, listIndex >= 0 ? listIndex : rank.worseOrEqual);
+    return markup`<button class="${tint}${opensFirst && " worst"}" data-metric="${metric.name}"
+      data-image="${image}">${label}</button>`;
   });
-  const hint = pictures.size === 0 &&
-    markup`<p class="prose">The metrics' own pictures were not made, as under --minimal, or have been replaced.</p>`;
-  return [markup`<div class="scores">${buttons}</div>`, hint];
+  return [
+    markup`<div class="scores">${buttons}</div>`,
+    pictures.size === 0 &&
+    note("The metrics' pictures were not made, as with --minimal, or a later run replaced them."),
+  ];
 }
 
-const ORDINALS = new Intl.PluralRules("en", { type: "ordinal" });
-
-function rankText({ worse, of }: Rank): string {
-  const ending = { one: "st", two: "nd", few: "rd" }[ORDINALS.select(worse + 1) as string] ?? "th";
-  return of < 2 ? "" : worse === 0 ? "worst" : `${worse + 1}${ending} worst`;
+function describeRank({ worse, total }: Rank): string {
+  if (total < 2) return "";
+  return worse === 0 ? "worst" : `${worse + 1}${ORDINAL_SUFFIXES[ORDINAL_RULES.select(worse + 1)]} worst`;
 }
 
-function aboutWords({ missed, added, shared }: NonNullable<Evidence["words"]>): Content {
-  const list = (title: string, words: string[], tone: Tone) =>
-    markup`<h5>${title}</h5><p class="tags words">${
-      words.slice(0, MAX_WORDS).map((word) => badge(clipped(word, 60), tone))
-    }${words.length > MAX_WORDS && `and ${words.length - MAX_WORDS} more`}</p>`;
+function wordLists({ missed, added, shared }: NonNullable<Evidence["words"]>): Content {
+  const list = (title: string, words: string[], tone: Tone) => {
+    const badges = words.slice(0, MAX_WORDS).map((word) => badge(clipped(word, 60), tone));
+    const more = words.length > MAX_WORDS && `and ${words.length - MAX_WORDS} more`;
+    return markup`<h5>${title}</h5><p class="tags words">${badges}${more}</p>`;
+  };
   return [
     missed.length + shared > 0 && list(`Words missed: ${missed.length} of ${missed.length + shared}`, missed, "bad"),
     added.length > 0 && list(`Words added: ${added.length}`, added, "warn"),
   ];
 }
 
-function aboutReward(parts: RewardParts): Content {
-  const cells = (names: readonly (keyof RewardParts)[]) =>
-    markup`<div class="scores">${
-      names.map((name) =>
-        markup`<div class="${tintClass(parts[name] - 1)}"><span>${name}</span><b>${fixed(parts[name], 3)}</b></div>`
-      )
-    }</div>`;
-  return markup`<h5>The reward is the product of</h5>${cells(REWARD_FACTORS)}<h5>Its content is made of</h5>${
-    cells(CONTENT_PARTS)
-  }`;
-}
-
-function aboutCode(
-  { code: path, warnings, console: logged }: RenderFacts,
-  hash: string | null | undefined,
-  samples: number,
-): Content {
-  const code = path && hashOfFile(path) === hash
-    ? codeText(readFileSync(path))
-    : "The file has changed or gone since this run";
-  const most = Math.floor(Math.max(3000, Math.min(100_000, CODE_BUDGET / samples)));
+function codeDetails(render: RenderFacts, hash: string | null | undefined, maxChars: number): Content {
+  const { code: path, warnings, console: consoleErrors } = render;
   return [
     quoted("Warnings", warnings.join("\n")),
-    quoted("Console errors", logged.join("\n")),
-    markup`<h5>Code${code.length > most && `: the first ${most} of ${code.length} characters`}</h5>
-      <pre class="quoted code" tabindex="0">\n${clipped(code, most)}</pre>`,
+    quoted("Console errors", consoleErrors.join("\n")),
+    path && hashOfFile(path) === hash
+      ? listing("Code", codeText(readFileSync(path)), maxChars)
+      : [markup`<h5>Code</h5>`, note("The file has been changed or removed since this run.")],
   ];
 }

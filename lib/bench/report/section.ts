@@ -1,159 +1,152 @@
 import { clipped, counted } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
+import { fieldColumns, fieldValues } from "../../report/fields.ts";
+import { condition } from "../../report/filter.ts";
+import { type Column, itemTable, selectRows } from "../../report/item-table.ts";
+import { badge, block, cardList, caseCard, type Content, note, type Tab, tabs } from "../../report/parts.ts";
+import type { SectionContext } from "../../report/section.ts";
 import { itemName } from "../../run/gaps.ts";
 import { fixed, measureTitle, scoreText } from "../../stats/formats/numbers.ts";
 import { fullRecord } from "../../stats/kind.ts";
-import type { Context } from "../../report/details.ts";
-import { fieldCells, fieldColumns, fieldValuesOf } from "../../report/fields.ts";
-import { type Column, figureCell, itemTable, listable, type Row, textCell } from "../../report/item-table.ts";
-import { badge, block, cases, type Content, markup, tabs } from "../../report/parts.ts";
 import { DEFAULT_CATASTROPHIC_MIN, DEFAULT_MODE } from "../defaults.ts";
-import { evidenceIn } from "./evidence.ts";
-import { computedMetrics, type ModeOptions, valueUnder } from "../summary/modes.ts";
-import { benchOverview, failureGrid, paperBlocks, rewardBlock, type Rewarded, weakestFactor } from "./overview.ts";
-import {
-  CONTENT_PARTS,
-  type Described,
-  fileSample,
-  REWARD_FACTORS,
-  type SampleOptions,
-  statusBadges,
-} from "./sample.ts";
+import { computedMetrics, MODE_NOTES, type ModeOptions, valueUnder } from "../summary/modes.ts";
 import { type BenchItem, type LoadedBench, summariseBench } from "../summary/summary.ts";
+import { evidenceReader } from "./evidence.ts";
+import { benchOverview, paperBlocks, renderFailureGrid } from "./overview.ts";
+import { CONTENT_PARTS, lowestFactor, REWARD_FACTORS, rewardBlock } from "./reward.ts";
+import { addSample, type SampleContext, type SampleView, scoreTint, statusBadges } from "./sample.ts";
+import type { GroundTruthOptions } from "./sample-images.ts";
 import { badness, worstCases } from "./worst-cases.ts";
 
-export interface WorstCaseOptions extends ModeOptions {
-  /** On how many metrics a sample must stand out to be bad on many. Default 5. */
+export interface WorstCaseOptions extends ModeOptions, GroundTruthOptions {
+  /**
+   * On how many metrics a sample must stand out to be flagged as bad on many.
+   * @default 5
+   */
   catastrophicMin?: number;
-  /** The path of each id's ground truth, for scores that don't say, or whose images have moved. */
-  groundTruths?: ReadonlyMap<string, string>;
 }
 
-/** So many of each list's first samples get large pictures. */
-const FEATURED = 5;
+/** How many samples at the top of each list of worst cases get larger images. */
+const FEATURED_PER_LIST = 5;
 
-type View = ReturnType<typeof fileSample> & { whole: Described };
-
-/** A `bench` run: its distributions, its worst cases and a table of its samples. `key` is unique in the page. */
-export function benchSection(run: LoadedBench, key: string, context: Context & WorstCaseOptions): Content {
-  const { badPerMetric, catastrophicMin = DEFAULT_CATASTROPHIC_MIN, mode = DEFAULT_MODE, measures } = context;
+/** Builds the tab of a `bench` run: its distributions, its worst cases and a table of its samples. */
+export function benchSection(run: LoadedBench, options: SectionContext & WorstCaseOptions): Content {
+  const { key, badPerMetric, catastrophicMin = DEFAULT_CATASTROPHIC_MIN, mode = DEFAULT_MODE, measureNames } = options;
   const computed = computedMetrics(run.items);
-  const metrics = measures?.flatMap((name) => computed.find((metric) => metric.name === name) ?? []) ?? computed;
+  const metrics = measureNames?.flatMap((name) => computed.find((metric) => metric.name === name) ?? []) ?? computed;
   const worst = worstCases(run.items, metrics, { badPerMetric, catastrophicMin });
+  const context: SampleContext = { ...options, run, metrics, worst };
   const flagged = [...worst.badOnMany.keys()];
-  const failed = run.items.filter(({ error_code }) => error_code).slice(0, badPerMetric);
-  const onCards = new Set([...flagged, ...worst.lists.flatMap(({ samples }) => samples), ...failed]);
-  const featured = new Set([
-    ...flagged.slice(0, 4 * FEATURED),
-    ...worst.lists.flatMap(({ samples }) => samples.slice(0, FEATURED)),
-  ]);
-  const interest = (sample: BenchItem) => {
+  const lists = [...worst.lists.values()];
+  const unrendered = run.items.filter(({ error_code }) => error_code).slice(0, badPerMetric);
+  const onCards = new Set([flagged, ...lists, unrendered].flat());
+  const featured = new Set(lists.flatMap((samples) => samples.slice(0, FEATURED_PER_LIST)));
+  for (const sample of flagged.slice(0, 4 * FEATURED_PER_LIST)) featured.add(sample);
+
+  /** Samples on cards come first, then those without scores, and then the others from worst to best. */
+  const priority = (sample: BenchItem) => {
     if (onCards.has(sample)) return metrics.length + 2;
     return sample.status === "scored" ? metrics.reduce((sum, m) => sum + badness(m, sample), 0) : metrics.length + 1;
   };
-  const listed = listable(run.items, interest);
-  const byNeed = listed.map((sample) => ({ sample, need: interest(sample) })).sort((a, b) => b.need - a.need);
-
-  const options: SampleOptions = { ...context, run, metrics, worst };
-  const evidenceOf = evidenceIn(run);
-  const recordOf = (sample: BenchItem): BenchItem & Rewarded => ({ ...fullRecord(run, sample), ...sample });
-  // Where there is no room for every picture, those that are filed first get it.
-  const views = new Map(
-    [...new Set([...onCards, ...byNeed.map(({ sample }) => sample)])].map((sample): [BenchItem, View] => {
-      const record = recordOf(sample);
-      const whole = { ...evidenceOf(record), ...record };
-      return [sample, { whole, ...fileSample(sample, whole, featured.has(sample), options) }];
-    }),
-  );
-  const card = (sample: BenchItem, headline: Content, footer?: string | null, metric?: Metric) =>
-    markup`<div class="card case"${metric && markup` data-metric="${metric.name}"`}><header>${
-      context.details.opener(itemName(sample), [sample])
-    }<strong>${headline}</strong></header>
-      ${views.get(sample)!.pair}${footer && markup`<p class="prose">${clipped(footer, 280)}</p>`}</div>`;
-
-  const panels = worst.lists.filter(({ samples }) => samples.length > 0).map((
-    { metric, samples },
-  ): [Content, Content] => [
-    metric.name,
-    cases(samples.map((sample) => card(sample, scoreText(metric, valueUnder("raw", metric, sample)), null, metric))),
-  ]);
-  const onMany = [...worst.badOnMany].map(([sample, own]) =>
-    card(sample, counted(own.length, "metric"), own.map(({ name }) => name).join(", "))
-  );
-  if (onMany.length > 0) panels.unshift([`Bad on many (${onMany.length})`, cases(onMany)]);
-  const hint = metrics.length > 1 && metrics.length < catastrophicMin ? ", unless --catastrophic_min is lowered" : "";
-  const lead =
-    `Each metric lists up to ${badPerMetric} of its worst scored samples. A sample that is in the run's worst ` +
-    `tenth on ${counted(catastrophicMin, "list")} or more is bad on many${
-      onMany.length > 0 ? "" : `; none is${hint}`
-    }.`;
-
-  const summary = summariseBench(run, context);
-  const failures = failureGrid(summary, run.items);
-  const failureCards = cases(failed.map((one) => card(one, badge(one.error_code!, "warn"), views.get(one)!.why)));
-  const hasReward = metrics.some(({ name }) => name === "reward");
-  const withParts = (sample: BenchItem): Rewarded => {
-    const own = views.get(sample)?.whole ?? recordOf(sample);
-    const reward_parts = own.reward_parts ?? evidenceOf(own).reward_parts;
-    return { id: sample.id, repeat: sample.repeat, cluster: sample.cluster, scores: sample.scores, reward_parts };
+  const listed = selectRows(run.items, priority);
+  const priorities = new Map(listed.map((sample) => [sample, priority(sample)]));
+  const readEvidence = evidenceReader(run);
+  const readRecord = (sample: BenchItem) => {
+    const record = { ...fullRecord(run, sample), ...sample };
+    return { ...readEvidence(record), ...record };
   };
+  // When the budget does not cover every image, the samples that are added first get theirs.
+  const views = new Map<BenchItem, SampleView>();
+  for (const sample of new Set([...onCards, ...listed.toSorted((a, b) => priorities.get(b)! - priorities.get(a)!)])) {
+    views.set(sample, addSample(sample, readRecord(sample), featured.has(sample), context));
+  }
+
+  const card = (sample: BenchItem, headline: Content, footer?: string | null, metric?: Metric) => {
+    const body = [views.get(sample)!.figures, note(footer && clipped(footer, 280))];
+    return caseCard(context.details.opener(itemName(sample), [sample]), headline, body, metric?.name);
+  };
+  const worstTabs = [...worst.lists].filter(([, samples]) => samples.length > 0).map(([metric, samples]): Tab => [
+    metric.name,
+    cardList(samples.map((sample) => card(sample, scoreText(metric, valueUnder("raw", metric, sample)), null, metric))),
+  ]);
+  const flaggedCards = [...worst.badOnMany].map(([sample, badMetrics]) =>
+    card(sample, counted(badMetrics.length, "metric"), badMetrics.map(({ name }) => name).join(", "))
+  );
+  if (flagged.length > 0) worstTabs.unshift([`Bad on many (${flagged.length})`, cardList(flaggedCards)]);
+  const hasTooFewMetrics = metrics.length > 1 && metrics.length < catastrophicMin;
+  const worstLead = [
+    `Each metric lists up to ${badPerMetric} of its worst scored samples. A sample that is in the run's worst tenth `,
+    `on at least ${counted(catastrophicMin, "list")} is flagged as bad on many.`,
+    flagged.length === 0 && (hasTooFewMetrics ? " None can be, unless you lower --catastrophic_min." : " None is."),
+  ];
+
+  const summary = summariseBench(run, options);
+  const failureGrid = renderFailureGrid(summary, run.items);
+  const failureCards = unrendered.map((item) => card(item, badge(item.error_code!, "warn"), views.get(item)!.reason));
+  const hasReward = metrics.some(({ name }) => name === "reward");
+  const rewarded = (hasReward ? run.items : []).filter(({ scores }) => scores).flatMap((sample) => {
+    const { id, repeat, cluster, reward_parts: parts } = views.get(sample)?.record ?? readRecord(sample);
+    return parts ? { id, repeat, cluster, parts } : [];
+  });
   return [
-    benchOverview(summary, run.items, metrics),
-    paperBlocks(run.items, metrics, mode),
-    hasReward && rewardBlock(run.items.map(withParts)),
-    context.breakdown,
-    block("Render failures", "Code that gave no picture.", failures && [failures, markup`<br>`, failureCards]),
-    block("Worst cases", lead, panels.length > 0 && tabs(key, "Worst cases", panels)),
+    benchOverview(summary, run.items, metrics, mode),
+    metrics.some(({ paperScale }) => paperScale) &&
+    paperBlocks(options.means(), summary.missing > 0 && MODE_NOTES[mode]),
+    rewardBlock(rewarded),
+    options.breakdown,
+    block("Render failures", "Code that produced no image.", failureGrid && [failureGrid, cardList(failureCards)]),
+    block("Worst cases", worstLead, tabs(key, "Worst cases", worstTabs)),
     block(
       "Samples",
-      "Choose a row to see it large, a score to see how it came about, or a heading to sort. Redder is worse.",
-      sampleTable(listed.map((sample) => [sample, views.get(sample)!]), hasReward, options),
+      "Choose a row to open it, a score to see its metric's picture, or a heading to sort. Redder is worse.",
+      sampleTable(listed.map((sample) => views.get(sample)!), rewarded.length > 0, context),
     ),
   ];
 }
 
-function sampleTable(views: [BenchItem, View][], hasReward: boolean, options: SampleOptions): Content {
-  const { run, metrics, worst, details, itemFields } = options;
-  const factors = hasReward && views.some(([, { whole }]) => whole.reward_parts) ? REWARD_FACTORS : [];
-  const columns: Column[] = [
-    { title: "Id", kind: "text" },
-    { title: "Images", kind: "pictures" },
-    { title: "Status", kind: "text" },
-    ...fieldColumns(itemFields),
-    ...metrics.map((metric): Column => {
-      const { name, best } = metric;
-      return { title: measureTitle(metric), kind: "figure", name, metric: name, example: best === 1 };
-    }),
-    ...factors.map((name): Column => ({ title: name, kind: "figure", name: `reward.${name}`, metric: "reward" })),
-  ];
-  const rows = views.map(([sample, { whole, pictures, why }]): Row => {
-    const parts = sample.scores && factors.length > 0 ? whole.reward_parts : undefined;
+function sampleTable(views: SampleView[], showsReward: boolean, context: SampleContext): Content {
+  const { run, metrics, worst, details, itemFields } = context;
+  const rewardParts = ({ item, record }: SampleView) => showsReward && item.scores ? record.reward_parts : undefined;
+  const scoreColumns = metrics.map((metric): Column<SampleView> => ({
+    title: measureTitle(metric),
+    name: metric.name,
+    metric: metric.name,
+    figure({ item }) {
+      const value = valueUnder("raw", metric, item);
+      return { value, text: scoreText(metric, value), tint: scoreTint(metric, item) };
+    },
+  }));
+  const factorColumns = (showsReward ? REWARD_FACTORS : []).map((factor): Column<SampleView> => ({
+    title: factor,
+    name: `reward.${factor}`,
+    metric: "reward",
+    figure(view) {
+      const value = rewardParts(view)?.[factor] ?? null;
+      return { value, text: fixed(value, 3), tint: (value ?? 1) - 1 };
+    },
+  }));
+  const fields = (view: SampleView) => {
+    const { item, record: { notes } } = view;
+    const parts = rewardParts(view);
     return {
-      status: sample.status,
-      cells: [
-        textCell(details.opener(itemName(sample), [sample])),
-        textCell(pictures, "pictures"),
-        textCell(statusBadges(sample, worst)),
-        ...fieldCells(itemFields, sample),
-        ...metrics.map((metric) => {
-          const score = valueUnder("raw", metric, sample);
-          return figureCell(score, scoreText(metric, score), -(badness(metric, sample) ** 2));
-        }),
-        ...factors.map((name) =>
-          parts ? figureCell(parts[name], fixed(parts[name], 3), parts[name] - 1) : figureCell(null, "")
-        ),
-      ],
-      fields: {
-        ...fieldValuesOf(itemFields, sample),
-        status: sample.status,
-        ...worst.badOnMany.has(sample) && { flag: "bad on many" },
-        ...sample.error_code && { error_code: sample.error_code },
-        ...why && { reason: clipped(why, 300) },
-        ...whole.notes?.length && { notes: whole.notes },
-        ...parts && Object.fromEntries(CONTENT_PARTS.map((name) => [`reward.${name}`, parts[name]])),
-        ...parts && { "reward.lowest": weakestFactor(whole) },
-      },
+      status: item.status,
+      ...fieldValues(itemFields, item),
+      ...worst.badOnMany.has(item) && { flag: "bad on many" },
+      ...item.error_code && { error_code: item.error_code },
+      ...notes?.length && { notes },
+      ...parts && Object.fromEntries(CONTENT_PARTS.map((name) => [`reward.${name}`, parts[name]])),
+      ...parts && { "reward.lowest": lowestFactor(parts) },
     };
-  });
-  return itemTable(columns, rows, run.items.length);
+  };
+  const exampleMetric = metrics.find(({ best }) => best === 1);
+  return itemTable(views, [
+    { title: "Id", content: ({ item }) => details.opener(itemName(item), [item]) },
+    { title: "Images", style: "images", content: ({ thumbnails }) => thumbnails },
+    { title: "Status", content: ({ item }) => statusBadges(item, worst) },
+    views.some(({ reason }) => reason) &&
+    { title: "Reason", style: "remark", content: ({ reason }) => reason && clipped(reason, 200) },
+    ...fieldColumns(itemFields),
+    ...scoreColumns,
+    ...factorColumns,
+  ], { fields, total: run.items.length, example: exampleMetric && condition(exampleMetric.name, 0.5, "<") });
 }

@@ -1,195 +1,174 @@
 import { groupBy } from "../../base/group-by.ts";
-import { clipped } from "../../base/text.ts";
+import { clipped, counted } from "../../base/text.ts";
+import { fieldColumns, fieldValues } from "../../report/fields.ts";
+import { condition } from "../../report/filter.ts";
+import { filterLink, itemTable, selectRows } from "../../report/item-table.ts";
+import type { Content, Tab } from "../../report/parts.ts";
+import { badge, block, cardList, caseCard, markup, note, notices, tabsIfSeveral } from "../../report/parts.ts";
+import type { SectionContext } from "../../report/section.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
-import type { Context } from "../../report/details.ts";
-import { fieldCells, fieldColumns, fieldValuesOf } from "../../report/fields.ts";
-import {
-  type Column,
-  condition,
-  figureCell,
-  filterLink,
-  itemTable,
-  listable,
-  type Row,
-  textCell,
-} from "../../report/item-table.ts";
-import { badge, block, cases, type Content, markup, notices, tabs } from "../../report/parts.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { byId, panelOf } from "../summary/by-id.ts";
 import type { LabelOptions } from "../summary/field-stats.ts";
 import { formatIn, type JudgeItem, type LoadedJudge } from "../summary/item.ts";
-import { judgeOverview } from "./overview.ts";
 import { positiveLabel } from "../summary/quality.ts";
-import { agreementBlock } from "./agreement.ts";
-import { answerBadges, callName, fileCall, knownPrompts } from "./verdict.ts";
 import { summaryNotes } from "../summary/summary-text.ts";
 import { summariseJudge } from "../summary/summary.ts";
-import {
-  answerFields,
-  answerShown,
-  labelShown,
-  missOf,
-  spreadOf,
-  statusOf,
-  valueCells,
-  valueColumns,
-} from "./verdict-cells.ts";
+import { agreementBlock } from "./agreement.ts";
+import { addCall, answerBadges, callName, type CallView, knownPrompts } from "./call.ts";
+import { judgeOverview } from "./overview.ts";
+import { answerColumns, answerFields, describeAnswer, describeLabel, filterNames } from "./verdict-values.ts";
+import { mistakeSize, verdictStatus, voteSpread } from "./verdict-values.ts";
 
-const MAX_VOTES = 12;
+const MAX_VOTES_ON_CARD = 12;
+/** When the table can't list every verdict, it lists this many from each cell of a confusion matrix. */
 const ROWS_PER_CELL = 50;
-/** A run with more prompts than this shows each only beside its verdicts. */
+/** A run with more prompts than this shows them only in the dialog. */
 const MAX_PROMPTS = 8;
 const MAX_PROMPT_CHARS = 20_000;
 
-type ViewOf = (verdict: JudgeItem) => ReturnType<typeof fileCall>;
+/** A verdict, with the view of its first call that got a reply. */
+type VerdictView = CallView & { item: JudgeItem };
 
 const callsOf = (verdict: JudgeItem) => verdict.calls ?? [verdict];
 
-/** A `judge` run: each judge's figures and the panel's, the cases to look at, and its verdicts with their rationales. */
-export function judgeSection(run: LoadedJudge, key: string, context: Context & LabelOptions): Content {
+/** Builds the tab of a `judge` run: the figures of each judge and the panel, notable cases, and a table of verdicts. */
+export function judgeSection(run: LoadedJudge, context: SectionContext & LabelOptions): Content {
   const { items } = run;
+  const { key, details, badPerMetric } = context;
   const summary = summariseJudge(run, positiveLabel(items, context.positiveLabel), context);
-  const [format, panel, positive] = [formatIn(items), panelOf(items), summary.positive_label];
+  const format = formatIn(items);
+  const panel = panelOf(items);
   const isPanel = summary.models.length > 1;
-  const ofJudges = groupBy(items, ({ model }) => model);
-  // The rows are what the figures count: each call, or with a type each id of each judge.
-  const verdicts = format ? [...ofJudges.values()].flatMap((own) => byId(own)) : items;
-  const worst = (among: readonly JudgeItem[], badness: (verdict: JudgeItem) => number) =>
-    among.map((one) => [one, badness(one)] as const).filter(([, amount]) => amount > 0).sort((a, b) => b[1] - a[1])
-      .slice(0, context.badPerMetric).map(([one]) => one);
-  const mistakes = worst(verdicts, missOf);
-  const split = worst(panel ?? (isPanel ? [] : byId(items)), spreadOf);
-  const featured = new Set([...mistakes, ...split].flatMap(callsOf));
-  const listed = listable([...panel ?? [], ...verdicts], interestIn(featured, format));
+  const callsByJudge = groupBy(items, ({ model }) => model);
+  // The table's rows are what the figures count: calls or, with typed answers, each judge's combined verdict for an id.
+  const verdicts = format ? [...callsByJudge.values()].flatMap((calls) => byId(calls)) : items;
+  const allMistakes = largestFirst(verdicts, mistakeSize);
+  const mistakes = allMistakes.slice(0, badPerMetric);
+  const splitVotes = largestFirst(panel ?? (isPanel ? [] : byId(items)), voteSpread).slice(0, badPerMetric);
+  const featured = new Set([...mistakes, ...splitVotes].flatMap(callsOf));
+  const allRows = [...panel ?? [], ...verdicts];
+  const listed = selectRows(allRows, rowPriority(featured, format));
+
   const prompts = knownPrompts(run, context);
-  const views = new Map([...new Set([...featured, ...listed.flatMap(callsOf)])].map((call) => [
-    call,
-    fileCall(run, call, { featured: featured.has(call), prompts }, context),
-  ]));
-  const viewOf: ViewOf = (verdict) => views.get(callsOf(verdict).find(({ error }) => !error) ?? callsOf(verdict)[0])!;
-  const opener = (verdict: JudgeItem) => context.details.opener(verdict.id, callsOf(verdict));
+  const callViews = new Map<JudgeItem, CallView>();
+  for (const call of new Set([...featured, ...listed.flatMap(callsOf)])) {
+    callViews.set(call, addCall(run, call, { isFeatured: featured.has(call), prompts }, context));
+  }
+  const toView = (item: JudgeItem): VerdictView => {
+    return { ...callViews.get(callsOf(item).find(({ error }) => !error) ?? callsOf(item)[0])!, item };
+  };
 
-  const mistakeCards = mistakes.map((verdict) =>
-    markup`<div class="card case"><header>${opener(verdict)}<span><small>${callName(verdict, isPanel)}</small> ${
-      !format && markup`<strong title="Confidence">${fixed(verdict.confidence, 2)}</strong>`
-    }</span></header>
-      ${viewOf(verdict).figures}<p class="tags">${answerBadges(verdict)}</p><p class="prose">${
-      viewOf(verdict).excerpt
-    }</p></div>`
-  );
-  const splitCards = split.map((verdict) => {
-    const votes = verdict.calls!.slice(0, MAX_VOTES)
-      .map((call) => badge(`${callName(call, isPanel) || "call 1"}: ${clipped(answerShown(call), 80)}`));
-    return markup`<div class="card case"><header>${opener(verdict)}<strong>${
-      !format?.isRubric && clipped(answerShown(verdict), 20)
-    }</strong></header>${viewOf(verdict).figures}<p class="tags">${votes}</p></div>`;
+  const mistakeCards = mistakes.map(toView).map(({ item, figures, excerpt }) => {
+    const title = markup`${details.opener(item.id, callsOf(item))} <small>${callName(item, isPanel)}</small>`;
+    const confidence = !format && markup`<span title="Confidence">${fixed(item.confidence, 2)}</span>`;
+    return caseCard(title, confidence, markup`${figures}<p class="tags">${answerBadges(item)}</p>${note(excerpt)}`);
   });
-
-  const overviews = [...panel ? [summary.panel!] : [], ...summary.models].map((stats): [Content, Content] => [
-    stats.model,
-    judgeOverview(stats, stats === summary.panel ? panel! : ofJudges.get(stats.model)!, { positive, isPanel }),
-  ]);
-  const asked = [...new Set([...views.values()].map(({ prompt }) => prompt))].filter((prompt) => prompt !== undefined);
-  const texts = asked.map((prompt, i): [Content, Content] => [
-    `Prompt ${i + 1}`,
-    markup`<p class="card quoted code" tabindex="0">${clipped(prompt, MAX_PROMPT_CHARS)}</p>${
-      asked.length > 1 && filterLink("List its verdicts", [condition("prompt", i + 1)])
-    }`,
-  ]);
-  const numbered = asked.length > 1 && asked.length <= MAX_PROMPTS ? asked : [];
+  const mistakeLead = [
+    format
+      ? "The values furthest from their labels, and the replies without a value. "
+      : "The most confident wrong answers. ",
+    filterLink(`List all (${counted(allMistakes.length, "mistake")})`, [condition("flag", "mistake")]),
+  ];
+  const splitCards = splitVotes.map(toView).map(({ item, figures }) => {
+    const votes = item.calls!.slice(0, MAX_VOTES_ON_CARD)
+      .map((call) => badge(`${callName(call, isPanel) || "call 1"}: ${clipped(describeAnswer(call), 80)}`));
+    const combined = !format?.isRubric && clipped(describeAnswer(item), 20);
+    return caseCard(details.opener(item.id, callsOf(item)), combined, markup`${figures}<p class="tags">${votes}</p>`);
+  });
+  const overviews = [...panel ? [summary.panel!] : [], ...summary.models].map((stats): Tab => {
+    const judged = stats === summary.panel ? panel! : callsByJudge.get(stats.model)!;
+    const conditions = isPanel ? [condition("model", stats.model)] : [];
+    return [stats.model, judgeOverview(stats, judged, { positive: summary.positive_label, conditions })];
+  });
+  const allPrompts = [...new Set([...callViews.values()].flatMap(({ prompt }) => prompt ?? []))];
+  const shownPrompts = allPrompts.length <= MAX_PROMPTS ? allPrompts : [];
+  const promptTabs = shownPrompts.map((prompt, i): Tab => [`Prompt ${i + 1}`, [
+    markup`<p class="card quoted code" tabindex="0">${clipped(prompt, MAX_PROMPT_CHARS)}</p>`,
+    shownPrompts.length > 1 && filterLink("List its verdicts", [condition("prompt", i + 1)]),
+  ]]);
+  const table = verdictTable(run, listed.map(toView), context, {
+    total: allRows.length,
+    isPanel,
+    prompts: shownPrompts,
+    mistakes: new Set(allMistakes),
+  });
   return [
     notices(summaryNotes(summary)),
-    isPanel ? tabs(`${key}-judge`, "Judges", overviews) : overviews[0]?.[1],
+    tabsIfSeveral(`${key}-judge`, "Judges", overviews),
     context.breakdown,
-    agreementBlock(run, key, context),
-    block(
-      "Mistakes",
-      format ? "The values furthest from their labels." : "The wrong answers given with the most confidence.",
-      cases(mistakeCards),
-    ),
-    block("Split votes", "The ids on which the calls differ most, each with its combined value.", cases(splitCards)),
-    block(
-      "Verdicts",
-      "Choose a row for its pictures, prompt and whole reply, or a heading to sort.",
-      verdictTable(listed, viewOf, {
-        ...context,
-        run,
-        isPanel,
-        numbered,
-        total: verdicts.length + (panel?.length ?? 0),
-      }),
-    ),
-    block(
-      "Prompt",
-      null,
-      numbered.length > 0 ? tabs(`${key}-prompt`, "Prompts", texts) : asked.length === 1 && texts[0][1],
-    ),
+    agreementBlock(run, context),
+    block("Mistakes", mistakeLead, cardList(mistakeCards)),
+    block("Split votes", "The ids on which the calls differ most, each with its combined value.", cardList(splitCards)),
+    block("Verdicts", "Choose a row for its images, prompt and whole reply, or a heading to sort.", table),
+    block("Prompt", null, tabsIfSeveral(`${key}-prompt`, "Prompts", promptTabs)),
   ];
 }
 
-/** Says of each verdict in turn how much it needs a row. Every cell of a confusion matrix has some, and then mistakes come first. */
-function interestIn(featured: ReadonlySet<JudgeItem>, format?: AnswerFormat): (verdict: JudgeItem) => number {
-  const counts = new Map<string, number>();
+/** Returns the verdicts whose size is above 0, the largest first. */
+function largestFirst(verdicts: readonly JudgeItem[], sizeOf: (verdict: JudgeItem) => number): JudgeItem[] {
+  return verdicts.map((verdict) => ({ verdict, size: sizeOf(verdict) })).filter(({ size }) => size > 0)
+    .sort((a, b) => b.size - a.size).map(({ verdict }) => verdict);
+}
+
+/**
+ * Returns a function to call once for each verdict, which gives its priority for a row. Verdicts on cards come first,
+ * then some from every cell of a confusion matrix, then the other mistakes, and last the correct verdicts.
+ */
+function rowPriority(featured: ReadonlySet<JudgeItem>, format?: AnswerFormat): (verdict: JudgeItem) => number {
+  const countsByCell = new Map<string, number>();
   return (verdict) => {
     if (callsOf(verdict).some((call) => featured.has(call))) return 4;
     const cell = JSON.stringify([verdict.model, answerFields(verdict, format)]);
-    counts.set(cell, (counts.get(cell) ?? 0) + 1);
-    const need = missOf(verdict) > 0 ? 2 : Number(statusOf(verdict)[1] !== "good");
-    return counts.get(cell)! <= ROWS_PER_CELL ? 3 + 1 / (1 + counts.get(cell)!) + need / 10 : need;
+    const count = (countsByCell.get(cell) ?? 0) + 1;
+    countsByCell.set(cell, count);
+    const severity = mistakeSize(verdict) > 0 ? 2 : Number(verdictStatus(verdict)[0] !== "correct");
+    return count <= ROWS_PER_CELL ? 3 + 1 / (1 + count) + severity / 10 : severity;
   };
 }
 
-/** @param options `numbered` are the prompts that a filter can name by their number */
+/** @param options `prompts` are those that a filter can name by number */
 function verdictTable(
-  verdicts: JudgeItem[],
-  viewOf: ViewOf,
-  options: Context & { run: LoadedJudge; isPanel: boolean; numbered: string[]; total: number },
+  { items }: LoadedJudge,
+  views: VerdictView[],
+  { details, itemFields }: SectionContext,
+  options: { total: number; isPanel: boolean; prompts: string[]; mistakes: ReadonlySet<JudgeItem> },
 ): Content {
-  const { run: { items }, isPanel, numbered, itemFields, details } = options;
+  const { total, isPanel, prompts, mistakes } = options;
   const format = formatIn(items);
-  const hasLabels = items.some((item) => labelShown(item));
-  const hasConfidence = verdicts.some(({ confidence }) => confidence > 0);
-  const columns: (Column | false)[] = [
-    { title: "Id", kind: "text" },
-    { title: "Images", kind: "pictures" },
-    isPanel && { title: "Model", kind: "text" },
-    { title: "Status", kind: "text" },
-    ...fieldColumns(itemFields),
-    ...valueColumns(format),
-    hasLabels && { title: "Label", kind: "text" },
-    hasConfidence && { title: "Confidence", kind: "figure", example: true },
-    { title: "Rationale", kind: "prose" },
-  ];
-  const rows = verdicts.map((verdict): Row => {
-    const { pictures, excerpt, prompt } = viewOf(verdict);
-    const { id, model, calls, confidence, error } = verdict;
-    const votes = calls && calls.length > 1 && calls.map(answerShown).join(" | ");
-    return {
-      status: statusOf(verdict)[0],
-      cells: [
-        textCell([details.opener(id, callsOf(verdict)), markup` <small>${callName(verdict, false)}</small>`]),
-        textCell(pictures, "pictures"),
-        isPanel && textCell(model),
-        textCell(badge(...statusOf(verdict))),
-        ...fieldCells(itemFields, verdict),
-        ...valueCells(verdict, format),
-        hasLabels && textCell(clipped(labelShown(verdict), format ? 120 : 40)),
-        hasConfidence && figureCell(error || calls ? null : confidence, fixed(confidence, 2)),
-        textCell(votes ? [markup`<b>${clipped(votes, 120)}</b><br>`, excerpt] : excerpt, "prose"),
-      ].filter((cell) => cell !== false),
-      fields: {
-        ...fieldValuesOf(itemFields, verdict),
-        ...answerFields(verdict, format),
-        id,
-        ...isPanel && { model },
-        ...numbered.length > 0 && { prompt: prompt === undefined ? null : numbered.indexOf(prompt) + 1 },
-      },
-    };
+  const hasConfidence = views.some(({ item }) => item.confidence > 0);
+  let example = hasConfidence ? condition("confidence", 0.5, "<") : undefined;
+  for (const { name, type } of format?.fields.toReversed() ?? []) {
+    if (type.kind === "number") example = condition(filterNames(name).answer, (type.min + type.max) / 2, "<");
+  }
+  const idCell = ({ item }: VerdictView) =>
+    markup`${details.opener(item.id, callsOf(item))} <small>${callName(item, false)}</small>`;
+  const confidenceCell = ({ item: { error, calls, confidence } }: VerdictView) => {
+    return { value: error || calls ? null : confidence, text: fixed(confidence, 2) };
+  };
+  const rationaleCell = ({ item: { calls = [] }, excerpt }: VerdictView) => {
+    const votes = calls.length > 1 && markup`<b>${clipped(calls.map(describeAnswer).join(" | "), 120)}</b><br>`;
+    return [votes, excerpt];
+  };
+  const fields = ({ item, prompt }: VerdictView) => ({
+    status: verdictStatus(item)[0],
+    ...isPanel && { model: item.model },
+    ...fieldValues(itemFields, item),
+    ...answerFields(item, format),
+    id: item.id,
+    ...mistakes.has(item) && { flag: "mistake" },
+    ...prompts.length > 1 && { prompt: prompt === undefined ? null : prompts.indexOf(prompt) + 1 },
   });
-  const example = valueColumns(format).find(({ kind }) => kind === "figure");
-  const type = format?.fields.find(({ type }) => type.kind === "number")?.type;
-  const bound = example && type?.kind === "number"
-    ? condition(example.name!, (type.min + type.max) / 2, "<")
-    : undefined;
-  return itemTable(columns.filter((column) => column !== false), rows, options.total, bound);
+  return itemTable(views, [
+    { title: "Id", content: idCell },
+    { title: "Images", style: "images", content: ({ thumbnails }) => thumbnails },
+    isPanel && { title: "Model", content: ({ item }) => item.model },
+    { title: "Status", content: ({ item }) => badge(...verdictStatus(item)) },
+    ...fieldColumns(itemFields),
+    ...answerColumns(format),
+    items.some(describeLabel) &&
+    { title: "Label", content: ({ item }) => clipped(describeLabel(item), format ? 120 : 40) },
+    hasConfidence && { title: "Confidence", figure: confidenceCell },
+    { title: "Rationale", style: "prose", content: rationaleCell },
+  ], { fields, total, example });
 }

@@ -1,37 +1,35 @@
-/// <reference lib="dom" />
+// Keeps the chosen tabs, filters and sort orders in the URL's fragment, so that Back, a reload and a bookmark restore them.
 
-/** The chosen tabs, filters and orders. They live in the address, so Back, a reload and a bookmark all bring them back. */
-export interface State {
-  get(name: string): string;
-  /** An empty value is the default. With `push`, Back undoes the change. */
-  set(changes: Record<string, string>, options?: { push?: boolean }): void;
-  /** Calls the listener now, and after every change. */
-  watch(listener: () => void): void;
+const listeners: (() => void)[] = [];
+let values = new URLSearchParams(location.hash.slice(1));
+
+addEventListener("popstate", () => {
+  values = new URLSearchParams(location.hash.slice(1));
+  for (const listener of listeners) listener();
+});
+
+/** Sets a value, or removes it if it is empty. With `push`, Back undoes the change. */
+export function setState(name: string, value: string, { push = false } = {}): void {
+  value ? values.set(name, value) : values.delete(name);
+  writeHistory(push ? "pushState" : "replaceState", null);
+  for (const listener of listeners) listener();
 }
 
-export function pageState(): State {
-  const read = () => new URLSearchParams(location.hash.slice(1));
-  const listeners: (() => void)[] = [];
-  const tell = () => listeners.forEach((listener) => listener());
-  let values = read();
-  addEventListener("popstate", () => {
-    values = read();
-    tell();
-  });
-  return {
-    get: (name) => values.get(name) ?? "",
-    set(changes, { push = false } = {}) {
-      for (const [name, value] of Object.entries(changes)) value ? values.set(name, value) : values.delete(name);
-      try {
-        history[push ? "pushState" : "replaceState"](null, "", `#${values}`);
-      } catch {
-        // A frame without an address of its own, as in a notebook, has no history to keep it in.
-      }
-      tell();
-    },
-    watch(listener) {
-      listeners.push(listener);
-      listener();
-    },
+/** Calls `listener` with a value now, and again whenever that value changes. */
+export function watchState(name: string, listener: (value: string) => void): void {
+  let last: string | undefined;
+  const check = () => {
+    const value = values.get(name) ?? "";
+    if (value !== last) listener(last = value);
   };
+  listeners.push(check);
+  check();
+}
+
+export function writeHistory(method: "pushState" | "replaceState", data: unknown): void {
+  try {
+    history[method](data, "", `#${values}`);
+  } catch {
+    // A frame without a URL of its own, as in a notebook, may not write history.
+  }
 }

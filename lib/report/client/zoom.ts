@@ -1,70 +1,88 @@
-/// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
+// Zooms each `.zoomable` in the dialog with its buttons, a click, a touchpad pinch, or the keys +, - and 0.
+// The panes of a zoomable scroll together, and dragging pans them.
+import { closest, find, findAll } from "./dom.ts";
 
-/**
- * Zooms each `.zoomable` in the dialog: by its buttons, a click, a pinch of the touchpad, or the keys +, - and 0. Its panes
- * scroll together, and a drag pans them.
- */
-export function zooming(dialog: HTMLDialogElement): void {
-  const [MOST, STEP, ON_CLICK] = [16, 1.5, 3];
-  const boxOf = (target: EventTarget | null) => (target as HTMLElement).closest<HTMLElement>(".zoomable");
-  const paneOf = (target: EventTarget | null) => (target as HTMLElement).closest<HTMLElement>(".pane");
-  const zoomOf = (box: HTMLElement) => Number(box.style.getPropertyValue("--zoom")) || 1;
-  /** The pane in the user's hands, which the others follow. */
-  let leader: HTMLElement | null = null;
+const MAX_ZOOM = 16;
+const ZOOM_STEP = 1.5;
+const CLICK_ZOOM = 3;
+/** A press that moves further than this is a drag, and does not zoom. */
+const MAX_CLICK_PIXELS = 5;
 
-  const follow = (pane: HTMLElement) => {
-    const share = (at: number, room: number) => room > 0 ? at / room : 0;
-    const x = share(pane.scrollLeft, pane.scrollWidth - pane.clientWidth);
-    const y = share(pane.scrollTop, pane.scrollHeight - pane.clientHeight);
-    for (const other of boxOf(pane)!.querySelectorAll(".pane")) {
-      if (other === pane) continue;
-      other.scrollTo(x * (other.scrollWidth - other.clientWidth), y * (other.scrollHeight - other.clientHeight));
-    }
-  };
+/** The pane that the user is moving, which the other panes follow. */
+let activePane: HTMLElement | null = null;
 
-  /** Keeps in place what is under the pointer, or else in the middle. */
-  const zoomTo = (box: HTMLElement, wanted: number, pointer?: MouseEvent) => {
-    const pane = leader = pointer ? paneOf(pointer.target) : box.querySelector<HTMLElement>(".pane");
-    if (!pane) return;
-    const [canvas, view] = [pane.firstElementChild!, pane.getBoundingClientRect()];
-    const [x, y] = pointer ? [pointer.clientX, pointer.clientY] : [view.x + view.width / 2, view.y + view.height / 2];
-    const before = canvas.getBoundingClientRect();
-    const zoom = Math.max(1, Math.min(MOST, wanted));
-    box.style.setProperty("--zoom", String(zoom));
-    box.classList.toggle("zoomed", zoom > 1);
-    const after = canvas.getBoundingClientRect();
-    pane.scrollBy(
-      after.x + (x - before.x) / before.width * after.width - x,
-      after.y + (y - before.y) / before.height * after.height - y,
-    );
-    follow(pane);
-  };
-  const step = (box: HTMLElement, by: number) => zoomTo(box, by === 0 ? 1 : zoomOf(box) * STEP ** by);
-
-  let dragged = 0;
-  dialog.addEventListener("pointerdown", ({ target }) => [leader, dragged] = [paneOf(target), 0]);
-  dialog.addEventListener("pointermove", ({ target, buttons, pointerType, movementX, movementY }) => {
-    if (buttons !== 1 || pointerType !== "mouse" || (target as HTMLElement).matches(".divider")) return;
-    dragged += Math.abs(movementX) + Math.abs(movementY);
-    leader?.scrollBy(-movementX, -movementY);
+export function setUpZoom(): void {
+  const dialog = find("dialog");
+  let draggedPixels = 0;
+  dialog.addEventListener("pointerdown", (event) => {
+    activePane = closest(event, ".pane");
+    draggedPixels = 0;
   });
-  dialog.addEventListener("focusin", ({ target }) => leader = paneOf(target) ?? leader);
-  dialog.addEventListener("scroll", ({ target }) => target === leader && follow(leader!), true);
+  dialog.addEventListener("pointermove", (event) => {
+    if (event.buttons !== 1 || event.pointerType !== "mouse" || closest(event, ".divider")) return;
+    draggedPixels += Math.abs(event.movementX) + Math.abs(event.movementY);
+    activePane?.scrollBy(-event.movementX, -event.movementY);
+  });
+  dialog.addEventListener("focusin", (event) => activePane = closest(event, ".pane") ?? activePane);
+  dialog.addEventListener("scroll", ({ target }) => target === activePane && alignPanesWith(activePane!), true);
   dialog.addEventListener("wheel", (event) => {
-    leader = paneOf(event.target);
-    if (!leader || !event.ctrlKey) return;
+    activePane = closest(event, ".pane");
+    // Browsers report a touchpad pinch as a wheel event with Ctrl held.
+    if (!activePane || !event.ctrlKey) return;
     event.preventDefault();
-    zoomTo(boxOf(leader)!, zoomOf(boxOf(leader)!) * Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), event);
+    const box = closest(event, ".zoomable")!;
+    zoomTo(box, currentZoom(box) * Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), event);
   }, { passive: false });
   dialog.addEventListener("click", (event) => {
-    const [element, box] = [event.target as HTMLElement, boxOf(event.target)];
+    const box = closest(event, ".zoomable");
+    const steps = closest(event, "[data-zoom]")?.dataset.zoom;
     if (!box) return;
-    if (element.dataset.zoom) step(box, Number(element.dataset.zoom));
-    else if (element.matches("img") && dragged < 5) zoomTo(box, zoomOf(box) > 1 ? 1 : ON_CLICK, event);
+    if (steps) zoomBy(box, Number(steps));
+    else if (closest(event, "img") && draggedPixels < MAX_CLICK_PIXELS) {
+      zoomTo(box, currentZoom(box) > 1 ? 1 : CLICK_ZOOM, event);
+    }
   });
-  dialog.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
-    const by = { "+": 1, "=": 1, "-": -1, "0": 0 }[key];
-    if (by !== undefined && !ctrlKey && !metaKey) step(boxOf(target) ?? dialog.querySelector(".zoomable")!, by);
+  dialog.addEventListener("keydown", (event) => {
+    const steps = { "+": 1, "=": 1, "-": -1, "0": 0 }[event.key];
+    if (steps === undefined || event.ctrlKey || event.metaKey) return;
+    zoomBy(closest(event, ".zoomable") ?? find(".zoomable", dialog), steps);
   });
+}
+
+function currentZoom(box: HTMLElement): number {
+  return Number(box.style.getPropertyValue("--zoom")) || 1;
+}
+
+/** Zooms in or out by a number of steps. Zero steps fits the images to their panes again. */
+function zoomBy(box: HTMLElement, steps: number): void {
+  zoomTo(box, steps === 0 ? 1 : currentZoom(box) * ZOOM_STEP ** steps);
+}
+
+/** Sets the zoom, without moving the point under the pointer or, if there is no pointer, the centre of the pane. */
+function zoomTo(box: HTMLElement, requested: number, pointer?: MouseEvent): void {
+  activePane = pointer ? closest(pointer, ".pane") : box.querySelector<HTMLElement>(".pane");
+  if (!activePane) return;
+  const canvas = find(".canvas", activePane);
+  const view = activePane.getBoundingClientRect();
+  const x = pointer?.clientX ?? view.x + view.width / 2;
+  const y = pointer?.clientY ?? view.y + view.height / 2;
+  const before = canvas.getBoundingClientRect();
+  const zoom = Math.max(1, Math.min(MAX_ZOOM, requested));
+  box.style.setProperty("--zoom", String(zoom));
+  box.classList.toggle("zoomed", zoom > 1);
+  const after = canvas.getBoundingClientRect();
+  activePane.scrollBy(
+    after.x + (x - before.x) / before.width * after.width - x,
+    after.y + (y - before.y) / before.height * after.height - y,
+  );
+  alignPanesWith(activePane);
+}
+
+/** Scrolls the other panes to the same relative position. */
+function alignPanesWith(pane: HTMLElement): void {
+  const x = pane.scrollLeft / Math.max(1, pane.scrollWidth - pane.clientWidth);
+  const y = pane.scrollTop / Math.max(1, pane.scrollHeight - pane.clientHeight);
+  for (const other of findAll(".pane", pane.closest(".zoomable")!).filter((other) => other !== pane)) {
+    other.scrollTo(x * (other.scrollWidth - other.clientWidth), y * (other.scrollHeight - other.clientHeight));
+  }
 }

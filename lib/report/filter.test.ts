@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { condition } from "../item-table.ts";
-import { parseFilter } from "./filter.ts";
+import { compileFilter, condition, parseFilter, requiresValue, withValue } from "./filter.ts";
 
 const FIELDS = new Map([
   ["ssim", [0.2, 0.5, 0.9, null]],
@@ -10,7 +9,8 @@ const FIELDS = new Map([
   ["CLIP", [4, 3, 2, 1]],
 ]);
 const TEXTS = ["first one", "second!", "a=b", "last one"];
-const rows = (query) => [0, 1, 2, 3].filter(parseFilter(query, FIELDS, TEXTS));
+const rows = (query) =>
+  [0, 1, 2, 3].filter(compileFilter(parseFilter(query), { fields: FIELDS, textAt: (row) => TEXTS[row] }));
 
 test.each([
   ["", [0, 1, 2, 3]],
@@ -38,11 +38,25 @@ test.each([
   ["ssim = high", "“high” is not a number"],
   ["ssim <", "needs a value"],
   ["< 1", "needs a field"],
-  ["ssim =< 1", "“=<” is none of"],
+  ["ssim =< 1", "“=<” is not one of"],
   ["0.2 < ssim < 0.5", "join conditions"],
   ["app > 3", "app holds text"],
   ["ssim < 1 and", "both sides"],
   ['app = "mail', "not closed"],
 ])("%s is refused", (query, message) => {
   expect(() => rows(query)).toThrow(message);
+});
+
+test.each([
+  ["", "mail", 'app = "mail"'],
+  ["ssim < 0.3 or clip > 3", "mail", 'ssim < 0.3 and app = "mail" or clip > 3 and app = "mail"'],
+  ["APP = maps and ssim<0.3", "mail", 'ssim < 0.3 and app = "mail"'],
+  ["app = a or app = b", "mail", 'app = "mail"'],
+  ["app = a or last", "mail", 'app = a and app = "mail" or last and app = "mail"'],
+  ["app != a", 'a "b" and c', `app != a and ${condition("app", 'a "b" and c')}`],
+  ["first and app = a or last and app = a", "", "first or last"],
+  ["app = a or last and app = a", "", ""],
+])("a menu changes “%s”, given %p", (query, value, expected) => {
+  expect(withValue(parseFilter(query), "app", value)).toBe(expected);
+  expect(requiresValue(parseFilter(expected), "app", value)).toBe(value !== "");
 });
