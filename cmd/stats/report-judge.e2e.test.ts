@@ -8,7 +8,7 @@ import { record, times, verdict } from "../../testing/runs.ts";
 
 const GT = join(TESTDATA, "parity/gt/gt_0001.png");
 
-const { report } = reportBrowser();
+const { open, report } = reportBrowser();
 
 test("a judge's mistakes are found by field and by cell, beside their prompt, and a negative kappa is left of 0", async () => {
   const [cwd, fake] = [
@@ -24,9 +24,9 @@ test("a judge's mistakes are found by field and by cell, beside their prompt, an
     },
     ...{ page: { kind: i < 3 ? "plain" : 'forms & "more"' }, words: `${10 * i}` },
   }));
-  put(join(cwd, "r.jsonl"), requests.map((one) => JSON.stringify(one)).join("\n"));
+  put(join(cwd, "r.jsonl"), requests.map((request) => JSON.stringify(request)).join("\n"));
   await uieval(["judge", "--model", "gpt-4o", "--requests", "r.jsonl"], { cwd, env: fake.env });
-  const { page, shown, choose, filter } = await report(cwd, []);
+  const { page, shown, choose, filter, closeDialog } = await report(cwd, []);
   const [zero, dot] = await page.$$eval(
     "tr",
     (rows) =>
@@ -45,8 +45,10 @@ test("a judge's mistakes are found by field and by cell, beside their prompt, an
   expect(await shown(".items .id")).toEqual(["q3", "q5", "q7", "q9", "q11"]);
   await choose(".items .id");
   expect(await shown("dialog section :is(dd, .quoted)")).toEqual(['forms & "more"', "30", "Odd <one>?"]);
+  await closeDialog();
   await page.goBack();
   expect([await shown(".items output"), await shown("dialog")]).toEqual([["9 of 12"], []]);
+  expect(await filter('"even <ONE>"')).toEqual(["q0", "q2", "q4", "q6", "q8", "q10"]);
   expect(await filter("words >= 100 or page.kind = PLAIN and answer = yes")).toEqual(["q1", "q10", "q11"]);
 });
 
@@ -65,7 +67,7 @@ test("a panel's rubric has each judge's figures, cells that list what they count
   const cwd = record(scratch(), "j", calls);
   put(join(cwd, "people.csv"), ["id,score", ...times(8, (i) => `${i},${5 - i % 3}`)].join("\n"));
   const sources = ["j:fit", "people.csv:score"];
-  const [{ shown, choose }, agreed] = await Promise.all([
+  const [{ shown, closeDialog, choose }, agreed] = await Promise.all([
     report(cwd, ["j", ...sources.flatMap((source) => ["--agree", source])]),
     uieval(["stats", "agree", ...sources, "--json"], { cwd }),
   ]);
@@ -77,7 +79,7 @@ test("a panel's rubric has each judge's figures, cells that list what they count
   expect(await shown("circle")).toHaveLength(8);
   await choose("td .id");
   expect(await shown("dialog article")).toHaveLength(4);
-  await choose("#close");
+  await closeDialog();
 
   await choose("main > [role=tablist] button", "judge j");
   expect(await rows()).toContain(rowOf(statistics.find(({ among }) => among)));
@@ -88,11 +90,56 @@ test("a panel's rubric has each judge's figures, cells that list what they count
   expect(await shown(".items output")).toEqual(["6 of 24"]);
 });
 
-test("a table too short for all of a judge's mistakes still has rows for the cells of right answers", async () => {
+test("a table that can't list all of a judge's mistakes still lists some correct answers", async () => {
   const cwd = record(scratch(), "j", times(5100, (i) => verdict(`${i}`, i < 5090 ? "no" : "yes", "yes")));
   const { stdout } = await uieval(["stats", "report", "--out", "-"], { cwd });
-  expect(["wrong", "correct"].map((status) => stdout.split(`<tr data-status="${status}"`).length - 1)).toEqual([
+  expect(["wrong", "correct"].map((status) => stdout.split(`">${status}</span></td>`).length - 1)).toEqual([
     4990,
     10,
   ]);
+});
+
+test("unreadable replies are mistakes, a whole rationale is searched, and every disagreement with people is listed", async () => {
+  const answer_format = { answer: "choice:Yes,No" };
+  const calls = times(60, (i) => {
+    const rationale = `${"It looks fine. ".repeat(40)}${i === 7 ? "Truncation" : ""}`;
+    return verdict(`${i}`, "", "yes", { value: i < 58 ? "Yes" : null, answer_format, rationale });
+  });
+  const cwd = record(scratch(), "j", calls);
+  const ratings = put(
+    join(cwd, "private folder/people.csv"),
+    [
+      "id,ok,again,score,rescore",
+      ...times(60, (i) => `${i},${i < 37 ? "no" : "yes"},yes,${i % 5},${i % 4}`),
+    ].join("\n"),
+  );
+  const write = async (name, ...sources) => {
+    const flags = sources.flatMap((source) => ["--agree", source]);
+    const { stdout, stderr } = await uieval(["stats", "report", "j", "--out", "-", ...flags], { cwd });
+    expect(stdout).not.toContain("private folder");
+    return { path: put(join(cwd, name), stdout), stderr };
+  };
+  const [choices, numbers] = await Promise.all([
+    write("choices.html", "j", `${ratings}:ok`),
+    write("numbers.html", `${ratings}:score`, `${ratings}:rescore`),
+  ]);
+
+  const { page, shown, choose, filter, closeDialog, overflowOnPhone } = await open(choices.path);
+  expect([await shown(".matrix td[data-value]"), await shown(".notices li")]).toEqual([["0", "0", "37", "21"], []]);
+  await choose(".matrix .link", "37");
+  expect(await shown(".items .id")).toHaveLength(37);
+  await choose(".items .id");
+  expect(await shown("dialog .facts :is(dt, dd)")).toEqual(["j", "Yes", "people.csv:ok", "No"]);
+  await closeDialog();
+  expect(await overflowOnPhone()).toBe(0);
+  await choose("main > [role=tablist] button:last-child");
+  expect(await shown(".case .id")).toEqual(["58", "59"]);
+  await choose(".link", "2 mistakes");
+  expect([await shown(".items .id"), await filter("truncation")]).toEqual([["58", "59"], ["7"]]);
+
+  const withoutRun = await open(numbers.path);
+  expect((await withoutRun.shown(".plot text")).slice(-2)).toEqual(["people.csv:score", "people.csv:rescore"]);
+  for (const text of [numbers.stderr, ...await withoutRun.shown(".notices li:first-child")].slice(0, 2)) {
+    expect(text).toContain("No source is a run of this report (j)");
+  }
 });

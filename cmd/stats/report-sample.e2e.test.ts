@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
-import sharp from "sharp";
 import { benchFolders, benchIn } from "../../testing/bench.ts";
 import { scratch, TESTDATA, uieval } from "../../testing/cli.ts";
 import { encoded, painted } from "../../testing/images.ts";
@@ -11,47 +10,34 @@ import { missingSample, record, sample } from "../../testing/runs.ts";
 
 const { open, report } = reportBrowser();
 
-test("two pictures are shown large, under a slider, as an overlay and as their difference, and zoom together", async () => {
+test("two images are shown large, under a slider, as an overlay and as their difference, and zoom together", async () => {
   const cwd = scratch();
-  const picture = async (name, colourAt) => put(join(cwd, name), (await encoded(painted(80, 40, colourAt))).bytes);
-  const gt_image = await picture("gt.png", () => [0, 0, 255]);
-  const pred_image = await picture("pred.png", (_, y) => y < 20 ? [0, 0, 255] : [0, 255, 0]);
+  const image = async (name, colourAt) => put(join(cwd, name), (await encoded(painted(80, 40, colourAt))).bytes);
+  const gt_image = await image("gt.png", () => [0, 0, 255]);
+  const pred_image = await image("pred.png", (_, y) => y < 20 ? [0, 0, 255] : [0, 255, 0]);
   record(cwd, "r", [
     sample("1", 0.5, { gt_image, pred_image }),
     sample("2", 1, { gt_image, pred_image, pred_sha256: "old" }),
   ]);
-  const { page, choose, press, boxOf, pictures } = await report(cwd, []);
-  /** The colours at the top left, bottom left and bottom right. */
-  const colours = async (mode) => {
-    await choose("button[data-mode]", mode);
-    await pictures("dialog");
-    const { x, y, width, height } = await boxOf(".canvas");
-    const { data, info } = await sharp(await page.screenshot()).removeAlpha().raw().toBuffer({
-      resolveWithObject: true,
-    });
-    return [[0.25, 0.25], [0.25, 0.75], [0.75, 0.75]].map(([across, down]) => {
-      const at = 3 * (Math.round(y + down * height) * info.width + Math.round(x + across * width));
-      return [...data.subarray(at, at + 3)].map((value) => Math.round(value / 127.5)).join("");
-    });
-  };
+  const { page, choose, press, boxOf, images, viewerColours } = await report(cwd, []);
   await page.click(".items img");
-  await pictures("dialog");
+  await images("dialog");
   const fitted = await boxOf(".canvas");
   expect(fitted.width).toBeGreaterThan(550);
   await page.mouse.click(fitted.right - 10, fitted.bottom - 10);
   const [left, right] = await page.$$eval(".pane", (all) => all.map(({ scrollLeft }) => scrollLeft));
   expect([(await boxOf(".canvas")).width / fitted.width, right, left > fitted.width]).toEqual([3, left, true]);
   await press("0");
-  expect(await colours("Slider")).toEqual(["002", "002", "020"]);
+  expect(await viewerColours("slider")).toEqual(["002", "002", "020"]);
   const divider = await boxOf(".divider");
   await page.mouse.move(divider.x + 16, divider.y + 50);
   await page.mouse.down();
   await page.mouse.move(divider.x + 450, divider.y + 50);
   await page.mouse.up();
-  expect(await colours("Slider")).toEqual(["002", "002", "002"]);
+  expect(await viewerColours("slider")).toEqual(["002", "002", "002"]);
   await page.click("[type=range]");
-  expect(await colours("Overlay")).toEqual(["002", "011", "011"]);
-  expect(await colours("Difference")).toEqual(["222", "211", "211"]);
+  expect(await viewerColours("overlay")).toEqual(["002", "011", "011"]);
+  expect(await viewerColours("difference")).toEqual(["222", "211", "211"]);
 
   await choose("[data-step='1']");
   expect(await page.$eval("dialog .absent", ({ title }) => title)).toBe("The file has changed since this run");
@@ -63,24 +49,24 @@ test("a sample shows its metric's picture and the words missed, linked if there 
   expect((await benchIn(cwd, "--pictures", ...flags)).code).toBe(0);
   const path = join(cwd, "pred/.analysis/report.html");
   const alone = await open(put(join(scratch(), "copy.html"), readFileSync(path)));
-  expect([await alone.shown("[role=tab]"), (await alone.pictures(".items")).length])
+  expect([await alone.shown("[role=tab]"), (await alone.images(".items")).length])
     .toEqual([["Bad on many (1)", "ssim", "reward"], 6]);
   await alone.choose("[role=tab]", "reward");
   await alone.choose(".case .id");
-  expect([await alone.shown(".explanation h5"), await alone.pictures(".explanation")])
-    .toEqual([["How reward came about"], [1520]]);
+  expect([await alone.shown(".explanation h5"), await alone.images(".explanation")])
+    .toEqual([["How reward was computed"], [1520]]);
   const factors = (await alone.shown(".scores b")).map(Number);
   expect(factors.slice(2, 7).reduce((a, b) => a * b)).toBeCloseTo(factors[1], 2);
   await alone.choose(".scores button", "ssim");
   await alone.press("ArrowRight");
-  expect(await alone.shown(".explanation h5")).toEqual(["How ssim came about"]);
+  expect(await alone.shown(".explanation h5")).toEqual(["How ssim was computed"]);
 
   const words = (text) => [[[], text, 0.9], [[], "doubtful", 0.1]];
   put(join(cwd, "pred/image_0001/evaluation/ocr.json"), { gt: words("Rain <b> 42"), pred: words("Rain 16") });
   const mayLoad = /\/(gt|pred)\/.*\.png$/;
   const linked = await report(cwd, ["pred", "--embed", 0], { mayLoad });
   await linked.choose(".items td:nth-child(4)");
-  expect([await linked.pictures("dialog"), await linked.shown(".words .badge")]).toEqual([[64, 64, 1520], [
+  expect([await linked.images("dialog"), await linked.shown(".words .badge")]).toEqual([[64, 64, 1520], [
     "<b>",
     "42",
     "16",

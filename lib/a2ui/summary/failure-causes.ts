@@ -23,6 +23,7 @@ export function failureCauses<R extends Result>(replies: readonly R[]): FailureC
 function causesOf({ outcome, errors = [], reasons, grade }: Result): Map<string, string> {
   switch (outcome) {
     case "invalid":
+      if (errors.length === 0) return new Map([["Invalid", reasons[0] ?? "no reason given"]]);
       return new Map(
         errors.toReversed().map(({ code, message }) => [`Invalid, ${code.replaceAll("_", " ")}`, message]),
       );
