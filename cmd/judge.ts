@@ -11,14 +11,19 @@ export interface JudgeFlags extends JudgingFlags, LimitFlags {
 }
 
 export function addJudge(program: Command): void {
-  const command = subcommand(program, "judge", "Ask a vision model for verdicts on screenshots, prompt verbatim.", [
-    "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped? Answer yes or no.'",
-    "uieval judge --model claude-haiku-5-5 --images shots --prompt-file prompt.txt --fail-if 'answer.yes > 0'",
-    "uieval judge --model gemini-3.8-flash --requests requests.jsonl --run nightly --resume --rpm 500 --max-cost 20",
-    "uieval judge --model gpt-6-luna --model claude-haiku-5-5 --bench my-run --example similarity --max-cost 5",
-  ]);
+  const command = subcommand(
+    program,
+    "judge",
+    "Ask a vision model to judge screenshots. Your prompt is sent verbatim.",
+    [
+      "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped? Answer yes or no.'",
+      "uieval judge --model claude-haiku-5-5 --images shots --prompt-file prompt.txt --fail-if 'answer.yes > 0'",
+      "uieval judge --model gemini-3.8-flash --requests requests.jsonl --run nightly --resume --rpm 500 --max-cost 20",
+      "uieval judge --model gpt-6-luna --model claude-haiku-5-5 --bench my-run --example similarity --max-cost 5",
+    ],
+  );
   command.optionsGroup("What to ask:").addOption(
-    new Option("--image <file>", "one request's image; repeat it for several").argParser(collect)
+    new Option("--image <file>", "judge one image; repeat the flag to send several in one request").argParser(collect)
       .conflicts(["requests", "images", "shard", "sample"]),
   );
   addRequestFlags(command).addOption(shardOption());

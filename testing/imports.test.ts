@@ -14,7 +14,7 @@ const LAYERS = [
   ["metrics"],
   ["store"],
   ["run"],
-  ["inputs"],
+  ["inputs", "calls"],
   ["stats"],
   ["report"],
   ["bench", "judge", "a2ui", "doctor"],

@@ -12,13 +12,20 @@ export interface AnswerFlags extends Omit<AnswerOptions, "rubric"> {
 /** The flags that say how a judge's replies are read. */
 export function addAnswerFlags(command: Command): Command {
   return command
-    .option("--answer <type>", "read replies as choice:A,B,tie, number:MIN..MAX or labels:a,b,c")
-    .option("--answer-field <name>", "the JSON field that holds it (default: answer, else score, rating or verdict)")
-    .option("--rubric <name=type>", "a field of a rubric, as in layout=number:1..5; repeats", collect)
+    .option("--answer <type>", "the type of the answer: choice:A,B,tie or number:MIN..MAX or labels:a,b,c")
+    .option(
+      "--answer-field <name>",
+      "the JSON field that holds the answer (default: answer, else score, rating or verdict)",
+    )
+    .option(
+      "--rubric <name=type>",
+      "one field of a rubric, such as layout=number:1..5; repeat the flag for each",
+      collect,
+    )
     .addOption(new Option("--rubric-file <file>", "a rubric as a JSON object of names and types").conflicts("rubric"));
 }
 
-/** The library's options for those flags. */
+/** Converts the answer flags to the library's options, reading any rubric file. */
 export async function answerOptions({ answer, answerField, rubric, rubricFile }: AnswerFlags): Promise<AnswerOptions> {
   if (rubricFile !== undefined) {
     const { readRubricFile } = await import("../../lib/judge/answers/rubric-file.ts");

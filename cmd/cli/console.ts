@@ -6,7 +6,7 @@ import { printable } from "../../lib/base/text.ts";
 const PLAIN_LINE_INTERVAL_MS = 15_000;
 const PREFIXES: Partial<Record<LogLevel, string>> = { error: "error: ", warn: "warning: " };
 
-/** Reports on stderr what is at least as important as `threshold`: a bar on a terminal, plain lines in a log. */
+/** Writes messages of level `threshold` and above to stderr. Progress is a bar on a terminal, and plain lines in a log. */
 export function consoleReporter(threshold: LogLevel): Reporter {
   const shows = (level: LogLevel) => LOG_LEVELS.indexOf(level) <= LOG_LEVELS.indexOf(threshold);
   return {

@@ -9,20 +9,20 @@ import { write } from "./output.ts";
 type Data = string | Uint8Array;
 export type Destination = (data: Data | AsyncIterable<Data>) => Promise<void>;
 
-/** These lead to whatever the shell opened, which may be a regular file that others are writing to. */
+/** Matches the paths of file descriptors. These lead to whatever the shell opened, which may be a regular file that others are writing to. */
 const DESCRIPTOR = /^\/(dev\/(stderr|fd\/\d+)|proc\/self\/fd\/\d+)$/;
 
 /**
- * Where a flag such as `--out` sends its output: to stdout for `-`, into a device or pipe, or to a file, whole or not at
- * all, through any link. A file that can't be written is refused now, before the work. `binary` is kept off a terminal.
+ * Opens the destination of a flag such as `--out`: stdout for `-`, a device, a pipe or a file. A file is written atomically,
+ * following links, and is checked now so that a bad path fails before the work. `binary` output is refused on a terminal.
  */
 export async function openDestination(flag: string, path = "-", { binary = false } = {}): Promise<Destination> {
   if (isStdout(path)) {
     if (binary && process.stdout.isTTY) throw new ValidationError(`this format is not text: pass ${flag} FILE`);
     return toStdout;
   }
-  const found = await stat(path).catch(() => null);
-  if (DESCRIPTOR.test(path) || (found && !found.isFile() && !found.isDirectory())) {
+  const stats = await stat(path).catch(() => null);
+  if (DESCRIPTOR.test(path) || (stats && !stats.isFile() && !stats.isDirectory())) {
     return (data) =>
       writeFile(path, data, { flag: "a" }).catch((cause) => {
         throw cause instanceof UievalError ? cause : new UievalError(`cannot write ${path}: ${reasonOf(cause)}`);
@@ -30,7 +30,7 @@ export async function openDestination(flag: string, path = "-", { binary = false
   }
   const file = await realpath(path).catch(() => path);
   try {
-    if (found?.isDirectory()) throw new Error("it is a folder");
+    if (stats?.isDirectory()) throw new Error("it is a folder");
     await mkdir(dirname(file), { recursive: true });
     await sweepDrafts(dirname(file));
     const draft = draftPath(file);

@@ -15,7 +15,7 @@ export interface CommonFlags {
 export function subcommand(parent: Command, name: string, description: string, examples: string[]): Command {
   return parent.command(name)
     .description(description)
-    .addOption(new Option("--log-level <level>", "how much to say on stderr").choices(LOG_LEVELS).default("info"))
+    .addOption(new Option("--log-level <level>", "how much to log on stderr").choices(LOG_LEVELS).default("info"))
     .addHelpText("after", examplesText(examples));
 }
 
@@ -24,16 +24,18 @@ export function examplesText(examples: string[]): string {
 }
 
 export function storeOption(): Option {
-  return new Option("--store <dir>", "the folder of records").env("UIEVAL_STORE").default(".uieval/store");
+  return new Option("--store <dir>", "the folder in which runs are recorded").env("UIEVAL_STORE").default(
+    ".uieval/store",
+  );
 }
 
 export function shardOption(): Option {
-  return new Option("--shard <I/N|auto>", "do part I (from 0) of N; auto asks Slurm")
+  return new Option("--shard <I/N|auto>", "do only part I of N, counting from 0; auto takes the part from Slurm")
     .argParser((text) => parseShard(text, process.env));
 }
 
 export function graceOption(): Option {
-  return new Option("--grace <seconds>", "after a signal, how long work under way may take to finish").argParser(
+  return new Option("--grace <seconds>", "how long work in progress may take to finish after a signal").argParser(
     nonNegative,
   ).default(DEFAULT_GRACE_SECONDS);
 }
@@ -75,12 +77,12 @@ export interface ReportFlags {
 }
 
 export function badPerMetricOption(): Option {
-  return new Option("--bad-per-metric <n>", "how many of each metric's worst samples the report lists")
+  return new Option("--bad-per-metric <n>", "how many of the worst samples the report lists for each metric")
     .argParser(integer(0, 1000)).default(DEFAULT_BAD_PER_METRIC);
 }
 
 export function catastrophicMinOption(): Option {
-  return new Option("--catastrophic-min <n>", "on how many of those lists a sample must stand out to be bad on many")
+  return new Option("--catastrophic-min <n>", "list a sample as bad overall if it is among the worst on n metrics")
     .argParser(integer(1)).default(DEFAULT_CATASTROPHIC_MIN);
 }
 
@@ -91,10 +93,10 @@ export interface WeightsFlags {
 }
 
 export function weightsOption(): Option {
-  return new Option("--weights <dir>", "a folder of network weights, to look in first").env("UIEVAL_WEIGHTS");
+  return new Option("--weights <dir>", "a folder to search first for network weights").env("UIEVAL_WEIGHTS");
 }
 
 export function offlineOption(): Option {
   // The library reads the variable. Commander's own `env` would take UIEVAL_OFFLINE=0 for yes.
-  return new Option("--offline", "never touch the network (env: UIEVAL_OFFLINE=1)");
+  return new Option("--offline", "never download anything (env: UIEVAL_OFFLINE=1)");
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import process from "node:process";
 import { fromProc } from "../../lib/base/processes.ts";
+import type { Reporter } from "../../lib/base/reporter.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"] as const;
 /** A terminal that closes and the shell in it each send a SIGHUP, which together are one request to stop. */
@@ -26,16 +27,24 @@ export function interruption(): AbortSignal {
   return controller.signal;
 }
 
+/** Tells the user, when a signal arrives, that the calls in flight are being waited for. */
+export function announceInterruption(signal: AbortSignal, grace: number, reporter: Reporter): void {
+  signal.addEventListener("abort", () => {
+    if (interruptedStatus() === 0) return;
+    reporter.log("info", `interrupted; waiting up to ${grace} s for the calls in flight. A second signal ends at once`);
+  });
+}
+
 export function interrupt(): void {
   controller.abort();
 }
 
-/** The exit status of an interrupted run: 128 + the signal, or 0 when the reader of stdout has had enough. */
+/** Returns 128 + the signal that interrupted the run, 0 if the reader of stdout closed it, and otherwise undefined. */
 export function interruptedStatus(): number | undefined {
   return controller.signal.aborted ? caught?.status ?? 0 : undefined;
 }
 
-/** `nohup` has SIGHUP ignored, and a handler would undo that. */
+/** `nohup` sets SIGHUP to be ignored, and installing a handler would undo that. */
 function isUnderNohup(): boolean {
   const ignored = /^SigIgn:\s*(\w+)/m.exec(fromProc(() => readFileSync("/proc/self/status", "utf8")))?.[1] ?? "0";
   return (BigInt(`0x${ignored}`) & 1n) === 1n;

@@ -26,18 +26,20 @@ export interface MoneyFlags {
 /** Adds the flags that say how a model is reached. `timeout` is the command's default, for its help. */
 export function addProviderFlags(command: Command, { timeout = 120 } = {}): Command {
   return command
-    .addOption(new Option("--provider <name>", "who serves the model, if its name doesn't say").choices(PROVIDER_NAMES))
-    .option("--api-base <url>", "the provider's base URL; overrides the environment's")
+    .addOption(
+      new Option("--provider <name>", "the model's provider, if its name doesn't imply one").choices(PROVIDER_NAMES),
+    )
+    .option("--api-base <url>", "the provider's base URL (default: from the environment)")
     .option("--timeout <seconds>", "how long one call may take", positive, timeout)
-    .option("--max-retries <n>", "further tries after a transient error (default: 5)", integer(0));
+    .option("--max-retries <n>", "how many times to retry after a transient error (default: 5)", integer(0));
 }
 
-/** Adds the rate limits. They hold for each model, and shards divide them. */
+/** Adds the rate limits. They apply to each model separately, and shards divide them. */
 export function addLimitFlags(command: Command): Command {
   return command
-    .option("--rpm <n>", "requests a minute", positive)
-    .option("--tpm <n>", "tokens a minute, prompts and replies together", positive)
-    .option("--concurrency <n>", "calls in flight (default: 8, or 64 under --rpm or --tpm)", integer(1, 1024));
+    .option("--rpm <n>", "the most requests per minute", positive)
+    .option("--tpm <n>", "the most tokens per minute, counting prompts and replies", positive)
+    .option("--concurrency <n>", "the most calls in flight (default: 8, or 64 under --rpm or --tpm)", integer(1, 1024));
 }
 
 export function addMoneyFlags(command: Command): Command {

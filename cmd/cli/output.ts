@@ -4,11 +4,11 @@ import { interrupt } from "./interrupt.ts";
 
 let closed = false;
 
-/** Writes to stdout, and resolves once a slow reader has taken it. A reader that has gone interrupts the run. */
+/** Writes to stdout, and resolves once a slow reader has taken it. If the reader closes it, the run is interrupted. */
 export function write(data: string | Uint8Array): Promise<void> {
   if (closed) return Promise.resolve();
   return new Promise((resolve, reject) => {
-    process.stdout.write(typeof data === "string" && process.stdout.isTTY ? inert(data) : data, (error) => {
+    process.stdout.write(typeof data === "string" && process.stdout.isTTY ? escapeControls(data) : data, (error) => {
       if (!error || closed) return resolve();
       const isGone = errorCode(error) === "EPIPE" || errorCode(error) === "EIO" && process.stdout.isTTY;
       if (!isGone) return reject(new UievalError(`cannot write to stdout: ${reasonOf(error)}`));
@@ -19,8 +19,8 @@ export function write(data: string | Uint8Array): Promise<void> {
   });
 }
 
-/** Spells out the control characters that would steer a terminal, in a way that leaves JSON valid. */
-function inert(text: string): string {
+/** Escapes control characters, so that a model's text can't control the terminal. JSON stays valid. */
+function escapeControls(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

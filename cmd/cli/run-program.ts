@@ -37,7 +37,7 @@ export async function runProgram(program: Command): Promise<void> {
     process.exitCode = report(error, debug);
   }
   if (gates) await closeGates(gates, failure, debug);
-  // A reader that has had enough is no failure, but it must not turn a failed gate into a pass.
+  // A reader that closes stdout early is not a failure, but it must not turn a failed gate into a pass.
   const interrupted = interruptedStatus();
   if (interrupted || process.exitCode !== EXIT.gate) process.exitCode = interrupted ?? process.exitCode;
 }
@@ -46,13 +46,9 @@ export async function runProgram(program: Command): Promise<void> {
 async function closeGates(gates: GateReport, failure: unknown, debug: boolean): Promise<void> {
   const [untested] = gates.untested();
   const interrupted = interruptedStatus();
-  const reason = interrupted !== undefined
-    ? "the command was stopped"
-    : failure !== undefined
-    ? reasonOf(failure)
-    : process.exitCode === EXIT.pending
-    ? "jobs are pending"
-    : "the run is incomplete";
+  let reason = process.exitCode === EXIT.pending ? "jobs are pending" : "the run is incomplete";
+  if (failure !== undefined) reason = reasonOf(failure);
+  if (interrupted !== undefined) reason = "the command was stopped";
   if (untested !== undefined && !(interrupted ?? process.exitCode)) {
     process.stderr.write(`error: gate '${printable(untested)}' was not tested: ${printable(reason)}\n`);
     process.exitCode = EXIT.gate;
@@ -71,11 +67,11 @@ function everyCommand(command: Command): Command[] {
   return [command, ...command.commands.flatMap(everyCommand)];
 }
 
-/** Flags that name what is measured. For any other, the last one given wins, as wrapper scripts rely on. */
+/** Matches the flags that name what is measured. For other flags the last value wins, which wrapper scripts rely on. */
 const INPUT_FLAG =
   /^--(model|eval-model|answer|rubric-file|preferred|requests|images|pairs|meta|catalog|group-by|cluster|prompt|\S*prompts?-file|(gt|pred)-\w+)$/;
 
-/** Taking the last of two such flags would leave the first out without a word. */
+/** Refuses two values for an input flag, because taking the last would silently ignore the first. */
 function refuseRepeats(command: Command): void {
   for (const option of command.options.filter(({ long, parseArg }) => INPUT_FLAG.test(long ?? "") && !parseArg)) {
     const given = new Set<string>();
@@ -102,7 +98,7 @@ function normaliseFlags(args: string[], commands: Command[]): string[] {
   return normalised;
 }
 
-function report(error: unknown, debug: boolean): number {
+/** Prints an error, and returns the exit status for it. */ function report(error: unknown, debug: boolean): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
   if (interruptedStatus() !== undefined && error instanceof Error && error.name === "AbortError") return 0;
   const hint = error instanceof UievalError ? "" : " (--log-level debug shows where)";
@@ -119,7 +115,7 @@ const HELP_OUTPUT: OutputConfiguration = {
     try {
       writeSync(STDOUT, text);
     } catch {
-      // The reader has gone.
+      // The reader has closed stdout.
     }
   },
   getOutHelpWidth: () => 80,

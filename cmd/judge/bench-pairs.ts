@@ -1,4 +1,4 @@
-// Turns the samples of `bench` runs into requests. It lies here because neither feature imports the other.
+// Turns the samples of `bench` runs into requests. It is in cmd/ because no feature may import another.
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { counted, nameSome } from "../../lib/base/text.ts";
@@ -9,21 +9,21 @@ import type { JudgeRequest, RequestList } from "../../lib/judge/requests.ts";
 import { loadRuns } from "../../lib/kinds.ts";
 import { candidateId, fullRecord } from "../../lib/stats/kind.ts";
 
-interface Picture {
+interface ImageFile {
   path?: string | null;
   sha256?: string | null;
 }
 
 /**
- * A request for each sample: its ground truth, then its prediction in one run, or in each of two. Where a side was code,
- * the picture is the render that was scored.
+ * Makes a request for each sample. Its images are the ground truth, and then the prediction of each run. For a side that
+ * was code, the image is the render that was scored.
  */
 export async function benchRequests(
   names: string[],
   prompt: string,
   options: { store: string; reporter: Reporter },
 ): Promise<RequestList> {
-  if (names.length > 2) throw new ValidationError("--bench takes one run, or two to set against each other");
+  if (names.length > 2) throw new ValidationError("--bench takes one run, or two to compare");
   const runs = await loadRuns(names, { ...options, kind: "bench" });
   const [first, second] = runs.map((run) =>
     new Map(run.items.map((item) => [candidateId(item), fullRecord(run, item) as BenchItem]))
@@ -53,32 +53,32 @@ export async function benchRequests(
     sharedPrompt: prompt,
     follows: runs.map(({ name }) => name).join(" "),
     caveats: unshared.length > 0
-      ? [...missing, `No figure counts ${counted(unshared.length, "id")} that only one run has: ${nameSome(unshared)}`]
+      ? [...missing, `Skipped ${counted(unshared.length, "id")} that only one run has: ${nameSome(unshared)}`]
       : missing,
   };
 }
 
-function imagesOf(samples: BenchItem[]): Pick<JudgeRequest, "images" | "recorded" | "fixed" | "error"> {
-  const truth = pictureOf(samples[0], "gt");
-  const pictures = [truth, ...samples.map((sample) => pictureOf(sample, "pred"))];
-  const shown = pictures.filter(({ path }) => path);
+function imagesOf(samples: BenchItem[]): Pick<JudgeRequest, "images" | "recordedHashes" | "fixed" | "error"> {
+  const truth = scoredImage(samples[0], "gt");
+  const images = [truth, ...samples.map((sample) => scoredImage(sample, "pred"))];
+  const shown = images.filter(({ path }) => path);
   const request = {
     images: shown.map(({ path }) => path!),
-    recorded: shown.map(({ sha256 }) => sha256 ?? undefined),
+    recordedHashes: shown.map(({ sha256 }) => sha256 ?? undefined),
     fixed: samples.length - 1,
   };
-  if (shown.length === pictures.length) return request;
+  if (shown.length === images.length) return request;
   const lacking = samples.filter((sample) => sample.status === "missing" || sample.renders?.pred?.error_code);
   if (truth.path && lacking.length > 0) {
     const sideOf = (sample: BenchItem) => samples.length > 1 ? `${"AB"[samples.indexOf(sample)]}: ` : "";
-    const message = lacking.map((one) => sideOf(one) + (one.reason ?? "its code gave no picture")).join("; ");
+    const message = lacking.map((sample) => sideOf(sample) + (sample.reason ?? "its code did not render")).join("; ");
     return { ...request, error: { code: PREDICTION_MISSING, message } };
   }
-  const message = samples.find(({ reason }) => reason)?.reason ?? "bench kept no picture of it";
+  const message = samples.find(({ reason }) => reason)?.reason ?? "bench kept no image of it";
   return { ...request, error: { code: "image_missing", message } };
 }
 
-function pictureOf(sample: BenchItem, side: Side): Picture {
+function scoredImage(sample: BenchItem, side: Side): ImageFile {
   const render = sample.renders?.[side];
   if (side === "pred" && sample.status === "missing") return {};
   return render

@@ -9,7 +9,7 @@ import { judgeItem } from "../../lib/judge/summary/item.ts";
 import { positiveLabel } from "../../lib/judge/summary/quality.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
 
-const OF_A_LABEL = /^(panel\.)?(f1|precision|recall)(\.|$)/;
+const NEEDS_POSITIVE_LABEL = /^(panel\.)?(f1|precision|recall)(\.|$)/;
 
 export function checkGateFields(
   gates: Gate[],
@@ -21,7 +21,7 @@ export function checkGateFields(
     const problem = whyNoField(field, format, judges);
     if (problem) throw new ValidationError(`--fail-if '${text}': ${problem}`);
   }
-  if (positive !== undefined && !gates.some(({ field }) => OF_A_LABEL.test(field))) {
+  if (positive !== undefined && !gates.some(({ field }) => NEEDS_POSITIVE_LABEL.test(field))) {
     throw new ValidationError("--positive-label needs a --fail-if on f1, precision or recall");
   }
 }
@@ -41,6 +41,6 @@ export function checkGateLabels(
       `--fail-if '${gate.text}': no request has a label${format ? ` that fits ${format.text}` : ""}`,
     );
   }
-  // It throws for a label that no request has.
+  // This throws if no request has the label given as --positive-label.
   positiveLabel(items, positive);
 }

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { EXAMPLE_NAMES, IMAGE_DETAILS, REASONING_EFFORTS } from "../../lib/judge/defaults.ts";
+import { IMAGE_DETAILS, REASONING_EFFORTS } from "../../lib/calls/defaults.ts";
+import { EXAMPLE_NAMES } from "../../lib/judge/defaults.ts";
 import type { RequestSource } from "../../lib/judge/requests.ts";
-import type { ModelOptions } from "../../lib/judge/settings.ts";
+import type { JudgeModelOptions } from "../../lib/judge/settings.ts";
 import type { SwapLabels } from "../../lib/judge/swap.ts";
 import type { AnswerFlags } from "../cli/answer-flags.ts";
 import { collect, type CommonFlags, graceOption, integer, nonNegative, storeOption } from "../cli/flags.ts";
@@ -10,7 +11,14 @@ import { addProviderFlags, type MoneyFlags, type ProviderFlags } from "../cli/mo
 
 /** The flags that `judge` and `judge-batch` share. */
 export interface JudgingFlags
-  extends AnswerFlags, CommonFlags, GateFlags, Omit<ModelOptions, "model">, MoneyFlags, ProviderFlags, RequestSource {
+  extends
+    AnswerFlags,
+    CommonFlags,
+    GateFlags,
+    Omit<JudgeModelOptions, "model" | "rubric">,
+    MoneyFlags,
+    ProviderFlags,
+    RequestSource {
   model?: string[];
   bench?: string[];
   example?: typeof EXAMPLE_NAMES[number];
@@ -31,60 +39,74 @@ export interface JudgingFlags
 export function addRequestFlags(command: Command): Command {
   return command
     .option("--requests <file>", "JSON lines or CSV of {id, image_path or images, prompt}; - is stdin")
-    .addOption(new Option("--images <dir>", "a request for each image in the folder").conflicts("requests"))
+    .addOption(new Option("--images <dir>", "judge each image in this folder").conflicts("requests"))
     .addOption(
       new Option(
         "--bench <run>",
-        "a request for each sample of a bench run: ground truth, then prediction; twice for A against B",
+        "judge each sample of a bench run, showing the ground truth and then the prediction; give two runs to compare them",
       )
         .argParser(collect).conflicts(["requests", "images", "image"]),
     )
     .option("--prompt <text>", "the prompt, for requests that have none")
-    .addOption(new Option("--prompt-file <file>", "the same, from a file").conflicts("prompt"))
+    .addOption(new Option("--prompt-file <file>", "read that prompt from a file").conflicts("prompt"))
     .addOption(
-      new Option("--example <name>", "an example prompt, with the type of its answer").choices(EXAMPLE_NAMES)
+      new Option("--example <name>", "use a built-in prompt and its answer type").choices(EXAMPLE_NAMES)
         .conflicts(["prompt", "promptFile"]),
     )
     .addOption(
-      new Option("--print-example <name>", "only print that prompt").choices(EXAMPLE_NAMES)
+      new Option("--print-example <name>", "print a built-in prompt and exit").choices(EXAMPLE_NAMES)
         .conflicts(["model", "example", "requests", "images", "image", "bench", "prompt", "promptFile"]),
     )
-    .option("--repeat <n>", "ask each request this often, and add the majority and agreement", integer(1, 1000))
-    .option("--swap", "ask two-image requests in both orders, and map the answers back")
+    .option("--repeat <n>", "send each request n times, and report the majority and the agreement", integer(1, 1000))
+    .option("--swap", "send each pair of images in both orders, and map the answers back")
     .addOption(
       new Option(
         "--swap-labels <first,second>",
-        "the answers that name the images, if not A,B, 1,2, first,second or left,right",
+        "the answers that refer to the two images (default: A,B or 1,2 or first,second or left,right)",
       )
         .argParser(swapLabels).implies({ swap: true }),
     )
-    .option("--sample <n>", "a pilot: judge this many requests, and project the cost of all", integer(1))
-    .option("--seed <n>", "which requests --sample picks (default: 0)", integer(0));
+    .option("--sample <n>", "judge only n random requests, and estimate the cost of all", integer(1))
+    .option("--seed <n>", "the random seed for --sample (default: 0)", integer(0));
 }
 
 export function addModelFlags(command: Command): Command {
   return addProviderFlags(
     command.option(
       "--model <name>",
-      "a bare name, or NAME after openai/, anthropic/, gemini/, azure/, bedrock/ or vertex/; repeat it for a panel",
+      "the judge, as NAME or PROVIDER/NAME (openai, anthropic, gemini, azure, bedrock or vertex); repeat the flag for a panel",
       collect,
     ),
   )
-    .option("--max-tokens <n|auto>", "the reply's budget (default: 8000 if the model thinks, else 300)", maxTokens)
-    .option("--temperature <t|none>", "none sends none (default: 0 if the model takes one)", temperature)
+    .option(
+      "--max-tokens <n|auto>",
+      "the most tokens in a reply (default: 8000 if the model thinks, else 300)",
+      maxTokens,
+    )
+    .option(
+      "--temperature <t|none>",
+      "the sampling temperature, or none to send none (default: 0 if the model takes one)",
+      temperature,
+    )
     .option("--structured", "ask the provider for JSON that fits --answer or the rubric, with a rationale first")
-    .addOption(new Option("--reasoning-effort <level>", "OpenAI's models only").choices(REASONING_EFFORTS))
-    .addOption(new Option("--image-detail <level>", "OpenAI's models only").choices(IMAGE_DETAILS));
+    .addOption(
+      new Option("--reasoning-effort <level>", "how hard the model thinks (OpenAI only)").choices(REASONING_EFFORTS),
+    )
+    .addOption(
+      new Option("--image-detail <level>", "the resolution at which it sees images (OpenAI only)").choices(
+        IMAGE_DETAILS,
+      ),
+    );
 }
 
 export function addRunFlags(command: Command): Command {
   return command
     .addOption(storeOption())
-    .option("--run <name>", "the run's name in the store (default: a fresh one)")
-    .option("--resume", "skip the calls that --run has verdicts for")
-    .option("--redo-changed", "with --resume, ask again for requests whose prompt or images changed")
+    .option("--run <name>", "the run's name in the store (default: a new name)")
+    .option("--resume", "skip the requests that --run already has verdicts for")
+    .option("--redo-changed", "with --resume, resend the requests whose prompt or images have changed")
     .addOption(graceOption())
-    .option("--summary <file>", "write the counts, tokens and cost there, as JSON");
+    .option("--summary <file>", "write the counts, tokens and cost to this file, as JSON");
 }
 
 function maxTokens(text: string): number | "auto" {

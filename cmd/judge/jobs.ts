@@ -1,6 +1,6 @@
 import { reasonOf, ValidationError } from "../../lib/base/errors.ts";
-import { inspectJobs, type JobsReport } from "../../lib/judge/batch/inspect-jobs.ts";
-import { asKeyError } from "../../lib/judge/judge.ts";
+import { inspectJobs, type JobsReport } from "../../lib/calls/batch/inspect-jobs.ts";
+import { asKeyError } from "../../lib/calls/call.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { print, printJson, setExit } from "../cli/output.ts";
@@ -19,9 +19,9 @@ export async function jobs(flags: JudgeBatchFlags): Promise<void> {
     : (await prepare(flags)).judges;
   const reports: JobsReport[] = [];
   const errors: unknown[] = [];
-  // One judge's trouble must not keep the others' jobs from being cancelled.
+  // An error for one judge must not keep the other judges' jobs from being cancelled.
   for (const { plan, options } of judges) {
-    await inspectJobs(plan, options).then((one) => reports.push(one), (error) => errors.push(asKeyError(error)));
+    await inspectJobs(plan, options).then((report) => reports.push(report), (error) => errors.push(asKeyError(error)));
   }
   if (reports.length === 0) throw errors[0];
   for (const error of errors) reporter.log("warn", reasonOf(error));
@@ -42,5 +42,8 @@ export async function jobs(flags: JudgeBatchFlags): Promise<void> {
     reporter.log("error", "not every job could be cancelled");
     return setExit("incomplete");
   }
-  reporter.log("info", "--no-submit collects what the jobs finished; a plain rerun also submits the rest");
+  reporter.log(
+    "info",
+    "run again with --no-submit to collect the finished results, or without it to also submit the rest",
+  );
 }

@@ -17,15 +17,17 @@ export type Prepared<Flags extends JudgingFlags> = Awaited<ReturnType<typeof pre
 
 /** Reads the requests that the flags name and plans each judge's calls. */
 export async function prepare<Flags extends JudgingFlags>(flags: Flags) {
-  // A bad flag is refused before stdin is waited for, and that wait is left to a signal's default.
+  // Flags are checked before stdin is read. Signals are taken over after that, so Ctrl-C ends the wait for stdin at once.
   const reporter = consoleReporter(flags.logLevel);
   const { model = [], rubric: _, ...rest } = flags;
-  const reading = await readingOf(flags);
+  const reading = await resolveAnswerOptions(flags);
   const format = resolveFormat(reading);
-  const each = optionsOfJudges(model, { ...rest, ...reading, reporter });
+  const judgeOptions = optionsOfJudges(model, { ...rest, ...reading, reporter });
   if (format && flags.swap) reporter.log("info", describeSwap(format, flags.swapLabels));
   if (flags.swap && flags.example === "rubric") {
-    throw new ValidationError("--swap would show the attempt where --example rubric says that the target is");
+    throw new ValidationError(
+      "--swap can't be used with --example rubric, whose prompt says that the target is the first image",
+    );
   }
   if (flags.bench && (flags.mode === "black" || flags.mode === "white")) {
     throw new ValidationError(`--mode ${flags.mode}: no judge is shown a ${flags.mode} image. Use zero or raw`);
@@ -33,26 +35,26 @@ export async function prepare<Flags extends JudgingFlags>(flags: Flags) {
   if (flags.redoChanged && !flags.resume) throw new ValidationError("--redo-changed needs --resume");
   const gates = await readGates(flags, ["judge"]);
   const checks = (flags.failIf ?? flags.positiveLabel) === undefined ? undefined : await import("./check-gates.ts");
-  checks?.checkGateFields(gates.list, format, each.length, flags.positiveLabel);
-  const requests = await requestsOf(flags, reporter);
+  checks?.checkGateFields(gates.list, format, judgeOptions.length, flags.positiveLabel);
+  const requests = await loadRequests(flags, reporter);
   checks?.checkGateLabels(gates.list, format, requests.requests, flags.positiveLabel);
   for (const caveat of requests.caveats ?? []) reporter.log("warn", caveat);
   const wantsSummary = flags.summary !== undefined && !flags.dryRun;
   const sendSummary = wantsSummary ? await openDestination("--summary", flags.summary) : undefined;
   const signal = interruption();
-  const judges = await planPanel(requests, each.map((options) => ({ ...options, signal })));
+  const judges = await planPanel(requests, judgeOptions.map((options) => ({ ...options, signal })));
   return { judges, gates, sendSummary, reporter, signal };
 }
 
-/** An example brings the type of its answer, unless the flags give another. */
-async function readingOf(flags: JudgingFlags): Promise<AnswerOptions> {
-  const own = await answerOptions(flags);
-  if (flags.example === undefined || (own.answer ?? own.rubric) !== undefined) return own;
+/** A built-in prompt has its own answer type, which applies unless the flags give another. */
+async function resolveAnswerOptions(flags: JudgingFlags): Promise<AnswerOptions> {
+  const given = await answerOptions(flags);
+  if (flags.example === undefined || (given.answer ?? given.rubric) !== undefined) return given;
   const { answer, rubric } = EXAMPLES[flags.example];
-  return { ...own, answer, rubric };
+  return { ...given, answer, rubric };
 }
 
-async function requestsOf(flags: JudgingFlags, reporter: Reporter): Promise<RequestList> {
+async function loadRequests(flags: JudgingFlags, reporter: Reporter): Promise<RequestList> {
   const example = flags.example && EXAMPLES[flags.example];
   const source = { ...flags, ...example && { prompt: example.prompt } };
   const list = flags.bench
@@ -70,7 +72,10 @@ async function requestsOf(flags: JudgingFlags, reporter: Reporter): Promise<Requ
     );
   }
   if (list.sharedPrompt === undefined) throw new ValidationError("--example: every request has a prompt of its own");
-  // Of a target and two attempts, only the attempts change places.
+  // With a target and two attempts, --swap exchanges only the attempts.
   const fixed = example.images - 2;
-  return { ...list, requests: list.requests.map((one) => one.prompt === example.prompt ? { ...one, fixed } : one) };
+  return {
+    ...list,
+    requests: list.requests.map((request) => request.prompt === example.prompt ? { ...request, fixed } : request),
+  };
 }

@@ -2,15 +2,20 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import { groupBy } from "../../lib/base/group-by.ts";
 import { SILENT } from "../../lib/base/reporter.ts";
 import { counted, nameSome } from "../../lib/base/text.ts";
+import { quoteBatches } from "../../lib/calls/batch/batch-run.ts";
+import { asKeyError } from "../../lib/calls/call.ts";
+import { quoteLive } from "../../lib/calls/live.ts";
+import { judgeInBatches, judgeLive, type JudgingEnded } from "../../lib/judge/call-judges.ts";
 import { PREDICTION_MISSING } from "../../lib/judge/defaults.ts";
 import { EXAMPLES } from "../../lib/judge/examples.ts";
-import { asKeyError } from "../../lib/judge/judge.ts";
-import { liveRun, quoteLive } from "../../lib/judge/live.ts";
+import { panelQuote } from "../../lib/judge/panel.ts";
+import { JudgeRun } from "../../lib/judge/run.ts";
 import { judgeItem } from "../../lib/judge/summary/item.ts";
 import { runUsage, usageText } from "../../lib/judge/usage-summary.ts";
-import type { Outcome } from "../../lib/judge/votes.ts";
+
+import type { Quote } from "../../lib/providers/prices.ts";
 import { BusyError } from "../../lib/run/lock.ts";
-import { interruptedStatus } from "../cli/interrupt.ts";
+import { announceInterruption, interruptedStatus } from "../cli/interrupt.ts";
 import { printJson, setExit, write } from "../cli/output.ts";
 import type { JudgeBatchFlags } from "../judge-batch.ts";
 import type { JudgeFlags } from "../judge.ts";
@@ -22,16 +27,13 @@ export async function live(flags: JudgeFlags): Promise<void> {
   if (flags.printExample) return write(EXAMPLES[flags.printExample].prompt);
   const prepared = await prepare(flags);
   const { judges, signal, reporter } = prepared;
-  if (flags.dryRun) return printJson(await quoteLive(judges));
-  signal.addEventListener("abort", () => {
-    if (interruptedStatus() !== 0) {
-      reporter.log(
-        "info",
-        `interrupted; waiting up to ${flags.grace} s for the calls in flight. A second signal ends at once`,
-      );
-    }
-  });
-  const outcome = await liveRun(judges, printJson);
+  if (flags.dryRun) {
+    const quotes: [string, Quote][] = [];
+    for (const judge of judges) quotes.push([judge.options.model, await quoteLive(JudgeRun, judge)]);
+    return printJson(panelQuote(quotes));
+  }
+  announceInterruption(signal, flags.grace, reporter);
+  const outcome = await judgeLive(judges, printJson);
   await conclude(prepared, outcome, `the same command with --run ${outcome.run} --resume`);
 }
 
@@ -39,14 +41,14 @@ export async function live(flags: JudgeFlags): Promise<void> {
 export async function batch(flags: JudgeBatchFlags): Promise<void> {
   if (flags.printExample) return write(EXAMPLES[flags.printExample].prompt);
   const prepared = await prepare(flags);
-  const { batchRun, quoteBatch } = await import("../../lib/judge/batch/batch-run.ts");
-  if (flags.dryRun) return printJson(await quoteBatch(prepared.judges));
+
+  if (flags.dryRun) return printJson(panelQuote(await quoteBatches(JudgeRun, prepared.judges)));
   const stillPending = (why: string) => {
     prepared.reporter.log("info", `${why}; the same command collects the results later`);
     setExit("pending");
   };
   try {
-    const outcome = await batchRun(prepared.judges);
+    const outcome = await judgeInBatches(prepared.judges);
     if (outcome.stopped instanceof ValidationError && outcome.results.every(({ error }) => error)) {
       throw outcome.stopped;
     }
@@ -66,10 +68,10 @@ export async function batch(flags: JudgeBatchFlags): Promise<void> {
 /** Reports how a run went, and sets the exit status. `rerun` names the command that finishes it. */
 async function conclude(
   { judges, gates, sendSummary, reporter: stderr, signal }: Prepared<JudgingFlags>,
-  { results, unfinished, pending, stopped }: Outcome,
+  { results, unfinished, pending, stopped }: JudgingEnded,
   rerun: string,
 ): Promise<void> {
-  // The reader of stdout has had enough, as after `| head -1`.
+  // Stay quiet if the reader of stdout has closed it, as `| head -1` does.
   const reporter = interruptedStatus() === 0 ? SILENT : stderr;
   const [{ plan, options }] = judges;
   const summary = runUsage(results, options.sample === undefined ? undefined : plan.allCalls);
@@ -79,16 +81,15 @@ async function conclude(
     reporter.log(
       "warn",
       code === PREDICTION_MISSING
-        ? `${counted(ids.length, "prediction")} gave no picture to judge: ${nameSome(ids)}`
+        ? `${counted(ids.length, "prediction")} had no image to judge: ${nameSome(ids)}`
         : `${counted(failed.length, "call")} failed with ${code}, such as ${id}: ${error!.message}`,
     );
   }
   for (const { plan: { settings } } of judges) {
     const truncated = results.filter(({ truncated, model }) => truncated && model === settings.model.name).length;
     if (truncated === 0) continue;
-    const budget = `the budget of ${settings.maxTokens} tokens${
-      judges.length > 1 ? ` for ${settings.model.name}` : ""
-    }`;
+    const forModel = judges.length > 1 ? ` for ${settings.model.name}` : "";
+    const budget = `the budget of ${settings.maxTokens} tokens${forModel}`;
     reporter.log("warn", `${counted(truncated, "reply", "replies")} ran out of ${budget}: raise --max-tokens`);
   }
   if (results.length > 0) reporter.log("info", usageText(summary));
@@ -98,7 +99,7 @@ async function conclude(
     setExit("incomplete");
   }
   await sendSummary?.(JSON.stringify(summary) + "\n");
-  // A key that was refused from the start is bad input; one that stops working leaves a run incomplete.
+  // A key that is rejected from the start is bad input (exit 2). One that stops working leaves the run incomplete (exit 1).
   if (stopped !== undefined) throw results.every(({ error }) => error) ? asKeyError(stopped) : stopped;
   if (pending > 0) setExit("pending");
   else if (gates.list.length > 0) {
@@ -107,7 +108,7 @@ async function conclude(
       items: results.map((result) => judgeItem(result, plan.format)),
       models: judges.map((judge) => judge.plan.settings.model.name),
       unfinished: unfinished > 0 ? `${counted(unfinished, "call has", "calls have")} no result` : null,
-      pilots: plan.about.sample && [plan.about.sample],
+      pilots: plan.listing.sample && [plan.listing.sample],
       wasStopped: signal.aborted && unfinished > 0,
     }, stderr);
   }

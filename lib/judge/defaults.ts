@@ -1,11 +1,4 @@
-export const REASONING_EFFORTS = ["none", "low", "medium", "high", "xhigh", "max"] as const;
-export const IMAGE_DETAILS = ["auto", "low", "high", "original"] as const;
-
-export const DEFAULT_OUTPUT_DIR = ".uieval";
-export const DEFAULT_POLL_INTERVAL_SECONDS = 10;
-export const DEFAULT_POLL_TIMEOUT_SECONDS = 86_400;
-
 export const EXAMPLE_NAMES = ["similarity", "rubric", "pairwise"] as const;
 
-/** The `error.code` of a `bench` sample whose prediction gave no picture. It is the judged model's failure, not a call's. */
+/** The `error.code` of a `bench` sample whose prediction has no image. The judged model failed, and not the call. */
 export const PREDICTION_MISSING = "prediction_missing";

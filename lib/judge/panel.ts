@@ -4,7 +4,7 @@ import type { EndpointOptions } from "../providers/endpoint.ts";
 import { type Model, resolveModel } from "../providers/model.ts";
 import { type PriceOverrides, pricingOf, type Quote, roundUsd } from "../providers/prices.ts";
 import { PROVIDERS } from "../providers/providers.ts";
-import { compareIds } from "../run/identity.ts";
+
 import { callsPerRequest, type Plan, type PlanOptions, planRun } from "./plan.ts";
 import type { RequestList } from "./requests.ts";
 import { resolveSettings } from "./settings.ts";
@@ -70,11 +70,6 @@ export async function planPanel<Options extends PlanOptions>(
   const judges: Judge<Options>[] = [];
   for (const options of each) judges.push({ plan: await planRun(requests, { ...options, ...shared }), options });
   return judges;
-}
-
-/** Every process takes its judges' locks in this order, so that no two wait for each other. */
-export function inLockOrder<J extends { plan: Plan }>(judges: readonly J[]): J[] {
-  return judges.toSorted((a, b) => compareIds(a.plan.settings.model.name, b.plan.settings.model.name));
 }
 
 export function ballotOf(judges: readonly Judge<PlanOptions>[]): Ballot {

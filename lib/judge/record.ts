@@ -1,41 +1,40 @@
 import { z } from "zod";
 import { sha256 } from "../base/sha256.ts";
+import { type CallError, callInputs, type CallOutcome } from "../calls/call.ts";
+import { comparableSettings } from "../calls/settings.ts";
 import type { ModelReply } from "../providers/request.ts";
 import { type Usage, usageOf } from "../providers/usage.ts";
-import type { Fingerprint, RunKind } from "../run/identity.ts";
+import type { RunKind } from "../run/identity.ts";
 import { envelope } from "../store/records.ts";
 import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/format.ts";
 import { readAnswer } from "./answers/read-answer.ts";
 import { mentionsRefusal } from "./answers/refusal.ts";
 import { NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
-import type { Task } from "./plan.ts";
-import { comparableSettings } from "./settings.ts";
+import type { JudgeCall } from "./plan.ts";
+
 import { type SwapLabels, unswap, unswapAnswer } from "./swap.ts";
 
-/** Why there is no verdict. */
-export type JudgeError = { code: string; message: string };
-
-/** The outcome of one call, with what it takes to audit it. */
+/** The verdict of one call, with everything needed to audit it. */
 export type JudgeResult = Verdict & {
   id: string;
-  /** Which of its request's calls this is, from 0. */
+  /** The call's number among those for its request, from 0. */
   repeat: number;
-  /** Only when both orders were asked: whether the images were reversed. The answer is already mapped back. */
+  /** Set under `--swap`: whether the images were sent reversed. The answer is already mapped back. */
   swapped?: boolean;
-  /** Only when a type was given: the typed answer, or null if the reply has none that can be read. */
+  /** Set if an answer type was given: the typed answer, or null if the reply has none that can be read. */
   value?: TypedAnswer;
-  /** The model's whole text; or, if a block left none, the provider's refusal or reason. */
+  /** The model's whole reply. If the provider blocked the request, this is the provider's reason. */
   raw: string;
   /** Whether the token budget cut the reply off. */
   truncated: boolean;
   usage: Usage;
   /** Null if the model's price, or the usage, is not known. */
   cost_usd: number | null;
-  /** As it was given. */
+  /** The model's name as the user gave it. */
   model: string;
-  /** As the provider reported it. */
+  /** The model's name as the provider reported it. */
   response_model: string | null;
-  /** Only if the server refused a parameter: the name that each went under instead, or null if it was left out. */
+  /** The parameters that the server rejected, each with the name that was used instead, or null if it was left out. */
   adjusted_parameters?: ModelReply["adjusted"];
   prompt_sha256: string;
   /** In the order sent. */
@@ -43,13 +42,18 @@ export type JudgeResult = Verdict & {
   /** The request's other fields. */
   meta: Record<string, unknown>;
   /** If set, the model gave no reply, and the answer is "unknown". */
-  error: JudgeError | null;
+  error: CallError | null;
 };
 
-export function verdictResult(task: Task, reply: ModelReply, costUsd: number | null): JudgeResult {
+/** Makes a call's result from its reply or error. */
+export function judgeResult(call: JudgeCall, outcome: CallOutcome): JudgeResult {
+  if (outcome.error) {
+    return { ...emptyResult(call), error: { code: outcome.error.code, message: outcome.error.message } };
+  }
+  const { reply, costUsd } = outcome;
   const verdict = parseVerdict(reply.text);
   const result = {
-    ...emptyResult(task),
+    ...emptyResult(call),
     ...verdict,
     refused: verdict.refused || reply.refusal !== null,
     raw: reply.text || (reply.refusal ?? ""),
@@ -59,11 +63,13 @@ export function verdictResult(task: Task, reply: ModelReply, costUsd: number | n
     response_model: reply.responseModel,
     ...reply.adjusted && { adjusted_parameters: reply.adjusted },
   };
-  return { ...result, ...reading(result, verdict, task.format, task.swap?.labels) };
+  return { ...result, ...reading(result, verdict, call.format, call.swap?.labels) };
 }
 
-/** A stored result, with its reply read again as the task asks. */
-export function readAs({ format, swap }: Task, { value: _, ...result }: JudgeResult): JudgeResult {
+/** Returns a stored result with its reply parsed again, for the call's present answer type. */ export function reparsed(
+  { format, swap }: JudgeCall,
+  { value: _, ...result }: JudgeResult,
+): JudgeResult {
   return { ...result, ...readAgain(result, format, swap?.labels) };
 }
 
@@ -72,11 +78,11 @@ type StoredReply = Pick<JudgeResult, "raw" | "truncated" | "refused" | "swapped"
 /** The fields of a result that are read from its reply. */
 export type Reading = Partial<Verdict> & Pick<JudgeResult, "value">;
 
-/** Today's reading of a stored reply. */
+/** Parses a stored reply again, by this version's rules. */
 export function readAgain(stored: StoredReply, format?: AnswerFormat, labels?: SwapLabels): Reading {
   const verdict = parseVerdict(stored.raw);
   if (stored.refused && !verdict.refused && mentionsRefusal(stored.raw)) stored = { ...stored, refused: false };
-  // If a block left no text, `raw` holds the provider's reason, which is no reply.
+  // For a blocked request, `raw` holds the provider's reason, which must not be parsed as a reply.
   const isBlocked = stored.refused && stored.parse_mode === "none" && !verdict.refused;
   if (stored.error || stored.raw === "" || isBlocked) return format ? { value: null } : {};
   return reading(stored, verdict, format, labels);
@@ -92,23 +98,19 @@ function reading(reply: StoredReply, verdict: Verdict, format?: AnswerFormat, la
   };
 }
 
-/** The typed answer of a call, mapped back if its images were swapped. */
+/** Returns the typed answer of a call, mapped back if its images were swapped. */
 export function typedValue(
   { raw, truncated, refused, swapped, error }: Pick<JudgeResult, "raw" | "truncated" | "refused" | "swapped" | "error">,
   format: AnswerFormat,
   labels?: SwapLabels,
 ): TypedAnswer {
-  // A reply may give a value and say what it can't judge. If only the provider says that it refused, the text is no answer.
+  // A reply may refuse a part and still give a value. But if the refusal is the provider's, the text is not an answer.
   if (error || refused && !parseVerdict(raw).refused) return null;
   const value = readAnswer(raw, format, truncated);
   return swapped ? unswapAnswer(value, format, labels) : value;
 }
 
-export function errorResult(task: Task, { code, message }: JudgeError): JudgeResult {
-  return { ...emptyResult(task), error: { code, message } };
-}
-
-function emptyResult({ request, settings, format, repeat, swap, hashes }: Task): JudgeResult {
+function emptyResult({ request, settings, format, repeat, swap, promptHash, imageHashes }: JudgeCall): JudgeResult {
   return {
     id: request.id,
     repeat,
@@ -121,8 +123,8 @@ function emptyResult({ request, settings, format, repeat, swap, hashes }: Task):
     cost_usd: null,
     model: settings.model.name,
     response_model: null,
-    prompt_sha256: sha256(request.prompt),
-    image_sha256: hashes.every((hash) => hash !== undefined) ? hashes : [],
+    prompt_sha256: promptHash,
+    image_sha256: imageHashes.every((hash) => hash !== undefined) ? imageHashes : [],
     meta: request.meta,
     error: null,
   };
@@ -179,7 +181,7 @@ export const JUDGE_RUN: RunKind<JudgeRecord> = {
   }),
   paid: {
     hasReply: ({ error }) => !error,
-    inputs: ({ prompt_sha256, image_sha256 }) => inputsOf(prompt_sha256, image_sha256),
+    inputs: ({ prompt_sha256, image_sha256 }) => callInputs({ promptHash: prompt_sha256, imageHashes: image_sha256 }),
     charge: ({ id, repeat, model, raw, usage, cost_usd = null }) => ({
       call: JSON.stringify([model, id, repeat, usage?.total_tokens, sha256(raw)]),
       model,
@@ -188,8 +190,3 @@ export const JUDGE_RUN: RunKind<JudgeRecord> = {
     }),
   },
 };
-
-/** What goes into one call. An image that can't be read has no hash, and so differs from none. */
-export function inputsOf(promptHash?: string, imageHashes: (string | undefined)[] = []): Fingerprint {
-  return { ...imageHashes, prompt: promptHash, images: imageHashes.length || undefined };
-}

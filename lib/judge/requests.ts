@@ -6,13 +6,13 @@ import { inputName, readText } from "../base/input.ts";
 import { resolveListedPath, userId } from "../base/json-lines.ts";
 import { readRows } from "../base/rows.ts";
 import { nameSome } from "../base/text.ts";
-import type { JudgeError } from "./record.ts";
+import type { CallError } from "../calls/call.ts";
 
 /** Where requests come from: exactly one of `requests`, `images` and `image`. `-` is stdin. */
 export interface RequestSource {
   /** A file of JSON lines, or CSV. */
   requests?: string;
-  /** A folder, each image of which is a request named for its file. */
+  /** A folder of images. Each image is one request, with its file name as the id. */
   images?: string;
   /** The images of a single request. */
   image?: string[];
@@ -22,16 +22,16 @@ export interface RequestSource {
 
 const IMAGE_FILE = /^[^.].*\.(png|jpe?g|webp|gif|heic|avif|bmp|tiff?)$/is;
 
-/** Subfolders, and pictures in formats that no provider takes. */
+/** Matches subfolders, and images in formats that no provider accepts. */
 const MAY_BE_IMAGE = /(\/|\.(svg|pdf|jxl|jfif|jp2|heif|ico|psd|apng))$/i;
 
 export interface RequestList {
   requests: JudgeRequest[];
-  /** The prompt that was given for all requests, if any of them took it. */
+  /** The prompt that was given for all requests, if any request uses it. */
   sharedPrompt?: string;
-  /** The runs whose samples these are. Resuming then follows the samples that have changed, moved or gone. */
+  /** Under `--bench`, the names of the bench runs. Resuming then allows for samples that were changed, renumbered or removed. */
   follows?: string;
-  /** What looks like a request and is left out. */
+  /** Warnings about inputs that look like requests but are skipped. */
   caveats?: string[];
 }
 
@@ -83,7 +83,9 @@ async function imagesIn(folder: string): Promise<{ names: string[]; caveats: str
   const others = all.filter((name) => MAY_BE_IMAGE.test(name));
   return {
     names,
-    caveats: others.length > 0 ? [`No figure counts ${nameSome(others)}, which --images leaves out`] : [],
+    caveats: others.length > 0
+      ? [`Skipped ${nameSome(others)}: --images reads neither subfolders nor that format`]
+      : [],
   };
 }
 
@@ -93,14 +95,14 @@ export interface JudgeRequest {
   /** Paths, in the order in which they are shown. */
   images: string[];
   prompt: string;
-  /** The caller's other fields, which come back in the result. */
+  /** The caller's other fields, which are returned in the result. */
   meta: Record<string, unknown>;
   /** How many leading images, such as a ground truth, keep their place when the other two are swapped. Default 0. */
   fixed?: number;
-  /** The hashes that the images must still have, where they come from another run. */
-  recorded?: (string | undefined)[];
+  /** For images from a bench run, the hashes that they must still have. */
+  recordedHashes?: (string | undefined)[];
   /** Why it cannot be sent, if that is known before its images are read. */
-  error?: JudgeError;
+  error?: CallError;
 }
 
 const path = z.string().min(1);
@@ -125,14 +127,14 @@ export function toRequests(
   { prompt: fallback, resolvePath = (path) => path }: RequestDefaults = {},
 ): JudgeRequest[] {
   const seen = new Map<string, string>();
-  return lines.map(({ where, value: { id, image_path, images, prompt: own, ...meta } }) => {
+  return lines.map(({ where, value: { id, image_path, images, prompt: linePrompt, ...meta } }) => {
     if (seen.has(id)) {
       throw new ValidationError(
         `${where}: duplicate id ${JSON.stringify(id)}, as at ${seen.get(id)}. Ids must be unique`,
       );
     }
     seen.set(id, where);
-    const prompt = own || fallback;
+    const prompt = linePrompt || fallback;
     if (!prompt?.trim()) throw new ValidationError(`${where}: no prompt. Add one, or pass --prompt or --prompt-file`);
     return { id, images: (images ?? [image_path!]).map(resolvePath), prompt, meta };
   });

@@ -109,14 +109,3 @@ export function withVotes(results: JudgeResult[], { calls, models, format }: Bal
     return own.map((result) => ({ ...result, ...vote, ...panel && { panel } }));
   });
 }
-
-/** How a run ended. */
-export interface Outcome {
-  results: VotedResult[];
-  /** The calls that have no result. */
-  unfinished: number;
-  /** The batch jobs that have not ended. */
-  pending: number;
-  /** What ended the run early, if anything did. The results so far are saved. */
-  stopped?: unknown;
-}

@@ -5,17 +5,17 @@ import type { ItemId, RunRecord } from "../store/records.ts";
 import type { ItemMap } from "./identity.ts";
 import { shardName } from "./shard.ts";
 
-/** What a run set out to do and has not done. */
+/** The unfinished parts of a run. */
 export interface Gaps {
   /** Shards, as `I/N`, that never started or have work left. */
   shards: string[];
-  /** The items known to lack a result. */
+  /** The names of the listed items that have no result. */
   items: string[];
 }
 
 export const NO_GAPS: Gaps = { shards: [], items: [] };
 
-/** A run has results still to come, so a mean of the rest would mislead. */
+/** Thrown for a run that still lacks results, because a mean over the finished items would mislead. */
 export class UnfinishedRunError extends UievalError {
   override name = "UnfinishedRunError";
 }
@@ -23,50 +23,53 @@ export class UnfinishedRunError extends UievalError {
 const MAX_SHARDS = 100_000;
 
 /**
- * What is left of some lists, each given as its shards' run records.
+ * Finds the unfinished shards and items of a run.
  *
- * @param listedBy the latest run record to list each item
+ * @param lists for each list of items that the run was given, the latest run record of each shard
+ * @param listedBy the latest run record that lists each item
+ * @param lacksResult whether an item that this run record lists still needs a result
  */
-export function gapsOf(
+export function findGaps(
   lists: RunRecord[][],
   listedBy: Pick<ItemMap<RunRecord>, "get">,
-  isDue: (item: ItemId, runRecord: RunRecord) => boolean,
+  lacksResult: (item: ItemId, runRecord: RunRecord) => boolean,
 ): Gaps {
-  const due = (runRecord: RunRecord) =>
-    runRecord.items.filter((item) => isDue(item, runRecord) && listedBy.get(item) === runRecord);
+  const itemsLeft = (runRecord: RunRecord) =>
+    runRecord.items.filter((item) => lacksResult(item, runRecord) && listedBy.get(item) === runRecord);
   const shards = lists.flatMap((runRecords) => {
     const { count } = runRecords[0].shard;
     if (count === 1) return [];
-    // A list of which a later one has most is that one before an edit, and its other shards will never run.
+    // If a later list has most of these items, the user edited the list, and its other shards will never run.
     const listed = runRecords.flatMap(({ items }) => items);
-    if (listed.filter((item) => !runRecords.includes(listedBy.get(item)!)).length > listed.length / 2) return [];
-    const finished = new Set(
-      runRecords.filter((runRecord) => !runRecord.open && due(runRecord).length === 0).map(({ id }) => id),
-    );
+    const relisted = listed.filter((item) => !runRecords.includes(listedBy.get(item)!));
+    if (relisted.length > listed.length / 2) return [];
+    const finished = runRecords.filter((runRecord) => !runRecord.open && itemsLeft(runRecord).length === 0);
+    const finishedNames = new Set(finished.map(({ id }) => id));
     return Array.from({ length: Math.min(count, MAX_SHARDS) }, (_, index) => shardName({ index, count }))
-      .filter((name) => !finished.has(name));
+      .filter((name) => !finishedNames.has(name));
   });
-  return { shards: [...new Set(shards)], items: lists.flat().flatMap(due).map(itemName).sort() };
+  return { shards: [...new Set(shards)], items: lists.flat().flatMap(itemsLeft).map(itemName).sort() };
 }
 
-export function itemName({ id, model, repeat }: ItemId): string {
+/** An item's name in messages, such as `page-7 (gpt-6-luna, repeat 2)`. */ export function itemName(
+  { id, model, repeat }: ItemId,
+): string {
   const detail = [model, repeat ? `repeat ${repeat}` : undefined].filter(Boolean).join(", ");
   return detail ? `${id} (${detail})` : id;
 }
 
-/** Names what is missing; null if nothing is. */
+/** Describes the gaps in one phrase. Returns null if there are none. */
 export function describeGaps({ shards, items }: Gaps): string | null {
-  const parts = [
-    ...shards.length > 0
-      ? [`${shards.length > 1 ? "shards" : "shard"} ${nameSome(shards, 50)} missing or unfinished`]
-      : [],
-    ...items.length > 0 ? [`no result for ${nameSome(items, 50)}`] : [],
-  ];
-  return parts.length > 0 ? parts.join("; ") : null;
+  const parts: string[] = [];
+  if (shards.length > 0) {
+    parts.push(`shard${shards.length > 1 ? "s" : ""} ${nameSome(shards, 50)} missing or unfinished`);
+  }
+  if (items.length > 0) parts.push(`no result for ${nameSome(items, 50)}`);
+  return parts.join("; ") || null;
 }
 
 export interface PartialOptions {
-  /** Go on with an unfinished run, after a warning. */
+  /** Accept an unfinished run with a warning, instead of refusing it. @default false */
   partial?: boolean;
   reporter?: Reporter;
 }
@@ -76,7 +79,7 @@ export function requireFinished(name: string, gaps: Gaps, { partial, reporter }:
   const missing = describeGaps(gaps);
   if (missing === null) return;
   const message = `run ${name} is incomplete: ${missing}`;
-  const hint = "Run the rest, or pass --partial to `uieval stats` to use what is there";
+  const hint = "Finish the run, or pass --partial to `uieval stats` to use the results so far";
   if (!partial) throw new UnfinishedRunError(`${message}. ${hint}`);
   reporter?.log("warn", message);
 }

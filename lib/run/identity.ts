@@ -5,24 +5,24 @@ import { sha256 } from "../base/sha256.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
 import type { ItemId, ResultRecord, RunRecord } from "../store/records.ts";
 
-/** What can change a result, by name: settings, and hashes of inputs. Undefined stands for one that is not known. */
+/** The settings and input hashes that a result depends on, by name. An undefined value means "not known". */
 export type Fingerprint = Record<string, unknown>;
 
 /** What the rules of a run need to know about one kind of run. */
 export interface RunKind<R extends ResultRecord = ResultRecord> {
   name: R["kind"];
   schema: z.ZodType<R>;
-  /** Of a run record's settings, those that all results in one mean must share. */
+  /** Picks the settings that all results in one mean must share. */
   pinned(settings: RunRecord["settings"]): Fingerprint;
-  /** Whether a run record lists all that the run is to hold. Otherwise results build up under the run's name. */
+  /** Whether this run record's items replace those of earlier run records. By default they are added to them. */
   replacesEarlier?(runRecord: RunRecord): boolean;
-  /** For results that cost money, and so are kept. A free one is recorded again by every process that lists it. */
+  /** Set if results cost money, and so are kept across processes. Free results are recorded again on every run. */
   paid?: {
-    /** False for a call that brought nothing. */
+    /** Returns false for the record of a call that failed. */
     hasReply(record: R): boolean;
-    /** What went into this result alone. */
+    /** Returns the hashes of the inputs of this one result, such as its prompt and images. */
     inputs(record: R): Fingerprint;
-    /** What was paid for it, for records that came without their ledger. Records of one call give one `call`. */
+    /** Returns the cost, for records copied without their ledger file. All records of one call share a `call` name. */
     charge(record: R): Charge & { call: string };
   };
 }
@@ -44,17 +44,17 @@ export function differences(before: Fingerprint, now: Fingerprint): string[] {
   );
 }
 
-/** An item as one line of text. */
+/** A string that identifies an item within its run. */
 export function keyOf({ id, model, repeat = 0 }: ItemId): string {
   return JSON.stringify([model, id, repeat]);
 }
 
-/** The name of a list of items, which all of its shards share. */
+/** A hash that identifies a list of items. All shards of the list compute the same value. */
 export function listName(items: readonly ItemId[]): string {
   return sha256(items.map(keyOf).join());
 }
 
-/** A map by item, without a long key for each of 200,000. */
+/** A map keyed by item. It builds no key strings, which saves much memory in a run of 200,000 items. */
 export class ItemMap<V> {
   readonly #series = new Map<string | undefined, Map<string, V>[]>();
 
@@ -85,7 +85,7 @@ export function compareItems(a: ItemId, b: ItemId): number {
   return compareIds(a.model ?? "", b.model ?? "") || compareIds(a.id, b.id) || (a.repeat ?? 0) - (b.repeat ?? 0);
 }
 
-/** The hash of an input. Null if it is no file that can be read. */
+/** Returns the SHA-256 of a file, or null if the path is not a readable file. */
 export function hashOfFile(path?: string | null): string | null {
   try {
     return path && statSync(path).isFile() ? sha256(readFileSync(path)) : null;
@@ -97,7 +97,7 @@ export function hashOfFile(path?: string | null): string | null {
 /** A file server's clock may be behind ours. */
 const CLOCK_SLACK_MS = 60_000;
 
-/** Whether a file that had this hash at that time has other bytes now. It is read only if it has been touched since. */
+/** Whether a file no longer has `hash`. To save time, a file that was not touched after the time `since` is not read. */
 export function hasChanged(path: string, hash: string | null, since: number): boolean {
   return existsSync(path) && statSync(path).ctimeMs >= since - CLOCK_SLACK_MS && hashOfFile(path) !== hash;
 }

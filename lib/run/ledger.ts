@@ -13,7 +13,7 @@ import type { Budget, Charge, ReserveOptions } from "../ratelimit/limited-model.
 import { REAL_CLOCK } from "../ratelimit/retry.ts";
 import { type Shard, shardName, WHOLE_RUN } from "./shard.ts";
 
-/** The next call might cost more than is left. */
+/** Thrown when the next call could take the run's cost past `--max-cost`. */
 export class BudgetError extends UievalError {
   override name = "BudgetError";
 }
@@ -24,11 +24,11 @@ const posting = z.object({
   usd: z.number().nullable(),
   usage: z.object({ prompt_tokens: z.number(), completion_tokens: z.number(), total_tokens: z.number() }).optional(),
   shard: z.string().optional(),
-  /** False for a ceiling, which stands until a final posting of the same call replaces it. */
+  /** False if `usd` is only the most that the call can cost. A final posting of the same call replaces it. */
   final: z.boolean(),
-  /** For a live call that has ended: its cost over its first ceiling. */
+  /** For a finished live call: its real cost divided by its estimated ceiling. */
   over: z.number().optional(),
-  /** For a live call: who is waiting for it, and until when at most. */
+  /** For a live call in flight: the process that waits for the reply, and the time at which the call times out. */
   waiter: z.object({ host: z.string(), pid: z.number(), until: z.number() }).optional(),
 });
 
@@ -37,23 +37,23 @@ export type Posting = z.infer<typeof posting>;
 const POLL_MS = 40;
 
 /**
- * All that a run has spent or may have spent, under its cap. A call is posted at its ceiling before it is sent, so one
- * whose process is killed stays counted. Each process appends to a file of its own, and reads the others' after it has
- * posted: of two that overlap, at least one sees the other, so together they never pass the cap.
+ * Counts what a run has spent or may have spent, and keeps that under `--max-cost`. A call is posted at its ceiling
+ * before it is sent, so it stays counted if its process is killed. Each process appends to its own file and then reads
+ * the other processes' files. Of two that post at once, at least one sees the other, so they never pass the cap together.
  */
 export class Ledger implements Budget {
   readonly #cap: number;
   readonly #shard: Shard;
   readonly #postings = new Map<string, { usd: number; isOurs: boolean; final: boolean }>();
   readonly #waiters = new Map<string, NonNullable<Posting["waiter"]>>();
-  /** By model, the most that a call has cost over its ceiling. Later ceilings are raised by as much. */
+  /** For each model, the highest ratio so far of a call's cost to its ceiling. Later ceilings are raised by it. */
   readonly #overruns = new Map<string, number>();
   readonly #spent = { run: 0, shard: 0 };
   /** How many bytes of each other process's file have been read. */
   readonly #offsets = new Map<string, number>();
-  #files?: { own: string; prefix: string };
+  #files?: { ours: string; prefix: string };
   #priceOf: (charge: Charge) => number = () => 0;
-  #turn: Promise<unknown> = Promise.resolve();
+  #queue: Promise<unknown> = Promise.resolve();
 
   /** Shards may have separate stores, so each also keeps to its share of the cap. */
   constructor(cap = Infinity, shard: Shard = WHOLE_RUN) {
@@ -62,8 +62,8 @@ export class Ledger implements Budget {
   }
 
   /**
-   * Joins the ledger of the run called `key`; until then this one is in memory alone. Each of its files lies beside a file of
-   * records, and counts for as long as that exists. The `recorded` charges stand in for the files that have none.
+   * Connects to the ledger files of the run identified by `key`. Until then, postings are only in memory. Each ledger file
+   * belongs to one file of records, and counts while that exists. For a records file without one, `recorded` is counted.
    */
   open(
     key: string,
@@ -73,7 +73,7 @@ export class Ledger implements Budget {
   ): void {
     const prefix = `.ledger-${key}-`;
     const fileOf = (path: string) => join(dirname(path), prefix + basename(path, ".jsonl"));
-    this.#files = { own: fileOf(recordsPath), prefix };
+    this.#files = { ours: fileOf(recordsPath), prefix };
     this.#priceOf = priceOf;
 
     this.#write("");
@@ -83,58 +83,58 @@ export class Ledger implements Budget {
     this.#readOthers();
   }
 
-  /** What a new call may cost at most. */
+  /** The dollars left under the cap, as of the last time that the other processes' files were read. */
   get left(): number {
     return roundUsd(Math.min(this.#cap - this.#spent.run, this.#cap / this.#shard.count - this.#spent.shard));
   }
 
-  /** The same, having read what other processes have posted. */
+  /** Reads the other processes' postings, and returns the dollars left. */
   leftNow(): number {
     this.#readOthers();
     return this.left;
   }
 
-  /** Whether a call is posted at its ceiling, or for good; undefined if not at all. */
+  /** Returns true if a call's real cost is posted, false if only its ceiling is, and undefined if nothing is. */
   isFinal(call: string): boolean | undefined {
     return this.#postings.get(call)?.final;
   }
 
-  post(one: Posting): void {
-    const own = { shard: shardName(this.#shard), ...one };
-    this.#write(JSON.stringify(own) + "\n");
-    this.#count(own);
+  post(entry: Posting): void {
+    const stamped = { shard: shardName(this.#shard), ...entry };
+    this.#write(JSON.stringify(stamped) + "\n");
+    this.#count(stamped);
   }
 
   /**
-   * Posts a ceiling, and gives the name of its call. If it doesn't fit, waits for the calls in flight, which mostly cost
-   * less than theirs, and throws a {@link BudgetError} if it still doesn't.
+   * Posts a call's ceiling, and returns the call's name. If the ceiling doesn't fit under the cap, this waits for the calls
+   * in flight, which usually cost less than their ceilings. Throws a {@link BudgetError} if it still doesn't fit.
    */
   hold(
-    asked: Omit<Posting, "call" | "final">,
+    estimate: Omit<Posting, "call" | "final">,
     { name, isUnproven, signal }: Omit<ReserveOptions, "timeoutMs"> & { name?: string } = {},
   ): Promise<string> {
-    const held = this.#turn.then(async () => {
+    const reservation = this.#queue.then(async () => {
       for (;; await REAL_CLOCK.sleep(POLL_MS * Math.random(), signal).catch(() => signal?.throwIfAborted())) {
         const isCapped = this.#cap < Infinity;
         if (isCapped) this.#readOthers();
-        const over = this.#overruns.get(asked.model);
-        const ceiling = { ...asked, usd: asked.usd && asked.usd * Math.max(1, over ?? 1) };
-        const isBusy = () => [...this.#waiters.values()].some(isWaiting);
-        if (isCapped && isUnproven && over === undefined && isBusy()) continue;
+        const over = this.#overruns.get(estimate.model);
+        const ceiling = { ...estimate, usd: estimate.usd && estimate.usd * Math.max(1, over ?? 1) };
+        const hasCallsInFlight = () => [...this.#waiters.values()].some(isWaiting);
+        if (isCapped && isUnproven && over === undefined && hasCallsInFlight()) continue;
         if (roundUsd(ceiling.usd ?? 0) > this.left) {
-          if (isBusy()) continue;
+          if (hasCallsInFlight()) continue;
           throw this.refusal(ceiling.usd ?? 0);
         }
         const call = name ?? randomUUID();
         this.post({ ...ceiling, call, final: false });
         if (isCapped) this.#readOthers();
-        if (this.left >= 0) return call;
+        if (this.left >= 0) return call; // Otherwise another process took the money at the same moment.
         this.post({ call, model: ceiling.model, usd: 0, final: true });
         if (name) throw this.refusal(ceiling.usd ?? 0);
       }
     });
-    this.#turn = held.catch(() => {});
-    return held;
+    this.#queue = reservation.catch(() => {});
+    return reservation;
   }
 
   async reserve(ceiling: Charge, { timeoutMs, ...options }: ReserveOptions): Promise<(spent: Charge) => void> {
@@ -149,7 +149,7 @@ export class Ledger implements Budget {
           final: true,
           over: spent.usd && ceiling.usd ? spent.usd / ceiling.usd : undefined,
         });
-      } catch { /* The ceiling stands, and the reply must still reach the journal. */ }
+      } catch { /* The ceiling stays counted. Throwing here would keep the paid reply from being saved. */ }
     };
   }
 
@@ -163,34 +163,40 @@ export class Ledger implements Budget {
     );
   }
 
-  #count(one: Posting): void {
-    const before = this.#postings.get(one.call);
+  #count(entry: Posting): void {
+    const before = this.#postings.get(entry.call);
     if (before?.final) return;
-    const now = { usd: one.usd ?? this.#priceOf(one), isOurs: one.shard === shardName(this.#shard), final: one.final };
+    const now = {
+      usd: entry.usd ?? this.#priceOf(entry),
+      isOurs: entry.shard === shardName(this.#shard),
+      final: entry.final,
+    };
     this.#spent.run += now.usd - (before?.usd ?? 0);
     this.#spent.shard += (now.isOurs ? now.usd : 0) - (before?.isOurs ? before.usd : 0);
-    this.#postings.set(one.call, now);
-    if (one.over) this.#overruns.set(one.model, Math.max(one.over, this.#overruns.get(one.model) ?? 0));
-    if (one.waiter) this.#waiters.set(one.call, one.waiter);
-    else this.#waiters.delete(one.call);
+    this.#postings.set(entry.call, now);
+    if (entry.over) this.#overruns.set(entry.model, Math.max(entry.over, this.#overruns.get(entry.model) ?? 0));
+    if (entry.waiter) this.#waiters.set(entry.call, entry.waiter);
+    else this.#waiters.delete(entry.call);
   }
 
-  /** Opened for each line, since a network disk shows other machines a file only once it is closed. */
+  /** Opens the file for each line, because a network disk shows changes to other machines only once the file is closed. */
   #write(text: string): void {
     try {
-      if (this.#files) appendFileSync(this.#files.own, text);
+      if (this.#files) appendFileSync(this.#files.ours, text);
     } catch (cause) {
-      throw new UievalError(`cannot write ${this.#files?.own}: ${reasonOf(cause)}`, { cause });
+      throw new UievalError(`cannot write ${this.#files?.ours}: ${reasonOf(cause)}`, { cause });
     }
   }
 
   #readOthers(): void {
     if (!this.#files) return;
-    const { own, prefix } = this.#files;
-    for (const name of readdirSync(dirname(own)).filter((name) => name.startsWith(prefix) && name !== basename(own))) {
+    const { ours, prefix } = this.#files;
+    for (
+      const name of readdirSync(dirname(ours)).filter((name) => name.startsWith(prefix) && name !== basename(ours))
+    ) {
       const offset = this.#offsets.get(name) ?? 0;
-      if (offset === 0 && !existsSync(join(dirname(own), `${name.slice(prefix.length)}.jsonl`))) continue;
-      const lines = wholeLinesFrom(join(dirname(own), name), offset);
+      if (offset === 0 && !existsSync(join(dirname(ours), `${name.slice(prefix.length)}.jsonl`))) continue;
+      const lines = wholeLinesFrom(join(dirname(ours), name), offset);
       this.#offsets.set(name, offset + lines.length);
       for (const line of lines.toString().split("\n").slice(0, -1)) {
         const parsed = parseJsonItem(name, line, posting);

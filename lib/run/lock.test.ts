@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch } from "../../testing/cli.ts";
 import { HOST } from "../base/processes.ts";
-import { lockManifest } from "../judge/batch/manifest.ts";
+import { lockManifest } from "../calls/batch/manifest.ts";
 import { BusyError } from "./lock.ts";
 
 test("takers hold the lock one at a time, and leave nothing behind", async () => {

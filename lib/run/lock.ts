@@ -9,77 +9,78 @@ import { sha256 } from "../base/sha256.ts";
 import { REAL_CLOCK } from "../ratelimit/retry.ts";
 
 const HEARTBEAT_MS = 5000;
-/** Whether another host's process lives can't be asked, so its claim lapses when it has not been renewed this long. */
-const LAPSE_MS = 30_000;
+/** We can't tell whether a process on another host is alive, so a claim expires if it is not renewed for this long. */
+const EXPIRY_MS = 30_000;
 const RETRY_MS = 200;
-/** Processes that start together all step back, so none may give up before one has had its turn. */
+/** Processes that start together all back off at first, so each must keep trying until one of them has had the lock. */
 const MIN_WAIT_MS = 3000;
 
 export interface Lock {
-  /** Throws if the claim lapsed, as when the machine slept, and another process may have taken over. */
+  /** Throws if the lock expired, as when the machine slept, and another process may have taken over. */
   check(): void;
   release(): void;
 }
 
 export interface LockOptions {
-  /** How long to wait for a living holder. */
+  /** How long to wait for another process to release the lock. */
   waitMs: number;
-  /** Claims with keys are rivals only if they share one. */
+  /** Locks only these items. Two locks with keys conflict only if they have a key in common. */
   keys?: string[];
   /** What messages call the thing that is locked. Default: its path. */
   what?: string;
-  unwritable(cause: unknown): Error;
+  /** Makes the error to throw if the lock file can't be written. */ unwritable(cause: unknown): Error;
   signal?: AbortSignal;
   reporter?: Reporter;
 }
 
-/** Another process is working on the same thing. */
+/** Thrown when another process holds the lock. */
 export class BusyError extends UievalError {
   override name = "BusyError";
 }
 
 /**
- * Takes sole use of a path. Each process writes a claim of its own and then looks for others: of two that overlap,
- * at least one sees the other and steps back. No name is shared, so a dead process's claim is removed without a race.
+ * Takes an exclusive lock on a path. Each process writes its own claim file and then looks for other claims. Of two that
+ * overlap, at least one sees the other and backs off. As no file name is shared, removing a dead claim can't race.
  */
 export async function takeLock(path: string, options: LockOptions): Promise<Lock> {
   const { waitMs, what = path, signal, reporter = SILENT } = options;
   const prefix = `.lock-${sha256(basename(path)).slice(0, 12)}-`;
-  const own = join(dirname(path), `${prefix}${HOST}-${process.pid}-${randomBytes(6).toString("hex")}`);
+  const claimPath = join(dirname(path), `${prefix}${HOST}-${process.pid}-${randomBytes(6).toString("hex")}`);
   const started = performance.now();
   for (let tries = 0;; tries++) {
-    const rival = claim(own, prefix, options);
-    if (!rival) return hold(path, own);
-    rmSync(own, { force: true });
+    const rival = claim(claimPath, prefix, options);
+    if (!rival) return hold(path, claimPath);
+    rmSync(claimPath, { force: true });
     const holder = `process ${rival.pid}${rival.isLocal ? "" : " on another machine"}`;
-    const limitMs = Math.max(waitMs, MIN_WAIT_MS + (rival.isLocal ? 0 : LAPSE_MS));
+    const limitMs = Math.max(waitMs, MIN_WAIT_MS + (rival.isLocal ? 0 : EXPIRY_MS));
     if (performance.now() - started > limitMs) throw new BusyError(`${holder} is working on ${what}`);
     if (tries === 3) reporter.log("info", `waiting for ${holder}, which is working on ${what}`);
     await REAL_CLOCK.sleep(RETRY_MS * Math.min(tries + 1, 10) * Math.random(), signal);
   }
 }
 
-/** Writes our claim, removes dead ones, and gives a living rival if there is one. */
+/** Writes our claim and removes dead ones. Returns the process that holds a conflicting claim, if there is one. */
 function claim(
-  own: string,
+  claimPath: string,
   prefix: string,
   { keys, unwritable }: LockOptions,
 ): { pid: number; isLocal: boolean } | undefined {
-  const [folder, wanted] = [dirname(own), new Set(keys)];
+  const folder = dirname(claimPath);
+  const ourKeys = new Set(keys);
   try {
     mkdirSync(folder, { recursive: true });
     // The first line is left for renewing the claim.
-    writeFileSync(own, [".", ...keys ?? []].join("\n"));
+    writeFileSync(claimPath, [".", ...keys ?? []].join("\n"));
     // Both times are the file server's, so the hosts' clocks need not agree.
-    const now = statSync(own).mtimeMs;
-    for (const name of readdirSync(folder).filter((name) => name.startsWith(prefix) && name !== basename(own))) {
+    const now = statSync(claimPath).mtimeMs;
+    for (const name of readdirSync(folder).filter((name) => name.startsWith(prefix) && name !== basename(claimPath))) {
       const [host, pid] = name.slice(prefix.length).split("-");
       const rival = { pid: Number(pid), isLocal: host === HOST };
       const renewed = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs;
       if (renewed === undefined) continue;
-      if (now - renewed >= LAPSE_MS || rival.isLocal && !isRunning(rival.pid)) {
+      if (now - renewed >= EXPIRY_MS || rival.isLocal && !isRunning(rival.pid)) {
         rmSync(join(folder, name), { force: true });
-      } else if (!keys || keysIn(join(folder, name)).some((key) => wanted.has(key))) return rival;
+      } else if (!keys || keysIn(join(folder, name)).some((key) => ourKeys.has(key))) return rival;
     }
     return undefined;
   } catch (cause) {
@@ -96,9 +97,9 @@ function keysIn(claim: string): string[] {
   }
 }
 
-function hold(path: string, own: string): Lock {
-  // `r+` doesn't bring back a claim that was removed.
-  const renew = () => writeFileSync(own, ".", { flag: "r+" });
+function hold(path: string, claimPath: string): Lock {
+  // The flag `r+` fails on a claim that was removed, instead of creating it again.
+  const renew = () => writeFileSync(claimPath, ".", { flag: "r+" });
   const heartbeat = setInterval(() => Promise.resolve().then(renew).catch(() => {}), HEARTBEAT_MS);
   heartbeat.unref();
   return {
@@ -106,13 +107,13 @@ function hold(path: string, own: string): Lock {
       try {
         renew();
       } catch (cause) {
-        if (existsSync(own)) throw new UievalError(`cannot write beside ${path}: ${reasonOf(cause)}`, { cause });
+        if (existsSync(claimPath)) throw new UievalError(`cannot write beside ${path}: ${reasonOf(cause)}`, { cause });
         throw new BusyError(`another process took ${path} over while this one was suspended`);
       }
     },
     release() {
       clearInterval(heartbeat);
-      rmSync(own, { force: true });
+      rmSync(claimPath, { force: true });
     },
   };
 }

@@ -5,7 +5,7 @@ import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
 import { counted, nameSome } from "../base/text.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
-import { type ItemId, type ResultRecord, type RunRecord, timeOf, type Unstamped } from "../store/records.ts";
+import { type ItemId, type ResultRecord, type RunRecord, timeOf, toItemId, type Unstamped } from "../store/records.ts";
 import { freshRunName, unwritableStore } from "../store/writer.ts";
 import { changedNames, differences, type Fingerprint, ItemMap, keyOf, type RunKind } from "./identity.ts";
 import { Journal, type Listing } from "./journal.ts";
@@ -17,16 +17,16 @@ import type { StopOptions } from "./stop.ts";
 
 /** The options of every run that calls a model. */
 export interface PaidRunOptions extends StopOptions {
-  /** Without it, nothing is recorded. */
+  /** The folder of records. Without it, nothing is recorded. */
   store?: string;
-  /** Default: a fresh name. */
+  /** The run's name in the store. @default a new name */
   run?: string;
-  /** Do only what `run` lacks. */
+  /** Make only the calls that `run` has no reply for. @default false */
   resume?: boolean;
   shard?: Shard;
-  /** The models that this process asks, each by a `PaidRun` of its own. One may join a run that has another of them. */
+  /** All the models that this process calls, each through its own `PaidRun`. A model may join a run that has one of them. */
   panel?: readonly string[];
-  /** USD that the whole run may cost, over all its processes. */
+  /** The most that the whole run may cost in USD, over all its processes and resumes. @default no limit */
   maxCost?: number;
   reporter?: Reporter;
 }
@@ -35,19 +35,26 @@ export interface PaidListing<T extends ItemId> extends Listing {
   items: T[];
 }
 
-export interface Reconciling<T> {
-  /** To hold against `paid.inputs` of the item's record. */
+export interface ReconcileOptions<T> {
+  /** Returns an item's present inputs, to compare with those of its stored reply. */
   inputsOf?(item: T): Fingerprint;
-  /** Items that the run has paid for in a batch or another shard, and whether each was asked with other inputs. */
+  /** Items that the run has paid for in a batch or another shard, and whether their inputs have changed since. */
   elsewhere?: (ItemId & { edited: boolean })[];
-  /** Whether a process that does the whole run again, and is not resuming, may change its inputs and settings. */
-  restarts?: boolean;
-  /** Whether a resumed run asks again for an item whose inputs have changed in this way. Otherwise it refuses. */
+  /** Whether a process that does the whole run again, without resuming, may change its inputs and settings. */
+  mayRestart?: boolean;
+  /** Whether a resumed run requests an item again after this change of inputs. Otherwise it refuses to resume. */
   redoes?(before: Fingerprint, now: Fingerprint): boolean;
-  /** Advice to give in place of "choose another --run", from the names of the settings that changed. */
-  hint?(changed: { settings: string[]; inputs: boolean }): string | undefined;
+  /** Returns advice to give in place of "choose another --run". */
+  hint?(changes: Changes): string | undefined;
 }
 
+/** What has changed since a run's stored results were made: the names of some settings, and perhaps some inputs. */
+export interface Changes {
+  settings: string[];
+  inputs: boolean;
+}
+
+type EditTest<T, R> = (item: T, reply?: R) => boolean | undefined;
 type Reply<R> = { value: R; path: string; runRecord?: RunRecord };
 
 /**
@@ -62,7 +69,7 @@ export class PaidRun<R extends ResultRecord> {
   readonly #kind: RunKind<R>;
   readonly #options: PaidRunOptions;
   #current = new ItemMap<Entry<R>>();
-  /** Superseded ones too. */
+  /** Every reply to each item, including superseded ones. */
   #replies = new ItemMap<Reply<R>[]>();
   #supersedes?: ItemId[];
   /** Whether the results that are not superseded stay as they were recorded. */
@@ -85,7 +92,7 @@ export class PaidRun<R extends ResultRecord> {
     this.#options = options;
   }
 
-  /** Reads what the store holds of the run. */
+  /** Reads the run's records from the store. */
   async read(): Promise<void> {
     const { store, run, reporter } = this.#options;
     if (store === undefined || run === undefined) return;
@@ -102,7 +109,7 @@ export class PaidRun<R extends ResultRecord> {
     for (const entry of log?.current().entries ?? []) this.#current.set(entry.value, entry);
   }
 
-  /** Waits until no other process is buying any of these items, and then reads what they have bought. */
+  /** Locks these items, waiting for any other process that is requesting them, and then reads the store. */
   async claim(items: readonly ItemId[]): Promise<void> {
     const { store, signal, reporter } = this.#options;
     if (store === undefined) return;
@@ -122,90 +129,104 @@ export class PaidRun<R extends ResultRecord> {
     this.#lock = undefined;
   }
 
-  /** An item's result in force, as of the last reading. */
+  /** Returns an item's current record, as of the last `read`. */
   saved(item: ItemId): R | undefined {
     return this.#current.get(item)?.value;
   }
 
-  /** The same, if it holds a reply. */
+  /** Returns an item's current record if that holds a reply, and not an error. */
   reply(item: ItemId): R | undefined {
     const saved = this.saved(item);
     return saved && this.#hasReply(saved) ? saved : undefined;
   }
 
-  /** Every reply to an item, or else to any, superseded ones too, each with the run record that it was made under. */
+  /** Returns every reply to an item, or to all items, including superseded replies. */
   replies(item?: ItemId): Reply<R>[] {
     return item ? this.#replies.get(item) ?? [] : this.#replies.values().flat();
   }
 
   /**
-   * Holds a listing against what the run has paid for, and gives the replies that need not be bought again. Throws a
+   * Compares the requested items with the stored replies, and returns the replies that can be reused. Throws a
    * ValidationError if results of different inputs or settings would end up in one mean.
    */
-  reconcile<T extends ItemId>(listing: PaidListing<T>, options: Reconciling<T> = {}): Map<T, R> {
-    const { inputsOf = () => ({}), elsewhere = [], restarts, redoes, hint } = options;
+  reconcile<T extends ItemId>(listing: PaidListing<T>, options: ReconcileOptions<T> = {}): Map<T, R> {
+    const { inputsOf = () => ({}), elsewhere = [], mayRestart, redoes, hint } = options;
     const { resume, panel = [], reporter = SILENT } = this.#options;
     const { settings, items, shard } = listing;
-    const changesSince = (runRecord?: RunRecord) =>
-      runRecord ? differences(this.#kind.pinned(runRecord.settings), this.#kind.pinned(settings)) : [];
+    const pinned = this.#kind.pinned(settings);
     const isEdited = (item: T, reply?: R) =>
       reply && differences(this.#kind.paid!.inputs(reply), inputsOf(item)).length > 0;
-    const kept = new Map(items.flatMap((item) => {
-      const earlier = this.#replies.get(item)?.filter(({ value, runRecord }) =>
-        !isEdited(item, value) && changesSince(runRecord).length === 0
-      );
-      const current = this.reply(item);
-      const reply = current && !isEdited(item, current)
-        ? current
-        : earlier?.sort((a, b) => timeOf(a.value) - timeOf(b.value)).at(-1)?.value;
-      return reply ? [[item, reply] as const] : [];
-    }));
+    const kept = this.#reusableReplies(items, pinned, isEdited);
 
-    // Where the settings name a model, a run may hold several, each with settings of its own.
-    const isOurs = ({ model }: { model?: unknown }) => settings.model === undefined || model === settings.model;
-    const bought = this.#current.values().filter(({ value }) => isOurs(value) && this.#hasReply(value));
-    const joins = !resume || this.runRecords.some((runRecord) => panel.includes(runRecord.settings.model as string));
-    const latest = this.runRecords.findLast((runRecord) => isOurs(runRecord.settings)) ??
-      (joins ? undefined : this.runRecords.at(-1));
-    // After a restart that brought no reply, the run may go back to what it had.
-    const goesBack = bought.length + elsewhere.length === 0 && kept.size > 0 && shard.count === 1;
-    const runRecords = new Set([goesBack ? undefined : latest, ...bought.map(({ runRecord }) => runRecord)]);
-    const changes = [...new Set([...runRecords].flatMap(changesSince))];
+    // If the settings name a model, the run may hold several models, each with its own settings.
+    const isSameModel = ({ model }: { model?: unknown }) => settings.model === undefined || model === settings.model;
+    const replies = this.#current.values().filter(({ value }) => isSameModel(value) && this.#hasReply(value));
+    const paidItems = [...replies.map(({ value }) => value), ...elsewhere];
+    const mayAddModel = !resume || this.runRecords.some(({ settings }) => panel.includes(settings.model as string));
+    let previous = this.runRecords.findLast(({ settings }) => isSameModel(settings));
+    // Resuming under another model must be reported as a changed setting.
+    if (!previous && !mayAddModel) previous = this.runRecords.at(-1);
+    // After a restart that got no reply, the run may return to its earlier settings.
+    if (paidItems.length === 0 && kept.size > 0 && shard.count === 1) previous = undefined;
+    const earlierSettings = [...new Set([previous, ...replies.map(({ runRecord }) => runRecord)])]
+      .flatMap((runRecord) => runRecord ? [this.#kind.pinned(runRecord.settings)] : []);
+    const changes = [...new Set(earlierSettings.flatMap((earlier) => differences(earlier, pinned)))];
+
     const edited = items.filter((item) => isEdited(item, this.reply(item)));
-    const superseded = changes.length > 0 ? bought.map(({ value }) => value) : edited;
+    const superseded = changes.length > 0 ? replies.map(({ value }) => value) : edited;
     const editedIds = new Set([...edited, ...elsewhere.filter(({ edited }) => edited)].map(({ id }) => id));
-    const isRedone = resume && redoes !== undefined &&
+    const redoesEdited = resume && redoes !== undefined &&
       edited.every((item) => redoes(this.#kind.paid!.inputs(this.reply(item)!), inputsOf(item)));
-    if (editedIds.size > 0 && !isRedone) changes.push(`the prompt or an image changed for ${nameSome([...editedIds])}`);
-    const sibling = this.runRecords.findLast(({ list }) => list === listing.list);
-    if (shard.count > 1 && (sibling?.inputs_sha256 ?? listing.inputs_sha256) !== listing.inputs_sha256) {
+    if (editedIds.size > 0 && !redoesEdited) {
+      changes.push(`the prompt or an image changed for ${nameSome([...editedIds])}`);
+    }
+    const otherShard = this.runRecords.findLast(({ list }) => list === listing.list);
+    if (shard.count > 1 && (otherShard?.inputs_sha256 ?? listing.inputs_sha256) !== listing.inputs_sha256) {
       changes.push("a prompt has changed since the run was started");
     }
+    if (changes.length === 0) {
+      if (redoesEdited) this.#replaceEdited(listing, editedIds, isEdited);
+      return resume ? kept : new Map();
+    }
 
-    if (changes.length > 0) {
-      const listed = new Set(items.map(keyOf));
-      const redoesAll = [...bought.map(({ value }) => value), ...elsewhere].every((item) => listed.has(keyOf(item)));
-      if (!restarts || resume || shard.count > 1 || !redoesAll) {
-        const changedSettings = [...runRecords].flatMap((runRecord) =>
-          runRecord ? changedNames(this.#kind.pinned(runRecord.settings), this.#kind.pinned(settings)) : []
-        );
-        const advice = hint?.({ settings: changedSettings, inputs: editedIds.size > 0 }) ?? "choose another --run";
-        throw new ValidationError(
-          `cannot ${resume ? "resume" : "add to"} the run ${this.name}: ${changes.join("; ")}. ` +
-            `Undo the change, or ${advice}`,
-        );
-      }
-      reporter.log("warn", `the run ${this.name} starts again, since ${changes.join("; ")}`);
-      this.#supersedes = superseded.map(({ id, model, repeat }) => ({ id, model, repeat }));
-    } else if (isRedone) this.#replaceEdited(listing, editedIds, isEdited);
-    return resume ? kept : new Map();
+    const listed = new Set(items.map(keyOf));
+    const isRestart = mayRestart && !resume && shard.count === 1 && paidItems.every((item) => listed.has(keyOf(item)));
+    if (!isRestart) {
+      const names = earlierSettings.flatMap((earlier) => changedNames(earlier, pinned));
+      const advice = hint?.({ settings: names, inputs: editedIds.size > 0 }) ?? "choose another --run";
+      const action = resume ? "resume" : "add to";
+      throw new ValidationError(
+        `cannot ${action} the run ${this.name}: ${changes.join("; ")}. Undo the change, or ${advice}`,
+      );
+    }
+    reporter.log("warn", `the run ${this.name} starts again, since ${changes.join("; ")}`);
+    this.#supersedes = superseded.map(toItemId);
+    return new Map();
   }
 
-  /** Sets aside the results of the ids whose inputs have changed: their other repeats and other models' too. */
+  /** Finds each item's reply to the same inputs: the current one, or else the latest one made with the same settings. */
+  #reusableReplies<T extends ItemId>(items: T[], pinned: Fingerprint, isEdited: EditTest<T, R>): Map<T, R> {
+    const hasSameSettings = (runRecord?: RunRecord) =>
+      !runRecord || changedNames(this.#kind.pinned(runRecord.settings), pinned).length === 0;
+    const reusable = new Map<T, R>();
+    for (const item of items) {
+      let reply = this.reply(item);
+      if (!reply || isEdited(item, reply)) {
+        reply = this.replies(item).filter(({ value, runRecord }) =>
+          !isEdited(item, value) && hasSameSettings(runRecord)
+        )
+          .sort((a, b) => timeOf(a.value) - timeOf(b.value)).at(-1)?.value;
+      }
+      if (reply) reusable.set(item, reply);
+    }
+    return reusable;
+  }
+
+  /** Supersedes the results of the ids whose inputs have changed, including their other repeats and other models' results. */
   #replaceEdited<T extends ItemId>(
     { items }: PaidListing<T>,
     ids: ReadonlySet<string>,
-    isEdited: (item: T, reply?: R) => boolean | undefined,
+    isEdited: EditTest<T, R>,
   ): void {
     if (ids.size === 0) return;
     const { reporter = SILENT } = this.#options;
@@ -217,18 +238,18 @@ export class PaidRun<R extends ResultRecord> {
     const results = this.#current.values().map(({ value }) => value).filter(({ id }) => ids.has(id));
     this.#supersedes = results.filter((result) => listed.get(result.id)?.every((item) => isEdited(item, result)))
       .concat(items.flatMap((item) => isEdited(item, this.reply(item)) ? this.reply(item)! : []))
-      .map(({ id, model, repeat }) => ({ id, model, repeat }));
+      .map(toItemId);
     this.#outdates = results.filter(({ id, model }) => !listed.has(id) && model === items[0]?.model)
-      .map(({ id, model, repeat, at }) => ({ id, model, repeat, at }));
+      .map((result) => ({ ...toItemId(result), at: result.at }));
     this.#keepsOthers = true;
   }
 
-  /** Warns if the run has replies to some of the items that are about to be bought. */
+  /** Warns if the run has replies to some of the items that are about to be requested. */
   warnOfRepeats(items: readonly ItemId[]): void {
     const again = this.#supersedes ? 0 : items.filter((item) => this.reply(item)).length;
     if (again === 0) return;
     const has = `the run ${this.name} has ${counted(again, "reply", "replies")} already`;
-    this.#options.reporter?.log("warn", `${has}, which will be bought again; --resume would keep them`);
+    this.#options.reporter?.log("warn", `${has}, which will be paid for again; --resume would keep them`);
   }
 
   /** Writes the run record and opens the ledger. `priceOf` prices an earlier charge that was made without a price. */
@@ -252,7 +273,7 @@ export class PaidRun<R extends ResultRecord> {
     this.#journal?.append(result);
   }
 
-  /** Records a result that was got earlier, unless the run has it as it is. */
+  /** Records a result that was paid for earlier, unless the store already has the same. */
   restore(result: Omit<Unstamped<R>, "kind"> & ItemId): void {
     const saved: Record<string, unknown> | undefined = this.saved(result);
     const isSame = Object.entries(result).every(([name, value]) =>
@@ -270,7 +291,7 @@ export class PaidRun<R extends ResultRecord> {
     return this.#kind.paid!.hasReply(record);
   }
 
-  /** Runs of different kinds may share a name. */
+  /** Names the run's lock and ledger files. It includes the kind, because runs of different kinds may share a name. */
   #key(): string {
     return sha256(`${this.#kind.name} ${this.name}`).slice(0, 16);
   }

@@ -3,33 +3,33 @@ import { nameSome } from "../base/text.ts";
 import { listNamesOf, mayMixSettings } from "../store/migrate.ts";
 import { type ItemId, type ResultRecord, type RunRecord, timeOf } from "../store/records.ts";
 import { type Place, type ReadOptions, recordAt, scanStore } from "../store/scan.ts";
-import { type Gaps, gapsOf, itemName } from "./gaps.ts";
+import { findGaps, type Gaps, itemName } from "./gaps.ts";
 import { differences, type Fingerprint, ItemMap, type RunKind } from "./identity.ts";
 
-/** One result in the store. `value` is as much of its record as the reader chose to hold. */
+/** One result in the store. `value` is the part of its record that the reader chose to keep in memory. */
 export interface Entry<T> {
   value: T;
   time: number;
   place: Place;
   /** The run record of the process that wrote it. */
   runRecord?: RunRecord;
-  /** Both are settled by `inForce`. */
+  /** The latest run record that lists its item. This and `isCurrent` are set by `RunLog.current`. */
   listedBy?: RunRecord;
   isCurrent: boolean;
 }
 
-/** What a run amounts to, after all its shards, resumes and restarts. */
-export interface InForce<T> {
+/** The present state of a run, after all its shards, resumes and restarts. */
+export interface CurrentRun<T> {
   /** Oldest first. */
   runRecords: RunRecord[];
   entries: Entry<T>[];
   gaps: Gaps;
-  /** Why its results can't share a mean, if they can't. */
+  /** Why the results must not be averaged together; null if they may be. */
   conflict: string | null;
   caveats: string[];
 }
 
-/** Reads the runs of some kinds. `keep` sees every result, superseded ones too, and gives what to hold of it. */
+/** Reads the store's runs of these kinds. `keep` gets every result, superseded ones too, and returns the part to keep. */
 export async function readRunLogs<K extends RunKind, T extends ItemId>(
   store: string,
   kinds: readonly K[],
@@ -37,41 +37,38 @@ export async function readRunLogs<K extends RunKind, T extends ItemId>(
   options?: ReadOptions,
 ): Promise<RunLog<T>[]> {
   const logs = new Map<string, RunLog<T>>();
-  const runRecordIn = new Map<RunLog<T>, [path: string, RunRecord]>();
+  /** For each run, the run record that was read last, and its file. The results after it in that file belong to it. */
+  const lastRunRecords = new Map<RunLog<T>, { path: string; runRecord: RunRecord }>();
   const schemas = new Map(kinds.map(({ name, schema }) => [name, schema]));
-  let last: RunLog<T> | undefined;
-  const take = (record: RunRecord | ResultRecord, place: Place) => {
-    const isPlan = (one: typeof record): one is RunRecord => one.kind === "run";
-    const kind = kinds.find(({ name }) => name === (isPlan(record) ? record.of : record.kind));
+  let log: RunLog<T> | undefined;
+  const addRecord = (record: RunRecord | ResultRecord, place: Place) => {
+    const kind = kinds.find(({ name }) => name === (isRunRecord(record) ? record.of : record.kind));
     if (!kind) return;
-    if (last?.kind !== kind || last.name !== record.run) {
+    if (log?.kind !== kind || log.name !== record.run) {
       const key = `${kind.name} ${record.run}`;
-      last = logs.get(key) ?? logs.set(key, new RunLog(kind, record.run)).get(key)!;
+      log = logs.get(key) ?? logs.set(key, new RunLog(kind, record.run)).get(key)!;
     }
-    const log = last;
-    if (isPlan(record)) {
+    if (isRunRecord(record)) {
       log.addRunRecord(record);
-      runRecordIn.set(log, [place.path, record]);
-    } else {
-      const [path, latest] = runRecordIn.get(log) ?? [];
-      const runRecord = path === place.path ? latest : undefined;
-      log.add(record, {
-        value: keep(record, { kind, place, runRecord }),
-        time: timeOf(record),
-        place,
-        runRecord,
-        listedBy: undefined,
-        isCurrent: false,
-      });
+      lastRunRecords.set(log, { path: place.path, runRecord: record });
+      return;
     }
+    const last = lastRunRecords.get(log);
+    const runRecord = last?.path === place.path ? last.runRecord : undefined;
+    const value = keep(record, { kind, place, runRecord });
+    log.add(record, { value, time: timeOf(record), place, runRecord, listedBy: undefined, isCurrent: false });
   };
-  for await (const found of scanStore(store, schemas, options)) {
-    for (const [record, place] of found) take(record, place);
+  for await (const records of scanStore(store, schemas, options)) {
+    for (const [record, place] of records) addRecord(record, place);
   }
   return [...logs.values()];
 }
 
-/** One run's records. This alone decides which of them count, for resuming and for statistics alike. */
+function isRunRecord(record: RunRecord | ResultRecord): record is RunRecord {
+  return record.kind === "run";
+}
+
+/** One run's records. Only this class decides which of them count, both for resuming and for statistics. */
 class RunLog<T extends ItemId> {
   readonly kind: RunKind;
   readonly name: string;
@@ -88,21 +85,18 @@ class RunLog<T extends ItemId> {
   }
 
   addRunRecord(runRecord: RunRecord): void {
-    this.runRecords.splice(
-      this.runRecords.findLastIndex((other) => timeOf(other) <= timeOf(runRecord)) + 1,
-      0,
-      runRecord,
-    );
+    const position = this.runRecords.findLastIndex((other) => timeOf(other) <= timeOf(runRecord)) + 1;
+    this.runRecords.splice(position, 0, runRecord);
     this.updated = Math.max(this.updated, timeOf(runRecord));
   }
 
   add(record: ResultRecord, entry: Entry<T>): void {
-    const held = this.kind.paid?.hasReply(record) === false ? this.#errors : this.#results;
-    if (entry.time >= (held.get(record)?.time ?? 0)) held.set(record, entry);
+    const entries = this.kind.paid?.hasReply(record) === false ? this.#errors : this.#results;
+    if (entry.time >= (entries.get(record)?.time ?? 0)) entries.set(record, entry);
     this.updated = Math.max(this.updated, entry.time);
   }
 
-  /** Each item's latest result. An error never hides a reply to the same inputs. */
+  /** Returns each item's latest result. An error never hides a reply to the same inputs. */
   latest(): Entry<T>[] {
     const hides = (error?: Entry<T>, reply?: Entry<T>) =>
       error &&
@@ -113,20 +107,20 @@ class RunLog<T extends ItemId> {
     ];
   }
 
-  current(): InForce<T> {
+  current(): CurrentRun<T> {
     const { kind } = this;
     const lists = currentLists(kind, this.runRecords);
     const runRecords = lists.flat().sort((a, b) => timeOf(a) - timeOf(b));
-    const listedBy = this.#listers(runRecords);
+    const listedBy = this.#findListingRecords(runRecords);
     const supersededBy = latestToName(this.runRecords, ({ supersedes = [] }) => supersedes);
     const replacing = runRecords.findLast((runRecord) => kind.replacesEarlier?.(runRecord));
-    // A later list says anew how often it has each of its ids.
+    // A repeat is surplus if a later, different list has its id but no longer has that many repeats of it.
     const isSurplus = ({ id, model, repeat }: ItemId, runRecord?: RunRecord) =>
       Boolean(repeat) && [listedBy.get({ id, model }), this.#results.get({ id, model })?.runRecord]
         .some((later) => later && runRecord && later.list !== runRecord.list && timeOf(later) > timeOf(runRecord));
 
     const starts = new Map(this.runRecords.map((runRecord) => [runRecord, timeOf(runRecord)]));
-    const isSince = (runRecord: RunRecord | undefined, time: number) => !runRecord || time >= starts.get(runRecord)!;
+    const isAfter = (runRecord: RunRecord | undefined, time: number) => !runRecord || time >= starts.get(runRecord)!;
     const outdatedUntil = new ItemMap<number>();
     for (const item of this.runRecords.flatMap(({ outdates = [] }) => outdates)) {
       outdatedUntil.set(item, Math.max(outdatedUntil.get(item) ?? 0, timeOf(item)));
@@ -134,55 +128,48 @@ class RunLog<T extends ItemId> {
     const withdrawnBy = new Map(
       this.runRecords.flatMap((runRecord) => runRecord.withdraws?.map((id) => [id, runRecord] as const) ?? []),
     );
-    const isWithdrawn = ({ id }: ItemId, time: number) => !isSince(withdrawnBy.get(id), time);
-    const entries = this.latest().filter(({ value, time, runRecord, listedBy: lister }) =>
-      isSince(supersededBy.get(value), time) && time > (outdatedUntil.get(value) ?? -1) && !isWithdrawn(value, time) &&
-      (kind.paid || isSince(lister ?? replacing, time) && !isSurplus(value, runRecord))
-    );
+    const isWithdrawn = ({ id }: ItemId, time: number) => !isAfter(withdrawnBy.get(id), time);
+    const entries = this.latest().filter(({ value, time, runRecord, listedBy: lister }) => {
+      const isReplaced = !isAfter(supersededBy.get(value), time) || time <= (outdatedUntil.get(value) ?? -1);
+      if (isReplaced || isWithdrawn(value, time)) return false;
+      // A free result counts only if it was written after its item was last listed.
+      return kind.paid || isAfter(lister ?? replacing, time) && !isSurplus(value, runRecord);
+    });
     for (const entry of entries) entry.isCurrent = true;
     const isDone = (item: ItemId) => this.#results.get(item)?.isCurrent || this.#errors.get(item)?.isCurrent;
-    const gaps = gapsOf(
+    const gaps = findGaps(
       lists,
       listedBy,
       (item, runRecord) => !isDone(item) && !isSurplus(item, runRecord) && !isWithdrawn(item, starts.get(runRecord)!),
     );
 
     const replies = entries.filter((entry) => this.#errors.get(entry.value) !== entry);
-    const reasked = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);
     const mixed = mixedSettings(kind, replies);
     const isTolerated = mayMixSettings(runRecords);
-    return {
-      runRecords,
-      entries,
-      gaps,
-      conflict: isTolerated ? null : mixed,
-      caveats: [
-        ...new Set(runRecords.flatMap(({ caveats = [] }) => caveats)),
-        ...mixed && isTolerated ? [`This run is not sound: ${mixed}`] : [],
-        ...reasked.length > 0
-          ? [
-            `Asking again failed, so an earlier reply stands for ${
-              nameSome(reasked.map(({ value }) => itemName(value)))
-            }`,
-          ]
-          : [],
-      ],
-    };
+    const caveats = [...new Set(runRecords.flatMap(({ caveats = [] }) => caveats))];
+    if (mixed && isTolerated) caveats.push(`This run is not sound: ${mixed}`);
+    const failedAgain = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);
+    if (failedAgain.length > 0) {
+      const names = nameSome(failedAgain.map(({ value }) => itemName(value)));
+      caveats.push(`A repeated request failed, so the earlier reply is used for ${names}`);
+    }
+    return { runRecords, entries, gaps, conflict: isTolerated ? null : mixed, caveats };
   }
 
-  /** Lets go of its results, which a large run can't afford to hold twice. */
+  /** Frees the results, so that a large run is not held in memory twice. */
   release(): void {
-    [this.#results, this.#errors] = [new ItemMap(), new ItemMap()];
+    this.#results = new ItemMap();
+    this.#errors = new ItemMap();
   }
 
-  /** Finds the latest of these run records to list each item. It is noted on the item's result, to spare a second map. */
-  #listers(runRecords: readonly RunRecord[]): Pick<ItemMap<RunRecord>, "get"> {
+  /** Finds the latest run record that lists each item. To save memory, it is stored on the item's result, if there is one. */
+  #findListingRecords(runRecords: readonly RunRecord[]): Pick<ItemMap<RunRecord>, "get"> {
     const others = new ItemMap<RunRecord>();
     for (const runRecord of runRecords) {
       for (const item of runRecord.items) {
         const result = this.#results.get(item);
         if (!result) others.set(item, runRecord);
-        // The two ids are equal, and one copy is enough.
+        // The two id strings are equal, so sharing one saves memory.
         else [result.listedBy, item.id] = [runRecord, result.value.id];
       }
     }
@@ -195,32 +182,42 @@ class RunLog<T extends ItemId> {
 }
 
 /**
- * For each list of items that the run was given, the latest run record of each shard. Starting a list with another
+ * Returns, for each list of items that the run was given, the latest run record of each shard. Starting a list with another
  * number of shards retires the earlier ones.
  */
 function currentLists(kind: RunKind, runRecords: readonly RunRecord[]): RunRecord[][] {
   const replaces = (runRecord: RunRecord) => kind.replacesEarlier?.(runRecord) ?? false;
   const added = runRecords.slice(runRecords.findLastIndex(replaces) + 1);
   return [runRecords.filter(replaces), ...groupBy(added, listNamesOf(added)).values()]
-    .filter((own) => own.length > 0)
-    .map((own) => own.slice(own.findLastIndex(({ shard }) => shard.count !== own.at(-1)!.shard.count) + 1))
-    .map((own) => [...groupBy(own, ({ id }) => id).values()].map((same) => same.at(-1)!));
+    .filter((list) => list.length > 0)
+    .map((list) => list.slice(list.findLastIndex(({ shard }) => shard.count !== list.at(-1)!.shard.count) + 1))
+    .map((list) => [...groupBy(list, ({ id }) => id).values()].map((shardRecords) => shardRecords.at(-1)!));
 }
 
-function latestToName(runRecords: readonly RunRecord[], named: (runRecord: RunRecord) => ItemId[]): ItemMap<RunRecord> {
+/** Maps each item to the latest run record for which `named` returns it. */ function latestToName(
+  runRecords: readonly RunRecord[],
+  named: (runRecord: RunRecord) => ItemId[],
+): ItemMap<RunRecord> {
   const latest = new ItemMap<RunRecord>();
   for (const runRecord of runRecords) for (const item of named(runRecord)) latest.set(item, runRecord);
   return latest;
 }
 
-function mixedSettings(kind: RunKind, entries: Entry<ItemId>[]): string | null {
-  for (const own of groupBy(entries, ({ value }) => value.model).values()) {
-    const runRecords = [...new Set(own.map(({ runRecord }) => runRecord))].flatMap((runRecord) => runRecord ?? []);
+/** Describes how the settings differ among one model's results. Returns null if they don't. */ function mixedSettings(
+  kind: RunKind,
+  entries: Entry<ItemId>[],
+): string | null {
+  for (const modelEntries of groupBy(entries, ({ value }) => value.model).values()) {
+    const runRecords = [...new Set(modelEntries.map(({ runRecord }) => runRecord))].flatMap((runRecord) =>
+      runRecord ?? []
+    );
     const seen: Fingerprint = {};
     for (const { settings } of runRecords.sort((a, b) => timeOf(a) - timeOf(b))) {
       const pinned = kind.pinned(settings);
       const changes = differences(seen, pinned).join("; ");
-      if (changes) return `its results are of different settings (${changes}). Do all of it again with one set`;
+      if (changes) {
+        return `its results were made with different settings (${changes}). Run all of it again with the same settings`;
+      }
       for (const [name, value] of Object.entries(pinned)) seen[name] ??= value;
     }
   }

@@ -15,7 +15,7 @@ export const WHOLE_RUN: Shard = { index: 0, count: 1 };
 
 type Environment = Record<string, string | undefined>;
 
-/** Reads `I/N`, or `auto` for the place that Slurm gave this process. */
+/** Parses `I/N`, or `auto` to take the shard from Slurm's environment variables. */
 export function parseShard(text: string, env: Environment, stepOfProcess = slurmStep): Shard {
   if (text === "auto") return slurmShard(env, stepOfProcess);
   const [index, count] = /^(\d{1,9})\/(\d{1,9})$/.exec(text)?.slice(1).map(Number) ?? [];
@@ -27,25 +27,28 @@ export function shardName({ index, count }: Shard): string {
   return `${index}/${count}`;
 }
 
-/** Deals items out in turn. Every shard must pass the same items in the same order. */
+/** Returns every Nth item, starting at the shard's index. Every shard must pass the same items in the same order. */
 export function takeShard<T>(items: readonly T[], { index, count }: Shard): T[] {
   return items.filter((_, position) => position % count === index);
 }
 
-/** An array's elements, times the tasks that `srun` started in each. */
+/** There is one shard for each task that `srun` started in each element of the job array. */
 function slurmShard(env: Environment, stepOfProcess: typeof slurmStep): Shard {
-  const [element, task] = [arrayElement(env), stepTask(env, stepOfProcess)];
+  const element = arrayElement(env);
+  const task = stepTask(env, stepOfProcess);
   if (!element && !task) {
     throw new ValidationError("--shard auto: not in a Slurm job. Use sbatch --array, or --shard I/N");
   }
-  const [outer, inner] = [element ?? WHOLE_RUN, task ?? WHOLE_RUN];
+  const outer = element ?? WHOLE_RUN;
+  const inner = task ?? WHOLE_RUN;
   return { index: outer.index * inner.count + inner.index, count: outer.count * inner.count };
 }
 
 function arrayElement(env: Environment): Shard | undefined {
   if (!env.SLURM_ARRAY_TASK_ID) return undefined;
   const variable = (name: string, fallback: number) => Number(env[`SLURM_ARRAY_TASK_${name}`] || fallback);
-  const [min, step] = [variable("MIN", 0), variable("STEP", 1)];
+  const min = variable("MIN", 0);
+  const step = variable("STEP", 1);
   const span = (variable("MAX", NaN) - min) / step + 1;
   const count = variable("COUNT", span);
   const index = (variable("ID", NaN) - min) / step;
@@ -58,8 +61,8 @@ function arrayElement(env: Environment): Shard | undefined {
 }
 
 /**
- * This process's place among the tasks that `srun` started. A batch script is one process, though it too is called task 0
- * of the job's number of tasks, and has the step's variables if it was submitted from inside one.
+ * Returns this process's position among the tasks that `srun` started. A batch script is a single process, although Slurm
+ * also calls it task 0 of the job's tasks, and it inherits a step's variables if it was submitted from inside that step.
  */
 function stepTask(env: Environment, stepOfProcess: typeof slurmStep): Shard | undefined {
   const { SLURM_PROCID: rank, SLURM_STEP_NUM_TASKS: stepTasks, SLURM_NTASKS: tasks = stepTasks } = env;
@@ -67,7 +70,7 @@ function stepTask(env: Environment, stepOfProcess: typeof slurmStep): Shard | un
   const task = () => parseShard(`${rank}/${stepTasks ?? tasks ?? 1}`, env);
   if (rank !== "0") return task();
   const step = stepOfProcess();
-  // Steps from here up are Slurm's own, such as the batch script's. `srun` gives its tasks both counts alike.
+  // Step ids from 0xfffffff0 up are Slurm's own, such as the batch script's. Under `srun`, the two task counts are equal.
   const isScript = step ? !/^\d+$/.test(step) : tasks !== stepTasks || !(Number(env.SLURM_STEP_ID ?? 0) < 0xfffffff0);
   if (isScript || !stepTasks) return WHOLE_RUN;
   if (env.SLURM_PTY_PORT && stepTasks !== "1" && (!step || isatty(0) || isatty(2))) {
@@ -78,7 +81,7 @@ function stepTask(env: Environment, stepOfProcess: typeof slurmStep): Shard | un
   return task();
 }
 
-/** The step that this process runs in, by the title of the daemon above it: a number, or a word such as `batch`. */
+/** Returns this process's Slurm step, a number or a word such as `batch`, from the title of its `slurmstepd` ancestor. */
 function slurmStep(): string | undefined {
   for (let pid = process.ppid; pid > 1;) {
     const read = (file: string) => fromProc(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
@@ -89,7 +92,7 @@ function slurmStep(): string | undefined {
   return /\/step_(\w+)/.exec(fromProc(() => readFileSync("/proc/self/cgroup", "utf8")))?.[1];
 }
 
-/** One shard's part of a run's rate limits, so that together the shards keep to them. */
+/** Divides a run's rate limits among its shards, so that together they stay within the limits. */
 export function shareOf({ rpm, tpm, concurrency }: Limits, { count }: Shard = WHOLE_RUN): Limits {
   return {
     rpm: rpm && rpm / count,

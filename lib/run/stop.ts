@@ -1,25 +1,26 @@
 import { setMaxListeners } from "node:events";
 
-/** Inside the 30 seconds that Slurm and Kubernetes leave between SIGTERM and SIGKILL. */
+/** Less than the 30 seconds that Slurm and Kubernetes leave between SIGTERM and SIGKILL. */
 export const DEFAULT_GRACE_SECONDS = 25;
 
 export interface StopOptions {
-  /** Stops new work. What is under way may finish and is saved, and the call then rejects with an AbortError. */
+  /** Stops new work. Work in progress may finish and is saved, and the call then rejects with an AbortError. */
   signal?: AbortSignal;
-  /** The seconds that work under way is then given. Default 25. */
+  /** How many seconds work in progress may take to finish after `signal` aborts. @default 25 */
   grace?: number;
 }
 
-/** The two stages of stopping: `signal` ends new work, and `deadline` the work that is under way. */
+/** The two stages of stopping: `signal` aborts to stop new work, and `deadline` later to stop work in progress. */
 export interface Stopping {
   signal: AbortSignal;
   deadline: AbortSignal;
-  /** Lets go of the caller's signal, which may outlive many runs. */
+  /** Removes the listener from the caller's signal, which may outlive many runs. */
   release(): void;
 }
 
 export function stopping({ signal: given, grace = DEFAULT_GRACE_SECONDS }: StopOptions): Stopping {
-  const [stop, deadline] = [new AbortController(), new AbortController()];
+  const stop = new AbortController();
+  const deadline = new AbortController();
   setMaxListeners(0, stop.signal, deadline.signal);
   let timer: ReturnType<typeof setTimeout> | undefined;
   const begin = () => {
@@ -36,15 +37,15 @@ export function stopping({ signal: given, grace = DEFAULT_GRACE_SECONDS }: StopO
 }
 
 export interface ConcurrencyOptions {
-  /** How many items may be under way at once. */
+  /** How many items may be in progress at once. */
   limit: number;
   signal?: AbortSignal;
 }
 
 /**
  * Does `work` for each item, taking the next only when there is room for it, so memory does not grow with their number.
- * After an error or an abort it takes no more, even from a source that is waiting for input; it lets the work under way
- * end, and then rejects with the first error or the signal's reason.
+ * After an error or an abort it takes no more items, even if the source is waiting for input. It lets the work in
+ * progress finish, and then rejects with the first error or the signal's reason.
  */
 export async function forEachConcurrently<T>(
   items: Iterable<T> | AsyncIterable<T>,

@@ -1,4 +1,4 @@
-// All that uieval knows about what its earlier versions stored. It is applied on reading, and no file is rewritten.
+// Everything that is specific to files stored by earlier versions. It is applied on reading, and no file is rewritten.
 import type { RunRecord } from "./records.ts";
 
 /** uieval 0.1 stored a sample's notes as these words, without their codes. */
@@ -10,11 +10,11 @@ const NOTES_OF_0_1: Record<string, string> = {
   "EXIF rotation was ignored": "oriented",
 };
 
-/** Gives a `bench` record, or a sample's `meta.json`, the fields that its version did not write. It changes its argument. */
+/** Adds the fields that older versions did not write to a `bench` record or a sample's `meta.json`, in place. */
 export function migrateSample(sample: Record<string, unknown>): void {
   const notes = Array.isArray(sample.notes) ? sample.notes : [];
   sample.note_codes ??= notes.flatMap((text) => NOTES_OF_0_1[text] ?? []);
-  // Before 0.4 only `reference` had notes, and not for every bug, so a sample without one says nothing.
+  // Before 0.4 only `reference` had notes, and not for every bug, so without a note the answer is not known.
   if (sample.profiles_differ === undefined) sample.profiles_differ = notes.length > 0 ? true : null;
   sample.refused ??= {};
   sample.weights ??= {};
@@ -22,28 +22,28 @@ export function migrateSample(sample: Record<string, unknown>): void {
   sample.device ??= null;
 }
 
-/** Whether a version of uieval read an image format otherwise than Pillow, or not at all. Its scores are then redone. */
+/** Whether a version of uieval decoded an image format differently from Pillow. Such samples are scored again. */
 export function wasMisread(version: string | null, format: string | undefined): boolean {
   return version !== null && version.startsWith("0.1.") && ["gif", "tiff", "avif", "bmp"].includes(format ?? "");
 }
 
-/** Gives the name of each run record's list of items. uieval 0.1 named none, so its records join the first named list. */
+/** Returns a function that names a run record's list of items. uieval 0.1 named none, so its records join the first list. */
 export function listNamesOf(runRecords: readonly RunRecord[]): (record: RunRecord) => string | undefined {
   const firstName = runRecords.find(({ list }) => list)?.list;
   return ({ list = firstName }) => list;
 }
 
-/** uieval 0.1 let a run hold results of different settings. A run that only it wrote opens all the same, with a caveat. */
+/** uieval 0.1 let a run hold results of different settings. A run written only by 0.1 still opens, with a caveat. */
 export function mayMixSettings(runRecords: readonly RunRecord[]): boolean {
   return runRecords.every(({ list }) => list === undefined);
 }
 
-/** The settings of an `a2ui-eval` run, with the values that held for those that uieval 0.1 did not record. */
+/** Completes the settings of an `a2ui-eval` run with the fixed values that uieval 0.1 used and did not record. */
 export function migrateA2uiSettings(settings: RunRecord["settings"] = {}): RunRecord["settings"] {
   return { protocol: "0.9", snapshot: "@a2ui/web_core 0.11.0", strict: false, repair_retries: 0, ...settings };
 }
 
-/** A judge's stored verdict, without the hash of its settings that versions before 0.4 wrote. */
+/** Returns a stored verdict without `settings_sha256`, which versions before 0.4 wrote. */
 export function migrateVerdict<R extends object>(record: R): R {
   const { settings_sha256: _, ...verdict } = record as R & { settings_sha256?: string };
   return verdict as R;
@@ -58,10 +58,10 @@ interface StoredVerdict {
 }
 
 /**
- * Whether a judge's stored reply must be read again. Before 0.4, the first verdict in a reply decided, even a part's.
- * Most replies are one flat object, which every version reads alike, and sparing those keeps a large run quick to open.
+ * Whether a judge's stored reply must be parsed again. Before 0.4, the first verdict in a reply was taken, even if it was
+ * about only a part of the page. Most replies are one flat object, which all versions parse alike, so those are skipped.
  *
- * @param version that of the uieval that stored it; undefined if its file has no run record
+ * @param version the version of uieval that stored the reply; undefined if its file has no run record
  */
 export function hasOutdatedReading(verdict: StoredVerdict, version: string | undefined): boolean {
   const { raw, parse_mode, swapped, answer_format } = verdict;
@@ -72,7 +72,7 @@ export function hasOutdatedReading(verdict: StoredVerdict, version: string | und
   return answer_format ? !statesItsValue(verdict) : parse_mode !== "json";
 }
 
-/** Whether a reply is only a JSON object that has the stored value once, as it is, and no overall verdict or scale beside it. */
+/** Whether a reply is a bare JSON object that states the stored value exactly once, with no overall verdict or scale. */
 function statesItsValue({ raw, value, answer_format: { field, rubric } = {} }: StoredVerdict): boolean {
   const source = raw.startsWith("```json") && raw.endsWith("```") ? raw.slice(7, -3) : raw;
   let object: Record<string, unknown>;
@@ -92,8 +92,8 @@ function statesItsValue({ raw, value, answer_format: { field, rubric } = {} }: S
 }
 
 /**
- * How a batch job is billed. uieval 0.1 kept no ledger and recorded no ceiling, so `estimate` stands in for the ceiling,
- * and the replies that have reached the store are counted from there.
+ * Returns how a batch job is billed. uieval 0.1 kept no ledger and recorded no ceiling. For its jobs, `estimate` supplies
+ * the ceiling, and the cost of replies that are in the store is counted from their records.
  */
 export function migrateJob<Ceiling>(
   { ceiling }: { ceiling?: Ceiling },

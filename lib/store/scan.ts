@@ -18,22 +18,22 @@ export interface ReadOptions {
   reporter?: Reporter;
 }
 
-/** Where a record's bytes lie. Files only grow, so it stays true. */
+/** The position of a record in its file. Files are only appended to, so it stays valid. */
 export interface Place {
   path: string;
   offset: number;
   length: number;
 }
 
-/** How our writer starts a line, which shows whose record it is without parsing it. */
+/** Matches the start of a line as uieval writes it, so that other runs' records can be skipped without parsing them. */
 const OPENING = new RegExp(`^\\{"v":${STORE_VERSION},"kind":"\\w+","run":"([^"\\\\]*)"`);
 const CHUNK_BYTES = 2 ** 18;
 const CHUNKS_BETWEEN_COLLECTIONS = 32;
 
 /**
- * Streams every record as it was written, some at a time, superseded ones and unknown fields too. A store that does not exist is empty.
- * `schemas` check the results, by kind. A file's torn last line is skipped with a notice; other damage,
- * or a newer version, is a ValidationError.
+ * Streams every record in batches, including superseded records and unknown fields. A store that does not exist is empty.
+ * `schemas` validate the results of each kind. A last line that was cut off is skipped with a warning. Any other damage,
+ * or a record from a newer version, throws a ValidationError.
  */
 export async function* scanStore(
   store: string,
@@ -47,29 +47,29 @@ export async function* scanStore(
   const isUnwanted = (name: unknown) => runs !== null && typeof name === "string" && !runs.has(name);
   let chunks = 0;
   for (const path of await recordFiles(store)) {
-    let next = 0;
-    let torn: number | undefined;
+    let nextOffset = 0;
+    let tornLine: number | undefined;
     try {
       for await (const batch of lineBatches(chunksOf(path), MAX_TEXT_BYTES)) {
-        const found: [RunRecord | ResultRecord, Place][] = [];
+        const records: [RunRecord | ResultRecord, Place][] = [];
         for (const { number, bytes } of batch) {
           if (bytes === null) throw damage(path, number, `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB`);
-          const place = { path, offset: next, length: bytes.length };
-          next += bytes.length + 1;
+          const place = { path, offset: nextOffset, length: bytes.length };
+          nextOffset += bytes.length + 1;
           const text = bytes.toString().trim();
           if (text === "" || runs && isUnwanted(OPENING.exec(text)?.[1])) continue;
-          if (torn !== undefined) throw damage(path, torn, "not valid JSON");
+          if (tornLine !== undefined) throw damage(path, tornLine, "not valid JSON");
           const record = parseRecord(text, schemaOf, path, number);
-          if (record === null) torn = number;
-          else if (!isUnwanted(record.run)) found.push([record, place]);
+          if (record === null) tornLine = number;
+          else if (!isUnwanted(record.run)) records.push([record, place]);
         }
-        yield found;
+        yield records;
         if (++chunks % CHUNKS_BETWEEN_COLLECTIONS === 0) collectGarbage();
       }
     } catch (cause) {
       throw cause instanceof UievalError ? cause : unreadable(path, cause);
     }
-    if (torn) reporter.log("warn", `${path}, line ${torn} was cut off while it was written, and is skipped`);
+    if (tornLine) reporter.log("warn", `${path}, line ${tornLine} was cut off while it was written, and is skipped`);
   }
 }
 
@@ -86,7 +86,7 @@ export function recordAt({ path, offset, length }: Place): ResultRecord {
   return JSON.parse(bytes.toString().trim());
 }
 
-/** A file's bytes through one buffer, which a stream would allocate afresh for each chunk. */
+/** Reads a file in chunks, reusing one buffer. A stream would allocate a new buffer for each chunk. */
 async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   const file = await open(path);
   try {
@@ -97,7 +97,7 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** Null if the text is not JSON. */
+/** Parses and validates one line. Returns null if it is not JSON. */
 function parseRecord(
   text: string,
   schemaOf: (kind: unknown) => z.ZodType,
@@ -110,7 +110,7 @@ function parseRecord(
   } catch {
     return null;
   }
-  // The schema's own output would lack the unknown fields of nested objects.
+  // The raw object is returned, because the schema's output would drop the unknown fields of nested objects.
   const schema = schemaOf(raw?.kind);
   const version = raw?.v;
   if (raw?.kind === "bench") migrateSample(raw);

@@ -30,7 +30,7 @@ export class StoreWriter {
     }
   }
 
-  /** Writes the whole record or none of it. `durable` flushes it to the disk, for what was paid for. */
+  /** Writes the whole record or none of it. `durable` also flushes it to the disk, which is worth the time for paid replies. */
   append(
     { kind, id, ...fields }: { kind: string; id: string; [field: string]: unknown },
     { durable = false } = {},

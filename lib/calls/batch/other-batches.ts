@@ -3,37 +3,42 @@ import { lazy } from "../../base/lazy.ts";
 import { differences } from "../../run/identity.ts";
 import { BusyError } from "../../run/lock.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
-import type { ItemId } from "../../store/records.ts";
-import type { Plan, Task } from "../plan.ts";
-import type { JudgeRecord } from "../record.ts";
-import type { JudgeRunOptions } from "../run.ts";
+import type { ItemId, ResultRecord } from "../../store/records.ts";
+import type { Call } from "../call.ts";
+import type { CallPlan, CallRunOptions } from "../call-run.ts";
 import { comparableSettings, pinSettings } from "../settings.ts";
-import { advanceJob, settleByHand } from "./jobs.ts";
+import { advanceJob, applyManualFixes } from "./jobs.ts";
 import { byKey, type Contents, contentsOf, defaultManifests } from "./locate-manifest.ts";
-import { agree, isOpen, keyOfCall, lockManifest, readManifest } from "./manifest.ts";
+import { hasSameInputs, isOpen, keyOfCall, lockManifest, readManifest } from "./manifest.ts";
 import type { Session } from "./remote.ts";
-import { BatchState, type ItemStatus } from "./state.ts";
+import { BatchState, type BatchStatus } from "./state.ts";
 
 /**
- * The batches, other than this process's own, that may hold its calls: those of its run, and those of the same settings
- * in the default folder. A call that waits in one is never bought again.
+ * The batches other than this process's own that may hold its calls: the batches of its run, and batches with the same
+ * settings in the default folder. A call that is pending in one of them is never sent again.
  */
 export class OtherBatches {
-  readonly #plan: Plan;
+  readonly #plan: CallPlan;
   readonly #contents: () => Contents;
-  readonly #paid: PaidRun<JudgeRecord>;
-  readonly #options: JudgeRunOptions;
-  readonly #own?: BatchState;
-  /** The paths of those that a call has been seen waiting in. */
+  readonly #paid: PaidRun<ResultRecord>;
+  readonly #options: CallRunOptions;
+  readonly #ourBatch?: BatchState;
+  /** The paths of the batches in which one of our calls has been seen pending. */
   readonly #awaited = new Set<string>();
   #batches: { batch: BatchState; isOfRun: boolean }[] = [];
 
-  constructor(plan: Plan, baseUrl: string, paid: PaidRun<JudgeRecord>, options: JudgeRunOptions, own?: BatchState) {
+  constructor(
+    plan: CallPlan,
+    baseUrl: string,
+    paid: PaidRun<ResultRecord>,
+    options: CallRunOptions,
+    ourBatch?: BatchState,
+  ) {
     this.#plan = plan;
     this.#contents = lazy(() => contentsOf(plan, baseUrl));
     this.#paid = paid;
     this.#options = options;
-    this.#own = own;
+    this.#ourBatch = ourBatch;
   }
 
   get ofRun(): BatchState[] {
@@ -45,61 +50,61 @@ export class OtherBatches {
     const recorded = new Set(this.#paid.runRecords.flatMap(({ manifest }) => manifest ?? []));
     const beside = manifestPath === undefined ? await defaultManifests(this.#contents, outputDir) : [];
     const paths = new Set([...recorded, ...beside.map((path) => resolve(path))]);
-    if (this.#own) paths.delete(resolve(this.#own.path));
+    if (this.#ourBatch) paths.delete(resolve(this.#ourBatch.path));
     this.#batches = [];
     for (const path of paths) {
       const manifest = await readManifest(path).catch((error) => {
         if (recorded.has(path)) throw error;
-        reporter?.log("warn", `${path} is damaged, so any calls that it holds may be bought again`);
+        reporter?.log("warn", `${path} is damaged, so any calls that it holds may be paid for again`);
       });
       const isOfRun = recorded.has(path) || manifest?.run === this.#paid.name;
-      if (!manifest || !(isOfRun || this.#own || manifest.jobs.some(isOpen))) continue;
+      if (!manifest || !(isOfRun || this.#ourBatch || manifest.jobs.some(isOpen))) continue;
       this.#batches.push({ batch: await BatchState.open(path, manifest), isOfRun });
     }
-    for (const { path } of this.waitedFor(() => this.#plan.tasks)) this.#awaited.add(path);
+    for (const { path } of this.awaitedBy(() => this.#plan.calls)) this.#awaited.add(path);
   }
 
-  /** A call's answer, or that it waits for one. A live run is no cache, and takes only the answers that it resumes or awaited. */
-  statuses(): (task: Task) => ItemStatus | undefined {
+  /** Returns a function that finds a call's answer or pending state. A live run uses only batches that it resumes or awaited. */
+  statuses(): (call: Call) => BatchStatus | undefined {
     const lookUps = this.#usable().filter(({ batch, isOfRun }) =>
-      this.#own || isOfRun && this.#options.resume || this.#awaited.has(batch.path)
+      this.#ourBatch || isOfRun && this.#options.resume || this.#awaited.has(batch.path)
     )
       .map(({ batch }) => batch.statuses());
-    return (task) => {
-      const found = lookUps.map((statusOf) => statusOf(task));
-      return found.find(({ is }) => is === "answered") ?? found.find(({ is }) => is === "pending");
+    return (call) => {
+      const statuses = lookUps.map((statusOf) => statusOf(call));
+      return statuses.find(({ is }) => is === "answered") ?? statuses.find(({ is }) => is === "pending");
     };
   }
 
-  /** Those in which any of these calls waits. */
-  waitedFor(tasks: () => readonly Task[]): BatchState[] {
+  /** Returns the batches in which any of these calls is pending. */
+  awaitedBy(calls: () => readonly Call[]): BatchState[] {
     return this.#usable().map(({ batch }) => batch).filter((batch) => {
       const statusOf = batch.openJobs.length > 0 && batch.statuses();
-      return statusOf && tasks().some((task) => statusOf(task).is === "pending");
+      return statusOf && calls().some((call) => statusOf(call).is === "pending");
     });
   }
 
-  /** The calls that the run has bought since it last started afresh, and has no record of yet. */
+  /** Returns the calls that the run has paid for in batches since its last restart, and that are not in the store yet. */
   unrecorded(): (ItemId & { edited: boolean })[] {
     const { name: model, id: modelId } = this.#plan.settings.model;
     const runRecords = this.#paid.runRecords.filter(({ settings }) => (settings.model_id ?? modelId) === modelId);
-    const current = new Set(
-      runRecords.slice(Math.max(0, runRecords.findLastIndex(({ supersedes }) => supersedes))).map(({ manifest }) =>
-        manifest
-      ),
-    );
+    const lastRestart = runRecords.findLastIndex(({ supersedes }) => supersedes);
+    const current = new Set(runRecords.slice(Math.max(0, lastRestart)).map(({ manifest }) => manifest));
+    // Run records of uieval 0.1 don't name their manifest, so until a restart any batch of the run may be theirs.
+    const includesUnnamed = current.has(undefined) && lastRestart < 0;
     const batches = this.ofRun.filter(({ path, manifest }) =>
-      (current.has(path) || current.has(undefined) && !runRecords.some(({ supersedes }) => supersedes)) &&
-      manifest.settings.model_id === modelId
+      (current.has(path) || includesUnnamed) && manifest.settings.model_id === modelId
     );
-    const today = byKey(batches.length > 0 ? this.#contents().calls : []);
-    return batches.flatMap((batch) => batch.bought()).map((call) => ({
-      ...{ id: call.id, repeat: call.repeat, model },
-      edited: !agree(call, today.get(keyOfCall(call)) ?? call),
+    const planned = byKey(batches.length > 0 ? this.#contents().calls : []);
+    return batches.flatMap((batch) => batch.paidCalls()).map((call) => ({
+      id: call.id,
+      repeat: call.repeat,
+      model,
+      edited: !hasSameInputs(call, planned.get(keyOfCall(call)) ?? call),
     })).filter((item) => !this.#paid.reply(item));
   }
 
-  /** Saves the results of those of their jobs that have ended. A batch that another process attends to is left to it. */
+  /** Saves the results of these batches' finished jobs. A batch that another process has locked is skipped. */
   async collect(batches: BatchState[], session: Omit<Session, "batch">): Promise<void> {
     for (const { path, manifest } of batches) {
       if (manifest.settings.base_url !== this.#contents().settings.base_url) continue;
@@ -112,12 +117,12 @@ export class OtherBatches {
     await this.read();
   }
 
-  /** Gives up on a job, if it is one of theirs. */
+  /** Abandons a job if it is in one of these batches. Returns whether it was. */
   async abandon(name: string): Promise<boolean> {
     const holder = this.#batches.find(({ batch }) =>
       batch.openJobs.some(({ id, label }) => name === id || name === label)
     );
-    if (holder) await this.#update(holder.batch.path, (batch) => settleByHand(batch, { abandon: name }));
+    if (holder) await this.#update(holder.batch.path, (batch) => applyManualFixes(batch, { abandon: name }));
     return holder !== undefined;
   }
 
@@ -131,9 +136,9 @@ export class OtherBatches {
     }
   }
 
-  /** Those of today's settings. A run may go on at another base URL. `--no-resume` wants none. */
+  /** Returns the batches with the same settings, at any base URL. Under `--no-resume` there are none. */
   #usable() {
-    if (this.#own && this.#options.resume === false) return [];
+    if (this.#ourBatch && this.#options.resume === false) return [];
     const settings = comparableSettings(pinSettings(this.#plan.settings));
     return this.#batches.filter(({ batch }) =>
       differences(comparableSettings(batch.manifest.settings), settings).length === 0

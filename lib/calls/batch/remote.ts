@@ -10,14 +10,14 @@ import { retry } from "../../ratelimit/retry.ts";
 import type { JobBilling } from "./billing.ts";
 import type { BatchState } from "./state.ts";
 
-/** The slowest transfer that is not timed out. */
+/** The slowest transfer rate that does not time out. */
 const BYTES_PER_MS = 100;
 
 export interface RemoteOptions {
   timeout?: number;
   maxRetries?: number;
   signal?: AbortSignal;
-  /** When `signal` has aborted, a job that is being created has until this. */
+  /** After `signal` has aborted, a job that is being created may go on until this aborts too. */
   deadline?: AbortSignal;
   reporter?: Reporter;
 }
@@ -28,9 +28,9 @@ type Exchange<T> = (signal: AbortSignal) => Promise<T>;
 export interface Remote {
   api: BatchApi;
   model: Model;
-  /** One try at what costs money, with more time for `bytes` of transfer. */
+  /** Makes a single attempt, for an exchange that costs money. The timeout grows with the `bytes` to transfer. */
   once<T>(exchange: Exchange<T>, bytes?: number): Promise<T>;
-  /** For what is free and safe to repeat. */
+  /** Retries transient errors, for an exchange that is free and safe to repeat. */
   call<T>(exchange: Exchange<T>, bytes?: number): Promise<T>;
   retry<T>(action: () => Promise<T>): Promise<T>;
 }
@@ -58,7 +58,7 @@ export async function connectRemote(model: Model, endpoint: Endpoint, options: R
 export interface Session {
   batch: BatchState;
   remote: Remote;
-  /** Absent where nothing is bought or dropped. */
+  /** Absent if jobs are only inspected. */
   billing?: JobBilling;
   pollMs: number;
   signal?: AbortSignal;

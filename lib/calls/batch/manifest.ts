@@ -6,20 +6,19 @@ import { sha256 } from "../../base/sha256.ts";
 import { PROVIDER_NAMES } from "../../providers/providers.ts";
 import { differences } from "../../run/identity.ts";
 import { type Lock, type LockOptions, takeLock } from "../../run/lock.ts";
-import type { Task } from "../plan.ts";
-import { inputsOf } from "../record.ts";
+import { type Call, callInputs, isImage } from "../call.ts";
 
 export const MANIFEST_VERSION = 1;
-/** An id goes into a URL's path. */
+/** A job id becomes part of a URL's path, so it must not be able to change that path. */
 export const JOB_ID = /^(?!.*\.\.)[^\s?#]+$/;
 
 const call = z.object({
   id: z.string(),
   repeat: z.int(),
   prompt_sha256: z.string(),
-  /** Of its images' types and bytes, in order; null while they can't be sent. */
+  /** One hash of the types and bytes of all the call's images, in order. Null while they can't be sent. */
   images_sha256: z.string().nullable(),
-  /** Of each, as results cite them. */
+  /** The hash of each image, as results record it. */
   image_sha256: z.array(z.string().nullable()).optional(),
 });
 
@@ -30,9 +29,9 @@ export const storedUsage = z.looseObject({
 });
 
 const job = z.object({
-  /** Ours, chosen before the job exists. The key of its nth item is `LABEL-n`. */
+  /** Our name for the job, chosen before it exists. The key of its nth request is `LABEL-n`. */
   label: z.string().regex(/^[\w-]+$/),
-  /** The provider's. Absent while it is not known whether the job was created. */
+  /** The provider's id. Absent while it is not known whether the job was created. */
   id: z.string().regex(JOB_ID).optional(),
   marker: z.string().optional(),
   at: z.string(),
@@ -43,7 +42,7 @@ const job = z.object({
   saved: z.int().optional(),
   /** The most that it can cost. */
   ceiling: z.object({ usd: z.number().nullable(), usage: storedUsage }).optional(),
-  /** Its items, as places in the manifest's `calls`. */
+  /** Its requests, as indexes into the manifest's `calls`. */
   calls: z.array(z.int().nonnegative()),
 });
 
@@ -56,12 +55,12 @@ const manifest = z.object({
   calls: z.array(call),
 }).refine(({ jobs, calls }) => jobs.every((job) => job.calls.every((i) => i < calls.length)), "a job has no such call");
 
-/** What was asked, and the jobs that were bought for it. */
+/** The calls of a batch, and the jobs that were submitted for them. */
 export type Manifest = z.infer<typeof manifest>;
 export type ManifestCall = z.infer<typeof call>;
 export type Job = z.infer<typeof job>;
 
-/** Null if there is no such file. A damaged one is a ValidationError: starting afresh would buy its jobs again. */
+/** Returns null if the file does not exist. A damaged file is a ValidationError, as starting afresh would pay for its jobs again. */
 export async function readManifest(path: string): Promise<Manifest | null> {
   const text = await readFile(path, "utf8").catch((cause) => {
     if (errorCode(cause) === "ENOENT") return null;
@@ -76,7 +75,7 @@ export async function readManifest(path: string): Promise<Manifest | null> {
   );
 }
 
-/** Whether the job may yet bring results. */
+/** Whether the job may still produce results. */
 export function isOpen({ state }: Pick<Job, "state">): boolean {
   return state === "creating" || state === "running" || state === "cancelling";
 }
@@ -102,22 +101,24 @@ export function keyOfCall({ id, repeat }: Pick<ManifestCall, "id" | "repeat">): 
   return `${repeat} ${id}`;
 }
 
-/** A task as a manifest describes it. */
-export function callOfTask({ id, repeat, request, images, hashes, error }: Task): ManifestCall {
+/** Returns a call's entry in a manifest. */
+export function describeCall({ id, repeat, parts, promptHash, imageHashes, error }: Call): ManifestCall {
+  const images = parts.filter(isImage);
   return {
     id,
     repeat,
-    prompt_sha256: sha256(request.prompt),
+    prompt_sha256: promptHash,
     images_sha256: error ? null : sha256(images.map(({ mime, sha256 }) => `${mime} ${sha256}`).join()),
-    image_sha256: hashes.map((hash) => hash ?? null),
+    image_sha256: imageHashes.map((hash) => hash ?? null),
   };
 }
 
-/** Whether two calls ask the same. An image that one side lacks is no difference, nor is any in a call that was never sent. */
-export function agree(stored: ManifestCall, now: ManifestCall): boolean {
-  const inputs = ({ prompt_sha256, images_sha256, image_sha256 }: ManifestCall) =>
-    stored.images_sha256 === null
-      ? inputsOf(prompt_sha256)
-      : { ...inputsOf(prompt_sha256, image_sha256?.map((hash) => hash ?? undefined)), all: images_sha256 ?? undefined };
+/** Whether two calls have the same inputs. Images are ignored if one side lacks them, or if the stored call was never sent. */
+export function hasSameInputs(stored: ManifestCall, now: ManifestCall): boolean {
+  const inputs = ({ prompt_sha256: promptHash, images_sha256, image_sha256 }: ManifestCall) => {
+    if (stored.images_sha256 === null) return callInputs({ promptHash });
+    const imageHashes = image_sha256?.map((hash) => hash ?? undefined);
+    return { ...callInputs({ promptHash, imageHashes }), all: images_sha256 ?? undefined };
+  };
   return differences(inputs(stored), inputs(now)).length === 0;
 }

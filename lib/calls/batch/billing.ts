@@ -10,74 +10,77 @@ import { BudgetError } from "../../run/ledger.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
 import { shardName, WHOLE_RUN } from "../../run/shard.ts";
 import { migrateJob } from "../../store/migrate.ts";
-import { estimateTask, type Plan, type Task } from "../plan.ts";
-import type { JudgeRecord } from "../record.ts";
+import type { ResultRecord } from "../../store/records.ts";
+import { type Call, estimateCall } from "../call.ts";
+import type { CallPlan } from "../call-run.ts";
 import { isOpen, type Job } from "./manifest.ts";
 import type { BatchState } from "./state.ts";
 
-/** Posts jobs to a run's ledger: at their ceiling for as long as it is not known what they cost. */
+/** Posts batch jobs to a run's ledger. A job counts at its ceiling until its real cost is known. */
 export class JobBilling {
   readonly pricing: Pricing | null;
-  /** Stands in for a call whose own ceiling was not recorded. */
-  readonly largest: () => TokenEstimate;
-  readonly #paid: PaidRun<JudgeRecord>;
+  /** The estimate for the largest call, which is used for an earlier call whose ceiling was not recorded. */
+  readonly largestCall: () => TokenEstimate;
+  readonly #paid: PaidRun<ResultRecord>;
   readonly #model: Model;
 
-  constructor(paid: PaidRun<JudgeRecord>, { settings, tasks }: Plan, pricing: Pricing | null) {
+  constructor(paid: PaidRun<ResultRecord>, { settings, calls }: CallPlan, pricing: Pricing | null) {
     this.pricing = pricing;
-    this.largest = lazy(() =>
-      tasks.map(estimateTask).reduce((a, b) => b.ceiling.total_tokens > a.ceiling.total_tokens ? b : a, NO_TOKENS)
+    this.largestCall = lazy(() =>
+      calls.map(estimateCall).reduce((a, b) => b.ceiling.total_tokens > a.ceiling.total_tokens ? b : a, NO_TOKENS)
     );
     this.#paid = paid;
     this.#model = settings.model;
   }
 
-  /** The first of these calls whose ceilings fit under the cap. `refusal` says why the next doesn't. */
-  affordable(due: Task[]): { tasks: Task[]; refusal?: BudgetError } {
+  /** Returns as many of the calls, in order, as fit under the cost cap. `refusal` is set if that is not all of them. */
+  affordable(due: Call[]): { calls: Call[]; refusal?: BudgetError } {
     let left = this.#paid.ledger.leftNow();
-    if (left === Infinity) return { tasks: due };
-    const fitting = due.findIndex((task) => roundUsd(left -= this.#ceiling(task)) < 0);
-    if (fitting < 0) return { tasks: due };
+    if (left === Infinity) return { calls: due };
+    const fitting = due.findIndex((call) => roundUsd(left -= this.#ceiling(call)) < 0);
+    if (fitting < 0) return { calls: due };
     const next = formatUsd(this.#ceiling(due[fitting]));
     const spare = formatUsd(Math.max(0, roundUsd(left + this.#ceiling(due[fitting]))));
     return {
-      tasks: due.slice(0, fitting),
+      calls: due.slice(0, fitting),
       refusal: new BudgetError(`--max-cost reached: ${spare} is left, and the next call could cost ${next}`),
     };
   }
 
-  ceilingOf(tasks: Task[]): NonNullable<Job["ceiling"]> {
-    const sum = (amount: (task: Task) => number) => tasks.reduce((total, task) => total + amount(task), 0);
+  ceilingOf(calls: Call[]): NonNullable<Job["ceiling"]> {
+    const sum = (amount: (call: Call) => number) => calls.reduce((total, call) => total + amount(call), 0);
     return {
-      usd: this.pricing && roundUsd(sum((task) => this.#ceiling(task))),
+      usd: this.pricing && roundUsd(sum((call) => this.#ceiling(call))),
       usage: usageOf(
-        sum((task) => estimateTask(task).ceiling.prompt_tokens),
-        sum((task) => estimateTask(task).ceiling.completion_tokens),
+        sum((call) => estimateCall(call).ceiling.prompt_tokens),
+        sum((call) => estimateCall(call).ceiling.completion_tokens),
       ),
     };
   }
 
-  /** Before a job is created. Throws a BudgetError if another process has taken the money. */
+  /** Reserves a job's ceiling before it is created. Throws a BudgetError if another process has used the money up. */
   async hold(job: Job): Promise<void> {
-    await this.#paid.ledger.hold({ model: this.#model.name, ...job.ceiling! }, { name: callOf(job) });
+    await this.#paid.ledger.hold({ model: this.#model.name, ...job.ceiling! }, { name: ledgerName(job) });
   }
 
-  /** For a job that is known not to exist. */
+  /** Frees the money reserved for a job that turned out not to exist. */
   release(job: Job): void {
-    if (this.#paid.ledger.isFinal(callOf(job)) === false) this.#post(job, { usd: 0 }, true);
+    if (this.#paid.ledger.isFinal(ledgerName(job)) === false) this.#post(job, { usd: 0 }, true);
   }
 
-  update(batch: BatchState): void {
+  /** Posts each job of a batch: at its ceiling while it is open or abandoned, and otherwise at what its replies cost. */ update(
+    batch: BatchState,
+  ): void {
     const { provider, model_id: id } = batch.manifest.settings;
     const pricing = id === this.#model.id ? this.pricing : pricingOf({ provider, id, name: id }, {}, true);
     for (const job of batch.manifest.jobs) {
       const final = !isOpen(job) && job.state !== "abandoned";
-      const posted = this.#paid.ledger.isFinal(callOf(job));
+      const posted = this.#paid.ledger.isFinal(ledgerName(job));
       if (posted || posted === final) continue;
       const { length } = job.calls;
       const { ceiling, isBilledFromStore } = migrateJob<Omit<Charge, "model">>(
         job,
-        () => ({ usd: pricing && pricing.ceiling(this.largest()) * length }),
+        () => ({ usd: pricing && pricing.ceiling(this.largestCall()) * length }),
       );
       if (!final) {
         this.#post(job, ceiling, false);
@@ -100,14 +103,14 @@ export class JobBilling {
     }
   }
 
-  #ceiling(task: Task): number {
-    return this.pricing!.ceiling(estimateTask(task));
+  #ceiling(call: Call): number {
+    return this.pricing!.ceiling(estimateCall(call));
   }
 
   #post(job: Job, charge: Omit<Charge, "model">, final: boolean): void {
     this.#paid.ledger.post({
       ...charge,
-      call: callOf(job),
+      call: ledgerName(job),
       model: this.#model.name,
       shard: shardName(WHOLE_RUN),
       final,
@@ -117,14 +120,14 @@ export class JobBilling {
 
 const UNKNOWN_USAGE: ModelReply = { text: "", refusal: null, truncated: false, usage: null, responseModel: null };
 
-/** A reply that the provider broke off, or that a finished job lost, has been worked on. */
+/** Whether a request without a reply may have been billed: its reply was broken, or a completed job left it out. */
 function mayBeBilled({ state }: Job, outcome?: ItemOutcome): boolean {
   return outcome ? outcome.error?.code === "bad_response" : state === "completed";
 }
 
 const NO_TOKENS = { expected: usageOf(0, 0), ceiling: usageOf(0, 0) };
 
-/** A label is used again if its job turns out not to exist. */
-function callOf({ label, at }: Job): string {
+/** A job's name in the ledger. It includes the time, because a label is reused if its job turns out not to exist. */
+function ledgerName({ label, at }: Job): string {
   return `${label} ${at}`;
 }

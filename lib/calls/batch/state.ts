@@ -8,11 +8,10 @@ import { parseJsonItem } from "../../base/json-lines.ts";
 import type { ItemOutcome } from "../../providers/batch-api.ts";
 import type { ModelReply } from "../../providers/request.ts";
 import type { Lock } from "../../run/lock.ts";
-import type { Task } from "../plan.ts";
-import type { JudgeError } from "../record.ts";
+import type { Call, CallError } from "../call.ts";
 import {
-  agree,
-  callOfTask,
+  describeCall,
+  hasSameInputs,
   isOpen,
   itemKey,
   type Job,
@@ -23,13 +22,13 @@ import {
   storedUsage,
 } from "./manifest.ts";
 
-/** Where a call stands after the jobs that it was in. */
-export type ItemStatus =
+/** The state of a call, over all the jobs that included it. */
+export type BatchStatus =
   | { is: "unsent" | "pending" }
-  | { is: "answered"; reply: ModelReply; hashes?: string[] }
-  | { is: "failed"; error: JudgeError };
+  | { is: "answered"; reply: ModelReply; imageHashes?: string[] }
+  | { is: "failed"; error: CallError };
 
-/** A manifest with its answers: all that is known here of what has been bought. */
+/** A manifest together with the answers that have been downloaded for it. */
 export class BatchState {
   readonly path: string;
   readonly manifest: Manifest;
@@ -45,7 +44,7 @@ export class BatchState {
     this.#lock = lock;
   }
 
-  /** Without a lock, nothing is ever written. A job whose saved results have gone is open again. */
+  /** Without a lock, nothing is ever written. A job whose saved results are lost is reopened, to download them again. */
   static async open(path: string, manifest: Manifest, lock?: Lock): Promise<BatchState> {
     const answers = await Answers.beside(path);
     for (const job of manifest.jobs) {
@@ -58,40 +57,42 @@ export class BatchState {
     return this.manifest.jobs.filter(isOpen);
   }
 
-  /** A task's place in the manifest's `calls`. */
-  placeOf(task: Task): number {
-    return this.#places.get(keyOfCall(task)) ?? -1;
+  /** Returns a call's index in the manifest's `calls`, or -1. */
+  placeOf(call: Call): number {
+    return this.#places.get(keyOfCall(call)) ?? -1;
   }
 
-  /** Where any task stands now. One that this batch lacks, or asked otherwise, is unsent. */
-  statuses(): (task: Task) => ItemStatus {
+  /** Returns a function that gives any call's state. A call that this batch lacks, or has with other inputs, is unsent. */
+  statuses(): (call: Call) => BatchStatus {
     const statuses = this.#statuses();
-    return (task) => {
-      const place = this.placeOf(task);
-      return place >= 0 && agree(this.manifest.calls[place], callOfTask(task)) ? statuses[place] : { is: "unsent" };
+    return (call) => {
+      const place = this.placeOf(call);
+      return place >= 0 && hasSameInputs(this.manifest.calls[place], describeCall(call))
+        ? statuses[place]
+        : { is: "unsent" };
     };
   }
 
-  /** The calls that are answered, or may yet be. */
-  bought(): ManifestCall[] {
+  /** Returns the calls that are answered or pending. */
+  paidCalls(): ManifestCall[] {
     const statuses = this.#statuses();
     return this.manifest.calls.filter((_, place) => ["pending", "answered"].includes(statuses[place].is));
   }
 
-  #statuses(): ItemStatus[] {
-    const statuses = this.manifest.calls.map((): ItemStatus => ({ is: "unsent" }));
+  #statuses(): BatchStatus[] {
+    const statuses = this.manifest.calls.map((): BatchStatus => ({ is: "unsent" }));
     for (const job of this.manifest.jobs) {
-      const left = {
+      const noResult = {
         code: job.state === "completed" ? "batch_omitted" : `batch_${job.state}`,
         message: withoutReply(job),
       };
       this.answers.of(job).forEach((outcome, place) => {
         const call = job.calls[place];
         if (statuses[call].is === "answered") return;
-        const hashes = this.manifest.calls[call].image_sha256?.filter((hash) => hash !== null);
-        if (outcome?.reply) statuses[call] = { is: "answered", reply: outcome.reply, hashes };
+        const imageHashes = this.manifest.calls[call].image_sha256?.filter((hash) => hash !== null);
+        if (outcome?.reply) statuses[call] = { is: "answered", reply: outcome.reply, imageHashes };
         else if (isOpen(job) || statuses[call].is === "pending") statuses[call] = { is: "pending" };
-        else statuses[call] = { is: "failed", error: outcome?.error ?? left };
+        else statuses[call] = { is: "failed", error: outcome?.error ?? noResult };
       });
     }
     return statuses;
@@ -121,7 +122,7 @@ const line = z.union([
   z.object({ key: z.string(), error: z.object({ code: z.string(), message: z.string() }) }),
 ]);
 
-/** What a manifest's jobs have brought, kept in a file beside it, since providers delete results after some weeks. */
+/** The results of a manifest's jobs. They are kept in a file beside it, because providers delete results after some weeks. */
 export class Answers {
   readonly #path: string;
   readonly #outcomes = new Map<string, ItemOutcome>();
@@ -130,7 +131,7 @@ export class Answers {
     this.#path = path;
   }
 
-  /** A torn or damaged line is passed over: its job then has too few results, and is downloaded again. */
+  /** A torn or damaged line is skipped. Its job then has too few results, and is downloaded again. */
   static async beside(manifestPath: string): Promise<Answers> {
     const answers = new Answers(`${manifestPath}.answers`);
     if (!existsSync(answers.#path)) return answers;
@@ -145,7 +146,7 @@ export class Answers {
     return answers;
   }
 
-  /** The outcome of each of a job's items, where it has one. */
+  /** Returns the outcome of each of a job's requests, or undefined for one that has none. */
   of(job: Job): (ItemOutcome | undefined)[] {
     return job.calls.map((_, place) => this.#outcomes.get(itemKey(job, place)));
   }
@@ -155,8 +156,8 @@ export class Answers {
   }
 
   /**
-   * Appends the job's outcomes as they arrive, and flushes them. One that is here already, or not the job's, is
-   * skipped. Gives the number of those that could not be read.
+   * Appends the job's outcomes as they arrive, and flushes them to the disk. An outcome that is already saved, or that
+   * belongs to another job, is skipped. Returns the number of outcomes that could not be read.
    */
   async save(job: Job, outcomes: AsyncIterable<ItemOutcome | null>): Promise<number> {
     let unreadable = 0;
@@ -166,7 +167,7 @@ export class Answers {
     };
     const file = await open(this.#path, "a").catch(unwritable);
     try {
-      // Ends the line that a kill may have torn.
+      // A killed process may have left the last line unfinished.
       await file.appendFile("\n").catch(unwritable);
       for await (const outcome of outcomes) {
         if (!outcome) {

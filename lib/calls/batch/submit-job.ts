@@ -8,16 +8,16 @@ import { withAdvice } from "../../providers/connect.ts";
 import { base64Length } from "../../providers/images.ts";
 import type { Model } from "../../providers/model.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
-import { modelRequestOf, type Task } from "../plan.ts";
+import { type Call, isImage, loadRequest, partText } from "../call.ts";
 import { dropJob, recoverJob } from "./jobs.ts";
 import { itemKey, type Job } from "./manifest.ts";
 import type { Session } from "./remote.ts";
 
 /**
- * Buys one job. The intent is on the disk before the job is created, and creating is tried again only when the job is
- * known not to exist. Afterwards the manifest holds the job, or its intent if there is still no telling.
+ * Submits one job. The job is written to the manifest before it is created, and creating it is retried only when it is known
+ * not to exist. If the outcome stays unknown, the manifest keeps the job in the state `creating`.
  */
-export async function submitJob(session: Session, items: Task[]): Promise<void> {
+export async function submitJob(session: Session, items: Call[]): Promise<void> {
   const { batch, remote, billing, reporter } = session;
   const label = `uieval-${randomBytes(10).toString("hex")}`;
   const draft: NewJob = {
@@ -25,8 +25,8 @@ export async function submitJob(session: Session, items: Task[]): Promise<void> 
     bytes: items.reduce((sum, item) => sum + bytesOf(item), 0),
     scratchPath: draftPath(batch.path),
     async *items() {
-      for (const [place, task] of items.entries()) {
-        yield { key: itemKey({ label }, place), request: await modelRequestOf(task) };
+      for (const [place, call] of items.entries()) {
+        yield { key: itemKey({ label }, place), request: await loadRequest(call) };
       }
     },
   };
@@ -34,7 +34,7 @@ export async function submitJob(session: Session, items: Task[]): Promise<void> 
     const { marker, create } = await remote.call((signal) => remote.api.prepare(draft, signal), draft.bytes);
     await remote.retry(async () => {
       session.signal?.throwIfAborted();
-      const calls = items.map((task) => batch.placeOf(task));
+      const calls = items.map((call) => batch.placeOf(call));
       const job: Job = {
         label,
         marker,
@@ -55,21 +55,21 @@ export async function submitJob(session: Session, items: Task[]): Promise<void> 
       try {
         job.id = await remote.once(create, draft.bytes);
       } catch (error) {
-        return await settle(session, job, error);
+        return await checkFailedCreate(session, job, error);
       }
       job.state = "running";
       reporter.log("info", `submitted ${job.id} with ${counted(items.length, "request")}`);
       await batch.save();
     });
   } catch (error) {
-    throw error instanceof ProviderError && !error.fatal ? explained(error, remote.model) : error;
+    throw error instanceof ProviderError && !error.fatal ? explainSubmitError(error, remote.model) : error;
   }
 }
 
-/** After a failed create: throws the error again if the job doesn't exist. */
-async function settle(session: Session, job: Job, error: unknown): Promise<void> {
+/** Finds out whether a job exists although creating it failed. Rethrows the error if it does not. */
+async function checkFailedCreate(session: Session, job: Job, error: unknown): Promise<void> {
   if (!(error instanceof ProviderError)) throw error;
-  // A gateway's 5xx says nothing of what went on behind it.
+  // After a gateway's 5xx, the server behind it may still have created the job.
   if (error.mayBeBilled || error.code === "server_error") {
     session.reporter.log("warn", `creating a job failed unclearly (${error.message}); looking for it`);
     await recoverJob(session, job);
@@ -77,7 +77,7 @@ async function settle(session: Session, job: Job, error: unknown): Promise<void>
   if (!session.batch.manifest.jobs.includes(job)) throw error;
 }
 
-function explained(error: ProviderError, model: Model): Error {
+function explainSubmitError(error: ProviderError, model: Model): Error {
   const { name, provider } = model;
   const mayLackBatches = provider === "openai-compatible" && error.code !== "unreachable";
   const live = "use `uieval judge --requests FILE`, which makes live calls";
@@ -89,22 +89,25 @@ function explained(error: ProviderError, model: Model): Error {
   return new ProviderError(error.code, `cannot submit a job for ${name} (${error.message})${hint}`, error);
 }
 
-/** More than the JSON around an item, and around each of its images. */
-const FRAMING_BYTES = { item: 1000, image: 200 };
+/** Upper bounds on the JSON around a request, and around each part of its message. */ const FRAMING_BYTES = {
+  request: 1000,
+  part: 200,
+};
 
-/** An upper bound on what an item adds to a job. */
-export function bytesOf({ request, images, settings }: Task): number {
-  // Gemini's form of a schema lists the fields' names once more.
-  const schemaBytes = settings.schema ? 2 * Buffer.byteLength(JSON.stringify(settings.schema)) : 0;
-  return images.reduce(
-    (sum, { byteLength }) => sum + base64Length(byteLength) + FRAMING_BYTES.image,
-    Buffer.byteLength(JSON.stringify(request.prompt)) + schemaBytes + FRAMING_BYTES.item,
-  );
+/** Returns an upper bound on the bytes that a call adds to a job. */
+export function bytesOf({ parts, settings: { schema, system = "" } }: Call): number {
+  const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+  // Gemini's form of a schema lists the fields' names a second time.
+  let bytes = FRAMING_BYTES.request + jsonBytes(system) + (schema ? 2 * jsonBytes(schema) : 0);
+  for (const part of parts) {
+    bytes += FRAMING_BYTES.part + (isImage(part) ? base64Length(part.byteLength) : jsonBytes(partText(part)));
+  }
+  return bytes;
 }
 
-/** Cuts items, in order, into the fewest jobs that keep to the limits. One that is too large for any goes alone. */
-export function splitJobs(items: readonly Task[], limits: BatchApi["limits"]): Task[][] {
-  const jobs: Task[][] = [];
+/** Splits calls, in order, into the fewest jobs that are within the limits. A call that is too large for any job goes alone. */
+export function splitJobs(items: readonly Call[], limits: BatchApi["limits"]): Call[][] {
+  const jobs: Call[][] = [];
   let bytes = Infinity;
   for (const item of items) {
     const size = bytesOf(item);

@@ -3,8 +3,8 @@ import type { Reporter } from "../../base/reporter.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
 import { REAL_CLOCK } from "../../ratelimit/retry.ts";
 import { BudgetError } from "../../run/ledger.ts";
-import type { Task } from "../plan.ts";
-import type { JudgeRun } from "../run.ts";
+import type { Call } from "../call.ts";
+import type { CallRun } from "../call-run.ts";
 import { advanceJob } from "./jobs.ts";
 import { isOpen, type Job } from "./manifest.ts";
 import type { Session } from "./remote.ts";
@@ -18,8 +18,8 @@ export interface DriverOptions {
 }
 
 /**
- * Runs the drivers of a panel side by side, and gives what ended any of them early. A judge that the cap held back tries
- * again after the others, whose jobs were counted at their ceilings and have mostly cost less.
+ * Runs the drivers of a panel concurrently, and returns the error that stopped any of them. A driver that the cost cap
+ * stopped tries again after the others finish, because their jobs usually cost less than the ceilings that were reserved.
  */
 export async function driveAll(drivers: readonly Driver[], reporter: Reporter): Promise<unknown> {
   const attempt = (driver: Driver): Promise<unknown> => driver.run().catch((error) => error);
@@ -27,53 +27,53 @@ export async function driveAll(drivers: readonly Driver[], reporter: Reporter): 
   const isFatal = (error: unknown) => error !== undefined && !(error instanceof BudgetError);
   const errors = await Promise.all(drivers.map(async (driver) => {
     const error = await attempt(driver);
-    // The others may wait for hours yet.
+    // Warn now, because the other drivers may run for hours.
     if (isFatal(error) && error instanceof UievalError) reporter.log("warn", `one judge has stopped: ${error.message}`);
     return error;
   }));
   for (const [i, driver] of drivers.entries()) {
     if (errors[i] instanceof BudgetError && !errors.some(isFatal)) errors[i] = await attempt(driver);
   }
-  // While jobs are open, the cap is not reached for good.
+  // Open jobs may yet cost less than their ceilings, so the cap is not final until they end.
   return errors.find(isFatal) ?? (drivers.some(({ pending }) => pending > 0) ? undefined : errors.find(Boolean));
 }
 
-/** Takes a manifest as far as it can go: collects its jobs, and submits what they left, each call at most once. */
+/** Polls a manifest's jobs, collects their results, and submits the unanswered calls, each at most once per process. */
 export class Driver {
   readonly #session: Session;
-  readonly #run: JudgeRun;
+  readonly #run: CallRun;
   readonly #options: DriverOptions;
-  /** The places of the calls that this process will not submit, or not again. */
+  /** The manifest indexes of the calls that this process has submitted, or must not submit. */
   readonly #submitted = new Set<number>();
-  /** Those that a full queue refused. */
-  readonly #turnedAway = new Set<number>();
-  /** Items finished, for each job that was seen running. */
+  /** The indexes of the calls that the provider rejected because its queue was full. */
+  readonly #rejectedByQueue = new Set<number>();
+  /** For each job that was seen running, the number of its requests that were finished. */
   readonly #done = new Map<Job, number>();
   readonly #retriesFailures: boolean;
-  #mostOpen = Infinity;
-  #mostItems: number;
+  #maxOpenJobs = Infinity;
+  #maxJobSize: number;
   #lastSubmission = performance.now();
 
-  constructor(session: Session, run: JudgeRun, options: DriverOptions) {
+  constructor(session: Session, run: CallRun, options: DriverOptions) {
     this.#session = session;
     this.#run = run;
     this.#options = options;
-    this.#mostItems = Math.min(options.jobSize ?? Infinity, session.remote.api.limits.items);
+    this.#maxJobSize = Math.min(options.jobSize ?? Infinity, session.remote.api.limits.items);
     // Otherwise a request that is always refused would keep a loop of --no-wait runs pending for ever.
     this.#retriesFailures = options.waitMs !== null || this.pending === 0;
   }
 
-  /** The jobs that have not ended, in this batch and in the others that hold its calls. */
+  /** The number of open jobs, in this batch and in other batches that hold its calls. */
   get pending(): number {
-    return [this.#session.batch, ...this.#run.waitedFor()].flatMap(({ openJobs }) => openJobs).length;
+    return [this.#session.batch, ...this.#run.awaitedBatches()].flatMap(({ openJobs }) => openJobs).length;
   }
 
-  /** Ends when no job is open, or the wait is over. Throws a BudgetError if calls are left that can't be afforded. */
+  /** Returns when no job is open or the wait is over. Throws a BudgetError if the cost cap left calls unsent. */
   async run(): Promise<void> {
     const { batch, pollMs, signal, reporter } = this.#session;
     const { waitMs, submit } = this.#options;
-    const { tasks } = this.#run.plan;
-    const progress = reporter.progress("waiting for jobs", waitMs === null ? 0 : tasks.length);
+    const { calls } = this.#run.plan;
+    const progress = reporter.progress("waiting for jobs", waitMs === null ? 0 : calls.length);
     let refusal: Error | undefined;
     try {
       for (let first = true, shown = 0;; first = false) {
@@ -88,8 +88,8 @@ export class Driver {
         const running = batch.openJobs.reduce((sum, job) => sum + (this.#done.get(job) ?? 0), 0);
         const statusOf = this.#run.statuses();
         const done = Math.min(
-          tasks.length,
-          running + tasks.filter((task) => ["answered", "kept"].includes(statusOf(task).is)).length,
+          calls.length,
+          running + calls.filter((call) => ["answered", "kept"].includes(statusOf(call).is)).length,
         );
         progress.advance(done - shown);
         shown = done;
@@ -105,55 +105,56 @@ export class Driver {
     const status = await advanceJob(this.#session, job);
     if (!status) return;
     if (isOpen(job)) this.#done.set(job, status.done ?? 0);
-    // Someone has just cancelled it, and would not want it back.
-    if (wasRunning && job.state.startsWith("cancel")) job.calls.forEach((call) => this.#submitted.add(call));
+    // Someone has just cancelled the job, so don't submit its calls again.
+    if (wasRunning && job.state.startsWith("cancel")) job.calls.forEach((place) => this.#submitted.add(place));
     if (status.queueFull) this.#makeRoom(job.calls);
   }
 
-  /** The provider turned these calls away unbilled: they wait for the open jobs, or with none go in smaller ones. */
-  #makeRoom(calls: number[]): void {
+  /** Handles calls that a full queue rejected without billing. They wait for the open jobs, or else go in smaller jobs. */
+  #makeRoom(places: number[]): void {
     const open = this.#session.batch.openJobs.length;
-    if (open === 0 && this.#mostItems === 1) {
+    if (open === 0 && this.#maxJobSize === 1) {
       throw new UievalError("the provider's batch queue is full: run again later");
     }
-    if (open === 0) this.#mostItems = Math.min(this.#mostItems, Math.ceil(calls.length / 2));
-    this.#mostOpen = Math.max(1, open);
-    for (const call of calls) {
-      this.#submitted.delete(call);
-      this.#turnedAway.add(call);
+    if (open === 0) this.#maxJobSize = Math.min(this.#maxJobSize, Math.ceil(places.length / 2));
+    this.#maxOpenJobs = Math.max(1, open);
+    for (const place of places) {
+      this.#submitted.delete(place);
+      this.#rejectedByQueue.add(place);
     }
   }
 
-  #due(): Task[] {
+  #due(): Call[] {
     const statusOf = this.#run.statuses();
-    return this.#run.plan.tasks.filter((task) => {
-      const [status, place] = [statusOf(task), this.#session.batch.placeOf(task)];
-      if (task.error || this.#submitted.has(place)) return false;
+    return this.#run.plan.calls.filter((call) => {
+      const status = statusOf(call);
+      const place = this.#session.batch.placeOf(call);
+      if (call.error || this.#submitted.has(place)) return false;
       if (status.is !== "failed") return status.is === "unsent";
-      return this.#retriesFailures || this.#turnedAway.has(place) ||
+      return this.#retriesFailures || this.#rejectedByQueue.has(place) ||
         /^batch_(expired|abandoned)$/.test(status.error.code);
     });
   }
 
-  /** Submits what is due and fits. Gives the reason if the cap on cost held something back. */
+  /** Submits the calls that are due and fit under the cost cap. Returns a BudgetError if some did not fit. */
   async #submit(): Promise<Error | undefined> {
     const { batch, remote } = this.#session;
     if (this.#due().length === 0) return;
     try {
-      // Another process may have bought some of them since this one last looked.
+      // Another process may have sent some of the calls since the store was last read.
       await this.#run.read({ claim: true });
       this.#run.bill();
-      const { tasks, refusal } = this.#run.billing.affordable(this.#due());
-      for (const job of splitJobs(tasks, { ...remote.api.limits, items: this.#mostItems })) {
-        if (batch.openJobs.length >= this.#mostOpen) break;
+      const { calls, refusal } = this.#run.billing.affordable(this.#due());
+      for (const job of splitJobs(calls, { ...remote.api.limits, items: this.#maxJobSize })) {
+        if (batch.openJobs.length >= this.#maxOpenJobs) break;
         await submitJob(this.#session, job);
-        job.forEach((task) => this.#submitted.add(batch.placeOf(task)));
+        job.forEach((call) => this.#submitted.add(batch.placeOf(call)));
         this.#lastSubmission = performance.now();
       }
       return refusal;
     } catch (error) {
       if (error instanceof BudgetError) return error;
-      // Gemini tells of a full queue by refusing to create.
+      // Gemini reports a full queue as a rate limit on creating the job.
       if (!(error instanceof ProviderError && error.code === "rate_limited" && batch.openJobs.length > 0)) throw error;
     } finally {
       this.#run.paid.release();

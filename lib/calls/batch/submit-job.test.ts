@@ -5,7 +5,7 @@ import { geminiFormat } from "../../providers/gemini/live.ts";
 import { chatFormat } from "../../providers/openai-compatible/live.ts";
 import { responsesFormat } from "../../providers/openai/live.ts";
 import { imagePart, textPart } from "../../providers/request.ts";
-import { resolveSettings } from "../settings.ts";
+import { resolveSettings } from "../../judge/settings.ts";
 import { bytesOf, splitJobs } from "./submit-job.ts";
 
 const rubric = Object.fromEntries(Array.from({ length: 64 }, (_, i) => [`criterion ${i}`, "number:1..5"]));
@@ -14,8 +14,7 @@ const item = fc.record({
   sizes: fc.array(fc.nat(3000), { minLength: 1 }),
   structured: fc.boolean(),
 }).map(({ prompt, sizes, structured }) => ({
-  request: { prompt },
-  images: sizes.map((byteLength) => ({ byteLength })),
+  parts: [prompt, ...sizes.map((byteLength) => ({ byteLength }))],
   settings: resolveSettings({ model: "gpt-4o", rubric, structured }),
 }));
 
@@ -23,8 +22,8 @@ test("an item's size is never underestimated, in any format", () => {
   fc.assert(
     fc.property(item, (task) => {
       const parts = [
-        textPart(task.request.prompt),
-        ...task.images.map(({ byteLength }) => imagePart(new Uint8Array(byteLength))),
+        textPart(task.parts[0]),
+        ...task.parts.slice(1).map(({ byteLength }) => imagePart(new Uint8Array(byteLength))),
       ];
       for (const format of [responsesFormat, chatFormat, messagesFormat, geminiFormat]) {
         const body = format.body({ provider: "openai", id: "m".repeat(200) }, {

@@ -6,42 +6,42 @@ import { sha256 } from "../../base/sha256.ts";
 import { nameSome } from "../../base/text.ts";
 import { differences } from "../../run/identity.ts";
 import { DEFAULT_OUTPUT_DIR } from "../defaults.ts";
-import type { Plan } from "../plan.ts";
+import type { CallPlan } from "../call-run.ts";
 import { comparableSettings, pinSettings } from "../settings.ts";
-import { agree, callOfTask, keyOfCall, type Manifest, type ManifestCall, readManifest } from "./manifest.ts";
+import { describeCall, hasSameInputs, keyOfCall, type Manifest, type ManifestCall, readManifest } from "./manifest.ts";
 
 export interface ManifestOptions {
-  /** Where job ids are kept. Default: a path in `outputDir/batch` that follows from the requests and settings. */
+  /** The file that records the jobs. @default a file in `outputDir/batch`, named by a hash of the requests and settings */
   manifestPath?: string;
-  /** Default `.uieval`. */
+  /** The folder for default manifests. @default ".uieval" */
   outputDir?: string;
-  /** False refuses a manifest that exists. */
+  /** With false, an existing manifest is an error. @default true */
   resume?: boolean;
 }
 
-/** The path of the manifest for these contents, which need not exist yet. */
+/** Returns the path of the manifest for these contents. The file may not exist yet. */
 export async function locateManifest(contents: Contents, options: ManifestOptions): Promise<string> {
   const { manifestPath, outputDir = DEFAULT_OUTPUT_DIR } = options;
-  // Saving replaces the file, so a link would be cut, and two links would not share a lock.
+  // Resolve links: saving replaces the file, which would break a link, and two links would not share a lock.
   if (manifestPath !== undefined) return realpath(manifestPath).catch(() => manifestPath);
-  const own = join(outputDir, "batch", `${addressOf(contents).join("-")}.json`);
-  if (existsSync(own)) return own;
+  const defaultPath = join(outputDir, "batch", `${nameParts(contents).join("-")}.json`);
+  if (existsSync(defaultPath)) return defaultPath;
   for (const path of await defaultManifests(() => contents, outputDir)) {
     const other = await readManifest(path).catch(() => null);
     if (other && mismatch(other, contents) === null) return path;
   }
-  return own;
+  return defaultPath;
 }
 
-/** The paths of the manifests in the default folder that have the same settings. */
+/** Returns the paths of the manifests in the default folder that have the same settings. */
 export async function defaultManifests(contents: () => Contents, outputDir = DEFAULT_OUTPUT_DIR): Promise<string[]> {
   const folder = join(outputDir, "batch");
   const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(".json")).sort();
-  const [settings] = names.length > 0 ? addressOf({ ...contents(), calls: [] }) : [];
+  const [settings] = names.length > 0 ? nameParts({ ...contents(), calls: [] }) : [];
   return names.filter((name) => name.startsWith(settings)).map((name) => join(folder, name));
 }
 
-/** The manifest at `path`, if there is one. Throws a ValidationError if it may not be resumed with these contents. */
+/** Reads the manifest at `path`; null if there is none. Throws a ValidationError if it can't be resumed with these contents. */
 export async function resumableManifest(
   path: string,
   contents: Contents,
@@ -58,27 +58,27 @@ export async function resumableManifest(
   );
 }
 
-/** All that decides what a provider is sent. Paths, extra fields and the order of the requests don't. */
+/** Everything that determines what the provider is sent. Paths, extra fields and the order of the requests are left out. */
 export type Contents = Pick<Manifest, "settings" | "calls">;
 
-export function contentsOf({ settings, tasks }: Plan, baseUrl: string): Contents {
+export function contentsOf({ settings, calls }: CallPlan, baseUrl: string): Contents {
   const { provider, id } = settings.model;
   return {
     settings: { ...pinSettings(settings), provider, model_id: id, base_url: baseUrl },
-    calls: tasks.map(callOfTask),
+    calls: calls.map(describeCall),
   };
 }
 
 /** The three parts of a default manifest's name: hashes of the settings, of the ids and prompts, and of the images. */
-export function addressOf({ settings, calls }: Contents): string[] {
+export function nameParts({ settings, calls }: Contents): string[] {
   const ofCalls = (field: keyof ManifestCall) => calls.map((call) => `${keyOfCall(call)} ${call[field]}`).sort();
   return [settings, ofCalls("prompt_sha256"), ofCalls("images_sha256")]
     .map((part) => sha256(JSON.stringify(part)).slice(0, 12));
 }
 
 /**
- * How today's contents differ from a manifest's; null if they don't. An image that one side lacks is no difference,
- * so that supplying it doesn't buy all the others again.
+ * Describes how the planned calls differ from a manifest's. Returns null if they don't. An image that is missing on one
+ * side is not a difference, so supplying it later does not cause all the other calls to be paid for again.
  */
 export function mismatch(before: Contents, now: Contents): string | null {
   const changes = differences(comparableSettings(before.settings), comparableSettings(now.settings));
@@ -91,7 +91,7 @@ export function mismatch(before: Contents, now: Contents): string | null {
   note("it also has calls for", before.calls.filter((call) => !later.has(keyOfCall(call))));
   note(
     "the prompt or an image changed for",
-    now.calls.filter((call) => !agree(earlier.get(keyOfCall(call)) ?? call, call)),
+    now.calls.filter((call) => !hasSameInputs(earlier.get(keyOfCall(call)) ?? call, call)),
   );
   return changes.join("; ") || null;
 }
