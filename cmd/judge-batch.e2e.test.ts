@@ -130,7 +130,7 @@ describe("the manifest", () => {
     expect(JSON.parse(readFileSync(join(cwd, "s.json"), "utf8")).estimated_cost_usd).toBeCloseTo(halfPrice, 9);
   });
 
-  test("answers that were lost here are downloaded again, not bought again", async () => {
+  test("answers that were lost here are downloaded again, not paid for again", async () => {
     const { cwd, run, expectAllAnsweredOnce } = await setUp();
     await run("--manifest-path", "m.json");
     writeFileSync(join(cwd, "m.json.answers"), readFileSync(join(cwd, "m.json.answers")).subarray(0, 400));
@@ -236,7 +236,7 @@ describe("doubt", () => {
     expectAllAnsweredOnce(await run());
   });
 
-  test("an expired job's replies are not bought again while they can't be downloaded", async () => {
+  test("an expired job's replies are not paid for again while they can't be downloaded", async () => {
     const fate = (index) => index === 0 ? { ending: "expired", finish: 3 } : {};
     const intercept = (step) => step === "results" ? { body: "" } : undefined;
     const { fake, run, expectAllAnsweredOnce } = await setUp("messages", { fate, intercept });

@@ -42,7 +42,7 @@ test("its sample folders are resumed, under the run's name", async () => {
   expect(JSON.parse(stdout).modes).toEqual(readJson(cwd, "expected.json")["stats reference"].modes);
 });
 
-test("its pending batch is collected, and its finished batch and live verdicts are not bought again", async () => {
+test("its pending batch is collected, and its finished batch and live verdicts are not paid for again", async () => {
   const { run } = released();
   const fake = await recordedProvider();
   for (const name of ["pending", "finished"]) {

@@ -98,7 +98,8 @@ function normaliseFlags(args: string[], commands: Command[]): string[] {
   return normalised;
 }
 
-/** Prints an error, and returns the exit status for it. */ function report(error: unknown, debug: boolean): number {
+/** Prints an error, and returns the exit status for it. */
+function report(error: unknown, debug: boolean): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
   if (interruptedStatus() !== undefined && error instanceof Error && error.name === "AbortError") return 0;
   const hint = error instanceof UievalError ? "" : " (--log-level debug shows where)";

@@ -66,7 +66,8 @@ export function judgeResult(call: JudgeCall, outcome: CallOutcome): JudgeResult 
   return { ...result, ...reading(result, verdict, call.format, call.swap?.labels) };
 }
 
-/** Returns a stored result with its reply parsed again, for the call's present answer type. */ export function reparsed(
+/** Returns a stored result with its reply parsed again, for the call's present answer type. */
+export function reparsed(
   { format, swap }: JudgeCall,
   { value: _, ...result }: JudgeResult,
 ): JudgeResult {

@@ -51,9 +51,8 @@ export function findGaps(
   return { shards: [...new Set(shards)], items: lists.flat().flatMap(itemsLeft).map(itemName).sort() };
 }
 
-/** An item's name in messages, such as `page-7 (gpt-6-luna, repeat 2)`. */ export function itemName(
-  { id, model, repeat }: ItemId,
-): string {
+/** An item's name in messages, such as `page-7 (gpt-6-luna, repeat 2)`. */
+export function itemName({ id, model, repeat }: ItemId): string {
   const detail = [model, repeat ? `repeat ${repeat}` : undefined].filter(Boolean).join(", ");
   return detail ? `${id} (${detail})` : id;
 }

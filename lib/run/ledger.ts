@@ -128,7 +128,8 @@ export class Ledger implements Budget {
         const call = name ?? randomUUID();
         this.post({ ...ceiling, call, final: false });
         if (isCapped) this.#readOthers();
-        if (this.left >= 0) return call; // Otherwise another process took the money at the same moment.
+        if (this.left >= 0) return call;
+        // Another process took the money at the same moment.
         this.post({ call, model: ceiling.model, usd: 0, final: true });
         if (name) throw this.refusal(ceiling.usd ?? 0);
       }

@@ -28,7 +28,8 @@ export interface LockOptions {
   keys?: string[];
   /** What messages call the thing that is locked. Default: its path. */
   what?: string;
-  /** Makes the error to throw if the lock file can't be written. */ unwritable(cause: unknown): Error;
+  /** Makes the error to throw if the lock file can't be written. */
+  unwritable(cause: unknown): Error;
   signal?: AbortSignal;
   reporter?: Reporter;
 }

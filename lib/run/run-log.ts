@@ -194,16 +194,15 @@ function currentLists(kind: RunKind, runRecords: readonly RunRecord[]): RunRecor
     .map((list) => [...groupBy(list, ({ id }) => id).values()].map((shardRecords) => shardRecords.at(-1)!));
 }
 
-/** Maps each item to the latest run record for which `named` returns it. */ function latestToName(
-  runRecords: readonly RunRecord[],
-  named: (runRecord: RunRecord) => ItemId[],
-): ItemMap<RunRecord> {
+/** Maps each item to the latest run record for which `named` returns it. */
+function latestToName(runRecords: readonly RunRecord[], named: (runRecord: RunRecord) => ItemId[]): ItemMap<RunRecord> {
   const latest = new ItemMap<RunRecord>();
   for (const runRecord of runRecords) for (const item of named(runRecord)) latest.set(item, runRecord);
   return latest;
 }
 
-/** Describes how the settings differ among one model's results. Returns null if they don't. */ function mixedSettings(
+/** Describes how the settings differ among one model's results. Returns null if they don't. */
+function mixedSettings(
   kind: RunKind,
   entries: Entry<ItemId>[],
 ): string | null {

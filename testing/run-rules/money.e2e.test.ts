@@ -56,7 +56,7 @@ describe("what was paid for is kept", () => {
       write(lines.slice(0, 3));
       await batch(...RUN, "--no-wait", ...flags);
       write(lines);
-      expect(await judge(...RESUME)).toMatchObject(ending(4, /wait in the batch/));
+      expect(await judge(...RESUME)).toMatchObject(ending(4, /pending in the batch/));
       fake.jobs[0].polls = -1;
       const { code, stdout } = await judge(...RESUME);
       expect([code, parseLines(stdout).length, billed(fake)]).toEqual([0, 4, asked(4)]);
@@ -98,7 +98,7 @@ describe("what was paid for is kept", () => {
     expect(await jsonOf(uieval(["stats", "r", "--json"], { cwd })))
       .toMatchObject({
         models: [{ passed: 2, provider_errors: 0 }],
-        caveats: [expect.stringContaining("earlier reply stands")],
+        caveats: [expect.stringContaining("earlier reply is used")],
       });
   });
 

@@ -68,9 +68,8 @@ export class JobBilling {
     if (this.#paid.ledger.isFinal(ledgerName(job)) === false) this.#post(job, { usd: 0 }, true);
   }
 
-  /** Posts each job of a batch: at its ceiling while it is open or abandoned, and otherwise at what its replies cost. */ update(
-    batch: BatchState,
-  ): void {
+  /** Posts each job of a batch: at its ceiling while it is open or abandoned, and otherwise at what its replies cost. */
+  update(batch: BatchState): void {
     const { provider, model_id: id } = batch.manifest.settings;
     const pricing = id === this.#model.id ? this.pricing : pricingOf({ provider, id, name: id }, {}, true);
     for (const job of batch.manifest.jobs) {

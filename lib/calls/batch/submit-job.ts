@@ -89,10 +89,8 @@ function explainSubmitError(error: ProviderError, model: Model): Error {
   return new ProviderError(error.code, `cannot submit a job for ${name} (${error.message})${hint}`, error);
 }
 
-/** Upper bounds on the JSON around a request, and around each part of its message. */ const FRAMING_BYTES = {
-  request: 1000,
-  part: 200,
-};
+/** Upper bounds on the JSON around a request, and around each part of its message. */
+const FRAMING_BYTES = { request: 1000, part: 200 };
 
 /** Returns an upper bound on the bytes that a call adds to a job. */
 export function bytesOf({ parts, settings: { schema, system = "" } }: Call): number {
