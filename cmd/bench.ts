@@ -62,11 +62,15 @@ const FOLDER_FLAGS = [
 ];
 const NOT_FOR_ONE_PAIR = [...FOLDER_FLAGS, "pairs", "shard"];
 
+function option(flags: string, description: string, conflicts: string[]): Option {
+  return new Option(flags, description).conflicts(conflicts);
+}
+
 export function addBench(program: Command): void {
   const command = subcommand(
     program,
     "bench",
-    "Score predictions, as screenshots or as code, against their ground truths with twelve image metrics, CLIP or Design2Code's five.",
+    "Score predicted UIs (screenshots or code) against their ground truths, with 12 image metrics by default.",
     [
       "uieval bench --gt_image gt.png --pred_image reply.md",
       "uieval bench --gt_image gt.png --pred_image pred.png",
@@ -79,68 +83,45 @@ export function addBench(program: Command): void {
     ],
   )
     .optionsGroup("What to score:")
-    .addOption(new Option("--gt-image <file>", "one ground truth, as an image or code").conflicts(NOT_FOR_ONE_PAIR))
-    .addOption(new Option("--pred-image <file>", "its prediction").conflicts(NOT_FOR_ONE_PAIR))
-    .option(
-      "--gt-dir <dir>",
-      "ground truths: flat images or pages, folders as image_0001/image.png, a table, or a data set's folder",
-    )
-    .option(
-      "--pred-dir <dir>",
-      "predictions: flat images or code, folders as image_0001/output.png, or a table of replies",
-    )
-    .option(
-      "--pred-name <path>",
-      "the prediction inside each folder; * matches several, or flat files (default: output.png)",
-    )
+    .addOption(option("--gt-image <file>", "a single ground truth: an image or a code file", NOT_FOR_ONE_PAIR))
+    .addOption(option("--pred-image <file>", "the prediction to compare with --gt-image", NOT_FOR_ONE_PAIR))
+    .option("--gt-dir <dir>", "the ground truths: a folder of images, pages or sample folders, a table, or a data set")
+    .option("--pred-dir <dir>", "the predictions: a folder of images, code or sample folders, or a table of replies")
+    .option("--pred-name <path>", "the prediction file in each sample folder; * is a wildcard (default: output.png)")
     .addOption(gtColumnOption())
     .addOption(predColumnOption())
     .addOption(idColumnOption())
     .addOption(splitOption())
+    .addOption(option("--dry-run", "print the samples as --pairs lines without scoring", ["skipEval", "failIf"]))
+    .option("--expect <n>", "fail unless there are exactly n ground truths", integer(1))
     .addOption(
-      new Option("--dry-run", "print the samples as --pairs lines, and score nothing").conflicts([
-        "skipEval",
-        "failIf",
-      ]),
-    )
-    .option("--expect <n>", "stop unless there are this many ground truths", integer(1))
-    .addOption(
-      new Option(
+      option(
         "--pairs <file>",
-        "JSON lines {id, gt or gt_code, pred or pred_code}, each answered as it finishes; - is stdin",
-      )
-        .conflicts(FOLDER_FLAGS),
+        "score JSON lines of {id, gt or gt_code, pred or pred_code} and print each result as it finishes; - is stdin",
+        FOLDER_FLAGS,
+      ),
     )
     .addOption(shardOption());
   addScoringFlags(command, "all")
-    .option("--force", "score samples again even if their files are up to date")
+    .option("--force", "rescore samples even if their stored scores are up to date")
     .addOption(
-      new Option("--skip-eval", "only rewrite the tables, from the evaluation files").conflicts([
-        "force",
-        "shard",
-        "protocol",
-      ]),
+      option("--skip-eval", "rebuild the tables and the report from stored scores", ["force", "shard", "protocol"]),
     )
     .optionsGroup("Output:")
-    .option("--minimal", "no pictures and no report")
+    .option("--minimal", "skip the metrics' pictures and the HTML report")
     .addOption(badPerMetricOption())
     .addOption(catastrophicMinOption())
-    .option("--eval-dir <dir>", "where the per-sample files go (default: among the predictions)")
-    .option("--output-dir <dir>", "where the tables go (default: .analysis beside the per-sample files)")
-    .option(
-      "--out <dir>",
-      "write one run directory here, as widget2code-bench 1.1.0 does, and nothing among the predictions",
-    )
-    .option("--run-name <name>", "that directory's name (default: the predictions' name and the time)")
+    .option("--eval-dir <dir>", "folder for the per-sample files (default: beside the predictions)")
+    .option("--output-dir <dir>", "folder for the tables and the report (default: .analysis in --eval-dir)")
+    .option("--out <dir>", "write all output to a run directory in this folder, as widget2code-bench 1.1.0 does")
+    .option("--run-name <name>", "name of the run directory (default: the predictions' name and the time)")
     .addOption(
-      new Option("--json-only", "for one pair, print only the metrics asked for, and no notes").conflicts(
-        NOT_FOR_ONE_PAIR,
-      ),
+      option("--json-only", "for a single pair, print only the requested metrics, without notes", NOT_FOR_ONE_PAIR),
     )
     .addOption(decimalsOption())
     .addOption(jsonOption())
     .addOption(storeOption())
-    .option("--run <name>", "the run's name in the store (default: the prediction folder's)")
+    .option("--run <name>", "name of the run in the store (default: the prediction folder's name)")
     .addOption(failIfOption("ssim < 0.7", "min(ssim) < 0.5").conflicts("shard"))
     .addOption(junitOption())
     .addOption(modeOption())
@@ -154,12 +135,12 @@ export function addBench(program: Command): void {
 
 async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
   const { gtImage, predImage, pairs, gtDir, predDir } = flags;
-  // Loose pairs are recorded only on request: a reward loop would fill a store that nobody reads.
-  const recorded = command.getOptionValueSource("store") === "cli" || flags.run !== undefined;
-  const loose = { ...flags, store: recorded ? flags.store : undefined };
-  if (gtImage && predImage) return (await import("./bench/score.ts")).scoreOne({ ...loose, gtImage, predImage });
-  if (gtImage || predImage) throw new ValidationError("one pair needs both --gt_image and --pred_image");
-  if (pairs) return (await import("./bench/score.ts")).scorePairs({ ...loose, pairs });
+  // Single pairs and --pairs are recorded only on request, or a reward loop would fill a store that nobody reads.
+  const isRecorded = command.getOptionValueSource("store") === "cli" || flags.run !== undefined;
+  const pairFlags = { ...flags, store: isRecorded ? flags.store : undefined };
+  if (gtImage && predImage) return (await import("./bench/score.ts")).scoreOne({ ...pairFlags, gtImage, predImage });
+  if (gtImage || predImage) throw new ValidationError("scoring a single pair needs both --gt_image and --pred_image");
+  if (pairs) return (await import("./bench/score.ts")).scorePairs({ ...pairFlags, pairs });
   if (flags.skipEval && predDir) {
     refuseRenderOptions(flags, "--skip_eval renders nothing");
     return (await import("./bench/skip-eval.ts")).skipEval({ ...flags, predDir });
@@ -169,5 +150,5 @@ async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
     const { listPairs, scoreFolders } = await import("./bench/score.ts");
     return (flags.dryRun ? listPairs : scoreFolders)({ ...flags, gtDir, predDir });
   }
-  throw new ValidationError("give --gt_dir and --pred_dir, or --gt_image and --pred_image, or --pairs. See --help");
+  throw new ValidationError("nothing to score: pass --gt_dir and --pred_dir, --gt_image and --pred_image, or --pairs");
 }

@@ -7,7 +7,7 @@ import { put } from "./parity-folder.ts";
 import { readWorkbook } from "./read-workbook.ts";
 import { filesUnder, idOf, widget } from "./widgets.ts";
 
-/** A scratch folder with `gt/gt_0001.png`, `pred/image_0001/output.png` and so on. */
+/** Creates a scratch folder with `gt/gt_0001.png`, `pred/image_0001/output.png` and so on. */
 export async function benchFolders(count, size) {
   const dir = scratch();
   for (let i = 1; i <= count; i++) {
@@ -17,30 +17,19 @@ export async function benchFolders(count, size) {
   return dir;
 }
 
-/** The quickest batch run of those folders. Later flags override these, but `--metrics` adds up. */
+/** Returns the arguments for a fast run on those folders. Later flags override the defaults. */
 export function batchArgs(flags) {
   const metrics = flags.includes("--metrics") ? [] : ["--metrics", "fast"];
   const minimal = flags.includes("--pictures") ? [] : ["--minimal"];
   const rest = flags.filter((flag) => flag !== "--pictures");
-  return [
-    "bench",
-    "--gt_dir",
-    "gt",
-    "--pred_dir",
-    "pred",
-    "--offline",
-    "--workers",
-    1,
-    ...metrics,
-    ...minimal,
-    ...rest,
-  ];
+  const inputs = ["--gt_dir", "gt", "--pred_dir", "pred"];
+  return ["bench", ...inputs, "--offline", "--workers", 1, ...metrics, ...minimal, ...rest];
 }
 
-/** Runs it, minimal unless the made-up flag `--pictures` is given. */
+/** Runs `bench` in `cwd`, with `--minimal` unless the test-only flag `--pictures` is given. */
 export const benchIn = (cwd, ...flags) => uieval(batchArgs(flags), { cwd });
 
-/** Starts it. `finished(n)` resolves once it has saved n samples. */
+/** Starts `bench` in the background. `finished(n)` resolves once n samples are saved. */
 export function startBench(cwd, ...flags) {
   const run = start(batchArgs(["--log-level", "verbose", ...flags]), { cwd });
   const saved = () => run.output.stderr.match(/^\d{4} (scored|missing|error)$/gm)?.length ?? 0;
@@ -51,7 +40,7 @@ export async function until(condition) {
   while (!condition()) await sleep(2);
 }
 
-/** The ids of the live processes, each `{pid, parent}`, that `select` accepts. */
+/** Returns the pids of the live processes whose `{pid, parent}` passes `select`. */
 export function liveProcesses(select) {
   const ps = spawnSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" });
   return ps.stdout.trim().split("\n").map((row) => row.trim().split(/\s+/))
@@ -59,7 +48,7 @@ export function liveProcesses(select) {
     .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) })).filter(select).map(({ pid }) => pid);
 }
 
-/** What a run left in `pred`, in a form that compares across folders: workbooks as cells, and no absolute paths. */
+/** Reads the files in `pred` so that two runs can be compared: workbooks as cells, and without absolute paths. */
 export async function snapshot(dir) {
   const root = join(dir, "pred");
   const content = (path) =>

@@ -19,7 +19,7 @@ export const TRUTHS = await Promise.all(
   })),
 );
 
-/** Rows as parquet. Bytes stay binary, and lists and objects become JSON columns. */
+/** Encodes rows as parquet. Bytes stay binary, and lists and objects become JSON columns. */
 export function parquet(rows) {
   const typeOf = (value) =>
     value instanceof Uint8Array ? "BYTE_ARRAY" : { string: "STRING", number: "DOUBLE", object: "JSON" }[typeof value];
@@ -40,8 +40,8 @@ const ID_STYLES = {
 };
 
 /**
- * Writes a data set under `dir` in a layout that the seed picks, with changes that users' tools make. Gives the options
- * that name it, its `samples` as `{png, replies}`, and whether `isPlain`: one that has only one reading.
+ * Writes a data set under `dir`, in a layout chosen by the seed and with the quirks of real tools. Returns the
+ * `options` that read it, its `samples` as `{png, replies}`, and `isPlain`, which is true if the layout is unambiguous.
  */
 export function writeLayout(dir, seed) {
   const random = seededRandom(seed);
@@ -54,10 +54,12 @@ export function writeLayout(dir, seed) {
 
   const count = 3 + below(5);
   const style = pick(Object.keys(ID_STYLES));
-  const most = pick([1, 1, 2, 3]);
-  const [dropsRows, isUneven] = [change("dropped rows", 0.3), chance(0.4)];
+  const maxCandidates = pick([1, 1, 2, 3]);
+  const dropsRows = change("dropped rows", 0.3);
+  const isUneven = chance(0.4);
   const samples = TRUTHS.slice(0, count).map(({ colour, page, png }, row) => {
-    const size = dropsRows && row !== 1 && chance(0.4) ? 0 : isUneven ? 1 + below(most) : most;
+    let size = 0;
+    if (!(dropsRows && row !== 1 && chance(0.4))) size = isUneven ? 1 + below(maxCandidates) : maxCandidates;
     const replies = Array.from(
       { length: size },
       (_, k) => chance(0.2) ? `I cannot draw number ${row}, try ${k}.` : card(colour.map((level) => level + 9 * k + 9)),
@@ -102,7 +104,9 @@ export function writeLayout(dir, seed) {
   const pageColumn = pick(["text", "html", "code"]);
   let gtDir = join(dir, "gt");
   if (truthLayout === "table") {
-    const [imageColumn, namesFiles, hasPages] = [pick(["image", "screenshot", "img"]), chance(0.25), chance(0.6)];
+    const imageColumn = pick(["image", "screenshot", "img"]);
+    const namesFiles = chance(0.25);
+    const hasPages = chance(0.6);
     const rows = samples.map(({ id, png, page, row }) => ({
       ...truthKey && { [truthKey]: id },
       [imageColumn]: namesFiles ? put(join(dir, `shots/shot ${"abcdefg"[row]}.png`), png) : png,
@@ -117,17 +121,15 @@ export function writeLayout(dir, seed) {
 
   const predictionLayout = pick(["flat", "folders", "table", "table", "table"]);
   const byRow = truthKey === null || truthLayout === "table" && change("row numbers", 0.2);
-  const keyOf = (sample) => byRow ? sample.row : sample.id;
+  const keyFor = (sample) => byRow ? sample.row : sample.id;
   const options = { gtDir, predDir: join(dir, "pred") };
   if (predictionLayout === "table") {
     const key = byRow ? pick(["index", "doc_id", "idx", null]) : pick(["id", "id", "Id", "sample_id", "uid"]);
     if (key === null) changes.push("no key");
-    // Without a key, a lost row and a further candidate would cancel out, and nothing could tell.
+    // Without a key, a dropped row and an extra candidate would cancel out undetectably.
     const forms = key === null && dropsRows ? ["list"] : ["rows", "list", "chat"];
-    const [column, form] = [
-      pick(["response", "predict", "completion", "filtered_resps", "output"]),
-      pick(forms),
-    ];
+    const column = pick(["response", "predict", "completion", "filtered_resps", "output"]);
+    const form = pick(forms);
     const carried = change("carried page", 0.25) && pick([pageColumn, "label", "source"]);
     const hasRequestIds = change("request ids", 0.1);
     const rows = samples.filter(({ replies }) => replies.length > 0).flatMap((sample) => {
@@ -136,7 +138,7 @@ export function writeLayout(dir, seed) {
         ? [sample.replies]
         : sample.replies.map((reply) => form === "chat" ? asChat(reply) : reply);
       return cells.map((cell, k) => ({
-        ...key && { [key]: keyOf(sample) },
+        ...key && { [key]: keyFor(sample) },
         [column]: cell,
         ...carried && { [carried]: sample.page },
         prompt: "Write <html></html> for this",
@@ -144,7 +146,7 @@ export function writeLayout(dir, seed) {
         tokens: 100 + 13 * k + sample.row,
       }));
     });
-    // Rows without a key have nothing but their order.
+    // Rows without a key can be paired only by their order.
     const ordered = key === null ? rows : shuffled(rows);
     if (hasRequestIds) ordered.forEach((row, i) => row.request_id = i);
     options.predDir = table("replies", ordered, ["jsonl", "jsonl", "parquet", "shards", "csv"]);
@@ -152,12 +154,12 @@ export function writeLayout(dir, seed) {
     const suffix = pick(["_", "-sample", "."]);
     for (const sample of samples) {
       for (const [k, reply] of sample.replies.entries()) {
-        const flat = `${keyOf(sample)}${most > 1 ? suffix + k : ""}.html`;
+        const flat = `${keyFor(sample)}${maxCandidates > 1 ? suffix + k : ""}.html`;
         put(join(options.predDir, predictionLayout === "flat" ? flat : `${keyOf(sample)}/try_${k}.html`), reply);
       }
     }
     if (predictionLayout === "folders") options.predName = "try_*.html";
-    // Files named 0, 1, 2 beside a data set whose ids are other small numbers say that they are those ids.
+    // Files named by row number would rightly be read as the data set's numeric ids, so try another seed.
     if (byRow && truthKey !== null && typeof samples[0].id === "number" || byRow && style === "digits") {
       return writeLayout(join(dir, "again"), seed + 1e6);
     }

@@ -15,13 +15,13 @@ import { deviceOf, warnOfDepartures } from "../cli/scoring-flags.ts";
 import type { BenchItem } from "../../lib/bench/summary/summary.ts";
 import { CodeError } from "../../lib/render/errors.ts";
 import { withProtocol } from "../../lib/bench/protocols.ts";
-import { warningsOf } from "../../lib/bench/outputs/answer.ts";
-import { decimalsOf } from "../../lib/bench/defaults.ts";
+import { renderWarnings } from "../../lib/bench/outputs/answer.ts";
+import { tableDecimals } from "../../lib/bench/defaults.ts";
 
 /** `--gt_dir` and `--pred_dir`: scores the folders and prints the summary. */
 export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir: string }): Promise<void> {
   const { options, gates } = await prepare(flags);
-  // Loaded only here, since one pair is often scored in a loop.
+  // Imported here so that scoring a single pair, which scripts do in a loop, starts faster.
   const [{ bench }, { benchSummaryText }] = await Promise.all([
     import("../../lib/bench/bench.ts"),
     import("../../lib/bench/summary/summary-text.ts"),
@@ -30,8 +30,8 @@ export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir:
   const { summary, samples, complete } = await bench({ ...options, signal });
   const wasStopped = signal.aborted && !complete;
   const { shard } = flags;
-  if (shard && shard.count > 1) summary.caveats.push(`These are the means of shard ${shardName(shard)} alone`);
-  await (flags.json ? printJson(summary) : print(benchSummaryText(summary, { decimals: decimalsOf(flags) })));
+  if (shard && shard.count > 1) summary.caveats.push(`These means cover only shard ${shardName(shard)}`);
+  await (flags.json ? printJson(summary) : print(benchSummaryText(summary, { decimals: tableDecimals(flags) })));
   if (!complete) setExit("incomplete");
   gates.enforce({ kind: "bench", items: samples, wasStopped }, options.reporter);
 }
@@ -39,15 +39,15 @@ export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir:
 /** `--dry-run`: prints the samples as `--pairs` lines. */
 export async function listPairs(flags: BenchFlags & { gtDir: string; predDir: string }): Promise<void> {
   const { options } = await prepare(flags);
-  const { listSamples, pairLineOf } = await import("../../lib/bench/sources/folders.ts");
+  const { listSamples, toPairLine } = await import("../../lib/bench/sources/folders.ts");
   const { samples } = await listSamples(options);
-  for (const sample of takeShard(samples, flags.shard ?? WHOLE_RUN)) await printJson(pairLineOf(sample));
+  for (const sample of takeShard(samples, flags.shard ?? WHOLE_RUN)) await printJson(toPairLine(sample));
 }
 
-/** `--pairs`: prints an answer to each line as it finishes. */
+/** `--pairs`: prints each line's result as it finishes. */
 export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise<void> {
   if (flags.shard && flags.store && !flags.run) {
-    throw new ValidationError("shards need --run to join one run in the store");
+    throw new ValidationError("--shard with --store needs --run, so that all shards record the same run");
   }
   const { options, gates } = await prepare(flags);
   const { answerPairs } = await import("../../lib/bench/sources/pair-lines.ts");
@@ -68,17 +68,13 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
       return printJson(answer);
     }, { ...options, fills: flags.failIf !== undefined, signal });
   } finally {
-    // After a signal, a client that still holds its end of the pipe would keep this process alive.
+    // After a signal, a client that keeps the pipe open would keep this process alive.
     if (flags.pairs === "-") process.stdin.destroy();
   }
   if (counts.differing > 0) {
     const other = profile === "reference" ? "corrected" : "reference";
-    options.reporter.log(
-      "info",
-      `The profiles differ on ${counts.differing} of ${
-        counted(counts.total, "pair")
-      }; --profile ${other} gives the other scores`,
-    );
+    const share = `${counts.differing} of ${counted(counts.total, "pair")}`;
+    options.reporter.log("info", `The profiles differ on ${share}; --profile ${other} gives the other scores`);
   }
   gates.enforce({ kind: "bench", items: samples, wasStopped: signal.aborted }, options.reporter);
 }
@@ -86,23 +82,21 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
 /** `--gt_image` and `--pred_image`: prints the pair's `evaluation.json`, without an id. */
 export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage: string }): Promise<void> {
   const { options, gates } = await prepare(flags);
+  const { metrics } = withProtocol(flags).selection;
   const result = await benchPair(flags.gtImage, flags.predImage, options).catch(async (error) => {
     if (error instanceof CodeError) {
-      const nothing = evaluationOfFailure(definitionsOf(withProtocol(flags).selection.metrics));
-      await print(JSON.stringify({ ...nothing, error: error.message, error_code: error.code }, null, 2));
+      const scores = evaluationOfFailure(definitionsOf(metrics));
+      await print(JSON.stringify({ ...scores, error: error.message, error_code: error.code }, null, 2));
     }
     throw error;
   });
-  const shown = flags.jsonOnly ? withProtocol(flags).selection.metrics : undefined;
-  await print(JSON.stringify(toEvaluation(result, shown), null, 2));
-  for (const warning of flags.jsonOnly ? [] : warningsOf(result)) options.reporter.log("warn", warning);
-  for (const note of flags.jsonOnly ? [] : result.notes) {
-    options.reporter.log(
-      "info",
-      result.profile === "reference"
-        ? `Note: ${note}; --profile corrected fixes that`
-        : `Note: ${note}; --profile reference keeps that bug`,
-    );
+  await print(JSON.stringify(toEvaluation(result, flags.jsonOnly ? metrics : undefined), null, 2));
+  if (!flags.jsonOnly) {
+    for (const warning of renderWarnings(result)) options.reporter.log("warn", warning);
+    const hint = result.profile === "reference"
+      ? "--profile corrected fixes that"
+      : "--profile reference keeps that bug";
+    for (const note of result.notes) options.reporter.log("info", `Note: ${note}; ${hint}`);
   }
   for (const refusal of Object.values(result.refused)) {
     options.reporter.log("error", `${flags.gtImage}: ${refusal}`);
@@ -111,7 +105,7 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
   gates.enforce({ kind: "bench", items: [result] }, options.reporter);
 }
 
-/** The flags as the library's options, which go by the same names but for the device and the reporter. */
+/** Checks the gates, and converts the flags to library options. Only `device` and `reporter` need converting. */
 async function prepare<Flags extends BenchFlags>(flags: Flags) {
   const { metrics } = withProtocol(flags).selection;
   const reporter = consoleReporter(flags.logLevel);
@@ -120,9 +114,6 @@ async function prepare<Flags extends BenchFlags>(flags: Flags) {
   const gate = gates.list.find(({ field }) =>
     ALL_METRICS.some(({ name }) => name === field.split(".")[0] && !metrics.includes(name))
   );
-  if (gate) throw new ValidationError(`--fail-if '${gate.text}': --metrics leaves that metric out`);
-  return {
-    gates,
-    options: { ...flags as Omit<Flags, "device">, device: deviceOf(flags), reporter },
-  };
+  if (gate) throw new ValidationError(`--fail-if '${gate.text}': that metric is not in --metrics`);
+  return { gates, options: { ...flags as Omit<Flags, "device">, device: deviceOf(flags), reporter } };
 }

@@ -6,7 +6,7 @@ import type { Device } from "../../lib/nets/networks.ts";
 import type { RenderOptions } from "../../lib/render/settings.ts";
 import { collect, graceOption, integer, offlineOption, type WeightsFlags, weightsOption } from "./flags.ts";
 
-/** The library's `ScoringOptions` go by the same names, but for the device. */
+/** These flags have the same names as the library's `ScoringOptions`, except for the device. */
 export interface ScoringFlags extends WeightsFlags {
   metrics?: string[];
   profile?: Profile;
@@ -18,28 +18,28 @@ export interface ScoringFlags extends WeightsFlags {
   webgpu?: boolean;
 }
 
-/** The flags of every command that scores with metrics. */
+/** Adds the flags shared by every command that computes metrics. */
 export function addScoringFlags(command: Command, defaultMetrics: string): Command {
-  return command.optionsGroup("How:")
+  return command.optionsGroup("Scoring:")
     .option(
       "--metrics <list>",
-      "names, groups, all (the twelve), available, fast, lpips, text, contrast, palette, design2code, clip, reward " +
-        `(default: ${defaultMetrics})`,
+      "comma-separated metrics or groups, or all (the 12 default metrics), available, fast, lpips, text, contrast, " +
+        `palette, design2code, clip, reward (default: ${defaultMetrics})`,
       collect,
     )
     .addOption(
       new Option(
         "--profile <name>",
-        "reference keeps the published tools' bugs, for comparing with their tables (default: corrected)",
+        "corrected fixes the published tools' bugs; reference reproduces their numbers (default: corrected)",
       ).choices(PROFILES),
     )
     .addOption(
-      new Option("--protocol <paper>", "the metrics, the profile and the preset of that paper's table")
+      new Option("--protocol <paper>", "use that paper's metrics, profile and render preset")
         .choices(Object.keys(PROTOCOLS)),
     )
-    .option("--workers <n>", "processes that score (default: the usable cores, at most 4)", integer(1, 1024))
+    .option("--workers <n>", "number of scoring processes (default: one per core, up to 4)", integer(1, 1024))
     .option("--cuda", "run the networks on an NVIDIA GPU")
-    .option("--device <n>", "which one, from 0; implies --cuda", integer(0, 1023))
+    .option("--device <n>", "index of the NVIDIA GPU, from 0; implies --cuda", integer(0, 1023))
     .addOption(new Option("--webgpu", "run the networks on any GPU with a Vulkan driver").conflicts(["cuda", "device"]))
     .addOption(graceOption())
     .addOption(weightsOption())
@@ -51,13 +51,13 @@ export function deviceOf({ cuda, device, webgpu }: ScoringFlags): Device {
   return cuda || device !== undefined ? { kind: "cuda", index: device ?? 0 } : { kind: "cpu" };
 }
 
-/** Names the flags that override what `--protocol` sets. */
+/** Warns about flags that override the settings of `--protocol`. */
 export function warnOfDepartures(flags: ScoringFlags & RenderOptions, reporter: Reporter): void {
   if (!flags.protocol) return;
-  const usual = { ...PROTOCOLS[flags.protocol], profile: "reference" };
+  const protocol = { ...PROTOCOLS[flags.protocol], profile: "reference" };
   for (const name of ["metrics", "profile", "preset"] as const) {
-    if (`${flags[name] ?? usual[name]}` !== usual[name]) {
-      reporter.log("warn", `--${name} departs from the protocol, which has ${usual[name]}`);
+    if (`${flags[name] ?? protocol[name]}` !== protocol[name]) {
+      reporter.log("warn", `--${name} overrides the protocol, which uses ${protocol[name]}`);
     }
   }
 }

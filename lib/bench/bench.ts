@@ -13,70 +13,87 @@ import { itemName } from "../run/gaps.ts";
 import { compareItems } from "../run/identity.ts";
 import { type Shard, shardName, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
-import { type AnalysisOptions, LOOSE_TABLE, writeAnalysis } from "./outputs/analysis.ts";
-import { warningsOf } from "./outputs/answer.ts";
+import { type AnalysisOptions, ROOT_WORKBOOK, writeAnalysis } from "./outputs/analysis.ts";
+import { renderWarnings } from "./outputs/answer.ts";
 import { EvaluationFolder } from "./outputs/evaluation-folder.ts";
 import { type BenchJournal, openJournal } from "./outputs/journal.ts";
-import { defaultEvalDir, nameOf, type PlacedSample, placeSamples, REPLY_FILE } from "./outputs/places.ts";
-import { runFolderOf, type RunFolderOptions } from "./outputs/run-folder.ts";
+import {
+  assignFolders,
+  defaultEvalDir,
+  defaultRunName,
+  type PlacedSample,
+  REPLY_FILE,
+} from "./outputs/sample-folders.ts";
+import { resolveRunFolder, type RunFolderOptions } from "./outputs/run-folder.ts";
 import { claimRunName } from "./outputs/run-name.ts";
-import { stampOf, tableHash, writeSampleIndex } from "./outputs/sample-files.ts";
+import { fileStamp, tableHash, writeSampleIndex } from "./outputs/sample-files.ts";
 import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { openScorer, type Scorer } from "./pool/scorer.ts";
-import { isIncomplete, metricErrors, type SampleResult } from "./result.ts";
+import { isIncomplete, metricErrors, type SampleResult, type Side } from "./result.ts";
 import { scoreSample } from "./score-sample.ts";
 import { type FolderSource, listSamples } from "./sources/folders.ts";
 import { commonProvenance } from "./summary/provenance.ts";
 import { type BenchSummary, runOfSamples, summariseBench } from "./summary/summary.ts";
 
+/** Options for {@linkcode bench}. */
 export interface BenchOptions extends FolderSource, AnalysisOptions, RunFolderOptions {
-  /** Where the per-sample files go, if not among the predictions. */
+  /** The folder for the per-sample files. @default `predDir`, or `NAME.scores` beside a table */
   evalDir?: string;
-  /** Score samples again even if their files are up to date. */
+  /** Rescores samples even if their stored scores are up to date. @default {false} */
   force?: boolean;
-  /** Do only this part. It writes no tables: `rebuildTables` does, once every part is done. */
+  /** Scores only this shard, and writes no tables. Call `rebuildTables` once every shard is done. */
   shard?: Shard;
-  /** The store to record the run in. Default: none. */
+  /** The store folder to record the run in. Without it, the run is not recorded. */
   store?: string;
-  /** The run's name there. Default: the prediction folder's. */
+  /** The run's name in the store. @default the prediction folder's name */
   run?: string;
 }
 
+/** The result of {@linkcode bench}. */
 export interface BenchResult {
-  /** Of this shard's samples, if it is one. */
+  /** The means and counts, over this shard's samples if `shard` is set. */
   summary: BenchSummary;
-  /** In the order of their ids. */
+  /** Each sample's result, sorted by id. */
   samples: SampleResult[];
-  /** Whether every sample got every metric that was asked for, and none needed a library that we lack. */
+  /** Whether every sample got every requested metric, and none failed for lack of a library in the renderer. */
   complete: boolean;
 }
 
 /**
- * Scores a folder of predictions against a folder of ground truths, and writes each sample's files and the run's tables.
- * Samples whose files are up to date are not scored again. Bad usage is a ValidationError, before anything is written;
- * a bad sample is in the result.
+ * Scores predictions against their ground truths, and writes each sample's files and the run's tables.
+ * Up-to-date scores are reused. A sample that cannot be scored is reported in the result, and does not throw.
+ *
+ * @example Score a folder with the metrics that need no neural network
+ * ```ts
+ * import { bench } from "uieval";
+ *
+ * const { summary } = await bench({ gtDir: "gt", predDir: "predictions", metrics: "fast", minimal: true });
+ * console.log(summary.modes.raw.ssim);
+ * ```
+ *
+ * @throws {ValidationError} If the options or the inputs are invalid. Nothing has been written at that point.
  */
 export async function bench(options: BenchOptions): Promise<BenchResult> {
   const started = performance.now();
   const { gtDir, predDir, predName = DEFAULT_PRED_NAME, shard = WHOLE_RUN, reporter = SILENT } = options;
-  const runFolder = runFolderOf(predDir, options, shard.count > 1);
+  const runFolder = resolveRunFolder(predDir, options, shard.count > 1);
   const { evalDir = defaultEvalDir(predDir), outputDir = join(evalDir, ANALYSIS_FOLDER) } = runFolder ?? options;
   const inputs = await listSamples(options);
-  const all = placeSamples(inputs, evalDir);
-  const mine = takeShard(all, shard);
-  const scorer = await openScorer(options, mine.length);
+  const allSamples = assignFolders(inputs, evalDir);
+  const shardSamples = takeShard(allSamples, shard);
+  const scorer = await openScorer(options, shardSamples.length);
   let samples: SampleResult[];
   let journal: BenchJournal | undefined;
   try {
     const render = inputs.hasCode ? (await scorer.renders()).settings : undefined;
     requireWritable(evalDir, runFolder ? "--out" : "--eval_dir");
     if (shard.count === 1) requireWritable(outputDir, runFolder ? "--out" : "--output_dir");
-    if (inputs.table) { for (const sample of all) await saveReply(sample); }
-    journal = await recordRun(all, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
-    await saveSampleIndex(all, inputs, evalDir, options);
-    // A merge into --output_dir does not rewrite this copy, which would keep the last run's scores.
-    await removeFile(join(evalDir, LOOSE_TABLE));
-    samples = await benchSamples(mine, scorer, (result) => journal?.append({ ...result }), options);
+    for (const sample of inputs.table ? allSamples : []) await saveReply(sample);
+    journal = await recordRun(allSamples, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
+    await saveSampleIndex(allSamples, inputs, evalDir, options);
+    // `--skip_eval` with `--output_dir` does not rewrite this copy, which would otherwise keep the last run's scores.
+    await removeFile(join(evalDir, ROOT_WORKBOOK));
+    samples = await benchSamples(shardSamples, scorer, (result) => journal?.append({ ...result }), options);
   } finally {
     journal?.close();
     await scorer.close();
@@ -84,10 +101,9 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
 
   reportRun(samples, reporter);
   const provenance = commonProvenance(samples.map((sample) => [`sample ${sample.id}`, sample]), "Use --force");
-  const run = runOfSamples(options.runName ?? nameOf(predDir), samples, {
-    ...provenance,
-    profile: scorer.settings.profile,
-  }, { caveats: inputs.caveats, evalDir });
+  const name = options.runName ?? defaultRunName(predDir);
+  const { profile } = scorer.settings;
+  const run = runOfSamples(name, samples, { ...provenance, profile }, { caveats: inputs.caveats, evalDir });
   const summary = summariseBench(run, options);
   if (shard.count === 1) {
     const { workers = null, device } = options;
@@ -99,19 +115,12 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
     await writeAnalysis(run, summary, { evalDir, outputDir, facts }, options);
     reporter.log("info", `Tables are in ${outputDir}`);
   } else {
-    reporter.log(
-      "info",
-      `Shard ${shardName(shard)} is done. After the last, --skip_eval writes the tables`,
-    );
+    reporter.log("info", `Shard ${shardName(shard)} is done. When all are done, run --skip_eval to write the tables`);
   }
-  return {
-    summary,
-    samples,
-    complete: !samples.some((one) => isIncomplete(one, scorer.settings.metrics)),
-  };
+  return { summary, samples, complete: !samples.some((sample) => isIncomplete(sample, scorer.settings.metrics)) };
 }
 
-/** The file that holds a sample's prediction; null if it has none. */
+/** Returns the file that holds a sample's prediction, or null if there is none. */
 function predictionPath({ pred, sampleDir }: PlacedSample): string | null {
   return pred === null || typeof pred === "string" ? pred : join(sampleDir, REPLY_FILE);
 }
@@ -136,18 +145,13 @@ async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: obje
   const places = { gt_dir: resolve(gtDir), pred_dir: resolve(predDir), pred_name: predName };
   return await openJournal(store, listed, {
     settings: { ...settings, ...places, inputs: inputs.description },
-    // A folder that is moved into another's place holds old files, and so is told by its inode.
+    // A folder moved into another's place has old modification times, so the inode is what reveals the swap.
     inputs_sha256: sha256([gtDir, predDir].map((dir) => statSync(dir).ino).join()),
     caveats: inputs.caveats,
   }, { ...options, run });
 }
 
-function saveSampleIndex(
-  samples: PlacedSample[],
-  inputs: Inputs,
-  evalDir: string,
-  options: BenchOptions,
-): Promise<void> {
+function saveSampleIndex(samples: PlacedSample[], inputs: Inputs, evalDir: string, options: BenchOptions) {
   const { predDir, predName, shard = WHOLE_RUN } = options;
   const { layout, isByDigits, table, caveats } = inputs;
   const isFoundByDigits = isByDigits && layout === "folders" && !predName?.includes("*");
@@ -160,7 +164,8 @@ function saveSampleIndex(
     })),
     shard_count: shard.count,
     table: table && { sha256: tableHash(table.files), columns: table.columns },
-    data_set: inputs.dataSet && { files: inputs.dataSet.map((file) => resolve(file)), stamp: stampOf(inputs.dataSet) },
+    data_set: inputs.dataSet &&
+      { files: inputs.dataSet.map((file) => resolve(file)), stamp: fileStamp(inputs.dataSet) },
     split: options.split,
     caveats,
   });
@@ -171,13 +176,12 @@ function requireWritable(folder: string, flag: string): void {
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);
   } catch (cause) {
-    throw new ValidationError(`cannot write in ${folder}: ${reasonOf(cause)}. Choose another folder with ${flag}`, {
-      cause,
-    });
+    const problem = `cannot write in ${folder}: ${reasonOf(cause)}`;
+    throw new ValidationError(`${problem}. Choose another folder with ${flag}`, { cause });
   }
 }
 
-/** Brings every sample up to date, and gives the results in the order of their ids. `record` gets each once it is saved. */
+/** Scores or reuses every sample, and returns the results sorted by id. Calls `record` after saving each. */
 async function benchSamples(
   samples: readonly PlacedSample[],
   scorer: Scorer,
@@ -197,12 +201,13 @@ async function benchSamples(
       const stored = folder.read();
       const isReply = typeof sample.pred === "object" && sample.pred !== null;
       const pred = isReply ? { ...sample.pred as { code: string }, savedAt: predictionPath(sample)! } : sample.pred;
+      const place = (side: Side | "page") => folder.renderPlace(side);
       const scored = await scoreSample({ ...sample, pred }, scorer, {
         stored,
         force,
         pictures: !minimal,
         fills: true,
-        place: (side) => folder.renderPlace(side),
+        place,
       });
       await folder.save(scored, stored, metrics, warn);
       record(scored.result);
@@ -213,35 +218,36 @@ async function benchSamples(
     }, { limit: scorer.concurrency, signal });
   } catch (error) {
     const saved = `${results.length} of ${counted(samples.length, "sample")} saved`;
-    if (results.length > 0 || signal?.aborted) reporter.log("info", `Stopped with ${saved}. The same command resumes`);
+    if (results.length > 0 || signal?.aborted) {
+      reporter.log("info", `Stopped with ${saved}. Run the same command to resume`);
+    }
     throw error;
   } finally {
     progress.finish();
   }
-  if (resumed > 0) reporter.log("info", `Kept the stored scores of ${counted(resumed, "sample")}; --force scores anew`);
+  if (resumed > 0) reporter.log("info", `Reused the scores of ${counted(resumed, "sample")}; pass --force to rescore`);
   return results.sort(compareItems);
 }
 
 /**
- * The samples in order, but for the last `count`, which go largest ground truth first. A large file is a large or busy
- * image, and a run that ended on one would leave every other worker idle.
+ * Sorts the last `count` samples by the size of their ground truth, largest first. Large files are slow to score, and a
+ * run that ended on one would leave the other workers idle.
  */
 export function slowestTailFirst<Sample extends { gt: string }>(samples: readonly Sample[], count: number): Sample[] {
   const start = Math.max(0, samples.length - count);
-  const tail = samples.slice(start).map((sample) => ({ sample, bytes: sizeOf(sample.gt) }));
+  const tail = samples.slice(start).map((sample) => ({ sample, bytes: fileSize(sample.gt) }));
   return samples.slice(0, start).concat(tail.sort((a, b) => b.bytes - a.bytes).map(({ sample }) => sample));
 }
 
-/** A file that can't be reached is reported when its turn comes. */
-function sizeOf(path: string): number {
+function fileSize(path: string): number {
   try {
     return statSync(path).size;
   } catch {
-    return 0;
+    return 0; // Scoring reports the error.
   }
 }
 
-/** Says at once what is wrong with a sample. A prediction that simply is not there waits for {@link reportRun}. */
+/** Logs a sample's problems as soon as it is done. Absent predictions are left to {@link reportRun}. */
 function reportSample(result: SampleResult, metrics: readonly MetricName[], reporter: Reporter): void {
   const { status, reason, pred_image, error_code } = result;
   const id = itemName(result);
@@ -252,34 +258,26 @@ function reportSample(result: SampleResult, metrics: readonly MetricName[], repo
   reporter.log("verbose", `${id} ${status}`);
 }
 
-/** Says which predictions are absent, and how many samples the reference's bugs affected. */
+/** Logs the absent predictions, the render warnings, and the samples affected by bugs in the published tools. */
 function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
   const absent = results.filter(({ status, pred_image }) => status === "missing" && !pred_image).map(({ id }) => id);
   if (absent.length > 0) {
     reporter.log("info", `No prediction for ${counted(absent.length, "sample")}: ${nameSome(absent)}`);
   }
 
-  const warned = results.filter((result) => result.scores && warningsOf(result).length > 0);
+  const warned = results.filter((result) => result.scores && renderWarnings(result).length > 0);
   if (warned.length > 0) {
-    const example = `${warned[0].id}: ${warningsOf(warned[0])[0]}`;
-    reporter.log(
-      "warn",
-      `${counted(warned.length, "sample")} rendered with warnings, which the report shows; ${example}`,
-    );
+    const example = `${warned[0].id}: ${renderWarnings(warned[0])[0]}`;
+    reporter.log("warn", `${counted(warned.length, "sample")} rendered with warnings (see the report); ${example}`);
   }
 
-  const touched = results.filter(({ notes }) => notes.length > 0);
-  if (touched.length === 0) return;
-  const byNote = groupBy(touched.flatMap(({ id, notes }) => notes.map((note) => ({ id, note }))), ({ note }) => note);
-  reporter.log(
-    "info",
-    [
-      touched[0].profile === "reference"
-        ? `Bugs of the reference affected ${counted(touched.length, "sample")}; --profile corrected fixes them:`
-        : `Bugs of the reference were corrected for ${
-          counted(touched.length, "sample")
-        }; --profile reference keeps them:`,
-      ...[...byNote].map(([note, hits]) => `  ${note}: ${nameSome(hits.map(({ id }) => id), 5)}`),
-    ].join("\n"),
-  );
+  const affected = results.filter(({ notes }) => notes.length > 0);
+  if (affected.length === 0) return;
+  const count = counted(affected.length, "sample");
+  const heading = affected[0].profile === "reference"
+    ? `Bugs of the published tools affected ${count}; --profile corrected fixes them:`
+    : `Bugs of the published tools were corrected for ${count}; --profile reference keeps them:`;
+  const byNote = groupBy(affected.flatMap(({ id, notes }) => notes.map((note) => ({ id, note }))), ({ note }) => note);
+  const lines = [...byNote].map(([note, hits]) => `  ${note}: ${nameSome(hits.map(({ id }) => id), 5)}`);
+  reporter.log("info", [heading, ...lines].join("\n"));
 }

@@ -14,11 +14,13 @@ import type { Stored } from "./outputs/sample-files.ts";
 import { hasScore, type ImageFacts, type SampleResult, withNotes } from "./result.ts";
 import type { Images } from "./sources/read-side.ts";
 
-/** Any part of a result. What is absent is not known, and is not compared. */
-type Known = Partial<Omit<ImageFacts, "gt_image"> & { profile: string; weights: Record<string, string> }>;
+/** The parts of a result that decide its scores. Absent fields are unknown, and are not compared. */
+type ScoreInputs = Partial<Omit<ImageFacts, "gt_image"> & { profile: string; weights: Record<string, string> }>;
 
-/** Scores are of pictures, so other render settings that give the same pictures leave them valid. */
-function fingerprintOf({ profile, weights, gt_sha256, pred_sha256, renders, pages, error_code }: Known): Fingerprint {
+/** Leaves out the render settings: scores stay valid under any settings that produce the same images. */
+function fingerprint(
+  { profile, weights, gt_sha256, pred_sha256, renders, pages, error_code }: ScoreInputs,
+): Fingerprint {
   return {
     profile,
     ...weights,
@@ -27,14 +29,14 @@ function fingerprintOf({ profile, weights, gt_sha256, pred_sha256, renders, page
     prediction: pred_sha256,
     "prediction's render": renders?.pred?.sha256,
     pages,
-    // Code that fails counts as missing, or as a white picture for the metrics that read pages.
+    // Code that fails to render counts as missing, but as a white image for the metrics that read pages.
     "stand-in": error_code && Boolean(pages),
   };
 }
 
-/** Whether anything that decides a sample's scores is known for both, and differs. */
-export function isStale(stored: Known, now: Known): boolean {
-  return differences(fingerprintOf(stored), fingerprintOf(now)).length > 0;
+/** Tests whether any input of a sample's scores is known on both sides, and differs. */
+export function isStale(stored: ScoreInputs, now: ScoreInputs): boolean {
+  return differences(fingerprint(stored), fingerprint(now)).length > 0;
 }
 
 /** A sample's evaluation files. */
@@ -44,10 +46,10 @@ export interface StoredFiles extends Stored {
 }
 
 /**
- * What a sample's stored files are still good for: its result, if that is valid, and the metrics that are left to
- * compute. New scores join stored ones only if the version and device are the same too, as a result names one of each.
+ * Returns the stored result if it is still valid (`kept`), and the metrics left to compute (`todo`). New scores are
+ * merged with stored ones only if the version and the device match too, because a result records one of each.
  *
- * @param now its result as it would be today, without scores
+ * @param now the sample's current result, without scores
  */
 export function reusable(
   stored: StoredFiles,
@@ -59,20 +61,20 @@ export function reusable(
   if (!meta?.status || meta.status === "error" || meta.scores_sha256 === null || meta.id !== now.id) return {};
   const { status, refused, version, device, weights, pages, gt_files } = meta;
   const sides = [images.gt, images.pred];
-  // This run may draw no pages, and then holds the stored ones against what they were drawn from.
+  // If this run renders no pages, check the stored page scores against the code and settings that they came from.
   const keepsPages = pages !== undefined && now.pages === undefined;
-  const pageSources = (code: string | null | undefined, { render, window, gt_files }: Known) => ({
+  const pageSources = (code: string | null | undefined, { render, window, gt_files }: ScoreInputs) => ({
     code,
     files: render && (gt_files ?? null),
     render,
     window: render && (window ?? null),
   });
-  const isValid = !isStale(meta, now) &&
-    !(keepsPages &&
-      differences(pageSources(pages.gt_code, meta), pageSources((images.gtPage ?? images.gt).sha256, now)).length) &&
-    !sides.some((side) => side?.error === "failed" || side?.file && wasMisread(version, formatOf(side.file.bytes))) &&
-    !ALL_METRICS.some((metric) => hasScore(stored, metric) && isOutdated(metric, meta.profile, version));
-  if (!isValid) return {};
+  if (isStale(meta, now)) return {};
+  const gtCode = (images.gtPage ?? images.gt).sha256;
+  if (keepsPages && differences(pageSources(pages.gt_code, meta), pageSources(gtCode, now)).length > 0) return {};
+  if (sides.some((side) => side?.error === "failed")) return {};
+  if (sides.some((side) => side?.file && wasMisread(version, formatOf(side.file.bytes)))) return {};
+  if (ALL_METRICS.some((metric) => hasScore(stored, metric) && isOutdated(metric, meta.profile, version))) return {};
 
   const done = ALL_METRICS.filter(({ name, needs }) => {
     if (name in refused) return true;
@@ -94,7 +96,7 @@ export function reusable(
   return { kept, todo };
 }
 
-/** A fresh result, with the stored scores of the metrics that were not computed this time. */
+/** Merges a fresh result with the stored scores of the metrics that were not computed this time. */
 export function joinResults(kept: SampleResult, fresh: SampleResult): SampleResult {
   const join = (old: Scores | null | undefined, scores: Scores) =>
     scoresFrom(({ name }) => scores[name] ?? (old && name in old ? old[name] : scores[name]));

@@ -27,7 +27,7 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
     if (window && !isDeepStrictEqual(window, lastWindow)) lastWindow = window;
     if (render && !isDeepStrictEqual(render, lastRender)) lastRender = render;
     if (!isSameWeights(weights, lastWeights)) lastWeights = weights;
-    // One literal makes a smaller object than spreads do, which tells in a run of 200,000.
+    // An object literal uses less memory than spreads do, which matters in a run of 200,000 samples.
     const item = {
       id,
       repeat,
@@ -65,11 +65,11 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
   measures: benchMeasures,
   metricsNamed,
   unlike(a, b) {
-    const hashOf = (item: BenchItem) => item.truth ?? (truthHash(item) || item.gt_sha256);
-    if (a.items.every((item, i) => item.id === b.items[i]?.id && hashOf(item) === hashOf(b.items[i]))) return [];
-    const inA = new ItemMap<ReturnType<typeof hashOf>>();
-    for (const item of a.items) inA.set(item, hashOf(item));
-    const changed = b.items.filter((item) => inA.get(item) && (hashOf(item) ?? inA.get(item)) !== inA.get(item));
+    const gtHash = (item: BenchItem) => item.truth ?? (truthHash(item) || item.gt_sha256);
+    if (a.items.every((item, i) => item.id === b.items[i]?.id && gtHash(item) === gtHash(b.items[i]))) return [];
+    const inA = new ItemMap<ReturnType<typeof gtHash>>();
+    for (const item of a.items) inA.set(item, gtHash(item));
+    const changed = b.items.filter((item) => inA.get(item) && (gtHash(item) ?? inA.get(item)) !== inA.get(item));
     const ids = [...new Set(changed.map(({ id }) => id))];
     return ids.length > 0
       ? [`were scored against different ground truths for ${counted(ids.length, "id")}: ${nameSome(ids)}`]
@@ -82,10 +82,11 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
   },
 };
 
-/** Samples that follow each other share one object. */
+// Consecutive samples with equal settings share one object, to save memory.
 let lastWeights: Record<string, string> = {};
 let lastRender: BenchItem["render"];
 let lastWindow: BenchItem["window"];
+/** Stands in for a sample's `meta`, which is read from its record only when needed. */
 const IN_RECORD = Object.freeze({});
 
 function isSameWeights(a: Record<string, string>, b: Record<string, string>): boolean {
@@ -94,18 +95,16 @@ function isSameWeights(a: Record<string, string>, b: Record<string, string>): bo
   return true;
 }
 
-/** Scores of just the twelve, in their order, are kept as they were parsed. */
+/** Reuses the parsed object if it holds exactly the default metrics, in order. */
 function toScores(recorded: Record<string, number | null>): Scores {
   const names = Object.keys(recorded);
-  if (names.length === METRIC_NAMES.length && names.every((name, i) => name === METRIC_NAMES[i])) {
-    return recorded as Scores;
-  }
-  return scoresFrom(({ name }) => recorded[name]);
+  const isDefault = names.length === METRIC_NAMES.length && names.every((name, i) => name === METRIC_NAMES[i]);
+  return isDefault ? recorded as Scores : scoresFrom(({ name }) => recorded[name]);
 }
 
 function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
   const { runRecords, items } = run;
-  // Earlier lists of pairs have a say only through the results that are left of them.
+  // Take settings from the latest list of pairs. Earlier lists count only through their remaining results.
   const shards = runRecords.filter(({ list }) => list === runRecords.at(-1)!.list).flatMap(
     ({ id, version, settings }): [string, Provenance][] => {
       const { data } = benchSettings.safeParse(settings);
@@ -113,15 +112,15 @@ function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
     },
   );
   const latest = shards.at(-1)?.[1] ?? PYTHON_TOOL;
-  const origins = items.filter((one, i) =>
-    one.profile !== items[i - 1]?.profile || one.weights !== items[i - 1]?.weights ||
-    one.render !== items[i - 1]?.render
-  )
-    .map((
-      { id, profile, weights = {}, render },
-    ): [string, Provenance] => [`sample ${id}`, { ...latest, profile, weights, render }]);
+  const origins: [string, Provenance][] = [];
+  for (const [i, item] of items.entries()) {
+    const { id, profile, weights, render } = item;
+    const previous = items[i - 1];
+    if (profile === previous?.profile && weights === previous?.weights && render === previous?.render) continue;
+    origins.push([`sample ${id}`, { ...latest, profile, weights: weights ?? {}, render }]);
+  }
   try {
-    const provenance = commonProvenance([...shards, ...origins], "Run all of it again with the same settings");
+    const provenance = commonProvenance([...shards, ...origins], "Score the whole run again with the same settings");
     return { ...run, provenance, conflict: run.conflict ?? splitConflict(runRecords) ?? mixedDefinitions(items) };
   } catch (error) {
     if (error instanceof ValidationError) return { ...run, provenance: latest, conflict: error.message };
@@ -129,14 +128,14 @@ function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
   }
 }
 
-/** Why the shards of a run over folders can't have split one list of samples; null if they can. */
+/** Returns an error message if the shards of a folder run cannot have come from one list of samples. */
 function splitConflict(runRecords: readonly RunRecord[]): string | null {
   if (runRecords.length < 2 || !runRecords.every(BENCH_RUN.replacesEarlier!)) return null;
   const ids = runRecords.flatMap(({ items }) => items.map(keyOf));
   const sizes = runRecords.toSorted((a, b) => a.shard.index - b.shard.index).map(({ items }) => items.length);
-  const dealtInTurn = sizes.every((size, i) => size <= (sizes[i - 1] ?? size) && size >= sizes[0] - 1);
+  const isRoundRobin = sizes.every((size, i) => size <= (sizes[i - 1] ?? size) && size >= sizes[0] - 1);
   const isOneList = new Set(runRecords.flatMap(({ list }) => list ?? [])).size <= 1;
-  return isOneList && dealtInTurn && new Set(ids).size === ids.length
+  return isOneList && isRoundRobin && new Set(ids).size === ids.length
     ? null
     : "its shards were started on different sets of ground truths. Run every shard again";
 }

@@ -6,26 +6,26 @@ import { PROTOCOLS } from "./defaults.ts";
 
 export type ProtocolName = keyof typeof PROTOCOLS;
 
-interface Chosen {
+interface ProtocolOptions {
   protocol?: ProtocolName;
   metrics?: string | readonly string[];
   profile?: Profile;
   preset?: PresetName;
 }
 
-/** What was chosen, or else what the protocol sets. Without CLIP's weights, a protocol gives its other metrics. */
+/** Resolves the metrics, profile and preset, with the protocol's as defaults. A protocol's CLIP is optional. */
 export function withProtocol(
-  { protocol, ...chosen }: Chosen,
+  { protocol, ...options }: ProtocolOptions,
 ): { selection: MetricSelection; profile: Profile; preset?: PresetName } {
   if (protocol !== undefined && !Object.hasOwn(PROTOCOLS, protocol)) {
     throw new ValidationError(`--protocol ${protocol}: expected ${Object.keys(PROTOCOLS).join(" or ")}`);
   }
-  const usual = protocol && PROTOCOLS[protocol];
-  const selection = selectMetrics(chosen.metrics ?? usual?.metrics ?? "all");
-  if (usual && chosen.metrics === undefined) selection.optional.push("clip");
+  const defaults = protocol && PROTOCOLS[protocol];
+  const selection = selectMetrics(options.metrics ?? defaults?.metrics ?? "all");
+  if (defaults && options.metrics === undefined) selection.optional.push("clip");
   return {
     selection,
-    profile: chosen.profile ?? (usual ? "reference" : "corrected"),
-    preset: chosen.preset ?? usual?.preset,
+    profile: options.profile ?? (defaults ? "reference" : "corrected"),
+    preset: options.preset ?? defaults?.preset,
   };
 }

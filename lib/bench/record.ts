@@ -13,83 +13,83 @@ const isText = (text: unknown) => typeof text === "string";
 const scores = objectOf("numbers", (score): score is number | null => isScore(score)) as unknown as z.ZodType<Scores>;
 const anObject = <T>() => z.custom<T>((value) => typeof value === "object" && value !== null);
 
-/** What came of one side's code. */
+/** The outcome of rendering one side's code. */
 const renderFacts = z.object({
-  /** The paths of the code and of its picture, where they were kept. */
+  /** The paths of the code and of the rendered image, if they were saved. */
   code: z.string().nullable(),
   image: z.string().nullable(),
-  /** Of the picture; null if there is none. */
+  /** The hash of the rendered image, or null if rendering failed. */
   sha256: z.string().nullable(),
   error_code: z.enum(ERROR_CODES).optional(),
   warnings: z.array(z.string()),
   /** The errors that the page threw or logged. */
   console: z.array(z.string()),
-  /** Set if the picture is of the whole page, and not of a widget in it. */
+  /** Set if the image shows the whole page rather than one widget. */
   is_page: z.literal(true).optional(),
-  /** The scripts, style sheets and packages that it asked for and we lack. */
+  /** The scripts, style sheets and packages that the page requested and the renderer lacks. */
   unsupported: z.array(z.string()).optional(),
-  /** The pictures that a prediction's page loaded from its own folder. */
+  /** The images that a prediction's page loaded from its own folder. */
   images: z.array(z.string()).optional(),
 });
 
-/** What became of one sample. Its record in the store, its `meta.json` and the library's result are all made of this. */
+/** The result of one sample. The store's record, `meta.json` and the library's result all derive from this schema. */
 export const sampleResult = z.object({
   id: z.string(),
-  /** Which of its id's candidates it is; absent for the first. */
+  /** The candidate's number among those of its id. Absent for the first. */
   repeat: z.number().int().optional(),
   /** `missing`: the prediction is absent or unreadable. `error`: the sample could not be evaluated. */
   status: z.enum(["scored", "missing", "error"]),
-  /** Why it is missing, or what went wrong. */
+  /** Why the prediction is missing, or what went wrong. */
   reason: z.string().nullable(),
-  /** By metric name; null unless scored. */
+  /** The scores by metric name. Null unless the status is `scored`. */
   scores: scores.nullable(),
-  /** The ground truth against a black and a white image; null unless missing. */
+  /** The ground truth's scores against a black and a white image. Null unless the status is `missing`. */
   fills: z.object({ black: scores, white: scores }).nullable(),
-  /** Why the reward is what it is. Code that gives no picture has these too, and its reward is 0. */
+  /** The components of the reward. Code that fails to render has these too, and a reward of 0. */
   reward_parts: anObject<RewardParts>().optional(),
-  /** Why a metric that was asked for is null. */
+  /** For each requested metric that is null, the reason. */
   refused: objectOf("reasons", isText) as z.ZodType<Partial<Record<MetricName, string>>>,
-  /** The bugs of the reference that touch it, in words and as codes. */
+  /** The published tools' bugs that affect this sample, as text and as codes. */
   notes: z.array(z.string()),
   note_codes: z.array(z.string()) as unknown as z.ZodType<NoteCode[]>,
-  /** Whether the other profile would give it other scores; null if that is not known. */
+  /** Whether the other profile would give different scores. Null if unknown. */
   profiles_differ: z.boolean().nullable(),
-  /** Of the uieval that scored it. */
+  /** The version of uieval that scored the sample. */
   version: z.string().nullable(),
   profile: z.enum(PROFILES),
   device: z.string().nullable(),
-  /** The hashes of the networks behind its scores, by network name. */
+  /** The hashes of the network weights used, by network name. */
   weights: objectOf("hashes", isText),
-  /** Absolute paths. A missing prediction has one if its file exists but can't be read. */
+  /** The absolute paths of the two sides. A missing prediction has one if its file exists but can't be read. */
   gt_image: z.string(),
   pred_image: z.string().nullable(),
-  /** Null if the file could not be read. */
+  /** The hashes of the two sides' files. Null if a file could not be read. */
   gt_sha256: z.string().nullable(),
   pred_sha256: z.string().nullable(),
   /** A hash of the files that the ground truth's page loaded, if it loaded any. */
   gt_files: z.string().optional(),
-  /** For the sides that were code, whose paths and hashes above are the code's. */
+  /** The renders of the sides that were code. For those sides, the paths and hashes above refer to the code. */
   renders: z.object({ gt: renderFacts.optional(), pred: renderFacts.optional() }).optional(),
-  /** How they were rendered, and in which window if the sample has its own. */
+  /** The render settings, and the sample's own window if it has one. */
   render: anObject<RenderSettings>().optional(),
   window: anObject<RenderWindow>().optional(),
-  /** The window that was worked out from the ground truth's image, and whether another density is nearly as likely. */
+  /** The window inferred from the ground-truth image. `in_doubt` means that another scale is nearly as likely. */
   gt_window: anObject<WholeWindow & { in_doubt: boolean }>().optional(),
-  /** For the metrics that read pages: hashes of the ground truth's code, and of each side's picture and blocks. */
+  /** For the metrics that read pages: hashes of the ground truth's code, and of each side's image and blocks. */
   pages: z.object({
     gt_code: z.string().nullable(),
     gt: z.string(),
     pred: z.string().nullable(),
-    /** The paths that the ground truth's page asked for. */
+    /** The paths that the ground truth's page requested. */
     gt_paths: z.array(z.string()).optional(),
   }).optional(),
-  /** Why a prediction's code gave no picture. */
+  /** Why the prediction's code failed to render. */
   error_code: z.enum(ERROR_CODES).optional(),
-  /** The other columns of its rows, for `--group-by`. */
+  /** The sample's other fields from the data set and the predictions, for `--group-by`. */
   meta: anObject<Fields>().optional(),
 });
 
-/** One sample of a `bench` run. Every run records all of its samples, those that it resumed too. */
+/** One sample of a `bench` run. Every run records all of its samples, including reused ones. */
 export const benchRecord = envelope.extend({ kind: z.literal("bench"), ...sampleResult.shape });
 
 export type BenchRecord = z.infer<typeof benchRecord>;
@@ -105,7 +105,7 @@ export const benchSettings = z.looseObject({
   gt_dir: z.string().optional(),
   pred_dir: z.string().optional(),
   pred_name: z.string().optional(),
-  /** What was read, and what was passed over, in one line. */
+  /** One line that says what was read and what was ignored. */
   inputs: z.string().optional(),
   /** Where the per-sample files are: `--eval_dir`, or else the prediction folder. */
   eval_dir: z.string().optional(),
@@ -114,7 +114,7 @@ export const benchSettings = z.looseObject({
 export const BENCH_RUN: RunKind<BenchRecord> = {
   name: "bench",
   schema: benchRecord,
-  // Profiles and weights go with each sample, since resumed ones keep theirs.
+  // The profile and the weights are not pinned. Each sample records them, since reused samples keep theirs.
   pinned: ({ pred_name }) => ({ pred_name }),
   replacesEarlier: ({ settings }) => settings.gt_dir !== undefined,
 };

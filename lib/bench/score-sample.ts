@@ -1,4 +1,4 @@
-// The one path that every sample takes, whichever way it came in.
+// Reads, renders and scores one sample. Every kind of input goes through this file.
 import { VERSION } from "../base/version.ts";
 import type { ImageFile } from "../image/decode.ts";
 import type { Fields } from "../inputs/sample.ts";
@@ -7,48 +7,48 @@ import type { Scored } from "../metrics/scorer.ts";
 import type { ItemId } from "../store/records.ts";
 import { joinResults, reusable, type StoredFiles } from "./fingerprint.ts";
 import type { Scorer } from "./pool/scorer.ts";
-import type { DrawOptions } from "./render/renders.ts";
+import type { DrawOptions } from "./render/pair-renderer.ts";
 import { NO_PREDICTION, type SampleResult, withNotes } from "./result.ts";
 import { type Images, readSides, type Source } from "./sources/read-side.ts";
 
-/** What a source lists: a ground truth with one prediction. */
+/** A ground truth with one prediction, as a source lists it. */
 export interface SampleInput extends ItemId, Pick<DrawOptions, "window"> {
   gt: Source;
   /** The ground truth's HTML. Default: the page beside its image. */
   gtPage?: Source;
-  /** Null if there is none. */
+  /** Null if there is no prediction. */
   pred: Source | null;
   fields?: Fields;
-  /** Why it can't be scored, if the source knows that already. */
+  /** Why the sample cannot be scored, if the source already knows. */
   error?: string;
 }
 
 export interface SampleOptions extends Pick<DrawOptions, "place" | "force"> {
-  /** Default: all of the scorer's. */
+  /** The metrics to compute. Default: all of the scorer's. */
   metrics?: readonly MetricName[];
-  /** Draw each metric's picture. */
+  /** Draws each metric's picture. */
   pictures?: boolean;
-  /** Score the fills of a prediction that is missing: absent, unreadable or too large. */
+  /** Scores black and white fills if the prediction is absent, unreadable or too large. */
   fills?: boolean;
-  /** Its sides, where the source has had to read them itself. */
+  /** The two sides, if the caller has already read them. */
   sides?: Images;
-  /** What an earlier run left of it, to reuse if that is still valid. */
+  /** An earlier run's files, to reuse if they are still valid. */
   stored?: StoredFiles;
-  /** Rejects between rendering and scoring, if it has aborted. */
+  /** Checked between rendering and scoring. */
   signal?: AbortSignal;
 }
 
-/** A result, with what is written beside it. */
+/** A result, with the extra files that are saved beside it. */
 export interface ScoredSample {
   result: SampleResult;
   ocr?: Scored["ocr"];
-  /** PNG files. */
+  /** Each metric's picture, as PNG bytes. */
   pictures?: Map<MetricName, Uint8Array>;
-  /** How many of its scores are the stored ones. */
+  /** How many of the scores were reused from stored files. */
   reused?: "all" | "some";
 }
 
-/** Reads, renders and scores one sample. Whatever is wrong with its sides, or befalls its worker, is in the result. */
+/** Reads, renders and scores one sample. Bad images and worker crashes are reported in the result, not thrown. */
 export async function scoreSample(
   sample: SampleInput,
   scorer: Scorer,
@@ -57,21 +57,15 @@ export async function scoreSample(
   const { metrics = scorer.settings.metrics, stored, place, force } = options;
   if (sample.error !== undefined) return { result: { ...blankResult(sample, scorer), reason: sample.error } };
   const sides = options.sides ?? await readSides(sample);
-  const images = await scorer.draw(sides, {
-    place,
-    force,
-    window: sample.window,
-    truthPaths: stored?.meta?.pages?.gt_paths,
-  });
+  const truthPaths = stored?.meta?.pages?.gt_paths;
+  const images = await scorer.draw(sides, { place, force, window: sample.window, truthPaths });
   options.signal?.throwIfAborted();
 
   const blank = blankResult(sample, scorer, images);
   const { kept, todo = metrics } = stored ? reusable(stored, blank, images, { ...options, metrics }) : {};
   if (kept && todo.length === 0) return { result: kept, reused: "all" };
 
-  const failed = definitionsOf(todo).filter(({ readsPages }) =>
-    images.failedFor === (readsPages ? "pages" : "pictures")
-  );
+  const failed = definitionsOf(todo).filter(({ readsPages }) => images.failedFor === (readsPages ? "pages" : "images"));
   const computable = todo.filter((name) => !failed.some((metric) => metric.name === name));
   const { outcome, ...extras } = await evaluate(scorer, images, { ...options, metrics: computable });
   const result = { ...blank, ...outcome };
@@ -81,7 +75,7 @@ export async function scoreSample(
     : { result, ...extras };
 }
 
-/** A result that says what the sample is made of, and has no scores yet. */
+/** Returns a result that records the sample's inputs and settings, and has no scores yet. */
 function blankResult({ id, repeat, fields }: SampleInput, { settings }: Scorer, images?: Images): SampleResult {
   const { gt, pred, rendering } = images ?? {};
   return {
@@ -109,7 +103,7 @@ function blankResult({ id, repeat, fields }: SampleInput, { settings }: Scorer, 
 
 async function evaluate(
   scorer: Scorer,
-  { gt, pred, pages, failedFor, notes: whyMissing = [] }: Images,
+  { gt, pred, pages, failedFor, notes: missingNotes = [] }: Images,
   { metrics, pictures = false, fills = false }: SampleOptions & { metrics: readonly MetricName[] },
 ): Promise<Pick<ScoredSample, "ocr" | "pictures"> & { outcome: Partial<SampleResult> }> {
   const fail = (reason: string) => ({ outcome: { status: "error" as const, reason } });
@@ -127,37 +121,37 @@ async function evaluate(
       metrics,
       pictures,
     });
-  let answer = pred?.file ? await score(pred.file) : undefined;
+  let taskResult = pred?.file ? await score(pred.file) : undefined;
   let reason = pred?.error ? pred.reason : NO_PREDICTION;
-  if (answer?.status === "bad_image" && answer.side === "prediction" && answer.kind !== "out_of_memory") {
-    if (answer.kind === "only_as_viewed") whyMissing = ["format"];
-    [reason, answer] = [answer.reason, undefined];
+  if (taskResult?.status === "bad_image" && taskResult.side === "prediction" && taskResult.kind !== "out_of_memory") {
+    if (taskResult.kind === "only_as_viewed") missingNotes = ["format"];
+    reason = taskResult.reason;
+    taskResult = undefined;
   }
 
   const failure = hasFailed ? evaluationOfFailure(definitionsOf(metrics)) : undefined;
-  const missing = { status: "missing" as const, reason, ...withNotes(whyMissing), ...extraFieldsOf(failure ?? {}) };
-  if (!answer && !fills) {
-    // A score for failed code must not hide a ground truth that is no image. Without metrics, a task only decodes it.
+  const missing = { status: "missing" as const, reason, ...withNotes(missingNotes), ...extraFieldsOf(failure ?? {}) };
+  if (!taskResult && !fills) {
+    // Failed code gets a score, which must not hide a bad ground truth. A task without metrics only decodes the image.
     const check = failure && await scorer.score({ gt: truth, pred: null, metrics: [], pictures: false });
     if (!check || check.status === "filled") return { outcome: missing };
-    answer = check;
+    taskResult = check;
   }
-  answer ??= await score(null);
-  switch (answer.status) {
+  taskResult ??= await score(null);
+  switch (taskResult.status) {
     case "scored": {
-      const { ocr, notes, ...scored } = answer.scored;
-      return { outcome: { status: "scored", ...scored, ...withNotes(notes) }, ocr, pictures: answer.pictures };
+      const { ocr, notes, ...scored } = taskResult.scored;
+      return { outcome: { status: "scored", ...scored, ...withNotes(notes) }, ocr, pictures: taskResult.pictures };
     }
     case "filled": {
-      const { black, white } = answer;
-      const notes = withNotes(whyMissing.length > 0 ? whyMissing : [...black.notes, ...white.notes]);
-      return {
-        outcome: { ...missing, fills: { black: black.scores, white: white.scores }, ...notes, refused: black.refused },
-      };
+      const { black, white } = taskResult;
+      const notes = withNotes(missingNotes.length > 0 ? missingNotes : [...black.notes, ...white.notes]);
+      const fillScores = { black: black.scores, white: white.scores };
+      return { outcome: { ...missing, fills: fillScores, ...notes, refused: black.refused } };
     }
     case "bad_image":
-      return fail(`${answer.side} ${answer.reason}`);
+      return fail(`${taskResult.side} ${taskResult.reason}`);
     case "failed":
-      return fail(answer.reason);
+      return fail(taskResult.reason);
   }
 }

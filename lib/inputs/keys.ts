@@ -1,29 +1,33 @@
-// The columns by which rows might be paired.
+// Keys: the columns, or a folder's file names, by which predictions can be paired with ground truths.
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { isCodeName, stemOf } from "../render/code-names.ts";
 import { isIdName, isPandasIndex, isRowNumberName, plainName } from "./column-names.ts";
 import { isImageName } from "./listing.ts";
-import { type Column, contentsOf, holds, type Table } from "./table.ts";
+import { cellValues, type Column, holds, type Table } from "./table.ts";
 
-/** What `--id-column` calls a row's number. */
+/** The name of the row number in `--id-column`. */
 export const ROW = "@row";
 
-/** A column, or a folder's names, by which rows might be paired. */
 export interface Key {
   name: string;
+  /** What messages call the key, if it is not a column. */
+  label?: string;
   /** One for each row; undefined where the row has none. */
   values: (string | undefined)[];
   /**
-   * `id`: it is named as one. `row number`: it counts rows. `file name`: it names each row's image. `content`: it is an
-   * image or a long text, which can only equal another. `other`: it holds words or whole numbers.
+   * `id`: named like an id. `row number`: counts rows. `file name`: names each row's file. `content`: an image or a long
+   * text, which is compared only with other content. `other`: words or whole numbers.
    */
   role: "id" | "row number" | "file name" | "content" | "other";
-  /** The row that a value stands for, where that takes more than comparing the two. */
-  find?(value: string): number | undefined;
-  /** Whether a value names a file that is known to be none of the ground truths. */
+  /** Replaces the default lookup, for keys that need more than a comparison of values. */
+  find?: RowFinder;
+  /** Tests whether a value is the path of a file that is not a ground truth. */
   isForeign?(value: string): boolean;
 }
+
+/** Returns the row that a key's value refers to, if any. */
+export type RowFinder = (value: string) => number | undefined;
 
 export interface KeyedSide {
   path: string;
@@ -33,45 +37,41 @@ export interface KeyedSide {
   table?: Table;
 }
 
-/** The columns of a table that could be keys. */
+/** Returns the columns that could be keys. */
 export function keysOf(columns: readonly Column[]): Key[] {
-  return columns.filter((column) =>
-    !holds(column, "other", "several images") && column.cells.some((cell) => cell && cell.kind !== "blank")
-  )
-    .map(keyOf).filter((key) => !isPandasIndex(key.name) || !numbersLines(key, 0));
+  const hasValues = ({ cells }: Column) => cells.some((cell) => cell && cell.kind !== "blank");
+  const keys = columns.filter((column) => hasValues(column) && !holds(column, "other", "several images")).map(toKey);
+  return keys.filter((key) => !isPandasIndex(key.name) || !isLineNumbering(key, 0));
 }
 
-export function keyOf(column: Column): Key {
+export function toKey(column: Column): Key {
   const { name } = column;
-  const values = contentsOf(column);
+  const values = cellValues(column);
   if (holds(column, "image", "page", "code")) return { name, values, role: "content" };
   if (holds(column, "image path", "code path")) return { name, values, role: "file name" };
   if (isRowNumberName(name) && !holds(column, "word", "prose")) return { name, values, role: "row number" };
-  return {
-    name,
-    values,
-    role: isIdName(name) || isRowNumberName(name) ? "id" : holds(column, "prose") ? "content" : "other",
-  };
+  if (isIdName(name) || isRowNumberName(name)) return { name, values, role: "id" };
+  return { name, values, role: holds(column, "prose") ? "content" : "other" };
 }
 
 export function rowKey(count: number): Key {
   return { name: ROW, role: "row number", values: Array.from({ length: count }, (_, row) => `${row}`) };
 }
 
-/** Whether each row has a value of its own. */
+/** Tests whether every row has a value, and no two rows share one. */
 export function isUnique({ values }: Key): boolean {
   return !values.includes(undefined) && new Set(values).size === values.length;
 }
 
-/** A value without what tools add to an id or drop from it: a file's folder and extension, leading zeros, and `.0`. */
+/** Strips what tools add to an id or drop from it: a file's folder and extension, leading zeros, and `.0`. */
 export function plainId(value: string): string {
   const isFile = isImageName(value) || isCodeName(value) || /\.(pdf|svg|py|json|vue)$/i.test(value);
   const name = isFile ? stemOf(value.replaceAll("\\", "/")) : value;
   return /^0*(\d+)(\.0)?$/.exec(name)?.[1] ?? name.normalize();
 }
 
-/** Gives the row that has a value, or else the only one that has it in another spelling. */
-export function finderOf({ values, find }: Key): (value: string) => number | undefined {
+/** Returns a lookup that prefers an exact match, and otherwise accepts a unique match by {@link plainId}. */
+export function rowFinder({ values, find }: Pick<Key, "values" | "find">): RowFinder {
   if (find) return find;
   const exact = new Map(values.map((value, row) => [value, row]));
   const spellings = groupBy(values.keys(), (row) => plainId(values[row] ?? ""));
@@ -84,35 +84,33 @@ export function finderOf({ values, find }: Key): (value: string) => number | und
 export const isNumber = (value?: string) => value !== undefined && /^\d+$/.test(plainId(value));
 export const isNumeric = ({ values }: Key) => values.every((value) => value === undefined || isNumber(value));
 export const isConstant = ({ values }: Key) => values.length > 1 && values.every((value) => value === values[0]);
-export const haveOneName = (a: Key, b: Key) => plainName(a.name) === plainName(b.name);
+export const haveSameName = (a: Key, b: Key) => plainName(a.name) === plainName(b.name);
 
-/** Whether it only numbers its table's lines, in order. */
-export function numbersLines({ values }: Key, first: number): boolean {
+/** Tests whether the values count up from `first`, in order. */
+export function isLineNumbering({ values }: Key, first: number): boolean {
   return values.every((value, line) => value === `${first + line}`);
 }
 
-/** Whether its values are all the numbers from 0, or from 1, up to some last one. */
-export function isCounter(key: Key): boolean {
-  const numbers = [...new Set(key.values.filter(isNumber).map((value) => Number(plainId(value!))))].sort((a, b) =>
-    a - b
-  );
+/** Tests whether the values are consecutive numbers from 0 or 1, in any order and with any repeats. */
+export function isCounter({ values }: Pick<Key, "values">): boolean {
+  const numbers = [...new Set(values.filter(isNumber).map((value) => Number(plainId(value!))))];
+  numbers.sort((a, b) => a - b);
   return numbers.length > 1 && numbers[0] <= 1 && numbers.at(-1)! - numbers[0] === numbers.length - 1;
 }
 
-/** Whether a column says which sample a row is, or looks as if it might. Such a column rules out pairing by position. */
+/** Tests whether a column might identify its rows. Such a column rules out pairing by position. */
 export function mayBeId(key: Key): boolean {
   if (key.role === "id") return plainName(key.name) === "id" || !isConstant(key);
   return key.role === "other" && key.values.length > 1 && isUnique(key) && (!isNumeric(key) || isCounter(key));
 }
 
 export function requireUnique({ name, values }: Key, path: string): void {
-  const lacking = values.indexOf(undefined);
-  if (lacking >= 0) throw new ValidationError(`${path} has no "${name}" in row ${lacking}, counting from 0`);
-  for (const [value, rows] of groupBy(values, (value) => value)) {
-    if (rows.length > 1) {
-      throw new ValidationError(
-        `${path} has ${rows.length} rows with the ${name} ${value}. Name another key with --id-column`,
-      );
-    }
+  const row = values.indexOf(undefined);
+  if (row >= 0) throw new ValidationError(`${path} has no "${name}" in row ${row}, counting from 0`);
+  for (const [value, { length }] of groupBy(values, (value) => value)) {
+    if (length === 1) continue;
+    throw new ValidationError(
+      `${path} has ${length} rows with the ${name} ${value}. Name another key with --id-column`,
+    );
   }
 }

@@ -4,20 +4,20 @@ import { reasonOf, ValidationError } from "../base/errors.ts";
 import { counted, nameSome } from "../base/text.ts";
 import { isCodeName, stemOf } from "../render/code-names.ts";
 
-/** The folder, inside a sample's, that holds its scores. */
+/** The subfolder of a sample's folder that holds its scores. */
 export const EVALUATION_FOLDER = "evaluation";
 
-/** The start of the name of a folder that holds only the scores of a missing prediction. */
+/** The prefix of a folder that holds only the fill scores of a missing prediction. */
 export const FILL_PREFIX = "fill_";
 
-/** The picture that Design2Code's pages have in place of every other. */
+/** The placeholder that Design2Code's pages show in place of every image. */
 export const PLACEHOLDER = "rick.jpg";
 
 export function isImageName(name: string): boolean {
   return /\.(png|jpe?g|jfif|webp|gif|tiff?|bmp|avif)$/i.test(name);
 }
 
-/** The first run of four or more digits in a file's or folder's name, taken whole. Hidden names have no id. */
+/** Returns the first run of four or more digits in a file or folder name. Hidden names have no id. */
 export function sampleId(name: string): string | null {
   return name.startsWith(".") ? null : /\d{4,}/.exec(name)?.[0] ?? null;
 }
@@ -29,14 +29,15 @@ export interface Listing {
   others: string[];
 }
 
-/** Lists a folder, or throws a ValidationError that calls it by `label`, such as its flag. */
+/** Lists a folder. Errors refer to the folder by `label`, such as the flag that named it. */
 export function listFolder(path: string, label: string): Listing {
   const listing: Listing = { folders: [], images: [], others: [] };
   try {
     for (const entry of readdirSync(path, { withFileTypes: true })) {
       if (entry.name.startsWith(".")) continue;
-      const leadsToFolder = entry.isDirectory() || (!entry.isFile() && isFolder(join(path, entry.name)));
-      listing[leadsToFolder ? "folders" : isImageName(entry.name) ? "images" : "others"].push(entry.name);
+      const isSubfolder = entry.isDirectory() || (!entry.isFile() && isFolder(join(path, entry.name)));
+      if (isSubfolder) listing.folders.push(entry.name);
+      else listing[isImageName(entry.name) ? "images" : "others"].push(entry.name);
     }
   } catch (cause) {
     throw new ValidationError(`cannot read ${label} ${path}: ${reasonOf(cause)}`, { cause });
@@ -53,6 +54,11 @@ export function describeListing({ folders, images, others }: Listing): string {
   return parts.join(" and ") || "nothing";
 }
 
+/** Returns `["TEXT: a, b and 3 more"]` to spread into a list of notes, or `[]` if there are no names. */
+export function listNote(text: string, names: readonly string[], maxNames?: number): string[] {
+  return names.length > 0 ? [`${text}: ${nameSome(names, maxNames)}`] : [];
+}
+
 export function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();
@@ -61,7 +67,7 @@ export function isFolder(path: string): boolean {
   }
 }
 
-/** The HTML of a ground truth's image: the page of the same stem, or the `index.html` beside an `image.png`. */
+/** Finds the HTML of a ground-truth image: the page with the same stem, or the `index.html` beside an `image.png`. */
 export function pageBeside(image: string): string | undefined {
   if (isCodeName(image)) return;
   const stem = stemOf(image);

@@ -1,27 +1,23 @@
-// Matches names, of files or in a column, with a folder's ground truths.
+// Matches file names, folder names or a column's values with the ground truths in a folder.
 import { isImageName, sampleId } from "./listing.ts";
 import { isCodeName, stemOf } from "../render/code-names.ts";
-import { finderOf } from "./keys.ts";
+import { type RowFinder, rowFinder } from "./keys.ts";
 import { withoutCandidate } from "./prediction-files.ts";
-import type { Namings, TruthFiles } from "./truth-files.ts";
+import type { TruthFiles, TruthFolder } from "./truth-files.ts";
 
-/** One way to tell which ground truth a name stands for. */
+/** One way to match names with ground truths: by whole name, or by the digits in the name. */
 export interface NameMatch {
   files: TruthFiles;
   isByDigits: boolean;
-  /** The place of a name's ground truth among `files.truths`. */
-  find(name: string): number | undefined;
-  /** How many ground truths it finds for the names. */
+  /** Returns the index in `files.truths` for a name. */
+  find: RowFinder;
+  /** How many ground truths were matched. */
   matched: number;
 }
 
-/**
- * Of the ways to read the names, the one that pairs the most ground truths; undefined if there is no way.
- *
- * @param origin where the names are from
- */
+/** Returns the way of matching `names` that pairs the most ground truths, or undefined if neither way is usable. */
 export function matchNames(
-  { digits, names: named, isFlat }: Namings,
+  { digits, names: named, isFlat }: TruthFolder,
   names: readonly string[],
   origin: "folders" | "files" | "table",
 ): NameMatch | undefined {
@@ -32,43 +28,42 @@ export function matchNames(
     const matched = new Set(names.map(find).filter((row) => row !== undefined)).size;
     return [{ files, isByDigits, find, matched }];
   };
-  const [byName, byDigits] = [match(named, false), match(digits, true)];
+  const byName = match(named, false);
+  const byDigits = match(digits, true);
   const ids = named instanceof Error ? [] : named.truths.map(({ id }) => id);
 
   // Two hashes that share four digits by chance are not one id.
   const areHashes = ids.some((id) => /^[\da-f-]{12,}$/i.test(id) && /[a-f]/i.test(id));
-  if (areHashes && byName[0].matched > 0 && (origin !== "folders" || byDigits[0]?.files.caveats.length)) {
-    return byName[0];
-  }
-  // Digits would leave out `2.png` beside `10582.png`, and give the others the ids that their names do.
+  const digitsSkipFiles = Boolean(byDigits[0]?.files.caveats.length);
+  if (areHashes && byName[0].matched > 0 && (origin !== "folders" || digitsSkipFiles)) return byName[0];
+  // Matching by digits would skip `2.png` beside `10582.png`, and give the other files the same ids as their names do.
   const areNumbers = ids.every((id) => /^\d+$/.test(id)) && ids.length > (byDigits[0]?.files.truths.length ?? 0);
   const preferred = areNumbers || isFlat && origin !== "folders" ? [...byName, ...byDigits] : [...byDigits, ...byName];
   return preferred.sort((a, b) => b.matched - a.matched)[0];
 }
 
-function fileFinder(ids: string[], isByDigits: boolean): NameMatch["find"] {
+function fileFinder(ids: string[], isByDigits: boolean): RowFinder {
   const rows = new Map(ids.map((id, row) => [id.normalize(), row]));
   if (isByDigits) return (name) => rows.get(sampleId(name) ?? "");
   const find = (name: string) => rows.get(name.normalize()) ?? rows.get(withoutCandidate(name).normalize());
   if (!ids.every((id) => /^\d+$/.test(id))) return find;
-  // Where every id is a number, a name's only number is its id, however short: `2_pred` beside `10582_pred`.
+  // If every id is a number, the only number in a name is its id, however short: `2_pred` beside `10582_pred`.
   const numberIn = (name: string) => /^(?:\D*[._ -])?(\d+)(?:[._ -]\D*)?$/.exec(name)?.[1] ?? "";
   return (name) =>
     find(name) ?? rows.get(sampleId(name) ?? "") ?? rows.get(numberIn(name)) ??
       rows.get(numberIn(withoutCandidate(name)));
 }
 
-/** A cell may name a file or its folder, and a spreadsheet or JSON's numbers drop the zeros that an id starts with. */
-function cellFinder(ids: string[], isByDigits: boolean): NameMatch["find"] {
-  const find = finderOf({ name: "", role: "id", values: ids });
+/** A cell may be the path of a ground truth, or an id whose leading zeros a spreadsheet or JSON has dropped. */
+function cellFinder(ids: string[], isByDigits: boolean): RowFinder {
+  const find = rowFinder({ values: ids });
   return (value) => {
-    const parts = value.split(/[/\\]/);
-    const isFile = isImageName(value) || isCodeName(value);
-    const name = !isFile
-      ? value
-      : /^(image|index)$/.test(stemOf(value))
-      ? parts.at(-2) ?? value
-      : stemOf(parts.at(-1)!);
+    let name = value;
+    if (isImageName(value) || isCodeName(value)) {
+      const parts = value.split(/[/\\]/);
+      const isNamedByFolder = /^(image|index)$/.test(stemOf(value));
+      name = isNamedByFolder ? parts.at(-2) ?? value : stemOf(parts.at(-1)!);
+    }
     return find(value) ?? find(name) ?? (isByDigits ? find(sampleId(name) ?? "") : undefined);
   };
 }

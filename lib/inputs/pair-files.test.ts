@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
-import { placeSamples } from "../bench/outputs/places.ts";
+import { placeSamples } from "../bench/outputs/sample-folders.ts";
 import { readSamples } from "./samples.ts";
 
 /** Pairs a folder that holds these files, and gives a line a sample. */

@@ -4,82 +4,72 @@ import { basename, extname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, nameSome } from "../base/text.ts";
-import type { GroundTruths } from "./ground-truths.ts";
-import { NoMatchError, pairByKey } from "./choose-key.ts";
-import { finderOf, isCounter, isUnique, type Key, rowKey } from "./keys.ts";
-import { sampleId } from "./listing.ts";
+import { type GroundTruths, tableTruths, type TruthSide, withMetadata } from "./ground-truths.ts";
+import { describeKeys, NO_SHARED_ID, NoMatchError, pairByKey, unmatchedCaveats } from "./choose-key.ts";
+import { isCounter, isUnique, type Key, rowFinder, rowKey } from "./keys.ts";
+import { listNote, sampleId } from "./listing.ts";
 import { matchNames } from "./match-names.ts";
-import { describeKeys, strayCaveats, tableTruths, type TruthSide, withMetadata } from "./truth-side.ts";
 import {
   DEFAULT_PRED_NAME,
-  isAmong,
-  isText,
+  isPlainText,
   type Layout,
   listPredictionFiles,
   type PredictionFile,
   type PredictionFolder,
   reviewAbsent,
   reviewAlternatives,
+  sameFileTest,
   withoutCandidate,
 } from "./prediction-files.ts";
 import type { InputOptions, Paired } from "./sample.ts";
-import { DuplicateIdError, type Namings, type TruthFiles } from "./truth-files.ts";
+import { DuplicateIdError, type TruthFiles, type TruthFolder } from "./truth-files.ts";
 import type { TruthTable } from "./truth-table.ts";
-import { fileOf } from "./unpack-table.ts";
+import { cellFile } from "./unpack-table.ts";
 
-/** One way to read both sides. */
+/** One interpretation of the two sides: a layout of the predictions, and how it pairs with the ground truths. */
 interface Reading {
   layout: Layout;
   side: TruthSide;
-  /** For each prediction, the place of its ground truth. */
+  /** For each prediction, the index of its ground truth. */
   rows: (number | undefined)[];
+  /** What the sides were paired by, for messages. */
   key: string;
   isByDigits?: boolean;
 }
 
 /** Throws a NoMatchError if nothing pairs up, and a ValidationError if files can be paired in several ways. */
-export async function pairFiles(found: GroundTruths, options: InputOptions): Promise<Paired> {
+export async function pairFiles(source: GroundTruths, options: InputOptions): Promise<Paired> {
   const { predDir, predName, idColumn } = options;
-  if (idColumn !== undefined && !("table" in found)) {
-    throw new NoMatchError(`--id-column ${idColumn}: neither side is a table, and files are paired by their names`);
+  if (idColumn !== undefined && !("table" in source)) {
+    throw new NoMatchError(`--id-column ${idColumn}: neither side is a table, so files are paired by name`);
   }
-  const isTruth = isAmong(truthPaths(found));
+  const isTruth = sameFileTest(truthPaths(source));
   const folder = listPredictionFiles(predDir, predName, isTruth);
-  const readings = "table" in found ? readingsByKey(found, folder, options) : readingsByName(found, folder, options);
-  const { layout, side: bare, rows, key, isByDigits } = chooseReading(readings, predDir);
-  const side = "table" in found ? bare : await withMetadata(bare, found.path);
+  const readings = "table" in source ? readingsByKey(source, folder, options) : readingsByName(source, folder, options);
+  const { layout, side: withoutFields, rows, key, isByDigits } = chooseReading(readings, predDir);
+  const side = "table" in source ? withoutFields : await withMetadata(withoutFields, source.path);
 
   const inFolders = layout.kind === "folders";
-  const idOf = new Map(
-    layout.list.map((file, i) => [file, rows[i] === undefined ? undefined : side.truths[rows[i]].id]),
-  );
-  const passedOver = inFolders ? [] : companionsOf(idOf);
-  for (const file of passedOver) idOf.delete(file);
-  const byId = groupBy(idOf.keys(), (file) => idOf.get(file));
+  const idByFile = new Map(layout.list.map((file, i) => [file, side.truths[rows[i] ?? -1]?.id as string | undefined]));
+  const companions = inFolders ? [] : findCompanions(idByFile);
+  for (const file of companions) idByFile.delete(file);
+  const byId = groupBy(idByFile.keys(), (file) => idByFile.get(file));
   const unmatched = byId.get(undefined) ?? [];
   byId.delete(undefined);
-  if (inFolders) { for (const [id, own] of byId) requireOneFolder(id!, own, predDir, isByDigits); }
+  for (const [id, files] of inFolders ? byId : []) requireOneFolder(id!, files, predDir, isByDigits);
 
   const used = [...byId.values()].flat();
-  const looksLikeOne = ({ name, path }: PredictionFile) =>
-    inFolders ? (isByDigits ? sampleId(name) : path && existsSync(path)) : !isText(path!) || /\d/.test(name);
-  const strays = unmatched.filter(looksLikeOne).map(({ name }) => name);
-  if (!("table" in found)) {
-    refuseShiftedNumbers(
-      side.truths.map(({ id }) => id),
-      layout.list.map(({ name }) => name),
-      options,
-    );
-  }
+  const looksLikePrediction = ({ name, path }: PredictionFile) => {
+    if (!inFolders) return !isPlainText(path!) || /\d/.test(name);
+    return isByDigits ? sampleId(name) : path && existsSync(path);
+  };
+  if (!("table" in source)) refuseShiftedNumbers(side, layout, options);
+  const skipped = unmatched.filter(looksLikePrediction).map(({ name }) => name);
   const extensions = [...new Set(used.map(({ path }) => extname(path ?? "")))].sort();
-  const names = (paths: string[]) => nameSome(paths.map((path) => basename(path)), 5);
+  const toPrediction = ({ name, path }: PredictionFile) => ({ source: path, folder: inFolders ? name : undefined });
   return {
     truths: side.truths,
-    predictions: new Map(
-      [...byId].map((
-        [id, own],
-      ) => [id!, own.map(({ name, path }) => ({ source: path, folder: inFolders ? name : undefined }))]),
-    ),
+    predictions: new Map([...byId].map(([id, files]) => [id!, files.map(toPrediction)])),
     layout: layout.kind,
     isByDigits,
     origins: {
@@ -90,90 +80,73 @@ export async function pairFiles(found: GroundTruths, options: InputOptions): Pro
     notes: [
       ...side.notes,
       ...reviewAlternatives(used),
-      ...passedOver.length > 0
-        ? [`Passed over, as text beside a prediction: ${names(passedOver.map(({ path }) => path!))}`]
-        : [],
-      ...folder.truthFiles.length > 0 ? [`Passed over, as ground truths: ${names(folder.truthFiles)}`] : [],
+      ...listNote("Ignored text files beside the predictions", companions.map(({ path }) => basename(path!)), 5),
+      ...listNote("Ignored ground truths among the predictions", folder.truthFiles.map((path) => basename(path)), 5),
     ],
     caveats: [
       ...side.caveats,
-      ...strayCaveats(strays, inFolders ? "prediction folder" : "prediction"),
+      ...unmatchedCaveats(skipped, inFolders ? "prediction folder" : "prediction"),
       ...inFolders ? reviewAbsent(used, options, isTruth) : [],
     ],
   };
 }
 
-function truthPaths(found: GroundTruths): string[] {
-  if ("table" in found) return found.column.cells.flatMap((cell) => fileOf(found.table, cell) ?? []);
-  // Under its name alone, a page beside `gt_0001.png` would count as a ground truth too.
-  const { truths } =
-    (found.digits instanceof Error || !(found.names instanceof Error) && found.digits.caveats.length > 0
-      ? found.names
-      : found.digits) as TruthFiles;
-  return truths.map(({ path }) => path);
+function truthPaths(source: GroundTruths): string[] {
+  if ("table" in source) return source.column.cells.flatMap((cell) => cellFile(source.table, cell) ?? []);
+  // Prefer the list by digits: in the list by names, a page beside `gt_0001.png` would be a ground truth too.
+  const { digits, names } = source;
+  const useNames = digits instanceof Error || !(names instanceof Error) && digits.caveats.length > 0;
+  return ((useNames ? names : digits) as TruthFiles).truths.map(({ path }) => path);
 }
 
-function readingsByName(namings: Namings, folder: PredictionFolder, { predDir }: InputOptions): Reading[] {
+function readingsByName(truthFolder: TruthFolder, folder: PredictionFolder, { predDir }: InputOptions): Reading[] {
   const readings = folder.layouts.flatMap((layout): Reading[] => {
     const names = layout.list.map(({ name }) => name);
-    const match = matchNames(namings, names, layout.kind);
+    const match = matchNames(truthFolder, names, layout.kind);
     if (!match?.matched) return [];
     const { files, isByDigits, find } = match;
-    const side = { ...files, origin: namings.isFlat ? "files" : "folders" };
-    return [{
-      layout,
-      side,
-      rows: names.map(find),
-      isByDigits,
-      key: isByDigits ? "the digits in their names" : "name",
-    }];
+    const side = { ...files, origin: truthFolder.isFlat ? "files" : "folders" };
+    const key = isByDigits ? "the digits in their names" : "name";
+    return [{ layout, side, rows: names.map(find), isByDigits, key }];
   });
   if (readings.length > 0) return readings;
-  if (namings.hasDuplicates) throw namings.digits;
-  const { truths } = (namings.digits instanceof Error ? namings.names : namings.digits) as TruthFiles;
-  const [{ id }] = truths;
-  throw new NoMatchError(
-    `no prediction has the id of a ground truth.\n` +
-      `  ${namings.path} holds ${counted(truths.length, "ground truth")} (ids ${
-        nameSome(truths.map(({ id }) => id))
-      })\n` +
-      `  ${predDir} holds ${folder.holds}\n` +
-      (folder.truthFiles.length > 0
-        ? "Those files are the ground truths themselves, and a file is never its own prediction"
-        : `Each prediction is a file or a folder named for its id, such as ${id}.html or ${id}/output.png. ` +
-          "To score a table of replies, name its file"),
-  );
+  if (truthFolder.hasDuplicates) throw truthFolder.digits;
+  const { truths } = (truthFolder.digits instanceof Error ? truthFolder.names : truthFolder.digits) as TruthFiles;
+  const ids = truths.map(({ id }) => id);
+  const hint = folder.truthFiles.length > 0
+    ? "Those files are the ground truths themselves, and cannot be used as predictions"
+    : `Name each prediction after its id, as in ${ids[0]}.html or ${
+      ids[0]
+    }/output.png, or pass a table of replies as --pred_dir`;
+  const truthLine = `${truthFolder.path} holds ${counted(ids.length, "ground truth")} (ids ${nameSome(ids)})`;
+  throw new NoMatchError(`${NO_SHARED_ID}.\n  ${truthLine}\n  ${predDir} holds ${folder.holds}\n${hint}`);
 }
 
 function readingsByKey(truths: TruthTable, folder: PredictionFolder, options: InputOptions): Reading[] {
   const { predDir, idColumn } = options;
-  const finders = [...truths.keys.filter(isUnique), rowKey(truths.rowCount)].map(finderOf);
+  const finders = [...truths.keys.filter(isUnique), rowKey(truths.rowCount)].map(rowFinder);
   const isKnown = (name: string) => finders.some((find) => find(name) !== undefined);
   const errors: ValidationError[] = [];
   const readings = folder.layouts.toReversed().flatMap((layout): Reading[] => {
     const values = layout.list.map(({ name }) =>
       !isKnown(name) && isKnown(withoutCandidate(name)) ? withoutCandidate(name) : name
     );
-    const names: Key = { name: layout.kind === "files" ? "file name" : "folder name", role: "id", values };
+    const label = layout.kind === "files" ? "file name" : "folder name";
+    const names: Key = { name: label, label, role: "id", values };
     try {
       const pairing = pairByKey(truths, { path: predDir, rowCount: values.length, keys: [names] }, idColumn);
-      return [{
-        layout,
-        side: tableTruths(truths, pairing, options),
-        rows: pairing.rows,
-        key: describeKeys(pairing, false),
-      }];
+      const side = tableTruths(truths, pairing, options);
+      return [{ layout, side, rows: pairing.rows, key: describeKeys(pairing, false) }];
     } catch (error) {
       if (!(error instanceof ValidationError)) throw error;
-      // The folders that scoring leaves are named for ids, and must not decide how flat files are paired.
+      // Ignore errors from folders without predictions. An earlier run left those, named by id, beside flat files.
       if (layout.list.some(({ path }) => path && existsSync(path))) errors.push(error);
       return [];
     }
   }).reverse();
   const problem = errors.find((error) => !(error instanceof NoMatchError));
   if (readings.some(hasFiles) || readings.length > 0 && errors.length === 0) return readings;
-  throw problem ?? errors[0] ??
-    new NoMatchError(`no prediction has the id of a ground truth: ${predDir} holds ${folder.holds}`);
+  throw problem ?? errors[0] ?? new NoMatchError(`${NO_SHARED_ID}: ${predDir} holds ${folder.holds}`);
 }
 
 function firstFile({ layout, rows }: Reading): string | undefined {
@@ -184,92 +157,84 @@ function hasFiles(reading: Reading): boolean {
   return firstFile(reading) !== undefined;
 }
 
-/** Folders that hold no prediction are what scoring flat files leaves, and count only if there is nothing else. */
+/** Picks the reading that pairs the most files. Folders that hold only earlier scores are the last resort. */
 function chooseReading(readings: Reading[], predDir: string): Reading {
   const matched = ({ rows }: Reading) => new Set(rows.filter((row) => row !== undefined)).size;
   const real = readings.filter(hasFiles).sort((a, b) =>
     matched(b) - matched(a) || b.side.truths.length - a.side.truths.length
   );
-  const [nested, flat] = (["folders", "files"] as const).map((kind) => real.find(({ layout }) => layout.kind === kind));
-  // A log or a prompt beside the sample folders is no rival to them.
-  const rival = flat?.layout.list.find(({ path }, i) => flat.rows[i] !== undefined && !isText(path!));
+  const nested = real.find(({ layout }) => layout.kind === "folders");
+  const flat = real.find(({ layout }) => layout.kind === "files");
+  // A text file beside the sample folders, such as a log or a prompt, does not make the layout ambiguous.
+  const rival = flat?.layout.list.find(({ path }, i) => flat.rows[i] !== undefined && !isPlainText(path!));
   if (nested && rival) {
     throw new ValidationError(
       `${predDir} holds predictions both in folders (${firstFile(nested)}) and as flat files (${rival.path}). ` +
-        `Name those in folders with --pred_name ${basename(firstFile(nested)!)}, or move one kind away`,
+        `Pass --pred_name ${basename(firstFile(nested)!)} to use the folders, or move one set elsewhere`,
     );
   }
   return nested ?? flat ?? readings[0];
 }
 
-/** Predictions numbered from 0 for ground truths numbered from 1, or the reverse, would each meet its neighbour's. */
-function refuseShiftedNumbers(ids: string[], names: string[], { gtDir, predDir }: InputOptions): void {
-  const [truths, predictions] = [ids, names.map(withoutCandidate)].map((
-    values,
-  ) => [...new Set(values.filter((value) => /^\d+$/.test(value)))]);
-  const areCounters = [truths, predictions].every((values) => isCounter({ name: "", role: "id", values }));
-  const [firstTruth, firstPrediction] = [truths, predictions].map((values) =>
-    values.some((value) => Number(value) === 0) ? 0 : 1
-  );
-  if (!areCounters || firstTruth === firstPrediction || truths.length !== predictions.length) return;
+/** Refuses sides numbered from 0 and from 1, where each prediction would be scored against its neighbour's image. */
+function refuseShiftedNumbers(side: TruthSide, layout: Layout, { gtDir, predDir }: InputOptions): void {
+  const numbersIn = (names: string[]) => [...new Set(names.filter((name) => /^\d+$/.test(name)))];
+  const truths = numbersIn(side.truths.map(({ id }) => id));
+  const predictions = numbersIn(layout.list.map(({ name }) => withoutCandidate(name)));
+  if (truths.length !== predictions.length || ![truths, predictions].every((values) => isCounter({ values }))) return;
+  const start = (numbers: string[]) => numbers.some((number) => Number(number) === 0) ? 0 : 1;
+  if (start(truths) === start(predictions)) return;
   throw new ValidationError(
-    `${predDir} is numbered from ${firstPrediction} and ${gtDir} from ${firstTruth}, with as many in each, so every pair may be ` +
-      "off by one. Renumber one side or, if the numbers are right, remove the prediction that has no ground truth",
+    `${predDir} is numbered from ${start(predictions)} and ${gtDir} from ${
+      start(truths)
+    }, so every pair may be off by one. ` +
+      "Renumber one side or, if the numbers are right, remove the prediction that has no ground truth",
   );
 }
 
-function requireOneFolder(id: string, own: PredictionFile[], predDir: string, isByDigits?: boolean): void {
-  const twin = own.find(({ name }) => name !== own[0].name);
-  if (
-    twin &&
-    (isByDigits || own.some(({ name }) => name !== id && withoutCandidate(name) !== withoutCandidate(twin.name)))
-  ) {
-    throw new DuplicateIdError(id, join(predDir, own[0].name), join(predDir, twin.name));
-  }
+/** Refuses two folders with the same id, unless they are named as candidates. */
+function requireOneFolder(id: string, files: PredictionFile[], predDir: string, isByDigits?: boolean): void {
+  const other = files.find(({ name }) => name !== files[0].name);
+  if (!other) return;
+  const areCandidates = files.every(({ name }) =>
+    name === id || withoutCandidate(name) === withoutCandidate(other.name)
+  );
+  if (!isByDigits && areCandidates) return;
+  throw new DuplicateIdError(id, join(predDir, files[0].name), join(predDir, other.name));
 }
 
 /**
- * The flat files that share an id with a prediction and are only text, such as its prompt. Any other file that shares
- * one must be named as a candidate, or this throws a ValidationError.
- *
- * @param idOf each file's ground truth, if it was paired with one
+ * Finds the flat text files that share an id with a prediction, such as its prompt. Throws a ValidationError if any
+ * other file shares an id without being named as a candidate.
  */
-function companionsOf(idOf: Map<PredictionFile, string | undefined>): PredictionFile[] {
-  const paired = new Set(idOf.values());
-  // Where ids are whole names, `2_diff` is paired with nothing, and still shares the id of `2`.
-  const sharedId = (file: PredictionFile) => idOf.get(file) ?? /^\d+(?=[._ -])/.exec(file.name)?.[0];
-  const patternOf = ({ path }: PredictionFile) => basename(path!).replace(/\d+/g, "0");
+function findCompanions(idByFile: Map<PredictionFile, string | undefined>): PredictionFile[] {
+  const paired = new Set(idByFile.values());
+  // If ids are whole names, `2_diff` matches no ground truth, but it still shares the id `2`.
+  const sharedId = (file: PredictionFile) => idByFile.get(file) ?? /^\d+(?=[._ -])/.exec(file.name)?.[0];
+  const namePattern = ({ path }: PredictionFile) => basename(path!).replace(/\d+/g, "0");
   const companions = new Set<string>();
-  for (const [id, own] of groupBy(idOf.keys(), sharedId)) {
-    if (id === undefined || own.length === 1 || !paired.has(id)) continue;
-    // Candidates are alike but for their numbers.
-    const bases = own.map(({ name }) => withoutCandidate(name));
-    const baseOf = ({ name }: PredictionFile) => {
+  for (const [id, sameId] of groupBy(idByFile.keys(), sharedId)) {
+    if (id === undefined || sameId.length === 1 || !paired.has(id)) continue;
+    // The names of candidates differ only in their trailing number, so they fall into one group.
+    const bases = sameId.map(({ name }) => withoutCandidate(name));
+    const baseName = ({ name }: PredictionFile) => {
       const base = withoutCandidate(name);
-      const isShared = own.some((other, i) => other.name !== name && (other.name === base || bases[i] === base));
+      const isShared = sameId.some((other, i) => other.name !== name && (other.name === base || bases[i] === base));
       return isShared ? base : name;
     };
-    const kinds = [...groupBy(own, baseOf)];
-    if (kinds.length === 1) continue;
-    const coded = kinds.filter(([, files]) => files.some(({ path }) => !isText(path!)));
-    const [[, kept], rival] = coded.length > 0
-      ? coded
-      : kinds.some(([base]) => base === id)
-      ? kinds.filter(([base]) => base === id)
-      : kinds;
+    const groups = [...groupBy(sameId, baseName)];
+    if (groups.length === 1) continue;
+    // Prefer groups with an image or code, then the group that is named exactly as the id.
+    const nonText = groups.filter(([, files]) => files.some(({ path }) => !isPlainText(path!)));
+    const exact = groups.filter(([base]) => base === id);
+    const [kept, rival] = [nonText, exact, groups].find(({ length }) => length > 0)!.map(([, files]) => files);
     if (rival) {
-      const example = basename(kept[0].path!).replace(id, "*");
-      throw new DuplicateIdError(
-        id,
-        kept[0].path!,
-        rival[1][0].path!,
-        `${
-          example.startsWith("*.") ? "move the other away" : `choose as in --pred_name '${example}'`
-        }, or name candidates as ${id}_0 and ${id}_1`,
-      );
+      const pattern = basename(kept[0].path!).replace(id, "*");
+      const fix = pattern.startsWith("*.") ? "move one elsewhere" : `choose with --pred_name '${pattern}'`;
+      throw new DuplicateIdError(id, kept[0].path!, rival[0].path!, `${fix}, or name candidates ${id}_0 and ${id}_1`);
     }
-    for (const file of own) if (!kept.includes(file)) companions.add(patternOf(file));
+    for (const file of sameId) if (!kept.includes(file)) companions.add(namePattern(file));
   }
-  // A prompt whose prediction is absent is no more a prediction than the other prompts.
-  return companions.size > 0 ? [...idOf.keys()].filter((file) => companions.has(patternOf(file))) : [];
+  // Match by name pattern, so that a prompt is also ignored when its prediction is missing.
+  return companions.size > 0 ? [...idByFile.keys()].filter((file) => companions.has(namePattern(file))) : [];
 }

@@ -5,37 +5,40 @@ import { groupBy } from "../base/group-by.ts";
 import { resolveListedPath } from "../base/json-lines.ts";
 import { lazy } from "../base/lazy.ts";
 import { hashOfFile } from "../run/identity.ts";
-import { hashOf } from "./cells.ts";
+import { hashContent } from "./cells.ts";
 import { holds } from "./table.ts";
 import { counted } from "../base/text.ts";
 import { codeText, isCodeName } from "../render/code-names.ts";
 import { isReferenceName, quoted } from "./column-names.ts";
-import type { GroundTruths } from "./ground-truths.ts";
-import { pairByKey, type Pairing } from "./choose-key.ts";
+import { type GroundTruths, tableTruths, withMetadata } from "./ground-truths.ts";
+import { describeKeys, pairByKey, type Pairing, unmatchedCaveats } from "./choose-key.ts";
 import { type Key, keysOf, rowKey } from "./keys.ts";
 import { pageBeside } from "./listing.ts";
 import { matchNames } from "./match-names.ts";
-import { isAmong } from "./prediction-files.ts";
+import { sameFileTest } from "./prediction-files.ts";
 import { readReplies, readReplyTable, replyCaveats, type ReplyTable } from "./reply-table.ts";
 import type { InputOptions, Paired, Prediction, Truth } from "./sample.ts";
 import { isSameTable, type TableFiles } from "./table-files.ts";
-import type { Namings } from "./truth-files.ts";
-import { describeKeys, strayCaveats, tableTruths, type TruthSide, withMetadata } from "./truth-side.ts";
+import type { TruthFolder } from "./truth-files.ts";
 import type { TruthTable } from "./truth-table.ts";
 
 /** Throws a ValidationError if nothing pairs up, or if the columns or the key can be chosen in several ways. */
-export async function pairTable(found: GroundTruths, source: TableFiles, options: InputOptions): Promise<Paired> {
-  const dataSet = "table" in found ? found.table : undefined;
+export async function pairTable(
+  groundTruths: GroundTruths,
+  source: TableFiles,
+  options: InputOptions,
+): Promise<Paired> {
+  const dataSet = "table" in groundTruths ? groundTruths.table : undefined;
   const replies = await readReplyTable(source, { predColumn: options.predColumn, dataSet });
-  const { side, pairing } = "table" in found
-    ? withTable(found, replies, options)
-    : await withFolder(found, replies, options);
+  const { side, pairing } = "table" in groundTruths
+    ? pairWithTable(groundTruths, replies, options)
+    : await pairWithFolder(groundTruths, replies, options);
 
   const { rows, predictionKey } = pairing;
   const byRow = await readReplies(replies, options);
   const predictions = new Map<string, Prediction[]>();
-  for (const [truthRow, own] of groupBy(rows.keys(), (row) => rows[row])) {
-    if (truthRow !== undefined) predictions.set(side.truths[truthRow].id, own.flatMap((row) => byRow[row]));
+  for (const [truthRow, replyRows] of groupBy(rows.keys(), (row) => rows[row])) {
+    if (truthRow !== undefined) predictions.set(side.truths[truthRow].id, replyRows.flatMap((row) => byRow[row]));
   }
   refuseTruthFiles(side.truths, byRow.flat(), replies);
   const { files, whyPartial } = source;
@@ -55,7 +58,7 @@ export async function pairTable(found: GroundTruths, source: TableFiles, options
       ...whyPartial && whyPartial !== dataSet?.whyPartial
         ? [`The predictions may be only part of their run: ${whyPartial}`]
         : [],
-      ...strayCaveats(predictionKey.values.filter((_, row) => rows[row] === undefined) as string[]),
+      ...unmatchedCaveats(predictionKey.values.filter((_, row) => rows[row] === undefined) as string[]),
       ...replyCaveats(replies, rows),
       ...labelCaveats(side.truths, pairing, replies),
       ...copyCaveats(side.truths, predictions, replies),
@@ -63,81 +66,77 @@ export async function pairTable(found: GroundTruths, source: TableFiles, options
   };
 }
 
-function withTable(
-  truths: TruthTable,
-  replies: ReplyTable,
-  options: InputOptions,
-): { side: TruthSide; pairing: Pairing } {
+function pairWithTable(truths: TruthTable, replies: ReplyTable, options: InputOptions) {
   const isOneTable = isSameTable(truths.table, replies.table);
   if (isOneTable && replies.columns.some(({ name }) => name === truths.column.name)) {
     throw new ValidationError(
-      `"${truths.column.name}" of ${truths.path} is the ground truth, which is never its own prediction. ` +
-        "Name the other side's column with --pred-column",
+      `column "${truths.column.name}" of ${truths.path} is the ground truth, so it cannot also be the prediction. ` +
+        "Name the predictions' column with --pred-column",
     );
   }
   const row = rowKey(truths.rowCount);
-  const pairing = isOneTable && truths.rowCount === replies.rowCount && options.idColumn === undefined
+  const pairing: Pairing = isOneTable && truths.rowCount === replies.rowCount && options.idColumn === undefined
     ? { truthKey: row, predictionKey: row, rows: [...row.values.keys()] }
     : pairByKey(truths, replies, options.idColumn);
   return { side: tableTruths(truths, pairing, options), pairing };
 }
 
-async function withFolder(namings: Namings, replies: ReplyTable, { idColumn }: InputOptions) {
+async function pairWithFolder(truthFolder: TruthFolder, replies: ReplyTable, { idColumn }: InputOptions) {
   const [{ files, find }] = [rowKey(0), ...replies.keys].filter(({ role }) => role !== "content")
-    .map(({ values }) => matchNames(namings, values.filter((value) => value !== undefined), "table")!)
+    .map(({ values }) => matchNames(truthFolder, values.filter((value) => value !== undefined), "table")!)
     .sort((a, b) => b.matched - a.matched);
-  const side = await withMetadata({ ...files, origin: namings.isFlat ? "files" : "folders" }, namings.path);
+  const side = await withMetadata({ ...files, origin: truthFolder.isFlat ? "files" : "folders" }, truthFolder.path);
   const values = side.truths.map(({ id }) => id);
-  const names: Key = { name: namings.isFlat ? "file name" : "folder name", role: "id", values, find };
+  const label = truthFolder.isFlat ? "file name" : "folder name";
+  const names: Key = { name: label, label, role: "id", values, find };
   const keys = [names, ...keysOf(side.columns ?? [])];
   const isForeign = foreignFiles(side.truths, replies.table.files[0]);
-  const predictions = {
-    ...replies,
-    keys: replies.keys.map((key) => key.role === "file name" ? { ...key, isForeign } : key),
-  };
-  return { side, pairing: pairByKey({ path: namings.path, rowCount: values.length, keys }, predictions, idColumn) };
+  const replyKeys = replies.keys.map((key) => key.role === "file name" ? { ...key, isForeign } : key);
+  const truths = { path: truthFolder.path, rowCount: values.length, keys };
+  return { side, pairing: pairByKey(truths, { ...replies, keys: replyKeys }, idColumn) };
 }
 
-/** Gives a test for a path in a table: whether it leads to a file that is no ground truth, whatever its name. */
+function imagesAndPages(truths: readonly Truth[]): string[] {
+  return truths.flatMap(({ path, page = pageBeside(path) }) => [path, page ?? path]);
+}
+
+/** Returns a test for whether a path in a table leads to a file that is neither a ground truth nor a copy of one. */
 function foreignFiles(truths: readonly Truth[], listedIn: string): (path: string) => boolean {
-  const paths = truths.flatMap(({ path, page = pageBeside(path) }) => [path, page ?? path]);
-  const [isTruth, hashes] = [lazy(() => isAmong(paths)), lazy(() => new Set(paths.map(hashOfFile)))];
+  const paths = imagesAndPages(truths);
+  const isTruth = lazy(() => sameFileTest(paths));
+  const hashes = lazy(() => new Set(paths.map(hashOfFile)));
   return (listed) => {
     const path = resolveListedPath(listed, listedIn);
     return /[/\\]/.test(listed) && existsSync(path) && !isTruth()(path) && !hashes().has(hashOfFile(path));
   };
 }
 
-/** A column of the answers that were wanted should be the pages of the ground truths that its rows were paired with. */
+/** Warns if a column of expected answers mostly differs from the HTML of the ground truths that its rows matched. */
 function labelCaveats(truths: readonly Truth[], { rows }: Pairing, { table }: ReplyTable): string[] {
-  return table.columns.filter((column) => isReferenceName(column.name) && holds(column, "page", "code")).flatMap(
-    ({ name, cells }) => {
-      const agreements = rows.flatMap((row, i) => {
-        const page = row === undefined ? undefined : pageText(truths[row]);
-        return page && cells[i]?.hash ? cells[i].hash === hashOf(page) : [];
-      });
-      const differing = agreements.filter((agrees) => !agrees).length;
-      return differing > agreements.length / 2
-        ? `"${name}" is not the HTML of its ground truth in ${differing} of ${
-          counted(agreements.length, "row")
-        }: check the split and the key`
-        : [];
-    },
-  );
+  const labels = table.columns.filter((column) => isReferenceName(column.name) && holds(column, "page", "code"));
+  return labels.flatMap(({ name, cells }) => {
+    const agreements = rows.flatMap((row, i) => {
+      const page = row === undefined ? undefined : pageText(truths[row]);
+      return page && cells[i]?.hash ? cells[i].hash === hashContent(page) : [];
+    });
+    const differing = agreements.filter((agrees) => !agrees).length;
+    if (differing <= agreements.length / 2) return [];
+    const share = `${differing} of ${counted(agreements.length, "row")}`;
+    return `"${name}" differs from the ground truth's HTML in ${share}: check the split and the key`;
+  });
 }
 
 function refuseTruthFiles(truths: readonly Truth[], predictions: readonly Prediction[], replies: ReplyTable): void {
   const paths = predictions.flatMap(({ source }) => typeof source === "string" ? source : []);
-  const own = paths.length > 0 &&
-    paths.find(isAmong(truths.flatMap(({ path, page = pageBeside(path) }) => [path, page ?? path])));
-  if (!own) return;
+  const truthPath = paths.length > 0 && paths.find(sameFileTest(imagesAndPages(truths)));
+  if (!truthPath) return;
   throw new ValidationError(
-    `${quoted(replies.columns)} of ${replies.path} names a ground truth (${own}), which is never a prediction. ` +
+    `column ${quoted(replies.columns)} of ${replies.path} lists a ground truth (${truthPath}) as a prediction. ` +
       "Name the predictions' column with --pred-column",
   );
 }
 
-/** A model hardly ever writes a ground truth's own code to the letter. A column that was copied from the data set does. */
+/** Warns of replies that equal the ground truth's code, which suggests a column copied from the data set. */
 function copyCaveats(truths: readonly Truth[], predictions: Map<string, Prediction[]>, replies: ReplyTable): string[] {
   let copies = 0;
   for (const truth of truths) {
@@ -147,18 +146,14 @@ function copyCaveats(truths: readonly Truth[], predictions: Map<string, Predicti
     const original = codes.length > 0 ? pageText(truth) : undefined;
     copies += codes.filter((code) => code === original).length;
   }
-  if (copies === 0) return [];
-  return [
-    `${counted(copies, "reply is", "replies are")} the ground truth's own code, to the letter: ` +
-    `check that ${quoted(replies.columns)} holds what the model wrote`,
-  ];
+  const warning = `${counted(copies, "reply is", "replies are")} identical to the ground truth's code`;
+  return copies > 0 ? [`${warning}: check that ${quoted(replies.columns)} holds the model's output`] : [];
 }
 
 function pageText({ path, page = isCodeName(path) ? path : pageBeside(path) }: Truth): string | undefined {
   try {
     return page && codeText(readFileSync(page)).trim();
   } catch {
-    // Scoring will say what is wrong with it.
-    return undefined;
+    return undefined; // Scoring reports the unreadable file.
   }
 }

@@ -1,9 +1,10 @@
-// Predictions that are the rows of a table.
+// Reads predictions that are the rows of a table.
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, nameSome } from "../base/text.ts";
 import type { FullCell } from "./cells.ts";
 import {
+  ambiguousColumns,
   isCodeColumnName,
   isIdName,
   isModelName,
@@ -15,20 +16,21 @@ import {
 import { type KeyedSide, keysOf } from "./keys.ts";
 import type { InputOptions, Prediction } from "./sample.ts";
 import {
+  cellValues,
   type Column,
-  contentsOf,
+  describeColumns,
+  distinctValues,
   fieldsOf,
   findColumn,
   holds,
   namedColumn,
+  readRows,
   readTable,
-  rowsOf,
   type Table,
-  valuesOf,
   withoutContent,
 } from "./table.ts";
 import { isSameTable, type TableFiles } from "./table-files.ts";
-import { fileOf, unpackTable } from "./unpack-table.ts";
+import { cellFile, unpackTable } from "./unpack-table.ts";
 
 export interface ReplyTable extends KeyedSide {
   table: Table;
@@ -39,20 +41,20 @@ export interface ReplyTable extends KeyedSide {
 
 interface ChoiceOptions {
   predColumn?: string;
-  /** The ground truths' table, whose own columns are no replies. */
+  /** The table of ground truths. Columns copied from it are not replies. */
   dataSet?: Table;
 }
 
-/** Reads a table's columns and chooses the replies'. Throws a ValidationError if none fits, or if several do. */
+/** Reads a table and chooses its reply column. Throws a ValidationError if no column fits, or several do. */
 export async function readReplyTable(source: TableFiles, options: ChoiceOptions): Promise<ReplyTable> {
   const table = await readTable(source, withoutContent);
   const { path, rowCount } = table;
   if (rowCount === 0) throw new ValidationError(`${path} holds no replies: expected lines of {id, code}`);
-  const model = table.columns.find((column) => isModelName(column.name) && valuesOf(column).length > 1);
+  const model = table.columns.find((column) => isModelName(column.name) && distinctValues(column).length > 1);
   if (model) {
     throw new ValidationError(
-      `${path} holds the replies of several models ("${model.name}" is ${nameSome(valuesOf(model), 5)}), ` +
-        "which must not share a mean. Write a file for each model, and score each as a run",
+      `${path} holds the replies of several models ("${model.name}" is ${nameSome(distinctValues(model), 5)}), ` +
+        "which cannot be averaged together. Write one file for each model, and score them separately",
     );
   }
   const columns = chooseReplyColumns(table, options);
@@ -63,58 +65,57 @@ export async function readReplyTable(source: TableFiles, options: ChoiceOptions)
     rowCount,
     table,
     columns,
-    // A second column of the same replies would pair a perfect copy by its content.
+    // Exclude other reply columns, or a reply that equals a ground truth would be paired by its content.
     keys: keysOf(others.filter((column) => !isReplyName(column.name) || isIdName(column.name))),
-    notes: unused.length > 0 ? [`Passed over among the predictions: ${quoted(unused)}`] : [],
+    notes: unused.length > 0 ? [`Ignored prediction columns: ${quoted(unused)}`] : [],
   };
 }
 
-/** The column that holds the replies. There are several only where each row has one of them. */
+/** Chooses the column of replies. Returns several columns only if no row has more than one of them. */
 export function chooseReplyColumns(table: Table, { predColumn, dataSet }: ChoiceOptions): Column[] {
   if (predColumn !== undefined) return [namedColumn(table, predColumn, "--pred-column")];
   if (isJudgeOutput(table)) return [findColumn(table, "raw")!];
 
-  // One table may hold both sides, and then only its name tells a column of replies.
+  // If one table holds both sides, only the name can identify a reply column.
   const isOneTable = dataSet !== undefined && isSameTable(table, dataSet);
-  const isOwn = (column: Column) => isOneTable ? isReplyName(column.name) : !isCarriedOver(column, dataSet);
+  const mayBeModelOutput = (column: Column) => isOneTable ? isReplyName(column.name) : !isCarriedOver(column, dataSet);
   const usable = table.columns.filter((column) =>
-    !isPromptName(column.name) && !isReferenceName(column.name) && isOwn(column)
+    !isPromptName(column.name) && !isReferenceName(column.name) && mayBeModelOutput(column)
   );
   const isNamed = ({ name }: Column) => isReplyName(name);
   const hasCode = (column: Column) => holds(column, "page", "code");
   const hasFiles = (column: Column) => holds(column, "image", "image path", "code path");
-  // A column of nothing but refusals or blanks is a reply too, and then the code beside it is not.
+  // A column of nothing but refusals or blanks may be the reply, in which case the code beside it is not.
   const mayBeRefusals = (column: Column) =>
     isNamed(column) || isCodeColumnName(column.name)
       ? !holds(column, "integer", "other") || holds(column, "prose")
       : holds(column, "prose") && !isIdName(column.name) && !isErrorName(column.name);
 
-  const coded = usable.filter((column) => hasCode(column) || isNamed(column) && hasFiles(column));
-  const rivals = usable.filter((column) => !coded.includes(column) && !hasFiles(column) && mayBeRefusals(column));
-  const named = rivals.filter((column) => isNamed(column) || isCodeColumnName(column.name));
-  const files = usable.filter(hasFiles);
-  const found = withoutCopies(
-    coded.some(isNamed)
-      ? [...coded, ...named.filter((column) => holds(column, "prose", "blank"))]
-      : coded.length > 0
-      ? [...coded, ...rivals]
-      : named.length > 0
-      ? named
-      : [...rivals, ...files],
+  const codeColumns = usable.filter((column) => hasCode(column) || isNamed(column) && hasFiles(column));
+  const textColumns = usable.filter((column) =>
+    !codeColumns.includes(column) && !hasFiles(column) && mayBeRefusals(column)
   );
-  const isOnePerRow = Array.from({ length: table.rowCount }, (_, row) => found.filter(({ cells }) => cells[row]))
-    .every(({ length }) => length <= 1);
-  if (found.length > 0 && isOnePerRow) return found;
-  throw new ValidationError(
-    found.length > 0
-      ? `${table.path} has several columns that could be the reply (${quoted(found)}): choose one with --pred-column`
-      : `${table.path} has no column of replies, other than what is the data set's own. Its columns are ${
-        nameSome(table.columns.map(({ name }) => name), 30) || "none"
-      }; --pred-column names one`,
-  );
+  const namedText = textColumns.filter((column) => isNamed(column) || isCodeColumnName(column.name));
+  let fitting: Column[];
+  if (codeColumns.some(isNamed)) {
+    fitting = [
+      ...codeColumns,
+      ...namedText.filter((text) => holds(text, "prose", "blank")),
+    ];
+  } else if (codeColumns.length > 0) fitting = [...codeColumns, ...textColumns];
+  else fitting = namedText.length > 0 ? namedText : [...textColumns, ...usable.filter(hasFiles)];
+
+  const columns = withoutCopies(fitting);
+  if (columns.length === 0) {
+    const problem = `${table.path} has no column of replies, apart from any copied from the data set`;
+    throw new ValidationError(`${problem}. Name one with --pred-column. ${describeColumns(table)}`);
+  }
+  const isOnePerRow = columns[0].cells.every((_, row) => columns.filter(({ cells }) => cells[row]).length <= 1);
+  if (isOnePerRow) return columns;
+  throw ambiguousColumns(table.path, "the reply", columns, "--pred-column");
 }
 
-/** `uieval judge` writes the model's whole text as `raw`, beside the parts that it read from it. */
+/** `uieval judge` writes the model's whole text as `raw`, beside the fields parsed from it. */
 function isJudgeOutput(table: Table): boolean {
   return ["raw", "parse_mode"].every((name) => findColumn(table, name));
 }
@@ -127,7 +128,7 @@ function isErrorName(column: string): boolean {
   return /(^|\.)error\b/i.test(column);
 }
 
-/** What a row says of why it has no reply; undefined if nothing. */
+/** Returns the error or failed status that a row records, if any. */
 function failureIn({ columns }: Table, row: number): string | undefined {
   for (const { name, cells } of columns) {
     const { value, hash } = cells[row] ?? {};
@@ -137,23 +138,20 @@ function failureIn({ columns }: Table, row: number): string | undefined {
   }
 }
 
-/** Whether a column is the data set's, under the same name. */
+/** Tests whether a column was copied from the data set's column of the same name. */
 function isCarriedOver(column: Column, dataSet?: Table): boolean {
   const original = dataSet && findColumn(dataSet, column.name);
-  const known = new Set(original ? contentsOf(original) : []);
-  const values = valuesOf(column);
+  const known = new Set(original ? cellValues(original) : []);
+  const values = distinctValues(column);
   return values.length > 0 && values.every((value) => known.has(value));
 }
 
 function withoutCopies(columns: Column[]): Column[] {
-  return [
-    ...groupBy(columns, (column) => JSON.stringify(column.cells.map((cell) => cell && [cell.hash, cell.value])))
-      .values(),
-  ]
-    .map(([first]) => first);
+  const content = ({ cells }: Column) => JSON.stringify(cells.map((cell) => cell && [cell.hash, cell.value]));
+  return [...groupBy(columns, content).values()].map(([first]) => first);
 }
 
-/** The cell that holds a row's replies, or why it has none. */
+/** Returns the cell that holds a row's replies, or the reason that there is none. */
 export function replyCell(cells: Map<string, FullCell>, columns: readonly Column[]): FullCell | { error: string } {
   const name = columns.find((column) => cells.has(column.name))?.name;
   if (name === undefined) {
@@ -163,41 +161,35 @@ export function replyCell(cells: Map<string, FullCell>, columns: readonly Column
   return cell.texts || cell.bytes ? cell : { error: `${name}: expected text, a list of texts or chat messages` };
 }
 
-/** Each row's predictions, of which a list of replies gives several. Throws a ValidationError for a row without any. */
-export async function readReplies(
-  { table, columns }: ReplyTable,
-  { env }: Pick<InputOptions, "env">,
-): Promise<Prediction[][]> {
+/** Reads each row's predictions; a list of replies gives several. Throws a ValidationError for a row with none. */
+export async function readReplies({ table, columns }: ReplyTable, { env }: InputOptions): Promise<Prediction[][]> {
   const unpacked = columns.some((column) => holds(column, "image")) ? await unpackTable(table, env) : undefined;
-  // A reply that is all one file's name is still a reply, among others that are not.
+  // Treat cells as paths only if the column has no code or prose. Otherwise a reply of just a file name is a reply.
   const namesFiles = !columns.some((column) => holds(column, "page", "code", "prose"));
+  const expectsFile = namesFiles && columns.some((column) => holds(column, "image", "image path", "code path"));
   const others = table.columns.filter((column) => !columns.includes(column));
   const rows: Prediction[][] = [];
-  for await (const row of rowsOf(table.files)) {
+  for await (const row of readRows(table.files)) {
     const cell = row.error === undefined ? replyCell(row.cells, columns) : row;
     const fields = fieldsOf(others, rows.length);
-    // Only an API's own record says for certain that the request failed, and not the model.
-    const failure = "error" in cell || cell.kind === "blank" && isApiOutput(table)
-      ? failureIn(table, rows.length)
-      : undefined;
+    // A blank reply is blamed on the request, not the model, only if the table is an API's output.
+    const mayHaveFailed = "error" in cell || cell.kind === "blank" && isApiOutput(table);
+    const failure = mayHaveFailed ? failureIn(table, rows.length) : undefined;
     if (failure) {
       rows.push([{ source: null, fields, error: `the request for this reply failed (${failure})` }]);
       continue;
     }
     if ("error" in cell) throw new ValidationError(`${row.where}: ${cell.error}`);
     const stored = unpacked && columns.map(({ name }) => findColumn(unpacked, name)?.cells[rows.length]).find(Boolean);
-    const path = namesFiles ? fileOf(unpacked ?? table, stored ?? cell) : undefined;
+    const path = namesFiles ? cellFile(unpacked ?? table, stored ?? cell) : undefined;
     if (path) rows.push([{ source: path, fields }]);
-    else if (
-      cell.kind === "blank" && columns.some((column) => namesFiles && holds(column, "image", "image path", "code path"))
-    ) {
-      rows.push([{ source: null, fields }]);
-    } else rows.push((cell.texts ?? [""]).map((code) => ({ source: { code }, fields })));
+    else if (cell.kind === "blank" && expectsFile) rows.push([{ source: null, fields }]);
+    else rows.push((cell.texts ?? [""]).map((code) => ({ source: { code }, fields })));
   }
   return rows;
 }
 
-/** What a reader of the means should know about a table's replies, once each row has its ground truth. */
+/** Warns of empty replies that may be failed requests, and of candidates that may be different experiments. */
 export function replyCaveats({ table, columns }: ReplyTable, truthRows: (number | undefined)[]): string[] {
   const caveats: string[] = [];
   const errors = table.columns.filter(({ name }) => isErrorName(name));
@@ -206,21 +198,21 @@ export function replyCaveats({ table, columns }: ReplyTable, truthRows: (number 
     errors.some(({ cells }) => cells[row]?.hash ?? cells[row]?.value)
   );
   if (failed.length > 0 && !isApiOutput(table)) {
-    caveats.push(
-      `${counted(failed.length, "empty reply", "empty replies")} with an "${errors[0].name}" count as missing, ` +
-        "though the request may have failed and not the model",
-    );
+    const replies = `${counted(failed.length, "empty reply", "empty replies")} with an "${errors[0].name}"`;
+    caveats.push(`Counted ${replies} as missing, though the request may have failed rather than the model`);
   }
   const groups = [...groupBy(truthRows.keys(), (row) => truthRows[row]).values()].filter(({ length }) => length > 1);
   const largest = groups.reduce((most, { length }) => Math.max(most, length), 0);
   const label = groups.length > 1 && table.columns.find((column) => {
-    const values = contentsOf(column);
-    return !columns.includes(column) && holds(column, "word", "prose") && valuesOf(column).length === largest &&
+    const values = cellValues(column);
+    return !columns.includes(column) && holds(column, "word", "prose") && distinctValues(column).length === largest &&
       groups.every((rows) => new Set(rows.map((row) => values[row])).size === rows.length) &&
       column.cells.every((cell) => cell?.value !== undefined);
   });
   if (label) {
-    caveats.push(`Replies that differ in "${label.name}" (${nameSome(valuesOf(label), 5)}) are candidates in one mean`);
+    caveats.push(
+      `Replies that differ in "${label.name}" (${nameSome(distinctValues(label), 5)}) are averaged together`,
+    );
   }
   return caveats;
 }

@@ -1,18 +1,19 @@
-// What reading a data set and its predictions takes, and what it gives.
+// The options and results of reading a data set and its predictions.
+import { isCodeName } from "../render/code-names.ts";
 import type { RenderWindow } from "../render/settings.ts";
 import type { Scalar } from "./cells.ts";
 
 /** Where the samples are, and how to read them where there is a choice. */
 export interface InputOptions {
-  /** Flat images or pages, folders such as `image_0001/image.png`, a table, or a data set's folder of shards. */
+  /** The ground truths: flat images or pages, folders such as `image_0001/image.png`, a table, or a folder of shards. */
   gtDir: string;
-  /** Flat images or code, a folder for each id such as `image_0001`, or a table of replies. */
+  /** The predictions: flat images or code, a folder for each id such as `image_0001`, or a table of replies. */
   predDir: string;
-  /** The prediction's path inside its folder. Default: `output.png`. With `*` it may match several, or flat files. */
+  /** The prediction's path inside each folder. `*` matches several files, or flat files. @default {"output.png"} */
   predName?: string;
-  /** The ground truths' column, or `IMAGE,HTML` for their images and their pages. Default: the only one that fits. */
+  /** The ground-truth column, or `IMAGE,HTML` for the image and page columns. @default the only column that fits */
   gtColumn?: string;
-  /** The predictions' column. Default: the only one that fits. */
+  /** The prediction column. @default the only column that fits */
   predColumn?: string;
   /** The key that pairs the two sides: `NAME`, or `GT_NAME:PRED_NAME`. `@row` is a row's number from 0. */
   idColumn?: string;
@@ -20,7 +21,7 @@ export interface InputOptions {
   split?: string;
   /** Refuse samples that lack HTML on either side. */
   needsPages?: boolean;
-  /** Gives the cache's place. Default: the process's environment. */
+  /** The environment, which locates the cache. @default {process.env} */
   env?: NodeJS.ProcessEnv;
 }
 
@@ -29,40 +30,39 @@ export type Fields = Record<string, Scalar>;
 
 export interface Truth {
   id: string;
-  /** An image, or else code. */
+  /** The path of the image or, without an image, of the code. */
   path: string;
-  /** Its HTML, where that does not lie beside it. */
+  /** The path of the HTML, if it is not beside the image. */
   page?: string;
   fields?: Fields;
-  /** Why it can't be scored, if that is known already. */
+  /** Why the ground truth cannot be scored, if that is already known. */
   error?: string;
 }
 
 export interface Prediction {
   /** A file, which need not exist, or a reply. Null if a row names no file. */
   source: string | { code: string } | null;
-  /** The name of its own folder, if each sample has one. */
+  /** The name of the prediction's folder, if each sample has a folder. */
   folder?: string;
   fields?: Fields;
-  /** Why it says nothing about the model. */
+  /** Why the prediction cannot be scored, when the model is not at fault. */
   error?: string;
 }
 
+export function isCodeSource(source: Prediction["source"]): boolean {
+  return source !== null && (typeof source !== "string" || isCodeName(source));
+}
+
 /** One ground truth with one of its predictions. */
-export interface ListedSample {
+export interface ListedSample extends Omit<Prediction, "source"> {
   id: string;
-  /** Which of the ground truth's candidates it is; absent for the first. */
+  /** The candidate's number among those of its id. Absent for the first. */
   repeat?: number;
   gt: string;
   gtPage?: string;
-  /** Null if there is none with this id. */
+  /** Null if no prediction has this id. */
   pred: Prediction["source"];
-  /** The name of the prediction's own folder, if it has one. */
-  folder?: string;
   window?: RenderWindow;
-  fields?: Fields;
-  /** Why it can't be scored, if that is known already. */
-  error?: string;
 }
 
 /** Both sides, once they are paired. */
@@ -73,11 +73,11 @@ export interface Paired {
   layout: "folders" | "files" | "table";
   /** Whether ids are the digits in names. */
   isByDigits?: boolean;
-  /** For people: where each side was found, and what they were paired by. */
+  /** Where each side was found, and what they were paired by, for messages. */
   origins: { truths: string; predictions: string; key: string };
-  /** What else was chosen, and what was passed over. */
+  /** Notes on the files and columns that were chosen or ignored. */
   notes: string[];
-  /** What a reader of the figures should know. */
+  /** Warnings to show beside the run's scores. */
   caveats: string[];
   /** The files of the predictions' table, and the columns that were read. */
   table?: { files: string[]; columns: string[] };

@@ -1,4 +1,4 @@
-// Turns flags into a list of samples. Nothing after this step looks at a layout.
+// The entry point of lib/inputs: turns options into a list of samples. Later steps never look at the layout.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { ValidationError } from "../base/errors.ts";
@@ -10,22 +10,22 @@ import { NoMatchError } from "./choose-key.ts";
 import { pageBeside } from "./listing.ts";
 import { pairFiles } from "./pair-files.ts";
 import { pairTable } from "./pair-table.ts";
-import type { InputOptions, ListedSample, Paired } from "./sample.ts";
+import { type InputOptions, isCodeSource, type ListedSample, type Paired, type Prediction } from "./sample.ts";
 import { findTable, isDataFile, isTableFile, isTableName } from "./table-files.ts";
-import { windowOf } from "./window.ts";
+import { parseWindow } from "./window.ts";
 
 export interface Inputs extends Pick<Paired, "layout" | "isByDigits" | "caveats" | "table"> {
-  /** In the order of their ids. */
+  /** The samples, sorted by id. */
   samples: ListedSample[];
   /** The files of the ground truths' table. */
   dataSet?: string[];
-  /** One line on what was read, and what was passed over. */
+  /** One line that says what was read and what was ignored. */
   description: string;
 }
 
 /**
- * Lists each ground truth with each of its predictions. Throws a ValidationError that names the cause, and the option
- * that settles it, if nothing pairs up or if the inputs can be read in more than one way.
+ * Lists each ground truth with each of its predictions. Throws a ValidationError if nothing pairs up, or if the inputs
+ * are ambiguous; the message names the option that resolves it.
  */
 export async function readSamples(options: InputOptions): Promise<Inputs> {
   const truths = await readTruths(options);
@@ -35,7 +35,7 @@ export async function readSamples(options: InputOptions): Promise<Inputs> {
       // The data set's fields win, so that all runs on it have the same groups and windows.
       const fields = prediction.fields ? { ...prediction.fields, ...truth.fields } : truth.fields;
       const { source } = prediction;
-      const hasCode = [truth.path, source].some((side) => side && (typeof side !== "string" || isCodeName(side)));
+      const hasCode = isCodeSource(truth.path) || isCodeSource(source);
       return {
         id: truth.id,
         ...repeat > 0 && { repeat },
@@ -43,7 +43,7 @@ export async function readSamples(options: InputOptions): Promise<Inputs> {
         gtPage: truth.page,
         pred: source,
         folder: prediction.folder,
-        window: fields && hasCode ? windowOf(fields, truth.id) : undefined,
+        window: fields && hasCode ? parseWindow(fields, truth.id) : undefined,
         fields,
         error: truth.error ?? prediction.error,
       };
@@ -51,34 +51,26 @@ export async function readSamples(options: InputOptions): Promise<Inputs> {
   );
   if (options.needsPages) requirePages(samples);
   const { layout, isByDigits, caveats, table } = paired;
-  return {
-    samples,
-    description: describe(paired, samples),
-    layout,
-    isByDigits,
-    caveats,
-    table,
-    dataSet: "table" in truths ? truths.table.files : undefined,
-  };
+  const dataSet = "table" in truths ? truths.table.files : undefined;
+  return { samples, description: describe(paired, samples), layout, isByDigits, caveats, table, dataSet };
 }
 
 async function pairSides(truths: GroundTruths, options: InputOptions): Promise<Paired> {
   const { predDir, predName, predColumn, split } = options;
   if (isTableFile(predDir) || predColumn !== undefined) {
     if (predName !== undefined) {
-      throw new ValidationError(`--pred_name ${predName}: the predictions are a table, which holds no files`);
+      throw new ValidationError(`--pred_name ${predName}: this flag is for folders, but the predictions are a table`);
     }
     const table = findTable(predDir, split) ?? findTable(predDir, split, isReplyFile);
-    if (!table) throw new ValidationError(`--pred-column ${predColumn}: ${predDir} is not a table, and holds none`);
+    if (!table) throw new ValidationError(`--pred-column ${predColumn}: no table found at ${predDir}`);
     return await pairTable(truths, table, options);
   }
 
-  // A folder's files are its predictions. Only if it has none may it be a table in shards.
+  // Try the folder's files first. Only if none is a prediction, look for the shards of a table.
   let files: Paired | NoMatchError;
   try {
     files = await pairFiles(truths, options);
-    const exists = (source: unknown) => typeof source === "string" && existsSync(source);
-    if ([...files.predictions.values()].some((own) => own.some(({ source }) => exists(source)))) return files;
+    if ([...files.predictions.values()].flat().some(exists)) return files;
   } catch (error) {
     if (!(error instanceof NoMatchError)) throw error;
     files = error;
@@ -89,6 +81,10 @@ async function pairSides(truths: GroundTruths, options: InputOptions): Promise<P
   return files;
 }
 
+function exists({ source }: Prediction): boolean {
+  return source !== null && (typeof source !== "string" || existsSync(source));
+}
+
 function isReplyFile(name: string): boolean {
   return isTableName(name) && !name.endsWith(".json");
 }
@@ -96,17 +92,14 @@ function isReplyFile(name: string): boolean {
 function requirePages(samples: readonly ListedSample[]): void {
   const refuse = (paths: string[], hint: string) => {
     if (paths.length === 0) return;
-    throw new ValidationError(
-      `Design2Code's metrics need HTML on both sides, and there is none for ${
-        nameSome([...new Set(paths)], 3)
-      }. ${hint}`,
-    );
+    const names = nameSome([...new Set(paths)], 3);
+    throw new ValidationError(`Design2Code's metrics need HTML on both sides, and there is none for ${names}. ${hint}`);
   };
   const lacksPage = ({ gt, gtPage = pageBeside(gt), pred, error }: ListedSample) =>
     !error && !isCodeName(gt) && (!gtPage || typeof pred === "string" && resolve(pred) === resolve(gtPage));
   refuse(
     samples.filter(lacksPage).map(({ gt }) => gt),
-    "Put each page beside its image, as 2.html beside 2.png, or in a column, and keep the predictions elsewhere",
+    "Put each page beside its image, such as 2.html beside 2.png, or in a column. Keep the predictions in another folder",
   );
   refuse(
     samples.flatMap(({ pred }) => typeof pred === "string" && !isCodeName(pred) && existsSync(pred) ? pred : []),
@@ -116,19 +109,16 @@ function requirePages(samples: readonly ListedSample[]): void {
 
 function describe({ truths, predictions, origins, notes }: Paired, samples: ListedSample[]): string {
   const count = (n: number, noun: string) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-  const isThere = (source: unknown) => source !== null && (typeof source !== "string" || existsSync(source));
-  const sizes = [...predictions.values()].map((own) => own.filter(({ source }) => isThere(source)).length)
+  const sizes = [...predictions.values()].map((candidates) => candidates.filter(exists).length)
     .filter((size) => size > 0).sort((a, b) => a - b);
-  const [fewest, most = 0] = [sizes[0], sizes.at(-1)];
-  const each = most > 1 ? `, ${fewest < most ? `${fewest} to ${most}` : most} for each id` : "";
-  const windowFields = (["viewport", "scale"] as const).filter((name) => samples.some(({ window }) => window?.[name]))
-    .map((name) => `"${name}"`);
+  const most = sizes.at(-1) ?? 0;
+  const range = sizes[0] < most ? `${sizes[0]} to ${most}` : most;
   const total = sizes.reduce((sum, size) => sum + size, 0);
-  return [
-    `${count(truths.length, "ground truth")} (${origins.truths}), ${
-      count(total, "prediction")
-    } (${origins.predictions}${each}), paired by ${origins.key}`,
-    ...notes,
-    ...windowFields.length > 0 ? [`Each sample's window follows its ${windowFields.join(" and ")}`] : [],
-  ].join(". ");
+  const truthText = `${count(truths.length, "ground truth")} (${origins.truths})`;
+  const predictionText = `${count(total, "prediction")} (${origins.predictions}${
+    most > 1 ? `, ${range} for each id` : ""
+  })`;
+  const windowFields = (["viewport", "scale"] as const).filter((name) => samples.some(({ window }) => window?.[name]));
+  const windowNote = windowFields.length > 0 ? [`Rendering with each sample's "${windowFields.join('" and "')}"`] : [];
+  return [`${truthText}, ${predictionText}, paired by ${origins.key}`, ...notes, ...windowNote].join(". ");
 }

@@ -10,15 +10,15 @@ import { EVALUATION_FOLDER, isFolder, listFolder } from "./listing.ts";
 export interface TableFiles {
   /** The file or folder that the user named. */
   path: string;
-  /** In the order of their rows. */
+  /** The files, in row order. */
   files: string[];
-  /** Why its rows may not be numbered as in the whole data set, if they may not. */
+  /** Set if these files may be only part of the data set, so that row numbers may be off. Says why. */
   whyPartial?: string;
   /** The split that was chosen among several. */
   split?: string;
 }
 
-/** As deep as the hub's `default/test/0000.parquet`, with a level to spare. */
+/** Deep enough for the Hugging Face hub's `default/test/0000.parquet`, with a level to spare. */
 const MAX_DEPTH = 3;
 const SHARD_OF_COUNT = /^(.*?)[-_.]?(\d+)-of-(\d+)/s;
 const NUMBERED_SHARD = /^(?:(?:part|shard|chunk)[-_]?(\d+)\b.*|(\d+)|(.+?)[-_](\d{4,}))$/s;
@@ -35,24 +35,22 @@ export function isTableFile(path: string): boolean {
   return isTableName(path) && !isFolder(path);
 }
 
-/** Whether a file's name says that it is a data set or a shard of one, and not a log or a list of fields. */
+/** Tests whether a file is named like a data set or a shard, as opposed to a log or metadata. */
 export function isDataFile(name: string): boolean {
   return isParquet(name) || isTableName(name) && SHARD_OF_COUNT.test(name);
 }
 
 /**
- * The table that a path stands for: the file itself, or the files in the folder that pass `accepts`. Undefined if there
- * are none. Throws a ValidationError if a shard is absent, or if there are several splits and `split` chooses none.
+ * Finds the table at a path: the file itself, or the files in the folder that pass `accepts`. Returns undefined if there
+ * are none. Throws a ValidationError if a shard is missing, or if `split` does not select exactly one of several splits.
  */
 export function findTable(path: string, split?: string, accepts = isDataFile): TableFiles | undefined {
   if (!isFolder(path)) return isTableName(path) ? oneFile(path) : undefined;
   const names = namesUnder(path, MAX_DEPTH);
-  const sets = groupBy(names.filter((name) => accepts(basename(name))).map(shardOf), ({ set }) => set);
+  const sets = groupBy(names.filter((name) => accepts(basename(name))).map(parseShardName), ({ set }) => set);
   if (sets.size === 0) {
     if (!names.some((name) => name.endsWith(".arrow"))) return;
-    throw new ValidationError(
-      `${path} holds Arrow files, as save_to_disk writes them: save it with to_parquet instead`,
-    );
+    throw new ValidationError(`${path} holds Arrow files from save_to_disk. Save the data set with to_parquet instead`);
   }
   const name = chooseSet(path, [...sets.keys()], split);
   const shards = sets.get(name)!.sort((a, b) => a.index - b.index);
@@ -61,7 +59,7 @@ export function findTable(path: string, split?: string, accepts = isDataFile): T
   return {
     path,
     files: shards.map(({ file }) => join(path, file)),
-    whyPartial: mayLackFirst ? `the shards of ${path} start at ${shards[0].file}, so one may be absent` : undefined,
+    whyPartial: mayLackFirst ? `the shards of ${path} start at ${shards[0].file}, so one may be missing` : undefined,
     split: split !== undefined && isSplit(name, split) ? name : undefined,
   };
 }
@@ -72,10 +70,9 @@ export function isSameTable(a: TableFiles, b: TableFiles): boolean {
 }
 
 function oneFile(path: string): TableFiles {
-  if (!statSync(path, { throwIfNoEntry: false })) {
-    throw new ValidationError(`cannot read ${path}: no such file or folder`);
-  }
-  const { index, count } = shardOf(path);
+  const exists = statSync(path, { throwIfNoEntry: false });
+  if (!exists) throw new ValidationError(`cannot read ${path}: no such file or folder`);
+  const { index, count } = parseShardName(path);
   const isShard = count === undefined ? index > 0 && /^(part\W?\d|0)\d+\b/.test(stemOf(path)) : count > 1;
   return { path, files: [path], whyPartial: isShard ? `${path} is one shard of several` : undefined };
 }
@@ -83,22 +80,20 @@ function oneFile(path: string): TableFiles {
 function namesUnder(folder: string, depth: number): string[] {
   const { folders, others } = listFolder(folder, "the folder");
   const inner = depth === 0 ? [] : folders.filter((name) => name !== EVALUATION_FOLDER && !name.endsWith(".scores"));
-  return [
-    ...others,
-    ...inner.flatMap((name) => namesUnder(join(folder, name), depth - 1).map((file) => join(name, file))),
-  ];
+  const nested = inner.flatMap((name) => namesUnder(join(folder, name), depth - 1).map((file) => join(name, file)));
+  return [...others, ...nested];
 }
 
 interface Shard {
   file: string;
-  /** Its path without the shard's number, such as `data/test`. */
+  /** The path without the shard number, such as `data/test`. */
   set: string;
   index: number;
-  /** How many shards there are, if its name says. */
+  /** The number of shards, if the file name gives it. */
   count?: number;
 }
 
-function shardOf(file: string): Shard {
+function parseShardName(file: string): Shard {
   const stem = stemOf(file);
   const counted = SHARD_OF_COUNT.exec(stem);
   if (counted) {
@@ -114,40 +109,31 @@ function isSplit(set: string, split: string): boolean {
 
 function chooseSet(path: string, sets: string[], split?: string): string {
   if (sets.length === 1) return sets[0];
-  const exact = sets.filter((set) => set === split);
-  const fitting = split === undefined ? sets : exact.length > 0 ? exact : sets.filter((set) => isSplit(set, split));
+  let fitting = sets;
+  if (split !== undefined) fitting = sets.includes(split) ? [split] : sets.filter((set) => isSplit(set, split));
   if (fitting.length === 1) return fitting[0];
-  throw new ValidationError(
-    fitting.length === 0
-      ? `--split ${split}: ${path} has only ${nameSome(sets)}`
-      : `${path} holds several splits or tables (${nameSome(fitting)}): choose one with --split, or name its file`,
-  );
+  if (fitting.length === 0) throw new ValidationError(`--split ${split}: ${path} has only ${nameSome(sets)}`);
+  const problem = `${path} holds several splits or tables (${nameSome(fitting)})`;
+  throw new ValidationError(`${problem}: choose one with --split, or name its file`);
 }
 
 function requireAllShards(set: string, shards: Shard[]): void {
-  const twin = shards.findIndex(({ index, count }, i) =>
+  const clash = shards.findIndex(({ index, count }, i) =>
     i > 0 && (index === shards[i - 1].index || count !== shards[0].count)
   );
-  if (twin > 0) {
-    throw new ValidationError(
-      `${set} has the shards of two versions (${shards[twin - 1].file} and ${
-        shards[twin].file
-      }): remove the older ones`,
-    );
+  if (clash > 0) {
+    const files = `${shards[clash - 1].file} and ${shards[clash].file}`;
+    throw new ValidationError(`${set} has the shards of two versions (${files}): remove the older ones`);
   }
   const [{ count, index: lowest }] = shards;
   const highest = shards.at(-1)!.index;
   // Most tools number shards from 0, and a few from 1.
-  const first = count === undefined ? Math.min(lowest, 1) : highest === count ? 1 : 0;
+  let first = Math.min(lowest, 1);
+  if (count !== undefined) first = highest === count ? 1 : 0;
   const total = count ?? highest - first + 1;
   if (shards.length === total) return;
   const present = new Set(shards.map(({ index }) => index));
-  const absent = Array.from({ length: Math.min(total, 1000) }, (_, i) => first + i).filter((index) =>
-    !present.has(index)
-  );
-  throw new ValidationError(
-    `${set} is incomplete: of its ${total} shards, ${absent.length > 1 ? "these are" : "this is"} missing: ${
-      nameSome(absent.map((index) => `${index}`.padStart(5, "0")))
-    }. Download the rest`,
-  );
+  const expected = Array.from({ length: Math.min(total, 1000) }, (_, i) => first + i);
+  const missing = expected.filter((index) => !present.has(index)).map((index) => `${index}`.padStart(5, "0"));
+  throw new ValidationError(`${set} is incomplete: it lacks shard ${nameSome(missing)} of ${total}. Download the rest`);
 }

@@ -6,7 +6,7 @@ import { parseJsonItem, streamJsonLines } from "../base/json-lines.ts";
 import { readCsv } from "../base/rows.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
-import { type Cell, type CellKind, cellsOf, type FullCell, isFields, type Scalar } from "./cells.ts";
+import { type Cell, type CellKind, flattenRow, type FullCell, isPlainObject, type Scalar } from "./cells.ts";
 import { isCodeColumnName, isIdName, isPandasIndex, isReplyName, isRowNumberName, plainName } from "./column-names.ts";
 import { parquetRows } from "./parquet.ts";
 import { isParquet, type TableFiles } from "./table-files.ts";
@@ -27,46 +27,46 @@ export interface Table<C extends Cell = Cell> extends TableFiles {
 const MAX_COLUMNS = 1000;
 const anyObject = z.record(z.string(), z.unknown(), { error: "expected an object" });
 
-/** The rows of some files, or of stdin for `-`, as they come. A bad line is yielded as an error. */
-export async function* rowsOf(files: readonly string[]): AsyncGenerator<Row> {
+/** Streams the rows of some files, or of stdin for `-`. A bad line is yielded as an error. */
+export async function* readRows(files: readonly string[]): AsyncGenerator<Row> {
   for (const path of files) {
     if (isParquet(path)) {
       let number = 0;
-      for await (const row of parquetRows(path)) yield { where: `${path}, row ${number++}`, cells: cellsOf(row) };
+      for await (const row of parquetRows(path)) yield { where: `${path}, row ${number++}`, cells: flattenRow(row) };
     } else if (/\.[ct]sv$/i.test(path)) {
       for (const { where, values } of await readCsv(path, findHeader)) {
         const entries = Object.entries(values).map(([name, text]) => [name, csvValue(text, `${where}: ${name}`)]);
-        yield { where, cells: cellsOf(Object.fromEntries(entries)) };
+        yield { where, cells: flattenRow(Object.fromEntries(entries)) };
       }
     } else {
-      const rows = /\.json$/i.test(path)
-        ? rowsInObject(parseJsonItem(path, await readText(path).catch(() => ""), anyObject).raw)
-        : undefined;
-      if (rows) yield* rows.map((row, i) => ({ where: `${path}, item ${i + 1}`, cells: cellsOf(row) }));
-      else {for await (const line of streamJsonLines(path, anyObject)) {
-          yield line.error === undefined ? { where: line.where, cells: cellsOf(line.value) } : line;
-        }}
+      const json = /\.json$/i.test(path) ? await readText(path).catch(() => "") : undefined;
+      const rows = json && rowsInObject(parseJsonItem(path, json, anyObject).raw);
+      if (rows) {
+        yield* rows.map((row, i) => ({ where: `${path}, item ${i + 1}`, cells: flattenRow(row) }));
+        continue;
+      }
+      for await (const line of streamJsonLines(path, anyObject)) {
+        yield line.error === undefined ? { where: line.where, cells: flattenRow(line.value) } : line;
+      }
     }
   }
 }
 
 /**
- * The rows of a file that is one JSON object: its only list of rows, pandas' columns, a reply or a row for each id, or
- * the object itself. Undefined for anything else.
+ * Finds the rows in a file that is a single JSON object. The object may wrap one list of rows, hold pandas' columns,
+ * be one row, or map each id to a row or a reply. Returns undefined if the value is not an object.
  */
 function rowsInObject(value: unknown): Record<string, unknown>[] | undefined {
-  if (!isFields(value)) return;
+  if (!isPlainObject(value)) return;
   const entries = Object.entries(value);
-  const lists = entries.filter(([name]) => !isReplyName(name) || entries.every(([other]) => !isIdName(other)))
-    .map(([, list]) => list).filter((list): list is Record<string, unknown>[] =>
-      Array.isArray(list) && list.length > 0 && list.every(isFields)
-    );
+  const isRowList = (list: unknown) => Array.isArray(list) && list.length > 0 && list.every(isPlainObject);
+  const hasId = entries.some(([name]) => isIdName(name));
+  const lists = entries.filter(([name, list]) => isRowList(list) && !(hasId && isReplyName(name)))
+    .map(([, list]) => list as Record<string, unknown>[]);
   if (lists.length === 1 && !("role" in lists[0][0])) return lists[0];
-  if (
-    entries.every(([name, column]) =>
-      /\D/.test(name) && isFields(column) && Object.keys(column).every((row) => /^\d+$/.test(row))
-    )
-  ) {
+  const isKeyedByRow = (column: unknown) =>
+    isPlainObject(column) && Object.keys(column).every((row) => /^\d+$/.test(row));
+  if (entries.every(([name, column]) => /\D/.test(name) && isKeyedByRow(column))) {
     const columns = entries as [string, Record<string, unknown>][];
     return Object.keys(columns[0]?.[1] ?? {}).map((row) => ({
       "Unnamed: 0": row,
@@ -74,16 +74,16 @@ function rowsInObject(value: unknown): Record<string, unknown>[] | undefined {
     }));
   }
   if (entries.some(([name]) => name === "id" || isReplyName(name) || isCodeColumnName(name))) return [value];
-  return entries.map(([id, own]) => isFields(own) ? { ...own, id } : { id, response: own });
+  return entries.map(([id, entry]) => isPlainObject(entry) ? { ...entry, id } : { id, response: entry });
 }
 
-/** The first row of short titles that has a familiar one or, failing that, is as wide as the table. */
+/** Finds a CSV's header: the first row of short titles that has a familiar one or, failing that, is wide enough. */
 function findHeader(rows: string[][]): number {
-  const filled = rows.map((row) =>
-    row.filter((cell, column) => cell.trim() !== "" || column === 0 && row.length === 2 && row[1].trim() !== "").map((
-      cell,
-    ) => cell || "index")
-  );
+  const filled = rows.map((row) => {
+    // pandas leaves the title of its index column empty.
+    const hasIndex = row.length === 2 && row[1].trim() !== "";
+    return row.filter((cell, column) => cell.trim() !== "" || column === 0 && hasIndex).map((cell) => cell || "index");
+  });
   const isTitle = (cell: string) =>
     cell.length < 80 && /^[^<>{}\n/]+$/.test(cell) && !/^[\d.\s]+$|\.\w{3,4}$/.test(cell);
   const isFamiliar = (title: string) =>
@@ -102,33 +102,28 @@ function findHeader(rows: string[][]): number {
   return first >= 0 && width > 0 && filled[first].every(isTitle) ? first : -1;
 }
 
-/** A cell of CSV is text, or a list or a message written as JSON. */
+/** Parses a CSV cell that holds a list or a message as JSON. Any other cell stays text. */
 function csvValue(text: string, where: string): unknown {
   if (!/^\s*(\[\s*(["'[{]|\])|\{\s*["'](role|bytes|path)["'])/.test(text)) return text;
   const json = parseJsonItem(where, text, z.unknown());
   if (json.error === undefined) return json.value;
-  // Read as one text, a list of replies would be scored as a single reply, with its escapes in the code.
-  if (
-    /^\s*[[{]+\s*["'][^]*(<[!/a-z]|'bytes': b)[^]*[\]}]\s*$/i.test(text) &&
-    !/'role': 'user'(?![^]*'assistant')/.test(text)
-  ) {
-    throw new ValidationError(
-      `${where} holds a Python list or dict, which CSV cannot keep: save the table as JSONL or parquet`,
-    );
-  }
-  return text;
+  // Refuse Python's repr of a list: as text it would be scored as a single reply, with its escapes in the code.
+  const isPythonRepr = /^\s*[[{]+\s*["'][^]*(<[!/a-z]|'bytes': b)[^]*[\]}]\s*$/i.test(text);
+  const isPromptOnly = /'role': 'user'(?![^]*'assistant')/.test(text);
+  if (!isPythonRepr || isPromptOnly) return text;
+  throw new ValidationError(`${where} holds a Python list or dict, not JSON: save the table as JSONL or parquet`);
 }
 
 /**
  * Reads a table into columns. Throws a ValidationError at the first bad row.
  *
- * @param keep gives what to hold of each cell
- * @param rows the rows to read, if not all of the files'
+ * @param keep returns the part of each cell to keep in memory
+ * @param rows the rows to read, instead of all rows of the files
  */
 export async function readTable<C extends Cell>(
   source: TableFiles,
   keep: (cell: FullCell) => C | Promise<C>,
-  rows: AsyncIterable<Row> | Iterable<Row> = rowsOf(source.files),
+  rows: AsyncIterable<Row> | Iterable<Row> = readRows(source.files),
 ): Promise<Table<C>> {
   const columns = new Map<string, Column<C>>();
   let rowCount = 0;
@@ -141,53 +136,48 @@ export async function readTable<C extends Cell>(
     if (columns.size > MAX_COLUMNS) throw new ValidationError(`${source.path} has over ${MAX_COLUMNS} columns`);
     rowCount++;
   }
-  const filledOut = ({ name, cells }: Column<C>) => ({
-    name,
-    cells: Array.from({ length: rowCount }, (_, i) => cells[i]),
-  });
-  return { ...source, rowCount, columns: [...columns.values()].map(filledOut) };
+  const padded = (cells: Column<C>["cells"]) => Array.from({ length: rowCount }, (_, i) => cells[i]);
+  return { ...source, rowCount, columns: [...columns].map(([name, { cells }]) => ({ name, cells: padded(cells) })) };
 }
 
 export function withoutContent({ kind, value, hash }: FullCell): Cell {
   return { kind, value, hash };
 }
 
-/** The column that a flag names, in any letter case. Throws a ValidationError if there is none. */
+/** Returns the column that a flag names, ignoring case. Throws a ValidationError if there is none. */
 export function namedColumn<C extends Cell>(table: Table<C>, name: string, flag: string): Column<C> {
-  const found = findColumn(table, name);
-  if (found) return found;
-  const names = table.columns.map((column) => column.name);
+  const column = findColumn(table, name);
+  if (column) return column;
+  const suggestion = didYouMean(name, table.columns.map((other) => other.name));
   throw new ValidationError(
-    `${flag} ${name}: ${table.path} has no such column.${didYouMean(name, names)} Its columns are ${
-      nameSome(names, 30)
-    }`,
+    `${flag} ${name}: ${table.path} has no such column.${suggestion} ${describeColumns(table)}`,
   );
 }
 
-export function findColumn<C extends Cell>(
-  { columns }: Pick<Table<C>, "columns">,
-  name: string,
-): Column<C> | undefined {
+export function describeColumns({ columns }: Table): string {
+  return `Its columns are ${nameSome(columns.map(({ name }) => name), 30) || "none"}`;
+}
+
+export function findColumn<C extends Cell>({ columns }: Table<C>, name: string): Column<C> | undefined {
   return columns.find((column) => column.name === name) ??
     columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
 }
 
-/** Whether any cell of a column is of one of these kinds. */
+/** Tests whether any cell of a column is of one of these kinds. */
 export function holds({ cells }: Column, ...kinds: CellKind[]): boolean {
   return cells.some((cell) => cell && kinds.includes(cell.kind));
 }
 
-/** Each cell as a text that is equal for equal contents; undefined where it has none. */
-export function contentsOf({ cells }: Column): (string | undefined)[] {
+/** Returns a comparable string for each cell: its value or its hash. Empty cells give undefined. */
+export function cellValues({ cells }: Column): (string | undefined)[] {
   return cells.map((cell) => cell?.hash ?? (cell?.value === undefined ? undefined : `${cell.value}`));
 }
 
-/** The different values that a column has. */
-export function valuesOf(column: Column): string[] {
-  return [...new Set(contentsOf(column))].filter((value) => value !== undefined);
+export function distinctValues(column: Column): string[] {
+  return [...new Set(cellValues(column))].filter((value) => value !== undefined);
 }
 
-/** A row's short values, by column; undefined if it has none. */
+/** Returns a row's short values by column, or undefined if it has none. */
 export function fieldsOf(columns: readonly Column[], row: number): Record<string, Scalar> | undefined {
   const entries = columns.flatMap(({ name, cells }) => {
     const value = cells[row]?.value;

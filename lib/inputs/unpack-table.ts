@@ -1,14 +1,5 @@
-// Gives each image and page in a table a file in the cache, so that scorers and reports can read them as any others.
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-} from "node:fs";
+// Extracts a table's images and pages into files in the cache, so that scorers and reports can read them by path.
+import * as fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { cacheDir, temporaryCacheDir } from "../base/cache-dir.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../base/files.ts";
@@ -16,12 +7,12 @@ import { resolveListedPath } from "../base/json-lines.ts";
 import { sha256 } from "../base/sha256.ts";
 import { VERSION } from "../base/version.ts";
 import { formatOf } from "../image/formats.ts";
-import { type Cell, type FullCell, hashOf } from "./cells.ts";
+import { type Cell, type FullCell, hashContent } from "./cells.ts";
 import { readTable, type Table, withoutContent } from "./table.ts";
 import type { TableFiles } from "./table-files.ts";
 
 export interface UnpackedCell extends Cell {
-  /** The name of its file, which is the hash of its content. */
+  /** The name of the extracted file, which is the hash of its content. */
   file?: string;
 }
 
@@ -32,11 +23,11 @@ export interface UnpackedTable extends Table<UnpackedCell> {
 const INDEX = "columns.json";
 const UNPACKED_FILE = /^[\da-f]{32}\.\w+$/;
 
-/** Reads a table, and unpacks it unless that has been done since its files last changed. Each table has one folder. */
+/** Reads a table, and extracts it into a cache folder unless that is up to date. */
 export async function unpackTable(source: TableFiles, env?: NodeJS.ProcessEnv): Promise<UnpackedTable> {
-  const paths = source.files.map((file) => realpathSync(file));
+  const paths = source.files.map((file) => fs.realpathSync(file));
   const name = join("data-sets", sha256(JSON.stringify(paths)).slice(0, 16));
-  const stats = paths.map((path) => statSync(path)).map(({ size, ctimeMs, ino }) => [size, ctimeMs, ino]);
+  const stats = paths.map((path) => fs.statSync(path)).map(({ size, ctimeMs, ino }) => [size, ctimeMs, ino]);
   const stamp = JSON.stringify([VERSION, stats]);
 
   let folder = join(cacheDir(env), name);
@@ -49,22 +40,23 @@ export async function unpackTable(source: TableFiles, env?: NodeJS.ProcessEnv): 
 
   const { rowCount, columns } = await readTable(source, (cell) => unpackCell(cell, folder));
   await writeAtomic(join(folder, INDEX), `${stamp}\n${JSON.stringify({ rowCount, columns })}`);
-  const current = new Set(filesOf({ columns }));
-  for (const file of readdirSync(folder)) {
+  const current = new Set(extractedFiles({ columns }));
+  for (const file of fs.readdirSync(folder)) {
     if (UNPACKED_FILE.test(file) && !current.has(file)) await removeFile(join(folder, file));
   }
   await sweepDrafts(folder);
   return { ...source, rowCount, columns, folder };
 }
 
-/** The file that holds a cell's image or code, or that the cell names. Undefined for any other cell. */
-export function fileOf(table: Table & { folder?: string }, cell?: UnpackedCell | null): string | undefined {
+/** Returns the file that a cell was extracted to, or that the cell names. Other cells give undefined. */
+export function cellFile(table: Table & { folder?: string }, cell?: UnpackedCell | null): string | undefined {
   if (cell?.file) return join(table.folder!, cell.file);
   if (!cell?.kind.endsWith("path")) return;
-  const [path, listedIn] = [`${cell.value}`, table.files[0]];
-  // The paths in a data set's shards start at the data set's own folder.
-  const isNested = !table.files.includes(table.path) && !existsSync(resolve(dirname(listedIn), path));
-  return isNested && existsSync(resolve(table.path, path))
+  const path = `${cell.value}`;
+  const listedIn = table.files[0];
+  // In a sharded data set, paths may be relative to the data set's folder rather than to the shard.
+  const isNested = !table.files.includes(table.path) && !fs.existsSync(resolve(dirname(listedIn), path));
+  return isNested && fs.existsSync(resolve(table.path, path))
     ? resolve(table.path, path)
     : resolveListedPath(path, listedIn);
 }
@@ -73,36 +65,35 @@ async function unpackCell(cell: FullCell, folder: string): Promise<UnpackedCell>
   const { kind, bytes, texts } = cell;
   const content = bytes ?? ((kind === "page" || kind === "code") && texts?.length === 1 ? texts[0] : undefined);
   if (content === undefined) return withoutContent(cell);
-  const file = bytes
-    ? `${cell.hash}.${formatOf(bytes) ?? "png"}`
-    : `${hashOf(content)}.${kind === "page" ? "html" : "txt"}`;
-  if (!existsSync(join(folder, file))) await writeAtomic(join(folder, file), content);
+  const textExtension = kind === "page" ? "html" : "txt";
+  const file = bytes ? `${cell.hash}.${formatOf(bytes) ?? "png"}` : `${hashContent(content)}.${textExtension}`;
+  if (!fs.existsSync(join(folder, file))) await writeAtomic(join(folder, file), content);
   return { ...withoutContent(cell), file };
 }
 
 type Index = Pick<UnpackedTable, "rowCount" | "columns">;
 
-/** Undefined unless the folder holds all of the table as it is now. */
+/** Reads the cached columns. Returns undefined if the table has changed, or an extracted file is gone. */
 function readIndex(folder: string, stamp: string): Index | undefined {
   try {
-    const text = readFileSync(join(folder, INDEX), "utf8");
+    const text = fs.readFileSync(join(folder, INDEX), "utf8");
     if (!text.startsWith(`${stamp}\n`)) return;
     const index: Index = JSON.parse(text.slice(stamp.length));
-    const present = new Set(readdirSync(folder));
-    return filesOf(index).every((file) => present.has(file)) ? index : undefined;
+    const present = new Set(fs.readdirSync(folder));
+    return extractedFiles(index).every((file) => present.has(file)) ? index : undefined;
   } catch {
     return undefined;
   }
 }
 
-function filesOf({ columns }: Pick<Index, "columns">): string[] {
+function extractedFiles({ columns }: Pick<Index, "columns">): string[] {
   return columns.flatMap(({ cells }) => cells.flatMap((cell) => cell?.file ?? []));
 }
 
 function isWritable(folder: string): boolean {
   try {
-    mkdirSync(folder, { recursive: true });
-    accessSync(folder, constants.W_OK);
+    fs.mkdirSync(folder, { recursive: true });
+    fs.accessSync(folder, fs.constants.W_OK);
     return true;
   } catch {
     return false;

@@ -3,10 +3,10 @@ import { checkRenderOptions, parseViewport, type RenderWindow } from "../render/
 import type { Fields } from "./sample.ts";
 
 /**
- * The window that a sample's `viewport` and `scale` ask for; undefined if it has neither. A word such as `mobile` is
- * only a field. Throws a ValidationError for a size that can't be read or drawn.
+ * Reads the browser window from a sample's `viewport` and `scale` fields. Returns undefined if it has neither; a value
+ * without digits, such as `mobile`, is ignored. Throws a ValidationError for an invalid size or scale.
  */
-export function windowOf(fields: Fields, id: string): RenderWindow | undefined {
+export function parseWindow(fields: Fields, id: string): RenderWindow | undefined {
   const given = (name: string) => {
     const text = `${Object.entries(fields).find(([key]) => key.toLowerCase() === name)?.[1]}`.normalize("NFKC");
     return /\d/.test(text) ? text : undefined;
@@ -23,11 +23,8 @@ export function windowOf(fields: Fields, id: string): RenderWindow | undefined {
     checkRenderOptions({ viewport, scale });
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
-    throw new ValidationError(
-      `the window of ${id} can't be drawn: ${
-        error.message.replace(/^--/, "")
-      }. Rename the field if it means something else`,
-    );
+    const problem = error.message.replace(/^--/, "");
+    throw new ValidationError(`invalid window for ${id}: ${problem}. Rename the field if it means something else`);
   }
   return { ...viewport && { viewport }, ...scale !== undefined && { scale } };
 }

@@ -1,22 +1,18 @@
 import { ALL_METRICS, evaluationOfFailure, extraFieldsOf, toEvaluation } from "../../metrics/metrics.ts";
 import { type SampleResult, whyUnscored } from "../result.ts";
 
-/** The answer to one pair: its scores or its `error`. `id` is null only if the pair had none to read. */
+/** The response to one pair: its scores or its `error`. `id` is null if the request had no readable id. */
 export type Answer = { id: string | null; error?: string; refused?: SampleResult["refused"]; [field: string]: unknown };
 
 export function answerTo(result: SampleResult, id: string | null = result.id): Answer {
   const { scores, refused, error_code, gt_window, renders } = result;
   if (!scores) {
-    // An error comes with a score only if the code is to blame, and then it has that metric's fields.
+    // If the model's code is at fault, some metrics (the reward) still give a score and their extra fields.
     const hasScore = Object.keys(extraFieldsOf(result)).length > 0;
-    return {
-      id,
-      ...hasScore && evaluationOfFailure(ALL_METRICS),
-      error: whyUnscored(result),
-      ...error_code && { error_code },
-    };
+    const failureScores = hasScore && evaluationOfFailure(ALL_METRICS);
+    return { id, ...failureScores, error: whyUnscored(result), ...error_code && { error_code } };
   }
-  const warnings = warningsOf(result);
+  const warnings = renderWarnings(result);
   return {
     id: result.id,
     ...toEvaluation({ ...result, scores }),
@@ -28,7 +24,7 @@ export function answerTo(result: SampleResult, id: string | null = result.id): A
   };
 }
 
-/** The ways in which a sample's renders may mislead. */
-export function warningsOf({ renders }: SampleResult): string[] {
+/** Returns the warnings from rendering both sides of a sample. */
+export function renderWarnings({ renders }: SampleResult): string[] {
   return [...renders?.pred?.warnings ?? [], ...renders?.gt?.warnings.map((text) => `ground truth: ${text}`) ?? []];
 }

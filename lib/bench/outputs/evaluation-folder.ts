@@ -24,22 +24,21 @@ const PICTURES = "viz";
 const SCORE_FILES = [SAMPLE_FILES.scores, SAMPLE_FILES.black, SAMPLE_FILES.white];
 const EXTRA_FILES = [SAMPLE_FILES.ocr, ...ALL_METRICS.map(({ name }) => picturePath(name))];
 
-/** A metric's picture, relative to the evaluation folder. */
+/** Returns the path of a metric's picture, relative to the evaluation folder. */
 export function picturePath(metric: string): string {
   return `${PICTURES}/${ALL_METRICS.find(({ name }) => name === metric)?.pictureName ?? metric}.png`;
 }
 
 /**
- * One sample's `evaluation/`. Wherever a kill lands, it holds a whole result or none: the scores are the first to go
- * and the last to be written. It removes only files that we or the Python tool write.
+ * One sample's `evaluation/` folder. The score files are removed first and written last, so a killed process leaves a
+ * whole result or none. Only files that uieval or widget2code-bench write are ever removed.
  */
 export class EvaluationFolder {
-  /** The paths in it when it was opened. */
+  /** The files that the folder held when it was opened. */
   readonly files: ReadonlySet<string>;
   readonly #sampleDir: string;
   readonly #path: string;
 
-  /** @param sampleDir the sample's own folder */
   constructor(sampleDir: string) {
     this.#sampleDir = sampleDir;
     this.#path = join(sampleDir, EVALUATION_FOLDER);
@@ -48,7 +47,7 @@ export class EvaluationFolder {
     this.files = new Set([...names, ...pictures.map((name) => `${PICTURES}/${name}`)]);
   }
 
-  /** What it holds. Damaged files count as none, to be replaced. */
+  /** Reads the stored result. Damaged files count as absent, so that they get replaced. */
   read(): StoredFiles {
     return {
       ...unlessDamaged(() => readStored(this.#sampleDir)) ?? { scores: null, fills: null, meta: null },
@@ -57,27 +56,22 @@ export class EvaluationFolder {
     };
   }
 
-  /** Where a side's render is kept, less its extension. */
+  /** Returns the path of a side's cached render, without the extension. */
   renderPlace(side: Side | "page"): string {
     return resolve(this.#path, RENDER_FILES[side]);
   }
 
   /**
-   * Brings the files up to date with a result. `warn` hears of the scores that this drops.
+   * Updates the files to match a result, and calls `warn` if that discards scores.
    *
-   * @param stored what they were when the sample was scored
+   * @param stored the folder's contents from before the sample was scored
    */
-  async save(
-    scored: ScoredSample,
-    stored: Stored,
-    metrics: readonly MetricName[],
-    warn: (message: string) => void,
-  ): Promise<void> {
+  async save(scored: ScoredSample, stored: Stored, metrics: readonly MetricName[], warn: (text: string) => void) {
     const { result, reused } = scored;
     if (result.status !== "error") await this.#removeOtherRenders(result.renders);
     if (reused === "all") {
-      // The files may have moved, or their rows have other fields.
-      if (!isDeepStrictEqual(JSON.parse(JSON.stringify(metaOf(result))), stored.meta)) await this.#writeMeta(result);
+      // The scores are unchanged, but the images' paths or the row's fields may not be.
+      if (!isDeepStrictEqual(JSON.parse(JSON.stringify(toMeta(result))), stored.meta)) await this.#writeMeta(result);
       return;
     }
     const loss = reused ? null : droppedScores(stored, result, metrics);
@@ -86,7 +80,7 @@ export class EvaluationFolder {
     await this.write(scored);
   }
 
-  /** Replaces the result. If some of it was reused, the pictures and the text are of the same images, and stay. */
+  /** Replaces the result. If some scores were reused, the existing pictures and OCR text are still valid, and stay. */
   async write({ result, ocr, pictures, reused }: ScoredSample): Promise<void> {
     await this.#removeScores();
     if (!reused) await this.#removeExtras();
@@ -102,10 +96,10 @@ export class EvaluationFolder {
   }
 
   #writeMeta(result: SampleResult): Promise<void> {
-    return writeJson(join(this.#path, SAMPLE_FILES.meta), metaOf(result));
+    return writeJson(join(this.#path, SAMPLE_FILES.meta), toMeta(result));
   }
 
-  /** Removes the renders of sides that are no longer code, and the pictures of those that no longer give one. */
+  /** Removes the renders of sides that are no longer code, and the images of code that now fails to render. */
   #removeOtherRenders(renders: SampleResult["renders"] = {}): Promise<void> {
     return this.#remove((["gt", "pred", "page"] as const).flatMap((side) => {
       const render = renders[side === "page" ? "pred" : side];
@@ -115,13 +109,13 @@ export class EvaluationFolder {
     }));
   }
 
-  /** Keeps the scores and the text that are there from being replaced, under names that nothing reads. */
+  /** Backs up the existing scores and OCR text by renaming them to `.old`. */
   async #setAside(): Promise<void> {
     const inside = [...SCORE_FILES, SAMPLE_FILES.ocr].filter((name) => this.files.has(name));
     await Promise.all([...this.#olderScores(), ...inside.map((name) => join(this.#path, name))].map(setAside));
   }
 
-  /** Removes the result, and the folders that only it needed. */
+  /** Removes the result, and any folder that this leaves empty. */
   async clear(): Promise<void> {
     await this.sweep();
     await this.#removeScores();
@@ -132,7 +126,7 @@ export class EvaluationFolder {
     if (isFillFolder(basename(this.#sampleDir))) removeIfEmpty(this.#sampleDir);
   }
 
-  /** Removes what a process was writing when it was killed. */
+  /** Removes the temporary files of a process that was killed while writing. */
   sweep(): Promise<void> {
     return this.#remove([...this.files].filter((name) => isAbandonedDraft(join(this.#path, name))));
   }
@@ -142,7 +136,7 @@ export class EvaluationFolder {
     await this.#remove(SCORE_FILES);
   }
 
-  /** Older runs of the Python tool wrote beside the prediction, where a file of such a name may also be the user's. */
+  /** Finds scores that old versions of widget2code-bench wrote beside the prediction. Other files there are the user's. */
   #olderScores(): string[] {
     return SCORE_FILES.map((name) => join(this.#sampleDir, name))
       .filter((path) => unlessDamaged(() => readSampleFile(path, evaluationFile)));
@@ -158,36 +152,34 @@ export class EvaluationFolder {
   }
 }
 
-function metaOf({ scores, fills, ...facts }: SampleResult): SampleMeta {
+function toMeta({ scores, fills, ...facts }: SampleResult): SampleMeta {
   return { ...facts, scores_sha256: scoresDigest({ scores, fills }) };
 }
 
 /**
- * The warning that is due before stored scores are replaced by those of another profile, or of fewer metrics; null if
- * none is. Scores of images that have changed are no loss. Samples in the same state get the same words.
+ * Returns a warning if stored scores are about to be replaced by those of another profile or of fewer metrics, and
+ * otherwise null. Scores of changed images need no warning. The text omits the id, so that it can be deduplicated.
  */
-function droppedScores(
-  { meta, scores, fills }: Stored,
-  now: SampleResult,
-  metrics: readonly MetricName[],
-): string | null {
+function droppedScores(stored: Stored, now: SampleResult, metrics: readonly MetricName[]): string | null {
+  const { meta, scores, fills } = stored;
   const isOtherPreset = meta?.render && now.render && meta.render.preset !== now.render.preset;
   const { gt_sha256, pred_sha256, renders } = now;
   if (meta?.status && isStale(meta, { gt_sha256, pred_sha256, ...!isOtherPreset && { renders } })) return null;
-  const held = meta?.status ? scores ?? fills?.black : pred_sha256 === null ? fills?.black : scores;
-  const lost = ALL_METRICS.map(({ name }) => name).filter((name) =>
-    typeof held?.[name] === "number" && !metrics.includes(name)
-  );
+  let oldScores = scores ?? fills?.black;
+  // Without meta.json, scores and fills may both exist, and the current prediction decides which set applies.
+  if (!meta?.status) oldScores = (pred_sha256 === null ? fills?.black : scores) ?? undefined;
+  const names = ALL_METRICS.map(({ name }) => name);
+  const lost = names.filter((name) => typeof oldScores?.[name] === "number" && !metrics.includes(name));
   const profile = meta?.profile ?? "reference";
-  if (lost.length === 0 && (!held || profile === now.profile)) return null;
+  if (lost.length === 0 && (!oldScores || profile === now.profile)) return null;
 
   const loss = lost.length > 0
-    ? `${lost.join(", ")} will be empty, as this run leaves ${lost.length > 1 ? "them" : "that"} out`
-    : `this run's profile is ${now.profile}, and --profile ${profile} gives theirs`;
-  const hint = "To keep two sets of scores, give one an --eval_dir";
+    ? `${lost.join(", ")} will be empty, as this run does not compute ${lost.length > 1 ? "them" : "it"}`
+    : `this run's profile is ${now.profile}; pass --profile ${profile} to match the old scores`;
+  const hint = "To keep both sets of scores, use a separate --eval_dir";
   if (!meta?.status) {
-    return `replacing scores that have no ${SAMPLE_FILES.meta} to tie them to their images, such as the Python tool's: ` +
-      `${loss}. The old files stay, ending in .old. ${hint}`;
+    return `replacing scores that have no ${SAMPLE_FILES.meta}, such as widget2code-bench's: ${loss}. ` +
+      `The old files are renamed to .old. ${hint}`;
   }
   if (isOtherPreset) return `replacing scores made with the preset ${meta.render!.preset}: ${loss}. ${hint}`;
   const setting = (["profile", "version", "device"] as const).find((key) => meta[key] !== now[key]);

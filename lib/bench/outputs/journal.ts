@@ -14,7 +14,7 @@ import { BENCH_RUN, type BenchRecord } from "../record.ts";
 
 export type BenchJournal = Journal<BenchRecord>;
 
-/** An item with its images' absolute paths. Null stands for no prediction, and undefined for bytes that have no path. */
+/** An item with its absolute paths. `pred` is null for no prediction, and a path is undefined for inline data. */
 export interface ListedPair extends ItemId {
   gt?: string;
   pred?: string | null;
@@ -27,9 +27,9 @@ export interface JournalOptions {
 }
 
 /**
- * Starts the store's record of a run. A shard also retires what the others scored of images that have changed since.
+ * Starts recording a run in the store. A shard also supersedes other shards' results whose images have changed.
  *
- * @param listed the items of all shards, where they are known ahead
+ * @param listed the items of all shards, if they are known in advance
  */
 export async function openJournal(
   store: string,
@@ -40,35 +40,32 @@ export async function openJournal(
   const isSharded = shard.count > 1;
   const listing: Listing = listed
     ? { ...about, shard, items: takeShard(listed, shard), list: listName(listed) }
-    // The shards of a stream can't tell whether they were sent the same lines, so they are taken at their word.
+    // Shards that read a stream cannot check that they got the same lines, so they are assumed to have.
     : { list: isSharded ? "stream" : randomUUID(), ...about, shard, items: [], open: isSharded || undefined };
   const stale = listed && isSharded ? await changedSinceScored(store, run, listed, listing) : [];
   if (stale.length > 0) {
-    reporter.log(
-      "warn",
-      `the images of ${nameSome(stale.map(itemName))} have changed since other shards scored them: run those again too`,
-    );
+    const names = nameSome(stale.map(itemName));
+    reporter.log("warn", `the images of ${names} have changed since other shards scored them: rerun those shards too`);
   }
   const journal = new Journal(BENCH_RUN, store, run, { ...listing, supersedes: stale.length > 0 ? stale : undefined });
   reporter.log("info", `Run ${run}${listed ? `: ${counted(listing.items.length, "sample")}` : ""}`);
   return journal;
 }
 
-/** Every shard of a large run does this, so only files that were touched, or are in another place, are read. */
-async function changedSinceScored(store: string, run: string, listed: ListedPair[], own: Listing): Promise<ItemId[]> {
-  const today = new Map(
-    listed.filter((_, position) => position % own.shard.count !== own.shard.index).map((one) => [keyOf(one), one]),
-  );
+/** Finds other shards' items whose images have changed. For speed, only moved or modified files are hashed again. */
+async function changedSinceScored(store: string, run: string, listed: ListedPair[], listing: Listing) {
+  const otherShards = listed.filter((_, position) => position % listing.shard.count !== listing.shard.index);
+  const current = new Map(otherShards.map((item) => [keyOf(item), item]));
   const [log] = await readRunLogs(store, [BENCH_RUN], (record) => {
     const { id, repeat, gt_image, gt_sha256, pred_image, pred_sha256 } = record as BenchRecord;
     return { id, repeat, gt_image, gt_sha256, pred_image, pred_sha256 };
   }, { run });
   return (log?.current().entries ?? []).flatMap(({ value: scored, runRecord }) => {
-    const now = today.get(keyOf(scored));
-    if (!now || runRecord?.shard.count !== own.shard.count) return [];
+    const now = current.get(keyOf(scored));
+    if (!now || runRecord?.shard.count !== listing.shard.count) return [];
     const hashNow = (path: string | null | undefined, before: string | null, hash: string | null) => {
       if (!path || !existsSync(path)) return path === undefined ? undefined : null;
-      const since = path === before && runRecord.inputs_sha256 === own.inputs_sha256 ? timeOf(runRecord) : 0;
+      const since = path === before && runRecord.inputs_sha256 === listing.inputs_sha256 ? timeOf(runRecord) : 0;
       return hasChanged(path, hash, since) ? "other" : hash;
     };
     const gt_sha256 = hashNow(now.gt, scored.gt_image, scored.gt_sha256);

@@ -1,4 +1,4 @@
-// The run directory of widget2code-bench 1.1.0.
+// Writes the run directory of widget2code-bench 1.1.0, for `--out` and `--run-name`.
 import { basename, dirname, join, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { writeAtomic, writeJson } from "../../base/files.ts";
@@ -13,44 +13,40 @@ import { type BenchSummary, describeSuccess, type LoadedBench, successPercent } 
 import { signatureSheet } from "./workbooks.ts";
 
 export interface RunFolderOptions {
-  /** The folder that holds run directories. Default, if `runName` is given: `runs` beside the predictions. */
+  /** The folder in which to create the run directory. @default `runs` beside the predictions, if `runName` is set */
   out?: string;
-  /** The run directory's name. Default, if `out` is given: the predictions' name and the time. */
+  /** The run directory's name. @default the predictions' name and the time, if `out` is set */
   runName?: string;
 }
 
 const stamp = () => new Date().toISOString().replace(/[-:]|\.\d+/g, "");
 
 /**
- * Where everything goes under `--out` or `--run-name`; undefined with neither.
+ * Returns the output folders under `--out` or `--run-name`, or undefined if neither is set.
  *
- * @param isShared whether other processes must find it too
+ * @param isShared whether other processes must find the same directory, which rules out a name with a timestamp
  */
-export function runFolderOf(
+export function resolveRunFolder(
   predDir: string,
   { out, runName, evalDir, outputDir }: RunFolderOptions & { evalDir?: string; outputDir?: string },
   isShared: boolean,
 ): { outputDir: string; evalDir: string } | undefined {
   if (out === undefined && runName === undefined) return;
   if (evalDir !== undefined || outputDir !== undefined) {
-    throw new ValidationError(
-      "--out and --run-name put everything in one folder: leave out --eval_dir and --output_dir",
-    );
+    throw new ValidationError("--out and --run-name cannot be combined with --eval_dir or --output_dir");
   }
   if (runName === undefined && isShared) {
     throw new ValidationError("with --out, shards and --skip_eval need --run-name to find their run");
   }
   if (runName !== undefined && /^\.{0,2}$|[/\0]/.test(runName)) {
-    throw new ValidationError(`--run-name ${runName}: expected the name of one folder`);
+    throw new ValidationError(`--run-name ${runName}: expected a folder name, not a path`);
   }
-  const folder = join(
-    out ?? join(dirname(resolve(predDir)), "runs"),
-    runName ?? `${basename(resolve(predDir))}_${stamp()}`,
-  );
+  const parent = out ?? join(dirname(resolve(predDir)), "runs");
+  const folder = join(parent, runName ?? `${basename(resolve(predDir))}_${stamp()}`);
   return { outputDir: folder, evalDir: join(folder, "samples") };
 }
 
-/** What `run.json` says of the command. */
+/** The details of the command that `run.json` records. */
 export interface RunFacts {
   gt_dir: string | null;
   pred_dir: string;
@@ -61,7 +57,7 @@ export interface RunFacts {
   seconds: number | null;
 }
 
-/** Writes the six files. A mean that was not computed is empty, where the reference has 0. */
+/** Writes the run directory's six files. A mean that was not computed is empty, where widget2code-bench writes 0. */
 export async function writeRunFolder(
   folder: string,
   run: LoadedBench,
@@ -76,37 +72,31 @@ export async function writeRunFolder(
   const modes = missing > 0 ? MODES : MODES.slice(0, 1);
 
   const samples = run.items.filter(({ scores }) => scores).sort((a, b) => a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
-  await write(
-    "samples.jsonl",
-    samples.map(({ id, repeat, scores }) => JSON.stringify({ ...toEvaluation({ scores: scores! }), id, repeat })),
+  const lines = samples.map(({ id, repeat, scores }) =>
+    JSON.stringify({ ...toEvaluation({ scores: scores! }), id, repeat })
   );
+  await write("samples.jsonl", lines);
+  const distribution = Object.entries(summary.metrics)
+    .map(([name, { min, q1, q2, q3, max, mean, std }]) => [name, { min, q1, median: q2, q3, max, mean, std }]);
   await writeJson(join(folder, "metrics.json"), {
     modes: Object.fromEntries(modes.map((mode) => [mode, summary.modes[mode]])),
-    distribution: Object.fromEntries(
-      Object.entries(summary.metrics).map((
-        [name, { min, q1, q2, q3, max, mean, std }],
-      ) => [name, { min, q1, median: q2, q3, max, mean, std }]),
-    ),
+    distribution: Object.fromEntries(distribution),
     counts: { matched, missing },
     candidates,
   });
 
   const names = metricsIn(summary.modes.raw).map(({ name }) => name);
   const header = ["mode", ...names];
-  const means = modes.map((mode) =>
-    names.map((name) => summary.modes[mode][name] ?? null).map((mean) =>
-      mean === null ? null : roundDecimal(mean, digits)
-    )
-  );
+  const round = (mean: number | null = null) => mean === null ? null : roundDecimal(mean, digits);
+  const means = modes.map((mode) => names.map((name) => round(summary.modes[mode][name])));
   const rows = modes.map((mode, i) => [mode, ...means[i]]);
   const asPython = (cell: string | number | null) => Number.isInteger(cell) ? `${cell}.0` : cell ?? "";
   await write("summary.csv", [header, ...rows].map((row) => row.map(asPython).join()), "\r\n");
-  await writeAtomic(
-    join(folder, "summary.xlsx"),
-    await xlsx([{ name: "Sheet1", rows: [header, ...rows] }, signatureSheet(summary)]),
-  );
+  const workbook = await xlsx([{ name: "Sheet1", rows: [header, ...rows] }, signatureSheet(summary)]);
+  await writeAtomic(join(folder, "summary.xlsx"), workbook);
 
-  const [name, rate] = [basename(resolve(folder)), successPercent(summary, 2) ?? 0];
+  const name = basename(resolve(folder));
+  const rate = successPercent(summary, 2) ?? 0;
   const tableRow = (cells: string[]) => `| ${cells.join(" | ")} |`;
   await write("summary.md", [
     `# ${markdownText(name)}`,

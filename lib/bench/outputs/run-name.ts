@@ -6,32 +6,34 @@ import { sha256 } from "../../base/sha256.ts";
 import { readRunLogs } from "../../run/run-log.ts";
 import { unwritableStore } from "../../store/writer.ts";
 import { BENCH_RUN, benchSettings } from "../record.ts";
-import { nameOf } from "./places.ts";
+import { defaultRunName } from "./sample-folders.ts";
 
 const CLAIMS = ".run-names";
 
 /**
- * The name of a prediction folder's run in a store: `chosen`, or else the folder's own name. If another folder has
- * that name there, its parent's name goes before it, and failing that a hash of its path after it. The first `predName`
- * to be scored gets that name, and any other adds its own. A folder keeps its name when it is moved or mounted
- * elsewhere together with the store.
+ * Claims a run name in the store for a prediction folder. The name is `chosen`, or else the folder's name. If another
+ * folder has claimed that, the parent's name is put in front or, failing that, a hash of the path is appended. The
+ * first `predName` scored gets the plain name, and later ones get a suffix. A folder keeps its name when it is moved or
+ * mounted elsewhere together with the store.
  */
 export async function claimRunName(store: string, predDir: string, predName: string, chosen?: string): Promise<string> {
   const folder = realpathSync(predDir);
   const claim = (run: string) => join(store, CLAIMS, sha256(run).slice(0, 32));
   const ownsFolder = (run: string) =>
-    claims(claim(run), { folder, "folder-from-store": relative(realpathSync(store), folder) });
+    tryClaim(claim(run), { folder, "folder-from-store": relative(realpathSync(store), folder) });
   const ownsFile = async (run: string) => {
-    // A run that was copied from another store has no such claim, but its records tell.
+    // A run copied from another store has no claim, but its records say which file was scored.
     const first = existsSync(`${claim(run)}.pred`) ? undefined : await storedPredName(store, run);
-    return claims(`${claim(run)}.pred`, { name: first ?? predName }, { name: predName });
+    return tryClaim(`${claim(run)}.pred`, { name: first ?? predName }, { name: predName });
   };
   const hashed = (name: string, path: string) => `${name}-${sha256(path).slice(0, 8)}`;
   try {
     mkdirSync(store, { recursive: true });
-    const name = nameOf(predDir);
-    const own = chosen === undefined ? [name, `${basename(dirname(predDir))}-${name}`, hashed(name, folder)] : [chosen];
-    const base = own.find(ownsFolder) ?? own.at(-1)!;
+    const name = defaultRunName(predDir);
+    const names = chosen === undefined
+      ? [name, `${basename(dirname(predDir))}-${name}`, hashed(name, folder)]
+      : [chosen];
+    const base = names.find(ownsFolder) ?? names.at(-1)!;
     if (chosen !== undefined) return chosen;
     const stem = predName.replace(/\.\w+$/, "").replaceAll("/", "-").replace(/^\*$/, extname(predName).slice(1));
     for (const run of [base, `${base}-${stem}`]) if (ownsFolder(run) && await ownsFile(run)) return run;
@@ -42,16 +44,16 @@ export async function claimRunName(store: string, predDir: string, predName: str
 }
 
 /**
- * Which of an id's candidates a pair is, in a run that is given one pair at a time. A pair that was recorded before keeps
- * its place, and any other gets the next.
+ * Claims a candidate number for a pair, in a run that is given one pair at a time. A pair that was recorded before
+ * keeps its number, and a new pair gets the next one.
  *
- * @param pair what tells it from the id's other pairs
+ * @param pair text that distinguishes the pair from others with the same id
  */
 export function claimRepeat(store: string, run: string, id: string, pair: string): number {
   const claim = (repeat: number) => join(store, CLAIMS, `${sha256(JSON.stringify([run, id])).slice(0, 32)}.${repeat}`);
   try {
     let repeat = 0;
-    while (!claims(claim(repeat), { pair })) repeat++;
+    while (!tryClaim(claim(repeat), { pair })) repeat++;
     return repeat;
   } catch (cause) {
     throw unwritableStore(store, cause);
@@ -66,12 +68,13 @@ async function storedPredName(store: string, run: string): Promise<string | unde
 }
 
 /**
- * Makes a claim, a folder of these files, unless there is one, and tells whether it has any of `ours`. Renaming onto a
- * full folder fails, even on NFS, so one claimant wins.
+ * Creates a claim (a folder holding `files`) unless it exists, and returns whether any of its files matches `expected`.
+ * Renaming onto a non-empty folder fails, even on NFS, so only one process can create it.
  */
-function claims(claim: string, files: Record<string, string>, ours = files): boolean {
-  const isOurs = () => Object.entries(ours).some(([file, text]) => readFileSync(join(claim, file), "utf8") === text);
-  if (existsSync(claim)) return isOurs();
+function tryClaim(claim: string, files: Record<string, string>, expected = files): boolean {
+  const matches = () =>
+    Object.entries(expected).some(([file, text]) => readFileSync(join(claim, file), "utf8") === text);
+  if (existsSync(claim)) return matches();
   const draft = draftPath(claim);
   mkdirSync(draft, { recursive: true });
   try {
@@ -82,5 +85,5 @@ function claims(claim: string, files: Record<string, string>, ours = files): boo
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
-  return isOurs();
+  return matches();
 }

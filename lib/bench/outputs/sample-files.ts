@@ -12,7 +12,6 @@ import { migrateSample } from "../../store/migrate.ts";
 import { sampleResult } from "../record.ts";
 import type { Sample } from "../result.ts";
 
-/** The files of one sample. */
 export const SAMPLE_FILES = {
   scores: "evaluation.json",
   black: "evaluation_black.json",
@@ -21,38 +20,30 @@ export const SAMPLE_FILES = {
   meta: "meta.json",
 } as const;
 
-/** What the files of a side that was code are called, less their extension. */
+/** The base names of the cached renders of sides that are code. */
 export const RENDER_FILES = { gt: "gt_render", pred: "render", page: "page" } as const;
 
-/** A fill folder never holds a prediction. */
 export function isFillFolder(name: string): boolean {
   return name.startsWith(FILL_PREFIX);
 }
 
 const optionalText = z.string().nullable().default(null);
 
-/** `meta.json`: what produced the evaluation files beside it. The Python tool writes none. */
+/** The schema of `meta.json`, which records how the files beside it were made. widget2code-bench writes none. */
 export const sampleMeta = z.preprocess(
   (given) => {
     if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
-    const meta = {
-      profile: "reference",
-      reason: null,
-      notes: [],
-      pred_image: null,
-      gt_sha256: null,
-      pred_sha256: null,
-      ...given,
-    };
+    const defaults = { reason: null, notes: [], pred_image: null, gt_sha256: null, pred_sha256: null };
+    const meta = { profile: "reference", ...defaults, ...given };
     migrateSample(meta);
     return meta;
   },
   sampleResult.omit({ scores: true, fills: true }).extend({
     id: optionalText,
     gt_image: optionalText,
-    /** It outranks score files that say otherwise, which are then stale. */
+    /** Overrides any score files that contradict it, which are then stale. */
     status: sampleResult.shape.status.nullable().default(null),
-    /** From `scoresDigest`. If it no longer fits, another tool has rewritten the scores and this file is void. */
+    /** The `scoresDigest` of the scores. A mismatch means that another tool rewrote them, and this file is ignored. */
     scores_sha256: optionalText,
   }),
 );
@@ -62,47 +53,44 @@ export type SampleMeta = z.infer<typeof sampleMeta>;
 const groupSchema = (group: string) =>
   z.object(Object.fromEntries(ALL_METRICS.filter((m) => m.group === group).map((m) => [m.name, z.number().nullish()])));
 
-const ALONE = ALL_METRICS.filter(({ standsAlone }) => standsAlone).map(({ name }) => name);
+const UNGROUPED = ALL_METRICS.filter(({ standsAlone }) => standsAlone).map(({ name }) => name);
+const groupsSchema = z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()])));
 
-/** `evaluation.json` and the fill files. A metric that is absent was not computed. */
-export const evaluationFile = z.object(Object.fromEntries(ALONE.map((name) => [name, z.number().nullish()])))
-  .transform((alone) => ({ alone }))
-  .and(
-    z.object(Object.fromEntries(GROUPS.map((group) => [group, groupSchema(group).nullish()]))).transform((groups) => ({
-      groups,
-    })),
-  )
+/** The schema of `evaluation.json` and the fill files. A metric that is absent was not computed. */
+export const evaluationFile = z.object(Object.fromEntries(UNGROUPED.map((name) => [name, z.number().nullish()])))
+  .transform((ungrouped) => ({ ungrouped }))
+  .and(groupsSchema.transform((groups) => ({ groups })))
   .refine(
-    ({ alone, groups }) =>
-      ALONE.some((name) => typeof alone[name] === "number") || GROUPS.some((group) => groups[group]),
+    ({ ungrouped, groups }) =>
+      UNGROUPED.some((name) => typeof ungrouped[name] === "number") || GROUPS.some((group) => groups[group]),
     `holds none of ${GROUPS.join(", ")}`,
   )
-  .transform(({ alone, groups }) =>
-    scoresFrom(({ group, name, standsAlone }) => standsAlone ? alone[name] : groups[group]?.[name])
+  .transform(({ ungrouped, groups }) =>
+    scoresFrom(({ group, name, standsAlone }) => standsAlone ? ungrouped[name] : groups[group]?.[name])
   );
 
-/** What one sample folder holds. Without `meta`, both scores and fills may be there, and one is stale. */
+/** The contents of one sample folder. Without `meta`, it may have both scores and fills, one of which is stale. */
 export interface Stored extends Pick<Sample, "scores" | "fills"> {
   meta: SampleMeta | null;
 }
 
 /**
- * Reads a sample folder's evaluation files, in `evaluation/` or, as older runs of the Python tool left them, in the folder itself.
- * Scores that `meta.json` disowns are left out,
- * as is a `meta.json` that does not describe them. A damaged file is a ValidationError.
+ * Reads a sample's evaluation files from `evaluation/` or, for old versions of widget2code-bench, from the folder
+ * itself. Ignores score files that contradict the status in `meta.json`, and a `meta.json` whose digest does not match.
+ * Throws a ValidationError for a damaged file.
  */
 export function readStored(folder: string): Stored {
   const read = <T>(name: string, schema: z.ZodType<T>) =>
     readSampleFile(join(folder, EVALUATION_FOLDER, name), schema) ?? readSampleFile(join(folder, name), schema);
   const readScores = () => read(SAMPLE_FILES.scores, evaluationFile);
   const readFills = () => {
-    const [black, white] = [read(SAMPLE_FILES.black, evaluationFile), read(SAMPLE_FILES.white, evaluationFile)];
-    return black || white
-      ? { black: black ?? scoresFrom(() => undefined), white: white ?? scoresFrom(() => undefined) }
-      : null;
+    const black = read(SAMPLE_FILES.black, evaluationFile);
+    const white = read(SAMPLE_FILES.white, evaluationFile);
+    if (!black && !white) return null;
+    return { black: black ?? scoresFrom(() => undefined), white: white ?? scoresFrom(() => undefined) };
   };
 
-  // A meta.json directly in the sample folder is the user's own: datasets often keep one there.
+  // A meta.json directly in the sample folder belongs to the user: data sets often keep one there.
   const meta = readSampleFile(join(folder, EVALUATION_FOLDER, SAMPLE_FILES.meta), sampleMeta);
   if (!meta?.status) return { scores: readScores(), fills: readFills(), meta };
   const scores = meta.status === "scored" ? readScores() : null;
@@ -112,13 +100,13 @@ export function readStored(folder: string): Stored {
   return { scores: readScores(), fills: readFills(), meta: null };
 }
 
-/** Stored digests list these metrics' scores in this order, whatever becomes of the list of metrics. */
+/** Stored digests depend on this order, so it must not follow changes to the list of metrics. */
 const DIGESTED_IN_ORDER = ("MarginAsymmetry ContentAspectDiff AreaRatioDiff TextJaccard ContrastDiff " +
   "ContrastLocalDiff PaletteDistance Vibrancy PolarityConsistency ssim lp geo_score").split(" ");
 
 /**
- * A fingerprint of a sample's scores and fills, by which `meta.json` vouches for the files beside it. Any other metric
- * goes in by name, and only if it has a score, so that adding one changes no stored digest.
+ * Hashes a sample's scores and fills, to tie `meta.json` to the files beside it. Metrics outside the fixed list are
+ * included by name, and only if they have a score, so that adding a metric changes no stored digest.
  */
 export function scoresDigest({ scores, fills }: Pick<Sample, "scores" | "fills">): string {
   const digested = (set?: Record<string, number | null> | null) => [
@@ -128,15 +116,15 @@ export function scoresDigest({ scores, fills }: Pick<Sample, "scores" | "fills">
   return sha256(JSON.stringify([scores, fills?.black, fills?.white].map(digested)));
 }
 
-const ROSTER_FILE = ".uieval-samples.json";
+const SAMPLE_INDEX_FILE = ".uieval-samples.json";
 
-const roster = z.object({
-  /** Every ground truth's id, in the order in which shards deal them out. */
+const sampleIndex = z.object({
+  /** Each sample's id, in the order in which samples are dealt to shards. */
   ids: z.array(z.string()),
   shard_count: z.number().int().min(1),
   /**
-   * For each id, unless its digits name its folder: which candidate it is, its folder, and its prediction's path in the
-   * prediction folder, which is null if it has none there.
+   * For each sample: its candidate number, its folder (`home`), and its prediction's path in the prediction folder, or
+   * null if it has none there. Absent if folders can be found by the digits in their names.
    */
   places: z.array(z.object({ repeat: z.number().int().optional(), home: z.string(), pred: z.string().nullable() }))
     .optional(),
@@ -145,19 +133,19 @@ const roster = z.object({
   /** For ground truths that are a table, which may be too large to hash: its files, and their sizes and times. */
   data_set: z.object({ files: z.array(z.string()), stamp: z.string() }).optional(),
   split: z.string().optional(),
-  /** What it left out. */
+  /** Warnings about the inputs, such as skipped files. */
   caveats: z.array(z.string()).optional(),
 });
 
-/** The samples that the latest `bench` run set out to score, by which readers tell what is unfinished or stale. */
-export type SampleIndex = z.infer<typeof roster>;
+/** The samples that the latest `bench` run was given. Readers use it to find unfinished and stale samples. */
+export type SampleIndex = z.infer<typeof sampleIndex>;
 
-/** Call it before scoring, with the folder that holds the sample folders. Every shard writes the same content. */
+/** Writes the index, before scoring starts, in the parent of the sample folders. Every shard writes the same content. */
 export function writeSampleIndex(root: string, value: SampleIndex): Promise<void> {
-  return writeJson(join(root, ROSTER_FILE), value);
+  return writeJson(join(root, SAMPLE_INDEX_FILE), value);
 }
 
-export function stampOf(files: readonly string[]): string {
+export function fileStamp(files: readonly string[]): string {
   return files.map((file) => statSync(file)).map(({ size, mtimeMs }) => `${size} ${mtimeMs}`).join();
 }
 
@@ -166,15 +154,12 @@ export function tableHash(files: readonly string[]): string {
 }
 
 export function readSampleIndex(root: string): SampleIndex | null {
-  return readSampleFile(join(root, ROSTER_FILE), roster);
+  return readSampleFile(join(root, SAMPLE_INDEX_FILE), sampleIndex);
 }
 
 const MAX_BYTES = 64 * 2 ** 20;
 
-/**
- * Reads a JSON file that we or the Python tool wrote; null if there is none.
- * A damaged file is a ValidationError that names it.
- */
+/** Reads a JSON file, or returns null if there is none. Throws a ValidationError if the file is damaged. */
 export function readSampleFile<T>(path: string, schema: z.ZodType<T>): T | null {
   let text: string;
   try {

@@ -18,14 +18,14 @@ export interface TableOptions {
 }
 
 /**
- * Writes `metrics_stats.json`, `metrics.xlsx` and a workbook a mode. Each goes both in `outputDir`, where the
- * reference's documentation puts it, and in its `metrics/`, where its package does. If the folder is the run's `own`,
- * workbooks under other names are its too, from before it was renamed or copied.
+ * Writes `metrics_stats.json`, `metrics.xlsx` and a workbook for each mode. Each file goes both in `outputDir`, as
+ * widget2code-bench documents, and in `outputDir/metrics`, where that package really writes it. The default folder
+ * belongs to one run, so with `isDefaultDir` workbooks of any other run name are treated as stale too.
  */
 export async function writeTables(
   summary: BenchSummary,
   outputDir: string,
-  { decimals, reporter = SILENT, own = false }: TableOptions & { own?: boolean } = {},
+  { decimals, reporter = SILENT, isDefaultDir = false }: TableOptions & { isDefaultDir?: boolean } = {},
 ): Promise<void> {
   const roots = [outputDir, join(outputDir, "metrics")];
   const write = (path: string, data: string | Uint8Array) =>
@@ -37,10 +37,10 @@ export async function writeTables(
     const stem = `${summary.run.replace(/[/\\\0]/g, "_")}-${mode}`;
     const name = `${stem}-${VERSION}.xlsx`;
     await write(join(mode, name), await xlsx(modeWorkbook(summary, mode, decimals)));
-    const isOfRun = (other: string) => own ? other.endsWith(`-${mode}`) : other === stem;
+    const isOfRun = (other: string) => isDefaultDir ? other.endsWith(`-${mode}`) : other === stem;
     for (const root of roots) stale += await setAsideStale(join(root, mode), name, isOfRun);
   }
-  if (stale > 0) reporter.log("info", `Earlier workbooks of other names in ${outputDir} now end in .old`);
+  if (stale > 0) reporter.log("info", `Renamed outdated workbooks in ${outputDir} to .old`);
 }
 
 function metricsStats({ scored, metrics, modes }: BenchSummary) {
@@ -51,7 +51,7 @@ function metricsStats({ scored, metrics, modes }: BenchSummary) {
   return { total_images: scored, metrics: Object.fromEntries(entries) };
 }
 
-/** Renames a mode's workbooks but the `current` one, so that a script that globs the folder reads no stale score. */
+/** Renames a mode's older workbooks to `.old`, so that a script that globs the folder reads no stale scores. */
 async function setAsideStale(folder: string, current: string, isOfRun: (stem: string) => boolean): Promise<number> {
   const stale = (await readdir(folder)).filter((name) => {
     const stem = /^(.*)-\d+(\.\d+)+\.xlsx$/s.exec(name)?.[1];
@@ -63,7 +63,7 @@ async function setAsideStale(folder: string, current: string, isOfRun: (stem: st
 
 const FLAT_TITLES: Record<string, string> = { lp: "lp (LPIPS↓)", geo_score: "Geometry" };
 
-/** `metrics.xlsx`: a row a mode under a two-level header, and a sheet on what produced the scores. */
+/** Builds `metrics.xlsx`: a row for each mode under a two-level header, and a sheet of settings. */
 function combinedWorkbook(summary: BenchSummary, decimals?: number): Sheet[] {
   const { run } = summary;
   const metrics = metricsIn(summary.modes.raw);
@@ -71,31 +71,22 @@ function combinedWorkbook(summary: BenchSummary, decimals?: number): Sheet[] {
   const names = metrics.map(({ name, group }) => group === "Geometry" ? null : name);
   const rows = MODES.map((mode) => [
     mode === "raw" ? run : `${run} (+ ${mode} fill)`,
-    ...cellsOf(summary.modes[mode], decimals),
+    ...meanCells(summary.modes[mode], decimals),
     successPercent(summary, decimals ?? DEFAULT_DECIMALS),
     describeSuccess(summary).of,
   ]);
   const headers = [[null, ...groups, "SuccessRate", null], [null, ...names, "ratio", "count"]];
-  return [
-    { name: "Sheet1", headerRows: 2, rows: [...headers, ...rows] },
-    aboutSheet(summary),
-    ...candidatesSheet(summary, decimals),
-  ];
+  const means = { name: "Sheet1", headerRows: 2, rows: [...headers, ...rows] };
+  return [means, aboutSheet(summary), ...candidatesSheet(summary, decimals)];
 }
 
-/** One mode's workbook: one row under a flat header, and its signature. */
+/** Builds one mode's workbook: a single row under a flat header, and a sheet with the signature. */
 function modeWorkbook(summary: BenchSummary, mode: Mode, decimals?: number): Sheet[] {
   const percent = successPercent(summary, decimals ?? DEFAULT_DECIMALS);
-  const header = [
-    "model",
-    ...metricsIn(summary.modes[mode]).map(({ name }) => FLAT_TITLES[name] ?? name),
-    "SuccessRate",
-  ];
-  const row = [
-    summary.run,
-    ...cellsOf(summary.modes[mode], decimals),
-    percent === null ? null : `${percent.toFixed(decimals ?? DEFAULT_DECIMALS)}%`,
-  ];
+  const titles = metricsIn(summary.modes[mode]).map(({ name }) => FLAT_TITLES[name] ?? name);
+  const header = ["model", ...titles, "SuccessRate"];
+  const successRate = percent === null ? null : `${percent.toFixed(decimals ?? DEFAULT_DECIMALS)}%`;
+  const row = [summary.run, ...meanCells(summary.modes[mode], decimals), successRate];
   const signature = summary.signature.replace(/\|mode:\w+/, `|mode:${mode}`);
   return [{ name: "Sheet1", rows: [header, row] }, signatureSheet({ ...summary, signature })];
 }
@@ -108,7 +99,7 @@ function signatureRows({ signature, profiles_note }: BenchSummary): Cell[][] {
   return [["signature", signature], ...profiles_note ? [["profiles", profiles_note]] : []];
 }
 
-function cellsOf(scores: Scores, decimals?: number): Cell[] {
+function meanCells(scores: Scores, decimals?: number): Cell[] {
   return metricsIn(scores).map((metric) => {
     const mean = scores[metric.name] ?? null;
     return mean === null ? null : roundScaled(mean, decimals ?? usualDecimals(metric));
@@ -136,7 +127,7 @@ function aboutSheet(summary: BenchSummary): Sheet {
 
 function candidatesSheet({ candidates }: BenchSummary, decimals?: number): Sheet[] {
   if (!candidates) return [];
-  const row = (title: string, scores: Scores) => [`${title} of ${candidates.k}`, ...cellsOf(scores, decimals)];
+  const row = (title: string, scores: Scores) => [`${title} of ${candidates.k}`, ...meanCells(scores, decimals)];
   const header = [null, ...metricsIn(candidates.mean).map(({ name }) => name)];
   return [{ name: "Candidates", rows: [header, row("mean", candidates.mean), row("best", candidates.best_of_k)] }];
 }

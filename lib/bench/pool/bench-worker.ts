@@ -1,16 +1,16 @@
-// The entry point of a worker process. It computes and answers; only its parent touches the samples' files.
+// The entry point of a worker process. Workers only compute scores; the parent reads and writes the samples' files.
 import process from "node:process";
 import { openTaskRunner } from "./task-runner.ts";
-import { type FromWorker, type Outcome, remoteNetworks, settle, type ToWorker, unwrap } from "./protocol.ts";
+import { type FromWorker, remoteNetworks, settle, type Settled, type ToWorker, unwrap } from "./protocol.ts";
 
-const unanswered = new Map<number, (outcome: Outcome<unknown>) => void>();
+const pendingCalls = new Map<number, (outcome: Settled<unknown>) => void>();
 let calls = 0;
 let score: ReturnType<typeof openTaskRunner>;
 
-const parentsNetworks = remoteNetworks(async (request) => {
+const parentNetworks = remoteNetworks(async (request) => {
   const call = ++calls;
   send({ type: "call", call, request });
-  return unwrap(await new Promise((resolve) => unanswered.set(call, resolve)));
+  return unwrap(await new Promise((resolve) => pendingCalls.set(call, resolve)));
 });
 
 function send(message: FromWorker): void {
@@ -21,16 +21,16 @@ async function receive(message: ToWorker): Promise<void> {
   if (message.type === "setup") {
     const { setup } = message;
     const warn = (message: string) => send({ type: "warning", message });
-    score = openTaskRunner(setup, warn, setup.device.kind === "cpu" ? undefined : parentsNetworks);
+    score = openTaskRunner(setup, warn, setup.device.kind === "cpu" ? undefined : parentNetworks);
   } else if (message.type === "tasks") {
     send({ type: "done", outcome: await settle(() => score(message.tasks)) });
   } else {
-    unanswered.get(message.call)?.(message.outcome);
-    unanswered.delete(message.call);
+    pendingCalls.get(message.call)?.(message.outcome);
+    pendingCalls.delete(message.call);
   }
 }
 
-// Terminals and schedulers signal the whole process group, and the parent decides what becomes of its workers.
+// Terminals and schedulers signal the whole process group. Ignore that, since the parent stops its workers itself.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"]) process.on(signal, () => {});
 process.on("disconnect", () => process.exit());
 process.on("message", receive);

@@ -4,25 +4,25 @@ const MAX_DEFAULT_WORKERS = 4;
 const WORKER_BYTES = { withNetworks: 1e9, plain: 0.25e9 };
 
 export interface PoolPlan {
-  /** An entry a worker: how many threads its networks may use. */
+  /** The number of network threads for each worker. */
   threads: number[];
-  /** How many workers the memory is reckoned to hold. */
+  /** An estimate of how many workers fit in memory. */
   fitting: number;
 }
 
 export interface Workload {
   /** How many workers the user asked for, which overrides the limits. */
   workers?: number;
-  /** Infinity if not known. */
+  /** The number of pairs to score, or Infinity if unknown. */
   pairs: number;
-  /** Whether each worker holds networks of its own. */
+  /** Whether each worker loads its own copy of the networks. */
   networks: boolean;
 }
 
-/** Shares a job's cores among as many workers as its cores, its memory and its pairs have use for. */
-export function planPool({ cpus, bytes }: Limits, { workers: asked, pairs, networks }: Workload): PoolPlan {
+/** Chooses the number of workers from the job's cores, memory and pairs, and divides the cores among them. */
+export function planPool({ cpus, bytes }: Limits, { workers: requested, pairs, networks }: Workload): PoolPlan {
   const fitting = Math.max(1, Math.floor(bytes / (networks ? WORKER_BYTES.withNetworks : WORKER_BYTES.plain)));
-  const workers = Math.max(1, Math.min(pairs, asked ?? Math.min(cpus, MAX_DEFAULT_WORKERS, fitting)));
+  const workers = Math.max(1, Math.min(pairs, requested ?? Math.min(cpus, MAX_DEFAULT_WORKERS, fitting)));
   const threads = Array.from({ length: workers }, (_, i) => Math.max(1, Math.floor((cpus + i) / workers)));
   return { threads, fitting };
 }

@@ -1,3 +1,4 @@
+// The messages between `bench` and its worker processes.
 import { reasonOf, UievalError, ValidationError } from "../../base/errors.ts";
 import type { Networks } from "../../nets/networks.ts";
 import type { Task, TaskResult } from "./run-task.ts";
@@ -11,36 +12,36 @@ export type NetworkCall = {
 export type ToWorker =
   | { type: "setup"; setup: Setup }
   | { type: "tasks"; tasks: Task[] }
-  | { type: "answer"; call: number; outcome: Outcome<unknown> };
+  | { type: "answer"; call: number; outcome: Settled<unknown> };
 
 export type FromWorker =
   | { type: "ready" }
   | { type: "warning"; message: string }
   | { type: "call"; call: number; request: NetworkCall }
-  | { type: "done"; outcome: Outcome<TaskResult[]> };
+  | { type: "done"; outcome: Settled<TaskResult[]> };
 
-/** A promise's result in a form that survives a structured clone, which forgets the classes of errors. */
-export type Outcome<T> = { value: T } | { error: keyof typeof ERRORS; message: string };
+/** A promise's result in a form that survives a structured clone, which drops the class of an error. */
+export type Settled<T> = { value: T } | { error: keyof typeof ERRORS; message: string };
 
 const ERRORS = { ValidationError, UievalError, Error };
 
-export async function settle<T>(work: () => Promise<T>): Promise<Outcome<T>> {
+export async function settle<T>(work: () => Promise<T>): Promise<Settled<T>> {
   try {
     return { value: await work() };
   } catch (error) {
-    const kind = error instanceof ValidationError ? "ValidationError" : error instanceof UievalError && "UievalError";
-    return { error: kind || "Error", message: reasonOf(error) };
+    if (error instanceof ValidationError) return { error: "ValidationError", message: reasonOf(error) };
+    return { error: error instanceof UievalError ? "UievalError" : "Error", message: reasonOf(error) };
   }
 }
 
-export function unwrap<T>(outcome: Outcome<T>): T {
+export function unwrap<T>(outcome: Settled<T>): T {
   if ("error" in outcome) throw new ERRORS[outcome.error](outcome.message);
   return outcome.value;
 }
 
 export type CallNetwork = (request: NetworkCall) => Promise<unknown>;
 
-/** {@link Networks} that live in another process, which `call` reaches. */
+/** Returns {@link Networks} that forward each call to another process. */
 export function remoteNetworks(call: CallNetwork): Networks {
   const forward = <Result>(request: NetworkCall) => call(request) as Promise<Result>;
   return {
@@ -51,7 +52,7 @@ export function remoteNetworks(call: CallNetwork): Networks {
   };
 }
 
-/** The other end of {@link remoteNetworks}. */
+/** Handles the calls that {@link remoteNetworks} forwards. */
 export function serveNetworks(networks: Networks): CallNetwork {
   return ({ method, args }) => Reflect.apply(networks[method], networks, args);
 }

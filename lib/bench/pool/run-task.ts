@@ -3,7 +3,7 @@ import { ImageError } from "../../image/decode.ts";
 import type { MetricName } from "../../metrics/metrics.ts";
 import { scoreCandidates, type Scored, scoreFills, type ScoreOptions, type SideFile } from "../../metrics/scorer.ts";
 
-/** One pair to score. Tasks and their results survive a structured clone, to cross between processes. */
+/** One pair to score. Tasks and results are plain data, so that they can be sent between processes. */
 export interface Task {
   gt: SideFile;
   /** Null scores the ground truth against a black and a white image. */
@@ -26,19 +26,14 @@ export type ScoreTask = (task: Task) => Promise<TaskResult>;
 
 type RunOptions = Omit<ScoreOptions, "metrics">;
 
-/** Scores tasks in this process. If there are several, they differ only in their predictions, and each has one. */
+/** Scores tasks in this process. If there are several, each must have a prediction, and only those may differ. */
 export async function runTasks(tasks: Task[], options: RunOptions): Promise<TaskResult[]> {
   const [{ gt, metrics, pictures }] = tasks;
   try {
     if (!tasks[0].pred) return [{ status: "filled", ...await scoreFills(gt, { ...options, metrics }) }];
     const results: TaskResult[] = [];
-    for (
-      const scored of await scoreCandidates(gt, tasks.map(({ pred }) => pred!), {
-        ...options,
-        metrics,
-        details: pictures,
-      })
-    ) {
+    const predictions = tasks.map(({ pred }) => pred!);
+    for (const scored of await scoreCandidates(gt, predictions, { ...options, metrics, details: pictures })) {
       const { details: _, ...scores } = scored;
       const drawn = pictures ? await (await import("../../metrics/picture/draw.ts")).drawPictures(scored) : undefined;
       results.push({ status: "scored", scored: scores, pictures: drawn });
@@ -48,6 +43,7 @@ export async function runTasks(tasks: Task[], options: RunOptions): Promise<Task
     if (error instanceof ValidationError) throw error;
     if (!(error instanceof ImageError)) return tasks.map(() => ({ status: "failed", reason: reasonOf(error) }));
     if (tasks.length > 1) {
+      // Score the tasks one by one, to find which has the bad image.
       const results: TaskResult[] = [];
       for (const task of tasks) results.push(...await runTasks([task], options));
       return results;

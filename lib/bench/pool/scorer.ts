@@ -20,28 +20,29 @@ import { type Drawing, openDrawing, planDrawing } from "../render/drawing.ts";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
 import { MAX_GROUP_SIZE } from "./group-tasks.ts";
 
-/** How to score, whatever is being scored. */
+/** Options shared by every function that scores images or code. */
 export interface ScoringOptions extends StopOptions, RenderOptions {
-  /** As `--metrics` takes them. Default: all twelve. */
+  /** Metric and group names, as for `--metrics`. @default {"all"} */
   metrics?: string | readonly string[];
-  /** A paper's metrics, profile and preset, as the defaults for those. */
+  /** A paper whose metrics, profile and preset become the defaults. */
   protocol?: ProtocolName;
-  /** Default: `corrected`, or `reference` under a `protocol`. */
+  /** Whether to fix or reproduce the published tools' bugs. @default `corrected`, or `reference` with a `protocol` */
   profile?: Profile;
-  /** Where the networks run. Default: the CPU. A GPU that can't be used is a ValidationError. */
+  /** Where the networks run. An unusable GPU throws a ValidationError. @default {{ kind: "cpu" }} */
   device?: Device;
-  /** Default: as many as the job's cores and memory allow, at most 4. */
+  /** The number of worker processes. @default as many as the job's cores and memory allow, up to 4 */
   workers?: number;
-  /** A folder of network weights, to look in first. Default: `UIEVAL_WEIGHTS`. */
+  /** A folder to search first for network weights. @default `UIEVAL_WEIGHTS` */
   weights?: string;
-  /** Never download weights. Default: whether `UIEVAL_OFFLINE` is 1. */
+  /** Never downloads weights. @default true if `UIEVAL_OFFLINE` is 1 */
   offline?: boolean;
-  /** Gives the cache's place and Slurm's limits. Default: the process's environment. */
+  /** The environment, which gives the cache folder and Slurm's limits. @default {process.env} */
   env?: NodeJS.ProcessEnv;
+  /** Receives log messages and progress. By default nothing is reported. */
   reporter?: Reporter;
 }
 
-/** What decides a run's scores. */
+/** The settings that decide a run's scores. */
 export interface ScorerSettings {
   metrics: MetricName[];
   profile: Profile;
@@ -53,7 +54,7 @@ export interface ScorerSettings {
 export interface Scorer extends Drawing {
   settings: ScorerSettings;
   workers: number;
-  /** How many samples to have under way, so that no worker waits for a disk, and candidates can go together. */
+  /** How many samples to keep in progress, so that no worker waits for the disk and candidates can be batched. */
   concurrency: number;
   score: ScoreTask;
 }
@@ -61,7 +62,7 @@ export interface Scorer extends Drawing {
 /**
  * Finds the weights, checks the device and starts the workers. On a GPU, this process holds the networks for them all.
  *
- * @param pairs how many are to come, Infinity if not known; `in_process` scores here, without workers
+ * @param pairs the number of pairs to expect (Infinity if unknown), or `in_process` to score without workers
  */
 export async function openScorer(options: ScoringOptions, pairs: number | "in_process"): Promise<Scorer> {
   const { profile, selection, preset } = withProtocol(options);
@@ -89,7 +90,7 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const { threads, fitting } = planPool(limits, { workers: options.workers, pairs, networks });
   const workers = threads.length;
   if (workers > fitting) {
-    warn(`this job's memory holds about ${counted(fitting, "worker")}, but --workers is ${workers}`);
+    warn(`this job has enough memory for about ${counted(fitting, "worker")}, but --workers is ${workers}`);
   }
   reporter.log("verbose", `${counted(workers, "worker")} on ${counted(limits.cpus, "core")}; device: ${device.kind}`);
   const pool = new WorkerPool(threads, { setup, warn, callNetwork: gpu && serveNetworks(gpu) });

@@ -14,10 +14,10 @@ import type { Task, TaskResult } from "./run-task.ts";
 const NO_NETWORKS = remoteNetworks(() => Promise.reject(new Error("no metric of this run needs a network")));
 
 /**
- * Makes this process ready to score. It starts loading at once, and an error in that, such as native code that can't be
- * unpacked, is what every task rejects with.
+ * Prepares this process to score tasks. Loading starts at once. If it fails, for example because native code cannot be
+ * unpacked, every task rejects with that error.
  *
- * @param networks if not given, this process opens its own
+ * @param networks the networks to use, instead of loading them in this process
  */
 export function openTaskRunner(
   setup: Setup,
@@ -38,7 +38,7 @@ export function openTaskRunner(
   };
 }
 
-/** What is the same for all of a run's tasks. It is plain data, to be handed to a worker. */
+/** The settings shared by all of a run's tasks. They are plain data, so that they can be sent to a worker. */
 export interface Setup {
   profile: Profile;
   device: Device;
@@ -47,7 +47,7 @@ export interface Setup {
   cacheDir: string;
 }
 
-/** Opens a run's networks in this process. Its imports are here, so that metrics without a network never pay for them. */
+/** Opens a run's networks in this process. The imports are lazy, so runs without networks never load that code. */
 export async function openSetupNetworks({ weights, device, threads }: Setup): Promise<Networks> {
   const [{ openNetworks }, { loadTensors }] = await Promise.all([
     import("../../nets/open.ts"),
@@ -61,7 +61,7 @@ export async function openSetupNetworks({ weights, device, threads }: Setup): Pr
       try {
         return loadTensors(weights[name]!);
       } catch (cause) {
-        // Every sample would fail alike, so this stops the run.
+        // Every sample would fail in the same way, so throw the error that stops the run.
         throw new ValidationError(reasonOf(cause), { cause });
       }
     },
@@ -69,11 +69,10 @@ export async function openSetupNetworks({ weights, device, threads }: Setup): Pr
 }
 
 /**
- * A {@link ValueCache} with a file for each value, which any number of processes may share: files are renamed into
- * place, and one whose checksum fails is computed again. A cache that can't be written only costs time, and says so
- * through `warn`.
+ * Returns a {@link ValueCache} with a file for each value. Processes can share it, because files are renamed into place
+ * and a value with a bad checksum is computed again. If the cache cannot be written, it calls `warn` and carries on.
  *
- * @param scope everything but the key that decides a value, as JSON
+ * @param scope everything besides the key that affects a value; must be serialisable as JSON
  */
 export function diskCache(root: string, scope: unknown, warn: (message: string) => void): ValueCache {
   const folder = join(root, "values", sha256(JSON.stringify(scope)).slice(0, 16));

@@ -7,35 +7,34 @@ import { IS_EXECUTABLE } from "../../packaging/spawn-self.ts";
 import { WORKER_COMMAND } from "../defaults.ts";
 import type { Task, TaskResult } from "./run-task.ts";
 import type { Setup } from "./task-runner.ts";
-import { canShare, nextGroup } from "./group-tasks.ts";
-import { type CallNetwork, type FromWorker, type Outcome, settle, type ToWorker, unwrap } from "./protocol.ts";
+import { canBeBatched, nextGroup } from "./group-tasks.ts";
+import { type CallNetwork, type FromWorker, settle, type Settled, type ToWorker, unwrap } from "./protocol.ts";
 
-const START_ATTEMPTS = 3;
+const MAX_START_ATTEMPTS = 3;
 const GATHER_MS = 15;
 
-/** A task that waits for a worker. */
-interface Waiting {
+interface QueuedTask {
   task: Task;
   signal?: AbortSignal;
   resolve(result: TaskResult): void;
   reject(error: unknown): void;
-  /** It was in a group that failed. */
-  goesAlone?: boolean;
+  /** Set after the task's group has failed, so that the task is retried alone. */
+  runsAlone?: boolean;
 }
 
 /**
- * Child processes that score tasks in the order they come, but for those that can share a ground truth's work, which go
- * together. One that dies costs its own task, and is replaced.
+ * A pool of child processes that score tasks in arrival order, batching those with the same ground truth. A worker that
+ * dies is replaced, and only its task fails.
  */
 export class WorkerPool {
   readonly #host: WorkerHost;
   readonly #all = new Set<WorkerProcess>();
   readonly #idle: WorkerProcess[];
-  #waiting: Waiting[] = [];
+  #waiting: QueuedTask[] = [];
   #running = 0;
   readonly #closed = new AbortController();
 
-  /** Starts a worker for each number of threads, all at once. */
+  /** Starts one worker for each entry of `threads`, which gives its number of threads. */
   constructor(threads: readonly number[], host: WorkerHost) {
     this.#host = host;
     this.#idle = threads.map((count) => this.#start(count));
@@ -45,8 +44,8 @@ export class WorkerPool {
   run(task: Task, signal?: AbortSignal): Promise<TaskResult> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ task, signal, resolve, reject });
-      // Its fellows are being read at this moment.
-      if (canShare(task)) setTimeout(() => this.#dispatch(), GATHER_MS);
+      // Wait briefly so that candidates for one ground truth can be batched.
+      if (canBeBatched(task)) setTimeout(() => this.#dispatch(), GATHER_MS);
       else this.#dispatch();
     });
   }
@@ -54,18 +53,18 @@ export class WorkerPool {
   #dispatch(): void {
     while (this.#idle.length > 0 && this.#waiting.length > 0) {
       const group = nextGroup(this.#waiting, Math.ceil((this.#waiting.length + this.#running) / this.#all.size));
-      this.#waiting = this.#waiting.filter((one) => !group.includes(one));
-      // The worker that was used last has its networks loaded, so a caller who asks one at a time pays for one.
+      this.#waiting = this.#waiting.filter((queued) => !group.includes(queued));
+      // Reuse the latest worker, whose networks are loaded, so that sequential callers load them only once.
       this.#work(this.#idle.pop()!, group);
     }
   }
 
-  async #work(worker: WorkerProcess, group: Waiting[]): Promise<void> {
+  async #work(worker: WorkerProcess, group: QueuedTask[]): Promise<void> {
     const { length } = group;
     this.#running += length;
     try {
       for (let attempt = 1; !await this.#isUsable(worker); attempt++) {
-        if (attempt > START_ATTEMPTS) throw new UievalError(`cannot start a worker process: ${worker.ending}`);
+        if (attempt > MAX_START_ATTEMPTS) throw new UievalError(`cannot start a worker process: ${worker.ending}`);
         this.#all.delete(worker);
         worker = this.#start(worker.threads);
       }
@@ -73,11 +72,12 @@ export class WorkerPool {
       group = group.filter(({ signal }) => !signal?.aborted);
       const results = group.length > 0 ? await worker.run(group.map(({ task }) => task)) : [];
       const hasFailed = results.some(({ status }) => status === "failed");
-      // After an error such as a failed allocation, the worker's state is not to be trusted.
+      // After an error such as a failed allocation, the worker's state cannot be trusted.
       if (hasFailed) await worker.kill();
       this.#closed.signal.throwIfAborted();
-      if (hasFailed && group.length > 1) this.#waiting.unshift(...group.map((one) => ({ ...one, goesAlone: true })));
-      else group.forEach(({ resolve }, i) => resolve(results[i]));
+      if (hasFailed && group.length > 1) {
+        this.#waiting.unshift(...group.map((queued) => ({ ...queued, runsAlone: true })));
+      } else group.forEach(({ resolve }, i) => resolve(results[i]));
     } catch (error) {
       for (const { reject } of group) reject(error);
     } finally {
@@ -106,15 +106,15 @@ export class WorkerPool {
   }
 }
 
-/** What a worker needs of its parent. */
+/** What the parent process provides to a worker. */
 export interface WorkerHost {
   setup: Omit<Setup, "threads">;
   warn(message: string): void;
-  /** Answers for the networks, if they are on a GPU. */
+  /** Runs network calls in the parent, if the networks are on a GPU. */
   callNetwork?: CallNetwork;
 }
 
-/** The parent's handle on one worker, which does one group of tasks at a time. */
+/** The parent's handle on one worker, which runs one group of tasks at a time. */
 class WorkerProcess {
   readonly threads: number;
   /** Resolves when the worker can take a task, or has ended. */
@@ -123,7 +123,7 @@ class WorkerProcess {
   ending: string | undefined;
   readonly #child: ChildProcess = startWorker();
   readonly #ended: Promise<void>;
-  #answer: (outcome: Outcome<TaskResult[]>) => void = () => {};
+  #answer: (outcome: Settled<TaskResult[]>) => void = () => {};
 
   constructor(threads: number, { setup, warn, callNetwork }: WorkerHost) {
     this.threads = threads;
@@ -148,20 +148,20 @@ class WorkerProcess {
     });
   }
 
-  /** If the worker dies on the tasks, there is one result, `failed`. */
+  /** Returns a result for each task, or a single `failed` result if the worker dies. */
   async run(tasks: Task[]): Promise<TaskResult[]> {
     this.#send({ type: "tasks", tasks });
-    return unwrap(await new Promise<Outcome<TaskResult[]>>((resolve) => this.#answer = resolve));
+    return unwrap(await new Promise<Settled<TaskResult[]>>((resolve) => this.#answer = resolve));
   }
 
-  /** Ends the process at once, which is safe: it has nothing to save. */
+  /** Kills the process. That is safe, because workers have nothing to save. */
   kill(): Promise<void> {
     this.#child.kill("SIGKILL");
     return this.#ended;
   }
 
   #send(message: ToWorker): void {
-    // A message is lost only if the worker is gone, which its exit reports.
+    // Sending fails only if the worker is gone, which the `exit` handler reports.
     this.#child.send(message, () => {});
   }
 }
@@ -172,16 +172,16 @@ function describeDeath(ending: string): string {
     : `its worker crashed (${ending})`;
 }
 
-/** Starts bench-worker.ts in a child process of this runtime, be it the executable, the source or the npm bundle. */
+/** Starts bench-worker.ts in a child process, whether this is the executable, the source or the npm bundle. */
 function startWorker(): ChildProcess {
   const options = {
     stdio: ["ignore", "ignore", "inherit", "ipc"] satisfies StdioOptions,
     serialization: "advanced" as const,
     env: {
-      // Bun's allocator then keeps freed pages for the next pair, which saves a tenth of the time in page faults.
+      // Makes Bun's allocator keep freed pages for the next pair, which saves a tenth of the time in page faults.
       MIMALLOC_PURGE_DELAY: "5000",
       ...process.env,
-      // Bun then has the kernel end a worker with its parent, even in the middle of a network's pass.
+      // Makes the kernel kill a Bun worker when its parent dies, even in the middle of running a network.
       BUN_FEATURE_FLAG_NO_ORPHANS: "1",
     },
   };

@@ -1,21 +1,20 @@
-// The samples of `--gt_dir` and `--pred_dir`.
+// Lists the samples of `--gt_dir` and `--pred_dir`.
 import { resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { counted } from "../../base/text.ts";
-import type { InputOptions, ListedSample } from "../../inputs/sample.ts";
+import { type InputOptions, isCodeSource, type ListedSample } from "../../inputs/sample.ts";
 import { type Inputs, readSamples } from "../../inputs/samples.ts";
 import { readsPages } from "../../metrics/metrics.ts";
-import { isCodeName } from "../../render/code-names.ts";
 import { refuseRenderOptions } from "../../render/settings.ts";
 import type { ScoringOptions } from "../pool/scorer.ts";
 import { withProtocol } from "../protocols.ts";
 
 export interface FolderSource extends Omit<InputOptions, "needsPages">, ScoringOptions {
-  /** Refuse to start unless there are this many ground truths. */
+  /** Throws before scoring unless there are exactly this many ground truths. */
   expect?: number;
 }
 
-/** Lists the samples, and says what was read. Throws a ValidationError for inputs that don't fit the options. */
+/** Lists the samples, and logs what was read. Throws a ValidationError if the inputs do not fit the options. */
 export async function listSamples(options: FolderSource): Promise<Inputs & { hasCode: boolean }> {
   const { gtDir, expect, reporter } = options;
   const needsPages = readsPages(withProtocol(options).selection.metrics);
@@ -26,14 +25,13 @@ export async function listSamples(options: FolderSource): Promise<Inputs & { has
   if (expect !== undefined && truths !== expect) {
     throw new ValidationError(`--expect ${expect}: ${gtDir} holds ${counted(truths, "ground truth")}`);
   }
-  const isCode = (side: ListedSample["pred"]) => side !== null && (typeof side !== "string" || isCodeName(side));
-  const hasCode = needsPages || inputs.samples.some(({ gt, pred }) => isCode(gt) || isCode(pred));
+  const hasCode = needsPages || inputs.samples.some(({ gt, pred }) => isCodeSource(gt) || isCodeSource(pred));
   if (!hasCode) refuseRenderOptions(options);
   return { ...inputs, hasCode };
 }
 
-/** A sample as a line of `--pairs`. One that can't be scored has no sides, and so fails there too. */
-export function pairLineOf({ id, gt, gtPage, pred, window, fields, error }: ListedSample): object {
+/** Converts a sample to a `--pairs` line. A sample with an error gets no sides, so that it fails there too. */
+export function toPairLine({ id, gt, gtPage, pred, window, fields, error }: ListedSample): object {
   if (error !== undefined) return { id, error };
   return {
     id,

@@ -1,4 +1,4 @@
-// Pairs that are given one by one, and have no folder.
+// Scores pairs that are given one by one, rather than listed from folders.
 import { basename, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { sampleId } from "../../inputs/listing.ts";
@@ -13,54 +13,76 @@ import { type SampleResult, whyUnscored } from "../result.ts";
 import { type SampleInput, scoreSample } from "../score-sample.ts";
 import { type Images, readSides, type Source } from "./read-side.ts";
 
+/** Options for {@linkcode benchPair} and {@linkcode openPairScorer}. */
 export interface PairOptions extends ScoringOptions {
-  /** The store to record the pairs in. Default: none, and nothing is written. */
+  /** The store folder to record the pairs in. Without it, nothing is recorded. */
   store?: string;
-  /** The run's name there. Default: a fresh one. */
+  /** The run's name in the store. @default a new, unique name */
   run?: string;
-  /** The part of that run which these pairs are. */
+  /** The shard of the run that these pairs belong to. */
   shard?: Shard;
 }
 
-/** Each side is the path of an image or of code, a `data:` URI, an image file's bytes, or `{ code }`. */
+/** A pair to score. Each side is the path of an image or of code, a `data:` URI, `{ name, bytes }` or `{ code }`. */
 export interface Pair {
   id: string;
   gt: Source;
   pred: Source;
 }
 
+/** A pool of workers that score pairs, from {@linkcode openPairScorer}. */
 export interface PairScorer {
   settings: ScorerSettings;
   /**
-   * Any number of calls may be under way.
-   * An image that is absent or unreadable gives the status `error`. The store counts such a prediction as missing.
+   * Scores a pair. Calls may run concurrently. An absent or unreadable image gives the status `error`, although the
+   * store records such a prediction as missing.
    */
   score(pair: Pair): Promise<SampleResult>;
-  /** Ends the workers, which otherwise keep the process alive. */
+  /** Stops the workers, which would otherwise keep the process alive. */
   close(): Promise<void>;
 }
 
-/** Starts workers that keep their networks loaded, and score pairs for as long as they come. */
+/**
+ * Starts workers that keep their networks loaded, to score many pairs.
+ *
+ * @example Score a pair, then stop the workers
+ * ```ts
+ * import { openPairScorer } from "uieval";
+ *
+ * const scorer = await openPairScorer({ metrics: "ssim" });
+ * const { scores } = await scorer.score({ id: "1", gt: "gt.png", pred: "pred.png" });
+ * await scorer.close();
+ * ```
+ *
+ * @throws {ValidationError} If the options are invalid, or the device cannot be used.
+ */
 export async function openPairScorer(options: PairOptions = {}): Promise<PairScorer> {
   const run = await openPairRun(options);
-  const itemOf = options.store === undefined ? (id: string) => ({ id }) : repeatCounter();
+  const toItem = options.store === undefined ? (id: string) => ({ id }) : repeatCounter();
   return {
     settings: run.scorer.settings,
     async score({ id, gt, pred }) {
-      const result = await run.score({ ...itemOf(id), gt, pred });
-      return result.status === "missing"
-        ? { ...result, status: "error", reason: whyUnscored(result), fills: null }
-        : result;
+      const result = await run.score({ ...toItem(id), gt, pred });
+      if (result.status !== "missing") return result;
+      return { ...result, status: "error", reason: whyUnscored(result), fills: null };
     },
     close: () => run.close({ finished: !options.signal?.aborted }),
   };
 }
 
 /**
- * Scores one pair in this process, loading only what its metrics need. For many, use `openPairScorer`.
- * A prediction whose code gives no picture is a CodeError, and any other pair that can't be scored a ValidationError.
+ * Scores one pair in this process, loading only what its metrics need. For many pairs, use {@linkcode openPairScorer}.
  *
- * @param gtImage a path, `-` for stdin, a `data:` URI, an image file's bytes or `{ code }`; `predImage` likewise
+ * @example Compare two screenshots
+ * ```ts
+ * import { benchPair } from "uieval";
+ *
+ * const { scores } = await benchPair("gt.png", "pred.png", { metrics: "ssim,layout" });
+ * ```
+ *
+ * @param gtImage A path, `-` for stdin, a `data:` URI, `{ name, bytes }` or `{ code }`. So is `predImage`.
+ * @throws {CodeError} If the prediction's code fails to render.
+ * @throws {ValidationError} If the pair cannot be scored for any other reason.
  */
 export async function benchPair(
   gtImage: Source,
@@ -73,12 +95,12 @@ export async function benchPair(
   const [unreadable] = [gt, pred].flatMap((side) =>
     side?.error ? new ValidationError(`cannot read ${side.reason}`) : []
   );
-  // A run counts every pair, so one that is recorded fails only after that.
+  // A recorded run counts every pair, so with a store the error is thrown only after the pair is recorded.
   const { store, run: name } = options;
   if (unreadable && store === undefined) throw unreadable;
   if (!unreadable && !gt.code && !pred?.code) refuseRenderOptions(options);
 
-  // The id that a run over folders would give this ground truth, else its name.
+  // Use the id that a folder run would give this ground truth, or else its file name.
   const id = sampleId(basename(gt.path.replace(/\/image\.\w+$/, ""))) ?? basename(gt.path);
   const run = await openPairRun({ ...options, list: "one pair at a time" }, "in_process");
   let result: SampleResult;
@@ -93,25 +115,24 @@ export async function benchPair(
   }
   if (unreadable) throw unreadable;
   if (result.scores) return { ...result, scores: result.scores };
-  throw result.error_code
-    ? new CodeError(result.error_code, whyUnscored(result))
-    : new ValidationError(whyUnscored(result));
+  if (result.error_code) throw new CodeError(result.error_code, whyUnscored(result));
+  throw new ValidationError(whyUnscored(result));
 }
 
 export interface PairRunOptions extends PairOptions {
-  /** All the run's pairs, where they are known ahead. */
+  /** All of the run's pairs, if they are known in advance. */
   listed?: ListedPair[];
-  /** Names the list that they add to, where that is spread over many processes. */
+  /** The name of the list that these pairs extend, if many processes add to one list. */
   list?: string;
-  /** Score the fills of missing predictions. Default: only for the store. */
+  /** Scores the fills of missing predictions. Default: only if there is a store. */
   fills?: boolean;
 }
 
-/** A scorer, and the journal that its results go to. */
+/** Opens a scorer and, if there is a store, the journal for its results. */
 export async function openPairRun(options: PairRunOptions, pairs: number | "in_process" = Infinity) {
   const { store, listed, list } = options;
   const scorer = await openScorer(options, pairs);
-  // The store's code is loaded only for pairs that are to be recorded.
+  // The store's code is imported only if the pairs are recorded.
   const journal = store === undefined ? undefined : await import("../outputs/journal.ts")
     .then(({ openJournal }) =>
       openJournal(store, listed, { settings: { ...scorer.settings }, ...list && { list } }, options)
@@ -121,7 +142,7 @@ export async function openPairRun(options: PairRunOptions, pairs: number | "in_p
       throw error;
     });
   const fills = options.fills || journal !== undefined;
-  // Loose pairs have no folder, so their renders are kept in the store, by content.
+  // These pairs have no folder, so their renders are cached in the store, by content.
   const place = store === undefined
     ? undefined
     : (what: string, key: string) =>
@@ -140,7 +161,7 @@ export async function openPairRun(options: PairRunOptions, pairs: number | "in_p
   };
 }
 
-/** Gives a function that makes each listing of an id an item of its own. */
+/** Returns a function that numbers the repeats of an id, so that each is a separate item. */
 export function repeatCounter(): (id: string) => ItemId {
   const seen = new Map<string, number>();
   return (id) => {

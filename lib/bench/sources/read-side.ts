@@ -1,3 +1,4 @@
+// Reads the two sides of a sample, as images or as code.
 import { Buffer } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
@@ -17,41 +18,42 @@ import type { NoteCode } from "../../metrics/metric.ts";
 import type { ImageFacts, RenderFacts } from "../result.ts";
 import type { Artwork } from "../../render/artwork.ts";
 
-/** More than the largest image that may be decoded takes without any compression. */
+/** Larger than the biggest decodable image, even uncompressed. */
 const MAX_BYTES = 2 ** 30;
 const TOO_LARGE = `the file is over the limit of ${MAX_BYTES / 2 ** 20} MB`;
 
 const DATA_URI = /^data:([\w/+.;=-]{0,80};base64|text\/[\w+.;=-]{0,80}),/i;
-const MAX_PATH = 4200;
+const MAX_PATH_LENGTH = 4200;
 const LESS_THAN = 0x3c;
 
-/** `absent` and `unreadable` are facts about the file. `failed` is the machine's error. */
+/** `absent` and `unreadable` are problems with the file. `failed` is a system error, so the model is not blamed. */
 type ReadError = "absent" | "unreadable" | "failed";
 
 /** One side of a pair, as it is given: a path, a `data:` URI, an image file's bytes, or code. */
 export type Source = string | ImageFile | {
   name?: string;
   code: string;
-  /** A file that holds a copy of the code. The code may still load nothing from that file's folder. */
+  /** A file that holds a copy of the code. The code is not allowed to load anything from that file's folder. */
   savedAt?: string;
 };
 
+/** One side after reading: its bytes, or the reason that it has none. */
 export type ImageRead =
-  & {
-    path: string;
-    /** Whether `path` is a file, and not only a name. */
-    isFile?: boolean;
-    /** If it is code, what the renderer needs to know of it. `file` is then the code, until it has been rendered. */
-    code?: Pick<RenderRequest, "holds" | "folder">;
-    render?: RenderFacts;
-    artwork?: Artwork;
-  }
-  & ({ file: ImageFile; sha256: string; error?: undefined } | {
-    file: null;
-    sha256: string | null;
-    error: ReadError;
-    reason: string;
-  });
+  & SideInfo
+  & (
+    | { file: ImageFile; sha256: string; error?: undefined }
+    | { file: null; sha256: string | null; error: ReadError; reason: string }
+  );
+
+interface SideInfo {
+  path: string;
+  /** Whether `path` is a real file, rather than just a name. */
+  isFile?: boolean;
+  /** Set if the side is code. `file` then holds the code until it has been rendered. */
+  code?: Pick<RenderRequest, "holds" | "folder">;
+  render?: RenderFacts;
+  artwork?: Artwork;
+}
 
 const READ_ERRORS: Record<string, ReadError> = {
   ENOENT: "absent",
@@ -62,8 +64,8 @@ const READ_ERRORS: Record<string, ReadError> = {
 };
 
 /**
- * Reads the bytes of an image or of code, or says why it can't. A pipe could block a run for ever, so it is refused unless
- * `pipes` is set; `-` is then stdin. A `data:` URI is read as the bytes that it holds.
+ * Reads the bytes of an image or of code from a path or a `data:` URI. Errors are returned, not thrown. A pipe could
+ * block a run for ever, so pipes are refused unless `pipes` is set, which also makes `-` mean stdin.
  */
 export async function readImage(source: Source, { pipes = false } = {}): Promise<ImageRead> {
   if (typeof source !== "string") {
@@ -78,26 +80,23 @@ export async function readImage(source: Source, { pipes = false } = {}): Promise
   if (header) {
     const data = source.slice(header.length);
     const bytes = /;base64,$/i.test(header) ? Buffer.from(data, "base64") : Buffer.from(unescape(data));
-    return {
-      ...await readImage({ name: `${header}…`, bytes }),
-      code: /^data:(text\/|\w+\/(javascript|typescript|[jt]sx))/i.test(header) ? {} : undefined,
-    };
+    const isCode = /^data:(text\/|\w+\/(javascript|typescript|[jt]sx))/i.test(header);
+    return { ...await readImage({ name: `${header}…`, bytes }), code: isCode ? {} : undefined };
   }
-  const path = clipped(resolve(source), MAX_PATH);
+  const path = clipped(resolve(source), MAX_PATH_LENGTH);
+  const name = clipped(source, 300);
   const refuse = (error: ReadError, why: string) => ({
     path,
     file: null,
     sha256: null,
     error,
-    reason: `${clipped(source, 300)}: ${why}`,
+    reason: `${name}: ${why}`,
   });
   try {
     if (pipes && source === "-") {
       const bytes = await drain(process.stdin);
-      return {
-        ...await readImage({ name: "stdin", bytes }),
-        code: !formatOf(bytes) && !bytes.includes(0) && bytes.includes(LESS_THAN) ? {} : undefined,
-      };
+      const isCode = !formatOf(bytes) && !bytes.includes(0) && bytes.includes(LESS_THAN);
+      return { ...await readImage({ name: "stdin", bytes }), code: isCode ? {} : undefined };
     }
     const stats = await stat(path);
     if (stats.isDirectory()) return refuse("unreadable", "it is a folder");
@@ -121,7 +120,7 @@ async function drain(stream: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-/** A side that has no picture through the machine's error, and not the model's. */
+/** Marks a side as having no image because of a system error, which is not the model's fault. */
 export function failedRead(read: ImageRead, reason: string): ImageRead {
   return { ...read, file: null, error: "failed", reason };
 }
@@ -130,21 +129,21 @@ export function isPath(source: Source | null | undefined): source is string {
   return typeof source === "string" && !DATA_URI.test(source);
 }
 
-/** A sample's sides as they were read and then, where they are code, as they were rendered. */
+/** A sample's two sides. Rendering replaces code with images, and fills in the optional fields. */
 export interface Images {
   gt: ImageRead;
-  /** Null if there is not even a place for it. */
+  /** Null if no prediction was listed. */
   pred: ImageRead | null;
   /** The HTML of a ground truth that is an image. */
   gtPage?: ImageRead;
-  /** For the metrics that read pages. */
+  /** Both sides' pages, for the metrics that read pages. */
   pages?: { gt: Page; pred?: Page };
-  /** The reference's bugs for which the other profile scores a prediction that is missing under this one. */
+  /** The published tools' bugs that make the prediction missing under this profile, but scored under the other. */
   notes?: NoteCode[];
   /** What rendering adds to the sample's record. */
   rendering?: Pick<ImageFacts, "render" | "window" | "gt_window" | "pages" | "gt_files">;
-  /** Which metrics the prediction's code fails for, where it is drawn twice and fails once. */
-  failedFor?: "pictures" | "pages";
+  /** If the prediction was rendered twice and failed once, the kind of metrics that it failed for. */
+  failedFor?: "images" | "pages";
 }
 
 /** Reads both sides of a sample, and the ground truth's HTML if it has any. */

@@ -4,19 +4,19 @@ import type { Item } from "../../stats/kind.ts";
 import { hasCandidates, meanOrNull, perId } from "../../stats/per-id.ts";
 import { type Outcome, valueUnder } from "./modes.ts";
 
-/** Of a run in which ids have several predictions. Each id weighs the same, and a missing prediction counts at its worst. */
+/** The summary of a run with several predictions per id. Ids have equal weight, and missing ones score worst. */
 export interface Candidates {
   ids: number;
-  /** The fewest and the most that an id has. */
+  /** The smallest and largest number of candidates for an id. */
   min_k: number;
   k: number;
-  /** The mean over the ids of each one's mean, which is that of mode `zero`. */
+  /** The mean over ids of the candidates' mean. It equals the mean in mode `zero`. */
   mean: Scores;
-  /** The mean over the ids of each one's best, which may be another candidate's for each metric. */
+  /** The mean over ids of the best candidate's score. Each metric picks its own best candidate. */
   best_of_k: Scores;
 }
 
-/** Undefined if no id has more than one. */
+/** Returns undefined if no id has more than one candidate. */
 export function summariseCandidates(
   samples: readonly (Outcome & Item)[],
   computed: Metric[],
@@ -35,7 +35,6 @@ export function summariseCandidates(
 }
 
 export function describeCandidates({ ids, min_k, k }: Candidates): string {
-  return `${counted(ids, "id")} with ${
-    min_k < k ? `${min_k} to ${k}` : k
-  } candidates each. Each id weighs 1 in every figure. In their mean and their best, a missing prediction counts at its worst`;
+  const count = `${counted(ids, "id")} with ${min_k < k ? `${min_k} to ${k}` : k} candidates each`;
+  return `${count}. Ids are weighted equally. In the mean and best of k, a missing prediction gets the worst score`;
 }

@@ -4,7 +4,7 @@ import { hasCandidates, perId, withoutNulls } from "../../stats/per-id.ts";
 import type { Mode } from "../defaults.ts";
 import type { Sample } from "../result.ts";
 
-/** What each mode does, as a sentence for the foot of a table. */
+/** A footnote for each mode. */
 export const MODE_NOTES: Record<Mode, string> = {
   raw: "Missing predictions are left out.",
   black: "Missing predictions count as black images.",
@@ -19,14 +19,14 @@ export interface ModeOptions {
 
 export type Outcome = Pick<Sample, "status" | "scores" | "fills">;
 
-/** What one sample contributes to a metric under a mode; null if nothing. */
+/** Returns a sample's value for a metric under a mode, or null if the sample does not count. */
 export function valueUnder(mode: Mode, metric: Metric, { status, scores, fills }: Outcome): number | null {
   if (status === "scored") return scores?.[metric.name] ?? null;
   if (status === "error" || mode === "raw") return null;
   return mode === "zero" ? metric.worst : fills?.[mode][metric.name] ?? null;
 }
 
-/** The metrics that a run computed: those of its scored samples or, if it has none, those of its fills. */
+/** Returns the metrics that a run computed: those of its scored samples or, if there are none, of its fills. */
 export function computedMetrics(samples: readonly Outcome[]): Metric[] {
   const anyScored = samples.some(({ status }) => status === "scored");
   const mode = anyScored ? "raw" : "black";
@@ -40,22 +40,22 @@ export function computedMetrics(samples: readonly Outcome[]): Metric[] {
   return ALL_METRICS.filter((metric) => !unseen.includes(metric));
 }
 
-/** Whether every missing prediction has a value under this mode. If not, a mean would flatter the run. */
+/** Tests whether every missing prediction has a value under this mode. If not, a mean would overstate the run. */
 export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]): boolean {
   return mode === "raw" || samples.every((s) => s.status !== "missing" || valueUnder(mode, metric, s) !== null);
 }
 
 /**
- * Gives a metric's value for each id that has one under a mode. None has unless every missing prediction does. Without
- * candidates the scored samples come first, which is the order in which the reference adds them.
+ * Returns a function that lists a metric's value for each id under a mode. The list is empty if any missing prediction
+ * lacks a value. Without candidates, scored samples come first, which is the order in which widget2code-bench sums.
  */
 export function valuesByMode(samples: readonly (Outcome & Item)[]): (mode: Mode, metric: Metric) => number[] {
   if (hasCandidates(samples)) {
     const { collapse } = perId(samples);
-    return (mode, metric) =>
-      fillsAll(mode, metric, samples)
-        ? withoutNulls(collapse(samples.map((one) => valueUnder(mode, metric, one))))
-        : [];
+    return (mode, metric) => {
+      if (!fillsAll(mode, metric, samples)) return [];
+      return withoutNulls(collapse(samples.map((sample) => valueUnder(mode, metric, sample))));
+    };
   }
   const missing = samples.filter(({ status }) => status === "missing");
   // The modes share the scored samples' values, which are slow to gather in a large run.

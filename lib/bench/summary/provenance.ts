@@ -6,7 +6,7 @@ import { hasScore } from "../result.ts";
 import type { BenchItem } from "./summary.ts";
 import type { RenderSettings } from "../../render/settings.ts";
 
-/** What produced some scores. The Python tool leaves no record of its version, device or weights. */
+/** The software and settings behind some scores. widget2code-bench records no version, device or weights. */
 export interface Provenance {
   version: string | null;
   profile: string;
@@ -20,8 +20,8 @@ export interface Provenance {
 export const PYTHON_TOOL: Provenance = { version: null, profile: "reference", device: null, weights: {} };
 
 /**
- * The provenance of scores that share a table, each part named for messages. Versions and devices are listed.
- * Different profiles, render settings or weights for one network are a ValidationError that ends with `hint`.
+ * Merges the provenance of scores that share a table; each part has a name for messages. Differing versions and devices
+ * are listed. Differing profiles, render settings or weights throw a ValidationError that ends with `hint`.
  */
 export function commonProvenance(parts: Iterable<[name: string, Provenance]>, hint: string): Provenance {
   const first = new Map<string, { name: string; value: string }>();
@@ -29,12 +29,12 @@ export function commonProvenance(parts: Iterable<[name: string, Provenance]>, hi
     const earlier = first.get(what) ?? { name, value };
     first.set(what, earlier);
     if (earlier.value === value) return value;
-    throw new ValidationError(
-      `cannot mix ${what}: ${earlier.name} has ${earlier.value}, but ${name} has ${value}. ${hint}`,
-    );
+    const difference = `${earlier.name} has ${earlier.value}, but ${name} has ${value}`;
+    throw new ValidationError(`cannot mix ${what}: ${difference}. ${hint}`);
   };
   let profile = PYTHON_TOOL.profile;
-  const [versions, devices] = [new Set<string | null>(), new Set<string | null>()];
+  const versions = new Set<string | null>();
+  const devices = new Set<string | null>();
   let render: RenderSettings | undefined;
   const weights = new Map<string, string>();
   for (const [name, part] of parts) {
@@ -50,27 +50,22 @@ export function commonProvenance(parts: Iterable<[name: string, Provenance]>, hi
     versions.add(part.version);
     devices.add(part.device);
   }
-  return {
-    version: listed(versions),
-    profile,
-    device: listed(devices),
-    weights: Object.fromEntries(weights),
-    ...render && { render },
-  };
+  const common = { version: listed(versions), profile, device: listed(devices), weights: Object.fromEntries(weights) };
+  return { ...common, ...render && { render } };
 }
 
 function listed(values: Set<string | null>): string | null {
   return [...values].some(Boolean) ? [...values].map((value) => value ?? "unknown").sort().join(", ") : null;
 }
 
-/** Why these samples can't share a mean, if a metric was redefined between the versions that scored them. */
+/** Returns an error message if a metric was redefined between the versions that scored these samples. */
 export function mixedDefinitions(samples: readonly BenchItem[]): string | null {
   for (const metric of ALL_METRICS.filter(({ changedIn }) => changedIn)) {
-    const having = samples.filter((sample) => hasScore(sample, metric));
-    const old = having.filter(({ profile, version = null }) => isOutdated(metric, profile, version));
-    if (old.length === 0 || old.length === having.length) continue;
-    const ids = nameSome(old.map(({ id }) => id), 5);
-    return `uieval ${old[0].version} defined ${metric.name} otherwise, and scored ${ids}. Score those again`;
+    const scored = samples.filter((sample) => hasScore(sample, metric));
+    const old = scored.filter(({ profile, version = null }) => isOutdated(metric, profile, version));
+    if (old.length === 0 || old.length === scored.length) continue;
+    const ids = `${nameSome(old.map(({ id }) => id), 5)} ${old.length > 1 ? "were" : "was"}`;
+    return `${ids} scored by uieval ${old[0].version}, which defined ${metric.name} differently. Score those again`;
   }
   return null;
 }

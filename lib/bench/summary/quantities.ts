@@ -1,4 +1,4 @@
-// The figures of a bench summary, for gates and comparisons.
+// Defines the numbers of a bench summary that gates and comparisons can use.
 import { counted, nameSome } from "../../base/text.ts";
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import { ERROR_CODES } from "../../render/errors.ts";
@@ -8,11 +8,11 @@ import type { Interval } from "../../stats/math/proportion.ts";
 import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
 import { DEVIATION, meanOverIds, quantile, type Statistic } from "../../stats/statistics.ts";
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
-import { isScoredWithoutLibrary, lackedBy, LACKS } from "./lacks.ts";
+import { isScoredWithoutLibrary, MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
 import { computedMetrics, fillsAll, type ModeOptions, valueUnder } from "./modes.ts";
 import { type BenchItem, hasRendered, succeeded } from "./summary.ts";
 
-const ofCode = (test: (sample: BenchItem) => boolean) => (sample: BenchItem) =>
+const onlyForCode = (test: (sample: BenchItem) => boolean) => (sample: BenchItem) =>
   hasRendered(sample) === null ? null : test(sample);
 
 const RATES: Quantity<BenchItem>[] = [
@@ -28,15 +28,15 @@ export const COUNTS: Quantity<BenchItem>[] = [
   total("missing", "lower", ({ status }) => status === "missing"),
   total("errors", "lower", ({ status }) => status === "error"),
   total("rendered", "higher", hasRendered),
-  total("rendered_without_library", "lower", ofCode(isScoredWithoutLibrary)),
+  total("rendered_without_library", "lower", onlyForCode(isScoredWithoutLibrary)),
   ...ERROR_CODES.map((code) =>
-    total<BenchItem>(`render_failures.${code}`, "lower", ofCode((sample) => sample.error_code === code))
+    total<BenchItem>(`render_failures.${code}`, "lower", onlyForCode((sample) => sample.error_code === code))
   ),
 ];
 
 const QUARTILES = { min: 0, q1: 0.25, q2: 0.5, q3: 0.75, max: 1 };
 
-function statisticsOf({ better }: Metric): Record<string, Statistic> {
+function distributionStatistics({ better }: Metric): Record<string, Statistic> {
   const best = better === "higher" ? Math.max : Math.min;
   return {
     ...Object.fromEntries(Object.entries(QUARTILES).map(([name, q]) => [name, quantile(q)])),
@@ -45,9 +45,9 @@ function statisticsOf({ better }: Metric): Record<string, Statistic> {
   };
 }
 
-/** A metric's figures other than its mean, such as `ssim.q2`, with missing predictions counted by the mode. */
-export function distributionOf(metric: Metric, mode: Mode): Quantity<BenchItem>[] {
-  return Object.entries(statisticsOf(metric)).map(([name, statistic]) => ({
+/** Returns a metric's statistics other than the mean, such as `ssim.q2`. Missing predictions count by `mode`. */
+export function distributionQuantities(metric: Metric, mode: Mode): Quantity<BenchItem>[] {
+  return Object.entries(distributionStatistics(metric)).map(([name, statistic]) => ({
     name: `${metric.name}.${name}`,
     better: name === "std" ? null : metric.better,
     span: Math.abs(metric.best - metric.worst),
@@ -58,24 +58,24 @@ export function distributionOf(metric: Metric, mode: Mode): Quantity<BenchItem>[
   }));
 }
 
-function fieldsOf(metric: Metric): GateField[] {
+function gateFields(metric: Metric): GateField[] {
   const names = [metric.name.toLowerCase(), ...metric.alias ? [metric.alias] : []];
   const spellings = (...words: string[]) =>
     names.flatMap((name) => words.flatMap((word) => [`${name}.${word}`, `metrics.${name}.${word}`]));
-  const aliasesOf = (word: string) => {
+  const aliases = (word: string) => {
     if (word === "best_of_k") return [...spellings(word), `best_of_k.${names[0]}`, `candidates.best_of_k.${names[0]}`];
     return word === "q2" ? spellings(word, "median") : spellings(word);
   };
   return [
     { name: metric.name, aliases: [...names.slice(1), ...spellings("mean")], isScore: true },
-    ...Object.keys(statisticsOf(metric)).map((word): GateField => (
-      { name: `${metric.name}.${word}`, aliases: aliasesOf(word), isScore: true, isHidden: true, form: "whole" }
+    ...Object.keys(distributionStatistics(metric)).map((word): GateField => (
+      { name: `${metric.name}.${word}`, aliases: aliases(word), isScore: true, isHidden: true, form: "whole" }
     )),
   ];
 }
 
 export const GATE_FIELDS: GateField[] = [
-  ...ALL_METRICS.flatMap(fieldsOf),
+  ...ALL_METRICS.flatMap(gateFields),
   ...[...RATES, ...COUNTS].map((quantity) => ({ ...gateFieldOf(quantity), isHidden: quantity.name.includes(".") })),
 ];
 
@@ -90,20 +90,20 @@ export function gateValue(
   if (count) return { ...gateValueOf(count, samples), notes, ...field === "success_rate" && { scope } };
 
   const metric = ALL_METRICS.find(({ name }) => name === field.split(".")[0])!;
-  const quantity = distributionOf(metric, mode).find(({ name }) => name === field);
-  const found = gateValueOf(quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) }, samples);
+  const quantity = distributionQuantities(metric, mode).find(({ name }) => name === field);
+  const value = gateValueOf(quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) }, samples);
   const range: Interval = [Math.min(metric.best, metric.worst), Math.max(metric.best, metric.worst)];
   const missing = samples.filter(({ status }) => status === "missing").map(candidateId);
-  const lack = whyUnmeasured(metric, mode, samples);
-  // A stand-in for a missing prediction may be what passes a gate, unless it is the value that fails it.
+  const problem = whyUnmeasured(metric, mode, samples);
+  // Mention the fills, since they may be why a gate passes, unless they take the value that fails the gate.
   if (missing.length > 0 && mode !== "raw" && (mode !== "zero" || failingEnd(range) !== metric.worst)) {
-    const standIn = mode === "zero" ? metric.worst : `a ${mode} image`;
-    notes.push(`${counted(missing.length, "missing prediction")} counted as ${standIn}: ${nameSome(missing, 5)}`);
+    const fill = mode === "zero" ? metric.worst : `a ${mode} image`;
+    notes.push(`${counted(missing.length, "missing prediction")} counted as ${fill}: ${nameSome(missing, 5)}`);
   }
-  return lack ? { ...found, value: null, scope, notes: [lack, ...notes] } : { ...found, range, scope, notes };
+  return problem ? { ...value, value: null, scope, notes: [problem, ...notes] } : { ...value, range, scope, notes };
 }
 
-/** Stand-ins for missing predictions alone measure nothing. */
+/** Returns why a metric has no value to test. Fills alone do not measure a model. */
 function whyUnmeasured(metric: Metric, mode: Mode, samples: readonly BenchItem[]): string | undefined {
   if (!samples.some(({ status }) => status === "scored")) return "no sample was scored";
   if (!computedMetrics(samples).includes(metric)) return "it was not computed";
@@ -111,11 +111,11 @@ function whyUnmeasured(metric: Metric, mode: Mode, samples: readonly BenchItem[]
 }
 
 function libraryNotes(samples: readonly BenchItem[]): string[] {
-  return LACKS.flatMap(({ test, text }) => {
+  return MISSING_LIBRARY_CASES.flatMap(({ test, text }) => {
     const lacking = samples.filter(test);
     if (lacking.length === 0) return [];
-    const libraries = lackedBy(lacking);
-    const sentence = text(counted(lacking.length, "sample")).replace("The", "the");
-    return `${sentence}: ${nameSome(lacking.map(candidateId), 5)}${libraries && `; it lacks ${libraries}`}`;
+    const libraries = missingLibraries(lacking);
+    const sentence = text(counted(lacking.length, "sample"));
+    return `${sentence}: ${nameSome(lacking.map(candidateId), 5)}${libraries && `; missing: ${libraries}`}`;
   });
 }

@@ -14,11 +14,8 @@ import {
   successPercent,
 } from "./summary.ts";
 
-/** The summary for a terminal: its means, rounded as the workbooks are. */
-export function benchSummaryText(
-  summary: BenchSummary,
-  { decimals: chosen }: { decimals?: number } = {},
-): string {
+/** Formats a summary for the terminal, with the means rounded as in the workbooks. */
+export function benchSummaryText(summary: BenchSummary, { decimals: chosen }: { decimals?: number } = {}): string {
   const { run, profile, scored, missing, errors, caveats, candidates, signature, render_rate = 0 } = summary;
   const renders = describeRenders(summary);
   const decimals = chosen ?? DEFAULT_DECIMALS;
@@ -40,9 +37,9 @@ export function benchSummaryText(
 }
 
 const MODE_TITLES = { raw: "Raw", black: "Black", white: "White", zero: "Zero" };
-const MODES_KEY = "A missing prediction is left out (raw), is a black or a white image, or counts at its worst (zero)";
+const MODES_KEY = "Missing predictions are excluded (raw), scored as a black or white image, or scored worst (zero)";
 
-/** A row for each metric that was computed. The modes have a column each only where they can differ. */
+/** Builds a row for each computed metric. The modes get separate columns only if predictions are missing. */
 function meansTable({ modes, missing, candidates }: BenchSummary, decimals?: number): Table {
   const columns: [title: string, Scores][] = missing > 0
     ? MODES.map((mode) => [MODE_TITLES[mode], modes[mode]])

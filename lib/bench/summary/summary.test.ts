@@ -10,7 +10,7 @@ import { agreementText } from "../../stats/agree/agreement-text.ts";
 import { agreementLatex } from "../../stats/latex/agreement.ts";
 import { writeRunFolder } from "../outputs/run-folder.ts";
 import { writeTables } from "../outputs/workbooks.ts";
-import { describeProfiles } from "./profiles.ts";
+import { countProfiles } from "./profiles.ts";
 import { benchSummaryText } from "./summary-text.ts";
 
 /** Each run has a sample for each set of fields. */
@@ -32,18 +32,18 @@ test.each([
   [
     "reference",
     [true, null, false],
-    "The profiles differ on 1 of 3 samples (not known for 1); --profile corrected fixes the bugs that touch them",
+    "The profiles differ on 1 of 3 samples (not known for 1); --profile corrected fixes the bugs behind this",
   ],
   ["corrected", [false, false], "The profiles differ on 0 of 2 samples"],
   [
     "reference",
     [null, undefined],
-    "Whether the profiles differ is not known for 2 samples; --profile corrected fixes the bugs that touch them",
+    "Whether the profiles differ is not known for 2 samples; --profile corrected fixes the bugs behind this",
   ],
   ["corrected", [], ""],
 ])("the count under %s of %j is worded, without the sample that ended in an error", (profile, flags, text) => {
   const items = flags.map((profiles_differ) => ({ status: "scored", profiles_differ }));
-  expect(describeProfiles(profile, [...items, { status: "error", profiles_differ: true }])).toBe(text);
+  expect(countProfiles(profile, [...items, { status: "error", profiles_differ: true }], []).profiles_note).toBe(text);
 });
 
 test("a run of rewards alone has no line, and one of unknown samples no count", async () => {

@@ -6,62 +6,51 @@ import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts
 import { describe, type Description, mean } from "../../stats/math/describe.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, SampleResult, Side } from "../result.ts";
-import { isScoredWithoutLibrary, lackedBy, LACKS } from "./lacks.ts";
+import { isScoredWithoutLibrary, MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
 import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
 import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
 import { roundDecimal } from "../../base/numbers.ts";
 import { describeFailures, ERROR_CODES, type ErrorCode } from "../../render/errors.ts";
 import { type Candidates, summariseCandidates } from "./candidates.ts";
-import { signatureOf, signatureParts } from "./signature.ts";
+import { formatSignature, signatureParts } from "./signature.ts";
 
 type Paths = `${Side}_${"image" | "sha256"}`;
 
-/** A sample, with what a report shows of it where that is known. */
+/**
+ * A sample as summaries and reports see it. To save memory, an item loaded from the store has no `renders` or full
+ * hashes, and has `isCode`, `truth`, `truthPage`, `loadsImages` and `blocked` instead.
+ */
 export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partial<Record<Paths, string | null>> {
-  /** Whether its prediction was code, where `renders` is not held. */
+  /** Whether the prediction was code. */
   isCode?: boolean;
-  /** The `truthHash`, and the `shortHash` of the ground truth's HTML, where the whole ones are not held. */
+  /** The `truthHash`, and the `shortHash` of the ground truth's HTML. */
   truth?: number;
   truthPage?: number;
   profile: string;
   version?: string | null;
   weights?: Record<string, string>;
   notes?: string[];
-  /** Whether the two profiles give it different scores; null or absent if that is not known. */
+  /** Whether the two profiles give different scores. Null or absent if unknown. */
   profiles_differ?: boolean | null;
-  /** Whether its prediction's page loaded images from its own folder, where `renders` is not held. */
+  /** Whether the prediction's page loaded images from its own folder. */
   loadsImages?: boolean;
-  /** What its prediction's page asked for and we lack, where `renders` is not held. */
+  /** The libraries that the prediction's page requested and the renderer lacks. */
   blocked?: string[];
-  /** Its row's other columns. Empty where they are to be read from its record. */
+  /** The sample's other fields. Empty if they must be read from its record. */
   meta?: SampleResult["meta"];
 }
 
 export type LoadedBench = LoadedRun<"bench", BenchItem> & {
   provenance: Provenance;
-  /** Where its sample folders are, for a run that did not come from the store. */
+  /** The parent of the sample folders, for a run that did not come from the store. */
   evalDir?: string;
 };
 
-/** The run of some samples that did not come from the store. `name` is the prediction folder's. */
-export function runOfSamples(
-  name: string,
-  items: BenchItem[],
-  provenance: Provenance,
-  rest: Partial<LoadedBench>,
-): LoadedBench {
-  return {
-    kind: "bench",
-    name,
-    provenance,
-    items,
-    gaps: NO_GAPS,
-    conflict: null,
-    updated: null,
-    runRecords: [],
-    ...rest,
-  };
+/** Builds a run from samples that did not come from the store. */
+export function runOfSamples(name: string, items: BenchItem[], provenance: Provenance, rest: Partial<LoadedBench>) {
+  const defaults = { kind: "bench" as const, gaps: NO_GAPS, conflict: null, updated: null, runRecords: [] };
+  return { name, provenance, items, ...defaults, ...rest } satisfies LoadedBench;
 }
 
 export interface BenchCounts {
@@ -69,37 +58,42 @@ export interface BenchCounts {
   scored: number;
   missing: number;
   errors: number;
-  /** Scored over scored and missing, from 0 to 1, as the mean over ids. Samples that could not be evaluated count neither way. */
+  /** scored / (scored + missing), from 0 to 1, averaged over ids. Samples with errors are excluded. */
   success_rate: number | null;
   error_rate: number | null;
 }
 
-/** What `--json` prints for a `bench` run. Nothing in it is rounded. */
+/** The summary of a `bench` run, as `--json` prints it. No number is rounded. */
 export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance {
   kind: "bench";
   run: string;
-  /** All that could change its numbers, in one line. */
+  /** One line with every setting that could change the numbers. */
   signature: string;
   /** Each metric's mean under each mode; null where it was not computed. */
   modes: Record<Mode, Scores>;
-  /** The distribution of each computed metric over the `n` scored ids that have it, each with its candidates' mean. */
+  /** Each computed metric's distribution over the `n` scored ids. An id's value is the mean of its candidates. */
   metrics: Partial<Record<MetricName, Description & { n: number }>>;
-  /** Of the predictions that were code, if any was: the share that gave a picture, and how many failed in each way. */
+  /** If any predictions were code: the share that rendered, and the number of failures of each kind. */
   render_rate?: number;
   render_failures?: Record<ErrorCode, number>;
   rendered?: number;
-  /** How many of those that were scored asked for a script or style sheet that we lack. */
+  /** How many scored samples requested a script or style sheet that the renderer lacks. */
   rendered_without_library?: number;
   candidates?: Candidates;
-  /** What a reader of the means should know. */
+  /** Warnings to show beside the means. */
   caveats: string[];
 }
 
 function countOutcomes(samples: readonly BenchItem[]): BenchCounts {
   const count = (status: Outcome["status"]) => samples.reduce((sum, s) => sum + Number(s.status === status), 0);
-  const [total, scored, missing, errors] = [samples.length, count("scored"), count("missing"), count("error")];
-  const [success_rate, error_rate] = [succeeded, hasFailed].map((test) => share(samples, test).value);
-  return { total, scored, missing, errors, success_rate, error_rate };
+  return {
+    total: samples.length,
+    scored: count("scored"),
+    missing: count("missing"),
+    errors: count("error"),
+    success_rate: share(samples, succeeded).value,
+    error_rate: share(samples, hasFailed).value,
+  };
 }
 
 export function succeeded({ status }: BenchItem): boolean | null {
@@ -110,31 +104,25 @@ function hasFailed({ status }: Outcome): boolean {
   return status === "error";
 }
 
-/** Whether a prediction's code gave a picture. Null if it was no code, or the browser failed. */
+/** Tests whether a prediction's code rendered. Returns null if it was not code, or if the browser failed. */
 export function hasRendered({ isCode, renders, error_code }: BenchItem): boolean | null {
   return isCode || renders?.pred ? !error_code : null;
 }
 
-function countRenders(
-  samples: readonly BenchItem[],
-): Pick<BenchSummary, "render_rate" | "render_failures" | "rendered" | "rendered_without_library"> {
+function countRenders(samples: readonly BenchItem[]) {
   const tried = samples.filter((sample) => hasRendered(sample) !== null);
   if (tried.length === 0) return {};
   const count = (code?: ErrorCode) => tried.filter(({ error_code }) => error_code === code).length;
-  const render_failures = Object.fromEntries(ERROR_CODES.map((code) => [code, count(code)])) as Record<
-    ErrorCode,
-    number
-  >;
-  const rendered_without_library = tried.filter(isScoredWithoutLibrary).length;
+  const failures = Object.fromEntries(ERROR_CODES.map((code) => [code, count(code)]));
   return {
     render_rate: share(tried, hasRendered).value!,
     rendered: count(),
-    rendered_without_library,
-    render_failures,
+    rendered_without_library: tried.filter(isScoredWithoutLibrary).length,
+    render_failures: failures as Record<ErrorCode, number>,
   };
 }
 
-/** The counts behind a rate, as `8/10`. Where ids have unequally many candidates, the rate is not their quotient. */
+/** The counts behind a rate, such as `8/10`. If ids differ in their number of candidates, the rate is no quotient. */
 export interface RateCounts {
   of: string;
   isQuotient: boolean;
@@ -142,37 +130,35 @@ export interface RateCounts {
 
 function rateCounts(rate: number | null, count: number, total: number): RateCounts {
   const isQuotient = rate === null || Math.abs(rate - count / total) < 1e-12;
-  return { of: `${count}/${total}${isQuotient ? "" : " candidates; each id weighs 1"}`, isQuotient };
+  return { of: `${count}/${total}${isQuotient ? "" : " candidates; ids weighted equally"}`, isQuotient };
 }
 
 export function describeSuccess({ success_rate, scored, missing }: BenchSummary): RateCounts {
   return rateCounts(success_rate, scored, scored + missing);
 }
 
-/** The counts behind the render rate, and its failures by kind. */
-export function describeRenders(
-  { render_rate = 0, rendered = 0, render_failures }: BenchSummary,
-): RateCounts & { failures: string } | undefined {
+/** Returns the counts behind the render rate, and the failures by kind. */
+export function describeRenders({ render_rate = 0, rendered = 0, render_failures }: BenchSummary) {
   const tried = Object.values(render_failures ?? {}).reduce((sum, count) => sum + count, rendered);
-  return render_failures &&
-    { ...rateCounts(render_rate, rendered, tried), failures: describeFailures(render_failures) };
+  if (!render_failures) return undefined;
+  return { ...rateCounts(render_rate, rendered, tried), failures: describeFailures(render_failures) };
 }
 
 /** Summarises a run. The result does not depend on the order of its samples, to the last bit. */
 export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOptions = {}): BenchSummary {
   const samples = run.items.toSorted(compareItems);
   const computed = computedMetrics(samples);
-  const valuesOf = valuesByMode(samples);
+  const valuesFor = valuesByMode(samples);
   const modes = Object.fromEntries(
     MODES.map((mode) => [mode, scoresFrom((metric) => computed.includes(metric) ? null : undefined)]),
   ) as BenchSummary["modes"];
   const metrics: BenchSummary["metrics"] = {};
   for (const metric of computed) {
     for (const mode of MODES) {
-      const values = valuesOf(mode, metric);
+      const values = valuesFor(mode, metric);
       if (values.length > 0) modes[mode][metric.name] = mean(values);
     }
-    const values = valuesOf("raw", metric);
+    const values = valuesFor("raw", metric);
     if (values.length > 0) metrics[metric.name] = { ...describe(values), n: values.length };
   }
   const candidates = summariseCandidates(samples, computed, modes.zero);
@@ -180,7 +166,7 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
   return {
     kind: "bench",
     run: run.name,
-    signature: signatureOf(signatureParts(run, mode)),
+    signature: formatSignature(signatureParts(run, mode)),
     ...run.provenance,
     ...countOutcomes(samples),
     ...countProfiles(run.provenance.profile, samples, computed),
@@ -192,36 +178,34 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
   };
 }
 
-function about(
-  samples: readonly BenchItem[],
-  test: (sample: BenchItem) => boolean,
-  text: (count: string) => string,
-): string[] {
+/** Returns a caveat that names the samples that pass `test`, or `[]` if none does. */
+function listSamples(samples: readonly BenchItem[], test: (sample: BenchItem) => boolean, text: (n: string) => string) {
   const ids = samples.filter(test).map(({ id }) => id);
   return ids.length > 0 ? [`${text(counted(ids.length, "sample"))}: ${nameSome(ids)}`] : [];
 }
 
 /** Names the scored samples that lack one of these metrics. */
 export function lackingMetrics(samples: readonly BenchItem[], computed: Metric[]): string[] {
-  return computed.flatMap(({ name }) =>
-    about(
-      samples,
-      ({ scores }) => scores !== null && typeof scores[name] !== "number",
-      (count) => `The mean of ${name} leaves out ${count} without it`,
-    )
-  );
+  return computed.flatMap(({ name }) => {
+    const lacksMetric = ({ scores }: BenchItem) => scores !== null && typeof scores[name] !== "number";
+    return listSamples(samples, lacksMetric, (count) => `The mean of ${name} excludes ${count} without that score`);
+  });
 }
 
-/** Names the samples whose scores say less of the model than of what their pages could load. */
+/** Names the samples whose scores depend on what their pages could load, and not only on the model. */
 export function renderCaveats(samples: readonly BenchItem[]): string[] {
   return [
-    ...LACKS.flatMap(({ test, text }) =>
-      about(samples, test, (count) => `${text(count)} (${lackedBy(samples.filter(test))}; see --packages)`)
+    ...MISSING_LIBRARY_CASES.flatMap(({ test, text }) =>
+      listSamples(
+        samples,
+        test,
+        (count) => `${text(count)} (${missingLibraries(samples.filter(test))}; see --packages)`,
+      )
     ),
-    ...about(
+    ...listSamples(
       samples,
       (sample) => sample.loadsImages ?? loadsImages(sample),
-      (count) => `The prediction shows ready-made images from its own folder in ${count}`,
+      (count) => `The prediction loads images from its own folder in ${count}`,
     ),
   ];
 }
@@ -235,18 +219,18 @@ function caveats(samples: BenchItem[], computed: Metric[]): string[] {
     status === "missing" &&
     computed.some(({ name }) => typeof fills?.black[name] !== "number" || typeof fills.white[name] !== "number");
   return [
-    ...about(
-      samples,
-      hasFailed,
-      (count) => `No mean counts ${count} that could not be evaluated`,
-    ),
+    ...listSamples(samples, hasFailed, (count) => `The means exclude ${count} that could not be evaluated`),
     ...lackingMetrics(samples, computed),
     ...renderCaveats(samples),
-    ...about(samples, lacksFill, (count) => `Black or white means are left empty for lack of fill scores in ${count}`),
+    ...listSamples(
+      samples,
+      lacksFill,
+      (count) => `The black or white means are empty, as there are no fill scores for ${count}`,
+    ),
   ];
 }
 
-/** The reference rounds this with Python's `round`, and the means with NumPy's. */
+/** Rounds as Python's `round` does, which widget2code-bench uses for this rate. Its means use NumPy's rounding. */
 export function successPercent({ success_rate }: BenchSummary, decimals: number): number | null {
   return success_rate === null ? null : roundDecimal(success_rate * 100, decimals);
 }

@@ -1,4 +1,4 @@
-// Turns the sides of a pair that are code into images, and keeps them for the next run.
+// Renders the sides of a pair that are code, and caches the images for later runs.
 import { join } from "node:path";
 import process from "node:process";
 import { cacheDir } from "../../base/cache-dir.ts";
@@ -7,7 +7,7 @@ import { writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { nameSome } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { copyDetector } from "../../image/same-pixels.ts";
+import { copyDetector, sizeOf } from "../../image/same-pixels.ts";
 import { bugsOf, isFailure, notesOnFailure, type Page, pageHash, viewFor } from "../../metrics/design2code/page.ts";
 import { renderPage } from "../../metrics/design2code/render-page.ts";
 import { otherProfile, type Profile } from "../../metrics/metric.ts";
@@ -16,88 +16,90 @@ import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
 import { areUnchanged, forbidding, hashOfFiles, loadFiles, ownImages } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
-import type { ScreenshotWindow } from "../../render/screenshot-window.ts";
-import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
+import { type ScreenshotWindow, windowOfScreenshot } from "../../render/screenshot-window.ts";
+import { PRESETS, type RenderSettings, type RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
-import { type Kept, readKept, toKeep, writeKept } from "./kept-renders.ts";
-import { TruthWindows } from "./truth-windows.ts";
+import { type CachedRender, readCachedRender, toCachedRender, writeCachedRender } from "./render-cache.ts";
 
 export interface DrawOptions {
-  /** Where a side's render, or the reference's render of the prediction, is kept, less its extension. Default: nowhere. */
+  /** Returns where to cache a render, without the extension. `page` is the render for Design2Code's metrics. */
   place?(what: Side | "page", key: string): string | undefined;
-  /** The sample's own window. A flag overrides it. */
+  /** The sample's own window. `--viewport` and `--scale` override it. */
   window?: RenderWindow;
-  /** What the ground truth's page asked for in an earlier run, to be hashed again if this run does not draw it. */
+  /** The files that the ground truth's page requested in an earlier run, to rehash if this run does not render it. */
   truthPaths?: string[];
-  /** Render again what is kept. */
+  /** Ignores cached renders. */
   force?: boolean;
 }
 
-export interface RendersOptions extends RendererOptions {
-  /** Given for metrics that read pages. `cache` keeps the ground truths' for other models' runs. */
+export interface PairRendererOptions extends RendererOptions {
+  /** Set for metrics that read pages. The folder `cache` shares the ground truths' pages between runs. */
   pages?: { profile: Profile; cache: string };
-  /** For the reward. */
+  /** Whether to find the page's image regions, which the reward needs. */
   findsArtwork?: boolean;
 }
 
-/** A side with its picture, or the reason that it has none, in place of its code. */
+/** A side whose code has been replaced by its image, or by the reason that rendering failed. */
 interface Drawn {
   read: ImageRead;
-  kept?: Kept;
+  kept?: CachedRender;
 }
 
-/** The candidates for one ground truth come together, so a few of those are remembered. */
-const MAX_REMEMBERED = 16;
+// The candidates for one ground truth arrive together, so small in-memory caches are enough.
+const MAX_CACHED_TRUTHS = 16;
+const MAX_CACHED_WINDOWS = 64;
 
-export class Renders {
+export class PairRenderer {
   readonly settings: RenderSettings;
   readonly #renderer: Renderer;
-  readonly #options: RendersOptions;
+  readonly #options: PairRendererOptions;
   readonly #signal?: AbortSignal;
-  readonly #windows = new TruthWindows();
-  #hasSaidDoubt = false;
-  readonly #truths = new Map<string, Kept>();
-  readonly #truthsUnderWay = new Map<string, Promise<Kept>>();
+  readonly #windows = new Map<string, Promise<ScreenshotWindow>>();
+  #hasWarnedOfScale = false;
+  readonly #truths = new Map<string, CachedRender>();
+  readonly #truthsUnderWay = new Map<string, Promise<CachedRender>>();
 
-  /** @param signal gives up on the renders under way. No sample has a signal of its own, since samples share renders. */
-  static async open(options: RendersOptions, signal?: AbortSignal): Promise<Renders> {
+  /** @param signal aborts the renders in progress. Samples share renders, so they have no signals of their own. */
+  static async open(options: PairRendererOptions, signal?: AbortSignal): Promise<PairRenderer> {
     const { assets: folder, env = process.env } = options;
     const assets = folder === undefined ? undefined : await hashAssets(folder, cacheDir(env));
-    return new Renders(await Renderer.open({ ...options, takesComponents: true }), options, assets, signal);
+    return new PairRenderer(await Renderer.open({ ...options, takesComponents: true }), options, assets, signal);
   }
 
-  private constructor(renderer: Renderer, options: RendersOptions, assets?: string, signal?: AbortSignal) {
-    [this.#renderer, this.#options, this.#signal] = [renderer, options, signal];
+  private constructor(renderer: Renderer, options: PairRendererOptions, assets?: string, signal?: AbortSignal) {
+    this.#renderer = renderer;
+    this.#options = options;
+    this.#signal = signal;
     this.settings = { ...renderer.settings, ...assets && { assets } };
   }
 
-  /** The pair with a picture, or the reason that there is none, in place of each side's code. */
-  async draw({ gt, pred, gtPage }: Images, how: DrawOptions): Promise<Images> {
+  /** Replaces each side's code with its image, or with the reason that rendering failed. */
+  async draw({ gt, pred, gtPage }: Images, options: DrawOptions): Promise<Images> {
     const { pages } = this.#options;
-    const window = this.#renderer.appliedWindow(how.window);
+    const window = this.#renderer.appliedWindow(options.window);
     const gtHtml = gt.code ? gt : gtPage ?? gt;
-    const truth = await this.#drawSide("gt", gt, { window }, how);
+    const truth = await this.#drawSide("gt", gt, { window }, options);
     const { file, render } = truth.read;
     const forbids = file && forbidding({
       path: gt.path,
       hashes: [gt.sha256, gtHtml.sha256, render?.sha256],
       isShownBy: copyDetector(file.bytes),
     });
-    const screenshot = pred?.code && pred.file ? await this.#windowOf(truth, window) : undefined;
+    const screenshot = pred?.code && pred.file ? await this.#inferWindow(truth, window) : undefined;
     const [truthPage, prediction] = await Promise.all([
       file && pages && !gt.code
-        ? this.#drawSide("gt", gtHtml, { window, findsArtwork: false }, { force: how.force })
+        ? this.#drawSide("gt", gtHtml, { window, findsArtwork: false }, { force: options.force })
         : truth,
-      forbids && pred && this.#drawSide("pred", pred, { window, forbids, screenshot }, how),
+      forbids && pred && this.#drawSide("pred", pred, { window, forbids, screenshot }, options),
     ]);
     const truthFiles = truthPage.kept?.files ??
-      await loadFiles(how.truthPaths ?? [], this.#renderer.accessOf({ ...gtHtml.code, code: "" }));
+      await loadFiles(options.truthPaths ?? [], this.#renderer.accessOf({ ...gtHtml.code, code: "" }));
     const gt_files = hashOfFiles(truthFiles);
     const gt_window = screenshot?.inferred.length && !gt.code
       ? { viewport: screenshot.viewport, scale: screenshot.scale, in_doubt: screenshot.isInDoubt }
       : undefined;
-    if (gt_window?.in_doubt && prediction?.kept?.is_page) this.#sayDoubt(file!.name, gt_window.scale);
+    if (gt_window?.in_doubt && prediction?.kept?.is_page) this.#warnOfScale(file!.name, gt_window.scale);
     const rendering = {
       render: this.settings,
       ...window && { window },
@@ -109,7 +111,8 @@ export class Renders {
     if (!truthPage.kept?.page) return { ...images, gt: failedRead(truth.read, whyNoPage(truthPage.read)) };
     if (pred?.file && !pred.code) return { ...images, pred: failedRead(pred, whyNoPage(pred)) };
 
-    const [gtViews, predViews] = [truthPage.kept.page, prediction?.kept?.page];
+    const gtViews = truthPage.kept.page;
+    const predViews = prediction?.kept?.page;
     const gtView = gtViews[viewFor(pages.profile, gtViews, predViews)];
     if (isFailure(gtView)) return { ...images, gt: failedRead(truth.read, `${gtHtml.file!.name}: ${gtView.error}`) };
     const hashes = {
@@ -120,7 +123,7 @@ export class Renders {
     };
     return {
       ...images,
-      ...predViews && await this.#inView(pred!.file!.name, prediction!, gtViews, how),
+      ...predViews && await this.#applyProfileView(pred!.file!.name, prediction!, gtViews, options),
       pages: { gt: gtViews, pred: predViews },
       rendering: { ...rendering, pages: hashes },
     };
@@ -130,24 +133,39 @@ export class Renders {
     return this.#renderer.close();
   }
 
-  async #windowOf({ read, kept }: Drawn, window?: RenderWindow): Promise<ScreenshotWindow | undefined> {
+  /** Infers the window for a prediction from its ground truth's image. A bad image is reported later, by scoring. */
+  async #inferWindow({ read, kept }: Drawn, window?: RenderWindow): Promise<ScreenshotWindow | undefined> {
     if (!read.file || !this.#renderer.followsScreenshot) return;
-    const picture = { bytes: read.file.bytes, sha256: read.sha256, isPage: kept?.is_page };
-    return await this.#windows.of(picture, this.#renderer.givenWindow(window));
+    const { bytes } = read.file;
+    const size = sizeOf(bytes);
+    if (!size) return;
+    const given = this.#renderer.givenWindow(window);
+    if (kept?.is_page !== undefined) {
+      // The ground truth was rendered here, so its window is known.
+      const { viewport = kept.is_page ? PRESETS.auto.viewport : undefined, scale = 1 } = given;
+      return {
+        ...await windowOfScreenshot(bytes, size, { viewport, scale }),
+        shows: kept.is_page ? "screen" : "widget",
+      };
+    }
+    const key = JSON.stringify([read.sha256, given]);
+    const inferred = this.#windows.get(key) ?? windowOfScreenshot(bytes, size, given);
+    setBounded(this.#windows, key, inferred, MAX_CACHED_WINDOWS);
+    return await inferred;
   }
 
-  #sayDoubt(name: string, scale: number): void {
-    if (this.#hasSaidDoubt) return;
-    this.#hasSaidDoubt = true;
+  #warnOfScale(name: string, scale: number): void {
+    if (this.#hasWarnedOfScale) return;
+    this.#hasWarnedOfScale = true;
     this.#options.reporter?.log(
       "warn",
-      `the pixel density of ${name} is in doubt, and is taken as ${scale}. Set it with --scale, or with a scale for ` +
-        "each sample. Other such samples have in_doubt in their gt_window",
+      `the pixel density of ${name} is uncertain; assuming ${scale}. Set it with --scale or a "scale" field for ` +
+        "each sample. Other uncertain samples have gt_window.in_doubt set",
     );
   }
 
-  /** The prediction, where the profile's view of its page fails though its render does not, or the reverse. */
-  async #inView(name: string, { read, kept }: Drawn, gt: Page, { place }: DrawOptions): Promise<Partial<Images>> {
+  /** Corrects the prediction's result if the profile's view of its page fails but the render does not, or vice versa. */
+  async #applyProfileView(name: string, { read, kept }: Drawn, gt: Page, { place }: DrawOptions) {
     const { profile } = this.#options.pages!;
     const page = kept!.page!;
     const view = page[viewFor(profile, gt, page)];
@@ -155,19 +173,19 @@ export class Renders {
       const { error, error_code } = view;
       const render = { ...read.render!, error_code };
       const failsUnderBoth = notesOnFailure(otherProfile(profile), gt, page).length > 0;
-      return {
-        pred: { ...read, file: null, error: "unreadable", reason: `${name}: ${error}`, render },
-        notes: failsUnderBoth ? [] : bugsOf(gt, page),
-      };
+      const pred: ImageRead = { ...read, file: null, error: "unreadable", reason: `${name}: ${error}`, render };
+      return { pred, notes: failsUnderBoth ? [] : bugsOf(gt, page) };
     }
     if (read.file) return {};
     const { png } = view;
     let { render } = read;
     if (!page.bugs.includes("unloaded")) {
-      // A page that repeats itself may be too large until it has been cut.
+      // A page that repeats itself may be too large to render until the repetition has been cut.
       const base = place?.("page", kept!.key);
       const facts = { sha256: sha256(png), error_code: undefined, warnings: ["it renders only once it has been cut"] };
-      if (base) await writeKept(base, { ...facts, key: kept!.key, console: [], unsupported: [], files: {}, png });
+      if (base) {
+        await writeCachedRender(base, { ...facts, key: kept!.key, console: [], unsupported: [], files: {}, png });
+      }
       render = { ...render!, ...facts, image: base ? `${base}.png` : null };
     }
     return {
@@ -175,19 +193,27 @@ export class Renders {
     };
   }
 
-  async #drawSide(side: Side, read: ImageRead, more: Partial<RenderRequest>, how: DrawOptions): Promise<Drawn> {
+  async #drawSide(
+    side: Side,
+    read: ImageRead,
+    overrides: Partial<RenderRequest>,
+    options: DrawOptions,
+  ): Promise<Drawn> {
     if (!read.code || !read.file) return { read };
     const { name, bytes } = read.file;
     const { findsArtwork, assets } = this.#options;
-    const request: RenderRequest = { ...read.code, code: codeText(bytes), findsArtwork, ...more };
-    // The assets are not in the key, since a render is checked against the very files that it loaded.
+    const request: RenderRequest = { ...read.code, code: codeText(bytes), findsArtwork, ...overrides };
+    // The key leaves out the assets, because a cached render is checked against the files that it loaded.
     const inputs = [read.sha256, request.holds, request.screenshot, this.#renderer.settings];
     const key = sha256(JSON.stringify(request.window ? [...inputs, request.window] : inputs));
-    const base = how.place?.(side, key);
+    const base = options.place?.(side, key);
     try {
-      const stored = base && !how.force ? await this.#ifValid(await readKept(base), key, request) : undefined;
-      const kept = stored ?? await (side === "gt" ? this.#truth(key, request, how) : this.#render(key, request, true));
-      if (base && !stored) await writeKept(base, kept);
+      const stored = base && !options.force
+        ? await this.#ifValid(await readCachedRender(base), key, request)
+        : undefined;
+      const kept = stored ??
+        await (side === "gt" ? this.#renderTruth(key, request, options) : this.#render(key, request, true));
+      if (base && !stored) await writeCachedRender(base, kept);
       if (base && !stored && !read.isFile) await writeAtomic(`${base}.txt`, bytes);
       const render: RenderFacts = {
         code: read.isFile ? read.path : base ? `${base}.txt` : null,
@@ -214,20 +240,19 @@ export class Renders {
     }
   }
 
-  /** A ground truth's render, which the samples that need it at the same time share. */
-  #truth(key: string, request: RenderRequest, { force }: DrawOptions): Promise<Kept> {
+  /** Renders a ground truth, or takes it from a cache. Concurrent samples share one render. */
+  #renderTruth(key: string, request: RenderRequest, { force }: DrawOptions): Promise<CachedRender> {
     const find = async () => {
       const { pages } = this.#options;
       const cached = pages && join(pages.cache, key.slice(0, 2), key.slice(2, 32));
       let kept = await this.#ifValid(this.#truths.get(key), key, request);
-      if (!kept && cached && !force) kept = await this.#ifValid(await readKept(cached), key, request);
+      if (!kept && cached && !force) kept = await this.#ifValid(await readCachedRender(cached), key, request);
       if (!kept) {
         kept = await this.#render(key, request, false);
-        // A cache that can't be written costs only time, and the workers say so.
-        if (cached && kept.png) await writeKept(cached, kept).catch(() => {});
+        // An unwritable cache only costs time, and the workers already warn about it.
+        if (cached && kept.png) await writeCachedRender(cached, kept).catch(() => {});
       }
-      this.#truths.set(key, kept);
-      if (this.#truths.size > MAX_REMEMBERED) this.#truths.delete(this.#truths.keys().next().value!);
+      setBounded(this.#truths, key, kept, MAX_CACHED_TRUTHS);
       return kept;
     };
     // The same code loads other files in another folder.
@@ -237,23 +262,34 @@ export class Renders {
     return underWay.get(id)!;
   }
 
-  async #render(key: string, request: RenderRequest, isPrediction: boolean): Promise<Kept> {
-    const [renderer, signal] = [this.#renderer, this.#signal];
+  async #render(key: string, request: RenderRequest, isPrediction: boolean): Promise<CachedRender> {
+    const renderer = this.#renderer;
+    const signal = this.#signal;
     const isPage = this.#options.pages !== undefined;
     const rendering = isPage
       ? renderPage(renderer, request, { isPrediction, signal })
       : renderer.render(request, signal);
-    return toKeep(key, await rendering, renderer.timeout, isPage);
+    return toCachedRender(key, await rendering, renderer.timeout, isPage);
   }
 
-  /** A render is valid while its code, its settings and every file that it asked for are the same. */
-  async #ifValid(kept: Kept | undefined, key: string, request: RenderRequest): Promise<Kept | undefined> {
+  /** Returns the cached render if its code, its settings and every file that it requested are unchanged. */
+  async #ifValid(
+    kept: CachedRender | undefined,
+    key: string,
+    request: RenderRequest,
+  ): Promise<CachedRender | undefined> {
     if (kept?.key !== key || (kept.timeout ?? Infinity) < this.#renderer.timeout) return;
     if (request.findsArtwork && kept.png && !kept.artwork) return;
-    // Looking for a page's text has limits of its own, so such a failure says nothing of a plain render.
+    // Extracting a page's text has stricter limits, so a failure there does not mean that a plain render would fail.
     if (this.#options.pages ? kept.page_version !== VERSION : kept.page_version && !kept.png) return;
     return await areUnchanged(kept.files, this.#renderer.accessOf(request)) ? kept : undefined;
   }
+}
+
+/** Sets a key, and drops the oldest entry if the map grows beyond `maxSize`. */
+function setBounded<Value>(map: Map<string, Value>, key: string, value: Value, maxSize: number): void {
+  map.set(key, value);
+  if (map.size > maxSize) map.delete(map.keys().next().value!);
 }
 
 function whyNoPage(read: ImageRead): string {

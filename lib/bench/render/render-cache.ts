@@ -1,4 +1,4 @@
-// A render as it is kept for the next run: a `.json`, with its `.png` beside it.
+// Saves renders for later runs, each as a `.json` file with a `.png` beside it.
 import { Buffer } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
@@ -11,42 +11,55 @@ import type { PageRendering } from "../../metrics/design2code/render-page.ts";
 import { REGION_KINDS } from "../../render/artwork.ts";
 import { ERROR_CODES } from "../../render/errors.ts";
 
-const n = z.number();
+const number = z.number();
 const base64 = z.string().transform((text): Uint8Array => Buffer.from(text, "base64"));
-const blocks = z.array(z.object({ text: z.string(), box: z.tuple([n, n, n, n]), colour: z.tuple([n, n, n]) }));
+const blocks = z.array(
+  z.object({
+    text: z.string(),
+    box: z.tuple([number, number, number, number]),
+    colour: z.tuple([number, number, number]),
+  }),
+);
 
-/** In the file, `png` is empty if it is the picture beside the file. */
+/** In the JSON file, `png` is empty if it equals the `.png` file. */
 const view = z.object({ png: base64, blocks }).or(z.object({ error: z.string(), error_code: z.enum(ERROR_CODES) }));
 
-const keptRender = z.object({
+const cachedRender = z.object({
   /** The hash of the code and of all the settings. */
   key: z.string(),
-  /** Of the picture; null if there is none. */
+  /** The hash of the image, or null if rendering failed. */
   sha256: z.string().nullable(),
   error: z.string().optional(),
   error_code: z.enum(ERROR_CODES).optional(),
-  /** Whether the picture is of the whole page. */
+  /** Whether the image shows the whole page. */
   is_page: z.boolean().optional(),
-  /** The limit that a timeout passed. */
-  timeout: n.optional(),
+  /** The time limit, in seconds, if the render may have failed because of it. */
+  timeout: number.optional(),
   warnings: z.array(z.string()),
   console: z.array(z.string()),
   unsupported: z.array(z.string()).default([]),
   files: z.record(z.string(), z.string().nullable()),
-  /** For the metrics that read pages, with the version of uieval that looked for it. */
+  /** The page as Design2Code's metrics read it, and the version of uieval that extracted it. */
   page: z.object({ seen: view, reference: view, bugs: z.array(z.enum(PAGE_BUGS)) }).optional(),
   page_version: z.string().optional(),
-  /** For the reward. */
+  /** The page's image regions and a render without text, for the reward. */
   artwork: z.object({
-    regions: z.array(z.object({ kind: z.enum(REGION_KINDS), left: n, top: n, right: n, bottom: n })),
+    regions: z.array(
+      z.object({ kind: z.enum(REGION_KINDS), left: number, top: number, right: number, bottom: number }),
+    ),
     withoutText: base64,
   }).optional(),
 });
 
-export type Kept = z.infer<typeof keptRender> & { png?: Uint8Array };
+export type CachedRender = z.infer<typeof cachedRender> & { png?: Uint8Array };
 
-/** @param timeout the seconds that it had */
-export function toKeep(key: string, rendering: PageRendering, timeout: number, hasViews: boolean): Kept {
+/** @param timeout the render's time limit, in seconds */
+export function toCachedRender(
+  key: string,
+  rendering: PageRendering,
+  timeout: number,
+  hasViews: boolean,
+): CachedRender {
   const { warnings, console, unsupported, files, page } = rendering;
   const common = { key, warnings, console, unsupported, files, page, page_version: hasViews ? VERSION : undefined };
   if (rendering.error !== undefined) {
@@ -54,14 +67,14 @@ export function toKeep(key: string, rendering: PageRendering, timeout: number, h
     return { ...common, sha256: null, error, error_code, timeout: error_code === "timeout" ? timeout : undefined };
   }
   const { png, artwork, isPage: is_page } = rendering;
-  // One of the reference's own renders failed, perhaps for want of time.
+  // `unloaded` means that a render imitating Design2Code's script failed, perhaps by timing out.
   const limit = page?.bugs.includes("unloaded") && { timeout };
   return { ...common, sha256: sha256(png), png, is_page, artwork, ...limit };
 }
 
-/** Undefined unless it is there, and whole. `base` is its path less the extension. */
-export async function readKept(base: string): Promise<Kept | undefined> {
-  const item = parseJsonItem(base, await readFile(`${base}.json`, "utf8").catch(() => ""), keptRender);
+/** Reads the render at `base`, a path without extension. Returns undefined if it is missing or damaged. */
+export async function readCachedRender(base: string): Promise<CachedRender | undefined> {
+  const item = parseJsonItem(base, await readFile(`${base}.json`, "utf8").catch(() => ""), cachedRender);
   if (item.error !== undefined) return;
   const { page, sha256: hash } = item.value;
   if (hash === null) return item.value;
@@ -71,7 +84,7 @@ export async function readKept(base: string): Promise<Kept | undefined> {
   return { ...item.value, png };
 }
 
-export async function writeKept(base: string, { png, artwork, page, ...about }: Kept): Promise<void> {
+export async function writeCachedRender(base: string, { png, artwork, page, ...about }: CachedRender): Promise<void> {
   if (png) await writeAtomic(`${base}.png`, png);
   const asText = (bytes: Uint8Array) => Buffer.from(bytes).toString("base64");
   const packed = (view: View | Failure) =>
