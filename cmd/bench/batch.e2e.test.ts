@@ -126,7 +126,7 @@ test.each([
   [["--expect", 3], "gt holds 2 ground truths"],
   [["--metrics", "ssim,psnr"], "there is no metric psnr"],
   [["--metrics", "lp"], "cannot score lp"],
-  [["--fail-if", "lp > 0.3"], "--metrics leaves that metric out"],
+  [["--fail-if", "lp > 0.3"], "that metric is not in --metrics"],
   [["--shard", "0/2", "--fail-if", "ssim < 1"], "cannot be used with"],
   [["--gt_image", "gt/gt_0001.png"], "cannot be used with"],
   [["--pred_dir", "nowhere"], "--pred-dir takes one value, and was given pred and nowhere"],

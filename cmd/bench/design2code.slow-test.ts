@@ -159,7 +159,7 @@ test("corrected scores from before 0.4.0 are never mixed with newer ones", async
   await folders(cwd, ...FIVE, "--minimal");
   const older = { ...sampleFile(cwd, "moved", "meta.json"), version: "0.3.0" };
   put(join(cwd, "pred/moved/evaluation/meta.json"), JSON.stringify(older));
-  expect((await folders(cwd, ...FIVE, "--minimal")).stderr).toContain("Kept the stored scores of 1 sample");
+  expect((await folders(cwd, ...FIVE, "--minimal")).stderr).toContain("Reused the scores of 1 sample");
   expect(sampleFile(cwd, "moved", "meta.json").version).not.toBe("0.3.0");
 });
 
@@ -231,7 +231,7 @@ test("they join the twelve in files, pictures, fills, gates and tables, and foll
     ["BlockMatch", "Color", "Position", "Text", "ssim"].map((name) => `${name}.png`),
   );
   expect(JSON.stringify(await readWorkbook(join(cwd, "pred/.analysis/metrics.xlsx")))).toContain("BlockMatch");
-  expect((await folders(cwd, ...FIVE)).stderr).toContain("Kept the stored scores of 2 samples");
+  expect((await folders(cwd, ...FIVE)).stderr).toContain("Reused the scores of 2 samples");
 
   put(join(cwd, "gt/moved.html"), "<body><p>Another page</p>");
   await folders(cwd, ...ssim);

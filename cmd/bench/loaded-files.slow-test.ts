@@ -66,7 +66,7 @@ test("a prediction can't load its ground truth saved again, and its other images
 
   // The kept render showed an image that has now become the ground truth.
   put(join(cwd, "gt/placeholder.png"), await sharp(other).png({ compressionLevel: 1 }).toBuffer());
-  expect((await bench(cwd, ...flags)).stderr).toContain("Kept the stored scores of 5 samples");
+  expect((await bench(cwd, ...flags)).stderr).toContain("Reused the scores of 5 samples");
   const refused = {
     isShown: false,
     warnings: expect.arrayContaining([expect.stringContaining("there is no file rick.jpg")]),

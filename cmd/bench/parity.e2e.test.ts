@@ -73,7 +73,7 @@ test("the executable, alone in an empty folder, gives the reference's twelve sco
   const [, emptied, gone] = PAIRS;
   writeFileSync(join(pred, `image_${emptied.id}/output.png`), "");
   rmSync(join(pred, `image_${gone.id}`), { recursive: true });
-  expect(run("--minimal")).toContain("Kept the stored scores of 1 sample");
+  expect(run("--minimal")).toContain("Reused the scores of 1 sample");
   for (const [folder, expected] of [[`image_${emptied.id}`, emptied], [`fill_${gone.id}`, gone]]) {
     const files = join(pred, folder, "evaluation");
     expect(filesUnder(files)).toEqual(["evaluation_black.json", "evaluation_white.json", "meta.json"]);

@@ -91,7 +91,7 @@ test("the older layout, a byte order mark and Python's NaN are read", async () =
   put(join(pred, "image_0002/evaluation/evaluation.json"), { PerceptualScore: { ssim: 1, lp: 0.25 } });
   expect(await modesOf(pred)).toMatchObject({
     modes: { raw: { ssim: 0.75, lp: 0.25 } },
-    caveats: ["The mean of lp leaves out 1 sample without it: 0001"],
+    caveats: ["The mean of lp excludes 1 sample without that score: 0001"],
   });
 });
 

@@ -129,7 +129,7 @@ test("a density that is in doubt is said once, and what is given is never worked
   const code = '<body style="margin:0"><div style="width:300px;height:300px;background:red"></div>';
   const shots = [{ id: "a", code, viewport: "2560x1440" }];
   const unsure = await against(shots, [...ownSource(shots), ...ownSource(shots)]);
-  expect(unsure.stderr.match(/density of .* is in doubt.*--scale/g)).toHaveLength(1);
+  expect(unsure.stderr.match(/density of .* is uncertain.*--scale/g)).toHaveLength(1);
   expect(unsure.answers[1].gt_window.in_doubt).toBe(true);
 
   const given = await against(
@@ -234,7 +234,7 @@ test("what we lack is counted apart beside every figure, and the exit status is 
   await run(`${bench} --run again`);
 
   const said = [
-    /has no picture, for 1 sample \(some-ui-kit; see --packages\): b/,
+    /1 sample failed to render because of a missing library \(some-ui-kit; see --packages\): b/,
     /without it, for 1 sample \(some-chart\S*; see --packages\): c/,
   ];
   const merged = await run("bench --skip_eval --pred_dir pred");
@@ -256,7 +256,9 @@ test("what we lack is counted apart beside every figure, and the exit status is 
       ...["table", "markdown"].map((one) => `compare pred again --format ${one}`),
     ]
   ) {
-    expect((await run(`stats ${table}`)).stdout).toContain("has no picture, for 1 sample of pred (some-ui-kit).");
+    expect((await run(`stats ${table}`)).stdout).toContain(
+      "In pred, 1 sample failed to render because of a missing library (some-ui-kit).",
+    );
   }
   expect(JSON.parse((await run("stats compare pred again --json")).stdout)[0]).toMatchObject({ unsupported_a: 1 });
 });

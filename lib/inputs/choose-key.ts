@@ -234,9 +234,8 @@ function pairByPosition(truths: KeyedSide, predictions: KeyedSide): Pairing {
   if (!truths.table || !predictions.table || hasKey) throw noMatch(truths, predictions);
   let problem = truths.table.whyPartial ?? predictions.table.whyPartial;
   if (truths.rowCount !== predictions.rowCount) {
-    problem ??= `${predictions.path} has ${
-      counted(predictions.rowCount, "row")
-    } and ${truths.path} has ${truths.rowCount}`;
+    const rows = counted(predictions.rowCount, "row");
+    problem ??= `${predictions.path} has ${rows} and ${truths.path} has ${truths.rowCount}`;
   }
   if (problem) {
     throw new ValidationError(

@@ -72,8 +72,8 @@ test.each([
   [["gt/0001.png", "pred/image_00001/output.png"], /\(ids 0001\)\n.*1 folder \(image_00001\)/],
   [["gt/a.png", "pred/b.png"], /1 image \(b.png\)\nEach prediction is a file or a folder/],
   [["gt/a.png", "pred/a.png", "pred/a.jpg"], /both .*a.jpg and .*a.png have the id a/],
-  [["gt/a.png", "pred/a.html", "pred/a.jsx"], /both .*a.html and .*a.jsx have the id a: choose as in --pred_name/],
-  [["gt/0001.png", "pred/0001_pred.png", "pred/0001_gt.png"], /have the id 0001: choose as in --pred_name '\*_/],
+  [["gt/a.png", "pred/a.html", "pred/a.jsx"], /both .*a.html and .*a.jsx have the id a: choose with --pred_name/],
+  [["gt/0001.png", "pred/0001_pred.png", "pred/0001_gt.png"], /have the id 0001: choose with --pred_name '\*_/],
   [["gt/0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
   [["gt/gt_0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
   [["gt/2.png", "pred/2.html", "pred/2_v2.html"], /name candidates as 2_0 and 2_1/],
@@ -161,7 +161,7 @@ test("a ground truth is never its own prediction, in one folder or through a lin
   expect(lines).toEqual(["1 gt/1.png gt/1.html", "2 gt/2.png gt/2", "3 gt/3.png gt/3"]);
   put(join(dir, "pred/README"), "");
   symlinkSync(join(dir, "gt/2.png"), join(dir, "pred/2.png"));
-  await expect(pair([], { dir })).rejects.toThrow("a file is never its own prediction");
+  await expect(pair([], { dir })).rejects.toThrow("cannot be used as predictions");
 });
 
 test("a file that is passed over in a folder without the prediction is named", async () => {

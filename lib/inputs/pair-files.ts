@@ -115,9 +115,8 @@ function readingsByName(truthFolder: TruthFolder, folder: PredictionFolder, { pr
   const ids = truths.map(({ id }) => id);
   const hint = folder.truthFiles.length > 0
     ? "Those files are the ground truths themselves, and cannot be used as predictions"
-    : `Name each prediction after its id, as in ${ids[0]}.html or ${
-      ids[0]
-    }/output.png, or pass a table of replies as --pred_dir`;
+    : `Name each prediction after its id, as in ${ids[0]}.html or ${ids[0]}/output.png, ` +
+      "or pass a table of replies as --pred_dir";
   const truthLine = `${truthFolder.path} holds ${counted(ids.length, "ground truth")} (ids ${nameSome(ids)})`;
   throw new NoMatchError(`${NO_SHARED_ID}.\n  ${truthLine}\n  ${predDir} holds ${folder.holds}\n${hint}`);
 }
@@ -185,10 +184,8 @@ function refuseShiftedNumbers(side: TruthSide, layout: Layout, { gtDir, predDir 
   const start = (numbers: string[]) => numbers.some((number) => Number(number) === 0) ? 0 : 1;
   if (start(truths) === start(predictions)) return;
   throw new ValidationError(
-    `${predDir} is numbered from ${start(predictions)} and ${gtDir} from ${
-      start(truths)
-    }, so every pair may be off by one. ` +
-      "Renumber one side or, if the numbers are right, remove the prediction that has no ground truth",
+    `${predDir} is numbered from ${start(predictions)} and ${gtDir} from ${start(truths)}, so every pair may be ` +
+      "off by one. Renumber one side or, if the numbers are right, remove the prediction that has no ground truth",
   );
 }
 

@@ -141,10 +141,10 @@ export function reviewAlternatives(used: readonly PredictionFile[]): string[] {
     }
     return [[path!, ...alternatives].map((file) => extname(file))];
   });
-  return [...groupBy(choices, (extensions) => extensions.join()).values()].map(({ length, 0: [chosen, ...others] }) => {
-    const predictions = `${counted(length, "prediction")} that also ${length > 1 ? "have" : "has"} a ${
-      others.join(" and a ")
-    }`;
+  return [...groupBy(choices, (extensions) => extensions.join()).values()].map((group) => {
+    const [chosen, ...others] = group[0];
+    const alsoHave = `that also ${group.length > 1 ? "have" : "has"} a ${others.join(" and a ")}`;
+    const predictions = `${counted(group.length, "prediction")} ${alsoHave}`;
     return `Using the ${chosen} of ${predictions}; pass --pred_name '*${others[0]}' to use that instead`;
   });
 }

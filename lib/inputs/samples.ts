@@ -115,9 +115,8 @@ function describe({ truths, predictions, origins, notes }: Paired, samples: List
   const range = sizes[0] < most ? `${sizes[0]} to ${most}` : most;
   const total = sizes.reduce((sum, size) => sum + size, 0);
   const truthText = `${count(truths.length, "ground truth")} (${origins.truths})`;
-  const predictionText = `${count(total, "prediction")} (${origins.predictions}${
-    most > 1 ? `, ${range} for each id` : ""
-  })`;
+  const perId = most > 1 ? `, ${range} for each id` : "";
+  const predictionText = `${count(total, "prediction")} (${origins.predictions}${perId})`;
   const windowFields = (["viewport", "scale"] as const).filter((name) => samples.some(({ window }) => window?.[name]));
   const windowNote = windowFields.length > 0 ? [`Rendering with each sample's "${windowFields.join('" and "')}"`] : [];
   return [`${truthText}, ${predictionText}, paired by ${origins.key}`, ...notes, ...windowNote].join(". ");

@@ -135,5 +135,6 @@ function requireAllShards(set: string, shards: Shard[]): void {
   const present = new Set(shards.map(({ index }) => index));
   const expected = Array.from({ length: Math.min(total, 1000) }, (_, i) => first + i);
   const missing = expected.filter((index) => !present.has(index)).map((index) => `${index}`.padStart(5, "0"));
-  throw new ValidationError(`${set} is incomplete: it lacks shard ${nameSome(missing)} of ${total}. Download the rest`);
+  const problem = `${set} is incomplete, with ${shards.length} of its ${total} shards`;
+  throw new ValidationError(`${problem} (missing: ${nameSome(missing)}). Download the rest`);
 }

@@ -53,7 +53,7 @@ test("the data set's own code is never taken for the reply, unless it is named, 
   );
   const carried = await recorded("set", "beside-text.jsonl");
   expect(carried.pairs.map(([, code]) => code)).toEqual(Array(6).fill(REFUSAL));
-  expect(carried.description).toMatch(/6 predictions \(column "predict"\).*predictions: "text"/);
+  expect(carried.description).toMatch(/6 predictions \(column "predict"\).*prediction columns: "text"/);
   expect((await recorded("set", "beside-code.jsonl", { predColumn: "Code" })).caveats)
     .toEqual([expect.stringContaining("6 replies are the ground truth's own code")]);
 });
@@ -219,7 +219,7 @@ test.each([
   ["a counter from 0 for ids from 1", {
     "s.parquet": withIds("id", [1, 2, 3]),
     ...replies(...[A, B, C].map((code, id) => ({ id, code }))),
-  }, "like a row's number"],
+  }, "like a row number"],
   [
     "row numbers from 1",
     { "s.parquet": BARE, ...replies(...[A, B, C].map((code, i) => ({ index: i + 1, code }))) },
@@ -246,7 +246,7 @@ test.each([
   [
     "a row without its id",
     { "s.parquet": NAMED, ...replies({ id: "w1", code: A }, { code: B }) },
-    "id: missing in row 1",
+    'has no "id" in row 1',
   ],
   ["a repeated id among the ground truths", {
     "s.parquet": withIds("id", ["a", "b", "a"]),
@@ -270,7 +270,7 @@ test.each([
   ["a Git LFS pointer", {
     "s.parquet": "version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
     ...replies({ code: A }),
-  }, "was not downloaded"],
+  }, "not the data itself"],
   [
     "a Python list in CSV",
     { "s.parquet": NAMED, "r.csv": "id,responses\nw1,\"['<p>a</p>', '<p>b</p>']\"" },
@@ -280,12 +280,12 @@ test.each([
   [
     "a column that names the ground truths' files",
     { "gt/a.png": RED.png, ...replies({ id: "a", image: "gt/a.png" }) },
-    "names a ground truth",
+    "lists a ground truth",
   ],
   [
     "a window that can't be drawn",
     { "s.jsonl": [{ id: "a", html: A, scale: 50 }], ...replies({ id: "a", code: B }) },
-    "the window of a",
+    "invalid window for a",
   ],
 ])("refuses %s", (_, files, message) => {
   return expect(read(files)).rejects.toThrow(message);
@@ -302,7 +302,7 @@ test("flags choose the split, the columns and the key, and are refused where the
   expect([pairs, readFileSync(samples[1].gt)]).toEqual([[["7", A], ["8", B]], Buffer.from(GREEN.png)]);
   expect(description).toBe(
     '2 ground truths (column "shot", split "data/test"), 2 predictions (column "second"), paired by "n" and "m". ' +
-      'Passed over among the ground truths: "mask". Passed over among the predictions: "first"',
+      'Ignored ground-truth columns: "mask". Ignored prediction columns: "first"',
   );
   expect((await read(files, { ...flags, idColumn: "@row" })).pairs).toEqual([["0", B], ["1", A]]);
   for (const name of Object.keys(flags)) {
@@ -335,7 +335,7 @@ test("other columns and metadata become fields and windows, and the data set's w
   expect(samples.map(({ fields, window }) => ({ fields, window }))).toEqual([expected, expected]);
   expect(description).toBe(
     '1 ground truth (folders), 2 predictions (column "response", 2 for each id), paired by folder name and "id". ' +
-      `Each sample's window follows its "viewport" and "scale"`,
+      `Rendering with each sample's "viewport" and "scale"`,
   );
 });
 
@@ -344,7 +344,7 @@ test("a request that failed is not the model's missing reply, and a label that p
   expect((await read({ "s.parquet": NAMED, ...replies(failed) })).samples[0].error).toContain("failed (timeout)");
   const rows = ["w1", "w2"].flatMap((id) => ["base", "tuned"].map((method) => ({ id, method, code: A })));
   expect((await read({ "s.parquet": NAMED, "r.jsonl": rows })).caveats).toEqual([
-    'Replies that differ in "method" (base, tuned) are candidates in one mean',
+    'Replies that differ in "method" (base, tuned) are averaged together',
   ]);
 });
 
@@ -375,7 +375,7 @@ test("one table may hold both sides, but no column is both", async () => {
     }]),
   };
   expect((await read(files)).pairs).toEqual([["0", A], ["1", B]]);
-  await expect(read(files, { gtColumn: "html", predColumn: "html" })).rejects.toThrow("never its own prediction");
+  await expect(read(files, { gtColumn: "html", predColumn: "html" })).rejects.toThrow("cannot also be the prediction");
 });
 
 const csvOf = (order) => ({

@@ -122,7 +122,7 @@ test("predictions that show images from their folder are named", async () => {
     renders: { pred: { code: null, image: null, sha256: null, warnings: [], console: [], images } },
   });
   const { runs } = await stored({ a: [pred([]), pred(["other.png"])], b: [pred([]), pred(undefined)] });
-  const caveat = "The prediction shows ready-made images from its own folder in 1 sample: 1";
+  const caveat = "The prediction loads images from its own folder in 1 sample: 1";
   expect(runs.map((run) => summariseRun(run).caveats)).toEqual([[caveat], []]);
   expect(compareRuns(runs).caveats).toContain(`a: ${caveat}`);
 });
