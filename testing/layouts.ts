@@ -155,7 +155,7 @@ export function writeLayout(dir, seed) {
     for (const sample of samples) {
       for (const [k, reply] of sample.replies.entries()) {
         const flat = `${keyFor(sample)}${maxCandidates > 1 ? suffix + k : ""}.html`;
-        put(join(options.predDir, predictionLayout === "flat" ? flat : `${keyOf(sample)}/try_${k}.html`), reply);
+        put(join(options.predDir, predictionLayout === "flat" ? flat : `${keyFor(sample)}/try_${k}.html`), reply);
       }
     }
     if (predictionLayout === "folders") options.predName = "try_*.html";

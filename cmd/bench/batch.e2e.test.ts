@@ -13,7 +13,7 @@ import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
 
 const records = (dir, kind) => readRecords(join(dir, ".uieval/store"), kind);
 
-test("a run writes each sample's scores, facts and pictures, the tables and the store's records", async () => {
+test("a run writes each sample's scores, meta.json and pictures, the tables and the store's records", async () => {
   const dir = await benchFolders(2);
   const { code, stdout } = await benchIn(dir, "--pictures", "--metrics", "SSIM,palette", "--json");
   expect(code).toBe(0);
@@ -40,7 +40,7 @@ test("a run writes each sample's scores, facts and pictures, the tables and the 
   expect(await readWorkbook(join(dir, "pred/evaluation.xlsx"))).toEqual(table);
 });
 
-test("the report takes the published package's flags, and a minimal run leaves no old one behind", async () => {
+test("the report obeys widget2code-bench's flags, and a minimal run leaves no old one behind", async () => {
   const dir = await benchFolders(2);
   const report = join(dir, "pred/.analysis/report.html");
   await benchIn(
@@ -59,7 +59,7 @@ test("the report takes the published package's flags, and a minimal run leaves n
   expect(existsSync(report)).toBe(false);
 });
 
-test("each bad image costs its own sample, by name", async () => {
+test("a bad image fails only its own sample, and is named", async () => {
   const dir = await benchFolders(7);
   put(join(dir, "gt/gt_0002.png"), "not an image");
   put(join(dir, "pred/image_0003/output.png"), (await widget(3)).subarray(0, 90));
@@ -149,7 +149,7 @@ test("a sample folder that can't be written stops the run with its name", async 
   expect(filesUnder(join(dir, "pred/image_0001"))).toEqual(["evaluation", "output.png"]);
 });
 
-test("the Python tool's scores of metrics that a run leaves out are named once, and kept aside", async () => {
+test("widget2code-bench's scores for metrics that a run omits get one warning and a backup", async () => {
   const dir = await benchFolders(2);
   pythonFolder(join(dir, "pred"), { pairs: PARITY.slice(0, 2) });
   renameSync(join(dir, "pred/image_0002/evaluation/evaluation.json"), join(dir, "pred/image_0002/evaluation.json"));
@@ -163,7 +163,7 @@ test("the Python tool's scores of metrics that a run leaves out are named once, 
   expect((await benchIn(dir)).stderr).not.toContain("warning");
 });
 
-test("scores that another profile displaces are named too, but not those of a prediction that changed", async () => {
+test("replacing another profile's scores warns, unless the prediction has changed", async () => {
   const dir = await benchFolders(1);
   await benchIn(dir, "--metrics", "ssim,palette,geometry");
   put(join(dir, "pred/image_0001/output.png"), await widget(7));
@@ -172,7 +172,7 @@ test("scores that another profile displaces are named too, but not those of a pr
     .toContain("made with profile corrected: ssim will be empty");
 });
 
-test("stats says so when a folder's name is that of another folder's run", async () => {
+test("stats warns when a folder has the same name as another folder's run", async () => {
   const [first, second] = [await benchFolders(1), await benchFolders(1)];
   await benchIn(first);
   const warnings = async (cwd) =>

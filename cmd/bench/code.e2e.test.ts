@@ -29,7 +29,7 @@ function place(files) {
   return { cwd, run, folders, read: (path) => readFileSync(join(cwd, path), "utf8") };
 }
 
-test("one pair may be code on either side, and scores as its picture does", async () => {
+test("one pair may be code on either side, and scores the same as its render", async () => {
   const { run } = place({
     "gt.png": blue,
     "gt.html": GOOD,
@@ -134,7 +134,7 @@ test("without a browser, code is an error and never a score", async () => {
   expect((await run(["stats", "r", "--json"])).json).toMatchObject({ scored: 1, missing: 0, errors: 1 });
 });
 
-test("a render is kept until its code, a file that it loads or a setting changes", async () => {
+test("a render is reused until its code, a file that it loads or a setting changes", async () => {
   const { cwd, folders, run } = place({
     "gt/image_0001/image.png": blue,
     "gt/image_0001/metadata.json": '{"id": "image_0001", "category": "clock", "has_chart": false, "eval": {}}',

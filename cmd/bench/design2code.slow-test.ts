@@ -143,7 +143,7 @@ test("a whole document scores the same as a reply and as a file", async () => {
   expect(JSON.parse(stdout).modes.raw).toMatchObject({ BlockMatch: 1, Text: 1, Position: 1, Color: 1 });
 });
 
-test("asking for them changes neither the reward nor ssim", async () => {
+test("adding Design2Code's metrics changes neither the reward nor ssim", async () => {
   const cwd = recordedPages(["moved", "repeats"]);
   const scores = async (metrics) => {
     await folders(cwd, "--metrics", metrics, "--preset", "design2code", "--minimal", "--force");
@@ -190,7 +190,7 @@ test("by default, a page scores as it looks", async () => {
   expect(hidden).toEqual(hidden.map(() => [0, 0, 0, 0]));
 });
 
-test("a page that fails is white to the reference and missing to corrected, and too many elements the reverse", async () => {
+test("a failed page is white under reference and missing under corrected; too many elements is the reverse", async () => {
   const codes = {
     tall: '<body style="height:99999px">Hi',
     crowded: Array.from({ length: 4100 }, (_, i) => `<b id=${i}></b>`).join(""),
@@ -212,7 +212,7 @@ test("a page that fails is white to the reference and missing to corrected, and 
   expect(corrected.crowded.Design2Code.BlockMatch).toBe(0);
 });
 
-test("they join the twelve in files, pictures, fills, gates and tables, and follow the ground truth's HTML", async () => {
+test("Design2Code's metrics join the default ones in files, pictures, fills, gates and tables, and follow the ground truth's HTML", async () => {
   const cwd = recordedPages(["moved", "same"]);
   rmSync(join(cwd, "pred/same.html"));
   put(join(cwd, "gt/moved.png"), white);

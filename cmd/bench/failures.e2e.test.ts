@@ -115,7 +115,7 @@ test.each([["SIGINT", 130], ["SIGTERM", 143], ["SIGUSR1", 138]])(
   },
 );
 
-test("a worker that is killed costs at most its one sample, which the next run makes good", async () => {
+test("a worker that is killed fails at most one sample, which the next run scores", async () => {
   const dir = await benchFolders(MANY);
   const { child, workers, done } = await midRun(dir, "--json");
   process.kill(workers[0], "SIGKILL");

@@ -24,7 +24,7 @@ function place(files = {}) {
 }
 
 test.each([3, 8, 34])(
-  "layout %d gives the figures of plain folders, and its --dry-run lines do too",
+  "layout %d gives the same scores as plain folders, and its --dry-run lines do too",
   async (seed) => {
     const { cwd, run, json } = place();
     const { options: { gtDir, predDir, predName }, samples, about } = writeLayout(join(cwd, "layout"), seed);
@@ -159,7 +159,7 @@ test("a reply from a table can load nothing from the folder of its scores", asyn
   expect((await records("r"))[0].renders.pred.warnings).toContain("there is no file meta.json that the page may load");
 });
 
-test("render reads the same tables, and never replaces a picture that is not ours", async () => {
+test("render reads the same tables, and never overwrites an image that it did not write", async () => {
   const { cwd, run } = place({ "2.png": RED.png, "r.csv": "sample_id;code;response\n2;<p>Theirs</p>;<p>Ours</p>" });
   const render = (...flags) => run(["render", "r.csv", ...flags]);
   expect(await render("--out", "out")).toMatchObject({ code: 2, stderr: expect.stringContaining("--pred-column") });

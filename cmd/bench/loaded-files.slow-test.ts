@@ -170,7 +170,7 @@ test("render gives an item its own window", async () => {
   expect(parseLines(stdout)).toMatchObject([{ width: 800, height: 600 }]);
 });
 
-test("samples under way share their ground truth's render, and one that aborts fails alone", async () => {
+test("concurrent samples share their ground truth's render, and one that aborts fails alone", async () => {
   const render = spyOn(Renderer.prototype, "render");
   const scorer = await openScorer(
     { metrics: "ssim", workers: 1, env: { ...process.env, UIEVAL_CACHE: CACHE } },
@@ -200,7 +200,7 @@ test("a prediction in a format that only corrected decodes has the same note und
   expect(meta(cwd, "a")).toMatchObject({ status: "missing", note_codes: ["format"], profiles_differ: true });
 });
 
-test("a run that draws no pages keeps Design2Code's scores only while the ground truth's files are the same", async () => {
+test("a run that renders no pages keeps Design2Code's scores only while the ground truth's files are the same", async () => {
   const cwd = scratch();
   const page = '<html><head><link rel="stylesheet" href="a.css"></head><body><p>Hello</p></body></html>';
   for (const path of ["gt/1.html", "pred/1.html"]) put(join(cwd, path), page);

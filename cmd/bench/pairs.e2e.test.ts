@@ -66,7 +66,7 @@ test("a file's paths are relative to it, and its pairs can be sharded, recorded 
   expect((await uieval(["bench", "--pairs", file, ...FLAGS, "--fail-if", "ssim < 1"])).code).toBe(3);
 });
 
-test("an empty file is exit 2, but a client may hang up without asking", async () => {
+test("an empty file is exit 2, but empty stdin is not", async () => {
   const empty = put(join(scratch(), "pairs.jsonl"), "\n");
   expect(await uieval(["bench", "--pairs", empty, ...FLAGS])).toMatchObject({
     code: 2,

@@ -43,7 +43,7 @@ test("a metric that was not computed is an empty cell in every mode", async () =
   expect(rows.slice(1).map((row) => row[11])).toEqual(["lp", null, null, null, null]);
 });
 
-test("a damaged file is named and costs its own sample only", async () => {
+test("a damaged file is named, and fails only its own sample", async () => {
   const pred = folder();
   const path = put(join(pred, "image_0002/evaluation/evaluation.json"), '{"LayoutScore": {"Marg');
   const { code, stdout, stderr } = await skipEval(pred, "--json");
@@ -52,7 +52,7 @@ test("a damaged file is named and costs its own sample only", async () => {
   expect(JSON.parse(stdout)).toMatchObject({ scored: 26, missing: 3, errors: 1 });
 });
 
-test("another version's workbook is set aside, not left to be read and not deleted", async () => {
+test("another version's workbook is renamed to .old", async () => {
   const pred = folder();
   put(join(pred, ".analysis/metrics/raw/pred-raw-0.2.8.xlsx"), "old");
   put(join(pred, ".analysis/metrics/raw/pred-raw-notes.xlsx"), "mine");
@@ -100,7 +100,7 @@ test("fills that the Python tool left behind do not count beside the scores of a
   expect(await modesOf(pred)).toEqual(await modesOf(folder({ missing: [] })));
 });
 
-test("scores that it left behind give way to the fills of a prediction that is gone", async () => {
+test("the Python tool's old scores are ignored if the prediction is gone and has fills", async () => {
   const pred = pythonFolder(folder({ missing: [] }));
   for (const { id } of PARITY) if (!ANALYSIS.missing.includes(id)) put(join(pred, `image_${id}/output.png`), "image");
   expect(await modesOf(pred)).toEqual(await modesOf(folder()));
@@ -114,7 +114,7 @@ test("a prediction that came or went since the run counts as missing, and the ta
   expect(about.rows.flat().join("\n")).toMatch(/appeared .* 0003\n.*\n.* gone .* 0002\n/);
 });
 
-test("in a sharded run, it marks a shard that failed to run again", async () => {
+test("in a sharded run, an added or removed prediction marks its shard as unfinished", async () => {
   const cwd = await benchFolders(2);
   const prediction = join(cwd, "pred/image_0002/output.png");
   renameSync(prediction, join(cwd, "late.png"));
@@ -134,14 +134,14 @@ test("workbooks from before a folder was renamed are set aside, but not other ru
   expect(readdirSync(join(shared, "raw"))).toContain(`other-raw-${VERSION}.xlsx`);
 });
 
-test("a ground truth without evaluation files is named beside the figures that leave it out", async () => {
+test("a ground truth without evaluation files is named in the caveats", async () => {
   const gt = scratch();
   for (const id of ["0001", "0002"]) put(join(gt, `gt_${id}.png`), "image");
   const { stdout } = await skipEval(folder({ pairs: PARITY.slice(0, 1) }), "--gt_dir", gt, "--minimal");
   expect(stdout).toContain("counts 1 ground truth without a result: 0002");
 });
 
-test("--profile is held against the stored scores, never ignored", async () => {
+test("--profile is checked against the stored scores, never ignored", async () => {
   const cwd = await benchFolders(1);
   await benchIn(cwd, "--profile", "corrected");
   expect((await benchIn(cwd, "--skip_eval")).code).toBe(0);

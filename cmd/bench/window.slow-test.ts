@@ -55,7 +55,7 @@ test.each([
   ["dense-screenshot", { viewport: "1100x640", scale: 2 }],
   ["window-height", { viewport: "390x844" }],
   ["class-widget", {}],
-])("in %s, the exact copy earns 1 and leads", async (id, window) => {
+])("in %s, the exact copy scores 1 and ranks first", async (id, window) => {
   const [gt, better, worse] = ["gt", "better", "worse"].map((name) => caseFile(id, `${name}.html`));
   const pairs = [better, worse].map((pred_code) => ({ id, pred_code }));
   const { answers } = await against([{ id, code: gt, ...window }], pairs, ["--metrics", "reward"]);
@@ -124,7 +124,7 @@ test("a widget with a few words, a resized window and a page that overflows find
   expect(answers[4].warnings).toEqual([expect.stringMatching(/the page is 8\d\d pixels wide, and its window 390/)]);
 });
 
-test("a density that is in doubt is said once, and what is given is never worked out", async () => {
+test("an uncertain pixel density warns once, and a given one is never inferred", async () => {
   // With no text, 2560x1440 may be a laptop at 2 or a monitor at 1.
   const code = '<body style="margin:0"><div style="width:300px;height:300px;background:red"></div>';
   const shots = [{ id: "a", code, viewport: "2560x1440" }];
@@ -211,7 +211,7 @@ test("widget2code-baselines has Tailwind's preflight", async () => {
   expect([width, height]).toEqual([256, 80]);
 });
 
-test("what we lack is counted apart beside every figure, and the exit status is 1", async () => {
+test("missing libraries are reported in every output, and the exit status is 1", async () => {
   const cwd = scratch();
   const predictions = {
     "a.html": widget(),

@@ -48,7 +48,7 @@ test("other metrics join the stored scores and fills while the images stay, and 
   expect((await run(dir)).redone).toEqual(["0002"]);
 });
 
-test("scores of another version are kept, but never joined by new ones", async () => {
+test("scores of another version are reused, but never merged with new ones", async () => {
   const dir = await benchFolders(1);
   await run(dir);
   const meta = join(dir, "pred/image_0001/evaluation/meta.json");
@@ -95,7 +95,7 @@ test("predictions that come and go leave no stale score, ours or the Python tool
   expect((await rebuildTables(pred)).summary).toEqual(summary);
 });
 
-test("a folder that was moved resumes, and its facts name the new place", async () => {
+test("a folder that was moved resumes, and its meta.json has the new paths", async () => {
   const [dir, moved] = [await benchFolders(1), await benchFolders(0)];
   await run(dir);
   cpSync(dir, moved, { recursive: true });

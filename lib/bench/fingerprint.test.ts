@@ -26,7 +26,7 @@ function todo({ metrics = ["TextJaccard", "lp"], ...now }, hasText = true) {
   return reusable(stored, { ...STORED, ...now }, { gt: {}, pred: {} }, { metrics }).todo ?? metrics;
 }
 
-test("other weights void a sample's scores, but a run that needs fewer networks does not", () => {
+test("other weights invalidate a sample's scores, but a run that needs fewer networks does not", () => {
   expect(todo({ weights: { vgg16: "changed", craft: "b" } })).toEqual(["TextJaccard", "lp"]);
   expect(todo({ weights: { vgg16: "a" }, metrics: ["lp"] })).toEqual([]);
 });

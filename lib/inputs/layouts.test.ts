@@ -11,7 +11,7 @@ import { readSamples } from "./samples.ts";
 
 const SEEDS = Number(process.env.LAYOUTS ?? 400);
 
-test("every layout gives each ground truth its own predictions, or is refused with a way out", async () => {
+test("every layout gives each ground truth its own predictions, or is refused with a hint", async () => {
   const root = scratch();
   let refused = 0;
   for (let seed = 1; seed <= SEEDS; seed++) {

@@ -3,14 +3,14 @@ import { join, relative } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
-import { placeSamples } from "../bench/outputs/sample-folders.ts";
+import { assignFolders } from "../bench/outputs/sample-folders.ts";
 import { readSamples } from "./samples.ts";
 
 /** Pairs a folder that holds these files, and gives a line a sample. */
 async function pair(files, { predName, dir = scratch(), predDir = join(dir, "pred") } = {}) {
   for (const file of files) put(join(dir, file), "");
   const inputs = await readSamples({ gtDir: join(dir, "gt"), predDir, predName });
-  const lines = placeSamples(inputs, predDir)
+  const lines = assignFolders(inputs, predDir)
     .map(({ id, gt, pred, sampleDir }) => `${id} ${relative(dir, gt)} ${relative(dir, pred ?? sampleDir)}`);
   return { lines, warnings: inputs.caveats };
 }
@@ -36,7 +36,7 @@ test("an id is the first run of four or more digits, taken whole, in flat files 
   });
 });
 
-test("hidden files and non-images pass in silence, but an image or a prediction that is left out is named", async () => {
+test("hidden files and non-images are ignored silently, but a skipped image or prediction is named", async () => {
   const litter = ["gt/._gt_0001.png", "gt/.gt_0002.png", "gt/gt_0001.json", "pred/._image_0001", "pred/.0001/a.png"];
   expect(
     await pair([
@@ -150,7 +150,7 @@ test.each([
   ]],
 ])("pairs %s", async (_, files, lines) => expect(await pair(files)).toEqual({ lines, warnings: [] }));
 
-test("what a star stands for is the name, so that --pred_name chooses among files that share an id", async () => {
+test("files are paired by the text that * matches, so --pred_name can choose among files with one id", async () => {
   const files = ["gt/login.png", "pred/login_pred.png", "pred/login_gt.png"];
   expect((await pair(files, { predName: "*_pred.png" })).lines).toEqual(["login gt/login.png pred/login_pred.png"]);
 });
@@ -164,7 +164,7 @@ test("a ground truth is never its own prediction, in one folder or through a lin
   await expect(pair([], { dir })).rejects.toThrow("cannot be used as predictions");
 });
 
-test("a file that is passed over in a folder without the prediction is named", async () => {
+test("other files in a folder that lacks its prediction are named", async () => {
   const files = ["gt/0001.png", "gt/0003.png", "pred/0001/output.png", "pred/0003/output.html"];
   expect((await pair(files)).warnings).toEqual([
     "1 folder without output.png counts as missing. Passed over there: 0003/output.html",

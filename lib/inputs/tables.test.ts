@@ -47,7 +47,7 @@ test.each([
   }
 });
 
-test("the data set's own code is never taken for the reply, unless it is named, and then that is said", async () => {
+test("a column copied from the data set is used as the reply only if named, and then with a warning", async () => {
   await expect(recorded("set", "beside-code.jsonl")).rejects.toThrow(
     '("code", "response"): choose one with --pred-column',
   );
@@ -55,7 +55,7 @@ test("the data set's own code is never taken for the reply, unless it is named, 
   expect(carried.pairs.map(([, code]) => code)).toEqual(Array(6).fill(REFUSAL));
   expect(carried.description).toMatch(/6 predictions \(column "predict"\).*prediction columns: "text"/);
   expect((await recorded("set", "beside-code.jsonl", { predColumn: "Code" })).caveats)
-    .toEqual([expect.stringContaining("6 replies are the ground truth's own code")]);
+    .toEqual([expect.stringContaining("6 replies are identical to the ground truth's code")]);
 });
 
 test("a data set that lacks a shard is refused, and one shard alone needs ids", async () => {
@@ -339,7 +339,7 @@ test("other columns and metadata become fields and windows, and the data set's w
   );
 });
 
-test("a request that failed is not the model's missing reply, and a label that parts the candidates is named", async () => {
+test("a request that failed is not the model's missing reply, and a column that distinguishes the candidates is named", async () => {
   const failed = { id: "w1", raw: "", parse_mode: "none", error: { code: "timeout", message: "no answer" } };
   expect((await read({ "s.parquet": NAMED, ...replies(failed) })).samples[0].error).toContain("failed (timeout)");
   const rows = ["w1", "w2"].flatMap((id) => ["base", "tuned"].map((method) => ({ id, method, code: A })));

@@ -97,7 +97,7 @@ test("a ground truth's candidates go through LPIPS together, shared among the wo
   expect(sizes).toEqual([8, 8, 4, 4, 2, 2]);
 });
 
-test("a group that fails is scored one by one, and a damaged image costs only itself", async () => {
+test("a group that fails is scored one by one, and a damaged image fails only its own task", async () => {
   const { pool, sizes } = countingPool([1], { failsInGroups: true });
   const number = expect.any(Number);
   expect(await scoresOf(pool, candidates.slice(0, 2))).toEqual([number, number]);

@@ -91,7 +91,7 @@ export function gateValue(
 
   const metric = ALL_METRICS.find(({ name }) => name === field.split(".")[0])!;
   const quantity = distributionQuantities(metric, mode).find(({ name }) => name === field);
-  const value = gateValueOf(quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) }, samples);
+  const measured = gateValueOf(quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) }, samples);
   const range: Interval = [Math.min(metric.best, metric.worst), Math.max(metric.best, metric.worst)];
   const missing = samples.filter(({ status }) => status === "missing").map(candidateId);
   const problem = whyUnmeasured(metric, mode, samples);
@@ -100,7 +100,9 @@ export function gateValue(
     const fill = mode === "zero" ? metric.worst : `a ${mode} image`;
     notes.push(`${counted(missing.length, "missing prediction")} counted as ${fill}: ${nameSome(missing, 5)}`);
   }
-  return problem ? { ...value, value: null, scope, notes: [problem, ...notes] } : { ...value, range, scope, notes };
+  return problem
+    ? { ...measured, value: null, scope, notes: [problem, ...notes] }
+    : { ...measured, range, scope, notes };
 }
 
 /** Returns why a metric has no value to test. Fills alone do not measure a model. */

@@ -41,12 +41,12 @@ test.each([
     "Whether the profiles differ is not known for 2 samples; --profile corrected fixes the bugs behind this",
   ],
   ["corrected", [], ""],
-])("the count under %s of %j is worded, without the sample that ended in an error", (profile, flags, text) => {
+])("the profiles note under %s for %j excludes the sample with an error", (profile, flags, text) => {
   const items = flags.map((profiles_differ) => ({ status: "scored", profiles_differ }));
   expect(countProfiles(profile, [...items, { status: "error", profiles_differ: true }], []).profiles_note).toBe(text);
 });
 
-test("a run of rewards alone has no line, and one of unknown samples no count", async () => {
+test("a reward-only run has no profiles note, and a run of unknown samples has no count", async () => {
   const { runs } = await stored({ rewards: [{ scores: { reward: 1 }, profiles_differ: false }], old: [{}, {}] });
   const [rewards, old] = runs.map((run) => summariseRun(run));
   expect(rewards).toMatchObject({ profiles_differ: 0, profiles_note: "" });
@@ -54,7 +54,7 @@ test("a run of rewards alone has no line, and one of unknown samples no count", 
   expect(old).toMatchObject({ profiles_differ: null, profiles_unknown: 2, caveats: [] });
 });
 
-test("the count is beside the figures in every format", async () => {
+test("the profiles note appears in every format", async () => {
   const differing = (count) => times(6, (i) => ({ profile: "corrected", profiles_differ: i < count }));
   const { runs, store } = await stored({ a: differing(3), b: differing(1) }, {
     ...FOLDER_SETTINGS,
