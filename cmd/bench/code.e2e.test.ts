@@ -208,7 +208,7 @@ test("Design2Code's flat folders pair by stem, say what they use, and merge from
     scored: 2,
     missing: 1,
     modes: { raw: { ssim: 1 } },
-    caveats: [expect.stringContaining("without a ground truth: 99")],
+    caveats: [expect.stringContaining("has no ground truth: 99")],
   });
   expect(stderr).toMatch(/Using the image of 1 ground truth[^]*Using the \.html of 1 prediction/);
   for (const shard of ["1/2", "0/2"]) await folders("--shard", shard, "--force");

@@ -111,7 +111,7 @@ test("a prediction that came or went since the run counts as missing, and the ta
   for (const id of ["0001", "0003"]) put(join(pred, `image_${id}/output.png`), "image");
   expect(await modesOf(pred)).toMatchObject({ scored: 1, missing: 2, modes: { black: { ssim: null } } });
   const [, about] = await readWorkbook(join(pred, ".analysis/metrics.xlsx"));
-  expect(about.rows.flat().join("\n")).toMatch(/appeared .* 0003\n.*\n.* gone .* 0002\n/);
+  expect(about.rows.flat().join("\n")).toMatch(/added .* 0003\n.*\n.* removed .* 0002\n/);
 });
 
 test("in a sharded run, an added or removed prediction marks its shard as unfinished", async () => {
@@ -138,7 +138,7 @@ test("a ground truth without evaluation files is named in the caveats", async ()
   const gt = scratch();
   for (const id of ["0001", "0002"]) put(join(gt, `gt_${id}.png`), "image");
   const { stdout } = await skipEval(folder({ pairs: PARITY.slice(0, 1) }), "--gt_dir", gt, "--minimal");
-  expect(stdout).toContain("counts 1 ground truth without a result: 0002");
+  expect(stdout).toContain("exclude 1 ground truth with no result: 0002");
 });
 
 test("--profile is checked against the stored scores, never ignored", async () => {

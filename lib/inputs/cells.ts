@@ -35,7 +35,7 @@ export interface Cell {
 /** A cell with its full content. */
 export interface FullCell extends Cell {
   bytes?: Uint8Array;
-  /** One text, or one for each candidate. */
+  /** The text, or a text for each candidate. */
   texts?: string[];
 }
 

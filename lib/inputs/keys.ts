@@ -13,7 +13,7 @@ export interface Key {
   name: string;
   /** What messages call the key, if it is not a column. */
   label?: string;
-  /** One for each row; undefined where the row has none. */
+  /** A value for each row, or undefined if the row has none. */
   values: (string | undefined)[];
   /**
    * `id`: named like an id. `row number`: counts rows. `file name`: names each row's file. `content`: an image or a long

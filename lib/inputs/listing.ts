@@ -46,7 +46,7 @@ export function listFolder(path: string, label: string): Listing {
   return listing;
 }
 
-/** Says what a folder holds, for a message: `2 folders (a, b) and 1 image (c.png)`. */
+/** Describes a listing, for a message: `2 folders (a, b) and 1 image (c.png)`. */
 export function describeListing({ folders, images, others }: Listing): string {
   const parts = Object.entries({ folder: folders, image: images, "other file": others })
     .filter(([, names]) => names.length > 0)

@@ -32,7 +32,7 @@ export function matchNames(
   const byDigits = match(digits, true);
   const ids = named instanceof Error ? [] : named.truths.map(({ id }) => id);
 
-  // Two hashes that share four digits by chance are not one id.
+  // Two hashes that share four digits by chance are not the same id.
   const areHashes = ids.some((id) => /^[\da-f-]{12,}$/i.test(id) && /[a-f]/i.test(id));
   const digitsSkipFiles = Boolean(byDigits[0]?.files.caveats.length);
   if (areHashes && byName[0].matched > 0 && (origin !== "folders" || digitsSkipFiles)) return byName[0];

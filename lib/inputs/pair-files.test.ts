@@ -52,8 +52,8 @@ test("hidden files and non-images are ignored silently, but a skipped image or p
     .toEqual({
       lines: ["0001 gt/gt_0001.png pred/image_0001/output.png"],
       warnings: [
-        expect.stringContaining("counts gt_12.png, more/, gt_0003.heic:"),
-        expect.stringContaining("without a ground truth: image_0009"),
+        expect.stringContaining("Skipped gt_12.png, more/, gt_0003.heic:"),
+        expect.stringContaining("has no ground truth: image_0009"),
       ],
     });
 });
@@ -70,13 +70,13 @@ test.each([
   [["gt/a_0001.png", "gt/b_0001/image.png", "pred/0001/output.png"], /both .*a_0001.png and .*b_0001.image.png/],
   [["gt/0001.png", "pred/a_0001/output.png", "pred/b_0001/output.png"], /both .*a_0001 and .*b_0001 have the id 0001/],
   [["gt/0001.png", "pred/image_00001/output.png"], /\(ids 0001\)\n.*1 folder \(image_00001\)/],
-  [["gt/a.png", "pred/b.png"], /1 image \(b.png\)\nEach prediction is a file or a folder/],
+  [["gt/a.png", "pred/b.png"], /1 image \(b.png\)\nName each prediction after its id/],
   [["gt/a.png", "pred/a.png", "pred/a.jpg"], /both .*a.jpg and .*a.png have the id a/],
   [["gt/a.png", "pred/a.html", "pred/a.jsx"], /both .*a.html and .*a.jsx have the id a: choose with --pred_name/],
   [["gt/0001.png", "pred/0001_pred.png", "pred/0001_gt.png"], /have the id 0001: choose with --pred_name '\*_/],
   [["gt/0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
   [["gt/gt_0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
-  [["gt/2.png", "pred/2.html", "pred/2_v2.html"], /name candidates as 2_0 and 2_1/],
+  [["gt/2.png", "pred/2.html", "pred/2_v2.html"], /name candidates 2_0 and 2_1/],
   [["gt/a.png", "pred/a.html", "pred/a/output.png"], /both in folders .* and as flat files/],
   [["gt/notes.md", "pred/0001/output.png"], /no ground truth in .*1 other file \(notes.md\)/],
   [["gt/0001.png", "pred/0001/shots/last.png"], /holds shots.last.png. Name the prediction with --pred_name/],
@@ -167,6 +167,6 @@ test("a ground truth is never its own prediction, in one folder or through a lin
 test("other files in a folder that lacks its prediction are named", async () => {
   const files = ["gt/0001.png", "gt/0003.png", "pred/0001/output.png", "pred/0003/output.html"];
   expect((await pair(files)).warnings).toEqual([
-    "1 folder without output.png counts as missing. Passed over there: 0003/output.html",
+    "1 folder without output.png counts as missing. Ignored other files there: 0003/output.html",
   ]);
 });

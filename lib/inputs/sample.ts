@@ -3,7 +3,7 @@ import { isCodeName } from "../render/code-names.ts";
 import type { RenderWindow } from "../render/settings.ts";
 import type { Scalar } from "./cells.ts";
 
-/** Where the samples are, and how to read them where there is a choice. */
+/** The location of the samples, and the options that resolve any ambiguity in reading them. */
 export interface InputOptions {
   /** The ground truths: flat images or pages, folders such as `image_0001/image.png`, a table, or a folder of shards. */
   gtDir: string;
@@ -19,7 +19,7 @@ export interface InputOptions {
   idColumn?: string;
   /** One split of a data set that has several. */
   split?: string;
-  /** Refuse samples that lack HTML on either side. */
+  /** Refuses samples that lack HTML on either side. */
   needsPages?: boolean;
   /** The environment, which locates the cache. @default {process.env} */
   env?: NodeJS.ProcessEnv;

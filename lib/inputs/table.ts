@@ -15,7 +15,7 @@ export type Row = { where: string } & ({ cells: Map<string, FullCell>; error?: u
 
 export interface Column<C extends Cell = Cell> {
   name: string;
-  /** One for each row. A line of JSON that lacks the column has none, which is not the same as a blank. */
+  /** A cell for each row. A JSON line that lacks the column has no cell, which differs from a blank cell. */
   cells: (C | null | undefined)[];
 }
 

@@ -21,7 +21,7 @@ export type TaskResult =
   | { status: "bad_image"; side: "ground truth" | "prediction"; kind: ImageError["kind"]; reason: string }
   | { status: "failed"; reason: string };
 
-/** Rejects only for errors that every task would meet, such as weights that can't be loaded. */
+/** Rejects only for errors that would affect every task, such as weights that can't be loaded. */
 export type ScoreTask = (task: Task) => Promise<TaskResult>;
 
 type RunOptions = Omit<ScoreOptions, "metrics">;

@@ -87,7 +87,7 @@ export class WorkerPool {
     }
   }
 
-  /** Ends every worker without waiting for its task. */
+  /** Kills every worker without waiting for its task. */
   async close(): Promise<void> {
     this.#closed.abort();
     await Promise.all([...this.#all].map((worker) => worker.kill()));

@@ -255,7 +255,7 @@ export class PairRenderer {
       setBounded(this.#truths, key, kept, MAX_CACHED_TRUTHS);
       return kept;
     };
-    // The same code loads other files in another folder.
+    // The folder is part of the id, because the same code can load different files in another folder.
     const id = JSON.stringify([key, request.folder, request.findsArtwork]);
     const underWay = this.#truthsUnderWay;
     if (!underWay.has(id)) underWay.set(id, find().finally(() => underWay.delete(id)));

@@ -13,7 +13,7 @@ export const MODE_NOTES: Record<Mode, string> = {
 };
 
 export interface ModeOptions {
-  /** How missing predictions count. Default: `zero`. */
+  /** How missing predictions count. @default {"zero"} */
   mode?: Mode;
 }
 
