@@ -235,7 +235,7 @@ test("missing libraries are reported in every output, and the exit status is 1",
 
   const said = [
     /1 sample failed to render because of a missing library \(some-ui-kit; see --packages\): b/,
-    /without it, for 1 sample \(some-chart\S*; see --packages\): c/,
+    /1 sample rendered without a required library \(some-chart\S*; see --packages\): c/,
   ];
   const merged = await run("bench --skip_eval --pred_dir pred");
   expect(merged.code).toBe(1);

@@ -118,6 +118,6 @@ function libraryNotes(samples: readonly BenchItem[]): string[] {
     if (lacking.length === 0) return [];
     const libraries = missingLibraries(lacking);
     const sentence = text(counted(lacking.length, "sample"));
-    return `${sentence}: ${nameSome(lacking.map(candidateId), 5)}${libraries && `; missing: ${libraries}`}`;
+    return `${sentence}: ${nameSome(lacking.map(candidateId), 5)}${libraries && `; requires ${libraries}`}`;
   });
 }
