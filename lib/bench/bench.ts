@@ -68,7 +68,7 @@ export interface BenchResult {
  * import { bench } from "uieval";
  *
  * const { summary } = await bench({ gtDir: "gt", predDir: "predictions", metrics: "fast", minimal: true });
- * console.log(summary.modes.raw.ssim);
+ * const meanSsim = summary.modes.raw.ssim;
  * ```
  *
  * @throws {ValidationError} If the options or the inputs are invalid. Nothing has been written at that point.
