@@ -55,7 +55,7 @@ test.each([
   ["dense-screenshot", { viewport: "1100x640", scale: 2 }],
   ["window-height", { viewport: "390x844" }],
   ["class-widget", {}],
-])("in %s, the exact copy earns 1 and leads", async (id, window) => {
+])("in %s, the exact copy scores 1 and ranks first", async (id, window) => {
   const [gt, better, worse] = ["gt", "better", "worse"].map((name) => caseFile(id, `${name}.html`));
   const pairs = [better, worse].map((pred_code) => ({ id, pred_code }));
   const { answers } = await against([{ id, code: gt, ...window }], pairs, ["--metrics", "reward"]);
@@ -124,12 +124,12 @@ test("a widget with a few words, a resized window and a page that overflows find
   expect(answers[4].warnings).toEqual([expect.stringMatching(/the page is 8\d\d pixels wide, and its window 390/)]);
 });
 
-test("a density that is in doubt is said once, and what is given is never worked out", async () => {
+test("an uncertain pixel density warns once, and a given one is never inferred", async () => {
   // With no text, 2560x1440 may be a laptop at 2 or a monitor at 1.
   const code = '<body style="margin:0"><div style="width:300px;height:300px;background:red"></div>';
   const shots = [{ id: "a", code, viewport: "2560x1440" }];
   const unsure = await against(shots, [...ownSource(shots), ...ownSource(shots)]);
-  expect(unsure.stderr.match(/density of .* is in doubt.*--scale/g)).toHaveLength(1);
+  expect(unsure.stderr.match(/density of .* is uncertain.*--scale/g)).toHaveLength(1);
   expect(unsure.answers[1].gt_window.in_doubt).toBe(true);
 
   const given = await against(
@@ -211,7 +211,7 @@ test("widget2code-baselines has Tailwind's preflight", async () => {
   expect([width, height]).toEqual([256, 80]);
 });
 
-test("what we lack is counted apart beside every figure, and the exit status is 1", async () => {
+test("missing libraries are reported in every output, and the exit status is 1", async () => {
   const cwd = scratch();
   const predictions = {
     "a.html": widget(),
@@ -234,8 +234,8 @@ test("what we lack is counted apart beside every figure, and the exit status is 
   await run(`${bench} --run again`);
 
   const said = [
-    /has no picture, for 1 sample \(some-ui-kit; see --packages\): b/,
-    /without it, for 1 sample \(some-chart\S*; see --packages\): c/,
+    /1 sample failed to render because of a missing library \(some-ui-kit; see --packages\): b/,
+    /1 sample rendered without a required library \(some-chart\S*; see --packages\): c/,
   ];
   const merged = await run("bench --skip_eval --pred_dir pred");
   expect(merged.code).toBe(1);
@@ -256,7 +256,9 @@ test("what we lack is counted apart beside every figure, and the exit status is 
       ...["table", "markdown"].map((one) => `compare pred again --format ${one}`),
     ]
   ) {
-    expect((await run(`stats ${table}`)).stdout).toContain("has no picture, for 1 sample of pred (some-ui-kit).");
+    expect((await run(`stats ${table}`)).stdout).toContain(
+      "In pred, 1 sample failed to render because of a missing library (some-ui-kit).",
+    );
   }
   expect(JSON.parse((await run("stats compare pred again --json")).stdout)[0]).toMatchObject({ unsupported_a: 1 });
 });
