@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { Canvas } from "./canvas.ts";
-import { Font } from "./font.ts";
+import { Font, loadFonts } from "./font.ts";
+
+await loadFonts();
 
 const font = new Font("regular", 20);
 

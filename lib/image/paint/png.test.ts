@@ -5,12 +5,13 @@ import { decodeImage } from "../decode.ts";
 import { encodePng } from "./png.ts";
 import { resampleImage } from "./resample.ts";
 
-test("libpng reads back the very pixels", async () => {
+test("an encoded canvas decodes to the same pixels", async () => {
   const side = fc.integer({ min: 1, max: 40 });
   await fc.assert(
     fc.asyncProperty(side, side, fc.constantFrom(2, 256), async (width, height, levels) => {
       const image = noise(width, height, width, levels);
-      expect(await decodeImage({ name: "made", bytes: encodePng(resampleImage(image, image)) })).toMatchObject(image);
+      const bytes = await encodePng(resampleImage(image, image));
+      expect(await decodeImage({ name: "made", bytes })).toMatchObject(image);
     }),
     { seed: 1, numRuns: 40 },
   );

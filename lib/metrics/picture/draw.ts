@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { loadFonts } from "../../image/paint/font.ts";
 import { type NoteCode, NOTES } from "../metric.ts";
 import { PAGE_BUGS } from "../design2code/page.ts";
 import { ALL_METRICS, type MetricName } from "../metrics.ts";
@@ -7,34 +7,27 @@ import { drawPage } from "./page.ts";
 import { sceneOf } from "./scene.ts";
 import { dimensions } from "./values.ts";
 
-/** These bugs come before any metric, so every picture tells of them. */
+/** These bugs are in image decoding, so they apply to every metric that reads the image files. */
 const DECODING_NOTES: NoteCode[] = ["transparent", "oriented"];
 
-/** A PNG for each metric that has a score, showing how it came about. The pair must be scored with `details`. */
+/** Draws a PNG for each scored metric that explains its score. The pair must have been scored with `details`. */
 export async function drawPictures({ scores, notes, details }: Scored): Promise<Map<MetricName, Uint8Array>> {
   if (!details) throw new TypeError("pictures need a pair that was scored with `details: true`");
+  await loadFonts();
   const scene = sceneOf(details);
   const opening = details.profile === "reference" ? "A bug that this profile keeps" : "A bug that this profile fixes";
-  const shown = (codes: readonly NoteCode[]) =>
-    notes.filter((code) => codes.includes(code)).map((code) => `${opening}: ${NOTES[code]}.`);
   const pictures = new Map<MetricName, Uint8Array>();
   for (const metric of ALL_METRICS) {
-    const [comparison, score] = [details.comparisons[metric.name], scores[metric.name]];
+    const comparison = details.comparisons[metric.name];
+    const score = scores[metric.name];
     if (!comparison || typeof score !== "number") continue;
     const figure = metric.figure(comparison, scene);
     const size = figure.comparedAt ?? `compared at ${dimensions(details.gt)}`;
     const context = (metric.standsAlone ? [size] : [metric.group, size, `${details.profile} profile`]).join("  ·  ");
-    pictures.set(
-      metric.name,
-      drawPage(figure, {
-        metric,
-        score,
-        context,
-        notes: shown(metric.standsAlone ? [] : metric.readsPages ? PAGE_BUGS : DECODING_NOTES),
-      }),
-    );
-    // Lets the thread answer its messages and signals.
-    await setImmediate();
+    const relevant: readonly NoteCode[] = metric.readsPages ? PAGE_BUGS : DECODING_NOTES;
+    const codes = metric.standsAlone ? [] : notes.filter((code) => relevant.includes(code));
+    const sentences = codes.map((code) => `${opening}: ${NOTES[code]}.`);
+    pictures.set(metric.name, await drawPage(figure, { metric, score, context, notes: sentences }));
   }
   return pictures;
 }

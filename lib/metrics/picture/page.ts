@@ -45,7 +45,7 @@ const CARD = COLUMN + 2 * PADDING;
 const pixels = scratch<Int32Array>(Int32Array);
 
 /** A PNG of three cards under a title: the ground truth, the prediction, and how they give the score. */
-export function drawPage(figure: Figure, facts: Facts): Uint8Array {
+export function drawPage(figure: Figure, facts: Facts): Promise<Uint8Array> {
   const sides = SIDES.map((side) => stack([sideName(side, figure.shows), ...figure.side(side)], GAP));
   const cards = [...sides, explanation(figure, facts)];
   const cardHeight = Math.max(...cards.map(({ height }) => height)) + 2 * PADDING;

@@ -2,7 +2,10 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { Canvas } from "../../image/paint/canvas.ts";
 import { COLUMN } from "./theme.ts";
+import { loadFonts } from "../../image/paint/font.ts";
 import { Viewport } from "./viewport.ts";
+
+await loadFonts();
 
 test("every pixel of the scaled image is shown once, within the column", () => {
   const side = fc.oneof(fc.integer({ min: 1, max: 100 }), fc.integer({ min: 1, max: 65_536 }));
