@@ -9,7 +9,7 @@ interface DoctorFlags extends WeightsFlags {
 }
 
 export function addDoctor(program: Command): void {
-  subcommand(program, "doctor", "Check the cache, weights, GPU, browser and keys, and say how to fix them.", [
+  subcommand(program, "doctor", "Check the cache, weights, GPU, browser and API keys, and suggest fixes.", [
     "uieval doctor",
     "uieval doctor --weights ./weights --json",
   ])
@@ -25,8 +25,7 @@ export function addDoctor(program: Command): void {
       const rows = findings.flatMap(({ check, status, detail }) =>
         detail.split("\n").map((line, i) => i === 0 ? [check, status, line] : ["", "", line])
       );
-      await (json
-        ? printJson(findings)
-        : print(textTable([["check", "status", "detail"], ...rows], { textColumns: 3 })));
+      if (json) await printJson(findings);
+      else await print(textTable([["check", "status", "detail"], ...rows], { textColumns: 3 }));
     });
 }

@@ -14,7 +14,7 @@ import { addServe } from "./serve.ts";
 import { addStats } from "./stats.ts";
 
 const program = new Command("uieval")
-  .description("Measure generated UIs by image metrics, a vision model's verdict, or the A2UI protocol.")
+  .description("Evaluate generated UIs with image metrics, a vision-model judge or the A2UI protocol.")
   .version(VERSION)
   .addHelpText(
     "after",

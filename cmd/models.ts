@@ -16,28 +16,28 @@ export interface ModelsFlags extends CommonFlags, WeightsFlags {
 }
 
 export function addModels(program: Command): void {
-  const models = subcommand(program, "models", "Fetch and list the networks' weights.", [
+  const models = subcommand(program, "models", "Download and list the neural network weights.", [
     "uieval models pull",
     "uieval models list",
   ]);
 
-  subcommand(models, "pull", "Fetch the weights ahead of time.", [
+  subcommand(models, "pull", "Download the weights now, instead of on first use.", [
     "uieval models pull",
     "uieval models pull --to ./weights   # then, without internet: uieval bench --weights ./weights --offline ...",
     "uieval models pull --cuda",
   ])
-    .option("--to <dir>", "gather them in this folder instead of the cache")
-    .option("--clip", "also fetch CLIP (605 MB), for --metrics clip and design2code")
-    .option("--cuda", "also fetch ONNX Runtime's CUDA provider (284 MB)")
+    .option("--to <dir>", "put the weights in this folder instead of the cache")
+    .option("--clip", "also download CLIP (605 MB), for --metrics clip and design2code")
+    .option("--cuda", "also download ONNX Runtime's CUDA provider (284 MB)")
     .addOption(weightsOption())
     .addOption(offlineOption())
     .addOption(jsonOption())
     .action(async (flags: ModelsFlags) => (await import("./models/pull.ts")).pull(flags));
 
-  subcommand(models, "list", "Show which weights this machine has, verified by their hashes. Downloads nothing.", [
+  subcommand(models, "list", "Show which weights are installed, and verify their hashes. Downloads nothing.", [
     "uieval models list --weights ./weights",
   ])
-    .option("--clip", "also look for CLIP")
+    .option("--clip", "also check for CLIP")
     .addOption(weightsOption())
     .addOption(offlineOption().hideHelp())
     .addOption(jsonOption())

@@ -34,7 +34,9 @@ export async function list({ clip, weights, json, logLevel }: ModelsFlags): Prom
   const names = clip ? ALL_WEIGHT_NAMES : WEIGHT_NAMES;
   const { files, missing } = await findWeights(names, { weights, offline: true, reporter });
   await printWeights(names, files, json);
-  if (missing.length > 0) reporter.log("info", "`uieval models pull` fetches what is missing, as does its first use.");
+  if (missing.length > 0) {
+    reporter.log("info", "Missing weights are downloaded on first use, or by `uieval models pull`.");
+  }
 }
 
 function printWeights(names: readonly WeightName[], files: WeightFiles, json = false): Promise<void> {

@@ -4,15 +4,15 @@ import { isAbsolute, join, resolve } from "node:path";
 import process from "node:process";
 import { reasonOf, ValidationError } from "./errors.ts";
 
-/** The folder of every cache: `$UIEVAL_CACHE`, else `uieval` in the XDG cache folder. It may not exist yet. */
+/** Returns the cache folder: `$UIEVAL_CACHE`, or else `uieval` in the XDG cache folder. It may not exist yet. */
 export function cacheDir(env: NodeJS.ProcessEnv = process.env): string {
   if (env.UIEVAL_CACHE) return resolve(env.UIEVAL_CACHE);
-  // The XDG specification has a relative path ignored.
+  // The XDG specification says to ignore a relative path.
   const xdg = env.XDG_CACHE_HOME ?? "";
   return join(isAbsolute(xdg) ? xdg : join(homeDir(env), ".cache"), "uieval");
 }
 
-/** The user's home folder. A user who has none, as in a container with an arbitrary user id, gets the temporary cache. */
+/** Returns the home folder, or the temporary cache for a user who has none (a container's arbitrary user id). */
 export function homeDir(env: NodeJS.ProcessEnv): string {
   try {
     return env.HOME || homedir();
@@ -22,8 +22,8 @@ export function homeDir(env: NodeJS.ProcessEnv): string {
 }
 
 /**
- * A folder for what the cache cannot hold, which is made if it is absent. Code and scores are loaded from it, and anyone
- * could have made it, so this throws a ValidationError unless it is the user's alone.
+ * Creates and returns the fallback for an unusable cache. Code and scores are loaded from this folder, and any user
+ * could have created it, so this throws a ValidationError unless only the current user can write to it.
  */
 export function temporaryCacheDir(): string {
   const dir = join(tmpdir(), `uieval-${process.getuid?.() ?? "user"}`);

@@ -1,14 +1,14 @@
-/** A failure that the user can act on. Its message names the cause and the way out, so it needs no stack trace. */
+/** An error that the user can fix. The message gives the cause and the fix, so no stack trace is needed. */
 export class UievalError extends Error {
   override name = "UievalError";
 }
 
-/** Bad usage or input, found before any work started. */
+/** Invalid usage or input, detected before any work started. */
 export class ValidationError extends UievalError {
   override name = "ValidationError";
 }
 
-/** A provider's key is missing or was refused. */
+/** A provider's API key is missing or was rejected. */
 export class AuthenticationError extends UievalError {
   override name = "AuthenticationError";
 }
@@ -26,12 +26,12 @@ const SYSTEM_ERRORS: Record<string, string> = {
   EROFS: "the file system is read-only",
 };
 
-/** The `code` of a system error, such as `ENOENT`. */
+/** Returns the `code` of a system error, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
-/** Why something failed, in words: common file system errors are spelled out, without their path. */
+/** Returns an error's message. Common file system errors become a short phrase, without the path. */
 export function reasonOf(error: unknown): string {
   return SYSTEM_ERRORS[errorCode(error) ?? ""] ?? (error instanceof Error ? error.message : String(error));
 }

@@ -6,16 +6,14 @@ import process from "node:process";
 import { errorCode, reasonOf, UievalError } from "./errors.ts";
 import { HOST, isRunning } from "./processes.ts";
 
-export interface WriteOptions {
-  /** Flush to the disk before renaming, for files that must outlive a power cut. */
-  durable?: boolean;
-}
-
-/** Writes a file, and its folders, so that a reader or a crash finds the old content or the new, never a part. */
+/**
+ * Writes a file atomically, creating its folders: a reader never sees partial content, even after a crash. With
+ * `durable`, the data is flushed to disk before the rename, so that it survives a power cut.
+ */
 export async function writeAtomic(
   path: string,
   data: string | Uint8Array | AsyncIterable<string | Uint8Array>,
-  { durable = false }: WriteOptions = {},
+  { durable = false } = {},
 ): Promise<void> {
   const draft = draftPath(path);
   try {
@@ -35,20 +33,20 @@ export async function writeAtomic(
 }
 
 /** Writes indented JSON with {@link writeAtomic}. */
-export function writeJson(path: string, value: unknown, options?: WriteOptions): Promise<void> {
+export function writeJson(path: string, value: unknown, options?: { durable?: boolean }): Promise<void> {
   return writeAtomic(path, JSON.stringify(value, null, 2) + "\n", options);
 }
 
 const DRAFT_NAME = /^\.uieval-(\w{8})-(\d+)-[\w-]{36}\.tmp$/;
-/** Whether another host's process lives can't be asked, so its draft is given this long. */
+/** A process on another host cannot be checked, so its draft counts as abandoned after this long. */
 const STALE_MS = 3_600_000;
 
-/** A fresh name beside `path` for its content while that is being written. It says which process writes it. */
+/** Returns a unique name for a draft: a temporary file beside `path`. The name identifies the writing process. */
 export function draftPath(path: string): string {
   return join(dirname(path), `.uieval-${HOST}-${process.pid}-${randomUUID()}.tmp`);
 }
 
-/** Whether a path is the draft of a process that was killed before it could rename it. */
+/** Returns true if the path is a draft whose process died before renaming it. */
 export function isAbandonedDraft(path: string): boolean {
   const [, host, pid] = DRAFT_NAME.exec(basename(path)) ?? [];
   if (host === undefined) return false;
@@ -56,29 +54,28 @@ export function isAbandonedDraft(path: string): boolean {
   return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > STALE_MS;
 }
 
-/** Removes the abandoned drafts in a folder, if there is one. */
+/** Removes the abandoned drafts in a folder. A missing folder is ignored. */
 export async function sweepDrafts(folder: string, { recursive = false } = {}): Promise<void> {
   const names = await readdir(folder, { recursive }).catch(() => []);
   await Promise.all(names.map((name) => join(folder, name)).filter(isAbandonedDraft).map(removeFile));
 }
 
-/** Removes a file, if it is there. */
+/** Removes a file. A missing file is ignored. */
 export async function removeFile(path: string): Promise<void> {
   await unlink(path).catch((cause) => {
     if (errorCode(cause) !== "ENOENT") throw new UievalError(`cannot remove ${path}: ${reasonOf(cause)}`, { cause });
   });
 }
 
-/** Renames a file, if it is there, to end in `.old`: out of the way of whatever reads its kind, but not lost. */
+/** Adds `.old` to a file's name, so that readers skip it but the data is kept. A missing file is ignored. */
 export async function setAside(path: string): Promise<void> {
   await rename(path, `${path}.old`).catch((cause) => {
     if (errorCode(cause) !== "ENOENT") throw new UievalError(`cannot rename ${path}: ${reasonOf(cause)}`, { cause });
   });
 }
 
-/** Removes a folder, unless it holds something. */
 export function removeIfEmpty(folder: string): void {
   try {
     rmdirSync(folder);
-  } catch { /* What it holds is not ours. */ }
+  } catch { /* The folder holds other files, or does not exist. */ }
 }

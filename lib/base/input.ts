@@ -6,29 +6,25 @@ import { reasonOf, ValidationError } from "./errors.ts";
 export const MAX_TEXT_BYTES = 256 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 19;
 
-/** How messages name a user's file; `-` is stdin. */
+/** Returns the name that messages use for an input path. The path `-` means stdin. */
 export function inputName(path: string): string {
   return path === "-" ? "stdin" : path;
 }
 
 export interface InputOptions {
-  /** Keeps a UTF-8 byte order mark, for a file that is passed on byte for byte. */
+  /** Keep a UTF-8 byte order mark. Use this for a file that is passed on byte for byte. */
   verbatim?: boolean;
 }
 
-/** Streams a user's file as UTF-8 without a byte order mark; UTF-16, as Windows saves it, is converted. */
+/** Streams a user's file as UTF-8 without a byte order mark. UTF-16, which Windows tools write, is converted. */
 export async function* inputBytes(path: string, { verbatim }: InputOptions = {}): AsyncGenerator<Uint8Array> {
   let utf16: TextDecoder | undefined;
-  let first = true;
+  let isFirstChunk = true;
   try {
-    for await (
-      const chunk
-        of (path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES })) as AsyncIterable<
-          Buffer
-        >
-    ) {
-      const mark = first ? chunk.toString("hex", 0, 3) : "";
-      first = false;
+    const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      const mark = isFirstChunk ? chunk.toString("hex", 0, 3) : "";
+      isFirstChunk = false;
       if (mark.startsWith("fffe")) utf16 = new TextDecoder("utf-16le");
       if (mark.startsWith("feff")) utf16 = new TextDecoder("utf-16be");
       if (utf16) yield Buffer.from(utf16.decode(chunk, { stream: true }));
@@ -41,7 +37,7 @@ export async function* inputBytes(path: string, { verbatim }: InputOptions = {})
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** Decodes UTF-8; null if the bytes are in another encoding, which would be misread silently. */
+/** Decodes UTF-8. Returns null for invalid bytes, so that another encoding is never silently misread. */
 export function decodeUtf8(bytes: Uint8Array): string | null {
   try {
     return UTF8.decode(bytes);
@@ -50,7 +46,7 @@ export function decodeUtf8(bytes: Uint8Array): string | null {
   }
 }
 
-/** Reads a user's text file whole. Line endings stay as they are. `bytes` are its own, if it is open already. */
+/** Reads a user's whole text file, keeping its line endings. Pass `bytes` if the file is already open. */
 export async function readText(
   path: string,
   options: InputOptions & { bytes?: AsyncIterable<Uint8Array> } = {},
@@ -69,32 +65,33 @@ export async function readText(
 }
 
 export interface Line {
-  /** Counted from 1. */
+  /** The line number, starting at 1. */
   number: number;
-  /** Without the line feed; null for a line over the limit. */
+  /** The line without its line feed, or null if the line is over the size limit. */
   bytes: Buffer | null;
-  /** False for a last line that no line feed ends. */
+  /** False for a last line that has no line feed. */
   ended: boolean;
 }
 
 const LINE_FEED = 10;
 
-/** Splits a byte stream into lines as they arrive, holding no more than `maxBytes` of any one. */
+/** Splits a byte stream into lines as they arrive, buffering at most `maxBytes` of any line. */
 export async function* splitLines(chunks: AsyncIterable<Uint8Array>, maxBytes: number): AsyncGenerator<Line> {
   for await (const batch of lineBatches(chunks, maxBytes)) yield* batch;
 }
 
-/** As {@link splitLines}, but with all the lines that a chunk ends at once, which spares a promise for each. */
+/** Like {@link splitLines}, but yields all the complete lines of a chunk together, to avoid a promise per line. */
 export async function* lineBatches(chunks: AsyncIterable<Uint8Array>, maxBytes: number): AsyncGenerator<Line[]> {
   let parts: Buffer[] = [];
   let size = 0;
   let number = 0;
   const add = (part: Buffer) => (size += part.length) <= maxBytes ? parts.push(part) : parts = [];
   const take = (ended: boolean): Line => {
-    const bytes = size > maxBytes ? null : parts.length === 1 ? parts[0] : Buffer.concat(parts);
+    const bytes = parts.length === 1 ? parts[0] : Buffer.concat(parts);
+    const line = { number: ++number, bytes: size > maxBytes ? null : bytes, ended };
     parts = [];
     size = 0;
-    return { number: ++number, bytes, ended };
+    return line;
   };
   for await (const { buffer, byteOffset, length } of chunks) {
     const chunk = Buffer.from(buffer, byteOffset, length);
@@ -104,7 +101,7 @@ export async function* lineBatches(chunks: AsyncIterable<Uint8Array>, maxBytes: 
       add(chunk.subarray(start, end));
       batch.push(take(true));
     }
-    // A copy, since the source may fill the same memory again.
+    // Copy the remainder, because the source may reuse its buffer.
     if (start < length) add(Buffer.from(chunk.subarray(start)));
     yield batch;
   }

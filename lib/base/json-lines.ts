@@ -8,24 +8,24 @@ import { clipped, nameSome } from "./text.ts";
 
 export const MAX_JSON_DEPTH = 256;
 
-/** Any other first line is judged alone, since a client on a pipe may be waiting for its answer. */
+/** Matches a first line that opens a JSON array. Other lines are parsed at once, as a piped client may be waiting. */
 const OPENS_ARRAY_OF_OBJECTS = /^\[\s*($|[{\]])/;
 
-/** One item of a user's file. `where` names it for messages; `raw` is its JSON, if it parsed. */
+/** One item of a user's file. `where` locates it for messages, and `raw` is its parsed JSON if that was valid. */
 export type JsonLine<T> =
   & { where: string; line?: number; raw?: unknown }
   & ({ value: T; error?: undefined } | { error: string });
 
-/** An id in a user's file: text, or a number that turns into text without loss. */
+/** The schema of an id in a user's file: a string, or a number that converts to a string without losing digits. */
 export const userId = z.union([
   z.string().min(1),
   z.number().refine((id) => Math.abs(id) <= Number.MAX_SAFE_INTEGER, "too large to keep its digits: put it in quotes"),
 ], { error: ({ input }) => input === undefined ? "missing" : "expected text or a number" }).transform(String);
 
 /**
- * Streams the items of a JSONL file, or of stdin for `-`, each as soon as its line ends. Blank lines are skipped, and
- * the file may instead be one JSON array. A bad item is yielded as an error, and reading goes on. `bytes` are the
- * file's, where they have been read already.
+ * Streams the items of a JSONL file (stdin for `-`), each as soon as its line ends. The file may also be one JSON
+ * array. Blank lines are skipped. An invalid item is yielded as an error, and reading continues. Pass `bytes` if the
+ * file is already open.
  */
 export async function* streamJsonLines<T>(
   path: string,
@@ -35,41 +35,41 @@ export async function* streamJsonLines<T>(
   for await (const batch of jsonLineBatches(path, schema, bytes)) yield* batch;
 }
 
-/** As {@link streamJsonLines}, but with all the items that have arrived at once, each with its `line`. Only the lines that are `wanted` are read. */
+/** Like {@link streamJsonLines}, but yields batches. With `includesLine`, only the lines it accepts are parsed. */
 export async function* jsonLineBatches<T>(
   path: string,
   schema: z.ZodType<T>,
   bytes: AsyncIterable<Uint8Array> = inputBytes(path),
-  wanted?: (line: number) => boolean,
+  includesLine?: (line: number) => boolean,
 ): AsyncGenerator<JsonLine<T>[]> {
   const name = inputName(path);
-  let first = wanted === undefined;
-  let array: string | undefined;
+  let mayOpenArray = includesLine === undefined;
+  let arrayText: string | undefined;
   for await (const lines of lineBatches(withLineFeeds(bytes), MAX_TEXT_BYTES)) {
     const items: JsonLine<T>[] = [];
     for (const line of lines) {
-      if (wanted?.(line.number) === false) continue;
+      if (includesLine?.(line.number) === false) continue;
       const where = `${name}, line ${line.number}`;
-      const { text, error } = textOf(line);
-      if (array !== undefined) {
+      const { text, error } = decodeLine(line);
+      if (arrayText !== undefined) {
         if (text === undefined) throw new ValidationError(`${where}: ${error}`);
-        if ((array += "\n" + text).length <= MAX_TEXT_BYTES) continue;
+        if ((arrayText += "\n" + text).length <= MAX_TEXT_BYTES) continue;
         throw new ValidationError(
           `${name} is one JSON array of over ${MAX_TEXT_BYTES / 2 ** 20} MB: write it as JSONL`,
         );
       }
       if (text === "") continue;
       if (text === undefined) items.push({ where, line: line.number, error });
-      else if (first && OPENS_ARRAY_OF_OBJECTS.test(text)) array = text;
+      else if (mayOpenArray && OPENS_ARRAY_OF_OBJECTS.test(text)) arrayText = text;
       else items.push(Object.assign(parseJsonItem(where, text, schema), { line: line.number }));
-      first = false;
+      mayOpenArray = false;
     }
     if (items.length > 0) yield items;
   }
-  if (array !== undefined) yield [...arrayItems(name, array, schema)];
+  if (arrayText !== undefined) yield [...arrayItems(name, arrayText, schema)];
 }
 
-/** Reads a whole file as {@link streamJsonLines} does, but throws a ValidationError at the first bad item. */
+/** Reads a whole file like {@link streamJsonLines}, but throws a ValidationError at the first invalid item. */
 export async function readJsonLines<T>(
   path: string,
   schema: z.ZodType<T>,
@@ -83,13 +83,13 @@ export async function readJsonLines<T>(
   return items;
 }
 
-/** Resolves a path named in the file `listedIn`: against that file's folder if it exists there, else the working one. */
+/** Resolves a path listed in the file `listedIn`, against that file's folder first and then the working folder. */
 export function resolveListedPath(path: string, listedIn: string): string {
   const beside = resolve(listedIn === "-" ? "." : dirname(listedIn), path);
   return existsSync(beside) || !existsSync(path) ? beside : resolve(path);
 }
 
-/** A string, or one of the bare words that Python's `json` writes for a number that is not finite. */
+/** Matches a JSON string, or a bare word that Python's `json` writes for a non-finite number. */
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
 
 /** Parses one JSON text and checks it against a schema. Python's `NaN` and `Infinity` become null. */
@@ -103,7 +103,7 @@ export function parseJsonItem<T>(where: string, text: string, schema: z.ZodType<
   return checkItem(where, raw, schema);
 }
 
-/** Plain JSON is tried first, as base64 is full of `NaN`, and a long string's escapes overflow the pattern's stack. */
+/** Tries plain JSON first, because base64 often contains `NaN`, and long strings can overflow the regex's stack. */
 function parseAsPython(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -112,19 +112,18 @@ function parseAsPython(text: string): unknown {
   }
 }
 
-/** Checks a parsed value against a schema. */
 export function checkItem<T>(where: string, raw: unknown, schema: z.ZodType<T>): JsonLine<T> {
   if (nestsDeeper(raw, MAX_JSON_DEPTH)) return { where, error: `nested deeper than ${MAX_JSON_DEPTH} levels` };
   const result = schema.safeParse(raw, { error: ({ input }) => input === undefined ? "missing" : undefined });
   if (result.success) return { where, raw, value: result.data };
-  const problems = result.error.issues.slice(0, 3).map(({ path, message }) =>
-    path.length > 0 ? `${path.join(".")}: ${message}` : message
-  );
-  const fields = problems.includes("id: missing") ? Object.keys(raw as object).map((name) => clipped(name, 40)) : [];
+  const issues = result.error.issues.slice(0, 3);
+  const problems = issues.map(({ path, message }) => path.length > 0 ? `${path.join(".")}: ${message}` : message);
+  const lacksId = issues.some(({ path }) => path.join() === "id") && Object(raw).id === undefined;
+  const fields = lacksId ? Object.keys(Object(raw)).map((name) => clipped(name, 40)) : [];
   return { where, raw, error: problems.join("; ") + (fields.length > 0 ? `. Its fields are ${nameSome(fields)}` : "") };
 }
 
-/** Ends lines that end in a lone CR, as old Macs saved them. No JSON string can hold one. */
+/** Converts CR and CRLF line endings to LF. This is safe because a JSON string cannot contain a raw CR. */
 async function* withLineFeeds(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let endedInCr = false;
   for await (const chunk of chunks) {
@@ -141,7 +140,7 @@ function nestsDeeper(value: unknown, levels: number): boolean {
   return levels === 0 || Object.values(value).some((child) => nestsDeeper(child, levels - 1));
 }
 
-function textOf({ bytes }: Line): { text: string; error?: undefined } | { text?: undefined; error: string } {
+function decodeLine({ bytes }: Line): { text: string; error?: undefined } | { text?: undefined; error: string } {
   if (bytes === null) return { error: `over the limit of ${MAX_TEXT_BYTES / 2 ** 20} MB a line` };
   const text = decodeUtf8(bytes);
   return text === null ? { error: "not UTF-8: save the file again as UTF-8" } : { text: text.trim() };

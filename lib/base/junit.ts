@@ -1,4 +1,4 @@
-/** One test, which passed unless it has a `problem`. */
+/** One test. It passed unless it has a `problem`. */
 export interface TestCase {
   name: string;
   /** A `failure` is a test that ran and failed. An `error` is one that could not run. */
@@ -11,50 +11,49 @@ export interface TestSuite {
   cases: TestCase[];
 }
 
-/** What every report starts with, by which one of ours is told from another file. */
+/** The start of every report. It distinguishes a report that uieval wrote from any other file. */
 export const JUNIT_OPENING = '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="uieval"';
 
-/** A report in JUnit's XML format, as CI servers read it. Any text is safe in it. */
+/** Formats a report as JUnit XML, which CI servers read. All text is escaped. */
 export function junitXml(suites: readonly TestSuite[]): string {
   const lines = suites.flatMap(({ name, cases }) => [
-    `  <testsuite name="${attribute(name)}" ${countsOf(cases)} skipped="0" time="0">`,
+    `  <testsuite name="${escapeAttribute(name)}" ${countAttributes(cases)} skipped="0" time="0">`,
     ...cases.flatMap((testCase) => caseLines(testCase, name)),
     "  </testsuite>",
   ]);
-  return [`${JUNIT_OPENING} ${countsOf(suites.flatMap(({ cases }) => cases))}>`, ...lines, "</testsuites>\n"].join(
-    "\n",
-  );
+  const allCases = suites.flatMap(({ cases }) => cases);
+  return [`${JUNIT_OPENING} ${countAttributes(allCases)}>`, ...lines, "</testsuites>\n"].join("\n");
 }
 
 function caseLines({ name, problem, output }: TestCase, suite: string): string[] {
-  const lines = [`    <testcase name="${attribute(name)}" classname="${attribute(suite)}" time="0">`];
+  const lines = [`    <testcase name="${escapeAttribute(name)}" classname="${escapeAttribute(suite)}" time="0">`];
   if (problem) {
     const { kind, message, details = message } = problem;
-    lines.push(`      <${kind} message="${attribute(message)}">${text(details)}</${kind}>`);
+    lines.push(`      <${kind} message="${escapeAttribute(message)}">${escapeText(details)}</${kind}>`);
   }
-  if (output) lines.push(`      <system-out>${text(output)}</system-out>`);
+  if (output) lines.push(`      <system-out>${escapeText(output)}</system-out>`);
   return [...lines, "    </testcase>"];
 }
 
-function countsOf(cases: readonly TestCase[]): string {
+function countAttributes(cases: readonly TestCase[]): string {
   const count = (kind: string) => cases.filter(({ problem }) => problem?.kind === kind).length;
   return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}"`;
 }
 
-/** XML has no way to hold most control characters, lone surrogates, U+FFFE or U+FFFF, so they are spelled out. */
-function text(raw: string): string {
+/** XML cannot hold most control characters, lone surrogates, U+FFFE or U+FFFF, so they are written as `\uXXXX`. */
+function escapeText(raw: string): string {
   return raw
     .replace(/[^\P{Cc}\n\t]|[\p{Cs}\ufffe\uffff]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
-    .replace(/[&<>]/g, reference);
+    .replace(/[&<>]/g, characterReference);
 }
 
-/** A parser would turn an attribute's own line breaks and tabs into spaces. */
-function attribute(raw: string): string {
-  return text(raw).replace(/["\n\t]/g, reference);
+/** Also escapes line breaks and tabs, which an XML parser would turn into spaces inside an attribute. */
+function escapeAttribute(raw: string): string {
+  return escapeText(raw).replace(/["\n\t]/g, characterReference);
 }
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
-function reference(char: string): string {
+function characterReference(char: string): string {
   return ENTITIES[char] ?? `&#${char.charCodeAt(0)};`;
 }

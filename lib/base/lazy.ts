@@ -1,5 +1,5 @@
-/** Computes a value when it is first asked for, and only once. */
+/** Returns a function that computes its value on the first call, and then returns the cached value. */
 export function lazy<T>(compute: () => T): () => T {
-  let held: { value: T } | undefined;
-  return () => (held ??= { value: compute() }).value;
+  let cached: { value: T } | undefined;
+  return () => (cached ??= { value: compute() }).value;
 }

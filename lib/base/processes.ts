@@ -4,20 +4,25 @@ import process from "node:process";
 import { errorCode } from "./errors.ts";
 import { sha256 } from "./sha256.ts";
 
-/** Names the place in which a pid means one process: containers may share a host name but not their pids. */
+/** Identifies this host and pid namespace. Containers can share a host name without sharing their pids. */
 export const HOST = sha256(hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 8);
 
-/** Whether a process of this {@link HOST} lives. One that was killed but not yet reaped doesn't. */
+/** Returns true if a process on this {@link HOST} is alive. A zombie (killed but not yet reaped) is not. */
 export function isRunning(pid: number): boolean {
   try {
     process.kill(pid, 0);
   } catch (error) {
     if (errorCode(error) === "ESRCH") return false;
   }
-  return !/\) Z [^)]*$/.test(fromProc(() => readFileSync(`/proc/${pid}/stat`, "utf8")));
+  return !/\) Z [^)]*$/.test(readOrEmpty(`/proc/${pid}/stat`));
 }
 
-/** Empty where there is no `/proc`. */
+/** Reads a text file. Returns "" if the file is missing or unreadable. */
+export function readOrEmpty(path: string): string {
+  return fromProc(() => readFileSync(path, "utf8"));
+}
+
+/** Calls `read`, and returns "" if it throws, as reading `/proc` does on a system that has none. */
 export function fromProc(read: () => string): string {
   try {
     return read();

@@ -1,8 +1,8 @@
 const TICK_MS = 100;
-/** A longer gap between two ticks means that this process was suspended, or could not attend to its work. */
+/** A longer gap between two ticks means that the process was suspended, or its event loop was blocked. */
 const MAX_GAP_MS = 250;
 
-/** Measures the time during which this process runs. A pause of any length, as by SIGSTOP, counts as a quarter second. */
+/** Measures how long this process has been running. A pause of any length, such as SIGSTOP, counts as 250 ms. */
 export class RunningTime {
   #elapsed = 0;
   #lastTick = performance.now();

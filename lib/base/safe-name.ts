@@ -1,12 +1,12 @@
 import { Buffer } from "node:buffer";
 import { sha256 } from "./sha256.ts";
 
-/** Two names, a run and an extension still fit in the 255 bytes of a file name. */
+/** Leaves room for two names, a run name and an extension in the 255 bytes of a file name. */
 const MAX_BYTES = 108;
 
 /**
- * A user's or a model's name as one part of a path. A name that has to change also gains a hash of itself,
- * so that `a/b` and `a:b` stay apart.
+ * Converts a name from a user or a model into a safe path segment. A name that has to change gets a hash of the
+ * original appended, so that `a/b` and `a:b` stay distinct.
  */
 export function safeName(name: string): string {
   const safe = name.replace(/^[.-]|[^\p{L}\p{M}\p{N} _.@+=,()-]|[. ]$/gu, "_");

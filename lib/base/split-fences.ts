@@ -1,35 +1,35 @@
-/** A stretch of a reply: a fenced block, with its language in lower case, or the prose between blocks. */
+/** A part of a model's reply: a fenced code block, or the prose between blocks. */
 export interface Segment {
-  /** Empty for an unlabelled block, null for prose. */
+  /** The block's language in lower case. It is empty for an unlabelled block, and null for prose. */
   language: string | null;
   text: string;
-  /** The reply's line, from 1, on which the text starts. */
+  /** The line of the reply on which the text starts, counting from 1. */
   line: number;
 }
 
 /**
- * Splits Markdown at its code fences, in either character; an unclosed block runs to the end. As models write them, a
- * block may also open at the end of a sentence, close at the end of its last line, or stand on one line. None of these
- * can be inside a JSON string, which holds no line break and ends in a quote.
+ * Splits Markdown at its backtick or tilde code fences. An unclosed block runs to the end. Models also write blocks
+ * that open at the end of a sentence, close at the end of their last line, or fit on one line, so these are accepted
+ * too. Such a fence cannot be inside a JSON string, which has no line breaks and ends in a quote.
  */
 export function splitFences(markdown: string): Segment[] {
   const segments: Segment[] = [];
-  let open = { language: null as string | null, fence: "", lines: [] as string[], line: 1 };
+  let current = { language: null as string | null, fence: "", lines: [] as string[], line: 1 };
   const begin = (language: string | null, fence: string, line: number) => {
-    segments.push({ language: open.language, text: open.lines.join("\n"), line: open.line });
-    open = { language, fence, lines: [], line };
+    segments.push({ language: current.language, text: current.lines.join("\n"), line: current.line });
+    current = { language, fence, lines: [], line };
   };
-  const all = markdown.includes("\r") ? markdown.split(/\r\n?|\n/) : markdown.split("\n");
-  for (let index = 0; index < all.length; index++) {
-    let line = all[index].trimEnd();
-    const opening = open.fence ? undefined : findOpening(line);
+  const lines = markdown.includes("\r") ? markdown.split(/\r\n?|\n/) : markdown.split("\n");
+  for (let index = 0; index < lines.length; index++) {
+    let line = lines[index].trimEnd();
+    const opening = current.fence ? undefined : findOpening(line);
     if (opening) {
-      open.lines.push(opening.before);
+      current.lines.push(opening.before);
       begin(opening.language.toLowerCase(), opening.fence, index + 1);
       line = opening.after;
     }
-    const closes = open.fence !== "" && line.endsWith(open.fence);
-    open.lines.push(closes ? line.slice(0, runStart(line, line.length)) : line);
+    const closes = current.fence !== "" && line.endsWith(current.fence);
+    current.lines.push(closes ? line.slice(0, runStart(line, line.length)) : line);
     if (closes) begin(null, "", index + 2);
   }
   begin(null, "", 0);
@@ -52,7 +52,7 @@ function findOpening(line: string): { before: string; fence: string; language: s
   return { before: line.slice(0, start), fence: line.slice(start, last + 3), language, after: "" };
 }
 
-/** Where the run of equal characters that ends before `end` begins. */
+/** Returns the start of the run of identical characters that ends just before `end`. */
 function runStart(line: string, end: number): number {
   let start = end - 1;
   while (line[start - 1] === line[end - 1]) start--;

@@ -1,8 +1,7 @@
-/** How open models mark their thinking, where a server leaves it in the reply. */
+const THINKING_TAGS = ["think", "thinking", "thought", "reasoning", "seed:think", "mm:think"];
+/** The markers that open-weight models put around their thinking, which some servers leave in the reply. */
 export const MARKERS: [open: string, close: string][] = [
-  ...["think", "thinking", "thought", "reasoning", "seed:think", "mm:think"].map((
-    tag,
-  ): [string, string] => [`<${tag}>`, `</${tag}>`]),
+  ...THINKING_TAGS.map((tag): [string, string] => [`<${tag}>`, `</${tag}>`]),
   ["[think]", "[/think]"],
   ["◁think▷", "◁/think▷"],
   ["<|think|>", "<|/think|>"],
@@ -14,41 +13,45 @@ export const MARKERS: [open: string, close: string][] = [
   ["<|channel|>analysis", "<|channel|>final"],
   ["here are my reasoning steps:", "[begin final response]"],
 ];
-/** Tokens around the answer itself. */
+/** A regex source for the special tokens that surround the answer itself. */
 export const FRAMING = String
   .raw`<\|start\|>assistant|<\|constrain\|>\w*|<\|(?:message|end|return|(?:start|end)_response|(?:begin|end)_of_(?:box|solution))\|>|\[end final response\]`;
-/** A marker in one of these is only quoted. */
+/** Matches a JSON string. A marker inside a string is quoted text, and must be kept. */
 const JSON_STRING = String.raw`(?<=(?:^|[{[,:\n])[ \t]{0,80})"[^"\\\n]*(?:\\.[^"\\\n]*)*"(?=\s{0,80}[,:}\]])`;
 
-/** A marker as the source of a regular expression. */
+/** Escapes a marker for use in a regular expression. */
 export const literal = (text: string) => text.replace(/[|[\]]/g, "\\$&");
 const ANY_MARKER = `${MARKERS.flat().map(literal).join("|")}|${FRAMING}`;
 const HAS_MARKER = new RegExp(ANY_MARKER, "i");
 const CLOSERS = new Map(MARKERS.map(([open, close]) => [open, new RegExp(literal(close), "gi")]));
-/** What follows the end of thinking, and not a tag in the middle of a sentence. */
+/** Matches the start of an answer, to tell a real closing marker from a tag mentioned in mid-sentence. */
 const STARTS_ANSWER = /^( ?[\r\n{[<`*A-Z]|\w|$)/;
 
-/** Puts markers around the thinking of gpt-oss, which has none when it comes from a server that drops special tokens. */
+/** Adds markers around gpt-oss's thinking, which has none when the server strips special tokens. */
 export function withThinkingMarked(reply: string): string {
   return reply.replace(/^\s*analysis(?=\S)([^]*?)assistantfinal/, "<think>$1</think>");
 }
 
 /**
- * Drops a reply's thinking, drafts and all, but for its line breaks. A chat template may have opened the first block, and
- * the budget may have cut off the last. A marker that is quoted in JSON, or stands unpaired in a sentence, stays.
+ * Removes the thinking from a reply, including any draft answers in it, but keeps its line breaks. The first block may
+ * lack its opening marker (the chat template wrote it), and the last its closing marker (the token budget ran out). A
+ * marker that is quoted in JSON, or appears unpaired inside a sentence, is kept.
  */
-export function withoutThinking(given: string): string {
-  const reply = withThinkingMarked(given);
+export function withoutThinking(rawReply: string): string {
+  const reply = withThinkingMarked(rawReply);
   if (!HAS_MARKER.test(reply)) return reply;
   const tokens = new RegExp(`${JSON_STRING}|(${ANY_MARKER})`, "gi");
   const unclosed = new Set<string>();
-  let [kept, from, hasThought] = ["", 0, false];
+  let kept = "";
+  let from = 0;
+  let hasThought = false;
   const drop = (start: number, end: number) => {
     kept += reply.slice(from, start) + reply.slice(start, end).replace(/[^\n]+/g, "");
     tokens.lastIndex = from = end;
   };
   for (let match; (match = tokens.exec(reply));) {
-    const [marker, start, end] = [match[1]?.toLowerCase(), match.index, tokens.lastIndex];
+    const marker = match[1]?.toLowerCase();
+    const start = match.index, end = tokens.lastIndex;
     if (marker === undefined) continue;
     const opensLine = /(^|\n)[ \t]*$/.test(reply.slice(Math.max(from, start - 80), start));
     const closer = CLOSERS.get(marker);

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 
-// Just enough of a WebAssembly assembler for SIMD loops, so that kernels are TypeScript and need no build step.
+// A minimal WebAssembly assembler for SIMD loops. It lets kernels be written in TypeScript, with no build step.
 
 /** Instructions that leave one value on the stack: an i32, or a vector of 16 bytes. */
 export type Value = readonly number[];
@@ -15,7 +15,7 @@ const fold = (instruction: number[]) => (...values: Value[]): Value =>
   values.reduce((left, right) => [...left, ...right, ...instruction]);
 
 export const int = {
-  /** A constant below 2^27, in signed LEB128. */
+  /** Encodes a constant below 2^27 as signed LEB128. */
   of: (n: number): Value => [0x41, ...[0, 7, 14].map((shift) => n >> shift & 127 | 128), n >> 21],
   add: fold([0x6a]),
   mul: fold([0x6c]),
@@ -30,7 +30,7 @@ export const vec = {
   sub: fold(simd(229)),
   mul: fold(simd(230)),
   div: fold(simd(231)),
-  /** `pmax`, which is one machine instruction. */
+  /** Uses `pmax`, which compiles to one machine instruction. */
   max: fold(simd(235)),
   sqrt: (x: Value): Value => [...x, ...simd(227)],
   /** Lane i of the result is lane `lanes[i]` of `x`. */
@@ -50,7 +50,7 @@ export const shorts = {
   abs: (x: Value): Value => [...x, ...simd(128)],
 };
 
-/** The statements of one function. */
+/** Builds the statements of one function. */
 export class Body {
   readonly code: number[] = [];
   readonly locals: number[] = [];
@@ -60,12 +60,12 @@ export class Body {
     this.#parameters = parameters;
   }
 
-  /** Computes an i32 now, into a variable. */
+  /** Evaluates an i32 into a new local variable. */
   int(value: Value): Value {
     return this.#declare(I32, value);
   }
 
-  /** Computes a vector now, into a variable. */
+  /** Evaluates a vector into a new local variable. */
   vec(value: Value): Value {
     return this.#declare(V128, value);
   }
@@ -78,7 +78,7 @@ export class Body {
     this.code.push(...address, ...vector, ...simd(11), 4, 0);
   }
 
-  /** Counts from 0 to below `end`, which must be positive. */
+  /** Emits a loop from 0 up to but excluding `end`, which must be positive. */
   loop(end: Value, step: number, each: (i: Value) => void): void {
     const i = this.int(int.of(0));
     this.code.push(0x03, 0x40);
@@ -87,7 +87,7 @@ export class Body {
     this.code.push(...i, ...end, 0x49, 0x0d, 0, 0x0b);
   }
 
-  /** Walks `bytes` from each address, a vector at a time, storing at the `targets` what `map` makes of the `sources`. */
+  /** Emits a loop over `bytes` bytes that loads a vector from each source, applies `map`, and stores to each target. */
   mapVectors(bytes: Value, sources: Value[], targets: Value[], map: (vectors: Value[]) => Value[]): void {
     const [from, to] = [sources, targets].map((addresses) => addresses.map((address) => this.int(address)));
     this.loop(bytes, VECTOR_BYTES, (offset) => {
@@ -103,7 +103,7 @@ export class Body {
   }
 }
 
-/** Writes a function of i32 parameters, as many as it declares after `body`. */
+/** Emits one WebAssembly function. Each parameter declared after `body` becomes an i32 parameter. */
 export type Kernel = (body: Body, ...parameters: Value[]) => void;
 
 export type Compiled<Kernels> = {
@@ -144,7 +144,7 @@ function local(index: number): Value {
   return [0x20, ...varint(index)];
 }
 
-/** Unsigned LEB128, the variable-length integer of both protobuf and WebAssembly. */
+/** Encodes an unsigned LEB128, the variable-length integer of both protobuf and WebAssembly. */
 export function varint(value: number): number[] {
   return value < 128 ? [value] : [value & 127 | 128, ...varint(value >>> 7)];
 }

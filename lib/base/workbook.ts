@@ -3,16 +3,16 @@ import { buffer } from "node:stream/consumers";
 import type { Cell, CellValue } from "exceljs";
 import { reasonOf, ValidationError } from "./errors.ts";
 
-/** Of the XML of its cells, which is held whole, at about forty times this size. */
+/** The limit on a workbook's unpacked cell XML. Loading it takes about forty times this much memory. */
 const MAX_BYTES = 64 * 2 ** 20;
 const SIGNATURES = { xlsx: "504b0304", xls: "d0cf11e0" };
 
-/** Whether a file that starts with these bytes may be a workbook. */
+/** Returns true if a file that starts with these bytes may be a workbook. */
 export function isWorkbook(start: Buffer): boolean {
   return Object.values(SIGNATURES).includes(start.toString("hex", 0, 4));
 }
 
-/** The cells of an xlsx file's visible sheets as text, by the sheet's name. A formula gives its saved result. */
+/** Reads an xlsx file's visible sheets as text, keyed by sheet name. A formula yields its saved result. */
 export async function readSheets(name: string, chunks: AsyncIterable<Uint8Array>): Promise<Map<string, string[][]>> {
   const bytes = await buffer(chunks);
   if (unpackedSize(bytes) > MAX_BYTES) {
@@ -37,7 +37,7 @@ export async function readSheets(name: string, chunks: AsyncIterable<Uint8Array>
   }));
 }
 
-/** What the zip archive's directory says that the sheets and their text unpack to. Pictures don't count. */
+/** Returns the unpacked size of the sheets and shared strings, according to the zip directory. Images don't count. */
 function unpackedSize(bytes: Buffer): number {
   const entry = "PK\x01\x02";
   let size = 0;
@@ -50,12 +50,12 @@ function unpackedSize(bytes: Buffer): number {
 }
 
 function cellText(cell: Cell): string {
-  // A formula that no spreadsheet has worked out is given as it is written, so that it passes for no rating and no gap.
+  // A formula with no saved result is returned as written, so that it is not mistaken for a rating or an empty cell.
   const value: CellValue = cell.formula ? cell.result ?? `=${cell.formula}` : cell.value;
   if (value instanceof Date) {
     return Number.isNaN(value.getTime()) ? "" : value.toISOString().replace("T00:00:00.000Z", "");
   }
-  // An id such as 0007 is often the number 7, shown with zeros.
+  // An id such as 0007 is often stored as the number 7, with a format that adds the zeros.
   if (Number.isInteger(value) && /^0{2,}$/.test(cell.numFmt)) return String(value).padStart(cell.numFmt.length, "0");
   if (typeof value !== "object") return String(value ?? "");
   return value !== null && "error" in value ? value.error : cell.text;

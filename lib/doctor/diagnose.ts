@@ -20,52 +20,51 @@ import { Renderer } from "../render/renderer.ts";
 import { DEFAULT_FONTS } from "../render/settings.ts";
 
 export interface DiagnoseOptions {
-  /** A folder of weights, to look in first. */
+  /** A folder to search for weights first. */
   weights?: string;
-  /** The browser to try, instead of the one on PATH. */
+  /** The browser to test, instead of the one on PATH. */
   browser?: string;
   env?: NodeJS.ProcessEnv;
 }
 
-/** What works on this machine, and how to fix what doesn't. It makes no request, and no finding holds a key. */
+/** Checks what works on this machine, and how to fix the rest. Makes no network request, and never reports a key. */
 export function diagnose({ weights, browser, env = process.env }: DiagnoseOptions = {}): Promise<Finding[]> {
   return Promise.all([
-    finding("uieval", () => ok(`${VERSION} on ${runtime()}, ${process.platform}-${process.arch}`)),
-    finding("cache", () => checkCache(env)),
-    finding("images", checkImages),
-    ...WEIGHT_NAMES.map((name) => finding(`weights: ${name}`, () => checkWeights(name, weights, env))),
-    finding("CPU", checkCpu),
-    finding("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 }, env)),
-    finding("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" }, env)),
-    finding("browser", () => checkBrowser(browser, env)),
+    runCheck("uieval", () => ok(`${VERSION} on ${describeRuntime()}, ${process.platform}-${process.arch}`)),
+    runCheck("cache", () => checkCache(env)),
+    runCheck("images", checkImages),
+    ...WEIGHT_NAMES.map((name) => runCheck(`weights: ${name}`, () => checkWeights(name, weights, env))),
+    runCheck("CPU", checkCpu),
+    runCheck("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 }, env)),
+    runCheck("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" }, env)),
+    runCheck("browser", () => checkBrowser(browser, env)),
     ...[...HOSTED_PROVIDERS, ...CLOUD_PROVIDERS].map((provider) =>
-      finding(`key: ${provider}`, () => checkKey(provider, env))
+      runCheck(`key: ${provider}`, () => checkKey(provider, env))
     ),
   ]);
 }
 
-function runtime(): string {
+function describeRuntime(): string {
   const { bun, deno, node } = process.versions;
-  return bun ? `Bun ${bun}` : deno ? `Deno ${deno}` : `Node ${node}`;
+  if (bun) return `Bun ${bun}`;
+  return deno ? `Deno ${deno}` : `Node ${node}`;
 }
-
-/** `missing`: some feature needs what this machine lacks. `broken`: what is there, or was asked for, does not work. */
-export type Status = "ok" | "missing" | "broken";
 
 export interface Finding {
   check: string;
-  status: Status;
-  /** What was found or, one line for each problem, how to fix it. */
+  /** `missing`: an optional part is not installed. `broken`: a part that is installed or requested does not work. */
+  status: "ok" | "missing" | "broken";
+  /** What was found, or one line per problem that says how to fix it. */
   detail: string;
 }
 
-type Outcome = Omit<Finding, "check">;
+type CheckResult = Omit<Finding, "check">;
 
-const ok = (detail: string): Outcome => ({ status: "ok", detail });
-const missing = (...lines: string[]): Outcome => ({ status: "missing", detail: lines.join("\n") });
+const ok = (detail: string): CheckResult => ({ status: "ok", detail });
+const missing = (...lines: string[]): CheckResult => ({ status: "missing", detail: lines.join("\n") });
 
-/** Runs one check. Whatever it throws makes it `broken`, so that the other checks still run. */
-async function finding(check: string, run: () => Promise<Outcome> | Outcome): Promise<Finding> {
+/** Runs one check. An exception is reported as `broken`, so that the other checks still run. */
+async function runCheck(check: string, run: () => Promise<CheckResult> | CheckResult): Promise<Finding> {
   try {
     return { check, ...await run() };
   } catch (error) {
@@ -73,9 +72,9 @@ async function finding(check: string, run: () => Promise<Outcome> | Outcome): Pr
   }
 }
 
-const CONVOLVED = "ran a test convolution in float32";
+const CONVOLUTION_OK = "ran a test convolution in float32";
 
-async function checkCache(env: NodeJS.ProcessEnv): Promise<Outcome> {
+async function checkCache(env: NodeJS.ProcessEnv): Promise<CheckResult> {
   const dir = cacheDir(env);
   try {
     await mkdir(dir, { recursive: true });
@@ -87,61 +86,61 @@ async function checkCache(env: NodeJS.ProcessEnv): Promise<Outcome> {
   }
 }
 
-async function checkImages(): Promise<Outcome> {
+async function checkImages(): Promise<CheckResult> {
   const { default: sharp } = await import("sharp");
   await sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } }).png().toBuffer();
   return ok(`libvips ${sharp.versions.vips}`);
 }
 
-async function checkWeights(name: WeightName, weights?: string, env?: NodeJS.ProcessEnv): Promise<Outcome> {
+async function checkWeights(name: WeightName, weights?: string, env?: NodeJS.ProcessEnv): Promise<CheckResult> {
   const file = (await findWeights([name], { weights, env, offline: true })).files[name];
   if (file) return ok(file.path);
   return missing(`for ${metricsNeeding(name).join(" and ")}: fetched on first use, or by \`uieval models pull\``);
 }
 
-async function checkCpu(): Promise<Outcome> {
+async function checkCpu(): Promise<CheckResult> {
   if (!await keepsFloat32(sessionsOn({ kind: "cpu" }, 1))) throw new Error("a test convolution gave the wrong sums");
-  return ok(CONVOLVED);
+  return ok(CONVOLUTION_OK);
 }
 
-/** Goes as far as a convolution. A GPU that will not run it counts as missing, as most machines have none. */
-async function checkAccelerator(device: Device, env: NodeJS.ProcessEnv): Promise<Outcome> {
-  const lacking = missingFor(device.kind, env);
-  if (lacking.length > 0) return missing(...lacking);
+/** Runs a test convolution on the GPU. A failure counts as `missing`, because most machines have no GPU. */
+async function checkAccelerator(device: Device, env: NodeJS.ProcessEnv): Promise<CheckResult> {
+  const problems = missingFor(device.kind, env);
+  if (problems.length > 0) return missing(...problems);
   try {
     await checkGpu(device, sessionsOn(device, 1));
   } catch (error) {
     return missing(reasonOf(error));
   }
   const notice = softwareNotice(device);
-  return ok(notice ? `${CONVOLVED}\n${notice}` : CONVOLVED);
+  return ok(notice ? `${CONVOLUTION_OK}\n${notice}` : CONVOLUTION_OK);
 }
 
-/** Goes as far as a picture. */
-async function checkBrowser(named: string | undefined, env: NodeJS.ProcessEnv): Promise<Outcome> {
-  if (named === undefined && !env.UIEVAL_BROWSER && findBrowsers(env).length === 0) {
+/** Launches the browser and renders a test page. */
+async function checkBrowser(requested: string | undefined, env: NodeJS.ProcessEnv): Promise<CheckResult> {
+  if (requested === undefined && !env.UIEVAL_BROWSER && findBrowsers(env).length === 0) {
     return missing(`rendering needs Chromium or Chrome. ${installAdvice(env)}`);
   }
-  const launcher = new Launcher({ browser: named, fonts: DEFAULT_FONTS, env });
+  const launcher = new Launcher({ browser: requested, fonts: DEFAULT_FONTS, env });
   await (await launcher.start()).kill();
   const { path: browser, isolation, warning } = launcher.choice!;
   const renderer = await Renderer.open({ browser, env });
   const { error } = await renderer.render({ code: "<p>a</p>" }).finally(() => renderer.close());
   if (error !== undefined) throw new Error(`${browser} could not draw a test page: ${error}`);
-  const found = `${browser} (${renderer.settings.browser})`;
-  if (warning) return ok(`${found}\nwarning: ${warning}`);
-  return ok(`${found}, in its sandbox${isolation.isNobody ? ", as the user nobody" : ""}`);
+  const description = `${browser} (${renderer.settings.browser})`;
+  if (warning) return ok(`${description}\nwarning: ${warning}`);
+  return ok(`${description}, in its sandbox${isolation.isNobody ? ", as the user nobody" : ""}`);
 }
 
-/** Says where a key is, never what it is, and does not try it. */
-async function checkKey(provider: ProviderName, env: NodeJS.ProcessEnv): Promise<Outcome> {
+/** Reports where a provider's key comes from. The key is neither shown nor sent. */
+async function checkKey(provider: ProviderName, env: NodeJS.ProcessEnv): Promise<CheckResult> {
   const environment = await loadEnvironment(env);
   try {
     if (!hasKey(provider, environment)) return missing(keyInstructions(provider));
     const { keySource, baseUrl } = resolveEndpoint(provider, environment);
     return ok(`${keySource ? sourceOf(keySource) : PROVIDERS[provider].signsInWith?.(environment)}, for ${baseUrl}`);
   } catch (error) {
-    // A cloud's variables are often set for other programs, so settings that we can't use are not a fault.
+    // Cloud variables are often set for other programs, so settings that uieval cannot use are not an error.
     if (cloudOf(provider)) return missing(reasonOf(error));
     throw error;
   }

@@ -2,8 +2,8 @@ import { Buffer } from "node:buffer";
 import type { Size } from "./raster.ts";
 
 const [RLE8, RLE4, BIT_FIELDS] = [1, 2, 3];
-/** Red, green and blue, where a file gives no masks of its own. */
-const USUAL_MASKS: Record<number, number[]> = {
+/** The red, green and blue masks by bit depth, for a file that specifies none. */
+const DEFAULT_MASKS: Record<number, number[]> = {
   16: [0x7c00, 0x3e0, 0x1f],
   24: [0xff0000, 0xff00, 0xff],
   32: [0xff0000, 0xff00, 0xff],
@@ -14,7 +14,7 @@ export function isBmp(bytes: Uint8Array): boolean {
     [12, 40, 52, 56, 64, 108, 124].includes(bytes[14]);
 }
 
-/** Reads a BMP's header, and gives the function that decodes it to RGBA as Pillow does. Both throw for a damaged file. */
+/** Reads a BMP's header. The returned `decode` gives the same RGBA as Pillow. Both throw if the file is damaged. */
 export function openBmp(bytes: Uint8Array): Size & { decode(): Uint8Array } {
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const [start, headerSize] = [file.readUInt32LE(10), file.readUInt32LE(14)];
@@ -41,7 +41,7 @@ export function openBmp(bytes: Uint8Array): Size & { decode(): Uint8Array } {
       ? [54, 58, 62, 66].slice(0, headerSize >= 56 && bits === 32 ? 4 : 3).map((at) => file.readUInt32LE(at)).filter(
         Boolean,
       )
-      : USUAL_MASKS[bits];
+      : DEFAULT_MASKS[bits];
     const fields = masks?.map((mask) => ({ mask, unit: (mask & -mask) >>> 0 }));
     const rgba = new Uint8Array(width * height * 4).fill(255);
     for (let y = 0, to = 0; y < height; y++) {
@@ -63,7 +63,7 @@ export function openBmp(bytes: Uint8Array): Size & { decode(): Uint8Array } {
   return { width, height, decode };
 }
 
-/** The palette indices of run-length encoded rows. What they skip is index 0. */
+/** Decodes run-length encoded rows to palette indices. Skipped pixels get index 0. */
 function expandRuns(data: Buffer, width: number, height: number, bits: number): Uint8Array {
   const indices = new Uint8Array(width * height);
   const indexIn = (byte: number, i: number) => bits === 8 ? byte : i % 2 ? byte & 15 : byte >> 4;

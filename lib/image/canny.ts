@@ -7,31 +7,31 @@ const EDGE = 2;
 const TAN_22 = 13573;
 
 /**
- * The pixel indices of OpenCV's Canny edges of a grey image: 3x3 Sobel with replicated borders, L1 magnitude, maxima
- * above `low` that are 8-connected to one above `high`.
+ * Returns the pixel indices of a grey image's Canny edges, as OpenCV finds them: 3x3 Sobel with replicated borders, L1
+ * magnitude, and local maxima above `low` that are 8-connected to a maximum above `high`.
  */
 export function cannyEdges(grey: Raster, low: number, high: number): number[] {
   const { width, height } = grey;
-  // A frame of one pixel spares the neighbour look-ups their bounds checks.
+  // A one-pixel border lets the neighbour look-ups skip bounds checks.
   const stride = width + 2;
   const marks = new Uint8Array(stride * (height + 2));
   const seeds: number[] = [];
-  const gradientsOf = sobelRows(grey);
-  let [above, here] = [gradientsOf(-1), gradientsOf(0)];
+  const gradientsAt = sobelRows(grey);
+  let [above, current] = [gradientsAt(-1), gradientsAt(0)];
   for (let y = 0; y < height; y++) {
-    const below = gradientsOf(y + 1);
-    for (let x = nextAbove(here.magnitude, low, 1); x <= width; x = nextAbove(here.magnitude, low, x + 1)) {
-      if (!isRidge(above.magnitude, here, below.magnitude, x)) continue;
+    const below = gradientsAt(y + 1);
+    for (let x = nextAbove(current.magnitude, low, 1); x <= width; x = nextAbove(current.magnitude, low, x + 1)) {
+      if (!isLocalMaximum(above.magnitude, current, below.magnitude, x)) continue;
       const at = (y + 1) * stride + x;
-      marks[at] = here.magnitude[x] > high ? EDGE : WEAK;
+      marks[at] = current.magnitude[x] > high ? EDGE : WEAK;
       if (marks[at] === EDGE) seeds.push(at);
     }
-    [above, here] = [here, below];
+    [above, current] = [current, below];
   }
-  const around = [-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1];
+  const neighbours = [-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1];
   for (let i = 0; i < seeds.length; i++) {
-    for (let k = 0; k < around.length; k++) {
-      const next = seeds[i] + around[k];
+    for (let k = 0; k < neighbours.length; k++) {
+      const next = seeds[i] + neighbours[k];
       if (marks[next] !== WEAK) continue;
       marks[next] = EDGE;
       seeds.push(next);
@@ -45,7 +45,7 @@ function nextAbove(magnitude: Int16Array, low: number, x: number): number {
   return x;
 }
 
-function isRidge(above: Int16Array, { dx, dy, magnitude }: GradientRow, below: Int16Array, x: number): boolean {
+function isLocalMaximum(above: Int16Array, { dx, dy, magnitude }: GradientRow, below: Int16Array, x: number): boolean {
   const m = magnitude[x];
   const run = Math.abs(dx[x]);
   const rise = Math.abs(dy[x]) << 15;

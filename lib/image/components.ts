@@ -1,6 +1,6 @@
 import type { Raster, Rect } from "./raster.ts";
 
-/** Pixels `left` to below `right` of row `y`. */
+/** A horizontal run of pixels in row `y`. `right` is exclusive. */
 export interface Run {
   y: number;
   left: number;
@@ -8,17 +8,17 @@ export interface Run {
 }
 
 export interface Component extends Rect {
-  /** Its number of pixels. */
+  /** The number of pixels. */
   area: number;
-  /** In row order. */
+  /** The component's pixels, in row order. */
   runs: Run[];
 }
 
-/** The connected components of a mask of zeros and ones, in row order of their first pixels. */
+/** Finds the connected components of a mask of zeros and ones, in row order of their first pixels. */
 export function connectedComponents(mask: Raster, connectivity: 4 | 8): Component[] {
-  const runs = runsOf(mask);
+  const runs = findRuns(mask);
   const parents = Int32Array.from(runs.keys());
-  const rootOf = (i: number) => {
+  const findRoot = (i: number) => {
     while (parents[i] !== i) i = parents[i] = parents[parents[i]];
     return i;
   };
@@ -27,14 +27,14 @@ export function connectedComponents(mask: Raster, connectivity: 4 | 8): Componen
   runs.forEach(({ y, left, right }, i) => {
     while (runs[first].y < y - 1 || (runs[first].y < y && runs[first].right + reach <= left)) first++;
     for (let j = first; runs[j].y < y && runs[j].left < right + reach; j++) {
-      const a = rootOf(i), b = rootOf(j);
+      const a = findRoot(i), b = findRoot(j);
       parents[Math.max(a, b)] = Math.min(a, b);
     }
   });
 
   const components = new Map<number, Component>();
   runs.forEach((run, i) => {
-    const root = rootOf(i);
+    const root = findRoot(i);
     if (root === i) components.set(i, { left: run.left, top: run.y, right: 0, bottom: 0, area: 0, runs: [] });
     const component = components.get(root)!;
     component.left = Math.min(component.left, run.left);
@@ -46,7 +46,7 @@ export function connectedComponents(mask: Raster, connectivity: 4 | 8): Componen
   return [...components.values()];
 }
 
-function runsOf({ width, height, data }: Raster): Run[] {
+function findRuns({ width, height, data }: Raster): Run[] {
   const runs: Run[] = [];
   for (let y = 0; y < height; y++) {
     const row = data.subarray(y * width, (y + 1) * width);

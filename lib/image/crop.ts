@@ -3,7 +3,7 @@ import { cornersOf, type Point, type Raster, type Rect } from "./raster.ts";
 
 const f32 = Math.fround;
 
-/** A region of a grey image. */
+/** Copies a rectangle out of a grey image. */
 export function cropRect(grey: Raster, { left, top, right, bottom }: Rect): Raster {
   const [width, height] = [right - left, bottom - top];
   const data = new Uint8Array(width * height);
@@ -14,7 +14,7 @@ export function cropRect(grey: Raster, { left, top, right, bottom }: Rect): Rast
   return { width, height, data };
 }
 
-/** Straightens a quadrilateral of a grey image as OpenCV's `warpPerspective` does: bilinear in 32nds, black outside. */
+/** Straightens a quadrilateral of a grey image like OpenCV's `warpPerspective`: bilinear in 32nds, black outside. */
 export function cropQuad(grey: Raster, corners: Point[]): Raster {
   const quad = corners.map(([x, y]): Point => [f32(x), f32(y)]);
   const side = (i: number, j: number) => {
@@ -40,7 +40,7 @@ export function cropQuad(grey: Raster, corners: Point[]): Raster {
   return { width, height, data };
 }
 
-/** The 3x3 matrix, row by row, that takes four points to four others. OpenCV rounds the products to float32. */
+/** Returns the row-major 3x3 matrix that maps four points to four others. Like OpenCV, rounds products to float32. */
 function homography(from: Point[], to: Point[]): number[] {
   const equations = (axis: number) =>
     from.map(([x, y], i) => {
@@ -51,7 +51,7 @@ function homography(from: Point[], to: Point[]): number[] {
   return [...solve([...equations(0), ...equations(1)]), 1];
 }
 
-/** Gaussian elimination with partial pivoting; each row ends with its right-hand side. */
+/** Solves a linear system by Gaussian elimination with partial pivoting. Each row ends with its right-hand side. */
 function solve(rows: number[][]): number[] {
   const n = rows.length;
   for (let i = 0; i < n; i++) {

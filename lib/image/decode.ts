@@ -5,12 +5,14 @@ import { firstGifFrame, formatOf, tiffOddity } from "./formats.ts";
 import { type Raster, type Size, sizeName } from "./raster.ts";
 
 export const MAX_PIXELS = 8192 * 8192;
-/** The kernels and the networks hold many whole rows at a time. */
+/** Width has a separate limit because the kernels and networks hold many whole rows in memory. */
 export const MAX_WIDTH = 65_536;
 
-/** An image file's bytes, and the name that messages call it by. */
+/** An encoded image in memory. */
 export interface ImageFile {
+  /** The name that error messages use for the image. */
   name: string;
+  /** The contents of a PNG, JPEG, WebP, GIF, TIFF or BMP file. */
   bytes: Uint8Array;
 }
 
@@ -27,33 +29,30 @@ export class ImageError extends UievalError {
 }
 
 export interface Decoded extends Raster {
-  /** Some pixel looks different over white than its stored colour. */
+  /** True if compositing on white would change at least one pixel. */
   transparent: boolean;
-  /** EXIF asks for it to be turned or mirrored. */
+  /** True if the EXIF orientation rotates or mirrors the image. */
   oriented: boolean;
-  /** Its format would not get Pillow's pixels, and is refused unless it is decoded `asViewed`. */
+  /** True if this format cannot be decoded to Pillow's pixels, and so can be decoded only with `asViewed`. */
   onlyAsViewed?: boolean;
-}
-
-export interface DecodeOptions {
-  /** Composite on white and follow the EXIF orientation, as a viewer does. By default both are ignored. */
-  asViewed?: boolean;
 }
 
 const FORMATS = ["png", "jpeg", "webp", "gif", "tiff", "heif"];
 const SUPPORTED = "PNG, JPEG, WebP, GIF, TIFF or BMP";
-// Warnings pass, as in Pillow: a damaged colour profile does not spoil the pixels.
+// Like Pillow, ignore warnings: a damaged colour profile does not affect the pixels.
 const INPUT = { ignoreIcc: true, failOn: "error", limitInputPixels: false } as const;
 
-// Each image is read once, so libvips's cache of operations would only hold memory.
+// Each image is read once, so libvips's operation cache would only waste memory.
 sharp.cache(false);
 
 /**
- * Decodes the first frame to RGB bytes as Pillow's `convert("RGB")` does: the stored samples, with no colour
- * management, and the high byte of 16-bit ones. The format comes from the bytes. Throws {@link ImageError}, also
- * for a file whose pixels would not be Pillow's, unless it is to be decoded `asViewed`.
+ * Decodes an image's first frame to RGB bytes like Pillow's `convert("RGB")`: no colour management, and the high byte
+ * of 16-bit samples. The format is detected from the bytes. With `asViewed`, the image is composited on white and
+ * follows its EXIF orientation, as in a viewer.
+ *
+ * @throws {ImageError} If the file is unreadable, too large, or needs `asViewed` as it cannot get Pillow's pixels.
  */
-export async function decodeImage(file: ImageFile, { asViewed = false }: DecodeOptions = {}): Promise<Decoded> {
+export async function decodeImage(file: ImageFile, { asViewed = false } = {}): Promise<Decoded> {
   try {
     if (isBmp(file.bytes)) {
       const { width, height, decode } = openBmp(file.bytes);
@@ -62,11 +61,9 @@ export async function decodeImage(file: ImageFile, { asViewed = false }: DecodeO
     }
     const header = await readHeader(file);
     const gif = header.format === "gif" ? firstGifFrame(file.bytes) : undefined;
-    const oddity = header.format === "heif"
-      ? "an AVIF or HEIC image"
-      : gif?.isWhole === false
-      ? "a GIF whose first frame does not fill it"
-      : header.format === "tiff" && tiffOddity(file.bytes) && `a TIFF with ${tiffOddity(file.bytes)}`;
+    let oddity = header.format === "tiff" && tiffOddity(file.bytes) && `a TIFF with ${tiffOddity(file.bytes)}`;
+    if (header.format === "heif") oddity = "an AVIF or HEIC image";
+    if (gif?.isWhole === false) oddity = "a GIF whose first frame does not fill it";
     if (oddity && !asViewed) {
       throw new ImageError(
         file.name,
@@ -74,11 +71,11 @@ export async function decodeImage(file: ImageFile, { asViewed = false }: DecodeO
         `${oddity} would not get the pixels that Pillow gives: save it as PNG, or use --profile corrected`,
       );
     }
-    // Pillow turns a TIFF as it loads it.
-    const isTurned = header.format === "tiff";
-    const { width, height, channels, samples } = await readSamples(file.bytes, header, asViewed || isTurned);
+    // Pillow applies a TIFF's orientation when it loads the file.
+    const isAlwaysOriented = header.format === "tiff";
+    const { width, height, channels, samples } = await readSamples(file.bytes, header, asViewed || isAlwaysOriented);
     if (gif?.opaque && channels === 4) {
-      // libvips makes transparent pixels black, and Pillow leaves them their colour.
+      // libvips makes transparent pixels black, whereas Pillow keeps their palette colour.
       const coloured = await readSamples(gif.opaque, header, false);
       for (let from = 0, to = 0; to < samples.length; from += coloured.channels, to += 4) {
         samples.set(coloured.samples.subarray(from, from + 3), to);
@@ -87,7 +84,7 @@ export async function decodeImage(file: ImageFile, { asViewed = false }: DecodeO
     const { data, transparent } = header.space === "cmyk"
       ? { data: fromCmyk(samples, channels), transparent: false }
       : dropAlpha(samples, channels, asViewed);
-    const oriented = !isTurned && (header.orientation ?? 1) > 1;
+    const oriented = !isAlwaysOriented && (header.orientation ?? 1) > 1;
     return { width, height, data, transparent, oriented, ...oddity && { onlyAsViewed: true } };
   } catch (error) {
     if (error instanceof ImageError) throw error;
@@ -109,14 +106,14 @@ async function readHeader({ name, bytes }: ImageFile): Promise<Metadata> {
   return header;
 }
 
-function requireSize(name: string, size: Size, turnedWidth = 0): void {
-  const refusal = (limit: string) =>
+function requireSize(name: string, size: Size, orientedWidth = 0): void {
+  const tooLarge = (limit: string) =>
     new ImageError(name, "too_large", `${sizeName(size)} is over the limit of ${limit}`);
-  if (size.width * size.height > MAX_PIXELS) throw refusal(`${MAX_PIXELS} pixels (8192x8192)`);
-  if (Math.max(size.width, turnedWidth) > MAX_WIDTH) throw refusal(`${MAX_WIDTH} pixels a row`);
+  if (size.width * size.height > MAX_PIXELS) throw tooLarge(`${MAX_PIXELS} pixels (8192x8192)`);
+  if (Math.max(size.width, orientedWidth) > MAX_WIDTH) throw tooLarge(`${MAX_WIDTH} pixels a row`);
 }
 
-/** What is wrong with a file in a format that can be decoded, read to its end; undefined if nothing is known to be. */
+/** Decodes a whole file and returns a message if it is damaged. Unknown formats and huge images return undefined. */
 export async function damageIn(file: ImageFile): Promise<string | undefined> {
   const format = formatOf(file.bytes);
   try {
@@ -131,15 +128,15 @@ export async function damageIn(file: ImageFile): Promise<string | undefined> {
   }
 }
 
-/** RGB or CMYK bytes, with alpha if there is any. */
+/** Returns RGB or CMYK bytes, with alpha if the image has it. */
 async function readSamples(bytes: Uint8Array, { space, depth }: Metadata, autoOrient: boolean) {
   const image = sharp(bytes, { ...INPUT, autoOrient });
-  const wide = depth === "ushort";
+  const is16Bit = depth === "ushort";
   if (space === "cmyk") image.pipelineColourspace("cmyk").toColourspace("cmyk");
-  else if (wide) image.toColourspace("rgb16");
+  else if (is16Bit) image.toColourspace("rgb16");
   const { data, info } = await image.raw({ depth }).toBuffer({ resolveWithObject: true });
   const stored = new Uint8Array(data.buffer, data.byteOffset, data.length);
-  return { ...info, samples: wide ? stored.filter((_, i) => i % 2 === 1) : stored };
+  return { ...info, samples: is16Bit ? stored.filter((_, i) => i % 2 === 1) : stored };
 }
 
 function fromCmyk(samples: Uint8Array, channels: number): Uint8Array {
@@ -158,9 +155,9 @@ function dropAlpha(samples: Uint8Array, channels: number, composite: boolean) {
     const alpha = samples[from + 3];
     for (let c = 0; c < 3; c++) {
       const stored = samples[from + c];
-      const seen = alpha === 255 ? stored : 255 - Math.round((255 - stored) * alpha / 255);
-      if (seen !== stored) transparent = true;
-      data[to++] = composite ? seen : stored;
+      const onWhite = alpha === 255 ? stored : 255 - Math.round((255 - stored) * alpha / 255);
+      if (onWhite !== stored) transparent = true;
+      data[to++] = composite ? onWhite : stored;
     }
   }
   return { data, transparent };

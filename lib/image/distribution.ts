@@ -2,14 +2,14 @@ import { percentile } from "../base/numbers.ts";
 
 const BUCKETS = 1024;
 
-/** Values of about 0 to 1, each with a count, ordered only as far as each question needs. */
+/** A weighted set of values from about 0 to 1. Values are bucketed, and sorted only as far as each query needs. */
 export class Distribution {
   readonly total: number;
   readonly #values: Float64Array;
   readonly #counts: Uint32Array;
-  /** How many values lie in the buckets before each one. */
+  /** For each bucket, the total count of the values in the buckets before it. */
   readonly #before = new Float64Array(BUCKETS + 1);
-  /** The indices in each bucket are chained: from its last, each leads to the one before it, and the first to -1. */
+  /** Each bucket is a linked list of indices. `#last` holds the heads and `#previous` the links, ending in -1. */
   readonly #last = new Int32Array(BUCKETS).fill(-1);
   readonly #previous: Int32Array;
 
@@ -27,7 +27,7 @@ export class Distribution {
     this.total = before[BUCKETS];
   }
 
-  /** The value that has `rank` others before it. */
+  /** Returns the value at `rank` in sorted order, counting from 0. */
   at(rank: number): number {
     const bucket = this.#before.findIndex((count) => count > rank) - 1;
     const members = [];
@@ -39,7 +39,7 @@ export class Distribution {
     return percentile((rank) => this.at(rank), this.total, q);
   }
 
-  /** The mean of the `count` least or greatest values. */
+  /** Returns the mean of the `count` least or greatest values. */
   tailMean(count: number, end: "least" | "greatest"): number {
     const sign = end === "least" ? -1 : 1;
     const edge = this.at(end === "least" ? count - 1 : this.total - count);
@@ -49,7 +49,7 @@ export class Distribution {
     return edge + sign * excess / count;
   }
 
-  /** The share of the values in each of `bins` equal bins, a power of two up to 1024. */
+  /** Returns the share of the values in each of `bins` equal bins. `bins` must be a power of two up to 1024. */
   histogram(bins: number): number[] {
     const step = BUCKETS / bins;
     return Array.from({ length: bins }, (_, k) => (this.#before[(k + 1) * step] - this.#before[k * step]) / this.total);

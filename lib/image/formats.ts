@@ -1,4 +1,4 @@
-// What libvips does not tell of a file, and decodes otherwise than Pillow.
+// Detects image formats, and the features that libvips does not report but decodes differently from Pillow.
 import { Buffer } from "node:buffer";
 import { isBmp } from "./bmp.ts";
 
@@ -11,20 +11,19 @@ const SIGNATURES = {
   avif: /^....ftypavi[fs]/s,
 };
 
-/** The format that a file's first bytes claim, of those that can be decoded. */
+/** Detects the format from a file's first bytes. Returns undefined for a format that cannot be decoded. */
 export function formatOf(bytes: Uint8Array): keyof typeof SIGNATURES | "bmp" | undefined {
   const start = String.fromCharCode(...bytes.subarray(0, 12));
-  return isBmp(bytes)
-    ? "bmp"
-    : (Object.keys(SIGNATURES) as (keyof typeof SIGNATURES)[]).find((name) => SIGNATURES[name].test(start));
+  if (isBmp(bytes)) return "bmp";
+  return (Object.keys(SIGNATURES) as (keyof typeof SIGNATURES)[]).find((name) => SIGNATURES[name].test(start));
 }
 
-/** Whether a GIF's first frame fills it; and, if that frame has a transparent colour, a copy in which it is opaque. */
+/** Reports whether a GIF's first frame fills the canvas. `opaque` is a copy with any transparency turned off. */
 export function firstGifFrame(bytes: Uint8Array): { isWhole: boolean; opaque?: Uint8Array } {
   const file = Buffer.from(bytes);
   let [at, isTransparent] = [13 + (file[10] & 0x80 ? 3 << (file[10] & 7) + 1 : 0), false];
   for (; file[at] === 0x21; at++) {
-    // A graphic control extension, whose lowest flag turns transparency on.
+    // In a graphic control extension (0xf9), the lowest flag bit turns transparency on.
     if (file[at + 1] === 0xf9 && file[at + 3] & 1) [file[at + 3], isTransparent] = [file[at + 3] - 1, true];
     for (at += 2; file[at] > 0;) at += file[at] + 1;
   }
@@ -35,7 +34,7 @@ export function firstGifFrame(bytes: Uint8Array): { isWhole: boolean; opaque?: U
 
 const [COMPRESSION, PHOTOMETRIC, EXTRA_SAMPLES] = [259, 262, 338];
 
-/** What a TIFF's first page has that the two convert to RGB differently; undefined if nothing. */
+/** Names any feature of a TIFF's first page that libvips and Pillow convert to RGB differently. */
 export function tiffOddity(bytes: Uint8Array): string | undefined {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const little = bytes[0] === 0x49;
@@ -43,11 +42,8 @@ export function tiffOddity(bytes: Uint8Array): string | undefined {
   const isBig = short(2) === 43;
   const first = isBig ? Number(view.getBigUint64(8, little)) : view.getUint32(4, little);
   const count = isBig ? Number(view.getBigUint64(first, little)) : short(first);
-  const tags = new Map(
-    Array.from({ length: count }, (_, i) => isBig ? first + 8 + 20 * i : first + 2 + 12 * i).map((
-      at,
-    ) => [short(at), short(at + (isBig ? 12 : 8))]),
-  );
+  const entries = Array.from({ length: count }, (_, i) => isBig ? first + 8 + 20 * i : first + 2 + 12 * i);
+  const tags = new Map(entries.map((at) => [short(at), short(at + (isBig ? 12 : 8))]));
   const photometric = tags.get(PHOTOMETRIC) ?? 0;
   if (photometric > 6) return "Lab colours";
   if (photometric === 6 && tags.get(COMPRESSION) !== 7) return "YCbCr samples";

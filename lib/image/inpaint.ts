@@ -5,33 +5,30 @@ const RADIUS = 3;
 const FAR = 1e6;
 const f32 = Math.fround;
 
-/** The offsets within the radius, with the weight that their distance gives. */
-const AROUND = Array.from({ length: (2 * RADIUS + 1) ** 2 }, (_, i) => {
+/** The offsets within the radius, each as [dx, dy, squared distance]. */
+const NEIGHBOURS = Array.from({ length: (2 * RADIUS + 1) ** 2 }, (_, i) => {
   const [dx, dy] = [i % (2 * RADIUS + 1) - RADIUS, Math.floor(i / (2 * RADIUS + 1)) - RADIUS];
   return [dx, dy, dx * dx + dy * dy];
 }).filter(([, , square]) => square > 0 && square <= RADIUS ** 2);
-const [DX, DY] = [0, 1].map((axis) => Int32Array.from(AROUND, (offset) => offset[axis]));
-const NEARNESS = Float32Array.from(AROUND, ([, , square]) => 1 / (square * Math.sqrt(square)));
+const [DX, DY] = [0, 1].map((axis) => Int32Array.from(NEIGHBOURS, (offset) => offset[axis]));
+const DISTANCE_WEIGHTS = Float32Array.from(NEIGHBOURS, ([, , square]) => 1 / (square * Math.sqrt(square)));
 
-/**
- * Fills some boxes of an RGB image from their surroundings, by fast marching (Telea 2004), as OpenCV's `inpaint` does with a
- * radius of 3.
- */
+/** Fills boxes of an RGB image by fast marching (Telea 2004), like OpenCV's `inpaint` with a radius of 3. */
 export function inpaint(image: Raster, boxes: readonly Rect[]): Raster {
   const { width, height } = image;
   // The grids have a border of one pixel.
   const stride = width + 2;
-  const cover = (by: number) => {
+  const maskBoxes = (margin: number) => {
     const grid = new Uint8Array(stride * (height + 2));
     for (const { left, top, right, bottom } of boxes.filter((box) => box.right > box.left && box.bottom > box.top)) {
-      const [from, to] = [Math.max(0, left - by) + 1, Math.min(width, right + by) + 1];
-      for (let y = Math.max(0, top - by) + 1; y <= Math.min(height, bottom + by); y++) {
+      const [from, to] = [Math.max(0, left - margin) + 1, Math.min(width, right + margin) + 1];
+      for (let y = Math.max(0, top - margin) + 1; y <= Math.min(height, bottom + margin); y++) {
         grid.fill(1, y * stride + from, y * stride + to);
       }
     }
     return grid;
   };
-  const [unknown, outside] = [cover(0), cover(RADIUS)];
+  const [unknown, outside] = [maskBoxes(0), maskBoxes(RADIUS)];
   const time = new Float32Array(unknown.length).fill(FAR);
   const edge: number[] = [];
   for (let at = stride; at < outside.length - stride; at++) {
@@ -52,7 +49,7 @@ export function inpaint(image: Raster, boxes: readonly Rect[]): Raster {
   return filled;
 }
 
-/** Moves a front from `edge` over the `open` pixels, giving each its time of arrival and then visiting it. */
+/** Advances a front from `edge` across the `open` pixels. Sets each pixel's arrival time, then calls `visit`. */
 function march(
   open: Uint8Array,
   time: Float32Array,
@@ -81,7 +78,7 @@ function march(
   }
 }
 
-/** For each channel, the weighted sum of the known colours, and of their slopes in x and in y. */
+/** For each channel, the weighted sums of the known colours, their x gradients and their y gradients. */
 const sums = new Float32Array(9);
 
 function fillPixel({ width, height, data }: Raster, unknown: Uint8Array, time: Float32Array, at: number): void {
@@ -94,7 +91,7 @@ function fillPixel({ width, height, data }: Raster, unknown: Uint8Array, time: F
     if (u < 0 || v < 0 || u >= width || v >= height || unknown[near]) continue;
     const along = Math.abs(f32(f32(dx * slopeX) + f32(dy * slopeY)));
     const level = f32(1 / (1 + Math.abs(f32(time[near] - time[at]))));
-    const weight = f32(f32(NEARNESS[k] * level) * (along <= 0.01 ? f32(1e-6) : along));
+    const weight = f32(f32(DISTANCE_WEIGHTS[k] * level) * (along <= 0.01 ? f32(1e-6) : along));
     total = f32(total + weight);
     // At the image's edges, OpenCV takes differences one pixel further in.
     const u0 = u === 0 ? 1 : u,
@@ -109,8 +106,8 @@ function fillPixel({ width, height, data }: Raster, unknown: Uint8Array, time: F
     const down = (hasDown ? v1 + 1 : v1) * line + 3 * u0, up = (hasUp ? v0 - 1 : v0) * line + 3 * u0;
     const scaleX = hasLeft && hasRight ? 2 * dx : hasLeft || hasRight ? dx : 0;
     const scaleY = hasUp && hasDown ? 2 * dy : hasUp || hasDown ? dy : 0;
-    for (let c = 0, own = v * line + 3 * u; c < 3; c++) {
-      sums[c] += f32(weight * data[own + c]);
+    for (let c = 0, pixel = v * line + 3 * u; c < 3; c++) {
+      sums[c] += f32(weight * data[pixel + c]);
       sums[3 + c] += f32(weight * (scaleX * (data[right + c] - data[left + c])));
       sums[6 + c] += f32(weight * (scaleY * (data[down + c] - data[up + c])));
     }
@@ -127,7 +124,7 @@ function slope(unknown: Uint8Array, time: Float32Array, at: number, step: number
   return f32(time[after] - time[before]) / (after - before > step ? 2 : 1);
 }
 
-/** A binary heap of pixels by time, first come first served among equals. */
+/** A binary min-heap of pixels by arrival time. Equal times pop in insertion order. */
 class Front {
   readonly #pixels: number[] = [];
   readonly #times: number[] = [];

@@ -1,14 +1,14 @@
 import type { Point } from "./raster.ts";
 
-// OpenCV 4.13 works in float32 here, and its rounding survives the truncation that follows, even for upright boxes.
-// So every operation below is rounded as it is there.
+// OpenCV 4.13 computes this in float32, and its rounding errors survive the later truncation to integers, even for
+// upright boxes. Every operation below is therefore rounded as in OpenCV.
 const f32 = Math.fround;
 const mul = (a: number, b: number) => f32(a * b);
 const dot = ([ax, ay]: Point, [bx, by]: Point) => f32(mul(ax, bx) + mul(ay, by));
 const minus = ([ax, ay]: Point, [bx, by]: Point): Point => [ax - bx, ay - by];
 const length = ([x, y]: Point) => Math.sqrt(x * x + y * y);
 
-/** The corners, clockwise, of the smallest rectangle around integer points, as OpenCV's `boxPoints(minAreaRect())`. */
+/** Returns the clockwise corners of the smallest rectangle around integer points, like OpenCV's `minAreaRect`. */
 export function minAreaRect(points: readonly Point[]): Point[] {
   const hull = convexHull(points);
   if (hull.length < 3) return [hull[0], hull[0], hull.at(-1)!, hull.at(-1)!];
@@ -32,7 +32,7 @@ export function minAreaRect(points: readonly Point[]): Point[] {
   return [...near, ...near.map(([cx, cy]): Point => [f32(2 * x - cx), f32(2 * y - cy)])];
 }
 
-/** Clockwise with y down, from the lowest of the rightmost points, without collinear ones. */
+/** Returns the hull clockwise (y points down) from the lowest of the rightmost points, without collinear points. */
 function convexHull(points: readonly Point[]): Point[] {
   const sorted = [...points].sort((p, q) => q[0] - p[0] || q[1] - p[1]);
   const chain = (ordered: Point[]) => {
@@ -50,7 +50,7 @@ function turn([ax, ay]: Point, [bx, by]: Point, [cx, cy]: Point): number {
   return (bx - ax) * (cy - ay) - (by - ay) * (cx - ax);
 }
 
-/** Turns four calipers around the hull, and gives the last position that encloses the least area. */
+/** Rotates four calipers around the hull, and returns the last position that encloses the least area. */
 function rotateCalipers(hull: Point[]) {
   const firstWithLeast = (key: (point: Point) => number) =>
     hull.reduce((best, point, i) => key(point) < key(hull[best]) ? i : best, 0);

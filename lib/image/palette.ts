@@ -1,11 +1,11 @@
 import { type Rect, repeatsAbove, type RgbImage, UNIT } from "./raster.ts";
 
 /**
- * An image's colours and how many pixels have each. A UI has far fewer colours than pixels, so statistics that ignore
- * position are taken from here. A colour may be listed more than once.
+ * An image's colours, with a pixel count for each. A UI has far fewer colours than pixels, so statistics that ignore
+ * position are much faster to compute from this. A colour may be listed more than once.
  */
 export interface Palette {
-  /** RGB in [0, 1]. */
+  /** Three values per colour: red, green and blue, from 0 to 1. */
   colours: Float64Array;
   counts: Uint32Array;
   pixels: number;
@@ -30,7 +30,7 @@ export function paletteOf(image: RgbImage, region?: Rect): Palette {
   return { colours: colours.subarray(0, size * 3), counts: counts.subarray(0, size), pixels };
 }
 
-/** A weighted sum of each colour's channels. */
+/** Returns a weighted sum of the channels for each colour. */
 export function mixChannels({ colours, counts }: Palette, red: number, green: number, blue: number): Float64Array {
   const mixed = new Float64Array(counts.length);
   for (let i = 0; i < mixed.length; i++) {
@@ -43,7 +43,7 @@ class Tally {
   colours = new Float64Array(0);
   counts = new Uint32Array(0);
   size = 0;
-  /** The last entry with each hash. A collision only costs a repeated entry. */
+  /** The latest entry for each hash. A collision is harmless: it only lists a colour twice. */
   readonly #slots = new Int32Array(2 ** SLOT_BITS).fill(-1);
 
   reserve(entries: number): void {
@@ -69,7 +69,7 @@ class Tally {
   }
 }
 
-// The two loops are alike, but a loop that sees both kinds of array runs at half the speed.
+// These two loops are nearly the same, but one loop that handles both array types runs at half the speed.
 
 function tallyBytes(row: Uint8Array, rows: number, tally: Tally): void {
   for (let at = 0; at < row.length;) {

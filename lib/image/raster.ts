@@ -5,15 +5,15 @@ export interface Size {
   height: number;
 }
 
-/** Samples row by row, with a pixel's channels side by side. */
+/** An image's samples in row-major order, with each pixel's channels interleaved. */
 export interface Raster<Data = Uint8Array> extends Size {
   data: Data;
 }
 
-/** RGB in [0, 1]: as decoded bytes, which stand for `byte / 255`, or as the float64 that resizing gives. */
+/** An RGB image with values from 0 to 1: either decoded bytes, which mean `byte / 255`, or float64 after resizing. */
 export type RgbImage = Raster<Uint8Array> | Raster<Float64Array>;
 
-/** Right and bottom are exclusive. */
+/** A rectangle. `right` and `bottom` are exclusive. */
 export interface Rect {
   left: number;
   top: number;
@@ -23,7 +23,7 @@ export interface Rect {
 
 export type Point = [x: number, y: number];
 
-/** The value that each byte stands for. */
+/** A lookup table of `byte / 255`. */
 export const UNIT: Float64Array = Float64Array.from({ length: 256 }, (_, byte) => byte / 255);
 
 export function sizeName({ width, height }: Size): string {
@@ -40,12 +40,12 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(Math.max(value, low), high);
 }
 
-/** An RGB image of one grey level. */
+/** Returns an RGB image filled with one grey level. */
 export function filled({ width, height }: Size, level: number): Raster {
   return { width, height, data: new Uint8Array(width * height * 3).fill(level) };
 }
 
-/** Whether the `rows` rows from `y` equal those just above them. In a UI they often do, and work on them can be reused. */
+/** Returns true if the `rows` rows starting at `y` equal the rows just above. UIs often repeat rows, saving work. */
 export function repeatsAbove({ height, data }: RgbImage, y: number, rows = 1): boolean {
   if (y < rows) return false;
   const stride = data.byteLength / height;
@@ -53,7 +53,7 @@ export function repeatsAbove({ height, data }: RgbImage, y: number, rows = 1): b
   return Buffer.compare(band(y - rows), band(y)) === 0;
 }
 
-/** The image as bytes, truncated rather than rounded. Decoded bytes survive the trip through [0, 1] unchanged. */
+/** Converts an image to bytes by truncating, not rounding. A byte divided by 255 converts back unchanged. */
 export function toBytes({ width, height, data }: RgbImage): Raster {
   if (data instanceof Uint8Array) return { width, height, data };
   const bytes = new Uint8Array(data.length);
@@ -61,7 +61,7 @@ export function toBytes({ width, height, data }: RgbImage): Raster {
   return { width, height, data: bytes };
 }
 
-/** Row `y` in [0, 1]: a view where the image is float64 already, else `scratch`, filled. */
+/** Returns row `y` with values from 0 to 1: a view of a float64 image, or else `scratch` filled from the bytes. */
 export function unitRow({ width, data }: RgbImage, y: number, scratch: Float64Array): Float64Array {
   const start = y * width * 3;
   if (data instanceof Float64Array) return data.subarray(start, start + width * 3);
@@ -69,7 +69,7 @@ export function unitRow({ width, data }: RgbImage, y: number, scratch: Float64Ar
   return scratch;
 }
 
-/** OpenCV's grey of RGB bytes. With `order` "bgr", red and blue trade weights. */
+/** Converts RGB bytes to grey like OpenCV. The order "bgr" swaps the weights of red and blue. */
 export function toGrey(image: Raster, order: "rgb" | "bgr" = "rgb"): Raster {
   const { width, height, data } = image;
   const grey = new Uint8Array(width * height);
@@ -86,7 +86,7 @@ function greyRow(rgb: Uint8Array, grey: Uint8Array, start: number, end: number, 
   }
 }
 
-/** The least and greatest coordinates of some points. */
+/** Returns the bounding box of the points. */
 export function boundsOf(points: readonly Point[]): Rect {
   const bounds = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
   for (const [x, y] of points) {
@@ -98,7 +98,7 @@ export function boundsOf(points: readonly Point[]): Rect {
   return bounds;
 }
 
-/** Clockwise from the top left. */
+/** Returns a rectangle's corners, clockwise from the top left. */
 export function cornersOf({ left, top, right, bottom }: Rect): Point[] {
   return [[left, top], [right, top], [right, bottom], [left, bottom]];
 }

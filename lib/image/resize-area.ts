@@ -4,7 +4,7 @@ const f32 = Math.fround;
 
 /** For each target index, the source indices that it sums and their weights, in order. */
 interface Taps {
-  /** Target `d` has the taps from `starts[d]` to below `starts[d + 1]`. */
+  /** Target `d` uses the taps from `starts[d]` up to but excluding `starts[d + 1]`. */
   starts: Int32Array;
   sources: Int32Array;
   weights: Float64Array;
@@ -13,8 +13,8 @@ interface Taps {
 type Tap = [source: number, weight: number];
 
 /**
- * OpenCV's INTER_AREA on float64 RGB, bit for bit. Its weights are float32 and need not sum to exactly 1, and later
- * truncation to bytes shows the last bit, so the order of additions here is OpenCV's.
+ * Resizes like OpenCV's INTER_AREA on float64 RGB, bit for bit. The weights are float32 and may not sum to exactly 1.
+ * Later truncation to bytes exposes the last bit, so the additions must stay in OpenCV's order.
  */
 export function resizeArea(image: Raster, size: Size): RgbImage {
   if (image.width === size.width && image.height === size.height) return image;
@@ -22,8 +22,8 @@ export function resizeArea(image: Raster, size: Size): RgbImage {
   const shrinks = stepX >= 1 && stepY >= 1;
   const isWhole = (step: number) => Math.abs(step - Math.round(step)) < Number.EPSILON;
   if (shrinks && isWhole(stepX) && isWhole(stepY)) return averageBlocks(image, size);
-  const across = tapsFor(size.width, (d) => (shrinks ? coveredTaps : acrossTaps)(d, image.width, size.width));
-  const down = tapsFor(size.height, (d) => (shrinks ? coveredTaps : linearTaps)(d, image.height, size.height));
+  const across = collectTaps(size.width, (d) => (shrinks ? coveredTaps : horizontalTaps)(d, image.width, size.width));
+  const down = collectTaps(size.height, (d) => (shrinks ? coveredTaps : linearTaps)(d, image.height, size.height));
   return applyTaps(image, size, across, down);
 }
 
@@ -62,7 +62,7 @@ function averageRow(source: Uint8Array, offsets: Int32Array, columns: number, ou
   }
 }
 
-/** The source cells that target `d` covers, weighted by how much of each. */
+/** Returns the source cells that target `d` covers, each weighted by the covered fraction. */
 function coveredTaps(d: number, from: number, to: number): Tap[] {
   const step = 1 / (to / from);
   const start = d * step;
@@ -77,7 +77,7 @@ function coveredTaps(d: number, from: number, to: number): Tap[] {
   return taps;
 }
 
-/** The two taps that OpenCV falls back on, for both axes, when either grows. */
+/** Returns the two linear taps that OpenCV uses on both axes when either axis is enlarged. */
 function linearTaps(d: number, from: number, to: number): Tap[] {
   const i = Math.floor(d * (1 / (to / from)));
   const offset = f32((d + 1) - (i + 1) * (to / from));
@@ -85,17 +85,17 @@ function linearTaps(d: number, from: number, to: number): Tap[] {
   return [[Math.min(i, from - 1), f32(1 - t)], [Math.min(i + 1, from - 1), t]];
 }
 
-function acrossTaps(d: number, from: number, to: number): Tap[] {
+function horizontalTaps(d: number, from: number, to: number): Tap[] {
   const taps = linearTaps(d, from, to);
   return taps[0][0] === from - 1 ? [[from - 1, 1]] : taps;
 }
 
-function tapsFor(length: number, tapsOf: (d: number) => Tap[]): Taps {
+function collectTaps(length: number, tapsAt: (d: number) => Tap[]): Taps {
   const starts = new Int32Array(length + 1);
   const sources: number[] = [];
   const weights: number[] = [];
   for (let d = 0; d < length; d++) {
-    for (const [source, weight] of tapsOf(d)) {
+    for (const [source, weight] of tapsAt(d)) {
       if (weight === 0) continue;
       sources.push(source);
       weights.push(weight);
@@ -109,14 +109,14 @@ function applyTaps(image: Raster, { width, height }: Size, across: Taps, down: T
   const data = new Float64Array(width * height * 3);
   const stride = image.width * 3;
   const row = new Float64Array(width * 3);
-  let held = -2;
+  let summedRow = -2;
   for (let y = 0; y < height; y++) {
     const out = data.subarray(y * row.length, (y + 1) * row.length);
     for (let k = down.starts[y]; k < down.starts[y + 1]; k++) {
       const source = down.sources[k];
-      const known = source === held || (source === held + 1 && repeatsAbove(image, source));
-      if (!known) sumAcross(image.data.subarray(source * stride), across, row);
-      held = source;
+      const isSummed = source === summedRow || (source === summedRow + 1 && repeatsAbove(image, source));
+      if (!isSummed) sumAcross(image.data.subarray(source * stride), across, row);
+      summedRow = source;
       addScaled(out, row, down.weights[k]);
     }
   }

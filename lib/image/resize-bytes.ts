@@ -3,7 +3,7 @@ import { clamp, type Raster, type Rect, repeatsAbove, type Size } from "./raster
 
 const f32 = Math.fround;
 
-/** OpenCV's INTER_LINEAR on bytes, in its fixed-point arithmetic. It does not antialias. */
+/** Resizes bytes like OpenCV's INTER_LINEAR, in the same fixed-point arithmetic. It does not antialias. */
 export function resizeBilinear(image: Raster, { width, height }: Size): Raster {
   const channels = image.data.length / (image.width * image.height);
   const stride = image.width * channels;
@@ -46,12 +46,12 @@ const BICUBIC: Filter = { support: 2, weight: keysCubic };
 const sinc = (x: number) => x === 0 ? 1 : Math.sin(x * Math.PI) / (x * Math.PI);
 const LANCZOS: Filter = { support: 3, weight: (x) => x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0 };
 
-/** Pillow's BICUBIC, in its fixed-point arithmetic. With `part`, only that much of the result is computed. */
+/** Resizes like Pillow's BICUBIC, in the same fixed-point arithmetic. With `part`, computes only that region. */
 export function resizeBicubic(image: Raster, size: Size, part?: Rect): Raster {
   return resizeFiltered(image, size, BICUBIC, part);
 }
 
-/** Pillow's LANCZOS, likewise. */
+/** Resizes like Pillow's LANCZOS, in the same fixed-point arithmetic. */
 export function resizeLanczos(image: Raster, size: Size): Raster {
   return resizeFiltered(image, size, LANCZOS);
 }
@@ -61,11 +61,11 @@ function resizeFiltered(image: Raster, size: Size, filter: Filter, part?: Rect):
   const channels = image.data.length / (image.width * image.height);
   const across = size.width === image.width && !part
     ? image
-    : resizeRows(image, channels, tapsOf(image.width, size.width, left, right, filter));
+    : resizeRows(image, channels, filterTaps(image.width, size.width, left, right, filter));
   if (size.height === image.height && !part) return across;
   const stride = across.width * channels, source = across.data;
   const [data, sums] = [new Uint8Array(stride * (bottom - top)), new Int32Array(stride)];
-  tapsOf(image.height, size.height, top, bottom, filter).forEach(({ first, weights }, y) => {
+  filterTaps(image.height, size.height, top, bottom, filter).forEach(({ first, weights }, y) => {
     sums.fill(2 ** 21);
     weights.forEach((weight, k) => {
       for (let i = 0, from = (first + k) * stride; i < stride; i++) sums[i] += weight * source[from + i];
@@ -75,8 +75,8 @@ function resizeFiltered(image: Raster, size: Size, filter: Filter, part?: Rect):
   return { width: across.width, height: bottom - top, data };
 }
 
-/** For each sample of the result from `start` up to `end`, its first source sample, and the weights from there on. */
-function tapsOf(from: number, to: number, start: number, end: number, { support, weight }: Filter) {
+/** For each output sample from `start` to `end`, returns its first source sample and the weights from there on. */
+function filterTaps(from: number, to: number, start: number, end: number, { support, weight }: Filter) {
   const step = from / to;
   const stretch = Math.max(step, 1);
   return Array.from({ length: end - start }, (_, d) => {
@@ -84,15 +84,15 @@ function tapsOf(from: number, to: number, start: number, end: number, { support,
     const first = Math.max(0, Math.trunc(centre - support * stretch + 0.5));
     const length = Math.min(from, Math.trunc(centre + support * stretch + 0.5)) - first;
     const exact = Array.from({ length }, (_, k) => weight((first + k - centre + 0.5) / stretch));
-    const total = exact.reduce((sum, one) => sum + one);
+    const total = exact.reduce((sum, value) => sum + value);
     return {
       first,
-      weights: Int32Array.from(exact, (one) => Math.trunc(one / total * 2 ** 22 + (one < 0 ? -0.5 : 0.5))),
+      weights: Int32Array.from(exact, (value) => Math.trunc(value / total * 2 ** 22 + (value < 0 ? -0.5 : 0.5))),
     };
   });
 }
 
-function resizeRows(image: Raster, channels: number, taps: ReturnType<typeof tapsOf>): Raster {
+function resizeRows(image: Raster, channels: number, taps: ReturnType<typeof filterTaps>): Raster {
   const { width, height, data: source } = image;
   const stride = taps.length * channels;
   const data = new Uint8Array(stride * height);

@@ -4,11 +4,11 @@ import { decodeImage, ImageError } from "./decode.ts";
 import { formatOf } from "./formats.ts";
 import type { Raster, Size } from "./raster.ts";
 
-/** A JPEG keeps the mean colour of each square of this side, within the tolerance. A word or an icon does not. */
+/** JPEG compression keeps the mean colour of each 16x16 cell within the tolerance. A changed word or icon does not. */
 const CELL = 16;
 const TOLERANCE = 6;
 
-/** An image file's size, from its header alone; undefined if that can't be read. */
+/** Reads an image's size from its header. Returns undefined if the header is unreadable. */
 export function sizeOf(bytes: Uint8Array): Size | undefined {
   try {
     return imageSize(bytes);
@@ -18,21 +18,21 @@ export function sizeOf(bytes: Uint8Array): Size | undefined {
 }
 
 /**
- * Gives a test for whether a file is this image saved again at its size: in another format, with loss, or with its alpha
- * added, dropped or put on white. Only a file of the same area is decoded.
+ * Returns a function that tests whether a file is `original` saved again at the same size: in another format, with
+ * lossy compression, or with alpha added, dropped or composited on white. Only files of the same area are decoded.
  */
 export function copyDetector(original: Uint8Array): (bytes: Uint8Array) => Promise<boolean> {
   const areaOf = (size?: Size) => size && size.width * size.height;
-  const forms = lazy(() => formsOf(original));
+  const variants = lazy(() => decodeVariants(original));
   return async (bytes) => {
     if (!formatOf(bytes) || areaOf(sizeOf(bytes)) !== areaOf(sizeOf(original))) return false;
-    const others = await formsOf(bytes);
-    return (await forms()).some((form) => others.some((other) => looksSame(form, other)));
+    const others = await decodeVariants(bytes);
+    return (await variants()).some((variant) => others.some((other) => looksSame(variant, other)));
   };
 }
 
-/** An image as a viewer shows it and, if that differs, as it is stored. A damaged one has no form. */
-async function formsOf(bytes: Uint8Array): Promise<Raster[]> {
+/** Decodes an image as a viewer shows it and, if that differs, as it is stored. Returns none for a damaged image. */
+async function decodeVariants(bytes: Uint8Array): Promise<Raster[]> {
   const file = { name: "image", bytes };
   try {
     const viewed = await decodeImage(file, { asViewed: true });

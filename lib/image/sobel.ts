@@ -2,7 +2,7 @@ import { lazy } from "../base/lazy.ts";
 import { type Body, compile, int, PAGE_BYTES, shorts, type Value, VECTOR_BYTES } from "../base/wasm.ts";
 import { clamp, type Raster } from "./raster.ts";
 
-/** One row's gradients. Pixel x is at x + 1, between two zero magnitudes. */
+/** One row's gradients. Pixel x is at index x + 1, and the magnitudes at both ends are zero. */
 export type GradientRow = Record<"dx" | "dy" | "magnitude", Int16Array>;
 
 const { add, sub, abs, loadBytes } = shorts;
@@ -22,17 +22,17 @@ const KERNELS = {
   },
 };
 
-const machine = lazy(() => {
+const wasm = lazy(() => {
   const memory = new WebAssembly.Memory({ initial: 1 });
   return { memory, kernels: compile(KERNELS, memory) };
 });
 
 /**
- * The 3x3 Sobel gradients of a grey image, with replicated borders and L1 magnitudes, a row at a time. Rows outside the
- * image have no magnitude. Only the last three rows given stay valid, and only until the next image.
+ * Returns a function that computes one row of a grey image's 3x3 Sobel gradients, with replicated borders and L1
+ * magnitudes. Rows outside the image have zero magnitude. Only the latest image's last three rows stay valid.
  */
 export function sobelRows({ width, height, data }: Raster): (y: number) => GradientRow {
-  const { memory, kernels } = machine();
+  const { memory, kernels } = wasm();
   // Three rows of bytes and nine of gradients, each with room for the kernel's last vector to overrun.
   const step = (width + 2) * 2 + VECTOR_BYTES;
   memory.grow(Math.max(0, Math.ceil((12 * step - memory.buffer.byteLength) / PAGE_BYTES)));
@@ -42,7 +42,7 @@ export function sobelRows({ width, height, data }: Raster): (y: number) => Gradi
     const [dx, dy, magnitude] = [0, 1, 2].map((i) => new Int16Array(buffer, (first + i) * step, width + 2));
     return { dx, dy, magnitude };
   });
-  const second = (values: Int16Array) => values.byteOffset + 2;
+  const firstPixelAddress = (values: Int16Array) => values.byteOffset + 2;
   return (y) => {
     const { dx, dy, magnitude } = outputs[(y + 1) % 3];
     if (y < 0 || y >= height) return { dx, dy, magnitude: magnitude.fill(0) };
@@ -52,7 +52,7 @@ export function sobelRows({ width, height, data }: Raster): (y: number) => Gradi
       bytes[k * step] = data[start];
       bytes[k * step + width + 1] = data[start + width - 1];
     }
-    kernels.sobel(0, step, 2 * step, width, second(dx), second(dy), second(magnitude));
+    kernels.sobel(0, step, 2 * step, width, firstPixelAddress(dx), firstPixelAddress(dy), firstPixelAddress(magnitude));
     magnitude[width + 1] = 0;
     return { dx, dy, magnitude };
   };

@@ -9,16 +9,16 @@ import { fixed, table } from "./picture/values.ts";
 
 const histograms = ({ palette }: Features) => colourHistograms(palette());
 
-/** Hue is taken as a line, not a circle, and greys count as red. */
+/** As in the reference, hue is treated as a line rather than a circle, and greys count as red. */
 export const PALETTE_DISTANCE = defineMetric({
   name: "PaletteDistance",
   paperTitle: "Palette",
   group: "StyleScore",
   alias: "palette",
   compare: ({ gt, pred }) => compareHistograms(gt.once(histograms).hue, pred.once(histograms).hue, HUE_BINS * 0.08),
-  figure: (found, scene) => ({
+  figure: (result, scene) => ({
     question: "Are the pixels spread over the same hues?",
-    ...histogramsFigure(found, scene, "hue", HUE, "pure greys count as 0°"),
+    ...histogramsFigure(result, scene, "hue", HUE, "pure greys count as 0°"),
   }),
 });
 
@@ -27,9 +27,9 @@ export const VIBRANCY = defineMetric({
   group: "StyleScore",
   compare: ({ gt, pred }) =>
     compareHistograms(gt.once(histograms).saturation, pred.once(histograms).saturation, SATURATION_BINS * 0.05),
-  figure: (found, scene) => ({
+  figure: (result, scene) => ({
     question: "Are the colours as saturated?",
-    ...histogramsFigure(found, scene, "saturation", SATURATION),
+    ...histogramsFigure(result, scene, "saturation", SATURATION),
   }),
 });
 
@@ -51,25 +51,28 @@ function colourHistograms({ colours, counts, pixels }: Palette): ColourHistogram
     const spread = max - Math.min(r, g, b);
     let hue = 0, saturation = 0;
     if (spread > 0) {
-      hue = (b === max ? 4 + (r - g) / spread : g === max ? 2 + (b - r) / spread : (g - b) / spread) / 6;
+      let sector = (g - b) / spread;
+      if (g === max) sector = 2 + (b - r) / spread;
+      if (b === max) sector = 4 + (r - g) / spread;
+      hue = sector / 6;
       saturation = spread / max;
     }
-    hues[binOf(hue < 0 ? hue + 1 : hue, HUE_BINS)] += counts[i];
-    saturations[binOf(saturation, SATURATION_BINS)] += counts[i];
+    hues[binIndex(hue < 0 ? hue + 1 : hue, HUE_BINS)] += counts[i];
+    saturations[binIndex(saturation, SATURATION_BINS)] += counts[i];
   }
   const shares = (bins: Float64Array) => Array.from(bins, (count) => count / pixels);
   return { hue: shares(hues), saturation: shares(saturations) };
 }
 
-/** Scores the earth mover's distance, in bins. */
+/** Scores two histograms by their earth mover's distance, measured in bins. */
 function compareHistograms(gt: number[], pred: number[], scale: number) {
-  let carried = 0, distance = 0;
-  for (let bin = 0; bin < gt.length; bin++) distance += Math.abs(carried += gt[bin] - pred[bin]);
+  let cumulativeGap = 0, distance = 0;
+  for (let bin = 0; bin < gt.length; bin++) distance += Math.abs(cumulativeGap += gt[bin] - pred[bin]);
   return { gt, pred, distance, scale, score: 100 * Math.exp(-distance / scale) };
 }
 
-/** NumPy's bin: the edges as it rounds them decide, and UI colours often lie exactly on one. */
-function binOf(value: number, bins: number): number {
+/** Returns the same bin as NumPy. UI colours often lie exactly on an edge, so edges are rounded as NumPy does. */
+function binIndex(value: number, bins: number): number {
   const bin = Math.min(bins - 1, (value * bins) | 0);
   if (value < bin * (1 / bins)) return bin - 1;
   return bin < bins - 1 && value >= (bin + 1) * (1 / bins) ? bin + 1 : bin;
@@ -83,17 +86,17 @@ const HUE: Axis = {
 };
 const SATURATION: Axis = { stops: [0xa3a8b3, 0xe6007e], ticks: ["0", "0.25", "0.5", "0.75", "1"] };
 
-function histogramsFigure(found: Histograms, scene: Scene, quantity: string, axis: Axis, aside?: string) {
-  const scale = Number(found.scale.toFixed(2));
+function histogramsFigure(result: Histograms, scene: Scene, quantity: string, axis: Axis, aside?: string) {
+  const scale = Number(result.scale.toFixed(2));
   return {
-    shows: `${quantity} in ${found.gt.length} bins`,
+    shows: `${quantity} in ${result.gt.length} bins`,
     side: ({ key }) => [
       scene.viewport.show(scene[key].colour()),
-      section(`Share of pixels by ${quantity}`, histogram(found[key], axis, (at) => along(axis.stops, at)), aside),
+      section(`Share of pixels by ${quantity}`, histogram(result[key], axis, (at) => along(axis.stops, at)), aside),
     ],
     formula: ["EMD   = Σ |gt cumulative − pred cumulative|", `score = 100 × exp(−EMD / ${scale})`],
-    values: table([], [["earth mover's distance, in bins", fixed(found.distance)]]),
-    working: `100 × exp(−${fixed(found.distance)} / ${scale})`,
-    chart: section("Cumulative share", cumulativeCurves([found.gt, found.pred], axis), "the shaded area is the EMD"),
+    values: table([], [["earth mover's distance, in bins", fixed(result.distance)]]),
+    working: `100 × exp(−${fixed(result.distance)} / ${scale})`,
+    chart: section("Cumulative share", cumulativeCurves([result.gt, result.pred], axis), "the shaded area is the EMD"),
   } satisfies Partial<Figure>;
 }

@@ -15,13 +15,13 @@ import { countedWords, isUnreadable } from "./text.ts";
 
 const plainContrast = ({ palette }: Features) => imageContrast(palette(), false);
 const darkenedContrast = ({ palette }: Features) => imageContrast(palette(), true);
-const isOverOne = ({ palette }: Features) => exceedsOne(greysOf(palette()));
+const isOverOne = ({ palette }: Features) => exceedsOne(toGreys(palette()));
 
-function contrastUnder(profile: Profile, side: Features): ImageContrast {
+function contrastForProfile(profile: Profile, side: Features): ImageContrast {
   return side.once(profile === "reference" && side.once(isOverOne) ? darkenedContrast : plainContrast);
 }
 
-/** Only the prediction is resized. */
+/** Checks only the prediction, because the ground truth is never resized. */
 const darkenedBug = ({ pred }: Pair): NoteCode[] => pred.once(isOverOne) ? ["darkened"] : [];
 
 export const CONTRAST = defineMetric({
@@ -29,7 +29,8 @@ export const CONTRAST = defineMetric({
   paperTitle: "Contrast",
   group: "LegibilityScore",
   alias: "contrast",
-  compare: ({ gt, pred, profile }) => compareContrast(contrastUnder(profile, gt), contrastUnder(profile, pred)),
+  compare: ({ gt, pred, profile }) =>
+    compareContrast(contrastForProfile(profile, gt), contrastForProfile(profile, pred)),
   bugs: (_, pair) => darkenedBug(pair),
   figure: contrastFigure,
 });
@@ -43,10 +44,9 @@ export const LOCAL_CONTRAST = defineMetric({
   changedIn: { corrected: "0.2.0" },
   async compare({ gt, pred, profile }) {
     const words = countedWords(await gt.words(), await pred.words(), profile);
-    return compareContrast(
-      localContrast(gt.image, words.gt, contrastUnder(profile, gt)),
-      localContrast(pred.image, words.pred, contrastUnder(profile, pred)),
-    );
+    const gtContrast = localContrast(gt.image, words.gt, contrastForProfile(profile, gt));
+    const predContrast = localContrast(pred.image, words.pred, contrastForProfile(profile, pred));
+    return compareContrast(gtContrast, predContrast);
   },
   bugs: async (_, pair) => isUnreadable(await pair.gt.words()) ? ["unreadable_text"] : darkenedBug(pair),
   figure: localContrastFigure,
@@ -61,13 +61,13 @@ interface Contrast {
 }
 
 interface ImageContrast extends Contrast {
-  /** Resizing lifted white just over 1, so the reference took the greys for bytes and divided them all by 255. */
+  /** True if resizing pushed white just over 1, so the reference mistook the greys for bytes and divided by 255. */
   darkened: boolean;
 }
 
 interface LocalContrast {
   regions: { bounds: Rect; ratio: number }[];
-  /** Their mean; null if there are none. */
+  /** The mean of the regions' ratios, or null if there are no regions. */
   ratio: number | null;
   darkened: boolean;
 }
@@ -76,35 +76,34 @@ const MAX_DIFFERENCE = 5;
 const MIN_REGION_AREA = 20;
 
 function imageContrast(palette: Palette, darkened: boolean): ImageContrast {
-  return { ...contrastOf(greysOf(palette), palette, darkened), darkened };
+  return { ...measureContrast(toGreys(palette), palette, darkened), darkened };
 }
 
-/** The contrast inside each word's box. */
+/** Measures the contrast inside each word's box. */
 function localContrast(image: RgbImage, words: Word[], { darkened }: ImageContrast): LocalContrast {
-  const inside = ([x, y]: Point): Point => [
+  const clampToImage = ([x, y]: Point): Point => [
     clamp(Math.trunc(x), 0, image.width - 1),
     clamp(Math.trunc(y), 0, image.height - 1),
   ];
   const regions = words
-    .map(([corners]) => boundsOf(corners.map(inside)))
+    .map(([corners]) => boundsOf(corners.map(clampToImage)))
     .filter(({ left, top, right, bottom }) => (right - left) * (bottom - top) >= MIN_REGION_AREA)
     .map((bounds) => {
       const palette = paletteOf(image, bounds);
-      return { bounds, ratio: contrastOf(greysOf(palette), palette, darkened).ratio };
+      return { bounds, ratio: measureContrast(toGreys(palette), palette, darkened).ratio };
     });
   const sum = regions.reduce((sum, { ratio }) => sum + ratio, 0);
   return { regions, ratio: regions.length > 0 ? sum / regions.length : null, darkened };
 }
 
-/** `ContrastDiff` and `ContrastLocalDiff`. No text in either image is no difference; text in only one is the greatest. */
+/** Scores two contrast ratios. A null ratio means no text: two nulls match, and one null is the worst difference. */
 function compareContrast<T extends { ratio: number | null }>(gt: T, pred: T) {
-  const difference = gt.ratio !== null && pred.ratio !== null
-    ? Math.min(Math.abs(gt.ratio - pred.ratio), MAX_DIFFERENCE)
-    : (gt.ratio === pred.ratio ? 0 : MAX_DIFFERENCE);
+  let difference = gt.ratio === pred.ratio ? 0 : MAX_DIFFERENCE;
+  if (gt.ratio !== null && pred.ratio !== null) difference = Math.min(Math.abs(gt.ratio - pred.ratio), MAX_DIFFERENCE);
   return { gt, pred, difference, score: 100 * (1 - difference / MAX_DIFFERENCE) };
 }
 
-function greysOf(palette: Palette): Float64Array {
+function toGreys(palette: Palette): Float64Array {
   const greys = mixChannels(palette, 0.299, 0.587, 0.114);
   for (let i = 0; i < greys.length; i++) greys[i] = Math.fround(greys[i]);
   return greys;
@@ -115,10 +114,11 @@ function exceedsOne(greys: Float64Array): boolean {
   return false;
 }
 
-function contrastOf(greys: Float64Array, { counts }: Palette, darkened: boolean): Contrast {
+function measureContrast(greys: Float64Array, { counts }: Palette, darkened: boolean): Contrast {
   for (let i = 0; i < greys.length; i++) greys[i] = darkened ? Math.fround(greys[i] / 255) : Math.min(greys[i], 1);
   const grey = new Distribution(greys, counts);
-  const [low, high] = [grey.percentile(0.05), grey.percentile(0.95)];
+  const low = grey.percentile(0.05);
+  const high = grey.percentile(0.95);
   return { grey, low, high, ratio: (high + 0.05) / (low + 0.05) };
 }
 
@@ -127,13 +127,13 @@ const SCORE = "score = 100 × (1 − gap / 5)";
 const DARKENED = "Resizing lifted white just over 1, so the reference divides the prediction's greys by 255 and " +
   "sees it almost black. The corrected profile does not.";
 
-function contrastFigure(found: ReturnType<typeof compareContrast<ImageContrast>>, scene: Scene): Figure {
-  const { gt, pred, difference } = found;
+function contrastFigure(result: ReturnType<typeof compareContrast<ImageContrast>>, scene: Scene): Figure {
+  const { gt, pred, difference } = result;
   return {
     question: "Is the contrast between the dark and the light end of the whole image the same?",
     shows: "grey levels",
     side(side) {
-      const { grey, low, high } = found[side.key];
+      const { grey, low, high } = result[side.key];
       const markers = [{ name: `p5  ${fixed(low, 3)}`, at: low }, { name: `p95  ${fixed(high, 3)}`, at: high }];
       return [
         scene.viewport.show(greyAsSeen(side, scene, pred.darkened), labelIfDarkened(side, scene, pred.darkened)),
@@ -146,26 +146,26 @@ function contrastFigure(found: ReturnType<typeof compareContrast<ImageContrast>>
       ["95th percentile, p95", fixed(gt.high), fixed(pred.high)],
       ["ratio", fixed(gt.ratio), fixed(pred.ratio)],
     ], [["gap", fixed(difference)]]),
-    working: workingOf(difference),
+    working: formatWorking(difference),
     note: pred.darkened ? DARKENED : undefined,
   };
 }
 
-function localContrastFigure(found: ReturnType<typeof compareContrast<LocalContrast>>, scene: Scene): Figure {
+function localContrastFigure(result: ReturnType<typeof compareContrast<LocalContrast>>, scene: Scene): Figure {
   const { viewport } = scene;
-  const { gt, pred, difference } = found;
-  const highest = [...gt.regions, ...pred.regions].reduce((most, { ratio }) => Math.max(most, ratio), 1);
+  const { gt, pred, difference } = result;
+  const highest = [...gt.regions, ...pred.regions].reduce((max, { ratio }) => Math.max(max, ratio), 1);
   const withText = [gt, pred].filter(({ ratio }) => ratio !== null).length;
-  const notes = [
-    ...withText === 0 ? ["Neither image has a text box, which is a gap of 0."] : [],
-    ...withText === 1 ? ["Only one image has text boxes, which is a gap of 5."] : [],
-    ...withText === 2 && pred.darkened ? [DARKENED] : [],
+  const noteByImagesWithText = [
+    "Neither image has a text box, which is a gap of 0.",
+    "Only one image has text boxes, which is a gap of 5.",
+    pred.darkened ? DARKENED : undefined,
   ];
   return {
     question: "Does the text stand out from its background as much?",
     shows: "contrast in each text box",
     side(side) {
-      const { regions, ratio: mean } = found[side.key];
+      const { regions, ratio: mean } = result[side.key];
       const view = greyAsSeen(side, scene, pred.darkened).copy();
       for (const { bounds } of regions) view.outline(grow(viewport.rect(bounds), 1), side.glow, { thickness: 2 });
       const labels = regions.map(({ bounds, ratio }) => ({
@@ -184,16 +184,16 @@ function localContrastFigure(found: ReturnType<typeof compareContrast<LocalContr
       ["text boxes", `${gt.regions.length}`, `${pred.regions.length}`],
       ["mean ratio", fixed(gt.ratio), fixed(pred.ratio)],
     ], [["gap", fixed(difference)]]),
-    working: workingOf(difference),
-    note: notes[0],
+    working: formatWorking(difference),
+    note: noteByImagesWithText[withText],
   };
 }
 
-function workingOf(difference: number): string {
+function formatWorking(difference: number): string {
   return `100 × (1 − ${fixed(difference)} / 5)`;
 }
 
-/** A darkened image keeps a trace of its content, so that one can still tell what it is. */
+/** Returns the grey image that the metric saw. A darkened image keeps 15% of its brightness to stay recognisable. */
 function greyAsSeen({ key }: Side, scene: Scene, darkened: boolean) {
   const grey = scene[key].grey();
   return key === "pred" && darkened ? grey.map((pixel) => mix(0x000000, pixel, 0.15)) : grey;

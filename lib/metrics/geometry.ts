@@ -20,7 +20,7 @@ export const GEOMETRY = defineMetric({
   figure: geometryFigure,
 });
 
-/** `geo_score`: how well the prediction's own size keeps the ground truth's aspect ratio and area. */
+/** `geo_score`: how closely the prediction's original size matches the ground truth's aspect ratio and area. */
 function compareGeometry(gt: Size, pred: Size) {
   const aspectGap = Math.abs(Math.log((gt.width / gt.height) / (pred.width / pred.height)));
   const areaGap = Math.abs(Math.log((pred.width * pred.height) / (gt.width * gt.height)));
@@ -28,8 +28,8 @@ function compareGeometry(gt: Size, pred: Size) {
   return { gt, pred, aspectGap, areaGap, score };
 }
 
-function geometryFigure(found: ReturnType<typeof compareGeometry>, { details }: Scene): Figure {
-  const { gt, pred, aspectGap, areaGap } = found;
+function geometryFigure(result: ReturnType<typeof compareGeometry>, { details }: Scene): Figure {
+  const { gt, pred, aspectGap, areaGap } = result;
   const viewport = new Viewport({ width: Math.max(gt.width, pred.width), height: Math.max(gt.height, pred.height) });
   const scaled = ({ width, height }: Size): Size => {
     const [x, y] = viewport.point([width, height]).map((side) => Math.max(1, Math.round(side)));
@@ -42,17 +42,17 @@ function geometryFigure(found: ReturnType<typeof compareGeometry>, { details }: 
     shows: "at its own size",
     comparedAt: "original sizes",
     side({ key, other }) {
-      const image = resampleImage(details[key], scaled(found[key]));
-      const { width, height } = scaled(found[other]);
-      const others = rectAt(0, 0, width, height);
+      const image = resampleImage(details[key], scaled(result[key]));
+      const { width, height } = scaled(result[other]);
+      const otherBox = rectAt(0, 0, width, height);
       const view = new Canvas(viewport.size);
       view.fill(view.bounds, COLOUR.well);
       view.paste(image, image.bounds, [0, 0]);
-      view.outline(grow(others, 1), COLOUR.card, { thickness: 4 });
-      view.outline(others, SIDE[other].colour, { thickness: 2, dashed: true });
+      view.outline(grow(otherBox, 1), COLOUR.card, { thickness: 4 });
+      view.outline(otherBox, SIDE[other].colour, { thickness: 2, dashed: true });
       return [
         viewport.show(view),
-        tiles([["Size", dimensions(found[key])], ["Aspect", aspect(found[key])]]),
+        tiles([["Size", dimensions(result[key])], ["Aspect", aspect(result[key])]]),
         caption(`Both are at one scale. The dashed box is the ${SIDE[other].name.toLowerCase()}'s.`),
       ];
     },

@@ -11,7 +11,7 @@ import { COLOUR, SIDE } from "./picture/theme.ts";
 import { dimensions, fixed, table, tiles } from "./picture/values.ts";
 import type { Label } from "./picture/viewport.ts";
 
-const layout = ({ bytes }: Features) => layoutOf(bytes());
+const layout = ({ bytes }: Features) => findLayout(bytes());
 
 export const MARGIN_ASYMMETRY = defineMetric({
   name: "MarginAsymmetry",
@@ -40,13 +40,13 @@ export const AREA_RATIO = defineMetric({
   figure: elementsFigure,
 });
 
-/** Where an image has content: its thickened edges, less whatever touches the border. */
+/** Where an image has content: its dilated Canny edges, without the parts that touch the border. */
 interface Layout extends Size {
-  /** Together, their runs are the content mask. */
+  /** The connected components that make up the content mask. */
   components: Component[];
-  /** Of the whole mask; null if it is empty. */
+  /** The bounds of the whole mask, or null if the mask is empty. */
   bounds: Rect | null;
-  /** Top, right, bottom, left. As in the reference, right and bottom count the last pixel of content too. */
+  /** The top, right, bottom and left margins. As in the reference, right and bottom include a pixel of content. */
   margins: number[];
   /** The components of more than 10 pixels. */
   elements: Component[];
@@ -55,7 +55,7 @@ interface Layout extends Size {
 /** The raw difference when either image has no content. */
 const NO_CONTENT = 5;
 
-function layoutOf(image: Raster): Layout {
+function findLayout(image: Raster): Layout {
   const { width, height } = image;
   const components = connectedComponents(dilate(cannyEdges(toGrey(image), 100, 200), image), 8)
     .filter(({ left, top, right, bottom }) => left > 0 && top > 0 && right < width && bottom < height);
@@ -82,14 +82,14 @@ function compareContentAspect(gt: Layout, pred: Layout) {
   return { gt, pred, aspects, raw, score: 100 * Math.exp(-raw / 0.05) };
 }
 
-/** `AreaRatioDiff`: the reference compares mean over total element area, which is one over the number of elements. */
+/** `AreaRatioDiff`: the reference divides the mean element area by the total, which is just 1 / the element count. */
 function compareAreaRatio(gt: Layout, pred: Layout) {
   const [a, b] = [gt.elements.length, pred.elements.length];
   const raw = a > 0 && b > 0 ? Math.abs(1 / a - 1 / b) : NO_CONTENT;
   return { gt, pred, raw, score: 100 * Math.exp(-raw / 0.05) };
 }
 
-/** A mask of the 3x3 squares around some pixels. */
+/** Returns a mask of the 3x3 squares centred on the given pixel indices. */
 function dilate(pixels: number[], { width, height }: Size): Raster {
   const data = new Uint8Array(width * height);
   for (const pixel of pixels) {
@@ -103,28 +103,28 @@ function dilate(pixels: number[], { width, height }: Size): Raster {
 }
 
 const MARGINS = ["Top", "Right", "Bottom", "Left"];
-/** The distance between the lines that hatch the margins. */
+/** The spacing, in pixels, of the lines that hatch the margins. */
 const HATCH = 7;
 const MASK = 0xf8fafc;
 const ELEMENTS = [0x38bdf8, 0xfbbf24, 0xf472b6, 0x4ade80, 0xa78bfa, 0xfb923c, 0x2dd4bf, 0xf87171, 0xd9f99d];
 
-function marginsFigure(found: ReturnType<typeof compareMargins>, scene: Scene): Figure {
+function marginsFigure(result: ReturnType<typeof compareMargins>, scene: Scene): Figure {
   const { viewport } = scene;
   return {
     question: "Did the four margins around the content all change by the same amount?",
     shows: "content mask and margins",
     side({ key, colour, glow }) {
-      const { bounds, margins } = found[key];
+      const { bounds, margins } = result[key];
       const view = scene[key].dimmed().copy();
-      const rulers = rulersOf(found[key]);
+      const rulers = marginRulers(result[key]);
       if (bounds) hatchOutside(view, viewport.rect(bounds), glow);
-      drawMask(view, found[key], found[key].components, MASK);
+      drawMask(view, result[key], result[key].components, MASK);
       for (const ruler of rulers) view.stroke(ruler.map((end) => viewport.point(end)), glow, 2);
       const labels = rulers.map(([[x0, y0], [x1, y1]], i): Label => {
         return { text: `${margins[i]}`, colour, on: [[(x0 + x1) / 2, (y0 + y1) / 2]] };
       });
       return [
-        viewport.show(view, [...labels, ...labelIfEmpty(found[key])]),
+        viewport.show(view, [...labels, ...labelIfEmpty(result[key])]),
         tiles(MARGINS.map((name, i) => [name, `${margins[i]}`])),
         caption("White is the content mask: thickened edges, less any that touch the border. Margins are in pixels."),
       ];
@@ -135,36 +135,36 @@ function marginsFigure(found: ReturnType<typeof compareMargins>, scene: Scene): 
       "score = 100 × exp(−raw / 0.5)",
     ],
     values: table([], [
-      ["d: top, right, bottom, left", found.differences.join(",  ")],
-      ["mean(d)", fixed(found.mean)],
-      ["deviation(d)", fixed(found.deviation)],
-      [found.mean === 0 ? "raw, as no margin moved" : "raw", fixed(found.raw)],
+      ["d: top, right, bottom, left", result.differences.join(",  ")],
+      ["mean(d)", fixed(result.mean)],
+      ["deviation(d)", fixed(result.deviation)],
+      [result.mean === 0 ? "raw, as no margin moved" : "raw", fixed(result.raw)],
     ]),
-    working: `100 × exp(−${fixed(found.raw)} / 0.5)`,
-    note: found.gt.bounds && found.pred.bounds ? undefined : "An empty mask counts as four margins of 0.",
+    working: `100 × exp(−${fixed(result.raw)} / 0.5)`,
+    note: result.gt.bounds && result.pred.bounds ? undefined : "An empty mask counts as four margins of 0.",
   };
 }
 
-function aspectFigure(found: ReturnType<typeof compareContentAspect>, scene: Scene): Figure {
+function aspectFigure(result: ReturnType<typeof compareContentAspect>, scene: Scene): Figure {
   const { viewport } = scene;
-  const aspect = { gt: fixed(found.aspects[0]), pred: fixed(found.aspects[1]) };
+  const aspect = { gt: fixed(result.aspects[0]), pred: fixed(result.aspects[1]) };
   const size = (key: "gt" | "pred") => {
-    const { bounds } = found[key];
+    const { bounds } = result[key];
     return bounds ? dimensions({ width: bounds.right - bounds.left, height: bounds.bottom - bounds.top }) : "–";
   };
   return {
     question: "Do the bounds of the content have the same shape?",
     shows: "content mask and its bounds",
     side({ key, other, glow }) {
-      const [own, others] = [found[key].bounds, found[other].bounds];
+      const [ownBounds, otherBounds] = [result[key].bounds, result[other].bounds];
       const view = scene[key].dimmed().copy();
       const around = (bounds: Rect) => clip(grow(viewport.rect(bounds), 2), view);
-      if (own) view.fill(viewport.rect(own), MASK, 0.1);
-      drawMask(view, found[key], found[key].components, MASK);
-      if (own) view.outline(around(own), glow, { thickness: 2 });
-      if (others) view.outline(around(others), SIDE[other].glow, { thickness: 2, dashed: true });
+      if (ownBounds) view.fill(viewport.rect(ownBounds), MASK, 0.1);
+      drawMask(view, result[key], result[key].components, MASK);
+      if (ownBounds) view.outline(around(ownBounds), glow, { thickness: 2 });
+      if (otherBounds) view.outline(around(otherBounds), SIDE[other].glow, { thickness: 2, dashed: true });
       return [
-        viewport.show(view, labelIfEmpty(found[key])),
+        viewport.show(view, labelIfEmpty(result[key])),
         tiles([["Bounds", size(key)], ["Aspect", aspect[key]]]),
         caption(`The solid box bounds the mask; the dashed is the ${SIDE[other].name.toLowerCase()}'s.`),
       ];
@@ -174,32 +174,32 @@ function aspectFigure(found: ReturnType<typeof compareContentAspect>, scene: Sce
       "raw    = |ln(gt aspect / pred aspect)|",
       "score  = 100 × exp(−raw / 0.05)",
     ],
-    values: table([["bounds", size("gt"), size("pred")], ["aspect", aspect.gt, aspect.pred]], [[
-      "raw",
-      fixed(found.raw, 5),
-    ]]),
-    working: `100 × exp(−${fixed(found.raw, 5)} / 0.05)`,
-    note: found.gt.bounds && found.pred.bounds ? undefined : "An empty mask has no bounds, which sets raw to 5.",
+    values: table(
+      [["bounds", size("gt"), size("pred")], ["aspect", aspect.gt, aspect.pred]],
+      [["raw", fixed(result.raw, 5)]],
+    ),
+    working: `100 × exp(−${fixed(result.raw, 5)} / 0.05)`,
+    note: result.gt.bounds && result.pred.bounds ? undefined : "An empty mask has no bounds, which sets raw to 5.",
   };
 }
 
-function elementsFigure(found: ReturnType<typeof compareAreaRatio>, scene: Scene): Figure {
+function elementsFigure(result: ReturnType<typeof compareAreaRatio>, scene: Scene): Figure {
   const { viewport } = scene;
-  const [a, b] = [found.gt.elements.length, found.pred.elements.length];
+  const [a, b] = [result.gt.elements.length, result.pred.elements.length];
   const share = (count: number) => fixed(count > 0 ? 1 / count : null, 5);
   return {
     question: "Is the content made of as many separate elements?",
     shows: "elements of the content mask",
     side({ key }) {
-      const { components, elements } = found[key];
+      const { components, elements } = result[key];
       const counted = new Set(elements);
       const view = scene[key].dimmed().copy();
-      drawMask(view, found[key], components.filter((component) => !counted.has(component)), COLOUR.faint);
+      drawMask(view, result[key], components.filter((component) => !counted.has(component)), COLOUR.faint);
       ELEMENTS.forEach((colour, turn) => {
-        drawMask(view, found[key], elements.filter((_, i) => i % ELEMENTS.length === turn), colour);
+        drawMask(view, result[key], elements.filter((_, i) => i % ELEMENTS.length === turn), colour);
       });
       return [
-        viewport.show(view, labelIfEmpty(found[key])),
+        viewport.show(view, labelIfEmpty(result[key])),
         tiles([["Elements, N", `${elements.length}`], ["Specks, left out", `${components.length - elements.length}`]]),
         caption("Each patch of one colour is an element: a connected part of the mask with more than 10 pixels."),
       ];
@@ -209,8 +209,8 @@ function elementsFigure(found: ReturnType<typeof compareAreaRatio>, scene: Scene
       "raw   = |gt share − pred share|",
       "score = 100 × exp(−raw / 0.05)",
     ],
-    values: table([["elements, N", `${a}`, `${b}`], ["share", share(a), share(b)]], [["raw", fixed(found.raw, 5)]]),
-    working: `100 × exp(−${fixed(found.raw, 5)} / 0.05)`,
+    values: table([["elements, N", `${a}`, `${b}`], ["share", share(a), share(b)]], [["raw", fixed(result.raw, 5)]]),
+    working: `100 × exp(−${fixed(result.raw, 5)} / 0.05)`,
     note: a > 0 && b > 0 ? undefined : "An image without elements sets raw to 5.",
   };
 }
@@ -219,8 +219,8 @@ function drawMask(view: Canvas, layout: Layout, components: Component[], colour:
   if (components.length > 0) view.stamp(coverageOfMask(components, layout, view), [0, 0], colour);
 }
 
-/** A line across each margin, from the image's border to the middle of the content's side. */
-function rulersOf({ width, height, bounds }: Layout): [Point, Point][] {
+/** Returns a line across each margin, from the image's border to the middle of the content's side. */
+function marginRulers({ width, height, bounds }: Layout): [Point, Point][] {
   if (!bounds) return [];
   const { left, top, right, bottom } = bounds;
   const [x, y] = [(left + right) / 2, (top + bottom) / 2];

@@ -3,7 +3,7 @@ import { type Plane, resamplePlane } from "../image/paint/resample.ts";
 import { clamp, type RgbImage, unitRow } from "../image/raster.ts";
 import type { NetImage } from "../nets/networks.ts";
 import { defineMetric } from "./metric.ts";
-import { HEAT_COLOURS, heatSide, levelOf } from "./picture/heat-map.ts";
+import { HEAT_COLOURS, heatSide, levelOf } from "./picture/charts.ts";
 import type { Figure } from "./picture/page.ts";
 import { section } from "./picture/prose.ts";
 import type { Scene } from "./picture/scene.ts";
@@ -28,7 +28,7 @@ export const LPIPS = defineMetric({
 const SHIFT = Float32Array.of(-0.030, -0.088, -0.188);
 const SCALE = Float32Array.of(0.458, 0.448, 0.450);
 
-/** LPIPS's input scaling. It is meant for [-1, 1], but the reference hands it [0, 1]. */
+/** Applies LPIPS's input scaling. It is designed for values in [-1, 1], but the reference passes [0, 1]. */
 export function lpipsInput(image: RgbImage): NetImage {
   const { width, height } = image;
   const data = new Float32Array(width * height * 3);
@@ -42,7 +42,7 @@ export function lpipsInput(image: RgbImage): NetImage {
   return { width, height, data };
 }
 
-/** `lp`: LPIPS 0.1 (Zhang et al. 2018) from the distance maps of its five layers. Lower is better. */
+/** `lp`: computes LPIPS 0.1 (Zhang et al. 2018) from the distance maps of its five layers. Lower is better. */
 function sumLayers(maps: NetImage[]) {
   const layers = maps.map(({ data }) => {
     let sum = 0;
@@ -53,7 +53,7 @@ function sumLayers(maps: NetImage[]) {
 }
 
 const LAYERS = ["relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_3"];
-/** The distance that is hottest in the map of one layer. */
+/** The distance that gets the hottest colour in a single layer's map. */
 const LAYER_RANGE = 0.25;
 
 function lpipsFigure({ maps, layers }: ReturnType<typeof sumLayers>, scene: Scene): Figure {

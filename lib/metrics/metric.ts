@@ -8,35 +8,35 @@ import type { Page } from "./design2code/page.ts";
 import type { RewardParts } from "./reward/reward.ts";
 import type { Coded } from "./reward/pictured.ts";
 
-/** `reference` reproduces widget2code-bench, bugs included; `corrected` fixes them. */
 export const PROFILES = ["reference", "corrected"] as const;
+/** How to score: `reference` reproduces the published tools, bugs included, and `corrected` fixes those bugs. */
 export type Profile = typeof PROFILES[number];
 
-/** What a metric needs beyond pixels: the OCR networks, LPIPS's or CLIP. */
+/** The network that a metric needs. */
 export type Need = "ocr" | "lpips" | "clip";
 
-/** One image of a pair. Each feature is computed once, and only if a metric asks for it. */
+/** One image of a pair, and its features. Each feature is computed at most once, when a metric first uses it. */
 export interface Features {
-  /** At the ground truth's size. */
+  /** The image, resized to the ground truth's size. */
   image: RgbImage;
-  /** The size that it had before. */
+  /** The size before resizing. */
   size: Size;
-  /** As it was then. */
+  /** The image before resizing. */
   original: Raster;
-  /** That, as a viewer shows it, whatever the profile. */
+  /** Returns the original as a viewer shows it (on white, with its EXIF rotation), under either profile. */
   viewed(): Promise<Raster>;
-  /** It is a blank in place of a prediction that is missing, or whose code gave no picture. */
+  /** True for a blank image that replaces a prediction that is missing or failed to render. */
   isStandIn: boolean;
-  /** For a side that was code, if the reward is asked for. */
+  /** Returns the artwork found while rendering. Available if this side was code and the reward was requested. */
   coded(): Promise<Coded | undefined>;
-  /** For a side that was code, if a metric that reads pages is asked for. */
+  /** The rendered page. Set if this side was code and a metric that reads pages was requested. */
   page?: Page;
-  /** CLIP's embedding of `input()`, which is 224x224. A ground truth's is kept, under `name`, for later runs. */
+  /** Returns CLIP's embedding of the 224x224 `input()`. A ground truth's is cached under `name` for later runs. */
   embed(name: string, input: () => NetImage): Promise<number[]>;
   bytes(): Raster;
   palette(): Palette;
   words(): Promise<Word[]>;
-  /** Any other feature, shared by the metrics that pass the same function. */
+  /** Computes any other feature once, and shares it among the metrics that pass the same function. */
   once<T>(feature: (features: Features) => T): T;
 }
 
@@ -44,77 +44,77 @@ export interface Pair {
   gt: Features;
   pred: Features;
   profile: Profile;
-  /** Keep what only a picture needs. */
+  /** True if the metric should keep the intermediate values that only its picture needs. */
   details: boolean;
   distanceMaps(): Promise<NetImage[]>;
-  /** What several metrics share, as `Features.once`. */
+  /** Like `Features.once`, for a value that depends on both images. */
   once<T>(compute: (pair: Pair) => T): T;
 }
 
-/** An unrounded score, with the values that led to it. */
+/** The result of a comparison: an unrounded score. Each metric adds the intermediate values for its picture. */
 export interface Compared {
   score: number;
 }
 
-/** What metrics add to a result, beside their scores. */
+/** The fields that metrics add to a result, besides their scores. */
 export interface ExtraFields {
-  /** Why the reward is what it is. */
+  /** The breakdown of the reward. */
   reward_parts?: RewardParts;
 }
 
-/** All that there is to a metric. `metrics.ts` lists them. */
-export interface MetricDefinition<Name extends string = string, Found extends Compared = Compared> {
+/** The complete definition of a metric. `metrics.ts` lists all of them. */
+export interface MetricDefinition<Name extends string = string, Result extends Compared = Compared> {
   name: Name;
-  /** Its group in `evaluation.json`. */
+  /** The metric's group in `evaluation.json`. */
   group: string;
   better: "higher" | "lower";
   needs: Need | null;
-  /** What a missing prediction contributes in the `zero` mode. */
+  /** The score that a missing prediction gets in the `zero` mode. */
   worst: number;
   best: number;
-  /** Another name for it in `--metrics` and `--fail-if`. */
+  /** An alternative name in `--metrics` and `--fail-if`. */
   alias?: string;
-  /** What widget2code-bench 1.1.0 also calls it in `--metrics`. */
+  /** The other names that widget2code-bench 1.1.0 accepts in `--metrics`. */
   shortNames?: string[];
-  /** It needs both sides as code. */
+  /** True if both sides must be code. */
   readsPages?: boolean;
-  /** It needs to know where a side that is code shows ready-made pixels. */
+  /** True if the metric needs to know where a rendered page shows images in place of real text and boxes. */
   readsArtwork?: boolean;
-  /** Its definition's own version, which the signature gives under its name. */
+  /** The version of the definition. The signature shows it under the metric's name. */
   version?: number;
-  /** With these fields, code that gives no picture is answered with this metric's worst score, and not only an error. */
+  /** If set, code that fails to render gets the metric's worst score and these fields, as well as an error. */
   fieldsOfFailure?: ExtraFields;
-  /** It stands at the top of `evaluation.json`, in no group, and neither profile changes it. */
+  /** True if the score is a top-level key of `evaluation.json`, in no group, and the same under both profiles. */
   standsAlone?: boolean;
-  /** It reads only the images' sizes, so transparency never changes it. */
+  /** True if the metric reads only the images' sizes, so that transparency never affects it. */
   readsOnlySizes?: boolean;
-  /** Its score keeps all its digits, and not three decimals. */
+  /** True if the score keeps all its digits, instead of being rounded to three decimals. */
   unrounded?: boolean;
-  /** Its heading in a paper's table, under its group's, if that is not its name. */
+  /** The column heading in a paper's table, if it differs from the name. */
   paperTitle?: string;
-  /** What a paper's table multiplies it by. */
+  /** The factor by which a paper's table multiplies the score. */
   paperScale?: number;
-  /** Its picture's file, less the extension, where its name differs from another's only by case. */
+  /** The picture's file name without its extension. Needed if two metrics' names differ only in case. */
   pictureName?: string;
-  /** The shortest side that a ground truth may have. */
+  /** The minimum width and height of a ground truth. */
   minSide?: number;
-  /** By profile, the version of uieval that last changed its values. Older scores are never mixed with newer ones. */
+  /** By profile, the uieval version that last changed the scores. Older scores are never mixed with newer ones. */
   changedIn?: Partial<Record<Profile, string>>;
-  compare(pair: Pair): Found | Promise<Found>;
-  /** What it adds to the result. */
-  fields?(found: Found): ExtraFields;
-  /** The reference's bugs that touch this comparison. Both profiles must name the same ones. */
-  bugs?(found: Found, pair: Pair): NoteCode[] | Promise<NoteCode[]>;
-  /** The other profile's score would cost a pass through a network, so a bug that touches it is taken to change it. */
+  compare(pair: Pair): Result | Promise<Result>;
+  /** Returns the extra fields to add to the result. */
+  fields?(result: Result): ExtraFields;
+  /** Returns the reference's bugs that affect this comparison. The answer must be the same under both profiles. */
+  bugs?(result: Result, pair: Pair): NoteCode[] | Promise<NoteCode[]>;
+  /** True if rescoring under the other profile would run a network, so any bug is assumed to change the score. */
   isCostlyToRepeat?: boolean;
-  figure(found: Found, scene: Scene): Figure;
+  figure(result: Result, scene: Scene): Figure;
 }
 
 type Defaulted = "better" | "needs" | "worst" | "best";
 
-/** By default a metric runs from 0 to 100, higher is better, and it needs no network. */
-export function defineMetric<Name extends string, Found extends Compared>(
-  metric: Omit<MetricDefinition<Name, Found>, Defaulted> & Partial<Pick<MetricDefinition, Defaulted>>,
+/** Defines a metric. By default it runs from 0 to 100, higher is better, and it needs no network. */
+export function defineMetric<Name extends string, Result extends Compared>(
+  metric: Omit<MetricDefinition<Name, Result>, Defaulted> & Partial<Pick<MetricDefinition, Defaulted>>,
 ): MetricDefinition<Name> {
   return { better: "higher", needs: null, worst: 0, best: 100, ...metric };
 }
@@ -123,7 +123,7 @@ export function otherProfile(profile: Profile): Profile {
   return profile === "reference" ? "corrected" : "reference";
 }
 
-/** The reference's bugs, which `corrected` fixes. A sample has the same notes under both profiles. */
+/** The reference's bugs, which `corrected` fixes. Results store both code and text; test only the code. */
 export const NOTES = {
   darkened: "resizing lifts white over 1, so the reference's contrast metrics see an almost black prediction",
   no_text: "neither image has text, which the reference scores TextJaccard 0",

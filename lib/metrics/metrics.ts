@@ -11,7 +11,7 @@ import { CLIP } from "./clip.ts";
 import { DESIGN2CODE } from "./design2code/metrics.ts";
 import { REWARD } from "./reward/reward.ts";
 
-const LIST = [
+const DEFAULTS = [
   MARGIN_ASYMMETRY,
   CONTENT_ASPECT,
   AREA_RATIO,
@@ -28,29 +28,30 @@ const LIST = [
 
 const ON_REQUEST = [CLIP, ...DESIGN2CODE, REWARD] as const;
 
-export type MetricName = typeof LIST[number]["name"] | typeof ON_REQUEST[number]["name"];
+/** The name of a metric, as it appears in scores and in `evaluation.json`. */
+export type MetricName = typeof DEFAULTS[number]["name"] | typeof ON_REQUEST[number]["name"];
 export type Metric = MetricDefinition<MetricName>;
 
-/** The twelve, which every file and table has, in their order. */
-export const METRICS: readonly Metric[] = LIST;
+/** The twelve default metrics, in table order. Every output file and table has a place for each of them. */
+export const METRICS: readonly Metric[] = DEFAULTS;
 export const METRIC_NAMES: readonly MetricName[] = METRICS.map(({ name }) => name);
 
-/** Those and the ones that are computed on request, which follow them. */
-export const ALL_METRICS: readonly Metric[] = [...LIST, ...ON_REQUEST];
+/** Every metric: the defaults, followed by those computed only on request (CLIP, Design2Code and the reward). */
+export const ALL_METRICS: readonly Metric[] = [...DEFAULTS, ...ON_REQUEST];
 
-/** The groups of `evaluation.json`, in its order. */
+/** The groups of `evaluation.json`, in order. */
 export const GROUPS = [...new Set(ALL_METRICS.flatMap(({ group, standsAlone }) => standsAlone ? [] : group))];
 
-/** A score for each metric; null where it was not computed. Those on request are there only if one of their group was. */
+/** A score per metric, or null if it was not computed. On-request metrics appear only if their group has a score. */
 export type Scores =
-  & Record<typeof LIST[number]["name"], number | null>
+  & Record<typeof DEFAULTS[number]["name"], number | null>
   & Partial<Record<typeof ON_REQUEST[number]["name"], number | null>>;
 
 const NO_SCORES = Object.fromEntries(METRIC_NAMES.map((name) => [name, null])) as Scores;
 
-/** Builds {@link Scores} from a lookup, which gives undefined for a metric that was not asked for. */
+/** Builds {@link Scores} from a function that returns undefined for a metric that was not requested. */
 export function scoresFrom(lookUp: (metric: Metric) => number | null | undefined): Scores {
-  // Copying an object of the final shape is several times quicker than growing one.
+  // Copying an object of the final shape is several times faster than adding keys one by one.
   const scores = { ...NO_SCORES };
   for (const metric of METRICS) scores[metric.name] = lookUp(metric) ?? null;
   for (const metric of ON_REQUEST) {
@@ -62,12 +63,12 @@ export function scoresFrom(lookUp: (metric: Metric) => number | null | undefined
   return scores;
 }
 
-/** The metrics that some scores have a place for. */
+/** Returns the metrics that have a key in `scores`. */
 export function metricsIn(scores: Scores): Metric[] {
   return ALL_METRICS.filter(({ name }) => name in scores);
 }
 
-/** The definitions of some metrics, in the order of the tables. */
+/** Returns the definitions of the named metrics, in table order. */
 export function definitionsOf(names: readonly MetricName[]): Metric[] {
   return ALL_METRICS.filter(({ name }) => names.includes(name));
 }
@@ -76,7 +77,7 @@ export function readsPages(names: readonly MetricName[]): boolean {
   return definitionsOf(names).some(({ readsPages }) => readsPages);
 }
 
-/** Of a result, only what its metrics added. */
+/** Picks the extra fields that metrics added to a result. */
 export function extraFieldsOf({ reward_parts }: ExtraFields): ExtraFields {
   return reward_parts ? { reward_parts } : {};
 }
@@ -86,32 +87,30 @@ export interface Evaluation extends ExtraFields {
   [group: string]: unknown;
 }
 
-/** With `only`, the other metrics and their groups are left out. */
+/** Nests a result's scores by group. With `only`, the other metrics and their groups are omitted. */
 export function toEvaluation(result: { scores: Scores } & ExtraFields, only?: readonly MetricName[]): Evaluation {
   const { scores } = result;
   const evaluation: Evaluation = {};
   const metrics = metricsIn(scores).filter(({ name }) => only?.includes(name) ?? true);
-  // A metric that stands alone, and is the only one with a score, goes without the twelve's nulls.
+  // If only stand-alone metrics were computed, omit the groups, which would hold nothing but nulls.
   const computed = metricsIn(scores).filter(({ name }) => scores[name] !== null);
-  const isAlone = computed.length > 0 && computed.every(({ standsAlone }) => standsAlone);
+  const omitsGroups = computed.length > 0 && computed.every(({ standsAlone }) => standsAlone);
   for (const { group, name, standsAlone } of metrics) {
     if (standsAlone) evaluation[name] = scores[name];
-    else if (!isAlone) evaluation[group] = { ...evaluation[group] as Partial<Scores>, [name]: scores[name] };
+    else if (!omitsGroups) evaluation[group] = { ...evaluation[group] as Partial<Scores>, [name]: scores[name] };
   }
   return metrics.some(({ fields }) => fields) ? { ...evaluation, ...extraFieldsOf(result) } : evaluation;
 }
 
-/** The scores and fields with which some metrics answer code that gives no picture; undefined if none does. */
+/** Returns the scores and fields for code that failed to render, or undefined if none of the metrics defines any. */
 export function evaluationOfFailure(metrics: readonly Metric[]): Evaluation | undefined {
-  const answering = metrics.filter(({ fieldsOfFailure }) => fieldsOfFailure);
-  if (answering.length === 0) return;
-  return Object.assign(
-    {},
-    ...answering.map(({ name, worst, fieldsOfFailure }) => ({ [name]: worst, ...fieldsOfFailure })),
-  );
+  const withFallback = metrics.filter(({ fieldsOfFailure }) => fieldsOfFailure);
+  if (withFallback.length === 0) return;
+  const parts = withFallback.map(({ name, worst, fieldsOfFailure }) => ({ [name]: worst, ...fieldsOfFailure }));
+  return Object.assign({}, ...parts);
 }
 
-/** Whether a version of uieval defined a metric otherwise than this one does. */
+/** Returns true if the metric's definition has changed since the given version of uieval. */
 export function isOutdated({ changedIn }: Metric, profile: string, version: string | null): boolean {
   const since = changedIn?.[profile as Profile];
   return since !== undefined && version !== null && version.localeCompare(since, "en", { numeric: true }) < 0;

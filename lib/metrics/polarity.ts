@@ -14,7 +14,8 @@ export const POLARITY = defineMetric({
   paperTitle: "Polarity",
   shortNames: ["polarity"],
   group: "StyleScore",
-  compare: ({ gt, pred, profile }) => comparePolarity(polarityOf(gt.palette()), polarityOf(pred.palette()), profile),
+  compare: ({ gt, pred, profile }) =>
+    comparePolarity(measurePolarity(gt.palette()), measurePolarity(pred.palette()), profile),
   bugs: ({ bothFlat }) => bothFlat ? ["flat"] : [],
   figure: polarityFigure,
 });
@@ -25,47 +26,50 @@ interface Polarity {
   background: number;
   /** The mean of the darkest or the brightest tenth, whichever is further from the background. */
   foreground: number;
-  /** Positive for dark on light. */
+  /** The background minus the foreground. It is positive for dark on light. */
   contrast: number;
 }
 
-function polarityOf(palette: Palette): Polarity {
+function measurePolarity(palette: Palette): Polarity {
   const luma = new Distribution(mixChannels(palette, 0.2125, 0.7154, 0.0721), palette.counts);
   const background = (luma.at((luma.total - 1) >> 1) + luma.at(luma.total >> 1)) / 2;
   const tenth = Math.max(1, Math.floor(0.1 * luma.total));
-  const [dark, bright] = [luma.tailMean(tenth, "least"), luma.tailMean(tenth, "greatest")];
+  const dark = luma.tailMean(tenth, "least");
+  const bright = luma.tailMean(tenth, "greatest");
   const foreground = Math.abs(background - dark) >= Math.abs(background - bright) ? dark : bright;
   return { luma, background, foreground, contrast: background - foreground };
 }
 
-/** `PolarityConsistency`: 0 unless both are dark on light or both light on dark, then how alike their contrasts are. */
+/** `PolarityConsistency`: how close the two contrasts are, or 0 if only one image is dark on light. */
 function comparePolarity(gt: Polarity, pred: Polarity, profile: Profile) {
   const flat = [gt, pred].map(({ contrast }) => Math.abs(contrast) < 1e-6);
   const bothFlat = flat[0] && flat[1];
   const agree = !flat[0] && !flat[1] && Math.sign(gt.contrast) === Math.sign(pred.contrast);
   const gap = Math.abs(Math.abs(gt.contrast) - Math.abs(pred.contrast));
-  const score = agree ? 100 * Math.exp(-5 * gap) : bothFlat && profile === "corrected" ? 100 : 0;
+  let score = agree ? 100 * Math.exp(-5 * gap) : 0;
+  if (bothFlat && profile === "corrected") score = 100;
   return { gt, pred, flat, bothFlat, agree, gap, score };
 }
 
-type Found = ReturnType<typeof comparePolarity>;
+type PolarityResult = ReturnType<typeof comparePolarity>;
 
-function polarityFigure(found: Found, scene: Scene): Figure {
-  const { gt, pred, agree, gap } = found;
+function polarityFigure(result: PolarityResult, scene: Scene): Figure {
+  const { gt, pred, agree, gap } = result;
   const [gtKind, predKind] = [gt, pred].map(({ contrast }, i) => {
-    return found.flat[i] ? "flat" : contrast > 0 ? "dark on light" : "light on dark";
+    if (result.flat[i]) return "flat";
+    return contrast > 0 ? "dark on light" : "light on dark";
   });
   const kind = { gt: gtKind, pred: predKind };
   return {
     question: "Are both dark on light, or both light on dark, and as strongly?",
     shows: "background and foreground",
     side({ key, colour }) {
-      const { luma, background, foreground } = found[key];
+      const { luma, background, foreground } = result[key];
       const markers = [{ name: "background", at: background }, { name: "foreground", at: foreground }];
       return [
         scene.viewport.show(scene[key].grey()),
         section("Share of pixels by luma", histogram(luma.histogram(GREY_BINS), GREY_AXIS, () => colour, markers)),
-        swatch(found[key], kind[key]),
+        swatch(result[key], kind[key]),
       ];
     },
     formula: [
@@ -79,11 +83,11 @@ function polarityFigure(found: Found, scene: Scene): Figure {
       ["c", fixed(gt.contrast), fixed(pred.contrast)],
     ], [["gap", fixed(gap)]]),
     working: agree ? `100 × exp(−5 × ${fixed(gap)})` : `${kind.gt} against ${kind.pred}`,
-    note: noteOn(found, scene),
+    note: explainSpecialCase(result, scene),
   };
 }
 
-function noteOn({ agree, flat, bothFlat }: Found, { details }: Scene): string | undefined {
+function explainSpecialCase({ agree, flat, bothFlat }: PolarityResult, { details }: Scene): string | undefined {
   if (agree) return undefined;
   if (!bothFlat) {
     return flat.includes(true) ? "A flat image has no polarity, which scores 0." : "Opposite polarities score 0.";
@@ -93,7 +97,7 @@ function noteOn({ agree, flat, bothFlat }: Found, { details }: Scene): string | 
     : "Both images are flat. The reference scores that 0; the corrected profile, 100.";
 }
 
-/** A sample of the foreground on the background. */
+/** Shows sample text in the foreground grey on the background grey. */
 function swatch({ background, foreground }: Polarity, kind: string): Block {
   return {
     height: 44,

@@ -25,41 +25,41 @@ import { ALL_METRICS, type Metric, type MetricName, type Scores, scoresFrom } fr
 import type { Details } from "./picture/scene.ts";
 import type { Artwork } from "../render/artwork.ts";
 
-/** Keeps JSON values between runs. It belongs to one profile and one set of weights. */
+/** Caches JSON values between runs. Each cache is specific to one profile and one set of weights. */
 export interface ValueCache {
   remember<T>(key: string, compute: () => Promise<T>): Promise<T>;
 }
 
-/** What the metrics need of a side that was code, besides its picture. */
+/** What the metrics need to know about a side that was code, besides its render. */
 export interface CodeFacts {
-  /** For the metrics that read pages. */
+  /** The rendered page, for the metrics that read pages. */
   page?: Page;
-  /** For the reward. */
+  /** The embedded images on the page, for the reward. */
   artwork?: Artwork;
-  /** It gave no picture, and the one that it has is a blank. */
+  /** True if the code failed to render, and the image is a blank placeholder. */
   hasFailed?: boolean;
 }
 
-/** A side's image file, with what is known of its code. */
+/** One side's image file, with any information about the code that it was rendered from. */
 export type SideFile = ImageFile & CodeFacts;
 
 export interface ScoreOptions {
   metrics: readonly MetricName[];
   profile: Profile;
-  /** Called only for metrics that need a network. */
+  /** The networks. They are called only for metrics that need them. */
   networks: Networks;
-  /** For the ground truth's side: its text, its embeddings, and its scores against the fills. */
+  /** A cache for the ground truth's OCR text, its embeddings, and its scores against the black and white fills. */
   cache?: ValueCache;
-  /** Return the intermediates too. */
+  /** Also return the intermediate values that the pictures need. */
   details?: boolean;
 }
 
 export interface Scored extends ExtraFields {
-  /** Rounded as `evaluation.json` holds them; null if not asked for, or refused. */
+  /** The scores, rounded as in `evaluation.json`. A metric that was not requested, or was refused, is null. */
   scores: Scores;
-  /** Why each refused metric was. */
+  /** The reason why each refused metric could not be computed. */
   refused: Partial<Record<MetricName, string>>;
-  /** The reference's bugs for which the two profiles give this pair different scores. Both give the same notes. */
+  /** The reference's bugs that make the two profiles score this pair differently. Both profiles list the same. */
   notes: NoteCode[];
   ocr: { gt: Word[]; pred: Word[] } | null;
   details?: Details;
@@ -68,19 +68,19 @@ export interface Scored extends ExtraFields {
 const MAX_NETWORK_PIXELS = 4096 * 4096;
 const NO_CACHE: ValueCache = { remember: (_, compute) => compute() };
 
-/** A side, decoded. A fill has no file. */
+/** A decoded side. A fill (the plain image that replaces a missing prediction) has no file. */
 interface Side extends CodeFacts {
   image: Decoded;
   file?: ImageFile;
 }
 
-/** Scores a prediction against its ground truth. Throws an ImageError for a bad image, the ground truth's first. */
+/** Scores a prediction against its ground truth. Throws an ImageError for a bad image, checking the truth first. */
 export async function scorePair(gtFile: SideFile, predFile: SideFile, options: ScoreOptions): Promise<Scored> {
   const [scored] = await scoreCandidates(gtFile, [predFile], options);
   return scored;
 }
 
-/** As {@link scorePair} for each, with the same values, but the ground truth passes through each network only once. */
+/** Scores each prediction exactly as {@link scorePair} does, but runs each network on the ground truth only once. */
 export async function scoreCandidates(
   gtFile: SideFile,
   predFiles: SideFile[],
@@ -94,12 +94,11 @@ export async function scoreCandidates(
 
 /** Scores a black and a white image of the ground truth's size, in place of a missing prediction. */
 export async function scoreFills(gtFile: SideFile, options: ScoreOptions): Promise<{ black: Scored; white: Scored }> {
-  const key = `fills ${sha256(gtFile.bytes)} ${[...options.metrics].sort()}${
-    gtFile.page ? ` ${pageHash(gtFile.page)}` : ""
-  }`;
+  const pageKey = gtFile.page ? ` ${pageHash(gtFile.page)}` : "";
+  const key = `fills ${sha256(gtFile.bytes)} ${[...options.metrics].sort()}${pageKey}`;
   return await (options.cache ?? NO_CACHE).remember(key, async () => {
     const gt = await decodeSide(gtFile, options.profile);
-    const fills = [0, 255].map((level) => fillOf(gt, level));
+    const fills = [0, 255].map((level) => makeFill(gt, level));
     const [black, white] = await scoreAgainst(gt, fills, { ...options, details: false });
     return { black, white };
   });
@@ -109,66 +108,67 @@ async function decodeSide(file: SideFile, profile: Profile): Promise<Side> {
   return { ...file, file, image: await decodeImage(file, { asViewed: profile === "corrected" }) };
 }
 
-function fillOf(gt: Side, level: number): Side {
+function makeFill(gt: Side, level: number): Side {
   return { image: { ...filled(gt.image, level), transparent: false, oriented: false } };
 }
 
 async function scoreAgainst(gtSide: Side, sides: Side[], options: ScoreOptions): Promise<Scored[]> {
   const { metrics, profile, networks, cache = NO_CACHE, details = false } = options;
-  const kept: ValueCache = {
+  const gtCache: ValueCache = {
     remember: (name, compute) => cache.remember(`${name} ${sha256(gtSide.file!.bytes)}`, compute),
   };
-  const gt = featuresOf(gtSide, gtSide.image, { ...options, cache: kept });
-  const preds = sides.map((side) => featuresOf(side, gtSide.image, { ...options, cache: NO_CACHE }));
+  const gt = makeFeatures(gtSide, gtSide.image, { ...options, cache: gtCache });
+  const preds = sides.map((side) => makeFeatures(side, gtSide.image, { ...options, cache: NO_CACHE }));
   const maps = lazy(() => networks.lpips(lpipsInput(gt.image), preds.map(({ image }) => lpipsInput(image))));
   const results: Scored[] = [];
   for (const [i, pred] of preds.entries()) {
-    const pair = pairOf({ gt, pred, profile, details, distanceMaps: async () => (await maps())[i] });
-    const { comparisons, ...scored } = await compare(pair, metrics);
-    results.push({ ...scored, notes: await notesOn(pair, [gtSide, sides[i]], comparisons, options) });
+    const pair = makePair({ gt, pred, profile, details, distanceMaps: async () => (await maps())[i] });
+    const { comparisons, ...scored } = await compareAll(pair, metrics);
+    results.push({ ...scored, notes: await findNotes(pair, [gtSide, sides[i]], comparisons, options) });
   }
   return results;
 }
 
-function pairOf(parts: Omit<Pair, "once">): Pair {
-  const pair: Pair = { ...parts, once: sharing(() => pair) };
+function makePair(parts: Omit<Pair, "once">): Pair {
+  const pair: Pair = { ...parts, once: memoiser(() => pair) };
   return pair;
 }
 
-/** Finds the bugs that change a score, by computing again under the other profile each metric that a bug touches. */
-async function notesOn(
+/** Finds the bugs that change a score, by recomputing each affected metric under the other profile. */
+async function findNotes(
   pair: Pair,
   sides: [gt: Side, pred: Side],
   comparisons: Details["comparisons"],
   options: ScoreOptions,
 ): Promise<NoteCode[]> {
   if (sides.some(({ image }) => image.onlyAsViewed)) return ["format"];
-  const failing = notesOnFailure(otherProfile(pair.profile), pair.gt.page, pair.pred.page);
-  const samePixels = pairOf({ ...pair, profile: otherProfile(pair.profile), details: false });
-  const otherPixels = lazy(() => decodedAgain(samePixels, sides, options));
+  const failureNotes = notesOnFailure(otherProfile(pair.profile), pair.gt.page, pair.pred.page);
+  const samePixels = makePair({ ...pair, profile: otherProfile(pair.profile), details: false });
+  const otherPixels = lazy(() => redecodePair(samePixels, sides, options));
   const decodingBugs = (["transparent", "oriented"] as const).filter((code) => sides.some(({ image }) => image[code]));
   const notes = new Set<NoteCode>();
   const isNew = (code: NoteCode) => !notes.has(code);
-  // The metrics that need a network go first, as they are settled without decoding again.
+  // Metrics that need a network go first. They are never recomputed, so their notes can save decoding again.
   for (const metric of ALL_METRICS.toSorted((a, b) => Number(!a.needs) - Number(!b.needs))) {
-    const found = comparisons[metric.name];
-    if (!found || metric.standsAlone) continue;
-    const differsFrom = (other: Compared) => published(metric, other) !== published(metric, found);
+    const comparison = comparisons[metric.name];
+    if (!comparison || metric.standsAlone) continue;
+    const differsFrom = (other: Compared) => roundedScore(metric, other) !== roundedScore(metric, comparison);
     const causes = decodingBugs.filter((code) => !metric.readsPages && (code === "oriented" || !metric.readsOnlySizes));
     let bugs: NoteCode[] = [];
-    if (metric.readsPages && failing.length > 0) {
-      bugs = failing;
+    if (metric.readsPages && failureNotes.length > 0) {
+      bugs = failureNotes;
     } else if (causes.length === 0) {
-      bugs = await metric.bugs?.(found, pair) ?? [];
-      if (!bugs.some(isNew) || !metric.isCostlyToRepeat && !differsFrom(await metric.compare(samePixels))) continue;
+      bugs = await metric.bugs?.(comparison, pair) ?? [];
+      if (!bugs.some(isNew)) continue;
+      if (!metric.isCostlyToRepeat && !differsFrom(await metric.compare(samePixels))) continue;
     } else if (metric.needs) {
       bugs = causes;
     } else if (causes.some(isNew)) {
       const other = await metric.compare(await otherPixels());
       if (!differsFrom(other)) continue;
-      // A bug that touches both decodings explains the difference. Otherwise the decoding does.
+      // A bug that occurs under both decodings explains the difference. Otherwise the decoding itself is the cause.
       const bugsOfOther = await metric.bugs?.(other, await otherPixels()) ?? [];
-      const shared = (await metric.bugs?.(found, pair) ?? []).filter((code) => bugsOfOther.includes(code));
+      const shared = (await metric.bugs?.(comparison, pair) ?? []).filter((code) => bugsOfOther.includes(code));
       bugs = shared.length > 0 ? shared : causes;
     }
     for (const code of bugs) notes.add(code);
@@ -176,19 +176,19 @@ async function notesOn(
   return NOTE_CODES.filter((code) => notes.has(code));
 }
 
-/** The pair as its profile decodes these sides, which the other profile has decoded. */
-async function decodedAgain(pair: Pair, [gt, pred]: [Side, Side], options: ScoreOptions): Promise<Pair> {
-  const again = (side: Side) =>
+/** Decodes the sides again under `pair.profile`. They were first decoded under the other profile. */
+async function redecodePair(pair: Pair, [gt, pred]: [Side, Side], options: ScoreOptions): Promise<Pair> {
+  const redecode = (side: Side) =>
     side.image.transparent || side.image.oriented ? decodeSide(side.file!, pair.profile) : side;
-  const gtSide = await again(gt);
-  const predSide = pred.file ? await again(pred) : fillOf(gtSide, pred.image.data[0]);
+  const gtSide = await redecode(gt);
+  const predSide = pred.file ? await redecode(pred) : makeFill(gtSide, pred.image.data[0]);
   const features = (side: Side) =>
-    featuresOf(side, gtSide.image, { ...options, profile: pair.profile, cache: NO_CACHE });
-  return pairOf({ ...pair, gt: gtSide === gt ? pair.gt : features(gtSide), pred: features(predSide) });
+    makeFeatures(side, gtSide.image, { ...options, profile: pair.profile, cache: NO_CACHE });
+  return makePair({ ...pair, gt: gtSide === gt ? pair.gt : features(gtSide), pred: features(predSide) });
 }
 
-/** @param size the ground truth's */
-function featuresOf(
+/** Builds a side's lazily computed features. `size` is the ground truth's size. */
+function makeFeatures(
   { image: original, file, page, artwork, hasFailed }: Side,
   size: Size,
   options: ScoreOptions & { cache: ValueCache },
@@ -216,13 +216,13 @@ function featuresOf(
     page,
     embed: (name, input) =>
       cache.remember(`clip ${name} ${page ? pageHash(page) : ""}`, async () => [...await networks.embed(input())]),
-    once: sharing(() => features),
+    once: memoiser(() => features),
   };
   return features;
 }
 
-/** Calls each function that it is given only once. */
-function sharing<Subject>(subject: () => Subject): <T>(compute: (subject: Subject) => T) => T {
+/** Returns a `once` method, which calls each function passed to it only once and caches the result. */
+function memoiser<Subject>(subject: () => Subject): <T>(compute: (subject: Subject) => T) => T {
   const computed = new Map<unknown, unknown>();
   return <T>(compute: (subject: Subject) => T) => {
     if (!computed.has(compute)) computed.set(compute, compute(subject()));
@@ -230,7 +230,7 @@ function sharing<Subject>(subject: () => Subject): <T>(compute: (subject: Subjec
   };
 }
 
-async function compare(
+async function compareAll(
   pair: Pair,
   names: readonly MetricName[],
 ): Promise<Omit<Scored, "notes"> & Pick<Details, "comparisons">> {
@@ -243,13 +243,13 @@ async function compare(
     const refusal = sizeRefusal(metric, gt.size);
     if (refusal) refused[metric.name] = refusal;
     else {
-      const found = comparisons[metric.name] = await metric.compare(pair);
-      Object.assign(fields, metric.fields?.(found));
+      const comparison = comparisons[metric.name] = await metric.compare(pair);
+      Object.assign(fields, metric.fields?.(comparison));
     }
   }
   const readsText = ALL_METRICS.some(({ name, needs }) => needs === "ocr" && name in comparisons);
   return {
-    scores: scoresFrom((metric) => published(metric, comparisons[metric.name])),
+    scores: scoresFrom((metric) => roundedScore(metric, comparisons[metric.name])),
     refused,
     comparisons,
     ...fields,
@@ -267,7 +267,7 @@ async function compare(
   };
 }
 
-/** Why a metric cannot score a ground truth of this size, if it cannot. */
+/** Returns the reason why a metric cannot score a ground truth of this size, or undefined if it can. */
 export function sizeRefusal({ name, needs, minSide = 1 }: Metric, size: Size): string | undefined {
   const { width, height } = size;
   const refuse = (need: string) => `${name} needs ${need}, but the ground truth is ${sizeName(size)}`;
@@ -278,10 +278,10 @@ export function sizeRefusal({ name, needs, minSide = 1 }: Metric, size: Size): s
   return Math.min(width, height) < minSide ? refuse(`at least ${minSide} pixels a side`) : undefined;
 }
 
-function published({ name, unrounded }: Metric, found?: Compared): number | undefined {
-  if (!found) return undefined;
-  if (!Number.isFinite(found.score)) {
-    throw new UievalError(`${name} came out as ${found.score}, so the pair has no score`);
+function roundedScore({ name, unrounded }: Metric, comparison?: Compared): number | undefined {
+  if (!comparison) return undefined;
+  if (!Number.isFinite(comparison.score)) {
+    throw new UievalError(`${name} came out as ${comparison.score}, so the pair has no score`);
   }
-  return unrounded ? found.score : roundScaled(found.score, 3);
+  return unrounded ? comparison.score : roundScaled(comparison.score, 3);
 }

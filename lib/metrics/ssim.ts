@@ -2,8 +2,7 @@ import { along } from "../image/paint/canvas.ts";
 import { type Plane, resamplePlane } from "../image/paint/resample.ts";
 import { clamp, type Raster, repeatsAbove, requireSameSize, type RgbImage, unitRow } from "../image/raster.ts";
 import { defineMetric } from "./metric.ts";
-import { histogram } from "./picture/charts.ts";
-import { HEAT, heatSide } from "./picture/heat-map.ts";
+import { HEAT, heatSide, histogram } from "./picture/charts.ts";
 import type { Figure } from "./picture/page.ts";
 import { section } from "./picture/prose.ts";
 import type { Scene } from "./picture/scene.ts";
@@ -21,13 +20,13 @@ export const SSIM = defineMetric({
   figure: ssimFigure,
 });
 const N = SSIM_WINDOW ** 2;
-// The formula's terms are multiplied through by N², and by N (N - 1) for the sample variances, to work on plain sums.
+// To work on plain sums, the formula's terms are multiplied by N², and the sample variances by N (N - 1).
 const C1 = 1e-4 * N * N;
 const C2 = 9e-4 * N * (N - 1);
 
 /**
- * Structural similarity (Wang et al. 2004) as scikit-image has it: the mean, over the three channels, of uniform 7x7
- * windows lying wholly inside the image. With `keepMap`, `map` has each window's value.
+ * Computes structural similarity (Wang et al. 2004) like scikit-image: the mean over the three channels of all uniform
+ * 7x7 windows that lie fully inside the image. With `keepMap`, the returned `map` holds each window's value.
  */
 export function ssim(a: RgbImage, b: RgbImage, { keepMap = false } = {}) {
   requireSameSize(a, b);
@@ -42,7 +41,7 @@ export function ssim(a: RgbImage, b: RgbImage, { keepMap = false } = {}) {
   let total = 0, rowTotal = 0, repeats = 0, used = 0;
   for (let y = 0; y < a.height; y++) {
     repeats = repeatsAbove(a, y) && repeatsAbove(b, y) ? repeats + 1 : 0;
-    // Once the row that enters equals the seven before it, nothing changes.
+    // If the new row equals the seven rows before it, the sums are unchanged.
     if (repeats < SSIM_WINDOW) {
       const [oldA, oldB] = rows.splice(0, 2);
       const newA = unitRow(a, y, scratch[used++ % scratch.length]);
@@ -61,7 +60,7 @@ export function ssim(a: RgbImage, b: RgbImage, { keepMap = false } = {}) {
   return { map, mean, score: clamp(mean, 0, 1) };
 }
 
-/** Keeps, for each sample of a row, the sums of a, b, a² + b² and a b over the last seven rows. */
+/** Updates each column's sums of a, b, a² + b² and a b over the last seven rows. */
 function slideDown(sums: Float64Array, a: Float64Array, b: Float64Array, oldA: Float64Array, oldB: Float64Array): void {
   for (let i = 0, at = 0; i < a.length; i++, at += 4) {
     const x = a[i], y = b[i], p = oldA[i], q = oldB[i];
@@ -72,7 +71,7 @@ function slideDown(sums: Float64Array, a: Float64Array, b: Float64Array, oldA: F
   }
 }
 
-/** Adds a third of one channel's similarity to each window of a row, and gives the sum of what it added. */
+/** Adds a third of one channel's similarity to each window of a row, and returns the total added. */
 function slideAcross(columns: Float64Array, channel: number, windows: Float64Array): number {
   let a = 0, b = 0, squares = 0, products = 0, total = 0;
   for (let x = 1 - SSIM_WINDOW, at = channel * 4; x < windows.length; x++, at += 12) {
@@ -81,8 +80,9 @@ function slideAcross(columns: Float64Array, channel: number, windows: Float64Arr
     squares += columns[at + 2];
     products += columns[at + 3];
     if (x < 0) continue;
-    const cross = a * b, own = a * a + b * b;
-    const third = (2 * cross + C1) * (2 * (N * products - cross) + C2) / (3 * (own + C1) * (N * squares - own + C2));
+    const cross = a * b, meanSquares = a * a + b * b;
+    const third = (2 * cross + C1) * (2 * (N * products - cross) + C2) /
+      (3 * (meanSquares + C1) * (N * squares - meanSquares + C2));
     windows[x] += third;
     total += third;
     const first = at - (SSIM_WINDOW - 1) * 12;
@@ -101,6 +101,7 @@ function ssimFigure({ map, mean }: ReturnType<typeof ssim>, scene: Scene): Figur
   if (!map) throw new TypeError("the picture of ssim needs its map");
   const heat = resamplePlane(map, scene.viewport.size, { extent: scene.details.gt, inset: (SSIM_WINDOW - 1) / 2 });
   for (let i = 0; i < heat.data.length; i++) heat.data[i] = 1 - heat.data[i];
+  const lossHistogram = histogram(sharesByLoss(map), { stops: HEAT, ticks: SSIM_TICKS }, (at) => along(HEAT, at * 0.9));
   return {
     question: "Do small windows of the two images have the same brightness, contrast and structure?",
     shows: "and where the two differ",
@@ -118,14 +119,11 @@ function ssimFigure({ map, mean }: ReturnType<typeof ssim>, scene: Scene): Figur
       ["mean s", fixed(mean, 5)],
     ]),
     working: "clipped to [0, 1] and rounded",
-    chart: section(
-      "Share of windows by SSIM",
-      histogram(sharesByLoss(map), { stops: HEAT, ticks: SSIM_TICKS }, (at) => along(HEAT, at * 0.9)),
-    ),
+    chart: section("Share of windows by SSIM", lossHistogram),
   };
 }
 
-/** The histogram of 1 - SSIM. */
+/** Returns the histogram of 1 - SSIM. */
 function sharesByLoss({ data }: Plane): number[] {
   const counts = new Uint32Array(SSIM_BINS);
   for (let i = 0; i < data.length; i++) counts[clamp(((1 - data[i]) * SSIM_BINS) | 0, 0, SSIM_BINS - 1)]++;

@@ -16,7 +16,10 @@ export const TEXT_JACCARD = defineMetric({
   needs: "ocr",
   changedIn: { corrected: "0.2.0" },
   compare: async ({ gt, pred, profile }) => compareText(await gt.words(), await pred.words(), profile),
-  bugs: ({ gt, union }) => isUnreadable(gt) ? ["unreadable_text"] : union === 0 ? ["no_text"] : [],
+  bugs({ gt, union }) {
+    if (isUnreadable(gt)) return ["unreadable_text"];
+    return union === 0 ? ["no_text"] : [];
+  },
   figure: textFigure,
 });
 
@@ -24,14 +27,14 @@ const MIN_CONFIDENCE = 0.5;
 
 const isConfident = ([, , confidence]: Word) => confidence >= MIN_CONFIDENCE;
 
-/** Whether an image has text, and OCR reads none of it with confidence. */
+/** Returns true if OCR found text in an image, but read none of it with confidence. */
 export function isUnreadable(words: Word[]): boolean {
   return words.length > 0 && !words.some(isConfident);
 }
 
 /**
- * The OCR results that both text metrics count: the confident ones. If the ground truth has text and none of it is read
- * with confidence, as in another script, `corrected` counts them all; otherwise a blank image would match it.
+ * Returns the OCR results that the text metrics count: normally the confident ones. If none of the ground truth's text
+ * is read with confidence, as in a non-Latin script, `corrected` counts all results, or a blank image would match it.
  */
 export function countedWords(gt: Word[], pred: Word[], profile: Profile): { gt: Word[]; pred: Word[] } {
   if (profile === "corrected" && isUnreadable(gt)) return { gt, pred };
@@ -41,11 +44,12 @@ export function countedWords(gt: Word[], pred: Word[], profile: Profile): { gt: 
 /** `TextJaccard`: the overlap of the two sets of words, case kept. */
 export function compareText(gt: Word[], pred: Word[], profile: Profile) {
   const counted = countedWords(gt, pred, profile);
-  const [a, b] = [vocabulary(counted.gt), vocabulary(counted.pred)];
-  const shared = [...a].filter((word) => b.has(word));
-  const onlyGt = [...a].filter((word) => !b.has(word));
-  const onlyPred = [...b].filter((word) => !a.has(word));
-  const union = a.size + onlyPred.length;
+  const gtWords = vocabulary(counted.gt);
+  const predWords = vocabulary(counted.pred);
+  const shared = [...gtWords].filter((word) => predWords.has(word));
+  const onlyGt = [...gtWords].filter((word) => !predWords.has(word));
+  const onlyPred = [...predWords].filter((word) => !gtWords.has(word));
+  const union = gtWords.size + onlyPred.length;
   const bothWordless = union === 0 && (counted.gt.length === 0 || counted.pred.length > 0);
   const score = bothWordless && profile === "corrected" ? 100 : 100 * (shared.length / (union + 1e-6));
   return { gt, pred, counted, shared, onlyGt, onlyPred, union, score };
@@ -57,47 +61,43 @@ function vocabulary(words: Word[]): Set<string> {
 
 const MAX_LABEL_WIDTH = 220;
 
-function textFigure(found: ReturnType<typeof compareText>, scene: Scene): Figure {
+function textFigure(result: ReturnType<typeof compareText>, scene: Scene): Figure {
   const { viewport } = scene;
-  const { shared, union } = found;
-  const only = { gt: found.onlyGt, pred: found.onlyPred };
+  const { shared, union } = result;
+  const only = { gt: result.onlyGt, pred: result.onlyPred };
   const corrected = scene.details.profile === "corrected";
+  const hasText = union > 0 || (corrected && result.score === 0);
+  const noTextNote = corrected
+    ? "The corrected profile scores that 100."
+    : "The reference scores that 0; the corrected profile, 100.";
   return {
     question: "Does OCR read the same words in both images?",
     shows: "OCR boxes and what they read",
     side({ key, name, colour }) {
-      const counted = new Set(found.counted[key]);
+      const counted = new Set(result.counted[key]);
       const unshared = new Set(only[key]);
       const colourOf = (word: Word): Colour => {
         if (!counted.has(word)) return COLOUR.muted;
         return word[1].split(/\s+/).some((part) => unshared.has(part)) ? colour : COLOUR.shared;
       };
       const view = scene[key].grey().copy();
-      const labels = found[key].map((word): Label => {
+      const labels = result[key].map((word): Label => {
         const corners = word[0].map((corner) => viewport.point(corner).map(Math.round) as Point);
-        // Lighter than its label, so that it shows on a dark image too.
+        // The box is lighter than its label, so that it shows on a dark image too.
         view.stroke([...corners, corners[0]], mix(colourOf(word), COLOUR.card, 0.2), 2);
         const text = FONT.label.fit(word[1].trim() || "(blank)", MAX_LABEL_WIDTH);
         return { text, colour: colourOf(word), on: word[0] };
       });
-      const doubted = found[key].filter((word) => !counted.has(word))
+      const unconfident = result[key].filter((word) => !counted.has(word))
         .map(([, text, confidence]) => `${text}  (${fixed(Math.floor(confidence * 100) / 100, 2)})`);
-      return [
-        viewport.show(
-          view,
-          labels.length > 0 ? labels : [{ text: "no text", colour: COLOUR.muted, on: [viewport.centre] }],
-        ),
+      if (labels.length === 0) labels.push({ text: "no text", colour: COLOUR.muted, on: [viewport.centre] });
+      const blocks = [
+        viewport.show(view, labels),
         section(`Only in the ${name}`, chips(only[key], colour, 5), `${only[key].length}`),
-        ...doubted.length > 0
-          ? [
-            section(
-              `Left out: confidence under ${MIN_CONFIDENCE}`,
-              chips(doubted, COLOUR.muted, 2),
-              `${doubted.length}`,
-            ),
-          ]
-          : [],
       ];
+      if (unconfident.length === 0) return blocks;
+      const title = `Left out: confidence under ${MIN_CONFIDENCE}`;
+      return [...blocks, section(title, chips(unconfident, COLOUR.muted, 2), `${unconfident.length}`)];
     },
     formula: ["words = the set that OCR reads, case kept", "score = 100 × in both / in either"],
     values: table(
@@ -106,12 +106,6 @@ function textFigure(found: ReturnType<typeof compareText>, scene: Scene): Figure
     ),
     working: union > 0 ? `100 × ${shared.length} / ${union}` : "no words",
     chart: section("In both", chips(shared, COLOUR.shared, 8), `${shared.length}`),
-    note: union > 0 || (corrected && found.score === 0)
-      ? undefined
-      : `Neither image has text. ${
-        corrected
-          ? "The corrected profile scores that 100."
-          : "The reference scores that 0; the corrected profile, 100."
-      }`,
+    note: hasText ? undefined : `Neither image has text. ${noTextNote}`,
   };
 }

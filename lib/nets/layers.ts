@@ -6,23 +6,23 @@ export interface Filter {
   inputs: number;
   kernel: number;
   dilation: number;
-  /** `[outputs, inputs, kernel, kernel]`. */
+  /** The layout is `[outputs, inputs, kernel, kernel]`. */
   weights: Float32Array;
   bias: Float32Array;
   relu: boolean;
 }
 
-/** The operations that the networks are written in, over whatever a backend uses for a feature map. */
+/** The operations that the networks are written in. `Map` is the backend's type for a feature map. */
 export interface Layers<Map> {
-  /** Takes in the weights once; the result may be applied many times. */
+  /** Loads the weights once, and returns a function that can be applied many times. */
   conv(filter: Filter): (x: Map) => Map;
-  /** LPIPS's weighted squared distance between the two maps' unit vectors: one channel. */
+  /** Computes LPIPS's weighted squared distance between two maps' normalised pixels. The result has one channel. */
   distance(weights: Float32Array): (a: Map, b: Map) => Map;
-  /** The maximum of each block, 2 high and `width` wide. An incomplete block is dropped. */
+  /** Takes the maximum of each block that is 2 high and `width` wide. Incomplete blocks are dropped. */
   maxPool(x: Map, width?: 1 | 2): Map;
-  /** The maximum of each pixel's 3x3 neighbourhood, as far as it lies inside. */
+  /** Takes the maximum of each pixel's 3x3 neighbourhood, clipped to the map. */
   maxAround(x: Map): Map;
-  /** Twice the size: bilinear, with half-pixel centres. */
+  /** Upsamples by 2, bilinearly, with half-pixel centres. */
   double(x: Map): Map;
   addRelu(a: Map, b: Map): Map;
 }
@@ -32,13 +32,13 @@ export type Network = <Map>(layers: Layers<Map>) => (inputs: Map[]) => Map[];
 
 export interface CompiledNetwork {
   run(inputs: NetImage[]): Promise<NetImage[]>;
-  /** For a network with one input and one output: runs it on each of many small images of one height. */
+  /** Runs a network with one input and one output on each of many small images of equal height. */
   runEach(images: NetImage[]): Promise<NetImage[]>;
 }
 
 export type Backend = (network: Network) => CompiledNetwork;
 
-/** One layer after another. */
+/** Composes layers in order. */
 export function chain<Map>(steps: ((x: Map) => Map)[]): (x: Map) => Map {
   return (input) => steps.reduce((x, step) => step(x), input);
 }

@@ -1,6 +1,6 @@
 import type { Raster } from "../image/raster.ts";
 
-/** What goes into a network, already normalised, or comes out of it. */
+/** A network's normalised input, or its output. */
 export type NetImage = Raster<Float32Array>;
 
 export function channelsOf({ width, height, data }: NetImage): number {
@@ -8,20 +8,21 @@ export function channelsOf({ width, height, data }: NetImage): number {
 }
 
 /**
- * The networks, wherever they run. Arguments and results survive a structured clone, so that workers can share
- * one process's networks. A network is loaded when it is first called.
+ * The neural networks, on any device. Each is loaded on its first call. Arguments and results survive a structured
+ * clone, so that workers can share the networks of one process.
  */
 export interface Networks {
-  /** For each of `others`, the five layers' distance from `image` at each pixel. All are RGB, of one size. */
+  /** Returns five per-layer distance maps from `image` to each of `others`. All images are RGB and of equal size. */
   lpips(image: NetImage, others: NetImage[]): Promise<NetImage[][]>;
-  /** CRAFT's text and link scores, at half the size of an RGB image whose sides are multiples of 32. */
+  /** Returns CRAFT's text and link scores, at half size, for an RGB image whose sides are multiples of 32. */
   detect(image: NetImage): Promise<NetImage>;
-  /** For each grey crop, 64 high and a multiple of 64 wide, the logits of 97 classes at each step. */
+  /** Returns the logits of 97 classes per step for each grey crop, which is 64 high and a multiple of 64 wide. */
   recognise(crops: NetImage[]): Promise<Float32Array[]>;
-  /** CLIP's embedding of an RGB image of 224x224. */
+  /** Returns CLIP's embedding of a 224x224 RGB image. */
   embed(image: NetImage): Promise<Float32Array>;
 }
 
+/** Where the networks run: on the CPU, on the CUDA GPU with the given index, or through WebGPU. */
 export type Device = { kind: "cpu" } | { kind: "cuda"; index: number } | { kind: "webgpu" };
 
 export interface Tensor {

@@ -4,16 +4,16 @@ import { boundsOf, clamp, cornersOf, type Point, type Raster } from "../image/ra
 import { resizeBilinear } from "../image/resize-bytes.ts";
 import type { NetImage, Networks } from "../nets/networks.ts";
 
-/** A longer side is scaled down to this. */
+/** An image whose longer side exceeds this is scaled down for text detection. */
 export const DETECTOR_SIDE = 2560;
 
 const f32 = Math.fround;
-/** ImageNet's normalisation of each byte, by channel. */
+/** ImageNet's normalisation, as a lookup table of byte values for each channel. */
 const LEVELS = [[0.485, 0.229], [0.456, 0.224], [0.406, 0.225]].map(([mean, deviation]) =>
   Float32Array.from({ length: 256 }, (_, byte) => f32(byte - f32(255 * mean)) / f32(255 * deviation))
 );
 
-/** The boxes that CRAFT finds around the words of an RGB image: whole coordinates, clockwise from the top left. */
+/** Finds the word boxes in an RGB image with CRAFT. Corners are integers, clockwise from the top left. */
 export async function detectBoxes(image: Raster, networks: Networks): Promise<Point[][]> {
   const scale = Math.min(1, DETECTOR_SIDE / Math.max(image.width, image.height));
   const size = { width: Math.trunc(image.width * scale), height: Math.trunc(image.height * scale) };
@@ -22,7 +22,7 @@ export async function detectBoxes(image: Raster, networks: Networks): Promise<Po
   return findBoxes(scores).map((box) => box.map(([x, y]) => [toImage(x), toImage(y)]));
 }
 
-/** Pads with black to multiples of 32. */
+/** Normalises the image, and pads it with black to multiples of 32. */
 function normalise(image: Raster): NetImage {
   const [width, height] = [Math.ceil(image.width / 32) * 32, Math.ceil(image.height / 32) * 32];
   const data = new Float32Array(width * height * 3);
@@ -35,15 +35,17 @@ function normalise(image: Raster): NetImage {
   return { width, height, data };
 }
 
-const INK = f32(0.4);
-const PEAK = f32(0.7);
+const TEXT_THRESHOLD = f32(0.4);
+const MIN_PEAK_SCORE = f32(0.7);
 const MIN_AREA = 10;
 
-/** Boxes around the blobs of CRAFT's interleaved text and link scores, in the map's coordinates. */
+/** Finds boxes around the blobs in CRAFT's interleaved text and link scores, in the score map's coordinates. */
 function findBoxes(scores: NetImage): Point[][] {
   const { width, height, data } = scores;
   const mask = new Uint8Array(width * height);
-  for (let i = 0; i < mask.length; i++) mask[i] = data[2 * i] > INK || data[2 * i + 1] > INK ? 1 : 0;
+  for (let i = 0; i < mask.length; i++) {
+    mask[i] = data[2 * i] > TEXT_THRESHOLD || data[2 * i + 1] > TEXT_THRESHOLD ? 1 : 0;
+  }
   return connectedComponents({ width, height, data: mask }, 4)
     .filter(({ area }) => area >= MIN_AREA)
     .map((component) => grownOutline(component, scores))
@@ -52,8 +54,8 @@ function findBoxes(scores: NetImage): Point[][] {
 }
 
 /**
- * Points with the same convex hull as the blob's text pixels, dilated by a square that grows with the blob: the
- * corners of that square at both ends of each run. None if no pixel is surely text.
+ * Returns points with the same convex hull as the blob's text pixels, dilated by a square that grows with the blob. The
+ * points are that square's corners at both ends of each run. Returns none if no pixel is confidently text.
  */
 function grownOutline({ left, top, right, bottom, area, runs }: Component, scores: NetImage): Point[] {
   const [w, h] = [right - left, bottom - top];
@@ -66,18 +68,20 @@ function grownOutline({ left, top, right, bottom, area, runs }: Component, score
     for (let x = run.left; x < run.right; x++) {
       const text = scores.data[2 * (run.y * scores.width + x)];
       peak = Math.max(peak, text);
-      if (text > INK) [first, last] = [Math.min(first, x), x];
+      if (text > TEXT_THRESHOLD) [first, last] = [Math.min(first, x), x];
     }
     if (first > last) continue;
     outline.push(...cornersOf({ left: first - back, top: run.y - back, right: last + forth, bottom: run.y + forth }));
   }
-  return peak < PEAK ? [] : outline.map(([x, y]) => [clamp(x, 0, scores.width - 1), clamp(y, 0, scores.height - 1)]);
+  return peak < MIN_PEAK_SCORE
+    ? []
+    : outline.map(([x, y]) => [clamp(x, 0, scores.width - 1), clamp(y, 0, scores.height - 1)]);
 }
 
 function boxAround(outline: Point[]): Point[] {
   const rotated = minAreaRect(outline);
   const sides = [distance(rotated[0], rotated[1]), distance(rotated[1], rotated[2])];
-  // A near square has no direction worth trusting.
+  // The angle of a nearly square box is unreliable, so use the upright bounds instead.
   const isSquare = f32(Math.max(...sides) / f32(Math.min(...sides) + f32(1e-5))) - 1 <= f32(0.1);
   const box = isSquare ? cornersOf(boundsOf(outline)) : rotated;
   const sums = box.map(([x, y]) => f32(x + y));

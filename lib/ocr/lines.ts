@@ -1,6 +1,6 @@
 import { boundsOf, cornersOf, type Point, type Rect } from "../image/raster.ts";
 
-/** The regions to read, with a margin, and not yet cut to the image. */
+/** The regions to read, including a margin. They may extend beyond the image. */
 export interface Lines {
   level: Rect[];
   tilted: Point[][];
@@ -13,7 +13,7 @@ const centreOf = ({ top, bottom }: Rect) => (top + bottom) / 2;
 const meanOf = (boxes: Rect[], measure: (box: Rect) => number) =>
   boxes.reduce((sum, box) => sum + measure(box), 0) / boxes.length;
 
-/** Joins neighbouring level boxes into lines, as EasyOCR does; a tilted box stays alone. */
+/** Joins neighbouring horizontal boxes into lines, as EasyOCR does. Tilted boxes are never joined. */
 export function formLines(boxes: Point[][]): Lines {
   const byCentre = boxes.filter(isLevel).map(boundsOf).sort((a, b) => centreOf(a) - centreOf(b));
   const level = splitWhere(byCentre, startsRow)
@@ -31,11 +31,11 @@ function slope([fromX, fromY]: Point, [toX, toY]: Point): number {
   return (toY - fromY) / Math.max(10, toX - fromX);
 }
 
-function splitWhere(boxes: Rect[], startsAnew: (box: Rect, current: Rect[]) => boolean): Rect[][] {
+function splitWhere(boxes: Rect[], startsPart: (box: Rect, current: Rect[]) => boolean): Rect[][] {
   const parts: Rect[][] = [];
   for (const box of boxes) {
     const current = parts.at(-1);
-    if (!current || startsAnew(box, current)) parts.push([box]);
+    if (!current || startsPart(box, current)) parts.push([box]);
     else current.push(box);
   }
   return parts;
@@ -59,7 +59,7 @@ function growQuad(quad: Point[]): Point[] {
   const [a, b, c, d] = quad;
   const side = ([x, y]: Point) => Math.sqrt((x - a[0]) ** 2 + (y - a[1]) ** 2);
   const margin = Math.trunc(1.44 * 0.1 * Math.min(side(b), side(d)));
-  // The first diagonal runs leftwards, so its slope is always taken over 10 pixels: EasyOCR's quirk.
+  // An EasyOCR quirk: the first diagonal runs leftwards, so its slope is always computed over 10 pixels.
   const angles = [slope(c, a), slope(d, b)].map((rise) => Math.abs(Math.atan(rise)));
   const outwards = cornersOf({ left: -1, top: -1, right: 1, bottom: 1 });
   return quad.map(([x, y], i) => [

@@ -5,12 +5,12 @@ import { detectBoxes } from "./detect.ts";
 import { formLines } from "./lines.ts";
 import { recognise } from "./recognise.ts";
 
-/** EasyOCR 1.7.2's `readtext` for English, with its default settings, in float32. Level lines come first. */
+/** Reads text like EasyOCR 1.7.2's English `readtext`, with default settings, in float32. Tilted lines come last. */
 export async function readText(image: Raster, networks: Networks): Promise<Word[]> {
   const { level, tilted } = formLines(await detectBoxes(image, networks));
-  // EasyOCR takes an array for BGR, and the reference hands it RGB.
+  // EasyOCR assumes that an array is BGR, but the reference passes it RGB.
   const grey = toGrey(image, "bgr");
-  const inside = level.map((line) => cutTo(image, line)).filter((line) =>
+  const inside = level.map((line) => clipToImage(image, line)).filter((line) =>
     line.left < line.right && line.top < line.bottom
   );
   const regions = [
@@ -21,7 +21,7 @@ export async function readText(image: Raster, networks: Networks): Promise<Word[
   return regions.map(({ corners }, i) => [corners, readings[i].text, readings[i].confidence]);
 }
 
-function cutTo({ width, height }: Raster, { left, top, right, bottom }: Rect): Rect {
+function clipToImage({ width, height }: Raster, { left, top, right, bottom }: Rect): Rect {
   return {
     left: Math.max(left, 0),
     top: Math.max(top, 0),
@@ -30,5 +30,5 @@ function cutTo({ width, height }: Raster, { left, top, right, bottom }: Rect): R
   };
 }
 
-/** Four corners, the text inside them and its confidence, as `ocr.json` holds them. */
+/** An OCR result as `ocr.json` stores it: four corners, the text inside them, and the confidence. */
 export type Word = [corners: Point[], text: string, confidence: number];

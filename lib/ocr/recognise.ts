@@ -7,13 +7,13 @@ const HEIGHT = 64;
 const RETRY_BELOW = 0.1;
 const LEVELS = Float32Array.from({ length: 256 }, (_, byte) => Math.fround(Math.fround(byte / 255) - 0.5) / 0.5);
 
-/** A crop whose shorter side is 64, and the width that it is padded to. */
+/** A crop scaled so that its shorter side is 64, and the width to pad it to. */
 interface Scaled {
   grey: Raster;
   paddedWidth: number;
 }
 
-/** Reads a line of text from each grey crop. A doubtful crop of low contrast is stretched and read again. */
+/** Reads a line of text from each grey crop. A low-confidence, low-contrast crop is enhanced and read again. */
 export async function recognise(crops: Raster[], networks: Networks): Promise<Reading[]> {
   const read = async (batch: Scaled[]) =>
     batch.length === 0 ? [] : (await networks.recognise(batch.map(toInput))).map(decodeCtc);
@@ -32,14 +32,14 @@ export async function recognise(crops: Raster[], networks: Networks): Promise<Re
 
 function scale(crop: Raster): Scaled {
   const isTall = crop.width < crop.height;
-  // Not height / width, which rounds differently.
+  // Do not simplify this to height / width, which rounds differently.
   const ratio = isTall ? 1 / (crop.width / crop.height) : crop.width / crop.height;
   const long = Math.trunc(HEIGHT * ratio);
   const grey = resizeBilinear(crop, isTall ? { width: HEIGHT, height: long } : { width: long, height: HEIGHT });
   return { grey, paddedWidth: HEIGHT * Math.ceil(ratio) };
 }
 
-/** Squeezes a tall crop to the height rather than turning it, and pads by repeating the last column. */
+/** Builds the network's input. A tall crop is shrunk, not rotated, and the padding repeats the last column. */
 function toInput({ grey, paddedWidth }: Scaled): NetImage {
   const { width, data: bytes } = grey.height === HEIGHT
     ? grey
@@ -51,7 +51,7 @@ function toInput({ grey, paddedWidth }: Scaled): NetImage {
   return { width: paddedWidth, height: HEIGHT, data };
 }
 
-/** Null if the contrast is good already. */
+/** Stretches a crop's contrast. Returns null if the contrast is already good. */
 function stretchContrast(grey: Raster): Raster | null {
   const sorted = grey.data.slice().sort();
   const [low, high] = [0.1, 0.9].map((q) => percentile((rank) => sorted[rank], sorted.length, q));
@@ -71,7 +71,7 @@ const CLASSES: readonly string[] = [
   ..."0123456789!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ €ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
 ];
 
-/** Greedy CTC decoding of each step's logits, with EasyOCR's confidence, in which repeated steps count too. */
+/** Decodes the logits by greedy CTC. As in EasyOCR, repeated steps count towards the confidence too. */
 function decodeCtc(logits: Float32Array): Reading {
   let text = "";
   let product = 1, steps = 0, previous = 0;

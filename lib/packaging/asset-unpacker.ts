@@ -7,11 +7,11 @@ import { type PackedFile, unpack } from "./unpack.ts";
 
 interface AssetSet {
   hash: string;
-  /** `asset` is the bundler's path for a file: inside the executable, or relative to the bundle. */
+  /** `asset` is the bundler's path to the file: inside the executable, or relative to the bundle. */
   files: (Omit<PackedFile, "read"> & { asset: string })[];
 }
 
-/** The `shippedDir` of a build (see `scripts/build/ship-files.ts`). A set's name may end in a platform's. */
+/** Returns the `shippedDir` that builds use (see `scripts/build/ship-files.ts`). Set names may end in a platform. */
 export function assetUnpacker(sets: Record<string, AssetSet | undefined>): (name: string) => string {
   const platform = `${process.platform}-${process.arch}`;
   const dirs: Record<string, string> = {};

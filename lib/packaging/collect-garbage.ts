@@ -4,8 +4,8 @@ interface Runtime {
 }
 
 /**
- * Bun lets garbage pile up to the size of all that is live, which doubles the peak memory of reading a large run. This
- * collects what was made since the last time, at little cost; or, with `full`, everything. Elsewhere it does nothing.
+ * Runs Bun's garbage collector, and does nothing on other runtimes. Bun lets garbage grow as large as the live heap,
+ * which doubles the peak memory of reading a large run. By default only new objects are collected, which is cheap.
  */
 export function collectGarbage({ full = false } = {}): void {
   const runtime = globalThis as unknown as Runtime;

@@ -2,7 +2,7 @@ interface Runtime {
   Bun?: { unsafe?: { setJITPolicy?(scale: number): void } };
 }
 
-/** The executable starts with its compiler held back (see `scripts/build.ts`). This lets it go, for the real work. */
+/** Restores normal JIT compilation, which the executable delays in order to start faster (see `scripts/build.ts`). */
 export function endStartUp(): void {
   (globalThis as Runtime).Bun?.unsafe?.setJITPolicy?.(1);
 }

@@ -3,19 +3,19 @@ import process from "node:process";
 
 export type Ort = typeof import("onnxruntime-node");
 
-let loading: Promise<Ort> | undefined;
+let ortPromise: Promise<Ort> | undefined;
 
-/** Loads ONNX Runtime with its telemetry off. Everything else imports only types from `onnxruntime-node`. */
+/** Loads ONNX Runtime with its telemetry off. Other modules must import only types from `onnxruntime-node`. */
 export function loadOrt(): Promise<Ort> {
-  return loading ??= setNativeEnv("ORT_DISABLE_TELEMETRY", "1")
+  return ortPromise ??= setNativeEnv("ORT_DISABLE_TELEMETRY", "1")
     .then(() => import("onnxruntime-node"))
     .then((module) => module.default);
 }
 
-// A variable, so that Deno and the bundler do not try to resolve it.
+// The name is in a variable so that Deno and the bundler do not try to resolve it.
 const BUN_FFI = "bun:ffi";
 
-/** Sets an environment variable so that native libraries see it too, which under Bun takes libc's `setenv`. */
+/** Sets an environment variable so that native libraries see it too. Under Bun, that needs libc's `setenv`. */
 export async function setNativeEnv(name: string, value: string): Promise<void> {
   process.env[name] = value;
   if (!process.versions.bun || process.platform === "win32") return;

@@ -4,16 +4,11 @@ import process from "node:process";
 import { fileURLToPath } from "node:url";
 
 /**
- * The sets of files that must lie on a real disk: ONNX Runtime's libraries, the fonts of the metrics' pictures,
- * and the libraries and fonts that pages are rendered with (see `scripts/build-web.ts`).
+ * Returns the folder of a set of bundled files that must be on a real disk: the fonts of the metrics' pictures, ONNX
+ * Runtime's libraries, or the libraries and fonts for rendering pages (see `scripts/build-web.ts`).
+ * This module serves a source checkout. Builds embed the files and replace it (see `scripts/build/`).
  */
-export type Shipped = "fonts" | "ort" | "web";
-
-/**
- * The folder that holds a set of shipped files. This is the answer for a source tree; a build that carries the files
- * itself replaces this module (see `scripts/build/`).
- */
-export function shippedDir(name: Shipped): string {
+export function shippedDir(name: "fonts" | "ort" | "web"): string {
   if (name === "web") return join(dirname(fileURLToPath(import.meta.url)), "../../dist/web");
   const root = (pkg: string) => dirname(createRequire(import.meta.url).resolve(`${pkg}/package.json`));
   return name === "fonts"

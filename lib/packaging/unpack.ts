@@ -5,18 +5,18 @@ import { cacheDir, temporaryCacheDir } from "../base/cache-dir.ts";
 import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
 
 export interface PackedFile {
-  /** Where it goes, within the folder. */
+  /** The file's path inside the unpacked folder. */
   path: string;
   size: number;
-  /** Whether it is a library, which a `noexec` mount would not load. */
+  /** True for a native library, which cannot be loaded from a `noexec` mount. */
   executable?: boolean;
   read(): Uint8Array;
 }
 
 /**
- * Puts files in a folder called `name`, unless they are there, and gives its path. The name must change with their
- * content, so that a later start needs to compare only sizes. The folder is in the cache or, if that is read-only or
- * `noexec`, in the temporary folder. Many processes may do this at once.
+ * Writes any missing files into a folder called `name`, and returns the folder's path. The name must change with the
+ * content, because later starts compare only sizes. The folder is in the cache, or in the temporary folder if the cache
+ * is read-only or `noexec`. Many processes may call this at once.
  */
 export function unpack(name: string, files: readonly PackedFile[]): string {
   const problems: string[] = [];
@@ -25,31 +25,28 @@ export function unpack(name: string, files: readonly PackedFile[]): string {
     try {
       root = findRoot();
       const dir = join(root, "unpacked", name);
-      for (const file of files) place(file, join(dir, file.path));
+      for (const file of files) ensureFile(file, join(dir, file.path));
       return dir;
     } catch (error) {
       problems.push(`${root} (${reasonOf(error)})`);
     }
   }
-  throw new ValidationError(
-    `cannot unpack ${name} in ${
-      problems.join(" or ")
-    }. Set UIEVAL_CACHE to a writable folder that is not mounted noexec.`,
-  );
+  const hint = "Set UIEVAL_CACHE to a writable folder that is not mounted noexec.";
+  throw new ValidationError(`cannot unpack ${name} in ${problems.join(" or ")}. ${hint}`);
 }
 
-function place(file: PackedFile, path: string): void {
-  const isWhole = () => statSync(path, { throwIfNoEntry: false })?.size === file.size;
-  if (!isWhole()) {
+function ensureFile(file: PackedFile, path: string): void {
+  const isComplete = () => statSync(path, { throwIfNoEntry: false })?.size === file.size;
+  if (!isComplete()) {
     const draft = `${path}.${randomUUID()}.tmp`;
     mkdirSync(dirname(path), { recursive: true });
     try {
       writeFileSync(draft, file.read(), { mode: file.executable ? 0o755 : 0o644 });
-      // Linking never replaces a file, which on NFS would pull a library from under a process on another node.
+      // Unlike a rename, a link never replaces a file. On NFS, that would break a process that has the library open.
       linkSync(draft, path);
     } catch (error) {
       if (statSync(draft, { throwIfNoEntry: false })?.size !== file.size) throw error;
-      if (!isWhole()) renameSync(draft, path);
+      if (!isComplete()) renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });
     }

@@ -4,7 +4,7 @@ import { type Coverage, coverageOf, type Shape, strokeOf } from "./coverage.ts";
 const DASH = 6;
 const DASH_PERIOD = 10;
 
-/** Opaque pixels to draw on. Rectangles snap to whole pixels, and whatever falls outside is dropped. */
+/** An opaque image to draw on. Rectangles snap to whole pixels, and anything outside the canvas is clipped. */
 export class Canvas implements Raster<Int32Array> {
   readonly width: number;
   readonly height: number;
@@ -21,7 +21,7 @@ export class Canvas implements Raster<Int32Array> {
     return rectAt(0, 0, this.width, this.height);
   }
 
-  /** A copy, with each pixel's colour changed. */
+  /** Returns a copy with `change` applied to each pixel. */
   map(change: (colour: Colour, index: number) => Colour): Canvas {
     const data = new Int32Array(this.data.length);
     for (let i = 0; i < data.length; i++) data[i] = change(this.data[i], i);
@@ -34,7 +34,7 @@ export class Canvas implements Raster<Int32Array> {
 
   fill(rect: Rect, colour: Colour, opacity = 1): void {
     const { data, width } = this;
-    const { left, top, right, bottom } = this.#inside(rect);
+    const { left, top, right, bottom } = this.#snapAndClip(rect);
     for (let row = top * width; row < bottom * width; row += width) {
       if (opacity === 1) data.fill(colour, row + left, row + right);
       else for (let at = row + left; at < row + right; at++) data[at] = mix(data[at], colour, opacity);
@@ -56,7 +56,7 @@ export class Canvas implements Raster<Int32Array> {
     }
   }
 
-  /** Draws a rectangle's border, inside it. */
+  /** Draws a border just inside a rectangle. */
   outline(rect: Rect, colour: Colour, { thickness = 1, dashed = false } = {}): void {
     const { left, top, right, bottom } = snap(rect);
     const [dash, period] = dashed ? [DASH, DASH_PERIOD] : [Infinity, Infinity];
@@ -76,13 +76,13 @@ export class Canvas implements Raster<Int32Array> {
     this.fillShape(strokeOf(points, thickness), colour);
   }
 
-  /** Paints through a coverage, moved by whole pixels. */
+  /** Paints a colour through a coverage mask that is offset by whole pixels. */
   stamp(coverage: Coverage, [dx, dy]: Point, colour: Colour, opacity = 1): void {
     const { data, width } = this;
-    const whole = rectAt(coverage.left + dx, coverage.top + dy, coverage.width, coverage.height);
-    const { left, top, right, bottom } = this.#inside(whole);
+    const placed = rectAt(coverage.left + dx, coverage.top + dy, coverage.width, coverage.height);
+    const { left, top, right, bottom } = this.#snapAndClip(placed);
     for (let y = top; y < bottom; y++) {
-      const row = (y - whole.top) * coverage.width - whole.left;
+      const row = (y - placed.top) * coverage.width - placed.left;
       for (let x = left; x < right; x++) {
         const covered = coverage.data[row + x];
         if (covered > 0) data[y * width + x] = mix(data[y * width + x], colour, opacity * covered / 255);
@@ -90,16 +90,18 @@ export class Canvas implements Raster<Int32Array> {
     }
   }
 
-  /** Copies a part of another canvas, so that its top left corner lands on a whole pixel. */
+  /** Copies a part of another canvas, with its top left corner at the integer position `[x, y]`. */
   paste(source: Canvas, part: Rect, [x, y]: Point): void {
-    const { left, top, right, bottom } = this.#inside(rectAt(x, y, part.right - part.left, part.bottom - part.top));
+    const { left, top, right, bottom } = this.#snapAndClip(
+      rectAt(x, y, part.right - part.left, part.bottom - part.top),
+    );
     for (let row = top; row < bottom && left < right; row++) {
       const from = (row - y + part.top) * source.width + left - x + part.left;
       this.data.set(source.data.subarray(from, from + right - left), row * this.width + left);
     }
   }
 
-  #inside(rect: Rect): Rect {
+  #snapAndClip(rect: Rect): Rect {
     return clip(snap(rect), this);
   }
 }
@@ -116,12 +118,12 @@ export function moved({ left, top, right, bottom }: Rect, [dx, dy]: Point): Rect
   return { left: left + dx, top: top + dy, right: right + dx, bottom: bottom + dy };
 }
 
-/** With each side on the nearest border between pixels. */
+/** Rounds each side to the nearest pixel boundary. */
 function snap({ left, top, right, bottom }: Rect): Rect {
   return { left: Math.round(left), top: Math.round(top), right: Math.round(right), bottom: Math.round(bottom) };
 }
 
-/** The part that lies within an image of some size. */
+/** Returns the part of a rectangle that lies inside an image of the given size. */
 export function clip({ left, top, right, bottom }: Rect, { width, height }: Size): Rect {
   return {
     left: clamp(left, 0, width),
@@ -135,28 +137,28 @@ export function overlap(a: Rect, b: Rect): boolean {
   return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
-/** 0xRRGGBB. */
+/** A colour packed as 0xRRGGBB. */
 export type Colour = number;
 
 export function rgb(red: number, green: number, blue: number): Colour {
   return red << 16 | green << 8 | blue;
 }
 
-/** A level of grey in [0, 1]. */
+/** Returns the grey for a level from 0 (black) to 1 (white). */
 export function grey(level: number): Colour {
   return Math.round(clamp(level, 0, 1) * 255) * 0x010101;
 }
 
-/** `under`, covered by `share` (0 to 1) of `over`. */
+/** Blends `over` onto `under` with an opacity of `share` (0 to 1). */
 export function mix(under: Colour, over: Colour, share: number): Colour {
   const weight = (share * 256 + 0.5) | 0;
-  // Red and blue lie far enough apart to be weighed in one product.
+  // Red and blue are far enough apart in the integer to be scaled by one multiplication.
   const redBlue = Math.imul(under & 0xff00ff, 256 - weight) + Math.imul(over & 0xff00ff, weight);
   const green = (under & 0xff00) * (256 - weight) + (over & 0xff00) * weight;
   return (redBlue >>> 8 & 0xff00ff) | (green >>> 8 & 0xff00);
 }
 
-/** The colour at `share` (0 to 1) of the way along evenly spaced stops. */
+/** Returns the colour at position `share` (0 to 1) of a gradient with evenly spaced stops. */
 export function along(stops: readonly Colour[], share: number): Colour {
   const position = clamp(share, 0, 1) * (stops.length - 1);
   const before = Math.min(Math.floor(position), stops.length - 2);

@@ -1,16 +1,16 @@
 import type { Component } from "../components.ts";
 import { boundsOf, type Point, type Raster, type Size } from "../raster.ts";
 
-/** Closed polygons. Those that wind the same way add up, and one that winds the other way cuts a hole. */
+/** A list of closed polygons. Polygons with the same winding add up, and one with the opposite winding cuts a hole. */
 export type Shape = Point[][];
 
-/** How much of each pixel a shape covers, 0 to 255, and where the first of those pixels lies. */
+/** How much of each pixel a shape covers, from 0 to 255. `left` and `top` give the first pixel's position. */
 export interface Coverage extends Raster {
   left: number;
   top: number;
 }
 
-const room = scratch<Float32Array>(Float32Array);
+const changeBuffer = scratch<Float32Array>(Float32Array);
 
 /** Anti-aliases a shape by the exact area that it covers in each pixel. */
 export function coverageOf(shape: Shape): Coverage {
@@ -20,7 +20,7 @@ export function coverageOf(shape: Shape): Coverage {
   const [left, top] = [Math.floor(bounds.left), Math.floor(bounds.top)];
   const [width, height] = [Math.floor(bounds.right) - left + 2, Math.ceil(bounds.bottom) - top];
   // Each edge records where coverage changes, so that a running sum along a row gives the coverage itself.
-  const changes = { width, height, data: room(width * height).fill(0) };
+  const changes = { width, height, data: changeBuffer(width * height).fill(0) };
   for (const polygon of shape) {
     let [x0, y0] = polygon[polygon.length - 1];
     for (const [x1, y1] of polygon) {
@@ -32,11 +32,11 @@ export function coverageOf(shape: Shape): Coverage {
   return { left, top, width, height, data: sumRows(changes) };
 }
 
-/** How a mask covers the pixels of `size` when it is scaled to them from `source`. Its parts must not overlap. */
+/** Returns the coverage of a mask's components, scaled from `source` to `size`. The components must not overlap. */
 export function coverageOfMask(parts: readonly Component[], source: Size, size: Size): Coverage {
   const [scaleX, scaleY] = [size.width / source.width, size.height / source.height];
   const [width, height] = [size.width + 2, size.height + 1];
-  const changes = { width, height, data: room(width * height).fill(0) };
+  const changes = { width, height, data: changeBuffer(width * height).fill(0) };
   for (const { runs } of parts) {
     for (const { y, left, right } of runs) {
       addEdge(changes, left * scaleX, y * scaleY, left * scaleX, (y + 1) * scaleY, 1);
@@ -46,12 +46,12 @@ export function coverageOfMask(parts: readonly Component[], source: Size, size: 
   return { left: 0, top: 0, width, height, data: sumRows(changes) };
 }
 
-/** The shape of a line through some points. */
+/** Returns the shape of a polyline with the given thickness. */
 export function strokeOf(points: readonly Point[], thickness: number): Shape {
   return points.slice(1).map(([x1, y1], i) => {
     const [x0, y0] = points[i];
     const half = thickness / 2 / (Math.hypot(x1 - x0, y1 - y0) || 1);
-    // Each piece overshoots by half its thickness, which closes the corners.
+    // Each segment extends by half the thickness at both ends, which closes the corners.
     const [dx, dy] = [(x1 - x0) * half, (y1 - y0) * half];
     return [
       [x0 - dx + dy, y0 - dy - dx],
@@ -90,19 +90,14 @@ function sumRows({ width, data }: Raster<Float32Array>): Uint8Array {
   return covered;
 }
 
-interface Resizable<Self> {
-  length: number;
-  subarray(start: number, end: number): Self;
-}
-
 /**
- * Lends one array again and again, with whatever it held before. Each loan ends at the next, so it must not be kept
- * across an `await`. Fresh megabytes for every picture would cost more in page faults than drawing on them does.
+ * Returns a function that reuses one uncleared array. Each call invalidates the previous result, so never keep one
+ * across an `await`. Allocating megabytes for every picture would cost more in page faults than the drawing does.
  */
-export function scratch<Data extends Resizable<Data>>(Kind: new (length: number) => Data): (length: number) => Data {
-  let held = new Kind(0);
-  return (length) => {
-    if (held.length < length) held = new Kind(length);
-    return held.subarray(0, length);
+export function scratch<Data extends Int32Array | Float32Array>(ArrayType: new (length: number) => Data) {
+  let buffer = new ArrayType(0);
+  return (length: number) => {
+    if (buffer.length < length) buffer = new ArrayType(length);
+    return buffer.subarray(0, length) as Data;
   };
 }

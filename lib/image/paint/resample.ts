@@ -4,7 +4,7 @@ import { Canvas, rgb } from "./canvas.ts";
 
 export type Plane = Raster<Float32Array>;
 
-/** An RGB image at another size. Enlarging keeps its pixels sharp. */
+/** Resizes an RGB image into a canvas. Enlarged pixels stay sharp. */
 export function resampleImage(image: Raster, size: Size): Canvas {
   const { data } = resizeArea(image, size);
   const toByte = data instanceof Uint8Array ? 1 : 255;
@@ -16,28 +16,28 @@ export function resampleImage(image: Raster, size: Size): Canvas {
 }
 
 /**
- * A map of values at another size, smoothly. The result spans `extent` of the map's cells, starting `inset` cells
- * before the first; beyond the map, its edge repeats.
+ * Smoothly resizes a map of values. The result spans `extent` cells of the map, starting `inset` cells before the
+ * first. Outside the map, the edge values repeat.
  */
 export function resamplePlane(plane: Plane, size: Size, { extent = plane as Size, inset = 0 } = {}): Plane {
-  const across = tapsOf(plane.width, size.width, extent.width, inset);
+  const across = triangleTaps(plane.width, size.width, extent.width, inset);
   const data = new Float32Array(size.width * size.height);
   const row = new Float32Array(plane.width);
-  tapsOf(plane.height, size.height, extent.height, inset).forEach((down, y) => {
+  triangleTaps(plane.height, size.height, extent.height, inset).forEach((down, y) => {
     sumDown(plane, down, row);
     sumAcross(row, across, data.subarray(y * size.width));
   });
   return { ...size, data };
 }
 
-/** The weights of the source cells, from `first` on, that make one target cell. */
+/** The weights of the consecutive source cells, starting at `first`, that make up one target cell. */
 interface Taps {
   first: number;
   weights: number[];
 }
 
-/** A triangle filter, as wide as it must be for every source cell to count. */
-function tapsOf(cells: number, length: number, extent: number, inset: number): Taps[] {
+/** Computes the taps of a triangle filter, widened when shrinking so that every source cell contributes. */
+function triangleTaps(cells: number, length: number, extent: number, inset: number): Taps[] {
   const step = extent / length;
   const reach = Math.max(1, step);
   return Array.from({ length }, (_, d) => {

@@ -1,23 +1,23 @@
-/** A row's costs, none of them above 0. */
+/** The costs in one row of the matrix. None is above 0. */
 export type Row = Float64Array;
 
 /**
- * The cheapest way to give each row a column of its own, by shortest augmenting paths (Crouse 2016). Equal costs fall as
- * in SciPy's `linear_sum_assignment`. There must be no more rows than columns.
+ * Assigns each row a distinct column at minimum total cost, by shortest augmenting paths (Crouse 2016). Ties are broken
+ * as in SciPy's `linear_sum_assignment`. There must be no more rows than columns.
  */
 export class Assignment {
   readonly rows: Row[];
-  /** Each row's column, and each column's row or -1. */
+  /** The column assigned to each row, and the row assigned to each column (-1 if it is free). */
   readonly columnOf: Int32Array;
   readonly rowOf: Int32Array;
-  /** How many costs it took a look at. */
+  /** The number of costs examined so far, as a measure of the work done. */
   steps = 0;
   readonly #u: Float64Array;
   readonly #v: Float64Array;
   readonly #distance: Float64Array;
   readonly #path: Int32Array;
   readonly #order: Int32Array;
-  /** Stands for every row that {@link squared} adds. */
+  /** The zero-cost row shared by all the padding rows that {@link squared} adds. */
   readonly #spare: Row;
 
   constructor(rows: readonly Row[], columns: number) {
@@ -27,7 +27,7 @@ export class Assignment {
     for (let row = 0; row < rows.length; row++) this.#augment(row);
   }
 
-  /** Gives the free columns rows that cost nothing, as {@link withRowsMerged} and {@link withColumnsMerged} need. */
+  /** Pads the matrix to a square with zero-cost rows. Call this before either of the `with…Merged` methods. */
   squared(): this {
     this.rowOf.forEach((row, column) => {
       if (row < 0) this.columnOf[this.rowOf[column] = this.rows.push(this.#spare) - 1] = column;
@@ -35,7 +35,7 @@ export class Assignment {
     return this;
   }
 
-  /** Each row's cost if rows `i` and `i + 1` were one. It takes two paths, where solving anew takes one for each row. */
+  /** Returns each row's cost if rows `i` and `i + 1` were merged. This takes two paths instead of one per row. */
   withRowsMerged(i: number, costs: Row): number[] {
     const before = this.rows.splice(i, 2, costs, this.#spare);
     const result = this.#reassign([i, i + 1]);
@@ -43,7 +43,7 @@ export class Assignment {
     return result;
   }
 
-  /** Likewise for columns `j` and `j + 1`, given the cost of the merged one for each row. */
+  /** Returns each row's cost if columns `j` and `j + 1` were merged into a column with the given costs. */
   withColumnsMerged(j: number, costs: Row): number[] {
     const { rows } = this;
     const [left, right] = [j, j + 1].map((column) => new Float64Array(costs.length).map((_, i) => rows[i][column]));
@@ -59,7 +59,7 @@ export class Assignment {
     return result;
   }
 
-  /** Assigns some rows anew, gives every row's cost, and puts all back. */
+  /** Reassigns the changed rows, returns every row's cost, and restores the previous state. */
   #reassign(changed: number[], adjust?: () => void): number[] {
     const state = [this.#u, this.#v, this.columnOf, this.rowOf];
     const saved = state.map((array) => array.slice());
@@ -74,23 +74,23 @@ export class Assignment {
   #augment(start: number): void {
     const { rows, rowOf, columnOf } = this;
     const u = this.#u, v = this.#v, distance = this.#distance.fill(Infinity), path = this.#path, order = this.#order;
-    // The columns still to be reached are `order[0]` up to `order[left]`, and the others follow.
-    let left = order.length, reach = 0, column = -1;
-    for (let k = 0; k < left; k++) order[k] = left - 1 - k;
+    // The first `remaining` entries of `order` are the unvisited columns. The visited columns follow them.
+    let remaining = order.length, reach = 0, column = -1;
+    for (let k = 0; k < remaining; k++) order[k] = remaining - 1 - k;
     for (let row = start; row >= 0; row = rowOf[column]) {
-      const costs = rows[row], own = u[row], isSpare = costs === this.#spare && row !== start;
+      const costs = rows[row], rowDual = u[row], isSpare = costs === this.#spare && row !== start;
       let nearest = 0, least = Infinity;
-      this.steps += left;
-      for (let k = 0; k < left; k++) {
-        const j = order[k], through = reach + costs[j] - own - v[j];
+      this.steps += remaining;
+      for (let k = 0; k < remaining; k++) {
+        const j = order[k], through = reach + costs[j] - rowDual - v[j];
         if (through < distance[j]) {
           path[j] = row;
           distance[j] = through;
         }
-        // The spare rows are all alike, so none leads anywhere that the first does not.
+        // The padding rows are identical, so only the first of them can shorten a path.
         if (isSpare && rows[rowOf[j]] === costs) {
-          order[k--] = order[--left];
-          order[left] = j;
+          order[k--] = order[--remaining];
+          order[remaining] = j;
         } else if (distance[j] < least || distance[j] === least && rowOf[j] < 0) {
           least = distance[j];
           nearest = k;
@@ -98,11 +98,11 @@ export class Assignment {
       }
       reach = least;
       column = order[nearest];
-      order[nearest] = order[--left];
-      order[left] = column;
+      order[nearest] = order[--remaining];
+      order[remaining] = column;
     }
     u[start] += reach;
-    for (let k = left; k < order.length; k++) {
+    for (let k = remaining; k < order.length; k++) {
       const j = order[k], gain = reach - distance[j];
       if (rowOf[j] >= 0) u[rowOf[j]] += gain;
       v[j] -= gain;

@@ -4,14 +4,14 @@ export type Rgb = [number, number, number];
 
 /** A piece of a page's text. */
 export interface Block {
-  /** In lower case. */
+  /** The text, in lower case. */
   text: string;
-  /** As fractions of the page. */
+  /** The bounding box, as fractions of the page's size. */
   box: [x: number, y: number, width: number, height: number];
   colour: Rgb;
 }
 
-/** Gathers the pixels of some text. */
+/** Accumulates the bounding box and the mean colour of a text's pixels. */
 export class Ink implements Rect {
   left = Infinity;
   top = Infinity;
@@ -20,22 +20,22 @@ export class Ink implements Rect {
   count = 0;
   readonly sums: Rgb = [0, 0, 0];
 
-  reach(x: number, y: number): void {
+  addPosition(x: number, y: number): void {
     if (x < this.left) this.left = x;
     if (y < this.top) this.top = y;
     if (x >= this.right) this.right = x + 1;
     if (y >= this.bottom) this.bottom = y + 1;
   }
 
-  /** Counts the colour at an offset of RGB data. */
-  tint(data: Uint8Array, at: number): void {
+  /** Adds the pixel at offset `at` of the RGB data to the mean colour. */
+  addColour(data: Uint8Array, at: number): void {
     this.count++;
     for (let c = 0; c < 3; c++) this.sums[c] += data[at + c];
   }
 
   join(other: Ink): void {
-    this.reach(other.left, other.top);
-    this.reach(other.right - 1, other.bottom - 1);
+    this.addPosition(other.left, other.top);
+    this.addPosition(other.right - 1, other.bottom - 1);
     this.count += other.count;
     for (let c = 0; c < 3; c++) this.sums[c] += other.sums[c];
   }
@@ -54,7 +54,7 @@ export class Ink implements Rect {
   }
 }
 
-/** Blocks that have one box are one. */
+/** Joins the blocks that have identical boxes. */
 export function joinedByBox(blocks: readonly Block[]): Block[] {
   const byBox = new Map<string, Block>();
   for (const block of blocks) {
@@ -73,7 +73,7 @@ export function merged(a: Block, b: Block): Block {
   return { text: `${a.text} ${b.text}`, box: [x, y, right - x, bottom - y], colour };
 }
 
-/** A block's box in pixels, truncated as the reference's masks are. */
+/** Converts a block's box to pixels, truncating as the reference does for its masks. */
 export function rectOf({ box }: Block, { width, height }: Size): Rect {
   const [left, top, across, down] = box.map((share, i) => Math.trunc(share * (i % 2 ? height : width)));
   return { left, top, right: left + across, bottom: top + down };

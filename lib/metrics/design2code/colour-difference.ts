@@ -4,16 +4,16 @@ const TO_XYZ = [[0.412424, 0.357579, 0.180464], [0.212656, 0.715158, 0.0721856],
 const D65 = [0.95047, 1, 1.08883];
 const DEGREE = Math.PI / 180;
 
-/** CIEDE2000 between two sRGB colours, as the Python package colormath computes it. */
+/** Returns the CIEDE2000 difference of two sRGB colours, as the Python package colormath computes it. */
 export function colourDifference(first: Rgb, second: Rgb): number {
-  const [[l1, a1, b1], [l2, a2, b2]] = [labOf(first), labOf(second)];
+  const [[l1, a1, b1], [l2, a2, b2]] = [toLab(first), toLab(second)];
   const vividness = (chroma: number) => Math.sqrt(chroma ** 7 / (chroma ** 7 + 25 ** 7));
   const stretch = 1 + (1 - vividness((Math.hypot(a1, b1) + Math.hypot(a2, b2)) / 2)) / 2;
   const [[c1, h1], [c2, h2]] = [[a1 * stretch, b1], [a2 * stretch, b2]].map(([a, b]) => [
     Math.hypot(a, b),
     Math.atan2(b, a) / DEGREE + (b < 0 ? 360 : 0),
   ]);
-  // Unlike the standard, colormath lets a mean hue pass 360.
+  // Unlike the standard, colormath lets the mean hue exceed 360.
   const wrap = Math.abs(h1 - h2) > 180 ? 360 : 0;
   const [lightness, chroma, hue] = [(l1 + l2) / 2 - 50, (c1 + c2) / 2, (h1 + h2 + wrap) / 2];
   const wave = (turns: number, phase: number) => Math.cos((turns * hue + phase) * DEGREE);
@@ -25,7 +25,7 @@ export function colourDifference(first: Rgb, second: Rgb): number {
   return Math.sqrt(dL ** 2 + dC ** 2 + dH ** 2 + rotation * dC * dH);
 }
 
-function labOf(colour: Rgb): number[] {
+function toLab(colour: Rgb): number[] {
   const linear = colour.map((byte) => byte / 255).map((v) => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
   const [x, y, z] = TO_XYZ.map((row, i) => row.reduce((sum, weight, c) => sum + weight * linear[c], 0) / D65[i])
     .map((t) => t > 216 / 24389 ? Math.cbrt(t) : 7.787 * t + 16 / 116);

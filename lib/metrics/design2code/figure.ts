@@ -10,33 +10,33 @@ import { type Block, rectOf } from "./blocks.ts";
 import type { Matching } from "./match.ts";
 
 const MAX_HEIGHT = 1600;
-const LISTED = 5;
+const MAX_LISTED_PAIRS = 5;
 
 type Key = "gt" | "pred";
 
 export interface Explanation extends Pick<Figure, "question" | "formula" | "working"> {
   entries: Entry[];
-  /** Each pair's own, if the score is their mean. */
+  /** The value of each matched pair, if the score is their mean. */
   values?: number[];
 }
 
-/** Both pages, with a line from each matched block to its partner, and the missed and the extra ones marked. */
+/** Shows both pages, with a line between each pair of matched blocks, and the missed and extra blocks marked. */
 export function blocksFigure(
   pages: Record<Key, { image: Raster }>,
   matching: Matching,
-  { entries, values = [], ...about }: Explanation,
+  { entries, values = [], ...explanation }: Explanation,
 ): Figure {
   const { pairs } = matching;
   const matched = new Set(pairs.flatMap(({ gt, pred }) => [gt, pred]));
-  const sizeOf = (key: Key) => {
+  const scaledSize = (key: Key) => {
     const { width, height } = pages[key].image;
     const scale = Math.min(COLUMN / width, MAX_HEIGHT / height);
     return { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(height * scale)) };
   };
-  const sizes = { gt: sizeOf("gt"), pred: sizeOf("pred") };
-  /** Where the ground truth was drawn, which is first. */
-  let corner: Point = [0, 0];
-  const stage = (key: Key): Panel => ({
+  const sizes = { gt: scaledSize("gt"), pred: scaledSize("pred") };
+  /** The position of the ground truth's panel, which is drawn before the prediction's. */
+  let gtCorner: Point = [0, 0];
+  const pagePanel = (key: Key): Panel => ({
     height: sizes[key].height,
     draw(canvas, left, top) {
       const view = resampleImage(pages[key].image, sizes[key]).map((colour) => mix(colour, COLOUR.card, 0.25));
@@ -45,39 +45,37 @@ export function blocksFigure(
       }
       canvas.outline(grow(rectAt(left, top, view.width, view.height), 1), COLOUR.line);
       canvas.paste(view, view.bounds, [left, top]);
-      if (key === "gt") return void (corner = [left, top]);
+      if (key === "gt") return void (gtCorner = [left, top]);
       for (const { gt, pred } of pairs) {
-        const [from, to] = [moved(rectOf(gt, sizes.gt), corner), moved(rectOf(pred, view), [left, top])];
-        canvas.stroke(
-          [[from.right, (from.top + from.bottom) / 2], [to.left, (to.top + to.bottom) / 2]],
-          COLOUR.shared,
-          0.6,
-        );
+        const from = moved(rectOf(gt, sizes.gt), gtCorner);
+        const to = moved(rectOf(pred, view), [left, top]);
+        const line: Point[] = [[from.right, (from.top + from.bottom) / 2], [to.left, (to.top + to.bottom) / 2]];
+        canvas.stroke(line, COLOUR.shared, 0.6);
       }
     },
   });
-  const lowest = [...values.keys()].sort((a, b) => values[a] - values[b]).slice(0, LISTED).filter((i) => values[i] < 1);
-  const brief = ({ text }: Block) => clipped(text.replace(/\s+/g, " "), 30);
+  const lowest = [...values.keys()].sort((a, b) => values[a] - values[b]).slice(0, MAX_LISTED_PAIRS).filter((i) =>
+    values[i] < 1
+  );
+  const shortText = ({ text }: Block) => clipped(text.replace(/\s+/g, " "), 30);
+  const pairEntries: Entry[] = [["pairs", `${pairs.length}`], ...entries];
   return {
-    ...about,
+    ...explanation,
     shows: "with its text blocks",
     comparedAt: "each page at its own size",
     side({ key, colour }) {
-      const alone = matching[key].filter((block) => !matched.has(block));
+      const unmatched = matching[key].filter((block) => !matched.has(block));
       const [name, shade] = key === "gt" ? ["Missed", "Blue"] : ["Extra", "Orange"];
       return [
-        stage(key),
+        pagePanel(key),
         caption(`Green blocks are matched. ${shade} ones are ${name.toLowerCase()}.`),
-        tiles([["Matched", `${pairs.length}`], [name, `${alone.length}`]]),
-        ...alone.length > 0 ? [section(name, chips(alone.map(brief), colour, 4))] : [],
+        tiles([["Matched", `${pairs.length}`], [name, `${unmatched.length}`]]),
+        ...unmatched.length > 0 ? [section(name, chips(unmatched.map(shortText), colour, 4))] : [],
       ];
     },
-    values: table([["blocks, once merged", `${matching.gt.length}`, `${matching.pred.length}`]], [[
-      "pairs",
-      `${pairs.length}`,
-    ], ...entries]),
+    values: table([["blocks, once merged", `${matching.gt.length}`, `${matching.pred.length}`]], pairEntries),
     chart: lowest.length > 0
-      ? section("The lowest pairs", table([], lowest.map((i) => [brief(pairs[i].gt), fixed(values[i])])))
+      ? section("The lowest pairs", table([], lowest.map((i) => [shortText(pairs[i].gt), fixed(values[i])])))
       : undefined,
   };
 }

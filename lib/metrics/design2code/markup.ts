@@ -1,5 +1,5 @@
-// Reads and writes HTML as Beautiful Soup 4.12 does with Python 3.11's `html.parser`. That is not how a browser reads it,
-// and the reference renders what comes out.
+// Parses and writes HTML like Beautiful Soup 4.12 with Python 3.11's `html.parser`. A browser parses HTML differently,
+// and the difference matters because Design2Code's reference renders the rewritten HTML.
 import { decodeHTML, decodeHTMLStrict } from "entities/decode";
 import { UievalError } from "../../base/errors.ts";
 
@@ -9,7 +9,7 @@ export interface Element {
   children: Node[];
 }
 
-/** Text or, with `around`, what stands between the delimiters of a comment or a declaration. */
+/** A text node. With `around`, the content of a comment or a declaration, and its two delimiters. */
 export interface Text {
   text: string;
   around?: readonly [string, string];
@@ -34,24 +34,24 @@ const END_TAG = /<\/\s+([a-z][\w.:-]*)\s*>|<\/([a-z][^\t\n\r\f />\0]*)/iy;
 const NUMERIC = /&#(?:\d+|x[\da-f]+)(?=[^\da-f])/iy;
 const NAMED = /&[a-z][a-z\d.-]*(?=[^a-z\d])/iy;
 
-/** The document, as an element without a name. Throws a UievalError if it is nested too deeply. */
+/** Parses a document into an element with an empty name. Throws a UievalError if the tags are nested too deeply. */
 export function parse(html: string): Element {
   const tree = new TreeBuilder();
   const matchAt = (pattern: RegExp, from: number) => (pattern.lastIndex = from, pattern.exec(html));
   const lastClose = html.lastIndexOf(">");
   const absent = new Set<string>();
-  /** Where `end` next stands; once it has not been found, it is not looked for again. */
+  /** Finds the next match of `end`. A pattern that failed once is not searched for again. */
   const find = (end: RegExp, from: number) => {
-    const found = absent.has(end.source) ? null : matchAt(end, from);
-    if (!found) absent.add(end.source);
-    return found;
+    const match = absent.has(end.source) ? null : matchAt(end, from);
+    if (!match) absent.add(end.source);
+    return match;
   };
 
-  // Each of these gives the position after what it has read, or undefined if that has no end.
+  // Each of the next three functions returns the position after what it read, or undefined if that is unterminated.
   const delimited = (from: number, end: RegExp, around: Text["around"]) => {
-    const found = find(end, from);
-    if (found) tree.flush().text(html.slice(from, found.index)).flush(around);
-    return found ? found.index + found[0].length : undefined;
+    const match = find(end, from);
+    if (match) tree.flush().text(html.slice(from, match.index)).flush(around);
+    return match ? match.index + match[0].length : undefined;
   };
   const startTag = (start: number) => {
     const [name] = matchAt(TAG_NAME, start + 1)!;
@@ -87,7 +87,7 @@ export function parse(html: string): Element {
     return delimited(at + 2, />/g, COMMENT);
   };
 
-  // Python stops at the first thing that it can't finish, and goes on from there once more.
+  // Python's parser stops at the first construct that it cannot finish, and resumes from there only once.
   let hasStopped = false;
   for (let at = 0; at < html.length;) {
     const next = matchAt(SPECIAL, at)?.index ?? html.length;
@@ -114,12 +114,12 @@ export function parse(html: string): Element {
   return tree.flush().root;
 }
 
-/** No tag implies another's end, and an end tag closes all that was opened inside its element. */
+/** Builds the tree. No tag implicitly closes another, and an end tag closes everything opened inside its element. */
 class TreeBuilder {
   readonly root: Element = { name: "", attributes: new Map(), children: [] };
   readonly #open = [this.root];
-  /** Each `<br>` swallows one later end of a `br`, so that a `<br/>` after it stays open. */
-  readonly #endsOwed = new Map<string, number>();
+  /** Each void tag such as `<br>` absorbs one later end tag of that name, so a `<br/>` after it stays open. */
+  readonly #endsToIgnore = new Map<string, number>();
   #text = "";
 
   text(text: string): this {
@@ -140,14 +140,16 @@ class TreeBuilder {
     const element = { name, attributes, children: [] };
     if (attributes.has("class")) attributes.set("class", attributes.get("class")!.trim().split(/\s+/).join(" "));
     this.flush().#open.at(-1)!.children.push(element);
-    if (VOID.has(name) && !closesItself) return void this.#endsOwed.set(name, (this.#endsOwed.get(name) ?? 0) + 1);
+    if (VOID.has(name) && !closesItself) {
+      return void this.#endsToIgnore.set(name, (this.#endsToIgnore.get(name) ?? 0) + 1);
+    }
     if (this.#open.push(element) > MAX_DEPTH) throw new UievalError(`its tags are nested over ${MAX_DEPTH} deep`);
     if (closesItself) this.close(name);
   }
 
   close(name: string): void {
-    const owed = this.#endsOwed.get(name);
-    if (owed) return void this.#endsOwed.set(name, owed - 1);
+    const toIgnore = this.#endsToIgnore.get(name);
+    if (toIgnore) return void this.#endsToIgnore.set(name, toIgnore - 1);
     const depth = this.flush().#open.findLastIndex((element) => element.name === name);
     if (depth > 0) this.#open.length = depth;
   }
@@ -157,17 +159,17 @@ export function isElement(node: Node): node is Element {
   return "name" in node;
 }
 
-/** All the elements inside one, in the source's order. */
-export function elementsIn({ children }: Element, found: Element[] = []): Element[] {
+/** Lists an element's descendants in source order. */
+export function elementsIn({ children }: Element, descendants: Element[] = []): Element[] {
   for (const child of children.filter(isElement)) {
-    found.push(child);
-    elementsIn(child, found);
+    descendants.push(child);
+    elementsIn(child, descendants);
   }
-  return found;
+  return descendants;
 }
 
 export function serialise(node: Node, parent = ""): string {
-  if (!isElement(node)) return node.around?.join(node.text) ?? (RAW.test(parent) ? node.text : escaped(node.text));
+  if (!isElement(node)) return node.around?.join(node.text) ?? (RAW.test(parent) ? node.text : escapeText(node.text));
   const { name, children } = node;
   let inside = "";
   for (const child of children) inside += serialise(child, name);
@@ -175,10 +177,10 @@ export function serialise(node: Node, parent = ""): string {
   return VOID.has(name) && children.length === 0 ? `<${openingOf(node)}/>` : `<${openingOf(node)}>${inside}</${name}>`;
 }
 
-/** What stands between the brackets of an element's start tag. */
+/** Returns the text between the angle brackets of an element's start tag. */
 export function openingOf({ name, attributes }: Element): string {
   const pairs = [...attributes.keys()].sort().map((key) => {
-    const value = escaped(attributes.get(key)!);
+    const value = escapeText(attributes.get(key)!);
     return value.includes('"') && !value.includes("'")
       ? ` ${key}='${value}'`
       : ` ${key}="${value.replaceAll('"', "&quot;")}"`;
@@ -186,6 +188,6 @@ export function openingOf({ name, attributes }: Element): string {
   return name + pairs.join("");
 }
 
-function escaped(text: string): string {
+function escapeText(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }

@@ -1,4 +1,4 @@
-// Pairs two pages' blocks by their text, after merging neighbours wherever that makes for better pairs.
+// Matches two pages' blocks by their text, after merging neighbouring blocks wherever that improves the matches.
 import { Assignment, type Row } from "./assignment.ts";
 import { type Block, merged } from "./blocks.ts";
 import { Similarity } from "./similarity.ts";
@@ -7,29 +7,29 @@ const MIN_GAIN = 0.05;
 const MIN_SIMILARITY = 0.5;
 const CONTEXT_BONUS = 0.1;
 /**
- * Up to this many steps a round, each possible merge is solved anew, so that equally good assignments fall as they do in the
- * reference. It needs minutes for such a pair.
+ * Up to this many steps per round, each candidate merge is solved from scratch, so that ties are broken as in the
+ * reference. The reference itself takes minutes on pages this large.
  */
 const MAX_EXACT_STEPS = 3e8;
 
 export interface Matching {
-  /** Each side's blocks, once merged. */
+  /** Each side's blocks after merging. */
   pred: Block[];
   gt: Block[];
   pairs: { pred: Block; gt: Block; similarity: number }[];
 }
 
-export function matchBlocks(pred: Block[], gt: Block[], mostExactSteps = MAX_EXACT_STEPS): Matching {
+export function matchBlocks(pred: Block[], gt: Block[], maxExactSteps = MAX_EXACT_STEPS): Matching {
   if (pred.length === 0 || gt.length === 0) return { pred, gt, pairs: [] };
   const costs = new Costs();
   const sides = [pred, gt];
   for (let unchanged = 0, side = 0; unchanged < 2; side = 1 - side) {
     const before = sides[side].length;
-    sides[side] = mergeBest(sides[side], gainsOfMerging(side, sides, costs, mostExactSteps));
+    sides[side] = mergeBest(sides[side], gainsOfMerging(side, sides, costs, maxExactSteps));
     unchanged = sides[side].length === before ? unchanged + 1 : 0;
   }
   [pred, gt] = sides;
-  const plain = costs.between(textsOf(pred), textsOf(gt));
+  const plain = costs.between(blockTexts(pred), blockTexts(gt));
   const pairs = solve(withContext(plain)).pairs.map(([i, j]) => ({
     pred: pred[i],
     gt: gt[j],
@@ -38,18 +38,18 @@ export function matchBlocks(pred: Block[], gt: Block[], mostExactSteps = MAX_EXA
   return { pred, gt, pairs: pairs.filter(({ similarity }) => similarity >= MIN_SIMILARITY) };
 }
 
-const textsOf = (blocks: Block[]) => blocks.map(({ text }) => text);
+const blockTexts = (blocks: Block[]) => blocks.map(({ text }) => text);
 
-/** Minus the similarity of the prediction's texts to the ground truth's. No two texts are compared twice. */
+/** Computes costs: the negated similarity of prediction texts to ground truth texts. Each pair is compared once. */
 class Costs {
   readonly #similarity = new Similarity();
-  /** The prediction's texts, numbered. */
+  /** An index for each distinct prediction text. */
   readonly #numbers = new Map<string, number>();
   readonly #encoded: Int32Array[] = [];
-  /** For each of the ground truth's texts, one more than the characters that each number matches; 0 if not yet known. */
+  /** For each ground truth text, 1 + the characters matched by each prediction text, or 0 if not yet computed. */
   readonly #known = new Map<string, Int32Array>();
 
-  /** A row for each of `preds`. */
+  /** Returns the cost matrix, with a row for each of `preds` and a column for each of `gts`. */
   between(preds: string[], gts: string[]): Row[] {
     const similarity = this.#similarity;
     const numbers = preds.map((text) =>
@@ -80,7 +80,7 @@ function transposed(rows: Row[]): Row[] {
   return columns;
 }
 
-/** As SciPy does, this turns a tall matrix on its side, and gives the pairs in the order of the rows. */
+/** Solves the assignment. Like SciPy, transposes a tall matrix, and returns the pairs in row order. */
 function solve(rows: Row[]) {
   const isTall = rows.length > rows[0].length;
   const assignment = isTall ? new Assignment(transposed(rows), rows.length) : new Assignment(rows, rows[0].length);
@@ -89,15 +89,15 @@ function solve(rows: Row[]) {
   return { assignment, isTall, pairs, costs: pairs.map(([i, j]) => rows[i][j]) };
 }
 
-/** For each block of a side but its last, what is gained by merging it with the next. */
-function gainsOfMerging(side: number, [pred, gt]: Block[][], costs: Costs, mostExactSteps: number): number[] {
-  const [preds, gts] = [textsOf(pred), textsOf(gt)];
+/** Returns the gain from merging each block with the next. `side` is 0 for the prediction, 1 for the ground truth. */
+function gainsOfMerging(side: number, [pred, gt]: Block[][], costs: Costs, maxExactSteps: number): number[] {
+  const [preds, gts] = [blockTexts(pred), blockTexts(gt)];
   const joined = (side === 0 ? preds : gts).flatMap((text, i, all) => i > 0 ? `${all[i - 1]} ${text}` : []);
   if (joined.length === 0) return [];
   const rows = costs.between(preds, gts);
   const candidates = side === 0 ? costs.between(joined, gts) : transposed(costs.between(preds, joined));
   const { assignment, isTall, costs: current } = solve(rows);
-  if (assignment.steps * joined.length <= mostExactSteps) {
+  if (assignment.steps * joined.length <= maxExactSteps) {
     const lines = side === 0 ? rows : transposed(rows);
     return candidates.map((line, i) => {
       const changed = lines.toSpliced(i, 2, line);
@@ -109,24 +109,24 @@ function gainsOfMerging(side: number, [pred, gt]: Block[][], costs: Costs, mostE
   const fewer = (side === 0 ? preds.length <= gts.length : gts.length <= preds.length) ? 1 : 0;
   return candidates.map((line, i) => {
     const after = isTall === (side === 1) ? assignment.withRowsMerged(i, line) : assignment.withColumnsMerged(i, line);
-    // The spare rows cost nothing, as do pairs that share nothing, so those are counted from how many pairs there must be.
-    const [lost, won] = [[costsOfRows, after], [after, costsOfRows]].map(([own, other]) =>
-      own.filter((cost, k) => cost < 0 && cost !== other[k])
-    );
+    // Padding rows and pairs with nothing in common both cost 0, so infer the zeros from the number of pairs.
+    const lost = costsOfRows.filter((cost, k) => cost < 0 && cost !== after[k]);
+    const won = after.filter((cost, k) => cost < 0 && cost !== costsOfRows[k]);
     while (lost.length < won.length + fewer) lost.push(0);
     while (lost.length > won.length + fewer) won.push(0);
     return gain(lost, won);
   });
 }
 
-/** How much cheaper the pairs that differ have become on average; nothing, unless the best of them is a new one. */
+/** Returns the drop in the mean cost of the pairs that changed, or 0 unless the best of those pairs is a new one. */
 function gain(before: number[], after: number[]): number {
-  const [lost, won] = [without(before, after), without(after, before)];
+  const lost = without(before, after);
+  const won = without(after, before);
   const mean = (costs: number[]) => costs.length > 0 ? costs.reduce((a, b) => a + b) / costs.length : 0;
   return Math.min(...lost) > Math.min(...won) ? mean(lost) - mean(won) : 0;
 }
 
-/** The difference of two multisets, with equal values together, in the order in which they first come. */
+/** Returns the multiset difference, with equal values grouped in order of first appearance. */
 function without(values: number[], others: number[]): number[] {
   const counts = new Map<number, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
@@ -136,18 +136,19 @@ function without(values: number[], others: number[]): number[] {
   return left;
 }
 
-/** Makes the best merges first, and none with a block that has been merged. */
+/** Applies the merges in order of gain. Each block is merged at most once. */
 function mergeBest(blocks: Block[], gains: number[]): Block[] {
-  const [firsts, used] = [new Set<number>(), new Set<number>()];
+  const mergeStarts = new Set<number>();
+  const used = new Set<number>();
   for (const i of [...gains.keys()].filter((i) => gains[i] > MIN_GAIN).sort((a, b) => gains[b] - gains[a])) {
     if (used.has(i) || used.has(i + 1)) continue;
-    firsts.add(i);
+    mergeStarts.add(i);
     used.add(i).add(i + 1);
   }
-  return blocks.flatMap((block, i) => firsts.has(i) ? merged(block, blocks[i + 1]) : used.has(i) ? [] : block);
+  return blocks.flatMap((block, i) => mergeStarts.has(i) ? merged(block, blocks[i + 1]) : used.has(i) ? [] : block);
 }
 
-/** A good pair is the better for the two best of the cells around it. */
+/** Gives each good pair a bonus from the two best of its neighbouring cells in the matrix. */
 function withContext(rows: Row[]): Row[] {
   return rows.map((row, i) =>
     row.map((cost, j) => {

@@ -23,14 +23,14 @@ const SHARED = {
 
 type Match = Matching["pairs"][number];
 
-/** Both sides in the view that the profile takes, with their blocks matched. */
-async function matched({ gt, pred, profile }: Pair) {
+/** Decodes both pages in the view that the profile uses, and matches their blocks. */
+async function matchPages({ gt, pred, profile }: Pair) {
   const view = viewFor(profile, gt.page, pred.page);
-  const pages = { gt: await decoded(gt, view, profile), pred: await decoded(pred, view, profile) };
+  const pages = { gt: await decodeView(gt, view, profile), pred: await decodeView(pred, view, profile) };
   const bugs = bugsOf(gt.page, pred.page);
   const isCopy = JSON.stringify(pages.gt.blocks) === JSON.stringify(pages.pred.blocks);
   let matching = matchBlocks(pages.pred.blocks, pages.gt.blocks);
-  // Where a text occurs twice, the reference's bonus for good neighbours can pair each copy with the other.
+  // If a text occurs twice, the reference's bonus for good neighbours can pair each occurrence with the other.
   if (isCopy && matching.pairs.some(({ gt, pred }) => gt.box.join() !== pred.box.join())) {
     if (bugs.length === 0) bugs.push("mismatched");
     const pairs = pages.gt.blocks.map((gt, i) => ({ gt, pred: pages.pred.blocks[i], similarity: 1 }));
@@ -39,15 +39,15 @@ async function matched({ gt, pred, profile }: Pair) {
   return { view, pages, matching, bugs };
 }
 
-/** A fill has no page, and no blocks. */
-async function decoded(
+/** The black or white fill that replaces a missing prediction has no page, and so no blocks. */
+async function decodeView(
   { page, original }: Features,
   view: ViewName,
   profile: Pair["profile"],
 ): Promise<{ image: Raster & { transparent?: boolean }; blocks: Block[] }> {
   if (!page) return { image: original, blocks: [] };
   const { png, blocks } = page[view] as View;
-  // Every command that names a metric loads this file, and the decoder is a native library.
+  // Imported lazily: the decoder is a native library, and every command that names a metric loads this file.
   const { decodeImage } = await import("../../image/decode.ts");
   return { image: await decodeImage({ name: "page", bytes: png }, { asViewed: profile === "corrected" }), blocks };
 }
@@ -61,12 +61,11 @@ const BLOCK_MATCH = defineMetric({
   name: "BlockMatch",
   paperTitle: "Block",
   async compare(pair: Pair) {
-    const found = await pair.once(matched);
-    const { gt, pred, pairs } = found.matching;
-    const [part, whole] = [pairs.flatMap(({ gt, pred }) => [gt, pred]), [...gt, ...pred]].map((blocks) =>
-      sum(blocks.map(area))
-    );
-    return { ...found, part, whole, score: quotient(part, whole) };
+    const result = await pair.once(matchPages);
+    const { gt, pred, pairs } = result.matching;
+    const part = sum(pairs.flatMap(({ gt, pred }) => [gt, pred]).map(area));
+    const whole = sum([...gt, ...pred].map(area));
+    return { ...result, part, whole, score: quotient(part, whole) };
   },
   bugs: ({ bugs }) => bugs,
   figure: ({ pages, matching, part, whole }) =>
@@ -82,24 +81,24 @@ const BLOCK_MATCH = defineMetric({
     }),
 });
 
-/** A metric that is the mean over the matched pairs, and 0 without any. */
+/** Defines a metric that averages `scoreMatch` over the matched pairs. With no pairs, the score is 0. */
 function meanOverPairs<Name extends string>(
   name: Name,
-  valueOf: (match: Match) => number,
-  about: Pick<Figure, "question" | "formula">,
+  scoreMatch: (match: Match) => number,
+  explanation: Pick<Figure, "question" | "formula">,
 ) {
   return defineMetric({
     ...SHARED,
     name,
     async compare(pair: Pair) {
-      const found = await pair.once(matched);
-      const values = found.matching.pairs.map(valueOf);
-      return { ...found, values, score: quotient(sum(values), values.length) };
+      const result = await pair.once(matchPages);
+      const values = result.matching.pairs.map(scoreMatch);
+      return { ...result, values, score: quotient(sum(values), values.length) };
     },
     bugs: ({ bugs }) => bugs,
     figure: ({ pages, matching, values }) =>
       blocksFigure(pages, matching, {
-        ...about,
+        ...explanation,
         values,
         entries: [["sum over the pairs", fixed(sum(values))]],
         working: values.length > 0 ? `${fixed(sum(values))} / ${values.length}` : "no pairs",
@@ -113,24 +112,20 @@ const TEXT = meanOverPairs("Text", ({ similarity }) => similarity, {
 });
 
 const centre = ({ box }: Block, axis: number) => box[axis] + box[axis + 2] / 2;
+const centreDistance = ({ gt, pred }: Match) =>
+  Math.max(...[0, 1].map((axis) => Math.abs(centre(gt, axis) - centre(pred, axis))));
 
-const POSITION = meanOverPairs(
-  "Position",
-  ({ gt, pred }) => 1 - Math.max(...[0, 1].map((axis) => Math.abs(centre(gt, axis) - centre(pred, axis)))),
-  {
-    question: "Do the matched blocks lie in the same places, as fractions of their pages?",
-    formula: ["d     = max(|dx|, |dy|) between centres", "score = mean (1 − d), over the pairs"],
-  },
-);
+const POSITION = meanOverPairs("Position", (match) => 1 - centreDistance(match), {
+  question: "Do the matched blocks lie in the same places, as fractions of their pages?",
+  formula: ["d     = max(|dx|, |dy|) between centres", "score = mean (1 − d), over the pairs"],
+});
 
-const COLOR = meanOverPairs(
-  "Color",
-  ({ gt, pred }) => Math.max(0, 1 - colourDifference(pred.colour, gt.colour) / 100),
-  {
-    question: "Is the text of the matched blocks of the same colour?",
-    formula: ["d     = CIEDE2000 between their colours", "score = mean (1 − d / 100), over the pairs"],
-  },
-);
+const colourSimilarity = ({ gt, pred }: Match) => Math.max(0, 1 - colourDifference(pred.colour, gt.colour) / 100);
+
+const COLOR = meanOverPairs("Color", colourSimilarity, {
+  question: "Is the text of the matched blocks of the same colour?",
+  formula: ["d     = CIEDE2000 between their colours", "score = mean (1 − d / 100), over the pairs"],
+});
 
 const INPAINTED_CLIP = defineMetric({
   ...SHARED,
@@ -138,26 +133,24 @@ const INPAINTED_CLIP = defineMetric({
   pictureName: "CLIP-inpainted",
   needs: "clip",
   async compare(pair: Pair) {
-    const found = await pair.once(matched);
-    // The reference merges the prediction's blocks in place, and a copy of the ground truth's.
+    const result = await pair.once(matchPages);
+    // The reference inpaints the prediction's merged blocks (it merges in place), but the ground truth's originals.
     const blocks = {
-      gt: found.pages.gt.blocks,
-      pred: found.view === "reference" ? found.matching.pred : found.pages.pred.blocks,
+      gt: result.pages.gt.blocks,
+      pred: result.view === "reference" ? result.matching.pred : result.pages.pred.blocks,
     };
     const withoutText = (side: "gt" | "pred") => {
-      const { image } = found.pages[side];
+      const { image } = result.pages[side];
       const shorter = Math.min(image.width, image.height);
-      return resizeLanczos(inpaint(image, blocks[side].map((block) => rectOf(block, image))), {
-        width: shorter,
-        height: shorter,
-      });
+      const inpainted = inpaint(image, blocks[side].map((block) => rectOf(block, image)));
+      return resizeLanczos(inpainted, { width: shorter, height: shorter });
     };
-    return { ...found, ...await compareEmbeddings(pair, `inpainted ${found.view}`, withoutText) };
+    return { ...result, ...await compareEmbeddings(pair, `inpainted ${result.view}`, withoutText) };
   },
   isCostlyToRepeat: true,
   bugs: ({ bugs, pages }): NoteCode[] =>
     pages.gt.image.transparent || pages.pred.image.transparent ? [...bugs, "transparent"] : bugs,
-  figure: (found) => clipFigure(found, "The text blocks are painted over, and the page is squeezed to a square."),
+  figure: (result) => clipFigure(result, "The text blocks are painted over, and the page is squeezed to a square."),
 });
 
 export const DESIGN2CODE = [BLOCK_MATCH, TEXT, POSITION, COLOR, INPAINTED_CLIP] as const;

@@ -1,4 +1,4 @@
-// A page as the reference sees it and as a person does, and the choice between the two.
+// Each page has two views: as Design2Code's reference code sees it, and as a person does. A profile picks one.
 import { sha256 } from "../../base/sha256.ts";
 import type { ErrorCode } from "../../render/errors.ts";
 import type { NoteCode, Profile } from "../metric.ts";
@@ -28,13 +28,13 @@ export interface Failure {
   error_code: ErrorCode;
 }
 
-/** One side of a sample. It is the same under both profiles. */
+/** One side of a sample in both views. It does not depend on the profile. */
 export interface Page {
-  /** The page as it is, with the text that shows. */
+  /** The unmodified page, with its visible text. */
   seen: View | Failure;
   /** The page as the reference prepares it, with the blocks that recolouring finds. */
   reference: View | Failure;
-  /** The reference's bugs that touch it. */
+  /** The reference's bugs that affect this page. */
   bugs: PageBug[];
 }
 
@@ -44,31 +44,31 @@ export function isFailure(view: View | Failure): view is Failure {
   return "error" in view;
 }
 
-/** The reference's bugs that touch either side. A missing prediction has no page. */
+/** Returns the reference's bugs that affect either side. A missing prediction has no page. */
 export function bugsOf(gt?: Page, pred?: Page): PageBug[] {
   const bugs = [...gt?.bugs ?? [], ...pred?.bugs ?? []];
   if (bugs.length > 0 || !gt || !pred) return bugs;
-  // The reference wraps some predictions in more tags. Each text then gets another colour, and its edges move.
-  const isCopy = hashOf(gt.seen) === hashOf(pred.seen);
-  return isCopy && hashOf(gt.reference) !== hashOf(pred.reference) ? ["rewritten"] : [];
+  // The reference wraps some predictions in extra tags. Each text then gets another colour, and its box shifts.
+  const isCopy = hashView(gt.seen) === hashView(pred.seen);
+  return isCopy && hashView(gt.reference) !== hashView(pred.reference) ? ["rewritten"] : [];
 }
 
-/** The view that a profile takes of both sides: `corrected` leaves the reference's only if a bug touches either. */
+/** Chooses the view for both sides. `corrected` uses the reference's view unless a bug affects either side. */
 export function viewFor(profile: Profile, gt?: Page, pred?: Page): ViewName {
   return profile === "corrected" && bugsOf(gt, pred).length > 0 ? "seen" : "reference";
 }
 
-/** The bugs that touch a sample, if a profile can't score its pages; otherwise none. */
+/** Returns the sample's bugs if the profile's view of either page failed, and otherwise none. */
 export function notesOnFailure(profile: Profile, gt?: Page, pred?: Page): PageBug[] {
   const view = viewFor(profile, gt, pred);
   return [gt, pred].some((page) => page && isFailure(page[view])) ? bugsOf(gt, pred) : [];
 }
 
-/** Stands for all that a page's scores and notes depend on. */
+/** Hashes everything that a page's scores and notes depend on. */
 export function pageHash({ seen, reference, bugs }: Page): string {
-  return sha256([hashOf(seen), hashOf(reference), ...bugs].join());
+  return sha256([hashView(seen), hashView(reference), ...bugs].join());
 }
 
-function hashOf(view: View | Failure): string {
+function hashView(view: View | Failure): string {
   return isFailure(view) ? view.error_code : sha256(sha256(view.png) + JSON.stringify(view.blocks));
 }

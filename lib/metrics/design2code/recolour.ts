@@ -1,4 +1,4 @@
-// The reference's way to find blocks: give each element's text a colour of its own, twice, and see which pixels change.
+// How the reference finds text blocks: give each element's text a unique colour, twice, and see which pixels change.
 import namedColours from "color-name";
 import { UievalError } from "../../base/errors.ts";
 import type { Raster } from "../../image/raster.ts";
@@ -11,10 +11,10 @@ const SHIFT = 50;
 const SHIFT_TOLERANCE = 8;
 const COLOUR_TOLERANCE = 4;
 
-/** A text node of the source, and the colour that it inherits there. */
+/** A text node of the source, with the colour that it inherits. */
 export type ColouredText = [text: string, colour: Rgb];
 
-/** The two recoloured pages, and the first one's texts. Throws a UievalError if there are too few colours. */
+/** Returns the two recoloured pages and the first page's texts. Throws a UievalError if the colours run out. */
 export function recolour(html: string): { pages: [string, string]; texts: ColouredText[] } {
   const pages = [0, SHIFT].map((shift) => {
     const page = parse(html);
@@ -36,33 +36,33 @@ export function recolour(html: string): { pages: [string, string]; texts: Colour
   }) as [string, string];
   const body = elementsIn(parse(pages[0])).find(({ name }) => name === "body");
   const texts: ColouredText[] = [];
-  if (body) gather(body, [0, 0, 0], texts);
+  if (body) collectTexts(body, [0, 0, 0], texts);
   return { pages, texts };
 }
 
 function setStyle({ attributes }: Element, property: string, value: string): void {
-  const others = (attributes.get("style") ?? "").split(";").filter((one) =>
-    one.trim() && !one.trim().startsWith(property)
+  const others = (attributes.get("style") ?? "").split(";").filter((rule) =>
+    rule.trim() && !rule.trim().startsWith(property)
   );
   attributes.set("style", [...others, `${property}: ${value} !important`].join("; ").trim());
 }
 
-/** The text of scripts and style sheets counts too. */
-function gather(element: Element, inherited: Rgb, texts: ColouredText[]): void {
-  const colour = colourOf(element) ?? inherited;
+/** Collects an element's texts. As in the reference, the contents of scripts and style sheets count too. */
+function collectTexts(element: Element, inherited: Rgb, texts: ColouredText[]): void {
+  const colour = inlineColour(element) ?? inherited;
   for (const child of element.children) {
-    if (isElement(child)) gather(child, colour, texts);
+    if (isElement(child)) collectTexts(child, colour, texts);
     else if (child.around !== COMMENT && child.text.trim()) texts.push([child.text.trim(), colour]);
   }
 }
 
-/** No text pixel has it. */
+/** A colour that never matches a text pixel. */
 const NO_COLOUR: Rgb = [0, 0, 0];
 
-/** The last inline declaration that has "color" in it, a border's too; undefined if the reference can't read its value. */
-function colourOf({ attributes }: Element): Rgb | undefined {
-  const declaration = attributes.get("style")?.split(";").findLast((one) =>
-    one.includes("color") && !one.includes("background-color")
+/** Reads the last inline declaration containing "color", even a border's. Undefined if the reference can't parse it. */
+function inlineColour({ attributes }: Element): Rgb | undefined {
+  const declaration = attributes.get("style")?.split(";").findLast((rule) =>
+    rule.includes("color") && !rule.includes("background-color")
   );
   const value = declaration?.split(":")[1]?.trim().replaceAll(" !important", "") ?? "";
   const hex = /^#([\da-f]{2})([\da-f]{2})([\da-f]{1,2})/i.exec(value)?.slice(1).map((pair) => parseInt(pair, 16));
@@ -72,7 +72,7 @@ function colourOf({ attributes }: Element): Rgb | undefined {
   return Object.hasOwn(namedColours, value.toLowerCase()) ? namedColours[value.toLowerCase() as "red"] : undefined;
 }
 
-/** Each text's block, if any of its pixels shows in the recoloured pages. */
+/** Returns a block for each text that has visible pixels in the recoloured pages. */
 export function findBlocks(texts: readonly ColouredText[], plain: Raster, [first, second]: Raster[]): Block[] {
   if (first.width !== second.width || first.height !== second.height) return [];
   const byColour = textPixels(plain, first, second);
@@ -82,22 +82,22 @@ export function findBlocks(texts: readonly ColouredText[], plain: Raster, [first
     inks.set(colour.join(), ink);
     return ink.count > 0 ? ink.toBlock(text, first) : [];
   });
-  const found = [...inks.values()].filter(({ count }) => count > 0);
-  // The reference catches its error here, and goes on without any block.
-  return found.some(({ right, bottom }) => right > plain.width || bottom > plain.height) ? [] : blocks;
+  const visibleInks = [...inks.values()].filter(({ count }) => count > 0);
+  // The reference hits an index error in this case, catches it, and continues with no blocks.
+  return visibleInks.some(({ right, bottom }) => right > plain.width || bottom > plain.height) ? [] : blocks;
 }
 
-/** The pixels that moved by the shift, by their colour in the first recolouring. */
+/** Collects the pixels whose colour differs by `SHIFT` between the two pages, grouped by their first colour. */
 function textPixels(plain: Raster, { width, height, data: a }: Raster, { data: b }: Raster): Map<number, Ink> {
   const byColour = new Map<number, Ink>();
-  const moved = (i: number) => Math.abs((a[i] + SHIFT & 255) - b[i]) <= SHIFT_TOLERANCE;
+  const isShifted = (i: number) => Math.abs((a[i] + SHIFT & 255) - b[i]) <= SHIFT_TOLERANCE;
   for (let y = 0, i = 0; y < height; y++) {
     for (let x = 0; x < width; x++, i += 3) {
-      if (a[i] === b[i] || !moved(i) || !moved(i + 1) || !moved(i + 2)) continue;
+      if (a[i] === b[i] || !isShifted(i) || !isShifted(i + 1) || !isShifted(i + 2)) continue;
       const key = a[i] << 16 | a[i + 1] << 8 | a[i + 2];
       const ink = byColour.get(key) ?? byColour.set(key, new Ink()).get(key)!;
-      ink.reach(x, y);
-      ink.tint(plain.data, 3 * (y * plain.width + x));
+      ink.addPosition(x, y);
+      ink.addColour(plain.data, 3 * (y * plain.width + x));
     }
   }
   return byColour;
@@ -105,7 +105,7 @@ function textPixels(plain: Raster, { width, height, data: a }: Raster, { data: b
 
 function inkNear([red, green, blue]: Rgb, byColour: Map<number, Ink>): Ink {
   const ink = new Ink();
-  // The reference's bounds are bytes, and wrap around to an empty range.
+  // The reference stores these bounds as bytes, so near 0 or 255 they wrap around to an empty range.
   if ([red, green, blue].some((level) => level < COLOUR_TOLERANCE || level > 255 - COLOUR_TOLERANCE)) return ink;
   for (let r = red - COLOUR_TOLERANCE; r <= red + COLOUR_TOLERANCE; r++) {
     for (let g = green - COLOUR_TOLERANCE; g <= green + COLOUR_TOLERANCE; g++) {
@@ -118,7 +118,7 @@ function inkNear([red, green, blue]: Rgb, byColour: Map<number, Ink>): Ink {
   return ink;
 }
 
-/** All of a parsed page's text outside its scripts, in lower case. */
+/** Returns all of a parsed page's text outside its scripts, in lower case. */
 export function writtenText(page: Element): string {
   return [page, ...elementsIn(page)].filter(({ name }) => name !== "script")
     .flatMap(({ children }) => children.flatMap((child) => isElement(child) ? [] : child.text)).join("").toLowerCase();

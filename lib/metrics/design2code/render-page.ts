@@ -1,4 +1,4 @@
-// Renders a side's code in both views, and finds which of the reference's bugs touch it.
+// Renders one side's code in both views (see page.ts), and detects which of the reference's bugs affect it.
 import { Buffer } from "node:buffer";
 import { UievalError } from "../../base/errors.ts";
 import { decodeImage } from "../../image/decode.ts";
@@ -15,78 +15,78 @@ import { findBlocks, recolour, writtenText } from "./recolour.ts";
 import { isSameMarkup } from "./same-markup.ts";
 import { type VisibleText, visibleText } from "./visible-text.ts";
 
-/** Each block is compared with each of the other page's. */
+/** These limits exist because each block is compared with every block of the other page. */
 const PAGE_LIMITS = { blocks: 4096, characters: 200_000 };
 /** A block is unseen if more than this share of its characters is hidden. */
 const MAX_HIDDEN_SHARE = 0.25;
 
 const MAY_WRITE_TEXT = /<script|\bon(load|error)\s*=/i;
-/** Scripts without spaces have a token to each character. */
+/** Matches a word or a symbol. In writing systems without spaces, each character is a token. */
 const TOKEN = /[\u2e80-\ud7ff\uf900-\uffef\p{P}\p{S}]|(?:(?![\u2e80-\ud7ff\uf900-\uffef])[\p{L}\p{N}])+/gu;
 
-/** The render of the page as it is. Unless that failed for want of any usable code, it has both views. */
+/** The render of the unmodified page. `page` has both views, and is absent if there was no usable code. */
 export type PageRendering = Rendering & { page?: Page };
 
 type Render = (text: string) => Promise<Rendering>;
 
-/** The page as it is, decoded, with its text. */
-type Shown = VisibleText & { png: Uint8Array; pixels: Raster };
+/** The unmodified page's PNG, decoded pixels and visible text. */
+type VisiblePage = VisibleText & { png: Uint8Array; pixels: Raster };
 
 export async function renderPage(
   renderer: Renderer,
   request: RenderRequest,
   { isPrediction, signal }: { isPrediction: boolean; signal?: AbortSignal },
 ): Promise<PageRendering> {
-  const asItIs = await renderer.render({ ...request, findsText: true }, signal);
+  const unmodified = await renderer.render({ ...request, findsText: true }, signal);
   let code: Code;
   try {
     code = renderer.read(request);
   } catch (error) {
-    if (error instanceof CodeError) return asItIs;
+    if (error instanceof CodeError) return unmodified;
     throw error;
   }
-  // Design2Code scores a prediction that fails to load as a white picture.
-  const hasStandIn = isPrediction && renderer.settings.preset === "design2code";
-  if (asItIs.error !== undefined && (!hasStandIn || asItIs.error_code === "syntax")) return asItIs;
+  // Design2Code scores a prediction that fails to load as a white image.
+  const scoresFailureAsWhite = isPrediction && renderer.settings.preset === "design2code";
+  if (unmodified.error !== undefined && (!scoresFailureAsWhite || unmodified.error_code === "syntax")) {
+    return unmodified;
+  }
 
-  const files = { ...asItIs.files };
+  const files = { ...unmodified.files };
   const render: Render = async (text) => {
     const variant: Code = { language: "html", text, warnings: [] };
     const rendering = await renderer.render({ ...request, code: variant, findsArtwork: false }, signal);
     Object.assign(files, rendering.files);
     return rendering;
   };
-  const shown = asItIs.error === undefined ? await shownBy(asItIs) : undefined;
-  const seen = shown ? withinLimits(shown) : failureOf(asItIs as Failure);
-  const page = await withReference(code, seen, shown, { render, isPrediction, hasStandIn });
-  // Finding the text spoils the page, so the reward's artwork takes a render of its own.
-  const plain = shown && request.findsArtwork ? await renderer.render(request, signal) : asItIs;
+  const shown = unmodified.error === undefined ? await findVisibleText(unmodified) : undefined;
+  const seen = shown ? withinLimits(shown) : toFailure(unmodified as Failure);
+  const page = await addReferenceView(code, seen, shown, { render, isPrediction, hasStandIn: scoresFailureAsWhite });
+  // Finding the text alters the page, so the reward's artwork needs a separate render.
+  const plain = shown && request.findsArtwork ? await renderer.render(request, signal) : unmodified;
   return { ...plain, files, page };
 }
 
-const pixelsOf = (bytes: Uint8Array) => decodeImage({ name: "page", bytes }, { asViewed: true });
-const failureOf = ({ error, error_code }: Failure): Failure => ({ error, error_code });
+const decodePage = (bytes: Uint8Array) => decodeImage({ name: "page", bytes }, { asViewed: true });
+const toFailure = ({ error, error_code }: Failure): Failure => ({ error, error_code });
 
-async function shownBy({ png, layers = [] }: Rendering & { error?: undefined }): Promise<Shown> {
-  const pixels = await pixelsOf(png);
+async function findVisibleText({ png, layers = [] }: Rendering & { error?: undefined }): Promise<VisiblePage> {
+  const pixels = await decodePage(png);
   const decoded = await Promise.all(
-    layers.map(async ({ texts, without }) => ({ texts, without: await pixelsOf(without) })),
+    layers.map(async ({ texts, without }) => ({ texts, without: await decodePage(without) })),
   );
   return { png, pixels, ...visibleText(pixels, decoded) };
 }
 
-function withinLimits({ png, blocks: found }: View): View | Failure {
-  const blocks = joinedByBox(found);
+function withinLimits({ png, blocks: rawBlocks }: View): View | Failure {
+  const blocks = joinedByBox(rawBlocks);
   const size = { blocks: blocks.length, characters: blocks.reduce((sum, { text }) => sum + text.length, 0) };
   const unit = (["blocks", "characters"] as const).find((unit) => size[unit] > PAGE_LIMITS[unit]);
   if (!unit) return { png, blocks };
-  return {
-    error: `it has ${size[unit]} ${unit} of text, and the limit is ${PAGE_LIMITS[unit]}`,
-    error_code: "too_large",
-  };
+  const error = `it has ${size[unit]} ${unit} of text, and the limit is ${PAGE_LIMITS[unit]}`;
+  return { error, error_code: "too_large" };
 }
 
-/** Our parser's limits are errors, which this turns into a page that is too large. */
+/** Runs `compute`, and converts the UievalError that the parser throws at a limit into a `too_large` failure. */
 async function unlessTooLarge<T>(compute: () => T | Promise<T>): Promise<T | Failure> {
   try {
     return await compute();
@@ -96,28 +96,32 @@ async function unlessTooLarge<T>(compute: () => T | Promise<T>): Promise<T | Fai
   }
 }
 
-async function withReference(
+async function addReferenceView(
   code: Code,
   seen: View | Failure,
-  shown: Shown | undefined,
-  { render, isPrediction, hasStandIn }: { render: Render; isPrediction: boolean; hasStandIn: boolean },
+  shown: VisiblePage | undefined,
+  { render, isPrediction, hasStandIn: scoresFailureAsWhite }: {
+    render: Render;
+    isPrediction: boolean;
+    hasStandIn: boolean;
+  },
 ): Promise<Page> {
   const unloaded = async (failure: Failure): Promise<Page> => {
-    const reference = hasStandIn ? { png: await whitePage(), blocks: [] } : failureOf(failure);
+    const reference = scoresFailureAsWhite ? { png: await whitePage(), blocks: [] } : toFailure(failure);
     return { seen, reference, bugs: ["unloaded"] };
   };
   if (code.language !== "html") {
     return shown ? { seen, reference: { png: shown.png, blocks: [] }, bugs: ["scripted"] } : unloaded(seen as Failure);
   }
 
-  // Python reads every kind of line end as one.
+  // Python converts all line endings to "\n" when it reads a file.
   const source = code.text.replace(/\r\n?/g, "\n");
   const parsed = await unlessTooLarge(() => parse(source));
   const prepared = await unlessTooLarge(async () => {
     const { html, isCut } = isPrediction ? await prepare(source) : { html: source, isCut: false };
     return { html, isCut, ...recolour(html) };
   });
-  // Tags that are nested too deeply are past the limit of both views, but the reference may cut them off.
+  // Too deep nesting fails both views, unless the reference's clean-up cut those tags off.
   if ("error" in parsed) seen = parsed;
   if ("error" in prepared) return { seen, reference: prepared, bugs: isFailure(seen) ? [] : ["crowded"] };
 
@@ -126,14 +130,15 @@ async function withReference(
   const recoloured: Raster[] = [];
   for (const rendering of await Promise.all(prepared.pages.map(render))) {
     if (rendering.error !== undefined) return unloaded(rendering);
-    recoloured.push(await pixelsOf(rendering.png));
+    recoloured.push(await decodePage(rendering.png));
   }
   const looksSame = shown !== undefined && Buffer.compare(plain.png, shown.png) === 0;
-  const blocks = findBlocks(prepared.texts, looksSame ? shown.pixels : await pixelsOf(plain.png), recoloured);
+  const blocks = findBlocks(prepared.texts, looksSame ? shown.pixels : await decodePage(plain.png), recoloured);
   const reference = withinLimits({ png: plain.png, blocks });
   if (isFailure(reference)) return { seen, reference, bugs: ["crowded"] };
   if (!looksSame || "error" in parsed) {
-    return { seen, reference, bugs: [prepared.isCut ? "cut" : shown ? "rewritten" : "unloaded"] };
+    if (prepared.isCut) return { seen, reference, bugs: ["cut"] };
+    return { seen, reference, bugs: [shown ? "rewritten" : "unloaded"] };
   }
 
   const bugs: PageBug[] = [];
@@ -144,19 +149,19 @@ async function withReference(
   return { seen, reference, bugs };
 }
 
-/** The reference's blocks of which too much is hidden. Each word that shows accounts for one word of one block. */
+/** Returns the reference's blocks with too much hidden text. Each visible word accounts for one word of one block. */
 function unseenBlocks(blocks: Block[], words: string[]): Block[] {
-  const tokensOf = (text: string) => text.match(TOKEN) ?? [];
-  const left = new Map<string, number>();
-  for (const token of words.flatMap(tokensOf)) left.set(token, (left.get(token) ?? 0) + 1);
+  const tokenise = (text: string) => text.match(TOKEN) ?? [];
+  const visibleCounts = new Map<string, number>();
+  for (const token of words.flatMap(tokenise)) visibleCounts.set(token, (visibleCounts.get(token) ?? 0) + 1);
   return blocks.filter(({ text }) => {
-    let [hidden, all] = [0, 0];
-    for (const token of tokensOf(text)) {
-      const count = left.get(token) ?? 0;
-      if (count > 0) left.set(token, count - 1);
+    let [hidden, total] = [0, 0];
+    for (const token of tokenise(text)) {
+      const count = visibleCounts.get(token) ?? 0;
+      if (count > 0) visibleCounts.set(token, count - 1);
       else hidden += token.length;
-      all += token.length;
+      total += token.length;
     }
-    return hidden > MAX_HIDDEN_SHARE * all;
+    return hidden > MAX_HIDDEN_SHARE * total;
   });
 }

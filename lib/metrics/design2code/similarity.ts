@@ -1,19 +1,19 @@
-/** From this length on, difflib starts no match on a character that makes up over a hundredth of the second text. */
-const JUNK_FROM = 200;
+/** From this length on, difflib never starts a match on a character that is over 1% of the second text. */
+const AUTOJUNK_LENGTH = 200;
 
-/** Python's `difflib.SequenceMatcher(None, a, b).ratio()`, for many `a` against each `b`. */
+/** Computes Python's `difflib.SequenceMatcher(None, a, b).ratio()`, efficiently for many `a` against one `b`. */
 export class Similarity {
   readonly #letters = new Map<string, number>();
   #b: Int32Array = new Int32Array(0);
-  /** For each letter its last place in `b`, and for each place the one before it with the same letter; -1 for none. */
+  /** Each letter's last position in `b`, and for each position the previous one with that letter. -1 means none. */
   #last = new Int32Array(256).fill(-1);
   #before = new Int32Array(0);
-  /** For each place in `b`, plus one, the length of the match that ends there, and the row of `a` that it is of. */
+  /** At index j + 1, the length of the match that ends at `b[j]`, and the row of `a` in which it was found. */
   #lengths = new Int32Array(0);
   #rows = new Int32Array(0);
   #row = 0;
 
-  /** A text's code points, numbered from 0. */
+  /** Maps a text's code points to small integers, counting from 0. */
   encode(text: string): Int32Array {
     const letters = this.#letters;
     const codes = Int32Array.from(text, (letter) => letters.get(letter) ?? letters.set(letter, letters.size).size - 1);
@@ -34,7 +34,7 @@ export class Similarity {
       this.#before[j] = last[b[j]];
       last[b[j]] = j;
     }
-    if (b.length < JUNK_FROM) return this;
+    if (b.length < AUTOJUNK_LENGTH) return this;
     const counts = new Map<number, number>();
     for (const letter of b) counts.set(letter, (counts.get(letter) ?? 0) + 1);
     for (const [letter, count] of counts) if (count > Math.floor(b.length / 100) + 1) last[letter] = -1;
@@ -46,13 +46,13 @@ export class Similarity {
     return total === 0 ? 1 : 2 * this.matches(a) / total;
   }
 
-  /** How many characters the two texts share. */
+  /** Returns the number of characters that `a` shares with the second text. */
   matches(a: Int32Array): number {
-    return this.#matched(a, 0, a.length, 0, this.#b.length);
+    return this.#countMatches(a, 0, a.length, 0, this.#b.length);
   }
 
-  /** The first of the longest matches, and so on to its left and its right. */
-  #matched(a: Int32Array, aStart: number, aEnd: number, bStart: number, bEnd: number): number {
+  /** Counts the earliest longest match, and then recursively the matches to its left and right. */
+  #countMatches(a: Int32Array, aStart: number, aEnd: number, bStart: number, bEnd: number): number {
     const b = this.#b, last = this.#last, before = this.#before, lengths = this.#lengths, rows = this.#rows;
     let total = 0;
     while (aStart < aEnd && bStart < bEnd) {
@@ -73,12 +73,12 @@ export class Similarity {
       }
       this.#row = row;
       let i = endI + 1 - size, j = endJ + 1 - size;
-      // A match grows over the characters that can't start one.
+      // Extend the match over the frequent characters, which cannot start a match.
       for (; i > aStart && j > bStart && a[i - 1] === b[j - 1]; i--, j--) size++;
       while (i + size < aEnd && j + size < bEnd && a[i + size] === b[j + size]) size++;
       if (size === 0) break;
       total += size;
-      if (i > aStart && j > bStart) total += this.#matched(a, aStart, i, bStart, j);
+      if (i > aStart && j > bStart) total += this.#countMatches(a, aStart, i, bStart, j);
       aStart = i + size;
       bStart = j + size;
     }

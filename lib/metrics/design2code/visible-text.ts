@@ -1,47 +1,48 @@
-// The corrected way to find blocks: a word counts if the picture changes where it is, when it is taken away.
+// How the corrected profile finds text blocks: a word counts if hiding it changes the pixels where it was.
 import { clip } from "../../image/paint/canvas.ts";
 import type { Raster, Rect } from "../../image/raster.ts";
 import type { TextLayer } from "../../render/page/protocol.ts";
 import { type Block, Ink } from "./blocks.ts";
 
-/** Of 255, in some channel: #ddd on white can be read, and #eee can't. */
+/** The change in any channel, out of 255, that makes text readable. #ddd on white is readable, and #eee is not. */
 const MIN_CONTRAST = 24;
-/** Text under this contrast is hidden. Between the two it is pale, which is no reason to leave the reference's blocks. */
+/** Text up to this contrast is hidden. Text between the two limits is only pale, and is not reported as a bug. */
 const HIDDEN_CONTRAST = 12;
-/** Only the pixels that a text covers nearly whole have its colour. */
+/** Only pixels with this share of the greatest change have the text's true colour. The rest are anti-aliased. */
 const SOLID = 0.9;
 
 export interface VisibleText {
-  /** A block for each text node, of its words that can be read, in the document's order. */
+  /** One block per text node, holding its readable words, in document order. */
   blocks: Block[];
-  /** Every word that is not hidden, the pale ones too, in lower case. */
+  /** Every word that is not hidden, including pale words, in lower case. */
   words: string[];
 }
 
 export function visibleText(page: Raster, layers: readonly { texts: TextLayer; without: Raster }[]): VisibleText {
   const unhidden: string[] = [];
-  const found = layers.flatMap(({ texts, without }) =>
+  const orderedBlocks = layers.flatMap(({ texts, without }) =>
     texts.flatMap(({ order, words }) => {
       const contrasts = words.map(({ rects }) => {
-        let most = 0;
-        eachChange(page, without, rects, (change) => most = Math.max(most, change));
-        return most;
+        let max = 0;
+        forEachChangedPixel(page, without, rects, (change) => max = Math.max(max, change));
+        return max;
       });
       words.forEach(({ text }, i) => contrasts[i] > HIDDEN_CONTRAST && unhidden.push(text.trim().toLowerCase()));
-      const shown = words.filter((_, i) => contrasts[i] >= MIN_CONTRAST);
-      if (shown.length === 0) return [];
-      const [ink, solid] = [new Ink(), SOLID * contrasts.reduce((a, b) => Math.max(a, b))];
-      eachChange(page, without, shown.flatMap(({ rects }) => rects), (change, x, y) => {
-        if (change >= MIN_CONTRAST) ink.reach(x, y);
-        if (change >= solid) ink.tint(page.data, 3 * (y * page.width + x));
+      const readable = words.filter((_, i) => contrasts[i] >= MIN_CONTRAST);
+      if (readable.length === 0) return [];
+      const ink = new Ink();
+      const solid = SOLID * contrasts.reduce((a, b) => Math.max(a, b));
+      forEachChangedPixel(page, without, readable.flatMap(({ rects }) => rects), (change, x, y) => {
+        if (change >= MIN_CONTRAST) ink.addPosition(x, y);
+        if (change >= solid) ink.addColour(page.data, 3 * (y * page.width + x));
       });
-      return { order, block: ink.toBlock(shown.map(({ text }) => text).join("").trim(), page) };
+      return { order, block: ink.toBlock(readable.map(({ text }) => text).join("").trim(), page) };
     })
   );
-  return { blocks: found.sort((a, b) => a.order - b.order).map(({ block }) => block), words: unhidden };
+  return { blocks: orderedBlocks.sort((a, b) => a.order - b.order).map(({ block }) => block), words: unhidden };
 }
 
-function eachChange(
+function forEachChangedPixel(
   page: Raster,
   { data }: Raster,
   rects: Rect[],

@@ -1,9 +1,13 @@
 import { along, type Canvas, type Colour, mix, rectAt } from "../../image/paint/canvas.ts";
 import { clamp, type Point, type Rect } from "../../image/raster.ts";
+import type { Plane } from "../../image/paint/resample.ts";
+import type { Figure } from "./page.ts";
+import { section } from "./prose.ts";
+import type { Scene } from "./scene.ts";
 import { type Block, COLOUR, COLUMN, FONT, SIDES, stack } from "./theme.ts";
 import { drawPill, PILL_HEIGHT, pillWidth } from "./viewport.ts";
 
-/** A scale of colour, with evenly spaced labels. */
+/** A colour gradient with evenly spaced labels. */
 export interface Axis {
   stops: readonly Colour[];
   ticks: string[];
@@ -18,13 +22,13 @@ export interface Marker {
 /** A height from 0 to 1, and its label. */
 type Gridline = [height: number, label: string];
 
-/** Left of a plot, for the labels of its gridlines. */
+/** The space to the left of a plot, for the labels of its gridlines. */
 const GUTTER = 44;
 const PLOT_WIDTH = COLUMN - GUTTER;
 const PLOT_HEIGHT = 128;
 const PILL_ROW = PILL_HEIGHT + 4;
 
-/** An axis by itself, as the key to a map's colours. */
+/** Draws an axis on its own, as the legend of a heat map. */
 export function colourBar({ stops, ticks }: Axis, indent = 0): Block {
   const width = COLUMN - indent;
   return {
@@ -34,14 +38,15 @@ export function colourBar({ stops, ticks }: Axis, indent = 0): Block {
       for (let x = 0; x < width; x++) canvas.fill(rectAt(bar.left + x, top, 1, 9), along(stops, x / (width - 1)));
       canvas.outline(bar, COLOUR.line);
       ticks.forEach((tick, i) => {
-        const align = i === 0 ? "left" : i === ticks.length - 1 ? "right" : "centre";
+        let align: "left" | "centre" | "right" = i === 0 ? "left" : "centre";
+        if (i === ticks.length - 1) align = "right";
         FONT.small.draw(canvas, tick, [bar.left + width * i / (ticks.length - 1), top + 21], COLOUR.muted, align);
       });
     },
   };
 }
 
-/** The share of pixels in each bin. Heights are square roots, or a UI's background would flatten every other bin. */
+/** Plots each bin's share of pixels, on a square-root scale so that the background does not flatten the other bins. */
 export function histogram(shares: number[], axis: Axis, colourAt: (at: number) => Colour, markers: Marker[] = []) {
   const grid = [0.01, 0.1, 0.5, 1].map((share): Gridline => [Math.sqrt(share), `${share * 100}%`]);
   const chart = plot(grid, markers.length > 0 ? PILL_ROW : 6, (canvas, area) => {
@@ -51,7 +56,7 @@ export function histogram(shares: number[], axis: Axis, colourAt: (at: number) =
   return stack([chart, colourBar(axis, GUTTER)], 3);
 }
 
-/** Two histograms summed from the left. The area between the curves is their earth mover's distance. */
+/** Plots two cumulative histograms. The area between the curves is their earth mover's distance. */
 export function cumulativeCurves(histograms: number[][], axis: Axis): Block {
   const chart = plot([[0.5, "50%"], [1, "100%"]], 6, (canvas, { left, bottom }) => {
     const curves = histograms.map((shares) => {
@@ -63,13 +68,13 @@ export function cumulativeCurves(histograms: number[][], axis: Axis): Block {
       return [[left, bottom] as Point, ...steps];
     });
     canvas.fillShape([[...curves[0], ...curves[1].toReversed()]], COLOUR.difference, 0.25);
-    // The first is the wider, so that it still shows where the two coincide.
+    // The first curve is thicker, so that it still shows where the two coincide.
     curves.forEach((curve, i) => canvas.stroke(curve, SIDES[i].colour, i === 0 ? 4 : 2));
   });
   return stack([chart, colourBar(axis, GUTTER)], 3);
 }
 
-/** A bar for each value from 0 to `top`, and a line at their mean. */
+/** Plots a bar for each value, on a scale from 0 to `top`, and a line at their mean. */
 export function barChart(values: number[], mean: number | null, top: number, colour: Colour): Block {
   return plot([[0.5, `${top / 2}`], [1, `${top}`]], 6, (canvas, area) => {
     const narrowed = { ...area, right: Math.min(area.right, area.left + values.length * 44) };
@@ -107,19 +112,52 @@ function drawBars(canvas: Canvas, area: Rect, heights: number[], colourAt: (at: 
   });
 }
 
-/** Lines under labels that stand side by side, however close the lines are. */
+/** Draws a vertical line and a label for each marker. Labels are shifted sideways so that they never overlap. */
 function drawMarkers(canvas: Canvas, area: Rect, markers: Marker[]): void {
   const inOrder = markers.toSorted((a, b) => a.at - b.at);
   const widths = inOrder.map(({ name }) => pillWidth(name));
-  let [free, needed] = [area.left, widths.reduce((sum, width) => sum + width + 3, -3)];
+  let nextLeft = area.left;
+  let remainingWidth = widths.reduce((sum, width) => sum + width + 3, -3);
   inOrder.forEach(({ name, at }, i) => {
     const x = clamp(area.left + at * PLOT_WIDTH, area.left + 1, area.right - 1);
-    const left = clamp(x - widths[i] / 2, free, area.right - needed);
+    const left = clamp(x - widths[i] / 2, nextLeft, area.right - remainingWidth);
     canvas.fill(rectAt(x - 1, area.top - 6, 2, PLOT_HEIGHT + 6), COLOUR.ink);
     drawPill(canvas, name, rectAt(left, area.top - PILL_ROW, widths[i], PILL_HEIGHT), COLOUR.ink);
-    [free, needed] = [left + widths[i] + 3, needed - widths[i] - 3];
+    nextLeft = left + widths[i] + 3;
+    remainingWidth -= widths[i] + 3;
   });
 }
 
 export const GREY_AXIS: Axis = { stops: [0x000000, 0xffffff], ticks: ["0", "0.25", "0.5", "0.75", "1"] };
 export const GREY_BINS = 64;
+
+/** The heat map's gradient, from no difference (dark) to the greatest difference (light). */
+export const HEAT = [0x1b2335, 0x7434c9, 0xd6336c, 0xfb8b24, 0xfdf08a];
+/** Few enough levels to keep the PNG small, and enough for the map to look smooth. */
+const HEAT_LEVELS = 64;
+export const HEAT_COLOURS = Int32Array.from(
+  { length: HEAT_LEVELS + 1 },
+  (_, level) => along(HEAT, level / HEAT_LEVELS),
+);
+
+/** An image up to this height leaves room to show the plain image above its heat map. */
+const MAX_HEIGHT_FOR_BOTH = 360;
+
+/** Overlays the pair's single heat map on each image, to show what each contains where the two differ. */
+export function heatSide(heat: Plane, scene: Scene, title: string, ticks: string[]): Figure["side"] {
+  const { viewport } = scene;
+  return ({ key }) => {
+    const view = scene[key].dimmed().map((pixel, i) => {
+      const level = levelOf(heat.data[i]);
+      return mix(pixel, HEAT_COLOURS[level], Math.min(0.92, 0.3 + 4 * level / HEAT_LEVELS));
+    });
+    return [
+      ...viewport.height <= MAX_HEIGHT_FOR_BOTH ? [viewport.show(scene[key].colour())] : [],
+      section(title, stack([viewport.show(view), colourBar({ stops: HEAT, ticks })], 8)),
+    ];
+  };
+}
+
+export function levelOf(heat: number): number {
+  return (clamp(heat, 0, 1) * HEAT_LEVELS + 0.5) | 0;
+}

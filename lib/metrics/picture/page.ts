@@ -6,32 +6,32 @@ import { formulaBox, noteBox, section } from "./prose.ts";
 import { type Block, COLOUR, COLUMN, FONT, type Side, SIDES, stack } from "./theme.ts";
 import { result } from "./values.ts";
 
-/** What one metric has to show. */
+/** The content of one metric's picture. */
 export interface Figure {
-  /** What the metric asks of a pair. */
+  /** The question that the metric answers, shown under the title. */
   question: string;
   /** What is drawn for each image, in a few words. */
   shows: string;
-  /** For the header, unless the images are compared at the ground truth's size. */
+  /** The header's text about size. By default it says that the images were compared at the ground truth's size. */
   comparedAt?: string;
-  /** The intermediate of one image. */
+  /** Returns the blocks that show what the metric computed from one image. */
   side(side: Side): Block[];
   formula: string[];
-  /** The table of what goes into the formula. */
+  /** The table of the formula's inputs. */
   values: Block;
-  /** The formula with those values put in. */
+  /** The formula with those values substituted. */
   working: string;
-  /** A chart of the pair, to go below the values. */
+  /** A chart about the pair, shown below the values. */
   chart?: Block;
-  /** Why the score is not what the images might lead one to expect. */
+  /** An explanation of a score that may be surprising. */
   note?: string;
 }
 
-/** What a page says besides its figure. */
-export interface Facts {
+/** The content of a picture that does not come from the metric's {@link Figure}. */
+interface PageInfo {
   metric: MetricDefinition;
   score: number;
-  /** At the top right. */
+  /** The text at the top right. */
   context: string;
   notes: string[];
 }
@@ -44,17 +44,17 @@ const CARD = COLUMN + 2 * PADDING;
 
 const pixels = scratch<Int32Array>(Int32Array);
 
-/** A PNG of three cards under a title: the ground truth, the prediction, and how they give the score. */
-export function drawPage(figure: Figure, facts: Facts): Promise<Uint8Array> {
+/** Draws a PNG with a title and three cards: the ground truth, the prediction, and how the score is computed. */
+export function drawPage(figure: Figure, info: PageInfo): Promise<Uint8Array> {
   const sides = SIDES.map((side) => stack([sideName(side, figure.shows), ...figure.side(side)], GAP));
-  const cards = [...sides, explanation(figure, facts)];
+  const cards = [...sides, explanation(figure, info)];
   const cardHeight = Math.max(...cards.map(({ height }) => height)) + 2 * PADDING;
   const size = { width: 3 * CARD + 2 * GAP + 2 * MARGIN, height: HEADER + cardHeight + MARGIN };
   const canvas = new Canvas(size, pixels(size.width * size.height));
   canvas.fill(canvas.bounds, COLOUR.page);
-  FONT.title.draw(canvas, facts.metric.name, [MARGIN, 36], COLOUR.ink);
+  FONT.title.draw(canvas, info.metric.name, [MARGIN, 36], COLOUR.ink);
   FONT.lead.draw(canvas, figure.question, [MARGIN, 67], COLOUR.muted);
-  FONT.body.draw(canvas, facts.context, [canvas.width - MARGIN, 67], COLOUR.muted, "right");
+  FONT.body.draw(canvas, info.context, [canvas.width - MARGIN, 67], COLOUR.muted, "right");
   cards.forEach((content, i) => {
     const card = rectAt(MARGIN + i * (CARD + GAP), HEADER, CARD, cardHeight);
     canvas.fillRounded(grow(card, 1), 13, COLOUR.line);
@@ -64,37 +64,37 @@ export function drawPage(figure: Figure, facts: Facts): Promise<Uint8Array> {
   return encodePng(canvas);
 }
 
-function sideName({ name, colour }: Side, about: string): Block {
+function sideName({ name, colour }: Side, subtitle: string): Block {
   return {
     height: 16,
     draw(canvas, left, top) {
       canvas.fillRounded(rectAt(left, top + 2, 12, 12), 6, colour);
       FONT.heading.draw(canvas, name, [left + 20, top + 8], COLOUR.ink);
-      FONT.small.draw(canvas, about, [left + COLUMN, top + 8], COLOUR.muted, "right");
+      FONT.small.draw(canvas, subtitle, [left + COLUMN, top + 8], COLOUR.muted, "right");
     },
   };
 }
 
-function explanation({ formula, values, working, chart, note }: Figure, { metric, score, notes }: Facts): Block {
+function explanation({ formula, values, working, chart, note }: Figure, { metric, score, notes }: PageInfo): Block {
   const [leading, rest] = digitsOf(score);
-  const briefly = rest ? `${leading || "0.000"}…` : leading;
+  const shortScore = rest ? `${leading || "0.000"}…` : leading;
   return stack([
     scorePanel(metric, score),
     ...[...note ? [note] : [], ...notes].map(noteBox),
     section("Formula", formulaBox(formula)),
-    section("Values", stack([values, result(working, `= ${briefly}`)], 0)),
+    section("Values", stack([values, result(working, `= ${shortScore}`)], 0)),
     ...chart ? [chart] : [],
   ], GAP);
 }
 
 const WORST_TO_BEST = [0xf87171, 0xfbbf24, 0x34d399];
 const TRACK = 0x334155;
-const HEIGHT = 116;
+const PANEL_HEIGHT = 116;
 const PANEL_PADDING = 18;
 
 /**
- * A score with the digits that `evaluation.json` has, split into those to read and the rest: `geo_score` is not
- * rounded, and may even have an exponent.
+ * Splits a score, as `evaluation.json` writes it, into the digits up to the third decimal and the rest. Only unrounded
+ * scores such as `geo_score` have a rest, which may include an exponent.
  */
 export function digitsOf(score: number): [leading: string, rest: string] {
   const [, leading, rest] = JSON.stringify(score).match(/^(\d+\.?\d{0,3})(.*)$/)!;
@@ -102,15 +102,15 @@ export function digitsOf(score: number): [leading: string, rest: string] {
   return rest.includes("e") ? ["", leading + rest] : [leading, rest];
 }
 
-/** The score in large type, over a meter that fills from the metric's worst value to its best. */
+/** Shows the score in large type, above a meter that fills from the metric's worst value to its best. */
 function scorePanel({ better, worst, best }: MetricDefinition, score: number): Block {
   const [leading, rest] = digitsOf(score);
-  const merit = (score - worst) / (best - worst);
+  const fullness = (score - worst) / (best - worst);
   return {
-    height: HEIGHT,
+    height: PANEL_HEIGHT,
     draw(canvas, left, top) {
       const [x, width] = [left + PANEL_PADDING, COLUMN - 2 * PANEL_PADDING];
-      canvas.fillRounded(rectAt(left, top, COLUMN, HEIGHT), 10, COLOUR.ink);
+      canvas.fillRounded(rectAt(left, top, COLUMN, PANEL_HEIGHT), 10, COLOUR.ink);
       FONT.label.draw(canvas, "SCORE", [x, top + 22], COLOUR.faint);
       const range = `${Math.min(worst, best)} to ${Math.max(worst, best)}, ${better} is better`;
       FONT.small.draw(canvas, range, [x + width, top + 22], COLOUR.faint, "right");
@@ -118,7 +118,7 @@ function scorePanel({ better, worst, best }: MetricDefinition, score: number): B
       const onBaseline = top + 58 + (FONT.score.capHeight - FONT.figure.capHeight) / 2;
       FONT.figure.draw(canvas, rest, [x + FONT.score.width(leading), onBaseline], COLOUR.line);
       canvas.fillRounded(rectAt(x, top + 90, width, 8), 4, TRACK);
-      canvas.fillRounded(rectAt(x, top + 90, Math.max(8, width * merit), 8), 4, along(WORST_TO_BEST, merit));
+      canvas.fillRounded(rectAt(x, top + 90, Math.max(8, width * fullness), 8), 4, along(WORST_TO_BEST, fullness));
     },
   };
 }

@@ -1,11 +1,11 @@
 import { type Colour, mix, rectAt } from "../../image/paint/canvas.ts";
 import type { Font } from "../../image/paint/font.ts";
-import type { Rect } from "../../image/raster.ts";
+import type { Point, Rect } from "../../image/raster.ts";
 import { type Block, COLOUR, COLUMN, FONT, stack } from "./theme.ts";
 
 const PADDING = 12;
 
-/** A block under a small heading, with an aside at the right. */
+/** Puts a small heading above a block, with an optional remark at the right. */
 export function section(title: string, block: Block, aside = ""): Block {
   const heading: Block = {
     height: 12,
@@ -22,11 +22,11 @@ export function caption(text: string): Block {
 }
 
 export function formulaBox(formula: string[]): Block {
-  return well(lines(formula, FONT.formula, COLOUR.ink), COLOUR.well);
+  return tintedBox(lines(formula, FONT.formula, COLOUR.ink), COLOUR.well);
 }
 
 export function noteBox(text: string): Block {
-  return well(lines(FONT.small.wrap(text, COLUMN - 2 * PADDING), FONT.small, COLOUR.note), COLOUR.noteWell);
+  return tintedBox(lines(FONT.small.wrap(text, COLUMN - 2 * PADDING), FONT.small, COLOUR.note), COLOUR.noteWell);
 }
 
 function lines(texts: string[], font: Font, colour: Colour): Block {
@@ -39,7 +39,7 @@ function lines(texts: string[], font: Font, colour: Colour): Block {
   };
 }
 
-function well(content: Block, colour: Colour): Block {
+function tintedBox(content: Block, colour: Colour): Block {
   const height = content.height + 18;
   return {
     height,
@@ -50,43 +50,36 @@ function well(content: Block, colour: Colour): Block {
   };
 }
 
-const HEIGHT = 22;
+const CHIP_HEIGHT = 22;
 const CHIP_PADDING = 7;
 const GAP = 5;
-/** Kept free at the end of the last row, for the count of what is left out. */
-const MORE = 96;
+/** The space reserved at the end of the last row for the count of omitted words. */
+const REST_WIDTH = 96;
 
-/** Words on tinted patches, flowing over at most `rows` rows, and then a count of the rest. */
+/** Lays out words on tinted chips over at most `rows` rows, followed by a count of the words that do not fit. */
 export function chips(words: string[], colour: Colour, rows: number): Block {
   const placed: [text: string, rect: Rect][] = [];
   let [x, row] = [0, 0];
   for (const [i, word] of words.entries()) {
-    const text = FONT.small.fit(word, COLUMN - MORE - 2 * CHIP_PADDING);
+    const text = FONT.small.fit(word, COLUMN - REST_WIDTH - 2 * CHIP_PADDING);
     const width = FONT.small.width(text) + 2 * CHIP_PADDING;
     if (x + width > COLUMN && row < rows - 1) [x, row] = [0, row + 1];
-    if (row === rows - 1 && x + width > COLUMN - (i < words.length - 1 ? MORE : 0)) break;
-    placed.push([text, rectAt(x, row * (HEIGHT + GAP), width, HEIGHT)]);
+    if (row === rows - 1 && x + width > COLUMN - (i < words.length - 1 ? REST_WIDTH : 0)) break;
+    placed.push([text, rectAt(x, row * (CHIP_HEIGHT + GAP), width, CHIP_HEIGHT)]);
     x += width + GAP;
   }
-  const rest = words.length === 0
-    ? "none"
-    : placed.length < words.length
-    ? `+${words.length - placed.length} more`
-    : "";
+  let rest = placed.length < words.length ? `+${words.length - placed.length} more` : "";
+  if (words.length === 0) rest = "none";
   return {
-    height: row * (HEIGHT + GAP) + HEIGHT,
+    height: row * (CHIP_HEIGHT + GAP) + CHIP_HEIGHT,
     draw(canvas, left, top) {
       for (const [text, rect] of placed) {
-        const patch = rectAt(left + rect.left, top + rect.top, rect.right - rect.left, HEIGHT);
+        const patch = rectAt(left + rect.left, top + rect.top, rect.right - rect.left, CHIP_HEIGHT);
         canvas.fillRounded(patch, 6, mix(COLOUR.card, colour, 0.12));
-        FONT.small.draw(
-          canvas,
-          text,
-          [patch.left + CHIP_PADDING, patch.top + HEIGHT / 2],
-          mix(colour, COLOUR.ink, 0.25),
-        );
+        const start: Point = [patch.left + CHIP_PADDING, patch.top + CHIP_HEIGHT / 2];
+        FONT.small.draw(canvas, text, start, mix(colour, COLOUR.ink, 0.25));
       }
-      FONT.small.draw(canvas, rest, [left + x, top + row * (HEIGHT + GAP) + HEIGHT / 2], COLOUR.muted);
+      FONT.small.draw(canvas, rest, [left + x, top + row * (CHIP_HEIGHT + GAP) + CHIP_HEIGHT / 2], COLOUR.muted);
     },
   };
 }

@@ -5,23 +5,23 @@ import type { Raster } from "../../image/raster.ts";
 import type { Compared, Profile } from "../metric.ts";
 import { Viewport } from "./viewport.ts";
 
-/** What black and white become in a dimmed image. */
+/** The colours that black and white map to in a dimmed image. */
 const DIMMED = { black: 0x0b1120, white: 0x3f4c61 };
 
 export type Scene = ReturnType<typeof sceneOf>;
 
-/** What the pictures of one pair share. Each backdrop is made once, so copy it before drawing on it. */
+/** Prepares what all the pictures of a pair share. Backdrops are cached, so copy one before drawing on it. */
 export function sceneOf(details: Details) {
   const viewport = new Viewport(details.gt);
   return {
     details,
     viewport,
-    gt: backdropsOf(() => details.gt, viewport),
-    pred: backdropsOf(() => details.pred, viewport),
+    gt: lazyBackdrops(() => details.gt, viewport),
+    pred: lazyBackdrops(() => details.pred, viewport),
   };
 }
 
-function backdropsOf(image: () => Raster, { size }: Viewport) {
+function lazyBackdrops(image: () => Raster, { size }: Viewport) {
   const colour = lazy(() => resampleImage(image(), size));
   const grey = lazy(() =>
     colour().map((c) => ((77 * (c >> 16) + 150 * (c >> 8 & 255) + 29 * (c & 255)) >> 8) * 0x010101)
@@ -30,11 +30,11 @@ function backdropsOf(image: () => Raster, { size }: Viewport) {
   return { colour, grey, dimmed };
 }
 
-/** What the pictures draw. */
+/** The images and intermediate values from which a pair's pictures are drawn. */
 export interface Details {
   profile: Profile;
   gt: Raster;
-  /** At the ground truth's size, as the metrics saw it. */
+  /** The prediction, resized to the ground truth's size as the metrics saw it. */
   pred: Raster;
   comparisons: Partial<Record<string, Compared>>;
 }

@@ -1,20 +1,20 @@
 import type { Canvas, Colour } from "../../image/paint/canvas.ts";
 import { Font } from "../../image/paint/font.ts";
 
-/** The width of whatever a card holds. */
+/** The width of a card's content, in pixels. */
 export const COLUMN = 440;
 
 export const COLOUR = {
   page: 0xf1f5f9,
   card: 0xffffff,
-  /** Behind formulas, figures and narrow images. */
+  /** The background of formulas, number tiles and narrow images. */
   well: 0xf1f5f9,
   line: 0xdde3eb,
   faint: 0x94a3b8,
   muted: 0x566579,
   ink: 0x0f172a,
   inverse: 0xffffff,
-  /** What the two images have in common. */
+  /** The colour of what the two images have in common. */
   shared: 0x05875f,
   difference: 0x7c3aed,
   note: 0x854d0e,
@@ -34,14 +34,14 @@ export const FONT = {
   label: new Font("bold", 11),
 };
 
-/** One of the two images, which keeps its colour in every picture. Blue and orange suit colour-blind readers too. */
+/** The ground truth or the prediction. Each has one colour in all pictures; blue and orange are colour-blind safe. */
 export interface Side {
   key: "gt" | "pred";
   other: Side["key"];
   name: string;
-  /** Against white. */
+  /** The colour to use on white. */
   colour: Colour;
-  /** Against a dimmed image. */
+  /** The colour to use on a dimmed image. */
   glow: Colour;
 }
 
@@ -52,13 +52,13 @@ export const SIDE: Record<Side["key"], Side> = {
 
 export const SIDES = [SIDE.gt, SIDE.pred];
 
-/** A piece of a card, one column wide. It knows its height before it is drawn, so that the page can fit its content. */
+/** A part of a card, one column wide. Its height is known before drawing, so that the page can fit its content. */
 export interface Block {
   height: number;
   draw(canvas: Canvas, left: number, top: number): void;
 }
 
-/** Blocks one below another. */
+/** Stacks blocks vertically. */
 export function stack(blocks: Block[], gap: number): Block {
   return {
     height: blocks.reduce((sum, { height }) => sum + height, gap * Math.max(0, blocks.length - 1)),

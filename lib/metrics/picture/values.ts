@@ -3,14 +3,14 @@ import type { Font } from "../../image/paint/font.ts";
 import type { Point, Size } from "../../image/raster.ts";
 import { type Block, COLOUR, COLUMN, FONT, SIDES, stack } from "./theme.ts";
 
-/** What a value is called, and the value as it is shown. */
+/** A label and its formatted value. */
 export type Entry = [name: string, value: string];
 
 const ROW = 27;
 const MIDDLE = 14;
 const CELL = 120;
 
-/** A number to fixed decimals with a true minus sign, or a dash for none. */
+/** Formats a number with fixed decimals and a typographic minus sign. Null becomes a dash. */
 export function fixed(value: number | null, decimals = 4): string {
   if (value === null) return "–";
   const digits = Math.abs(value).toFixed(decimals);
@@ -21,7 +21,7 @@ export function dimensions({ width, height }: Size): string {
   return `${width} × ${height}`;
 }
 
-/** A few figures side by side, in large type. */
+/** Shows a few values side by side, in large type. */
 export function tiles(entries: Entry[]): Block {
   const [gap, height] = [8, 58];
   const width = (COLUMN + gap) / entries.length - gap;
@@ -38,20 +38,20 @@ export function tiles(entries: Entry[]): Block {
   };
 }
 
-/** A table: first the values that each image has, in the images' colours, and then those of the pair. */
-export function table(ofEach: [name: string, gt: string, pred: string][], ofPair: Entry[]): Block {
-  const pairRows = ofPair.map((cells) => row(cells, [COLOUR.ink]));
-  if (ofEach.length === 0) return stack(pairRows, 0);
+/** Builds a table: first the values of each image, in that image's colour, and then the values of the pair. */
+export function table(perImage: [name: string, gt: string, pred: string][], perPair: Entry[]): Block {
+  const pairRows = perPair.map((cells) => row(cells, [COLOUR.ink]));
+  if (perImage.length === 0) return stack(pairRows, 0);
   const colours = SIDES.map(({ colour }) => mix(colour, COLOUR.ink, 0.15));
   return stack([
     heading(SIDES.map(({ name }) => name), colours, 18),
-    ...ofEach.map((cells) => row(cells, colours)),
+    ...perImage.map((cells) => row(cells, colours)),
     heading(["The pair"], [COLOUR.ink], 28),
     ...pairRows,
   ], 0);
 }
 
-/** The last row of a table: the formula with its values put in, and what that comes to. */
+/** Builds a table's last row: the formula with its values substituted, and the result. */
 export function result(working: string, value: string): Block {
   return {
     height: ROW,
@@ -82,7 +82,7 @@ function row([name, ...values]: string[], colours: Colour[]): Block {
   };
 }
 
-/** Fills the last cells of the row that starts at a point. */
+/** Draws the cells at the right end of the row that starts at `[left, y]`. */
 function drawCells(canvas: Canvas, font: Font, cells: string[], colours: Colour[], [left, y]: Point): void {
   cells.forEach((text, i) => {
     font.draw(canvas, text, [left + COLUMN - (cells.length - 1 - i) * CELL, y], colours[i], "right");

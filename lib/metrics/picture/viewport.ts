@@ -3,7 +3,7 @@ import { boundsOf, clamp, type Point, type Rect, type Size } from "../../image/r
 import { caption } from "./prose.ts";
 import { type Block, COLOUR, COLUMN, FONT, stack } from "./theme.ts";
 
-/** A part of the scaled image, and how far it moves to its place in the column. */
+/** A part of the scaled image, and the offset that moves it to its place in the column. */
 interface Strip {
   part: Rect;
   shift: Point;
@@ -15,11 +15,11 @@ const MAX_STRIPS = 8;
 const STRIP_GAP = 8;
 
 /**
- * How an image fits into a column. One that is very wide or very tall is cut into strips, which are laid out like
- * lines of text or columns of a newspaper, so that it stays large enough to read.
+ * Fits an image into a column. A very wide or very tall image is cut into strips, which are stacked or placed side by
+ * side, so that it stays large enough to read.
  */
 export class Viewport {
-  /** Of the scaled image, before it is cut. */
+  /** The size of the scaled image, before it is cut into strips. */
   readonly size: Size;
   readonly height: number;
   readonly #source: Size;
@@ -29,10 +29,8 @@ export class Viewport {
     const aspect = source.width / source.height;
     const [rows, columns] = [aspect / 2, 1 / aspect / 1.6].map((n) => clamp(Math.round(Math.sqrt(n)), 1, MAX_STRIPS));
     const room = (length: number, strips: number) => Math.floor((length + STRIP_GAP) / strips) - STRIP_GAP;
-    const scale = Math.min(
-      room(COLUMN, columns) * rows / source.width,
-      room(MAX_HEIGHT, rows) * columns / source.height,
-    );
+    const scaleToFitWidth = room(COLUMN, columns) * rows / source.width;
+    const scale = Math.min(scaleToFitWidth, room(MAX_HEIGHT, rows) * columns / source.height);
     const [width, height] = [source.width, source.height].map((side) => Math.max(1, Math.round(side * scale)));
     const strip = { width: Math.ceil(width / rows), height: Math.ceil(height / columns) };
     const laidOut = (length: number, strips: number) => (length + STRIP_GAP) * strips - STRIP_GAP;
@@ -50,12 +48,12 @@ export class Viewport {
     });
   }
 
-  /** The middle of the image. */
+  /** The centre of the image, in source pixels. */
   get centre(): Point {
     return [this.#source.width / 2, this.#source.height / 2];
   }
 
-  /** Where a point of the image lies once it is scaled. */
+  /** Converts a point from source pixels to scaled pixels. */
   point([x, y]: Point): Point {
     return [x * this.size.width / this.#source.width, y * this.size.height / this.#source.height];
   }
@@ -65,10 +63,10 @@ export class Viewport {
     return { left, top, right, bottom };
   }
 
-  /** Shows a canvas of {@link size}, with labels on points of the image. */
+  /** Returns a block that shows a canvas of {@link size}, with labels positioned in source pixels. */
   show(scaled: Canvas, labels: Label[] = []): Block {
-    const onStage = labels.map((label) => ({ ...label, on: this.#onStage(label.on) }));
-    const stage: Block = {
+    const columnLabels = labels.map((label) => ({ ...label, on: this.#toColumn(label.on) }));
+    const view: Block = {
       height: this.height,
       draw: (canvas, left, top) => {
         canvas.fill(rectAt(left, top, COLUMN, this.height), COLOUR.well);
@@ -77,17 +75,17 @@ export class Viewport {
           canvas.outline(grow(place, 1), COLOUR.line);
           canvas.paste(scaled, part, [place.left, place.top]);
         }
-        for (const { text, colour, pill } of placeLabels(onStage, { width: COLUMN, height: this.height })) {
+        for (const { text, colour, pill } of placeLabels(columnLabels, { width: COLUMN, height: this.height })) {
           drawPill(canvas, text, moved(pill, [left, top]), colour);
         }
       },
     };
     const { length } = this.#strips;
-    return length > 1 ? stack([stage, caption(`One long image, cut into ${length} strips to fit.`)], 4) : stage;
+    return length > 1 ? stack([view, caption(`One long image, cut into ${length} strips to fit.`)], 4) : view;
   }
 
-  /** Where points of the image lie in the column, all by the strip that holds their centre. */
-  #onStage(points: Point[]): Point[] {
+  /** Converts source points to column coordinates. All of them move with the strip that contains their centre. */
+  #toColumn(points: Point[]): Point[] {
     const { left, top, right, bottom } = this.rect(boundsOf(points));
     const holds = ({ part }: Strip) => part.left <= (left + right) / 2 && part.top <= (top + bottom) / 2;
     const [dx, dy] = (this.#strips.findLast(holds) ?? this.#strips[0]).shift;
@@ -95,17 +93,17 @@ export class Viewport {
   }
 }
 
-/** A few words on a rounded patch, a pill, which can be read over anything. */
+/** A short text on a rounded background (a pill), which is readable over any image. */
 export interface Label {
   text: string;
   colour: Colour;
-  /** One point to cover, or the corners of a box to stand beside. */
+  /** Either one point to centre the label on, or the corners of a box to put it next to. */
   on: Point[];
 }
 
 export const PILL_HEIGHT = 18;
 const PADDING = 6;
-/** More than this cannot be read, and placing them takes quadratic time. */
+/** More labels would be unreadable, and placing them takes quadratic time. */
 const MAX_LABELS = 200;
 
 export function pillWidth(text: string): number {
@@ -117,7 +115,7 @@ export function drawPill(canvas: Canvas, text: string, pill: Rect, colour: Colou
   FONT.label.draw(canvas, text, [pill.left + PADDING, Math.round(pill.top) + PILL_HEIGHT / 2], COLOUR.inverse);
 }
 
-/** Finds each label a place within `area`. That of a box is left out if every place would hide a box or a label. */
+/** Positions the labels within `area`. A box's label is dropped if every position would cover a box or a label. */
 function placeLabels(labels: Label[], area: Size): (Label & { pill: Rect })[] {
   const taken = labels.map(({ on }) => boundsOf(on));
   const isFree = (place: Rect) => !taken.some((other) => overlap(place, other));
@@ -135,7 +133,7 @@ function placeLabels(labels: Label[], area: Size): (Label & { pill: Rect })[] {
   });
 }
 
-/** Above, below, right and left of a box, each by the corner that reaches furthest that way. */
+/** Returns label positions above, below, right and left of a box, each at the outermost corner on that side. */
 function placesBeside(corners: Point[], width: number): Point[] {
   const { left, top, right, bottom } = boundsOf(corners);
   const xAt = (edge: number) => boundsOf(corners.filter(([, y]) => y === edge)).left;
@@ -143,8 +141,7 @@ function placesBeside(corners: Point[], width: number): Point[] {
     const side = boundsOf(corners.filter(([x]) => x === edge));
     return (side.top + side.bottom - PILL_HEIGHT) / 2;
   };
-  return [[xAt(top) - 1, top - PILL_HEIGHT - 1], [xAt(bottom) - 1, bottom + 1], [right + 2, yAt(right)], [
-    left - width - 2,
-    yAt(left),
-  ]];
+  const above: Point = [xAt(top) - 1, top - PILL_HEIGHT - 1];
+  const below: Point = [xAt(bottom) - 1, bottom + 1];
+  return [above, below, [right + 2, yAt(right)], [left - width - 2, yAt(left)]];
 }

@@ -1,16 +1,16 @@
 import { lazy } from "../../base/lazy.ts";
 import type { Backend } from "../layers.ts";
 import { channelsOf, type NetImage } from "../networks.ts";
-import type { Multiply } from "../onnx/multiply.ts";
+import type { Multiply } from "../onnx/session.ts";
 import { cpuLayers } from "./layers.ts";
 import { createMachine } from "./machine.ts";
 import { runPipeline } from "./pipeline.ts";
 import { Step } from "./step.ts";
 
 /**
- * Runs networks with far less arithmetic than their plain graphs need. Pixels whose receptive fields are equal, as most
- * in a UI are, are computed once, and 3x3 convolutions use Winograd's algorithm. ONNX Runtime does the matrix products,
- * and WebAssembly SIMD what lies between them. Calls must not overlap.
+ * Runs networks on the CPU with far less arithmetic than a plain graph. Pixels with identical receptive fields, as most
+ * in a UI have, are computed once, and 3x3 convolutions use Winograd's algorithm. ONNX Runtime does the matrix
+ * products, and WebAssembly SIMD does everything else. Calls must not overlap.
  */
 export function cpuBackend(multiply: Multiply): Backend {
   const machine = lazy(() => createMachine(multiply));
@@ -23,15 +23,16 @@ export function cpuBackend(multiply: Multiply): Backend {
   };
 }
 
-/** What the network divides widths by. */
+/** The factor by which the recogniser reduces widths. */
 const STRIDE = 4;
-/** Void columns after each image, of which pooling leaves one. */
+/** The void (always zero) columns that separate two images. One of them remains after pooling. */
 const GAP = STRIDE;
 const MAX_WIDTH = 8192;
 
 /**
- * Runs a network on many small images of one height as one wide image, since each alone has too few tiles to multiply
- * efficiently. The network must be a recogniser: it divides widths by 4 and then loses one column.
+ * Runs a network on many small images of equal height by joining them into one wide image, because a single image has
+ * too few tiles for an efficient product. The network must be the recogniser: it divides widths by 4, then drops a
+ * column.
  */
 async function runSideBySide(
   images: NetImage[],
@@ -42,17 +43,15 @@ async function runSideBySide(
     const lefts = [0];
     do lefts.push(lefts.at(-1)! + images[end].width + GAP); while (++end < images.length && lefts.at(-1)! < MAX_WIDTH);
     const batch = images.slice(first, end);
-    const [width, { height }] = [lefts.at(-1)!, batch[0]];
+    const width = lefts.at(-1)!;
+    const { height } = batch[0];
     const wide = { width, height, data: new Float32Array(width * height * channelsOf(batch[0])).fill(NaN) };
     batch.forEach((image, i) => copyColumns(image, 0, wide, lefts[i], image.width));
     const output = await run(wide);
     for (const [i, image] of batch.entries()) {
       const columns = image.width / STRIDE - (width / STRIDE - output.width);
-      const part = {
-        width: columns,
-        height: output.height,
-        data: new Float32Array(columns * output.height * channelsOf(output)),
-      };
+      const data = new Float32Array(columns * output.height * channelsOf(output));
+      const part = { width: columns, height: output.height, data };
       copyColumns(output, lefts[i] / STRIDE, part, 0, columns);
       results.push(part);
     }

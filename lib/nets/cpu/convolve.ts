@@ -3,23 +3,25 @@ import { paddedChannels } from "./heap.ts";
 import { type Machine, TABLE_LENGTH } from "./machine.ts";
 import type { Strip } from "./step.ts";
 
-/** A filter in the heap. Its channel counts are padded. */
+/** A filter stored in the heap. `weights`, `bias` and `floor` are addresses, and the channel counts are padded. */
 export interface HeldFilter {
   inputs: number;
   outputs: number;
   taps: number;
   dilation: number;
-  /** `[taps, inputs, outputs]`. */
+  /** The layout is `[taps, inputs, outputs]`. */
   weights: number;
   bias: number;
   floor: number;
 }
 
-/** A chunk of this size stays in cache from the gathering to the scattering. */
+/** A chunk of this size stays in the CPU cache between the gather and the scatter. */
 const CHUNK_FLOATS = 2 ** 18;
 
 export function holdFilter({ heap, floors }: Machine, filter: Filter): HeldFilter {
-  const [inputs, outputs, taps] = [paddedChannels(filter.inputs), paddedChannels(filter.outputs), filter.kernel ** 2];
+  const inputs = paddedChannels(filter.inputs);
+  const outputs = paddedChannels(filter.outputs);
+  const taps = filter.kernel ** 2;
   const weights = heap.reserve(taps * inputs * outputs * 4);
   transpose(filter, heap.floats(weights, taps * inputs * outputs), inputs, outputs);
   const floor = filter.relu ? floors.relu : floors.none;
@@ -41,7 +43,7 @@ function transpose(filter: Filter, out: Float32Array, inputs: number, outputs: n
   }
 }
 
-/** The plain convolution: each distinct pixel's taps side by side, times the weights. */
+/** Runs a direct convolution: gathers each distinct pixel's taps into a row, and multiplies by the weights. */
 export async function convolve(machine: Machine, filter: HeldFilter, { sources, targets }: Strip): Promise<void> {
   const { heap, kernels, left, products } = machine;
   const { inputs, outputs, taps } = filter;
@@ -49,12 +51,8 @@ export async function convolve(machine: Machine, filter: HeldFilter, { sources, 
   const chunk = Math.floor(Math.min(CHUNK_FLOATS / Math.max(depth, outputs), TABLE_LENGTH / taps));
   for (let start = 0; start < targets.length; start += chunk) {
     const count = Math.min(chunk, targets.length - start);
-    kernels.gather(
-      machine.sources(sources.subarray(start * taps, (start + count) * taps)),
-      count * taps,
-      inputs * 4,
-      left,
-    );
+    const sourceTable = machine.sources(sources.subarray(start * taps, (start + count) * taps));
+    kernels.gather(sourceTable, count * taps, inputs * 4, left);
     await machine.multiply(
       heap.tensor(left, count, depth),
       heap.tensor(filter.weights, depth, outputs),

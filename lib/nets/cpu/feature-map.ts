@@ -3,25 +3,25 @@ import { PAGE_BYTES } from "../../base/wasm.ts";
 import type { Size } from "../../image/raster.ts";
 import { type Heap, paddedChannels, pageOf } from "./heap.ts";
 
-/** The most that a layer computes at once. More finds more equal pixels, and takes more memory. */
+/** The most floats that a layer computes at once. Larger strips find more equal pixels, but use more memory. */
 const STRIP_FLOATS = 2 ** 23;
 
-/** How many rows of this size make a strip. */
+/** Returns the number of rows in a strip (the rows that a layer computes at once). */
 export function stripRows(width: number, channels: number): number {
   return Math.ceil(STRIP_FLOATS / (width * Math.max(channels, 32)));
 }
 
 /**
- * A layer's output, as the address of each pixel's channels. Pixels that must be equal share an address, and are
- * computed once. Rows arrive from the top, and are dropped when no later layer needs them.
+ * A layer's output, stored as the heap address of each pixel's channels. Pixels that are known to be equal share an
+ * address, and are computed once. Rows are appended from the top, and dropped when no later layer needs them.
  */
 export class FeatureMap {
   readonly width: number;
   readonly height: number;
   readonly channels: number;
-  /** The size of one pixel. */
+  /** The size of one pixel, in bytes. */
   readonly bytes: number;
-  /** Those that have arrived. */
+  /** The rows computed so far. */
   readonly rows: Int32Array[] = [];
   readonly #heap: Heap;
   #allocated = 0;
@@ -36,12 +36,12 @@ export class FeatureMap {
     this.bytes = paddedChannels(channels) * 4;
   }
 
-  /** Whether enough pixels are equal that looking for them in the next layer pays. */
+  /** True if enough pixels are equal that searching for equal pixels in the next layer is worth its cost. */
   get repeats(): boolean {
     return this.#allocated < 0.95 * this.rows.length * this.width;
   }
 
-  /** The addresses of `count` new pixels. */
+  /** Allocates `count` new pixels, and returns their addresses. */
   allocate(count: number): Int32Array {
     this.#allocated += count;
     const addresses = new Int32Array(count);
@@ -55,8 +55,8 @@ export class FeatureMap {
   }
 
   /**
-   * Appends whole rows, in which pixel i lies at `addresses[numbers[i]]`. It reuses the memory of `numbers`. A row that
-   * equals the one above it is the same object.
+   * Appends whole rows, in which pixel i is at `addresses[numbers[i]]`. The memory of `numbers` is reused for the rows.
+   * A row that equals the row above shares its array.
    */
   append(numbers: Int32Array, addresses: Int32Array): void {
     const { width, rows } = this;
@@ -70,7 +70,7 @@ export class FeatureMap {
     );
   }
 
-  /** Drops the rows above `y`, and returns the pages that only they used. */
+  /** Drops the rows above `y`, and frees the pages that only those rows used. */
   dropAbove(y: number): void {
     const end = Math.min(y, this.rows.length);
     if (end <= this.#dropped && y < this.height) return;

@@ -2,25 +2,25 @@ import { UievalError } from "../../base/errors.ts";
 import { PAGE_BYTES } from "../../base/wasm.ts";
 import type { Tensor } from "../networks.ts";
 
-/** The first page stays zero, so this address is a pixel of zeros with any number of channels. */
+/** The address of a void pixel. The first page stays zero, so it reads as zeros for any number of channels. */
 export const VOID = 0;
 
-/** The page of an address. Addresses are kept as int32, so those past 2 GB are negative. */
+/** Returns an address's page. Addresses are stored as int32, so those past 2 GB are negative. */
 export function pageOf(address: number): number {
   return address >>> 16;
 }
 
-/** Channels are stored in whole vectors of four. */
+/** Rounds a channel count up to whole SIMD vectors of four. */
 export function paddedChannels(channels: number): number {
   return Math.ceil(channels / 4) * 4;
 }
 
-/** WebAssembly memory: reserved for good for weights and buffers, and lent by the page for pixels. */
+/** WebAssembly memory. Weights and buffers are reserved permanently, and pixels use pages that are recycled. */
 export class Heap {
   readonly memory: WebAssembly.Memory = new WebAssembly.Memory({ initial: 1 });
   readonly #free: number[] = [];
 
-  /** The address of zeroed bytes. Views of the memory do not outlive this call, nor {@link takePage}. */
+  /** Reserves zeroed bytes and returns their address. This and {@link takePage} invalidate views of the memory. */
   reserve(bytes: number): number {
     try {
       return this.memory.grow(Math.ceil(bytes / PAGE_BYTES)) * PAGE_BYTES | 0;
@@ -29,7 +29,7 @@ export class Heap {
     }
   }
 
-  /** Reserves a copy of some values, followed by zeros up to a whole vector. */
+  /** Copies values into reserved memory, padded with zeros to a whole vector, and returns their address. */
   hold(values: ArrayLike<number>): number {
     const address = this.reserve(paddedChannels(values.length) * 4);
     this.floats(address, values.length).set(values);

@@ -1,6 +1,6 @@
 import type { Size } from "../../image/raster.ts";
 import type { Layers } from "../layers.ts";
-import { convolve, type HeldFilter, holdFilter } from "./convolve.ts";
+import { convolve, holdFilter } from "./convolve.ts";
 import { FeatureMap, stripRows } from "./feature-map.ts";
 import { type Machine, TABLE_LENGTH } from "./machine.ts";
 import { clamped, type Operation, type Strip, type Tap } from "./step.ts";
@@ -9,9 +9,9 @@ import { convolveTiles, TILE } from "./winograd.ts";
 type PixelKernel = (sources: number, targets: number, count: number, bytes: number) => void;
 
 /** With fewer input channels, Winograd's transforms cost more than they save. */
-const WINOGRAD_FROM = 32;
+const MIN_WINOGRAD_INPUTS = 32;
 
-/** The layers as operations on feature maps. Each is handed to `add`, in an order in which they can run. */
+/** Implements the layers on feature maps. Each operation is passed to `add`, in a valid execution order. */
 export function cpuLayers(machine: Machine, add: (operation: Operation) => void): Layers<FeatureMap> {
   const { heap, kernels } = machine;
   const layer = (size: Size, channels: number, operation: Omit<Operation, "output">) => {
@@ -23,8 +23,22 @@ export function cpuLayers(machine: Machine, add: (operation: Operation) => void)
     layer(size, channels, { taps, compute: (strip) => inChunks(machine, strip, taps, kernel) });
 
   return {
-    conv(filter) {
-      return convolution(machine, holdFilter(machine, filter), filter.kernel, filter.outputs, layer);
+    conv(source) {
+      const filter = holdFilter(machine, source);
+      const { kernel, outputs: channels, dilation } = source;
+      const offsets = Array.from({ length: kernel }, (_, i) => (i - ((kernel - 1) >> 1)) * dilation);
+      const shrink = 1 - kernel % 2;
+      return (map) => {
+        const size = { width: map.width - shrink, height: map.height - shrink };
+        const taps = square(offsets, (dy, dx) => shifted(map, dy, dx));
+        if (kernel !== 3 || filter.inputs < MIN_WINOGRAD_INPUTS) {
+          return layer(size, channels, { taps, compute: (strip) => convolve(machine, filter, strip) });
+        }
+        const unit = TILE * dilation;
+        const maxRows = Math.ceil(stripRows(size.width, Math.max(filter.inputs, filter.outputs)) / unit) * unit;
+        const compute = (strip: Strip) => convolveTiles(machine, filter, map, strip);
+        return layer(size, channels, { taps, bulk: { unit, maxRows }, compute });
+      };
     },
     distance(values) {
       const weights = heap.hold(values);
@@ -44,37 +58,11 @@ export function cpuLayers(machine: Machine, add: (operation: Operation) => void)
   };
 }
 
-function convolution(
-  machine: Machine,
-  filter: HeldFilter,
-  kernel: number,
-  channels: number,
-  layer: (size: Size, channels: number, operation: Omit<Operation, "output">) => FeatureMap,
-) {
-  const { dilation, inputs, outputs } = filter;
-  const offsets = Array.from({ length: kernel }, (_, i) => (i - ((kernel - 1) >> 1)) * dilation);
-  const shrink = 1 - kernel % 2;
-  return (map: FeatureMap) => {
-    const size = { width: map.width - shrink, height: map.height - shrink };
-    const taps = square(offsets, (dy, dx) => shifted(map, dy, dx));
-    if (kernel !== 3 || inputs < WINOGRAD_FROM) {
-      return layer(size, channels, { taps, compute: (strip) => convolve(machine, filter, strip) });
-    }
-    const unit = TILE * dilation;
-    const most = Math.ceil(stripRows(size.width, Math.max(inputs, outputs)) / unit) * unit;
-    return layer(size, channels, {
-      taps,
-      bulk: { unit, most },
-      compute: (strip) => convolveTiles(machine, filter, map, strip),
-    });
-  };
-}
-
 function shifted(map: FeatureMap, dy = 0, dx = 0): Tap {
   return { map, row: (y) => y + dy, column: (x) => x + dx };
 }
 
-/** A tap for each pair of offsets, row by row. */
+/** Returns a tap for each pair of offsets, in row-major order. */
 function square(offsets: number[], tap: (dy: number, dx: number) => Tap): Tap[] {
   return offsets.flatMap((dy) => offsets.map((dx) => tap(dy, dx)));
 }

@@ -4,19 +4,19 @@ import { type Heap, VOID } from "./heap.ts";
 import type { Machine } from "./machine.ts";
 import type { Step } from "./step.ts";
 
-/** Of the first and largest maps in VGG. */
+/** The channel count of VGG's first and largest feature maps. */
 const FIRST_CHANNELS = 64;
-/** Rows that a layer may hold back from one strip, to compute with the next. */
+/** The number of rows that a layer may defer from one strip to the next. */
 const LAG = 8;
 /**
- * Inputs that agree to this many steps per unit count as equal. Resizing leaves flat areas a last bit of noise, which
- * would hide that they are flat. A step is under a five-hundredth of a grey level.
+ * Inputs are quantised to this many steps per unit when testing for equality, because resizing leaves rounding noise in
+ * flat areas. One step is less than 1/500 of a grey level.
  */
 const INPUT_STEPS = 2 ** 16;
 
 /**
- * Passes images of one size through the steps a strip at a time, so that memory follows their width and not their
- * area. An input pixel that is NaN is void.
+ * Runs images of equal size through the steps one strip at a time, so that memory use depends on their width and not
+ * their area. A NaN input pixel is void: it stays zero in every layer, like padding.
  */
 export async function runPipeline(
   machine: Machine,
@@ -52,7 +52,7 @@ function blankImage({ width, height, channels }: FeatureMap): NetImage {
   return { width, height, data: new Float32Array(width * height * channels) };
 }
 
-/** Appends the image's next rows, up to `bottom`. */
+/** Appends the image's next rows to the map, up to row `bottom`. */
 function feed({ heap, distinct }: Machine, { width, data }: NetImage, map: FeatureMap, bottom: number): void {
   const { channels } = map;
   const values = data.subarray(map.rows.length * width * channels, bottom * width * channels);
@@ -77,7 +77,7 @@ function feed({ heap, distinct }: Machine, { width, data }: NetImage, map: Featu
   map.append(numbers, addresses);
 }
 
-/** Copies the map's rows from `top` on. */
+/** Copies the map's rows into the output image, starting at row `top`. */
 function drain(heap: Heap, { rows, width, channels }: FeatureMap, top: number, { data }: NetImage): void {
   const memory = heap.floats(0);
   for (let y = top, to = top * width * channels; y < rows.length; y++) {

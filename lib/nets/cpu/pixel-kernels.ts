@@ -1,13 +1,13 @@
 import { type Body, int, type Value, vec, VECTOR_BYTES } from "../../base/wasm.ts";
 
-// Each kernel works on `count` pixels of `bytes` each. `sources` lists the addresses that they read, pixel by pixel,
-// and `targets` those that they write.
+// Each kernel processes `count` pixels of `bytes` bytes each. `sources` is a table of the addresses to read, grouped by
+// output pixel, and `targets` is a table of the addresses to write.
 
 function addressAt(table: Value, index: Value, perItem = 1, item = 0): Value {
   return int.load(int.add(table, int.mul(index, int.of(perItem * 4))), item * 4);
 }
 
-/** A kernel that combines the same channel of `taps` pixels. */
+/** Returns a kernel that combines `taps` pixels channel by channel. */
 function channelwise(taps: number, combine: (...vectors: Value[]) => Value) {
   return (body: Body, sources: Value, targets: Value, count: Value, bytes: Value) =>
     body.loop(count, 1, (i) => {
@@ -16,7 +16,7 @@ function channelwise(taps: number, combine: (...vectors: Value[]) => Value) {
     });
 }
 
-/** In every lane, the sum over all channels of `term`. */
+/** Sums `term` over all channels, and returns the sum in every lane. */
 function sumChannels(body: Body, bytes: Value, addresses: Value[], term: (...vectors: Value[]) => Value): Value {
   const sum = body.vec(vec.of(0));
   body.loop(bytes, VECTOR_BYTES, (offset) => {
@@ -30,7 +30,7 @@ export const PIXEL_KERNELS = {
   maxOf4: channelwise(4, vec.max),
   maxOf9: channelwise(9, vec.max),
   addRelu: channelwise(2, (a, b) => vec.max(vec.add(a, b), vec.of(0))),
-  /** Doubling's bilinear weights, for the nearest pixel, the two beside it and the diagonal one. */
+  /** Bilinear 2x upsampling, from the nearest pixel, its two neighbours and the diagonal pixel. */
   interpolate: channelwise(
     4,
     (near, beside, below, far) =>
@@ -41,7 +41,7 @@ export const PIXEL_KERNELS = {
       ),
   ),
 
-  /** Copies pixels to lie one after another at `out`. */
+  /** Copies pixels into consecutive memory at `out`. */
   gather(body: Body, sources: Value, count: Value, bytes: Value, out: Value) {
     body.loop(
       count,
@@ -50,7 +50,7 @@ export const PIXEL_KERNELS = {
     );
   },
 
-  /** Copies the rows of `products` to their pixels, adding `bias` and raising to `floor`. */
+  /** Copies the rows of `products` to their pixels, adding `bias` and clamping below at `floor`. */
   scatter(body: Body, products: Value, targets: Value, count: Value, bytes: Value, bias: Value, floor: Value) {
     const least = body.vec(vec.load(floor));
     body.loop(count, 1, (i) => {
@@ -59,7 +59,7 @@ export const PIXEL_KERNELS = {
     });
   },
 
-  /** LPIPS's distance of two pixels. */
+  /** Computes LPIPS's distance between two pixels. */
   distance(body: Body, sources: Value, targets: Value, count: Value, bytes: Value, weights: Value) {
     body.loop(count, 1, (i) => {
       const pixels = [0, 1].map((tap) => body.int(addressAt(sources, i, 2, tap)));

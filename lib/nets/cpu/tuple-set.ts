@@ -1,4 +1,4 @@
-/** Numbers distinct tuples of int32 in the order in which they are first seen. Its buffers serve one use after another. */
+/** Numbers distinct int32 tuples in order of first appearance. The buffers are reused after each reset. */
 export class TupleSet {
   size = 0;
   #arity = 1;
@@ -16,12 +16,12 @@ export class TupleSet {
     [this.size, this.#arity, this.#mask] = [0, arity, slots - 1];
   }
 
-  /** The distinct tuples, one after another. */
+  /** The distinct tuples, concatenated. */
   get tuples(): Int32Array {
     return this.#tuples.subarray(0, this.size * this.#arity);
   }
 
-  /** Writes the number of each of the tuples in `row` to `numbers`; with `only`, of those that it marks. */
+  /** Adds the tuples in `row`, and writes their numbers to `numbers`. With `only`, skips the unmarked tuples. */
   addAll(row: Int32Array, numbers: Int32Array, only?: Uint8Array): void {
     const arity = this.#arity;
     for (let i = 0, at = 0; i < numbers.length; i++, at += arity) {
@@ -30,7 +30,7 @@ export class TupleSet {
     }
   }
 
-  /** As {@link addAll}, but takes every tuple for a new one. */
+  /** Like {@link addAll}, but treats every tuple as new. */
   addAllAsNew(row: Int32Array, numbers: Int32Array): void {
     const first = this.size;
     this.#tuples.set(row, first * this.#arity);

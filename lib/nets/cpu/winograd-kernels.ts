@@ -1,12 +1,12 @@
 import { type Body, int, type Value, vec } from "../../base/wasm.ts";
 
-// Winograd's F(4x4, 3x3) (Lavin and Gray 2016) on the points 0, ±A, ±B and infinity. These keep the transforms' factors nearer
-// to 1 than the usual 0, ±1, ±2, and so the rounding errors smaller. Each transform is a pass down the columns and one along the rows, through
-// `scratch`; that keeps a loop's streams few enough for the registers and the first cache.
+// Winograd's F(4x4, 3x3) (Lavin and Gray 2016) on the points 0, ±A, ±B and infinity. Compared with the usual 0, ±1, ±2,
+// these keep the transforms' factors closer to 1, which reduces rounding error. Each transform is a column pass and a
+// row pass through `scratch`, so that each loop's data fits in the registers and the L1 cache.
 const A = Math.SQRT1_2;
 const B = Math.SQRT2;
 
-/** Room for one of the 36 vectors in `scratch`: 512 channels, and a cache line so that they fall in different sets. */
+/** The stride of the 36 vectors in `scratch`: 512 channels, plus a cache line so that they map to different sets. */
 const SCRATCH_STEP = 512 * 4 + 64;
 export const SCRATCH_BYTES = 36 * SCRATCH_STEP;
 
@@ -46,7 +46,7 @@ export const FILTER_TRANSFORM: number[][] = [
 ];
 
 export const WINOGRAD_KERNELS = {
-  /** From `count` tiles, each 36 pixel addresses in `table`, to 36 matrices of `count` rows at `out`. */
+  /** Transforms `count` tiles, each 36 pixel addresses in `table`, into 36 matrices of `count` rows at `out`. */
   transformTiles(body: Body, table: Value, count: Value, bytes: Value, out: Value, scratch: Value) {
     const plane = body.int(int.mul(count, bytes));
     body.loop(count, 1, (tile) => {
@@ -63,7 +63,7 @@ export const WINOGRAD_KERNELS = {
     });
   },
 
-  /** From 36 matrices of products to each tile's 16 pixel addresses in `table`, adding `bias` and raising to `floor`. */
+  /** Transforms 36 product matrices into each tile's 16 pixels in `table`, adding `bias` and clamping at `floor`. */
   finishTiles(
     body: Body,
     products: Value,
@@ -97,8 +97,8 @@ export const WINOGRAD_KERNELS = {
   },
 
   /**
-   * From a filter's nine matrices of `bytes` each, to one row of six of its 36. `mix` points to that row of
-   * {@link FILTER_TRANSFORM}, as three vectors.
+   * Transforms a filter's nine matrices, of `bytes` each, into six of its 36 Winograd matrices. `mix` points to the
+   * matching row of {@link FILTER_TRANSFORM}, stored as three vectors.
    */
   transformFilter(body: Body, weights: Value, bytes: Value, mix: Value, out: Value) {
     const factors = range(3).map((y) => body.vec(vec.load(int.add(mix, int.of(y * 16)))));

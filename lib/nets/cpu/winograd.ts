@@ -4,15 +4,15 @@ import { VOID } from "./heap.ts";
 import type { Machine } from "./machine.ts";
 import type { Strip } from "./step.ts";
 
-/** The side of a tile of outputs. It reads 6x6 inputs. */
+/** The side of an output tile. Each tile reads 6x6 inputs. */
 export const TILE = 4;
 
-/** Filters of up to this many weights a tap are transformed whole, which takes 9 MB. */
+/** A filter with up to this many weights per tap is transformed all at once, which takes 9 MB. */
 const SMALL_FILTER = 256 * 256;
-/** Tiles multiplied at once: few enough to stay in cache, or with many channels, enough to pay for the filter. */
+/** Tiles per product: few enough to stay in cache or, with many channels, enough to amortise the filter transform. */
 const chunkTiles = (channels: number) => channels >= 256 ? 512 : 128;
 
-/** A 3x3 convolution with a quarter of the multiplications, on just the tiles that hold a pixel not yet computed. */
+/** Runs a 3x3 convolution with a quarter of the multiplications, on only the tiles that contain a new pixel. */
 export async function convolveTiles(
   machine: Machine,
   filter: HeldFilter,
@@ -22,8 +22,8 @@ export async function convolveTiles(
   const { heap, kernels, left, right, products, scratch } = machine;
   const { inputs, outputs } = filter;
   const tiles = chooseTiles(input, strip, filter.dilation, machine.discard);
-  // Transformed weights are four times as large, so they are made as needed. Those of a large filter are made a sixth
-  // at a time, which is still in cache when it is multiplied.
+  // Transformed weights are four times as large, so they are computed on demand. A large filter is transformed a sixth
+  // at a time, so that the result is still in cache when it is multiplied.
   const matrixBytes = inputs * outputs * 4;
   const rowsAtOnce = inputs * outputs <= SMALL_FILTER ? 6 : 1;
   const chunks = Math.ceil(tiles.count / chunkTiles(inputs));
@@ -61,14 +61,14 @@ export async function convolveTiles(
   }
 }
 
-/** Tiles that between them yield each distinct pixel of a strip once. A dilated tile's pixels lie `dilation` apart. */
+/** Chooses tiles that together yield each distinct pixel of a strip once. A tile's pixels are `dilation` apart. */
 function chooseTiles(input: FeatureMap, strip: Strip, dilation: number, discard: number) {
   const { top, bottom, numbers } = strip;
   const { width, rows } = input;
   const [ys, xs] = [tileOrigins(top, bottom, dilation), tileOrigins(0, width, dilation)];
-  const most = Math.min(ys.length * xs.length, strip.targets.length);
-  const sources = new Int32Array(most * 36).fill(VOID);
-  const targets = new Int32Array(most * 16 + 16).fill(discard);
+  const maxTiles = Math.min(ys.length * xs.length, strip.targets.length);
+  const sources = new Int32Array(maxTiles * 36).fill(VOID);
+  const targets = new Int32Array(maxTiles * 16 + 16).fill(discard);
   const done = new Uint8Array(strip.targets.length);
   let count = 0;
   for (const y0 of ys) {

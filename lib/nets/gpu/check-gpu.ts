@@ -11,7 +11,7 @@ export async function checkGpu(device: Device, openSession: SessionOpener): Prom
   const refuse = (reason: string, cause?: unknown) =>
     new ValidationError(`${flag} cannot be used: ${reason}. Leave out ${flag} to score on the CPU.`, { cause });
   requireDevice(device);
-  // The Node binding passes on no option for TF32, but cuBLAS and cuDNN obey this.
+  // The Node binding has no option for TF32, but cuBLAS and cuDNN obey this variable.
   await setNativeEnv("NVIDIA_TF32_OVERRIDE", "0");
   const exact = await keepsFloat32(openSession).catch((error) => {
     throw refuse(gpuError(error.cause ?? error), error);
@@ -21,10 +21,10 @@ export async function checkGpu(device: Device, openSession: SessionOpener): Prom
 
 const CHANNELS = 64;
 const SIDE = 32;
-/** Float32 keeps this value's last bit. TF32 and float16, with ten bits of fraction, round it to 1. */
-const FINE = 1 + 2 ** -12;
+/** Float32 represents this value exactly. TF32 and float16, which have ten fraction bits, round it to 1. */
+const PROBE_VALUE = 1 + 2 ** -12;
 
-/** Runs a convolution that sums equal values, and says whether the sums have float32's precision. */
+/** Runs a convolution that sums equal values, and returns true if the sums have float32 precision. */
 export async function keepsFloat32(openSession: SessionOpener): Promise<boolean> {
   const filled = (value: number, ...shape: number[]) => ({
     shape,
@@ -32,6 +32,6 @@ export async function keepsFloat32(openSession: SessionOpener): Promise<boolean>
   });
   const graph = new Graph();
   graph.output(graph.node("Conv", [graph.input(), graph.constant(filled(1, CHANNELS, CHANNELS, 3, 3))]));
-  const [{ data }] = await (await openSession(graph)).run([filled(FINE, 1, CHANNELS, SIDE, SIDE)]);
-  return data.every((sum) => Math.abs(sum / (9 * CHANNELS * FINE) - 1) < (FINE - 1) / 2);
+  const [{ data }] = await (await openSession(graph)).run([filled(PROBE_VALUE, 1, CHANNELS, SIDE, SIDE)]);
+  return data.every((sum) => Math.abs(sum / (9 * CHANNELS * PROBE_VALUE) - 1) < (PROBE_VALUE - 1) / 2);
 }

@@ -8,7 +8,7 @@ import { holdsAll, type Pinned, type Release } from "../weights/catalog.ts";
 import { download } from "../weights/download.ts";
 import type { FindOptions } from "../weights/find-weights.ts";
 
-/** ONNX Runtime's CUDA provider, from its makers' wheel. Its version must be that of `onnxruntime-node`. */
+/** ONNX Runtime's CUDA provider, from the official wheel. Its version must match `onnxruntime-node`. */
 export const CUDA_PROVIDER: Release = {
   host: { url: "https://files.pythonhosted.org", variable: "UIEVAL_PYPI_FILES_ENDPOINT" },
   path: "packages/22/97/9531b4d9e566cf2a0f04b4b5c26a3bc0ef2e2e0b6bc943a02c0eead98cf7/" +
@@ -25,13 +25,13 @@ export const CUDA_PROVIDER: Release = {
   }],
 };
 
-/** Why this machine can never use the provider, if that is so. */
+/** Returns the reason why this platform cannot use CUDA, or undefined if it can. */
 export function cudaUnsupported(): string | undefined {
   const platform = `${process.platform}-${process.arch}`;
   return platform === "linux-x64" ? undefined : `CUDA is supported on linux-x64 only, and this is ${platform}`;
 }
 
-/** The provider's libraries that do not lie beside ONNX Runtime's own, which is the only place that it looks. */
+/** Lists the provider's libraries that are missing from ONNX Runtime's folder, the only place that it searches. */
 export function absentProviderFiles(): string[] {
   const dir = shippedDir("ort");
   const absent = ({ file, size }: Pinned) => statSync(join(dir, file), { throwIfNoEntry: false })?.size !== size;
@@ -39,8 +39,8 @@ export function absentProviderFiles(): string[] {
 }
 
 /**
- * Puts the provider's libraries where they load, or in `downloadTo` for another machine, and gives that folder.
- * They are copied if the `weights` folder or this machine has them, else downloaded.
+ * Installs the provider's libraries beside ONNX Runtime, or in `downloadTo` for another machine, and returns that
+ * folder. They are copied if the `weights` folder or this machine has them, and downloaded otherwise.
  */
 export async function pullCudaProvider(options: FindOptions = {}, release = CUDA_PROVIDER): Promise<string> {
   const { weights, downloadTo } = options;

@@ -1,11 +1,14 @@
-// The image tower of CLIP (Radford et al. 2021): a vision transformer with QuickGELU, under OpenAI's names for its weights.
+// CLIP's image encoder (Radford et al. 2021): a vision transformer with QuickGELU, using OpenAI's weight names.
 import type { NetImage, Tensor, Tensors } from "../networks.ts";
 import { Graph } from "../onnx/graph.ts";
 import { release, type Session, type SessionOpener } from "../onnx/session.ts";
 
-const HEAD = 64;
+const HEAD_SIZE = 64;
 
-/** It uses up `tensors`, which must each have a buffer of their own. Each layer is a graph of its own, so that only one is ever held twice. */
+/**
+ * Opens the encoder, and frees `tensors`, which must each have a separate buffer. Each layer is a separate graph, so
+ * that only one layer's weights are ever in memory twice.
+ */
 export async function openClip(
   tensors: Tensors,
   openSession: SessionOpener,
@@ -19,13 +22,14 @@ export async function openClip(
   };
   const stage = async (build: (layers: Layers, x: string) => string) => {
     const graph = new Graph();
-    graph.output(build(layersOf(graph, take), graph.input()));
+    graph.output(build(makeLayers(graph, take), graph.input()));
     const session = await openSession(graph);
     for (const { data } of taken.splice(0)) release(data.buffer);
     return session;
   };
 
-  const [patches, positions] = [take("conv1.weight"), take("positional_embedding")];
+  const patches = take("conv1.weight");
+  const positions = take("positional_embedding");
   const [[width, , side], [tokens]] = [patches.shape, positions.shape];
   take("class_embedding").data.forEach((value, i) => positions.data[i] += value);
   const body: Session[] = [
@@ -42,15 +46,15 @@ export async function openClip(
   );
 
   return async (image) => {
-    let x = patchesOf(image, side);
+    let x = toPatches(image, side);
     for (const session of body) [x] = await session.run([x]);
     return (await head.run([{ shape: [1, width], data: x.data.slice(0, width) }]))[0].data;
   };
 }
 
-type Layers = ReturnType<typeof layersOf>;
+type Layers = ReturnType<typeof makeLayers>;
 
-function layersOf(graph: Graph, take: (name: string) => Tensor) {
+function makeLayers(graph: Graph, take: (name: string) => Tensor) {
   const parameters = (prefix: string) => ["weight", "bias"].map((part) => graph.constant(take(prefix + part)));
   return {
     graph,
@@ -69,12 +73,15 @@ function block(
   width: number,
 ): string {
   const reshape = (x: string, ...shape: number[]) => graph.node("Reshape", [x, graph.integers(shape)]);
-  const all = linear(`${name}.attn.in_proj_`, norm(`${name}.ln_1`, input));
+  const packed = linear(`${name}.attn.in_proj_`, norm(`${name}.ln_1`, input));
   const [queries, keys, values] = [[1, 0, 2], [1, 2, 0], [1, 0, 2]].map((perm, i) => {
-    const own = graph.node("Slice", [all, ...[i * width, (i + 1) * width, 1].map((value) => graph.integers([value]))]);
-    return graph.node("Transpose", [reshape(own, tokens, width / HEAD, HEAD)], { perm });
+    const projection = graph.node("Slice", [
+      packed,
+      ...[i * width, (i + 1) * width, 1].map((value) => graph.integers([value])),
+    ]);
+    return graph.node("Transpose", [reshape(projection, tokens, width / HEAD_SIZE, HEAD_SIZE)], { perm });
   });
-  const attention = graph.node("Softmax", [times(graph.node("MatMul", [queries, keys]), HEAD ** -0.5)]);
+  const attention = graph.node("Softmax", [times(graph.node("MatMul", [queries, keys]), HEAD_SIZE ** -0.5)]);
   const attended = graph.node("Transpose", [graph.node("MatMul", [attention, values])], { perm: [1, 0, 2] });
   const x = graph.node("Add", [input, linear(`${name}.attn.out_proj.`, reshape(attended, tokens, width))]);
   const wide = linear(`${name}.mlp.c_fc.`, norm(`${name}.ln_2`, x));
@@ -82,8 +89,8 @@ function block(
   return graph.node("Add", [x, linear(`${name}.mlp.c_proj.`, active)]);
 }
 
-/** A row of zeros for the class token, then a row for each patch, channel by channel. */
-function patchesOf({ width, height, data: pixels }: NetImage, side: number): Tensor {
+/** Returns a row of zeros for the class token, followed by a row for each patch, channel by channel. */
+function toPatches({ width, height, data: pixels }: NetImage, side: number): Tensor {
   const [across, area] = [width / side, side * side];
   const shape = [1 + across * height / side, 3 * area];
   const data = new Float32Array(shape[0] * shape[1]);

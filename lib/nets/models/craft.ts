@@ -1,9 +1,9 @@
 import { chain, type Filter, type Layers, type Network } from "../layers.ts";
-import type { Multiply } from "../onnx/multiply.ts";
+import type { Multiply } from "../onnx/session.ts";
 import type { Tensors } from "../networks.ts";
 import { composeFilters, readFilter, splitFilter } from "./filters.ts";
 
-/** One level of the U: the layers down to its skip, and those that take in the level below on the way back. */
+/** One level of the U-Net: the layers down to its skip connection, and those that merge in the level below. */
 interface Level<Map> {
   down(x: Map): Map;
   fromBelow(x: Map): Map;
@@ -12,9 +12,9 @@ interface Level<Map> {
 }
 
 /**
- * CRAFT (Baek et al. 2019) as EasyOCR runs it, with two rearrangements that are exact and save work. The 1x1
- * convolution of a concatenation is a sum of two, and the one for the level below comes before the doubling. And the
- * three convolutions at the bottom have no ReLU between them, so they are one.
+ * Builds CRAFT (Baek et al. 2019) as EasyOCR runs it, with two exact rearrangements that save work:
+ * - The 1x1 convolution of a concatenation is split in two, and the lower level's half runs before the upsampling.
+ * - The three convolutions at the bottom have no ReLU between them, so they are composed into one.
  */
 export async function craftNetwork(tensors: Tensors, multiply: Multiply): Promise<Network> {
   const base = (slice: number, index: number) => readFilter(tensors, `basenet.slice${slice}`, index);

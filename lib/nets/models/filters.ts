@@ -1,7 +1,7 @@
 import { UievalError } from "../../base/errors.ts";
 import type { Filter } from "../layers.ts";
 import type { Tensor, Tensors } from "../networks.ts";
-import type { Multiply } from "../onnx/multiply.ts";
+import type { Multiply } from "../onnx/session.ts";
 
 const NORM_EPSILON = 1e-5;
 
@@ -11,7 +11,7 @@ export function tensorNamed(tensors: Tensors, name: string): Tensor {
   return tensor;
 }
 
-/** Convolution `prefix.index`, with ReLU. If a batch norm follows it in the checkpoint, that is folded in. */
+/** Reads the convolution `prefix.index`, with ReLU. A batch norm that follows it in the checkpoint is folded in. */
 export function readFilter(tensors: Tensors, prefix: string, index: number): Filter {
   const { shape: [outputs, inputs, kernel], data: weights } = tensorNamed(tensors, `${prefix}.${index}.weight`);
   const bias = tensors.get(`${prefix}.${index}.bias`)?.data ?? new Float32Array(outputs);
@@ -26,15 +26,15 @@ function foldNorm(filter: Filter, part: (name: string) => Float32Array): Filter 
   const [gain, shift, mean, variance] = ["weight", "bias", "running_mean", "running_var"].map(part);
   const weights = filter.weights.slice();
   const size = weights.length / filter.outputs;
-  const bias = filter.bias.map((own, k) => {
+  const bias = filter.bias.map((oldBias, k) => {
     const scale = gain[k] / Math.sqrt(variance[k] + NORM_EPSILON);
     for (let i = k * size; i < (k + 1) * size; i++) weights[i] *= scale;
-    return (own - mean[k]) * scale + shift[k];
+    return (oldBias - mean[k]) * scale + shift[k];
   });
   return { ...filter, weights, bias };
 }
 
-/** Splits a 1x1 filter on two concatenated maps into one for each, without ReLU. Their sum is the original's. */
+/** Splits a 1x1 filter over two concatenated maps into one filter per map, without ReLU. Their outputs add up. */
 export function splitFilter({ weights, bias, inputs, ...rest }: Filter, firstInputs: number): [Filter, Filter] {
   const part = (from: number, to: number, bias: Float32Array): Filter => {
     const kept = new Float32Array(rest.outputs * (to - from));
@@ -46,19 +46,16 @@ export function splitFilter({ weights, bias, inputs, ...rest }: Filter, firstInp
   return [part(0, firstInputs, new Float32Array(rest.outputs)), part(firstInputs, inputs, bias)];
 }
 
-/** The one filter that equals `first`, without ReLU, followed by the 1x1 filter `second`. */
+/** Returns the single filter that equals `first`, without ReLU, followed by the 1x1 filter `second`. */
 export async function composeFilters(first: Filter, second: Filter, multiply: Multiply): Promise<Filter> {
   const { outputs, relu } = second;
-  const through = async (data: Float32Array) => {
+  const applySecond = async (data: Float32Array) => {
     const columns = data.length / first.outputs;
     const product = { shape: [outputs, columns], data: new Float32Array(outputs * columns) };
-    await multiply(
-      { shape: [outputs, first.outputs], data: second.weights },
-      { shape: [first.outputs, columns], data },
-      product,
-    );
+    const secondWeights = { shape: [outputs, first.outputs], data: second.weights };
+    await multiply(secondWeights, { shape: [first.outputs, columns], data }, product);
     return product.data;
   };
-  const bias = (await through(first.bias)).map((carried, k) => carried + second.bias[k]);
-  return { ...first, outputs, relu, bias, weights: await through(first.weights) };
+  const bias = (await applySecond(first.bias)).map((carried, k) => carried + second.bias[k]);
+  return { ...first, outputs, relu, bias, weights: await applySecond(first.weights) };
 }

@@ -5,19 +5,18 @@ import linear from "./lpips-linear.json" with { type: "json" };
 
 const VGG16_BLOCKS = [[0, 2], [5, 7], [10, 12, 14], [17, 19, 21], [24, 26, 28]];
 
-/** LPIPS 0.1 on VGG16. For each input after the first, it gives five maps of its distance from the first. */
+/** Builds LPIPS 0.1 on VGG16. For each input after the first, it outputs five maps of the distance from the first. */
 export function lpipsNetwork(tensors: Tensors): Network {
-  return <Map>(layers: Layers<Map>) =>
-    compareBlocks(
-      layers,
-      VGG16_BLOCKS.map((indices, k) => ({
-        features: chain(indices.map((index) => layers.conv(readFilter(tensors, "features", index)))),
-        distance: layers.distance(Float32Array.from(linear.layers[k])),
-      })),
-    );
+  return <Map>(layers: Layers<Map>) => {
+    const blocks = VGG16_BLOCKS.map((indices, k) => ({
+      features: chain(indices.map((index) => layers.conv(readFilter(tensors, "features", index)))),
+      distance: layers.distance(Float32Array.from(linear.layers[k])),
+    }));
+    return compareBlocks(layers, blocks);
+  };
 }
 
-// Apart from `lpipsNetwork`, so that the result does not keep the checkpoint in memory.
+// This is a separate function so that the returned closure does not keep the checkpoint in memory.
 function compareBlocks<Map>(layers: Layers<Map>, blocks: { features(x: Map): Map; distance(a: Map, b: Map): Map }[]) {
   return (inputs: Map[]) => {
     const distances = inputs.slice(1).map((): Map[] => []);

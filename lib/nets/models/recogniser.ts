@@ -5,16 +5,17 @@ import type { Session, SessionOpener } from "../onnx/session.ts";
 import { readFilter, tensorNamed } from "./filters.ts";
 
 const HIDDEN = 256;
-/** Where ONNX's gates (i, o, f, c) stand among PyTorch's (i, f, g, o). */
+/** The positions of ONNX's gates (i, o, f, c) in PyTorch's order (i, f, g, o). */
 const GATE_ORDER = [0, 3, 1, 2];
-/** Bounds the memory for a page of many lines. */
-const CROPS_AT_ONCE = 64;
+/** Limits the memory used by a page with many lines. */
+const MAX_BATCH_SIZE = 64;
 
-/** EasyOCR's `english_g2`: a small VGG, two bidirectional LSTMs along the columns, and a linear classifier. */
+/** Opens EasyOCR's `english_g2`: a small VGG, two bidirectional LSTMs along the columns, and a linear classifier. */
 export async function openRecogniser(tensors: Tensors, backend: Backend, openSession: SessionOpener) {
   const features = backend(<Map>(layers: Layers<Map>) => {
     const conv = (index: number) => layers.conv(readFilter(tensors, "FeatureExtraction.ConvNet", index));
-    const [pool, flatten] = [layers.maxPool, (x: Map) => layers.maxPool(x, 1)];
+    const pool = layers.maxPool;
+    const flatten = (x: Map) => layers.maxPool(x, 1);
     const net = chain([conv(0), pool, conv(3), pool, conv(6), conv(8), flatten, conv(11), conv(14), flatten, conv(18)]);
     return ([crop]: Map[]) => [net(crop)];
   });
@@ -24,7 +25,7 @@ export async function openRecogniser(tensors: Tensors, backend: Backend, openSes
     const logits: Float32Array[] = [];
     const byWidth = [...crops.keys()].sort((a, b) => crops[a].width - crops[b].width);
     while (byWidth.length > 0) {
-      const indices = byWidth.splice(0, CROPS_AT_ONCE);
+      const indices = byWidth.splice(0, MAX_BATCH_SIZE);
       const maps = await features.runEach(indices.map((i) => crops[i]));
       for (let start = 0, end = 0; start < maps.length; start = end) {
         while (maps[end]?.width === maps[start].width) end++;
@@ -35,20 +36,18 @@ export async function openRecogniser(tensors: Tensors, backend: Backend, openSes
   };
 }
 
-/** Each map's logits by column. The maps have one size. */
+/** Returns each map's logits, column by column. The maps must be of equal size. */
 async function classify(sequence: Session, maps: NetImage[]): Promise<Float32Array[]> {
   const size = maps[0].data.length;
   const data = new Float32Array(maps.length * size);
   maps.forEach((map, i) => data.set(map.data, i * size));
-  const [logits] = await sequence.run([{
-    shape: [maps.length, maps[0].height, maps[0].width, channelsOf(maps[0])],
-    data,
-  }]);
-  const each = logits.data.length / maps.length;
-  return maps.map((_, i) => logits.data.slice(i * each, (i + 1) * each));
+  const shape = [maps.length, maps[0].height, maps[0].width, channelsOf(maps[0])];
+  const [logits] = await sequence.run([{ shape, data }]);
+  const logitsPerMap = logits.data.length / maps.length;
+  return maps.map((_, i) => logits.data.slice(i * logitsPerMap, (i + 1) * logitsPerMap));
 }
 
-/** From `[crops, rows, steps, channels]` to `[crops, steps, classes]`. */
+/** Builds the graph that maps `[crops, rows, steps, channels]` to `[crops, steps, classes]`. */
 function sequenceGraph(tensors: Tensors): Graph {
   const graph = new Graph();
   const swap = (x: string, perm: number[]) => graph.node("Transpose", [x], { perm });
@@ -68,15 +67,15 @@ function sequenceGraph(tensors: Tensors): Graph {
   return graph;
 }
 
-/** An LSTM's forward and backward tensors as ONNX stacks them. */
+/** Stacks an LSTM's forward and backward tensors in ONNX's layout. */
 function bothDirections(tensors: Tensors, prefix: string, parts: string[]) {
-  const found = ["", "_reverse"].flatMap((way) =>
-    parts.map((part) => tensorNamed(tensors, `${prefix}.${part}_l0${way}`))
+  const stacked = ["", "_reverse"].flatMap((direction) =>
+    parts.map((part) => tensorNamed(tensors, `${prefix}.${part}_l0${direction}`))
   );
-  const gate = found[0].data.length / 4;
-  const gates = found.flatMap(({ data }) => GATE_ORDER.map((k) => data.subarray(k * gate, (k + 1) * gate)));
+  const gate = stacked[0].data.length / 4;
+  const gates = stacked.flatMap(({ data }) => GATE_ORDER.map((k) => data.subarray(k * gate, (k + 1) * gate)));
   const data = new Float32Array(gates.length * gate);
   gates.forEach((values, i) => data.set(values, i * gate));
-  const [rows, ...columns] = found[0].shape;
+  const [rows, ...columns] = stacked[0].shape;
   return { shape: [2, rows * parts.length, ...columns], data };
 }

@@ -4,29 +4,23 @@ import { channelsOf, type NetImage } from "../networks.ts";
 import { Graph } from "./graph.ts";
 import type { Session, SessionOpener } from "./session.ts";
 
-/**
- * Runs a network as one ordinary ONNX graph, which is what a GPU wants. The graph is built for the number of inputs
- * of the first call.
- */
+const toTensor = (image: NetImage) => ({ shape: [1, image.height, image.width, channelsOf(image)], data: image.data });
+
+/** Runs a network as one ordinary ONNX graph, which suits a GPU. The first call fixes the number of inputs. */
 export function graphBackend(openSession: SessionOpener): Backend {
   return (network) => {
     let session: Promise<Session> | undefined;
     const build = (count: number) => {
       const graph = new Graph();
-      const inputs = Array.from(
-        { length: count },
-        () => graph.node("Transpose", [graph.input()], { perm: [0, 3, 1, 2] }),
-      );
+      const channelsFirst = (input: string) => graph.node("Transpose", [input], { perm: [0, 3, 1, 2] });
+      const inputs = Array.from({ length: count }, () => channelsFirst(graph.input()));
       for (const output of network(graphLayers(graph))(inputs)) {
         graph.output(graph.node("Transpose", [output], { perm: [0, 2, 3, 1] }));
       }
       return openSession(graph);
     };
     const run = async (images: NetImage[]) => {
-      const inputs = images.map((image) => ({
-        shape: [1, image.height, image.width, channelsOf(image)],
-        data: image.data,
-      }));
+      const inputs = images.map(toTensor);
       const outputs = await (await (session ??= build(images.length))).run(inputs);
       return outputs.map(({ shape: [, height, width], data }) => ({ width, height, data }));
     };

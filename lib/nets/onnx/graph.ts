@@ -3,7 +3,7 @@ import type { Tensor } from "../networks.ts";
 import { varint } from "../../base/wasm.ts";
 
 type Attribute = number | number[] | string;
-/** Encoded protobuf fields, in pieces, so that weights are copied only once. */
+/** Encoded protobuf fields. They are kept in pieces so that weights are copied only once. */
 type Fields = Uint8Array[];
 
 const FLOAT = 1;
@@ -11,7 +11,7 @@ const INT64 = 7;
 const IR_VERSION = 8;
 const OPSET = 17;
 
-/** Builds an ONNX model of float32 tensors. Values are named by the strings that its methods return. */
+/** Builds an ONNX model of float32 tensors. The methods return the names of the values that they add. */
 export class Graph {
   readonly inputs: string[] = [];
   readonly outputs: string[] = [];
@@ -36,7 +36,7 @@ export class Graph {
     return this.#initializer([values.length], INT64, BigInt64Array.from(values, BigInt));
   }
 
-  /** Adds an operator and gives its first output. An input that is left out is "". */
+  /** Adds an operator and returns its first output. Pass "" for an omitted input. */
   node(op: string, inputs: string[], attributes: Record<string, Attribute> = {}): string {
     const name = this.#name();
     const settings = Object.entries(attributes).map(([key, value]) => message(5, text(1, key), ...attribute(value)));
@@ -44,7 +44,7 @@ export class Graph {
     return name;
   }
 
-  /** The ModelProto. Its numbers are those of the fields in onnx.proto. */
+  /** Encodes the ModelProto. The numbers are the field numbers in onnx.proto. */
   encode(): Uint8Array {
     const value = (field: number, name: string) =>
       message(field, text(1, name), message(2, message(1, integer(1, FLOAT))));
@@ -65,7 +65,7 @@ export class Graph {
   }
 }
 
-/** An attribute's value and its type. Its integers are never negative. */
+/** Encodes an attribute's value and type. Integers must not be negative. */
 function attribute(value: Attribute): Fields[] {
   if (typeof value === "number") return [integer(3, value), integer(20, 2)];
   if (typeof value === "string") return [text(4, value), integer(20, 3)];

@@ -1,11 +1,12 @@
 import type { InferenceSession } from "onnxruntime-node";
 import { reasonOf, UievalError } from "../../base/errors.ts";
+import { lazy } from "../../base/lazy.ts";
 import { loadOrt } from "../../packaging/native.ts";
 import type { Device, Tensor } from "../networks.ts";
-import type { Graph } from "./graph.ts";
+import { Graph } from "./graph.ts";
 
 export interface Session {
-  /** Inputs and outputs are in the graph's order. Outputs are also written `into` the given tensors, if any. */
+  /** Runs the graph. Inputs and outputs are in the graph's order. With `into`, outputs are also written there. */
   run(inputs: Tensor[], into?: Tensor[]): Promise<Tensor[]>;
 }
 
@@ -13,7 +14,7 @@ export type SessionOpener = (graph: Graph) => Promise<Session>;
 
 const ERRORS_ONLY = 3;
 
-/** Opens graphs in ONNX Runtime on one device. */
+/** Returns a function that opens graphs in ONNX Runtime on one device. */
 export function sessionsOn(device: Device, threads: number): SessionOpener {
   return async (graph) => {
     const ort = await loadOrt();
@@ -40,7 +41,7 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
   };
 }
 
-/** Frees a buffer now, where the runtime can, rather than when the collector comes to it. */
+/** Frees a buffer immediately, on runtimes that support it, instead of waiting for the garbage collector. */
 export function release(buffer: ArrayBufferLike): void {
   (buffer as { transfer?(length: number): unknown }).transfer?.(0);
 }
@@ -54,11 +55,28 @@ function providerFor(device: Device): InferenceSession.ExecutionProviderConfig {
   return device.kind === "cuda" ? { name: "cuda", deviceId: device.index } : device.kind;
 }
 
-/** Why a GPU failed, without the source lines and C++ signatures that ONNX Runtime wraps the cause in. */
+/** Extracts the cause of a GPU failure from the source locations and C++ signatures in ONNX Runtime's message. */
 export function gpuError(error: unknown): string {
-  const whole = reasonOf(error);
-  const reason = /(?:CUDA|CUDNN|CUBLAS) failure[^;]*|(?<= was false\. ).*|Failed to allocate memory.*/.exec(whole);
-  return (reason?.[0] ?? whole).trim()
+  const message = reasonOf(error);
+  const reason = /(?:CUDA|CUDNN|CUBLAS) failure[^;]*|(?<= was false\. ).*|Failed to allocate memory.*/.exec(message);
+  return (reason?.[0] ?? message).trim()
     .replace(/\.$/, "")
     .replace(/No supported adapters/, "$& (no driver here has what WebGPU needs; a newer one may)");
+}
+
+/** Writes the matrix product of `a` and `b` into `product`. Leading dimensions are a batch, and are broadcast. */
+export type Multiply = (a: Tensor, b: Tensor, product: Tensor) => Promise<void>;
+
+/** Returns ONNX Runtime's matrix multiplication on the CPU, which reads and writes the arrays in place. */
+export function multiplier(threads: number): Multiply {
+  const session = lazy(() => {
+    const graph = new Graph();
+    graph.output(graph.node("MatMul", [graph.input(), graph.input()]));
+    return sessionsOn({ kind: "cpu" }, threads)(graph);
+  });
+  return async (a, b, product) => {
+    const [{ data: { buffer } }] = await (await session()).run([a, b], [product]);
+    // The binding also returns a copy. Left to the garbage collector, these copies add up to hundreds of megabytes.
+    if (buffer !== product.data.buffer) release(buffer);
+  };
 }

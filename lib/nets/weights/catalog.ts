@@ -5,27 +5,27 @@ import { join } from "node:path";
 import { errorCode, reasonOf } from "../../base/errors.ts";
 import { HUB_HOST, type HubFile, hubPath } from "./hub.ts";
 
-/** A file that its makers publish, pinned by its content. */
+/** A published file, pinned by its size and hash. */
 export interface Pinned {
-  /** Its published name, which it keeps in every folder. */
+  /** The published file name, which is also its name on disk. */
   file: string;
   size: number;
   sha256: string;
 }
 
-/** One download, and the files that come of it. */
+/** One download, and the files that it provides. */
 export interface Release {
-  /** The makers' host, and the environment variable that names a mirror of it. */
+  /** The publisher's host, and the environment variable that replaces it with a mirror. */
   host: { url: string; variable: string };
   path: string;
   /** Set if the host is the Hugging Face hub. */
   hub?: HubFile;
-  /** Whether `files` are members of a zip archive. Otherwise the one file is the download's first bytes. */
+  /** True if `files` are members of a zip archive. Otherwise the single file is the start of the download. */
   zipped: boolean;
   files: Pinned[];
 }
 
-/** Those of the twelve metrics. CLIP's are fetched only on request. */
+/** The weights that the default metrics need. CLIP's are downloaded only on request. */
 export const WEIGHT_NAMES = ["vgg16", "craft", "english_g2"] as const;
 export const ALL_WEIGHT_NAMES = [...WEIGHT_NAMES, "clip"] as const;
 export type WeightName = typeof ALL_WEIGHT_NAMES[number];
@@ -35,7 +35,7 @@ const GITHUB = { url: "https://github.com", variable: "UIEVAL_GITHUB_ENDPOINT" }
 
 /** The networks' weights, one file each. */
 export const WEIGHTS: Record<WeightName, Release> = {
-  // The first 59 of 553 MB hold the header and every convolution.
+  // Only the first 59 of 553 MB are downloaded. They hold the header and every convolution.
   vgg16: {
     ...onHub({
       repo: "timm/vgg16.tv_in1k",
@@ -69,7 +69,7 @@ export const WEIGHTS: Record<WeightName, Release> = {
       sha256: "e2272681d9d67a04e2dff396b6e95077bc19001f8f6d3593c307b9852e1c29e8",
     }],
   },
-  // OpenAI's ViT-B/32. Only the image tower is read, but the published hash is that of the whole file.
+  // OpenAI's ViT-B/32. Only the image encoder is read, but the published hash covers the whole file.
   clip: {
     ...onHub({
       repo: "timm/vit_base_patch32_clip_224.openai",
@@ -85,13 +85,13 @@ export const WEIGHTS: Record<WeightName, Release> = {
   },
 };
 
-/** Where a release is fetched from: the mirror that `env` names, else the makers' host. `shown` has no password. */
+/** Returns a release's URL, on the mirror that `env` names if there is one. `shown` omits any password. */
 export function addressOf({ host, path }: Release, env: NodeJS.ProcessEnv): { url: string; shown: string } {
   const url = `${(env[host.variable] || host.url).replace(/\/+$/, "")}/${path}`;
   return { url, shown: url.replace(/\/\/[^/]*@/, "//") };
 }
 
-/** What is at a path: the pinned content, nothing, or something else. */
+/** The result of checking a path: it holds the pinned content, nothing, or something else. */
 export type Check = { state: "good" } | { state: "absent" } | { state: "bad"; problem: string };
 
 /** Checks a file against its pinned size and hash. */
@@ -113,7 +113,7 @@ export async function checkFile(path: string, pinned: Pinned): Promise<Check> {
   }
 }
 
-/** Whether a folder holds every one of some pinned files. */
+/** Returns true if the folder holds all of the pinned files, with the right hashes. */
 export async function holdsAll(dir: string, files: readonly Pinned[]): Promise<boolean> {
   const checks = await Promise.all(files.map((pinned) => checkFile(join(dir, pinned.file), pinned)));
   return checks.every(({ state }) => state === "good");

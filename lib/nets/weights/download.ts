@@ -16,9 +16,9 @@ import { Denial, type RetryPolicy, transfer, type TransferOptions } from "./tran
 import { zipEntries } from "./zip.ts";
 
 export interface DownloadOptions {
-  /** Never touch the network. Default: whether `UIEVAL_OFFLINE` is 1. */
+  /** Never use the network. By default, true if `UIEVAL_OFFLINE` is 1. */
   offline?: boolean;
-  /** Gives the mirrors, the cache and the Python tool's folders. Default: the process's environment. */
+  /** The variables that locate the mirrors, the cache and the Python tool's folders. By default, `process.env`. */
   env?: NodeJS.ProcessEnv;
   reporter?: Reporter;
   signal?: AbortSignal;
@@ -29,11 +29,11 @@ const RETRY_POLICY: RetryPolicy = { connectMs: 4000, stallMs: 30_000, retryMs: 2
 const POLL_MS = 100;
 
 /**
- * Fetches a release and puts its files in `dir`, each verified before it gets its name.
+ * Downloads a release into `dir`. Each file is verified before it is renamed into place.
  *
- * The bytes gather in one `.part` file, which outlives a kill and is carried on by the next call. A process that finds
- * the part growing waits for its writer instead of fetching the same bytes. That is only a courtesy: there is no lock
- * to go stale, and any number of writers give the same result.
+ * The bytes go to one `.part` file, from which a later call resumes if this one is killed. A process that sees the part
+ * growing waits instead of downloading the same bytes. That is only an optimisation: there is no lock that could go
+ * stale, and any number of concurrent writers produce the same result.
  */
 export async function download(release: Release, dir: string, options: DownloadOptions = {}): Promise<void> {
   const { reporter = SILENT, env = process.env, signal, retryPolicy = RETRY_POLICY } = options;
@@ -46,9 +46,9 @@ export async function download(release: Release, dir: string, options: DownloadO
   const label = basename(release.path);
   const partPath = join(dir, `.${label}.part`);
   const size = release.files.reduce((sum, { size }) => sum + size, 0);
-  // No archive is much larger than what it holds.
+  // An archive is never much larger than its contents.
   const extent = release.zipped ? { maxBytes: size + (16 << 20) } : { firstBytes: size, maxBytes: size };
-  const arrived = () => holdsAll(dir, release.files);
+  const isComplete = () => holdsAll(dir, release.files);
 
   reporter.log("info", `downloading ${Math.round(size / 1e6)} MB from ${shown}`);
   for (let fromScratch = false;; fromScratch = true) {
@@ -56,30 +56,32 @@ export async function download(release: Release, dir: string, options: DownloadO
     let resumed = false;
     try {
       resumed = (await part.stat()).size > 0;
-      if (!await arrived()) {
+      if (!await isComplete()) {
         await transferRelease(release, env, part, { label, ...extent, retryPolicy, reporter, signal });
         for (const pinned of release.files) await extract(fileSource(part.fd), release.zipped, pinned, dir);
       }
       return await rm(partPath, { force: true });
     } catch (error) {
-      // Another process may have finished, and taken the part away.
-      if (await arrived()) return;
-      const wrong = error instanceof WrongContent;
-      if (wrong || (await part.stat()).size === 0) await rm(partPath, { force: true });
-      if (!wrong || !resumed || fromScratch) throw error;
+      // Another process may have finished the download and removed the part.
+      if (await isComplete()) return;
+      const isWrongContent = error instanceof WrongContent;
+      if (isWrongContent || (await part.stat()).size === 0) await rm(partPath, { force: true });
+      if (!isWrongContent || !resumed || fromScratch) throw error;
     } finally {
       await part.close();
     }
   }
 }
 
-/** The hub's files are public and pinned by hash, so neither a token that has expired nor a mirror without commits matters. */
+/** Retries without the token, then from `main`. Hub files are public and pinned by hash, so both are safe. */
 async function transferRelease(release: Release, env: NodeJS.ProcessEnv, part: FileHandle, options: TransferOptions) {
   const { hub } = release;
   const { url } = addressOf(release, env);
   if (!hub) return await transfer(url, part, options);
   const onMain = addressOf({ ...release, path: hubPath(hub, "main") }, env).url;
-  for (let [address, token] = [url, hubToken(url, env)];;) {
+  let address = url;
+  let token = hubToken(url, env);
+  while (true) {
     try {
       return await transfer(address, part, { ...options, token });
     } catch (error) {
@@ -91,12 +93,14 @@ async function transferRelease(release: Release, env: NodeJS.ProcessEnv, part: F
   }
 }
 
-/** Opens the part, once any other process has stopped adding to it for `quietMs`. */
+/** Opens the part file, after waiting until no other process has added to it for `quietMs`. */
 async function openPart(dir: string, path: string, quietMs: number, signal?: AbortSignal): Promise<FileHandle> {
   try {
     await mkdir(dir, { recursive: true });
-    const own = await open(path, "wx+").catch((error) => errorCode(error) === "EEXIST" ? null : Promise.reject(error));
-    if (own) return own;
+    const created = await open(path, "wx+").catch((error) =>
+      errorCode(error) === "EEXIST" ? null : Promise.reject(error)
+    );
+    if (created) return created;
     for (let size = -1, changed = 0;; await sleep(POLL_MS, undefined, { signal })) {
       const stats = await stat(path).catch(() => null);
       if (!stats) break;
@@ -110,32 +114,32 @@ async function openPart(dir: string, path: string, quietMs: number, signal?: Abo
   }
 }
 
-/** What was downloaded is not what is pinned. */
+/** The downloaded content does not match the pinned file. */
 class WrongContent extends UievalError {}
 
 type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 const CHUNK = 1 << 20;
 
-/** Copies a pinned file out of a download into `dir`. It gets its name only once it is verified. */
+/** Copies a pinned file out of a download into `dir`. The file is renamed into place only after it is verified. */
 export function extract(download: ByteSource, zipped: boolean, pinned: Pinned, dir: string): Promise<void> {
-  const content = () => zipped ? member(download, pinned.file) : chunks(download, 0, download.length);
-  return writeAtomic(join(dir, pinned.file), verified(content, pinned), { durable: true });
+  const content = () => zipped ? readZipMember(download, pinned.file) : readChunks(download, 0, download.length);
+  return writeAtomic(join(dir, pinned.file), verifyChunks(content, pinned), { durable: true });
 }
 
-function member(archive: ByteSource, file: string): Chunks {
+function readZipMember(archive: ByteSource, file: string): Chunks {
   const entry = [...zipEntries(archive)].find(([name]) => basename(name) === file)?.[1];
   if (!entry) throw new Error(`the archive has no ${file}`);
-  const stored = chunks(archive, entry.start, entry.length);
+  const stored = readChunks(archive, entry.start, entry.length);
   return entry.deflated ? pipeline(Readable.from(stored), createInflateRaw({ chunkSize: CHUNK }), () => {}) : stored;
 }
 
-function* chunks(source: ByteSource, start: number, length: number): Generator<Uint8Array> {
+function* readChunks(source: ByteSource, start: number, length: number): Generator<Uint8Array> {
   for (let done = 0; done < length; done += CHUNK) yield bytesAt(source, start + done, Math.min(CHUNK, length - done));
 }
 
-/** Passes on the content, and fails before its end unless it is the pinned one. */
-async function* verified(content: () => Chunks, pinned: Pinned): AsyncGenerator<Uint8Array> {
+/** Yields the content, and throws instead of finishing if it does not match the pinned hash. */
+async function* verifyChunks(content: () => Chunks, pinned: Pinned): AsyncGenerator<Uint8Array> {
   const hash = createHash("sha256");
   let size = 0;
   try {

@@ -11,11 +11,11 @@ import { download, type DownloadOptions } from "./download.ts";
 import { inHubCache } from "./hub.ts";
 import { holdsVgg16, TORCHVISION_FILE } from "./load-tensors.ts";
 
-/** A network's verified file. It is plain data, to be handed to a worker. */
+/** A network's verified weight file. It is plain data, so it can be sent to a worker. */
 export interface WeightFile {
   name: WeightName;
   path: string;
-  /** Names the weights in records: the published file's hash, whichever container they were found in. */
+  /** The published file's hash. It identifies the weights in records, whichever file format they were found in. */
   sha256: string;
 }
 
@@ -23,31 +23,31 @@ export type WeightFiles = Partial<Record<WeightName, WeightFile>>;
 
 export interface MissingWeights {
   name: WeightName;
-  /** Why it can't be had, with its address and where to put it. */
+  /** Why the weights are unavailable, with their URL and the folder to put them in. */
   reason: string;
 }
 
 export interface FindOptions extends DownloadOptions {
-  /** A folder to look in first. It is only read. Default: `UIEVAL_WEIGHTS`. */
+  /** A folder to search first. It is never written to. By default, `UIEVAL_WEIGHTS`. */
   weights?: string;
-  /** Where downloads go, instead of the cache. */
+  /** The folder for downloads, instead of the cache. */
   downloadTo?: string;
 }
 
 /**
- * Finds and verifies networks' weights: in the chosen folder, our cache, the Python tool's downloads, the hub's cache,
- * and last on the network. Throws only if the chosen folder is missing or holds a wrong file.
+ * Finds and verifies weights. It searches the `weights` folder, uieval's cache, the Python tool's downloads and the
+ * Hugging Face cache, and then downloads. Throws only if the `weights` folder is missing or holds a wrong file.
  */
 export async function findWeights(
   names: readonly WeightName[],
   options: FindOptions = {},
 ): Promise<{ files: WeightFiles; missing: MissingWeights[] }> {
-  const { env = process.env, reporter = SILENT, weights = env.UIEVAL_WEIGHTS, downloadTo = weightsCache(env) } =
-    options;
-  const chosen = weights && names.length > 0 && await chosenFolder(weights);
-  const paths = await Promise.all(
-    names.map(async (name) => chosen && await locateIn(chosen, name) || await locateCached(name, env, reporter)),
-  );
+  const { env = process.env, reporter = SILENT } = options;
+  const { weights = env.UIEVAL_WEIGHTS, downloadTo = weightsCache(env) } = options;
+  const userFolder = weights && names.length > 0 && await requireFolder(weights);
+  const locate = async (name: WeightName) =>
+    userFolder && await locateIn(userFolder, name) || await locateCached(name, env, reporter);
+  const paths = await Promise.all(names.map(locate));
   const files: WeightFiles = {};
   const missing: MissingWeights[] = [];
   for (const [i, name] of names.entries()) {
@@ -58,17 +58,18 @@ export async function findWeights(
       files[name] = { name, path: paths[i] || join(downloadTo, file), sha256 };
     } catch (error) {
       options.signal?.throwIfAborted();
-      const get = `${release.zipped ? "Unzip" : "Fetch"} ${addressOf(release, env).shown}`;
-      const put = options.downloadTo ?? `${downloadTo} (set UIEVAL_CACHE to move it), or a folder given by --weights`;
-      missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${get} into ${put}.` });
+      const instruction = `${release.zipped ? "Unzip" : "Fetch"} ${addressOf(release, env).shown}`;
+      const destination = options.downloadTo ??
+        `${downloadTo} (set UIEVAL_CACHE to move it), or a folder given by --weights`;
+      missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${instruction} into ${destination}.` });
     }
   }
   return { files, missing };
 }
 
 /**
- * Gathers networks' weights in `dir`, to be carried to another machine. What this machine has is copied, and
- * the rest is downloaded. A wrong file in `dir` is an error, and is left as it is.
+ * Collects weights in `dir` for use on another machine. Files already on this machine are copied, and the rest are
+ * downloaded. A wrong file in `dir` is an error, and is not overwritten.
  */
 export async function pullWeights(
   dir: string,
@@ -77,27 +78,26 @@ export async function pullWeights(
 ): ReturnType<typeof findWeights> {
   const to = resolve(dir);
   const paths = await Promise.all(names.map((name) => locateIn(to, name)));
-  // UIEVAL_WEIGHTS may well name the folder that is about to be made.
+  // UIEVAL_WEIGHTS may name the very folder that is about to be created, so it must not be searched.
   const weights = options.weights && resolve(options.weights) !== to ? options.weights : "";
-  const found = await findWeights(names.filter((_, i) => !paths[i]), { ...options, weights, downloadTo: to });
+  const fetched = await findWeights(names.filter((_, i) => !paths[i]), { ...options, weights, downloadTo: to });
   const files: WeightFiles = {};
   for (const [i, name] of names.entries()) {
-    const from = paths[i] ?? found.files[name]?.path;
+    const from = paths[i] ?? fetched.files[name]?.path;
     if (!from) continue;
     const path = join(to, basename(from));
     if (path !== from) await writeAtomic(path, createReadStream(from), { durable: true });
     files[name] = { name, path, sha256: WEIGHTS[name].files[0].sha256 };
   }
-  return { files, missing: found.missing };
+  return { files, missing: fetched.missing };
 }
 
-/** Where downloads go. */
 function weightsCache(env: NodeJS.ProcessEnv): string {
   return join(cacheDir(env), "weights");
 }
 
-/** The absolute path of the folder that the user chose. Refuses one that is not there: a typo must not go unseen. */
-async function chosenFolder(dir: string): Promise<string> {
+/** Returns the absolute path of the user's weights folder. Throws if it is missing, so that a typo is noticed. */
+async function requireFolder(dir: string): Promise<string> {
   const problem = await stat(dir).then((stats) => stats.isDirectory() ? null : "it is not a folder", reasonOf);
   if (problem) {
     throw new ValidationError(
@@ -107,7 +107,7 @@ async function chosenFolder(dir: string): Promise<string> {
   return resolve(dir);
 }
 
-/** A network's verified file in a folder that the user chose, where one with the wrong content is an error. */
+/** Finds a network's verified file in a folder that the user chose. Throws if the file has the wrong content. */
 async function locateIn(dir: string, name: WeightName): Promise<string | undefined> {
   const { file } = WEIGHTS[name].files[0];
   for (const path of [join(dir, file), ...name === "vgg16" ? [join(dir, TORCHVISION_FILE)] : []]) {
@@ -119,18 +119,18 @@ async function locateIn(dir: string, name: WeightName): Promise<string | undefin
   }
 }
 
-/** A network's verified file in our cache, or among other tools' downloads. Wrong files are passed over. */
+/** Finds a network's verified file in uieval's cache or other tools' downloads. Skips wrong files with a warning. */
 async function locateCached(
   name: WeightName,
   env: NodeJS.ProcessEnv,
   reporter: Reporter,
 ): Promise<string | undefined> {
   const { hub, files: [{ file }] } = WEIGHTS[name];
-  const home = homeDir(env);
-  const torchHome = env.TORCH_HOME || join(env.XDG_CACHE_HOME || join(home, ".cache"), "torch");
+  const userHome = homeDir(env);
+  const torchHome = env.TORCH_HOME || join(env.XDG_CACHE_HOME || join(userHome, ".cache"), "torch");
   const pythonTools = name === "vgg16"
     ? resolve(torchHome, "hub/checkpoints", TORCHVISION_FILE)
-    : resolve(env.EASYOCR_MODULE_PATH || join(home, ".EasyOCR"), "model", file);
+    : resolve(env.EASYOCR_MODULE_PATH || join(userHome, ".EasyOCR"), "model", file);
   const others = [...name === "clip" ? [] : [pythonTools], ...hub ? inHubCache(hub, env) : []];
   for (const path of [join(weightsCache(env), file), ...others]) {
     const check = await checkWeights(path, name);

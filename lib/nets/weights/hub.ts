@@ -1,7 +1,8 @@
-// The Hugging Face hub's conventions, as its own clients keep them.
-import { readdirSync, readFileSync } from "node:fs";
+// The Hugging Face hub's URLs, tokens and cache layout, following the conventions of its official clients.
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { homeDir } from "../../base/cache-dir.ts";
+import { readOrEmpty } from "../../base/processes.ts";
 
 /** A file of a repository on the hub, at a commit. */
 export interface HubFile {
@@ -27,27 +28,20 @@ function hubHome(env: NodeJS.ProcessEnv): string {
 }
 
 /**
- * The token for the hub at `url`, which gives its user a rate limit of their own. It is never sent in the clear to another
- * machine, and the one that `hf auth login` saved is never sent to a mirror.
+ * Returns the hub token to send to `url`, which gives the user a personal rate limit. A token is never sent unencrypted
+ * to another machine, and the token saved by `hf auth login` is never sent to a mirror.
  */
 export function hubToken(url: string, env: NodeJS.ProcessEnv): string | undefined {
   const { origin, protocol, hostname, username } = new URL(url);
   const isPrivate = protocol === "https:" || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
   if (!isPrivate || username || isOn(env.HF_HUB_DISABLE_IMPLICIT_TOKEN)) return;
-  const token = (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN || origin === HUB_HOST.url && savedToken(env) || "").trim();
-  // An error about a header that can't be sent would quote it.
+  const savedToken = () => origin === HUB_HOST.url ? readOrEmpty(env.HF_TOKEN_PATH || join(hubHome(env), "token")) : "";
+  const token = (env.HF_TOKEN || env.HUGGING_FACE_HUB_TOKEN || savedToken()).trim();
+  // Drop a token that is not a valid header value, because the resulting error would quote it.
   return /^[!-~]+$/.test(token) ? token : undefined;
 }
 
-function savedToken(env: NodeJS.ProcessEnv): string | undefined {
-  try {
-    return readFileSync(env.HF_TOKEN_PATH || join(hubHome(env), "token"), "utf8");
-  } catch {
-    return undefined;
-  }
-}
-
-/** Where the hub's clients may have left a file: in each snapshot of its repository, the pinned one first. */
+/** Lists a file's possible paths in the hub's cache: one per snapshot of its repository, the pinned commit first. */
 export function inHubCache({ repo, commit, file }: HubFile, env: NodeJS.ProcessEnv): string[] {
   const cache = env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(hubHome(env), "hub");
   const snapshots = join(cache, `models--${repo.replace("/", "--")}`, "snapshots");

@@ -3,7 +3,7 @@ import { bytesAt, type ByteSource, floatsAt, viewAt } from "./byte-source.ts";
 import { expect, type PickleScope, unpickle } from "./unpickle.ts";
 import { zipEntries } from "./zip.ts";
 
-/** A tensor as the pickle describes it: a run of elements in a storage that lies elsewhere in the file. */
+/** A tensor as the pickle describes it: a range of elements in a storage that is elsewhere in the file. */
 class TensorView {
   storage: Storage;
   offset: number;
@@ -19,7 +19,7 @@ class TensorView {
 }
 
 class Storage {
-  /** Where its elements lie, once the container has said. */
+  /** The byte offset of the elements. It is set after the pickle has been read. */
   start = NaN;
   length = 0;
   elementSize: number;
@@ -30,7 +30,7 @@ class Storage {
 }
 
 const FLOAT_SIZE = 4;
-const LONGEST_PICKLES = 1 << 20;
+const MAX_PICKLE_BYTES = 1 << 20;
 const rebuildTensor = (...[storage, offset, shape, strides]: unknown[]) =>
   new TensorView(storage, offset, shape, strides);
 const GLOBALS = new Map<string, unknown>([
@@ -43,9 +43,9 @@ const GLOBALS = new Map<string, unknown>([
   ["torch.LongStorage", 8],
 ]);
 
-/** Reads PyTorch's legacy stream: five pickles, then each storage behind its element count. */
-export function readTorchLegacy(source: ByteSource, wanted: (name: string) => boolean): Tensors {
-  const head = bytesAt(source, 0, Math.min(source.length, LONGEST_PICKLES));
+/** Reads PyTorch's legacy format: five pickles, and then each storage, preceded by its element count. */
+export function readTorchLegacy(source: ByteSource, isNeeded: (name: string) => boolean): Tensors {
+  const head = bytesAt(source, 0, Math.min(source.length, MAX_PICKLE_BYTES));
   const { scope, storages } = torchScope();
   let at = 0;
   const [_magic, _version, _system, stateDict, keys] = Array.from({ length: 5 }, () => {
@@ -59,11 +59,11 @@ export function readTorchLegacy(source: ByteSource, wanted: (name: string) => bo
     storage.length = Number(viewAt(source, at, 8).getBigUint64(0, true)) * storage.elementSize;
     at = storage.start + storage.length;
   }
-  return tensorsOf(source, stateDict, wanted);
+  return readTensors(source, stateDict, isNeeded);
 }
 
-/** Reads PyTorch's zip form: one pickle, and an uncompressed member for each storage. */
-export function readTorchZip(source: ByteSource, wanted: (name: string) => boolean): Tensors {
+/** Reads PyTorch's zip format: one pickle, and an uncompressed member for each storage. */
+export function readTorchZip(source: ByteSource, isNeeded: (name: string) => boolean): Tensors {
   const entries = new Map([...zipEntries(source)].map(([name, entry]) => [name.replace(/^[^/]*\//, ""), entry]));
   const member = (name: string) => {
     const entry = entries.get(name);
@@ -72,9 +72,9 @@ export function readTorchZip(source: ByteSource, wanted: (name: string) => boole
   };
   const { scope, storages } = torchScope();
   const { start, length } = member("data.pkl");
-  const { value } = unpickle(bytesAt(source, start, Math.min(length, LONGEST_PICKLES)), 0, scope);
+  const { value } = unpickle(bytesAt(source, start, Math.min(length, MAX_PICKLE_BYTES)), 0, scope);
   for (const [key, storage] of storages) Object.assign(storage, member(`data/${key}`));
-  return tensorsOf(source, value, wanted);
+  return readTensors(source, value, isNeeded);
 }
 
 function torchScope(): { scope: PickleScope; storages: Map<unknown, Storage> } {
@@ -87,12 +87,12 @@ function torchScope(): { scope: PickleScope; storages: Map<unknown, Storage> } {
   return { scope: { globals: GLOBALS, persistent }, storages };
 }
 
-function tensorsOf(source: ByteSource, stateDict: unknown, wanted: (name: string) => boolean): Tensors {
+function readTensors(source: ByteSource, stateDict: unknown, isNeeded: (name: string) => boolean): Tensors {
   const tensors: Tensors = new Map();
   for (const [key, value] of expect(Map, stateDict)) {
     const name = String(key).replace(/^module\./, "");
     const { storage, offset, shape, strides } = expect(TensorView, value);
-    if (storage.elementSize !== FLOAT_SIZE || !wanted(name)) continue;
+    if (storage.elementSize !== FLOAT_SIZE || !isNeeded(name)) continue;
     const count = shape.reduceRight((stride, side, axis) => {
       if (side > 1 && strides[axis] !== stride) throw new Error(`${name} is not contiguous`);
       return stride * side;

@@ -5,32 +5,32 @@ import { errorCode, reasonOf, UievalError } from "../../base/errors.ts";
 import type { Progress, Reporter } from "../../base/reporter.ts";
 
 export interface RetryPolicy {
-  /** For the response's headers, at the first try; each further try waits that much longer. */
+  /** The timeout for the response headers on the first try. Each retry waits this much longer. */
   connectMs: number;
-  /** For each further piece of the body. */
+  /** The timeout for each chunk of the body. */
   stallMs: number;
-  /** Before the second try; it doubles for the third. */
+  /** The delay before the second try. It doubles for the third. */
   retryMs: number;
 }
 
 export interface TransferOptions {
   label: string;
-  /** How many bytes are wanted from the start of the resource; the default is all. */
+  /** Download only this many bytes from the start of the resource. By default, all of it. */
   firstBytes?: number;
   /** A longer body is refused. */
   maxBytes: number;
-  /** A bearer token for the address's own origin. A redirect to another does not get it. */
+  /** A bearer token for the URL's origin. It is not sent after a redirect to another origin. */
   token?: string;
   retryPolicy: RetryPolicy;
   reporter: Reporter;
   signal?: AbortSignal;
 }
 
-/** An error that another try would only repeat. */
-class Refusal extends UievalError {}
+/** An error that a retry cannot fix. */
+class PermanentError extends UievalError {}
 
-/** The server will not give this address to this client. */
-export class Denial extends Refusal {
+/** The server refused the request, for example with 403 or 404. */
+export class Denial extends PermanentError {
   readonly status: number;
 
   constructor(status: number) {
@@ -39,7 +39,7 @@ export class Denial extends Refusal {
   }
 }
 
-/** The server has said when to come back. */
+/** The server answered 429. `seconds` is how long it asked the client to wait. */
 class RateLimited extends Error {
   readonly seconds: number;
 
@@ -49,26 +49,26 @@ class RateLimited extends Error {
   }
 }
 
-const TRIES_WITHOUT_PROGRESS = 3;
-/** The length of the hub's rate window. */
+const MAX_TRIES_WITHOUT_PROGRESS = 3;
+/** The length of the Hugging Face hub's rate limit window. */
 const MAX_WAIT_SECONDS = 300;
 
 /**
- * Fetches `url` into `file`, carrying on from the bytes that it holds. Every byte goes to its own offset, so several
- * processes may fill one file at once. It needs only GET: a server that ignores Range is read from the start.
+ * Downloads `url` into `file`, resuming after the bytes that the file already has. Every byte is written at its own
+ * offset, so several processes may fill one file at once. A server that ignores Range is read from the start.
  */
 export async function transfer(url: string, file: FileHandle, options: TransferOptions): Promise<void> {
   const { retryPolicy, reporter, signal } = options;
   for (let failures = 0;;) {
-    const held = (await file.stat()).size;
-    if (held >= (options.firstBytes ?? Infinity)) return;
+    const savedBytes = (await file.stat()).size;
+    if (savedBytes >= (options.firstBytes ?? Infinity)) return;
     try {
-      return await request(url, file, held, retryPolicy.connectMs * (failures + 1), options);
+      return await request(url, file, savedBytes, retryPolicy.connectMs * (failures + 1), options);
     } catch (error) {
       signal?.throwIfAborted();
-      if (error instanceof Refusal) throw error;
-      failures = (await file.stat()).size > held ? 0 : failures + 1;
-      if (failures === TRIES_WITHOUT_PROGRESS) throw new UievalError(networkError(error));
+      if (error instanceof PermanentError) throw error;
+      failures = (await file.stat()).size > savedBytes ? 0 : failures + 1;
+      if (failures === MAX_TRIES_WITHOUT_PROGRESS) throw new UievalError(networkError(error));
       const seconds = error instanceof RateLimited ? error.seconds : 0;
       const when = seconds > 0 ? ` in ${seconds} s` : "";
       reporter.log(seconds > 0 ? "info" : "verbose", `${options.label}: ${networkError(error)}; trying again${when}`);
@@ -77,27 +77,27 @@ export async function transfer(url: string, file: FileHandle, options: TransferO
   }
 }
 
-async function request(url: string, file: FileHandle, held: number, connectMs: number, options: TransferOptions) {
+async function request(url: string, file: FileHandle, savedBytes: number, connectMs: number, options: TransferOptions) {
   const { label, firstBytes = Infinity, maxBytes, retryPolicy, reporter, signal } = options;
   const watchdog = createWatchdog(signal);
   let progress: Progress | undefined;
   try {
     watchdog.allow(connectMs);
-    const range = `bytes=${held}-${options.firstBytes ? firstBytes - 1 : ""}`;
+    const range = `bytes=${savedBytes}-${options.firstBytes ? firstBytes - 1 : ""}`;
     const headers = {
       "accept-encoding": "identity",
       ...range !== "bytes=0-" && { range },
       ...options.token && { authorization: `Bearer ${options.token}` },
     };
     const response = await proxiedFetch(url, { headers, signal: watchdog.signal });
-    if (response.status === 416 && held > 0) return;
+    if (response.status === 416 && savedBytes > 0) return;
     if (!response.ok || !response.body) {
       const { status } = response;
       if (status === 429) throw new RateLimited(secondsToWait(response.headers));
       throw status >= 500 || status === 408 ? new Error(`the server answered ${status}`) : new Denial(status);
     }
-    const { start, total } = extentOf(response);
-    if (start > held) throw new Refusal("the server sent another range than the one asked for");
+    const { start, total } = responseRange(response);
+    if (start > savedBytes) throw new PermanentError("the server sent another range than the one asked for");
     const end = Math.min(firstBytes, total ?? Infinity);
     progress = reporter.progress(label, Math.min(end, maxBytes), "bytes");
     progress.advance(start);
@@ -105,11 +105,11 @@ async function request(url: string, file: FileHandle, held: number, connectMs: n
     watchdog.allow(retryPolicy.stallMs);
     for await (const chunk of response.body) {
       watchdog.allow(retryPolicy.stallMs);
-      const wanted = chunk.subarray(0, firstBytes - at);
-      if (at + wanted.length > maxBytes) throw new Refusal(`the server sent more than ${maxBytes} bytes`);
-      await writeAt(file, wanted, at);
-      progress.advance(wanted.length);
-      if ((at += wanted.length) === firstBytes) return;
+      const bytes = chunk.subarray(0, firstBytes - at);
+      if (at + bytes.length > maxBytes) throw new PermanentError(`the server sent more than ${maxBytes} bytes`);
+      await writeAt(file, bytes, at);
+      progress.advance(bytes.length);
+      if ((at += bytes.length) === firstBytes) return;
     }
     if (Number.isFinite(end) && at < end) throw new Error("the connection closed early");
   } catch (error) {
@@ -120,15 +120,15 @@ async function request(url: string, file: FileHandle, held: number, connectMs: n
   }
 }
 
-/** From the hub's `RateLimit: "resolvers";r=0;t=3`, or else from `Retry-After`; 0 if neither says. */
+/** Reads the wait from the hub's `RateLimit: "resolvers";r=0;t=3` or from `Retry-After`. Returns 0 without either. */
 function secondsToWait(headers: Headers): number {
-  const said = /;\s*t=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] ?? headers.get("retry-after") ?? "";
-  const seconds = /^\d+$/.test(said) ? Number(said) : Math.ceil((Date.parse(said) - Date.now()) / 1000);
+  const value = /;\s*t=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] ?? headers.get("retry-after") ?? "";
+  const seconds = /^\d+$/.test(value) ? Number(value) : Math.ceil((Date.parse(value) - Date.now()) / 1000);
   return Math.min(MAX_WAIT_SECONDS, Math.max(0, seconds || 0));
 }
 
-/** Where the body starts within the resource, and the resource's length if the server says. */
-function extentOf({ status, headers }: Response): { start: number; total?: number } {
+/** Returns the body's offset within the resource, and the resource's length if the server gives it. */
+function responseRange({ status, headers }: Response): { start: number; total?: number } {
   const [, start = "0", total] = status === 206
     ? /(\d+)-\d+\/(\d+)?/.exec(headers.get("content-range") ?? "") ?? []
     : [, "0", headers.has("content-encoding") ? null : headers.get("content-length")];
@@ -141,11 +141,11 @@ async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): P
       done += (await file.write(bytes, done, bytes.length - done, position + done)).bytesWritten;
     }
   } catch (cause) {
-    throw new Refusal(reasonOf(cause), { cause });
+    throw new PermanentError(reasonOf(cause), { cause });
   }
 }
 
-/** A signal that aborts with `outer`, when an allowance runs out, or on `stop`. */
+/** Creates a signal that aborts when `outer` does, when the timeout set by `allow` expires, or on `stop`. */
 function createWatchdog(outer?: AbortSignal) {
   const controller = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -176,7 +176,7 @@ function networkError(error: unknown): string {
   return reasonOf(cause);
 }
 
-/** `fetch`, through `HTTPS_PROXY` or `HTTP_PROXY` unless `NO_PROXY` says otherwise. Bun and Deno do so unasked. */
+/** Calls `fetch`, obeying `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. Bun and Deno do that natively; Node does not. */
 async function proxiedFetch(url: string, init: RequestInit): Promise<Response> {
   const proxied = Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name));
   if (!proxied || process.versions.bun || process.versions.deno) return fetch(url, init);

@@ -1,15 +1,15 @@
 import { bytesAt, viewAt } from "./byte-source.ts";
 
 export interface PickleScope {
-  /** The only globals that may be named, as `module.name`. Functions among them may be called. */
+  /** The only globals that a pickle may use, keyed by `module.name`. It may call those that are functions. */
   globals: ReadonlyMap<string, unknown>;
   /** Resolves a persistent id. */
   persistent(id: unknown): unknown;
 }
 
 /**
- * Reads the pickle (protocol 2) at `start`, and says where it ends. It knows only the opcodes of a state dict, and
- * calls nothing outside `scope`. Dicts become maps; tuples and lists, arrays.
+ * Parses the pickle (protocol 2) at `start`, and returns its value and end. Only the opcodes of a state dict are
+ * supported, and nothing outside `scope` is called. Dicts become maps, and tuples and lists become arrays.
  */
 export function unpickle(bytes: Uint8Array, start: number, scope: PickleScope): { value: unknown; end: number } {
   const stack: unknown[] = [];
@@ -76,7 +76,7 @@ export function unpickle(bytes: Uint8Array, start: number, scope: PickleScope): 
   }
 }
 
-/** Narrows an unpickled value to the class that its place calls for. */
+/** Narrows an unpickled value to the expected class, or throws. */
 export function expect<T>(type: abstract new (...args: never[]) => T, value: unknown): T {
   if (value instanceof type) return value;
   throw new Error("its pickle is not a state dict");

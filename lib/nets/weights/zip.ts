@@ -1,11 +1,10 @@
 import { bytesAt, type ByteSource, viewAt } from "./byte-source.ts";
 
-/** Where a member's bytes lie in its archive. */
+/** The position of a member's bytes in its archive. */
 export interface ZipEntry {
   start: number;
-  /** Its length in the archive, which is `size` unless it is deflated. */
+  /** The stored length, after any compression. */
   length: number;
-  size: number;
   deflated: boolean;
 }
 
@@ -14,12 +13,12 @@ const ENTRY_SIGNATURE = 0x02014b50;
 const END_LENGTH = 22;
 const ENTRY_LENGTH = 46;
 const LOCAL_LENGTH = 30;
-const LONGEST_COMMENT = 0xffff;
+const MAX_COMMENT_LENGTH = 0xffff;
 
-/** The members of a zip archive of under 4 GB, by name. */
+/** Lists the members of a zip archive by name. The archive must be under 4 GB. */
 export function zipEntries(source: ByteSource): Map<string, ZipEntry> {
   const entries = new Map<string, ZipEntry>();
-  let { at, count } = directory(source);
+  let { at, count } = findDirectory(source);
   while (count-- > 0) {
     const entry = viewAt(source, at, ENTRY_LENGTH);
     if (entry.getUint32(0, true) !== ENTRY_SIGNATURE) throw new Error("the zip archive's directory is damaged");
@@ -29,7 +28,6 @@ export function zipEntries(source: ByteSource): Map<string, ZipEntry> {
     entries.set(new TextDecoder().decode(bytesAt(source, at + ENTRY_LENGTH, nameLength)), {
       start: localAt + LOCAL_LENGTH + local.getUint16(26, true) + local.getUint16(28, true),
       length: entry.getUint32(20, true),
-      size: entry.getUint32(24, true),
       deflated: entry.getUint16(10, true) !== 0,
     });
     at += ENTRY_LENGTH + nameLength + entry.getUint16(30, true) + entry.getUint16(32, true);
@@ -37,8 +35,8 @@ export function zipEntries(source: ByteSource): Map<string, ZipEntry> {
   return entries;
 }
 
-function directory(source: ByteSource): { at: number; count: number } {
-  const length = Math.min(source.length, END_LENGTH + LONGEST_COMMENT);
+function findDirectory(source: ByteSource): { at: number; count: number } {
+  const length = Math.min(source.length, END_LENGTH + MAX_COMMENT_LENGTH);
   const tail = viewAt(source, source.length - length, length);
   for (let at = length - END_LENGTH; at >= 0; at--) {
     if (tail.getUint32(at, true) !== END_SIGNATURE) continue;
