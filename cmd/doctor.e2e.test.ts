@@ -8,7 +8,7 @@ async function doctor(args, options) {
   return { ...run, found: Object.fromEntries(JSON.parse(run.stdout).map(({ check, ...rest }) => [check, rest])) };
 }
 
-test("the executable alone decodes images and runs a network, and keys are found but never shown", async () => {
+test("doctor decodes an image, runs a network, and finds keys without showing them", async () => {
   const cwd = scratch();
   writeFileSync(
     join(cwd, ".env"),
@@ -32,14 +32,14 @@ test("the executable alone decodes images and runs a network, and keys are found
   expect(stdout + stderr).not.toContain("secret");
 });
 
-test("what is only missing is no failure, and comes with its remedy", async () => {
+test("a missing optional part is reported with its fix, and is not a failure", async () => {
   const { code, found } = await doctor([], { env: { PATH: scratch(), UIEVAL_CACHE: scratch() } });
   expect(code).toBe(0);
   expect(found["weights: vgg16"]).toEqual({ status: "missing", detail: expect.stringContaining("models pull") });
   expect(found["GPU: CUDA"].status).toBe("missing");
 });
 
-test("what is broken fails the command, and the other checks still run", async () => {
+test("a broken part fails the command, and the other checks still run", async () => {
   const weights = scratch();
   writeFileSync(join(weights, "english_g2.pth"), "damaged");
   const { code, found } = await doctor(["--weights", weights, "--browser", "/no/such/browser"]);

@@ -25,7 +25,7 @@ test("processes that start together on an empty cache all get the weights, and f
   expect(readdirSync(weights).sort()).toEqual(FILES);
 });
 
-test("pull --to makes a folder that is enough on another machine", async () => {
+test("pull --to makes a folder that works on another machine", async () => {
   const [cwd, server] = [scratch(), await mirror({})];
   const env = { ...server.env, UIEVAL_CACHE: scratch() };
   expect((await uieval(["models", "pull", "--to", "carry", "--weights", WEIGHTS], { cwd, env })).code).toBe(0);
@@ -64,7 +64,7 @@ test("a cache that can't be written is named, with its variable", async () => {
   expect(stderr).toMatch(/cannot write to .*UIEVAL_CACHE/);
 });
 
-test("HF_TOKEN goes to the hub alone, and the file is asked for by its commit", async () => {
+test("HF_TOKEN is sent only to the hub, and the file is requested by commit", async () => {
   const [storage, github] = [await mirror({ "model.safetensors": real("model.safetensors") }), await mirror({})];
   const hub = await mirror({}, {
     intercept: (_, response) => response.writeHead(302, { location: `${storage.url}/model.safetensors` }).end(),
@@ -84,7 +84,7 @@ test("HF_TOKEN goes to the hub alone, and the file is asked for by its commit", 
   expect(pulled.stdout + pulled.stderr).not.toContain("hf_secret");
 });
 
-test("HF_HUB_OFFLINE keeps off the hub, whose local cache is used", async () => {
+test("HF_HUB_OFFLINE blocks hub requests, but the hub's local cache is still used", async () => {
   const server = await mirror({});
   const env = { ...server.env, HF_HUB_OFFLINE: "1", HF_HOME: scratch(), UIEVAL_CACHE: scratch() };
   expect((await uieval(["models", "pull"], { env })).stderr).toMatch(/model.safetensors: .*HF_HUB_OFFLINE/);

@@ -3,7 +3,13 @@ import { reasonOf, ValidationError } from "../../lib/base/errors.ts";
 import { metricsNeeding } from "../../lib/metrics/select.ts";
 import { pullCudaProvider } from "../../lib/nets/gpu/cuda-provider.ts";
 import { missingFor } from "../../lib/nets/gpu/missing-for.ts";
-import { addressOf, ALL_WEIGHT_NAMES, WEIGHT_NAMES, type WeightName, WEIGHTS } from "../../lib/nets/weights/catalog.ts";
+import {
+  ALL_WEIGHT_NAMES,
+  releaseUrl,
+  WEIGHT_NAMES,
+  type WeightName,
+  WEIGHTS,
+} from "../../lib/nets/weights/catalog.ts";
 import { type FindOptions, findWeights, pullWeights, type WeightFiles } from "../../lib/nets/weights/find-weights.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { consoleReporter } from "../cli/console.ts";
@@ -19,7 +25,7 @@ export async function pull({ to, cuda, clip, weights, offline, json, logLevel }:
   const problems = missing.map(({ reason }) => reason);
   if (cuda) await pullCuda({ ...options, downloadTo: to }).catch((error) => problems.push(reasonOf(error)));
   options.signal.throwIfAborted();
-  if (problems.length > 0) throw new ValidationError(["not everything could be fetched:", ...problems].join("\n  "));
+  if (problems.length > 0) throw new ValidationError(["some downloads failed:", ...problems].join("\n  "));
 }
 
 async function pullCuda(options: FindOptions): Promise<void> {
@@ -46,7 +52,7 @@ function printWeights(names: readonly WeightName[], files: WeightFiles, json = f
     status: files[name] ? "verified" : "missing",
     path: files[name]?.path ?? null,
     ...WEIGHTS[name].files[0],
-    url: addressOf(WEIGHTS[name], process.env).shown,
+    url: releaseUrl(WEIGHTS[name], process.env).shown,
   }));
   if (json) return printJson(rows);
   return print(textTable([

@@ -3,13 +3,13 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { splitLines } from "./input.ts";
 
-/** Gives bytes a few at a time, in memory that it fills again. */
+/** Yields a few bytes at a time, reusing one buffer. */
 function* refilling(bytes, size) {
   const buffer = new Uint8Array(size);
   for (let at = 0; at < bytes.length; at += size) yield buffer.subarray(0, bytes.copy(buffer, 0, at, at + size));
 }
 
-test("lines are those of the whole text however it is cut, and one over the limit is null", async () => {
+test("lines do not depend on chunk boundaries, and a line over the limit is null", async () => {
   const text = fc.string({ unit: fc.constantFrom("\n", "\r", "a", "é", "😀"), maxLength: 60 });
   await fc.assert(
     fc.asyncProperty(text, fc.integer({ min: 1, max: 20 }), fc.nat(20), async (text, size, limit) => {

@@ -24,7 +24,7 @@ test("under cgroup v2, the tightest limit of the group and its ancestors holds",
   })).toEqual({ cpus: 2.5, bytes: 4 * GB });
 });
 
-test("under cgroup v1, a container finds its limits at the top, whatever path it is told", () => {
+test("under cgroup v1, a container finds its limits at the top, whatever path /proc reports", () => {
   expect(limitsOf("5:cpuset:/docker/f00\n4:cpu,cpuacct:/docker/f00\n3:memory:/docker/f00\n", {
     "cpu,cpuacct/cpu.cfs_quota_us": 300000,
     "cpu,cpuacct/cpu.cfs_period_us": 100000,

@@ -60,7 +60,7 @@ test("a bad line is named by its number, and the lines after it are still read",
   ]);
 });
 
-test("an item is given as soon as its line ends", async () => {
+test("an item is yielded as soon as its line ends", async () => {
   const neverEnding = (async function* () {
     yield Buffer.from('{"id": 1}\n{"id"');
     await new Promise(() => {});

@@ -13,7 +13,7 @@ test("halves go to the even number, on both sides of zero", () => {
   expect([-2.5, -1.5, 0.5, 1.5, 2.5, 0.49999999999999994, 2.51].map(rint)).toEqual([-2, -2, 0, 2, 2, 0, 3]);
 });
 
-test("roundDecimal rounds the exact binary value, true halves and seeming ones alike", () => {
+test("roundDecimal rounds the exact binary value, for exact and apparent halves", () => {
   const value = fc.tuple(fc.integer({ min: -1e6, max: 1e6 }), fc.constantFrom(16, 64, 1000, 10_000, 7919));
   fc.assert(
     fc.property(value.map(([a, b]) => a / b), fc.nat(4), (value, decimals) => {

@@ -101,7 +101,7 @@ export async function readCsv(
   path: string,
   findHeader: HeaderFinder,
 ): Promise<{ where: string; values: Record<string, string> }[]> {
-  const describeNoHeader = () => "has no row that names its columns: add a header";
+  const describeNoHeader = () => "has no header row: add one that names the columns";
   const table = csvTable(path, await readText(path), findHeader, describeNoHeader);
   // pandas writes its index as an untitled first column, and names it "Unnamed: 0" when reading it back.
   const header = table.top[table.headerRow].map((title, column) => title.trim() || (column === 0 ? "Unnamed: 0" : ""));

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { safeName } from "./safe-name.ts";
 
-test("ordinary names stay as they are, and those that change stay apart", () => {
+test("ordinary names stay as they are, and changed names stay distinct", () => {
   for (const name of ["gemini-2.5-flash-lite", "007", "my form (2)", "表单"]) expect(safeName(name)).toBe(name);
   expect(new Set(["a/b", "a:b", "a_b"].map(safeName)).size).toBe(3);
 });

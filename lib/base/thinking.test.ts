@@ -17,7 +17,7 @@ const SPELLINGS = [
   ["<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"],
 ];
 
-test.each(SPELLINGS)("thinking in %s is set aside: whole, opened by the template, or cut off", (open, close) => {
+test.each(SPELLINGS)("thinking in %s is removed: complete, opened by the template, or cut off", (open, close) => {
   for (const start of [open, ""]) {
     expect(withoutThinking(`${start}It is 5" wide.\n${DRAFT}${close}${REAL}`)).toBe(`\n${REAL}`);
   }
@@ -28,11 +28,11 @@ test.each(SPELLINGS)("thinking in %s is set aside: whole, opened by the template
   expect(withoutThinking(quoting)).toBe(quoting);
 });
 
-test("gpt-oss's channels are known without their tokens", () => {
+test("gpt-oss's channels are recognised without their special tokens", () => {
   expect(withoutThinking(`analysisWe say ${DRAFT}.assistantfinal${REAL}`)).toBe(REAL);
 });
 
-test("a tag that is only talked about stays", () => {
+test("a tag that is only mentioned is kept", () => {
   for (const text of ["No, it shows <think> as text.", "Yes: </think> is visible."]) {
     expect(withoutThinking(text)).toBe(text);
   }
@@ -50,7 +50,7 @@ test("any text keeps its lines, and loses nothing unless it has a marker", () =>
 });
 
 test.each(["a <think>", "a </think> b", ':"', ':"\\"', "<|end|>", "<think></think>", " "])(
-  "a flood of %p ends",
+  "a long run of %p finishes quickly",
   (piece) => {
     expect(withoutThinking(`${piece.repeat(200_000)}<|end|>`)).not.toEndWith("<|end|>");
   },

@@ -16,11 +16,13 @@ export function isWorkbook(start: Buffer): boolean {
 export async function readSheets(name: string, chunks: AsyncIterable<Uint8Array>): Promise<Map<string, string[][]>> {
   const bytes = await buffer(chunks);
   if (unpackedSize(bytes) > MAX_BYTES) {
-    throw new ValidationError(`${name} has over ${MAX_BYTES / 2 ** 20} MB of cells, unpacked: save it as CSV`);
+    throw new ValidationError(`${name} has over ${MAX_BYTES / 2 ** 20} MB of cells when unpacked: save it as CSV`);
   }
   const unreadable = (why: string) =>
     new ValidationError(`${name} is not an xlsx workbook (${why}): save it as xlsx or CSV`);
-  if (bytes.toString("hex", 0, 4) === SIGNATURES.xls) throw unreadable("it is of the older xls, or has a password");
+  if (bytes.toString("hex", 0, 4) === SIGNATURES.xls) {
+    throw unreadable("it is in the older xls format, or has a password");
+  }
   const { default: ExcelJS } = await import("exceljs");
   const workbook = await new ExcelJS.Workbook().xlsx.load(new Uint8Array(bytes).buffer).catch((cause) => {
     throw unreadable(reasonOf(cause));

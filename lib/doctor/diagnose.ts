@@ -95,7 +95,7 @@ async function checkImages(): Promise<CheckResult> {
 async function checkWeights(name: WeightName, weights?: string, env?: NodeJS.ProcessEnv): Promise<CheckResult> {
   const file = (await findWeights([name], { weights, env, offline: true })).files[name];
   if (file) return ok(file.path);
-  return missing(`for ${metricsNeeding(name).join(" and ")}: fetched on first use, or by \`uieval models pull\``);
+  return missing(`for ${metricsNeeding(name).join(" and ")}: downloaded on first use, or by \`uieval models pull\``);
 }
 
 async function checkCpu(): Promise<CheckResult> {

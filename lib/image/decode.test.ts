@@ -63,7 +63,7 @@ test.each(readdirSync(join(TESTDATA, "formats-refused")))(
   "%s is refused by name, unless it is decoded as viewed",
   async (name) => {
     const file = testFile(`formats-refused/${name}`);
-    await expect(decodeImage(file)).rejects.toThrow(new RegExp(`${name}: .*Pillow gives: save it as PNG`));
+    await expect(decodeImage(file)).rejects.toThrow(new RegExp(`${name}: .*as in Pillow: save it as PNG`));
     expect((await decodeImage(file, { asViewed: true })).data.length).toBeGreaterThan(0);
   },
 );

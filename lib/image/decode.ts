@@ -68,7 +68,7 @@ export async function decodeImage(file: ImageFile, { asViewed = false } = {}): P
       throw new ImageError(
         file.name,
         "only_as_viewed",
-        `${oddity} would not get the pixels that Pillow gives: save it as PNG, or use --profile corrected`,
+        `${oddity} cannot be decoded to the same pixels as in Pillow: save it as PNG, or use --profile corrected`,
       );
     }
     // Pillow applies a TIFF's orientation when it loads the file.

@@ -26,6 +26,6 @@ test("shrinking keeps the mean", () => {
   );
 });
 
-test("a byte survives the trip through [0, 1], so an image that was not resized need not make it", () => {
+test("a byte converts to [0, 1] and back unchanged, so an unresized image can skip the conversion", () => {
   expect([...toBytes({ width: 256, height: 1, data: UNIT }).data]).toEqual([...UNIT.keys()]);
 });

@@ -108,7 +108,7 @@ test("a bug that changes none of the scores that were asked for has no note", as
   expect(await notes(gt, white, ["ContrastDiff"])).toEqual([]);
 });
 
-test("transparency is taken to change a metric that needs a network, which is not run twice", async () => {
+test("transparency is assumed to change a metric that needs a network, which is not run twice", async () => {
   const clear = await encoded(card(64, 48, [0, 0, 0, 0], [0, 0, 0, 255]));
   const { reference, corrected } = await inBothProfiles(clear, clear, ["lp"]);
   expect([reference.scores.lp, corrected.scores.lp, corrected.notes]).toEqual([0, 0, ["transparent"]]);

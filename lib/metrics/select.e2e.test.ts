@@ -48,7 +48,7 @@ test("only the networks that the metrics need are looked for", async () => {
   expect(server.requests).toEqual([]);
 });
 
-test("the Python tool's downloads are used, and VGG16 is known by its tensors", async () => {
+test("the Python tool's downloads are used, and VGG16 is recognised by its tensors", async () => {
   const { at, options } = await machine();
   const vgg = loadTensors({ name: "vgg16", path: join(WEIGHTS, "model.safetensors") });
   const path = at(".cache/torch/hub/checkpoints/vgg16-397923af.pth");
@@ -63,7 +63,7 @@ test("the Python tool's downloads are used, and VGG16 is known by its tensors", 
   expect(loadTensors(files.vgg16).size).toBe(26);
 });
 
-test("a missing file names itself, its address, its place and the way round", async () => {
+test("the error for a missing file gives its name, URL, folder and a workaround", async () => {
   const { at, options, server } = await machine();
   symlinkSync(join(WEIGHTS, "model.safetensors"), at(".cache/uieval/weights/model.safetensors"));
   const error = await weightsFor({ metrics: METRIC_NAMES }, { ...options, offline: true }).catch((error) => error);
@@ -74,7 +74,7 @@ test("a missing file names itself, its address, its place and the way round", as
   expect(server.requests).toEqual([]);
 });
 
-test("optional metrics are left out with a warning, and so is the half of their weights that was found", async () => {
+test("optional metrics are left out with a warning, and their partly found weights are not recorded", async () => {
   const { at, options, logged } = await machine();
   symlinkSync(join(WEIGHTS, "english_g2.pth"), at(".cache/uieval/weights/english_g2.pth"));
   const { metrics, hashes } = await weightsFor({ metrics: METRIC_NAMES, optional: METRIC_NAMES }, options);

@@ -106,8 +106,8 @@ export async function weightsFor(
   if (unavailable.some((name) => !optional.includes(name))) {
     const clipFlag = search.missing.some(({ name }) => name === "clip") ? " --clip" : "";
     throw new ValidationError(
-      `cannot score ${what}\n\`uieval models pull${clipFlag} --to DIR\` fetches them on a machine with internet. ` +
-        `To do without, pass --metrics ${shortList(scorable) || "fast"} (or --metrics available).`,
+      `cannot score ${what}\n\`uieval models pull${clipFlag} --to DIR\` downloads them on a machine with internet. ` +
+        `To score without them, pass --metrics ${shortList(scorable) || "fast"} (or --metrics available).`,
     );
   }
   if (unavailable.length > 0) options.reporter?.log("warn", `leaving out ${what}`);

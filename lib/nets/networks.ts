@@ -3,7 +3,7 @@ import type { Raster } from "../image/raster.ts";
 /** A network's normalised input, or its output. */
 export type NetImage = Raster<Float32Array>;
 
-export function channelsOf({ width, height, data }: NetImage): number {
+export function channelCount({ width, height, data }: NetImage): number {
   return data.length / (width * height);
 }
 

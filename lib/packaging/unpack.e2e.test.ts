@@ -4,7 +4,7 @@ import process from "node:process";
 import { expect, test } from "bun:test";
 import { scratch, uieval } from "../../testing/cli.ts";
 
-/** How the two checks that load native code fare in the executable. */
+/** Returns the executable's results for the two checks that load native code. */
 async function natives(env) {
   const { stdout } = await uieval(["doctor", "--json", "--browser", "/none"], { env });
   return JSON.parse(stdout).filter(({ check }) => ["images", "CPU"].includes(check));
@@ -25,7 +25,7 @@ test("processes that start together on an empty cache all load the libraries, an
   expect(readdirSync(env.TMPDIR)).toEqual([]);
 });
 
-test("a library that was cut short is replaced, and one that may not run is passed over", async () => {
+test("a truncated library is replaced, and a folder that cannot run it is skipped", async () => {
   const env = { UIEVAL_CACHE: scratch(), TMPDIR: scratch() };
   await natives(env);
   const [vips, ort] = [/libvips-cpp/, /libonnxruntime/].map((name) =>
@@ -38,7 +38,7 @@ test("a library that was cut short is replaced, and one that may not run is pass
   expect(filesIn(env.TMPDIR).some((path) => /libonnxruntime/.test(path))).toBe(true);
 });
 
-test("a cache that can't be written gives way to the temporary folder", async () => {
+test("a cache that can't be written falls back to the temporary folder", async () => {
   expect(await natives({ UIEVAL_CACHE: blockedCache(), TMPDIR: scratch() })).toMatchObject(OK);
 });
 

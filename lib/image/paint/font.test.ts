@@ -13,7 +13,7 @@ function inkOf(text, face = font) {
 }
 
 test.each(["regular", "bold", "mono"])(
-  "the %s face has a glyph of its own for all that OCR and the formulas use",
+  "the %s face has a distinct glyph for every character that OCR and the formulas use",
   (name) => {
     const face = new Font(name, 20);
     const ascii = Array.from({ length: 94 }, (_, i) => String.fromCharCode(33 + i));
@@ -29,7 +29,7 @@ test("a letter with an accent is made of its parts", () => {
   expect(accented).not.toEqual(plain);
 });
 
-test("widths are the font's own, kerned", () => {
+test("widths match the font's metrics, with kerning", () => {
   const inUnits = new Font("regular", 2048);
   expect(inUnits.width("0")).toBe(1303);
   expect(inUnits.width("AV")).toBeLessThan(inUnits.width("A") + inUnits.width("V"));

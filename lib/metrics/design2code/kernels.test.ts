@@ -41,7 +41,7 @@ test("similarity is difflib's", () => {
   );
 });
 
-test("ties in an assignment fall as in SciPy", () => {
+test("ties in an assignment are broken as in SciPy", () => {
   const solve = (rows) =>
     [...new Assignment(rows.map((row) => Float64Array.from(row)), rows[0].length).columnOf].slice(0, rows.length);
   expect(RECORDED.assignments.map(([rows]) => [rows, solve(rows)])).toEqual(RECORDED.assignments);
@@ -82,7 +82,7 @@ test("blocks are merged and paired as the reference does", () => {
   expect(found).toEqual(RECORDED.matchings);
 });
 
-test("the way for long pages finds the same merges, on either side", () => {
+test("the incremental method for long pages finds the same merges, on either side", () => {
   const words = Array.from({ length: 60 }, (_, i) => sha256(`${i}`).slice(0, 9 + i % 7));
   const joined = (from) =>
     words.flatMap((word, i) => i % 10 === from ? `${word} ${words[i + 1]}` : i % 10 === from + 1 ? [] : word);
@@ -132,7 +132,7 @@ test("inpainting is OpenCV's, and resizing Pillow's", () => {
   );
 });
 
-test("a small tower of CLIP's design, with made-up weights, gives what OpenAI's code gives", async () => {
+test("a small CLIP image encoder, with made-up weights, gives what OpenAI's code gives", async () => {
   const { shapes, embedding } = RECORDED.seeded;
   const tensors = new Map(
     Object.entries(shapes).map(([name, shape], k) => {

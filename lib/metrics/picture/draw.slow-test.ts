@@ -62,7 +62,7 @@ async function reading(gtTexts, predTexts) {
   return scored;
 }
 
-test("the binary's twelve pictures show, to OCR, the very scores in evaluation.json, with no fonts on the host", async () => {
+test("OCR of the executable's pictures reads the scores in evaluation.json, with no fonts on the host", async () => {
   const cwd = scratch();
   cpSync(join(TESTDATA, "parity/gt/gt_0009.png"), join(cwd, "gt/gt_0009.png"));
   cpSync(join(TESTDATA, "parity/pred/image_0009"), join(cwd, "pred/image_0009"), { recursive: true });

@@ -7,7 +7,7 @@ test("a score's digits are exactly those of its JSON", () => {
   fc.assert(fc.property(score, (value) => digitsOf(value).join("") === JSON.stringify(value)), { seed: 1 });
 });
 
-test("three decimals lead, unless an exponent would belie them", () => {
+test("three decimals lead, unless the score has an exponent", () => {
   expect([100, 3.61, 65.0276506, 4.2e-7].map(digitsOf)).toEqual([
     ["100", ""],
     ["3.61", ""],

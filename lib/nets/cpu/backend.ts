@@ -1,6 +1,6 @@
 import { lazy } from "../../base/lazy.ts";
 import type { Backend } from "../layers.ts";
-import { channelsOf, type NetImage } from "../networks.ts";
+import { channelCount, type NetImage } from "../networks.ts";
 import type { Multiply } from "../onnx/session.ts";
 import { cpuLayers } from "./layers.ts";
 import { createMachine } from "./machine.ts";
@@ -45,12 +45,12 @@ async function runSideBySide(
     const batch = images.slice(first, end);
     const width = lefts.at(-1)!;
     const { height } = batch[0];
-    const wide = { width, height, data: new Float32Array(width * height * channelsOf(batch[0])).fill(NaN) };
+    const wide = { width, height, data: new Float32Array(width * height * channelCount(batch[0])).fill(NaN) };
     batch.forEach((image, i) => copyColumns(image, 0, wide, lefts[i], image.width));
     const output = await run(wide);
     for (const [i, image] of batch.entries()) {
       const columns = image.width / STRIDE - (width / STRIDE - output.width);
-      const data = new Float32Array(columns * output.height * channelsOf(output));
+      const data = new Float32Array(columns * output.height * channelCount(output));
       const part = { width: columns, height: output.height, data };
       copyColumns(output, lefts[i] / STRIDE, part, 0, columns);
       results.push(part);
@@ -60,7 +60,7 @@ async function runSideBySide(
 }
 
 function copyColumns(from: NetImage, fromX: number, to: NetImage, toX: number, columns: number): void {
-  const channels = channelsOf(from);
+  const channels = channelCount(from);
   for (let y = 0; y < from.height; y++) {
     const start = (y * from.width + fromX) * channels;
     to.data.set(from.data.subarray(start, start + columns * channels), (y * to.width + toX) * channels);

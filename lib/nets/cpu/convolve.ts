@@ -4,7 +4,7 @@ import { type Machine, TABLE_LENGTH } from "./machine.ts";
 import type { Strip } from "./step.ts";
 
 /** A filter stored in the heap. `weights`, `bias` and `floor` are addresses, and the channel counts are padded. */
-export interface HeldFilter {
+export interface StoredFilter {
   inputs: number;
   outputs: number;
   taps: number;
@@ -18,14 +18,14 @@ export interface HeldFilter {
 /** A chunk of this size stays in the CPU cache between the gather and the scatter. */
 const CHUNK_FLOATS = 2 ** 18;
 
-export function holdFilter({ heap, floors }: Machine, filter: Filter): HeldFilter {
+export function storeFilter({ heap, floors }: Machine, filter: Filter): StoredFilter {
   const inputs = paddedChannels(filter.inputs);
   const outputs = paddedChannels(filter.outputs);
   const taps = filter.kernel ** 2;
   const weights = heap.reserve(taps * inputs * outputs * 4);
   transpose(filter, heap.floats(weights, taps * inputs * outputs), inputs, outputs);
   const floor = filter.relu ? floors.relu : floors.none;
-  return { inputs, outputs, taps, dilation: filter.dilation, weights, bias: heap.hold(filter.bias), floor };
+  return { inputs, outputs, taps, dilation: filter.dilation, weights, bias: heap.store(filter.bias), floor };
 }
 
 function transpose(filter: Filter, out: Float32Array, inputs: number, outputs: number): void {
@@ -44,7 +44,7 @@ function transpose(filter: Filter, out: Float32Array, inputs: number, outputs: n
 }
 
 /** Runs a direct convolution: gathers each distinct pixel's taps into a row, and multiplies by the weights. */
-export async function convolve(machine: Machine, filter: HeldFilter, { sources, targets }: Strip): Promise<void> {
+export async function convolve(machine: Machine, filter: StoredFilter, { sources, targets }: Strip): Promise<void> {
   const { heap, kernels, left, products } = machine;
   const { inputs, outputs, taps } = filter;
   const depth = taps * inputs;

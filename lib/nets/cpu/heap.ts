@@ -30,7 +30,7 @@ export class Heap {
   }
 
   /** Copies values into reserved memory, padded with zeros to a whole vector, and returns their address. */
-  hold(values: ArrayLike<number>): number {
+  store(values: ArrayLike<number>): number {
     const address = this.reserve(paddedChannels(values.length) * 4);
     this.floats(address, values.length).set(values);
     return address;

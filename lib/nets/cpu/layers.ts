@@ -1,6 +1,6 @@
 import type { Size } from "../../image/raster.ts";
 import type { Layers } from "../layers.ts";
-import { convolve, holdFilter } from "./convolve.ts";
+import { convolve, storeFilter } from "./convolve.ts";
 import { FeatureMap, stripRows } from "./feature-map.ts";
 import { type Machine, TABLE_LENGTH } from "./machine.ts";
 import { clamped, type Operation, type Strip, type Tap } from "./step.ts";
@@ -24,7 +24,7 @@ export function cpuLayers(machine: Machine, add: (operation: Operation) => void)
 
   return {
     conv(source) {
-      const filter = holdFilter(machine, source);
+      const filter = storeFilter(machine, source);
       const { kernel, outputs: channels, dilation } = source;
       const offsets = Array.from({ length: kernel }, (_, i) => (i - ((kernel - 1) >> 1)) * dilation);
       const shrink = 1 - kernel % 2;
@@ -41,7 +41,7 @@ export function cpuLayers(machine: Machine, add: (operation: Operation) => void)
       };
     },
     distance(values) {
-      const weights = heap.hold(values);
+      const weights = heap.store(values);
       return (a, b) => pixelwise(a, [shifted(a), shifted(b)], (...pixels) => kernels.distance(...pixels, weights), 1);
     },
     maxPool(map, width = 2) {

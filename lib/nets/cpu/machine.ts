@@ -15,7 +15,7 @@ export type Machine = ReturnType<typeof createMachine>;
 /** Creates the memory, kernels and buffers that all layers share. Only one operation may use them at a time. */
 export function createMachine(multiply: Multiply) {
   const heap = new Heap();
-  const vectors = (values: number[]) => heap.hold(values.flatMap((value) => Array(4).fill(value)));
+  const vectors = (values: number[]) => heap.store(values.flatMap((value) => Array(4).fill(value)));
   const table = () => {
     const address = heap.reserve(TABLE_LENGTH * 4);
     return (addresses: Int32Array) => {

@@ -1,4 +1,4 @@
-import { channelsOf, type NetImage } from "../networks.ts";
+import { channelCount, type NetImage } from "../networks.ts";
 import { FeatureMap, stripRows } from "./feature-map.ts";
 import { type Heap, VOID } from "./heap.ts";
 import type { Machine } from "./machine.ts";
@@ -23,7 +23,7 @@ export async function runPipeline(
   images: NetImage[],
   build: (inputs: FeatureMap[]) => { steps: Step[]; outputs: FeatureMap[] },
 ): Promise<NetImage[]> {
-  const inputs = images.map((image) => new FeatureMap(machine.heap, image, channelsOf(image)));
+  const inputs = images.map((image) => new FeatureMap(machine.heap, image, channelCount(image)));
   const { steps, outputs } = build(inputs);
   const results = new Map(outputs.map((map) => [map, blankImage(map)]));
   const catchUp = async (step: Step) => {

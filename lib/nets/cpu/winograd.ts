@@ -1,4 +1,4 @@
-import type { HeldFilter } from "./convolve.ts";
+import type { StoredFilter } from "./convolve.ts";
 import type { FeatureMap } from "./feature-map.ts";
 import { VOID } from "./heap.ts";
 import type { Machine } from "./machine.ts";
@@ -15,7 +15,7 @@ const chunkTiles = (channels: number) => channels >= 256 ? 512 : 128;
 /** Runs a 3x3 convolution with a quarter of the multiplications, on only the tiles that contain a new pixel. */
 export async function convolveTiles(
   machine: Machine,
-  filter: HeldFilter,
+  filter: StoredFilter,
   input: FeatureMap,
   strip: Strip,
 ): Promise<void> {

@@ -4,7 +4,7 @@ import process from "node:process";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { shippedDir } from "../../packaging/shipped-dir.ts";
-import { holdsAll, type Pinned, type Release } from "../weights/catalog.ts";
+import { hasAllFiles, type PinnedFile, type Release } from "../weights/catalog.ts";
 import { download } from "../weights/download.ts";
 import type { FindOptions } from "../weights/find-weights.ts";
 
@@ -34,7 +34,7 @@ export function cudaUnsupported(): string | undefined {
 /** Lists the provider's libraries that are missing from ONNX Runtime's folder, the only place that it searches. */
 export function absentProviderFiles(): string[] {
   const dir = shippedDir("ort");
-  const absent = ({ file, size }: Pinned) => statSync(join(dir, file), { throwIfNoEntry: false })?.size !== size;
+  const absent = ({ file, size }: PinnedFile) => statSync(join(dir, file), { throwIfNoEntry: false })?.size !== size;
   return CUDA_PROVIDER.files.filter(absent).map(({ file }) => file);
 }
 
@@ -47,9 +47,9 @@ export async function pullCudaProvider(options: FindOptions = {}, release = CUDA
   const unsupported = cudaUnsupported();
   if (unsupported && !downloadTo) throw new ValidationError(unsupported);
   const to = downloadTo ? resolve(downloadTo) : shippedDir("ort");
-  if (await holdsAll(to, release.files)) return to;
+  if (await hasAllFiles(to, release.files)) return to;
   for (const from of [weights, shippedDir("ort")]) {
-    if (!from || !await holdsAll(from, release.files)) continue;
+    if (!from || !await hasAllFiles(from, release.files)) continue;
     for (const { file } of release.files) {
       await writeAtomic(join(to, file), createReadStream(join(from, file)), { durable: true });
     }

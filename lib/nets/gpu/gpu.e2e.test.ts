@@ -54,7 +54,7 @@ test.if(process.platform === "linux").each(["--cuda", "--webgpu"])("%s without a
   expect(run).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(`Leave out ${flag}`) });
 });
 
-test("a device that rounds its inputs as TF32 does is found out", async () => {
+test("a device that rounds its inputs as TF32 does is detected", async () => {
   const cpu = sessionsOn({ kind: "cpu" }, 1);
   const tf32 = (data) => new Float32Array(new Uint32Array(data.buffer).map((bits) => bits + 0x1000 & ~0x1fff).buffer);
   const rounding = async (graph) => {
@@ -64,7 +64,7 @@ test("a device that rounds its inputs as TF32 does is found out", async () => {
   expect([await keepsFloat32(cpu), await keepsFloat32(rounding)]).toEqual([true, false]);
 });
 
-test("a GPU's problem is given without the source around it", () => {
+test("a GPU error is reported without ONNX Runtime's source locations", () => {
   const cuda = "cuda_call.cc:129 onnxruntime::CudaCall() CUDA failure 101: invalid device ordinal ; GPU=0 ; line=82";
   expect(gpuError(new Error(cuda))).toBe("CUDA failure 101: invalid device ordinal");
   expect(gpuError(new Error("shader_helper.cc:352 n <= max was false. Too many buffers.\n"))).toBe("Too many buffers");

@@ -106,5 +106,5 @@ export function softwareNotice({ kind }: Device, dev = "/dev"): string | undefin
   const dri = join(dev, "dri");
   if (existsSync(dri) && readdirSync(dri).some((name) => name.startsWith("renderD"))) return;
   if (DEVICE_FILES.some((name) => existsSync(join(dev, name)))) return;
-  return "this machine shows no GPU, so --webgpu runs on a software driver, which is far slower than leaving it out";
+  return "no GPU was found, so --webgpu uses a software driver, which is far slower than running without the flag";
 }

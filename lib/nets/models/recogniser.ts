@@ -1,5 +1,5 @@
 import { type Backend, chain, type Layers } from "../layers.ts";
-import { channelsOf, type NetImage, type Tensors } from "../networks.ts";
+import { channelCount, type NetImage, type Tensors } from "../networks.ts";
 import { Graph } from "../onnx/graph.ts";
 import type { Session, SessionOpener } from "../onnx/session.ts";
 import { readFilter, tensorNamed } from "./filters.ts";
@@ -41,7 +41,7 @@ async function classify(sequence: Session, maps: NetImage[]): Promise<Float32Arr
   const size = maps[0].data.length;
   const data = new Float32Array(maps.length * size);
   maps.forEach((map, i) => data.set(map.data, i * size));
-  const shape = [maps.length, maps[0].height, maps[0].width, channelsOf(maps[0])];
+  const shape = [maps.length, maps[0].height, maps[0].width, channelCount(maps[0])];
   const [logits] = await sequence.run([{ shape, data }]);
   const logitsPerMap = logits.data.length / maps.length;
   return maps.map((_, i) => logits.data.slice(i * logitsPerMap, (i + 1) * logitsPerMap));

@@ -1,10 +1,13 @@
 import { lazy } from "../../base/lazy.ts";
 import type { Backend, Layers } from "../layers.ts";
-import { channelsOf, type NetImage } from "../networks.ts";
+import { channelCount, type NetImage } from "../networks.ts";
 import { Graph } from "./graph.ts";
 import type { Session, SessionOpener } from "./session.ts";
 
-const toTensor = (image: NetImage) => ({ shape: [1, image.height, image.width, channelsOf(image)], data: image.data });
+const toTensor = (image: NetImage) => ({
+  shape: [1, image.height, image.width, channelCount(image)],
+  data: image.data,
+});
 
 /** Runs a network as one ordinary ONNX graph, which suits a GPU. The first call fixes the number of inputs. */
 export function graphBackend(openSession: SessionOpener): Backend {

@@ -9,7 +9,7 @@ export interface ByteSource {
 /** Reads exactly `length` bytes at `start`. Throws if the source is too short. */
 export function bytesAt(source: ByteSource, start: number, length: number): Uint8Array {
   const inside = Number.isSafeInteger(start + length) && start >= 0 && length >= 0 && start + length <= source.length;
-  if (!inside) throw new Error("the file is cut short");
+  if (!inside) throw new Error("the file is truncated");
   return source.subarray(start, start + length);
 }
 
@@ -34,7 +34,7 @@ export function fileSource(fd: number): ByteSource {
       const bytes = new Uint8Array(end - start);
       for (let filled = 0; filled < bytes.length;) {
         const count = readSync(fd, bytes, filled, bytes.length - filled, start + filled);
-        if (count === 0) throw new Error("the file is cut short");
+        if (count === 0) throw new Error("the file is truncated");
         filled += count;
       }
       return bytes;

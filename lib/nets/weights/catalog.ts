@@ -6,7 +6,7 @@ import { errorCode, reasonOf } from "../../base/errors.ts";
 import { HUB_HOST, type HubFile, hubPath } from "./hub.ts";
 
 /** A published file, pinned by its size and hash. */
-export interface Pinned {
+export interface PinnedFile {
   /** The published file name, which is also its name on disk. */
   file: string;
   size: number;
@@ -22,7 +22,7 @@ export interface Release {
   hub?: HubFile;
   /** True if `files` are members of a zip archive. Otherwise the single file is the start of the download. */
   zipped: boolean;
-  files: Pinned[];
+  files: PinnedFile[];
 }
 
 /** The weights that the default metrics need. CLIP's are downloaded only on request. */
@@ -86,7 +86,7 @@ export const WEIGHTS: Record<WeightName, Release> = {
 };
 
 /** Returns a release's URL, on the mirror that `env` names if there is one. `shown` omits any password. */
-export function addressOf({ host, path }: Release, env: NodeJS.ProcessEnv): { url: string; shown: string } {
+export function releaseUrl({ host, path }: Release, env: NodeJS.ProcessEnv): { url: string; shown: string } {
   const url = `${(env[host.variable] || host.url).replace(/\/+$/, "")}/${path}`;
   return { url, shown: url.replace(/\/\/[^/]*@/, "//") };
 }
@@ -95,7 +95,7 @@ export function addressOf({ host, path }: Release, env: NodeJS.ProcessEnv): { ur
 export type Check = { state: "good" } | { state: "absent" } | { state: "bad"; problem: string };
 
 /** Checks a file against its pinned size and hash. */
-export async function checkFile(path: string, pinned: Pinned): Promise<Check> {
+export async function checkFile(path: string, pinned: PinnedFile): Promise<Check> {
   try {
     const stats = await stat(path);
     if (!stats.isFile()) return { state: "bad", problem: "it is not a file" };
@@ -114,7 +114,7 @@ export async function checkFile(path: string, pinned: Pinned): Promise<Check> {
 }
 
 /** Returns true if the folder holds all of the pinned files, with the right hashes. */
-export async function holdsAll(dir: string, files: readonly Pinned[]): Promise<boolean> {
+export async function hasAllFiles(dir: string, files: readonly PinnedFile[]): Promise<boolean> {
   const checks = await Promise.all(files.map((pinned) => checkFile(join(dir, pinned.file), pinned)));
   return checks.every(({ state }) => state === "good");
 }

@@ -31,7 +31,7 @@ function leavePart(dir, name, bytes) {
   utimesSync(join(dir, `.${name}.part`), 0, 0);
 }
 
-test("only the wanted first bytes are asked for", async () => {
+test("only the needed first bytes are requested", async () => {
   const [dir, server] = [scratch(), await mirror(FILES)];
   await fetchInto(dir, server);
   expectArrived(dir);
@@ -39,7 +39,7 @@ test("only the wanted first bytes are asked for", async () => {
 });
 
 test.each([[true, "net.bin"], [false, "net.bin"], [true, "net.zip"], [false, "net.zip"]])(
-  "what a killed process left is carried on (ranges: %p, %s)",
+  "a killed process's partial download is resumed (ranges: %p, %s)",
   async (ranges, path) => {
     const [dir, server] = [scratch(), await mirror(FILES, { ranges })];
     leavePart(dir, path, FILES[path].subarray(0, 5000));
@@ -63,7 +63,7 @@ test("a damaged part is dropped and the download starts over", async () => {
   expectArrived(dir);
 });
 
-test("a redirect, a 503 and a short body are ridden out", async () => {
+test("a redirect, a 503 and a short body do not fail the download", async () => {
   const answers = [
     (response) => response.writeHead(503).end(),
     (response) => response.writeHead(200).end(WHOLE.subarray(0, 7000)),
@@ -75,14 +75,14 @@ test("a redirect, a 503 and a short body are ridden out", async () => {
   expect(server.requests.at(-1)).toEqual({ url: "/cdn/net.bin", range: "bytes=7000-199999" });
 });
 
-test("a body that stalls is taken up again", async () => {
+test("a stalled body is resumed", async () => {
   const intercept = (_, response, n) => n === 1 && (response.writeHead(200).write(WHOLE.subarray(0, 7000)), true);
   const [dir, server] = [scratch(), await mirror(FILES, { intercept })];
   await fetchInto(dir, server, { retryPolicy: { ...PATIENT, stallMs: 1000 } });
   expectArrived(dir);
 });
 
-test("a server that never answers is given up on, and nothing is left", async () => {
+test("a server that never answers times out, and no file is left", async () => {
   const [dir, server] = [scratch(), await mirror({}, { intercept: () => true })];
   await expect(fetchInto(dir, server, { retryPolicy: { ...PATIENT, connectMs: 20 } })).rejects.toThrow(
     "no answer within",
@@ -134,7 +134,7 @@ test.each([
   expect([said.at(-1), server.requests.length]).toEqual([expect.stringContaining(`trying again in ${seconds} s`), 1]);
 });
 
-test("a download goes on once the rate limit has passed, and no sooner", async () => {
+test("a download resumes once the rate limit has passed, and no sooner", async () => {
   let opensAt;
   const intercept = (_, response) =>
     Date.now() < (opensAt ??= Date.now() + 1000) && response.writeHead(429, { ratelimit: '"r";r=0;t=1' }).end();

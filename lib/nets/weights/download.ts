@@ -10,9 +10,9 @@ import { errorCode, reasonOf, UievalError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { bytesAt, type ByteSource, fileSource } from "./byte-source.ts";
-import { addressOf, holdsAll, type Pinned, type Release } from "./catalog.ts";
+import { hasAllFiles, type PinnedFile, type Release, releaseUrl } from "./catalog.ts";
 import { hubPath, hubToken, isHubOffline } from "./hub.ts";
-import { Denial, type RetryPolicy, transfer, type TransferOptions } from "./transfer.ts";
+import { RequestDenied, type RetryPolicy, transfer, type TransferOptions } from "./transfer.ts";
 import { zipEntries } from "./zip.ts";
 
 export interface DownloadOptions {
@@ -42,13 +42,13 @@ export async function download(release: Release, dir: string, options: DownloadO
   if (release.hub && isHubOffline(env)) {
     throw new UievalError("it is not on this machine, and HF_HUB_OFFLINE forbids downloading it");
   }
-  const { shown } = addressOf(release, env);
+  const { shown } = releaseUrl(release, env);
   const label = basename(release.path);
   const partPath = join(dir, `.${label}.part`);
   const size = release.files.reduce((sum, { size }) => sum + size, 0);
   // An archive is never much larger than its contents.
   const extent = release.zipped ? { maxBytes: size + (16 << 20) } : { firstBytes: size, maxBytes: size };
-  const isComplete = () => holdsAll(dir, release.files);
+  const isComplete = () => hasAllFiles(dir, release.files);
 
   reporter.log("info", `downloading ${Math.round(size / 1e6)} MB from ${shown}`);
   for (let fromScratch = false;; fromScratch = true) {
@@ -76,16 +76,16 @@ export async function download(release: Release, dir: string, options: DownloadO
 /** Retries without the token, then from `main`. Hub files are public and pinned by hash, so both are safe. */
 async function transferRelease(release: Release, env: NodeJS.ProcessEnv, part: FileHandle, options: TransferOptions) {
   const { hub } = release;
-  const { url } = addressOf(release, env);
+  const { url } = releaseUrl(release, env);
   if (!hub) return await transfer(url, part, options);
-  const onMain = addressOf({ ...release, path: hubPath(hub, "main") }, env).url;
+  const onMain = releaseUrl({ ...release, path: hubPath(hub, "main") }, env).url;
   let address = url;
   let token = hubToken(url, env);
   while (true) {
     try {
       return await transfer(address, part, { ...options, token });
     } catch (error) {
-      if (!(error instanceof Denial)) throw error;
+      if (!(error instanceof RequestDenied)) throw error;
       if (token && [401, 403].includes(error.status)) token = undefined;
       else if (address !== onMain) address = onMain;
       else throw error;
@@ -122,7 +122,7 @@ type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 const CHUNK = 1 << 20;
 
 /** Copies a pinned file out of a download into `dir`. The file is renamed into place only after it is verified. */
-export function extract(download: ByteSource, zipped: boolean, pinned: Pinned, dir: string): Promise<void> {
+export function extract(download: ByteSource, zipped: boolean, pinned: PinnedFile, dir: string): Promise<void> {
   const content = () => zipped ? readZipMember(download, pinned.file) : readChunks(download, 0, download.length);
   return writeAtomic(join(dir, pinned.file), verifyChunks(content, pinned), { durable: true });
 }
@@ -139,7 +139,7 @@ function* readChunks(source: ByteSource, start: number, length: number): Generat
 }
 
 /** Yields the content, and throws instead of finishing if it does not match the pinned hash. */
-async function* verifyChunks(content: () => Chunks, pinned: Pinned): AsyncGenerator<Uint8Array> {
+async function* verifyChunks(content: () => Chunks, pinned: PinnedFile): AsyncGenerator<Uint8Array> {
   const hash = createHash("sha256");
   let size = 0;
   try {
@@ -151,6 +151,6 @@ async function* verifyChunks(content: () => Chunks, pinned: Pinned): AsyncGenera
     const actual = hash.digest("hex");
     if (actual !== pinned.sha256) throw new Error(`its SHA-256 is ${actual}, not ${pinned.sha256}`);
   } catch (cause) {
-    throw new WrongContent(`what arrived is not the published file: ${reasonOf(cause)}`, { cause });
+    throw new WrongContent(`the download is not the published file: ${reasonOf(cause)}`, { cause });
   }
 }

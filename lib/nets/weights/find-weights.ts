@@ -6,10 +6,10 @@ import { cacheDir, homeDir } from "../../base/cache-dir.ts";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { addressOf, type Check, checkFile, WEIGHT_NAMES, type WeightName, WEIGHTS } from "./catalog.ts";
+import { type Check, checkFile, releaseUrl, WEIGHT_NAMES, type WeightName, WEIGHTS } from "./catalog.ts";
 import { download, type DownloadOptions } from "./download.ts";
 import { inHubCache } from "./hub.ts";
-import { holdsVgg16, TORCHVISION_FILE } from "./load-tensors.ts";
+import { containsVgg16, TORCHVISION_FILE } from "./load-tensors.ts";
 
 /** A network's verified weight file. It is plain data, so it can be sent to a worker. */
 export interface WeightFile {
@@ -58,7 +58,7 @@ export async function findWeights(
       files[name] = { name, path: paths[i] || join(downloadTo, file), sha256 };
     } catch (error) {
       options.signal?.throwIfAborted();
-      const instruction = `${release.zipped ? "Unzip" : "Fetch"} ${addressOf(release, env).shown}`;
+      const instruction = `${release.zipped ? "Unzip" : "Fetch"} ${releaseUrl(release, env).shown}`;
       const destination = options.downloadTo ??
         `${downloadTo} (set UIEVAL_CACHE to move it), or a folder given by --weights`;
       missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${instruction} into ${destination}.` });
@@ -101,7 +101,7 @@ async function requireFolder(dir: string): Promise<string> {
   const problem = await stat(dir).then((stats) => stats.isDirectory() ? null : "it is not a folder", reasonOf);
   if (problem) {
     throw new ValidationError(
-      `--weights (UIEVAL_WEIGHTS) ${dir}: ${problem}. \`uieval models pull --to DIR\` makes one.`,
+      `--weights (UIEVAL_WEIGHTS) ${dir}: ${problem}. \`uieval models pull --to DIR\` creates a weights folder.`,
     );
   }
   return resolve(dir);
@@ -135,13 +135,13 @@ async function locateCached(
   for (const path of [join(weightsCache(env), file), ...others]) {
     const check = await checkWeights(path, name);
     if (check.state === "good") return path;
-    if (check.state === "bad") reporter.log("warn", `passing over ${path}: ${check.problem}`);
+    if (check.state === "bad") reporter.log("warn", `skipping ${path}: ${check.problem}`);
   }
 }
 
 async function checkWeights(path: string, name: WeightName): Promise<Check> {
   const check = await checkFile(path, WEIGHTS[name].files[0]);
   if (check.state !== "bad" || name !== "vgg16") return check;
-  if (holdsVgg16(path)) return { state: "good" };
+  if (containsVgg16(path)) return { state: "good" };
   return { state: "bad", problem: "its tensors cannot be read, or their SHA-256 is not that of the published ones" };
 }

@@ -5,7 +5,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { WEIGHTS } from "../../../testing/cli.ts";
 import { torchCheckpoint } from "../../../testing/torch-checkpoint.ts";
-import { holdsVgg16, loadTensors, readCheckpoint } from "./load-tensors.ts";
+import { containsVgg16, loadTensors, readCheckpoint } from "./load-tensors.ts";
 
 const SEED = { seed: 7, numRuns: 200 };
 const tensor = fc.array(fc.integer({ min: 1, max: 4 }), { maxLength: 4 }).chain((shape) => {
@@ -17,7 +17,7 @@ const tensors = fc.dictionary(fc.stringMatching(/^[a-z.]{1,9}$/), tensor, { minK
 const form = fc.constantFrom("legacy", "zip");
 
 test("the safetensors prefix holds the published convolutions", () => {
-  expect(holdsVgg16(join(WEIGHTS, "model.safetensors"))).toBe(true);
+  expect(containsVgg16(join(WEIGHTS, "model.safetensors"))).toBe(true);
 });
 
 test("the legacy stream loses its module prefix and its counters", () => {
@@ -60,6 +60,6 @@ test("a pickle may not name other globals or use other opcodes", () => {
   expect(edited("tR", "t\x81")).toThrow("opcode 0x81");
 });
 
-test("a web page saved in a checkpoint's place is named for what it is not", () => {
+test("a web page saved in a checkpoint's place is reported as not being a checkpoint", () => {
   expect(() => readCheckpoint(Buffer.from("<!doctype html><title>Sign in</title>"))).toThrow("neither a safetensors");
 });

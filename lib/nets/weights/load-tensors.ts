@@ -24,7 +24,7 @@ const CONVOLUTIONS = [0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28];
 const TENSORS_SHA256 = "40acdda7c6b05249f81637b2571671ce938507c5f986db17af374cf62a2f42a6";
 
 /** Returns true if a checkpoint in any format holds the published VGG16 convolutions, by hashing their values. */
-export function holdsVgg16(path: string): boolean {
+export function containsVgg16(path: string): boolean {
   try {
     const tensors = withFile(path, (source) => readCheckpoint(source, FEATURES));
     const hash = createHash("sha256");

@@ -30,7 +30,7 @@ export interface TransferOptions {
 class PermanentError extends UievalError {}
 
 /** The server refused the request, for example with 403 or 404. */
-export class Denial extends PermanentError {
+export class RequestDenied extends PermanentError {
   readonly status: number;
 
   constructor(status: number) {
@@ -94,10 +94,10 @@ async function request(url: string, file: FileHandle, savedBytes: number, connec
     if (!response.ok || !response.body) {
       const { status } = response;
       if (status === 429) throw new RateLimited(secondsToWait(response.headers));
-      throw status >= 500 || status === 408 ? new Error(`the server answered ${status}`) : new Denial(status);
+      throw status >= 500 || status === 408 ? new Error(`the server answered ${status}`) : new RequestDenied(status);
     }
     const { start, total } = responseRange(response);
-    if (start > savedBytes) throw new PermanentError("the server sent another range than the one asked for");
+    if (start > savedBytes) throw new PermanentError("the server sent a different byte range than requested");
     const end = Math.min(firstBytes, total ?? Infinity);
     progress = reporter.progress(label, Math.min(end, maxBytes), "bytes");
     progress.advance(start);
