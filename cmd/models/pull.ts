@@ -3,13 +3,7 @@ import { reasonOf, ValidationError } from "../../lib/base/errors.ts";
 import { metricsNeeding } from "../../lib/metrics/select.ts";
 import { pullCudaProvider } from "../../lib/nets/gpu/cuda-provider.ts";
 import { missingFor } from "../../lib/nets/gpu/missing-for.ts";
-import {
-  ALL_WEIGHT_NAMES,
-  releaseUrl,
-  WEIGHT_NAMES,
-  type WeightName,
-  WEIGHTS,
-} from "../../lib/nets/weights/catalog.ts";
+import { ALL_WEIGHT_NAMES, sourceUrl, WEIGHT_NAMES, type WeightName, WEIGHTS } from "../../lib/nets/weights/catalog.ts";
 import { type FindOptions, findWeights, pullWeights, type WeightFiles } from "../../lib/nets/weights/find-weights.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { consoleReporter } from "../cli/console.ts";
@@ -52,7 +46,7 @@ function printWeights(names: readonly WeightName[], files: WeightFiles, json = f
     status: files[name] ? "verified" : "missing",
     path: files[name]?.path ?? null,
     ...WEIGHTS[name].files[0],
-    url: releaseUrl(WEIGHTS[name], process.env).shown,
+    url: sourceUrl(WEIGHTS[name], process.env).shown,
   }));
   if (json) return printJson(rows);
   return print(textTable([

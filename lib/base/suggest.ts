@@ -4,14 +4,11 @@ import { distance } from "fastest-levenshtein";
 export function closestName(typed: string, known: readonly string[]): string | undefined {
   const normalise = (name: string) => name.slice(0, 100).toLowerCase().replace(/[-_ ]/g, "");
   const given = normalise(typed);
-  const [best] = known.map((name) => ({ name, edits: distance(given, normalise(name)) })).sort((a, b) =>
-    a.edits - b.edits
-  );
+  const names = known.map((name) => ({ name, plain: normalise(name), edits: distance(given, normalise(name)) }));
+  const [best] = names.toSorted((a, b) => a.edits - b.edits);
   const maxEdits = 1 + Number(given.length >= 4) + Number(given.length >= 9);
   if (best && best.edits <= maxEdits) return best.name;
-  return known.find((name) =>
-    given.length >= 4 && (normalise(name).includes(given) || given.startsWith(normalise(name)))
-  );
+  return names.find(({ plain }) => given.length >= 4 && (plain.includes(given) || given.startsWith(plain)))?.name;
 }
 
 /** Returns ` Did you mean X?` to append to a message, or "" if no name is close. */

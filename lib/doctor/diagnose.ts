@@ -19,28 +19,26 @@ import { Launcher } from "../render/launch/launcher.ts";
 import { Renderer } from "../render/renderer.ts";
 import { DEFAULT_FONTS } from "../render/settings.ts";
 
-export interface DiagnoseOptions {
+interface DiagnoseOptions {
   /** A folder to search for weights first. */
   weights?: string;
   /** The browser to test, instead of the one on PATH. */
   browser?: string;
-  env?: NodeJS.ProcessEnv;
 }
 
 /** Checks what works on this machine, and how to fix the rest. Makes no network request, and never reports a key. */
-export function diagnose({ weights, browser, env = process.env }: DiagnoseOptions = {}): Promise<Finding[]> {
+export function diagnose({ weights, browser }: DiagnoseOptions = {}): Promise<Finding[]> {
+  const providers = [...HOSTED_PROVIDERS, ...CLOUD_PROVIDERS];
   return Promise.all([
     runCheck("uieval", () => ok(`${VERSION} on ${describeRuntime()}, ${process.platform}-${process.arch}`)),
-    runCheck("cache", () => checkCache(env)),
+    runCheck("cache", checkCache),
     runCheck("images", checkImages),
-    ...WEIGHT_NAMES.map((name) => runCheck(`weights: ${name}`, () => checkWeights(name, weights, env))),
+    ...WEIGHT_NAMES.map((name) => runCheck(`weights: ${name}`, () => checkWeights(name, weights))),
     runCheck("CPU", checkCpu),
-    runCheck("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 }, env)),
-    runCheck("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" }, env)),
-    runCheck("browser", () => checkBrowser(browser, env)),
-    ...[...HOSTED_PROVIDERS, ...CLOUD_PROVIDERS].map((provider) =>
-      runCheck(`key: ${provider}`, () => checkKey(provider, env))
-    ),
+    runCheck("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 })),
+    runCheck("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" })),
+    runCheck("browser", () => checkBrowser(browser)),
+    ...providers.map((provider) => runCheck(`key: ${provider}`, () => checkKey(provider))),
   ]);
 }
 
@@ -74,8 +72,8 @@ async function runCheck(check: string, run: () => Promise<CheckResult> | CheckRe
 
 const CONVOLUTION_OK = "ran a test convolution in float32";
 
-async function checkCache(env: NodeJS.ProcessEnv): Promise<CheckResult> {
-  const dir = cacheDir(env);
+async function checkCache(): Promise<CheckResult> {
+  const dir = cacheDir();
   try {
     await mkdir(dir, { recursive: true });
     const probe = await mkdtemp(join(dir, ".probe-"));
@@ -92,8 +90,8 @@ async function checkImages(): Promise<CheckResult> {
   return ok(`libvips ${sharp.versions.vips}`);
 }
 
-async function checkWeights(name: WeightName, weights?: string, env?: NodeJS.ProcessEnv): Promise<CheckResult> {
-  const file = (await findWeights([name], { weights, env, offline: true })).files[name];
+async function checkWeights(name: WeightName, weights?: string): Promise<CheckResult> {
+  const file = (await findWeights([name], { weights, offline: true })).files[name];
   if (file) return ok(file.path);
   return missing(`for ${metricsNeeding(name).join(" and ")}: downloaded on first use, or by \`uieval models pull\``);
 }
@@ -104,8 +102,8 @@ async function checkCpu(): Promise<CheckResult> {
 }
 
 /** Runs a test convolution on the GPU. A failure counts as `missing`, because most machines have no GPU. */
-async function checkAccelerator(device: Device, env: NodeJS.ProcessEnv): Promise<CheckResult> {
-  const problems = missingFor(device.kind, env);
+async function checkAccelerator(device: Device): Promise<CheckResult> {
+  const problems = missingFor(device.kind);
   if (problems.length > 0) return missing(...problems);
   try {
     await checkGpu(device, sessionsOn(device, 1));
@@ -117,7 +115,8 @@ async function checkAccelerator(device: Device, env: NodeJS.ProcessEnv): Promise
 }
 
 /** Launches the browser and renders a test page. */
-async function checkBrowser(requested: string | undefined, env: NodeJS.ProcessEnv): Promise<CheckResult> {
+async function checkBrowser(requested: string | undefined): Promise<CheckResult> {
+  const { env } = process;
   if (requested === undefined && !env.UIEVAL_BROWSER && findBrowsers(env).length === 0) {
     return missing(`rendering needs Chromium or Chrome. ${installAdvice(env)}`);
   }
@@ -133,8 +132,8 @@ async function checkBrowser(requested: string | undefined, env: NodeJS.ProcessEn
 }
 
 /** Reports where a provider's key comes from. The key is neither shown nor sent. */
-async function checkKey(provider: ProviderName, env: NodeJS.ProcessEnv): Promise<CheckResult> {
-  const environment = await loadEnvironment(env);
+async function checkKey(provider: ProviderName): Promise<CheckResult> {
+  const environment = await loadEnvironment(process.env);
   try {
     if (!hasKey(provider, environment)) return missing(keyInstructions(provider));
     const { keySource, baseUrl } = resolveEndpoint(provider, environment);

@@ -120,9 +120,8 @@ function marginsFigure(result: ReturnType<typeof compareMargins>, scene: Scene):
       if (bounds) hatchOutside(view, viewport.rect(bounds), glow);
       drawMask(view, result[key], result[key].components, MASK);
       for (const ruler of rulers) view.stroke(ruler.map((end) => viewport.point(end)), glow, 2);
-      const labels = rulers.map(([[x0, y0], [x1, y1]], i): Label => {
-        return { text: `${margins[i]}`, colour, on: [[(x0 + x1) / 2, (y0 + y1) / 2]] };
-      });
+      const middle = ([[x0, y0], [x1, y1]]: Point[]): Point => [(x0 + x1) / 2, (y0 + y1) / 2];
+      const labels = rulers.map((ruler, i): Label => ({ text: `${margins[i]}`, colour, on: [middle(ruler)] }));
       return [
         viewport.show(view, [...labels, ...labelIfEmpty(result[key])]),
         tiles(MARGINS.map((name, i) => [name, `${margins[i]}`])),

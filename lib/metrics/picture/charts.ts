@@ -135,10 +135,7 @@ export const GREY_BINS = 64;
 export const HEAT = [0x1b2335, 0x7434c9, 0xd6336c, 0xfb8b24, 0xfdf08a];
 /** Few enough levels to keep the PNG small, and enough for the map to look smooth. */
 const HEAT_LEVELS = 64;
-export const HEAT_COLOURS = Int32Array.from(
-  { length: HEAT_LEVELS + 1 },
-  (_, level) => along(HEAT, level / HEAT_LEVELS),
-);
+export const HEAT_COLOURS = new Int32Array(HEAT_LEVELS + 1).map((_, level) => along(HEAT, level / HEAT_LEVELS));
 
 /** An image up to this height leaves room to show the plain image above its heat map. */
 const MAX_HEIGHT_FOR_BOTH = 360;

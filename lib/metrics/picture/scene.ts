@@ -13,19 +13,15 @@ export type Scene = ReturnType<typeof sceneOf>;
 /** Prepares what all the pictures of a pair share. Backdrops are cached, so copy one before drawing on it. */
 export function sceneOf(details: Details) {
   const viewport = new Viewport(details.gt);
-  return {
-    details,
-    viewport,
-    gt: lazyBackdrops(() => details.gt, viewport),
-    pred: lazyBackdrops(() => details.pred, viewport),
-  };
+  const gt = lazyBackdrops(() => details.gt, viewport);
+  const pred = lazyBackdrops(() => details.pred, viewport);
+  return { details, viewport, gt, pred };
 }
 
 function lazyBackdrops(image: () => Raster, { size }: Viewport) {
   const colour = lazy(() => resampleImage(image(), size));
-  const grey = lazy(() =>
-    colour().map((c) => ((77 * (c >> 16) + 150 * (c >> 8 & 255) + 29 * (c & 255)) >> 8) * 0x010101)
-  );
+  const luma = (rgb: number) => (77 * (rgb >> 16) + 150 * (rgb >> 8 & 255) + 29 * (rgb & 255)) >> 8;
+  const grey = lazy(() => colour().map((rgb) => luma(rgb) * 0x010101));
   const dimmed = lazy(() => grey().map((c) => mix(DIMMED.black, DIMMED.white, (c & 255) / 255)));
   return { colour, grey, dimmed };
 }

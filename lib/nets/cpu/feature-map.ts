@@ -61,10 +61,8 @@ export class FeatureMap {
   append(numbers: Int32Array, addresses: Int32Array): void {
     const { width, rows } = this;
     const bytesAt = (start: number) => new Uint8Array(numbers.buffer, numbers.byteOffset + 4 * start, 4 * width);
-    const repeats = Array.from(
-      { length: numbers.length / width },
-      (_, y) => y > 0 && Buffer.compare(bytesAt(y * width), bytesAt((y - 1) * width)) === 0,
-    );
+    const equalsAbove = (y: number) => y > 0 && Buffer.compare(bytesAt(y * width), bytesAt((y - 1) * width)) === 0;
+    const repeats = Array.from({ length: numbers.length / width }, (_, y) => equalsAbove(y));
     repeats.forEach((isRepeat, y) =>
       rows.push(isRepeat ? rows.at(-1)! : lookUp(numbers.subarray(y * width, (y + 1) * width), addresses))
     );

@@ -86,7 +86,7 @@ export const WEIGHTS: Record<WeightName, Release> = {
 };
 
 /** Returns a release's URL, on the mirror that `env` names if there is one. `shown` omits any password. */
-export function releaseUrl({ host, path }: Release, env: NodeJS.ProcessEnv): { url: string; shown: string } {
+export function sourceUrl({ host, path }: Release, env: NodeJS.ProcessEnv): { url: string; shown: string } {
   const url = `${(env[host.variable] || host.url).replace(/\/+$/, "")}/${path}`;
   return { url, shown: url.replace(/\/\/[^/]*@/, "//") };
 }

@@ -10,7 +10,7 @@ import { errorCode, reasonOf, UievalError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { bytesAt, type ByteSource, fileSource } from "./byte-source.ts";
-import { hasAllFiles, type PinnedFile, type Release, releaseUrl } from "./catalog.ts";
+import { hasAllFiles, type PinnedFile, type Release, sourceUrl } from "./catalog.ts";
 import { hubPath, hubToken, isHubOffline } from "./hub.ts";
 import { RequestDenied, type RetryPolicy, transfer, type TransferOptions } from "./transfer.ts";
 import { zipEntries } from "./zip.ts";
@@ -42,7 +42,7 @@ export async function download(release: Release, dir: string, options: DownloadO
   if (release.hub && isHubOffline(env)) {
     throw new UievalError("it is not on this machine, and HF_HUB_OFFLINE forbids downloading it");
   }
-  const { shown } = releaseUrl(release, env);
+  const { shown } = sourceUrl(release, env);
   const label = basename(release.path);
   const partPath = join(dir, `.${label}.part`);
   const size = release.files.reduce((sum, { size }) => sum + size, 0);
@@ -76,9 +76,9 @@ export async function download(release: Release, dir: string, options: DownloadO
 /** Retries without the token, then from `main`. Hub files are public and pinned by hash, so both are safe. */
 async function transferRelease(release: Release, env: NodeJS.ProcessEnv, part: FileHandle, options: TransferOptions) {
   const { hub } = release;
-  const { url } = releaseUrl(release, env);
+  const { url } = sourceUrl(release, env);
   if (!hub) return await transfer(url, part, options);
-  const onMain = releaseUrl({ ...release, path: hubPath(hub, "main") }, env).url;
+  const onMain = sourceUrl({ ...release, path: hubPath(hub, "main") }, env).url;
   let address = url;
   let token = hubToken(url, env);
   while (true) {

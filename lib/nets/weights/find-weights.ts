@@ -6,7 +6,7 @@ import { cacheDir, homeDir } from "../../base/cache-dir.ts";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { type Check, checkFile, releaseUrl, WEIGHT_NAMES, type WeightName, WEIGHTS } from "./catalog.ts";
+import { type Check, checkFile, sourceUrl, WEIGHT_NAMES, type WeightName, WEIGHTS } from "./catalog.ts";
 import { download, type DownloadOptions } from "./download.ts";
 import { inHubCache } from "./hub.ts";
 import { containsVgg16, TORCHVISION_FILE } from "./load-tensors.ts";
@@ -26,6 +26,8 @@ export interface MissingWeights {
   /** Why the weights are unavailable, with their URL and the folder to put them in. */
   reason: string;
 }
+
+const weightsCache = (env: NodeJS.ProcessEnv) => join(cacheDir(env), "weights");
 
 export interface FindOptions extends DownloadOptions {
   /** A folder to search first. It is never written to. By default, `UIEVAL_WEIGHTS`. */
@@ -58,7 +60,7 @@ export async function findWeights(
       files[name] = { name, path: paths[i] || join(downloadTo, file), sha256 };
     } catch (error) {
       options.signal?.throwIfAborted();
-      const instruction = `${release.zipped ? "Unzip" : "Fetch"} ${releaseUrl(release, env).shown}`;
+      const instruction = `${release.zipped ? "Unzip" : "Fetch"} ${sourceUrl(release, env).shown}`;
       const destination = options.downloadTo ??
         `${downloadTo} (set UIEVAL_CACHE to move it), or a folder given by --weights`;
       missing.push({ name, reason: `${file}: ${reasonOf(error)}. ${instruction} into ${destination}.` });
@@ -90,10 +92,6 @@ export async function pullWeights(
     files[name] = { name, path, sha256: WEIGHTS[name].files[0].sha256 };
   }
   return { files, missing: fetched.missing };
-}
-
-function weightsCache(env: NodeJS.ProcessEnv): string {
-  return join(cacheDir(env), "weights");
 }
 
 /** Returns the absolute path of the user's weights folder. Throws if it is missing, so that a typo is noticed. */
