@@ -88,7 +88,7 @@ test.each([
   expect([stderr, ...written].join()).not.toContain(secret.slice(0, 20));
 });
 
-test.each(["azure/gpt-4o", CLAUDE, GEMINI])("a batch with %s is refused before any judge's is sent", async (model) => {
+test.each(["azure/gpt-4o", CLAUDE, GEMINI])("a batch with %s is refused before any job is submitted", async (model) => {
   const { fake, run } = await cloudRig();
   const refusal = ending(2, `${model.split("/")[0]}'s batch API is not supported`);
   expect(await run("judge-batch", "claude-haiku-4-5", ["--model", model])).toMatchObject(refusal);
@@ -121,7 +121,7 @@ test("a service account's key gives Vertex its project", async () => {
   }]);
 });
 
-test("credentials that Google refuses stop the run, without its words about them", async () => {
+test("credentials that Google refuses stop the run, without quoting Google's message", async () => {
   const body = { error: "invalid_grant", error_description: "subject-secret has expired" };
   const rig = await cloudRig({ intercept: () => ({ status: 400, body }) });
   const { code, stderr } = await rig.run("judge", GEMINI, [], outsideIdentity(rig));

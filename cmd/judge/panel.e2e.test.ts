@@ -18,7 +18,7 @@ async function rig(count, command) {
 }
 
 test.each(COMMANDS)(
-  "%s: adding a judge buys only that judge, and gives each one's result and the panel's",
+  "%s: adding a judge calls only that judge, and prints each judge's result and the panel's",
   async (command) => {
     const { fake, judge, run } = await rig(2, command);
     await judge(GPT);
@@ -53,7 +53,7 @@ test.each(COMMANDS)("%s: one cap covers all the judges, over every attempt", asy
   expect(fake.ledger.length).toBe(10);
 });
 
-test("a judge that the cap holds back while another's job is open is pending, not stopped", async () => {
+test("a judge that is waiting for budget while another judge's job runs is pending, not stopped", async () => {
   const { fake, judge } = await rig(2, "judge-batch --no-wait");
   const capped = () => judge(`${GPT} ${CLAUDE} --max-tokens 200 --price-in 0 --price-out 10000 --max-cost 5`);
   const codes = [(await capped()).code];
@@ -61,7 +61,7 @@ test("a judge that the cap holds back while another's job is open is pending, no
   expect([codes[0], codes.at(-1), fake.ledger.length]).toEqual([4, 0, 4]);
 });
 
-test("nothing is sent to any judge if one can't be asked", async () => {
+test("no judge is called if any judge is misconfigured", async () => {
   const { fake, judge } = await rig(1, "judge");
   const refused = (message) => ({ code: 2, stderr: expect.stringContaining(message) });
   expect(await judge(`${GPT} ${CLAUDE}`, { ANTHROPIC_API_KEY: "" })).toMatchObject(refused("ANTHROPIC_API_KEY"));
@@ -71,7 +71,7 @@ test("nothing is sent to any judge if one can't be asked", async () => {
   expect(fake.calls).toEqual([]);
 });
 
-test("a price for one's own server does not make a hosted judge free", async () => {
+test("a price for a compatible server does not make a hosted judge free", async () => {
   const { judge } = await rig(1, "judge");
   const { models } = JSON.parse(
     (await judge(`${GPT} --model openai-compatible/vlm --price-in 0 --price-out 0 --dry-run`)).stdout,
@@ -79,7 +79,7 @@ test("a price for one's own server does not make a hosted judge free", async () 
   expect(Object.values(models).map(({ ceiling_cost_usd }) => ceiling_cost_usd > 0)).toEqual([true, false]);
 });
 
-test("judges that were asked different things make no panel", async () => {
+test("judges with different prompts do not form a panel", async () => {
   const { run } = await rig(1, "judge");
   for (const flags of [`${GPT} --prompt one`, `${CLAUDE} --prompt two`]) {
     await run(`judge --image 0.png --run r ${flags}`);

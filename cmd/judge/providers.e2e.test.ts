@@ -29,7 +29,7 @@ test("thinking that shows only in the total is billed, and the cap holds across 
   expect(fake.ledger).toHaveLength(3);
 });
 
-test("a draft in a model's thinking is neither its verdict nor its messages", async () => {
+test("a draft in a model's thinking is not read as a verdict or as A2UI messages", async () => {
   const { judge } = await judgeRig(1, { reply: () => '[THINK]{"answer": "yes"}[/THINK]{"answer": "no"}' }, CHAT);
   expect((await jsonOf(judge())).answer).toBe("no");
   const { run } = await evalRig(["p"], {
@@ -74,7 +74,7 @@ test("under a limit whose delay is given as 0, every verdict arrives, and no ret
   expect(fake.calls.length).toBeLessThan(120);
 });
 
-test("a request that is larger than the whole limit fails at once, with the way out", async () => {
+test("a request that is larger than the whole limit fails at once, with a hint", async () => {
   const error = { status: 429, body: { error: { message: "Request too large: Limit 30000, Requested 45000." } } };
   const { judge, fake } = await judgeRig(1, { reply: () => ({ error }) });
   expect([(await jsonOf(judge())).error.message, fake.calls.length]).toEqual([

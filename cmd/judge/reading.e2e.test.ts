@@ -28,7 +28,7 @@ test("each spelling of yes counts in a gate, a tally, the accuracy and agreement
   }
 });
 
-test("a list is right in any order, but not with a name more or less", async () => {
+test("a list is correct in any order, but not with an extra or missing name", async () => {
   const answers = [["b", "a"], ["a"], ["a", "b", "c"]];
   const { run, judge } = await rig(answers.map((answer) => JSON.stringify({ answer })), answers.map(() => ["a", "b"]));
   await judge();

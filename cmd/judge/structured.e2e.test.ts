@@ -34,7 +34,7 @@ test.each([[[], ["--structured"]], [["--structured"], []]])(
   },
 );
 
-test("under --structured, another type is another setting", async () => {
+test("under --structured, changing the type counts as changing a setting", async () => {
   const { judge } = await judgeRig(1, { reply }, [...FIXED, ...RUN, "--resume", "--structured"]);
   await judge(...TYPE);
   expect(await judge("--answer", "number:0..9")).toMatchObject(ending(2, "was number:1..5 and is now number:0..9"));

@@ -25,7 +25,7 @@ async function rig(replies, edit) {
 
 const valuesIn = ({ stdout }) => byCall(parseLines(stdout)).map(({ value }) => value);
 
-test("stored replies are read again with other settings for nothing, and two readings never share a mean", async () => {
+test("stored replies are read again with another type without a call, and different types are never averaged", async () => {
   const { fake, judge, run, json } = await rig(["4", "Score: 8", "It has 3 buttons."]);
   expect(parseLines((await judge("")).stdout).filter((line) => "value" in line)).toEqual([]);
   expect((await json("stats r --answer number:0..10")).models[0].mean).toMatchObject({ value: 6, n: 2 });
@@ -44,7 +44,7 @@ test("stored replies are read again with other settings for nothing, and two rea
   expect(fake.ledger.length).toBe(3);
 });
 
-test("each id weighs the same in a mean, a gate and a group, and nulls are said beside each", async () => {
+test("each id weighs the same in a mean, a gate and a group, and each reports its nulls", async () => {
   const replies = [["1", "2", "?"], ["5", "5", "5"], ["?"]];
   const { judge, run, json } = await rig(replies, (i) => ({ app: i > 0 ? "b" : "a", label: ["1,5", 4, 3][i] }));
   const { code, stdout, stderr } = await judge("--answer number:1..5 --repeat 3 --fail-if", "value < 3");
@@ -111,7 +111,7 @@ test("a run that gives no value for its hard items is a regression, not a gain",
     .toMatchObject({ code: 3, stderr: expect.stringContaining("new: 8 of 16 calls (50.0%) gave no value") });
 });
 
-test("what could give no right figure is refused before anything is paid for", async () => {
+test("invalid types and gates are refused before any call", async () => {
   const { judge, fake } = await rig(["4"], () => ({ image_path: null, images: ["0.png", "0.png"] }));
   const refusals = {
     "--fail-if value<3": "needs a typed answer",

@@ -1,10 +1,10 @@
 import type { AnswerOptions } from "./answers/format.ts";
 import type { EXAMPLE_NAMES } from "./defaults.ts";
 
-/** A prompt to start from, with the type of its answer. None has been validated against people. */
+/** A starter prompt and the type of its answer. The prompts have not been validated against human ratings. */
 export interface Example extends AnswerOptions {
   prompt: string;
-  /** How many images it speaks of. */
+  /** The number of images that the prompt expects. */
   images: number;
 }
 

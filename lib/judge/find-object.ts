@@ -1,20 +1,17 @@
 import { MAX_JSON_DEPTH } from "../base/json-lines.ts";
 
-/** Tests a key as it is written, without its quotes. */
-type KeyTest = (key: string) => boolean;
-
 type Span = [start: number, end: number];
 
 /**
- * Where the first whole JSON object with such a key is, whatever prose, quotes or broken JSON surround it.
+ * Finds the first complete JSON object with an `answer` key, whatever prose, quotes or broken JSON surround it.
  *
- * Linear in the text: a scan settles every brace that it meets outside a string, so a new one starts only inside the
- * strings of another. Those two disagree about every quote from then on, which leaves no place for a third.
+ * Runs in linear time. A scan marks every bracket outside a string, so a second scan can only start inside a
+ * string of the first. The two then disagree about every quote, so no third scan can cover the same text.
  */
-export function findObject(text: string, isWanted: KeyTest): Span | undefined {
-  const settled = new Uint8Array(text.length);
+export function findAnswerObject(text: string): Span | undefined {
+  const visited = new Uint8Array(text.length);
   for (let start = text.indexOf("{"); start >= 0; start = text.indexOf("{", start + 1)) {
-    const span = settled[start] ? undefined : scan(text, start, settled, isWanted);
+    const span = visited[start] ? undefined : scan(text, start, visited);
     if (span) return span;
   }
   return undefined;
@@ -26,27 +23,19 @@ const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 interface Frame {
   start: number;
   closer: "}" | "]";
-  /** Levels of nesting, itself included. */
+  /** Levels of nesting, including this frame. */
   height: number;
   hasAnswer: boolean;
-  /** Inside an object that has an answer of its own, so at most a detail of the verdict. */
+  /** Whether an enclosing object also has an `answer`, which makes this object only a detail of that verdict. */
   shadowed: boolean;
 }
 
-/**
- * Follows JSON's grammar from `start` for as long as it holds. Gives the span of the earliest wanted object that closed
- * meanwhile.
- */
-function scan(
-  text: string,
-  start: number,
-  settled: Uint8Array,
-  isWanted: KeyTest,
-): Span | undefined {
+/** Follows JSON's grammar from `start` until it fails. Returns the earliest object with an `answer` that closed. */
+function scan(text: string, start: number, visited: Uint8Array): Span | undefined {
   const stack: Frame[] = [];
-  let found: Span | undefined;
+  let earliest: Span | undefined;
   let expected: "value" | "key" | "colon" | "comma" = "value";
-  let mayClose = false;
+  let previous = "";
   for (let at = start; at >= 0 && at < text.length;) {
     const char = text[at];
     const frame = stack.at(-1);
@@ -54,37 +43,39 @@ function scan(
       at++;
       continue;
     }
+    const mayClose = expected === "comma" || previous === "{" || previous === "[";
+    previous = char;
     if (frame && mayClose && char === frame.closer) {
       stack.pop();
       at++;
       const isVerdict = frame.hasAnswer && !frame.shadowed && frame.height <= MAX_JSON_DEPTH;
-      if (isVerdict && (!found || frame.start < found[0])) found = [frame.start, at];
+      if (isVerdict && (!earliest || frame.start < earliest[0])) earliest = [frame.start, at];
       const parent = stack.at(-1);
-      if (!parent) return found;
+      if (!parent) return earliest;
       parent.height = Math.max(parent.height, frame.height + 1);
       expected = "comma";
     } else if (expected === "value" && (char === "{" || char === "[")) {
-      settled[at] = 1;
+      visited[at] = 1;
       const shadowed = frame !== undefined && (frame.shadowed || frame.hasAnswer);
       stack.push({ start: at++, closer: char === "{" ? "}" : "]", height: 1, hasAnswer: false, shadowed });
-      [expected, mayClose] = [char === "{" ? "key" : "value", true];
+      expected = char === "{" ? "key" : "value";
     } else if (expected === "value") {
       at = char === '"' ? stringEnd(text, at) : matchEnd(SCALAR, text, at);
-      [expected, mayClose] = ["comma", true];
+      expected = "comma";
     } else if (expected === "key" && char === '"') {
       const end = stringEnd(text, at);
-      frame!.hasAnswer ||= end > 0 && isWanted(text.slice(at + 1, end - 1));
+      frame!.hasAnswer ||= end > 0 && text.slice(at, end) === '"answer"';
       at = end;
-      [expected, mayClose] = ["colon", false];
+      expected = "colon";
     } else if ((expected === "colon" && char === ":") || (expected === "comma" && char === ",")) {
       at++;
-      [expected, mayClose] = [char === "," && frame!.closer === "}" ? "key" : "value", false];
+      expected = char === "," && frame!.closer === "}" ? "key" : "value";
     } else break;
   }
-  return found;
+  return earliest;
 }
 
-/** Where the string that opens at `start` ends, or -1 if it is not a JSON string. */
+/** Returns the end offset of the string that opens at `start`, or -1 if it is not a valid JSON string. */
 function stringEnd(text: string, start: number): number {
   for (let at = start + 1; at >= 0 && text.charCodeAt(at) >= 0x20;) {
     if (text[at] === '"') return at + 1;

@@ -1,5 +1,6 @@
 import type { ReportedKind } from "../report/section.ts";
 import { JUDGE_RUN, type JudgeRecord } from "./record.ts";
+import { hasVerdict } from "./summary/answers.ts";
 import { panelOf } from "./summary/by-id.ts";
 import type { LabelOptions } from "./summary/field-stats.ts";
 import { GATE_FIELDS, gateValue } from "./summary/gates.ts";
@@ -7,13 +8,12 @@ import { hasFailed, isMissing, type LoadedJudge, mixedFormats, storedItem } from
 import { judgeMeasures, judgeSystems, unlikeJudging } from "./summary/measures.ts";
 import { judgePaperScores } from "./summary/paper-scores.ts";
 import { positiveLabel } from "./summary/quality.ts";
-import { hasVerdict } from "./summary/quantities.ts";
 import { judgeRatings } from "./summary/ratings.ts";
 import { judgeSection } from "./report/section.ts";
 import { judgeSummaryText } from "./summary/summary-text.ts";
 import { type JudgeSummary, summariseJudge } from "./summary/summary.ts";
 
-/** How `stats` reads a run of `judge` or `judge-batch`. */
+/** Tells `stats` how to read, summarise, gate and compare the runs of `judge` and `judge-batch`. */
 export const JUDGE: ReportedKind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   ...JUDGE_RUN,
   item: storedItem,
@@ -21,9 +21,12 @@ export const JUDGE: ReportedKind<JudgeRecord, LoadedJudge, JudgeSummary> = {
     const run = loaded as LoadedJudge;
     return { ...run, conflict: run.conflict ?? mixedFormats(run.items) };
   },
-  status: (item) => isMissing(item) ? "missing" : hasFailed(item) ? "failed" : "scored",
+  status(item) {
+    if (isMissing(item)) return "missing";
+    return hasFailed(item) ? "failed" : "scored";
+  },
   isMeasured: hasVerdict,
-  // The positive class is settled for the whole run, since a group may lack it.
+  // Choose the positive label from the whole run, since a single group may not contain it.
   summarise: (part, { items }, options: LabelOptions) =>
     summariseJudge(part, positiveLabel(items, options.positiveLabel), options),
   summaryText: judgeSummaryText,
@@ -38,8 +41,8 @@ export const JUDGE: ReportedKind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   report: {
     content: judgeSection,
     pictureColumns(a, b) {
-      const askedOf = new Map(a.items.map(({ id, asked }) => [id, asked]));
-      const sawOtherInputs = b.items.some(({ id, asked }) => asked !== (askedOf.get(id) ?? asked));
+      const inputHashes = new Map(a.items.map(({ id, asked }) => [id, asked]));
+      const sawOtherInputs = b.items.some(({ id, asked }) => asked !== (inputHashes.get(id) ?? asked));
       return [{ shared: sawOtherInputs ? undefined : "Images", from: 0, to: 2 }];
     },
   },

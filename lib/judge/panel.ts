@@ -12,7 +12,7 @@ import type { Ballot } from "./votes.ts";
 
 const MAX_JUDGES = 32;
 
-/** One judge's part in a run: its calls, and the options as they hold for it. */
+/** One judge of a run: its planned calls and the options that apply to it. */
 export interface Judge<Options> {
   plan: Plan;
   options: Options;
@@ -21,8 +21,8 @@ export interface Judge<Options> {
 type PanelOptions = Omit<PlanOptions, "model"> & EndpointOptions & PriceOverrides;
 
 /**
- * The options of each judge, in the order given. Where only some judges are on the user's own server, `apiBase` is for
- * those; where only some have no listed price, the given prices are for those. Throws a ValidationError for a bad panel.
+ * Returns each judge's options, in the order given. If only some judges use a compatible server, `apiBase` applies to
+ * those. If only some lack a list price, the given prices apply to those. Throws a ValidationError for a bad panel.
  */
 export function optionsOfJudges<Options extends PanelOptions>(
   names: readonly string[],
@@ -36,43 +36,43 @@ export function optionsOfJudges<Options extends PanelOptions>(
     if (first.name !== name) throw new ValidationError(`${first.name} and ${name} are one model: use --repeat`);
   }
   const onlyFor = (flags: string, isGiven: boolean, test: (model: Model) => boolean) => {
-    const some = isGiven && models.length > 1 ? models.filter(test) : [];
-    if (some.length === 0 || some.length === models.length) return models;
-    options.reporter?.log("info", `${flags}: for ${nameSome(some.map(({ name }) => name))} only`);
-    return some;
+    const matching = isGiven && models.length > 1 ? models.filter(test) : [];
+    if (matching.length === 0 || matching.length === models.length) return models;
+    options.reporter?.log("info", `${flags}: for ${nameSome(matching.map(({ name }) => name))} only`);
+    return matching;
   };
   const { apiBase, priceIn, priceOut } = options;
-  const atBase = onlyFor("--api-base", apiBase !== undefined, ({ provider }) => !PROVIDERS[provider].home);
-  if (apiBase !== undefined && atBase.some(({ provider }) => provider !== atBase[0].provider)) {
-    const variables = [...new Set(atBase.map(({ provider }) => PROVIDERS[provider].urls[0]))].join(" and ");
+  const usingApiBase = onlyFor("--api-base", apiBase !== undefined, ({ provider }) => !PROVIDERS[provider].defaultUrl);
+  if (apiBase !== undefined && usingApiBase.some(({ provider }) => provider !== usingApiBase[0].provider)) {
+    const variables = [...new Set(usingApiBase.map(({ provider }) => PROVIDERS[provider].urls[0]))].join(" and ");
     throw new ValidationError(`--api-base is one address, and the judges have several providers: set ${variables}`);
   }
-  const priced = onlyFor("--price-in and --price-out", (priceIn ?? priceOut) !== undefined, (one) => !pricingOf(one));
+  const hasGivenPrice = (priceIn ?? priceOut) !== undefined;
+  const priced = onlyFor("--price-in and --price-out", hasGivenPrice, (model) => !pricingOf(model));
   return models.map((model) => {
-    const own = {
-      ...options,
-      model: model.name,
-      panel,
-      ...!atBase.includes(model) && { apiBase: undefined },
-      ...!priced.includes(model) && { priceIn: undefined, priceOut: undefined },
-    };
-    resolveSettings(own);
-    return own;
+    const judgeOptions = { ...options, model: model.name, panel };
+    if (!usingApiBase.includes(model)) judgeOptions.apiBase = undefined;
+    if (!priced.includes(model)) Object.assign(judgeOptions, { priceIn: undefined, priceOut: undefined });
+    // Validate now, so that no judge is called if another has invalid settings.
+    resolveSettings(judgeOptions);
+    return judgeOptions;
   });
 }
 
-/** Decides each judge's calls. The images are read once for all. */
+/** Plans each judge's calls. The images are read only once, however many judges there are. */
 export async function planPanel<Options extends PlanOptions>(
   requests: RequestList,
-  each: Options[],
+  judgeOptions: Options[],
 ): Promise<Judge<Options>[]> {
-  const shared = { inspected: new Map(), judges: each.length };
+  const shared = { inspected: new Map(), judges: judgeOptions.length };
   const judges: Judge<Options>[] = [];
-  for (const options of each) judges.push({ plan: await planRun(requests, { ...options, ...shared }), options });
+  for (const options of judgeOptions) {
+    judges.push({ plan: await planRun(requests, { ...options, ...shared }), options });
+  }
   return judges;
 }
 
-/** Every process takes its judges' locks in this order, so that no two wait for each other. */
+/** Sorts judges into the order in which every process takes their locks, which prevents deadlock. */
 export function inLockOrder<J extends { plan: Plan }>(judges: readonly J[]): J[] {
   return judges.toSorted((a, b) => compareIds(a.plan.settings.model.name, b.plan.settings.model.name));
 }
@@ -82,13 +82,13 @@ export function ballotOf(judges: readonly Judge<PlanOptions>[]): Ballot {
   return { calls: callsPerRequest(options), models: judges.map(({ options }) => options.model), format: plan.format };
 }
 
-/** The sum of the judges' quotes and, for several, each by its model. */
+/** Adds up the judges' quotes. With several judges, `models` also lists each quote. */
 export function panelQuote(quotes: [model: string, Quote][]): Quote & { models?: Record<string, Quote> } {
   if (quotes.length === 1) return quotes[0][1];
-  const sum = (name: keyof Quote) =>
-    quotes.some(([, quote]) => quote[name] === null)
-      ? null
-      : roundUsd(quotes.reduce((total, [, quote]) => total + quote[name]!, 0));
+  const sum = (name: keyof Quote) => {
+    if (quotes.some(([, quote]) => quote[name] === null)) return null;
+    return roundUsd(quotes.reduce((total, [, quote]) => total + quote[name]!, 0));
+  };
   return {
     requests: sum("requests")!,
     expected_cost_usd: sum("expected_cost_usd"),

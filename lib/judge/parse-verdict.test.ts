@@ -88,7 +88,7 @@ test.each([
   expect(parseVerdict(reply).refused).toBe(refused);
 });
 
-test("an empty rationale gives way to the reasoning", () => {
+test("`reasoning` is used if `rationale` is empty", () => {
   expect(parseVerdict('{"answer":"y","rationale":"","reasoning":"Clipped."}').rationale).toBe("Clipped.");
 });
 

@@ -6,12 +6,13 @@ import type { JudgeResult } from "./record.ts";
 import { flipRate, isParsed, isRefusal } from "./summary/answers.ts";
 import { meanAgreement } from "./votes.ts";
 
+/** The counts, tokens and cost of a set of results. */
 export interface UsageSummary {
-  /** Results, so a repeated request counts each time. */
+  /** The number of results. A repeated request counts once for each call. */
   requests: number;
   errors: number;
   refused: number;
-  /** Replies, other than refusals, in which no verdict was found; of typed answers, no value or not every field. */
+  /** Replies, other than refusals, that have no verdict or lack a value for some typed field. */
   unparsed: number;
   prompt_tokens: number;
   completion_tokens: number;
@@ -21,7 +22,16 @@ export interface UsageSummary {
   estimated_cost_usd: number | null;
 }
 
-/** Adds up the usage and cost of results, live or batch, whether keyed by id or in a list. */
+/**
+ * Adds up the usage and cost of live or batch results, given as a list or keyed by id.
+ *
+ * @example
+ * ```ts
+ * import { batchUsageSummary, judge } from "uieval";
+ * const result = await judge("page.png", "Is any text clipped?", { model: "gpt-6-luna" });
+ * batchUsageSummary([result]).total_tokens;
+ * ```
+ */
 export function batchUsageSummary(results: Record<string, JudgeResult> | readonly JudgeResult[]): UsageSummary {
   const all: JudgeResult[] = Object.values(results);
   const replies = all.filter(({ error }) => !error);
@@ -42,31 +52,31 @@ export function batchUsageSummary(results: Record<string, JudgeResult> | readonl
 }
 
 export interface RunUsage extends UsageSummary {
-  /** Only where there are any: the calls for predictions that gave no picture. They are not among the errors. */
+  /** The calls skipped because a prediction has no image, if any. They are not counted in `errors`. */
   missing?: number;
-  /** Only for a panel: the same for each judge. */
+  /** Only for a panel: each judge's usage. */
   models?: Record<string, RunUsage>;
-  /** Only where requests were asked more than once: the mean of their agreements. */
+  /** Only for repeated requests: the mean of their agreements. */
   agreement?: number | null;
-  /** Only where both orders were asked. */
+  /** Only under `--swap`. */
   flip_rate?: number | null;
-  /** Only for a pilot: all the requests, at the mean usage of its replies. */
+  /** Only under `--sample`: the totals for all requests, projected from the mean usage of the sample. */
   projected_requests?: number;
   projected_total_tokens?: number | null;
   projected_cost_usd?: number | null;
 }
 
-/** Sums a run up. For a pilot, `allCalls` is the size of one judge's whole. */
+/** Summarises a run's usage. Under `--sample`, `allCalls` is the number of calls per judge in the full run. */
 export function runUsage(results: readonly JudgeResult[], allCalls?: number): RunUsage {
   const usage = batchUsageSummary(results);
   const replies = usage.requests - usage.errors;
   const missing = results.filter(({ error }) => error?.code === PREDICTION_MISSING).length;
   const byModel = [...groupBy(results, ({ model }) => model)];
-  const judges = byModel.length > 1 ? byModel.map(([, own]) => runUsage(own, allCalls)) : [];
-  // Judges differ in price, so each is projected by itself.
+  const judges = byModel.length > 1 ? byModel.map(([, group]) => runUsage(group, allCalls)) : [];
+  // Judges differ in price, so each judge is projected separately.
   const project = (amount: number | null, name: `projected_${"total_tokens" | "cost_usd"}`) => {
     if (judges.length === 0) return amount === null || replies === 0 ? null : amount / replies * allCalls!;
-    return judges.some((own) => own[name] === null) ? null : judges.reduce((sum, own) => sum + own[name]!, 0);
+    return judges.some((judge) => judge[name] === null) ? null : judges.reduce((sum, judge) => sum + judge[name]!, 0);
   };
   const tokens = project(usage.total_tokens, "projected_total_tokens");
   const cost = project(usage.estimated_cost_usd, "projected_cost_usd");
@@ -80,11 +90,11 @@ export function runUsage(results: readonly JudgeResult[], allCalls?: number): Ru
       projected_total_tokens: tokens && Math.round(tokens),
       projected_cost_usd: cost && roundUsd(cost),
     },
-    ...judges.length > 0 && { models: Object.fromEntries(judges.map((own, i) => [byModel[i][0], own])) },
+    ...judges.length > 0 && { models: Object.fromEntries(judges.map((judge, i) => [byModel[i][0], judge])) },
   };
 }
 
-/** The short form, for a terminal. */
+/** Formats a run's usage for a terminal. */
 export function usageText(summary: RunUsage): string {
   const { requests, errors, refused, unparsed, total_tokens, agreement, flip_rate, projected_requests } = summary;
   const usage = (tokens: number, usd?: number | null) =>
@@ -94,14 +104,12 @@ export function usageText(summary: RunUsage): string {
   const projection = summary.projected_total_tokens
     ? `\nprojected for all ${projected_requests}: ${usage(summary.projected_total_tokens, summary.projected_cost_usd)}`
     : "";
-  const judges = Object.entries(summary.models ?? {}).map(([model, own]) =>
-    `${model}: ${usageText({ ...own, projected_total_tokens: null })}\n`
+  const judges = Object.entries(summary.models ?? {}).map(([model, judge]) =>
+    `${model}: ${usageText({ ...judge, projected_total_tokens: null })}\n`
   );
   const missing = summary.missing ? `${summary.missing} with no prediction, ` : "";
-  return judges.join("") +
-    `${counted(requests, "request")}: ${missing}${
-      counted(errors, "error")
-    }, ${refused} refused, ${unparsed} unparsed; ` +
-    usage(total_tokens, summary.estimated_cost_usd) + percent("agreement", agreement) +
-    percent("flip rate", flip_rate) + projection;
+  const counts = `${missing}${counted(errors, "error")}, ${refused} refused, ${unparsed} unparsed`;
+  const rates = percent("agreement", agreement) + percent("flip rate", flip_rate);
+  const total = `${counted(requests, "request")}: ${counts}; ${usage(total_tokens, summary.estimated_cost_usd)}`;
+  return judges.join("") + total + rates + projection;
 }

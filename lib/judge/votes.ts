@@ -1,43 +1,42 @@
 import { groupBy } from "../base/group-by.ts";
-import { combineVotes } from "../stats/values.ts";
-import { combineCalls } from "./answers/combine.ts";
-import { type AnswerFormat, answerOf, type TypedAnswer } from "./answers/format.ts";
+import { combineVotes, type Value } from "../stats/values.ts";
+import { type AnswerFormat, buildAnswer, fieldValues, type TypedAnswer } from "./answers/format.ts";
 import type { JudgeResult } from "./record.ts";
 import { answerText, canonicalAnswer, isParsed } from "./summary/answers.ts";
 
-/** Of one judge's calls for one request. */
-export interface Vote {
-  /** The commonest answer; null for a tie, or if no call voted. */
+/** Combines one judge's calls for one request. */
+interface Vote {
+  /** The most common answer; null for a tie, or if no call voted. */
   majority: string | null;
-  /** The share of votes for the commonest answer; null if no call voted. */
+  /** The share of votes for the most common answer; null if no call voted. */
   agreement: number | null;
   /** Only for typed answers: the mean of numbers, the majority of choices, or each label's majority. */
   combined_value?: TypedAnswer;
-  /** Only for typed answers: the share of the calls that gave no value, or not for every field. */
+  /** Only for typed answers: the share of calls that lack a value for at least one field. */
   null_share?: number;
 }
 
-/** Of all the judges' calls for one request. */
-export interface PanelVote {
-  /** The judges' values, combined as repeats are; for plain text, the commonest answer. */
+/** Combines all the judges' calls for one request. */
+interface PanelVote {
+  /** The judges' values, combined in the same way as repeats. For untyped answers, the most common answer. */
   value: TypedAnswer;
   judges: number;
   null_share: number;
 }
 
-/** A result, with its request's vote if that was asked more than once, and the panel's if of several judges. */
+/** A result, plus its judge's vote if the request was repeated, and the panel's vote if there are several judges. */
 export type VotedResult = JudgeResult & Partial<Vote> & { panel?: PanelVote };
 
-/** How many results a whole request has, and how they are read. */
+/** Describes the results that complete one request. */
 export interface Ballot {
-  /** Of each judge. */
+  /** The number of calls that each judge makes. */
   calls: number;
   models: string[];
   format?: AnswerFormat;
 }
 
-/** Errors and null values don't vote. Of plain text, a reply without a verdict votes "unknown". */
-function voteOf(results: readonly JudgeResult[]): Vote {
+/** Errors and null values don't vote. An untyped reply without a verdict votes "unknown". */
+function countVotes(results: readonly JudgeResult[]): Vote {
   const votes = results.filter(({ error, value }) => !error && value !== null)
     .map(({ answer, value = answer }) => answerText(value));
   const [first, second] = [...groupBy(votes, canonicalAnswer).values()].sort((a, b) => b.length - a.length);
@@ -45,28 +44,41 @@ function voteOf(results: readonly JudgeResult[]): Vote {
   return { majority: first.length === second?.length ? null : first[0], agreement: first.length / votes.length };
 }
 
-/** The mean agreement of the requests that have one, each judge's by itself. */
+/** Returns the mean agreement over every judge and request that has a vote, or null if none has. */
 export function meanAgreement(results: readonly JudgeResult[]): number | null {
   const requests = groupBy(results, ({ model, id }) => JSON.stringify([model, id]));
-  const shares = [...requests.values()].flatMap((group) => voteOf(group).agreement ?? []);
+  const shares = [...requests.values()].flatMap((group) => countVotes(group).agreement ?? []);
   return shares.length > 0 ? shares.reduce((sum, share) => sum + share, 0) / shares.length : null;
 }
 
-type TextCall = Pick<JudgeResult, "model" | "answer" | "parse_mode" | "error">;
+type Call = Pick<JudgeResult, "model" | "answer" | "value" | "parse_mode" | "error">;
 
-/** The commonest of the judges' commonest answers to one request. Replies without a verdict don't vote. */
-export function panelAnswer(calls: readonly TextCall[]): string | null {
-  const judges = groupBy(
-    calls.filter(({ error, parse_mode }) => !error && parse_mode !== "none"),
-    (call) => call.model,
-  );
-  const answers = [...judges.values()].flatMap((own) =>
-    combineVotes(own.map(({ answer }) => canonicalAnswer(answer))) ?? []
-  );
-  return combineVotes(answers) as string | null;
+/** Combines the calls for one request: first within each judge, then across judges, so all judges weigh the same. */
+function combineByJudge(calls: readonly Call[], vote: (call: Call) => Value | null, labels?: readonly string[]) {
+  const combine = (votes: (Value | null)[]) => combineVotes(votes.filter((value) => value !== null), labels);
+  return combine([...groupBy(calls, ({ model }) => model).values()].map((group) => combine(group.map(vote))));
 }
 
-/** Holds results back until their request has all of its calls, so that each can carry the request's votes. */
+/** Returns the combined untyped answer to one request. Errors and replies without a verdict don't vote. */
+export function panelAnswer(calls: readonly Call[]): string | null {
+  const voters = calls.filter(({ error, parse_mode }) => !error && parse_mode !== "none");
+  return combineByJudge(voters, ({ answer }) => canonicalAnswer(answer)) as string | null;
+}
+
+/** Returns the combined typed answer to one request, field by field. Null values don't vote. */
+export function combineCalls(calls: readonly Call[], format: AnswerFormat): TypedAnswer {
+  if (calls.length === 1) return buildAnswer(format, fieldValues(format, calls[0].value));
+  const values = format.fields.map(({ type }, i) =>
+    combineByJudge(
+      calls,
+      ({ value }) => fieldValues(format, value)[i],
+      type.kind === "labels" ? type.options : undefined,
+    )
+  );
+  return buildAnswer(format, values);
+}
+
+/** Buffers results until all calls for their request have finished, so that each result can carry the votes. */
 export class VoteBuffer {
   readonly #ballot: Ballot;
   readonly #open = new Map<string, JudgeResult[]>();
@@ -75,16 +87,16 @@ export class VoteBuffer {
     this.#ballot = ballot;
   }
 
-  /** Takes a result, and gives those that are now ready. A request that is asked only once has no vote. */
+  /** Adds a result, and returns the results that are now ready. A request with a single call gets no vote. */
   add(result: JudgeResult): VotedResult[] {
-    const whole = this.#ballot.calls * this.#ballot.models.length;
-    if (whole === 1) return [result];
+    const expectedCount = this.#ballot.calls * this.#ballot.models.length;
+    if (expectedCount === 1) return [result];
     const group = this.#open.get(result.id) ?? [];
     this.#open.set(result.id, group);
-    return group.push(result) === whole ? this.#close(result.id) : [];
+    return group.push(result) === expectedCount ? this.#close(result.id) : [];
   }
 
-  /** Gives all that are still held, for a run that stopped early. */
+  /** Returns every buffered result, for a run that stopped early. */
   rest(): VotedResult[] {
     return [...this.#open.keys()].flatMap((id) => this.#close(id));
   }
@@ -96,27 +108,27 @@ export class VoteBuffer {
   }
 }
 
-/** One request's results, by judge and repeat, each with the votes. A call that was never made counts as a null. */
+/** Adds the votes to one request's results, sorted by judge and repeat. A call that was never made counts as null. */
 export function withVotes(results: JudgeResult[], { calls, models, format }: Ballot): VotedResult[] {
-  const combined = (own: JudgeResult[]) => format ? answerOf(format, combineCalls(own, format)) : panelAnswer(own);
-  const nullShare = (own: JudgeResult[], asked: number) => (asked - own.filter(isParsed).length) / asked;
+  const combined = (group: JudgeResult[]) => format ? combineCalls(group, format) : panelAnswer(group);
+  const nullShare = (group: JudgeResult[], total: number) => (total - group.filter(isParsed).length) / total;
   const judges = models.length;
   const panel = judges > 1 && { value: combined(results), judges, null_share: nullShare(results, calls * judges) };
   return models.flatMap((name) => {
-    const own = results.filter(({ model }) => model === name).sort((a, b) => a.repeat - b.repeat);
+    const group = results.filter(({ model }) => model === name).sort((a, b) => a.repeat - b.repeat);
     const vote = calls > 1 &&
-      { ...voteOf(own), ...format && { combined_value: combined(own), null_share: nullShare(own, calls) } };
-    return own.map((result) => ({ ...result, ...vote, ...panel && { panel } }));
+      { ...countVotes(group), ...format && { combined_value: combined(group), null_share: nullShare(group, calls) } };
+    return group.map((result) => ({ ...result, ...vote, ...panel && { panel } }));
   });
 }
 
 /** How a run ended. */
 export interface Outcome {
   results: VotedResult[];
-  /** The calls that have no result. */
+  /** The number of calls without a result. */
   unfinished: number;
-  /** The batch jobs that have not ended. */
+  /** The number of batch jobs that have not ended. */
   pending: number;
-  /** What ended the run early, if anything did. The results so far are saved. */
+  /** The error or signal that ended the run early, if any. The results so far are saved. */
   stopped?: unknown;
 }

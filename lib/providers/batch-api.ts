@@ -9,26 +9,26 @@ import { parseBody } from "./reported-error.ts";
 import type { ModelReply, ModelRequest } from "./request.ts";
 
 export interface BatchItem {
-  /** Up to 64 letters, digits and dashes, starting with the job's label. */
+  /** Up to 64 letters, digits and dashes. Starts with the job's label. */
   key: string;
   request: ModelRequest;
 }
 
 export interface NewJob {
-  /** Unique to this try, so that the job can be found again. */
+  /** Unique to this attempt, so that the job can be found if the response is lost. */
   label: string;
-  /** An upper bound on its size. */
+  /** An upper bound on the job's size. */
   bytes: number;
-  /** Reads the items afresh, one at a time. */
+  /** Streams the items. May be called more than once. */
   items(): AsyncIterable<BatchItem>;
-  /** A path at which a file may be kept for the length of an upload. */
+  /** A path for a temporary file during the upload. */
   scratchPath: string;
 }
 
 export interface PreparedJob {
-  /** What helps to find the job again, besides its label. */
+  /** A provider-specific hint for finding the job again, in addition to its label. */
   marker?: string;
-  /** Creates the job, which is what costs money, and gives its id. Call it again only if that is known to have failed. */
+  /** Creates the job, which costs money, and returns its id. Call it again only after a definite failure. */
   create(signal: AbortSignal): Promise<string>;
 }
 
@@ -37,41 +37,38 @@ export interface LostJob {
   label: string;
   count: number;
   marker?: string;
-  /** The ids of our other jobs. */
+  /** The ids of the manifest's other jobs, which cannot be this job. */
   known: string[];
 }
 
-/** `candidates` are running jobs that could be it. With none, and no `id`, the provider doesn't have it. */
+/** The job's id, or the running jobs that could be the lost job. No id and no candidates means it was not created. */
 export type Lookup = { id: string } | { id?: undefined; candidates: string[] };
 
 export type JobState = "running" | "cancelling" | "completed" | "failed" | "expired" | "cancelled";
 
 export type ItemOutcome =
-  & { key: string }
-  & (
-    | { reply: ModelReply; error?: undefined }
-    | { reply?: undefined; error: { code: string; message: string } }
-  );
+  | { key: string; reply: ModelReply; error?: undefined }
+  | { key: string; reply?: undefined; error: { code: string; message: string } };
 
 export interface JobStatus {
   state: JobState;
-  /** Items finished so far, if the provider tells. */
+  /** The number of items finished so far, if the provider reports it. */
   done?: number;
-  /** How many replies `results` should hold, by the provider's own count. */
+  /** The number of replies that `results` should yield, according to the provider. */
   replies: number;
-  /** What the provider says is wrong with the job as a whole. */
+  /** The provider's error message for the whole job. */
   fault?: string;
-  /** Whether it was turned away only because too much is queued. */
+  /** Whether the job was rejected only because the account's queue is full. */
   queueFull?: boolean;
-  /** For a job that has ended: whatever it has, in any order. Null stands for a result that can't be read. */
+  /** Yields an ended job's results in any order, with null for each result that cannot be read. */
   results(signal: AbortSignal): AsyncIterable<ItemOutcome | null>;
 }
 
-/** One provider's batch endpoints. No method retries, and all throw their SDK's errors. */
+/** One provider's batch endpoints. The methods do not retry, and they throw the SDK's errors. */
 export interface BatchApi {
-  /** Of one job. */
+  /** The maximum size of one job. */
   limits: { items: number; bytes: number };
-  /** Does whatever comes before creating a job and costs nothing, such as an upload. */
+  /** Does the free steps that come before creating a job, such as uploading its file. */
   prepare(job: NewJob, signal: AbortSignal): Promise<PreparedJob>;
   find(job: LostJob, signal: AbortSignal): Promise<Lookup>;
   status(id: string, signal: AbortSignal): Promise<JobStatus>;
@@ -84,8 +81,8 @@ export function hasEnded(state: JobState): boolean {
 
 export const CUT_SHORT = "the results are cut short";
 
-/** An item's outcome, from a function that gives its reply or throws its ProviderError. */
-export function outcomeOf(model: Model, key: string, read: () => ModelReply): ItemOutcome {
+/** Calls `read`, which returns an item's reply or throws a ProviderError, and wraps either as an outcome. */
+export function readOutcome(model: Model, key: string, read: () => ModelReply): ItemOutcome {
   try {
     return { key, reply: read() };
   } catch (error) {
@@ -95,7 +92,7 @@ export function outcomeOf(model: Model, key: string, read: () => ModelReply): It
   }
 }
 
-/** Follows a list's pages. The SDKs' own pagers take any body for an empty list, which would have a lost job bought again. */
+/** Yields every page's jobs. The SDKs' pagers treat a malformed page as empty, so a lost job would be billed twice. */
 export async function* listedJobs<T extends { id: string }>(
   fetchPage: (after?: string) => Promise<Response>,
   job: z.ZodType<T>,
@@ -113,39 +110,32 @@ export async function* listedJobs<T extends { id: string }>(
 }
 
 /**
- * Streams a download of JSON lines. A bad line costs only its own item, and is given as null. But if the last is cut
- * short, or none is a JSON object, it throws, so that the download is tried again.
+ * Streams a download of JSON lines. An object that does not fit the schema is yielded as null, and other bad lines are
+ * skipped. Throws if the last line is cut short or no line is a JSON object, so that the download is retried.
  */
 export async function* downloadedLines<T>({ body }: Response, schema: z.ZodType<T>): AsyncGenerator<T | null> {
-  let [good, bad] = [0, ""];
+  let objectCount = 0;
+  let lastError = "";
   for await (const { bytes, ended } of body ? splitLines(body, MAX_TEXT_BYTES) : []) {
     const text = String(bytes).trim();
     if (text === "") continue;
     const line = parseJsonItem("", text, schema);
     if (typeof line.raw === "object") {
-      good++;
+      objectCount++;
       yield line.error === undefined ? line.value : null;
-    } else if (ended) bad = line.error ?? "not an object";
+    } else if (ended) lastError = line.error ?? "not an object";
     else throw new ProviderError("bad_response", CUT_SHORT);
   }
-  if (bad && good === 0) throw new ProviderError("bad_response", `the results are not this API's: ${bad}`);
-}
-
-/** A request's body and the headers that describe it, as the SDKs take them. */
-export interface SizedBody {
-  body: AsyncIterable<Uint8Array>;
-  headers: Record<string, string>;
+  if (lastError && objectCount === 0) {
+    throw new ProviderError("bad_response", `the results are not in this API's format: ${lastError}`);
+  }
 }
 
 /**
- * Measures a text that is too large to hold, and gives a function that streams it afresh for each try. Without a length
- * it would be sent in chunks, which plain servers and some gateways refuse or read as empty.
+ * Measures a body that is too large for memory, and returns a function that streams it again for each attempt. Without
+ * a Content-Length the body would be chunked, which simple servers and some gateways reject or read as empty.
  */
-export async function sizedBody(
-  type: string,
-  pieces: () => AsyncIterable<string>,
-  signal: AbortSignal,
-): Promise<() => SizedBody> {
+export async function sizedBody(type: string, pieces: () => AsyncIterable<string>, signal: AbortSignal) {
   let length = 0;
   for await (const piece of pieces()) {
     signal.throwIfAborted();

@@ -1,14 +1,14 @@
 import { guardedFetch, jsonOrText, withBody } from "./guarded-fetch.ts";
-import { withoutKey } from "./without-key.ts";
+import { redactKey } from "./provider-error.ts";
 
-/** What shows a cloud who is calling. */
+/** The headers that authenticate a request to a cloud. */
 export interface Credential {
   headers: Record<string, string>;
   /** The key or token in the headers. */
   secret: string;
 }
 
-/** What an SDK is given in place of a key, where {@link cloudFetch} adds the real one. */
+/** The dummy key given to an SDK when {@link cloudFetch} adds the real credential. */
 export const PLACEHOLDER_KEY = "placeholder";
 
 export function bearer(token: string): Credential {
@@ -16,9 +16,9 @@ export function bearer(token: string): Credential {
 }
 
 /**
- * The `fetch` for a model maker's SDK that calls a cloud. The SDK's headers are dropped, because it adds what the
- * environment holds for the maker, such as `OPENAI_CUSTOM_HEADERS`. The secret is removed from an error at once: a
- * cloud's token can be longer than the part that is kept, and would not be recognised later.
+ * Returns a `fetch` with which a model maker's SDK can call a cloud. It drops the SDK's headers, which may include the
+ * user's settings for the maker, such as `OPENAI_CUSTOM_HEADERS`. It redacts the secret from errors at once, because
+ * messages are truncated later and a long token would no longer be recognised.
  */
 export function cloudFetch(
   baseUrl: string,
@@ -30,12 +30,12 @@ export function cloudFetch(
     const headers = { accept: "application/json", "content-type": "application/json", ...credential.headers };
     const response = await guarded(input, { ...init, headers });
     const text = await response.text();
-    return withBody(response, isFailure(response, text) ? withoutKey(text, credential.secret) : text);
+    return withBody(response, isFailure(response, text) ? redactKey(text, credential.secret) : text);
   };
   return send as typeof fetch;
 }
 
-/** Some gateways report an error with the status 200. A model's reply is never changed. */
+/** Whether a response is an error, which some gateways send with status 200. Real replies must not be redacted. */
 function isFailure({ ok }: Response, text: string): boolean {
   return !ok || Boolean((jsonOrText(text) as { error?: unknown } | null)?.error);
 }

@@ -31,7 +31,7 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     });
   });
 
-  test("system text goes apart from the turn, marked where the provider caches only when asked", async () => {
+  test("system text is sent separately, with a cache marker if the provider needs it", async () => {
     const request = { ...REQUEST, system: "Rules.", cacheSystem: true, reasoningEffort: "low" };
     const { fake } = await call({}, { request });
     expect(fake.calls).toMatchObject([{ system: "Rules.", texts: ["Aligned?"], cacheMarked: /gpt|claude/.test(name) }]);
@@ -67,7 +67,7 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     expect((await call({ intercept: () => ({ body }) })).outcome.name).toBe("ProviderError");
   });
 
-  test("a 400 that calls the key invalid only in words is a refused key", async () => {
+  test("a 400 whose message says that the key is invalid is an auth error", async () => {
     const body = { error: { code: 400, status: "INVALID_ARGUMENT", message: "API key not valid." } };
     expect((await call({ intercept: () => ({ status: 400, body }) })).outcome.code).toBe("auth");
   });
@@ -88,13 +88,13 @@ describe.each(["gpt-6-luna", "claude-sonnet-5-5", "gemini-3.8-flash", "openai-co
     expect(Bun.inspect(outcome)).not.toContain("Bad key sk-top-secret");
   });
 
-  test("so is a key that is longer than the part of a message that is kept", async () => {
+  test("a key longer than the truncated message is also kept out of the error", async () => {
     const apiKey = "secret".repeat(200);
     const intercept = () => ({ status: 401, body: { error: { message: `Bad key ${apiKey}.` } } });
     expect((await call({ intercept }, { apiKey })).outcome.message).toBe("HTTP 401: Bad key [key].");
   });
 
-  test("an error that speaks of a schema is an ordinary one if none was sent", async () => {
+  test("an error that mentions a schema gets no hint if no schema was sent", async () => {
     const intercept = () => ({
       status: 500,
       body: { error: { message: "Invalid state at: Follow this JSON schema" } },

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { parseDotenv, resolveEndpoint } from "./endpoint.ts";
+import { resolveEndpoint } from "./endpoint.ts";
+import { parseDotenv } from "./environment.ts";
 
 const resolve = (provider, real, dotenv = {}, options = {}) => resolveEndpoint(provider, { real, dotenv }, options);
 
@@ -29,4 +30,8 @@ test(".env may have export, quotes, comments and CRLF, and is not expanded", () 
     C: "$A",
     D: "",
   });
+});
+
+test("a # inside a key in .env is kept, where parseEnv alone would cut the key short", () => {
+  expect(parseDotenv("A=sk#1\nB=sk#2 # comment")).toEqual({ A: "sk#1", B: "sk#2" });
 });

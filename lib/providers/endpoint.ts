@@ -2,19 +2,18 @@ import { AuthenticationError, ValidationError } from "../base/errors.ts";
 import { type Environment, findSetting, type Setting } from "./environment.ts";
 import { type ProviderName, PROVIDERS } from "./providers.ts";
 
-export { loadEnvironment, parseDotenv } from "./dotenv.ts";
-export type { Environment, Variables } from "./environment.ts";
+export { type Environment, loadEnvironment, type Variables } from "./environment.ts";
 
-/** Where a provider is reached. Only `baseUrl` may be written down. */
+/** A provider's address and credentials. Only `baseUrl` is safe to log or store. */
 export interface Endpoint {
   baseUrl: string;
-  /** Null for a compatible server that has none, and for a provider that signs in without one. */
+  /** Null for a compatible server without a key, and for a provider that signs in another way. */
   key: string | null;
-  /** The variable that holds the key, unless the caller gave it. */
+  /** The variable that holds the key. Absent if the caller passed the key. */
   keySource?: Setting;
-  /** The version of the API that the user chose, where the provider has several. */
+  /** The API version that the user chose, if the provider has several. */
   apiVersion?: string;
-  /** Where a cloud finds its other settings. */
+  /** The variables from which a cloud reads its other settings. */
   environment: Environment;
 }
 
@@ -25,30 +24,20 @@ export interface EndpointOptions {
   apiKey?: string;
 }
 
-interface Address extends Pick<Endpoint, "baseUrl" | "apiVersion"> {
-  /** The variable that gave it. */
-  source?: Setting;
-}
-
 /** Whether the provider has a key, or needs none. */
 export function hasKey(provider: ProviderName, environment: Environment): boolean {
-  const { home, signsInWith } = PROVIDERS[provider];
-  return !home || findKey(provider, environment) !== undefined || signsInWith?.(environment) !== undefined;
+  const { defaultUrl, signsInWith } = PROVIDERS[provider];
+  return !defaultUrl || findKey(provider, environment) !== undefined || signsInWith?.(environment) !== undefined;
 }
 
-/** The provider's base URL: the flag's, the real environment's, `.env`'s, or its own for this model. Needs no key. */
-export function resolveBaseUrl(
-  provider: ProviderName,
-  environment: Environment,
-  apiBase?: string,
-  modelId = "",
-): string {
+/** Returns the base URL from `apiBase`, the environment, `.env` or the provider's default. Needs no key. */
+export function resolveBaseUrl(provider: ProviderName, environment: Environment, apiBase?: string, modelId = "") {
   return resolveAddress(provider, environment, apiBase, modelId).baseUrl;
 }
 
 /**
- * The base URL, and the key that may go there. A URL that only `.env` names gets no key but that file's own: otherwise
- * a cloned repository could collect the keys of whoever runs in it.
+ * Returns the base URL and the key that may be sent there. A URL that is set only in `.env` gets only a key from that
+ * file. Otherwise a cloned repository could collect the keys of anyone who runs uieval in it.
  */
 export function resolveEndpoint(
   provider: ProviderName,
@@ -56,9 +45,9 @@ export function resolveEndpoint(
   { apiBase, apiKey }: EndpointOptions = {},
   modelId = "",
 ): Endpoint {
-  const { keys, home, signsInWith } = PROVIDERS[provider];
+  const { keys, defaultUrl, signsInWith } = PROVIDERS[provider];
   const { source, ...address } = resolveAddress(provider, environment, apiBase, modelId);
-  const isTrusted = !source?.isFromDotenv || address.baseUrl === home;
+  const isTrusted = !source?.isFromDotenv || address.baseUrl === defaultUrl;
   const givenKey = apiKey?.trim() || undefined;
   const signsIn = givenKey === undefined && signsInWith?.(environment) !== undefined;
   if (signsIn && isTrusted) return { ...address, key: null, environment };
@@ -68,11 +57,10 @@ export function resolveEndpoint(
   const keySource = usesGivenKey || signsIn ? undefined : findKey(provider, allowed);
   const key = usesGivenKey ? givenKey : keySource?.value;
   if (key !== undefined && !/^[!-~]+$/.test(key)) {
-    throw new AuthenticationError(
-      `${keySource?.name ?? keys[0]} holds a space or a character that no key has: copy the key again`,
-    );
+    const name = keySource?.name ?? keys[0];
+    throw new AuthenticationError(`${name} contains a space or another invalid character: copy the key again`);
   }
-  if (key !== undefined || !home) return { ...address, key: key ?? null, keySource, environment };
+  if (key !== undefined || !defaultUrl) return { ...address, key: key ?? null, keySource, environment };
   if (givenKey === undefined && !hasKey(provider, environment)) {
     throw new AuthenticationError(`no key for ${provider}: ${keyInstructions(provider)}`);
   }
@@ -83,26 +71,28 @@ export function resolveEndpoint(
   );
 }
 
-/** Says how to give a provider its key. */
+/** Returns instructions for setting a provider's key. */
 export function keyInstructions(provider: ProviderName): string {
   const { keys, keyAdvice = keys[0], keyNote } = PROVIDERS[provider];
   return `set ${keyAdvice} in the environment or in ./.env${keyNote ? `. ${keyNote}` : ""}`;
 }
 
-/** The provider's order of variables comes first here, and the real environment's priority second. */
+/** Tries the provider's key variables in order, each first in the real environment and then in `.env`. */
 function findKey(provider: ProviderName, environment: Environment): Setting | undefined {
   return PROVIDERS[provider].keys.map((name) => findSetting([name], environment)).find(Boolean);
 }
 
+/** Returns the base URL, any API version, and the variable that the URL came from. */
 function resolveAddress(
   provider: ProviderName,
   environment: Environment,
   apiBase: string | undefined,
   modelId: string,
-): Address {
-  const { urls, home, versionPath = "", versionVariables } = PROVIDERS[provider];
+) {
+  const { urls, defaultUrl, versionPath = "", versionVariables } = PROVIDERS[provider];
   const source = apiBase === undefined ? findSetting(urls, environment) : undefined;
-  const text = apiBase ?? source?.value ?? (typeof home === "function" ? home(environment, modelId) : home);
+  const text = apiBase ?? source?.value ??
+    (typeof defaultUrl === "function" ? defaultUrl(environment, modelId) : defaultUrl);
   if (text === undefined) {
     throw new ValidationError("an openai-compatible server needs --api-base, such as http://localhost:8000/v1");
   }
@@ -111,10 +101,9 @@ function resolveAddress(
     (url?.searchParams.get("api-version") ?? findSetting(versionVariables, environment)?.value);
   if (versionVariables) url?.searchParams.delete("api-version");
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    // The text is not repeated, since it may hold a secret.
-    throw new ValidationError(
-      `${source?.name ?? "--api-base"} must be an http:// or https:// URL with no user name or query`,
-    );
+    // Don't quote the URL, since it may contain a secret.
+    const name = source?.name ?? "--api-base";
+    throw new ValidationError(`${name} must be an http:// or https:// URL with no user name or query`);
   }
   return { baseUrl: url.origin + url.pathname.replace(/\/+$/, "").replace(versionPath, ""), apiVersion, source };
 }

@@ -7,16 +7,16 @@ const BLOCKED =
   /filter|refusal|safety|recitation|prohibited|blocklist|spii|^language|armor|escalation|sensitive|guardrail/i;
 const FAILED =
   /error|fail|abort|cancel|time_?out|deadline|malformed|overload|insufficient|other$|steered|pause|max_messages|(unexpected|too_many)_tool|signature/i;
-/** Google has limited or disabled the account. */
-const FAILED_FOR_GOOD = /^PUP_/;
+/** Google's reasons for an account that is limited or disabled. */
+const ACCOUNT_DISABLED = /^PUP_/;
 
 /**
- * What the reason that a reply ended means, in any provider's words. One that tells of the provider's own failure throws
- * a ProviderError: whatever text came with it is not the model's answer.
+ * Interprets any provider's finish reason. Throws a ProviderError if the provider itself failed, because the text of
+ * such a reply is not the model's answer.
  */
 export function readFinishReason(reason?: string | null): Pick<ModelReply, "refusal" | "truncated"> {
   const is = (pattern: RegExp) => pattern.test(reason ?? "");
-  if (is(FAILED_FOR_GOOD)) {
+  if (is(ACCOUNT_DISABLED)) {
     throw new ProviderError("rejected", `the provider has limited or disabled this account (${reason})`);
   }
   if (is(FAILED) && !is(BLOCKED)) {

@@ -1,12 +1,24 @@
-import { patientFetch } from "./patient-fetch.ts";
+import process from "node:process";
 import { ProviderError } from "./provider-error.ts";
 
 const KEY_HEADERS = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 const MAX_REDIRECTS = 5;
 
+/** Node keeps its `fetch` dispatcher here. A program may have replaced the dispatcher with a proxy's. */
+const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
+
+/** Returns `fetch` options that lift Node's and Bun's 300 s limits, which would drop a slow but billed reply. */
+function noTimeLimit(): object {
+  if (process.versions.bun) return { timeout: false };
+  if (process.versions.deno) return {};
+  const dispatch = (options: object, handler: unknown) =>
+    Reflect.get(globalThis, GLOBAL_DISPATCHER).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  return { dispatcher: { dispatch } };
+}
+
 /**
- * The `fetch` that the SDKs are given. It shows the key to no origin but the base URL's, which plain `fetch` doesn't
- * promise for a provider's own header, and it follows redirects only for downloads. `signal` replaces each request's own.
+ * Returns the `fetch` for the SDKs. It sends the key only to the base URL's origin, which plain `fetch` does not ensure
+ * for custom headers, and follows redirects only for GET requests. `signal` replaces each request's own signal.
  */
 export function guardedFetch(baseUrl: string, signal?: AbortSignal): typeof fetch {
   const { origin } = new URL(baseUrl);
@@ -15,7 +27,8 @@ export function guardedFetch(baseUrl: string, signal?: AbortSignal): typeof fetc
     for (let redirects = 0;; redirects++) {
       const headers = new Headers(init.headers);
       if (url.origin !== origin) KEY_HEADERS.forEach((name) => headers.delete(name));
-      const response = await patientFetch(url, { ...init, signal: signal ?? init.signal, headers, redirect: "manual" });
+      const options = { ...init, ...noTimeLimit(), signal: signal ?? init.signal, headers };
+      const response = await fetch(url, { ...options, redirect: "manual" });
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
       if (!location) return response.ok ? response : await withErrorField(response);
       await response.body?.cancel();
@@ -28,12 +41,12 @@ export function guardedFetch(baseUrl: string, signal?: AbortSignal): typeof fetc
   return guarded as typeof fetch;
 }
 
-/** The SDKs keep only the `error` field of a failure's body, and other servers say it elsewhere: it is all put there. */
+/** Nests a failure's whole body under `error`. The SDKs keep only that field, and some servers use other fields. */
 async function withErrorField(response: Response): Promise<Response> {
   return withBody(response, JSON.stringify({ error: jsonOrText(await response.text()) || response.statusText }));
 }
 
-/** A copy of a response that has been read, with other JSON as its body. */
+/** Returns a copy of an already read response, with `json` as its body. */
 export function withBody(response: Response, json: string): Response {
   const headers = new Headers(response.headers);
   for (const name of ["content-length", "content-encoding"]) headers.delete(name);

@@ -15,7 +15,7 @@ const FILES = [
 ]
   .map((name) => testFile(`formats/${name}`));
 
-test.each(FILES)("the type and size of $name are a decoder's", async ({ bytes }) => {
+test.each(FILES)("the type and size of $name match what a decoder reports", async ({ bytes }) => {
   const { format, width, height } = await sharp(bytes).metadata();
   expect(imageHeader(bytes)).toEqual({ mime: `image/${format}`, size: { width, height } });
 });

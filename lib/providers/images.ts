@@ -13,11 +13,8 @@ export function base64Length(byteLength: number): number {
   return 4 * Math.ceil(byteLength / 3);
 }
 
-/** Why a provider would refuse a request with these images; null if nothing is known against them. */
-export function imageLimitError(
-  provider: ProviderName,
-  images: ImageFacts[],
-): { code: string; message: string } | null {
+/** Returns the reason that a provider would reject these images, or null if they are within its known limits. */
+export function imageLimitError(provider: ProviderName, images: ImageFacts[]) {
   const { types, imageBytes = Infinity, requestBytes, side = Infinity } = PROVIDERS[provider].imageLimits;
   const tooLarge = (what: string, limit: string) => ({
     code: "image_too_large",
@@ -41,16 +38,16 @@ export function imageLimitError(
   return null;
 }
 
-/** The package reads a WebP header that is cut shorter than this as another size. */
-const SHORTEST_HEADER = 30;
+/** `image-size` misreads a WebP header that is truncated to fewer bytes than this. */
+const MIN_HEADER_BYTES = 30;
 const MIME_TYPES: Record<string, string> = { jpg: "image/jpeg", svg: "image/svg+xml", heix: "image/heic" };
 
-/** The type and size that an image's first bytes declare, without decoding it; null for bytes of no known format. */
+/** Reads an image's type and size from its header, without decoding it. Returns null for an unknown format. */
 export function imageHeader(bytes: Uint8Array): Pick<ImagePart, "mime" | "size"> | null {
   if (Buffer.from(bytes.subarray(0, 5)).toString() === "%PDF-") return { mime: "application/pdf", size: null };
-  if (bytes.length < SHORTEST_HEADER) return null;
+  if (bytes.length < MIN_HEADER_BYTES) return null;
   try {
-    // A copy, since the package reads past the end of a view.
+    // Pass a copy, because `image-size` reads past the end of a view.
     const { type = "", width, height } = imageSize(new Uint8Array(bytes));
     return { mime: MIME_TYPES[type] ?? `image/${type}`, size: { width, height } };
   } catch {

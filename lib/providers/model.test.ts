@@ -28,7 +28,7 @@ test("GPT-6 takes a temperature only when it doesn't think", () => {
   ]);
 });
 
-test("a name that shows no provider, or another than was given, is refused", () => {
+test("a model name is refused if its provider is unknown or conflicts with --provider", () => {
   expect(() => resolveModel("llava")).toThrow("cannot tell which provider");
   expect(() => resolveModel("gemini/gemini-4-neon", "openai")).toThrow("belongs to gemini");
 });

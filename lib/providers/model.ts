@@ -1,28 +1,21 @@
 import { ValidationError } from "../base/errors.ts";
 import type { Maker, Policy } from "./provider.ts";
-import {
-  CLOUD_PROVIDERS,
-  cloudOf,
-  HOSTED_PROVIDERS,
-  PROVIDER_NAMES,
-  type ProviderName,
-  PROVIDERS,
-} from "./providers.ts";
+import { cloudOf, PROVIDER_NAMES, type ProviderName, PROVIDERS } from "./providers.ts";
 import type { ReasoningEffort } from "./request.ts";
 
 export interface Model {
-  /** As the user wrote it. */
+  /** The name as the user wrote it. */
   name: string;
   provider: ProviderName;
-  /** As the provider is told. */
+  /** The id that is sent to the provider. */
   id: string;
-  /** The model behind a cloud's deployment, where the user named it. It decides the defaults and the price. */
+  /** The model behind a cloud deployment, if the user named it. It determines the defaults and the price. */
   deployedModel?: string;
 }
 
 /**
- * Reads `provider/id`, a bare id, or a cloud's `provider/deployment=model`. A compatible server gets the name whole, since
- * its names have slashes of their own.
+ * Parses `provider/id`, a bare id, or a cloud's `provider/deployment=model`. A compatible server receives the whole
+ * name, since its model names may contain slashes.
  */
 export function resolveModel(name: string, provider?: ProviderName): Model {
   if (typeof name !== "string" || name.trim() === "") throw new ValidationError("no model was named: pass --model");
@@ -30,52 +23,51 @@ export function resolveModel(name: string, provider?: ProviderName): Model {
     throw new ValidationError(`unknown provider ${provider}: expected one of ${PROVIDER_NAMES.join(", ")}`);
   }
   const prefix = providerInName(name, provider);
-  if (provider && !PROVIDERS[provider].home && prefix !== provider) return { name, provider, id: name };
+  if (provider && !PROVIDERS[provider].defaultUrl && prefix !== provider) return { name, provider, id: name };
   if (prefix && provider && prefix !== provider) {
     throw new ValidationError(
       `the model ${name} belongs to ${prefix}, but --provider is ${provider}: drop one of them`,
     );
   }
   const id = prefix ? name.slice(name.indexOf("/") + 1) : name;
-  const found = prefix ?? provider ?? PROVIDER_NAMES.find((name) => PROVIDERS[name].family?.test(id));
-  if (!found || id === "") {
+  const resolved = prefix ?? provider ?? PROVIDER_NAMES.find((name) => PROVIDERS[name].family?.test(id));
+  if (!resolved || id === "") {
+    const hosted = PROVIDER_NAMES.filter((name) => PROVIDERS[name].defaultUrl);
     throw new ValidationError(
-      `cannot tell which provider serves the model ${name}: write PROVIDER/NAME with one of ` +
-        `${[...HOSTED_PROVIDERS, ...CLOUD_PROVIDERS].join(", ")}, ` +
+      `cannot tell which provider serves the model ${name}: write PROVIDER/NAME with one of ${hosted.join(", ")}, ` +
         "or for your own server pass --provider openai-compatible --api-base URL",
     );
   }
-  const model = { name, provider: found, id: id.replace(PROVIDERS[found].idPrefix ?? "", "") };
-  return cloudOf(found) ? cloudModel(model) : model;
+  const model = { name, provider: resolved, id: id.replace(PROVIDERS[resolved].idPrefix ?? "", "") };
+  return cloudOf(resolved) ? cloudModel(model) : model;
 }
 
-/** The provider that a name starts with. Proxies such as LiteLLM's have models named `azure/…`, whatever API they speak. */
-function providerInName(name: string, given?: ProviderName): ProviderName | undefined {
+/** Returns the provider that a name starts with. Under a non-cloud `--provider`, `azure/…` is a proxy's model name. */
+function providerInName(name: string, requested?: ProviderName): ProviderName | undefined {
   const prefix = PROVIDER_NAMES.find((candidate) =>
     [candidate, ...cloudOf(candidate)?.aliases ?? []].some((spelling) => name.startsWith(`${spelling}/`))
   );
-  const isProxied = prefix && cloudOf(prefix) && given && !cloudOf(given);
+  const isProxied = prefix && cloudOf(prefix) && requested && !cloudOf(requested);
   return isProxied ? undefined : prefix;
 }
 
 function cloudModel({ name, provider, id: text }: Model): Model {
   const [id, deployedModel, ...rest] = text.split("=");
-  // The id goes into a URL's path.
+  // The id becomes part of a URL's path, so restrict its characters.
   if (!/^\w[\w.:@/-]*$/.test(id) || id.includes("..") || deployedModel === "" || rest.length > 0) {
     throw new ValidationError(`cannot read the model ${name}: write ${provider}/NAME or ${provider}/NAME=MODEL`);
   }
   const model = { name, provider, id, ...deployedModel && { deployedModel } };
-  // A model that the cloud can't serve is refused here.
-  makerOf(model);
+  makerOf(model); // Throws if the cloud cannot serve this model.
   return model;
 }
 
-/** The provider that made a model, and the model's id there. Outside the clouds, these are the model's own. */
+/** Returns the provider that made a model, and the maker's id for it. These differ from the model's only in a cloud. */
 export function makerOf({ provider, id, deployedModel }: Model): { maker: Maker; id: string } {
   return cloudOf(provider)?.makerOf(deployedModel ?? id) ?? { maker: PROVIDERS[provider] as Maker, id };
 }
 
-/** Safe for any model: an absent temperature is never refused, and an unused budget costs nothing. */
+/** The policy for unknown models. Omitting the temperature is always accepted, and an unused token limit is free. */
 const UNKNOWN: Policy = { temperature: "never", thinks: true };
 
 export function policyOf(model: Model): Policy {
@@ -85,12 +77,12 @@ export function policyOf(model: Model): Policy {
   return cloudOf(model.provider) ? { ...policy, cacheBreakpoints: false } : policy;
 }
 
-/** The budget for a verdict: thinking is paid from it too. */
+/** Returns the default token limit for a verdict. Thinking counts against the limit. */
 export function autoMaxTokens(model: Model): number {
   return policyOf(model).thinks ? 8000 : 300;
 }
 
-/** 0 for a model that takes a temperature, else none. */
+/** Returns 0 if the model accepts a temperature, else undefined. */
 export function defaultTemperature(model: Model, effort?: ReasoningEffort): 0 | undefined {
   const { temperature } = policyOf(model);
   return temperature === "always" || (temperature === "without-thinking" && effort === "none") ? 0 : undefined;

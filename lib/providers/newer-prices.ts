@@ -1,5 +1,5 @@
-// List prices of models that the built-in catalogue lacks, from the catalogue's Python edition, genai-prices 0.4.1.
-// The catalogue is asked first, so a row can be deleted once the npm package has its model.
+// List prices for models that the npm catalogue lacks, taken from its Python edition, genai-prices 0.4.1.
+// The catalogue is checked first, so a row can be deleted once the npm package has that model.
 import type { ModelPrice, Provider } from "@pydantic/genai-prices";
 
 /** USD per million tokens. Gemini has no price for writing to its cache. */
@@ -25,13 +25,13 @@ const ROWS: Record<string, Row[]> = {
   ],
 };
 
-/** Over this many prompt tokens, OpenAI's models cost twice as much for the prompt, and half as much again for the reply. */
+/** Above this many prompt tokens, OpenAI charges 2 times the input price and 1.5 times the output price. */
 const LONG_PROMPT_TOKENS = 272_000;
 
-/** By their ids in the catalogue, these providers in the catalogue's form. */
+/** The rows above in the catalogue's format, by the catalogue's provider id. */
 export const NEWER_PRICES: Record<string, Provider | undefined> = Object.fromEntries(
   Object.entries(ROWS).map(([id, rows]) => {
-    const models = rows.map((row) => ({ id: row[0], match: withAnyDate(row[0]), prices: pricesOf(row, id) }));
+    const models = rows.map((row) => ({ id: row[0], match: withAnyDate(row[0]), prices: toModelPrice(row, id) }));
     return [id, { id, name: id, api_pattern: "", models }];
   }),
 );
@@ -40,7 +40,7 @@ function withAnyDate(model: string): { regex: string } {
   return { regex: `^${model.replaceAll(".", "\\.")}(-\\d{4}-?\\d{2}-?\\d{2})?$` };
 }
 
-function pricesOf([, input, output, cacheRead, cacheWrite]: Row, providerId: string): ModelPrice {
+function toModelPrice([, input, output, cacheRead, cacheWrite]: Row, providerId: string): ModelPrice {
   const price = (base: number, longFactor: number) =>
     providerId === "openai" ? { base, tiers: [{ start: LONG_PROMPT_TOKENS, price: base * longFactor }] } : base;
   return {

@@ -14,7 +14,7 @@ test("cached tokens and batches cost less", () => {
   }
 });
 
-test("a given price is taken as it is, and an unknown model needs both", () => {
+test("a given price is not discounted, and an unknown model needs both prices", () => {
   expect(pricingOf(GPT_4O, { priceIn: 1, priceOut: 2 }, true).cost(usageOf(1e6, 1e6))).toBe(3);
   const unknown = resolveModel("openai/never-heard-of");
   expect(pricingOf(unknown)).toBeNull();
@@ -35,7 +35,7 @@ test.each([
   expect(batch.cost(usageOf(100_000, 10_000))).toBeCloseTo(usd / 2, 10);
 });
 
-test("a newer model has cache and long-prompt prices, and lends them to no later model", () => {
+test("a newer model has cache and long-prompt prices, which do not apply to later models", () => {
   const usage = usageOf(1e6, 1e6, { cached_tokens: 250_000, cache_write_tokens: 250_000 });
   expect(pricingOf(resolveModel("gpt-6.2-sol")).cost(usage)).toBeCloseTo(2 + 0.05 + 1.25 + 15, 10);
   expect(() => pricingOf(resolveModel("claude-opus-5-7"), { maxCost: 1 })).toThrow("--price-in and --price-out");

@@ -7,65 +7,60 @@ import type { ModelReply } from "./request.ts";
 import type { TokenEstimate } from "./tokens.ts";
 import { type Usage, usageOf } from "./usage.ts";
 
-/** The user's own prices, in USD per million tokens. They are taken as given: no batch or cache discount applies. */
+/** The user's prices, in USD per million tokens. No batch or cache discount is applied to them. */
 export interface PriceOverrides {
   priceIn?: number;
   priceOut?: number;
 }
 
 export interface Pricing {
-  /** What a call cost, in USD; at the prices of `responseModel`, where a provider rerouted the call to it. */
+  /** Returns a call's cost in USD. If the provider rerouted the call, `responseModel`'s prices apply. */
   cost(usage: Usage, responseModel?: string | null): number;
-  /** The most that a call can cost: its ceiling of tokens, with the whole prompt written to the cache. */
+  /** Returns the most that a call can cost: its token ceiling, with the whole prompt written to the cache. */
   ceiling(estimate: TokenEstimate): number;
 }
 
-/** A model's prices, live or for a batch; null if they are neither listed nor given, which a `maxCost` can't do with. */
-export function pricingOf(
-  model: Model,
-  options: PriceOverrides & { maxCost?: number } = {},
-  batch = false,
-): Pricing | null {
+/** Returns a model's live or batch prices, or null if unknown. Throws if `maxCost` or a lone override needs them. */
+export function pricingOf(model: Model, options: PriceOverrides & { maxCost?: number } = {}, batch = false) {
   const { priceIn, priceOut, maxCost } = options;
   if (!listPrice(model, usageOf(1, 1), batch) && (priceIn === undefined || priceOut === undefined)) {
     if ((priceIn ?? priceOut ?? maxCost) === undefined) return null;
-    const lack = maxCost === undefined ? "no price is" : "--max-cost needs a price, and none is";
+    const problem = maxCost === undefined ? "no price is" : "--max-cost needs a price, and none is";
     const isUnnamed = cloudOf(model.provider) && !model.deployedModel;
     throw new ValidationError(
-      `${lack} known for ${model.name}: pass both --price-in and --price-out, in USD per million tokens` +
+      `${problem} known for ${model.name}: pass both --price-in and --price-out, in USD per million tokens` +
         (isUnnamed ? `, or name the model behind it, as in ${model.name}=MODEL` : ""),
     );
   }
   const cost: Pricing["cost"] = (usage, responseModel) => {
     const isRerouted = responseModel && responseModel !== model.id && !cloudOf(model.provider)?.renamesModels;
-    const rerouted = isRerouted
-      ? cataloguePrice(PROVIDERS[model.provider].priceCatalogue, responseModel, usage, batch)
-      : null;
+    const { priceCatalogue } = PROVIDERS[model.provider];
+    const rerouted = isRerouted ? cataloguePrice(priceCatalogue, responseModel, usage, batch) : null;
     const listed = rerouted ?? listPrice(model, usage, batch);
     return (priceIn === undefined ? listed!.input : usage.prompt_tokens * priceIn / 1e6) +
       (priceOut === undefined ? listed!.output : usage.completion_tokens * priceOut / 1e6);
   };
-  return {
-    cost,
-    ceiling: ({ ceiling }) => Math.max(cost(ceiling), cost({ ...ceiling, cache_write_tokens: ceiling.prompt_tokens })),
-  };
+  const ceiling: Pricing["ceiling"] = ({ ceiling: usage }) =>
+    Math.max(cost(usage), cost({ ...usage, cache_write_tokens: usage.prompt_tokens }));
+  return { cost, ceiling };
 }
 
-/** What a dry run prints. Both costs are null if a model has no known price. Neither counts on a provider's cache. */
+/** A dry run's estimate. The costs assume no cache hits, and are null if a model's price is unknown. */
 export interface Quote {
-  /** The calls that would be paid for. */
+  /** The number of calls that would be made. */
   requests: number;
   expected_cost_usd: number | null;
-  /** If every reply used its whole budget. */
+  /** The cost if every reply reached its token limit. */
   ceiling_cost_usd: number | null;
 }
 
-/** What some calls would cost, given for each model as its prices and the calls' tokens. */
+/** Estimates the cost of planned calls, given each model's prices and the token estimates of its calls. */
 export function quoteCalls(models: [Pricing | null, TokenEstimate[]][]): Quote {
-  const sum = (usd: (pricing: Pricing, estimate: TokenEstimate) => number) =>
-    models.some(([pricing]) => !pricing) ? null : roundUsd(
-      models.flatMap(([pricing, calls]) => calls.map((call) => usd(pricing!, call))).reduce((a, b) => a + b, 0),
-    );
+  const sum = (usd: (pricing: Pricing, estimate: TokenEstimate) => number) => {
+    if (models.some(([pricing]) => !pricing)) return null;
+    const costs = models.flatMap(([pricing, calls]) => calls.map((call) => usd(pricing!, call)));
+    return roundUsd(costs.reduce((total, cost) => total + cost, 0));
+  };
   return {
     requests: models.reduce((count, [, calls]) => count + calls.length, 0),
     expected_cost_usd: sum((pricing, { expected }) => pricing.cost(expected)),
@@ -73,24 +68,24 @@ export function quoteCalls(models: [Pricing | null, TokenEstimate[]][]): Quote {
   };
 }
 
-/** Null if the price or the usage is not known. */
+/** Returns a reply's cost in USD, or null if the price or the usage is unknown. */
 export function costOf(pricing: Pricing | null, { usage, responseModel }: ModelReply): number | null {
   return usage && pricing && roundUsd(pricing.cost(usage, responseModel));
 }
 
-/** Drops the noise that sums of binary fractions leave. */
+/** Removes floating-point noise from an amount. */
 export function roundUsd(usd: number): number {
   return Number(usd.toFixed(10));
 }
 
-/** An amount for a message: cents, or two significant digits of less. */
+/** Formats an amount to the cent, or to two significant digits if it is under $0.10. */
 export function formatUsd(usd: number): string {
   return `$${usd === 0 || usd >= 0.1 ? usd.toFixed(2) : usd.toFixed(1 - Math.floor(Math.log10(usd)))}`;
 }
 
 type Price = { input: number; output: number };
 
-/** The provider's price or, for a model that a cloud's list lacks, the maker's. */
+/** Returns the provider's list price, or the maker's price if a cloud's list lacks the model. */
 function listPrice(model: Model, usage: Usage, batch: boolean): Price | null {
   const { maker, id } = makerOf(model);
   const servedId = model.deployedModel ?? model.id;
@@ -116,7 +111,7 @@ function cataloguePrice(providerId: string | undefined, id: string, usage: Usage
   const live = priceUnder();
   if (!live) return null;
   const listed = batch ? priceUnder({ processing: "batch" })! : live;
-  // All three providers halve the price of a batch, which the catalogue doesn't record for every model.
+  // All three providers halve the price of a batch, but the catalogue does not record that for every model.
   const share = batch && listed.total_price === live.total_price ? 0.5 : 1;
   return { input: listed.input_price * share, output: listed.output_price * share };
 }

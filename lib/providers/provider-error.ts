@@ -1,8 +1,8 @@
 import { UievalError } from "../base/errors.ts";
 
 /**
- * What each kind of error allows. `transient`: the same call may work later. `fatal`: no other call will work either.
- * `mayBeBilled`: the provider may have done, and billed, the work.
+ * `transient`: the same call may succeed later. `fatal`: no other call will succeed either.
+ * `mayBeBilled`: the provider may have run the model and billed for it.
  */
 const ERROR_KINDS = {
   rate_limited: { transient: true, fatal: false, mayBeBilled: false },
@@ -20,16 +20,16 @@ const ERROR_KINDS = {
 
 export type ErrorCode = keyof typeof ERROR_KINDS;
 
-export interface ErrorDetails {
+interface ErrorDetails {
   /** The HTTP status, if there was a response. */
   status?: number;
-  /** How long the provider asked us to wait. */
+  /** How long the provider asked the client to wait. */
   retryAfterMs?: number;
-  /** A parameter that the provider says the model does not take. `schema` stands for every API's name for a reply's schema. */
+  /** A parameter that the provider rejected. `schema` covers each API's name for the reply's schema. */
   unsupported?: string;
 }
 
-/** A call that brought no reply. It has no `cause`, since an SDK's error can hold the key. */
+/** A call that got no reply. It has no `cause`, because an SDK's error may contain the key. */
 export class ProviderError extends UievalError {
   override name = "ProviderError";
   readonly code: ErrorCode;
@@ -54,8 +54,13 @@ export class ProviderError extends UievalError {
   }
 
   get mayBeBilled(): boolean {
-    // Only an overloaded server says that it did not start. A gateway's 502 or 504 tells nothing of what went on behind it.
-    const isUnexplained = this.code === "server_error" && ![409, 503, 529].includes(this.status ?? 500);
-    return isUnexplained || ERROR_KINDS[this.code].mayBeBilled;
+    // Only these statuses mean that the work never started. After a gateway's 502 or 504, the model may have run.
+    const mayHaveRun = this.code === "server_error" && ![409, 503, 529].includes(this.status ?? 500);
+    return mayHaveRun || ERROR_KINDS[this.code].mayBeBilled;
   }
+}
+
+/** Removes a key that a server echoed in an error. A placeholder such as `x` is no secret, and is left alone. */
+export function redactKey(text: string, key: string | null): string {
+  return key && key.length > 5 ? text.replaceAll(key, "[key]") : text;
 }

@@ -4,39 +4,39 @@ import type { Environment } from "./environment.ts";
 import type { Model } from "./model.ts";
 import type { ImageDetail, ImageSize, Send } from "./request.ts";
 
-/** All that is particular to one model API. It loads its SDK only when asked to, so listing providers is quick. */
+/** Everything specific to one model API. The SDK is loaded on demand, so listing providers is quick. */
 export interface Provider {
-  /** The variables that may hold its key; the first that is set wins. */
+  /** The variables that may hold the key. The first that is set wins. */
   keys: string[];
-  /** What to set or check when there is no key, or it is refused. Default: the first of `keys`. */
+  /** The variables to mention when the key is missing or rejected. Default: the first of `keys`. */
   keyAdvice?: string;
-  /** A sentence to add when there is no key. */
+  /** A sentence to add to the error when the key is missing. */
   keyNote?: string;
   /**
-   * For a provider that can sign in without a key: says what it will sign in with, or gives undefined if it needs a key.
-   * It makes no request, and throws a ValidationError for credentials that can't be used.
+   * For a provider that can sign in without a key: describes the credentials that it will use, or returns undefined if
+   * it needs a key. Sends no request. Throws a ValidationError for unusable credentials.
    */
   signsInWith?(environment: Environment): string | undefined;
-  /** The variables that may hold its base URL. */
+  /** The variables that may hold the base URL. */
   urls: string[];
   /**
-   * Its own base URL. A cloud's follows from the user's variables, and a ValidationError names one that is missing. A
-   * provider without one is the user's server: it needs no key, and takes a model's name whole.
+   * The default base URL. A cloud builds it from the user's variables, and throws a ValidationError if one is missing.
+   * A provider without a default is the user's own server, which needs no key and receives model names unchanged.
    */
-  home?: string | ((environment: Environment, modelId: string) => string);
-  /** The variables that may hold the version of its API, which a base URL may also give as `?api-version=`. */
+  defaultUrl?: string | ((environment: Environment, modelId: string) => string);
+  /** The variables that may hold the API version. A base URL may also give it as `?api-version=`. */
   versionVariables?: string[];
-  /** The end of a base URL that its SDK adds itself. */
+  /** Matches a suffix to strip from the base URL, because the SDK adds it. */
   versionPath?: RegExp;
-  /** The bare model names that show this provider. */
+  /** Matches the model names that select this provider without a `provider/` prefix. */
   family?: RegExp;
-  /** What may stand before a model's id, and is not sent. */
+  /** Matches a prefix to strip from a model's id before sending it. */
   idPrefix?: RegExp;
-  /** Its id in the price catalogue. */
+  /** The provider's id in the price catalogue. */
   priceCatalogue?: string;
-  /** What is known of its models, or for a cloud, whose they are. */
+  /** Describes the provider's models or, for a cloud, how to find each model's maker. */
   models: ModelFacts | Cloud;
-  /** What to use instead of a model that is gone, by family; the first match wins. */
+  /** The model to suggest when a model is retired, by family. The first match wins. */
   successors?: [RegExp, string][];
   imageLimits: ImageLimits;
   schemaLimits(modelId: string): SchemaLimits;
@@ -45,70 +45,71 @@ export interface Provider {
   batch?(): Promise<{ batchApi(model: Model, endpoint: Endpoint): BatchApi }>;
 }
 
-/** A provider that describes its models itself. */
+/** A provider that is not a cloud. */
 export interface Maker extends Provider {
   models: ModelFacts;
 }
 
 export interface ModelFacts {
-  /** By family of model ids; the first match wins. */
+  /** Each family's policy, by a pattern of model ids. The first match wins. */
   policies: [RegExp, Policy][];
   imageTokens(size: ImageSize, modelId: string, detail?: ImageDetail): number;
 }
 
 /** A provider that serves other makers' models. */
 export interface Cloud {
-  /** Other prefixes of a model's name that mean this provider. */
+  /** Other model name prefixes that select this provider. */
   aliases?: string[];
-  /** Matches the addresses of the service itself. */
+  /** Matches the cloud's own URLs, as opposed to a proxy's. */
   addresses: RegExp;
-  /** Who made a model, and its id there. Throws a ValidationError for a model that can't be called in this cloud. */
+  /** Returns a model's maker and the maker's id for it. Throws a ValidationError if the cloud cannot serve it. */
   makerOf(modelId: string): { maker: Maker; id: string };
-  /** For a model that its price list lacks: its price as a multiple of the maker's. Default 1. */
+  /** For a model that the cloud's price list lacks: the multiple of the maker's price to charge. Default 1. */
   markup?(modelId: string): number;
-  /** Whether a reply names its model otherwise than the cloud's price list does. */
+  /** Whether the model name in a reply differs from the name in the cloud's price list. */
   renamesModels?: boolean;
 }
 
 /** What a provider accepts in the JSON schema of a reply. */
 export interface SchemaLimits {
-  /** Whether it takes `minimum`, `maximum` and `maxItems`. */
+  /** Whether `minimum`, `maximum` and `maxItems` are accepted. */
   bounds: boolean;
-  /** The most values in all of a schema's enums together. */
+  /** The maximum number of values in all of a schema's enums together. */
   enumValues?: number;
 }
 
 export interface Policy {
-  /** When the model takes a temperature. */
+  /** When the model accepts a temperature. */
   temperature: "always" | "without-thinking" | "never";
-  /** Whether it may spend part of its budget on thinking. */
+  /** Whether the model may spend output tokens on thinking. */
   thinks: boolean;
   /** Whether a shared prefix is cached only up to a marked breakpoint. */
   cacheBreakpoints?: boolean;
 }
 
 export interface ImageLimits {
-  /** Absent where any may work. */
+  /** The accepted MIME types. Absent if any type may work. */
   types?: string[];
-  /** Of one image, as base64. */
+  /** The maximum size of one image, as base64. */
   imageBytes?: number;
-  /** Of a request's images together, as base64. */
+  /** The maximum size of all the images in a request, as base64. */
   requestBytes: number;
+  /** The maximum width and height, in pixels. */
   side?: number;
 }
 
 export const MB = 2 ** 20;
 export const WEB_TYPES = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 
-/** The most that any request may hold. Its body is one string, and runtimes cap those at about 512 MB. */
+/** The size limit for any request. The body is one string, and runtimes limit strings to about 512 MB. */
 export const MAX_REQUEST_BYTES = 256 * MB;
 
-/** How many squares of this side cover an image. */
+/** Returns the number of squares with this side that it takes to cover an image. */
 export function patches({ width, height }: ImageSize, side: number): number {
   return Math.ceil(width / side) * Math.ceil(height / side);
 }
 
-/** Scales a size down until `side`, by default the longer, is at most `limit`. */
+/** Scales a size down until `side`, by default the longer side, is at most `limit`. */
 export function shrink({ width, height }: ImageSize, limit: number, side = Math.max(width, height)): ImageSize {
   const scale = Math.min(1, limit / side);
   return { width: width * scale, height: height * scale };

@@ -22,18 +22,18 @@ export type ProviderName = keyof typeof DEFINITIONS;
 export const PROVIDERS: Record<ProviderName, Provider> = DEFINITIONS;
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
 
-/** The model makers that have an address of their own, and need a key. */
-export const HOSTED_PROVIDERS = PROVIDER_NAMES.filter((name) => typeof PROVIDERS[name].home === "string");
+/** The model makers' own APIs, which have a fixed URL and need a key. */
+export const HOSTED_PROVIDERS = PROVIDER_NAMES.filter((name) => typeof PROVIDERS[name].defaultUrl === "string");
 
 export const CLOUD_PROVIDERS = PROVIDER_NAMES.filter(cloudOf);
 
-/** Undefined for a provider that is not a cloud. */
+/** Returns a cloud's description, or undefined if the provider is not a cloud. */
 export function cloudOf(provider: ProviderName): Cloud | undefined {
   const { models } = PROVIDERS[provider];
   return "makerOf" in models ? models : undefined;
 }
 
-/** Gives the function that loads a provider's batch API. Throws a ValidationError if it has none. */
+/** Returns the function that loads a provider's batch API. Throws a ValidationError if it has none. */
 export function requireBatchApi(provider: ProviderName): NonNullable<Provider["batch"]> {
   const { batch } = PROVIDERS[provider];
   if (batch) return batch;

@@ -69,7 +69,7 @@ test.each([["responses", "gpt-6.1-sol"], ["messages", "claude-haiku-5-5"], ["gem
   },
 );
 
-test("every model that we list or suggest has a price, and none that is tested by default is on its way out", () => {
+test("every model that we list or suggest has a price, and no default test model is being retired", () => {
   const suggested = Object.values(PROVIDERS).flatMap(({ successors = [] }) => successors.map(([, name]) => name));
   const names = [...suggested, ...DEFAULT_GRADERS, ...BUILTIN_MODELS.map(({ name }) => name)];
   expect(names.filter((name) => !pricingOf(resolveModel(name)))).toEqual([]);

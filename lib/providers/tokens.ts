@@ -3,7 +3,7 @@ import { makerOf, type Model, policyOf } from "./model.ts";
 import type { ImagePart, ModelRequest, TextPart } from "./request.ts";
 import { type Usage, usageOf } from "./usage.ts";
 
-/** A request as far as counting needs it: an image's size is enough. */
+/** The parts of a request that token estimates need. An image is represented by its size alone. */
 export interface RequestOutline
   extends Pick<ModelRequest, "system" | "history" | "maxTokens" | "imageDetail" | "schema"> {
   parts: (TextPart | Pick<ImagePart, "type" | "size">)[];
@@ -11,7 +11,7 @@ export interface RequestOutline
 
 export interface TokenEstimate {
   expected: Usage;
-  /** What the call cannot exceed: a token for each byte of text, ample room for each image, and the whole budget. */
+  /** An upper bound: a token for each byte of text, a margin for each image, and the whole reply limit. */
   ceiling: Usage;
 }
 
@@ -24,13 +24,14 @@ const MIN_IMAGE_CEILING = 1600;
 const IMAGE_MARGIN = 1.5;
 const UNKNOWN_SIZE = { width: 2048, height: 2048 };
 
-/** Estimates a call's tokens before it is made. `replyTokens` is the usual reply; by default, that of a verdict. */
+/** Estimates a call's tokens. `replyTokens` is the expected length of the reply, by default that of a verdict. */
 export function estimateTokens(model: Model, request: RequestOutline, replyTokens?: number): TokenEstimate {
   const { system = "", history = [], schema } = request;
   const { maker, id } = makerOf(model);
   let textBytes = history.reduce((sum, { text }) => sum + Buffer.byteLength(text), Buffer.byteLength(system));
   if (schema) textBytes += Buffer.byteLength(JSON.stringify(schema));
-  let [images, imageCeiling] = [0, 0];
+  let images = 0;
+  let imageCeiling = 0;
   for (const part of request.parts) {
     if (part.type === "text") textBytes += Buffer.byteLength(part.text);
     else {

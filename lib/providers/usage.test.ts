@@ -31,7 +31,7 @@ test.each([
   expect([prompt_tokens, completion_tokens, thought_tokens, cached_tokens]).toEqual(expected);
 });
 
-test("no figure that was reported exceeds what is billed", () => {
+test("the billed usage is at least every reported count", () => {
   const count = fc.nat(50);
   fc.assert(
     fc.property(

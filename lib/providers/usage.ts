@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Token counts, which mean the same for every provider. */
+/** Token counts, normalised to mean the same for every provider. */
 export type Usage = {
   /** Includes `cached_tokens` and `cache_write_tokens`. */
   prompt_tokens: number;
@@ -24,18 +24,18 @@ export function usageOf(prompt: number, completion: number, details: Details = {
   };
 }
 
-/** A count as a provider reports it. What is no whole number of tokens counts as not reported, and never costs a reply. */
+/** A reported token count. A malformed count is treated as absent, so that a paid reply is never discarded. */
 export const tokenCount = z.int().nonnegative().optional().catch(undefined);
 
-/** A count that adds to the bill, and is left out when it is 0. If it is malformed, the whole usage is unknown. */
-export const addend = z.int().nonnegative().nullish().transform((tokens) => tokens ?? 0);
+/** A count that adds to the bill, and that providers omit when it is 0. If it is malformed, the usage is unknown. */
+export const billedCount = z.int().nonnegative().nullish().transform((tokens) => tokens ?? 0);
 
-/** A part of a reply's usage, such as its details, which may be absent or malformed. */
+/** An object within a reply's usage. It is treated as absent if malformed. */
 export function usagePart<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.object(shape).optional().catch(undefined);
 }
 
-/** A reply's counts as its provider gives them, which may or may not include each other. */
+/** A reply's token counts as reported. Providers differ on whether the counts include each other. */
 export interface ReportedCounts {
   prompt?: number;
   completion?: number;
@@ -46,14 +46,14 @@ export interface ReportedCounts {
 }
 
 /**
- * The usage of a reply with this text. Where the counts disagree, the higher bill is taken. Null if they are absent or
- * can't be true, so that the call counts at its ceiling.
+ * Normalises a reply's token counts, taking the higher bill if they disagree. Returns null if the counts are absent
+ * or impossible, so that the call counts at its ceiling.
  */
-export function reportedUsage(text: string, counts: ReportedCounts): Usage | null {
+export function reportedUsage(text: string, counts: ReportedCounts = {}): Usage | null {
   const { total = 0, thought = 0, cached = 0, cacheWrite = 0 } = counts;
   if (counts.prompt === undefined || counts.completion === undefined) return null;
   const cache = cached + cacheWrite;
-  // A part that is larger than its whole, or that the total adds to it, was counted apart.
+  // Cached tokens were counted outside the prompt if they exceed it, or if the total adds them on top.
   const isCacheApart = cache > counts.prompt ||
     cache !== thought && total === counts.prompt + counts.completion + cache;
   const prompt = counts.prompt + (isCacheApart ? cache : 0);
@@ -71,13 +71,13 @@ const details = usagePart({
   cache_creation_tokens: tokenCount,
 });
 
-/** OpenAI's two spellings of usage, with what compatible servers and proxies add to them. */
+/** Parses the usage of Responses and Chat Completions, including the fields that compatible servers and proxies add. */
 export const openaiUsage = z.object({
   prompt_tokens: tokenCount,
   input_tokens: tokenCount,
   completion_tokens: tokenCount,
   output_tokens: tokenCount,
-  total_tokens: addend,
+  total_tokens: billedCount,
   prompt_tokens_details: details,
   input_tokens_details: details,
   completion_tokens_details: details,
@@ -91,19 +91,19 @@ export const openaiUsage = z.object({
 }).transform((usage): ReportedCounts => {
   const input = { ...usage.prompt_tokens_details, ...usage.input_tokens_details };
   const output = { ...usage.completion_tokens_details, ...usage.output_tokens_details };
-  const most = (...counts: (number | undefined)[]) =>
+  const largest = (...counts: (number | undefined)[]) =>
     counts.some((count) => count !== undefined) ? Math.max(...counts.map((count) => count ?? 0)) : undefined;
   return {
-    prompt: most(usage.prompt_tokens, usage.input_tokens),
-    completion: most(usage.completion_tokens, usage.output_tokens),
+    prompt: largest(usage.prompt_tokens, usage.input_tokens),
+    completion: largest(usage.completion_tokens, usage.output_tokens),
     total: usage.total_tokens,
-    thought: most(output.reasoning_tokens, output.thinking_tokens, usage.reasoning_tokens, usage.thinking_tokens),
-    cached: most(
+    thought: largest(output.reasoning_tokens, output.thinking_tokens, usage.reasoning_tokens, usage.thinking_tokens),
+    cached: largest(
       input.cached_tokens,
       usage.cached_tokens,
       usage.prompt_cache_hit_tokens,
       usage.cache_read_input_tokens,
     ),
-    cacheWrite: most(input.cache_write_tokens, input.cache_creation_tokens, usage.cache_creation_input_tokens),
+    cacheWrite: largest(input.cache_write_tokens, input.cache_creation_tokens, usage.cache_creation_input_tokens),
   };
 }).catch({});

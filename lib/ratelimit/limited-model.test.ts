@@ -42,7 +42,7 @@ test("a rejected request is not tried again", async () => {
   expect((await simulate(1, {}, () => ({ code: "rejected" }))).tries).toHaveLength(1);
 });
 
-test.each(["quota", "auth"])("an error of %s stops what is waiting, and keeps what is in flight", async (code) => {
+test.each(["quota", "auth"])("an error of %s stops waiting calls, and lets calls in flight finish", async (code) => {
   const { tries, outcomes } = await simulate(5, { concurrency: 2 }, (n) => n === 0 && { code });
   expect(tries).toHaveLength(2);
   expect(outcomes.map((outcome) => outcome.code ?? outcome.text)).toEqual([code, "1", code, code, code]);
@@ -55,7 +55,7 @@ test("the token limit holds even when the estimate is far too low", async () => 
 
 const A_DOLLAR_A_CALL = { pricing: pricingOf(resolveModel("gpt-4o"), { priceIn: 0, priceOut: 10_000 }) };
 
-test("a budget lends the ceiling, and takes back what a call didn't use", async () => {
+test("a budget reserves the ceiling, and releases what a call didn't use", async () => {
   const { outcomes } = await simulate(20, { ...A_DOLLAR_A_CALL, concurrency: 1, budget: new Ledger(2.05) });
   expect(outcomes.filter(({ costUsd }) => costUsd === 0.1)).toHaveLength(11);
   expect(outcomes.at(-1)).toBeInstanceOf(BudgetError);
@@ -69,7 +69,7 @@ test("a try that may have been billed counts in full, and a refused one doesn't"
   expect(await triesOf("server_error", 503)).toHaveLength(6);
 });
 
-test("a rate limit uses up no retries, and is given up on when nothing has got through for long", async () => {
+test("a rate limit uses up no retries, and calls fail only after a long time without a reply", async () => {
   const limited = { code: "rate_limited", retryAfterMs: 0 };
   const passing = await simulate(2, {}, (n) => n < 18 && limited);
   expect(passing.outcomes.map(({ text }) => text)).toEqual(["0", "1"]);
@@ -85,7 +85,7 @@ test.each(["not_found", "unreachable"])("after 16 calls in a row end as %s, the 
   expect(outcomes.at(-1).message).toBe("not sent, after 16 failures in a row: Scripted.");
 });
 
-test("a reply, or an error that is one request's own, shows that a model is not dead", async () => {
+test("a reply, or an error specific to one request, resets the count of consecutive failures", async () => {
   for (const between of [undefined, { code: "rejected" }]) {
     const faultOf = (n) => n % 16 === 15 ? between : { code: "not_found" };
     expect((await simulate(100, { concurrency: 1 }, faultOf)).tries).toHaveLength(100);

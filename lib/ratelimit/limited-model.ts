@@ -13,31 +13,31 @@ import { Limiter, type Limits } from "./limiter.ts";
 import { type Clock, DEFAULT_MAX_RETRIES, delayAfter, REAL_CLOCK, retry } from "./retry.ts";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
-const LONGEST_LIMIT_MS = 3_600_000;
+const MAX_RATE_LIMIT_WAIT_MS = 3_600_000;
 
-/** A model is taken for dead once this many calls in a row have ended, after their retries, in one of these errors. */
+/** A model is given up on after this many calls in a row fail, retries included, with one of the codes below. */
 const MAX_CONSECUTIVE_FAILURES = 16;
-const SIGNS_OF_DEATH: ErrorCode[] = ["unreachable", "not_found", "rate_limited"];
+const OUTAGE_CODES: ErrorCode[] = ["unreachable", "not_found", "rate_limited"];
 
 /** What a call cost, or may cost. */
 export interface Charge {
   model: string;
   /** Null if the model had no known price. */
   usd: number | null;
-  /** By which it can be priced later. */
+  /** The tokens, from which the cost can be computed once a price is known. */
   usage?: Usage;
 }
 
 export interface ReserveOptions {
   timeoutMs: number;
-  /** The server may bill more than the ceiling, as by thinking beyond the budget, so under a cap its first call runs alone. */
+  /** The server may bill more than the ceiling, for example for thinking. Under a cap, its first call runs alone. */
   isUnproven?: boolean;
   signal?: AbortSignal;
 }
 
-/** Counts what calls cost, and keeps them under a cap. Any number of models may share one. */
+/** Tracks the cost of calls and keeps it under a cap. Several models may share a budget. */
 export interface Budget {
-  /** Sets a ceiling aside, or throws if it doesn't fit. The function that it gives replaces that by what was spent. */
+  /** Reserves a call's maximum cost, or throws if it does not fit. Call the returned function with the real cost. */
   reserve(ceiling: Charge, options: ReserveOptions): Promise<(spent: Charge) => void>;
 }
 
@@ -45,11 +45,11 @@ export interface LimitedModelOptions extends Limits {
   pricing?: Pricing | null;
   budget?: Budget;
   maxRetries?: number;
-  /** Seconds for one try. */
+  /** The time limit for one attempt, in seconds. */
   timeout?: number;
-  /** Turns waiting calls away. */
+  /** Rejects the calls that have not been sent. */
   signal?: AbortSignal;
-  /** Gives up on the calls in flight. */
+  /** Aborts the calls in flight. */
   deadline?: AbortSignal;
   reporter?: Reporter;
   clock?: Clock;
@@ -58,11 +58,11 @@ export interface LimitedModelOptions extends Limits {
 export interface PaidReply extends ModelReply {
   /** Null if the price or the usage is not known. */
   costUsd: number | null;
-  /** Of the try that worked, without the wait for its turn. */
+  /** The duration of the successful attempt, excluding time in the queue. */
   latencyMs: number;
 }
 
-/** A model behind its rate limits, retries and budget. Make one for each model, and share it among all callers. */
+/** Calls a model within rate limits and a budget, with retries. Share one instance among all callers of a model. */
 export class LimitedModel {
   readonly model: Model;
   readonly #connection: Connection;
@@ -70,17 +70,17 @@ export class LimitedModel {
   readonly #clock: Clock;
   readonly #reporter: Reporter;
   readonly #limiter: Limiter;
-  readonly #forecast = new Forecast();
-  /** Aborted, with the reason, when no more tries may start. */
+  readonly #forecast = new TokenForecast();
+  /** Aborted, with the reason, when no more attempts may start. */
   readonly #stop = new AbortController();
   #tickets = 0;
   #consecutiveFailures = 0;
   #givenUp: ProviderError | null = null;
-  /** When the provider began to refuse calls for their rate, and the pauses since; null after any reply. */
+  /** When the current spell of rate limiting began, and how many pauses it has caused. Any reply resets it to null. */
   #limited: { since: number; pauses: number } | null = null;
   readonly #warn: (message: string) => void;
 
-  /** Sends nothing. */
+  /** Loads the model's SDK without sending a request. */
   static async open(model: Model, endpoint: Endpoint, options: LimitedModelOptions = {}): Promise<LimitedModel> {
     return new LimitedModel(model, await connect(model, endpoint), options);
   }
@@ -99,23 +99,23 @@ export class LimitedModel {
     else signal?.addEventListener("abort", () => this.stop(signal.reason), { once: true });
   }
 
-  /** Once the model is taken for dead, the error that calls get without being sent. It is not `fatal`. */
+  /** The error that unsent calls throw once the model has been given up on. It is not `fatal`. */
   get givenUp(): ProviderError | null {
     return this.#givenUp;
   }
 
   /**
-   * Waits for its turn, calls the model, and retries transient errors. It throws a ProviderError, a BudgetError or the
-   * signal's reason. After a `fatal` ProviderError, every call that has not been sent throws that same error. After 16
-   * calls in a row that reach no server or no model, or stay rate limited, they throw {@link givenUp}.
+   * Waits for the limiter, calls the model and retries transient errors. Throws a ProviderError, a BudgetError or the
+   * signal's reason. After a `fatal` ProviderError, unsent calls throw that error. After 16 calls in a row find no
+   * server or model, or stay rate limited, unsent calls throw {@link givenUp}.
    */
   async call(request: ModelRequest): Promise<PaidReply> {
     const estimate = estimateTokens(this.model, request);
     const ticket = this.#tickets++;
     try {
       const reply = await retry(() => this.#try(request, estimate, ticket), {
-        // A rate limit is the whole run's: the limiter does the waiting, and it uses up none of this call's retries.
-        onRateLimit: () => this.#waitsOutLimit(),
+        // A rate limit affects every call, so the limiter does the waiting and this call keeps its retries.
+        onRateLimit: () => this.#mayWaitForLimit(),
         maxRetries: this.#options.maxRetries,
         signal: this.#stop.signal,
         clock: this.#clock,
@@ -129,7 +129,7 @@ export class LimitedModel {
     }
   }
 
-  /** Makes every call that has not been sent throw `reason`. Those in flight go on. */
+  /** Makes every unsent call throw `reason`. Calls in flight continue. */
   stop(reason: unknown): void {
     this.#stop.abort(reason);
   }
@@ -137,21 +137,24 @@ export class LimitedModel {
   async #try(request: ModelRequest, estimate: TokenEstimate, ticket: number): Promise<PaidReply> {
     const { budget, pricing = null, timeout = DEFAULT_TIMEOUT_SECONDS, deadline } = this.#options;
     const { signal } = this.#stop;
-    const [model, timeoutMs] = [this.model.name, timeout * 1000];
+    const model = this.model.name;
+    const timeoutMs = timeout * 1000;
     const permit = await this.#limiter.acquire(() => this.#forecast.tokens(estimate), { signal, ticket });
     const nothing = { tokens: 0, charge: { model, usd: 0 } as Charge };
-    let [used, settle]: [typeof nothing, ((spent: Charge) => void)?] = [nothing];
+    let used = nothing;
+    let settle: ((spent: Charge) => void) | undefined;
     try {
-      const usd = pricing && pricing.ceiling(estimate);
-      const ceiling = { model, usd, usage: estimate.ceiling };
-      settle = await budget?.reserve(ceiling, { timeoutMs, signal, isUnproven: !PROVIDERS[this.model.provider].home });
+      const ceiling = { model, usd: pricing && pricing.ceiling(estimate), usage: estimate.ceiling };
+      const isUnproven = !PROVIDERS[this.model.provider].defaultUrl;
+      settle = await budget?.reserve(ceiling, { timeoutMs, signal, isUnproven });
       signal.throwIfAborted();
-      // Until the provider says otherwise, a call that was sent counts as billed in full.
+      // A call that was sent counts at its ceiling until the provider reports its usage.
       used = { tokens: estimate.expected.total_tokens, charge: ceiling };
       const started = this.#clock.now();
       const reply = await this.#connection(request, { timeoutMs, signal: deadline });
       const latencyMs = Math.round(this.#clock.now() - started);
-      const [{ usage }, costUsd] = [reply, costOf(pricing, reply)];
+      const { usage } = reply;
+      const costUsd = costOf(pricing, reply);
       if (usage) used = { tokens: usage.total_tokens, charge: { model, usd: costUsd, usage } };
       this.#forecast.learn(estimate, usage?.total_tokens ? usage : estimate.expected);
       this.#limited = null;
@@ -176,27 +179,25 @@ export class LimitedModel {
 
   #countFailure({ code, message }: ProviderError): void {
     if (this.#stop.signal.aborted) return;
-    this.#consecutiveFailures = SIGNS_OF_DEATH.includes(code) ? this.#consecutiveFailures + 1 : 0;
+    this.#consecutiveFailures = OUTAGE_CODES.includes(code) ? this.#consecutiveFailures + 1 : 0;
     if (this.#consecutiveFailures < MAX_CONSECUTIVE_FAILURES) return;
-    this.#givenUp = new ProviderError(
-      code,
-      `not sent, after ${MAX_CONSECUTIVE_FAILURES} failures in a row: ${message}`,
-    );
+    const reason = `not sent, after ${MAX_CONSECUTIVE_FAILURES} failures in a row: ${message}`;
+    this.#givenUp = new ProviderError(code, reason);
     this.stop(this.#givenUp);
   }
 
-  /** Pauses every call to this model, for longer each time that no reply has come between. */
+  /** Pauses every call to this model. The pause grows each time until a reply arrives. */
   #pause(error: ProviderError): void {
     const limited = this.#limited ??= { since: this.#clock.now(), pauses: 0 };
-    if (!this.#waitsOutLimit()) return;
+    if (!this.#mayWaitForLimit()) return;
     const ms = delayAfter(error, limited.pauses);
     if (!this.#limiter.pause(ms)) return;
     this.#log(limited.pauses++ === 0 ? "info" : "verbose", `rate limited; pausing ${(ms / 1000).toFixed(1)} s`);
   }
 
-  /** Until nothing has got through for 160 s, or as much longer or shorter as `maxRetries` asks. */
-  #waitsOutLimit(): boolean {
-    const longestMs = Math.min(5000 * 2 ** (this.#options.maxRetries ?? DEFAULT_MAX_RETRIES), LONGEST_LIMIT_MS);
+  /** Whether to keep waiting. Gives up after 5 s × 2^`maxRetries` without a reply, which is 160 s by default. */
+  #mayWaitForLimit(): boolean {
+    const longestMs = Math.min(5000 * 2 ** (this.#options.maxRetries ?? DEFAULT_MAX_RETRIES), MAX_RATE_LIMIT_WAIT_MS);
     return !this.#limited || this.#clock.now() - this.#limited.since <= longestMs;
   }
 
@@ -205,21 +206,20 @@ export class LimitedModel {
   }
 }
 
-/** How much of its distance to a lower reading a peak keeps. */
+/** After a lower reading, a peak keeps this share of its distance from that reading. */
 const DECAY = 0.9;
 
 /** Corrects estimates by the usage that a model has reported so far, erring high. */
-class Forecast {
+class TokenForecast {
   #promptRatio = 0;
   #completion = 0;
   #learned = false;
 
-  /** A call's tokens. Until one has ended there is no telling, so under a token limit the first call runs alone. */
+  /** Predicts a call's tokens. Returns Infinity until a call has ended, so under `tpm` the first call runs alone. */
   tokens({ expected, ceiling }: TokenEstimate): number {
     if (!this.#learned) return Infinity;
-    return Math.ceil(
-      expected.prompt_tokens * this.#promptRatio + Math.min(this.#completion, ceiling.completion_tokens),
-    );
+    const completion = Math.min(this.#completion, ceiling.completion_tokens);
+    return Math.ceil(expected.prompt_tokens * this.#promptRatio + completion);
   }
 
   learn({ expected }: TokenEstimate, usage: Usage): void {

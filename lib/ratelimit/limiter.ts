@@ -1,48 +1,49 @@
 import { type Clock, REAL_CLOCK } from "./retry.ts";
 
 export interface Limits {
-  /** Requests a minute. */
+  /** The maximum number of requests per minute. */
   rpm?: number;
-  /** Tokens a minute, prompt and reply together. */
+  /** The maximum number of tokens per minute, prompt and reply together. */
   tpm?: number;
-  /** Calls in flight at once. */
+  /** The maximum number of calls in flight. @default 8, or 64 with `rpm` or `tpm` */
   concurrency?: number;
 }
 
-/** Leave to make one call. */
+/** Permission to send one request. */
 export interface Permit {
-  /** Ends the call, replacing its estimate by the tokens that it really used. */
+  /** Ends the call, and replaces its token estimate with the real count. */
   release(tokens: number): void;
 }
 
-export interface AcquireOptions {
-  signal?: AbortSignal;
-  /** A place in line, lowest first, so that a retry need not go to the back. */
-  ticket?: number;
+interface Waiter {
+  estimateTokens(): number;
+  ticket: number;
+  resolve(permit: Permit): void;
 }
 
-/** A provider starts its minute when a request arrives, which is a little after we send it. */
+/** Slightly over a minute, because the provider's minute starts when a request arrives and not when it is sent. */
 const MINUTE_MS = 61_000;
-/** How much of a late timer the next starts may make up for. */
+/** If a timer fires at most this late, the following starts make up for the delay. */
 const CATCH_UP_MS = 50;
 
-/** The cap on calls in flight. Where a rate is given it should be what binds, so the default is then higher. */
+/** Returns the cap on calls in flight. With a rate limit the default is higher, so that the rate is the bottleneck. */
 export function concurrencyOf({ rpm, tpm, concurrency }: Limits): number {
   return concurrency ?? (rpm === undefined && tpm === undefined ? 8 : 64);
 }
 
 /**
- * Admits calls first come, first served. Starts are evenly spaced, since providers check a minute's limit over spans
- * as short as a second. Tokens are counted over a sliding minute; a call too large for it runs alone.
+ * Admits calls first come, first served. Starts are evenly spaced, as providers enforce a per-minute limit over spans
+ * as short as a second. Tokens are counted over a sliding minute, and a call that exceeds the whole limit runs alone.
  */
 export class Limiter {
   readonly #limits: Limits;
   readonly #clock: Clock;
-  readonly #queue = new Queue<() => number, Permit>(() => this.#admit());
+  /** Sorted by ticket. */
+  readonly #queue: Waiter[] = [];
   readonly #window: { at: number; tokens: number }[] = [];
   #inFlight = 0;
-  /** Halved by each pause, and grown again by each reply, as TCP's window is. */
-  #mostInFlight = Infinity;
+  /** Halved by each pause and raised again by each reply, like TCP's congestion window. */
+  #maxInFlight = Infinity;
   #nextStart = -Infinity;
   #pausedUntil = -Infinity;
   #alarm?: AbortController;
@@ -52,35 +53,53 @@ export class Limiter {
     this.#clock = clock;
   }
 
-  /** Waits for a turn. `tokens` is asked for its estimate when that turn comes, so that it can use what was learned. */
-  acquire(tokens: () => number, { signal, ticket }: AcquireOptions = {}): Promise<Permit> {
-    const permit = this.#queue.join(tokens, signal, ticket);
-    this.#admit();
-    return permit;
+  /**
+   * Waits for permission to send. `estimateTokens` is called when the turn comes, so it can use the latest usage.
+   * The lowest `ticket` goes first, which lets a retry keep its place in the queue.
+   */
+  acquire(estimateTokens: () => number, options: { signal?: AbortSignal; ticket?: number } = {}): Promise<Permit> {
+    const { signal, ticket = Infinity } = options;
+    if (signal?.aborted) return Promise.reject(signal.reason);
+    let leave: () => void;
+    return new Promise<Permit>((resolve, reject) => {
+      const waiter = { estimateTokens, ticket, resolve };
+      this.#queue.splice(this.#queue.findLastIndex((other) => other.ticket <= ticket) + 1, 0, waiter);
+      leave = () => {
+        const index = this.#queue.indexOf(waiter);
+        if (index < 0) return;
+        this.#queue.splice(index, 1);
+        reject(signal?.reason);
+        // Admit the next caller later, because it may be about to leave on the same signal.
+        queueMicrotask(() => this.#admit());
+      };
+      signal?.addEventListener("abort", leave);
+      this.#admit();
+    }).finally(() => signal?.removeEventListener("abort", leave));
   }
 
-  /** Admits nothing for `ms`, and then fewer at a time. Returns whether that begins a pause, rather than falling within one. */
+  /** Admits no calls for `ms`, and fewer at a time afterwards. Returns false if a pause was already under way. */
   pause(ms: number): boolean {
     const now = this.#clock.now();
     const begins = this.#pausedUntil <= now;
     this.#pausedUntil = Math.max(this.#pausedUntil, now + ms);
-    if (begins) this.#mostInFlight = Math.max(1, this.#inFlight / 2);
+    if (begins) this.#maxInFlight = Math.max(1, this.#inFlight / 2);
     return begins;
   }
 
   #admit(): void {
     this.#alarm?.abort();
     this.#alarm = undefined;
-    while (this.#queue.next && this.#inFlight < Math.min(Math.floor(this.#mostInFlight), concurrencyOf(this.#limits))) {
+    const maxConcurrent = Math.min(Math.floor(this.#maxInFlight), concurrencyOf(this.#limits));
+    while (this.#queue.length > 0 && this.#inFlight < maxConcurrent) {
       const now = this.#clock.now();
-      const tokens = this.#queue.next();
+      const tokens = this.#queue[0].estimateTokens();
       const ready = Math.max(this.#pausedUntil, this.#nextStart, this.#roomFor(tokens, now));
       if (ready > now) return this.#wakeIn(ready - now);
-      this.#queue.grantNext(this.#start(tokens, now));
+      this.#queue.shift()!.resolve(this.#start(tokens, now));
     }
   }
 
-  /** When the window has room for `tokens`, unless a correction makes room sooner. */
+  /** Returns the time at which the window will have room for `tokens`. A released permit may make room sooner. */
   #roomFor(tokens: number, now: number): number {
     const { tpm } = this.#limits;
     if (tpm === undefined) return now;
@@ -102,7 +121,7 @@ export class Limiter {
     return {
       release: (used) => {
         entry.tokens = used;
-        if (used > 0) this.#mostInFlight += 0.5;
+        if (used > 0) this.#maxInFlight += 0.5;
         this.#inFlight--;
         this.#admit();
       },
@@ -113,43 +132,5 @@ export class Limiter {
     if (ms === Infinity) return;
     this.#alarm = new AbortController();
     this.#clock.sleep(ms, this.#alarm.signal).then(() => this.#admit(), () => {});
-  }
-}
-
-/** Callers waiting their turn, in the order of their tickets. */
-class Queue<Want, Grant> {
-  readonly #waiting: { want: Want; ticket: number; resolve(grant: Grant): void; reject(reason: unknown): void }[] = [];
-  readonly #onLeave: () => void;
-
-  /** `onLeave` is told when a caller gives up, since the one behind may now be served. */
-  constructor(onLeave: () => void) {
-    this.#onLeave = onLeave;
-  }
-
-  /** What the caller at the front wants. */
-  get next(): Want | undefined {
-    return this.#waiting[0]?.want;
-  }
-
-  join(want: Want, signal?: AbortSignal, ticket = Infinity): Promise<Grant> {
-    if (signal?.aborted) return Promise.reject(signal.reason);
-    let leave: () => void;
-    return new Promise<Grant>((resolve, reject) => {
-      const waiter = { want, ticket, resolve, reject };
-      this.#waiting.splice(this.#waiting.findLastIndex((other) => other.ticket <= ticket) + 1, 0, waiter);
-      leave = () => {
-        const place = this.#waiting.indexOf(waiter);
-        if (place < 0) return;
-        this.#waiting.splice(place, 1);
-        reject(signal?.reason);
-        // Others may be leaving on the same signal, and must not be served meanwhile.
-        queueMicrotask(this.#onLeave);
-      };
-      signal?.addEventListener("abort", leave);
-    }).finally(() => signal?.removeEventListener("abort", leave));
-  }
-
-  grantNext(grant: Grant): void {
-    this.#waiting.shift()?.resolve(grant);
   }
 }

@@ -16,9 +16,9 @@ export const CLOUD_KEYS = {
 /** A synchronous endpoint: one of the four APIs, at some path. */
 export interface LiveEndpoint extends Pick<Route, "pattern" | "isSignedIn"> {
   api: Api;
-  /** Gives the body as the API's maker would take it. Throws if the cloud would refuse it. */
+  /** Converts the body to the model maker's format. Throws if the cloud would refuse it. */
   unwrap?(body: Record<string, unknown>, request: Incoming): unknown;
-  /** Throws if the cloud would refuse what the maker takes. */
+  /** Throws for a request that the maker accepts but the cloud would refuse. */
   check?(prompt: Prompt): void;
 }
 
@@ -83,7 +83,7 @@ export const CLOUD_ENDPOINTS: LiveEndpoint[] = [
 const TOKEN = { access_token: CLOUD_KEYS.google, token_type: "Bearer", expires_in: 3600 };
 const FROM_METADATA_SERVER = { "metadata-flavor": "Google" };
 
-/** Where Google's library gets a token: in exchange for an outside identity, or from a machine's metadata server. */
+/** The routes from which Google's library gets a token: the token exchange and the metadata server. */
 export const TOKEN_ROUTES: Route[] = [
   { pattern: /^POST \/google\/token$/, handle: () => ({ body: TOKEN }) },
   {
@@ -92,7 +92,7 @@ export const TOKEN_ROUTES: Route[] = [
   },
 ].map((route) => ({ ...route, api: "gemini", step: "token", isSignedIn: () => true }));
 
-/** Points the product at the fake's clouds. Google's library then asks no metadata server but the fake's. */
+/** Returns variables that point the product at the fake clouds, and Google's library at the fake metadata server. */
 export function cloudVariables(url: string) {
   return {
     AZURE_OPENAI_API_KEY: CLOUD_KEYS.azure,

@@ -18,7 +18,7 @@ const ENDPOINTS: LiveEndpoint[] = [
   ...CLOUD_ENDPOINTS,
 ];
 
-/** The four APIs' synchronous endpoints, at their makers and in the clouds, behind one rate limit. */
+/** Returns the live routes of the four APIs, at their makers and in the clouds. They share one rate limit. */
 export function liveRoutes(models: FakeModels, { latencyMs = 0, rpm, tpm }: LiveOptions): Route[] {
   const meter = new Meter(rpm, tpm);
   return ENDPOINTS.map(({ api, pattern, isSignedIn, unwrap, check }) => ({

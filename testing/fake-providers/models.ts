@@ -6,7 +6,7 @@ import type { Api, Call, Dialect, Reply, Script, Tokens } from "./script.ts";
 export const DIALECTS: Record<Api, Dialect> = { responses, chat, messages, gemini };
 export const DEFAULT_REPLY = '{"answer":"yes","confidence":0.9,"rationale":"Looks right."}';
 
-/** A line of the bill. */
+/** One billed request. */
 export interface Charge extends Tokens {
   model: string;
   batch: boolean;
@@ -14,7 +14,7 @@ export interface Charge extends Tokens {
   text: string;
 }
 
-/** The scripted models, and the bill for them. */
+/** Runs the test's scripted replies, and records what a provider would bill for them. */
 export class FakeModels {
   /** Every well-formed request, in order of arrival. */
   readonly calls: Call[] = [];
@@ -36,7 +36,7 @@ export class FakeModels {
     return call;
   }
 
-  /** What the model says, and what that would cost: a token for four characters, and 250 for an image. */
+  /** Returns the scripted reply and its usage: one token for every four characters, and 250 for each image. */
   async think(call: Call): Promise<{ reply: Reply; charge: Charge }> {
     const scripted = await this.#script(call) ?? DEFAULT_REPLY;
     const reply = typeof scripted === "string" ? { text: scripted } : scripted;

@@ -8,7 +8,7 @@ export interface Incoming {
   url: URL;
   headers: IncomingHttpHeaders;
   bytes: Buffer;
-  /** What the route's pattern captured. */
+  /** The groups that the route's pattern captured. */
   captured: string;
 }
 
@@ -20,8 +20,8 @@ export interface Route {
   step: Step;
   /** Matches `METHOD /path`. */
   pattern: RegExp;
-  /** Whether the request shows the right credentials, where those are not the API's maker's. */
+  /** Checks the request's credentials, for a cloud that does not use the model maker's key. */
   isSignedIn?(headers: IncomingHttpHeaders): boolean;
-  /** What it throws becomes a 400. */
+  /** Handles the request. An exception becomes a 400 response. */
   handle(request: Incoming): Outcome | Promise<Outcome>;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** The keywords that every provider takes, and those that only some do. */
+/** The keywords that every provider accepts, and the keywords that only some accept. */
 const KEYWORDS = ["type", "description", "enum", "items", "properties", "required", "additionalProperties"];
 const BOUNDS = ["minimum", "maximum", "minItems", "maxItems"];
 

@@ -2,7 +2,7 @@ import type { Buffer } from "node:buffer";
 
 export type Api = "responses" | "chat" | "messages" | "gemini";
 
-/** A request, whichever API it came by. */
+/** A request, in a form that is the same for every API. */
 export interface Prompt {
   model: string;
   system?: string;
@@ -14,7 +14,7 @@ export interface Prompt {
   images: { mime: string; bytes: Buffer }[];
   maxTokens: number;
   temperature?: number;
-  /** The JSON schema that the reply is to fit. */
+  /** The JSON schema that the reply must fit. */
   schema?: Record<string, unknown>;
 }
 
@@ -41,20 +41,20 @@ export interface Tokens {
   cached: number;
 }
 
-/** What the model is to say. */
+/** The scripted reply. */
 export interface Reply {
   text?: string;
   refusal?: string;
   truncated?: boolean;
-  /** The reason that it ended, in the API's own words. */
+  /** The finish reason, in the API's spelling. */
   finish?: string;
-  /** The usage to report, as it is, in place of the tokens that are billed. Chat Completions only. */
+  /** A usage object to report verbatim instead of the billed tokens. Chat Completions only. */
   usage?: unknown;
-  /** An error in a shape of the test's own, which is not billed. */
+  /** A custom error response. It is not billed. */
   error?: Answer & { status: number };
   tokens?: Partial<Tokens>;
   fault?: Fault;
-  /** Seconds, for a `rate_limit`. */
+  /** The delay to report with a `rate_limit`, in seconds. */
   retryAfter?: number;
 }
 

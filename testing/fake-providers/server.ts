@@ -18,15 +18,15 @@ export const KEYS = { openai: "fake-openai-key", anthropic: "fake-anthropic-key"
 export interface FakeOptions extends LiveOptions, BatchOptions {
   /** Decides each reply; by default, a verdict of "yes". */
   reply?: Script;
-  /** Asked before and after each request is handled. What it returns takes the place of the response. */
+  /** Called before and after each request is handled. A returned value replaces the response. */
   intercept?(step: Step, when: "before" | "after"): Outcome | undefined | Promise<Outcome | undefined>;
-  /** False keeps no request, for runs too large to hold. */
+  /** Set to false to stop recording requests, for runs too large to hold in memory. */
   keepCalls?: boolean;
-  /** Default: a free one. */
+  /** Default: any free port. */
   port?: number;
 }
 
-/** An HTTP request that arrived, and the status that it got. */
+/** A received HTTP request and the status of its response. */
 export interface Exchange {
   line: string;
   step?: Step;
@@ -36,7 +36,7 @@ export interface Exchange {
 
 export type Fake = Awaited<ReturnType<typeof startFake>>;
 
-/** Serves OpenAI, Anthropic, Gemini, three clouds and a compatible server on one loopback port. It shares no code with the product. */
+/** Imitates every provider and cloud on one loopback port. It shares no code with the product. */
 export async function startFake(options: FakeOptions = {}) {
   const models = new FakeModels((call) => options.reply?.(call), options.keepCalls ?? true);
   const jobs = new Jobs(models, options);
@@ -68,7 +68,7 @@ export async function startFake(options: FakeOptions = {}) {
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     url,
-    /** Points the product at this fake, with a key for each provider. */
+    /** Environment variables that point the product at this fake, with a key for each provider. */
     env: {
       OPENAI_API_KEY: KEYS.openai,
       OPENAI_BASE_URL: `${url}/v1`,
@@ -77,15 +77,15 @@ export async function startFake(options: FakeOptions = {}) {
       GEMINI_API_KEY: KEYS.gemini,
       GOOGLE_GEMINI_BASE_URL: url,
     },
-    /** The same for Azure, Bedrock and Vertex. */
+    /** Environment variables for Azure, Bedrock and Vertex. */
     cloudEnv: cloudVariables(url),
-    /** `reply`, `fate` and `intercept` may be replaced while it runs. */
+    /** `reply`, `fate` and `intercept` may be replaced while the server runs. */
     options,
     calls: models.calls,
     ledger: models.ledger,
     jobs: jobs.all,
     exchanges,
-    /** Requests being handled: now, and at most. */
+    /** The current and the peak number of requests being handled. */
     load,
     close() {
       server.closeAllConnections();

@@ -10,7 +10,7 @@ test.each([
   expect(spellings.map(canonicalAnswer)).toEqual(spellings.map(() => canonical));
 });
 
-test("answers that differ stay apart", () => {
+test("different answers have different canonical forms", () => {
   const answers = ["yes", "no", "no issues", "no-code", "yes or no", "Yes, or no", "5", "$5", ".5", [1, 2], [2, 1], [
     "a",
   ], []];

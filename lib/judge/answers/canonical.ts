@@ -1,26 +1,26 @@
-import { bare, readStatedValue, YES_OR_NO } from "./read-value.ts";
+import { normalise, readStatedValue, YES_OR_NO } from "./read-value.ts";
 
-/** An answer or a label of any JSON type, as it was written. */
+/** Returns an answer or label as text. A value that is not a string is written as JSON. */
 export function answerText(answer: unknown): string {
   return typeof answer === "string" ? answer : JSON.stringify(answer);
 }
 
-/** A run has few distinct answers, and each figure asks for them all again. */
-const KNOWN = new Map<string, string>();
-const MAX_KNOWN = 10_000;
-const MAX_KNOWN_CHARS = 300;
+/** A run has few distinct answers, and every statistic converts them all again. */
+const CACHE = new Map<string, string>();
+const MAX_CACHE_SIZE = 10_000;
+const MAX_CACHED_CHARS = 300;
 
 /**
- * The form in which answers and labels without a type are matched. Case, emphasis, a full stop and the order of a list of
- * names don't count. True is yes and false is no, and so is a sentence that opens with one, as `Yes, it is clipped` does.
+ * Normalises an untyped answer or label for comparison, ignoring case, emphasis, a final full stop and list order.
+ * `true` and `false` become `yes` and `no`, as do sentences that start with either, such as `Yes, it is clipped`.
  */
 export function canonicalAnswer(answer: unknown): string {
   const text = answerText(answer);
-  let canonical = KNOWN.get(text);
+  let canonical = CACHE.get(text);
   if (canonical !== undefined) return canonical;
   canonical = canonicalList(text) ?? canonicalText(text);
-  if (KNOWN.size === MAX_KNOWN) KNOWN.clear();
-  if (text.length <= MAX_KNOWN_CHARS) KNOWN.set(text, canonical);
+  if (CACHE.size === MAX_CACHE_SIZE) CACHE.clear();
+  if (text.length <= MAX_CACHED_CHARS) CACHE.set(text, canonical);
   return canonical;
 }
 
@@ -29,10 +29,10 @@ function canonicalText(text: string): string {
   // `$` is emphasis only in a pair, as in LaTeX: `$5` is not `5`.
   const isPrice = plain.split("$", 3).length === 2;
   return readStatedValue(plain, YES_OR_NO) as string | null ??
-    (isPrice ? plain.replace(/\.$/, "") : bare(plain) || plain);
+    (isPrice ? plain.replace(/\.$/, "") : normalise(plain) || plain);
 }
 
-/** A list of numbers, such as a box's corners, keeps its order. */
+/** Sorts a JSON list of strings. Returns undefined for other text, so a list of numbers keeps its order. */
 function canonicalList(text: string): string | undefined {
   if (!/^\s*\[\s*["\]]/.test(text)) return undefined;
   try {

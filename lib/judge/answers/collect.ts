@@ -1,40 +1,39 @@
 import type { Value, ValueType } from "../../stats/values.ts";
-import { type Candidate, isAside, isBlank } from "./candidate.ts";
+import { answersOtherQuestion, type Candidate, isBlank } from "./candidate.ts";
 import { jsonCandidates } from "./json-candidates.ts";
 import { lineContent, lineValue } from "./labelled-lines.ts";
 import { type Marker, tagMarkers } from "./markers.ts";
-import type { NameReader } from "./names.ts";
-import { bare, readStatedValue } from "./read-value.ts";
-import type { Reply } from "./reply.ts";
-import { statesOtherScale } from "./scale.ts";
+import { type NameReader, statesOtherScale } from "./names.ts";
+import { normalise, readStatedValue } from "./read-value.ts";
+import type { ParsedReply } from "./reply.ts";
 
 /** What to look for in a reply. */
 export interface Target {
   type: ValueType;
-  /** Knows the labels and tags that count. */
+  /** Recognises the labels and tags that hold the value. */
   readName: NameReader;
-  /** The JSON key that counts. Default: the usual ones. */
+  /** The JSON key that holds the value. Default: `answer`, `score`, `rating` or `verdict`. */
   field?: string;
-  /** Whether it is one named field, so that markers and other verdicts without that name don't count. */
+  /** If true, only verdicts under this field's name count, and unlabelled markers are ignored. */
   isNamed: boolean;
 }
 
-/** Everything in a reply that has the form of a verdict, in order. */
-export function collectCandidates(reply: Reply, target: Target): Candidate[] {
+/** Returns everything in a reply that looks like a verdict, in reading order. */
+export function collectCandidates(reply: ParsedReply, target: Target): Candidate[] {
   const json = reply.blocks.flatMap(([start, block]) =>
     jsonCandidates(block, target.type, target.field)
-      .map((found): Candidate => ({ ...found, form: "json", start, end: start + 1, series: [] }))
+      .map((candidate): Candidate => ({ ...candidate, form: "json", start, end: start + 1, series: [] }))
   );
   const inner = [...json, ...markerCandidates(reply, target, json)].sort(byStart);
-  const all = [...lineCandidates(reply, target, inner), ...inner, ...mentions(reply, target)].sort(byStart);
-  // A placeholder, or a label over a paragraph, gives way to a verdict that follows.
+  const all = [...lineCandidates(reply, target, inner), ...inner, ...proseMentions(reply, target)].sort(byStart);
+  // Drop a placeholder, or a label above a paragraph, if a real verdict follows it.
   const lastStated = all.findLastIndex(({ isBlank, rank }) => !isBlank && rank !== "part");
   const stated = all.filter(({ isBlank }, i) => !isBlank || i > lastStated);
   return hasOtherScale(reply, target) ? stated.map((candidate) => ({ ...candidate, value: null })) : stated;
 }
 
-/** Whether a line such as `Max score: 10` puts the reply's scores on another scale. A bare `Max:` may be the page's text. */
-function hasOtherScale({ prose, lines }: Reply, { type, readName }: Target): boolean {
+/** Whether a line such as `Max score: 10` sets another scale. `Max:` alone is ignored, as it may be page text. */
+function hasOtherScale({ prose, lines }: ParsedReply, { type, readName }: Target): boolean {
   return lines.some(({ label, valueStart }) =>
     !/^max(?:imum)?(?: value)?$/.test(label) &&
     statesOtherScale(label, prose.slice(valueStart, valueStart + 40), type) && !readName(label)
@@ -46,14 +45,15 @@ const byStart = (a: { start: number }, b: { start: number }) => a.start - b.star
 const OTHER_SCALE = /^[ *_]{0,8}(?:\/|\(?out of)[ *_]{0,8}(\d+(?:\.\d+)?)/;
 const INNER_LABEL = /^ ?(?:final )?(?:answer|score|rating|verdict):/;
 const ALTERNATIVE = /^[\s"'*]*(?:or|to|and|[-–/,<>])[\s"'*]*$/;
+const MARKER_OPENING = /\[\[|\\boxed|<(?:answer|score|rating|verdict)>/;
 
-function markerCandidates(reply: Reply, { type, readName, isNamed }: Target, json: Candidate[]): Candidate[] {
+function markerCandidates(reply: ParsedReply, { type, readName, isNamed }: Target, json: Candidate[]): Candidate[] {
   const { prose, truncated } = reply;
   const markers = [...isNamed ? [] : reply.markers, ...tagMarkers(prose, reply.elements, readName)].sort(byStart);
   const labels = reply.lines.filter(({ label }) => readName(label));
   const starts = [...markers, ...json, ...labels].map(({ start }) => start).sort((a, b) => a - b);
   let next = 0;
-  // A marker around another verdict, as in `<answer>Score: 4</answer>`, leaves it to that one.
+  // If a marker encloses another verdict, as in `<answer>Score: 4</answer>`, only the inner verdict counts.
   const innermost = markers.filter(({ start, end }) => {
     while (starts[next] <= start) next++;
     return !(starts[next] < end);
@@ -63,25 +63,18 @@ function markerCandidates(reply: Reply, { type, readName, isNamed }: Target, jso
     const gap = i > 0 ? prose.slice(innermost[i - 1].end, start) : "";
     const isAlternative = !name && gap.length < 12 && ALTERNATIVE.test(gap);
     const value = isAlternative ? null : markerValue(prose, marker, type);
-    if (value === null && name && isAside(name, content, type)) return [];
-    // Several `<score>` tags are more often the scores of parts than second thoughts.
+    if (value === null && name && answersOtherQuestion(name, content, type)) return [];
+    // Repeated `<score>` tags usually score different parts, so they do not correct each other.
     const series = !name || name.key === "answer" || isNamed ? ["marker"] : [];
     const blank = value === null && isBlank(content, type);
     return [{ form: "marker", start, end, value, rank: name?.rank ?? "plain", series, isBlank: blank }];
   });
-  // The budget ran out in a marker that would have had the last word.
+  // If the reply was cut off inside a marker, that marker would have been the final verdict, so the value is unknown.
   const tail = candidates.at(-1)?.end ?? 0;
-  const cut = truncated && !isNamed ? prose.slice(tail).search(/\[\[|\\boxed|<(?:answer|score|rating|verdict)>/) : -1;
-  const isOpen = cut >= 0 && !markers.some(({ start }) => start >= tail + cut);
-  if (!isOpen) return candidates;
-  return [...candidates, {
-    form: "marker",
-    start: tail + cut,
-    end: prose.length,
-    value: null,
-    rank: "plain",
-    series: [],
-  }];
+  const offset = truncated && !isNamed ? prose.slice(tail).search(MARKER_OPENING) : -1;
+  const start = tail + offset;
+  if (offset < 0 || markers.some((marker) => marker.start >= start)) return candidates;
+  return [...candidates, { form: "marker", start, end: prose.length, value: null, rank: "plain", series: [] }];
 }
 
 function markerValue(prose: string, { content, end }: Marker, type: ValueType): Value | null {
@@ -90,27 +83,28 @@ function markerValue(prose: string, { content, end }: Marker, type: ValueType): 
   return readStatedValue(content.replace(INNER_LABEL, ""), type);
 }
 
-/** A label whose value is a marker or JSON, as in `Final answer: [[B]]`, gives that its rank and adds no candidate. */
-function lineCandidates(reply: Reply, { type, readName, isNamed }: Target, inner: Candidate[]): Candidate[] {
+/** Reads labelled lines. In `Final answer: [[B]]` the label only passes its rank to the marker or JSON in `inner`. */
+function lineCandidates(reply: ParsedReply, { type, readName, isNamed }: Target, inner: Candidate[]): Candidate[] {
   const { prose, truncated } = reply;
   const markers = isNamed ? reply.markers.toSorted(byStart) : [];
-  let [next, nextMarker] = [0, 0];
+  let next = 0;
+  let nextMarker = 0;
   return reply.lines.flatMap((line): Candidate[] => {
     const name = readName(line.label);
     if (!name) return [];
     const { content, end } = lineContent(prose, line, type);
     const isOtherScale = type.kind === "number" && (line.outOf ?? type.max) !== type.max;
     let value = lineValue(prose, line, content, type);
-    if (truncated && end >= prose.length && mayGoOn(value, type, prose)) value = null;
+    if (truncated && end >= prose.length && mayBeCutShort(value, type, prose)) value = null;
 
     for (; inner[next]?.start < line.valueStart; next++);
     const first = next;
     if (content.startsWith("[[") && inner[next]?.start < end) value = null;
     for (; value === null && inner[next]?.start < end; next++) {
-      const held = inner[next];
-      if (held.rank === "plain") held.rank = name.rank;
-      if (held.form === "marker") held.series = [...held.series, name.key];
-      if (isOtherScale) held.value = null;
+      const enclosed = inner[next];
+      if (enclosed.rank === "plain") enclosed.rank = name.rank;
+      if (enclosed.form === "marker") enclosed.series = [...enclosed.series, name.key];
+      if (isOtherScale) enclosed.value = null;
     }
     if (next > first) {
       if (!prose.slice(line.start, inner[first].start).includes("\n")) inner[first].start = line.start;
@@ -120,40 +114,29 @@ function lineCandidates(reply: Reply, { type, readName, isNamed }: Target, inner
     const isOnlyMarker = markers[nextMarker]?.start < end && !(markers[nextMarker + 1]?.start < end);
     if (isOnlyMarker) value ??= markerValue(prose, markers[nextMarker], type);
 
-    if (value === null && isAside(name, content, type)) return [];
-    return [{
-      form: "line",
-      start: line.start,
-      end,
-      value: isOtherScale ? null : value,
-      rank: line.isQuoted ? "doubtful" : name.rank,
-      series: [name.key],
-      isBlank: value === null && isBlank(content, type),
-    }];
+    if (value === null && answersOtherQuestion(name, content, type)) return [];
+    const rank = line.isQuoted ? "doubtful" : name.rank;
+    const blank = value === null && isBlank(content, type);
+    if (isOtherScale) value = null;
+    return [{ form: "line", start: line.start, end, value, rank, series: [name.key], isBlank: blank }];
   });
 }
 
 const MENTION =
   /\b(?:(?:overall|final)(?: (?:score|rating))?|total:)[\s*_]{1,6}(?!(?<=\n)\d+[.)] )(?:(?:is|of|would be|[=|–—-])[ *_]{1,4})?(\d+(?:\.\d+)?(?: ?(?:\/|out of) ?\d+)?)(?![\w%]| [a-z])/g;
 
-/** `The overall score is 4` is never taken, being prose, but it shows that another number is not the verdict. */
-function mentions({ prose }: Reply, { type, isNamed }: Target): Candidate[] {
+/** Finds prose such as `The overall score is 4`. Prose never gives the value, but it can contradict another verdict. */
+function proseMentions({ prose }: ParsedReply, { type, isNamed }: Target): Candidate[] {
   if (isNamed || type.kind !== "number") return [];
-  return [...prose.matchAll(MENTION)].map(({ index, 0: whole, 1: number }) => (
-    {
-      form: "line",
-      start: index,
-      end: index + whole.length,
-      value: readStatedValue(number, type),
-      rank: "doubtful",
-      series: [],
-    }
-  ));
+  return [...prose.matchAll(MENTION)].map(({ index: start, 0: whole, 1: number }) => {
+    const value = readStatedValue(number, type);
+    return { form: "line", start, end: start + whole.length, value, rank: "doubtful", series: [] };
+  });
 }
 
-/** Whether a value at the end of a reply that was cut off may be the start of another: 8 of 85, or one label of two. */
-export function mayGoOn(value: Value | null, type: ValueType, text: string): boolean {
+/** Whether a value at the end of a truncated reply may be incomplete, such as the 8 of 85 or one label of two. */
+export function mayBeCutShort(value: Value | null, type: ValueType, text: string): boolean {
   if (type.kind === "number") return /\d\.?$/.test(text.slice(-2));
   if (type.kind === "labels" || typeof value !== "string") return true;
-  return type.options.some((other) => other !== value && bare(other).startsWith(bare(value)));
+  return type.options.some((other) => other !== value && normalise(other).startsWith(normalise(value)));
 }

@@ -1,66 +1,68 @@
-// Tells from its surroundings whether each candidate is about the whole, is a part's score, or is in doubt.
+// Decides from the surrounding text whether each candidate is about the whole UI, scores one part, or is doubtful.
 import { groupBy } from "../../base/group-by.ts";
-import type { Candidate, Verdict } from "./candidate.ts";
-import { cueOf, introductionOf, isAboutSomethingElse, REVISION } from "./cues.ts";
+import type { Candidate, ScopedVerdict } from "./candidate.ts";
+import { findCue, findIntroduction, isAboutSomethingElse, REVISION } from "./cues.ts";
 import { isPartElement } from "./markers.ts";
-import { isClosingWord, isGeneralWord, isOverallWord, isPartWord, isRemark, wordsOf } from "./names.ts";
-import type { Reply } from "./reply.ts";
+import type { ParsedReply } from "./reply.ts";
 import { BOLD, type Heading, INLINE, locate, type Position } from "./sections.ts";
+import { isClosingWord, isGeneralWord, isOverallWord, isPartWord, isRemark, splitWords } from "./words.ts";
 
-/** How much of the text before a candidate is looked at. */
+/** How many characters before a candidate are searched for context. */
 const LEAD_CHARS = 300;
 
 interface Located extends Candidate, Position {
-  /** The text since the candidate before. */
+  /** The text between the previous candidate and this one. */
   gap: string;
-  /** Whether no candidate comes before it in its section. */
+  /** Whether this is the first candidate in its section. */
   opensSection: boolean;
 }
 
-/** What is known of the reply as a whole. */
 interface Outline {
-  reply: Reply;
+  reply: ParsedReply;
   headings: Heading[];
-  /** For each form of verdict, how many sections have one. */
+  /** For each form of verdict, the number of sections that contain that form. */
   scoredSections: Map<Candidate["form"], number>;
-  /** Whether a named field is looked for, which a heading can't make a part's. */
+  /** Whether the target is a named field. A single heading does not turn a named field into a part's score. */
   isNamed: boolean;
 }
 
-/** The verdicts among some candidates, each with its scope. An example of the format that a verdict follows is left out. */
-export function inContext(reply: Reply, candidates: readonly Candidate[], isNamed: boolean): Verdict[] {
+/** Gives each candidate a scope. Drops examples of the reply format that come before a real verdict. */
+export function scopeCandidates(
+  reply: ParsedReply,
+  candidates: readonly Candidate[],
+  isNamed: boolean,
+): ScopedVerdict[] {
   const { prose } = reply;
   const { positions, headings } = locate(prose, candidates);
   const seen = new Set<Heading | undefined>();
-  const located = withQualifiedRanked(reply, candidates).map((candidate, i): Located => {
+  const located = rankQualifiedScores(reply, candidates).map((candidate, i): Located => {
     const opensSection = !seen.has(positions[i].section);
     seen.add(positions[i].section);
     const gap = prose.slice(Math.min(candidates[i - 1]?.end ?? 0, candidate.start), candidate.start);
     return { ...candidate, ...positions[i], gap, opensSection };
   });
   const byForm = groupBy(located.filter(({ section, rank }) => section && rank === "plain"), ({ form }) => form);
-  const scoredSections = new Map([...byForm].map(([form, own]) => [form, new Set(own.map((c) => c.section)).size]));
+  const countSections = (group: Located[]) => new Set(group.map(({ section }) => section)).size;
+  const scoredSections = new Map([...byForm].map(([form, group]) => [form, countSections(group)]));
   const outline = { reply, headings, scoredSections, isNamed };
   const isInPartElement = partElementTest(reply);
 
   let passage = 0;
   const verdicts = located.map((candidate, i) => {
-    const { gap, end, rank, value, section } = candidate;
+    const { gap, end, rank, value, section, form, lineStart, isInList } = candidate;
     const isRevision = REVISION.test(gap);
     if (i > 0 && changesSubject(located[i - 1], candidate, isRevision)) passage++;
-    const cue = cueOf(gap.slice(-LEAD_CHARS), prose.slice(end, end + 20));
-    let scope = scopeOf(candidate, outline);
+    const cue = findCue(gap.slice(-LEAD_CHARS), prose.slice(end, end + 20));
+    let scope = findScope(candidate, outline);
     if (scope === "part" && isRevision && rank === "plain") scope = "doubtful";
-    if (cue === "final" && rank === "plain" && candidate.form !== "line") scope = "overall";
+    if (cue === "final" && rank === "plain" && form !== "line") scope = "overall";
     if (isInPartElement(candidate)) scope = "part";
     if (scope !== "part" && (cue === "example" || cue === "quote")) scope = "doubtful";
-    const { form, lineStart, isInList } = candidate;
-    const introduction = form === "line"
-      ? introductionOf(prose.slice(Math.max(0, lineStart - LEAD_CHARS), lineStart))
-      : undefined;
+    const textAbove = prose.slice(Math.max(0, lineStart - LEAD_CHARS), lineStart);
+    const introduction = form === "line" ? findIntroduction(textAbove) : undefined;
     const isFromPage = introduction?.topic === "page" && (isInList || introduction.isJustAbove);
     if (scope !== "part" && isFromPage) scope = "doubtful";
-    // These may be the verdict, but overrule no other.
+    // An unsure candidate may be the verdict, but must not overrule or correct another.
     const isUnsure = cue === "unsure" || candidate.isInQuote || rank === "total";
     if (isUnsure && scope === "overall") scope = "plain";
     const series = isUnsure || scope === "doubtful" ? [] : candidate.series;
@@ -74,22 +76,22 @@ export function inContext(reply: Reply, candidates: readonly Candidate[], isName
   return verdicts.filter(({ cue }, i) => cue !== "example" || i > lastSure).map(({ verdict }) => verdict);
 }
 
-/** Whether its heading is like `Overall impression`, which may sum up the reply or be one criterion among others. */
+/** Whether the heading is like `Overall impression`, which may be a summary or just one more criterion. */
 function isUnderCriterion({ closing }: Located): boolean {
-  return closing?.kind === "overall" &&
-    !wordsOf(closing.name).every((word) =>
-      isOverallWord(word) || isGeneralWord(word) || isClosingWord(word) || /^\d/.test(word)
-    );
+  const namesNoCriterion = (word: string) =>
+    isOverallWord(word) || isGeneralWord(word) || isClosingWord(word) || /^\d/.test(word);
+  return closing?.kind === "overall" && !splitWords(closing.name).every(namesNoCriterion);
 }
 
-/**
- * A verdict that only looks overall overrules the scores of sections before it, and no other verdict. It changes the
- * verdicts that it is given.
- */
-function demoteContested(all: readonly { verdict: Verdict; mayBeCriterion: boolean; mayBeQuoted: boolean }[]): void {
-  const lastOf = (scope: Verdict["scope"]) => all.findLastIndex(({ verdict }) => verdict.scope === scope);
-  const [lastPlain, lastDoubtful, lastPart] = [lastOf("plain"), lastOf("doubtful"), lastOf("part")];
-  const hasSureOverall = all.some((one) => one.verdict.scope === "overall" && !one.mayBeCriterion && !one.mayBeQuoted);
+/** Demotes, in place, overall verdicts that may be a criterion or page text, so they overrule only earlier parts. */
+function demoteContested(
+  all: readonly { verdict: ScopedVerdict; mayBeCriterion: boolean; mayBeQuoted: boolean }[],
+): void {
+  const findLast = (scope: ScopedVerdict["scope"]) => all.findLastIndex(({ verdict }) => verdict.scope === scope);
+  const [lastPlain, lastDoubtful, lastPart] = (["plain", "doubtful", "part"] as const).map(findLast);
+  const hasSureOverall = all.some((entry) =>
+    entry.verdict.scope === "overall" && !entry.mayBeCriterion && !entry.mayBeQuoted
+  );
   all.forEach(({ verdict, mayBeCriterion, mayBeQuoted }, i) => {
     if (verdict.scope !== "overall" || !mayBeCriterion && !mayBeQuoted) return;
     if (mayBeCriterion && (hasSureOverall || lastPart > i)) Object.assign(verdict, { scope: "doubtful", series: [] });
@@ -97,24 +99,24 @@ function demoteContested(all: readonly { verdict: Verdict; mayBeCriterion: boole
   });
 }
 
-/** `Similarity score` is the verdict if the reply has no other kind of score. Beside `Clarity score`, it is a part's. */
-function withQualifiedRanked({ prose, lines }: Reply, candidates: readonly Candidate[]): readonly Candidate[] {
+/** `Similarity score` is the verdict if the reply has no other score. Next to `Clarity score`, it scores a part. */
+function rankQualifiedScores({ prose, lines }: ParsedReply, candidates: readonly Candidate[]): readonly Candidate[] {
   const first = candidates.find(({ rank }) => rank === "qualified");
   if (!first) return candidates;
   const isPartScored = lines.some(({ label, start, valueStart }) =>
-    start > first.start && /^[ *_]*\d/.test(prose.slice(valueStart, valueStart + 8)) && wordsOf(label).some(isPartWord)
+    start > first.start && /^[ *_]*\d/.test(prose.slice(valueStart, valueStart + 8)) &&
+    splitWords(label).some(isPartWord)
   );
   const isAlone = !isPartScored &&
     candidates.every(({ rank, series }) => rank === "qualified" && series.at(-1) === first.series.at(-1));
-  return candidates.map((candidate) =>
-    candidate.rank === "qualified" ? { ...candidate, rank: isAlone ? "plain" : "part" } : candidate
-  );
+  const rank = isAlone ? "plain" : "part";
+  return candidates.map((candidate) => candidate.rank === "qualified" ? { ...candidate, rank } : candidate);
 }
 
-function scopeOf(candidate: Located, outline: Outline): Verdict["scope"] {
+function findScope(candidate: Located, outline: Outline): ScopedVerdict["scope"] {
   const { rank, section, closing, opensSection, headingsBefore } = candidate;
   if (rank === "plain") return scopeInSection(candidate, outline);
-  if (rank !== "overall" && rank !== "total") return rank as Verdict["scope"];
+  if (rank !== "overall" && rank !== "total") return rank as ScopedVerdict["scope"];
   // `Final score` right under `### Layout`, or before the next such heading, is final only for that part.
   if (section?.kind === "part" && section.level <= BOLD && opensSection && !closing) {
     const next = outline.headings.at(headingsBefore);
@@ -123,16 +125,16 @@ function scopeOf(candidate: Located, outline: Outline): Verdict["scope"] {
   return rank === "total" ? "plain" : "overall";
 }
 
-/** Whether any words stand between a candidate and the heading of its section. */
+/** Whether there are words between a candidate and its section's heading. */
 function hasTextBefore({ section, start }: Located, { reply }: Outline): boolean {
   const between = reply.prose.slice(section!.end, Math.min(start, section!.end + LEAD_CHARS));
   return /\p{L}{2}/u.test(between.replace(/```\w*/g, ""));
 }
 
-function scopeInSection(candidate: Located, outline: Outline): Verdict["scope"] {
+function scopeInSection(candidate: Located, outline: Outline): ScopedVerdict["scope"] {
   const { section, closing, opensSection, form, headingsBefore } = candidate;
   const hasPeers = (outline.scoredSections.get(form) ?? 0) > 1;
-  // A `Summary:` inside a section that has no score yet sums up only that section.
+  // A `Summary:` inside a section that has no score yet summarises only that section.
   if (closing && (!section || !opensSection || !hasPeers)) return closing.kind === "overall" ? "overall" : "plain";
   if (!section) return "plain";
   const { truncated } = outline.reply;
@@ -141,23 +143,23 @@ function scopeInSection(candidate: Located, outline: Outline): Verdict["scope"] 
   const isSetApart = /\n\s*\n[^\n]*$/.test(candidate.gap.slice(-LEAD_CHARS));
   const isSection = section.kind === "part" || section.level <= BOLD;
   if (hasPeers) {
-    // What ends the last section may be the verdict on the whole.
+    // A score at the end of the last section may be the overall verdict.
     const mayBeWhole = !opensSection || !nextHeading && hasText && isSetApart;
     return isSection && !mayBeWhole ? "part" : "doubtful";
   }
 
-  // It is the only one of its form in any section: either that section's score, or a verdict that follows the analysis.
+  // No other section has a score in this form, so this is either the section's score or the verdict after an analysis.
   if (!isSection || outline.isNamed) return truncated && nextHeading && !outline.isNamed ? "doubtful" : "plain";
   const isFollowed = nextHeading?.level === section.level && (nextHeading.kind === "part" || section.level <= BOLD);
   if (section.kind === "other") return isFollowed ? "doubtful" : "plain";
-  // `The text again:` is less surely a section than `Text`.
-  if (!hasText) return section.level <= BOLD || wordsOf(section.name).length <= 2 ? "part" : "doubtful";
+  // A short heading such as `Text` is more likely to start a section than `The text again:`.
+  if (!hasText) return section.level <= BOLD || splitWords(section.name).length <= 2 ? "part" : "doubtful";
   if (isFollowed || truncated) return "doubtful";
   if (section.level === INLINE) return candidate.isInList && candidate.start < section.lineEnd ? "doubtful" : "plain";
   return form === "json" || headingsBefore > 1 && (isSetApart || form === "marker") ? "plain" : "doubtful";
 }
 
-/** Whether a candidate may be about something other than the one before, and so is no correction of it. */
+/** Whether a candidate may have a different subject from the previous one, in which case it is not a correction. */
 function changesSubject(before: Located, candidate: Located, isRevision: boolean): boolean {
   const { section, headingsBefore, lineStart, isInList } = candidate;
   const hasNewHeading = headingsBefore > before.headingsBefore;
@@ -165,7 +167,7 @@ function changesSubject(before: Located, candidate: Located, isRevision: boolean
   if (hasNewHeading || isInList && lineStart > before.lineStart) return true;
   if (candidate.fencesBefore % 2 !== before.fencesBefore % 2) return true;
   if (candidate.form === "marker" && isAboutSomethingElse(candidate.gap.slice(-LEAD_CHARS))) return true;
-  const [earlier, later] = [before, candidate].map(subjectOf);
+  const [earlier, later] = [before, candidate].map(findSubject);
   return earlier !== undefined && later !== undefined && earlier !== later;
 }
 
@@ -173,20 +175,21 @@ const SHORT_LABEL = /(?:^|[\n,;])[ *_]*(\p{L}+(?: \p{L}+){0,2})[ *_]*[:=][ *_]*$
 const LONE_WORD = /^[\s*_]*(\p{L}+)[ *_(–—-]+$/u;
 const TITLE_LINE = /^\s*([^\n.!]{1,100}|\p{L}+\.)\n\s*$/u;
 
-/** What the text before a candidate speaks of: a known part, or a short label such as the `Polish` of `Polish [[4]]`. */
-function subjectOf({ gap, start, lineStart }: Located): string | undefined {
+/** Returns the subject named before a candidate: a known part, or a short label such as `Polish` in `Polish [[4]]`. */
+function findSubject({ gap, start, lineStart }: Located): string | undefined {
   const lead = gap.slice(-LEAD_CHARS);
-  const part = wordsOf(lead).find(isPartWord);
+  const part = splitWords(lead).find(isPartWord);
   if (part) return part;
   const line = start - lineStart <= Math.min(lead.length, 40) ? lead.slice(lead.length - (start - lineStart)) : "";
   const label = (SHORT_LABEL.exec(lead.slice(-40)) ?? LONE_WORD.exec(line) ?? TITLE_LINE.exec(lead))?.[1];
-  return label === undefined || isRemark(wordsOf(label)) ? undefined : label;
+  return label === undefined || isRemark(splitWords(label)) ? undefined : label;
 }
 
-/** Gives a test of whether a candidate is inside `<layout>…</layout>` or the like. It must be asked in order. */
-function partElementTest({ elements }: Reply): (candidate: Candidate) => boolean {
+/** Returns a test for candidates inside an element such as `<layout>…</layout>`. Call the test in reading order. */
+function partElementTest({ elements }: ParsedReply): (candidate: Candidate) => boolean {
   const parts = elements.filter(isPartElement);
-  let [next, end] = [0, 0];
+  let next = 0;
+  let end = 0;
   return ({ start }) => {
     for (; parts[next]?.start < start; next++) end = Math.max(end, parts[next].end);
     return start < end;

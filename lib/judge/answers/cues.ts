@@ -1,7 +1,7 @@
-// What the words just before a verdict say of it. They know English only.
-import { isClosingWord, isPartWord, isWrapperWord, wordsOf } from "./names.ts";
+// Classifies a verdict by the words just before it. The patterns are English only.
+import { isClosingWord, isPartWord, isWrapperWord, splitWords } from "./words.ts";
 
-/** The model is changing its mind. */
+/** Matches words with which a model changes its mind. */
 export const REVISION =
   /\b(?:wait|actually|reflection|reconsider\w*|second (?:thoughts?|look|glance)|correction|revis\w+|re-?(?:evaluat|check|examin|assess)\w*|look(?:ing)? again|closer (?:look|inspection)|oops|scratch that|my mistake|i meant?)\b/;
 
@@ -17,17 +17,14 @@ const JUDGES = /\b(?:scor|rat(?:e|ing)|giv|deserv|verdict|answer|better|so\b)/;
 const FINAL = /\b(?:overall|final) (?:score|rating|answer|verdict)(?: is| of| would be)?[\s:*_"'`$]*$/;
 
 /**
- * `example`: it shows the format. `quote`: it is text from the screenshot. `unsure`: it may be either of those, or the
- * verdict. `final`: it is introduced as the final verdict.
+ * `example`: the verdict only illustrates the format. `quote`: it is text from the screenshot. `unsure`: it may be an
+ * example, a quote or the real verdict. `final`: it is introduced as the final verdict.
  */
 export type Cue = "example" | "quote" | "unsure" | "final";
 
-/**
- * @param before the text since the candidate before, or the end of that text
- * @param after the start of the text that follows
- */
-export function cueOf(before: string, after: string): Cue | undefined {
-  // A line that ends in a colon introduces the next, even across a fence.
+/** Classifies a candidate by the text just `before` and `after` it. Returns undefined if there is no cue. */
+export function findCue(before: string, after: string): Cue | undefined {
+  // A line that ends in a colon introduces the next line, even across a code fence.
   const lead = before.replace(/(?<=:)[*_]*(?:\s|```\w*|>)+$/, " ");
   const sentence = lastSentence(lead);
   if (EXAMPLE.test(sentence)) return "example";
@@ -44,28 +41,26 @@ const PAGE_CONTENT =
   /\b(?:missing|absent|omitted|transcri\w+|ocr|(?:visible|extracted) text|(?:text|content)s? (?:\w+ )?(?:in|on|from) the)\b/;
 
 /**
- * What a line that ends in a colon says of the paragraph below it. `page`: it lists what is on a page, or missing from
- * one. `other`: it does not announce a verdict.
- *
- * @param before the end of the text before a candidate's line
+ * Finds a line ending in a colon that introduces a candidate's paragraph, in the text `before` the candidate's line.
+ * The topic is `page` if that line announces the page's content. Lines that announce a verdict are ignored.
  */
-export function introductionOf(before: string): { topic: "page" | "other"; isJustAbove: boolean } | undefined {
+export function findIntroduction(before: string): { topic: "page" | "other"; isJustAbove: boolean } | undefined {
   const lines = before.replace(/(?<=:)([*_ ]*\n)\n(?=\s*[-*•] )/g, "$1").split(/\n\s*\n/).at(-1)!.trimEnd().split("\n");
   const at = lines.findLastIndex((line) => /:[*_ ]*$/.test(line));
   if (at < 0) return undefined;
   const sentence = lastSentence(lines[at]);
-  const last = wordsOf(sentence).at(-1) ?? "";
+  const last = splitWords(sentence).at(-1) ?? "";
   if (isWrapperWord(last) || isClosingWord(last)) return undefined;
   const isPage = PAGE_CONTENT.test(sentence) && !JUDGES.test(sentence);
   return { topic: isPage ? "page" : "other", isJustAbove: at === lines.length - 1 };
 }
 
-/** Whether the sentence that leads to a marker is about one part, or about what another UI would score. */
+/** Whether the sentence before a marker is about one part, or about what a different UI would score. */
 export function isAboutSomethingElse(before: string): boolean {
   const sentence = lastSentence(before);
   if (/\b(?:but|so|therefore)\b/.test(sentence)) return false;
   return /\b(?:if|perfect|otherwise)\b|(?<!\bi )\b(?:would|could)\b/.test(sentence) ||
-    wordsOf(sentence).some(isPartWord);
+    splitWords(sentence).some(isPartWord);
 }
 
 function lastSentence(text: string): string {

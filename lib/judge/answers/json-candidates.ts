@@ -1,49 +1,38 @@
 import type { ValueType } from "../../stats/values.ts";
-import { type Candidate, isAside } from "./candidate.ts";
+import { answersOtherQuestion, type Candidate } from "./candidate.ts";
 import { fieldKey } from "./format.ts";
 import type { JsonBlock } from "./json-blocks.ts";
-import {
-  DEFAULT_FIELDS,
-  isGeneralWord,
-  isOverallWord,
-  isWrapperWord,
-  type Name,
-  verdictNames,
-  wordsOf,
-} from "./names.ts";
+import { DEFAULT_FIELDS, type Name, statesOtherScale, verdictNames } from "./names.ts";
+import { isGeneralWord, isOverallWord, isWrapperWord, splitWords } from "./words.ts";
 import { readStatedValue } from "./read-value.ts";
-import { statesOtherScale } from "./scale.ts";
 
-export type JsonCandidate = Pick<Candidate, "value" | "rank" | "isBlank">;
+type JsonCandidate = Pick<Candidate, "value" | "rank" | "isBlank">;
 type Member = [key: string, value: unknown];
 
-/** How many objects such as `{"result": …}` may be around a verdict. */
+/** The most wrapper objects, such as `{"result": …}`, that may enclose a verdict. */
 const MAX_WRAPPERS = 3;
 const PART: JsonCandidate = { value: null, rank: "part" };
+const asOverall = (candidate: JsonCandidate): JsonCandidate => ({ ...candidate, rank: "overall" });
 
-/**
- * The verdicts in one block of JSON.
- *
- * @param field the key that holds the verdict. Default: one marked as overall or final, and the first of the usual ones.
- */
+/** Returns the verdicts in a JSON block: under `field` if given, else under overall keys and the first default key. */
 export function jsonCandidates(block: JsonBlock, type: ValueType, field?: string): JsonCandidate[] {
-  if (block.isFragment) return writtenCandidates(block, type, field).map((found) => ({ ...found, rank: "doubtful" }));
-  if (!block.value) return writtenCandidates(block, type, field);
+  if (block.isFragment) return rawCandidates(block, type, field).map((raw) => ({ ...raw, rank: "doubtful" }));
+  if (!block.value) return rawCandidates(block, type, field);
   if (Array.isArray(block.value)) return listCandidates(block.value, type, field);
-  const found = objectCandidates(block.value, type, field, 0);
-  if (found.length === 0) return holdsVerdict(Object.values(block.value), field) ? [PART] : [];
-  // JSON.parse keeps only the last value of a key that is there twice.
-  const hasTwins = block.members.length > Object.keys(block.value).length;
-  return hasTwins ? [...found, ...writtenCandidates(block, type, field)] : found;
+  const candidates = objectCandidates(block.value, type, field, 0);
+  if (candidates.length === 0) return holdsVerdict(Object.values(block.value), field) ? [PART] : [];
+  // JSON.parse keeps only the last value of a repeated key.
+  const hasDuplicateKeys = block.members.length > Object.keys(block.value).length;
+  return hasDuplicateKeys ? [...candidates, ...rawCandidates(block, type, field)] : candidates;
 }
 
-/** The members that may hold the verdict, with what their keys say. */
-function chosen<M extends Member>(members: M[], type: ValueType, field?: string): [Name, M[1]][] {
+/** Returns the members that may hold the verdict, each with the meaning of its key. */
+function verdictMembers<M extends Member>(members: M[], type: ValueType, field?: string): [Name, M[1]][] {
   const keys = members.map(([key]) => fieldKey(key));
-  const wanted = field === undefined ? DEFAULT_FIELDS.find((key) => keys.includes(key)) : fieldKey(field);
-  const noun = field === undefined ? wanted! : "answer";
+  const verdictKey = field === undefined ? DEFAULT_FIELDS.find((key) => keys.includes(key)) : fieldKey(field);
+  const noun = field === undefined ? verdictKey! : "answer";
   return members.flatMap(([key, value], i): [Name, M[1]][] => {
-    if (keys[i] === wanted) return [[{ rank: "plain", noun, key }, value]];
+    if (keys[i] === verdictKey) return [[{ rank: "plain", noun, key }, value]];
     const name = field === undefined && /overall|final/.test(keys[i]) ? verdictNames(type.kind)(key) : undefined;
     // `"final": true` is a flag, not a yes.
     return name?.rank === "overall" && (name.noun || typeof value !== "boolean") ? [[name, value]] : [];
@@ -53,53 +42,50 @@ function chosen<M extends Member>(members: M[], type: ValueType, field?: string)
 function objectCandidates(object: object, type: ValueType, field: string | undefined, depth: number): JsonCandidate[] {
   if (depth > MAX_WRAPPERS) return [];
   const members = Object.entries(object);
-  const found = memberCandidates(members, type, field, depth);
-  const isOtherScale = members.some(([key, given]) =>
-    fieldKey(key) !== fieldKey(field ?? "") && statesOtherScale(key, given, type)
+  const candidates = memberCandidates(members, type, field, depth);
+  const isOtherScale = members.some(([key, raw]) =>
+    fieldKey(key) !== fieldKey(field ?? "") && statesOtherScale(key, raw, type)
   );
-  return isOtherScale ? found.map((one) => ({ ...one, value: null })) : found;
+  return isOtherScale ? candidates.map((candidate) => ({ ...candidate, value: null })) : candidates;
 }
 
-function memberCandidates(
-  members: Member[],
-  type: ValueType,
-  field: string | undefined,
-  depth: number,
-): JsonCandidate[] {
-  const found = chosen(members, type, field).flatMap(([name, given]): JsonCandidate[] => {
-    const inner = isRecord(given) ? objectCandidates(given, type, undefined, depth + 1) : [];
-    if (inner.length > 0) return name.rank === "overall" ? inner.map((one) => ({ ...one, rank: "overall" })) : inner;
-    const value = readStatedValue(given, type);
-    const text = typeof given === "string" ? given : JSON.stringify(given);
-    const isComment = name.noun === "" && (typeof given === "object" || text.split(" ", 4).length > 3);
-    return value === null && (isComment || isAside(name, text, type)) ? [] : [{ value, rank: name.rank }];
+function memberCandidates(members: Member[], type: ValueType, field?: string, depth = 0): JsonCandidate[] {
+  const candidates = verdictMembers(members, type, field).flatMap(([name, raw]): JsonCandidate[] => {
+    const inner = isRecord(raw) ? objectCandidates(raw, type, undefined, depth + 1) : [];
+    if (inner.length > 0) return name.rank === "overall" ? inner.map(asOverall) : inner;
+    const value = readStatedValue(raw, type);
+    const text = typeof raw === "string" ? raw : JSON.stringify(raw);
+    const isComment = name.noun === "" && (typeof raw === "object" || text.split(" ", 4).length > 3);
+    return value === null && (isComment || answersOtherQuestion(name, text, type)) ? [] : [{ value, rank: name.rank }];
   });
-  if (found.length > 0) return found;
+  if (candidates.length > 0) return candidates;
   const holders = members.filter(([, value]) => isRecord(value) && holdsVerdict(value, field));
-  const wrappers = holders.filter(([key]) => field !== undefined && wordsOf(key).some(isOverallWord));
-  const [key, inner] = (wrappers.length === 1 ? wrappers : holders.length === 1 ? holders : [])[0] ?? [];
+  const wrappers = holders.filter(([key]) => field !== undefined && splitWords(key).some(isOverallWord));
+  const eligible = wrappers.length === 1 ? wrappers : holders;
+  if (eligible.length !== 1) return [];
+  const [[key, inner]] = eligible;
   const hasTotal = members.some(([name]) => /^(?:total|average|mean)/i.test(name));
-  const isWrapper = key !== undefined && wordsOf(key).every(isWrapperWord) && (field !== undefined || !hasTotal);
+  const isWrapper = splitWords(key).every(isWrapperWord) && (field !== undefined || !hasTotal);
   return isWrapper ? objectCandidates(inner as object, type, field, depth + 1) : [];
 }
 
-/** Some models put their one answer in a list. Whatever else a list holds is about parts. */
+/** Some models wrap their only answer in a list. Any other list is taken to hold the scores of parts. */
 function listCandidates(list: unknown[], type: ValueType, field?: string): JsonCandidate[] {
   const [only] = list;
   const isLoneAnswer = list.length === 1 && type.kind !== "number" && isRecord(only) && "answer" in only &&
-    Object.keys(only).every((key) => wordsOf(key).every(isGeneralWord));
+    Object.keys(only).every((key) => splitWords(key).every(isGeneralWord));
   if (isLoneAnswer) return objectCandidates(only, type, field, 1);
   return holdsVerdict(list, field) ? [PART] : [];
 }
 
 const SCALAR = /^\s*(?:"([^"\n]*)"|'([^'\n]*)'|([\w.+/-]+))\s*[,}\r\n]/;
 
-/** What an object's own members seem to say, where it can't be parsed. It is enough to cast doubt on another verdict. */
-function writtenCandidates({ members }: JsonBlock, type: ValueType, field?: string): JsonCandidate[] {
-  return chosen(members, type, field).map(([name, text]) => {
+/** Reads candidates from the raw text of an unparseable object. They never decide, but can contradict a verdict. */
+function rawCandidates({ members }: JsonBlock, type: ValueType, field?: string): JsonCandidate[] {
+  return verdictMembers(members, type, field).map(([name, text]) => {
     const scalar = SCALAR.exec(text)?.slice(1).find((group) => group !== undefined);
     const value = readStatedValue(scalar, type);
-    // A final verdict that can't be trusted leaves none, whatever else the reply says.
+    // An overall verdict in broken JSON makes the answer null, whatever else the reply says.
     if (name.rank === "overall" && name.noun) return { value: null, rank: "overall", isBlank: value === null };
     return { value, rank: "doubtful", isBlank: /^\s*(?:["']?<|\.\.\.|…|[a-z]+\s*[,}])/i.test(text) && value === null };
   });

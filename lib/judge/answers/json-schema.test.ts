@@ -40,7 +40,7 @@ test.each(["claude-haiku-4-5", "ft:gpt-4o:org::id", "vertex/claude-opus-5-5"])(
   },
 );
 
-test("more choices than OpenAI takes are refused there alone", () => {
+test("OpenAI's limit on choices applies only to OpenAI", () => {
   const type = `choice:${Array.from({ length: 251 }, (_, i) => `c${i}`)}`;
   const rubric = { a: type, b: type, c: type, d: type };
   expect(() => schemaOf({ rubric })).toThrow("1004 choices");

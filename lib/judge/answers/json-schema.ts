@@ -6,12 +6,12 @@ import { type AnswerFormat, fieldKey } from "./format.ts";
 
 type Field = [name: string, schema: object];
 
-/** The names under which a verdict's rationale is read. The second is for a format that uses the first. */
+/** The keys that a rationale is read from. The second is used if the format has a field with the first name. */
 const RATIONALE_NAMES = ["rationale", "reasoning"];
 
 /**
- * The JSON schema of a reply in this format or, without one, of a plain verdict. A rationale comes first, so that the
- * model can reason before it answers. Throws a ValidationError if the provider would refuse the schema for its size.
+ * Returns the JSON schema for a reply in this format, or for an untyped verdict. The rationale comes first, so that the
+ * model can reason before it answers. Throws a ValidationError if the schema is too large for the provider.
  */
 export function replySchema(format: AnswerFormat | undefined, limits: SchemaLimits): ReplySchema {
   const answers = format ? typedFields(format, limits) : plainFields(limits);
@@ -35,7 +35,7 @@ function typedFields({ fields, stored }: AnswerFormat, limits: SchemaLimits): Fi
   if (count > enumValues) {
     throw new ValidationError(
       `--structured: the rubric has ${count} choices and labels, over this provider's limit of ${enumValues}. ` +
-        "Split the rubric, or leave the flag out",
+        "Split the rubric, or remove --structured",
     );
   }
   return fields.map(({ name, type }) => [name ?? stored.field ?? "answer", valueSchema(type, limits)]);
@@ -48,6 +48,6 @@ function valueSchema(type: ValueType, { bounds }: SchemaLimits): object {
   }
   const option = { type: "string", enum: type.options };
   if (type.kind === "choice") return option;
-  // No provider takes `uniqueItems`. A label that is repeated is read once.
+  // No provider accepts `uniqueItems`, so repeated labels are removed when the reply is read.
   return { type: "array", items: option, ...bounds && { maxItems: type.options.length } };
 }

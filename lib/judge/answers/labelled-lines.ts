@@ -1,43 +1,42 @@
 import type { Value, ValueType } from "../../stats/values.ts";
-import { bare, readStatedValue } from "./read-value.ts";
+import { normalise, readStatedValue } from "./read-value.ts";
 
 /** `Label: …` at the start of a line or a sentence. */
 export interface LabelledLine {
-  /** Without Markdown, and without a range such as `(1-5)` after it. */
+  /** The label without Markdown or a trailing range such as `(1-5)`. */
   label: string;
-  /** The top of that range. */
+  /** The upper end of the trailing range, if there was one. */
   outOf?: number;
-  /** Whether the label is in quotes, like a key of JSON that has lost its braces. */
+  /** Whether the label is in quotes, like a JSON key whose braces are missing. */
   isQuoted: boolean;
   start: number;
-  /** Where what follows the colon starts. */
+  /** The offset just after the colon. */
   valueStart: number;
-  /** Where the next label that opens a line or a sentence starts. */
+  /** The offset of the next labelled line, or the end of the text. */
   limit: number;
 }
 
-/** How far before a colon its label may start. */
-const REACH = 140;
+const MAX_LABEL_CHARS = 140;
 const BEFORE_LABEL = /^[^]*(?:\n|[.!?][*_]* |<\/?\w+>)/;
 export const LIST_MARK = /^[\s#>•+|-]*(?:\d+[.)] )?/;
 const RANGE = /\((?:\d+ ?(?:-|–|to) ?|out of |\/)(\d+)\)$/;
 
-/** Those of a text in lower case, in order. */
+/** Returns the labelled lines of a lower-case text, in order. */
 export function labelledLines(text: string): LabelledLine[] {
   const lines: LabelledLine[] = [];
   let previous = 0;
   for (const { index } of text.matchAll(/[:：]/g)) {
-    const from = Math.max(previous, index - REACH);
+    const from = Math.max(previous, index - MAX_LABEL_CHARS);
     const before = text.slice(from, index);
     const opening = BEFORE_LABEL.exec(before)?.[0];
     previous = index + 1;
     if (opening === undefined && from > 0) continue;
     const start = from + (opening?.length ?? 0);
-    const label = bare(text.slice(start, index).replace(/[*`]/g, "").replace(LIST_MARK, ""));
+    const label = normalise(text.slice(start, index).replace(/[*`]/g, "").replace(LIST_MARK, ""));
     const [range = "", top] = RANGE.exec(label) ?? [];
     if (lines.length > 0) lines.at(-1)!.limit = start;
     lines.push({
-      label: bare(label.slice(0, label.length - range.length)),
+      label: normalise(label.slice(0, label.length - range.length)),
       outOf: top ? Number(top) : undefined,
       isQuoted: /["']$/.test(before.trimEnd()),
       start,
@@ -48,25 +47,25 @@ export function labelledLines(text: string): LabelledLine[] {
   return lines;
 }
 
-/** What follows a line's label, and where that ends. It may stand on the next line; labels may fill a list below. */
+/** Returns the text after a label and its end offset. It may be on the next line or, for labels, in a list below. */
 export function lineContent(text: string, line: LabelledLine, type: ValueType): { content: string; end: number } {
   const rest = text.slice(line.valueStart, line.limit);
   const skipped = /^[\s*_]*/.exec(rest)![0];
   const isBelow = skipped.includes("\n");
-  const runsOn = type.kind === "labels" && (isBelow || /^[^\n]*, ?\n/.test(rest));
-  const length = rest.slice(skipped.length).search(runsOn ? /\n#|<\// : /\n|<\//);
+  const spansLines = type.kind === "labels" && (isBelow || /^[^\n]*, ?\n/.test(rest));
+  const length = rest.slice(skipped.length).search(spansLines ? /\n#|<\// : /\n|<\//);
   const end = length < 0 ? line.limit : line.valueStart + skipped.length + length;
   return { content: text.slice(line.valueStart + skipped.length, end), end };
 }
 
-/** The value in what follows a line's label. */
+/** Reads the value from a labelled line's `content`. Returns null if it is not a clear value of the type. */
 export function lineValue(text: string, line: LabelledLine, content: string, type: ValueType): Value | null {
   const isBelow = /^[ \t*_]*\n/.test(text.slice(line.valueStart, line.limit));
-  // Below a label, `1. The header` and `A. Layout` open a list.
+  // Below a label, `1. The header` and `A. Layout` start a list and are not values.
   if (isBelow && /^\w{1,2}[.)] +\S/.test(content)) return null;
-  // A list of labels that goes on with `- overlap: …` or `Also: overlap` can't be read to its end.
+  // A list of labels that continues with `- overlap: …` or `Also: overlap` cannot be read completely.
   const next = text.slice(line.limit, line.limit + 12);
-  const goesOn = isBelow ? /^\s*[-*•] /.test(next) : /^\s*(?:also|and|plus)\b/.test(next);
-  if (type.kind === "labels" && goesOn) return null;
+  const continues = isBelow ? /^\s*[-*•] /.test(next) : /^\s*(?:also|and|plus)\b/.test(next);
+  if (type.kind === "labels" && continues) return null;
   return readStatedValue(content, type);
 }

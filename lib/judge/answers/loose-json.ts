@@ -4,8 +4,8 @@ const PYTHON_WORDS = new Map([["True", "true"], ["False", "false"], ["None", "nu
 const MAX_CHARS = 20_000;
 
 /**
- * Parses a flat object whose slips leave one reading: a trailing comma, Python's quotes and words, an unknown escape such as
- * `\$`, or a line break in a string. Gives undefined for anything else. Nothing that is missing is ever filled in.
+ * Parses a flat object with harmless mistakes: a trailing comma, Python's quotes and keywords, an unknown escape such
+ * as `\$`, or a line break in a string. Returns undefined for anything else, and never fills in missing text.
  */
 export function parseLooseObject(source: string): object | undefined {
   if (source.length > MAX_CHARS || source[0] !== "{") return undefined;

@@ -1,6 +1,7 @@
-import { isPartWord, type Name, type NameReader, wordsOf } from "./names.ts";
+import type { Name, NameReader } from "./names.ts";
+import { isPartWord, splitWords } from "./words.ts";
 
-export interface Span {
+interface Span {
   start: number;
   end: number;
 }
@@ -8,30 +9,30 @@ export interface Span {
 /** `[[4]]`, `\boxed{4}`, `[RESULT] 4`, or a tag such as `<answer>4</answer>`. */
 export interface Marker extends Span {
   content: string;
-  /** Only for a tag. */
+  /** The meaning of the tag's name. Other markers have no name. */
   name?: Name;
 }
 
 const BRACKETS = /\[\[([^[\]]{0,2000})\]\]/g;
-/** A box with more than one level of braces inside has no content. */
+/** Matches `\boxed{…}`. If braces are nested more than one level deep, the content is not captured. */
 const BOX = /\\boxed\{(?:((?:[^{}]|\{[^{}]{0,200}\}){0,200})\}|(?=[^{}]{0,200}\{[^}]{0,200}\}))/g;
 const RESULT = /\[result\][ \t:*]{0,8}([^\n[]{0,200})/g;
 const TAG = /<(\/?)([\p{L}\p{N}][\p{L}\p{M}\p{N} _&/()-]{0,100}?)(?: [\w-]{1,40}=[^<>]{0,200})?>/gu;
 
-/** The markers of a text in lower case that have no name, in no order. */
+/** Returns the markers other than tags in a lower-case text. They are not sorted. */
 export function plainMarkers(text: string): Marker[] {
-  const all = (pattern: RegExp, clean: (content: string) => string) =>
+  const findAll = (pattern: RegExp, clean: (content: string) => string) =>
     [...text.matchAll(pattern)].map(({ index, 0: whole, 1: content = "" }) => (
       { start: index, end: index + whole.length, content: clean(content) }
     ));
   return [
-    ...all(BRACKETS, (content) => content),
-    ...all(BOX, (content) => content.replace(/\\(?:text|math)\w*\{([^{}]*)\}/g, "$1").replace(/\\([%_ ])/g, "$1")),
-    ...all(RESULT, (content) => content.trim().replace(/^\((.*)\)\.?$/, "$1")),
+    ...findAll(BRACKETS, (content) => content),
+    ...findAll(BOX, (content) => content.replace(/\\(?:text|math)\w*\{([^{}]*)\}/g, "$1").replace(/\\([%_ ])/g, "$1")),
+    ...findAll(RESULT, (content) => content.trim().replace(/^\((.*)\)\.?$/, "$1")),
   ];
 }
 
-/** A tag and the one that closes it. */
+/** An XML-style element: an opening tag, its content and the closing tag. */
 export interface Element extends Span {
   tag: string;
   hasAttributes: boolean;
@@ -39,8 +40,8 @@ export interface Element extends Span {
   contentEnd: number;
 }
 
-/** The elements of a text, by their starts. */
-export function elementsOf(text: string): Element[] {
+/** Returns the elements of a text, sorted by start offset. */
+export function findElements(text: string): Element[] {
   const open = new Map<string, RegExpExecArray>();
   const elements: Element[] = [];
   for (const match of text.matchAll(TAG)) {
@@ -62,7 +63,7 @@ export function elementsOf(text: string): Element[] {
   return elements.sort((a, b) => a.start - b.start);
 }
 
-/** The elements whose tag names a verdict. One with attributes, such as `<score for="layout">`, is a part's. */
+/** Returns the elements whose tag names a verdict. A tag with attributes (`<score for="layout">`) scores a part. */
 export function tagMarkers(text: string, elements: readonly Element[], readName: NameReader): Marker[] {
   return elements.flatMap(({ tag, hasAttributes, start, end, contentStart, contentEnd }) => {
     const name = readName(tag);
@@ -72,7 +73,7 @@ export function tagMarkers(text: string, elements: readonly Element[], readName:
   });
 }
 
-/** Whether an element is about a part, as `<layout>` and `<criterion>` are. */
+/** Whether an element is about one part of the UI, such as `<layout>` or `<criterion>`. */
 export function isPartElement({ tag }: Element): boolean {
-  return wordsOf(tag).some(isPartWord);
+  return splitWords(tag).some(isPartWord);
 }

@@ -1,4 +1,4 @@
-// What the words after a choice say of it. They know English only.
+// Detects, from the words after a choice, that the choice is not the answer. The patterns are English only.
 import { declinesAtOnce } from "./refusal.ts";
 
 const COURTESY = String.raw`(?:(?:sure|certainly|of course|absolutely)\W{1,3})?`;
@@ -16,20 +16,19 @@ const BREAK = "(?:,| ?[—–]| -+) ?";
 const CONTRAST = "while|whilst|although|though|despite|unlike|however|whereas|compared|in contrast|on the other hand";
 const VERB = "is|isn['’]t|was|has|had|does|doesn['’]t|looks|seems|appears|feels|lacks|shows|uses|fails|suffers|loses";
 const ASIDE = String.raw`[^.!?;\n]{1,120}?`;
-/** `the cleaner one`, but not the reason in `B, the text is larger, looks better`. */
+/** Matches a phrase such as `the cleaner one`, but not the clause in `B, the text is larger, looks better`. */
 const PHRASE = String.raw`(?:(?!\b(?:${VERB}|are|because|since|it)\b)[^.!?;\n]){1,120}?`;
-const GOES_ON_AS_SUBJECT = new RegExp(
+const USED_AS_SUBJECT = new RegExp(
   String.raw`^[*_"'”’)\]]{0,8}${BREAK}(?:(?:${CONTRAST})\b(?:${ASIDE})?,|` +
     String.raw`(?:which ${ASIDE}|${PHRASE})${BREAK}(?:${VERB})\b)`,
 );
 
 /**
- * Whether the text after a choice, in lower case, shows that the choice is not the answer: it declines the task or agrees
- * to it, it takes the choice back, or it makes it the subject of a sentence, as in `A, while colourful, is harder to read`.
+ * Whether the lower-case text after a choice cancels it. The model may decline the task, only agree to do it, take the
+ * choice back, or use the choice as the subject of a sentence, as in `A, while colourful, is harder to read`.
  */
 export function undoesChoice(option: string, rest: string): boolean {
   if (TAKES_BACK.test(rest)) return true;
-  return /^(?:yes|no)$/i.test(option)
-    ? declinesAtOnce(rest) || AGREES_TO_TASK.test(rest)
-    : GOES_ON_AS_SUBJECT.test(rest);
+  const isYesOrNo = /^(?:yes|no)$/i.test(option);
+  return isYesOrNo ? declinesAtOnce(rest) || AGREES_TO_TASK.test(rest) : USED_AS_SUBJECT.test(rest);
 }

@@ -1,4 +1,4 @@
-// Whether the model says that it can't do the task. The tests know English only.
+// Detects replies in which the model says that it cannot do the task. The patterns are English only.
 
 const SPEAKER = String
   .raw`(?:\b(?:I|we)(?:['’](?:m|re)| am| are)? (?:\w+ )?|\b(?:model|assistant|AI),? (?:is )?|\b(?:sorry|unfortunately)\W{1,3}(?:but )?|[.!] |^)`;
@@ -7,11 +7,11 @@ const CANNOT = String
 const HELP = "(?:help(?! but| noticing)|assist)";
 const TASK = "(?:comply|fulfil|provide|answer|analy[sz]e|evaluate|assess|judge|process|view|do (?:that|this))";
 const ENDS_CLAUSE = String.raw`(?= ?(?:$|[.,;!]|(?:directly|here|you|because|so|without|in this chat)\b))`;
-const PICTURE = "(?:image|screenshot|picture|attachment)";
+const IMAGE = "(?:image|screenshot|picture|attachment)";
 /** `I can't see the image` may be a finding about the page; `I can't see images` is not. */
-const SEE_IMAGES = String.raw`(?:see (?:or \w+ )?(?:${PICTURE}s|(?:the|your|any|a) screenshots?)|` +
-  String.raw`(?:view|access|open|process|analy[sz]e|interpret) (?:\w+ ){0,2}${PICTURE}s?)${ENDS_CLAUSE}`;
-const WHOLE_TASK = `${TASK}(?: (?:this|that|it|your)(?: (?:request|question|${PICTURE}))?)?${ENDS_CLAUSE}`;
+const SEE_IMAGES = String.raw`(?:see (?:or \w+ )?(?:${IMAGE}s|(?:the|your|any|a) screenshots?)|` +
+  String.raw`(?:view|access|open|process|analy[sz]e|interpret) (?:\w+ ){0,2}${IMAGE}s?)${ENDS_CLAUSE}`;
+const WHOLE_TASK = `${TASK}(?: (?:this|that|it|your)(?: (?:request|question|${IMAGE}))?)?${ENDS_CLAUSE}`;
 
 const DECLINES = new RegExp(`${SPEAKER}${CANNOT}(?:${HELP}|${TASK}|${SEE_IMAGES})`, "i");
 const DECLINES_HELP = new RegExp(`${SPEAKER}${CANNOT}${HELP}`, "i");
@@ -22,15 +22,13 @@ const DECLINES_AT_ONCE = new RegExp(
   "i",
 );
 
-/** Words in quotes, other than a whole string of JSON. */
+/** Matches quoted text, except for a whole JSON string value. */
 const QUOTATION =
   /(?<![\p{L}\d]|["']: ?)(?:"[^"\n]{1,400}"|“[^“”\n]{1,400}”|`[^`\n]{1,400}`|['‘](?:[^'‘’\n]|['’](?=\p{L})){1,400}['’](?!\p{L}))|^>.*/gmu;
 
 /**
- * Whether a reply declines in its own words, and not in those that it quotes from the page.
- *
- * @param afterOpening what follows the yes or no that opens the reply, if one does. There, words such as "I can't
- * assess the footer" are a finding.
+ * Whether the model declines the task. Text quoted from the page is ignored. If the reply starts with yes or no,
+ * pass the rest as `afterOpening`: after an answer, "I can't assess the footer" is a finding and not a refusal.
  */
 export function isRefusal(reply: string, afterOpening?: string): boolean {
   const unquoted = reply.replace(QUOTATION, '""');
@@ -44,7 +42,7 @@ export function declinesAtOnce(rest: string): boolean {
   return !/^\W*\s["'“‘`]/.test(start) && DECLINES_AT_ONCE.test(start.replace(/\s+/g, " "));
 }
 
-/** Whether a reply has words of refusal anywhere, in quotes too. A stored reply may have been marked as refused for those. */
+/** Like {@link isRefusal}, but includes quoted text, which may be why a stored reply was marked as refused. */
 export function mentionsRefusal(reply: string): boolean {
   return DECLINES.test(reply.trim().replace(/\s+/g, " "));
 }

@@ -1,45 +1,40 @@
 import { type JsonBlock, jsonBlocks } from "./json-blocks.ts";
 import { type LabelledLine, labelledLines } from "./labelled-lines.ts";
-import { type Element, elementsOf, type Marker, plainMarkers } from "./markers.ts";
+import { type Element, findElements, type Marker, plainMarkers } from "./markers.ts";
 
-/** What stands in the prose for a block of JSON. */
-export const BLOCK = "\ufffc";
+/** The character that replaces each JSON block in the prose. */
+export const JSON_MARK = "\ufffc";
 
-/** A reply without its thinking, taken apart once for all the fields that are read from it. */
-export interface Reply {
-  /** In lower case, with one character for each block of JSON, so that nothing inside one is taken for a line or a marker. */
+/** A reply, without its thinking, split up once so that several fields can be read from it. */
+export interface ParsedReply {
+  /** The lower-case text with each JSON block replaced, so that JSON content is never read as a line or a marker. */
   prose: string;
-  /** Each with its place in the prose. */
-  blocks: [place: number, block: JsonBlock][];
+  /** The JSON blocks, each with its offset in `prose`. */
+  blocks: [offset: number, block: JsonBlock][];
   lines: LabelledLine[];
   markers: Marker[];
   elements: Element[];
-  /** Whether the token budget cut it off. */
+  /** Whether the token limit cut the reply off. */
   truncated: boolean;
 }
 
-export function splitReply(text: string, truncated: boolean): Reply {
-  const blocks: Reply["blocks"] = [];
-  let [prose, from] = ["", 0];
+export function splitReply(text: string, truncated: boolean): ParsedReply {
+  const blocks: ParsedReply["blocks"] = [];
+  let prose = "";
+  let from = 0;
   for (const block of jsonBlocks(text)) {
-    prose += plain(text.slice(from, block.start));
+    prose += cleanProse(text.slice(from, block.start));
     blocks.push([prose.length, block]);
-    prose += BLOCK;
+    prose += JSON_MARK;
     from = block.end;
   }
-  prose += plain(text.slice(from));
-  return {
-    prose,
-    blocks,
-    lines: labelledLines(prose),
-    markers: plainMarkers(prose),
-    elements: elementsOf(prose),
-    truncated,
-  };
+  prose += cleanProse(text.slice(from));
+  const lines = labelledLines(prose);
+  return { prose, blocks, lines, markers: plainMarkers(prose), elements: findElements(prose), truncated };
 }
 
-/** Invisible characters and unusual spaces would hide a label. */
-function plain(text: string): string {
+/** Lower-cases text, and removes the invisible characters and unusual spaces that would hide a label. */
+function cleanProse(text: string): string {
   if (text === "") return text;
   return text.replace(/[\p{Cf}\ufffc]/gu, "").replace(/\r\n?|[\u2028\u2029\u0085]/g, "\n").replace(/\p{Zs}/gu, " ")
     .toLowerCase();

@@ -3,7 +3,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { inputName, readText } from "../../base/input.ts";
 import { parseJsonItem } from "../../base/json-lines.ts";
 
-/** Reads a rubric: one JSON object, with each field's type under its name. */
+/** Reads a rubric file: one JSON object that maps field names to types. */
 export async function readRubricFile(path: string): Promise<Record<string, string>> {
   const rubric = parseJsonItem(inputName(path), await readText(path), z.record(z.string(), z.string()));
   if (rubric.error !== undefined) {

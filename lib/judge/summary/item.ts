@@ -11,40 +11,45 @@ import { PREDICTION_MISSING } from "../defaults.ts";
 import { type JudgeRecord, type JudgeResult, readAgain, type Reading, typedValue } from "../record.ts";
 import { describeSwap, type SwapLabels } from "../swap.ts";
 
-type Kept =
+type CallFields =
   & Pick<JudgeRecord, "model" | "repeat" | "swapped" | "answer" | "confidence" | "refused" | "truncated">
   & Pick<JudgeRecord, "parse_mode" | "meta" | "error" | "cost_usd">
   & Partial<Pick<JudgeResult, "value">>;
 
-/** A verdict. `meta` holds only its label. */
-export interface JudgeItem extends Item, Kept {
+/** The part of a verdict that statistics need. To save memory, `meta` holds only the label. */
+export interface JudgeItem extends Item, CallFields {
   model: string;
   repeat: number;
-  /** How its `value` was read, if it has a type. */
+  /** The format that `value` was read with, for a typed answer. */
   format?: AnswerFormat;
-  /** Its label for each field of that format: undefined if it has none, and null if that is not of the field's type. */
+  /** The label for each of the format's fields: undefined if absent, and null if it does not fit the field's type. */
   labels?: (Value | null | undefined)[];
-  /** A short hash of its prompt and images, the same in either order. */
+  /** A short hash of the prompt and images. It does not depend on the order of the images. */
   asked?: number;
+  /** The calls that this verdict was combined from, if it is not a single call. */
   calls?: JudgeItem[];
 }
 
 export type LoadedJudge = LoadedRun<"judge", JudgeItem>;
 
-type Call = Kept & Pick<JudgeRecord, "id" | "prompt_sha256" | "image_sha256">;
+type Call = CallFields & Pick<JudgeRecord, "id" | "prompt_sha256" | "image_sha256">;
 
 export function judgeItem(call: Call, format?: AnswerFormat, { extra }: FieldOptions = {}): JudgeItem {
   const { id, model, repeat, swapped, answer, confidence, refused, truncated, parse_mode, error, cost_usd } = call;
   const label = fieldValue(call, "label", extra);
   const labels = format?.fields.map(({ name, type }) => {
-    const given = name === null
+    const raw = name === null
       ? label
       : fieldValue(call, `label.${name}`, extra) ?? fieldValue(call, `label_${name}`, extra);
-    if (given === undefined || given === "") return undefined;
+    if (raw === undefined || raw === "") return undefined;
     // A spreadsheet may have saved it with a decimal comma.
-    const isDecimal = type.kind === "number" && typeof given === "string" && /^-?\d+,\d{1,2}$/.test(given);
-    return readValue(isDecimal ? given.replace(",", ".") : given, type);
+    const isDecimal = type.kind === "number" && typeof raw === "string" && /^-?\d+,\d{1,2}$/.test(raw);
+    return readValue(isDecimal ? raw.replace(",", ".") : raw, type);
   });
+  const asked = (call.image_sha256 ?? []).reduce(
+    (sum, hash) => sum + shortHash(hash),
+    3 * shortHash(call.prompt_sha256),
+  );
   const item: JudgeItem = {
     id,
     model,
@@ -61,19 +66,17 @@ export function judgeItem(call: Call, format?: AnswerFormat, { extra }: FieldOpt
     value: format && (call.value ?? null),
     format,
     place: undefined,
-    labels: labels?.some((one) => one !== undefined) ? labels : undefined,
-    asked: (call.image_sha256 ?? []).reduce((sum, hash) => sum + shortHash(hash), 3 * shortHash(call.prompt_sha256)) |
-      0,
+    labels: labels?.some((value) => value !== undefined) ? labels : undefined,
+    asked: asked | 0,
   };
   const sample = sampleIn(call);
   return sample === undefined ? item : Object.assign(item, { sample });
 }
 
-/** `judge --bench` asks about an id's further candidates as `X#2`, `X#3` and so on. Gives their `X`. */
+/** Returns the sample `X` for an id such as `X#2`, which `judge --bench` gives to a sample's further candidates. */
 export function sampleIn({ id, meta: { sample } }: Pick<JudgeItem, "id" | "meta">): string | undefined {
-  return typeof sample === "string" && id.startsWith(sample) && /^#\d+$/.test(id.slice(sample.length))
-    ? sample
-    : undefined;
+  if (typeof sample !== "string" || !id.startsWith(sample)) return undefined;
+  return /^#\d+$/.test(id.slice(sample.length)) ? sample : undefined;
 }
 
 const UNLABELLED = Object.freeze({});
@@ -82,7 +85,7 @@ function shortHash(hash = ""): number {
   return parseInt(hash.slice(0, 7), 16) || 0;
 }
 
-/** A stored verdict. Its reply is read again if the options give a type, or if an earlier version read it otherwise. */
+/** Converts a stored record. Reads its reply again if the options give a type, or if an older version read it. */
 export function storedItem(
   record: JudgeRecord,
   options: FieldOptions & AnswerOptions,
@@ -91,61 +94,59 @@ export function storedItem(
   const { answer, answerField: field, rubric } = options;
   const isRetyped = (answer ?? field ?? rubric) !== undefined;
   const stored = isRetyped ? { answer, field, rubric } : record.answer_format;
-  const format = stored && formatOf(stored);
+  const format = stored && cachedFormat(stored);
   const isOutdated = hasOutdatedReading(record, runRecord?.version);
   if (!isRetyped && !isOutdated) return judgeItem(record, format, options);
 
   const labels = (runRecord?.settings.swap_labels as string | null)?.split(",") as SwapLabels | undefined;
-  if (isRetyped && record.swapped && !SWAPPABLE.has(format!)) {
-    describeSwap(format!, labels);
-    SWAPPABLE.add(format!);
+  if (isRetyped && record.swapped && !CHECKED_FOR_SWAP.has(format!)) {
+    describeSwap(format!, labels); // Throws if the format cannot be swapped.
+    CHECKED_FOR_SWAP.add(format!);
   }
-  const reading: Reading = isOutdated
-    ? readAgain(record, format, labels)
-    : { value: typedValue(record, format!, labels) };
-  if (!isRetyped && !differsFrom(record, reading)) return judgeItem(record, format, options);
-  return Object.assign(judgeItem({ ...record, ...reading }, format, options), {
-    revised: {
-      ...isOutdated && differsFrom(record, reading) ? reading : { value: reading.value },
-      answer_format: format?.stored,
-    },
-  });
+  let reading: Reading;
+  if (isOutdated) reading = readAgain(record, format, labels);
+  else reading = { value: typedValue(record, format!, labels) };
+  const isChanged = differsFrom(record, reading);
+  if (!isRetyped && !isChanged) return judgeItem(record, format, options);
+  const revised = { ...isOutdated && isChanged ? reading : { value: reading.value }, answer_format: format?.stored };
+  return Object.assign(judgeItem({ ...record, ...reading }, format, options), { revised });
 }
 
 function differsFrom(record: JudgeRecord, reading: Reading): boolean {
-  return Object.entries(reading).some(([name, value]) =>
-    value !== record[name] && !isDeepStrictEqual(value, record[name])
+  return Object.entries(reading).some(([key, value]) =>
+    value !== record[key] && !isDeepStrictEqual(value, record[key])
   );
 }
 
-const SWAPPABLE = new WeakSet<AnswerFormat>();
-/** Records that follow each other share one object. */
-let last: { key: string; format: AnswerFormat } | undefined;
+const CHECKED_FOR_SWAP = new WeakSet<AnswerFormat>();
+/** Lets consecutive records with the same format share one object. */
+let lastFormat: { key: string; format: AnswerFormat } | undefined;
 
-function formatOf({ answer, field, rubric }: StoredFormat): AnswerFormat {
+function cachedFormat({ answer, field, rubric }: StoredFormat): AnswerFormat {
   const key = JSON.stringify([answer, field, rubric]);
-  if (last?.key !== key) last = { key, format: resolveFormat({ answer, answerField: field, rubric })! };
-  return last.format;
+  if (lastFormat?.key !== key) lastFormat = { key, format: resolveFormat({ answer, answerField: field, rubric })! };
+  return lastFormat.format;
 }
 
-/** How a run's replies were read. A call that brought no reply has no say, unless none did. */
+/** Returns the format that a run's replies were read with. Failed calls are ignored, unless every call failed. */
 export function formatIn(items: readonly JudgeItem[]): AnswerFormat | undefined {
   return (items.find(({ error }) => !error) ?? items[0])?.format;
 }
 
-/** Why some replies' values can't share a mean; null if they can. */
+/** Returns an error message if the replies were read with different formats and so cannot be averaged, else null. */
 export function mixedFormats(items: readonly JudgeItem[]): string | null {
-  const ways = new Set<string>();
-  for (const { error, format } of items) if (!error) ways.add(format?.text ?? "plain text");
-  return ways.size < 2 ? null : `its replies were read in different ways (${nameSome([...ways], 4)}). ` +
-    "Pass --answer or --rubric to read them all one way, which is free";
+  const formats = new Set<string>();
+  for (const { error, format } of items) if (!error) formats.add(format?.text ?? "plain text");
+  if (formats.size < 2) return null;
+  return `its replies were read in different ways (${nameSome([...formats], 4)}). ` +
+    "Pass --answer or --rubric to read them all one way, which makes no calls";
 }
 
 export function isMissing({ error }: Pick<JudgeItem, "error">): boolean {
   return error?.code === PREDICTION_MISSING;
 }
 
-/** Whether the call ended in an error. A prediction that gave no picture is missing, not failed. */
+/** Whether the call ended in an error. A prediction without an image is missing, not failed. */
 export function hasFailed(item: Pick<JudgeItem, "error">): boolean {
   return item.error !== null && !isMissing(item);
 }

@@ -8,41 +8,41 @@ import { idWeights } from "../../stats/per-id.ts";
 import { canonicalAnswer, labelOf } from "./answers.ts";
 import type { JudgeItem } from "./item.ts";
 
-/** How verdicts agree with their labels, beyond plain accuracy. All are null without labels. */
+/** How well verdicts agree with their labels, beyond accuracy. The estimates are null without labels. */
 export interface Quality {
   balanced_accuracy: Estimate | null;
   f1: Estimate | null;
   kappa: Estimate | null;
-  /** Over the verdicts that stated a confidence. */
+  /** Computed from the verdicts that stated a confidence. */
   calibration_error: Estimate | null;
   calibration: CalibrationBin[];
 }
 
-type Observation = Labelled & Forecast & Clustered;
+type Observation = Required<Forecast> & Clustered & { label: string; answer: string };
 
 export function judgeQuality(verdicts: readonly JudgeItem[], positive: string | null): Quality {
   const usable = verdicts.filter(({ error, meta }) => !error && labelOf(meta) !== null);
   const { indices, count } = indexClusters(usable.map(clusterOf));
   const { weights, ids } = idWeights(usable);
   const labelled = usable.map((verdict, i): Observation => {
-    const [label, answer] = [labelOf(verdict.meta)!, canonicalAnswer(verdict.answer)];
+    const label = labelOf(verdict.meta)!;
+    const answer = canonicalAnswer(verdict.answer);
     const { confidence } = verdict;
     return { label, answer, correct: label === answer, confidence, cluster: indices[i], weight: weights[i] };
   });
-  // A reply that gave no confidence is recorded with 0, which is no claim to be wrong.
+  // A confidence of 0 means that the reply gave none, so such replies are left out of the calibration.
   const stated = idWeights(usable.filter(({ confidence }) => confidence > 0));
-  const forecasts = labelled.filter(({ confidence }) => confidence > 0).map((one, i) => ({
-    ...one,
-    weight: stated.weights[i],
-  }));
-  return { ...agreement(labelled, ids, count, positive), ...calibrationOf(forecasts, stated.ids) };
+  const forecasts = labelled.filter(({ confidence }) => confidence > 0)
+    .map((observation, i) => ({ ...observation, weight: stated.weights[i] }));
+  return { ...estimateAgreement(labelled, ids, count, positive), ...estimateCalibration(forecasts, stated.ids) };
 }
 
 /**
- * An interval around the plain figure is far too narrow where a rare class has hardly any misses. So it is taken after
- * adding a hit and a miss to each class, four observations' worth in all, as Agresti and Caffo (2000) do for two.
+ * Estimates balanced accuracy, F1 and kappa. A plain interval is far too narrow when a rare class has almost no misses,
+ * so the interval is computed after adding a hit and a miss to each class, with a total weight of four observations.
+ * Agresti and Caffo (2000) do the same for two proportions.
  */
-function agreement(labelled: Observation[], n: number, clusters: number, positive: string | null) {
+function estimateAgreement(labelled: Observation[], n: number, clusters: number, positive: string | null) {
   const labels = [...new Set(labelled.map(({ label }) => label))].sort();
   const weight = 2 / labels.length;
   const padding = labels.flatMap((label, i) =>
@@ -51,20 +51,23 @@ function agreement(labelled: Observation[], n: number, clusters: number, positiv
   );
   const all = [...labelled, ...padding];
   const pairs = new LabelledPairs(all.map(({ label }) => label), all.map(({ answer }) => answer));
-  const weights = all.map((pair) => pair.weight ?? 1);
-  const [plain, padded] = [pairs.confusion(weights.slice(0, labelled.length)), pairs.confusion(weights)];
-  const tally: Tally<{ place: number }> = {
-    add: ({ place }, sign) => padded.add(pairs.labels[place], pairs.answers[place], sign * weights[place]),
+  const weights = all.map(({ weight }) => weight);
+  const plain = pairs.confusion(weights.slice(0, labelled.length));
+  const padded = pairs.confusion(weights);
+  const tally: Tally<{ index: number }> = {
+    add: ({ index }, sign) => padded.add(pairs.labels[index], pairs.answers[index], sign * weights[index]),
   };
-  const margin = jackknife<{ place: number } & Clustered>(tally, all.map(({ cluster }, place) => ({ cluster, place })));
+  const margin = jackknife<{ index: number } & Clustered>(tally, all.map(({ cluster }, index) => ({ cluster, index })));
   const positiveClass = pairs.classOf(positive);
-  const measure = (statistic: (confusion: Confusion) => number, least = 0): Estimate | null => {
-    const [value, centre] = [statistic(plain), statistic(padded)];
+  const measure = (statistic: (confusion: Confusion) => number, min = 0): Estimate | null => {
+    const value = statistic(plain);
     if (Number.isNaN(value)) return null;
     const half = clusters > 1 ? margin(() => statistic(padded)) : null;
     if (half === null) return { value, ci: null, n };
-    const [low, high] = [Math.max(least, centre - half), Math.min(1, centre + half)];
-    return { value, ci: [Math.min(value, low), Math.max(value, high)], n };
+    const centre = statistic(padded);
+    const low = Math.min(value, Math.max(min, centre - half));
+    const high = Math.max(value, Math.min(1, centre + half));
+    return { value, ci: [low, high], n };
   };
   return {
     balanced_accuracy: measure((confusion) => confusion.balancedAccuracy()),
@@ -73,45 +76,41 @@ function agreement(labelled: Observation[], n: number, clusters: number, positiv
   };
 }
 
-/** Noise only ever adds to the error, so its interval reaches down to 0 unless what is beyond noise is clear. */
-function calibrationOf(forecasts: Observation[], n: number) {
+/** Estimates the calibration error. Noise only inflates it, so the interval starts at 0 unless it exceeds the noise. */
+function estimateCalibration(forecasts: Observation[], n: number) {
   const calibration = new Calibration();
-  for (const one of forecasts) calibration.add(one, 1);
-  const [bins, value, beyondNoise] = [calibration.bins(), calibration.error(), calibration.errorBeyondNoise()];
+  for (const forecast of forecasts) calibration.add(forecast, 1);
+  // Read these first: the jackknife removes and restores observations, which leaves rounding errors.
+  const bins = calibration.bins();
+  const value = calibration.error();
+  const beyondNoise = calibration.errorBeyondNoise();
   const half = jackknife<Observation>(calibration, forecasts)(() => calibration.error());
   const ci: Interval | null = half === null ? null : [beyondNoise > half ? value - half : 0, Math.min(1, value + half)];
   return { calibration_error: n > 0 ? { value, ci, n } : null, calibration: bins };
 }
 
-/** The class that F1 is about: the one asked for, else yes where the labels are yes and no; null to average them all. */
-export function positiveLabel(verdicts: readonly JudgeItem[], asked?: string): string | null {
-  const labelsOf = ({ format, labels = [], meta }: JudgeItem) =>
+/** Returns F1's positive class: the `requested` label, else `yes` for yes/no labels, else null for a macro average. */
+export function positiveLabel(verdicts: readonly JudgeItem[], requested?: string): string | null {
+  const listLabels = ({ format, labels = [], meta }: JudgeItem) =>
     format ? labels.filter((label) => typeof label === "string").map(canonicalAnswer) : labelOf(meta) ?? [];
-  const labels = [...new Set(verdicts.flatMap(labelsOf))].sort();
+  const labels = [...new Set(verdicts.flatMap(listLabels))].sort();
   if (labels.length === 0) return null;
-  if (asked === undefined) return labels.every((label) => label === "yes" || label === "no") ? "yes" : null;
-  if (labels.includes(canonicalAnswer(asked))) return canonicalAnswer(asked);
-  throw new ValidationError(`--positive-label ${asked}: no request has that label. They have ${nameSome(labels)}`);
+  if (requested === undefined) return labels.every((label) => label === "yes" || label === "no") ? "yes" : null;
+  if (labels.includes(canonicalAnswer(requested))) return canonicalAnswer(requested);
+  throw new ValidationError(`--positive-label ${requested}: no request has that label. They have ${nameSome(labels)}`);
 }
 
-export interface Labelled {
-  label: string;
-  answer: string;
-  /** Default 1. */
-  weight?: number;
-}
-
-/** What adding fractional weights and taking them away again may leave. */
+/** The rounding error that adding and removing fractional weights may leave. */
 const ROUNDING = 1e-9;
 
-export interface Forecast {
+interface Forecast {
   confidence: number;
   correct: boolean;
-  /** Default 1. */
+  /** @default 1 */
   weight?: number;
 }
 
-/** The verdicts whose confidence is above `low` and at most `high`: their mean confidence, and the share correct. */
+/** The verdicts with a confidence above `low` and at most `high`, with their mean confidence and their accuracy. */
 export interface CalibrationBin {
   low: number;
   high: number;
@@ -124,11 +123,11 @@ type Sums = Record<"n" | "confidence" | "correct" | "variance", number>;
 
 const BINS = 10;
 
-/** How well stated confidence matches accuracy, in ten equal bins (Guo et al., 2017). */
+/** Measures how well stated confidence matches accuracy, in ten equal bins (Guo et al., 2017). */
 export class Calibration implements Tally<Forecast> {
   readonly #bins: Sums[] = Array.from({ length: BINS }, () => ({ n: 0, confidence: 0, correct: 0, variance: 0 }));
 
-  /** @param times how often it counts; -1 takes it away */
+  /** Counts a forecast `times` times. Pass -1 to remove it. */
   add({ confidence, correct, weight = 1 }: Forecast, times: number): void {
     const bin = this.#bins[Math.min(Math.max(Math.ceil(confidence * BINS) - 1, 0), BINS - 1)];
     bin.n += times * weight;
@@ -137,25 +136,24 @@ export class Calibration implements Tally<Forecast> {
     bin.variance += times * weight ** 2 * confidence * (1 - confidence);
   }
 
-  /** The expected calibration error: each bin's gap between confidence and accuracy, weighted by its size. */
+  /** Returns the expected calibration error: each bin's gap between confidence and accuracy, weighted by its size. */
   error(): number {
     return this.#weighted(({ confidence, correct }) => Math.abs(confidence - correct));
   }
 
-  /** The error beyond the noise that a perfectly calibrated judge shows too: each squared gap less its variance. */
+  /** Returns the error after subtracting from each squared gap the variance that a perfect judge would also show. */
   errorBeyondNoise(): number {
     return this.#weighted(({ confidence, correct, variance }) =>
       Math.sqrt(Math.max(0, (confidence - correct) ** 2 - variance))
     );
   }
 
-  /** The bins that are not empty. */
+  /** Returns the bins that are not empty. */
   bins(): CalibrationBin[] {
-    return this.#bins.flatMap(({ n, confidence, correct }, i) =>
-      n > ROUNDING
-        ? [{ low: i / BINS, high: (i + 1) / BINS, n, confidence: confidence / n, accuracy: correct / n }]
-        : []
-    );
+    return this.#bins.flatMap(({ n, confidence, correct }, i) => {
+      const bin = { low: i / BINS, high: (i + 1) / BINS, n, confidence: confidence / n, accuracy: correct / n };
+      return n > ROUNDING ? [bin] : [];
+    });
   }
 
   #weighted(gap: (bin: Sums) => number): number {

@@ -1,4 +1,4 @@
-// The figures of a judge's summary that are no score's mean, for gates and comparisons.
+// Defines, for gates and comparisons, the figures that are not the mean of a `Score`, such as F1 and the error rate.
 import type { Measure } from "../../stats/kind.ts";
 import { setStatistics } from "../../stats/math/categories.ts";
 import { type Confusion, LabelledPairs } from "../../stats/math/confusion.ts";
@@ -6,45 +6,39 @@ import { hasCandidates, meanOrNull, withoutNulls } from "../../stats/per-id.ts";
 import { type Quantity, rate, total } from "../../stats/quantities.ts";
 import { overItems, type Statistic, TOTAL, totalOverIds } from "../../stats/statistics.ts";
 import type { AnswerFormat } from "../answers/format.ts";
-import { NO_VERDICT } from "../parse-verdict.ts";
-import { canonicalAnswer, flipRate, isParsed, isRefusal, labelOf } from "./answers.ts";
-import { callsOf } from "./by-id.ts";
+import { canonicalAnswer, flipRate, hasVerdict, isParsed, isRefusal, labelOf } from "./answers.ts";
+import { underlyingCalls } from "./by-id.ts";
 import { NO_VALUE } from "./field-stats.ts";
 import { hasFailed, isMissing, type JudgeItem } from "./item.ts";
 import { Calibration } from "./quality.ts";
 import { type FieldView, viewOf } from "./scores.ts";
 
-export interface JudgeQuantity extends Quantity<JudgeItem> {
-  /** Whether a reply gave what this is about. Absent for one that is about the calls, whatever they gave. */
+interface JudgeQuantity extends Quantity<JudgeItem> {
+  /** Whether a reply has the value that this figure needs. Absent for figures about the calls themselves. */
   isRead?(verdict: JudgeItem): boolean;
-  /** For one that is about a class: its label, or null for the mean over the labels. */
+  /** For a per-class figure, returns the positive label, or null for the mean over all labels. */
   positive?(): string | null;
 }
 
-export interface QuantityOptions {
-  /** Gives the run's positive label. It is called only for a figure that needs it. */
+interface QuantityOptions {
+  /** Returns the run's positive label. It may throw, so it is called only for figures that need it. */
   positive(): string | null;
   lowerIsBetter?: boolean;
 }
 
-const NO_ANSWERS = ["", "null", NO_VERDICT.answer];
+export const ifAnswered = (test: (call: JudgeItem) => boolean) => (call: JudgeItem) => call.error ? null : test(call);
 
-/** Whether a reply says anything that can be counted: a value for some field or, without a type, a verdict. */
-export function hasVerdict(verdict: JudgeItem): boolean {
-  const { error, format, value = null, answer } = verdict;
-  if (error) return false;
-  if (!format) return isParsed(verdict) && !isRefusal(verdict) && !NO_ANSWERS.includes(canonicalAnswer(answer));
-  return value !== null && (!format.isRubric || Object.values(value).some((own) => own !== null));
-}
-
-const ofAnswered = (test: (call: JudgeItem) => boolean) => (call: JudgeItem) => call.error ? null : test(call);
+/** Returns a call's cost, or NaN if it was answered at an unknown cost, which makes any sum unknown too. */
+export const callCost = ({ cost_usd, error }: JudgeItem) => cost_usd ?? (error ? 0 : NaN);
 
 const FLIP_RATE: Statistic<JudgeItem> = (ids) => {
-  const isShared = hasCandidates(ids.flatMap(({ items }) => items));
-  const rates = ids.map(({ items }) => flipRate(callsOf(items)));
-  const weights = rates.map((found) => !found ? 0 : isShared ? 1 : found.n);
+  // With several candidates per id, each id weighs 1. Otherwise each pair of calls does.
+  const weighsIds = hasCandidates(ids.flatMap(({ items }) => items));
+  const rates = ids.map(({ items }) => flipRate(underlyingCalls(items)));
+  const weights = rates.map((idRate) => weighsIds ? Number(idRate !== null) : idRate?.n ?? 0);
   return (counts) => {
-    let [flipped, pairs] = [0, 0];
+    let flipped = 0;
+    let pairs = 0;
     for (let i = 0; i < rates.length; i++) {
       flipped += counts[i] * weights[i] * (rates[i]?.value ?? 0);
       pairs += counts[i] * weights[i];
@@ -53,12 +47,12 @@ const FLIP_RATE: Statistic<JudgeItem> = (ids) => {
   };
 };
 
-/** The figures that count every call, with or without a type. */
-export const OF_CALLS: JudgeQuantity[] = [
+/** The figures that count every call, for typed and untyped answers alike. */
+export const CALL_QUANTITIES: JudgeQuantity[] = [
   rate("null_rate", "lower", (call) => !isParsed(call)),
-  rate("parse_rate", "higher", ofAnswered(isParsed)),
-  rate("refusal_rate", "lower", ofAnswered(isRefusal)),
-  rate("truncation_rate", "lower", ofAnswered(({ truncated }) => truncated)),
+  rate("parse_rate", "higher", ifAnswered(isParsed)),
+  rate("refusal_rate", "lower", ifAnswered(isRefusal)),
+  rate("truncation_rate", "lower", ifAnswered(({ truncated }) => truncated)),
   {
     ...rate<JudgeItem>("flip_rate", "lower", (call) => call.swapped !== undefined && isParsed(call) || null),
     statistic: FLIP_RATE,
@@ -68,85 +62,77 @@ export const OF_CALLS: JudgeQuantity[] = [
   total("total", null, () => true),
   total("errors", "lower", hasFailed),
   total("missing", "lower", isMissing),
-  // One answered call of unknown cost leaves the sum unknown.
-  { ...total<JudgeItem>("cost_usd", "lower", ({ cost_usd, error }) => cost_usd ?? (error ? 0 : NaN)), span: 1 },
+  { ...total("cost_usd", "lower", callCost), span: 1 },
 ];
 
-/** The share of calls with no value, for each field of a rubric. */
-export function fieldNullRates(format?: AnswerFormat): JudgeQuantity[] {
-  return (format?.isRubric ? format.fields : []).map((_, index) => {
-    const { nameOf, valueOf } = viewOf(format!, index);
-    return rate(nameOf("null_rate"), "lower", (call) => valueOf(call) === null);
-  });
+/** Returns {@link CALL_QUANTITIES} and, for a rubric, each field's share of calls with no value. */
+export function callQuantities(format?: AnswerFormat): JudgeQuantity[] {
+  const views = format?.isRubric ? format.fields.map((_, index) => viewOf(format, index)) : [];
+  const nullRate = ({ nameOf, valueOf }: FieldView) =>
+    rate<JudgeItem>(nameOf("null_rate"), "lower", (call) => valueOf(call) === null);
+  return [...CALL_QUANTITIES, ...views.map(nullRate)];
 }
 
-/** A figure of calls, for verdicts that may each stand for several. */
+/** Adapts a figure about calls to verdicts that may each combine several calls. */
 export function overVerdicts(quantity: JudgeQuantity): JudgeQuantity {
   const of = (verdict: JudgeItem) => {
-    const values = callsOf([verdict]).map((call) => quantity.of(call));
+    const values = underlyingCalls([verdict]).map((call) => quantity.of(call));
     return quantity.statistic === TOTAL ? withoutNulls(values).reduce((a, b) => a + b, 0) : meanOrNull(values);
   };
   return { ...quantity, of };
 }
 
-/** The figures of verdicts that are not the mean of a `Score`. */
+/** Returns the figures about verdicts, such as F1 and kappa. */
 export function verdictQuantities(format: AnswerFormat | undefined, options: QuantityOptions): JudgeQuantity[] {
   if (format) return format.fields.flatMap((_, index) => fieldQuantities(format, index, options));
-  const reading: Reading = {
+  const reader: ClassReader = {
     nameOf: (statistic) => statistic,
     labelOf: ({ error, meta }) => error ? null : labelOf(meta),
     answerOf: ({ answer }) => canonicalAnswer(answer),
     positive: options.positive,
   };
-  return qualityOf(reading).map((quantity) => ({ ...quantity, isRead: hasVerdict }));
+  return classQuantities(reader).map((quantity) => ({ ...quantity, isRead: hasVerdict }));
 }
 
 function fieldQuantities(format: AnswerFormat, index: number, options: QuantityOptions): JudgeQuantity[] {
-  const [{ type }, view] = [format.fields[index], viewOf(format, index)];
+  const { type } = format.fields[index];
+  const view = viewOf(format, index);
   const isRead = (verdict: JudgeItem) => view.valueOf(verdict) !== null;
-  const ofValues = (quantities: JudgeQuantity[]) => [
-    ...quantities.map((quantity) => ({ ...quantity, isRead })),
-    ...idCounts(view),
-  ];
+  const withIdCounts = (quantities: JudgeQuantity[]) =>
+    quantities.map((quantity): JudgeQuantity => ({ ...quantity, isRead })).concat(idCounts(view));
   if (type.kind === "number") {
     const worst = options.lowerIsBetter ? type.max : type.min;
-    return ofValues([{
+    return withIdCounts([{
       name: view.nameOf("mean_with_missing"),
       better: options.lowerIsBetter ? "lower" : "higher",
       span: type.max - type.min,
       of: (verdict) => isMissing(verdict) ? worst : view.valueOf(verdict) as number | null,
     }]);
   }
-  if (type.kind === "labels") return ofValues(setScores(view));
-  return ofValues(qualityOf({
+  if (type.kind === "labels") return withIdCounts(labelSetQuantities(view));
+  return withIdCounts(classQuantities({
     nameOf: view.nameOf,
     labelOf: (verdict) => view.labelOf(verdict) === null ? null : canonicalAnswer(view.labelOf(verdict)),
     answerOf: (verdict) => canonicalAnswer(view.valueOf(verdict) ?? NO_VALUE),
-    positive() {
-      const positive = options.positive();
-      return type.options.some((option) => option.toLowerCase() === positive) ? positive : null;
-    },
+    positive: () => view.positiveIn(options.positive()),
   }));
 }
 
-/** How answers and labels are read as classes. */
-interface Reading extends Pick<FieldView, "nameOf">, Pick<QuantityOptions, "positive"> {
+/** Reads a verdict's answer and label as classes. */
+interface ClassReader extends Pick<FieldView, "nameOf">, Pick<QuantityOptions, "positive"> {
   labelOf(verdict: JudgeItem): string | null;
   answerOf(verdict: JudgeItem): string;
 }
 
-function qualityOf({ nameOf, labelOf, answerOf, positive }: Reading): JudgeQuantity[] {
+function classQuantities({ nameOf, labelOf, answerOf, positive }: ClassReader): JudgeQuantity[] {
   const isCorrect = (verdict: JudgeItem) => labelOf(verdict) === null ? null : labelOf(verdict) === answerOf(verdict);
-  const ofMatrix = (
-    name: string,
-    measure: (confusion: Confusion, positive: number | null) => number,
-    isOfClass = false,
-  ) => ({
+  type MatrixMeasure = (confusion: Confusion, positive: number | null) => number;
+  const fromMatrix = (name: string, measure: MatrixMeasure, isPerClass = false) => ({
     ...rate<JudgeItem>(nameOf(name), "higher", isCorrect),
-    ...isOfClass && { positive },
+    ...isPerClass && { positive },
     statistic: overItems<JudgeItem>((verdicts) => {
       const pairs = new LabelledPairs(verdicts.map((verdict) => labelOf(verdict)!), verdicts.map(answerOf));
-      const positiveClass = isOfClass ? pairs.classOf(positive()) : null;
+      const positiveClass = isPerClass ? pairs.classOf(positive()) : null;
       return (weights) => measure(pairs.confusion(weights), positiveClass);
     }),
   });
@@ -159,20 +145,20 @@ function qualityOf({ nameOf, labelOf, answerOf, positive }: Reading): JudgeQuant
     };
   });
   return [
-    ofMatrix("balanced_accuracy", (confusion) => confusion.balancedAccuracy()),
-    { ...ofMatrix("f1", (confusion, label) => confusion.f1(label), true), isShare: false },
-    ofMatrix("precision", (confusion, label) => confusion.precision(label), true),
-    ofMatrix("recall", (confusion, label) => confusion.recall(label), true),
-    { ...ofMatrix("kappa", (confusion) => confusion.kappa()), isShare: false, maxDifference: 2 },
+    fromMatrix("balanced_accuracy", (confusion) => confusion.balancedAccuracy()),
+    { ...fromMatrix("f1", (confusion, label) => confusion.f1(label), true), isShare: false },
+    fromMatrix("precision", (confusion, label) => confusion.precision(label), true),
+    fromMatrix("recall", (confusion, label) => confusion.recall(label), true),
+    { ...fromMatrix("kappa", (confusion) => confusion.kappa()), isShare: false, maxDifference: 2 },
     {
-      ...rate<JudgeItem>(nameOf("calibration_error"), "lower", (one) => one.confidence > 0 ? isCorrect(one) : null),
+      ...rate<JudgeItem>(nameOf("calibration_error"), "lower", (item) => item.confidence > 0 ? isCorrect(item) : null),
       isShare: false,
       statistic: calibrationError,
     },
   ];
 }
 
-function setScores({ nameOf, valueOf, labelOf }: FieldView): JudgeQuantity[] {
+function labelSetQuantities({ nameOf, valueOf, labelOf }: FieldView): JudgeQuantity[] {
   return (["f1_micro", "f1_macro"] as const).map((name) => ({
     name: nameOf(name),
     better: "higher",
@@ -194,6 +180,6 @@ function idCounts({ nameOf, valueOf }: FieldView): JudgeQuantity[] {
   return [
     count("ids", null, () => true),
     count("ids_without_value", "lower", lackValue),
-    count("ties", "lower", (verdicts) => lackValue(verdicts) && !lackValue(callsOf(verdicts))),
+    count("ties", "lower", (verdicts) => lackValue(verdicts) && !lackValue(underlyingCalls(verdicts))),
   ];
 }

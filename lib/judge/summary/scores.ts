@@ -1,68 +1,67 @@
-import type { Measure } from "../../stats/kind.ts";
+import { asNumber, type Measure } from "../../stats/kind.ts";
 import type { Interval } from "../../stats/math/proportion.ts";
 import { isSameValue, jaccard, type Value } from "../../stats/values.ts";
 import type { AnswerFormat } from "../answers/format.ts";
+import { canonicalAnswer, isCorrect } from "./answers.ts";
 import type { JudgeItem } from "./item.ts";
 
-/** A number that each id may have, whose mean is summarised, gated and compared. */
+/** A number for each verdict, whose mean over ids is summarised, gated and compared. */
 export interface Score {
-  /** As gates and comparisons have it: `value`, `answer.A`, `accuracy`; in a rubric, `value.layout` and so on. */
+  /** The name in gates and comparisons: `value`, `answer.A` or `accuracy`. A rubric's are like `value.layout`. */
   name: string;
   statistic: "value" | "answer" | "accuracy" | "mae" | "jaccard";
-  /** The rubric's field that it is of. */
+  /** The name of the rubric's field, if there is a rubric. */
   field?: string;
-  /** For `answer`: the choice or label whose share it is. */
+  /** For `answer`: the choice or label whose share this score measures. */
   option?: string;
   range: Interval;
   better: Measure["better"];
-  /** Whether it is about the judge, by its labels, and not about what was judged. */
-  isOfJudge: boolean;
+  /** True if the score rates the judge against labels, and false if it rates the judged UI. */
+  ratesJudge: boolean;
   of(verdict: JudgeItem): number | null;
 }
 
-/** One field of a format, as each verdict has it. */
+/** Reads one field of a format from verdicts. */
 export interface FieldView {
   valueOf(verdict: JudgeItem): Value | null;
   labelOf(verdict: JudgeItem): Value | null;
-  /** Such as `accuracy` or `accuracy.layout`. */
+  /** Returns a statistic's name for this field, such as `accuracy` or `accuracy.layout`. */
   nameOf(statistic: string): string;
+  /** Returns the run's positive label if it is one of this field's options, else null. */
+  positiveIn(positive: string | null): string | null;
 }
 
 export function viewOf({ fields }: AnswerFormat, index: number): FieldView {
-  const { name } = fields[index];
+  const { name, type } = fields[index];
+  const options = type.kind === "number" ? [] : type.options;
   return {
     valueOf: ({ value }) => (name === null ? value as Value : (value as Record<string, Value> | null)?.[name]) ?? null,
     labelOf: ({ labels, error }) => error ? null : labels?.[index] ?? null,
     nameOf: (statistic) => name === null ? statistic : `${statistic}.${name}`,
+    positiveIn: (positive) => options.some((option) => option.toLowerCase() === positive) ? positive : null,
   };
 }
 
-/** The scores of one field. A reply with no value is a wrong answer for `accuracy`, and is left out of the others. */
-export function scoresOf(format: AnswerFormat, index: number): Score[] {
+/** Lists a field's scores. A reply with no value is wrong for `accuracy`, and is left out of the other scores. */
+export function fieldScores(format: AnswerFormat, index: number): Score[] {
   const { type } = format.fields[index];
   const field = format.fields[index].name ?? undefined;
   const { valueOf, labelOf, nameOf } = viewOf(format, index);
-  const score = (statistic: Score["statistic"], range: Interval, better: Score["better"], of: Score["of"]): Score => (
-    {
-      name: nameOf(statistic),
-      field,
-      statistic,
-      range,
-      better,
-      isOfJudge: !["value", "answer"].includes(statistic),
-      of,
-    }
-  );
-  const ofBoth = <V extends Value>(measure: (value: V, label: V) => number) => (verdict: JudgeItem) => {
-    const [value, label] = [valueOf(verdict), labelOf(verdict)];
+  const score = (statistic: Score["statistic"], range: Interval, better: Score["better"], of: Score["of"]): Score => {
+    const ratesJudge = !["value", "answer"].includes(statistic);
+    return { name: nameOf(statistic), field, statistic, range, better, ratesJudge, of };
+  };
+  const againstLabel = <V extends Value>(measure: (value: V, label: V) => number) => (verdict: JudgeItem) => {
+    const value = valueOf(verdict);
+    const label = labelOf(verdict);
     return value === null || label === null ? null : measure(value as V, label as V);
   };
-  const matches = ofBoth((value, label) => Number(isSameValue(value, label)));
-  const accuracy = score("accuracy", [0, 1], "higher", (one) => labelOf(one) === null ? null : matches(one) ?? 0);
+  const matches = againstLabel((value, label) => Number(isSameValue(value, label)));
+  const accuracy = score("accuracy", [0, 1], "higher", (item) => labelOf(item) === null ? null : matches(item) ?? 0);
   if (type.kind === "number") {
     return [
       score("value", [type.min, type.max], "higher", valueOf as Score["of"]),
-      score("mae", [0, type.max - type.min], "lower", ofBoth<number>((value, label) => Math.abs(value - label))),
+      score("mae", [0, type.max - type.min], "lower", againstLabel<number>((value, label) => Math.abs(value - label))),
       accuracy,
     ];
   }
@@ -74,8 +73,21 @@ export function scoresOf(format: AnswerFormat, index: number): Score[] {
     name: `${nameOf("answer")}.${option}`,
     option,
   }));
-  const overlap = type.kind === "labels" ? [score("jaccard", [0, 1], "higher", ofBoth<string[]>(jaccard))] : [];
+  const overlap = type.kind === "labels" ? [score("jaccard", [0, 1], "higher", againstLabel<string[]>(jaccard))] : [];
   return [...shares, accuracy, ...overlap];
+}
+
+/** Returns the score `accuracy` or `answer.VALUE` for untyped answers, and undefined for any other name. */
+export function textScore(name: string): Score | undefined {
+  const range: Interval = [0, 1];
+  if (name === "accuracy") {
+    const of = (item: JudgeItem) => asNumber(isCorrect(item));
+    return { name, statistic: name, range, better: "higher", ratesJudge: true, of };
+  }
+  if (!name.startsWith("answer.")) return undefined;
+  const option = canonicalAnswer(name.slice("answer.".length));
+  const of = ({ answer, error }: JudgeItem) => error ? null : Number(canonicalAnswer(answer) === option);
+  return { name, statistic: "answer", option, range, better: null, ratesJudge: false, of };
 }
 
 const TITLES = {
@@ -86,17 +98,11 @@ const TITLES = {
   jaccard: "Jaccard",
 };
 
-/** Its heading for people. */
+/** Returns a score's heading in tables. */
 export function scoreTitle({ field, statistic, option }: Score): string {
   return [field, TITLES[statistic], option].filter((part) => part !== undefined).join(": ");
 }
 
 export function allScores(format: AnswerFormat): Score[] {
-  return format.fields.flatMap((_, index) => scoresOf(format, index));
-}
-
-/** The verdicts that have both a value and a label, and those two of each. */
-export function labelledPairs<V extends Value>(verdicts: readonly JudgeItem[], { valueOf, labelOf }: FieldView) {
-  const both = verdicts.filter((one) => valueOf(one) !== null && labelOf(one) !== null);
-  return { both, values: both.map(valueOf) as V[], labels: both.map(labelOf) as V[] };
+  return format.fields.flatMap((_, index) => fieldScores(format, index));
 }

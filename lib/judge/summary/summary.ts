@@ -3,29 +3,30 @@ import { counted, nameSome } from "../../base/text.ts";
 import { caveatsOf } from "../../stats/kind.ts";
 import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
 import { hasCandidates, sampleOf } from "../../stats/per-id.ts";
+import { callCost, ifAnswered } from "./quantities.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, flipRate, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
-import { byId, callsOf, panelCaveats, panelOf } from "./by-id.ts";
+import { byId, panelCaveats, panelOf, underlyingCalls } from "./by-id.ts";
 import { type FieldStats, fieldStats, labelCaveats, type LabelOptions } from "./field-stats.ts";
 import { formatIn, hasFailed, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
 import { judgeQuality, type Quality } from "./quality.ts";
 
-/** Answers beyond the commonest are free text, whose shares say nothing. */
+/** Only this many of the most common answers get a share. Rarer answers are usually free text. */
 export const MAX_ANSWERS = 12;
 
 /**
- * One model's verdicts, or the panel's. Every rate but `error_rate` is over the calls that did not end in an error. A typed
- * answer's figures stand beside them, and a rubric's under `fields`.
+ * The statistics of one model, or of the panel. Every rate except `error_rate` leaves out the calls that failed.
+ * A typed answer's statistics are at the top level, and a rubric's are under `fields`.
  */
 export interface JudgeStats extends Quality, Omit<Partial<FieldStats>, keyof Quality> {
   model: string;
   total: number;
   errors: number;
-  /** Only where there are any: the calls for predictions that gave no picture. */
+  /** The calls skipped because a prediction has no image, if any. */
   missing?: number;
   /** Null if any answered call's price is unknown. */
   cost_usd: number | null;
-  /** The shares of the commonest answers. */
+  /** The shares of the most common answers. */
   answers: (Proportion & { answer: string })[];
   accuracy: Proportion | null;
   parse_rate: Proportion | null;
@@ -39,12 +40,12 @@ export interface JudgeStats extends Quality, Omit<Partial<FieldStats>, keyof Qua
 export interface JudgeSummary {
   kind: "judge";
   run: string;
-  /** The class that F1 is about; null if F1 is the mean over all classes. */
+  /** F1's positive class; null if F1 is the mean over all classes. */
   positive_label: string | null;
   models: JudgeStats[];
-  /** Only where ids have several candidates: how many there are of each. Every figure weighs an id 1. */
+  /** Only if some ids have several candidates: the numbers of ids and of candidates. Each id always weighs 1. */
   candidates?: { ids: number; total: number };
-  /** Only for several judges that were asked the same: each id's verdicts combined. */
+  /** Only for several judges with the same inputs: the statistics of their combined verdicts. */
   panel?: JudgeStats;
   caveats: string[];
 }
@@ -52,21 +53,18 @@ export interface JudgeSummary {
 export function summariseJudge(run: LoadedJudge, positive: string | null, options: LabelOptions = {}): JudgeSummary {
   const { name, items } = run;
   const format = formatIn(items);
-  const statsOf = (verdicts: readonly JudgeItem[]): JudgeStats => ({
-    ...callStats(verdicts[0].model, callsOf(verdicts)),
+  const summarise = (verdicts: readonly JudgeItem[]): JudgeStats => ({
+    ...callStats(verdicts[0].model, underlyingCalls(verdicts)),
     ...format ? typedStats(byId(verdicts), format, { ...options, positive }) : textStats(verdicts, positive),
   });
-  const models = [...groupBy(items, ({ model }) => model).values()].map(statsOf);
+  const models = [...groupBy(items, ({ model }) => model).values()].map(summarise);
   const panel = panelOf(items);
   const missing = [...new Set(items.filter(isMissing).map(({ id }) => id))];
-  const caveats = [
-    ...caveatsOf(run),
-    ...missing.length > 0
-      ? [`${counted(missing.length, "prediction")} gave no picture to judge: ${nameSome(missing)}`]
-      : [],
-    ...format ? labelCaveats(items, format) : unmatchedLabels(items),
-    ...panelCaveats(items),
-  ];
+  const caveats = [...caveatsOf(run)];
+  if (missing.length > 0) {
+    caveats.push(`${counted(missing.length, "prediction")} gave no picture to judge: ${nameSome(missing)}`);
+  }
+  caveats.push(...format ? labelCaveats(items, format) : unmatchedLabels(items), ...panelCaveats(items));
   const candidates = hasCandidates(items) &&
     { ids: new Set(items.map(sampleOf)).size, total: new Set(items.map(({ id }) => id)).size };
   return {
@@ -74,7 +72,7 @@ export function summariseJudge(run: LoadedJudge, positive: string | null, option
     run: name,
     positive_label: positive,
     models,
-    ...panel && { panel: statsOf(panel) },
+    ...panel && { panel: summarise(panel) },
     ...candidates && { candidates },
     caveats,
   };
@@ -82,8 +80,7 @@ export function summariseJudge(run: LoadedJudge, positive: string | null, option
 
 function callStats(model: string, calls: readonly JudgeItem[]) {
   const rate = ratesOf(calls);
-  const ofAnswered = (test: (call: JudgeItem) => boolean) => rate((call) => call.error ? null : test(call));
-  const costs = calls.reduce((sum, { cost_usd, error }) => sum + (cost_usd ?? (error ? 0 : NaN)), 0);
+  const costs = calls.reduce((sum, call) => sum + callCost(call), 0);
   const missing = calls.filter(isMissing).length;
   return {
     model,
@@ -91,9 +88,9 @@ function callStats(model: string, calls: readonly JudgeItem[]) {
     errors: calls.filter(hasFailed).length,
     ...missing > 0 && { missing },
     cost_usd: Number.isNaN(costs) ? null : costs,
-    parse_rate: ofAnswered(isParsed),
-    refusal_rate: ofAnswered(isRefusal),
-    truncation_rate: ofAnswered(({ truncated }) => truncated),
+    parse_rate: rate(ifAnswered(isParsed)),
+    refusal_rate: rate(ifAnswered(isRefusal)),
+    truncation_rate: rate(ifAnswered(({ truncated }) => truncated)),
     flip_rate: flipRate(calls),
     error_rate: rate(hasFailed),
   };
@@ -112,11 +109,11 @@ function textStats(verdicts: readonly JudgeItem[], positive: string | null) {
 }
 
 function typedStats(verdicts: readonly JudgeItem[], format: AnswerFormat, options: Parameters<typeof fieldStats>[3]) {
-  const each = format.fields.map(({ name }, i) => [name!, fieldStats(verdicts, format, i, options)] as const);
-  return { ...textStats([], null), ...format.isRubric ? { fields: Object.fromEntries(each) } : each[0][1] };
+  const entries = format.fields.map(({ name }, i) => [name!, fieldStats(verdicts, format, i, options)] as const);
+  return { ...textStats([], null), ...format.isRubric ? { fields: Object.fromEntries(entries) } : entries[0][1] };
 }
 
-/** Labels such as 1 and 0 beside answers such as yes and no give an accuracy of 0 that says nothing of the judge. */
+/** Warns if no answer matches any label, as with labels 1 and 0 and answers yes and no. Accuracy is then always 0. */
 function unmatchedLabels(verdicts: JudgeItem[]): string[] {
   const labels = new Set(verdicts.flatMap(({ meta }) => labelOf(meta) ?? []));
   const answers = countAnswers(verdicts).map(([answer]) => answer);

@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
-import { type BatchApi, downloadedLines, type JobState, listedJobs, outcomeOf, sizedBody } from "../batch-api.ts";
+import { type BatchApi, downloadedLines, type JobState, listedJobs, readOutcome, sizedBody } from "../batch-api.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model } from "../model.ts";
 import { parseBody, reportedError } from "../reported-error.ts";
@@ -17,15 +17,15 @@ const resultLine = z.object({
   result: z.object({ type: z.string(), message: z.unknown().optional(), error: z.unknown().optional() }),
 });
 
-/** Message Batches. A job has no label, so a lost one is known by its place in the list, its size and its items' keys. */
+/** Anthropic's Message Batches. Jobs have no label, so a lost job is found by its list position, size and item keys. */
 export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   const client = anthropicClient(endpoint);
   const { batches } = client.messages;
 
   async function* resultLines({ id, results_url }: Job, signal: AbortSignal) {
-    // Behind a gateway, the URL that the job names would go around it.
-    const isOurs = results_url?.startsWith(`${endpoint.baseUrl}/`);
-    const response = await client.get(isOurs ? results_url! : `${PATH}/${id}/results`, { signal }).asResponse();
+    // Behind a gateway, `results_url` would bypass the gateway.
+    const isUnderBaseUrl = results_url?.startsWith(`${endpoint.baseUrl}/`);
+    const response = await client.get(isUnderBaseUrl ? results_url! : `${PATH}/${id}/results`, { signal }).asResponse();
     yield* downloadedLines(response, resultLine);
   }
 
@@ -48,7 +48,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
         yield "]}";
       }
       const body = await sizedBody("application/json", pieces, signal);
-      // The newest job only shortens a later search, so a gateway that can't list jobs need not stop this one.
+      // The newest job's id only shortens a later search, so carry on if a gateway cannot list jobs.
       const newest = await batches.list({ limit: 1 }, { signal }).catch(() => undefined);
       signal.throwIfAborted();
       return {
@@ -62,7 +62,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       const fetchPage = (after_id?: string) => batches.list({ limit: 100, after_id }, { signal }).asResponse();
       for await (const listed of listedJobs(fetchPage, summary)) {
         if (listed.id === marker) break;
-        if (listed.archived_at || known.includes(listed.id) || sizeOf(listed) !== count) continue;
+        if (listed.archived_at || known.includes(listed.id) || countRequests(listed) !== count) continue;
         const job = await batches.retrieve(listed.id, {}, { signal });
         if (job.processing_status !== "ended") candidates.push(job.id);
         else if (await carriesLabel(job, label, signal)) return { id: job.id };
@@ -73,21 +73,19 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     async status(id, signal) {
       const job = await batches.retrieve(id, {}, { signal });
       return {
-        state: stateOf(job),
-        done: sizeOf(job) - job.request_counts.processing,
+        state: jobState(job),
+        done: countRequests(job) - job.request_counts.processing,
         replies: job.request_counts.succeeded,
         async *results(signal) {
           for await (const line of resultLines(job, signal)) {
-            if (!line) {
-              yield null;
-              continue;
+            if (!line) yield null;
+            else if (["succeeded", "errored"].includes(line.result.type)) {
+              const { type, message, error } = line.result;
+              yield readOutcome(model, line.custom_id, () => {
+                if (type === "errored") throw reportedError(error);
+                return messagesFormat.reply(message);
+              });
             }
-            const { custom_id: key, result } = line;
-            if (result.type !== "succeeded" && result.type !== "errored") continue;
-            yield outcomeOf(model, key, () => {
-              if (result.type === "errored") throw reportedError(result.error);
-              return messagesFormat.reply(result.message);
-            });
           }
         },
       };
@@ -99,11 +97,12 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   };
 }
 
-function sizeOf({ request_counts }: { request_counts: object }): number {
+function countRequests({ request_counts }: { request_counts: object }): number {
   return Object.values(request_counts).reduce((sum, count) => sum + count, 0);
 }
 
-function stateOf({ processing_status, request_counts: { canceled, expired } }: Job): JobState {
+function jobState({ processing_status, request_counts: { canceled, expired } }: Job): JobState {
   if (processing_status !== "ended") return processing_status === "canceling" ? "cancelling" : "running";
-  return canceled > 0 ? "cancelled" : expired > 0 ? "expired" : "completed";
+  if (canceled > 0) return "cancelled";
+  return expired > 0 ? "expired" : "completed";
 }

@@ -1,13 +1,13 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
-import { LONGEST_TIMER_MS } from "../connect.ts";
+import { MAX_TIMER_MS } from "../connect.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { readFinishReason } from "../finish-reason.ts";
 import { guardedFetch } from "../guarded-fetch.ts";
 import type { Model } from "../model.ts";
 import { parseBody } from "../reported-error.ts";
-import { base64Of, type Send, type WireFormat } from "../request.ts";
-import { addend, reportedUsage, tokenCount, usagePart } from "../usage.ts";
+import { type Send, toBase64, type WireFormat } from "../request.ts";
+import { billedCount, reportedUsage, tokenCount, usagePart } from "../usage.ts";
 
 const message = z.object({
   model: z.string().nullish(),
@@ -17,8 +17,8 @@ const message = z.object({
   usage: usagePart({
     input_tokens: z.int().nonnegative(),
     output_tokens: tokenCount,
-    cache_read_input_tokens: addend,
-    cache_creation_input_tokens: addend,
+    cache_read_input_tokens: billedCount,
+    cache_creation_input_tokens: billedCount,
     output_tokens_details: usagePart({ thinking_tokens: tokenCount }),
   }),
 });
@@ -29,19 +29,17 @@ export const messagesFormat: WireFormat = {
     const content = parts.map((part) =>
       part.type === "text"
         ? { type: "text", text: part.text }
-        : { type: "image", source: { type: "base64", media_type: part.mime, data: base64Of(part) } }
+        : { type: "image", source: { type: "base64", media_type: part.mime, data: toBase64(part) } }
     );
-    // It has no effort below this one.
+    // Anthropic's lowest effort is `low`.
     const effort = reasoningEffort === "none" || reasoningEffort === "minimal" ? "low" : reasoningEffort;
     const format = schema && { type: "json_schema", schema };
+    const earlierTurns = history.map(({ role, text }) => ({ role, content: [{ type: "text", text }] }));
+    const cache_control = cacheSystem ? { type: "ephemeral" } : undefined;
     return {
       model: model.id,
-      system: system &&
-        [{ type: "text", text: system, cache_control: cacheSystem ? { type: "ephemeral" } : undefined }],
-      messages: [...history.map(({ role, text }) => ({ role, content: [{ type: "text", text }] })), {
-        role: "user",
-        content,
-      }],
+      system: system && [{ type: "text", text: system, cache_control }],
+      messages: [...earlierTurns, { role: "user", content }],
       max_tokens: maxTokens,
       temperature,
       output_config: (effort || format) && { effort, format },
@@ -52,37 +50,30 @@ export const messagesFormat: WireFormat = {
     const { model, content, stop_reason, stop_details, usage } = parseBody(body, message);
     const text = content.map((block) => block.type === "text" ? block.text : "").join("");
     const { refusal, truncated } = readFinishReason(stop_reason);
+    const counts = usage && {
+      prompt: usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
+      completion: usage.output_tokens,
+      thought: usage.output_tokens_details?.thinking_tokens,
+      cached: usage.cache_read_input_tokens,
+      cacheWrite: usage.cache_creation_input_tokens,
+    };
     return {
       text,
       refusal: refusal && (stop_details?.explanation || stop_details?.category || refusal),
       truncated,
-      usage: reportedUsage(
-        text,
-        usage
-          ? {
-            prompt: usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
-            completion: usage.output_tokens,
-            thought: usage.output_tokens_details?.thinking_tokens,
-            cached: usage.cache_read_input_tokens,
-            cacheWrite: usage.cache_creation_input_tokens,
-          }
-          : {},
-      ),
+      usage: reportedUsage(text, counts),
       responseModel: model ?? null,
     };
   },
 };
 
-export function anthropicClient(
-  { baseUrl, key }: Pick<Endpoint, "baseUrl" | "key">,
-  fetch = guardedFetch(baseUrl),
-): Anthropic {
+export function anthropicClient({ baseUrl, key }: Pick<Endpoint, "baseUrl" | "key">, fetch = guardedFetch(baseUrl)) {
   return new Anthropic({
     baseURL: baseUrl,
     apiKey: key,
     fetch,
     maxRetries: 0,
-    timeout: LONGEST_TIMER_MS,
+    timeout: MAX_TIMER_MS,
     logLevel: "off",
     openTelemetry: false,
   });
@@ -91,13 +82,13 @@ export function anthropicClient(
 export function sender(model: Model, endpoint: Endpoint): Send {
   const client = anthropicClient(endpoint);
   return async (request, signal) => {
-    // `messages.create` has no temperature among its types, and prints its own warnings about older models.
+    // Avoid `messages.create`, whose types lack `temperature` and which prints warnings about older models.
     const body = messagesFormat.body(model, request);
     return messagesFormat.reply(await client.post("/v1/messages", { body, signal }));
   };
 }
 
-/** The Messages API as the clouds serve it: the model is named in the path, and the API's version in the body. */
+/** Calls the Messages API in a cloud, where the model goes in the path and the API version in the body. */
 export function cloudMessagesSender(model: Model, client: Anthropic, path: string, version: string): Send {
   return async (request, signal) => {
     const body = { ...messagesFormat.body(model, request), model: undefined, anthropic_version: version };

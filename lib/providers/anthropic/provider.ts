@@ -3,12 +3,12 @@ import { type Maker, MB, patches, shrink, WEB_TYPES } from "../provider.ts";
 export const ANTHROPIC: Maker = {
   keys: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
   urls: ["ANTHROPIC_BASE_URL"],
-  home: "https://api.anthropic.com",
+  defaultUrl: "https://api.anthropic.com",
   versionPath: /\/v1(beta)?$/,
   family: /^claude-/i,
   priceCatalogue: "anthropic",
   models: {
-    // The API version that the SDK speaks refuses a temperature for every Claude model.
+    // The SDK's API version rejects a temperature for every Claude model.
     policies: [
       [/^claude-([a-z]+-)?[34]($|[.-])/, { temperature: "never", thinks: false }],
       [/^claude-[a-z]+-5($|[.-])/, { temperature: "never", thinks: true }],

@@ -7,7 +7,7 @@ import { CLIENT_OPTIONS, openaiClient, responsesSender } from "../openai/live.ts
 import type { Send } from "../request.ts";
 import { TOKEN_VARIABLES } from "./provider.ts";
 
-/** Uses Responses under `/openai/v1`. A dated API version gets Chat Completions, which every such version has. */
+/** Calls Responses under `/openai/v1`. With a dated API version, calls Chat Completions, which all versions have. */
 export function sender(model: Model, { baseUrl, key, keySource, apiVersion = "v1" }: Endpoint): Send {
   const isToken = TOKEN_VARIABLES.includes(keySource?.name ?? "");
   const credential = isToken ? bearer(key!) : { headers: { "api-key": key! }, secret: key! };

@@ -2,15 +2,15 @@ import { ValidationError } from "../../base/errors.ts";
 import { OPENAI } from "../openai/provider.ts";
 import type { Provider } from "../provider.ts";
 
-/** The variables that hold a Microsoft Entra token, and not a resource's key. */
+/** The variables that hold a Microsoft Entra token instead of an API key. */
 export const TOKEN_VARIABLES = ["AZURE_OPENAI_AD_TOKEN", "AZURE_AD_TOKEN"];
 
-/** Azure OpenAI. Of each pair of variables, the first is the OpenAI SDKs' and the second LiteLLM's. */
+/** Azure OpenAI. In each pair of variables, the first is the OpenAI SDK's name and the second is LiteLLM's. */
 export const AZURE: Provider = {
   keys: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY", ...TOKEN_VARIABLES],
   keyAdvice: "AZURE_OPENAI_API_KEY (or AZURE_API_KEY)",
   urls: ["AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"],
-  home() {
+  defaultUrl() {
     throw new ValidationError(
       "azure needs the address of your resource: set AZURE_OPENAI_ENDPOINT to https://NAME.openai.azure.com, or pass --api-base",
     );

@@ -6,7 +6,7 @@ import { makerOf, type Model } from "../model.ts";
 import type { Send } from "../request.ts";
 import { isOnMantle } from "./provider.ts";
 
-/** Calls Claude by InvokeModel, which takes its schemas, and any other model by Bedrock's copies of OpenAI's APIs. */
+/** Calls Claude through InvokeModel, which supports its schemas, and other models through the OpenAI-style APIs. */
 export async function sender(model: Model, { baseUrl, key }: Endpoint): Promise<Send> {
   const fetch = cloudFetch(baseUrl, () => bearer(key!));
   if (makerOf(model).maker === ANTHROPIC) {

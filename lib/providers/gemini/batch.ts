@@ -4,19 +4,12 @@ import { pipeline } from "node:stream/promises";
 import type { InlinedRequest } from "@google/genai";
 import { z } from "zod";
 import { reasonOf, UievalError } from "../../base/errors.ts";
+import { type BatchApi, downloadedLines, type JobState, type NewJob, readOutcome } from "../batch-api.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { GEMINI_API_VERSION, geminiClient, geminiFormat } from "./live.ts";
 import { guardedFetch } from "../guarded-fetch.ts";
 import type { Model } from "../model.ts";
 import { parseShape, reportedError } from "../reported-error.ts";
-import {
-  type BatchApi,
-  downloadedLines,
-  type ItemOutcome,
-  type JobState,
-  type NewJob,
-  outcomeOf,
-} from "../batch-api.ts";
+import { GEMINI_API_VERSION, geminiClient, geminiFormat } from "./live.ts";
 
 const MAX_INLINE_BYTES = 19e6;
 const STATES: Record<string, JobState> = {
@@ -43,17 +36,15 @@ const operation = z.object({
   }),
 });
 
-/** Gemini's batches: inline while they fit, else from an uploaded file. */
+/** Gemini's batch API. Small jobs are sent inline, and larger jobs are uploaded as a file. */
 export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   const client = geminiClient(endpoint);
 
-  /** The SDK drops a job's error and counts, and downloads only to a file, so these two requests are our own. */
+  /** Sends a GET without the SDK, which drops a job's error and counts, and can download only to a file. */
   async function get(path: string, signal: AbortSignal): Promise<Response> {
     const url = `${endpoint.baseUrl}/${GEMINI_API_VERSION}/${path}`;
-    const response = await guardedFetch(endpoint.baseUrl)(url, {
-      headers: { "x-goog-api-key": endpoint.key! },
-      signal,
-    });
+    const headers = { "x-goog-api-key": endpoint.key! };
+    const response = await guardedFetch(endpoint.baseUrl)(url, { headers, signal });
     if (response.ok) return response;
     throw reportedError(await response.json().catch(() => response.statusText), response.status, response.headers);
   }
@@ -67,7 +58,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     return requests;
   }
 
-  /** The SDK uploads in pieces only from a file. */
+  /** Writes the items to a temporary file and uploads it, because the SDK uploads in chunks only from a file. */
   async function upload({ items, label, scratchPath }: NewJob, signal: AbortSignal): Promise<{ fileName: string }> {
     async function* lines() {
       for await (const { key, request } of items()) {
@@ -87,7 +78,7 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   }
 
   return {
-    // A file may hold 2 GB; a quarter of that asks less of the disk.
+    // Gemini allows 2 GB, but smaller jobs need less temporary disk space.
     limits: { items: 100_000, bytes: 500e6 },
 
     async prepare(job, signal) {
@@ -108,14 +99,12 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     },
 
     async status(id, signal) {
-      const { error, metadata: { state, batchStats, output } } = parseShape(
-        await (await get(id, signal)).json(),
-        operation,
-      );
+      const response = await get(id, signal);
+      const { error, metadata: { state, batchStats, output } } = parseShape(await response.json(), operation);
       return {
         state: STATES[state.replace(/^\w+_STATE_/, "")] ?? "running",
         done: batchStats && batchStats.successfulRequestCount + batchStats.failedRequestCount,
-        // An expired job counts what it finished, but keeps none of it.
+        // An expired job still counts its finished requests, but has no output.
         replies: output ? batchStats?.successfulRequestCount ?? 0 : 0,
         fault: error?.message,
         async *results(signal) {
@@ -133,8 +122,8 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   };
 }
 
-function itemOutcome(model: Model, { key, response, error }: z.infer<typeof fileLine>): ItemOutcome {
-  return outcomeOf(model, key, () => {
+function itemOutcome(model: Model, { key, response, error }: z.infer<typeof fileLine>) {
+  return readOutcome(model, key, () => {
     if (!response) throw reportedError(error);
     return geminiFormat.reply(response);
   });

@@ -6,8 +6,8 @@ import { guardedFetch } from "../guarded-fetch.ts";
 import { makerOf, type Model, policyOf } from "../model.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody } from "../reported-error.ts";
-import { base64Of, type ModelRequest, type ReasoningEffort, type Send, type WireFormat } from "../request.ts";
-import { addend, reportedUsage, tokenCount, usagePart } from "../usage.ts";
+import { type ModelRequest, type ReasoningEffort, type Send, toBase64, type WireFormat } from "../request.ts";
+import { billedCount, reportedUsage, tokenCount, usagePart } from "../usage.ts";
 
 export const GEMINI_API_VERSION = "v1beta";
 
@@ -22,19 +22,19 @@ const response = z.object({
   promptFeedback: z.object({ blockReason: z.string().nullish() }).nullish(),
   usageMetadata: usagePart({
     promptTokenCount: tokenCount,
-    candidatesTokenCount: addend,
-    thoughtsTokenCount: addend,
-    toolUsePromptTokenCount: addend,
-    totalTokenCount: addend,
+    candidatesTokenCount: billedCount,
+    thoughtsTokenCount: billedCount,
+    toolUsePromptTokenCount: billedCount,
+    totalTokenCount: billedCount,
     cachedContentTokenCount: tokenCount,
   }),
 });
 
-/** `generateContent`. The model is named in the URL, and shared prefixes are cached unasked. */
+/** The `generateContent` API. The model goes in the URL, and shared prefixes are cached automatically. */
 export const geminiFormat = {
   body(model: Model, { system, history = [], parts, maxTokens, temperature, reasoningEffort, schema }: ModelRequest) {
     const content = parts.map((part) =>
-      part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mime, data: base64Of(part) } }
+      part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mime, data: toBase64(part) } }
     );
     return {
       systemInstruction: system === undefined ? undefined : { parts: [{ text: system }] },
@@ -47,7 +47,7 @@ export const geminiFormat = {
         temperature,
         thinkingConfig: thinkingConfig(model, maxTokens, reasoningEffort),
         responseMimeType: schema && "application/json",
-        // Without an order, some models write the fields alphabetically, and so the answer before its rationale.
+        // Without an order, some models write the fields alphabetically, which puts the answer before its rationale.
         responseJsonSchema: schema && { ...schema, propertyOrdering: schema.required },
       },
     };
@@ -57,49 +57,45 @@ export const geminiFormat = {
     const { modelVersion, candidates, promptFeedback, usageMetadata: usage } = parseBody(body, response);
     const { content, finishReason } = candidates?.[0] ?? {};
     if (!candidates?.length && !promptFeedback?.blockReason) {
-      throw new ProviderError("bad_response", "the response has no candidate, and no reason why");
+      throw new ProviderError("bad_response", "the response has no candidate and gives no reason");
     }
     const text = content?.parts?.map((part) => part.thought ? "" : part.text).join("") ?? "";
     const { refusal, truncated } = readFinishReason(finishReason);
+    const counts = usage && {
+      prompt: usage.promptTokenCount && usage.promptTokenCount + usage.toolUsePromptTokenCount,
+      completion: usage.candidatesTokenCount + usage.thoughtsTokenCount,
+      total: usage.totalTokenCount,
+      thought: usage.thoughtsTokenCount,
+      cached: usage.cachedContentTokenCount,
+    };
     return {
       text,
       refusal: promptFeedback?.blockReason ?? refusal,
       truncated,
-      usage: reportedUsage(
-        text,
-        usage
-          ? {
-            prompt: usage.promptTokenCount && usage.promptTokenCount + usage.toolUsePromptTokenCount,
-            completion: usage.candidatesTokenCount + usage.thoughtsTokenCount,
-            total: usage.totalTokenCount,
-            thought: usage.thoughtsTokenCount,
-            cached: usage.cachedContentTokenCount,
-          }
-          : {},
-      ),
+      usage: reportedUsage(text, counts),
       responseModel: modelVersion ?? null,
     };
   },
 } satisfies WireFormat;
 
-/** The shares of the reply's budget that Gemini 2.5 may think for. */
+/** The share of the reply's token limit that Gemini 2.5 may spend on thinking, by effort. */
 const THINKING_SHARES = { none: 0, minimal: 0.1, low: 0.25, medium: 0.5, high: 0.75, xhigh: 0.9, max: 0.9 };
 const MAX_THINKING_BUDGET = 24_576;
 
-/** Gemini 2.5 takes a number of tokens, without which it may think until none is left to answer with. Later ones take a level. */
+/** Gemini 2.5 needs a thinking budget, or it may leave no tokens for the answer. Later models take a level instead. */
 function thinkingConfig(model: Model, maxTokens: number, effort?: ReasoningEffort) {
   const { id } = makerOf(model);
   if (id.startsWith("gemini-2.5") && (effort || policyOf(model).thinks)) {
-    const wanted = Math.min(MAX_THINKING_BUDGET, Math.floor(maxTokens * THINKING_SHARES[effort ?? "medium"]));
-    // Pro can't stop thinking, and Flash-Lite thinks either not at all or for 512 tokens.
-    const least = id.includes("-pro") ? 128 : id.includes("-lite") && wanted > 0 ? 512 : 0;
-    return { thinkingBudget: Math.max(least, wanted) };
+    const budget = Math.min(MAX_THINKING_BUDGET, Math.floor(maxTokens * THINKING_SHARES[effort ?? "medium"]));
+    // Pro cannot turn thinking off, and Flash-Lite takes either 0 or at least 512 tokens.
+    if (id.includes("-pro")) return { thinkingBudget: Math.max(128, budget) };
+    return { thinkingBudget: id.includes("-lite") && budget > 0 ? Math.max(512, budget) : budget };
   }
   if (effort === "none") return { thinkingBudget: 0 };
   return effort && { thinkingLevel: (effort === "max" ? "xhigh" : effort).toUpperCase() as ThinkingLevel };
 }
 
-/** `signal` is for uploads, to which the SDK passes none. */
+/** Creates a client. `signal` is for uploads, since the SDK does not pass a signal to them. */
 export function geminiClient({ baseUrl, key }: Endpoint, signal?: AbortSignal): GoogleGenAI {
   return quietClient({
     apiKey: key ?? undefined,
@@ -110,7 +106,7 @@ export function geminiClient({ baseUrl, key }: Endpoint, signal?: AbortSignal): 
 }
 
 export function quietClient(options: GoogleGenAIOptions): GoogleGenAI {
-  // With both key variables set, the constructor announces that it uses one that it doesn't.
+  // If both key variables are set, the constructor warns that it uses one of them, although it is given a key.
   const { warn } = console;
   console.warn = () => {};
   try {

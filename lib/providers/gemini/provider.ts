@@ -3,7 +3,7 @@ import { type Maker, MB, patches, shrink, WEB_TYPES } from "../provider.ts";
 export const GEMINI: Maker = {
   keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
   urls: ["GOOGLE_GEMINI_BASE_URL"],
-  home: "https://generativelanguage.googleapis.com",
+  defaultUrl: "https://generativelanguage.googleapis.com",
   versionPath: /\/v1(beta)?$/,
   family: /^(models\/)?gemini-/i,
   idPrefix: /^models\//,

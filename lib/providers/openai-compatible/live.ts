@@ -6,45 +6,33 @@ import type { Model } from "../model.ts";
 import { openaiClient } from "../openai/live.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody, reportedError } from "../reported-error.ts";
-import {
-  dataUrlOf,
-  type ModelReply,
-  type ModelRequest,
-  plainTurns,
-  type Send,
-  strictSchema,
-  type WireFormat,
-} from "../request.ts";
+import { plainTurns, strictSchema, toDataUrl } from "../request.ts";
+import type { ModelReply, ModelRequest, Send, WireFormat } from "../request.ts";
 import { openaiUsage, reportedUsage } from "../usage.ts";
 
-const textParts = z.array(
-  z.object({ type: z.string().nullish(), text: z.string().nullish(), thought: z.unknown().optional() }),
-)
-  .transform((parts) =>
-    parts.map(({ type, text, thought }) => thought || /think|reason/.test(type ?? "") ? "" : text).join("")
-  );
+const part = z.object({ type: z.string().nullish(), text: z.string().nullish(), thought: z.unknown().optional() });
+/** Joins a message's parts, leaving out its thinking. */
+const textParts = z.array(part).transform((parts) =>
+  parts.map(({ type, text, thought }) => thought || /think|reason/.test(type ?? "") ? "" : text).join("")
+);
 const choice = z.object({
   message: z.object({ content: z.union([z.string(), textParts]).nullish(), refusal: z.string().nullish() }).nullish(),
   finish_reason: z.string().nullish(),
-  /** A router's copy of what the provider behind it said. */
+  /** The upstream provider's finish reason, as passed on by a router. */
   native_finish_reason: z.string().nullish().catch(null),
   error: z.unknown().optional(),
 });
-const completion = z.object({
-  model: z.string().nullish(),
-  choices: z.array(choice).min(1),
-  usage: openaiUsage,
-});
+const completion = z.object({ model: z.string().nullish(), choices: z.array(choice).min(1), usage: openaiUsage });
 
-/** Chat Completions, as vLLM, llama.cpp, Ollama and the routers speak it. */
+/** The Chat Completions API, as implemented by vLLM, llama.cpp, Ollama and routers. */
 export const chatFormat = {
   body(model: Model, request: ModelRequest): OpenAI.ChatCompletionCreateParamsNonStreaming {
-    // Only OpenAI's models are given a detail, and their default needs no mention.
+    // Only OpenAI's models get an image detail, and `auto` is their default.
     const detail = request.imageDetail === "auto" ? undefined : request.imageDetail;
     const content = request.parts.map((part): OpenAI.ChatCompletionContentPart =>
       part.type === "text"
         ? { type: "text", text: part.text }
-        : { type: "image_url", image_url: { url: dataUrlOf(part), detail } }
+        : { type: "image_url", image_url: { url: toDataUrl(part), detail } }
     );
     const system = request.system === undefined ? [] : [{ role: "system" as const, content: request.system }];
     return {
@@ -59,25 +47,20 @@ export const chatFormat = {
   },
 
   reply(body) {
-    const { model, choices: [{ message, finish_reason, native_finish_reason, error }], usage } = parseBody(
-      body,
-      completion,
-    );
+    const { model, choices, usage } = parseBody(body, completion);
+    const { message, finish_reason, native_finish_reason, error } = choices[0];
     if (error) throw reportedError(error);
-    const [own, native] = [finish_reason, native_finish_reason].map(readFinishReason);
-    const [text, refusal] = [message?.content ?? "", message?.refusal || (own.refusal ?? native.refusal)];
+    const finish = readFinishReason(finish_reason);
+    const native = readFinishReason(native_finish_reason);
+    const text = message?.content ?? "";
+    const refusal = message?.refusal || (finish.refusal ?? native.refusal);
     if (!message && !refusal) throw new ProviderError("bad_response", "the server did not finish its reply");
-    return {
-      text,
-      refusal,
-      truncated: own.truncated || native.truncated,
-      usage: reportedUsage(text, usage),
-      responseModel: model ?? null,
-    };
+    const truncated = finish.truncated || native.truncated;
+    return { text, refusal, truncated, usage: reportedUsage(text, usage), responseModel: model ?? null };
   },
 } satisfies WireFormat;
 
-/** By a parameter's name, the name that it was sent under instead, or null if it was left out. */
+/** Maps a parameter to the name that it is sent under instead, or to null if it is dropped. */
 type Adjusted = NonNullable<ModelReply["adjusted"]>;
 
 export function adjustedBody(
@@ -97,7 +80,7 @@ export function sender(model: Model, endpoint: Endpoint): Send {
   return chatSender(model, openaiClient(endpoint));
 }
 
-/** A parameter that the server names as unsupported is changed, once. If that works, later calls do the same. */
+/** Returns a sender that renames or drops a parameter that the server rejects, and remembers a change that worked. */
 export function chatSender(model: Model, client: OpenAI): Send {
   const learned: Adjusted = {};
   return async (request, signal) => {
@@ -111,10 +94,9 @@ export function chatSender(model: Model, client: OpenAI): Send {
         Object.assign(learned, adjusted);
         return { ...chatFormat.reply(await response.json()), ...Object.keys(adjusted).length > 0 && { adjusted } };
       } catch (error) {
-        const known = error instanceof OpenAI.APIError && error.status
-          ? reportedError(error.error, error.status)
-          : error;
-        const name = known instanceof ProviderError ? known.unsupported : undefined;
+        const isHttpError = error instanceof OpenAI.APIError && error.status;
+        const reported = isHttpError ? reportedError(error.error, error.status) : error;
+        const name = reported instanceof ProviderError ? reported.unsupported : undefined;
         if (name === undefined || !(name in remedies) || name in adjusted) throw error;
         adjusted[name] = remedies[name];
       }

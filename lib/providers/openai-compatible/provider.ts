@@ -4,7 +4,7 @@ export const OPENAI_COMPATIBLE: Maker = {
   keys: ["OPENAI_API_KEY"],
   urls: ["OPENAI_BASE_URL"],
   models: {
-    // Self-hosted models often have a context too short for the larger budget.
+    // Self-hosted models often have too short a context for the token limit of a thinking model.
     policies: [
       [/think|reason|qwen-?3|qwq|qvq|\br1\b|gpt-(oss|5|6)|\bo\d\b|gemini-(2\.5|3|4)|claude-[a-z]+-5|glm-4\.\dv/, {
         temperature: "always",

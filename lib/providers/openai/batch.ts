@@ -1,15 +1,6 @@
-import type { OpenAI } from "openai";
 import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
-import {
-  type BatchApi,
-  downloadedLines,
-  type ItemOutcome,
-  type JobState,
-  listedJobs,
-  outcomeOf,
-  sizedBody,
-} from "../batch-api.ts";
+import { type BatchApi, downloadedLines, type JobState, listedJobs, readOutcome, sizedBody } from "../batch-api.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Model } from "../model.ts";
 import { adjustedBody, chatFormat } from "../openai-compatible/live.ts";
@@ -18,13 +9,7 @@ import type { WireFormat } from "../request.ts";
 import { openaiClient, responsesFormat } from "./live.ts";
 
 const LABEL_KEY = "uieval_job";
-const STATES: Record<string, JobState> = {
-  cancelling: "cancelling",
-  completed: "completed",
-  failed: "failed",
-  expired: "expired",
-  cancelled: "cancelled",
-};
+const STATES: JobState[] = ["cancelling", "completed", "failed", "expired", "cancelled"];
 
 const created = z.object({ id: z.string().min(1) });
 const listed = created.extend({ input_file_id: z.string(), metadata: z.record(z.string(), z.unknown()).nullish() });
@@ -34,7 +19,7 @@ const resultLine = z.object({
   error: z.looseObject({ code: z.unknown().optional() }).nullish(),
 });
 
-/** OpenAI's file-based batches: of Responses, or on a compatible server of Chat Completions. */
+/** OpenAI's file-based batch API. Items use Responses at OpenAI, and Chat Completions on a compatible server. */
 export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   if (/(^|\.)together\.(xyz|ai)$/.test(new URL(endpoint.baseUrl).hostname)) {
     throw new ValidationError(
@@ -42,17 +27,33 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
     );
   }
   const client = openaiClient(endpoint);
-  // A batch can't try again under another name, so OpenAI's newer models behind another address get theirs at once.
+  // A batch cannot retry with another parameter name, so newer OpenAI models get `max_completion_tokens` at once.
   const adjusted = /^(gpt-[5-9]|o\d)/.test(model.id) ? { max_tokens: "max_completion_tokens" } : undefined;
   const chat: WireFormat = { ...chatFormat, body: (model, request) => adjustedBody(model, request, adjusted) };
-  const [url, format] = model.provider === "openai"
-    ? ["/v1/responses", responsesFormat] as const
-    : ["/v1/chat/completions", chat] as const;
+  const url = model.provider === "openai" ? "/v1/responses" : "/v1/chat/completions";
+  const format = model.provider === "openai" ? responsesFormat : chat;
+
+  async function* readResults(fileIds: (string | undefined)[], signal: AbortSignal) {
+    for (const fileId of fileIds) {
+      if (!fileId) continue;
+      for await (const line of downloadedLines(await client.files.content(fileId, { signal }), resultLine)) {
+        // The job's state already explains why such an item has no reply.
+        if (line?.error?.code === "batch_expired" || line?.error?.code === "batch_cancelled") continue;
+        yield line && readOutcome(model, line.custom_id, () => {
+          const { response, error } = line;
+          if (response && response.status_code < 400) return format.reply(response.body);
+          throw reportedError(error ?? response?.body, response?.status_code);
+        });
+      }
+    }
+  }
+
   return {
     limits: { items: 50_000, bytes: 200e6 },
 
     async prepare({ label, items }, signal) {
-      // The SDK's own form is either held in memory or sent with no length. No line of JSON starts like a boundary.
+      // Build the form here, because the SDK would either buffer it or send it without a length.
+      // The label is a safe boundary, since no line of JSON starts with dashes.
       async function* form() {
         const field = `--${label}\r\nContent-Disposition: form-data; name=`;
         yield `${field}"purpose"\r\n\r\nbatch\r\n`;
@@ -64,13 +65,9 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       }
       const body = await sizedBody(`multipart/form-data; boundary=${label}`, form, signal);
       const { id } = parseBody(await client.post("/files", { ...body(), signal }), created);
-      const job = {
-        input_file_id: id,
-        endpoint: url,
-        completion_window: "24h",
-        metadata: { [LABEL_KEY]: label },
-      } as const;
-      // A compatible server may drop metadata, but cannot forget which file a job reads.
+      const metadata = { [LABEL_KEY]: label };
+      const job = { input_file_id: id, endpoint: url, completion_window: "24h", metadata } as const;
+      // A compatible server may drop the metadata, so the input file's id is a second way to find the job.
       return {
         marker: id,
         create: async (signal) => parseBody(await client.batches.create(job, { signal }), created).id,
@@ -89,12 +86,12 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       const job = await client.batches.retrieve(id, { signal });
       const errors = job.errors?.data ?? [];
       return {
-        state: STATES[job.status?.toLowerCase()] ?? "running",
+        state: STATES.find((state) => state === job.status?.toLowerCase()) ?? "running",
         done: job.request_counts && job.request_counts.completed + job.request_counts.failed,
         replies: job.request_counts?.completed ?? 0,
         fault: errors.slice(0, 3).map(({ message, code }) => message ?? code).join("; ") || undefined,
         queueFull: errors.some(({ code }) => code === "token_limit_exceeded"),
-        results: (signal) => results(client, model, format, [job.output_file_id, job.error_file_id], signal),
+        results: (signal) => readResults([job.output_file_id, job.error_file_id], signal),
       };
     },
 
@@ -102,31 +99,4 @@ export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
       await client.batches.cancel(id, { signal });
     },
   };
-}
-
-async function* results(
-  client: OpenAI,
-  model: Model,
-  format: WireFormat,
-  files: (string | undefined)[],
-  signal: AbortSignal,
-): AsyncGenerator<ItemOutcome | null> {
-  for (const file of files) {
-    if (!file) continue;
-    for await (const line of downloadedLines(await client.files.content(file, { signal }), resultLine)) {
-      if (!line) {
-        yield null;
-        continue;
-      }
-      const { custom_id: key, response, error } = line;
-      // The job's state says why such an item has no reply.
-      if (error?.code === "batch_expired" || error?.code === "batch_cancelled") continue;
-      yield outcomeOf(model, key, () => {
-        if (!response || response.status_code >= 400) {
-          throw reportedError(error ?? response?.body, response?.status_code);
-        }
-        return format.reply(response.body);
-      });
-    }
-  }
 }

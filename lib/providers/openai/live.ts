@@ -1,13 +1,13 @@
 import OpenAI from "openai";
 import { z } from "zod";
-import { LONGEST_TIMER_MS } from "../connect.ts";
+import { MAX_TIMER_MS } from "../connect.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { readFinishReason } from "../finish-reason.ts";
 import { guardedFetch } from "../guarded-fetch.ts";
 import { type Model, policyOf } from "../model.ts";
 import { ProviderError } from "../provider-error.ts";
 import { parseBody } from "../reported-error.ts";
-import { dataUrlOf, type ModelRequest, plainTurns, type Send, strictSchema, type WireFormat } from "../request.ts";
+import { type ModelRequest, plainTurns, type Send, strictSchema, toDataUrl, type WireFormat } from "../request.ts";
 import { openaiUsage, reportedUsage } from "../usage.ts";
 
 const content = z.object({ type: z.string(), text: z.string().nullish(), refusal: z.string().nullish() });
@@ -25,7 +25,7 @@ export const responsesFormat = {
     const content = request.parts.map((part): OpenAI.Responses.ResponseInputContent =>
       part.type === "text"
         ? { type: "input_text", text: part.text }
-        : { type: "input_image", image_url: dataUrlOf(part), detail: request.imageDetail ?? "auto" }
+        : { type: "input_image", image_url: toDataUrl(part), detail: request.imageDetail ?? "auto" }
     );
     return {
       model: model.id,
@@ -34,7 +34,7 @@ export const responsesFormat = {
       temperature: request.temperature,
       reasoning: request.reasoningEffort && { effort: request.reasoningEffort },
       text: request.schema && { format: { type: "json_schema", ...strictSchema(request.schema) } },
-      // Otherwise each prompt is written to the cache, at a quarter more, though only a marked prefix is ever read again.
+      // By default every prompt is written to the cache, which costs 25% more, but only a marked prefix is reused.
       prompt_cache_options: policyOf(model).cacheBreakpoints ? { mode: "explicit" } : undefined,
       store: false,
     };
@@ -64,17 +64,14 @@ function systemTurn(model: Model, { system, cacheSystem }: ModelRequest): OpenAI
   return [{ role: "system", content: [{ type: "input_text", text: system, prompt_cache_breakpoint: breakpoint }] }];
 }
 
-/** Retries, time limits and logs are ours, and not the SDK's. */
-export const CLIENT_OPTIONS = { adminAPIKey: null, maxRetries: 0, timeout: LONGEST_TIMER_MS, logLevel: "off" } as const;
+/** Turns off the SDK's retries, time limit and logging, which uieval does itself. */
+export const CLIENT_OPTIONS = { adminAPIKey: null, maxRetries: 0, timeout: MAX_TIMER_MS, logLevel: "off" } as const;
 
-export function openaiClient(
-  { baseUrl, key }: Pick<Endpoint, "baseUrl" | "key">,
-  fetch = guardedFetch(baseUrl),
-): OpenAI {
+export function openaiClient({ baseUrl, key }: Pick<Endpoint, "baseUrl" | "key">, fetch = guardedFetch(baseUrl)) {
   return new OpenAI({
     ...CLIENT_OPTIONS,
     baseURL: baseUrl,
-    // The SDK insists on a key, but lets the header be dropped.
+    // The SDK requires a key, but allows the header to be dropped.
     apiKey: key ?? "none",
     defaultHeaders: key === null ? { Authorization: null } : {},
     fetch,

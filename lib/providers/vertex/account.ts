@@ -9,26 +9,26 @@ const PROJECT_VARIABLES = ["VERTEXAI_PROJECT", "GOOGLE_CLOUD_PROJECT"];
 const LOCATION_VARIABLES = ["VERTEXAI_LOCATION", "GOOGLE_CLOUD_LOCATION"];
 const CREDENTIALS_VARIABLES = ["VERTEXAI_CREDENTIALS", "GOOGLE_APPLICATION_CREDENTIALS"];
 
-/** Credentials of other types name files to read and addresses to send them to, which `.env` must not choose. */
+/** The credential types that `.env` may select. Other types can read any file and send it to any address. */
 const TYPES_FOR_DOTENV = ["service_account", "authorized_user"];
 
-/** The fields of a credentials file that are read here. Google's library reads the others. */
+/** The fields of a credentials file that this module reads. Google's library reads the rest. */
 interface Credentials {
   type: string;
   project_id?: string;
 }
 
-/** A Google Cloud project, and what to sign in to it with. */
+/** A Google Cloud project and the credentials for it. */
 export interface Account {
   project: string;
   location: string;
-  /** Absent if Google's library is to ask the machine's metadata server. */
+  /** Absent if Google's library should use the machine's metadata server. */
   credentials?: Credentials;
-  /** Where the credentials are, for messages. */
+  /** Describes where the credentials come from, for messages. */
   source: string;
 }
 
-/** Undefined if no variable names a project or credentials. It reads files, and makes no request. */
+/** Returns the account, or undefined if no variable sets a project or credentials. Reads files but sends no request. */
 export function findAccount(environment: Environment): Account | undefined {
   const projectSetting = findSetting(PROJECT_VARIABLES, environment);
   if (!projectSetting && !findSetting(CREDENTIALS_VARIABLES, environment)) return undefined;
@@ -43,7 +43,7 @@ export function findAccount(environment: Environment): Account | undefined {
 
 export function findLocation(environment: Environment): string {
   const location = findSetting(LOCATION_VARIABLES, environment);
-  // It becomes part of the host that is shown the token.
+  // The location becomes part of the host name that receives the token.
   if (location && !/^[a-z][a-z\d-]*$/.test(location.value)) {
     throw new ValidationError(`${sourceOf(location)} is not a location such as us-central1 or global`);
   }
@@ -69,7 +69,7 @@ function findCredentials(environment: Environment): Pick<Account, "credentials" 
   return { source: "the machine's service account, if it runs on Google Cloud" };
 }
 
-/** No message repeats the value or the file's text, as either may be a private key. */
+/** Parses credentials from a path or inline JSON. Errors never quote either, since it may contain a private key. */
 function readCredentials(pathOrJson: string, source: string): Credentials {
   let text = pathOrJson;
   try {

@@ -7,7 +7,7 @@ import type { Send } from "../request.ts";
 import { findAccount } from "./account.ts";
 import { signIn } from "./sign-in.ts";
 
-/** Calls Gemini by `generateContent`, and Claude by `rawPredict`. */
+/** Calls Gemini through `generateContent`, and Claude through `rawPredict`. */
 export async function sender(model: Model, { baseUrl, key, environment }: Endpoint): Promise<Send> {
   const account = key === null ? findAccount(environment) : undefined;
   const withKey = () => ({ headers: { "x-goog-api-key": key! }, secret: key! });
@@ -23,7 +23,7 @@ export async function sender(model: Model, { baseUrl, key, environment }: Endpoi
   const client = quietClient({
     vertexai: true,
     apiKey: PLACEHOLDER_KEY,
-    // Where these are absent, the SDK reads the process's variables and prints a note on stdout.
+    // Without these two, the SDK reads the process's variables and prints a note on stdout.
     project: account?.project ?? "",
     location: account?.location ?? "global",
     apiVersion: "v1beta1",

@@ -4,18 +4,18 @@ import { GEMINI } from "../gemini/provider.ts";
 import { MAX_REQUEST_BYTES, type Provider } from "../provider.ts";
 import { findAccount, findLocation } from "./account.ts";
 
-/** Google's Vertex AI, with a project's credentials or, for Gemini without a project, an API key. */
+/** Google's Vertex AI. Uses a project's credentials or, for Gemini without a project, an API key. */
 export const VERTEX: Provider = {
   keys: ["GOOGLE_API_KEY"],
   keyAdvice: "GOOGLE_CLOUD_PROJECT and GOOGLE_APPLICATION_CREDENTIALS",
   keyNote:
-    "`gcloud auth application-default login` can stand in for the second, and a Vertex key in GOOGLE_API_KEY for both",
+    "`gcloud auth application-default login` can replace the second. A Vertex key in GOOGLE_API_KEY can replace both",
   signsInWith(environment) {
     const account = findAccount(environment);
     return account && `${account.source}, in the project ${account.project}`;
   },
   urls: ["GOOGLE_VERTEX_BASE_URL", "VERTEXAI_API_BASE"],
-  home(environment) {
+  defaultUrl(environment) {
     const location = findLocation(environment);
     if (location === "global") return "https://aiplatform.googleapis.com";
     if (location === "us" || location === "eu") return `https://aiplatform.${location}.rep.googleapis.com`;

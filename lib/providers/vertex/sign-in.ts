@@ -8,7 +8,7 @@ const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const TOKEN_TIMEOUT_MS = 30_000;
 const OAUTH_ERROR = /\b(invalid|unauthorized|unsupported|access|disabled|deleted)_[a-z_]{4,20}\b/;
 
-/** Gives a function that gets an account's current access token. Google's library keeps and renews it. */
+/** Returns a function that gets the account's current access token. Google's library caches and renews the token. */
 export function signIn(account: Account): (signal?: AbortSignal | null) => Promise<Credential> {
   const auth = new GoogleAuth({
     scopes: SCOPE,
@@ -25,7 +25,7 @@ export function signIn(account: Account): (signal?: AbortSignal | null) => Promi
   };
 }
 
-/** The library takes no signal. */
+/** Rejects when `signal` aborts, since Google's library does not accept a signal. */
 function untilAborted<T>(promise: Promise<T>, signal?: AbortSignal | null): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal!.reason);
@@ -34,13 +34,14 @@ function untilAborted<T>(promise: Promise<T>, signal?: AbortSignal | null): Prom
   });
 }
 
-/** Keeps only the codes of the library's error, whose words may quote a secret. No model was called, so nothing is billed. */
+/** Converts a sign-in error, keeping only its codes because its message may quote a secret. It is never billed. */
 function signInError(error: unknown, { credentials, source }: Account): ProviderError {
   const { message = "", config, response } = error as { message?: string; config?: object; response?: Response };
   const status = response?.status;
   const codes = [status && `HTTP ${status}`, OAUTH_ERROR.exec(message)?.[0] ?? errorCode(error)].filter(Boolean);
-  const reason = codes.length > 0 ? codes.join(" ") : credentials ? "they are incomplete or damaged" : "none was found";
-  // Only the error of a request has a `config`.
+  const fallback = credentials ? "they are incomplete or damaged" : "none was found";
+  const reason = codes.join(" ") || fallback;
+  // Only an error from an HTTP request has a `config`.
   const isTransient = status === undefined ? config !== undefined : status === 429 || status >= 500;
   return new ProviderError(isTransient ? "unreachable" : "auth", `cannot sign in with ${source}: ${reason}`);
 }

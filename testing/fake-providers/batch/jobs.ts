@@ -3,18 +3,18 @@ import type { Answer, Api } from "../script.ts";
 
 export type Ending = "completed" | "expired" | "cancelled" | "failed" | "queue_full";
 
-/** What becomes of a job. */
+/** How a job is scripted to end. */
 export interface Fate {
   /** Default `completed`. */
   ending?: Ending;
-  /** How many of its items are run, and billed. By default all if it completes, and else none. */
+  /** How many items are run and billed. Default: all if the job completes, else none. */
   finish?: number;
-  /** How many polls find it running. Default 1. */
+  /** How many status checks report the job as running. Default 1. */
   polls?: number;
 }
 
 export interface BatchOptions {
-  /** Decides each job's fate, from its place among all jobs and its size. */
+  /** Decides each job's fate, from its index among all jobs and its size. */
   fate?(index: number, size: number): Fate | undefined;
 }
 
@@ -27,13 +27,13 @@ export interface Item {
 export interface Job extends Required<Fate> {
   api: Api;
   id: string;
-  /** In no useful order. */
+  /** Not in request order, since providers promise no order. */
   items: Item[];
-  /** What the provider keeps of the request that created it. */
+  /** The fields that the provider keeps from the request that created the job. */
   given: Record<string, unknown>;
 }
 
-/** The batch jobs of all three providers. Their work is done and billed at once, so that a forgotten job shows too. */
+/** Holds every provider's batch jobs. A job is billed on creation, so the ledger also shows a forgotten job. */
 export class Jobs {
   readonly all: Job[] = [];
   readonly #models: FakeModels;
@@ -72,7 +72,7 @@ export class Jobs {
     return job;
   }
 
-  /** A page of some APIs' jobs, newest first. Pages are short, so that a client must follow them. */
+  /** Returns a page of the given APIs' jobs, newest first. Pages are short, to force clients to paginate. */
   page(apis: Api[], after: string | null, limit: number): { jobs: Job[]; more: boolean } {
     const jobs = this.all.filter(({ api }) => apis.includes(api)).reverse();
     const start = jobs.findIndex(({ id }) => id === after) + 1;
@@ -80,7 +80,7 @@ export class Jobs {
     return { jobs: jobs.slice(start, end), more: end < jobs.length };
   }
 
-  /** Answers about one job, or 404. */
+  /** Responds to a request about one job, or with 404 if there is no such job. */
   with(id: string, answer: (job: Job) => Answer): Answer {
     const job = this.all.find((job) => job.id === id);
     return job ? answer(job) : { status: 404, body: { error: { code: 404, message: `No job ${id}.` } } };

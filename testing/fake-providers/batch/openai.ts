@@ -34,7 +34,7 @@ export function openaiBatchRoutes(jobs: Jobs): Route[] {
       if (lines.some(({ url }) => url !== given.endpoint)) throw new Error("an item is for another endpoint");
       const requests = lines.map(({ custom_id, body }) => ({ key: custom_id, body }));
       const job = await jobs.create(given.endpoint === "/v1/responses" ? "responses" : "chat", requests, given);
-      // A benchmark can't hold them all.
+      // A benchmark's files are too large to keep in memory.
       files[Number(given.input_file_id.slice(5))] = null;
       return { body: shown(job) };
     }),
