@@ -79,6 +79,16 @@ test("a price for a compatible server does not make a hosted judge free", async 
   expect(Object.values(models).map(({ ceiling_cost_usd }) => ceiling_cost_usd > 0)).toEqual([true, false]);
 });
 
+test("a panel's null rate is a share, with the same interval in a summary and in a comparison", async () => {
+  const { judge, run } = await rig(10, "judge");
+  await judge(`${GPT} ${GEMINI}`);
+  expect((await run("stats r")).stdout).toMatch(/Calls with no value +50\.0% +\[29\.9%, 70\.1%\]/);
+  const { stdout } = await run("stats compare r --format latex --table leaderboard");
+  expect(stdout).toContain("Calls with no value (\\%)");
+  expect(stdout).toMatch(/^gpt-4o .*\n.*0\.0, 27\.8]/m);
+  expect(stdout).toMatch(/^panel .*50\.0.*\n.*29\.9, 70\.1]/m);
+});
+
 test("judges with different prompts do not form a panel", async () => {
   const { run } = await rig(1, "judge");
   for (const flags of [`${GPT} --prompt one`, `${CLAUDE} --prompt two`]) {

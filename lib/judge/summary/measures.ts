@@ -6,11 +6,12 @@ import { compareIds } from "../../run/identity.ts";
 import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
 import { systemsOf } from "../../stats/compare/leaderboard.ts";
 import type { Measure, Measured, System } from "../../stats/kind.ts";
+import { ratesOf } from "../../stats/math/proportion.ts";
 import { hasCandidates, perId, sampleOf } from "../../stats/per-id.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, isParsed, labelOf } from "./answers.ts";
-import { byId, nullNotes, PANEL, panelCaveats, panelOf, unreadNotes } from "./by-id.ts";
+import { byId, nullNotes, PANEL, panelCaveats, panelOf, underlyingCalls, unreadNotes } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
 import { fillsMissing, type MissingOptions } from "./gates.ts";
 import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
@@ -95,14 +96,7 @@ export function judgeMeasures(
     const unread = systems.flatMap(({ name, run }) => unreadNotes(run.items).map((note) => `${name}: ${note}`));
     return { measures, further, mode, caveats: [...unread, ...sameAnswers] };
   }
-  // Comparing the null rate exposes a judge that improves its other figures by failing on the hard items.
-  const nullShare = (verdict: JudgeItem) => {
-    const calls = verdict.calls ?? [verdict];
-    return calls.filter((call) => !isParsed(call)).length / calls.length;
-  };
-  const values = itemsBySystem.map((items) => items.map(nullShare));
-  const hasNulls = values.some((shares) => shares.some(Boolean));
-  const nullRate = { ...NULL_RATE, values, isRequired: hasNulls, isSecondary: !isNullRateAlone };
+  const nullRate = { ...nullRateMeasure(itemsBySystem), isSecondary: !isNullRateAlone };
   const isCounted = (system: number) => (index: number) =>
     measures.length === 0 || measures.some(({ values }) => values[system][index] !== null);
   const nullCaveats = systems.flatMap(({ name, run: { items } }, system) => {
@@ -112,8 +106,23 @@ export function judgeMeasures(
     if (leftOut > 0) notes.push(`its means leave out ${counted(leftOut, "id")}`);
     return notes.length > 0 ? `${name}: ${notes.join("; ")}` : [];
   });
-  const shown = hasNulls || options.metrics !== undefined ? [...measures, nullRate] : measures;
+  const shown = nullRate.isRequired || options.metrics !== undefined ? [...measures, nullRate] : measures;
   return { measures: shown, further, isCounted, mode, caveats: [...nullCaveats, ...sameAnswers] };
+}
+
+/** Measures the share of calls with no value, which exposes a judge that looks better by failing on the hard items. */
+function nullRateMeasure(itemsBySystem: JudgeItem[][]): Measure {
+  const isNull = (call: JudgeItem) => !isParsed(call);
+  const nullShare = (verdict: JudgeItem) => {
+    const calls = verdict.calls ?? [verdict];
+    return calls.filter(isNull).length / calls.length;
+  };
+  const values = itemsBySystem.map((items) => items.map(nullShare));
+  const isRequired = values.some((shares) => shares.some(Boolean));
+  // Use the summary's estimate, unless ids differ in their number of calls: it would then not be the mean over ids.
+  const estimateOf = (items: readonly JudgeItem[]) => ratesOf(underlyingCalls(items))(isNull);
+  const isBalanced = itemsBySystem.every((items) => new Set(items.map(({ calls }) => calls?.length)).size === 1);
+  return { ...NULL_RATE, values, isRequired, ...isBalanced && { estimateOf } };
 }
 
 /** Lets `--metrics` accept `mean`, which is the name of `value` in a summary's JSON. */
