@@ -117,7 +117,7 @@ test("invalid types and gates are refused before any call", async () => {
     "--fail-if value<3": "needs a typed answer",
     "--answer choice:A,B --fail-if answer.C>0": "has no answer.c",
     "--answer number:1..5 --fail-if panel.value<3": "several --model",
-    "--answer number:1..5 --swap-labels old,new": "no such two choices",
+    "--answer number:1..5 --swap-labels old,new": "not two of the answer's choices",
     "--swap --rubric score_a=number:1..5 --rubric score_b=number:1..5": "one of the two images",
     "--rubric rubric.json": "--rubric-file",
   };

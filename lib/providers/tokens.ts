@@ -17,7 +17,7 @@ export interface TokenEstimate {
 
 const BYTES_PER_TOKEN = 4;
 const FRAMING_TOKENS = 32;
-/** For the instructions that a provider may add to the prompt along with a schema. */
+/** Covers the instructions that a provider may add to the prompt along with a schema. */
 const SCHEMA_FRAMING_TOKENS = 500;
 /** Some models count even an icon as a full tile. */
 const MIN_IMAGE_CEILING = 1600;

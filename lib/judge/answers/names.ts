@@ -9,7 +9,7 @@ export interface Name {
    * scale. `qualified`: such as `Similarity score`, which is the verdict only if alone. `part`: such as `Layout score`.
    */
   rank: "overall" | "plain" | "total" | "qualified" | "part";
-  /** Such as `score` or `answer`. Empty for a bare `Overall`. */
+  /** The name's last word if it is one such as `score` or `answer`. Empty for `Overall` alone. */
   noun: string;
   /** Equal for names that mean the same label, such as `Score` and `Revised score`. */
   key: string;

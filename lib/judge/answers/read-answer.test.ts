@@ -144,15 +144,15 @@ test.each([
   [{ answer: "number:1-5" }, "MIN..MAX"],
   [{ answer: "number:1...5" }, "MIN..MAX"],
   [{ answer: "score:1..5" }, "expected choice"],
-  [{ answer: "choice:A" }, "from 2"],
+  [{ answer: "choice:A" }, "expected 2 to 256"],
   [{ answer: "choice:A,a" }, "twice"],
-  [{ answer: "labels:a,,b" }, "none empty"],
+  [{ answer: "labels:a,,b" }, "none of them empty"],
   [{ answer: "labels:a,None" }, "empty set"],
   [{ answerField: "score" }, "needs --answer"],
-  [{ answer: FIVE, rubric: { a: FIVE } }, "leave out --answer"],
+  [{ answer: FIVE, rubric: { a: FIVE } }, "remove --answer"],
   [{ rubric: { "a b": FIVE, A_B: FIVE } }, "twice"],
   [{ rubric: { "a.b": FIVE } }, "short name"],
-  [{ rubric: {} }, "from 1"],
+  [{ rubric: {} }, "1 to 64 fields"],
 ])("%j is refused", (options, message) => {
   expect(() => resolveFormat(options)).toThrow(message);
 });

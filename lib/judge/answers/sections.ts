@@ -16,9 +16,9 @@ export interface Heading {
 }
 
 export const BOLD = 7;
-/** A short line by itself. */
+/** The level of a short line that is neither bold nor a Markdown heading. */
 const PLAIN = 8;
-/** A label with text after it, as in `Layout: the grid is off.` */
+/** The level of a label with text after it, as in `Layout: the grid is off.` */
 export const INLINE = 9;
 
 export interface Position {

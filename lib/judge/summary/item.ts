@@ -42,7 +42,7 @@ export function judgeItem(call: Call, format?: AnswerFormat, { extra }: FieldOpt
       ? label
       : fieldValue(call, `label.${name}`, extra) ?? fieldValue(call, `label_${name}`, extra);
     if (raw === undefined || raw === "") return undefined;
-    // A spreadsheet may have saved it with a decimal comma.
+    // A spreadsheet may have saved the label with a decimal comma.
     const isDecimal = type.kind === "number" && typeof raw === "string" && /^-?\d+,\d{1,2}$/.test(raw);
     return readValue(isDecimal ? raw.replace(",", ".") : raw, type);
   });
