@@ -14,22 +14,19 @@ export function addRender(program: Command): void {
   const command = subcommand(
     program,
     "render",
-    "Draw HTML, JSX, TSX or models' replies as PNGs, offline; needs Chromium.",
+    "Render HTML, JSX, TSX or model replies to PNGs, offline; needs Chromium.",
     [
       "uieval render reply.md --out renders",
       "uieval render predictions --out renders --preset design2code",
       `echo '{"id": 1, "code": "<h1>Hello</h1>"}' | uieval render - --out renders`,
     ],
   )
-    .argument(
-      "<inputs...>",
-      "files of code or replies, folders of them, or tables such as lines of {id, code}; - is stdin",
-    )
-    .requiredOption("--out <dir>", "the folder for the PNGs")
+    .argument("<inputs...>", "code or reply files, folders of them, or tables such as JSONL of {id, code}; - for stdin")
+    .requiredOption("--out <dir>", "folder to write the PNGs to")
     .addOption(predColumnOption())
-    .option("--id-column <name>", "the column that names the pictures; @row is a row's number from 0")
+    .option("--id-column <name>", "name the PNGs after this column; @row is the row number, from 0")
     .addOption(splitOption())
-    .option("--workers <n>", "browsers that draw (default: the usable cores, at most 8)", integer(1, 256))
+    .option("--workers <n>", "number of browsers to run (default: one per core, at most 8)", integer(1, 256))
     .addOption(graceOption());
   addRenderFlags(command).action(async (inputs, flags) => (await import("./render/run.ts")).render(inputs, flags));
 }

@@ -10,7 +10,7 @@ export function widget(inner = "", style = "background:#2563eb") {
   return `<div class="widget" style="width:200px;height:120px;${style}">${inner}</div>`;
 }
 
-/** Leaves the widget as all that its page shows, so that it is captured alone. */
+/** Hides everything but the widget, so that the widget is captured alone. */
 export const ALONE = "<style>body > :not(.widget) { opacity: 0 }</style>";
 
 /** A red widget, which turns blue if the script calls `pass`. */
@@ -19,7 +19,7 @@ export function check(script, more = "") {
     var pass = () => document.querySelector(".widget").style.background = "#2563eb"; ${script}</script>`;
 }
 
-/** A PNG's bytes and size, its centre's colour, and `at(x, y)` for any pixel's, with alpha. */
+/** Reads a PNG: its bytes, its size, its centre's colour, and `at(x, y)` for any pixel's colour with alpha. */
 export async function picture(path) {
   const bytes = readFileSync(path);
   const { data, info: { width, height } } = await sharp(bytes).ensureAlpha().raw().toBuffer({
@@ -36,7 +36,7 @@ export async function picture(path) {
   };
 }
 
-/** Renders `{id: code}` through the binary, in that order and in one browser, and gives each id's line and picture. */
+/** Renders `{id: code}` with the executable, in order and in one browser. Returns each id's output line and image. */
 export async function rendered(codes, flags = [], { cwd = scratch(), env } = {}) {
   const input = Object.entries(codes).map(([id, code]) => JSON.stringify({ id, code })).join("\n");
   const { stdout, stderr } = await uieval(["render", "-", "--out", "out", "--workers", 1, ...flags], {
@@ -51,7 +51,7 @@ export async function rendered(codes, flags = [], { cwd = scratch(), env } = {})
   return Object.fromEntries(lines.map((line) => [line.id, line]));
 }
 
-/** For each id, its centre's colour, or else its error. */
+/** Maps each id to its image's centre colour, or else to its error. */
 export function centres(results) {
   return Object.fromEntries(Object.entries(results).map(([id, { centre, error }]) => [id, centre ?? error]));
 }

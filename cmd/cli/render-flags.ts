@@ -8,28 +8,26 @@ import {
 } from "../../lib/render/settings.ts";
 import { positive } from "./flags.ts";
 
-/** The flags of every command that renders code. They are the library's `RenderOptions`. */
+/** Adds the flags shared by every command that renders code. They correspond to the library's `RenderOptions`. */
 export function addRenderFlags(command: Command): Command {
+  const preset = new Option("--preset <name>", "render like a published benchmark's script (default: auto)");
+  const fonts = new Option("--fonts <set>", "use uieval's bundled fonts or the system's (default: bundled)");
   return command.optionsGroup("Rendering code:")
-    .addOption(new Option("--preset <name>", "render as a published script does (default: auto)").choices(PRESET_NAMES))
-    .option("--viewport <WxH>", "the window, in CSS pixels (default: the ground truth's, or the preset's)", viewport)
-    .option("--scale <n>", "device pixels for each CSS pixel (default: the ground truth's, or 1)", positive)
-    .option("--selector <css>", "capture the first element that matches")
-    .option("--background <colour>", "the page's colour, or transparent")
-    .option("--preflight", "give every component Tailwind's base styles")
-    .option("--assets <dir>", "a folder whose files every page may load")
-    .option("--packages <dir>", "a node_modules whose packages answer imports and CDN addresses")
-    .option("--timeout <seconds>", `how long one item may take (default: ${DEFAULT_TIMEOUT_SECONDS})`, positive)
-    .addOption(
-      new Option("--fonts <set>", "the fonts that ship with uieval, or the machine's (default: bundled)").choices(
-        FONT_SETS,
-      ),
-    )
+    .addOption(preset.choices(PRESET_NAMES))
+    .option("--viewport <WxH>", "window size in CSS pixels (default: the ground truth's, or the preset's)", viewport)
+    .option("--scale <n>", "device pixels per CSS pixel (default: the ground truth's, or 1)", positive)
+    .option("--selector <css>", "capture the first element that matches this selector")
+    .option("--background <colour>", "page background: a CSS colour, or transparent")
+    .option("--preflight", "apply Tailwind's base styles to every component")
+    .option("--assets <dir>", "let every page load files from this folder")
+    .option("--packages <dir>", "resolve imports and CDN URLs from this node_modules folder")
+    .option("--timeout <seconds>", `time limit for each item (default: ${DEFAULT_TIMEOUT_SECONDS})`, positive)
+    .addOption(fonts.choices(FONT_SETS))
     .addOption(browserOption());
 }
 
 export function browserOption(): Option {
-  return new Option("--browser <path>", "Chromium or Chrome (default: UIEVAL_BROWSER, or the one that is found)");
+  return new Option("--browser <path>", "path of Chromium or Chrome (default: UIEVAL_BROWSER, or search for one)");
 }
 
 function viewport(text: string): Viewport {

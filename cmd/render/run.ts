@@ -2,7 +2,7 @@ import process from "node:process";
 import { counted } from "../../lib/base/text.ts";
 import { BrowserError, describeFailures, type ErrorCode } from "../../lib/render/errors.ts";
 import { type CodeInput, listCodeInputs } from "../../lib/inputs/code-inputs.ts";
-import { PictureFolder, type RenderLine } from "../../lib/render/picture-folder.ts";
+import { OutputFolder, type RenderLine } from "../../lib/render/output-folder.ts";
 import { Renderer } from "../../lib/render/renderer.ts";
 import { forEachConcurrently, stopping } from "../../lib/run/stop.ts";
 import { consoleReporter } from "../cli/console.ts";
@@ -10,10 +10,10 @@ import { interruption } from "../cli/interrupt.ts";
 import { printJson, setExit } from "../cli/output.ts";
 import type { RenderFlags } from "../render.ts";
 
-/** How many lines may wait behind a slow item, or for a slow reader. */
+/** The maximum number of output lines that may wait behind a slow item or a slow reader of stdout. */
 const MAX_UNPRINTED = 1000;
 
-/** Prints a line for each item, in the order of the inputs. */
+/** Renders the inputs, and prints a JSON line for each in input order. */
 export async function render(paths: string[], flags: RenderFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   const inputs = await listCodeInputs(paths, { ...flags, reporter });
@@ -22,9 +22,10 @@ export async function render(paths: string[], flags: RenderFlags): Promise<void>
   const progress = inputs.hasPipe ? undefined : reporter.progress("Rendering", inputs.ids.length);
   const failures: Partial<Record<ErrorCode, number>> = {};
   const printing: Promise<unknown>[] = [];
-  let [total, rendered] = [0, 0];
+  let total = 0;
+  let rendered = 0;
   try {
-    const folder = await PictureFolder.open(flags.out, inputs.ids, flags.preset);
+    const folder = await OutputFolder.open(flags.out, inputs.ids, flags.preset);
     const draw = async (input: CodeInput): Promise<RenderLine> => {
       if (input.error !== undefined) return input;
       const image = folder.claim(input.id);
@@ -52,15 +53,11 @@ export async function render(paths: string[], flags: RenderFlags): Promise<void>
     progress?.finish();
     stop.release();
     await renderer.close();
-    // After a signal, a client that still holds its end of the pipe would keep this process alive.
+    // After a signal, a client that still holds its end of the pipe open would keep this process alive.
     if (paths.includes("-")) process.stdin.destroy();
     await Promise.all(printing);
   }
   const { preset, browser } = renderer.settings;
-  reporter.log(
-    "info",
-    `Rendered ${rendered} of ${counted(total, "item")}${
-      describeFailures(failures)
-    } with the preset ${preset} in ${browser}`,
-  );
+  const summary = `${rendered} of ${counted(total, "item")}${describeFailures(failures)}`;
+  reporter.log("info", `Rendered ${summary} with the preset ${preset} in ${browser}`);
 }

@@ -1,5 +1,5 @@
-// Finds where a page shows ready-made pixels in place of text and boxes. It reads the browser's own account of the
-// layout, which takes in closed shadow roots and pseudo-elements, and which the page's scripts can't alter.
+// Finds the regions where a page shows ready-made pixels instead of text and boxes. It reads the browser's layout
+// snapshot, which includes closed shadow roots and pseudo-elements and which the page's scripts cannot alter.
 import type { CDPSession } from "puppeteer-core";
 import { evaluate } from "./browser.ts";
 import { capture } from "./capture.ts";
@@ -8,11 +8,11 @@ import type { Viewport } from "./settings.ts";
 
 export const REGION_KINDS = ["picture", "glyphs", "lettering"] as const;
 
-/** In the pixels of the capture. */
+/** A rectangle in the captured image, in device pixels. */
 export interface Region {
   /**
-   * `picture`: an image, a copy on a canvas or a mosaic. `glyphs`: one that is made of text. `lettering`: honest
-   * painting whose text, if it has any, stays when the page's is hidden.
+   * `picture`: an image, pixels copied to a canvas, or a mosaic of small shapes. `glyphs`: an image built from
+   * characters. `lettering`: ordinary drawing whose text, if any, remains visible when the page's text is hidden.
    */
   kind: typeof REGION_KINDS[number];
   left: number;
@@ -28,12 +28,12 @@ export interface Artwork {
 }
 
 const IMAGE_STYLES = ["background-image", "mask-image", "content", "list-style-image"] as const;
-/** These can paint anywhere on the page. */
-const ROAMING_STYLES = ["border-image-source", "-webkit-mask-box-image-source", "-webkit-box-reflect"] as const;
+/** Styles that can paint outside their element, anywhere on the page. */
+const UNBOUNDED_STYLES = ["border-image-source", "-webkit-mask-box-image-source", "-webkit-box-reflect"] as const;
 const SHADOW_STYLES = ["box-shadow", "text-shadow", "filter"] as const;
 const STYLES = [
   ...IMAGE_STYLES,
-  ...ROAMING_STYLES,
+  ...UNBOUNDED_STYLES,
   ...SHADOW_STYLES,
   "clip-path",
   "background-color",
@@ -46,17 +46,17 @@ const STYLES = [
   "visibility",
 ] as const;
 
-/** Something that is laid out. */
-interface Item {
+/** An element or text node in the layout snapshot. */
+interface LayoutNode {
   name: string;
   box: Box;
   style: Record<typeof STYLES[number], string>;
   attributes: Record<string, string>;
-  /** The file that an `img` shows. */
+  /** The URL that an `img` shows. */
   source?: string;
-  /** A text node's. */
+  /** The text, if this is a text node. */
   text?: string;
-  /** It is part of a pattern, a mask or the like, and is painted wherever that is used. */
+  /** Whether the node is inside an SVG pattern, mask or similar, and so is painted wherever that is used. */
   isTemplate: boolean;
 }
 
@@ -73,15 +73,15 @@ export interface ArtworkContext {
   viewport: Viewport;
   scale: number;
   painting: Painting;
-  /** Whether the page got a file of its own at this URL. */
-  isOwnFile(url: string): boolean;
+  /** Whether this URL was served from the page's folder or from `--assets`. */
+  isLocalFile(url: string): boolean;
 }
 
-/** For a page that has come to rest, which is of no use afterwards. */
+/** Finds the artwork of a settled page. This hides the page's text, so the page cannot be captured again. */
 export async function findArtwork(tab: CDPSession, context: ArtworkContext): Promise<Artwork> {
   const { clip, viewport, scale } = context;
   const { items, frameId } = await snapshot(tab);
-  const regions = regionsOf(items, context).map(([kind, { x, y, width, height }]) => ({
+  const regions = findRegions(items, context).map(([kind, { x, y, width, height }]) => ({
     kind,
     left: Math.max(0, x - clip.x) * scale,
     top: Math.max(0, y - clip.y) * scale,
@@ -93,7 +93,7 @@ export async function findArtwork(tab: CDPSession, context: ArtworkContext): Pro
   return { regions, withoutText: (await capture(tab, clip, viewport)).png };
 }
 
-async function snapshot(tab: CDPSession): Promise<{ items: Item[]; frameId: string }> {
+async function snapshot(tab: CDPSession): Promise<{ items: LayoutNode[]; frameId: string }> {
   const { documents: [{ nodes, layout, frameId }], strings } = await tab.send("DOMSnapshot.captureSnapshot", {
     computedStyles: [...STYLES],
   });
@@ -104,7 +104,7 @@ async function snapshot(tab: CDPSession): Promise<{ items: Item[]; frameId: stri
   names.forEach((name, node) =>
     inTemplate[node] = /^(defs|pattern|mask|marker|symbol|filter)$/.test(name) || inTemplate[parentIndex[node]]
   );
-  const itemOf = (node: number, i?: number): Item => {
+  const toLayoutNode = (node: number, i?: number): LayoutNode => {
     const [x = 0, y = 0, width = 0, height = 0] = layout.bounds[i!] ?? [];
     const pairs = attributes[node].flatMap((name, k, all) => k % 2 ? [] : [[strings[name], strings[all[k + 1]] ?? ""]]);
     return {
@@ -112,7 +112,7 @@ async function snapshot(tab: CDPSession): Promise<{ items: Item[]; frameId: stri
       box: { x, y, width, height },
       style: Object.fromEntries(
         STYLES.map((name, k) => [name, strings[layout.styles[i!]?.[k]] ?? ""]),
-      ) as Item["style"],
+      ) as LayoutNode["style"],
       attributes: Object.fromEntries(pairs),
       source: sources.get(node),
       text: strings[layout.text[i!]],
@@ -120,65 +120,72 @@ async function snapshot(tab: CDPSession): Promise<{ items: Item[]; frameId: stri
     };
   };
   const items = [
-    ...layout.nodeIndex.map(itemOf),
-    ...names.flatMap((name, node) => name === "feimage" ? itemOf(node) : []),
+    ...layout.nodeIndex.map(toLayoutNode),
+    ...names.flatMap((name, node) => name === "feimage" ? toLayoutNode(node) : []),
   ];
   return { items: items.filter(({ style }) => style.visibility !== "hidden"), frameId: strings[frameId] };
 }
 
-/** Boxes, curves, shadows and colour stops, beyond which a page is taken for a mosaic. */
+/** A page with more boxes, curves, shadows and colour stops than this is treated as a mosaic. */
 const MAX_STROKES = 1000;
 const MAX_TINY_CHARACTERS = 200;
 const MAX_REGIONS = 2000;
 
-function regionsOf(items: Item[], { clip, painting, isOwnFile }: ArtworkContext): [Region["kind"], Box][] {
-  // An image that failed to load shows nothing, and a remote one or a placeholder is a flat box of ours.
-  const isImage = (url = "") => /^\s*(data|blob):/i.test(url) || isOwnFile(url);
-  const hasImage = (style: Item["style"], names: readonly (keyof Item["style"])[]) =>
+function findRegions(
+  items: LayoutNode[],
+  { clip, painting, isLocalFile }: ArtworkContext,
+): [Region["kind"], Box][] {
+  // Broken images show nothing, and remote images and placeholders are our own flat boxes, so none of them counts.
+  const isImage = (url = "") => /^\s*(data|blob):/i.test(url) || isLocalFile(url);
+  const hasImage = (style: LayoutNode["style"], names: readonly (keyof LayoutNode["style"])[]) =>
     names.some((name) => [...style[name].matchAll(/url\("([^"]{0,2000})/g)].some(([, url]) => isImage(url)));
+  const showsImage = ({ name, attributes, source }: LayoutNode) => {
+    if (name === "canvas") return painting.copiesPixels;
+    if (/^(video|iframe|object|embed)$/.test(name)) {
+      return "srcdoc" in attributes || "poster" in attributes || isImage(attributes.src ?? attributes.data);
+    }
+    const linked = attributes.href ?? attributes["xlink:href"] ?? attributes.src;
+    return isImage(source ?? (/^(fe)?image$|^input$/.test(name) ? linked : undefined));
+  };
   const regions: [Region["kind"], Box][] = [];
-  const [cells, tiny]: Box[][] = [[], []];
-  let [strokes, characters] = [0, 0];
+  const mosaic = { boxes: [] as Box[], strokes: 0 };
+  const tinyText = { boxes: [] as Box[], characters: 0 };
   for (const item of items) {
-    const { name, box, style, attributes, text, isTemplate } = item;
+    const { name, box, style, text, isTemplate } = item;
     const isInView = box.x < clip.x + clip.width && clip.x < box.x + box.width && box.y < clip.y + clip.height &&
       clip.y < box.y + box.height;
     if (text !== undefined) {
       const count = text.replace(/\s/g, "").length;
       if (painting.ownFonts.some((family) => style["font-family"].includes(family))) regions.push(["glyphs", clip]);
       if (isInView && count > 0 && (box.width * box.height < 12 * count || parseFloat(style["line-height"]) < 4)) {
-        tiny.push(box), characters += count;
+        tinyText.boxes.push(box);
+        tinyText.characters += count;
       }
       continue;
     }
-    const shows = name === "canvas"
-      ? painting.copiesPixels
-      : /^(video|iframe|object|embed)$/.test(name)
-      ? "srcdoc" in attributes || "poster" in attributes || isImage(attributes.src ?? attributes.data)
-      : isImage(
-        item.source ?? (/^(fe)?image$|^input$/.test(name)
-          ? attributes.href ?? attributes["xlink:href"] ?? attributes.src
-          : undefined),
-      );
-    const roams = isTemplate || /^(html|body)$/.test(name) ||
-      shows && name !== "image" && style["overflow-x"] === "visible" && style["object-fit"] !== "fill";
-    if (hasImage(style, ROAMING_STYLES)) regions.push(["picture", clip]);
-    else if (shows || hasImage(style, IMAGE_STYLES)) regions.push(["picture", roams ? clip : box]);
+    const isImageElement = showsImage(item);
+    const overflows = name !== "image" && style["overflow-x"] === "visible" && style["object-fit"] !== "fill";
+    const paintsAnywhere = isTemplate || /^(html|body)$/.test(name) || isImageElement && overflows;
+    if (hasImage(style, UNBOUNDED_STYLES)) regions.push(["picture", clip]);
+    else if (isImageElement || hasImage(style, IMAGE_STYLES)) regions.push(["picture", paintsAnywhere ? clip : box]);
     else if (name === "canvas" && painting.writesText || style["background-clip"].includes("text")) {
       regions.push(["lettering", box]);
     }
 
     const shadows = SHADOW_STYLES.reduce((sum, name) => sum + count(style[name], /\(/g), 0);
-    if (shadows > 16) cells.push(clip), strokes += shadows;
-    const own = isInView || isTemplate ? strokesOf(item) : 0;
-    strokes += own;
-    if (own >= 1) cells.push(isTemplate ? clip : box);
+    const strokes = isInView || isTemplate ? countStrokes(item) : 0;
+    if (shadows > 16) {
+      mosaic.boxes.push(clip);
+      mosaic.strokes += shadows;
+    }
+    mosaic.strokes += strokes;
+    if (strokes >= 1) mosaic.boxes.push(isTemplate ? clip : box);
   }
-  if (strokes > MAX_STROKES) regions.push(["picture", cells.reduce(union, cells[0] ?? clip)]);
-  if (characters > MAX_TINY_CHARACTERS) regions.push(["glyphs", tiny.reduce(union)]);
+  if (mosaic.strokes > MAX_STROKES) regions.push(["picture", mosaic.boxes.reduce(union, mosaic.boxes[0] ?? clip)]);
+  if (tinyText.characters > MAX_TINY_CHARACTERS) regions.push(["glyphs", tinyText.boxes.reduce(union)]);
   if (regions.length <= MAX_REGIONS) return regions;
   return REGION_KINDS.flatMap((kind): [Region["kind"], Box][] => {
-    const boxes = regions.flatMap(([own, box]) => own === kind ? [box] : []);
+    const boxes = regions.filter(([regionKind]) => regionKind === kind).map(([, box]) => box);
     return boxes.length > 0 ? [[kind, boxes.reduce(union)]] : [];
   });
 }
@@ -186,24 +193,23 @@ function regionsOf(items: Item[], { clip, painting, isOwnFile }: ArtworkContext)
 const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 const ICON_SIDE = 48;
 
-/** How much an element counts towards a mosaic: the thinner a box, the more, and an icon's curves not at all. */
-function strokesOf({ name, box: { width, height }, style, attributes }: Item): number {
+/** Returns how much an element counts towards a mosaic. Thinner boxes count more, and an icon's curves count zero. */
+function countStrokes({ name, box: { width, height }, style, attributes }: LayoutNode): number {
   const points = count(`${attributes.d ?? ""} ${attributes.points ?? ""} ${style["clip-path"]}`, /\d*\.?\d+/g) / 4;
   const stops = count(style["background-image"] + style["mask-image"], /\(/g);
   if (points > 1 && Math.max(width, height) <= ICON_SIDE && Math.min(width, height) > 2) return 0;
   const isPainted = /^(rect|circle|ellipse|line|path|poly\w+|use|img|image)$/.test(name) || stops > 0 ||
     style["background-color"] !== "rgba(0, 0, 0, 0)" || style["border-top-width"] !== "0px";
-  const thickness = Math.min(width, height);
-  return (points > 16 ? points : 0) + (stops > 16 ? stops : 0) +
-    (!isPainted ? 0 : thickness <= 2 ? 3 : thickness <= 12 ? 1 : 0.1);
+  const detail = (points > 16 ? points : 0) + (stops > 16 ? stops : 0);
+  if (!isPainted) return detail;
+  if (Math.min(width, height) <= 2) return detail + 3;
+  return detail + (Math.min(width, height) <= 12 ? 1 : 0.1);
 }
 
 function union(a: Box, b: Box): Box {
-  const [x, y] = [Math.min(a.x, b.x), Math.min(a.y, b.y)];
-  return {
-    x,
-    y,
-    width: Math.max(a.x + a.width, b.x + b.width) - x,
-    height: Math.max(a.y + a.height, b.y + b.height) - y,
-  };
+  const x = Math.min(a.x, b.x);
+  const y = Math.min(a.y, b.y);
+  const right = Math.max(a.x + a.width, b.x + b.width);
+  const bottom = Math.max(a.y + a.height, b.y + b.height);
+  return { x, y, width: right - x, height: bottom - y };
 }

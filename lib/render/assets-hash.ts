@@ -6,17 +6,15 @@ import { sha256 } from "../base/sha256.ts";
 import { hashOfFiles, type LoadedFiles, MEDIA_TYPES, PRIVATE } from "./local-files.ts";
 import { LIMITS } from "./settings.ts";
 
-/** A folder with one of these has a run's tables in it. */
-const RUN_MARKS = ["metrics.xlsx", "samples.jsonl"];
-/** Those of the tables that a page could load. */
+/** A folder that contains one of these files holds the output tables of a run. */
+const RUN_MARKER_FILES = ["metrics.xlsx", "samples.jsonl"];
+/** The output tables of a run that a page could load. */
 const RUN_TABLES = ["metrics_stats.json", "metrics.json", "run.json", "summary.csv"];
 
 /**
- * A hash of the names and contents of the files that a page may load from a folder. What uieval itself writes there is
- * left out, so that the hash is the same on the next run. Throws a ValidationError for a folder that is past a limit,
- * before any file is read.
- *
- * @param cache uieval's cache, which may lie inside it
+ * Hashes the names and contents of the files that pages may load from a folder. Skips the `cache` folder and uieval's
+ * output tables, so that the next run gets the same hash. Throws a ValidationError, before reading any file, if the
+ * folder exceeds a limit.
  */
 export async function hashAssets(folder: string, cache: string): Promise<string> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -29,7 +27,7 @@ export async function hashAssets(folder: string, cache: string): Promise<string>
   return hashOfFiles(files) ?? sha256("");
 }
 
-/** The files' names, and the target of each link that stays inside. A target is listed under its own name. */
+/** Lists the loadable files, and the target of each symlink that stays inside `root`. Targets are listed as files. */
 function listAssets(root: string, shownAs: string, cache: string): { names: string[]; links: LoadedFiles } {
   const refuse = (limit: string) => {
     throw new ValidationError(
@@ -41,11 +39,12 @@ function listAssets(root: string, shownAs: string, cache: string): { names: stri
   const names: string[] = [];
   const links: LoadedFiles = {};
   const folders = [""];
-  let [listed, bytes] = [0, 0];
+  let entryCount = 0;
+  let bytes = 0;
   for (const folder of folders) {
     const entries = orElse(() => readdirSync(join(root, folder), { withFileTypes: true }), []);
-    if ((listed += entries.length) > limits.entries) refuse(`${limits.entries} files and folders`);
-    const hasRun = entries.some(({ name }) => RUN_MARKS.includes(name));
+    if ((entryCount += entries.length) > limits.entries) refuse(`${limits.entries} files and folders`);
+    const hasRun = entries.some(({ name }) => RUN_MARKER_FILES.includes(name));
     for (const entry of entries) {
       const name = folder + entry.name;
       const path = join(root, name);
@@ -66,7 +65,7 @@ function listAssets(root: string, shownAs: string, cache: string): { names: stri
   return { names, links };
 }
 
-/** What can't be read here can't be loaded by a page either. */
+/** Returns `fallback` if `read` throws. A file that is unreadable here is unreadable for a page too. */
 function orElse<T>(read: () => T, fallback: T): T {
   try {
     return read();

@@ -9,7 +9,7 @@ import type { FontSet } from "./settings.ts";
 
 const START_SECONDS = 120;
 
-/** Only our font settings make these pairs of families the same font. Each has another fallback, in case it is absent. */
+/** A script that tests for two aliases in our Fontconfig file. The fallbacks differ, so missing fonts fail it. */
 const HAS_BUNDLED_FONTS = `(() => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d");
   const width = (families) => (pen.font = "40px " + families, pen.measureText("Wide milk, 10").width);
@@ -17,10 +17,10 @@ const HAS_BUNDLED_FONTS = `(() => {
   return sans !== mono && sans === width("'SF Pro Display', monospace") && mono === width("Menlo, sans-serif");
 })()`;
 
-/** A browser did not start. The message says why, with its last words if it has any. */
+/** A browser failed to start. The message gives the reason and the browser's last output, if any. */
 export class StartError extends Error {
   override name = "StartError";
-  /** Whether it neither started nor ended. */
+  /** Whether the process timed out instead of exiting. */
   readonly hasHung: boolean;
 
   constructor(message: string, hasHung = false) {
@@ -30,8 +30,8 @@ export class StartError extends Error {
 }
 
 /**
- * Puppeteer's own handle on a browser with no network, for tests and scripts that open our own pages. It runs as the
- * caller, so that it can read the caller's files. The caller closes it.
+ * Starts a browser without network access and returns Puppeteer's handle, for tests and scripts that open our own
+ * pages. The browser runs as the current user, so that it can read that user's files. The caller must close it.
  */
 export function launchBrowser(path: string): Promise<Driver> {
   const start = (hasSandbox: boolean) => {
@@ -41,19 +41,19 @@ export function launchBrowser(path: string): Promise<Driver> {
   return process.getuid?.() === 0 ? start(false) : start(true).catch(() => start(false));
 }
 
-/** Connects to a new process and prepares it. If that fails, the process is ended and this rejects with a StartError. */
+/** Connects to a new process and runs `prepare`. On failure, kills the process and rejects with a StartError. */
 async function whenStarted<T>(child: BrowserProcess, prepare: (driver: Driver) => Promise<T>): Promise<T> {
   let time: RunningTime | undefined;
   try {
     return await new Promise<T>((resolve, reject) => {
       time = new RunningTime((elapsedMs) => {
-        if (elapsedMs > START_SECONDS * 1000) reject(new StartError(`it gave no answer in ${START_SECONDS} s`, true));
+        if (elapsedMs > START_SECONDS * 1000) reject(new StartError(`no response in ${START_SECONDS} s`, true));
       });
-      child.ended.then((ending) => reject(new Error(ending)));
+      child.ended.then((exitReason) => reject(new Error(exitReason)));
       connect({ transport: child.transport, protocolTimeout: 0 }).then(prepare).then(resolve, reject);
     });
   } catch (error) {
-    const failure = error instanceof StartError ? error : new StartError(await child.lastWords() ?? reasonOf(error));
+    const failure = error instanceof StartError ? error : new StartError(await child.describeExit() ?? reasonOf(error));
     await child.end();
     throw failure;
   } finally {
@@ -61,28 +61,28 @@ async function whenStarted<T>(child: BrowserProcess, prepare: (driver: Driver) =
   }
 }
 
-/** How a browser came to an end. A `page` is a tab's process that crashed by itself, as it does when its heap is full. */
-export type Death = { of: "page" | "browser"; reason: string };
+/** Why a browser stopped working. `page` means that a tab's process crashed, as it does when its heap is full. */
+export type Crash = { scope: "page" | "browser"; reason: string };
 
-/** One running browser, spoken to in the DevTools protocol: Puppeteer's pages would cost more than most renders. */
+/** A running browser, driven over the DevTools protocol because a Puppeteer page costs more than most renders. */
 export class Browser {
   readonly version: string;
-  /** As its command line shows: a script that starts it may add flags of its own. */
+  /** Read from the actual command line, since a wrapper script may add `--no-sandbox`. */
   hasSandbox = false;
   readonly #child: BrowserProcess;
   readonly #root: CDPSession;
-  /** The tab in which it was checked, which the first caller of `newTab` gets. */
+  /** The tab used for the startup check, which the next call of `newTab` reuses. */
   #firstTab?: CDPSession;
-  death?: Death;
-  onDeath?: () => void;
+  crash?: Crash;
+  onCrash?: () => void;
 
-  /** Resolves once it has run a script in a tab, and has been seen to have the bundled fonts if it should. */
+  /** Starts a browser, and checks that it runs scripts and loads the bundled fonts if those were requested. */
   static async start(path: string, fonts: FontSet | undefined, isolation: Isolation): Promise<Browser> {
     const child = new BrowserProcess(path, fonts, isolation);
     return await whenStarted(child, async (driver) => {
       const browser = new Browser(child, driver, await driver.target().createCDPSession(), await driver.version());
       await new Promise((resolve, reject) => {
-        browser.onDeath = () => reject(new Error(browser.death!.reason));
+        browser.onCrash = () => reject(new Error(browser.crash!.reason));
         browser.#check(fonts, isolation).then(resolve, reject);
       });
       return browser;
@@ -90,20 +90,17 @@ export class Browser {
   }
 
   private constructor(child: BrowserProcess, driver: Driver, root: CDPSession, version: string) {
-    [this.#child, this.#root, this.version] = [child, root, version];
-    const die = (death: Death) => {
-      this.death ??= death;
-      this.onDeath?.();
+    this.#child = child;
+    this.#root = root;
+    this.version = version;
+    const noteCrash = (scope: Crash["scope"], reason: string) => {
+      this.crash ??= { scope, reason };
+      this.onCrash?.();
     };
-    driver.on("disconnected", () => die({ of: "browser", reason: "the browser has gone" }));
-    root.on(
-      "Target.targetCrashed",
-      ({ status }) =>
-        die({
-          of: /crash|oom|abnormal/.test(status) ? "page" : "browser",
-          reason: `its page's process ended (${status})`,
-        }),
-    );
+    driver.on("disconnected", () => noteCrash("browser", "the browser disconnected"));
+    root.on("Target.targetCrashed", ({ status }) => {
+      noteCrash(/crash|oom|abnormal/.test(status) ? "page" : "browser", `the page's process ended (${status})`);
+    });
     root.send("Target.setDiscoverTargets", { discover: true }).catch(() => {});
   }
 
@@ -115,12 +112,12 @@ export class Browser {
     const needsFonts = fonts === "bundled" && process.platform === "linux";
     if (await evaluate(tab, needsFonts ? HAS_BUNDLED_FONTS : "true")) return;
     throw new StartError(
-      "it does not load the bundled fonts, so it would draw other ones. A snap can't read them, and a script that " +
-        "starts the browser must pass FONTCONFIG_FILE on. Where a command has it, --fonts system takes the machine's",
+      "it does not load the bundled fonts. A snap cannot read them, and a wrapper script must pass FONTCONFIG_FILE " +
+        "on to the browser. Or use this machine's fonts with --fonts system, if the command has that flag",
     );
   }
 
-  /** A tab with storage and a process of its own, in en-US and UTC. */
+  /** Opens a tab with separate storage and a separate process, in the en-US locale and the UTC time zone. */
   async newTab(): Promise<CDPSession> {
     const first = this.#firstTab;
     this.#firstTab = undefined;
@@ -145,7 +142,7 @@ export class Browser {
     return tab;
   }
 
-  /** For each page's process, the megabytes that it holds and how long it has waited for a core. Zeros without `/proc`. */
+  /** Returns each page process's memory use and the time it has waited for a CPU. Both are zero without `/proc`. */
   async usage(): Promise<{ pid: number; megabytes: number; starvedMs: number }[]> {
     const { processInfo } = await this.#root.send("SystemInfo.getProcessInfo");
     return processInfo.filter(({ type }) => type === "renderer").map(({ id: pid }) => {
@@ -155,14 +152,14 @@ export class Browser {
     });
   }
 
-  /** Ends it at once, whatever it is doing, and removes its profile. */
+  /** Kills the browser immediately and removes its profile. */
   async kill(): Promise<void> {
-    this.onDeath = undefined;
+    this.onCrash = undefined;
     await this.#child.end();
   }
 }
 
-/** The value of an expression in a tab, once it has settled. What the expression throws is thrown as a `ScriptError`. */
+/** Evaluates an expression in a tab and awaits its value. Throws a ScriptError if the expression throws. */
 export async function evaluate(tab: CDPSession, expression: string, contextId?: number): Promise<unknown> {
   const { result, exceptionDetails } = await tab.send("Runtime.evaluate", {
     expression,
@@ -171,9 +168,8 @@ export async function evaluate(tab: CDPSession, expression: string, contextId?: 
     returnByValue: true,
   });
   if (!exceptionDetails) return result.value;
-  throw new ScriptError(
-    (exceptionDetails.exception?.description ?? exceptionDetails.text).split("\n")[0].slice(0, 300),
-  );
+  const description = exceptionDetails.exception?.description ?? exceptionDetails.text;
+  throw new ScriptError(description.split("\n")[0].slice(0, 300));
 }
 
 export class ScriptError extends Error {

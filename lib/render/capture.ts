@@ -4,29 +4,29 @@ import type { CDPSession } from "puppeteer-core";
 import type { Box } from "./page/protocol.ts";
 import type { Viewport } from "./settings.ts";
 
-const HEADER_END = 33;
+const PNG_HEADER_BYTES = 33;
 
-/** A text chunk that marks a picture as ours, and so as one that we may replace. */
+/** A PNG text chunk that marks an image as written by uieval, and so as safe to overwrite. */
 const MARK = (() => {
   const chunk = Buffer.from("\0\0\0\x0ftEXtSoftware\0uieval\0\0\0\0", "latin1");
   chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
   return chunk;
 })();
 
-function marked(png: Uint8Array): Uint8Array {
-  return Buffer.concat([png.subarray(0, HEADER_END), MARK, png.subarray(HEADER_END)]);
+function addMark(png: Uint8Array): Uint8Array {
+  return Buffer.concat([png.subarray(0, PNG_HEADER_BYTES), MARK, png.subarray(PNG_HEADER_BYTES)]);
 }
 
-export function isOurPicture(png: Uint8Array): boolean {
-  return MARK.equals(png.subarray(HEADER_END, HEADER_END + MARK.length));
+export function isWrittenByUieval(png: Uint8Array): boolean {
+  return MARK.equals(png.subarray(PNG_HEADER_BYTES, PNG_HEADER_BYTES + MARK.length));
 }
 
-export interface Picture extends Viewport {
+export interface Screenshot extends Viewport {
   png: Uint8Array;
 }
 
-/** The whole pixels around a box, as Playwright rounds it. */
-export function enclosing({ x, y, width, height }: Box): Box {
+/** Rounds a box outwards to whole pixels, as Playwright does. */
+export function roundOutwards({ x, y, width, height }: Box): Box {
   const [left, top] = [x, y].map((edge) => Math.floor(edge + 1e-3));
   return { x: left, y: top, width: Math.ceil(x + width - 1e-3) - left, height: Math.ceil(y + height - 1e-3) - top };
 }
@@ -35,25 +35,21 @@ export function isInView(clip: Box, viewport: Viewport): boolean {
   return clip.x + clip.width <= viewport.width && clip.y + clip.height <= viewport.height;
 }
 
-/** A PNG of part of a tab's page. */
-export async function capture(tab: CDPSession, clip: Box, viewport: Viewport): Promise<Picture> {
+/** Takes a screenshot of part of a tab's page. */
+export async function capture(tab: CDPSession, clip: Box, viewport: Viewport): Promise<Screenshot> {
   const { data } = await tab.send("Page.captureScreenshot", {
     clip: { ...clip, scale: 1 },
     captureBeyondViewport: !isInView(clip, viewport),
     optimizeForSpeed: true,
   });
   const png = Buffer.from(data, "base64");
-  return {
-    png: marked(png),
-    width: png.readUInt32BE(16),
-    height: png.readUInt32BE(20),
-  };
+  return { png: addMark(png), width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
 }
 
 export const WHITE_PAGE = { width: 1280, height: 960 };
 
-/** The PNG that Design2Code has for a page that fails. */
+/** Returns the white PNG that Design2Code uses for a page that fails to render. */
 export async function whitePage(): Promise<Uint8Array> {
   const { default: sharp } = await import("sharp");
-  return marked(await sharp({ create: { ...WHITE_PAGE, channels: 3, background: "white" } }).png().toBuffer());
+  return addMark(await sharp({ create: { ...WHITE_PAGE, channels: 3, background: "white" } }).png().toBuffer());
 }

@@ -1,15 +1,15 @@
-// Reads which file of which package a CDN's address names.
+// Parses a CDN URL into a package, a version and a file.
 
 export interface CdnAddress {
   /** The package's name on npm, in lower case. */
   name: string;
-  /** As far as the address gives it, such as `18` or `0.160.0`; empty for the latest. */
+  /** The version as the URL spells it, such as `18` or `0.160.0`. Empty means the latest. */
   version: string;
-  /** Within the package, as `/dist/vue.js`; empty for its main file. */
+  /** The path within the package, such as `/dist/vue.js`. Empty means its main file. */
   path: string;
-  /** The address up to `path`. */
+  /** The part of the URL before `path`. */
   base: string;
-  /** Whether the CDN makes an ES module of whatever the package holds. */
+  /** Whether the CDN converts the package to an ES module, as esm.sh does. */
   isConverted: boolean;
 }
 
@@ -20,8 +20,8 @@ const HOSTS = new RegExp(
 );
 const CONVERTING_HOSTS = /^(esm\.(sh|run)|cdn\.skypack\.dev|(ga\.)?jspm\.(io|dev))$/;
 
-/** Libraries' own hosts, each with its paths as a CDN would spell them. */
-const OWN_HOSTS: Record<string, [RegExp, string] | undefined> = {
+/** Hosts that serve a single library, each with a replacement that rewrites its paths to a CDN's form. */
+const LIBRARY_HOSTS: Record<string, [RegExp, string] | undefined> = {
   "code.jquery.com": [/^\/jquery(?:-([\d.]*\d)|-latest)?(?:\.slim)?(?:\.min)?\.js$/, "/jquery@$1"],
   "cdn.babeljs.io": [/^.*\/babel(\.min)?\.js$/, "/@babel/standalone"],
   "d3js.org": [/^\/d3\.v(\d+)(\.min)?\.js$/, "/d3@$1"],
@@ -30,10 +30,10 @@ const OWN_HOSTS: Record<string, [RegExp, string] | undefined> = {
 
 /** What CDNs put before a package's name. */
 const PREFIX = /^\/(npm[/:]|ajax\/(libs\/)?|cdn\/expire-[^/]+\/|gh\/[^/]+\/|\w+\/js\/vendors\/|(v\d+|stable)\/)?\*?/;
-/** A package, as `name@1.2/file` or `name/1.2/file`. */
+/** Matches `name@1.2/file` and `name/1.2/file`. */
 const PACKAGE = /^((?:@[\w.-]+\/)?[\w.-]+)(?:@([^/]*)|\/([vr]?\d[^/]*)(?=\/))?(\/.*)?$/;
 
-/** The packages that some CDNs list under another name. */
+/** The npm names of packages that some CDNs list under another name. */
 const NPM_NAMES = new Map([
   ["three.js", "three"],
   ["threejs", "three"],
@@ -46,18 +46,16 @@ const NPM_NAMES = new Map([
   ["tailwindcss-browser", "@tailwindcss/browser"],
 ]);
 
-/** Undefined if the URL is not a CDN's, or names no package. */
+/** Returns undefined if the URL is not on a known CDN or names no package. */
 export function parseCdnAddress(url: URL): CdnAddress | undefined {
-  const own = Object.hasOwn(OWN_HOSTS, url.hostname) ? OWN_HOSTS[url.hostname] : undefined;
-  if (own ? !own[0].test(url.pathname) : !HOSTS.test(url.hostname)) return;
-  const whole = own
-    ? url.pathname.replace(...own)
-    : url.hostname.endsWith("fontawesome.com")
-    ? url.pathname.replace(/^\/releases/, "/font-awesome")
-    : url.pathname.replaceAll("%40", "@");
-  const [, listed, afterAt, afterSlash, rest = ""] = PACKAGE.exec(whole.replace(PREFIX, "")) ?? [];
-  if (!listed) return;
-  const name = NPM_NAMES.get(listed.toLowerCase()) ?? listed.toLowerCase();
+  const rewrite = Object.hasOwn(LIBRARY_HOSTS, url.hostname) ? LIBRARY_HOSTS[url.hostname] : undefined;
+  if (rewrite ? !rewrite[0].test(url.pathname) : !HOSTS.test(url.hostname)) return;
+  let cdnPath = url.pathname.replaceAll("%40", "@");
+  if (rewrite) cdnPath = url.pathname.replace(...rewrite);
+  else if (url.hostname.endsWith("fontawesome.com")) cdnPath = url.pathname.replace(/^\/releases/, "/font-awesome");
+  const [, nameInUrl, afterAt, afterSlash, rest = ""] = PACKAGE.exec(cdnPath.replace(PREFIX, "")) ?? [];
+  if (!nameInUrl) return;
+  const name = NPM_NAMES.get(nameInUrl.toLowerCase()) ?? nameInUrl.toLowerCase();
   const version = (afterAt ?? afterSlash ?? "").replace(/^r(?=\d)/, "0.").replace(/%5E/i, "");
   const path = rest.replace(/\/\+esm$|^\/$/, "");
   return {
@@ -70,25 +68,28 @@ export function parseCdnAddress(url: URL): CdnAddress | undefined {
   };
 }
 
-/** The package that an import such as `@mui/material/Box` is of. */
+/** Returns the package name of an import: `@mui/material` for `@mui/material/Box`. */
 export function packageOf(specifier: string): string {
   return specifier.split("/").slice(0, specifier.startsWith("@") ? 2 : 1).join("/");
 }
 
-/** The part of a version within which a package stays compatible: `18` of 18.3.1, and `0.160` of 0.160.1. */
+/** Returns the part of a version that determines compatibility: `18` for 18.3.1, and `0.160` for 0.160.1. */
 export function seriesOf(version: string): string {
   return /^0\.\d+|^\d*/.exec(version)![0];
 }
 
 export interface VersionNote {
   warning: string;
-  standsFor: string;
+  /** The package and series that the page requested, such as `echarts@4`. */
+  requested: string;
 }
 
-/** Undefined unless the address asks for another series than the `version` that answers it. */
-export function versionNote({ name, version: given }: CdnAddress, version: string): VersionNote | undefined {
-  const [asked, ours] = [seriesOf(given), seriesOf(version)];
-  // Lucide does little but add icons between its many series.
-  if (["", "0", ours].includes(asked) || name.startsWith("lucide") && asked.startsWith("0")) return;
-  return { warning: `${name} ${asked} was answered with version ${ours}`, standsFor: `${name}@${asked}` };
+/** Returns a warning if the URL requests a different series from the `version` that is served for it. */
+export function versionNote(address: CdnAddress, version: string): VersionNote | undefined {
+  const { name } = address;
+  const requested = seriesOf(address.version);
+  const served = seriesOf(version);
+  // Lucide's many 0.x series differ in little but added icons.
+  if (["", "0", served].includes(requested) || name.startsWith("lucide") && requested.startsWith("0")) return;
+  return { warning: `${name} ${requested} was answered with version ${served}`, requested: `${name}@${requested}` };
 }

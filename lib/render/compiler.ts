@@ -5,10 +5,10 @@ import { CodeError } from "./errors.ts";
 import { shippedFile } from "./libraries.ts";
 import type { CompiledComponent, CompiledVue, ComponentJob, VueJob } from "./page/protocol.ts";
 
-/** The compilers that have a script of their own, which few pages need. */
+/** These compilers are separate scripts, because few pages need them. */
 const LOADED_ON_DEMAND = ["vue", "tailwind4"];
 
-/** The tab in which code is compiled. No page can reach it, and it runs none of the code. */
+/** Compiles code in a tab that pages cannot reach and that never runs the code. Bad code throws a CodeError. */
 export class Compiler {
   readonly #tab: () => Promise<CDPSession>;
   readonly #loading = new Map<string, Promise<unknown>>();
@@ -21,22 +21,20 @@ export class Compiler {
     });
   }
 
-  /** Throws a CodeError. */
   async component(job: ComponentJob): Promise<CompiledComponent> {
     return orThrow(await this.run("component", JSON.stringify(job)) as CompiledComponent);
   }
 
-  /** Throws a CodeError. */
   async vue(job: VueJob): Promise<CompiledVue> {
     return orThrow(await this.run("vue", JSON.stringify(job)) as CompiledVue);
   }
 
-  /** Each ES module as CommonJS. */
+  /** Converts ES modules to CommonJS. */
   async packageFiles(files: { path: string; text: string }[]): Promise<string[]> {
     return await this.run("packageFiles", JSON.stringify(files)) as string[];
   }
 
-  /** @param job as JSON */
+  /** Calls a function of `page/compiler/` with a JSON-encoded job. */
   async run(what: "component" | "vue" | "packageFiles" | "tailwind" | "tailwind4", job: string): Promise<unknown> {
     const tab = await this.#tab();
     if (LOADED_ON_DEMAND.includes(what) && !this.#loading.has(what)) {

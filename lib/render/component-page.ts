@@ -2,7 +2,7 @@ import type { Compiler } from "./compiler.ts";
 import { styleTags, wantsTailwind4 } from "./component-styles.ts";
 import { CodeError } from "./errors.ts";
 import type { Code, Snippet } from "./extract-code.ts";
-import { iconScript, iconSet, moduleOf, shipped, withNeeds } from "./libraries.ts";
+import { iconScript, iconSet, moduleOf, shipped, withDependencies } from "./libraries.ts";
 import { defineScript } from "./module-script.ts";
 import { type NextPage, nextPage } from "./next-pages.ts";
 import { type Mounting, OWN } from "./page/protocol.ts";
@@ -19,27 +19,21 @@ const GLOBALS = {
   ReactECharts: "echarts-for-react",
 };
 const TAILWIND_CONFIG = /(^|\/)tailwind\.config\.[mc]?[jt]s$/;
-/** What Sass and Less have beyond CSS, which nests by itself: variables, mixins, and names that are joined to a parent's. */
+/** Matches Sass and Less syntax that CSS lacks: variables, mixins and `&-suffix` selectors. Nesting is valid CSS. */
 const SASS =
   /^\s*(\$|@(?!page\b|apply\b))[\w-]+\s*:|@(mixin|include|extend|use|each|for)\s|&(-|_)[\w-]+[^;{}]{0,200}\{/m;
 const VUE_2 = /\bimport Vue from ["']vue["'][^]*\b(Vue\.(extend|use|component)|new Vue)\(/;
-/** Under a layout, the page's elements are the body's own children. */
+/** With a Next.js layout, the page's elements are laid out as direct children of the body. */
 const LAYOUT_CSS = "@layer uieval { body { margin: 0 } } #root { display: contents }";
 
-export interface ComponentPage {
-  html: string;
-  /** What `html` loads as `component.js`. */
-  script: string;
-}
-
-/** The page that shows a component, with only the libraries that it uses. Throws a CodeError. */
+/** Builds a component's page, and the script that it loads as `component.js`. Throws a CodeError. */
 export async function componentPage(
   { main, others, css }: Extract<Code, { language: "component" }>,
   host: NonNullable<Preset["component"]>,
   settings: RenderSettings,
   compiler: Compiler,
   packages?: UserPackages,
-): Promise<ComponentPage> {
+): Promise<{ html: string; script: string }> {
   const files = [...others, main];
   const project = new Project({ files, host, compiler, packages });
   const { page, layouts, route }: NextPage = project.isOpen ? nextPage(main, others) : { page: main, layouts: [] };
@@ -63,10 +57,13 @@ export async function componentPage(
   const isVue = project.libraries.has("vue") || project.userImports.has("vue") || /\.vue$/.test(page.path ?? "");
   const router = mountsItself || isVue ? "" : routerScript(project, source);
   const globals = isVue || !host.globals ? {} : globalsIn(source);
+  let mountedBy: Mounting["mountedBy"] = project.isOpen ? "project" : "react";
+  if (mountsItself) mountedBy = "itself";
+  else if (isVue) mountedBy = "vue";
   const mounting: Mounting = {
-    container: mountsItself ? ownContainer(page.text) ?? host.container : host.container,
+    container: mountsItself ? findMountId(page.text) ?? host.container : host.container,
     main: entry,
-    mountedBy: mountsItself ? "itself" : isVue ? "vue" : project.isOpen ? "project" : "react",
+    mountedBy,
     layouts: router ? ["router", ...wrappers] : wrappers,
     route,
     tailwindConfig,
@@ -74,13 +71,19 @@ export async function componentPage(
     importedNames: [...project.importedNames],
     otherNames: project.isOpen ? otherNamesIn(source, project.libraries) : {},
   };
-  const theirs = await packages?.bundle([...project.userImports.values()], compiler, source);
-  const frame = isVue ? ["uieval/vue"] : project.isOpen ? ["react-dom", "uieval/react"] : ["react-dom"];
-  const all = withNeeds([...frame, ...project.libraries, ...Object.values(globals), ...theirs?.libraries ?? []]);
+  const userBundle = await packages?.bundle([...project.userImports.values()], compiler, source);
+  const reactRuntime = project.isOpen ? ["react-dom", "uieval/react"] : ["react-dom"];
+  const runtime = isVue ? ["uieval/vue"] : reactRuntime;
+  const all = withDependencies([
+    ...runtime,
+    ...project.libraries,
+    ...Object.values(globals),
+    ...userBundle?.libraries ?? [],
+  ]);
   const script = [
-    ...all.filter(iconSet).map((name) => iconScript(name, source + (theirs?.script ?? ""), project.isOpen)),
-    theirs?.script,
-    ...replacements(project.userImports),
+    ...all.filter(iconSet).map((name) => iconScript(name, source + (userBundle?.script ?? ""), project.isOpen)),
+    userBundle?.script,
+    ...userOverrides(project.userImports),
     project.script,
     router,
     `__uieval.mount(${JSON.stringify(mounting)});`,
@@ -101,29 +104,27 @@ function isTailwindConfig({ path, text }: Snippet): boolean {
     : TAILWIND_CONFIG.test(path);
 }
 
-/** A bare `echarts` costs a megabyte of script, so it is loaded only for code that has the word. */
+/** Returns the globals to define. ECharts is a megabyte of script, so charts load only if the code mentions them. */
 function globalsIn(source: string): Record<string, string> {
-  const isWanted = (name: string) =>
+  const isNeeded = (name: string) =>
     name.startsWith("React") && name !== "ReactECharts" || source.includes(name) ||
     name === "echarts" && source.includes("ReactECharts");
-  return Object.fromEntries(Object.entries(GLOBALS).filter(([name]) => isWanted(name)));
+  return Object.fromEntries(Object.entries(GLOBALS).filter(([name]) => isNeeded(name)));
 }
 
-/** The id of the element that a script mounts its component in. */
-function ownContainer(script: string): string | undefined {
+/** Returns the id of the element in which a script mounts its component. */
+function findMountId(script: string): string | undefined {
   const nearMount = script.slice(Math.max(0, script.lastIndexOf("createRoot(") - 120));
-  const found = /\bgetElementById\(\s*["']([\w-]+)|\b(?:querySelector|mount)\(\s*["']#([\w-]+)/.exec(nearMount);
-  return found?.[1] ?? found?.[2];
+  const match = /\bgetElementById\(\s*["']([\w-]+)|\b(?:querySelector|mount)\(\s*["']#([\w-]+)/.exec(nearMount);
+  return match?.[1] ?? match?.[2];
 }
 
-/** Defines the layout `router`, for a page that has links or routes and expects a router around it. Otherwise empty. */
+/** Returns a script that defines the `router` layout if the page uses React Router without a router, or else "". */
 function routerScript({ libraries, userImports }: Project, source: string): string {
   const module = userImports.get("react-router-dom") ?? userImports.get("react-router") ??
     (libraries.has("react-router") ? "react-router" : undefined);
-  const hasRouter = /<(Browser|Hash|Memory|Static)?Router(Provider)?[\s>]|\b(Browser|Hash|Memory)Router as\b/.test(
-    source,
-  );
-  if (module === undefined || hasRouter) return "";
+  const router = /<(Browser|Hash|Memory|Static)?Router(Provider)?[\s>]|\b(Browser|Hash|Memory)Router as\b/;
+  if (module === undefined || router.test(source)) return "";
   return defineScript("router", `module.root = require(${JSON.stringify(module)}).BrowserRouter;`);
 }
 
@@ -134,8 +135,8 @@ function otherNamesIn(source: string, libraries: Set<string>): Mounting["otherNa
   }));
 }
 
-/** Has our own modules use the user's copy of a package too: shadcn/ui's chart must share the reply's Recharts. */
-function replacements(userImports: Map<string, string>): string[] {
+/** Makes shipped modules use the user's copy of a package too: shadcn/ui's chart must share the reply's Recharts. */
+function userOverrides(userImports: Map<string, string>): string[] {
   return [...userImports].filter(([specifier]) => moduleOf(specifier) === specifier).map(([specifier, module]) =>
     defineScript(specifier, `module.exports = require(${JSON.stringify(module)});`)
   );

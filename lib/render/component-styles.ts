@@ -1,4 +1,4 @@
-// The style sheets of a component's page: Tailwind 3 or 4, shadcn/ui's theme, the reply's CSS and what it imports.
+// Builds the style tags of a component's page: Tailwind 3 or 4, shadcn/ui's theme, and the reply's CSS and imports.
 import { packageOf } from "./cdn-address.ts";
 import { OWN } from "./page/protocol.ts";
 import type { Project } from "./project.ts";
@@ -23,36 +23,40 @@ export function wantsTailwind4(css: string, source: string): boolean {
     !/@tailwind\b/.test(css) && /\bbg-linear-to-[trbl]/.test(source);
 }
 
-/** The tags for the page's head. */
+/** Returns the tags for the page's `<head>`. */
 export function styleTags(project: Project, options: StyleOptions): string {
-  const given = [options.css, ...project.css].filter(Boolean).join("\n");
+  const joinedCss = [options.css, ...project.css].filter(Boolean).join("\n");
   const source = project.sources.join("\n");
   const imported = [...project.sheets].filter((sheet) => !options.css || !isProjectPath(sheet));
-  // An `@import` counts only at the top of a sheet, where joining the reply's sheets does not leave it.
-  const css = !project.isOpen ? given : given.replace(CSS_IMPORT, (rule, ...captures: (string | undefined)[]) => {
-    const address = captures.slice(0, 5).find(Boolean) ?? "";
-    if (/^tailwindcss\/(base|components)/.test(address)) return "@tailwind base;";
-    if (/^(tailwindcss|tw-animate-css|shadcn\/)/.test(address)) {
-      return /@import\s+["']tailwindcss\/base/.test(given) ? "" : rule;
-    }
-    imported.push(address);
-    return "";
-  }).replace(/:global\(((?:[^()]|\([^()]*\))*)\)/g, "$1");
-  const links = imported.map((sheet) => `<link rel="stylesheet" href="${addressOf(sheet, project.isOpen)}">`).join("");
+  // An `@import` works only at the top of a sheet. The reply's sheets are concatenated, so imports become links.
+  const css = !project.isOpen
+    ? joinedCss
+    : joinedCss.replace(CSS_IMPORT, (rule, ...captures: (string | undefined)[]) => {
+      const address = captures.slice(0, 5).find(Boolean) ?? "";
+      if (/^tailwindcss\/(base|components)/.test(address)) return "@tailwind base;";
+      if (/^(tailwindcss|tw-animate-css|shadcn\/)/.test(address)) {
+        return /@import\s+["']tailwindcss\/base/.test(joinedCss) ? "" : rule;
+      }
+      imported.push(address);
+      return "";
+    }).replace(/:global\(((?:[^()]|\([^()]*\))*)\)/g, "$1");
+  const links = imported.map((sheet) => `<link rel="stylesheet" href="${sheetUrl(sheet, project.isOpen)}">`).join("");
 
   const isVersion4 = project.isOpen && wantsTailwind4(css, source);
-  const hasOwnTheme = options.hasConfig || isVersion4 && css !== "" ||
+  const hasCustomTheme = options.hasConfig || isVersion4 && css !== "" ||
     imported.some((sheet) => sheet.includes("bootstrap"));
   const usesShadcn = [...project.libraries].some((name) => name.startsWith("shadcn/ui/"));
-  const whole = `${css}\n${source}`;
-  const theme = usesShadcn || project.isOpen && !hasOwnTheme && hasThemeClass(whole) ? shadcnTheme(whole) : undefined;
+  const allCode = `${css}\n${source}`;
+  const theme = usesShadcn || project.isOpen && !hasCustomTheme && hasThemeClass(allCode)
+    ? shadcnTheme(allCode)
+    : undefined;
   const bodyColours = theme && !isVersion4 && !/@tailwind\b/.test(css) || theme && css === ""
     ? `@layer uieval { body { color: ${theme.colours.foreground} } }`
     : "";
   const themeTag = theme ? styleTag(theme.variables + bodyColours) : "";
 
   if (isVersion4) {
-    // After a rule, the browser does not look ahead and fetch the import for itself.
+    // The empty rule stops the browser's preload scanner from fetching the import.
     const start = `:root {} ${IMPORTS_TAILWIND_4.exec(css)?.[0].replace(/;?$/, ";") ?? '@import "tailwindcss";'}`;
     const sheet = start + (theme ? tailwind4Css(theme) : "") +
       css.replace(IMPORTS_TAILWIND_4, "").replace(/@tailwind [^;]*;/g, "");
@@ -72,8 +76,8 @@ function styleTag(css: string, type?: string): string {
   return `<style${type ? ` type="${type}"` : ""}>${css.replace(/<\/style/gi, "<\\/style")}</style>`;
 }
 
-/** A package's sheet is asked for as from a CDN, which is answered from the user's packages or ours, or noted as lacking. */
-function addressOf(sheet: string, takesPackages: boolean): string {
+/** Returns a style sheet's URL. A package's sheet gets a CDN URL, so that it is served like any other CDN file. */
+function sheetUrl(sheet: string, takesPackages: boolean): string {
   const font = /^@fontsource(?:-variable)?\/([\w-]+)/.exec(sheet)?.[1];
   if (font) {
     const family = font.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()).replaceAll("-", "+");

@@ -1,9 +1,11 @@
 import { UievalError } from "../base/errors.ts";
 
+/** The reasons for which code can fail to render. */
 export const ERROR_CODES = ["no_code", "syntax", "runtime", "empty", "timeout", "too_large", "unsupported"] as const;
+/** Why code failed to render. All but `unsupported`, which means that uieval lacks a library, are the code's fault. */
 export type ErrorCode = typeof ERROR_CODES[number];
 
-/** The code gives no picture. It is itself to blame, unless it is `unsupported`: it then needs something that we lack. */
+/** Thrown when code cannot be rendered. `code` says why. */
 export class CodeError extends UievalError {
   override name = "CodeError";
   readonly code: ErrorCode;
@@ -14,12 +16,12 @@ export class CodeError extends UievalError {
   }
 }
 
-/** The browser failed, and went on failing. It says nothing about the code, and must never become a score. */
+/** Thrown when the browser fails repeatedly. This says nothing about the code, and must never become a score. */
 export class BrowserError extends UievalError {
   override name = "BrowserError";
 }
 
-/** Counts of failures for a message, as ` (2 syntax, 1 timeout)`; empty if there are none. */
+/** Formats failure counts as ` (2 syntax, 1 timeout)`, or as "" if there are none. */
 export function describeFailures(counts: Partial<Record<ErrorCode, number>>): string {
   const parts = ERROR_CODES.flatMap((code) => counts[code] ? `${counts[code]} ${code}` : []);
   return parts.length > 0 ? ` (${parts.join(", ")})` : "";

@@ -1,4 +1,4 @@
-// The libraries that ship with the renderer, as `scripts/build-web.ts` has packed them.
+// Reads the libraries that ship with the renderer, as packed by `scripts/build-web.ts`.
 import type { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,18 +6,18 @@ import { gunzipSync } from "node:zlib";
 import { lazy } from "../base/lazy.ts";
 import { shippedDir } from "../packaging/shipped-dir.ts";
 
-/** One version of a package that ships. `script`, `style` and `archive` are paths of shipped files. */
+/** One shipped version of a package. `script`, `style` and `archive` are paths for {@link shippedFile}. */
 export interface ShippedVersion {
   version: string;
-  /** The global that a `<script>` gives its module as. */
+  /** The global variable that the package defines when loaded by a `<script>` tag. */
   global?: string;
   script?: string;
   style?: string;
-  /** JSON that holds the package's own files by their paths. */
+  /** A JSON file that maps the paths of the package's original files to their text. */
   archive?: string;
 }
 
-/** What the build makes of `scripts/web/library-list.ts`. */
+/** The index that the build generates from `scripts/web/library-list.ts`. */
 export interface LibraryIndex {
   modules: Record<string, { needs: string[]; hasMembers?: boolean; otherNames?: string[] }>;
   aliases: Record<string, string>;
@@ -32,12 +32,10 @@ export const shipped = lazy((): LibraryIndex & { hash: string; files: string[] }
 const files = new Map<string, Buffer>();
 const parsed = new Map<string, unknown>();
 
-/** The same object each time. Undefined if no such file ships. */
+/** Returns a shipped file, as the same Buffer on every call, or undefined if there is no such file. */
 export function shippedFile(path: string): Buffer | undefined {
-  if (!files.has(path)) {
-    if (shipped().files.includes(path)) {
-      files.set(path, gunzipSync(readFileSync(join(shippedDir("web"), `${path}.gz`))));
-    }
+  if (!files.has(path) && shipped().files.includes(path)) {
+    files.set(path, gunzipSync(readFileSync(join(shippedDir("web"), `${path}.gz`))));
   }
   return files.get(path);
 }
@@ -58,7 +56,7 @@ export function shippedVersions(name: string): ShippedVersion[] {
 
 const PHOSPHOR = /^(@phosphor-icons\/react|phosphor-react)($|\/)/;
 
-/** The module that an import names, or undefined if we have none. */
+/** Returns the shipped module for an import specifier, or undefined if there is none. */
 export function moduleOf(specifier: string): string | undefined {
   const { modules, aliases } = shipped();
   if (Object.hasOwn(modules, specifier)) return specifier;
@@ -69,7 +67,7 @@ export function moduleOf(specifier: string): string | undefined {
   return Object.entries(aliases).find(([alias]) => matches(alias))?.[1];
 }
 
-/** For an import of one export, such as `lodash/debounce`, its module and its name. */
+/** Splits an import of a single export, such as `lodash/debounce`, into its module and the export's name. */
 export function memberOf(specifier: string): { module: string; member: string } | undefined {
   const [, parent = "", leaf = ""] = /^(.+)\/([\w-]+)(?:\.js)?$/.exec(specifier) ?? [];
   const module = moduleOf(parent);
@@ -77,9 +75,10 @@ export function memberOf(specifier: string): { module: string; member: string } 
   return { module, member: leaf.replaceAll("-", "") };
 }
 
-/** The modules, each after those that it needs. */
-export function withNeeds(names: readonly string[]): string[] {
-  const [seen, ordered] = [new Set<string>(), [] as string[]];
+/** Returns the modules and their dependencies, with dependencies first. */
+export function withDependencies(names: readonly string[]): string[] {
+  const seen = new Set<string>();
+  const ordered: string[] = [];
   const visit = (name: string) => {
     if (seen.has(name)) return;
     seen.add(name);
@@ -91,21 +90,19 @@ export function withNeeds(names: readonly string[]): string[] {
   return ordered;
 }
 
-/** The names that a module exports, other than `default`. */
+/** Returns the names that a module exports, other than `default`. */
 export function exportsOf(module: string): string[] {
   return shippedJson<Record<string, string[] | undefined>>("exports.json")[module] ?? [...iconSet(module)!.keys()];
 }
 
 const iconSets = new Map<string, Map<string, string>>();
 
-/** For a module such as `react-icons/fa`, each icon's drawing as JSON. */
+/** Returns the icons of a module such as `react-icons/fa`, as JSON by name. Undefined if it is not an icon set. */
 export function iconSet(module: string): Map<string, string> | undefined {
   const file = shippedFile(`icons/${module}.txt`);
   if (file && !iconSets.has(module)) {
-    const lines = file.toString().split("\n").map((line) =>
-      [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)] as const
-    );
-    iconSets.set(module, new Map(lines));
+    const lines = file.toString().split("\n");
+    iconSets.set(module, new Map(lines.map((line) => [line.split(" ", 1)[0], line.slice(line.indexOf(" ") + 1)])));
   }
   return iconSets.get(module);
 }
@@ -122,18 +119,17 @@ const PHOSPHOR_ICON = `const { createElement, forwardRef, Fragment } = require("
   };`;
 
 /**
- * A script that defines a set of icons with only those that `source` names, or all if it takes the set whole.
- *
- * @param hasRemoved whether it also has the icons that our version has dropped, as it has many companies' logos
+ * Returns a script that defines an icon set with only the icons that `source` names, or all of them for `import *`.
+ * `hasRemoved` adds the icons that the shipped version has dropped, such as many company logos.
  */
 export function iconScript(module: string, source?: string, hasRemoved = true): string {
   const set = iconSet(module)!;
   const removed = hasRemoved ? iconSet(`removed/${module}`) : undefined;
-  const isWhole = source === undefined || /\*\s*(as\s+\w+\s+)?from\s*["'](react-icons|@?phosphor)/.test(source);
-  const names = isWhole
+  const needsAllIcons = source === undefined || /\*\s*(as\s+\w+\s+)?from\s*["'](react-icons|@?phosphor)/.test(source);
+  const names = needsAllIcons
     ? [...set.keys(), ...removed?.keys() ?? []]
     : [...new Set(source.match(/\b[A-Z]\w*/g))].filter((name) => set.has(name) || removed?.has(name));
-  // An icon's line may hold only the name of another.
+  // An alias has the name of another icon in place of a drawing.
   const drawing = (name: string) => set.get(set.get(name)!) ?? set.get(name) ?? removed?.get(name);
   return `__uieval.define(${JSON.stringify(module)}, (require, _, exports) => {
     Object.defineProperty(exports, "__esModule", { value: true });
@@ -142,12 +138,12 @@ export function iconScript(module: string, source?: string, hasRemoved = true): 
   });\n`;
 }
 
-/** A script that defines modules and all that they need. */
+/** Returns a script that defines the modules and their dependencies. */
 export function moduleScripts(names: readonly string[]): string {
-  return withNeeds(names).map((name) => shippedFile(`modules/${name}.js`) ?? iconScript(name)).join("");
+  return withDependencies(names).map((name) => shippedFile(`modules/${name}.js`) ?? iconScript(name)).join("");
 }
 
-/** An ES module that gives what `script` defines as `name`. */
+/** Wraps a script in an ES module that re-exports the module which the script defines as `name`. */
 export function asEsModule(script: string, name: string, exports: string[]): string {
   return `${script}const module = __uieval.load(${JSON.stringify(name)});
     export default module.default ?? module;

@@ -7,7 +7,7 @@ import { sha256 } from "../base/sha256.ts";
 import { stemOf } from "./code-names.ts";
 import { LIMITS } from "./settings.ts";
 
-/** What a page may load, by extension. Nothing else in a folder is its business. */
+/** The file types that a page may load, by extension. All other files are refused. */
 export const MEDIA_TYPES: Record<string, string | undefined> = {
   css: "text/css; charset=utf-8",
   js: "text/javascript; charset=utf-8",
@@ -21,11 +21,11 @@ export const MEDIA_TYPES: Record<string, string | undefined> = {
   ...Object.fromEntries(["woff", "woff2", "ttf", "otf"].map((type) => [type, `font/${type}`])),
 };
 
-/** Where a page's files may come from. */
+/** Which local files a page may load. */
 export interface FileAccess {
-  /** Its own folder, then the shared assets. */
+  /** The page's folder, then the shared assets. */
   folders: string[];
-  /** Refuses a file that lies in one of them, given its real path. */
+  /** Returns true to refuse a file in one of the folders. `path` has its symlinks resolved. */
   forbids?(path: string, file: LocalFile): boolean | Promise<boolean>;
 }
 
@@ -35,54 +35,54 @@ export interface LocalFile {
   sha256: string;
 }
 
-/** Hidden files may hold keys, and `evaluation/` holds pictures of the ground truth. */
+/** Paths that pages may never load: hidden files may hold keys, and `evaluation/` holds ground-truth images. */
 export const PRIVATE = /(^|\/)(\.[^/]|evaluation\/)/;
 
-/** The file at a URL's path; null if there is none that the page may have. */
+/** Reads the file for a URL path. Returns null if it is missing or the page may not load it. */
 export async function readLocalFile(urlPath: string, { folders, forbids }: FileAccess): Promise<LocalFile | null> {
   for (const folder of folders) {
     try {
       const name = decodeURIComponent(urlPath);
       const [root, path] = await Promise.all([realpath(folder), realpath(join(folder, name))]);
       const inside = root.endsWith(sep) ? root : root + sep;
-      const [type, stats] = [extname(name).slice(1).toLowerCase(), await stat(path)];
-      if (!path.startsWith(inside) || PRIVATE.test(path.slice(inside.length)) || !Object.hasOwn(MEDIA_TYPES, type)) {
-        continue;
-      }
+      const type = extname(name).slice(1).toLowerCase();
+      const isAllowed = path.startsWith(inside) && !PRIVATE.test(path.slice(inside.length));
+      if (!isAllowed || !Object.hasOwn(MEDIA_TYPES, type)) continue;
+      const stats = await stat(path);
       if (!stats.isFile() || stats.size > LIMITS.fileBytes) continue;
       const body = await readFile(path);
       const file = { type, body, sha256: sha256(body) };
       if (!await forbids?.(path, file)) return file;
-    } catch { /* The page is told that it is not there. */ }
+    } catch { /* An unreadable file counts as missing. */ }
   }
   return null;
 }
 
-/** The hash of each file that a page asked for, by its URL's path; null for one that it did not get. */
+/** The hash of each file that a page requested, by URL path. Null means that the request was refused. */
 export type LoadedFiles = Record<string, string | null>;
 
-/** Whether a page would get the same answer to each of its requests again. */
+/** Whether each of a page's earlier requests would get the same response now. */
 export async function areUnchanged(files: LoadedFiles, access: FileAccess): Promise<boolean> {
   return isDeepStrictEqual(files, await loadFiles(Object.keys(files), access));
 }
 
-/** What a page would get for these paths now. */
+/** Hashes the files that a page would get for these paths now. */
 export async function loadFiles(paths: readonly string[], access: FileAccess): Promise<LoadedFiles> {
   const hashOf = async (path: string) => [path, (await readLocalFile(path, access))?.sha256 ?? null] as const;
   return Object.fromEntries(await Promise.all(paths.map(hashOf)));
 }
 
-/** One hash of the names and contents of the files that a page got; undefined if it got none. */
+/** Hashes the names and contents of all the files that a page loaded. Returns undefined if it loaded none. */
 export function hashOfFiles(files: LoadedFiles): string | undefined {
   const paths = Object.keys(files).filter((path) => files[path] !== null).sort();
   return paths.length > 0 ? sha256(JSON.stringify(paths.map((path) => [path, files[path]]))) : undefined;
 }
 
 const RASTER = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
-/** Design2Code has every page show this file in place of its images. */
+/** Design2Code's pages show this file in place of every image. */
 const PLACEHOLDER = "rick.jpg";
 
-/** The names of the raster images that a page got from its own folder, other than shared assets and the placeholder. */
+/** Lists the raster images that a page loaded from its folder, except shared assets and Design2Code's placeholder. */
 export async function ownImages(files: LoadedFiles, assets?: string): Promise<string[]> {
   const names: string[] = [];
   for (const [path, hash] of Object.entries(files)) {
@@ -96,9 +96,8 @@ export async function ownImages(files: LoadedFiles, assets?: string): Promise<st
 }
 
 /**
- * Refuses the files that would hand a prediction its ground truth: a copy of it, and its other forms beside it.
- *
- * @param truth its path, the hashes of its forms, and a test for an image file that shows the same pixels
+ * Returns a filter that stops a prediction from loading its ground truth: a file with one of its `hashes`, an image
+ * with the same pixels (`isShownBy`), or a file beside it that has the same stem or is its `metadata.json`.
  */
 export function forbidding(
   truth: { path: string; hashes: unknown[]; isShownBy(bytes: Uint8Array): Promise<boolean> },
@@ -106,10 +105,10 @@ export function forbidding(
   let folder: string | undefined;
   try {
     folder = realpathSync(dirname(truth.path));
-  } catch { /* It came as bytes. */ }
+  } catch { /* The ground truth was passed as bytes, so it has no folder. */ }
   const isOtherForm = (path: string) =>
     stemOf(path) === stemOf(truth.path) && !/\.(css|m?js)$/i.test(path) || basename(path) === "metadata.json";
-  // A page is loaded several times for Design2Code's metrics, and each image is decoded once.
+  // Design2Code's metrics load a page several times, so cache the verdicts to decode each image only once.
   const verdicts = new Map<string, Promise<boolean>>();
   return (path, { body, sha256: hash }) => {
     if (truth.hashes.includes(hash) || dirname(path) === folder && isOtherForm(path)) return true;

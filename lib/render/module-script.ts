@@ -1,15 +1,15 @@
-// Scripts that define CommonJS modules in a page (see `page/modules.ts`).
+// Builds the scripts that define CommonJS modules in a page (see `page/modules.ts`).
 
-/** What a CommonJS script may import. Text that only looks like an import is among them. */
+/** Lists the specifiers that a script passes to `require`. It also matches such calls in strings and comments. */
 export function requiredBy(script: string): string[] {
   const calls = script.matchAll(/(?<![\w$]|[^.]\.)require\(\s*["'`]([^"'`\s]{1,300})["'`]\s*\)/g);
   return [...new Set([...calls].map(([, specifier]) => specifier))];
 }
 
-/** Bundlers give code these. */
+/** The environment variables that bundlers define. */
 const ENVIRONMENT = '{ NODE_ENV: "production", MODE: "production", PROD: true, BASE_URL: "/" }';
 
-/** @param links for each of its imports, the module that it is. Without them, it imports modules by their own names. */
+/** Wraps `body` as a module. `links` maps each import to a module; without it, specifiers are module names. */
 export function defineScript(name: string, body: string, links?: Record<string, string>): string {
   const given = [
     /\bprocess\.\w/.test(body) &&
@@ -17,7 +17,7 @@ export function defineScript(name: string, body: string, links?: Record<string, 
     /\bglobal\b/.test(body) && "global = self",
     /\bimport\.meta\b/.test(body) && `__importMeta = { env: ${ENVIRONMENT}, url: location.href }`,
   ].filter(Boolean);
-  // Only where an expression may start, since text that a page shows may have these words too.
+  // Replace `import.meta` only where an expression can start, since a page's visible text may contain it too.
   const code = body.replace(
     /(?<=[=(,:?|&!{[;]\s{0,9}|return |^\s{0,40})import\.meta\b(?=\.(env|url|hot)\b)/gm,
     "__importMeta",

@@ -1,24 +1,24 @@
-// What Next.js makes of a project's folders: each page's address, and the layouts around it.
+// Applies Next.js's file-based routing to a reply: finds each page's URL and the layouts around it.
 import { posix } from "node:path";
 import type { Snippet } from "./extract-code.ts";
 import type { Route } from "./page/protocol.ts";
-import { keyOf } from "./project-paths.ts";
+import { pathKey } from "./project-paths.ts";
 
 const LAYOUT = /(^|\/)(layout|_app)\.[jt]sx?$/;
 const PAGE = /(^|\/)(page|pages\/index)\.[jt]sx?$/;
 const ROUTE_FOLDERS = /(?:^|\/)app\/(.*\/)?page\.[jt]sx?$/;
-/** What a folder such as `[id]` stands for. Models' sample data most often has this id. */
+/** The value of a dynamic segment such as `[id]`. It is the most common id in models' sample data. */
 const PARAMETER = "1";
 
 export interface NextPage {
   page: Snippet;
-  /** The outermost first. */
+  /** The layouts around the page, outermost first. */
   layouts: Snippet[];
-  /** Undefined if nothing says that the page is one of Next.js's. */
+  /** Undefined if nothing marks the file as a Next.js page. */
   route?: Route;
 }
 
-/** The file to show, which is `main` unless that is a layout or only redirects, and what goes with it. */
+/** Picks the file to show, with its layouts and route. That is `main`, unless `main` is a layout or only redirects. */
 export function nextPage(main: Snippet, others: Snippet[]): NextPage {
   const files = [main, ...others];
   const pages = files.filter((file) => isPage(file) && !isLayout(file));
@@ -26,10 +26,10 @@ export function nextPage(main: Snippet, others: Snippet[]): NextPage {
   const redirect = /<\/|\/>/.test(first.text) ? undefined : /\bredirect\(\s*["'`]([^"'`]+)/.exec(first.text)?.[1];
   const page = pages.find((file) => routeOf(file).pathname === redirect) ?? first;
 
-  const isAround = (layout: Snippet) =>
+  const wrapsPage = (layout: Snippet) =>
     !PAGE.test(page.path ?? "") || folderOf(page) === "/" || folderOf(page).startsWith(folderOf(layout));
-  const around = files.filter((file) => file !== page && isLayout(file) && isAround(file));
-  const layouts = [...new Map(around.map((layout) => [folderOf(layout), layout])).values()].sort(byDepth);
+  const enclosing = files.filter((file) => file !== page && isLayout(file) && wrapsPage(file));
+  const layouts = [...new Map(enclosing.map((layout) => [folderOf(layout), layout])).values()].sort(byDepth);
   const isNext = layouts.length > 0 || PAGE.test(page.path ?? "") || /\b(searchP|p)arams\s*[,}]/.test(page.text);
   const pathnames = pages.map((file) => routeOf(file).pathname);
   return { page, layouts, route: isNext ? { ...routeOf(page), pathnames } : undefined };
@@ -39,7 +39,7 @@ function isPage({ path, text }: Snippet): boolean {
   return path === undefined ? /\bexport default\b/.test(text) : PAGE.test(path);
 }
 
-/** A `layout.tsx` among a project's components is no layout of Next.js's. */
+/** A `layout.tsx` under `components/` is an ordinary component, not a Next.js layout. */
 function isLayout({ path, text }: Snippet): boolean {
   return path === undefined
     ? /\bexport default (async )?function RootLayout\b/.test(text)
@@ -55,9 +55,9 @@ function routeOf({ path = "" }: Snippet): Omit<Route, "pathnames"> {
   };
 }
 
-/** With a slash at each end. */
+/** Returns the file's normalised folder, with a slash at each end. */
 function folderOf({ path = "." }: Snippet): string {
-  return keyOf(`${posix.dirname(path)}/x`).slice(0, -1);
+  return pathKey(`${posix.dirname(path)}/x`).slice(0, -1);
 }
 
 function byDepth(a: Snippet, b: Snippet): number {

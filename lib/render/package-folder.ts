@@ -1,4 +1,4 @@
-// Resolves imports in a user's `node_modules`, as a bundler for the browser does. It only reads files, and none outside.
+// Resolves imports in a user's `node_modules` as a browser bundler would. It only reads, and only inside that folder.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
@@ -17,7 +17,7 @@ export interface Manifest {
   style?: string;
 }
 
-/** How a file is imported, which a package may answer with different files. */
+/** The condition to match in a package's `exports`, which may have a different file for each. */
 export type ImportKind = "import" | "require";
 
 const EXTENSIONS = ["", ".js", ".mjs", ".cjs", ".jsx", ".json"];
@@ -27,23 +27,22 @@ export class PackageFolder {
   readonly root: string;
   readonly #manifests = new Map<string, Manifest | undefined>();
 
-  /** Takes `node_modules`, or the folder that has it. Throws a ValidationError. */
+  /** Accepts a `node_modules` folder or its parent. Throws a ValidationError if it is missing or links elsewhere. */
   constructor(dir: string) {
     if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
       throw new ValidationError(`--packages ${dir}: no such folder`);
     }
-    const [given, inner] = [realpathSync(dir), join(dir, "node_modules")];
+    const given = realpathSync(dir);
+    const inner = join(dir, "node_modules");
     this.root = basename(given) !== "node_modules" && existsSync(inner) ? realpathSync(inner) : given;
     if (!join(this.root, sep).startsWith(join(given, sep))) {
-      throw new ValidationError(
-        `--packages ${dir}: its node_modules is a link that leads out of it. Name ${this.root}`,
-      );
+      throw new ValidationError(`--packages ${dir}: node_modules links outside this folder. Pass ${this.root} instead`);
     }
   }
 
-  /** Every package as `name@version`, those inside others too, in order. Throws a ValidationError if one is damaged. */
+  /** Lists every package, nested ones too, as sorted `name@version`. Throws a ValidationError for a bad manifest. */
   list(): string[] {
-    const found = new Set<string>();
+    const packages = new Set<string>();
     const seen = new Set<string>();
     const visit = (given: string) => {
       const folder = this.#inside(given);
@@ -56,12 +55,12 @@ export class PackageFolder {
         if (!this.manifest(path) && this.#file(join(path, "package.json"))) {
           throw new ValidationError(`--packages: cannot read ${join(path, "package.json")} as JSON`);
         }
-        if (name) found.add(`${name}@${version}`);
+        if (name) packages.add(`${name}@${version}`);
         visit(join(path, "node_modules"));
       }
     };
     visit(this.root);
-    return [...found].sort();
+    return [...packages].sort();
   }
 
   manifest(dir: string): Manifest | undefined {
@@ -76,29 +75,29 @@ export class PackageFolder {
     return this.#manifests.get(dir);
   }
 
-  /** The real folder of the package that a file in `from` means by a name. */
+  /** Returns the real path of the package that a file in the folder `from` imports as `name`. */
   packageDir(name: string, from = this.root): string | undefined {
     if (!/^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name)) return;
     for (let dir = from; dir.startsWith(this.root); dir = dirname(dir)) {
-      const found = this.#inside(dir === this.root ? join(dir, name) : join(dir, "node_modules", name));
-      if (found && this.manifest(found)) return found;
+      const candidate = this.#inside(dir === this.root ? join(dir, name) : join(dir, "node_modules", name));
+      if (candidate && this.manifest(candidate)) return candidate;
       if (dir === this.root) return;
     }
   }
 
-  /** The real path of the file that an import names; false for one that its package leaves out of browsers. */
+  /** Returns the real path of an imported file, false if its package excludes it from browsers, or else undefined. */
   resolve(specifier: string, kind: ImportKind, from = this.root): string | false | undefined {
     const owner = this.#owner(from);
-    const instead = owner && browserMap(this.manifest(owner)!)[specifier];
-    if (instead === false && !specifier.startsWith(".")) return false;
-    const found = specifier.startsWith(".")
-      ? this.#fileOrFolder(join(from, specifier))
-      : specifier.startsWith("#")
-      ? owner && this.#mapped(owner, this.manifest(owner)!.imports, specifier, kind)
-      : typeof instead === "string" && instead.startsWith(".")
-      ? this.#fileOrFolder(join(owner!, instead))
-      : this.#inPackage(specifier, kind, from);
-    return found ? this.#forBrowser(found) : undefined;
+    const override = owner && browserMap(this.manifest(owner)!)[specifier];
+    let file: string | undefined;
+    if (specifier.startsWith(".")) file = this.#fileOrFolder(join(from, specifier));
+    else if (override === false) return false;
+    else if (specifier.startsWith("#")) {
+      file = owner && this.#mapped(owner, this.manifest(owner)!.imports, specifier, kind);
+    } else if (typeof override === "string" && override.startsWith(".")) {
+      file = this.#fileOrFolder(join(owner!, override));
+    } else file = this.#inPackage(specifier, kind, from);
+    return file ? this.#forBrowser(file) : undefined;
   }
 
   #inPackage(specifier: string, kind: ImportKind, from: string): string | undefined {
@@ -112,14 +111,16 @@ export class PackageFolder {
     return mapped ?? this.#fileOrFolder(join(dir, subpath));
   }
 
-  /** Looks a subpath up in a package's `exports` or `imports`. */
+  /** Resolves a subpath through a package's `exports` or `imports` map. */
   #mapped(dir: string, map: unknown, subpath: string, kind: ImportKind): string | undefined {
-    const entries = Object.entries(Object(map)).sort(([a], [b]) => starAt(b) - starAt(a) || b.length - a.length);
+    const entries = Object.entries(Object(map)).sort(([a], [b]) =>
+      keyPriority(b) - keyPriority(a) || b.length - a.length
+    );
     for (const [key, targets] of entries) {
       const [before, after] = key.split("*");
       const matches = after === undefined ? key === subpath : subpath.startsWith(before) && subpath.endsWith(after);
       if (!matches) continue;
-      const target = chosen(targets, [kind]) ?? chosen(targets, ["import", "require"]);
+      const target = pickTarget(targets, [kind]) ?? pickTarget(targets, ["import", "require"]);
       if (target === undefined) return;
       const path = target.replaceAll("*", subpath.slice(before.length, subpath.length - (after ?? "").length));
       return path.startsWith(".") ? this.#fileOrFolder(join(dir, path)) : this.#inPackage(path, kind, dir);
@@ -137,22 +138,21 @@ export class PackageFolder {
     if (asFile) return asFile;
     const { browser, module, main } = this.manifest(path) ?? {};
     const entries = [browser, module, main, "index"].filter((entry) => typeof entry === "string");
-    return entries.map((entry) => withExtension(join(path, entry)) ?? withExtension(join(path, entry, "index"))).find(
-      Boolean,
-    );
+    const files = entries.map((entry) => withExtension(join(path, entry)) ?? withExtension(join(path, entry, "index")));
+    return files.find(Boolean);
   }
 
-  /** A package's `browser` field may put another file, or none, in a file's place. */
+  /** Applies the package's `browser` field, which may replace a file or exclude it. */
   #forBrowser(file: string): string | false | undefined {
     const owner = this.#owner(dirname(file));
-    for (const [key, instead] of Object.entries(owner ? browserMap(this.manifest(owner)!) : {})) {
+    for (const [key, override] of Object.entries(owner ? browserMap(this.manifest(owner)!) : {})) {
       if (!EXTENSIONS.some((extension) => join(owner!, key) + extension === file)) continue;
-      return instead === false ? false : this.#fileOrFolder(join(owner!, String(instead)));
+      return override === false ? false : this.#fileOrFolder(join(owner!, String(override)));
     }
     return file;
   }
 
-  /** The folder of the package that a folder is in. */
+  /** Returns the root folder of the package that contains `from`. */
   #owner(from: string): string | undefined {
     for (let dir = from; dir.length > this.root.length; dir = dirname(dir)) {
       if (this.manifest(dir)?.version) return dir;
@@ -164,7 +164,7 @@ export class PackageFolder {
     return real && statSync(real).isFile() ? real : undefined;
   }
 
-  /** Where a path really leads, if that exists and is in the root. */
+  /** Returns the real path, or undefined if the path does not exist or leads outside the root. */
   #inside(path: string): string | undefined {
     const isInside = (place: string) => join(place, sep).startsWith(join(this.root, sep));
     if (!isInside(path) || !existsSync(path)) return;
@@ -177,15 +177,17 @@ function browserMap({ browser }: Manifest): Record<string, string | false | unde
   return Object.assign(Object.create(null), typeof browser === "object" ? browser : {});
 }
 
-/** A key without a `*` is tried first, and then the one with most before it. */
-function starAt(key: string): number {
+/** Returns a key's priority: keys without `*` come first, then those with the longest prefix. */
+function keyPriority(key: string): number {
   return key.includes("*") ? key.indexOf("*") : Number.MAX_SAFE_INTEGER;
 }
 
-/** The first target whose conditions hold in a browser's production build. */
-function chosen(targets: unknown, kinds: ImportKind[]): string | undefined {
+/** Returns the first target whose conditions match a production build for the browser. */
+function pickTarget(targets: unknown, kinds: ImportKind[]): string | undefined {
   if (typeof targets === "string") return targets;
-  const holds = (condition: string) => ["browser", "production", "default", ...kinds].includes(condition);
-  const open = Object.entries(Object(targets)).filter(([condition]) => Array.isArray(targets) || holds(condition));
-  return open.map(([, target]) => chosen(target, kinds)).find(Boolean);
+  const isActive = (condition: string) => ["browser", "production", "default", ...kinds].includes(condition);
+  const matching = Object.entries(Object(targets)).filter(([condition]) =>
+    Array.isArray(targets) || isActive(condition)
+  );
+  return matching.map(([, target]) => pickTarget(target, kinds)).find(Boolean);
 }

@@ -1,42 +1,37 @@
-// Flat boxes in place of the images that a page would fetch from the internet.
-import type { Answer } from "./cdn.ts";
+// Serves flat boxes in place of the images that a page would fetch from the internet.
+import type { Resource } from "./cdn.ts";
 import { IMPORTED_IMAGE, PROBE_SIZE } from "./page/protocol.ts";
 import type { Viewport } from "./settings.ts";
 
 const GREY = "#cccccc";
 const MAX_SIDE = 8192;
 
-/** Services that give a picture of any size, each with the size that it gives when the address has none. */
+const square = (side: number): Viewport => ({ width: side, height: side });
+
+/** Placeholder image services, each with the size that it serves when the URL gives none. */
 const SERVICES: [host: RegExp, usual?: Viewport][] = [
   [/^(placehold\.(co|it|jp)|(via\.)?placeholder\.(com|pics)|dummyimage\.com|fakeimg\.pl|dummyjson\.com)$/],
   [/^((fastly\.)?picsum\.photos|loremflickr\.com|lorempixel\.com|place(kitten|bear|img|beard)\.\w+|unsplash\.it)$/],
   [/^((images|plus|source)\.unsplash\.com|images\.pexels\.com)$/],
-  [/^(i\.)?pravatar\.cc$/, { width: 500, height: 500 }],
-  [/^(xsgames\.co|robohash\.org|api\.dicebear\.com|avatar\.(vercel\.sh|iran\.liara\.run))$/, {
-    width: 256,
-    height: 256,
-  }],
-  [/^randomuser\.me$/, { width: 128, height: 128 }],
-  [/^((www|secure)\.)?gravatar\.com$/, { width: 80, height: 80 }],
-  [/^ui-avatars\.com$/, { width: 64, height: 64 }],
+  [/^(i\.)?pravatar\.cc$/, square(500)],
+  [/^(xsgames\.co|robohash\.org|api\.dicebear\.com|avatar\.(vercel\.sh|iran\.liara\.run))$/, square(256)],
+  [/^randomuser\.me$/, square(128)],
+  [/^((www|secure)\.)?gravatar\.com$/, square(80)],
+  [/^ui-avatars\.com$/, square(64)],
 ];
 
-/** The paths at which v0's and Claude's own projects serve placeholders. */
+/** The paths at which v0 projects and Claude artifacts serve placeholders. */
 const LOCAL_PLACEHOLDER = /^\/(api\/placeholder\/|placeholder(-\w+)?\.(svg|jpg|png)$)/;
 
-export function flatBox({ width, height }: Viewport = { width: 1200, height: 800 }, colour = GREY): Answer {
+export function flatBox({ width, height }: Viewport = { width: 1200, height: 800 }, colour = GREY): Resource {
   const sides = `width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" preserveAspectRatio="none"`;
   const body =
     `<svg xmlns="http://www.w3.org/2000/svg" ${sides}><rect width="100%" height="100%" fill="${colour}"/></svg>`;
   return { type: "svg", body };
 }
 
-/**
- * What a page gets for a remote image; undefined if it is to fail.
- *
- * @param takesAnyHost whether an image that is not a placeholder service's may be a box too
- */
-export function remoteImage(url: URL, takesAnyHost: boolean): Answer | undefined {
+/** Returns a box for a remote image, or undefined to fail it. Without `takesAnyHost`, only services get boxes. */
+export function remoteImage(url: URL, takesAnyHost: boolean): Resource | undefined {
   const service = SERVICES.find(([host]) => host.test(url.hostname));
   const size = service ? sizeIn(url, true) ?? service[1] : sizeIn(url, false);
   if (service && size) return flatBox(size);
@@ -45,19 +40,18 @@ export function remoteImage(url: URL, takesAnyHost: boolean): Answer | undefined
   if (size) return { ...flatBox(size), warning: blocked };
   if (service) {
     const width = numberIn(url, "w", "width") ?? 1200;
-    const warning = `a flat box of 3:2 stands for ${url.origin}${
-      url.pathname.slice(0, 100)
-    }, whose proportions are unknown`;
+    const address = url.origin + url.pathname.slice(0, 100);
+    const warning = `drew a flat 3:2 box for ${address}, whose proportions are unknown`;
     return { ...flatBox({ width, height: Math.ceil(width * 2 / 3) }), warning };
   }
-  // As a background, a photograph covers its box. A pattern or a logo is mostly transparent.
+  // A background photograph covers its box, so it is grey. Patterns and logos are mostly transparent.
   const isPhotograph = /\.(jpe?g|webp|avif)$/i.test(url.pathname);
   return { ...flatBox(PROBE_SIZE, isPhotograph ? GREY : "none"), warning: blocked };
 }
 
-/** What a page gets for an image at its own origin that is in none of its folders. */
-export function localImage(url: URL): Answer | undefined {
-  if (LOCAL_PLACEHOLDER.test(url.pathname)) return flatBox(sizeIn(url, true) ?? { width: 1200, height: 1200 });
+/** Returns a box for a missing local image if it is a placeholder path or was imported, or else undefined. */
+export function localImage(url: URL): Resource | undefined {
+  if (LOCAL_PLACEHOLDER.test(url.pathname)) return flatBox(sizeIn(url, true) ?? square(1200));
   if (!url.searchParams.has(IMPORTED_IMAGE)) return;
   return { ...flatBox(PROBE_SIZE), warning: `there is no file ${url.pathname.slice(1, 160)} that the page may load` };
 }
@@ -66,15 +60,15 @@ function numberIn({ searchParams }: URL, ...names: string[]): number | undefined
   return names.map((name) => Number(searchParams.get(name))).find((value) => value >= 1 && value <= MAX_SIDE);
 }
 
-/** Only a service's paths are known to give sizes as `/W/H` or `/N`. */
+/** Reads an image's size from its URL. The forms `/W/H` and `/N` are trusted only on a placeholder service. */
 function sizeIn(url: URL, isService: boolean): Viewport | undefined {
-  const [width, height] = [numberIn(url, "w", "width"), numberIn(url, "h", "height")];
+  const width = numberIn(url, "w", "width");
+  const height = numberIn(url, "h", "height");
   if (width && height) return { width, height };
   const path = url.pathname.replace(/^\/(id|seed)\/[^/]+/, "");
   const inPath = /\/(\d+)[x×](\d+)(?=$|[/.@?&])/i.exec(path) ??
     (isService ? /^(?:\/api\/placeholder|\/g|\/image)?\/(\d+)(?:\/(\d{1,4}))?(?=$|[/.])/.exec(path) : null);
   const side = isService ? numberIn(url, "size", "s") : undefined;
-  const sides = inPath ? [Number(inPath[1]), Number(inPath[2] ?? inPath[1])] : [side, side];
-  const [x, y] = sides;
+  const [x, y] = inPath ? [Number(inPath[1]), Number(inPath[2] ?? inPath[1])] : [side, side];
   return x && y && Math.max(x, y) <= MAX_SIDE ? { width: x, height: y } : undefined;
 }

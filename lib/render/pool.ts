@@ -8,42 +8,42 @@ import { BrowserError, CodeError } from "./errors.ts";
 import { Launcher, type LaunchOptions } from "./launch/launcher.ts";
 import { LIMITS } from "./settings.ts";
 
-const ATTEMPTS = 3;
-const MAX_BY_DEFAULT = 8;
-/** Whatever a browser leaks is given back this often. */
-const JOBS_A_BROWSER = 500;
+const MAX_ATTEMPTS = 3;
+const MAX_DEFAULT_BROWSERS = 8;
+/** A browser is restarted after this many jobs, to release any memory that it has leaked. */
+const MAX_JOBS_PER_BROWSER = 500;
 const SET_UP_SECONDS = 120;
 const TIDY_SECONDS = 5;
-/** Time spent waiting for a core is not the code's, up to this many times its limit. */
-const MAX_EXTENSION = 4;
+/** Time spent waiting for a CPU does not count towards a job's timeout, up to this multiple of the timeout. */
+const MAX_CPU_WAIT_FACTOR = 4;
 const UNRESPONSIVE_MS = 5000;
 
 export interface PoolOptions extends LaunchOptions {
-  /** How many browsers may run. Default: one for each usable core and gigabyte, at most 8. */
+  /** The maximum number of browsers. Default: one per usable core and gigabyte of memory, at most 8. */
   size?: number;
 }
 
-/** What a pool's user keeps in each browser. */
+/** The state that a pool's caller keeps for each browser. */
 export interface BrowserSession {
-  /** Makes it ready for the next job. If that fails, the next gets a new browser. */
+  /** Prepares for the next job. If this fails, the next job gets a new browser. */
   tidy?(): Promise<void>;
 }
 
 export interface JobOptions {
-  /** Seconds. */
+  /** The job's time limit, in seconds. */
   timeout: number;
   signal?: AbortSignal;
 }
 
 interface Slot<W> {
   open?: { browser: Browser; session: W; jobs: number };
-  /** Settles when the last job has been tidied up after. */
+  /** Resolves when the cleanup after the previous job has finished. */
   ready?: Promise<void>;
 }
 
 /**
- * Browsers that do one job at a time each, under limits of time and memory. A job that passes one costs only itself: its
- * browser is killed, and replaced when it is next needed. Browsers start as the work calls for them.
+ * A pool of browsers that each run one job at a time, under time and memory limits. A job that exceeds a limit affects
+ * no other job: its browser is killed and replaced. Browsers start on demand.
  */
 export class BrowserPool<W extends BrowserSession> {
   readonly size: number;
@@ -57,7 +57,7 @@ export class BrowserPool<W extends BrowserSession> {
   readonly #waiting: ((slot: Slot<W>) => void)[] = [];
   readonly #closed = new AbortController();
 
-  /** Starts one browser at once, so that one that does not work stops a run before it begins. */
+  /** Starts one browser immediately, so that a broken installation stops a run before it begins. */
   static async open<W extends BrowserSession>(
     setUp: (browser: Browser) => Promise<W>,
     options: PoolOptions,
@@ -73,7 +73,7 @@ export class BrowserPool<W extends BrowserSession> {
   private constructor(setUp: (browser: Browser) => Promise<W>, options: PoolOptions) {
     const { env = process.env, reporter = SILENT } = options;
     const { cpus, bytes } = jobLimits(env);
-    this.size = options.size ?? Math.max(1, Math.floor(Math.min(cpus, bytes / 2 ** 30, MAX_BY_DEFAULT)));
+    this.size = options.size ?? Math.max(1, Math.floor(Math.min(cpus, bytes / 2 ** 30, MAX_DEFAULT_BROWSERS)));
     this.#launcher = new Launcher(options);
     this.#reporter = reporter;
     this.#setUp = setUp;
@@ -82,11 +82,11 @@ export class BrowserPool<W extends BrowserSession> {
   }
 
   /**
-   * Rejects with a CodeError if the job throws one or passes a limit; one that runs out of time must do so twice. After
-   * any other failure it is tried again in a new browser, and at last rejects with a BrowserError.
+   * Runs a job. Rejects with a CodeError if the job throws one or exceeds a limit; a timeout is retried once. Any other
+   * failure is retried in a new browser, and rejects with a BrowserError after three attempts.
    */
   async run<T>(job: (session: W) => Promise<T>, options: JobOptions): Promise<T> {
-    // The browser that was used last is warm, so a caller who asks one at a time pays for one.
+    // Reuse the most recent browser, which is warm. A caller that runs one job at a time then starts only one.
     const slot = this.#idle.pop() ?? await new Promise<Slot<W>>((resolve) => this.#waiting.push(resolve));
     try {
       await slot.ready;
@@ -99,14 +99,14 @@ export class BrowserPool<W extends BrowserSession> {
     }
   }
 
-  /** Ends every browser without waiting for its job. */
+  /** Kills every browser without waiting for its job. */
   async close(): Promise<void> {
     this.#closed.abort();
     await Promise.all(this.#slots.map((slot) => this.#discard(slot)));
   }
 
   async #attempt<T>(slot: Slot<W>, job: (session: W) => Promise<T>, { timeout, signal }: JobOptions): Promise<T> {
-    let [timeouts, crashes, failures] = [0, 0, 0];
+    const counts = { timeout: 0, crash: 0, browserFailure: 0 };
     for (;;) {
       for (const stop of [signal, this.#closed.signal]) stop?.throwIfAborted();
       let isFresh = false;
@@ -119,12 +119,12 @@ export class BrowserPool<W extends BrowserSession> {
         await this.#discard(slot);
         for (const stop of [signal, this.#closed.signal]) stop?.throwIfAborted();
         if (error instanceof ValidationError && !this.version) throw error;
-        // What earlier jobs left in memory, and a crash or a delay by chance, must not count against this job.
+        // Retry, so that the job is not blamed for memory that earlier jobs left, or for a chance crash or delay.
         if (error instanceof LimitError) {
-          const isProven = error.code === "timeout" ? ++timeouts > 1 : error.isCrash ? ++crashes > 1 : isFresh;
-          if (isProven) throw error;
-        } else if (++failures === ATTEMPTS) {
-          throw new BrowserError(`the browser failed ${ATTEMPTS} times: ${reasonOf(error)}`, { cause: error });
+          const isConfirmed = error.limit === "memory" ? isFresh : ++counts[error.limit] > 1;
+          if (isConfirmed) throw error;
+        } else if (++counts.browserFailure === MAX_ATTEMPTS) {
+          throw new BrowserError(`the browser failed ${MAX_ATTEMPTS} times: ${reasonOf(error)}`, { cause: error });
         }
         this.#reporter.log("verbose", `starting a new browser: ${reasonOf(error)}`);
       }
@@ -135,7 +135,7 @@ export class BrowserPool<W extends BrowserSession> {
     const browser = await this.#launcher.start();
     try {
       if (this.version && browser.version !== this.version) {
-        throw new Error(`it was ${this.version}, and has become ${browser.version}`);
+        throw new Error(`the browser changed from ${this.version} to ${browser.version}`);
       }
       const session = await this.#watch(browser, this.#setUp(browser), SET_UP_SECONDS);
       this.#closed.signal.throwIfAborted();
@@ -150,7 +150,7 @@ export class BrowserPool<W extends BrowserSession> {
   async #tidy(slot: Slot<W>): Promise<void> {
     if (!slot.open) return;
     const { browser, session, jobs } = slot.open;
-    if (jobs >= JOBS_A_BROWSER) return await this.#discard(slot);
+    if (jobs >= MAX_JOBS_PER_BROWSER) return await this.#discard(slot);
     await this.#watch(browser, session.tidy?.() ?? Promise.resolve(), TIDY_SECONDS).catch(() => this.#discard(slot));
   }
 
@@ -160,54 +160,55 @@ export class BrowserPool<W extends BrowserSession> {
     await open?.browser.kill();
   }
 
-  /** Waits for `work`, unless the browser dies, a limit is passed or the run stops. A pause of this process is not counted. */
+  /** Awaits `work`, but rejects on a crash, an exceeded limit or an abort. Time spent suspended is not counted. */
   #watch<T>(browser: Browser, work: Promise<T>, seconds: number, signal?: AbortSignal): Promise<T> {
-    const starvedAtFirst = new Map<number, number>();
-    let [answered, isAsking, starved] = [0, false, 0];
+    const initialCpuWaitMs = new Map<number, number>();
+    let cpuWaitMs = 0;
+    let lastPollMs = 0;
+    let isPolling = false;
     let time: RunningTime;
     return new Promise<T>((resolve, reject) => {
       work.then(resolve, reject);
-      browser.onDeath = () => {
-        const { of, reason } = browser.death!;
-        reject(
-          of === "page"
-            ? new LimitError("too_large", `it crashed its page, as by passing ${LIMITS.heapMb} MB of heap`, true)
-            : new Error(reason),
-        );
+      browser.onCrash = () => {
+        const { scope, reason } = browser.crash!;
+        if (scope === "browser") return reject(new Error(reason));
+        reject(new LimitError("crash", `the page crashed, probably by using over ${LIMITS.heapMb} MB of heap`));
       };
-      if (browser.death) reject(new Error(browser.death.reason));
+      if (browser.crash) reject(new Error(browser.crash.reason));
       time = new RunningTime(async (elapsedMs) => {
-        const stop = [signal, this.#closed.signal].find((one) => one?.aborted);
-        if (stop) return reject(stop.reason);
-        const isLate = () => time.elapsedMs() - Math.min(starved, MAX_EXTENSION * seconds * 1000) > seconds * 1000;
-        if (isAsking) {
-          if (isLate() && elapsedMs - answered > UNRESPONSIVE_MS) reject(new Error("it stopped answering"));
+        const aborted = [signal, this.#closed.signal].find((stop) => stop?.aborted);
+        if (aborted) return reject(aborted.reason);
+        const isLate = () =>
+          time.elapsedMs() - Math.min(cpuWaitMs, MAX_CPU_WAIT_FACTOR * seconds * 1000) > seconds * 1000;
+        if (isPolling) {
+          if (isLate() && elapsedMs - lastPollMs > UNRESPONSIVE_MS) reject(new Error("the browser stopped responding"));
           return;
         }
-        isAsking = true;
+        isPolling = true;
         const pages = await browser.usage().catch(() => []);
-        [answered, isAsking] = [time.elapsedMs(), false];
+        isPolling = false;
+        lastPollMs = time.elapsedMs();
         for (const { pid, starvedMs } of pages) {
-          if (!starvedAtFirst.has(pid)) starvedAtFirst.set(pid, starvedMs);
-          starved = Math.max(starved, starvedMs - starvedAtFirst.get(pid)!);
+          if (!initialCpuWaitMs.has(pid)) initialCpuWaitMs.set(pid, starvedMs);
+          cpuWaitMs = Math.max(cpuWaitMs, starvedMs - initialCpuWaitMs.get(pid)!);
         }
         if (pages.some(({ megabytes }) => megabytes > LIMITS.memoryMb)) {
-          reject(new LimitError("too_large", `it took over ${LIMITS.memoryMb} MB of memory`));
-        } else if (pages.length > 0 && isLate()) reject(new LimitError("timeout", `it took over ${seconds} s`));
+          reject(new LimitError("memory", `the page used over ${LIMITS.memoryMb} MB of memory`));
+        } else if (pages.length > 0 && isLate()) reject(new LimitError("timeout", `the page took over ${seconds} s`));
       });
     }).finally(() => {
       time.stop();
-      browser.onDeath = undefined;
+      browser.onCrash = undefined;
     });
   }
 }
 
-/** After this, the browser is in no state to go on. */
+/** A job exceeded a limit, and left its browser unusable. */
 class LimitError extends CodeError {
-  readonly isCrash: boolean;
+  readonly limit: "timeout" | "memory" | "crash";
 
-  constructor(code: "timeout" | "too_large", message: string, isCrash = false) {
-    super(code, message);
-    this.isCrash = isCrash;
+  constructor(limit: LimitError["limit"], message: string) {
+    super(limit === "timeout" ? "timeout" : "too_large", message);
+    this.limit = limit;
   }
 }

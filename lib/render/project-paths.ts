@@ -1,15 +1,15 @@
-// Finds which of a reply's files an import means. Models name their files loosely, or not at all.
+// Resolves imports to a reply's files. Models name their files loosely, or not at all.
 import { posix } from "node:path";
 import type { Snippet } from "./extract-code.ts";
 
 const PROJECT_PREFIX = /^(\.\.?(\/|$)|[@~#]\/|\/|src\/|@(?=(components|lib|hooks|utils)\/))/;
 
-/** Whether an import is of a file in the project, and not of a package. */
+/** Whether an import refers to a file of the project, as opposed to a package. */
 export function isProjectPath(specifier: string): boolean {
   return PROJECT_PREFIX.test(specifier);
 }
 
-/** An import's path from the project's root, as far as that can be told. */
+/** Returns an import's path relative to the project's root, as far as that can be known. */
 export function pathFromRoot(specifier: string, importer: Snippet): string {
   const path = specifier.startsWith(".")
     ? posix.join(posix.dirname(importer.path ?? "."), specifier)
@@ -17,36 +17,32 @@ export function pathFromRoot(specifier: string, importer: Snippet): string {
   return path.replace(/^(\.\.\/)+/, "");
 }
 
-/** A path without what may differ between two spellings of it. */
-export function keyOf(path: string): string {
+/** Normalises a path for comparison: drops the extension, `index`, `src/`, letter case, hyphens and underscores. */
+export function pathKey(path: string): string {
   return `/${posix.normalize(path.replaceAll("\\", "/"))}`.replace(/\.([mc]?[jt]sx?|vue|json)$/, "")
     .replace(/\/(index|\.)?$/, "").replace(/^\/+(@\/|src\/)?/, "/").replace(/[-_]/g, "").toLowerCase();
 }
 
-/** Of several versions of a file, the last is meant. A file never imports itself. */
+/** Finds the file at an import's path, other than the importer. The last version of a file wins. */
 export function fileByPath(specifier: string, importer: Snippet, files: Snippet[]): Snippet | undefined {
   const path = pathFromRoot(specifier, importer);
-  const key = keyOf(path);
+  const key = pathKey(path);
   const named = files.filter((file) => file !== importer && file.path !== undefined);
   const exact = named.findLast((file) =>
-    [path, `src/${path}`].some((whole) => file.path === whole || file.path!.replace(/\.\w+$/, "") === whole)
+    [path, `src/${path}`].some((candidate) => file.path === candidate || file.path!.replace(/\.\w+$/, "") === candidate)
   );
-  // A package's name, such as `recharts`, is a file's only where it has folders, as `components/Header` has.
+  // A bare specifier refers to a file only if it has a folder: `components/Header` can, and `recharts` cannot.
   if (!isProjectPath(specifier)) return specifier.includes("/") ? exact : undefined;
-  return exact ?? named.findLast((file) => keyOf(file.path!) === key) ??
-    named.findLast((file) => key !== "" && keyOf(file.path!).endsWith(key));
+  return exact ?? named.findLast((file) => pathKey(file.path!) === key) ??
+    named.findLast((file) => key !== "" && pathKey(file.path!).endsWith(key));
 }
 
-/**
- * The file that has an import's last name, or declares it, or exports all the `names` that are imported.
- *
- * @param files those that may be meant
- */
+/** Finds the file that is named like an import's last segment, exports all its `names`, or declares that segment. */
 export function fileByName(specifier: string, names: string[], files: Snippet[]): Snippet | undefined {
-  const name = posix.basename(keyOf(specifier)).replace(/\W/g, "");
+  const name = posix.basename(pathKey(specifier)).replace(/\W/g, "");
   if (name === "") return;
   const declares = new RegExp(`\\b(function|const|class)\\s+${name}\\b|^\\s*//[^\\n]*\\b${name}\\.[jt]sx?\\b`, "i");
-  return files.findLast(({ path }) => path !== undefined && posix.basename(keyOf(path)) === name) ??
+  return files.findLast(({ path }) => path !== undefined && posix.basename(pathKey(path)) === name) ??
     fileExporting(names, files) ?? files.findLast(({ text }) => declares.test(text));
 }
 

@@ -1,4 +1,4 @@
-// Compiles a reply's files, and links each import to another of them, to a user's package or to one that ships.
+// Compiles a reply's files, and links each import to another of those files, a user's package or a shipped library.
 import { posix } from "node:path";
 import { packageOf, parseCdnAddress } from "./cdn-address.ts";
 import type { Compiler } from "./compiler.ts";
@@ -13,12 +13,12 @@ import type { UserPackages } from "./user-packages.ts";
 
 const STYLE_SHEET = /\.(css|s[ac]ss|less)(\?\w+)?$|^@fontsource(-variable)?\/|^swiper\/css/;
 const ASSET = /\.(png|jpe?g|gif|webp|avif|svg|ico|bmp|mp[34]|webm|wav|ogg|woff2?|ttf|otf|pdf)(\?\w+)?$/i;
-/** A CSS module whose classes keep their names. */
+/** The body of a CSS module in which every class keeps its name. */
 const CLASS_NAMES = 'module.exports = new Proxy({}, { get: (_, key) => key === "__esModule" ? false : key });';
-/** Components of shadcn/ui that are newer than our copy. */
+/** shadcn/ui components that are newer than the shipped copy. */
 const NEWER_SHADCN = /^shadcn\/ui\/(native-select|combobox|direction)$/;
 
-/** What a `tailwind.config.js` imports, as the exports of `stand-ins/tailwind-config.ts`. */
+/** Maps the imports of a `tailwind.config.js` to the exports of `page/stand-ins/tailwind-config.ts`. */
 const TAILWIND_PARTS = new Map([
   ["tailwindcss/colors", "colors"],
   ["tailwindcss/defaultTheme", "defaultTheme"],
@@ -37,21 +37,21 @@ export interface ProjectOptions {
   packages?: UserPackages;
 }
 
-/** The files of a reply that its page reaches, and all that they import. */
+/** The files of a reply that are reachable from its page, and everything that they import. */
 export class Project {
-  /** Whether any package may be imported. A published preset has a list. */
+  /** Whether any package may be imported. Presets other than `auto` allow only a fixed list. */
   readonly isOpen: boolean;
   /** The shipped modules that are imported. */
   readonly libraries = new Set<string>();
-  /** The imports of the user's packages, each with its module. */
+  /** Maps each import of a user's package to its module name. */
   readonly userImports = new Map<string, string>();
-  /** The style sheets that are imported, as they are spelled. */
+  /** The specifiers of the imported style sheets. */
   readonly sheets = new Set<string>();
-  /** The styles of Vue's components. */
+  /** The CSS of the Vue components. */
   readonly css: string[] = [];
   readonly sources: string[] = [];
   readonly importedNames = new Set<string>();
-  /** The packages that are imported and that we lack. */
+  /** The imported packages that uieval lacks. */
   readonly lacks = new Set<string>();
   readonly #options: ProjectOptions;
   readonly #scripts = new Map<string, string>();
@@ -62,12 +62,12 @@ export class Project {
     this.isOpen = options.host.packages.test("");
   }
 
-  /** Defines each file, and each module that is made up for an import. */
+  /** A script that defines each file's module, and the modules generated for imports. */
   get script(): string {
     return [...this.#scripts.values()].join("");
   }
 
-  /** Throws a CodeError. */
+  /** Compiles a file, once. Throws a CodeError. */
   async compile(file: Snippet): Promise<CompiledComponent> {
     const { compiler, host, files } = this.#options;
     if (!this.#compiled.has(file)) {
@@ -82,7 +82,7 @@ export class Project {
     return this.#compiled.get(file)!;
   }
 
-  /** Adds a file with all that it imports, and gives its module's name. Throws a CodeError. */
+  /** Adds a file and everything that it imports, and returns its module name. Throws a CodeError. */
   async add(file: Snippet): Promise<string> {
     const name = `reply:${this.#options.files.indexOf(file)}`;
     if (this.#scripts.has(name)) return name;
@@ -91,14 +91,14 @@ export class Project {
     const { script, imports, importedNames, root } = await this.compile(file);
     for (const [, imported] of importedNames) this.importedNames.add(imported);
     const links: [string, string][] = [];
-    // TypeScript drops an import that is never used. The published scripts take JSX, which keeps it.
+    // TypeScript drops unused imports. The published scripts compile JSX, which keeps them, so their presets do too.
     for (const specifier of new Set([...requiredBy(script), ...this.isOpen ? [] : imports])) {
       const names = importedNames.filter(([from]) => from === specifier).map(([, imported]) => imported);
       const module = await this.#link(specifier, names, file);
-      // A dynamic import may never run, and what looks like one may be text.
+      // Only a static import must resolve. A dynamic import may never run, or may just be text in a string.
       if (module !== undefined) links.push([specifier, module]);
       else if (imports.includes(specifier)) this.#refuse(specifier, file);
-      else if (this.#isOurLack(specifier, file)) {
+      else if (this.#isUnsupported(specifier, file)) {
         links.push([specifier, this.#define(`lack:${specifier}`, `__uieval.lack(${JSON.stringify(specifier)});`)]);
       }
     }
@@ -106,18 +106,19 @@ export class Project {
     return name;
   }
 
-  #isOurLack(specifier: string, importer: Snippet): boolean {
+  /** Whether an unresolved import is something that uieval lacks, as opposed to the model's mistake. */
+  #isUnsupported(specifier: string, importer: Snippet): boolean {
     if (!this.isOpen) return false;
     if (isProjectPath(specifier)) {
       const name = shadcnName(specifier, importer);
       return NEWER_SHADCN.test(name) || isVue(importer) && name.startsWith("shadcn/ui/");
     }
-    // We have all of these packages' entry points, so the model has made this one up.
+    // Every real entry point of these packages ships, so the model invented this one.
     return !/^(react-icons\/\w+|@heroicons\/react(\/\d+)?)$/.test(specifier);
   }
 
   #refuse(specifier: string, importer: Snippet): void {
-    if (this.#isOurLack(specifier, importer)) return void this.lacks.add(specifier);
+    if (this.#isUnsupported(specifier, importer)) return void this.lacks.add(specifier);
     const why = isProjectPath(specifier) && this.isOpen ? "the reply does not contain" : "is not available";
     throw new CodeError("runtime", `it imports ${specifier}, which ${why}`);
   }
@@ -132,7 +133,7 @@ export class Project {
     return name;
   }
 
-  /** The module that an import is; undefined if there is none. */
+  /** Returns the module name for an import, or undefined if it does not resolve. */
   async #link(specifier: string, names: string[], importer: Snippet): Promise<string | undefined> {
     if (specifier === "react/jsx-runtime") return this.#library(this.isOpen ? "uieval/react" : specifier);
     if (STYLE_SHEET.test(specifier) && (this.isOpen || !/^\w+:/.test(specifier))) {
@@ -146,26 +147,25 @@ export class Project {
     if (!isProjectPath(specifier)) return this.#package(specifier);
     const others = files.filter((file) => file !== importer);
     const name = shadcnName(specifier, importer);
-    // Our shadcn/ui is React's. Only its class helper serves Vue too.
-    const ours = this.isOpen && !(isVue(importer) && name.startsWith("shadcn/ui/")) ? moduleOf(name) : undefined;
-    const byName = ours
+    // The shipped shadcn/ui components are for React. Only the `cn` helper also works with Vue.
+    const library = this.isOpen && !(isVue(importer) && name.startsWith("shadcn/ui/")) ? moduleOf(name) : undefined;
+    const byName = library
       ? fileExporting(names, others.filter(({ path, text }) => !path?.includes("/") && !text.includes(specifier)))
       : fileByName(specifier, names, others);
-    return byName ? await this.add(byName) : ours && this.#library(ours);
+    return byName ? await this.add(byName) : library && this.#library(library);
   }
 
-  /** Vite gives an asset's address, and Next.js an object that has it as `src`. */
+  /** Defines an imported asset as both a URL string, as in Vite, and an object with `src`, as in Next.js. */
   #asset(specifier: string, importer: Snippet): string {
     const path = pathFromRoot(specifier.replace(/\?\w+$/, ""), importer);
     const url = JSON.stringify(`/${encodeURI(path.toWellFormed())}?${IMPORTED_IMAGE}`);
     this.#library("react");
+    const defaultExport = specifier.endsWith("?react") ? "ReactComponent" : "address";
     return this.#define(
       `asset:${specifier}:${path}`,
       `const ReactComponent = (props) => require("react").createElement("svg", { width: 24, height: 24, ...props });
       const address = Object.assign(new String(${url}), { src: ${url} });
-      module.exports = { __esModule: true, default: ${
-        specifier.endsWith("?react") ? "ReactComponent" : "address"
-      }, ReactComponent };`,
+      module.exports = { __esModule: true, default: ${defaultExport}, ReactComponent };`,
     );
   }
 
@@ -176,22 +176,22 @@ export class Project {
     if (!host.packages.test(specifier) || specifier.startsWith("uieval/")) return;
     const part = TAILWIND_PARTS.get(specifier.replace(/\.js$/, ""));
     if (part) return this.#member(specifier, "uieval/tailwind-config", part, false);
-    const theirs = packages?.moduleOf(specifier);
-    if (theirs) {
-      this.userImports.set(specifier, theirs);
-      return theirs;
+    const userModule = packages?.moduleOf(specifier);
+    if (userModule) {
+      this.userImports.set(specifier, userModule);
+      return userModule;
     }
-    const ours = moduleOf(specifier);
-    if (ours) return this.#library(host.aliases?.[ours] ?? ours);
+    const shippedModule = moduleOf(specifier);
+    if (shippedModule) return this.#library(host.aliases?.[shippedModule] ?? shippedModule);
     const { module, member } = memberOf(specifier) ?? {};
     if (module && member) return this.#member(specifier, module, member, true);
-    // A package such as animate.css is a style sheet alone.
+    // A package such as animate.css consists only of a style sheet.
     if (specifier !== packageOf(specifier) || !shippedVersions(specifier)[0]?.style) return;
     this.sheets.add(specifier);
     return this.#define("sheet", CLASS_NAMES);
   }
 
-  /** A module that is one export of a library. */
+  /** Defines a module that exposes a single export of a library. */
   #member(specifier: string, library: string, member: string, isAlsoNamed: boolean): string {
     const value = `require(${JSON.stringify(this.#library(library))}).${/^\d/.test(member) ? "undefined" : member}`;
     const exports = isAlsoNamed ? `{ __esModule: true, default: ${value}, "${member}": ${value} }` : value;
@@ -203,7 +203,7 @@ function isVue({ path }: Snippet): boolean {
   return path?.endsWith(".vue") ?? false;
 }
 
-/** The name that a file of shadcn/ui's ships under, however the project's folders are spelled. */
+/** Returns the shipped module name for a shadcn/ui file, whatever the project calls its folders. */
 function shadcnName(specifier: string, importer: Snippet): string {
   const path = pathFromRoot(specifier, importer).replace(/\.[jt]sx?$/, "");
   const leaf = posix.basename(path).replace(/([a-z])([A-Z])/g, "$1-$2").toLowerCase();

@@ -1,20 +1,20 @@
-// Works out, from a screenshot alone, the window that it was taken in.
+// Infers, from a screenshot alone, the window in which it was taken. "Density" is the device scale factor.
 import { LIMITS, overLimit, type RenderWindow, type Viewport, type WholeWindow } from "./settings.ts";
 import { measureText, type TextSize } from "./text-size.ts";
 
-/** The window in which a page is drawn, to be compared with a screenshot. */
+/** The window in which to render code that is compared with a screenshot. */
 export interface ScreenshotWindow extends WholeWindow {
-  /** The screenshot's own size, in device pixels. */
+  /** The screenshot's size, in device pixels. */
   size: Viewport;
-  /** A `screen` has the very size of a known or given window. A `page` only looks like one. */
+  /** `screen`: the size matches a known or given window exactly. `page`: the size merely resembles a page's. */
   shows: "screen" | "page" | "widget";
-  /** The parts that were worked out, and not given. */
+  /** The parts that were inferred because the user did not set them. */
   inferred: (keyof RenderWindow)[];
   /** Whether another density is nearly as likely. */
   isInDoubt: boolean;
 }
 
-/** Common phones, tablets and laptops, in CSS pixels. Of one width, the first is the window of a long page. */
+/** Common phones, tablets and laptops, in CSS pixels. A long page gets the first screen that has its width. */
 const SCREENS = (
   "320x568 360x800 360x640 360x740 360x780 375x812 375x667 384x854 390x844 393x852 393x873 402x874 412x915 414x896 " +
   "414x736 428x926 430x932 440x956 744x1133 768x1024 800x600 800x1280 810x1080 820x1180 834x1194 834x1112 1024x768 " +
@@ -23,18 +23,18 @@ const SCREENS = (
 ).split(" ").map((size) => size.split("x").map(Number)).map(([width, height]) => ({ width, height }));
 
 const DENSITIES = [1, 2, 3];
-/** Nothing narrower is a screen, so a small image is taken at density 1. */
+/** No screen is narrower than this, so a small image always has density 1. */
 const MIN_SCREEN_WIDTH = 300;
-/** The height of ordinary text's small letters in CSS pixels, what smoothing adds in device pixels, and the spread of its logarithm. */
-const [LETTER_HEIGHT, SMOOTHING, LETTER_SPREAD] = [6.4, 1.8, 0.17];
-/** A density is in doubt unless it leads by this much, which is a likelihood 4.5 times as great. */
+/** The height of lower-case letters in ordinary text, in CSS pixels. */
+const LETTER_HEIGHT = 6.4;
+/** The height that anti-aliasing adds, in device pixels. */
+const SMOOTHING = 1.8;
+/** The standard deviation of the logarithm of the letter height. */
+const LETTER_SPREAD = 0.17;
+/** A density is in doubt unless its log-likelihood leads by this much, which makes it 4.5 times as likely. */
 const CLEAR_LEAD = 1.5;
 
-/**
- * The window for a screenshot of this size. Its pixels are read only where the density has to be worked out.
- *
- * @param given the parts that the user has set
- */
+/** Infers the parts of a screenshot's window that are not `given`. Decodes the image only to infer the density. */
 export async function windowOfScreenshot(
   image: Uint8Array,
   size: Viewport,
@@ -45,36 +45,34 @@ export async function windowOfScreenshot(
   const [width, height] = [size.width, size.height].map((side) =>
     Math.max(1, Math.min(LIMITS.side, Math.round(side / scale)))
   );
-  const fitted = viewportOf({ width, height });
+  const fitted = viewportForSize({ width, height });
   const viewport = given.viewport ?? (overLimit(fitted, scale) ? { width, height: Math.min(height, 720) } : fitted);
   const isGivenScreen = given.viewport && Math.abs(width - viewport.width) <= 1 && height >= viewport.height - 1;
-  const isScreen = given.viewport ? isGivenScreen : isKnownScreen({ width, height });
-  const shows = isScreen ? "screen" : !given.viewport && looksLikePage({ width, height }) ? "page" : "widget";
+  let shows: ScreenshotWindow["shows"] = "widget";
+  if (given.viewport ? isGivenScreen : isKnownScreen({ width, height })) shows = "screen";
+  else if (!given.viewport && looksLikePage({ width, height })) shows = "page";
   const inferred = (["viewport", "scale"] as const).filter((part) => given[part] === undefined);
   return { viewport, scale, size, shows, inferred, isInDoubt };
 }
 
-/** A screenshot that is 2, 2.625 or 3 times as wide as its window has that density. A page that overflows adds some width. */
+/** Returns the ratio of the screenshot's width to the viewport's, rounded down if the page overflowed sideways. */
 function densityIn(viewport: Viewport, size: Viewport): number {
   const exact = Math.round(8 * size.width / viewport.width) / 8;
   if (exact >= 1 && exact <= 4 && Math.abs(exact * viewport.width - size.width) <= 2) return exact;
-  return DENSITIES.findLast((scale) =>
-    scale * viewport.width <= size.width && scale * viewport.height <= size.height
-  ) ?? 1;
+  const fits = (scale: number) => scale * viewport.width <= size.width && scale * viewport.height <= size.height;
+  return DENSITIES.findLast(fits) ?? 1;
 }
 
-/** The window of a screenshot of this size in CSS pixels: all of it if it is one screenful, and else the usual height. */
-function viewportOf({ width, height }: Viewport): Viewport {
+/** Returns the viewport for a size in CSS pixels: the size itself if it is one screenful, or else a usual height. */
+function viewportForSize({ width, height }: Viewport): Viewport {
   const usual = SCREENS.find((screen) => screen.width === width)?.height;
-  // A script that captures whole pages has a common width. Any other is a window that someone has resized.
+  // Full-page screenshots from scripts have a common width. Any other width suggests a window resized by hand.
   const isLaptop = width >= 1000 && usual !== undefined;
-  const tallest = width < 600 ? Math.max(2.25 * width, 720) : isLaptop ? Math.max(0.82 * width, 900) : 1.5 * width;
+  const isPhone = width < 600;
+  const tallestOnDesktop = isLaptop ? Math.max(0.82 * width, 900) : 1.5 * width;
+  const tallest = isPhone ? Math.max(2.25 * width, 720) : tallestOnDesktop;
   if (height <= tallest || isKnownScreen({ width, height })) return { width, height };
-  return {
-    width,
-    height: usual ??
-      (width < 600 ? Math.max(720, Math.round(2.16 * width)) : Math.max(720, Math.round(width * 9 / 16))),
-  };
+  return { width, height: usual ?? Math.max(720, Math.round(isPhone ? 2.16 * width : width * 9 / 16)) };
 }
 
 function isKnownScreen({ width, height }: Viewport): boolean {
@@ -84,7 +82,7 @@ function isKnownScreen({ width, height }: Viewport): boolean {
 }
 
 function hasScreenWidth({ width, height }: Viewport): boolean {
-  // A browser's own bars take up to a third of the screen's height.
+  // The browser's toolbars take up to a third of the screen's height.
   return SCREENS.some((screen) => screen.width === width && height >= 0.65 * screen.height);
 }
 
@@ -97,31 +95,37 @@ function looksLikePage(size: Viewport): boolean {
 async function inferDensity(image: Uint8Array, size: Viewport): Promise<Pick<ScreenshotWindow, "scale" | "isInDoubt">> {
   const possible = DENSITIES.filter((scale) => scale === 1 || size.width / scale >= MIN_SCREEN_WIDTH);
   if (possible.length === 1) return { scale: 1, isInDoubt: false };
-  // An image that can't be decoded is reported when it is scored.
+  // Ignore decoding errors here, since scoring reports them.
   const text = await measureText(image, size.width, size.height).catch(() => undefined);
-  const [best, second] = possible.map((scale) => ({ scale, fit: fitOfSize(size, scale) + fitOfText(text, scale) }))
+  const [best, second] = possible.map((scale) => ({
+    scale,
+    fit: sizeLikelihood(size, scale) + textLikelihood(text, scale),
+  }))
     .sort((a, b) => b.fit - a.fit);
-  const fitsOtherScreen = possible.some((scale) => fitOfSize(size, scale) - fitOfSize(size, best.scale) > CLEAR_LEAD);
+  const fitsOtherScreen = possible.some((scale) =>
+    sizeLikelihood(size, scale) - sizeLikelihood(size, best.scale) > CLEAR_LEAD
+  );
   return { scale: best.scale, isInDoubt: best.fit - second.fit < CLEAR_LEAD || fitsOtherScreen && best.scale === 1 };
 }
 
-/** The log-likelihood of an image's size at a density: common screens are the likeliest. */
-function fitOfSize(size: Viewport, scale: number): number {
+/** Returns the log-likelihood of an image's size at a density. Common screen sizes are the most likely. */
+function sizeLikelihood(size: Viewport, scale: number): number {
   const css = { width: size.width / scale, height: size.height / scale };
-  // Few people have the widest screen, and few hold a phone on its side.
-  const rarity = css.width > 2000 ? 1 : css.height < 500 && css.width > css.height ? 4.5 : 0;
+  // Very wide screens are rare, and so are phones in landscape.
+  const landscapePenalty = css.height < 500 && css.width > css.height ? 4.5 : 0;
+  const rarity = css.width > 2000 ? 1 : landscapePenalty;
   if (isKnownScreen(css)) return -rarity;
   if (hasScreenWidth(css)) return -0.7 - rarity;
   if (scale === 1) return css.width > 2000 ? -5 : -2.3;
-  // An image that has a common screen's width is seldom a smaller, uncommon one at a higher density.
-  const isWhole = Number.isInteger(css.width);
+  const isInteger = Number.isInteger(css.width);
   // Only phones have density 3.
   const isTooWide = scale === 3 && css.width > 480;
-  return (isWhole ? -3.8 : -4.8) - (hasScreenWidth(size) ? 2.5 : 0) - (isTooWide ? 4 : 0);
+  // An image with a common screen width is seldom from a smaller, uncommon screen at a higher density.
+  return (isInteger ? -3.8 : -4.8) - (hasScreenWidth(size) ? 2.5 : 0) - (isTooWide ? 4 : 0);
 }
 
-/** The log-likelihood of its text's size. Text is never much too small, but a few words may well be a heading. */
-function fitOfText(text: TextSize | undefined, scale: number): number {
+/** Returns the log-likelihood of the text's size. Large text is penalised less, as a few words may be a heading. */
+function textLikelihood(text: TextSize | undefined, scale: number): number {
   if (!text) return 0;
   const deviation = Math.log(text.height / (scale * LETTER_HEIGHT + SMOOTHING)) / LETTER_SPREAD;
   const limit = deviation < 0 ? 10 : Math.min(4, 0.5 + text.letters / 12);

@@ -6,7 +6,7 @@ export interface Viewport {
   height: number;
 }
 
-/** One sample's own window. Either part may be left to the preset. */
+/** The window in which one sample is rendered. An unset part falls back to the preset. */
 export interface RenderWindow {
   viewport?: Viewport;
   /** Device pixels for each CSS pixel. */
@@ -15,39 +15,39 @@ export interface RenderWindow {
 
 export type WholeWindow = Required<RenderWindow>;
 
-/** Reads a size such as `1280x720`; undefined if the text is none. */
+/** Parses a size such as `1280x720`. Returns undefined if the text is not one. */
 export function parseViewport(text: string): Viewport | undefined {
   const [width, height] = /^\s*([1-9]\d{0,8})\s*[x×,]\s*([1-9]\d{0,8})\s*$/i.exec(text)?.slice(1).map(Number) ?? [];
   return width ? { width, height } : undefined;
 }
 
-/** How one published script, or `auto`, turns code into a picture. */
+/** How to render code: as one of the published benchmarks' scripts does, or as `auto`. */
 export interface Preset {
   takes: readonly ("html" | "component")[];
   viewport: Viewport;
   background: string;
-  /** `auto` is a `.widget` that is all that shows, else a component's root, else the page. */
+  /** `auto` captures a `.widget` if nothing else is visible, or else a component's root, or else the page. */
   captures: "auto" | "widget" | "root" | "page";
-  /** The viewport is then shrunk around what is captured. */
+  /** Whether to shrink the viewport around the captured element. */
   fitsViewport?: boolean;
-  /** The milliseconds for which slow timers run. */
+  /** How long timers of 250 ms or more may run, in simulated milliseconds. */
   waitMs: number;
-  /** Every CSS animation stays on its last frame, and charts are resized once. */
+  /** Whether to hold every CSS animation on its last frame, and resize each chart once. */
   holdsLastFrame?: boolean;
   component?: {
-    /** The page's own CSS, and the id of the element that the component is mounted in. */
+    /** The host page's CSS, and the id of the element in which the component is mounted. */
     css: string;
     container: string;
-    /** What may be imported, and the shipped module that it then is. */
+    /** Matches the imports that are allowed. `aliases` replaces one shipped module with another. */
     packages: RegExp;
     aliases?: Record<string, string>;
-    /** Whether React and the chart libraries need no import. */
+    /** Whether React and the chart libraries are available without an import. */
     globals: boolean;
-    /** Whether only a default export will do. */
+    /** Whether the component must be a default export. */
     needsDefault: boolean;
-    /** Whether CSS may stand bare in a `<style>` element, which JSX does not allow. */
+    /** Whether to accept unquoted CSS in a `<style>` element, which is not valid JSX. */
     takesBareCss: boolean;
-    /** `if-used` gives Tailwind, with its preflight, only to a component that has one of its classes. */
+    /** `if-used` adds Tailwind and its preflight only if the component has a Tailwind class. */
     tailwind?: "if-used" | "always";
   };
 }
@@ -112,6 +112,7 @@ const PRESET_LIST = {
   },
 } as const satisfies Record<string, Preset>;
 
+/** `auto`, or the name of a published benchmark whose render script is imitated. */
 export type PresetName = keyof typeof PRESET_LIST;
 export const PRESETS: Record<PresetName, Preset> = PRESET_LIST;
 export const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
@@ -119,7 +120,7 @@ export const PRESET_NAMES = Object.keys(PRESETS) as PresetName[];
 export const FONT_SETS = ["bundled", "system"] as const;
 export type FontSet = typeof FONT_SETS[number];
 
-/** Elsewhere a browser takes its fonts from the system, whatever it is told. */
+/** Only on Linux can a browser be told to ignore the system's fonts. */
 export const DEFAULT_FONTS: FontSet = process.platform === "linux" ? "bundled" : "system";
 
 export const DEFAULT_TIMEOUT_SECONDS = 20;
@@ -127,7 +128,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 20;
 export const LIMITS = {
   codeBytes: 8 * 2 ** 20,
   fileBytes: 64 * 2 ** 20,
-  /** Of an `--assets` folder that is hashed: all that it lists, and then the files that a page may load. */
+  /** Limits on an `--assets` folder that is hashed: all its entries, and the files that a page may load. */
   assets: { entries: 200_000, files: 20_000, bytes: 2 * 2 ** 30 },
   side: 32_768,
   pixels: 8192 * 8192,
@@ -136,93 +137,80 @@ export const LIMITS = {
   memoryMb: 2048,
 };
 
-/** How to render. Each overrides the preset. */
+/** Options for rendering. Each overrides the preset. */
 export interface RenderOptions {
-  /** Default: `auto`. */
+  /** Which published script to imitate. @default "auto" */
   preset?: PresetName;
+  /** The window size, in CSS pixels. @default the ground truth's, or else the preset's */
   viewport?: Viewport;
-  /** Device pixels for each CSS pixel. */
+  /** Device pixels per CSS pixel. @default the ground truth's, or else 1 */
   scale?: number;
-  /** Captures the first element that matches. */
+  /** Capture the first element that matches this CSS selector. */
   selector?: string;
-  /** A CSS colour, or `transparent`. */
+  /** The page background: a CSS colour, or `transparent`. @default the preset's */
   background?: string;
-  /** Gives every component Tailwind's base styles. */
+  /** Apply Tailwind's base styles to every component. @default false */
   preflight?: boolean;
   /** A folder whose files every page may load. */
   assets?: string;
-  /** A `node_modules`, or the folder that has it, whose packages answer imports and CDN addresses before ours do. */
+  /** A `node_modules` folder, or its parent. Its packages take priority over the shipped ones. */
   packages?: string;
-  /** The seconds that one item may take. Default 20. */
+  /** The time limit for each item, in seconds. @default 20 */
   timeout?: number;
-  /** Default: `bundled`. */
+  /** Use the fonts that ship with uieval, or the system's. @default "bundled" on Linux, "system" elsewhere */
   fonts?: FontSet;
-  /** The path of Chromium or Chrome. Default: `UIEVAL_BROWSER`, or else one that is found. */
+  /** The path of Chromium or Chrome. @default `UIEVAL_BROWSER`, or else the first installed browser that starts */
   browser?: string;
 }
 
-/** All that decides a picture, apart from its code and the files that it loads. */
+/** Everything that determines a render's pixels, apart from the code and the files that it loads. */
 export type RenderSettings = {
   preset: PresetName;
-  /** As `1280x720`; null leaves it to the preset. */
+  /** A size such as `1280x720`, or null for the default. */
   viewport: string | null;
   scale: number;
   selector: string | null;
   background: string;
   preflight: boolean;
   fonts: FontSet;
-  /** Its name and version. */
+  /** The browser's name and version. */
   browser: string;
-  /** A hash of the shipped libraries and fonts, and of the script that settles a page. */
+  /** A hash of the shipped libraries and fonts, and of the scripts built from `page/`. */
   libraries: string;
   /** In `bench`, a hash of the files that pages may load from `--assets`; absent without that flag. */
   assets?: string;
-  /** The user's packages, each as `name@version`, with spaces between. Absent without `--packages`. */
+  /** The user's packages as a space-separated list of `name@version`; absent without `--packages`. */
   packages?: string;
 };
 
-export function checkRenderOptions(
-  { preset = "auto", fonts = DEFAULT_FONTS, viewport, scale = 1, ...rest }: RenderOptions,
-): void {
+/** Throws a ValidationError for the first invalid option. */
+export function checkRenderOptions(options: RenderOptions): void {
+  const { preset = "auto", fonts = DEFAULT_FONTS, viewport, scale = 1, timeout, preflight } = options;
   const refuse = (text: string) => {
     throw new ValidationError(text);
   };
   if (!PRESET_NAMES.includes(preset)) refuse(`--preset ${preset}: expected ${PRESET_NAMES.join(", ")}`);
   if (!FONT_SETS.includes(fonts)) refuse(`--fonts ${fonts}: expected ${FONT_SETS.join(" or ")}`);
-  if (fonts === "bundled" && DEFAULT_FONTS !== "bundled") {
-    refuse("--fonts bundled: only on Linux can a browser be kept from the machine's fonts");
-  }
+  if (fonts === "bundled" && DEFAULT_FONTS !== "bundled") refuse("--fonts bundled: supported only on Linux");
   if (!(scale >= 0.1 && scale <= 8)) refuse(`--scale ${scale}: expected a number from 0.1 to 8`);
-  if (rest.timeout !== undefined && !(rest.timeout > 0)) refuse(`--timeout ${rest.timeout}: expected seconds above 0`);
-  if (rest.preflight && !PRESETS[preset].component?.tailwind) {
-    refuse(`--preflight: the preset ${preset} has no Tailwind`);
-  }
+  if (timeout !== undefined && !(timeout > 0)) refuse(`--timeout ${timeout}: expected seconds above 0`);
+  if (preflight && !PRESETS[preset].component?.tailwind) refuse(`--preflight: the preset ${preset} has no Tailwind`);
   const { width, height } = viewport ?? PRESETS[preset].viewport;
   if (![width, height].every((side) => Number.isInteger(side) && side > 0) || overLimit({ width, height }, scale)) {
     refuse(`--viewport ${width}x${height}: expected whole pixels, and ${SIZE_LIMIT}`);
   }
 }
 
-export const SIZE_LIMIT = `at most ${LIMITS.side} a side and ${LIMITS.pixels} in all`;
+export const SIZE_LIMIT = `at most ${LIMITS.side} pixels per side and ${LIMITS.pixels} in total`;
 
 export function overLimit({ width, height }: Viewport, scale: number): boolean {
   return Math.max(width, height) * scale > LIMITS.side || width * height * scale ** 2 > LIMITS.pixels;
 }
 
-/** For a run that turns out to have no code: an option that would be ignored is refused. */
+/** Throws a ValidationError if any render option is set. Call it when a run has no code, so that none is ignored. */
 export function refuseRenderOptions(options: RenderOptions, why = "these are all images"): void {
-  const names = [
-    "preset",
-    "viewport",
-    "scale",
-    "selector",
-    "background",
-    "preflight",
-    "assets",
-    "packages",
-    "timeout",
-    "fonts",
-  ] as const;
-  const given = names.find((name) => options[name] !== undefined);
+  const appearance = ["preset", "viewport", "scale", "selector", "background", "preflight"] as const;
+  const resources = ["assets", "packages", "timeout", "fonts"] as const;
+  const given = [...appearance, ...resources].find((name) => options[name] !== undefined);
   if (given) throw new ValidationError(`--${given} is for rendering code, and ${why}`);
 }

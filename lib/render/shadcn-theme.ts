@@ -3,36 +3,37 @@ import { shippedJson } from "./libraries.ts";
 
 type Colours = Record<string, string>;
 
-/** `text-muted` and `text-secondary` alone are more often Bootstrap's, and would be all but white here. */
+/** Omits `text-muted` and `text-secondary`: they are more often Bootstrap's, and would be nearly white here. */
 const THEME_CLASS =
   /(?<![\w.-])((bg|border|ring|from|to|fill)-(background|foreground|primary|secondary|muted|accent|destructive|card|popover|border|input)|text-(foreground|primary|destructive|\w+-foreground))(?![\w-])/g;
 
-/** Whether code has one of the theme's classes that it does not style itself. */
+/** Whether the code uses a theme class without defining it. */
 export function hasThemeClass(source: string): boolean {
   return [...new Set(source.match(THEME_CLASS))].some((name) => !source.includes(`.${name}`));
 }
 
 export interface Theme {
-  /** Plain CSS that sets the variables. The reply's own values win. */
+  /** CSS that sets the theme's variables. The reply's values override them. */
   variables: string;
-  /** Each colour, by its name in classes. */
+  /** The CSS value of each colour, by the name used in classes. */
   colours: Colours;
 }
 
 /**
- * Older projects hold a colour as three numbers for `hsl()`, and newer ones hold it whole. Each variable takes the form
- * that the reply's `source`, with its CSS, defines or uses it in.
+ * Builds the theme for a reply's code and CSS. Older projects store a colour as three numbers for `hsl()`, and newer
+ * ones as a complete colour. Each variable takes the form in which `source` defines or uses it.
  */
 export function shadcnTheme(source: string): Theme {
   const { light, dark } = shippedJson<{ light: Colours; dark: Colours }>("shadcn-theme.json");
-  const isWhole = (name: string) => {
+  const isCompleteColour = (name: string) => {
     const defined = new RegExp(`--${name}\\s*:\\s*(\\S)`).exec(source)?.[1];
     return defined ? !/[\d.]/.test(defined) : new RegExp(`(?<!hsla?\\(\\s?)var\\(--${name}\\)`).test(source);
   };
-  const whole = new Set(Object.keys(light).filter(isWhole));
+  const completeColours = new Set(Object.keys(light).filter(isCompleteColour));
   const declarations = (colours: Colours) =>
-    Object.entries(colours).map(([name, value]) => `--${name}: ${whole.has(name) ? `hsl(${value})` : value};`).join("");
-  const colour = (name: string) => whole.has(name) ? `var(--${name})` : `hsl(var(--${name}))`;
+    Object.entries(colours).map(([name, value]) => `--${name}: ${completeColours.has(name) ? `hsl(${value})` : value};`)
+      .join("");
+  const colour = (name: string) => completeColours.has(name) ? `var(--${name})` : `hsl(var(--${name}))`;
   return {
     variables: `@layer uieval { :root { ${declarations(light)} --radius: 0.5rem } .dark { ${declarations(dark)} } }`,
     colours: Object.fromEntries(
@@ -47,10 +48,8 @@ export function tailwind3Config({ colours }: Theme): object {
   const withAlpha = (colour: string) =>
     colour.startsWith("hsl") ? colour : `color-mix(in srgb, ${colour} calc(<alpha-value> * 100%), transparent)`;
   const colors = Object.fromEntries(Object.entries(colours).map(([name, colour]) => [name, withAlpha(colour)]));
-  return {
-    darkMode: "class",
-    theme: { extend: { colors, borderRadius: RADII, borderColor: { DEFAULT: colours.border } } },
-  };
+  const extend = { colors, borderRadius: RADII, borderColor: { DEFAULT: colours.border } };
+  return { darkMode: "class", theme: { extend } };
 }
 
 export function tailwind4Css({ colours }: Theme): string {

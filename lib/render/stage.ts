@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { clipped } from "../base/text.ts";
 import { type Browser, evaluate, ScriptError } from "./browser.ts";
-import { type Answer, cdnAnswer } from "./cdn.ts";
+import { cdnResource, type Resource } from "./cdn.ts";
 import { parseCdnAddress } from "./cdn-address.ts";
 import { Compiler } from "./compiler.ts";
 import { shippedFile } from "./libraries.ts";
@@ -10,23 +10,23 @@ import { type FileAccess, MEDIA_TYPES, readLocalFile } from "./local-files.ts";
 import { FLAT_BOX_PATH, OWN, type PageSettings } from "./page/protocol.ts";
 import { flatBox, localImage, remoteImage } from "./placeholders.ts";
 import type { Viewport } from "./settings.ts";
-import type { Lacks } from "./unsupported.ts";
+import type { MissingLibraries } from "./unsupported.ts";
 import type { UserPackages } from "./user-packages.ts";
 
 const ORIGIN = "https://page.invalid";
 const PAGE_URL = `${ORIGIN}/`;
 const MAX_WARNINGS = 20;
 
-/** What is fetched comes to `#answer`. This stops the rest: sockets, workers, dialogs, windows, forms and downloads. */
+/** Blocks what request interception does not see: sockets, workers, dialogs, windows, forms and downloads. */
 const POLICY =
   "default-src https: data: blob: 'unsafe-inline' 'unsafe-eval'; worker-src 'none'; object-src https: data:; " +
   "upgrade-insecure-requests; sandbox allow-scripts allow-same-origin";
 
-/** A page that has none of these can neither store anything nor act once it has been captured. */
-const MAY_RUN =
+/** A page that does not match can neither store data nor act after it has been captured. */
+const MAY_RUN_CODE =
   /<([\w-]+:)?(script|i?frame|object|embed|video|audio)|\bon[a-z]+\s*=|http-equiv\s*=\s*(?!["']?(content-type|x-ua))/i;
 
-/** One page to show, and what comes of showing it. */
+/** One page to load, and the collections in which loading it records what happened. */
 export interface Visit {
   html: string;
   /** Served as `component.js`. */
@@ -34,41 +34,36 @@ export interface Visit {
   access: FileAccess;
   packages?: UserPackages;
   warnings: Set<string>;
-  unsupported: Lacks;
-  /** The hash of each of its own files that it asked for; null for one that it did not get. */
+  unsupported: MissingLibraries;
+  /** The hash of each local file that the page requested; null if the request was refused. */
   files: Record<string, string | null>;
 }
 
 const encoded = new WeakMap<Buffer, string>();
 
-/**
- * A tab that shows one page after another, and answers all that they ask for. After one that can run code it goes blank, and
- * forgets all that was stored. A second tab compiles for it.
- */
+/** A tab that loads one page after another and intercepts all their requests. A second tab compiles for it. */
 export class Stage {
   readonly tab: CDPSession;
-  /** How many requests have been answered, other than from our own copies. */
+  /** The number of requests for local files so far. */
   requests = 0;
   readonly compiler: Compiler;
-  /** Whether any image whose size is known may be a flat box. The published scripts get only a placeholder service's. */
+  /** Whether any image of known size may become a flat box. Other presets do so only for placeholder services. */
   readonly #drawsBoxes: boolean;
   #visit?: Visit & { isServed: boolean };
   #metrics = "";
 
   static async open(browser: Browser, settings: PageSettings): Promise<Stage> {
     const stage = new Stage(browser, await browser.newTab(), settings);
-    const source = `if (self !== top || location.href !== "about:blank") { const SETTINGS = ${
-      JSON.stringify(settings)
-    }; ${shippedFile("page.js")} }`;
+    const script = `const SETTINGS = ${JSON.stringify(settings)}; ${shippedFile("page.js")}`;
+    const source = `if (self !== top || location.href !== "about:blank") { ${script} }`;
+    const features = [
+      { name: "prefers-color-scheme", value: "light" },
+      { name: "prefers-reduced-motion", value: "no-preference" },
+    ];
     await Promise.all([
       stage.tab.send("Fetch.enable"),
       stage.tab.send("Page.addScriptToEvaluateOnNewDocument", { source }),
-      stage.tab.send("Emulation.setEmulatedMedia", {
-        features: [{ name: "prefers-color-scheme", value: "light" }, {
-          name: "prefers-reduced-motion",
-          value: "no-preference",
-        }],
-      }),
+      stage.tab.send("Emulation.setEmulatedMedia", { features }),
     ]);
     return stage;
   }
@@ -77,12 +72,10 @@ export class Stage {
     this.tab = tab;
     this.#drawsBoxes = settings.captures === "auto";
     this.compiler = new Compiler(browser);
-    // An answer fails only if its page has gone, or its browser, which the pool sees for itself.
-    tab.on("Fetch.requestPaused", (request) => this.#answer(request).catch(() => {}));
-    tab.on(
-      "Page.javascriptDialogOpening",
-      () => tab.send("Page.handleJavaScriptDialog", { accept: true }).catch(() => {}),
-    );
+    // A response fails only if the page or the browser has gone, which the pool detects separately.
+    tab.on("Fetch.requestPaused", (request) => this.#handleRequest(request).catch(() => {}));
+    const acceptDialog = () => tab.send("Page.handleJavaScriptDialog", { accept: true }).catch(() => {});
+    tab.on("Page.javascriptDialogOpening", acceptDialog);
   }
 
   async resize({ width, height }: Viewport, deviceScaleFactor: number): Promise<void> {
@@ -99,33 +92,35 @@ export class Stage {
     if (errorText) throw new Error(`cannot open the page: ${errorText}`);
   }
 
-  /** Whether the page that is showing was given a file of its own for a URL. */
+  /** Whether the current page was served a local file for this URL. */
   hasServed(url: string): boolean {
     const { origin, pathname } = URL.canParse(url, PAGE_URL) ? new URL(url, PAGE_URL) : { origin: "", pathname: "" };
     return origin === ORIGIN && Boolean(this.#visit?.files[pathname]);
   }
 
+  /** If the last page could run code, unloads it and clears everything that it stored. */
   async tidy(): Promise<void> {
     const last = this.#visit;
     this.#visit = undefined;
-    // A navigation is a third of a plain page's cost.
-    if (!last || !MAY_RUN.test(last.html)) return;
+    // Skip the navigation where possible, since it is a third of the cost of a plain page.
+    if (!last || !MAY_RUN_CODE.test(last.html)) return;
     await this.tab.send("Page.navigate", { url: "about:blank" });
-    if (await evaluate(this.tab, "location.href") !== "about:blank") throw new Error("the last page has not gone");
+    if (await evaluate(this.tab, "location.href") !== "about:blank") throw new Error("the last page did not unload");
     await Promise.all([
       this.tab.send("Storage.clearDataForOrigin", { origin: ORIGIN, storageTypes: "all" }),
       this.tab.send("Page.resetNavigationHistory"),
     ]);
   }
 
-  /** What stands for a file on the internet: one of the user's packages, one of ours, or a flat box. */
-  async #remote(url: URL, type: Protocol.Network.ResourceType, visit: Visit): Promise<Answer | undefined> {
+  /** Finds a substitute for a file on the internet: a user's package, a shipped library or a flat box. */
+  async #remote(url: URL, type: Protocol.Network.ResourceType, visit: Visit): Promise<Resource | undefined> {
     const address = visit.packages && parseCdnAddress(url);
-    const theirs = address && await visit.packages!.answer(address, type === "Stylesheet", this.compiler, visit.access);
-    return theirs ?? cdnAnswer(url) ?? (type === "Image" ? remoteImage(url, this.#drawsBoxes) : undefined);
+    const userFile = address &&
+      await visit.packages!.resourceFor(address, type === "Stylesheet", this.compiler, visit.access);
+    return userFile ?? cdnResource(url) ?? (type === "Image" ? remoteImage(url, this.#drawsBoxes) : undefined);
   }
 
-  async #answer({ requestId, request, resourceType }: Protocol.Fetch.RequestPausedEvent): Promise<void> {
+  async #handleRequest({ requestId, request, resourceType }: Protocol.Fetch.RequestPausedEvent): Promise<void> {
     const visit = this.#visit;
     const url = new URL(request.url);
     const fulfil = (responseCode: number, body: string | Buffer, headers: Record<string, string>) => {
@@ -140,14 +135,12 @@ export class Stage {
     const warn = (text?: string) => text && visit && visit.warnings.size < MAX_WARNINGS && visit.warnings.add(text);
     const refuse = (why: string) => {
       warn(why);
-      // A navigation that is aborted leaves the page as it is.
-      return this.tab.send("Fetch.failRequest", {
-        requestId,
-        errorReason: resourceType === "Document" ? "Aborted" : "InternetDisconnected",
-      });
+      // Aborting a navigation keeps the current page, where any other failure would show an error page.
+      const errorReason = resourceType === "Document" ? "Aborted" : "InternetDisconnected";
+      return this.tab.send("Fetch.failRequest", { requestId, errorReason });
     };
     const blocked = `blocked a request for ${clipped(url.href, 160)}`;
-    // Until a page has been served, requests are the last one's.
+    // Until the new page's HTML has been served, any other request comes from the previous page.
     if (!visit || !visit.isServed && resourceType !== "Document") return await refuse("");
     if (resourceType === "Document") {
       if (visit.isServed || url.href !== PAGE_URL) return await refuse(blocked);
@@ -160,7 +153,7 @@ export class Stage {
         "x-dns-prefetch-control": "off",
       });
     }
-    const serve = ({ type, body, warning }: Answer, isConstant: boolean) => {
+    const serve = ({ type, body, warning }: Resource, isConstant: boolean) => {
       warn(warning);
       const caching = isConstant && !warning ? "max-age=31536000, immutable" : "no-store";
       return fulfil(200, body, {
@@ -170,43 +163,40 @@ export class Stage {
       });
     };
     if (url.origin !== ORIGIN) {
-      const answer = await this.#remote(url, resourceType, visit);
-      if (answer?.standsFor) visit.unsupported.noteOtherVersion(answer.standsFor);
-      // Which of the user's files a page may load depends on its ground truth.
-      if (answer) return await serve(answer, !visit.packages);
-      // Models often ask for a sheet of Tailwind 3 or 4, which no CDN has either.
+      const resource = await this.#remote(url, resourceType, visit);
+      if (resource?.requested) visit.unsupported.noteOtherVersion(resource.requested);
+      // Do not cache a user's packages, since the files that a page may load depend on its ground truth.
+      if (resource) return await serve(resource, !visit.packages);
+      // Models often link a Tailwind 3 or 4 style sheet. No CDN has one, so that is the model's mistake.
       const isLackingSheet = resourceType === "Stylesheet" &&
         (parseCdnAddress(url)?.name ?? "tailwindcss") !== "tailwindcss";
-      if (resourceType === "Script" || isLackingSheet) {
-        visit.unsupported.noteBlocked(url.href);
-      }
+      if (resourceType === "Script" || isLackingSheet) visit.unsupported.noteBlocked(url.href);
       return await refuse(blocked);
     }
     if (url.pathname === FLAT_BOX_PATH) return await serve(flatBox(), true);
-    const own = url.pathname.startsWith(OWN) ? url.pathname.slice(OWN.length) : undefined;
-    if (own === "component.js") return await serve({ type: "js", body: visit.script ?? "" }, false);
-    if (own === "lacks") {
-      visit.unsupported.noteBlocked(url.searchParams.keys().next().value ?? "");
+    const internalPath = url.pathname.startsWith(OWN) ? url.pathname.slice(OWN.length) : undefined;
+    if (internalPath === "component.js") return await serve({ type: "js", body: visit.script ?? "" }, false);
+    if (internalPath === "lacks") {
+      visit.unsupported.noteThrown(url.searchParams.keys().next().value ?? "");
       return await serve({ type: "txt", body: "" }, false);
     }
-    if (own === "tailwind" || own === "tailwind4") {
-      const job = Buffer.concat((request.postDataEntries ?? []).map(({ bytes = "" }) => Buffer.from(bytes, "base64")))
-        .toString();
-      return await this.compiler.run(own, job).then(
+    if (internalPath === "tailwind" || internalPath === "tailwind4") {
+      const chunks = (request.postDataEntries ?? []).map(({ bytes = "" }) => Buffer.from(bytes, "base64"));
+      const job = Buffer.concat(chunks).toString();
+      return await this.compiler.run(internalPath, job).then(
         (css) => serve({ type: "css", body: String(css) }, false),
         (error) =>
           error instanceof ScriptError ? fulfil(500, error.message, { "cache-control": "no-store" }) : undefined,
       );
     }
-    const body = own && shippedFile(own);
+    const body = internalPath && shippedFile(internalPath);
     if (body) return await serve({ type: "js", body }, true);
     if (url.pathname === "/favicon.ico" && resourceType === "Other") return await refuse("");
     const file = await readLocalFile(url.pathname, visit.access);
     visit.files[url.pathname] = file?.sha256 ?? null;
     this.requests++;
-    const answer = file ?? (this.#drawsBoxes && resourceType === "Image" ? localImage(url) : undefined);
-    await (answer
-      ? serve(answer, false)
-      : refuse(`there is no file ${clipped(url.pathname.slice(1), 160)} that the page may load`));
+    const resource = file ?? (this.#drawsBoxes && resourceType === "Image" ? localImage(url) : undefined);
+    if (resource) await serve(resource, false);
+    else await refuse(`there is no file ${clipped(url.pathname.slice(1), 160)} that the page may load`);
   }
 }

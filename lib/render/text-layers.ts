@@ -6,13 +6,13 @@ import { shippedFile } from "./libraries.ts";
 import type { Box, TextLayer } from "./page/protocol.ts";
 import { LIMITS, type Viewport } from "./settings.ts";
 
-/** Some of a page's text, and a PNG of the page without it. */
+/** A layer of non-overlapping text, and a PNG of the page with that layer hidden. */
 export interface HiddenLayer {
   texts: TextLayer;
   without: Uint8Array;
 }
 
-/** All the text of a page that has come to rest, which is of no use afterwards. */
+/** Captures a settled page once for each layer of its text. This restyles the page, so call it last. */
 export async function captureLayers(
   tab: CDPSession,
   clip: Box,
@@ -23,7 +23,7 @@ export async function captureLayers(
   const { executionContextId: world } = await tab.send("Page.createIsolatedWorld", { frameId: frameTree.frame.id });
   const listing = `${shippedFile("text.js")}; text.layers(${JSON.stringify(clip)}, ${scale}, ${LIMITS.words})`;
   const layers = await evaluate(tab, listing, world) as TextLayer[] | null;
-  if (!layers) throw new CodeError("too_large", `it has over ${LIMITS.words} words`);
+  if (!layers) throw new CodeError("too_large", `the page has over ${LIMITS.words} words`);
   const hidden: HiddenLayer[] = [];
   for (const [i, texts] of layers.entries()) {
     await evaluate(tab, `text.hide(${i})`, world);

@@ -1,4 +1,4 @@
-// `make bench-render`: times `uieval render`, start to exit, against the published scripts' two ways, and follows its memory.
+// `make bench-render`: times `uieval render` against the two methods of the published scripts, and tracks its memory.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -36,7 +36,7 @@ async function msEach(codes: string[], run: (codes: string[], workers: number) =
   return (performance.now() - started) / codes.length;
 }
 
-/** Of a process and all below it, with shared pages counted once where the system tells. */
+/** Returns the memory of a process and its descendants. Shared pages count once where the system reports them. */
 function megabytes(root: number): number {
   const rows = execFileSync("ps", ["-eo", "pid=,ppid=,rss="], { encoding: "utf8" }).trim().split("\n").map((row) =>
     row.trim().split(/\s+/).map(Number)
@@ -54,16 +54,20 @@ try {
   if (parts.includes("speed")) {
     const rows = [["Milliseconds an item", "uieval", "A browser for each", "Ratio", "A page for each", "Ratio"]];
     for (const [name, page] of Object.entries(PAGES)) {
-      const ours = await msEach(codesOf(page, ITEMS.ours), (codes) => render(codes));
-      const theirs = [
+      const uievalMs = await msEach(codesOf(page, ITEMS.ours), (codes) => render(codes));
+      const baselineMs = [
         await msEach(codesOf(page, ITEMS.browser), browserForEach),
         await msEach(codesOf(page, ITEMS.page), pageForEach),
       ];
-      rows.push([name, ours.toFixed(0), ...theirs.flatMap((ms) => [ms.toFixed(0), `${(ms / ours).toFixed(1)}x`])]);
+      rows.push([
+        name,
+        uievalMs.toFixed(0),
+        ...baselineMs.flatMap((ms) => [ms.toFixed(0), `${(ms / uievalMs).toFixed(1)}x`]),
+      ]);
     }
     for (const [name, page] of Object.entries(STACK_PAGES)) {
-      const ours = await msEach(codesOf(page, ITEMS.ours), (codes) => render(codes));
-      rows.push([name, ours.toFixed(0), "", "", "", ""]);
+      const uievalMs = await msEach(codesOf(page, ITEMS.ours), (codes) => render(codes));
+      rows.push([name, uievalMs.toFixed(0), "", "", "", ""]);
     }
     console.log(`${WORKERS} workers\n${textTable(rows)}`);
   }

@@ -1,6 +1,6 @@
 /// <reference types="bun" />
 
-/** What the build writes, by path. */
+/** The contents of the files that the build writes, by path. */
 export type Files = Record<string, string | Uint8Array>;
 
 const DEFINE = {
@@ -10,7 +10,7 @@ const DEFINE = {
   __VUE_PROD_HYDRATION_MISMATCH_DETAILS__: "false",
 };
 
-/** One minified script for the browser. */
+/** Bundles one minified script for the browser. */
 export async function bundle(config: Bun.BuildConfig): Promise<string> {
   const define = { ...DEFINE, ...config.define };
   const { outputs } = await Bun.build({ target: "browser", minify: true, ...config, define });

@@ -1,10 +1,10 @@
 /// <reference types="bun" />
-// Style sheets, icon fonts and scripts whose addresses `lib/render/cdn.ts` answers by rules of their own.
+// Collects the style sheets, icon fonts and scripts that `lib/render/cdn.ts` serves by special rules.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { Files } from "./bundle.ts";
 
-/** By the folder that they are shipped in, the packages' files that CDNs are asked for. */
+/** Maps each shipped folder to the files in `node_modules` that are copied into it. */
 const CDN: Record<string, string[]> = {
   "tailwind-2": ["tailwindcss-2/dist/tailwind.min.css"],
   "tailwind-4": ["@tailwindcss/browser/dist/index.global.js"],

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { facesOf, FONTS } from "../../lib/render/shipped-fonts.ts";
 
-/** For what the page's own fonts lack, in order. DejaVu has the symbols and Hebrew. */
+/** The fonts tried, in order, for characters that a page's fonts lack. DejaVu supplies symbols and Hebrew. */
 const FALLBACKS = [
   "Arimo",
   "Noto Sans Arabic",
@@ -15,7 +15,7 @@ const FALLBACKS = [
   "Noto Color Emoji",
 ];
 
-/** The fonts, and the Fontconfig file that makes them the only ones. */
+/** Returns the font files, and the Fontconfig file that hides all other fonts. */
 export function fontFiles(): Record<string, string | Uint8Array> {
   const faces = FONTS.flatMap((font) =>
     facesOf(font).map(({ weight, isItalic, file }) => {
@@ -36,7 +36,7 @@ export function fontFiles(): Record<string, string | Uint8Array> {
 
 function fontconfig(): string {
   const setting = (name: string, value: string) => `<edit name="${name}" mode="assign">${value}</edit>`;
-  const aliases = FONTS.flatMap(({ family, standsFor = [] }) =>
+  const aliases = FONTS.flatMap(({ family, replaces: standsFor = [] }) =>
     standsFor.map((name) =>
       `<match><test name="family" qual="any"><string>${name}</string></test>` +
       `<edit name="family" mode="assign" binding="strong"><string>${family}</string></edit></match>`
@@ -57,7 +57,7 @@ ${aliases.join("\n")}
 `;
 }
 
-/** Four fifths of the emoji font are a second copy of its pictures, in a table that Chromium does not read. */
+/** Removes a font's SVG table, which Chromium does not read. It is four fifths of the emoji font. */
 function withoutSvg(font: Buffer): Buffer {
   const entries = Array.from(
     { length: font.readUInt16BE(4) },

@@ -1,4 +1,4 @@
-// Large sets of icons as data, a line an icon, so that a page gets only the icons that it names.
+// Stores large icon sets as data, one icon per line, so that a page gets only the icons that it names.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isValidElement, type ReactNode } from "react";
@@ -8,7 +8,7 @@ export async function iconSets(): Promise<Files> {
   return { ...reactIcons(), "icons/phosphor.txt": await phosphor() };
 }
 
-/** Each set, and apart from it the icons that only version 4 has. */
+/** Returns a file for each set, and another for the icons that were removed after version 4. */
 function reactIcons(): Files {
   const iconsIn = (path: string) => {
     const source = existsSync(path) ? readFileSync(path, "utf8") : "";
@@ -16,20 +16,18 @@ function reactIcons(): Files {
     return new Map([...icons].map(([, name, tree]) => [name, `${name} ${tree}`]));
   };
   const files: Files = {};
-  for (
-    const set of readdirSync("node_modules/react-icons").filter((name) => /^[a-z]+\d?$/.test(name) && name !== "lib")
-  ) {
+  const sets = readdirSync("node_modules/react-icons").filter((name) => /^[a-z]+\d?$/.test(name) && name !== "lib");
+  for (const set of sets) {
     const current = iconsIn(`node_modules/react-icons/${set}/index.mjs`);
-    const removed = [...iconsIn(`node_modules/react-icons-4/${set}/index.esm.js`)].filter(([name]) =>
-      !current.has(name)
-    );
+    const older = iconsIn(`node_modules/react-icons-4/${set}/index.esm.js`);
+    const removed = [...older].filter(([name]) => !current.has(name));
     files[`icons/react-icons/${set}.txt`] = [...current.values()].join("\n");
     if (removed.length > 0) files[`icons/removed/react-icons/${set}.txt`] = removed.map(([, line]) => line).join("\n");
   }
   return files;
 }
 
-/** For each icon, the shapes of each weight. Its other names each have a line that names it. */
+/** Returns a line for each Phosphor icon with the shapes of each weight. An alias has the icon's name instead. */
 async function phosphor(): Promise<string> {
   const root = resolve("node_modules/@phosphor-icons/react/dist");
   const shapes = (node: ReactNode): unknown[] => {

@@ -1,25 +1,25 @@
-// Every library that ships. To add one, install it and give it a line here.
+// Lists every library that ships. To add one, install it and add a line here.
 import { readdirSync } from "node:fs";
 
 export interface Library {
-  /** What is bundled, if that is not the package of this name. */
+  /** What to bundle, if it is not the package with this name. */
   source?: string;
-  /** Other names that import it. A `*` stands for any text. */
+  /** Other specifiers that import this library. A trailing `*` matches any text. */
   aliases?: string[];
-  /** Each export can also be imported alone, as `lodash/debounce`. */
+  /** Whether each export can also be imported alone, like `lodash/debounce`. */
   hasMembers?: boolean;
   /** The global that a `<script>` from a CDN defines. */
   global?: string;
-  /** Its own file for a `<script>`, and its style sheet. */
+  /** The package's files to serve for a `<script>` tag and for a style sheet link. */
   script?: string;
   style?: string;
-  /** The files that CDNs serve under their own paths. */
+  /** Globs of the files to serve under their original paths. */
   files?: string[];
-  /** It has its own copy of the little that it uses of the list, which loads faster. React is still shared. */
+  /** Bundle its dependencies into it instead of sharing them, which loads faster. React is still shared. */
   isSelfContained?: boolean;
-  /** No component can import it. */
+  /** Serve it only by CDN URL, so that components cannot import it. */
   isForPages?: boolean;
-  /** Names that other versions export, and the installed versions that have more. */
+  /** Names that only other versions export. `otherVersions` lists installed versions to read more of them from. */
   otherNames?: string[];
   otherVersions?: string[];
 }
@@ -30,14 +30,12 @@ const standIn = (file: string, ...aliases: string[]): Library => ({
   aliases,
 });
 
-/** Each file in a package's folder, as shadcn/ui's projects import it. */
+/** Lists each file in a package's folder under the name by which shadcn/ui projects import it. */
 function shadcn(from: string, folder: string, into: string): Record<string, Library> {
   const files = readdirSync(`node_modules/${from}/${folder}`).filter((file) => /\.jsx?$/.test(file));
-  return Object.fromEntries(
-    files.map((
-      file,
-    ) => [`shadcn/${into}/${file.split(".")[0]}`, { source: `./node_modules/${from}/${folder}/${file}` }]),
-  );
+  return Object.fromEntries(files.map((file) => {
+    return [`shadcn/${into}/${file.split(".")[0]}`, { source: `./node_modules/${from}/${folder}/${file}` }];
+  }));
 }
 
 const RADIX = readdirSync("node_modules/@radix-ui").filter((name) => name.startsWith("react-"));
@@ -51,7 +49,7 @@ const threeFiles = (examples: string) => [
   `examples/${examples}/libs/{stats,lil-gui,dat.gui,tween}*.js`,
 ];
 
-/** By the name that imports it. A name that ends in `@N` is an older version, for pages that ask for that one. */
+/** The libraries by import name. A name that ends in `@N` is an older version, for pages that request it. */
 export const LIBRARIES: Record<string, Library> = {
   "react": { global: "React", otherNames: words("Activity ViewTransition") },
   "react/jsx-runtime": { aliases: ["react/jsx-dev-runtime"] },

@@ -1,5 +1,5 @@
 /// <reference types="bun" />
-// Packs each library of the list: as a module that components import, and as the files that CDNs are asked for.
+// Packs each library in `library-list.ts`, as a module that components import and as files for CDN URLs.
 import { readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { packageOf } from "../../lib/render/cdn-address.ts";
@@ -26,7 +26,7 @@ export async function libraries(): Promise<{ files: Files; index: LibraryIndex }
   return { files: { ...files, "exports.json": JSON.stringify(exports) }, index };
 }
 
-/** Records a package's version, and ships its own files. */
+/** Records a package's version, and adds the files that are served for its CDN URLs. */
 function addPackage(key: string, library: Library, files: Files, index: LibraryIndex): void {
   const { source = key, global, script, style, files: patterns } = library;
   const folder = `node_modules/${packageOf(source)}`;
@@ -37,18 +37,15 @@ function addPackage(key: string, library: Library, files: Files, index: LibraryI
   };
   const shipFile = (path?: string) => path && ship(basename(path), readFileSync(`${folder}/${path}`));
   const paths = patterns?.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync(folder)]).sort();
-  // Hundreds of small files would each have to be unpacked.
-  const archive = paths &&
-    ship(
-      "files.json",
-      JSON.stringify(Object.fromEntries(paths.map((path) => [path, readFileSync(`${folder}/${path}`, "utf8")]))),
-    );
+  // Ship one archive, since hundreds of small files would each have to be unpacked.
+  const contents = paths?.map((path) => [path, readFileSync(`${folder}/${path}`, "utf8")]);
+  const archive = contents && ship("files.json", JSON.stringify(Object.fromEntries(contents)));
   const versions = index.packages[packageOf(key.replace(/@\d+$/, ""))] ??= [];
   if (versions.some((known) => known.version === version)) return;
   versions.push({ version, global, script: shipFile(script), style: shipFile(style), archive });
 }
 
-/** A library that can't load outside a browser has only a default export for pages. */
+/** Lists a library's named exports. One that cannot load outside a browser gets only a default export. */
 async function exportsOf(source: string): Promise<string[]> {
   const module = await import(source).catch(() => ({}));
   return Object.keys(module).filter((key) => /^[A-Za-z]\w*$/.test(key) && key !== "default");
@@ -60,7 +57,7 @@ const NAME_OF_FILE = new Map(
   ),
 );
 
-/** The library of the list that an import inside another one names. */
+/** Returns the listed library that an import inside another library refers to, if any. */
 function listedAs(specifier: string, importer: string): string | undefined {
   if (!specifier.startsWith(".")) {
     if (Object.hasOwn(LIBRARIES, specifier)) return specifier;
@@ -70,7 +67,7 @@ function listedAs(specifier: string, importer: string): string | undefined {
   return NAME_OF_FILE.get(resolve(dirname(importer), specifier).replace(/\.[jt]s$/, ""));
 }
 
-/** A script that defines a module in a page. It leaves the other libraries of the list to their own scripts. */
+/** Bundles a script that defines one module in a page. Imports of other listed libraries stay external. */
 async function bundleModule(name: string, source: string): Promise<{ script: string; needs: string[] }> {
   const entry = resolve("module.js");
   const listed = new Set<string>();
@@ -89,7 +86,7 @@ async function bundleModule(name: string, source: string): Promise<{ script: str
         contents: `module.exports = require("uieval-module:${path}");`,
         loader: "js",
       }));
-      // Left to itself, Bun would take the whole of an ES module's exports for its default, as Node does with CommonJS.
+      // Otherwise Bun would use an ES module's whole namespace as its default export, as Node does for CommonJS.
       build.onLoad({ filter: /^/, namespace: "imported" }, ({ path }) => ({
         contents: `export * from "uieval-module:${path}";
           const all = require("uieval-module:${path}");
@@ -112,12 +109,13 @@ async function bundleModule(name: string, source: string): Promise<{ script: str
   };
 }
 
-/** Motion's animations jump to their end, and an endless one stays on its first keyframe, as those of CSS do. */
+/** Patches Motion so that animations jump to their end, and endless ones stay on their first keyframe. */
 const INSTANT_MOTION: Bun.BunPlugin = {
   name: "instant-motion",
   setup(build) {
     build.onLoad({ filter: /motion-dom\/dist\/cjs\/index\.js$/ }, ({ path }) => {
-      const [source, anchor] = [readFileSync(path, "utf8"), "let shouldSkip = false;"];
+      const source = readFileSync(path, "utf8");
+      const anchor = "let shouldSkip = false;";
       if (!source.includes(anchor)) throw new Error(`${path} no longer skips animations as expected`);
       const patch = `motionUtils.MotionGlobalConfig.skipAnimations = true;
         if (options.repeat === Infinity) {

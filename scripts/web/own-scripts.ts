@@ -1,9 +1,9 @@
 /// <reference types="bun" />
-// The renderer's own scripts: those that run in each page, and the compilers.
+// Bundles `lib/render/page/`: the scripts that run in each page, and the compilers.
 import { readFileSync } from "node:fs";
 import { bundle, type Files } from "./bundle.ts";
 
-/** Tailwind's compiler asks Node for one file, and for hashes that only its caches need. */
+/** Stubs Node's modules. Tailwind's compiler uses them to read one file, and for hashes that only its caches need. */
 const WITHOUT_NODE: Bun.BunPlugin = {
   name: "without-node",
   setup(build) {
@@ -22,7 +22,7 @@ const WITHOUT_NODE: Bun.BunPlugin = {
   },
 };
 
-/** What a style sheet for Tailwind 4 may import. */
+/** The style sheets that CSS written for Tailwind 4 may import. */
 const TAILWIND_4_SHEETS = Object.fromEntries(
   Object.entries({
     "tailwindcss": "tailwindcss-4/index.css",
@@ -34,7 +34,7 @@ const TAILWIND_4_SHEETS = Object.fromEntries(
 );
 
 export async function ownScripts(): Promise<Files> {
-  const own = (entry: string) =>
+  const bundlePageScript = (entry: string) =>
     bundle({
       entrypoints: [`lib/render/page/${entry}`],
       format: "iife",
@@ -42,11 +42,11 @@ export async function ownScripts(): Promise<Files> {
       define: { "__dirname": '""', STYLE_SHEETS: JSON.stringify(TAILWIND_4_SHEETS) },
     }).then((script) => `{ const process = { env: {}, argv: [] }; ${script}\n}`);
   return {
-    "page.js": await own("main.ts"),
-    "tailwind.js": await own("tailwind.ts"),
-    "text.js": await own("text.ts"),
-    "compiler.js": await own("compiler/main.ts"),
-    "compiler-tailwind4.js": await own("compiler/tailwind4.ts"),
-    "compiler-vue.js": await own("compiler/vue.ts"),
+    "page.js": await bundlePageScript("main.ts"),
+    "tailwind.js": await bundlePageScript("tailwind.ts"),
+    "text.js": await bundlePageScript("text.ts"),
+    "compiler.js": await bundlePageScript("compiler/main.ts"),
+    "compiler-tailwind4.js": await bundlePageScript("compiler/tailwind4.ts"),
+    "compiler-vue.js": await bundlePageScript("compiler/vue.ts"),
   };
 }

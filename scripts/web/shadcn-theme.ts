@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Files } from "./bundle.ts";
 
-/** The colour variables of shadcn/ui's default theme, as hue, saturation and lightness. */
+/** Extracts the colour variables of shadcn/ui's default theme, as hue, saturation and lightness. */
 export function shadcnTheme(): Files {
   const css = readFileSync("node_modules/shadcn-packaged/index.css", "utf8");
   const coloursIn = (selector: string) => {

@@ -1,43 +1,31 @@
-// The temporary folder of one browser: its profile, its own temporary files, and what its user could not otherwise read.
-import {
-  chmodSync,
-  chownSync,
-  copyFileSync,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  statSync,
-} from "node:fs";
+// Manages a browser's temporary folder: its profile, its temporary files, and links to files that it could not read.
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { reasonOf } from "../../base/errors.ts";
 import { HOST, isRunning } from "../../base/processes.ts";
 
-/** The user and group `nobody`. */
+/** The user and group id of `nobody`. */
 export const NOBODY = 65534;
 const PREFIX = `uieval-${HOST}-`;
 const MAX_DEPTH = 8;
 const swept = new Set<string>();
 
 export class BrowserFolder {
-  /** The browser may write here. */
+  /** The browser's home folder, which it may write to. */
   readonly home: string;
   readonly #root: string;
   #shared = 0;
 
-  /** In TMPDIR, or in the system's temporary folder if that can't be used. Its name says which process owns it. */
+  /** Creates the folder in TMPDIR, or else in `/tmp` or `/var/tmp`. Its name identifies the host and the process. */
   static create(isForNobody: boolean): BrowserFolder {
     let failure = "only root can enter it";
     for (const parent of new Set([tmpdir(), "/tmp", "/var/tmp"])) {
       if (isForNobody && !isOpenToAll(parent)) continue;
       let root: string;
       try {
-        root = mkdtempSync(join(realpathSync(parent), `${PREFIX}${process.pid}-`));
+        root = fs.mkdtempSync(join(fs.realpathSync(parent), `${PREFIX}${process.pid}-`));
       } catch (error) {
         failure = reasonOf(error);
         continue;
@@ -49,12 +37,13 @@ export class BrowserFolder {
   }
 
   private constructor(root: string, isForNobody: boolean) {
-    [this.#root, this.home] = [root, join(root, "home")];
+    this.#root = root;
+    this.home = join(root, "home");
     try {
-      mkdirSync(this.home, { mode: 0o700 });
+      fs.mkdirSync(this.home, { mode: 0o700 });
       if (!isForNobody) return;
-      chmodSync(root, 0o711);
-      chownSync(this.home, NOBODY, NOBODY);
+      fs.chmodSync(root, 0o711);
+      fs.chownSync(this.home, NOBODY, NOBODY);
     } catch (error) {
       this.remove();
       throw error;
@@ -62,30 +51,32 @@ export class BrowserFolder {
   }
 
   /**
-   * A path at which any user can read a folder: its own, or else that of hard links to its files. No permission of the
-   * original is changed. Files that can't be linked are copied, unless `mayCopy` is false, when this throws.
+   * Returns a path at which any user can read a folder: the folder itself, or else a mirror made of hard links. The
+   * original's permissions never change. A file that cannot be linked is copied if `mayCopy`; otherwise this throws.
    */
   share(folder: string, { mayCopy }: { mayCopy: boolean }): string {
-    if (isOpenToAll(folder) && readdirSync(folder).every((name) => isReadable(join(folder, name)))) return folder;
+    if (isOpenToAll(folder) && fs.readdirSync(folder).every((name) => isReadable(join(folder, name)))) return folder;
     const mirror = join(this.#root, `${this.#shared++}-${basename(folder)}`);
     mirrorFolder(folder, mirror, mayCopy, 0);
     return mirror;
   }
 
-  /** What can't be removed now is left for the next run. */
+  /** Removes the folder. If that fails, a later run removes it. */
   remove(): void {
     removeQuietly(this.#root);
   }
 }
 
-/** Whether a user with no rights of their own can reach a path and read it. */
+/** Whether an unprivileged user can reach a path and read it. */
 export function isOpenToAll(path: string): boolean {
   try {
-    let real = realpathSync(path);
-    if (!isReadable(real) && !statSync(real).isDirectory()) return false;
-    if (!statSync(real).isDirectory()) real = dirname(real);
+    let real = fs.realpathSync(path);
+    if (!isReadable(real) && !fs.statSync(real).isDirectory()) return false;
+    if (!fs.statSync(real).isDirectory()) real = dirname(real);
     for (let folder of [real, dirname(path)]) {
-      for (; folder !== dirname(folder); folder = dirname(folder)) if (!(statSync(folder).mode & 0o001)) return false;
+      for (; folder !== dirname(folder); folder = dirname(folder)) {
+        if (!(fs.statSync(folder).mode & 0o001)) return false;
+      }
     }
     return true;
   } catch {
@@ -94,47 +85,48 @@ export function isOpenToAll(path: string): boolean {
 }
 
 function isReadable(path: string): boolean {
-  return ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0o004) & 0o004) !== 0;
+  return ((fs.statSync(path, { throwIfNoEntry: false })?.mode ?? 0o004) & 0o004) !== 0;
 }
 
 function mirrorFolder(from: string, to: string, mayCopy: boolean, depth: number): void {
-  mkdirSync(to);
-  chmodSync(to, 0o755);
-  for (const name of readdirSync(from)) {
-    const [source, target] = [join(from, name), join(to, name)];
-    const stats = statSync(source, { throwIfNoEntry: false });
+  fs.mkdirSync(to);
+  fs.chmodSync(to, 0o755);
+  for (const name of fs.readdirSync(from)) {
+    const source = join(from, name);
+    const target = join(to, name);
+    const stats = fs.statSync(source, { throwIfNoEntry: false });
     if (stats?.isDirectory() && depth < MAX_DEPTH) mirrorFolder(source, target, mayCopy, depth + 1);
     if (!stats?.isFile()) continue;
     try {
       if (!(stats.mode & 0o004)) throw new Error(`only its owner can read ${source}`);
-      linkSync(realpathSync(source), target);
+      fs.linkSync(fs.realpathSync(source), target);
     } catch (error) {
       if (!mayCopy) throw error;
-      copyFileSync(source, target);
-      chmodSync(target, 0o644);
+      fs.copyFileSync(source, target);
+      fs.chmodSync(target, 0o644);
     }
   }
 }
 
-/** Removes the folders of this user's processes that were killed. Another host's or container's may still be in use. */
+/** Removes the folders left by this user's killed processes. Other hosts' folders may still be in use. */
 function removeAbandoned(parent: string): void {
   if (swept.has(parent)) return;
   swept.add(parent);
   try {
-    for (const name of readdirSync(parent)) {
+    for (const name of fs.readdirSync(parent)) {
       const pid = name.startsWith(PREFIX) && /^(\d+)-\w{6}$/.exec(name.slice(PREFIX.length))?.[1];
       if (!pid || isRunning(Number(pid))) continue;
-      const stats = lstatSync(join(parent, name), { throwIfNoEntry: false });
+      const stats = fs.lstatSync(join(parent, name), { throwIfNoEntry: false });
       if (stats?.isDirectory() && stats.uid === process.getuid?.()) removeQuietly(join(parent, name));
     }
-  } catch { /* A shared temporary folder may not be listed. */ }
+  } catch { /* A shared temporary folder may forbid listing. */ }
 }
 
 function removeQuietly(folder: string): void {
-  // A process that has just been killed may still finish making a file.
+  // Retry, since a process that was just killed may still be creating a file.
   for (let attempt = 0; attempt < 3; attempt++) {
     try {
-      return rmSync(folder, { recursive: true, force: true });
+      return fs.rmSync(folder, { recursive: true, force: true });
     } catch { /* Try again. */ }
   }
 }

@@ -1,4 +1,4 @@
-// Starts the browser's process. Puppeteer's launcher can't change its user, and loses its last words when it uses a pipe.
+// Starts the browser process. Puppeteer's launcher cannot change the user, and loses a crash's output over a pipe.
 import { Buffer } from "node:buffer";
 import { type ChildProcess, spawn } from "node:child_process";
 import { chownSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
@@ -15,17 +15,15 @@ import type { FontSet } from "../settings.ts";
 import { BrowserFolder, isOpenToAll, NOBODY } from "./browser-folder.ts";
 import { browserFlags } from "./flags.ts";
 
-/** Chromium adds up to 48 bytes to TMPDIR for the path of a socket, which may have 107. */
+/** A socket path may have 107 bytes, and Chromium appends up to 48 to TMPDIR. */
 const MAX_TMPDIR_BYTES = 58;
 const LAST_LINES = 6;
 const EXIT_WAIT_MS = 2000;
-/** Where a user's own fonts and their settings are, in the home folder. */
-const USER_FONTS = [".fonts", ".local/share/fonts", ".config/fontconfig"];
 
-/** How a browser is kept from the machine. */
+/** How a browser is isolated from the machine. */
 export interface Isolation {
   hasSandbox: boolean;
-  /** Whether it runs as `nobody`, which only root can arrange. */
+  /** Whether the browser runs as `nobody`, which requires that uieval runs as root. */
   isNobody: boolean;
 }
 
@@ -35,15 +33,16 @@ function endAll(): void {
   for (const browser of running) browser.endNow();
 }
 
-/** It opens no port, and ends with this process. */
+/** A browser process that opens no port, and is killed when this process exits. */
 export class BrowserProcess {
   readonly transport: ConnectionTransport;
-  /** Settles when it has ended, with how. */
+  /** Resolves with a description of how the process ended. */
   readonly ended: Promise<string>;
   readonly #child: ChildProcess;
   readonly #folder: BrowserFolder;
   readonly #outputEnded: Promise<unknown>;
   #output = "";
+  #isKilled = false;
 
   constructor(path: string, fonts: FontSet | undefined, { hasSandbox, isNobody }: Isolation) {
     const folder = this.#folder = BrowserFolder.create(isNobody);
@@ -66,7 +65,7 @@ export class BrowserProcess {
       this.#child.on("error", (error) => resolve(reasonOf(error)));
       this.#child.on(
         "exit",
-        (status, signal) => resolve(signal ? `it got ${signal}` : `it exited with status ${status}`),
+        (status, signal) => resolve(signal ? `killed by ${signal}` : `exited with status ${status}`),
       );
     });
     const [, stdout, stderr, commands, replies] = this.#child.stdio ?? [];
@@ -77,28 +76,28 @@ export class BrowserProcess {
     this.transport = pipeTransport(commands as Writable | undefined, replies as Readable | undefined);
   }
 
-  /** Why a browser that has stopped answering did so: how it ended, and the last lines that it wrote. */
-  async lastWords(): Promise<string | undefined> {
-    const ending = await briefly(this.ended);
-    if (ending === undefined) return undefined;
+  /** Describes how the process ended, with its last lines of output. Returns undefined if it is still running. */
+  async describeExit(): Promise<string | undefined> {
+    const exitReason = await waitBriefly(this.ended);
+    if (exitReason === undefined) return undefined;
     this.#kill();
-    await briefly(this.#outputEnded);
-    // Every headless browser complains of D-Bus, and a stack trace would crowd out the message before it.
+    await waitBriefly(this.#outputEnded);
+    // Every headless browser logs D-Bus errors, and a stack trace would push out the message before it.
     const isNoise = (line: string) =>
       /^\s*$|dbus|^#\d+ 0x|^\s+(r\w+|di|dx|ip|trp): [\da-f]{16}|^\[end of stack/.test(line);
     const lines = this.#output.split("\n").filter((line) => !isNoise(line)).slice(-LAST_LINES);
-    const said = lines.map((line) => `\n  ${clipped(line.trim(), 400)}`).join("");
-    return said ? `${ending}, after writing:${said}` : ending;
+    const output = lines.map((line) => `\n  ${clipped(line.trim(), 400)}`).join("");
+    return output ? `${exitReason}, after writing:${output}` : exitReason;
   }
 
-  /** Ends it at once, whatever it is doing, and removes its folder. */
+  /** Kills the process, waits for it to exit, and removes its folder. */
   async end(): Promise<void> {
     this.#kill();
-    await briefly(this.ended);
+    await waitBriefly(this.ended);
     this.endNow();
   }
 
-  /** The same without waiting, for when this process exits. */
+  /** Like `end`, but without waiting, for use in an exit handler. */
   endNow(): void {
     if (!running.delete(this)) return;
     if (running.size === 0) process.off("exit", endAll);
@@ -107,9 +106,7 @@ export class BrowserProcess {
     this.#folder.remove();
   }
 
-  #isKilled = false;
-
-  /** Only once, since the group's id may later be another's. */
+  /** Kills the process group, only once, since its id may later be reused. */
   #kill(): void {
     if (this.#isKilled || this.#child.pid === undefined) return;
     this.#isKilled = true;
@@ -119,13 +116,13 @@ export class BrowserProcess {
   }
 }
 
-async function briefly<T>(work: Promise<T>): Promise<T | undefined> {
+async function waitBriefly<T>(work: Promise<T>): Promise<T | undefined> {
   let timer: ReturnType<typeof setTimeout>;
   const late = new Promise<undefined>((resolve) => timer = setTimeout(() => resolve(undefined), EXIT_WAIT_MS));
   return await Promise.race([work, late]).finally(() => clearTimeout(timer));
 }
 
-/** A downloaded browser is one folder, with Chromium's data beside the program, and can run from anywhere. */
+/** Returns a path at which `nobody` can run the browser. A downloaded one is self-contained, so it can be mirrored. */
 function sharedProgram(path: string, folder: BrowserFolder): string {
   if (isOpenToAll(path)) return path;
   const real = realpathSync(path);
@@ -139,11 +136,11 @@ function sharedProgram(path: string, folder: BrowserFolder): string {
 }
 
 function environment(folder: BrowserFolder, fonts: FontSet | undefined, isNobody: boolean): NodeJS.ProcessEnv {
-  // The user's keys are none of the browser's business, and root's folders are closed to nobody.
+  // The browser must not see the user's keys, and `nobody` cannot read the folders that root's XDG variables name.
   const isWithheld = (name: string) => /KEY|TOKEN|SECRET/i.test(name) || isNobody && /^(XDG_|DBUS_)/.test(name);
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isWithheld(name)));
   env.TZ = "UTC";
-  // The browser starts in its home, so a relative path names the same folder.
+  // The browser starts in its home folder, so "." is a shorter name for it.
   env.TMPDIR = Buffer.byteLength(folder.home) > MAX_TMPDIR_BYTES ? "." : folder.home;
   if (isNobody) Object.assign(env, { HOME: folder.home, USER: "nobody", LOGNAME: "nobody" });
   if (fonts !== "bundled") {
@@ -160,18 +157,18 @@ function environment(folder: BrowserFolder, fonts: FontSet | undefined, isNobody
   };
 }
 
-/** The machine's fonts include root's own, so `nobody` must see the same ones. */
+/** Links root's personal fonts into `nobody`'s home, so that `--fonts system` means the same fonts for both. */
 function shareUserFonts(folder: BrowserFolder): void {
   const { FONTCONFIG_FILE, FONTCONFIG_PATH, XDG_DATA_HOME, XDG_CONFIG_HOME } = process.env;
-  const closed = [FONTCONFIG_FILE, FONTCONFIG_PATH].find((path) => path && existsSync(path) && !isOpenToAll(path));
-  if (closed) throw new Error(`only root can read ${closed}`);
-  const moved = [
-    undefined,
-    XDG_DATA_HOME && join(XDG_DATA_HOME, "fonts"),
-    XDG_CONFIG_HOME && join(XDG_CONFIG_HOME, "fontconfig"),
-  ];
-  for (const [i, place] of USER_FONTS.entries()) {
-    const source = moved[i] || join(homeDir(process.env), place);
+  const unreadable = [FONTCONFIG_FILE, FONTCONFIG_PATH].find((path) => path && existsSync(path) && !isOpenToAll(path));
+  if (unreadable) throw new Error(`only root can read ${unreadable}`);
+  const overrides = {
+    ".fonts": undefined,
+    ".local/share/fonts": XDG_DATA_HOME && join(XDG_DATA_HOME, "fonts"),
+    ".config/fontconfig": XDG_CONFIG_HOME && join(XDG_CONFIG_HOME, "fontconfig"),
+  };
+  for (const [place, override] of Object.entries(overrides)) {
+    const source = override || join(homeDir(process.env), place);
     if (!existsSync(source)) continue;
     const link = join(folder.home, place);
     makeForNobody(dirname(link), folder.home);
@@ -179,14 +176,14 @@ function shareUserFonts(folder: BrowserFolder): void {
   }
 }
 
-function makeForNobody(path: string, home: string): void {
-  if (path === home) return;
-  makeForNobody(dirname(path), home);
+function makeForNobody(path: string, homeFolder: string): void {
+  if (path === homeFolder) return;
+  makeForNobody(dirname(path), homeFolder);
   mkdirSync(path, { recursive: true });
   chownSync(path, NOBODY, NOBODY);
 }
 
-/** The DevTools protocol over two pipes, on which each message ends in a zero byte. */
+/** Carries the DevTools protocol over two pipes. Each message ends with a zero byte. */
 function pipeTransport(commands?: Writable, replies?: Readable): ConnectionTransport {
   const transport: ConnectionTransport = {
     send: (message) => void commands?.write(`${message}\0`),
@@ -199,7 +196,7 @@ function pipeTransport(commands?: Writable, replies?: Readable): ConnectionTrans
     for (let end; (end = bytes.indexOf(0)) >= 0; bytes = bytes.subarray(end + 1)) {
       const message = Buffer.concat([...pending, bytes.subarray(0, end)]).toString();
       pending = [];
-      // Whoever awaits one message must run before the next is handled.
+      // Defer, so that code which awaits one message runs before the next is handled.
       setImmediate(() => transport.onmessage?.(message));
     }
     pending.push(bytes);

@@ -1,7 +1,7 @@
 import { defaultArgs } from "puppeteer-core";
 import { type FontSet, LIMITS } from "../settings.ts";
 
-/** No name resolves, addresses included, and what needs no name must go through a proxy that has one. */
+/** No host name or IP address resolves, and all other traffic goes to a proxy that does not resolve either. */
 const NO_NETWORK = [
   "--host-resolver-rules=MAP * ~NOTFOUND",
   "--proxy-server=http://proxy.invalid:1",
@@ -20,17 +20,17 @@ const REPEATABLE = [
   "--lang=en-US",
   "--blink-settings=lazyLoadEnabled=false,imageAnimationPolicy=2",
 ];
-/** The published scripts leave these to the machine, as `--fonts system` does. */
+/** Used with the bundled fonts. The published scripts, like `--fonts system`, leave these to the machine. */
 const SAME_ON_EVERY_MACHINE = ["--disable-lcd-text", "--disable-skia-runtime-opts", "--font-render-hinting=none"];
-/** A tab keeps one process for all its pages and their frames, and with it the libraries that it has compiled. */
-const ONE_PROCESS_A_TAB = [
+/** A tab keeps one process for all its pages and frames, and with it the libraries that it has compiled. */
+const ONE_PROCESS_PER_TAB = [
   "--disable-site-isolation-trials",
   "--disable-features=BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,SpareRendererForSitePerProcess," +
   "OriginKeyedProcessesByDefault,PaintHolding",
 ];
 
-/** Nobody sees the window, so its address bar needs no pages of its own. */
-const UNSEEN = [
+/** Nobody sees the window, so do not load the pages behind its address bar. */
+const NO_BROWSER_UI = [
   "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
   "--no-startup-window",
 ];
@@ -38,15 +38,15 @@ const UNSEEN = [
 /** Puppeteer's defaults that would weaken containment. */
 const UNWANTED = ["--disable-popup-blocking", "--disable-ipc-flooding-protection", "--no-sandbox"];
 
-/** The command line of a headless browser that has no network, and is driven over a pipe. */
+/** Returns the arguments for a headless browser that has no network and is driven over a pipe. */
 export function browserFlags(profile: string, fonts: FontSet | undefined, hasSandbox: boolean): string[] {
   const args = [
     ...NO_NETWORK,
     ...REPEATABLE,
     ...fonts === "bundled" ? SAME_ON_EVERY_MACHINE : [],
-    ...ONE_PROCESS_A_TAB,
+    ...ONE_PROCESS_PER_TAB,
     `--js-flags=--max-old-space-size=${LIMITS.heapMb}`,
-    ...UNSEEN,
+    ...NO_BROWSER_UI,
   ];
   return [
     ...defaultArgs({ args, userDataDir: profile }).filter((flag) => !UNWANTED.includes(flag)),

@@ -1,4 +1,4 @@
-// Chooses a browser that starts, and the strongest isolation with which it does.
+// Picks a browser that starts, and the strongest isolation with which it starts.
 import process from "node:process";
 import { errorCode, reasonOf, ValidationError } from "../../base/errors.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
@@ -8,25 +8,25 @@ import type { FontSet } from "../settings.ts";
 import type { Isolation } from "./browser-process.ts";
 
 export interface LaunchOptions {
-  /** A path or a command. Default: `UIEVAL_BROWSER`, else each browser that is found, in turn. */
+  /** A path or a command. Default: `UIEVAL_BROWSER`, or else each installed browser in turn. */
   browser?: string;
   fonts?: FontSet;
   env?: NodeJS.ProcessEnv;
   reporter?: Reporter;
 }
 
-/** A browser and an isolation that have been seen to work. */
+/** A browser and an isolation level that have started successfully. */
 export interface Choice {
   path: string;
   isolation: Isolation;
-  /** What to tell the user, if the browser has no sandbox. */
+  /** The warning for the user, if the browser has no sandbox. */
   warning?: string;
 }
 
-/** The reporters that have been told that there is no sandbox. A command may open several pools. */
+/** The reporters that have already warned about the sandbox. A command may open several pools. */
 const warned = new WeakSet<Reporter>();
 
-/** Starts browsers. The first start makes the choice, which later ones keep: they never have less isolation. */
+/** Starts browsers. Later starts repeat the first one's choice, so they never fall back to weaker isolation. */
 export class Launcher {
   choice?: Choice;
   readonly #paths: string[];
@@ -38,7 +38,7 @@ export class Launcher {
     this.#options = options;
   }
 
-  /** If no browser starts the first time, this rejects with a ValidationError that has each one's last words. */
+  /** Starts a browser. If the first call can start none, it rejects with a ValidationError that has their output. */
   async start(): Promise<Browser> {
     const { fonts, env = process.env, reporter = SILENT } = this.#options;
     if (this.choice) return await Browser.start(this.choice.path, fonts, this.choice.isolation);
@@ -62,7 +62,7 @@ export class Launcher {
   }
 }
 
-/** Chromium's sandbox refuses root, and needs user namespaces, which containers and clusters often withhold. */
+/** Tries each isolation level. The sandbox refuses root and needs user namespaces, which containers often deny. */
 async function startIsolated(path: string, fonts?: FontSet): Promise<[Browser, Choice]> {
   const isRoot = process.getuid?.() === 0;
   const isolations: Isolation[] = [
@@ -85,7 +85,7 @@ async function startIsolated(path: string, fonts?: FontSet): Promise<[Browser, C
 
 function warningFor(browser: Browser, isolation: Isolation, isRoot: boolean, failure: unknown): string | undefined {
   if (browser.hasSandbox) return undefined;
-  if (isolation.hasSandbox) return "the browser runs without its sandbox, which the script that starts it turns off";
+  if (isolation.hasSandbox) return "the browser runs without its sandbox: its wrapper script turns the sandbox off";
   if (!isRoot || isolation.isNobody) {
     const user = isRoot ? ", as the user nobody" : "";
     return `the browser runs without its sandbox${user}: this machine does not allow one`;

@@ -1,18 +1,18 @@
 /// <reference lib="dom" />
-// The page's time and chance. Neither has anything to do with the machine's, so a busy one draws the same picture, and no
-// animation is waited for.
+// Replaces the page's clock and random numbers with deterministic ones. A busy machine then renders the same pixels,
+// and no animation is waited for in real time.
 
 const START = Date.UTC(2025, 0, 15, 10, 9, 0);
-/** A timer this slow paces what a person reads, such as a clock or a carousel. A quicker one animates. */
+/** A timer this slow paces content, such as a clock or a carousel. A faster one drives an animation. */
 const SLOW_MS = 250;
 const LAST_TIMER_MS = 5000;
-/** Frames grow longer, so that an animation that goes by the clock ends in a few. */
+/** Frames get longer, so that a time-based animation finishes in a few of them. */
 const FRAME_MS = [16, 16, 128, 512];
-/** Frames and intervals that go on without changing the document are drawing on a canvas, for ever. */
+/** Frames and intervals that keep running without changing the document are assumed to draw on a canvas forever. */
 const MAX_IDLE_REPEATS = 24;
 const MAX_FRAMES = 240;
 const MAX_STEPS = 700;
-/** Past this many readings in one step, each takes a millisecond, so that a loop that waits for the clock ends. */
+/** After this many clock reads in one step, each read takes a millisecond, so that a busy-wait loop ends. */
 const FREE_READINGS = 20_000;
 
 interface Timer {
@@ -31,7 +31,7 @@ let nextFrame: number | undefined;
 const realFrames = requestAnimationFrame.bind(globalThis);
 const channel = new MessageChannel();
 
-/** Resolves when the browser has laid out and drawn the page, and told its observers. */
+/** Resolves when the browser has laid out and drawn the page, and has notified its observers. */
 export function realFrame(): Promise<void> {
   return new Promise((resolve) => realFrames(() => nextTask().then(resolve)));
 }
@@ -52,7 +52,7 @@ function guarded(run: () => void): void {
   }
 }
 
-/** Runs what React has scheduled. False if there was nothing. */
+/** Runs the `setImmediate` callbacks, which React uses for scheduling. Returns false if there were none. */
 export function runImmediates(): boolean {
   const due = [...immediates.values()];
   immediates.clear();
@@ -61,9 +61,8 @@ export function runImmediates(): boolean {
 }
 
 /**
- * Moves the clock to the next timer or frame, and runs it. False if none is left that leads to an end.
- *
- * @param hasChanged whether the document has changed since the last step
+ * Advances the clock to the next timer or frame, and runs it. Returns false if only endless ones remain, or none.
+ * `hasChanged` says whether the document has changed since the previous step.
  */
 export function step(waitMs: number, hasChanged: boolean): boolean {
   if (steps++ >= MAX_STEPS) return false;
@@ -133,7 +132,7 @@ export function fixTime(): void {
     clearImmediate: cancel,
     cancelAnimationFrame: cancel,
     cancelIdleCallback: cancel,
-    // These read the real clock, and pages do without them in other browsers.
+    // These would expose the real clock. Pages cope without them, as other browsers lack them too.
     Temporal: undefined,
     webkitRequestAnimationFrame: undefined,
   });

@@ -1,5 +1,8 @@
 /// <reference lib="dom" />
-// This runs in the browser, before anything of the model's, and is called with the page's settings.
+// Runs in every page before the model's code. The renderer defines SETTINGS, and calls the functions of `__uieval`.
+//
+// The minified scripts built from this folder are hashed into `RenderSettings.libraries`. Any change to them, even a
+// renamed variable, can change that hash, which makes every stored render stale.
 import { fixChance, fixTime } from "./clock.ts";
 import { measure } from "./measure.ts";
 import { container, define, lack, load, mount } from "./modules.ts";
@@ -13,7 +16,7 @@ declare const SETTINGS: PageSettings;
 
 const MAX_MESSAGES = 20;
 
-/** The commonest of the errors that React's production build gives only a number. */
+/** Explanations of the most common errors that React's production build reports only by number. */
 const REACT_ERRORS: Record<string, string> = {
   31: "an object was given as a child",
   62: "the style property must be an object, not a string",
@@ -48,12 +51,12 @@ watchPage(SETTINGS.captures === "auto");
 watchPainting();
 if (SETTINGS.captures === "auto") watchScrolling();
 
-// These would reach past the browser's network stack.
+// These APIs would bypass the browser's network stack.
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) {
   Reflect.deleteProperty(globalThis, name);
 }
 
-// The browser refuses these too, but in its own time.
+// The browser denies these too, but after an unpredictable delay.
 const denied = () => new DOMException("Permission denied", "NotAllowedError");
 const locate = (_: unknown, fail?: (error: object) => void) =>
   setTimeout(() => fail?.({ code: 1, message: "Permission denied" }));
@@ -64,7 +67,7 @@ Object.assign(navigator.mediaDevices ?? {}, {
 });
 
 if (parent === self) {
-  // They belong to the tab, and so outlast a page.
+  // The window name and session storage belong to the tab, so they outlive a page.
   self.name = "";
   sessionStorage.clear();
 }
@@ -79,7 +82,7 @@ type Navigating = Event & { destination: { url: string; sameDocument: boolean } 
   note(warnings, `blocked a navigation to ${url}`);
 });
 addEventListener("error", (event) => noteError(event.error instanceof Error ? event.error : event.message));
-// The browser refuses these before they become requests.
+// The browser rejects `file:` URLs before they become requests, so report them here.
 addEventListener("error", ({ target }) => {
   const url = target instanceof Element && (target.getAttribute("href") ?? target.getAttribute("src"));
   if (url && /^\s*file:/i.test(url)) note(warnings, `blocked a request for ${url}`);
@@ -111,7 +114,7 @@ async function settled(): Promise<Settled> {
   };
 }
 
-/** What the baselines' script does to a page of HTML. */
+/** Makes an HTML page transparent, as the script of widget2code-baselines does. */
 async function clearBackground(): Promise<void> {
   while (document.readyState !== "complete") {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve));

@@ -1,13 +1,12 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Finds what is to be captured, and what about it may mislead.
+// Finds the area to capture, and warns about anything that could make the image misleading.
 import { type Box, CUT_OFF, type PageSettings, type Settled } from "./protocol.ts";
 
 const MEDIA = "img, video, canvas, iframe, svg";
 
 type Edges = Pick<DOMRect, "left" | "top" | "right" | "bottom">;
 
-/** @param container where a component was mounted */
+/** Measures the page. `container` is the element in which a component was mounted, if any. */
 export function measure(settings: PageSettings, container?: Element): Omit<Settled, "errors" | "console"> {
   const { kind, elements = [] } = captured(settings, container);
   const warnings = [...document.images]
@@ -40,13 +39,13 @@ function captured(
   if (!container) return { kind: "page" };
   const roots = [...container.children].filter(hasArea);
   if (roots.length > 0) return { kind: "root", elements: roots };
-  // Bare text, a dialog in a portal, and a root whose content is all positioned show without a box of their own.
+  // Bare text, a dialog in a portal, and fully positioned content are visible without giving the root an area.
   const hasText = [...container.childNodes].some((node) => node instanceof Text && node.data.trim() !== "");
   const others = [...document.body?.querySelectorAll("*") ?? []].filter((element) => element !== container);
   return { kind: hasText || others.some(hasArea) ? "page" : "root" };
 }
 
-/** The `.widget`, if it is all that the page shows. What lies behind or around it as decoration does not count. */
+/** Returns the `.widget` if the page shows nothing else. Decoration behind or around it is ignored. */
 function loneWidget(): Element | undefined {
   const widgets = [...document.querySelectorAll(".widget:not(.widget *)")];
   const [widget = widgets[0], another] = widgets.filter((one) => isVisible(one) && hasArea(one));
@@ -69,7 +68,7 @@ function isVisible(element: Element): boolean {
   return element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 }
 
-/** Text for screen readers is in a box of one pixel, or off the page. */
+/** Whether an element has visible text. Text for screen readers is in a one-pixel box, or off the page. */
 function showsText(element: Element): boolean {
   if (![...element.childNodes].some((node) => node instanceof Text && node.data.trim() !== "")) return false;
   const { width, height, right, bottom } = element.getBoundingClientRect();
@@ -91,7 +90,7 @@ function fillsWindow({ left, top, right, bottom }: Edges): boolean {
   return Math.abs(left) < 1 && Math.abs(top) < 1 && right > innerWidth - 1 && bottom > innerHeight - 1;
 }
 
-/** The window takes its `overflow` from the root element or, if that has none, from the body. */
+/** Returns the axes that cannot scroll. The window takes `overflow` from the root element, or else from the body. */
 function lockedAxes(): Settled["isLocked"] {
   const { overflowX = "", overflowY = "" } = [document.documentElement, document.body].filter(Boolean)
     .map((root) => getComputedStyle(root)).find(({ overflow }) => overflow !== "visible") ?? {};
@@ -103,7 +102,7 @@ function hasArea(element: Element): boolean {
   return width >= 1 && height >= 1;
 }
 
-/** As Playwright measures a full page. */
+/** Measures the full page as Playwright does. */
 function pageBox(): Box {
   const roots = [document.documentElement, document.body].filter(Boolean);
   return {
@@ -126,7 +125,7 @@ function union(all: Edges[]): Edges {
   }));
 }
 
-/** Whether text, or a box in the flow, reaches past the edges. A positioned shape that does so is usually decoration. */
+/** Whether text or an in-flow box overflows the edges. Ignores positioned shapes, which are usually decoration. */
 function spills(root: Element, edges: Edges): boolean {
   const isPast = (rect: DOMRect, slack = 1) =>
     rect.width > 0 && rect.height > 0 &&
@@ -142,7 +141,7 @@ function spills(root: Element, edges: Edges): boolean {
     return textOverflow !== "ellipsis" && [...element.childNodes].some((node) => {
       if (!(node instanceof Text) || node.data.trim() === "") return false;
       range.selectNodeContents(node);
-      // A line's box is taller than its letters.
+      // A line box is taller than its letters, so allow some vertical overflow.
       return [...range.getClientRects()].some((line) => isPast(line, line.height / 4));
     });
   });

@@ -1,19 +1,19 @@
 /// <reference lib="dom" />
-// The shipped packages, the user's packages and the reply's own files, as CommonJS modules.
+// A CommonJS loader for the shipped libraries, the user's packages and the reply's files.
 import { type Mounting, OWN } from "./protocol.ts";
 
 type Exports = Record<string, unknown>;
-/** `root` is the component that one of the reply's files shows. */
+/** `root` is the component to show, if the module is one of the reply's files. */
 type Module = { exports: Exports; root?: unknown };
 type Factory = (require: (name: string) => unknown, module: Module, exports: Exports) => unknown;
 
-/** For each of a file's imports, the module that it is. */
+/** Maps each of a file's imports to a module name. */
 export type Links = Record<string, string>;
 
 const definitions = new Map<string, { factory: Factory; links?: Links }>();
 const loaded = new Map<string, Module>();
 
-/** Without `links`, a module imports others by their own names. */
+/** Defines a module. Without `links`, its import specifiers are used as module names. */
 export function define(name: string, factory: Factory, links?: Links): void {
   definitions.set(name, { factory, links });
 }
@@ -41,7 +41,7 @@ function instance(name: string): Module {
   return module;
 }
 
-/** Tells the renderer that the page needs something that we lack, and throws. */
+/** Tells the renderer that the page needs something that uieval lacks, and then throws. */
 export function lack(what: string): never {
   const request = new XMLHttpRequest();
   request.open("GET", `${location.origin}${OWN}lacks?${encodeURIComponent(what)}`, false);
@@ -49,7 +49,7 @@ export function lack(what: string): never {
   throw new Error(`${what} is not available`);
 }
 
-/** Where the component is, if this page has one. */
+/** The element in which the component is mounted, if this page has one. */
 export let container: Element | undefined;
 let mounted: Mounting;
 
@@ -58,7 +58,7 @@ export function mount(mounting: Mounting): void {
   container = document.getElementById(mounting.container)!;
   mounted = mounting;
   define("uieval/route", (_, module) => module.exports = { route });
-  // It adds to React, before the reply's files copy React's exports.
+  // This module adds exports to React, so load it before the reply's files copy them.
   if (definitions.has("uieval/react")) load("uieval/react");
   for (const [name, module] of Object.entries(mounting.globals)) setGlobal(name, load(module));
   if (tailwindConfig) configureTailwind(load(tailwindConfig));
@@ -84,22 +84,22 @@ function setGlobal(name: string, exports: Exports): void {
   );
 }
 
-/** The project's own settings go on top of the theme that the page already has. */
+/** Applies the project's Tailwind configuration on top of the page's current theme. */
 function configureTailwind(exports: Exports): void {
   const { tailwind } = globalThis as unknown as { tailwind: { config: Exports } };
   tailwind.config = { presets: [tailwind.config], ...(exports.default ?? exports) as Exports };
 }
 
 /**
- * What one of the reply's files gets for an import. It names the icon or chart that a model has made up, where React would
- * only say that something is undefined.
+ * Loads an import for one of the reply's files. Reading an icon or a chart that the model invented throws an error that
+ * names it, where React would only report that something is undefined.
  */
 function imported(specifier: string, name: string): Exports {
   let exports: Exports;
   try {
     exports = load(name);
   } catch (error) {
-    // A package that fails as it loads is no fault of the reply's.
+    // If a user's package throws while loading, the reply is not at fault.
     if (name.startsWith("package:")) lack(`${specifier} in a form that loads (${error})`);
     throw error;
   }

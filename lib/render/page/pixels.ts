@@ -1,12 +1,11 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Notes the two ways of painting that a page's markup does not show: what goes onto a canvas, and fonts of its own.
+// Tracks two kinds of painting that a page's markup does not reveal: canvas drawing and embedded fonts.
 import { after } from "./settle.ts";
 import type { Painting } from "./protocol.ts";
 
-/** A chart takes fewer shapes a frame than this, and a copy of a screenshot takes more. */
+/** A chart draws fewer shapes per frame than this, and a copy of a screenshot draws more. */
 const MAX_STROKES = 2500;
-/** A box that is a pixel or two thick counts as this many. */
+/** A rectangle that is one or two pixels thick counts as this many shapes. */
 const THIN_BOX = 8;
 const STROKES = [
   "rect",
@@ -48,7 +47,7 @@ export function watchPainting(): void {
     }
   };
   after(pen, "clearRect", (context: CanvasRenderingContext2D, _, ...[, , width, height]) => {
-    // An animation starts each frame so.
+    // An animation clears the canvas before each frame, so restart the count.
     const { a, d } = context.getTransform();
     if (Number(width) * a * Number(height) * d >= 0.9 * context.canvas.width * context.canvas.height) {
       strokes.delete(context);
@@ -65,7 +64,7 @@ export function watchPainting(): void {
       hasOwnFont ||= typeof args[1] !== "string";
     }
   };
-  // The page has a policy that only reports, against any font that does not come from a URL.
+  // The page's report-only security policy fires for any font that does not come from an https URL.
   addEventListener("securitypolicyviolation", ({ disposition }) => hasOwnFont ||= disposition === "report", true);
 }
 

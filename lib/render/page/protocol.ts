@@ -1,10 +1,10 @@
-// What the renderer and the scripts in its pages say to each other.
+// The messages and constants shared by the renderer and the scripts in its pages.
 import type { Preset } from "../settings.ts";
 
-/** Where the renderer's own files are, under the page's origin. */
+/** The path under the page's origin at which the renderer serves its files. */
 export const OWN = "/.uieval/";
 
-/** A warning that is void if the page is captured after all. */
+/** This warning is dropped if the full page ends up being captured. */
 export const CUT_OFF = "content is cut off at the widget's edge";
 
 export const BLOCKED_WORKER = "blocked a worker";
@@ -20,42 +20,42 @@ export interface Box {
   height: number;
 }
 
-/** A page, once it has come to rest. */
+/** The measurements of a page that has finished loading and animating. */
 export interface Settled {
-  /** In the page's coordinates; null if the thing to capture is absent. */
+  /** The area to capture, in page coordinates; null if the element is absent. */
   box: Box | null;
-  /** What `box` is. A `widget` was named, by its class or by a selector, and a `root` is all of a component. */
+  /** What `box` covers. A `widget` is an element picked by class or selector, and a `root` is a whole component. */
   kind: "page" | "widget" | "root";
-  /** The whole page, and the axes on which it can't be scrolled. */
+  /** The full page. `isLocked` has the axes on which it cannot be scrolled. */
   page: Box;
   isLocked: { x: boolean; y: boolean };
-  /** How far to the right its text and images reach, if the page is wider than its window. */
+  /** The right edge of the page's text and images, if the page is wider than its window. */
   contentWidth: number;
   /** Uncaught errors, in order. */
   errors: string[];
-  /** Those, and what the page logged as an error. */
+  /** The uncaught errors, and everything passed to `console.error`. */
   console: string[];
   warnings: string[];
 }
 
-/** What a page has painted with that its markup does not show. */
+/** Painting that a page's markup does not reveal. */
 export interface Painting {
-  /** Some canvas holds more than a drawing. */
+  /** Whether any canvas holds copied pixels, or too many shapes to be a drawing. */
   copiesPixels: boolean;
-  /** Some canvas has text on it. */
+  /** Whether any canvas has text on it. */
   writesText: boolean;
-  /** The families of its web fonts, if any of those came with the code. */
+  /** The families of the page's web fonts, if any of them is embedded in the code. */
   ownFonts: string[];
 }
 
 export interface TailwindJob {
   classes: string[];
-  /** Of the page's `<style type="text/tailwindcss">` elements. */
+  /** The text of the page's `<style type="text/tailwindcss">` elements. */
   css: string;
   config: Record<string, unknown>;
-  /** The official plugins that were asked for, by the CDN's names. */
+  /** The requested official plugins, by the names that Tailwind's CDN uses. */
   plugins: string[];
-  /** If given, there is no CSS unless Tailwind knows a class other than these. */
+  /** The classes that the page styles itself. If set, the result is empty unless another class is Tailwind's. */
   ownClasses?: string[];
 }
 
@@ -68,12 +68,12 @@ export interface ComponentJob {
 export interface VueJob {
   text: string;
   line: number;
-  /** Tells its scoped styles from those of other components. */
+  /** Distinguishes this component's scoped styles from those of others. */
   id: string;
 }
 
 export interface CompiledVue {
-  /** The source of an ES module, which may have types. */
+  /** The source of an ES module, which may be TypeScript. */
   module: string;
   css: string;
 }
@@ -83,47 +83,47 @@ export interface CompiledComponent {
   script: string;
   imports: string[];
   importedNames: [specifier: string, name: string][];
-  /** The capitalised names that it declares at its top level. */
+  /** The capitalised names declared at the top level. */
   declares: string[];
   hasDefault: boolean;
-  /** An expression for the component, at the end of the script; null if there is none. */
+  /** An expression that evaluates to the component at the end of the script; null if there is none. */
   root: string | null;
   mountsItself: boolean;
 }
 
-/** Text nodes of which no two overlap, each with its place in the document's order. A word has the space before it. */
+/** Text nodes that do not overlap, each with its position in document order. A word includes its leading space. */
 export type TextLayer = {
   order: number;
   words: { text: string; rects: { left: number; top: number; right: number; bottom: number }[] }[];
 }[];
 
-/** The size of what first answers a remote image whose address gives none. Real images are unlikely to have it. */
+/** The size of the probe served for a remote image of unknown size. Real images are unlikely to have this size. */
 export const PROBE_SIZE = { width: 1203, height: 802 };
 export const FLAT_BOX_PATH = `${OWN}box.svg`;
-/** Marks the address of an image that a component imports. Its project would have had the file. */
+/** A query parameter that marks an image imported by a component. The real project would have had that file. */
 export const IMPORTED_IMAGE = "imported";
 
-/** Where a page of Next.js's is. */
+/** The route of a Next.js page. */
 export interface Route {
   pathname: string;
   params: Record<string, string>;
-  /** Of all the reply's pages. */
+  /** The paths of all the reply's pages. */
   pathnames: string[];
 }
 
-/** How a page shows its component. */
+/** How a page mounts its component. */
 export interface Mounting {
   container: string;
   /** The module of the file to show. */
   main: string;
-  /** `itself` is a script that mounts its own component. `project` is React with what `stand-ins/react.ts` adds. */
+  /** `itself`: the script mounts its component. `project`: React with the additions of `stand-ins/react.ts`. */
   mountedBy: "react" | "project" | "vue" | "itself";
-  /** The modules that wrap the page, the outermost first. */
+  /** The modules that wrap the page, outermost first. */
   layouts: string[];
   route?: Route;
   /** The module of a `tailwind.config.js`. */
   tailwindConfig?: string;
-  /** For each global, its module. React's hooks come with `React`. */
+  /** Maps each global to its module. React's hooks become globals along with `React`. */
   globals: Record<string, string>;
   /** The names that the reply imports. */
   importedNames: string[];

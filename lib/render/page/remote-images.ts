@@ -1,12 +1,11 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// A remote image whose address gives no size is first answered with a probe. Only the finished layout tells whether the
-// page gives it one.
+// A remote image whose URL gives no size is first served as a probe of a recognisable size, because only the finished
+// layout shows whether the page sets the image's size.
 import { FLAT_BOX_PATH, IMPORTED_IMAGE, PROBE_SIZE } from "./protocol.ts";
 
 const resolved = new WeakSet<HTMLImageElement>();
 
-/** Makes each probe a flat box if the page sizes it, and otherwise an image that failed. False if there was none. */
+/** Turns each probe into a flat box if the page sizes it, or else a broken image. Returns false if there were none. */
 export function resolveRemoteImages(): boolean {
   const probes = [...document.images].filter((image) =>
     image.naturalWidth === PROBE_SIZE.width && image.naturalHeight === PROBE_SIZE.height && !resolved.has(image) &&
@@ -15,7 +14,7 @@ export function resolveRemoteImages(): boolean {
   const sized = probes.map(isSizedByPage);
   probes.forEach((image, i) => {
     resolved.add(image);
-    // The page's own handlers have already seen it load.
+    // The page's handlers already saw the probe load, so hide the second load event.
     image.addEventListener("load", (event) => event.stopImmediatePropagation(), { capture: true, once: true });
     for (const source of image.closest("picture")?.querySelectorAll("source") ?? []) source.srcset = "";
     if (sized[i]) keepProportions(image);
@@ -32,7 +31,7 @@ function attributeSize(image: HTMLImageElement): number[] {
   return ["width", "height"].map((name) => Number(image.getAttribute(name)?.replace(/px$/, "")));
 }
 
-/** With `height: auto`, a loaded image takes its file's proportions, which the attributes are meant to state. */
+/** With `height: auto`, an image takes its file's aspect ratio. Use the ratio that its attributes state instead. */
 function keepProportions(image: HTMLImageElement): void {
   const [width, height] = attributeSize(image);
   if (width > 0 && height > 0 && getComputedStyle(image).aspectRatio.startsWith("auto")) {
@@ -40,7 +39,7 @@ function keepProportions(image: HTMLImageElement): void {
   }
 }
 
-/** Whether its box is the same without the file's own size. */
+/** Whether the image's box is independent of the file's intrinsic size. */
 function isSizedByPage(image: HTMLImageElement): boolean {
   if (attributeSize(image).every((side) => side > 0)) return true;
   const size = () => `${image.offsetWidth}x${image.offsetHeight}`;

@@ -1,6 +1,5 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Shows a page as from its top, with the content that waits for a scroll.
+// Reveals content that appears on scrolling, and leaves the page scrolled to the top.
 import { after } from "./settle.ts";
 
 const MAX_STOPS = 24;
@@ -8,7 +7,7 @@ const MAX_STOPS = 24;
 let [hasListener, isOurScroll] = [false, false];
 
 export function watchScrolling(): void {
-  // The browser sends its own events whenever it next draws, which would make the picture a matter of timing.
+  // The browser fires scroll events whenever it next draws, so they would make the render depend on timing.
   addEventListener("scroll", (event) => isOurScroll && event.isTrusted && event.stopImmediatePropagation(), true);
   after<unknown>(EventTarget.prototype, "addEventListener", (target, _, type) => {
     hasListener ||= type === "scroll" && (target === undefined || target === self || target === document);
@@ -16,9 +15,8 @@ export function watchScrolling(): void {
 }
 
 /**
- * Scrolls down a screenful at a time, if the page listens for that, and ends at the top. False if nothing had to be done.
- *
- * @param wait lets the page answer each scroll
+ * Scrolls down a screenful at a time if the page has a scroll listener, and returns to the top. `wait` lets the page
+ * react to each step. Returns false if nothing had to be done.
  */
 export async function scrollThrough(wait: () => Promise<void>): Promise<boolean> {
   const isUnrolled = unrollBody();
@@ -40,7 +38,7 @@ export async function scrollThrough(wait: () => Promise<void>): Promise<boolean>
   return true;
 }
 
-/** Where the body scrolls in place of the page, has the page scroll. */
+/** If the body scrolls instead of the page, expands the body so that the page scrolls. */
 function unrollBody(): boolean {
   const { body, documentElement: html } = document;
   if (!body || getComputedStyle(html).overflow === "visible") return false;
@@ -51,7 +49,7 @@ function unrollBody(): boolean {
   return true;
 }
 
-/** `content-visibility: auto` leaves what is off the screen undrawn. */
+/** Forces content with `content-visibility: auto` to be drawn even when it is off screen. */
 function showSkippedContent(): boolean {
   const skipping = [...document.querySelectorAll<HTMLElement>("*")]
     .filter((element) => getComputedStyle(element).contentVisibility === "auto");

@@ -1,10 +1,9 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Brings a page to rest without sleeping: it waits for what is really under way, and skips to the end of the rest.
+// Settles a page without sleeping: waits for real work such as loading, and fast-forwards timers and animations.
 import { nextTask, realFrame, runImmediates, step } from "./clock.ts";
 import type { PageSettings } from "./protocol.ts";
 
-/** A page that answers each real frame with a change never comes to rest. */
+/** A page that changes on every real frame would otherwise never settle. */
 const MAX_REAL_FRAMES = 30;
 const MAX_ROUNDS = 500;
 const NO_TRANSITIONS = "*, ::before, ::after { transition: none !important }";
@@ -17,7 +16,7 @@ const pending = new Set<Promise<unknown>>();
 const observedSizes = new Map<Element, string>();
 let [isFrameDue, hasChanged, hasAnimated, realFrames] = [false, false, false, 0];
 
-/** Has the page wait for some real work. */
+/** Makes `settle` wait for a promise. */
 export function track<T>(work: Promise<T>): Promise<T> {
   const done: Promise<unknown> = work.catch(() => {}).then(() => pending.delete(done));
   pending.add(done);
@@ -28,7 +27,7 @@ function ended(target: EventTarget, ...events: string[]): Promise<unknown> {
   return new Promise((resolve) => events.forEach((name) => target.addEventListener(name, resolve, { once: true })));
 }
 
-/** Notes the work that a page starts. With `showsAll`, what would appear on scrolling appears at once. */
+/** Tracks the asynchronous work that a page starts. With `showsAll`, content that appears on scroll appears at once. */
 export function watchPage(showsAll: boolean): void {
   const promising: [object, string[]][] = [
     [globalThis, ["fetch", "createImageBitmap"]],
@@ -83,15 +82,15 @@ export function watchPage(showsAll: boolean): void {
 
 let isFrozen = false;
 
-/** To capture beyond the viewport, the browser shrinks the page for a moment. After this, the page takes no notice. */
+/** Makes the page ignore resizes, since the browser briefly resizes it to capture beyond the viewport. */
 export function freeze(): void {
   isFrozen = true;
   addStyle(NO_TRANSITIONS);
 }
 
 /**
- * What has moved, or has said that it will, keeps a layer with the scale and the rounding of whichever frame first drew it.
- * After a frame out of sight, it is drawn anew.
+ * Forces a fresh paint by hiding everything for a frame. An element that has animated, or has `will-change`, otherwise
+ * keeps a compositor layer with the scale and rounding of whichever frame first drew it.
  */
 async function dropLayers(): Promise<void> {
   const focused = document.activeElement;
@@ -105,7 +104,7 @@ async function dropLayers(): Promise<void> {
   isFrozen = false;
 }
 
-/** Calls `then` after each call of a method. */
+/** Patches a method so that `then` runs after each call. */
 export function after<This>(
   owner: object,
   name: string,
@@ -128,7 +127,7 @@ const changes = new MutationObserver((records) => {
     ) {
       track(ended(node, "load", "error"));
     }
-    // A script that was added as markup never runs, and tells nobody. Its file comes no later than ours does.
+    // A script added through `innerHTML` never runs and fires no event, so also stop waiting once our fetch of it ends.
     if (node instanceof HTMLScriptElement && node.src) {
       track(Promise.race([ended(node, "load", "error"), fetch(node.src).finally(realFrame)]));
     }
@@ -137,7 +136,7 @@ const changes = new MutationObserver((records) => {
 
 let hasBegun = false;
 
-/** Resolves when nothing more will happen. It may be called again, as after the viewport has changed. */
+/** Resolves when the page has stopped changing. It can be called again, as after a change of viewport. */
 export async function settle({ waitMs, holdsLastFrame }: PageSettings): Promise<void> {
   while (document.readyState !== "complete") await ended(document, "readystatechange");
   const isFirst = !hasBegun;
@@ -166,7 +165,7 @@ async function runTimers(waitMs: number): Promise<void> {
   }
 }
 
-/** Lets a page that was at rest answer an event. */
+/** Lets a settled page react to an event. */
 export async function answerEvent({ waitMs }: PageSettings): Promise<void> {
   await quiet();
   await runTimers(waitMs);
@@ -178,13 +177,13 @@ function addStyle(css: string): void {
   document.adoptedStyleSheets.push(sheet);
 }
 
-/** Lets all that takes no time on the page's clock happen. */
+/** Runs everything that takes no time on the page's clock: tasks, loads, layout and observers. */
 async function quiet(): Promise<void> {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     await nextTask();
     if (runImmediates()) continue;
     if (endAnimations()) isFrameDue = hasAnimated = true;
-    // Layout is what asks for fonts.
+    // Force a layout, which is what starts font loading.
     document.documentElement?.getBoundingClientRect();
     const loading = [...document.images].filter((image) => !image.complete).map((image) =>
       image.decode().catch(() => {})
@@ -199,7 +198,7 @@ async function quiet(): Promise<void> {
   }
 }
 
-/** What has an end goes there, and what has none stays at its start. */
+/** Finishes the finite animations and cancels the endless ones. Returns false if none was running. */
 function endAnimations(): boolean {
   const roots = [document, ...openShadowRoots()];
   const running = roots.flatMap((root) => root.getAnimations())
@@ -213,7 +212,7 @@ function endAnimations(): boolean {
   return running.length > 0;
 }
 
-/** The browser is told to play neither GIFs nor these, so one that stays at its end is put there. */
+/** Applies the final value of each SVG animation that freezes. The flag that stops GIFs stops these too. */
 function endSvgAnimations(): void {
   for (
     const animation of document.querySelectorAll<SVGAnimationElement>(
@@ -249,7 +248,7 @@ function haveSizesChanged(): boolean {
   return changed;
 }
 
-/** Has each chart measure its container anew, as widget2code's renderer does. */
+/** Makes each chart measure its container again, as widget2code's renderer does. */
 async function resizeCharts(): Promise<void> {
   const { echarts } = globalThis as { echarts?: { getInstanceByDom(dom: Element): { resize(): void } | undefined } };
   for (const chart of document.querySelectorAll("[_echarts_instance_]")) echarts?.getInstanceByDom(chart)?.resize();
@@ -263,7 +262,7 @@ async function resizeCharts(): Promise<void> {
   await quiet();
 }
 
-/** The browser says nothing of these as they load. */
+/** Lists the URLs of CSS background and mask images, for which the browser fires no load events. */
 function backgroundImages(styles: CSSStyleDeclaration[]): string[] {
   const urls = styles.flatMap(({ backgroundImage, maskImage }) => {
     return [...(backgroundImage + maskImage).matchAll(/url\("((?:[^"\\]|\\.)*)"\)/g)].map(([, url]) =>

@@ -1,7 +1,6 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Stands in for Tailwind 3's Play CDN. Like it, this styles each class as it appears, before the page's next script runs.
-// The compiler is kept warm in another tab, which the renderer asks for us.
+// Replaces Tailwind 3's Play CDN. Like the original, it styles each class as it appears, before the next script runs.
+// The compiler stays loaded in another tab, and the renderer forwards our requests to it.
 import colors from "tailwindcss/colors.js";
 import defaultTheme from "tailwindcss/defaultTheme.js";
 import { OWN, type TailwindJob } from "./protocol.ts";
@@ -35,7 +34,7 @@ function show(css: string): void {
   if (!sheet.isConnected) document.head.append(sheet);
 }
 
-/** A project's `tailwind.config.js` lists the official plugins, which the compiler knows by name. */
+/** Moves the official plugins out of a `tailwind.config.js`, since the compiler takes those by name. */
 function withOfficialPlugins(config: Record<string, unknown>): Pick<TailwindJob, "config" | "plugins"> {
   if (!Array.isArray(config?.plugins)) return { config, plugins };
   const listed = config.plugins.map((plugin) => plugin?.official ?? plugin);
@@ -69,7 +68,7 @@ function build(): void {
   built = json;
   if (query.has("v4")) return show(ask("tailwind4", json));
   if (!hasCode) return show(ask("tailwind", json));
-  // The model's functions must not run where other pages are compiled.
+  // The configuration contains the model's functions, which must not run in the shared tab, so compile in this page.
   if (!("compiler" in globalThis)) (0, eval)(ask("compiler.js"));
   __uieval.track(compiler.tailwind(job).then(show)).catch(reportError);
 }

@@ -1,20 +1,19 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Lists a page's words, and hides them a layer at a time. It runs in a world of its own, out of the page's reach.
+// Lists a page's words, and hides them one layer at a time. It runs in an isolated world that the page cannot reach.
 import type { Box, TextLayer } from "./protocol.ts";
 
-/** Text that lies under more than this many others is left out. */
+/** Text that overlaps more layers than this is left out. */
 const MAX_LAYERS = 6;
-/** In CSS pixels. */
+/** The minimum height of a line of text, in CSS pixels. */
 const LOWEST_LINE = 5;
 const CELL = 64;
-/** Scripts without spaces have a word to each character. */
+/** In writing systems without spaces, each character counts as a word. */
 const WORD = /(\s*)([\u2e80-\ud7ff\uf900-\uffef]|[^\s\u2e80-\ud7ff\uf900-\uffef]+)/g;
 
 type Styled = HTMLElement | SVGElement;
 type Rect = TextLayer[number]["words"][number]["rects"][number];
 
-/** The elements that have text of their own. */
+/** The elements that directly contain text. */
 const owners = new Map<Styled, { texts: TextLayer; layer: number }>();
 const saved = new Map<Styled, string>();
 
@@ -26,7 +25,7 @@ function* textNodes(root: Node): Generator<Text> {
   }
 }
 
-/** In the pixels of a capture of `clip`. Null if there are too many words. */
+/** Groups the text into layers, in the pixels of a capture of `clip`. Returns null if there are too many words. */
 function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null {
   const range = document.createRange();
   const [x, y] = [scrollX - clip.x, scrollY - clip.y];
@@ -84,7 +83,7 @@ function overlap(a: Rect, b: Rect): boolean {
 
 const PAINTS = ["-webkit-text-fill-color", "-webkit-text-stroke-color", "text-decoration-color", "text-shadow"];
 
-/** Takes the paint off one layer's text, and leaves every other's as it was. Nothing moves. */
+/** Makes one layer's text transparent and restores all others, without changing the layout. */
 function hide(hidden: number): void {
   for (const [element, css] of saved) element.style.cssText = css;
   const changes = [...owners].flatMap(([element, { layer }]) => {
@@ -95,7 +94,7 @@ function hide(hidden: number): void {
       name,
       layer !== hidden ? style.getPropertyValue(name) : name === "text-shadow" ? "none" : "transparent",
     ]);
-    // Text may also be a window onto a background.
+    // Transparent text may show a background through `background-clip: text`, so hide that background too.
     const isClear = layer === hidden && /^rgba.*, 0\)$/.test(style.webkitTextFillColor);
     for (let above: Styled | null = element; isClear && above; above = above.parentElement) {
       if (getComputedStyle(above).backgroundClip.includes("text")) own.push([above, "background", "none"]);

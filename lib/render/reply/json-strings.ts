@@ -1,21 +1,22 @@
-// Code inside JSON, as a tool call or a structured reply has it.
+// Finds code inside JSON, as in a tool call or a structured reply.
 import { asPath } from "./file-names.ts";
 import { matchAt } from "./markers.ts";
 
 const MAX_DEPTH = 12;
 
-/** A string of a JSON value that may be code. */
+/** A JSON string that may be code. */
 export interface JsonString {
   text: string;
-  /** The name of its field, in lower case, which may be a language's. */
+  /** The field's name in lower case, which may name a language. */
   key: string;
   path?: string;
 }
 
-/** Where the JSON value that starts at a position ends. One that is cut off ends at the next fence, or with the text. */
+/** Returns the end of the JSON value at `start`. A truncated value ends at the next fence or the end of the text. */
 export function jsonEnd(text: string, start: number): number {
   const marks = /\\[^]|["{}[\]]|\n```/g;
-  let [depth, isInString] = [0, false];
+  let depth = 0;
+  let isInString = false;
   for (let at = start, found; (found = matchAt(marks, text, at));) {
     const [mark] = found;
     at = marks.lastIndex;
@@ -27,7 +28,7 @@ export function jsonEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** The strings of a JSON text, each with the file name beside it. Broken JSON has none: it is never repaired. */
+/** Lists the strings of a JSON text, each with the file name next to it. Invalid JSON is never repaired. */
 export function jsonStrings(json: string): Iterable<JsonString> {
   try {
     return stringsIn(JSON.parse(json), "", undefined, 0);
@@ -44,9 +45,8 @@ function* stringsIn(value: unknown, key: string, path: string | undefined, depth
     return;
   }
   const fields = Object.entries(value);
-  const named =
-    fields.map(([name, field]) => /path|file|name/i.test(name) && typeof field === "string" && asPath(field))
-      .find(Boolean) || path;
+  const pathFields = fields.filter(([name]) => /path|file|name/i.test(name));
+  const named = pathFields.map(([, field]) => typeof field === "string" && asPath(field)).find(Boolean) || path;
   for (const [name, field] of fields) {
     if (!/^(think|thought|reason|explanation|description|commentary)/i.test(name)) {
       yield* stringsIn(field, name, asPath(name) ?? named, depth + 1);

@@ -1,21 +1,21 @@
-// What a stretch of code is, judged by its content.
+// Detects the language of a piece of code from its content.
 import { DOCUMENT } from "./markers.ts";
 
-/** What a file's extension says that it holds. */
+/** The language that a file's extension implies. */
 export type Holds = "html" | "component";
-/** `component` is React's, and `js` is any other script. */
+/** `component` is a React component, and `js` is any other script. */
 export type Language = Holds | "vue" | "css" | "js" | "json";
 
-/** The start of a statement of JavaScript or TypeScript. */
+/** Matches the start of a JavaScript or TypeScript statement. */
 export const STATEMENT = String
   .raw`(?:import\s+["'{*\w]|export\s+[{*\w]|(?:async\s+)?function[\s*]+(?:[\w$]+\s*)?[(<]|(?:const|let|var)\s+(?:[\w$]+\s*[=:;]|[{[])|class\s+[A-Z]\w*\s+(?:extends|\{)|(?:interface|type|enum)\s+[A-Z]\w*\s*(?:[={<]|extends)|["']use \w+["']|ReactDOM\.|\(\s*\)\s*=>|\(\s*<)`;
-/** The start of markup. */
+/** Matches the start of markup. */
 export const TAG = String.raw`<(?:!doctype|!--|\?xml|>|[a-z][\w.:-]*(?:[\s/>]|$))`;
 
 const HAS_STATEMENT = new RegExp(String.raw`^[ \t]*${STATEMENT}`, "m");
 const STARTS_WITH_TAG = new RegExp(`^${TAG}`, "i");
 
-/** The code after its opening comments. */
+/** Strips leading comments and whitespace. */
 export function withoutComments(text: string): string {
   const comment = /\s*(?:\/\/[^\n]*|\/\*[^]*?\*\/|<!--[^]*?-->|\{\/\*[^]*?\*\/\})/y;
   let end = 0;
@@ -23,7 +23,7 @@ export function withoutComments(text: string): string {
   return text.slice(end).trimStart();
 }
 
-/** `holds` decides only for code that could be either, such as `<p>Hi</p>`. */
+/** Detects the language. `holds` decides only for code that is both HTML and JSX, such as `<p>Hi</p>`. */
 export function languageOf(text: string, holds?: Holds): Language | undefined {
   const code = withoutComments(text);
   if (STARTS_WITH_TAG.test(code)) return markupLanguage(code, holds);
@@ -49,7 +49,7 @@ function markupLanguage(code: string, holds?: Holds): Language {
   const isTemplateAlone = /^<template( lang=\S+)?>/.test(withoutComments(markup)) &&
     (markup.endsWith("</template>") || !markup.includes("</template>"));
   if (isTemplateAlone) return "vue";
-  // A page may show JSX as its text.
+  // Ignore code samples, since an HTML page may display JSX as text.
   const tags = markup.replace(/<(pre|code|textarea)\b[^<>]*>[^]*?(<\/\1>|$)/gi, "");
   const isJsx = /\sclassName=|\s[\w-]+=\{|^<>|<style>\s*\{|<[A-Z]\w*\.[A-Z]|^export default\b/m.test(tags) ||
     /^<[A-Z](?=\w*[a-z])\w*\s*\/>/.test(tags);
@@ -65,7 +65,7 @@ const LABELS: [RegExp, Language[]][] = [
   [/^json[c5]?$/, ["json"]],
 ];
 
-/** The languages that a fence's label or a file's extension stands for. */
+/** Returns the languages that a fence label or a file extension can mean. */
 export function languagesNamed(label: string): Language[] {
   return LABELS.find(([names]) => names.test(label))?.[1] ?? [];
 }

@@ -1,8 +1,8 @@
-// The things that surround code in a reply: thinking, special tokens, wrapper tags and fences.
+// Recognises what surrounds code in a reply: thinking, special tokens, wrapper tags and fences.
 import { FRAMING, literal, MARKERS } from "../../base/thinking.ts";
 import { pathInAttributes } from "./file-names.ts";
 
-/** The match of a sticky pattern at a position, or of a global one from that position on. */
+/** Matches a sticky pattern at a position, or searches with a global pattern from that position. */
 export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
@@ -10,10 +10,10 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
 
 export const THINKING_OPENER = new RegExp(MARKERS.map(([open]) => literal(open)).join("|"), "iy");
 export const THINKING_CLOSER = new RegExp(MARKERS.map(([, close]) => literal(close)).join("|"), "iy");
-/** For each opener in lower case, a search for its closer. */
+/** Maps each opener, in lower case, to a pattern that finds its closer. */
 export const CLOSER_OF = new Map(MARKERS.map(([open, close]) => [open, new RegExp(literal(close), "gi")]));
 
-/** A token that a decoder may leave in its text, with the role that follows it. */
+/** Matches a special token that a decoder may leave in its output, with the role that follows it. */
 export const TOKEN = new RegExp(
   String.raw`(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>)(?:assistant|model|user|system)|${FRAMING}|` +
     String
@@ -22,7 +22,7 @@ export const TOKEN = new RegExp(
   "iy",
 );
 
-/** The start of a whole HTML document. */
+/** Matches the start of a complete HTML document. */
 export const DOCUMENT = /<!doctype\s{1,20}html|<html[\s>]/i;
 
 const ELEMENTS = new Set(
@@ -33,7 +33,7 @@ const ELEMENTS = new Set(
   search section select slot small source span strike strong style sub summary sup svg table tbody td template textarea
   tfoot th thead time title tr track tt u ul var video wbr code output`).split(/\s+/),
 );
-/** These are wrappers whatever they hold. Any other tag that HTML lacks is one if it names a file or holds a file's code. */
+/** These tags are always wrappers. Any other non-HTML tag is a wrapper if it names a file or contains a whole file. */
 const WRAPPER_NAME =
   /^(answer|final|solution|response|result|(ant|bolt)?artifact|boltaction|files?|explanation|plan|analysis|refusal|invoke|parameter|function|codeproject|(lov|dyad)-\w+|[a-z]+_\w+)$/;
 const OPENING_TAG = /<([a-z][\w:-]{0,40})((?:[\s=](?:"[^"\n]{0,300}"|[^<>"]){0,600})?)>/iy;
@@ -42,10 +42,10 @@ const OPENS_A_FILE =
 export const CLOSING_TAG = /<\/([a-z][\w:-]{0,40})>/iy;
 
 export interface Wrapper {
-  /** In lower case. */
+  /** The tag name, in lower case. */
   name: string;
   path?: string;
-  /** Where its content starts. */
+  /** The position after the opening tag. */
   end: number;
 }
 
@@ -58,17 +58,18 @@ export function opensAFile(text: string, at: number): boolean {
   return matchAt(OPENS_A_FILE, text, at) !== null;
 }
 
-/** The opening tag at a position, if it is around code and no part of it, as `<answer>` or `<file path="a.js">` is. */
+/** Parses the opening tag at a position if it wraps code, as `<answer>` and `<file path="a.js">` do. */
 export function wrapperAt(text: string, at: number, isInWrapper = false): Wrapper | undefined {
   const [tag, given, attributes] = matchAt(OPENING_TAG, text, at) ?? [];
   if (!tag || /\/$|=\{|\s(class|className|style)=/.test(attributes)) return undefined;
-  const [name, end] = [given.toLowerCase(), at + tag.length];
+  const name = given.toLowerCase();
+  const end = at + tag.length;
   if (name === "code" || name === "output") {
     const holdsCode = opensAFile(text, end) || /^\s*<(div|svg|style|section|main)\b/.test(text.slice(end, end + 80));
     return holdsCode ? { name, end } : undefined;
   }
   if (ELEMENTS.has(name)) return undefined;
-  // These are a tool's arguments inside its tag. Elsewhere they are more likely SVG, or a page's own invention.
+  // Inside a tool call, these are its arguments. Elsewhere they are more likely SVG or a page's custom elements.
   if (isInWrapper && attributes === "" && (name === "path" || name === "content")) return { name, end };
   const path = pathInAttributes(attributes);
   return path || isWrapperName(name) || opensAFile(text, end) ? { name, path, end } : undefined;
@@ -77,7 +78,7 @@ export function wrapperAt(text: string, at: number, isInWrapper = false): Wrappe
 export interface Fence {
   /** The run of backticks or tildes. */
   run: string;
-  /** What follows it on its line. */
+  /** The rest of the line. */
   rest: string;
   opensLine: boolean;
 }
@@ -89,14 +90,14 @@ export function fenceAt(text: string, at: number): Fence | undefined {
   return run === undefined ? undefined : { run, rest, opensLine: opensLine(text, at) };
 }
 
-/** Whether only indentation comes before a position on its line. */
+/** Whether only indentation precedes a position on its line. */
 export function opensLine(text: string, at: number): boolean {
   let before = at - 1;
   while (before > at - 80 && (text[before] === " " || text[before] === "\t")) before--;
   return before < 0 || text[before] === "\n";
 }
 
-/** Whether the line ends at a position, or goes on with a token, a wrapper's tag or a fence. */
+/** Whether the line ends at a position, or continues with a token, a wrapper tag or a fence. */
 export function endsLine(text: string, position: number): boolean {
   const at = position + matchAt(/[ \t]{0,80}/y, text, position)![0].length;
   if (at >= text.length || text[at] === "\n" || text.startsWith("```", at)) return true;

@@ -1,4 +1,4 @@
-// The one reader of a reply's structure. It goes through the reply once, and lists the blocks of code that it finds.
+// Parses a reply's structure in one pass, and lists its blocks of code.
 import { withThinkingMarked } from "../../base/thinking.ts";
 import { CodeEnds } from "./code-end.ts";
 import { asPath, pathInComment, pathInInfo, pathInNameLine, pathsInProse } from "./file-names.ts";
@@ -26,35 +26,35 @@ import {
   wrapperAt,
 } from "./markers.ts";
 
-/** A stretch of code, and the line of the reply on which it starts. */
+/** A piece of code, and the line of the reply on which it starts. */
 export interface Snippet {
   text: string;
   line: number;
-  /** The name that the reply gives its file, such as `src/App.tsx`. */
+  /** The file name that the reply gives it, such as `src/App.tsx`. */
   path?: string;
 }
 
 export interface Block extends Snippet {
   language: Language;
-  /** Whether a closing fence or tag shows that it was not cut off. */
+  /** Whether a closing fence or tag shows that the block was not truncated. */
   isClosed: boolean;
-  /** Whether it was found among prose or data, where nothing sets it off as the answer. */
+  /** Whether the block is in prose or data, with nothing that marks it as the answer. */
   isLoose: boolean;
 }
 
 export interface Reply {
   blocks: Block[];
-  /** Whether it holds thinking and nothing else. */
+  /** Whether the reply contains nothing but thinking. */
   isAllThinking: boolean;
 }
 
-/** Only a reply that repeats itself without end has more, and each is compared with the others. */
+/** Blocks are compared pairwise, and only a reply that repeats itself endlessly has more. */
 const MAX_BLOCKS = 100;
-/** How many stretches are looked at, whether or not they turn out to be code. */
+/** The maximum number of candidate blocks, whether or not they turn out to be code. */
 const MAX_STRETCHES = 1000;
-/** How many lines and marks of prose are looked at. Thinking and code are each one. */
+/** The maximum number of lines and marks of prose to examine. A block of thinking or code is one step. */
 const MAX_STEPS = 200_000;
-/** A tool call in a fence, whose arguments are JSON in a string, whose code is fenced, has four levels. */
+/** Four levels allow for a fenced tool call whose arguments are JSON in a string, with fenced code inside. */
 const MAX_DEPTH = 4;
 
 const SPACE = /\s*/y;
@@ -64,10 +64,10 @@ const RULE_START = /@(?:import|tailwind)\b|[\w.#:*@][^\n{}]{0,200}\{/y;
 const CODE_IN_SENTENCE =
   /<!doctype\s{1,20}html|<html[\s>]|<\?xml |export default (?:function|\()|<[a-z][\w-]{0,40}(?:\s{1,40}[\w-]{1,40}=["'{]|>(?=\s{0,40}<[a-z]|[^<]{0,500}<\/))/iy;
 const JSON_START = /(?:\[\s{0,200})?\{\s{0,200}"[^"\n]{0,200}"\s{0,20}:|"(?=<!doctype|<html|```)/iy;
-/** In prose, the next place at which something may start. Inline code is stepped over. */
+/** Matches the next place in prose where a marker or code may start. It matches inline code whole, to skip it. */
 const LANDMARK = /```|`[^`\n]{1,200}`(?!`)|\n|<[a-z!?/|｜]|\{\s{0,200}"|\[[a-z/{]|◁|export default /gi;
 
-/** `holds` decides only the language of code that could be either. */
+/** Lists a reply's blocks. `holds` decides the language only of code that is both HTML and JSX. */
 export function readReply(reply: string, holds?: Holds): Reply {
   const text = withThinkingMarked(reply.replace(/\r\n?/g, "\n"));
   return new Reader(text, { holds, depth: 0, allowance: { stretches: MAX_STRETCHES, steps: MAX_STEPS } }).read();
@@ -75,11 +75,11 @@ export function readReply(reply: string, holds?: Holds): Reply {
 
 interface Context {
   holds?: Holds;
-  /** How many blocks or strings this text is inside. */
+  /** The number of blocks or JSON strings that enclose this text. */
   depth: number;
-  /** Shared with the readers of those. */
+  /** The remaining work allowed, shared with the readers of the enclosing texts. */
   allowance: { stretches: number; steps: number };
-  /** The name and the label that the text has been given from outside. */
+  /** The file name and language label that the enclosing text gave to this one. */
   path?: string;
   label?: string;
 }
@@ -91,24 +91,27 @@ class Reader {
   readonly #context: Context;
   readonly #ends: CodeEnds;
   readonly #wrappers = new Set<string>();
-  /** The openers of thinking that are known to have no closer. */
+  /** The thinking openers that are known to have no closer. */
   readonly #neverClosed = new Set<string>();
   #blocks: Block[] = [];
-  /** Where the prose since the last marker or block starts. Code that starts right there is not loose. */
+  /** The position after the last marker or block. Code that starts exactly there is not loose. */
   #proseStart = 0;
   /** Whether the last thing read was a block. */
   #followsBlock = false;
   #lastUnfenced?: Block;
   #hasThought = false;
   #hasAnswer = false;
-  /** The name that a wrapper has given to the next block. */
+  /** The file name that a wrapper has given to the next block. */
   #path?: string;
-  /** The wrapper that gave it in an attribute, and so only to what it holds. */
+  /** The wrapper whose attribute set `#path`. The name applies only inside that wrapper. */
   #namingWrapper?: string;
   #counted = { at: 0, line: 1 };
 
   constructor(text: string, context: Context) {
-    [this.#text, this.#context, this.#path, this.#ends] = [text, context, context.path, new CodeEnds(text)];
+    this.#text = text;
+    this.#context = context;
+    this.#path = context.path;
+    this.#ends = new CodeEnds(text);
   }
 
   read(): Reply {
@@ -123,14 +126,16 @@ class Reader {
       this.#hasAnswer ||= afterMarker === undefined;
       const next = afterMarker ?? afterBlock;
       at = this.#afterSpace(next ?? this.#nextLandmark(at));
-      if (next !== undefined) [this.#proseStart, this.#followsBlock] = [at, afterBlock !== undefined];
+      if (next === undefined) continue;
+      this.#proseStart = at;
+      this.#followsBlock = afterBlock !== undefined;
     }
     return { blocks: this.#blocks.slice(0, MAX_BLOCKS), isAllThinking: this.#hasThought && !this.#hasAnswer };
   }
 
-  // Each of the `read` methods gives the position after what it has read, or undefined if that does not start at `at`.
+  // Each `#read…` method returns the position after what it read, or undefined if that does not start at `at`.
 
-  /** A chat template may have opened the first block of thinking, and the budget may have cut off the last. */
+  /** Either marker may be absent: a chat template may supply the opener, and the token limit may cut off the closer. */
   #readThinking(at: number): number | undefined {
     const text = this.#text;
     const opener = matchAt(THINKING_OPENER, text, at)?.[0].toLowerCase();
@@ -147,7 +152,11 @@ class Reader {
     const end = at + closer.length;
     const isInSentence = !this.#opensLine(at) && /^( [a-z]|[.,"'])/.test(text.slice(end, end + 2));
     if (!this.#hasThought && !isInSentence) {
-      [this.#blocks, this.#hasThought, this.#hasAnswer, this.#path] = [[], true, false, undefined];
+      // Everything so far was thinking, so discard it.
+      this.#blocks = [];
+      this.#hasThought = true;
+      this.#hasAnswer = false;
+      this.#path = undefined;
       this.#wrappers.clear();
     }
     return end;
@@ -156,7 +165,7 @@ class Reader {
   #readToken(at: number): number | undefined {
     const text = this.#text;
     if (matchAt(TOKEN, text, at)) return TOKEN.lastIndex;
-    // As a token, `<s>` opens the text. As an element, it is soon closed.
+    // `<s>` is a token if it starts the text, unless it is closed on the same line like the HTML element.
     const isStartToken = at === 0 && text.startsWith("<s>") && !/^<s>[^<\n]*<\/s>/.test(text);
     return isStartToken ? 3 : undefined;
   }
@@ -175,13 +184,13 @@ class Reader {
     if (!wrapper) return undefined;
     if (wrapper.path) this.#namingWrapper = wrapper.name;
     this.#wrappers.add(wrapper.name);
-    // A tool call may give the file's name a tag of its own.
+    // A tool call may put the file name in a separate tag.
     const content = matchAt(/([^<]{1,260})<\//y, text, wrapper.end)?.[1];
     this.#path = wrapper.path ?? (content && asPath(content) || this.#path);
     return wrapper.end;
   }
 
-  /** As models write them, a block may also open at the end of a sentence, or have code on its fences' lines. */
+  /** Reads a fenced block. Models also open fences at the end of a sentence, and put code on a fence's line. */
   #readFenced(at: number): number | undefined {
     const text = this.#text;
     const fence = fenceAt(text, at);
@@ -214,11 +223,12 @@ class Reader {
     const isSetOff = at === this.#proseStart && !this.#followsBlock;
     const opensLine = this.#opensLine(at);
     const isNamed = isSetOff && (this.#path ?? this.#context.label) !== undefined;
-    const startsCode = opensLine && this.#startsCode(at) || isNamed && this.#isNamedAsModule() ||
-      opensLine && matchAt(RULE_START, text, at) && (isSetOff && this.#wrappers.size > 0 || this.#followsName(at)) ||
-      !/[`"'\\]/.test(text[at - 1] ?? "") && matchAt(CODE_IN_SENTENCE, text, at) ||
-      this.#context.depth > 0 && /^<!doctype/i.test(text.slice(at, at + 9));
-    if (!startsCode) return undefined;
+    const mayStartRule = opensLine && matchAt(RULE_START, text, at);
+    const isCss = mayStartRule && (isSetOff && this.#wrappers.size > 0 || this.#followsName(at));
+    const isInSentence = !/[`"'\\]/.test(text[at - 1] ?? "") && matchAt(CODE_IN_SENTENCE, text, at);
+    const isNestedPage = this.#context.depth > 0 && /^<!doctype/i.test(text.slice(at, at + 9));
+    const startsCode = opensLine && this.#startsCode(at) || isNamed && this.#isNamedAsModule();
+    if (!(startsCode || isCss || isInSentence || isNestedPage)) return undefined;
     const end = Math.max(at + 1, this.#bareEnd(at, text.length));
     const closer = matchAt(CLOSING_TAG, text, this.#afterSpace(end))?.[1].toLowerCase();
     const isClosed = closer !== undefined && this.#wrappers.has(closer);
@@ -227,14 +237,14 @@ class Reader {
     this.#add({ start: at, end, label, isClosed, isLoose: !isSetOff && !this.#followsName(at) }, at);
     const block = this.#blocks.at(-1);
     if (block === previous) return end;
-    // In a reply that uses no fences, a later version is set off no better than the first.
+    // In a reply without fences, a later version of the code is no more loose than the first.
     const isSameKind = previous && previous === this.#lastUnfenced && previous.language === block!.language;
     if (isSameKind && (opensLine || DOCUMENT.test(block!.text))) block!.isLoose &&= previous.isLoose;
     if (!isClosed) this.#lastUnfenced = block;
     return end;
   }
 
-  /** Whether the next block has been named as a script, a style sheet or data, which may start in any way. */
+  /** Whether the next block is named as a script, a style sheet or JSON, any of which can start with any text. */
   #isNamedAsModule(): boolean {
     const [language] = this.#path ? languagesOfPath(this.#path) : languagesNamed(this.#context.label ?? "");
     return ["js", "css", "json"].includes(language) && !this.#wrappers.has("path") && !this.#wrappers.has("parameter");
@@ -259,7 +269,7 @@ class Reader {
     return this.#ends.ofBare(start, limit, isMarkup, { wrappers: this.#wrappers, mayBeThinking });
   }
 
-  /** Adds a stretch as a block, or else the blocks that are inside it. `opening` is where the prose before it ends. */
+  /** Adds a stretch as a block, or adds the blocks nested in it. `opening` is where the preceding prose ends. */
   #add({ start, end, label = "", isClosed, isLoose, ...stretch }: Stretch, opening: number): void {
     this.#context.allowance.stretches--;
     let text = this.#text.slice(start, end);
@@ -296,15 +306,15 @@ class Reader {
     return depth > MAX_DEPTH ? [] : new Reader(text, { ...this.#context, ...given, depth }).read().blocks;
   }
 
-  /** A model may put its end token, or the end of a wrapper that it opened outside, before its closing fence. */
+  /** Strips end tokens and wrappers' closing tags, which a model may put before its closing fence. */
   #withoutEndMarkers(code: string): string {
     for (let count = 0; count < 20; count++) {
       if (this.#wrappers.size > 0 && code.endsWith("]]>")) code = code.slice(0, -3).trimEnd();
       const last = code.slice(code.lastIndexOf("<"));
       const name = matchAt(CLOSING_TAG, last, 0)?.[1].toLowerCase();
-      const isOwn = name !== undefined && new RegExp(`<${name}[\\s>]`, "i").test(code);
+      const isOpenedInCode = name !== undefined && new RegExp(`<${name}[\\s>]`, "i").test(code);
       const isMarker = matchAt(TOKEN, last, 0)?.[0] === last || this.#wrappers.has(name ?? "") && /^[^>]*>$/.test(last);
-      if (!isMarker || isOwn) break;
+      if (!isMarker || isOpenedInCode) break;
       code = code.slice(0, -last.length).trimEnd();
     }
     return code;
@@ -315,7 +325,7 @@ class Reader {
     return matchAt(LANDMARK, this.#text, at + (inlineCode?.[0].length ?? 1))?.index ?? this.#text.length;
   }
 
-  /** A line also opens right after a marker. */
+  /** Whether a position is at the start of a line, or directly after a marker. */
   #opensLine(at: number): boolean {
     return at === this.#proseStart || opensLine(this.#text, at);
   }
@@ -329,7 +339,7 @@ class Reader {
     return at + (matchAt(SPACE, this.#text, at)?.[0].length ?? 0);
   }
 
-  /** Positions must be asked for in order. */
+  /** Returns the line number of a position. Positions must not decrease between calls. */
   #lineOf(position: number): number {
     const counted = this.#counted;
     for (; counted.at < position; counted.at++) if (this.#text.charCodeAt(counted.at) === 10) counted.line++;
@@ -337,26 +347,28 @@ class Reader {
   }
 }
 
-/** The content decides on a page or a component, whatever its label. A script or a style sheet must not be labelled otherwise. */
+/** Picks a block's language. Content identifies a page or a component; a script or CSS must also fit its label. */
 function languageOfBlock(text: string, label: string, path?: string, holds?: Holds): Language | undefined {
-  const found = languageOf(text, holds);
+  const detected = languageOf(text, holds);
   const [named] = path ? languagesOfPath(path) : languagesNamed(label);
   if (path && named !== "html" && named !== "js" && named !== "vue") return named;
-  if (found === "html" || found === "vue") return named === "vue" && /<template[\s>]/.test(text) ? "vue" : found;
-  if (found === "component") return found;
-  if (named === "js") return found === "json" && !path ? found : "js";
+  if (detected === "html" || detected === "vue") {
+    return named === "vue" && /<template[\s>]/.test(text) ? "vue" : detected;
+  }
+  if (detected === "component") return detected;
+  if (named === "js") return detected === "json" && !path ? detected : "js";
   if (named === "css" || named === "json") return named;
-  if (named === "html") return found === "json" || !DOCUMENT.test(text) ? found : undefined;
-  return /^(|text|txt|plaintext|code)$/.test(label) ? found : undefined;
+  if (named === "html") return detected === "json" || !DOCUMENT.test(text) ? detected : undefined;
+  return /^(|text|txt|plaintext|code)$/.test(label) ? detected : undefined;
 }
 
-/** Whether markup is still written as a string is, so that its picture would show `\n` and lack its styles. */
+/** Whether markup is still escaped like a string literal, so that it would render with `\n` and without its styles. */
 function isEscaped(text: string): boolean {
   const [firstLine] = text.slice(0, 400).split(/\n|<(?:script|pre|code|textarea)\b/i);
   return text[0] === "<" && /^[^]*>(\\r)?\\n[ \\nt]*(<|$)|<[a-z][^<>"]*=\\"/i.test(firstLine);
 }
 
-/** The block of an indented fence, as in a list, loses that indentation if all its lines have it. */
+/** Removes the indentation of a fence, as in a list item, from its block if every line has it. */
 function dedented(text: string, indentation: string): string {
   if (indentation === "") return text;
   const lines = text.split("\n");

@@ -4,8 +4,8 @@ import { withoutComments } from "./language.ts";
 const ABSOLUTE_LENGTH = /^\d*\.?\d+(px|pt|pc|mm|cm|in|r?em)?$/;
 
 /**
- * The page for code that is one SVG and nothing else: a `.widget` of the SVG's own width and height, or else of its
- * viewBox. Undefined for any other code, and for an SVG that has no size.
+ * Wraps code that is a single SVG in a page, as a `.widget` sized by the SVG's width and height or else its viewBox.
+ * Returns undefined for any other code, and for an SVG without a size.
  */
 export function svgPage(code: string): string | undefined {
   const afterProlog = withoutComments(withoutComments(code).replace(/^<\?xml[^<>]*>/, ""));
@@ -24,7 +24,7 @@ export function svgPage(code: string): string | undefined {
     `<div class="widget" style="width:${size[0]};height:${size[1]}">${svg}</div></body></html>`;
 }
 
-/** Whether nothing but comments follows the first element, which may also have been cut off. */
+/** Whether only comments follow the first element, or that element is truncated. */
 function isOneElement(svg: string): boolean {
   let depth = 0;
   for (const { 0: tag, index } of svg.matchAll(/<svg[\s>]|<\/svg\s*>/g)) {
@@ -34,7 +34,7 @@ function isOneElement(svg: string): boolean {
   return true;
 }
 
-/** As CSS. A percentage is no size of its own. */
+/** Returns the SVG's width or height as a CSS length, or undefined if it is absent or relative. */
 function lengthOf(root: string, name: string): string | undefined {
   const styled = new RegExp(`(?:^|;)\\s*${name}\\s*:([^;]*)`).exec(attribute(root, "style") ?? "")?.[1];
   const length = [styled, attribute(root, name)].map((value) => value?.trim().slice(0, 40) ?? "")

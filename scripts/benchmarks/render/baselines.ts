@@ -1,5 +1,5 @@
 /// <reference types="bun" />
-// The two ways in which published scripts render, in the same browser as ours.
+// The two ways in which the published scripts render, run in the same browser as uieval for comparison.
 import { resolve } from "node:path";
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,10 +8,10 @@ import { requireBrowser } from "../../../lib/render/find-browser.ts";
 import { shippedFile } from "../../../lib/render/libraries.ts";
 import { forEachConcurrently } from "../../../lib/run/stop.ts";
 
-/** The fixed wait of widget2code-baselines, which is the shortest of those that have one. */
+/** The fixed wait of widget2code-baselines, the shortest among the scripts that wait. */
 const SLEEP_MS = 60;
 
-/** The Play CDN is not a package. Like it, this loads and runs Tailwind's compiler in each page. */
+/** Imitates Tailwind's Play CDN, which is not on npm, by loading and running the compiler in each page. */
 const PLAY_CDN = `${shippedFile("compiler.js")}
   window.styled = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve)).then(async () => {
     const classes = [...document.querySelectorAll("[class]")].flatMap((element) => [...element.classList]);
@@ -28,7 +28,7 @@ function start(): Promise<Browser> {
   });
 }
 
-/** As the published script does with esbuild. */
+/** Bundles a component, as the published script does with esbuild. */
 async function bundled(code: string): Promise<string> {
   const [entry, widget] = [resolve("entry.jsx"), resolve("widget.jsx")];
   const mount =
@@ -59,7 +59,7 @@ async function shoot(browser: Browser, code: string, sleepMs: number): Promise<v
   await page.close();
 }
 
-/** Design2Code's way, which does not sleep. */
+/** Renders as Design2Code does: a new browser for each item, and no wait. */
 export function browserForEach(codes: string[], limit: number): Promise<void> {
   return forEachConcurrently(codes, async (code) => {
     const browser = await start();
@@ -67,7 +67,7 @@ export function browserForEach(codes: string[], limit: number): Promise<void> {
   }, { limit });
 }
 
-/** widget2code-baselines' way. Each worker has a browser, as tabs in one would wait for each other's screenshots. */
+/** Renders as widget2code-baselines does. Each worker has a browser, since tabs would queue for screenshots. */
 export async function pageForEach(codes: string[], limit: number): Promise<void> {
   const queue = codes.values();
   await Promise.all(Array.from({ length: limit }, async () => {

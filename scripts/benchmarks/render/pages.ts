@@ -1,4 +1,4 @@
-// A weather widget in four forms. No two items have the same text or colour, so nothing can be reused but the libraries.
+// A weather widget in four stacks. Every item has different text and colours, so only the libraries can be cached.
 
 const DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri"];
 const colour = (n: number) => `#${(0x1d4ed8 + 4099 * n % 0x300000).toString(16)}`;
@@ -67,7 +67,7 @@ function shadcn(n: number): string {
     }`;
 }
 
-/** The published scripts can't show these. */
+/** The published scripts cannot render these. */
 export const STACK_PAGES = { "shadcn/ui with motion": shadcn };
 
 export const PAGES = { "plain HTML": plain, "Tailwind": tailwind, "JSX with a chart": chart };

@@ -8,13 +8,13 @@ type Statement = ReturnType<typeof parse>["program"]["body"][number];
 const USUAL_NAMES = ["App", "Widget"];
 type Dialect = ("jsx" | "typescript")[];
 
-/** A `.ts` file may have casts and generics that would be tags in the others. */
+/** Tried in order. A `.ts` file may have casts and generics that JSX would parse as tags. */
 const DIALECTS: Dialect[] = [["jsx", "typescript"], ["jsx"], ["typescript"]];
 const BARE_CSS = /<style>(?!\s*\{)([^]*?)<\/style>/g;
 
 /**
- * Compiles JSX or TSX. Babel parses it, as it is strict and says where a mistake is; Sucrase, which is many times
- * quicker than Babel's transforms, rewrites it.
+ * Compiles JSX or TSX. Babel parses it, because Babel is strict and locates mistakes. Sucrase then transforms it,
+ * because Sucrase is many times faster.
  */
 export function component({ text, line, takesBareCss }: ComponentJob): CompiledComponent | { error: string } {
   const quoted = text.replace(BARE_CSS, (_, css: string) => `<style>{\`${css.replace(/`/g, "\\`")}\`}</style>`);
@@ -93,7 +93,7 @@ function namesImportedBy(statement: Statement): [specifier: string, name: string
   });
 }
 
-/** The functions and classes that a statement declares, and what a call such as `memo` makes of one. */
+/** Returns the names of the functions and classes that a statement declares, including results of calls like `memo`. */
 function declaredBy(statement: Statement): string[] {
   const declaration = "declaration" in statement ? statement.declaration : statement;
   if (declaration?.type === "FunctionDeclaration" || declaration?.type === "ClassDeclaration") {

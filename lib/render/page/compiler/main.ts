@@ -1,4 +1,4 @@
-// This runs in a tab of its own, which no page can reach, so that the limits of time and memory hold for compiling too.
+// The compilers run in a separate tab that no page can reach, so that the time and memory limits cover compiling too.
 import { component } from "./component.ts";
 import { packageFiles } from "./package-files.ts";
 import { tailwind } from "./tailwind.ts";

@@ -1,12 +1,12 @@
 import { transform } from "sucrase";
 import { withPlainCalls } from "./plain-calls.ts";
 
-/** Sucrase's `export { default as x } from` finds no default in a CommonJS module, whose default is all of it. */
+/** Patches Sucrase's `export { default as x } from`, which misses that a CommonJS module is its own default. */
 const RE_EXPORT = "get: () => obj[importedName]";
 const WITH_DEFAULT = 'get: () => importedName === "default" && !obj.__esModule ? obj : obj[importedName]';
 const IMPORT_LINE = /^var (_[\w$]+) = require\([^()]+\);(?: var (_[\w$]+) = _interopRequire\w+\(\1\);)?$/gm;
 
-/** Rewrites the ES modules of a user's package as CommonJS. A file that doesn't parse throws once it is imported. */
+/** Converts the ES modules of a user's package to CommonJS. A file that does not parse throws when it is imported. */
 export function packageFiles(files: { path: string; text: string }[]): string[] {
   return files.map(({ path, text }) => {
     try {
@@ -21,7 +21,7 @@ export function packageFiles(files: { path: string; text: string }[]): string[] 
   });
 }
 
-/** An ES module may use an import above its statement, which Sucrase leaves where it is. */
+/** Hoists imports that are used above their statement. ES modules allow that, but Sucrase leaves them in place. */
 function withImportsHoisted(script: string): string {
   let hoisted = "";
   const rest = script.replace(IMPORT_LINE, (line: string, module: string, interop: string | undefined, at: number) => {

@@ -8,7 +8,7 @@ import resolveConfig from "tailwindcss/resolveConfig.js";
 import animate from "tailwindcss-animate";
 import type { TailwindJob } from "../protocol.ts";
 
-/** What we use of Tailwind's compiler, less the part of its PostCSS plugin that reads files. */
+/** The parts of Tailwind's compiler context that we use. Its PostCSS plugin, which reads files, is bypassed. */
 interface Context {
   candidates?: string[];
   classCache: Map<unknown, unknown>;
@@ -27,12 +27,12 @@ const PLUGINS: Record<string, unknown> = {
 };
 
 const MAX_CONTEXTS = 4;
-/** Setting one up takes most of the time, so they are kept by what they were made of. Only copies are ever used. */
+/** Contexts by configuration, since creating one takes most of the time. Jobs use copies, never the cached context. */
 const contexts = new Map<string, Context>();
 
-/** The CSS for a page's classes, which does not depend on the pages before it. */
+/** Returns the CSS for a page's classes. The result does not depend on earlier pages. */
 export async function tailwind({ classes, css, config, plugins, ownClasses }: TailwindJob): Promise<string> {
-  // Plugins, and `@layer` in the page's CSS, hold on to the context that they were set up in.
+  // Plugins and `@layer` rules keep references to their context, so a job that has either cannot use the cache.
   const own = Array.isArray(config.plugins) ? config.plugins.filter(Boolean) : [];
   const key = css === "" && own.length === 0 && plugins.length === 0 ? JSON.stringify(config) : undefined;
   const safelist = Array.isArray(config.safelist) ? config.safelist.filter((name) => typeof name === "string") : [];
@@ -63,7 +63,7 @@ export async function tailwind({ classes, css, config, plugins, ownClasses }: Ta
   return isUsed ? result.css : "";
 }
 
-/** A context with its own caches, variants and sort order, which compiling adds to. */
+/** Copies a context's caches, variants and sort order, which compiling modifies. */
 function copyOf(context: Context): Context {
   const withOwnTables = <T extends object>(original: T): T => {
     const copy = Object.assign(Object.create(Object.getPrototypeOf(original)), original);

@@ -1,11 +1,11 @@
-// Tailwind 4's compiler, which the compiling tab loads when a page first needs it.
+// Tailwind 4's compiler, which the compiler tab loads when a page first needs it.
 import forms from "@tailwindcss/forms";
 import typography from "@tailwindcss/typography";
 import { compile } from "tailwindcss-4";
 import animate from "tailwindcss-animate";
 import type { TailwindJob } from "../protocol.ts";
 
-/** What may be imported, from the build. */
+/** The style sheets that may be imported. The build defines this. */
 declare const STYLE_SHEETS: Record<string, string | undefined>;
 declare const compiler: object;
 
@@ -15,7 +15,7 @@ const PLUGINS: Record<string, unknown> = {
   "tailwindcss-animate": animate,
 };
 
-/** The CSS for a page's classes. A compiler remembers the classes that it has seen, so each job gets a new one. */
+/** Returns the CSS for a page's classes. A compiler remembers the classes it has seen, so each job gets a new one. */
 async function tailwind4({ css, classes }: TailwindJob): Promise<string> {
   const { build } = await compile(css, {
     loadStylesheet: (path, base) =>

@@ -1,10 +1,10 @@
-// Vue's compiler, which the compiling tab loads when a reply first has a single-file component.
+// Vue's compiler, which the compiler tab loads when a reply first has a single-file component.
 import { compileScript, compileStyle, compileTemplate, parse } from "@vue/compiler-sfc";
 import type { CompiledVue, VueJob } from "../protocol.ts";
 
 declare const compiler: object;
 
-/** Turns a single-file component into an ES module and its CSS. */
+/** Compiles a single-file component to an ES module and its CSS. */
 function vue(job: VueJob): CompiledVue | { error: string } {
   try {
     return compile(job);
@@ -23,7 +23,7 @@ function compile({ text, id }: VueJob): CompiledVue {
   throwFirst(errors);
   const { script, scriptSetup, template, styles } = descriptor;
   const scoped = styles.some((style) => style.scoped);
-  // An image's address stays an address, since a reply holds no image to import.
+  // Leave image URLs as they are, since a reply contains no image files to import.
   const templateOptions = { transformAssetUrls: false };
   const options = {
     id,
@@ -50,7 +50,7 @@ function compile({ text, id }: VueJob): CompiledVue {
   const sheets = styles.map(({ content, scoped }) =>
     compileStyle({ id, scoped, source: content, filename: `${id}.vue`, isProd: true }).code
   );
-  // Vue would draw a tag that names no component as bare text. Such tags come from a library that the app registers.
+  // Vue draws an unknown component as bare text. Such tags come from a globally registered library, so report them.
   const module = parts.join("\n").replace(/\b_resolveComponent\((?=")/g, "__registered(_resolveComponent, ");
   const registered = `function __registered(resolve, name, ...rest) {
     const found = resolve(name, ...rest);

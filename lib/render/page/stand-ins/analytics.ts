@@ -1,4 +1,4 @@
-// Stands in for the analytics that Next.js layouts include, which draw nothing.
+// Replaces the analytics components in Next.js layouts, which draw nothing.
 
 const nothing = () => null;
 

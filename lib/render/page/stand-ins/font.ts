@@ -12,7 +12,7 @@ export interface Font {
   style: { fontFamily: string };
 }
 
-/** What `next/font` gives for a family. The renderer answers Google's address with the nearest font that it has. */
+/** Imitates `next/font` for a family. The renderer serves the Google Fonts URL with the closest shipped font. */
 export function loadFont(family: string, { variable, weight, style }: FontOptions = {}): Font {
   const link = document.createElement("link");
   link.rel = "stylesheet";

@@ -1,4 +1,4 @@
-// `motion/react-client` exports each of `motion`'s elements by its tag.
+// Replaces `motion/react-client`, which exports each of `motion`'s elements under its tag name.
 import { motion } from "framer-motion";
 
 declare const module: { exports: unknown };

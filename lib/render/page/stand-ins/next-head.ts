@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-// Stands in for `next/head` and react-helmet.
+// Replaces `next/head` and react-helmet.
 import type { PropsWithChildren, ReactNode } from "react";
 import { createPortal } from "react-dom";
 

@@ -1,4 +1,4 @@
-// Stands in for `next/navigation` and `next/router`. The page stays at its address.
+// Replaces `next/navigation` and `next/router`. Navigating does nothing.
 import { type ComponentType, createElement } from "react";
 import type { Route } from "../protocol.ts";
 

@@ -1,4 +1,4 @@
-// Stands in for `next/headers` and `next/cache`, as for a first visit with nothing cached.
+// Replaces `next/headers` and `next/cache`, as on a first visit with nothing cached.
 
 const nothing = () => undefined;
 

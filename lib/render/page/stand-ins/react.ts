@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-// The JSX runtime of a reply's own files. It adds to React 18 what Next.js and React 19 let a page take for granted.
+// The JSX runtime for a reply's files. It adds the features of Next.js and React 19 that pages assume to React 18.
 import React, {
   type ComponentType,
   type Context,
@@ -13,7 +13,7 @@ import runtime from "react/jsx-runtime";
 type Props = PropsWithChildren<Record<string, unknown>>;
 type AsyncComponent = (props: Props) => Promise<ReactNode>;
 
-/** `<html>` and `<body>`, as a layout renders them, give their attributes to the document's own. */
+/** Returns a component for a layout's `<html>` or `<body>`, which copies its attributes to the real element. */
 function documentElement(element: () => HTMLElement): ComponentType<Props> {
   return ({ children, className = "", style, ...attributes }) => {
     React.useInsertionEffect(() => {
@@ -36,7 +36,7 @@ const DOCUMENT_TAGS = new Map<unknown, ComponentType<Props>>([
   ["head", ({ children }) => ReactDOM.createPortal(children, document.head)],
 ]);
 
-/** styled-jsx's sheets are no children of their parent, and come after all others. */
+/** Imitates styled-jsx, whose style sheets are not children of their parent and come after all others. */
 function StyledJsx({ children }: Props): ReactNode {
   const css = [children].flat().join("").replace(/:global\(((?:[^()]|\([^()]*\))*)\)/g, "$1");
   return ReactDOM.createPortal(React.createElement("style", null, css), document.body);
@@ -44,7 +44,7 @@ function StyledJsx({ children }: Props): ReactNode {
 
 const awaiting = new WeakMap<AsyncComponent, ComponentType<Props>>();
 
-/** Shows what a server component resolves to. */
+/** Wraps an async server component in one that shows its result. */
 function awaited(component: AsyncComponent): ComponentType<Props> {
   if (!awaiting.has(component)) {
     awaiting.set(component, (props) => {
@@ -85,7 +85,7 @@ function use(source: unknown): unknown {
   throw result ? result.reason : Promise.allSettled([source]).then(([settled]) => results.set(source, settled));
 }
 
-// React 19's hooks, as they are before anything has been submitted.
+// React 19's hooks, in their state before any form has been submitted.
 const idle = () => {};
 const useActionState = (_: unknown, initial: unknown) => [initial, idle, false];
 const additions = {
@@ -99,8 +99,8 @@ Object.assign(React, additions);
 Object.assign(ReactDOM, domAdditions);
 
 /**
- * The element for a page inside its layouts, the outermost first. A layout is given the page both as Next.js gives it to a
- * `layout` and as it gives it to `_app`.
+ * Returns the element for a page inside its layouts, outermost first. Each layout receives the page both as `children`,
+ * like a Next.js `layout`, and as `Component`, like an `_app`.
  */
 export function wrap(page: unknown, layouts: unknown[], params?: object): ReactNode {
   const pageProps = params ? { params, searchParams: {} } : {};

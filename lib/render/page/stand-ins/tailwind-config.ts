@@ -1,4 +1,4 @@
-// What a `tailwind.config.js` imports. The compiler knows the official plugins by name.
+// The modules that a `tailwind.config.js` imports. Official plugins are passed to the compiler by name.
 
 declare const tailwind: { colors: object; defaultTheme: object };
 

@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
 import { type Component, createApp, h } from "vue";
 
-/** Mounts a Vue component. Vue's production build would only log what a component throws. */
+/** Mounts a Vue component and reports its errors, which Vue's production build would only log. */
 export function show(root: Component, container: Element): void {
   const app = createApp(root);
   app.config.errorHandler = (error) => reportError(error);
