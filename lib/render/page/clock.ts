@@ -9,9 +9,9 @@ const LAST_TIMER_MS = 5000;
 /** Frames get longer, so that a time-based animation finishes in a few of them. */
 const FRAME_MS = [16, 16, 128, 512];
 /** Frames and intervals that keep running without changing the document are assumed to draw on a canvas forever. */
-const MAX_IDLE_REPEATS = 24;
-const MAX_FRAMES = 240;
-const MAX_STEPS = 700;
+const MOST_IDLE_REPEATS = 24;
+const MOST_FRAMES = 240;
+const MOST_STEPS = 700;
 /** After this many clock reads in one step, each read takes a millisecond, so that a busy-wait loop ends. */
 const FREE_READINGS = 20_000;
 
@@ -65,17 +65,17 @@ export function runImmediates(): boolean {
  * `hasChanged` says whether the document has changed since the previous step.
  */
 export function step(waitMs: number, hasChanged: boolean): boolean {
-  if (steps++ >= MAX_STEPS) return false;
+  if (steps++ >= MOST_STEPS) return false;
   readings = 0;
   if (hasChanged) idleRepeats = 0;
-  const mayRepeat = idleRepeats < MAX_IDLE_REPEATS;
+  const mayRepeat = idleRepeats < MOST_IDLE_REPEATS;
   let first: [number, Timer] | undefined;
   for (const [id, timer] of timers) {
     const { due, delay, repeats } = timer;
     const runs = delay >= SLOW_MS ? !repeats && due <= waitMs : due <= LAST_TIMER_MS && (mayRepeat || !repeats);
     if (runs && due < (first?.[1].due ?? Infinity)) first = [id, timer];
   }
-  if (frames.size > 0 && mayRepeat && framesDone < MAX_FRAMES) {
+  if (frames.size > 0 && mayRepeat && framesDone < MOST_FRAMES) {
     nextFrame ??= now + FRAME_MS[Math.min(framesDone, FRAME_MS.length - 1)];
     if (nextFrame < (first?.[1].due ?? Infinity)) return runFrame();
   }

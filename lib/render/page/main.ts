@@ -2,7 +2,7 @@
 // Runs in every page before the model's code. The renderer defines SETTINGS, and calls the functions of `__uieval`.
 //
 // The minified scripts built from this folder are hashed into `RenderSettings.libraries`. Any change to them, even a
-// renamed variable, can change that hash, which makes every stored render stale.
+// renamed variable, can change that hash, which makes every stored render stale. Comments are safe to edit.
 import { fixChance, fixTime } from "./clock.ts";
 import { measure } from "./measure.ts";
 import { container, define, lack, load, mount } from "./modules.ts";
@@ -14,7 +14,7 @@ import { answerEvent, freeze, settle, track, watchPage } from "./settle.ts";
 
 declare const SETTINGS: PageSettings;
 
-const MAX_MESSAGES = 20;
+const MOST_MESSAGES = 20;
 
 /** Explanations of the most common errors that React's production build reports only by number. */
 const REACT_ERRORS: Record<string, string> = {
@@ -32,7 +32,7 @@ const REACT_ERRORS: Record<string, string> = {
 const [errors, logged, warnings] = [new Set<string>(), new Set<string>(), new Set<string>()];
 
 function note(list: Set<string>, message: unknown): void {
-  if (list.size >= MAX_MESSAGES) return;
+  if (list.size >= MOST_MESSAGES) return;
   const text = String(message).split("\n")[0].replace(/^Uncaught /, "")
     .replace(
       /Minified React error #(\d+).*/,
@@ -110,7 +110,7 @@ async function settled(): Promise<Settled> {
     ...found,
     errors: [...errors],
     console: [...logged],
-    warnings: [...warnings, ...found.warnings.slice(0, MAX_MESSAGES)],
+    warnings: [...warnings, ...found.warnings.slice(0, MOST_MESSAGES)],
   };
 }
 
