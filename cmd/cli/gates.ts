@@ -15,57 +15,51 @@ export interface GateFlags {
   positiveLabel?: string;
 }
 
-/** @param examples a gate on a run's figure, and one on its items */
+/** Builds `--fail-if`, with example conditions that suit the command. */
 export function failIfOption(...examples: string[]): Option {
   const quoted = examples.map((example) => `'${example}'`).join(" or ");
-  return new Option("--fail-if <condition>", `exit 3 if it holds, as in ${quoted}; repeats`).argParser(collect);
-}
-
-export function junitOption(): Option {
-  return new Option("--junit <file>", "write the gates' results there, as JUnit XML");
-}
-
-export function positiveLabelOption(): Option {
-  return new Option("--positive-label <label>", "the label that a gate on f1, precision or recall is about");
-}
-
-export function modeOption(): Option {
-  return new Option("--mode <mode>", "how missing predictions count in gates and comparisons").choices(MODES).default(
-    DEFAULT_MODE,
+  return new Option("--fail-if <condition>", `exit 3 if the condition holds, as in ${quoted}; repeatable`).argParser(
+    collect,
   );
 }
 
-/** What gates are tested on. */
+export function junitOption(): Option {
+  return new Option("--junit <file>", "write the gates' results to this file as JUnit XML");
+}
+
+export function positiveLabelOption(): Option {
+  return new Option("--positive-label <label>", "the positive class for gates on f1, precision or recall");
+}
+
+export function modeOption(): Option {
+  const help = "how missing predictions count in gates and comparisons";
+  return new Option("--mode <mode>", help).choices(MODES).default(DEFAULT_MODE);
+}
+
+/** The results that gates are tested on. */
 export interface GatedRun extends Pick<CheckOptions, "models" | "unfinished" | "pilots"> {
   kind: string;
   items: readonly Item[];
-  /** Whether an interruption left results out, so that no gate can pass. */
+  /** Whether the command was interrupted before it had all its results, in which case every gate fails. */
   wasStopped?: boolean;
 }
 
 export interface Gates {
   list: Gate[];
-  /**
-   * Reports the gates that a run fails, and sets exit 3. Call it last: a failed gate outranks exit 1.
-   *
-   * @param name the run's name, to go before each message
-   */
+  /** Logs the gates that a run fails, after its `name`, and sets exit 3. Call it last, since exit 3 overrides exit 1. */
   enforce(run: GatedRun, reporter: Reporter, name?: string): void;
 }
 
-/** Reads `--fail-if` for runs of these kinds, or of any. Call it before the work, so that a bad gate costs nothing. */
-export async function readGates(flags: GateFlags, wanted?: readonly (string | Gated)[]): Promise<Gates> {
+/** Parses `--fail-if` for these kinds of run, or for any. Call it before the work, so that a bad gate costs nothing. */
+export async function readGates(flags: GateFlags, kindsOrNames?: readonly (string | Gated)[]): Promise<Gates> {
   if (!flags.failIf) return { list: [], enforce() {} };
-  const [{ KINDS }, { parseGate }, { checkGates }, { gateCases }, { recordCases }] = await Promise.all([
-    import("../../lib/kinds.ts"),
-    import("../../lib/stats/gates/parse.ts"),
-    import("../../lib/stats/gates/check.ts"),
-    import("../../lib/stats/gates/test-cases.ts"),
-    import("./gate-report.ts"),
-  ]);
-  const kinds =
-    wanted?.flatMap((kind): Gated[] => typeof kind === "string" ? KINDS.filter(({ name }) => name === kind) : [kind]) ??
-      KINDS;
+  const { KINDS } = await import("../../lib/kinds.ts");
+  const { parseGate } = await import("../../lib/stats/gates/parse.ts");
+  const { checkGates, gateCases } = await import("../../lib/stats/gates/check.ts");
+  const { recordCases } = await import("./gate-report.ts");
+  const resolve = (kind: string | Gated): Gated[] =>
+    typeof kind === "string" ? KINDS.filter(({ name }) => name === kind) : [kind];
+  const kinds = kindsOrNames?.flatMap(resolve) ?? KINDS;
   const list = flags.failIf.map((text) => parseGate(text, kinds));
   return {
     list,

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 
-/** The flags that say how to read a table. They are the library's options of the same names. */
+/** The flags that say how to read a table. The library's options have the same names. */
 export interface TableFlags {
   gtColumn?: string;
   predColumn?: string;
@@ -9,17 +9,20 @@ export interface TableFlags {
 }
 
 export function gtColumnOption(): Option {
-  return new Option("--gt-column <name>", "the column of the ground truths; IMAGE,HTML also names their pages'");
+  return new Option("--gt-column <name>", "the ground-truth column; IMAGE,HTML also names the column of their HTML");
 }
 
 export function predColumnOption(): Option {
-  return new Option("--pred-column <name>", "the column of the replies");
+  return new Option("--pred-column <name>", "the column of the model's replies");
 }
 
 export function idColumnOption(): Option {
-  return new Option("--id-column <name>", "the key, as NAME or GT_NAME:PRED_NAME; @row is a row's number from 0");
+  return new Option(
+    "--id-column <name>",
+    "the id column, as NAME or GT_NAME:PRED_NAME; @row is the row number, from 0",
+  );
 }
 
 export function splitOption(): Option {
-  return new Option("--split <name>", "one split of a data set");
+  return new Option("--split <name>", "use only this split of a data set");
 }

@@ -1,21 +1,16 @@
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { compareRuns, type Comparison, renderComparison } from "../../lib/kinds.ts";
+import { type CompareOptions, compareRuns, type Comparison, renderComparison } from "../../lib/kinds.ts";
 import { UnmeasuredError } from "../../lib/stats/compare/compare-runs.ts";
 import { regressionCaveats, regressions } from "../../lib/stats/compare/regressions.ts";
 import { comparisonNotes, type RenderOptions } from "../../lib/stats/compare/render-comparison.ts";
-import { COMPARE_FORMATS, type CompareFormat, formatOfFile } from "../../lib/stats/formats/names.ts";
+import { COMPARE_FORMATS, type CompareFormat } from "../../lib/stats/formats/names.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
 import { recordCases, REGRESSION_GATE } from "../cli/gate-report.ts";
 import { setExit } from "../cli/output.ts";
-import { checkFlags, namedRuns, refuseUnlessLatex, type RunFlags, runNames } from "./named-runs.ts";
+import { checkFlags, namedRuns, outputFormat, requireFormat, type RunFlags, runNames } from "./named-runs.ts";
 
-interface CompareFlags extends RunFlags, RenderOptions {
-  seed: number;
-  resamples?: number;
-  baseline?: boolean;
-  metrics?: string[];
-  failOnRegression?: boolean;
+interface CompareFlags extends RunFlags, RenderOptions, Omit<CompareOptions, "mode"> {
   format?: CompareFormat;
   out?: string;
   junit?: string;
@@ -26,16 +21,16 @@ interface CompareFlags extends RunFlags, RenderOptions {
 export async function compare(args: string[], flags: CompareFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags);
-  const format = flags.json ? "json" : flags.format ?? formatOfFile(flags.out, COMPARE_FORMATS);
-  refuseUnlessLatex(format, { "--max-columns": flags.maxColumns });
+  const format = outputFormat(flags, COMPARE_FORMATS);
+  requireFormat(format, ["latex"], { "--max-columns": flags.maxColumns });
   const send = await openDestination("--out", flags.out, { binary: format === "xlsx" });
-  const { runs, enforceGates } = await namedRuns(runNames(args, flags), flags, reporter);
+  const { runs, labels, judges, enforceGates } = await namedRuns(runNames(args, flags), flags, reporter);
   let comparison: Comparison;
   try {
-    comparison = compareRuns(runs, flags);
+    comparison = compareRuns(runs, { ...flags, labels, judges });
   } catch (error) {
     if (!(error instanceof UnmeasuredError && (flags.failOnRegression || flags.failIf))) throw error;
-    // A run that measured nothing fails its gates, and is no mistake of the user's.
+    // A run that measured nothing fails its gates. That is not a usage error.
     if (flags.failOnRegression) reportRegressions([`regression: ${error.message}`], "", reporter);
     else {
       reporter.log("error", error.message);
@@ -57,7 +52,7 @@ export async function compare(args: string[], flags: CompareFlags): Promise<void
   enforceGates();
 }
 
-/** @param output what the JUnit report says beside them */
+/** Logs the regressions, and records them for the JUnit report with `output` as the test case's output. */
 function reportRegressions(failures: string[], output: string, reporter: Reporter): void {
   for (const failure of failures) reporter.log("error", failure);
   const problem = { kind: "failure" as const, message: failures[0], details: failures.join("\n") };

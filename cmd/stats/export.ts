@@ -13,7 +13,7 @@ interface ExportFlags extends RunFlags {
   out?: string;
 }
 
-/** `stats export`. An unfinished run is exported after a warning, unless a gate would take its mean. */
+/** `stats export`. An unfinished run is exported with a warning, unless there are gates to test on it. */
 export async function exportRuns(args: string[], flags: ExportFlags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   await checkFlags(flags, ["run"]);
@@ -24,19 +24,17 @@ export async function exportRuns(args: string[], flags: ExportFlags): Promise<vo
   const partial = flags.partial || !flags.failIf;
   if (names.length === 0 && flags.failIf) throw new ValidationError("--fail-if needs a run: uieval stats export RUN");
   if (names.length === 0) refuseJudgeFlags(flags);
-  const { runs, enforceGates } = names.length > 0
-    ? await namedRuns(names, { ...flags, kind, partial, mixed: !flags.failIf }, reporter)
-    : {
-      runs: (await readRuns(flags.store, { reporter })).filter((run) => run.kind === (kind ?? run.kind)),
-      enforceGates() {},
-    };
+  const named = names.length > 0 && await namedRuns(names, { ...flags, kind, partial, mixed: !flags.failIf }, reporter);
+  const runs = named
+    ? named.runs
+    : (await readRuns(flags.store, { reporter })).filter((run) => run.kind === (kind ?? run.kind));
   if (runs.length === 0) {
     throw new ValidationError(`there is nothing to export in ${flags.store}. Name another with --store`);
   }
   // Named runs were checked as they were loaded.
-  for (const { name, gaps } of names.length > 0 ? [] : runs) requireFinished(name, gaps, { partial, reporter });
+  for (const { name, gaps } of named ? [] : runs) requireFinished(name, gaps, { partial, reporter });
   for (const { name, conflict } of runs) if (conflict) reporter.log("warn", `run ${name}: ${conflict}`);
   const records = () => flags.kind === "run" ? runs.flatMap(({ runRecords }) => runRecords) : fullRecords(runs);
   await send(exportRecords(records, format));
-  enforceGates();
+  if (named) named.enforceGates();
 }

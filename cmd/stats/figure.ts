@@ -21,13 +21,10 @@ export async function drawFigure(args: string[], flags: FigureFlags): Promise<vo
   const format = formatNamed(extname(flags.out).slice(1), FIGURE_FORMATS);
   if (!format) throw new ValidationError(`--out ${flags.out}: expected a name that ends in .png or .pdf`);
   const send = await openDestination("--out", flags.out, { binary: true });
-  const { runs } = await namedRuns(args, { ...flags, kind: "bench" }, reporter);
-  const groundTruths = await groundTruthsIn(
-    flags.gtDir,
-    reporter,
-    runs.flatMap(({ items }) => items.map(({ id }) => id)),
-  );
-  const options = { ...flags, titles: flags.title, groundTruths, reporter, signal: interruption() };
+  const { runs, labels } = await namedRuns(args, { ...flags, kind: "bench" }, reporter);
+  const allIds = runs.flatMap(({ items }) => items.map(({ id }) => id));
+  const groundTruths = await groundTruthsIn(flags.gtDir, reporter, allIds);
+  const options = { ...flags, labels, titles: flags.title, groundTruths, reporter, signal: interruption() };
   const { bytes, ids, errors, caveats, notes } = await figure(runs, format, options);
   await send(bytes);
   reporter.log("info", `It shows --ids ${ids.join(",")}`);

@@ -3,18 +3,18 @@ import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
 
 export interface MetricOptions {
-  /** Only these, in this order: names or comma lists of them. Default: those that the kind of run is usually judged by. */
+  /** Only these metrics, in this order, as names or comma-separated lists. Default: the usual ones for the kind of run. */
   metrics?: string | readonly string[];
 }
 
-const plain = (word: string) => word.toLowerCase().replace(/[\s_-]/g, "");
+const normalise = (word: string) => word.toLowerCase().replace(/[\s_-]/g, "");
 
 /**
- * Those of `offered` that `--metrics` names, in its order; all of them without it. Case and underscores don't matter,
- * and a part of a dotted name stands for all that have it: `value` or `layout` for `value.layout`. One that
- * `isRequired` is kept at the end, and one that `isFurther` is chosen only by its name or its first part. Throws a ValidationError for a word that names none.
+ * Picks the metrics that `--metrics` names, in its order, and throws a ValidationError for an unknown word. Case and
+ * underscores are ignored, and `value` or `layout` selects `value.layout`. A metric that `isRequired` is always added at
+ * the end. One that `isFurther` is left out by default, and matches only by its full name or first part.
  *
- * @param expand the names that a word such as a group or an alias stands for
+ * @param expand turns a group or an alias into metric names
  */
 export function chooseMetrics<M extends { name: string; isRequired?: boolean; isFurther?: boolean }>(
   offered: readonly M[],
@@ -28,16 +28,16 @@ export function chooseMetrics<M extends { name: string; isRequired?: boolean; is
   const choices = listed.length > 0 ? `Choose from ${nameSome(listed, 30)}` : "They have no scores";
   if (words.length === 0) throw new ValidationError(`--metrics: the list is empty. ${choices}`);
   const chosen = words.flatMap((word) => {
-    const meant = expand?.(word);
+    const expanded = expand?.(word);
     const tests: ((metric: M) => boolean)[] = [
       ({ name }) => name === word,
-      ({ name }) => meant?.includes(name) ?? plain(name) === plain(word),
-      ({ name, isFurther }) => !isFurther && `.${plain(name)}.`.includes(`.${plain(word)}.`),
-      ({ name }) => plain(name).startsWith(`${plain(word)}.`),
+      ({ name }) => expanded?.includes(name) ?? normalise(name) === normalise(word),
+      ({ name, isFurther }) => !isFurther && `.${normalise(name)}.`.includes(`.${normalise(word)}.`),
+      ({ name }) => normalise(name).startsWith(`${normalise(word)}.`),
     ];
-    const found = tests.map((test) => offered.filter(test)).find(({ length }) => length > 0);
-    if (found) return found;
-    const problem = meant ? `${word} was not computed.` : `there is no metric ${word}.${didYouMean(word, names)}`;
+    const matches = tests.map((test) => offered.filter(test)).find(({ length }) => length > 0);
+    if (matches) return matches;
+    const problem = expanded ? `${word} was not computed.` : `there is no metric ${word}.${didYouMean(word, names)}`;
     throw new ValidationError(`--metrics: ${problem} ${choices}`);
   });
   return [...new Set([...chosen, ...offered.filter(({ isRequired }) => isRequired)])];

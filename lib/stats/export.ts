@@ -1,21 +1,19 @@
 import type { ExportFormat } from "./formats/names.ts";
-import type { Cell } from "./formats/xlsx.ts";
+import { type Cell, xlsx } from "./formats/xlsx.ts";
 
-/** Gives the same records each time that it is called. */
+/** Returns the same records on every call. A table reads them twice: once for its columns and once for its rows. */
 export type RecordSource = () => Iterable<object>;
 
 const CHUNK_CHARS = 2 ** 16;
 const MAX_LEVELS = 3;
 
 /**
- * Records as JSONL, whole, or as a table with a column for each field: `meta.label`, `fills.black.ssim`, and scores under
- * their own names. JSONL and CSV are streamed.
+ * Exports records as JSONL, or as a table with a column for each field, such as `meta.label`, `fills.black.ssim` and
+ * `ssim`. JSONL and CSV are streamed.
  */
 export async function* exportRecords(records: RecordSource, format: ExportFormat): AsyncGenerator<string | Uint8Array> {
-  if (format === "xlsx") {
-    const { xlsx } = await import("./formats/xlsx.ts");
-    yield xlsx([{ name: "records", rows: [...tableRows(records)] }]);
-  } else if (format === "csv") yield* inChunks(tableRows(records), csvLine);
+  if (format === "xlsx") yield xlsx([{ name: "records", rows: [...tableRows(records)] }]);
+  else if (format === "csv") yield* inChunks(tableRows(records), csvLine);
   else yield* inChunks(records(), (record) => JSON.stringify(record) + "\n");
 }
 
@@ -36,7 +34,7 @@ function* tableRows(records: RecordSource): Generator<Cell[]> {
       hasValue.set(name, hasValue.get(name) || cell !== null || isScore(record, name));
     }
   }
-  // Fields that are null throughout only stand in for objects, such as `fills`; but a score keeps its empty column.
+  // A field that is always null is a placeholder for an object such as `fills`, and is dropped. A score keeps its column.
   const columns = [...hasValue.keys()].filter((name) => hasValue.get(name));
   yield columns;
   for (const record of records()) {
@@ -59,12 +57,12 @@ function flatten(record: object, prefix = "", levels = MAX_LEVELS, cells = new M
   return cells;
 }
 
-/** What a spreadsheet would run as a formula (OWASP, "CSV Injection"). */
+/** Matches text that a spreadsheet would run as a formula (OWASP, "CSV Injection"). */
 const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
-/** Besides what RFC 4180 quotes: other locales' separator, outer spaces, and text that could pass for a number. */
+/** Matches what RFC 4180 quotes, plus other locales' separator, outer spaces, and text that looks like a number. */
 const NEEDS_QUOTES = /[",;\t\r\n]|^[\s\d.]|\s$/;
 
-/** One line of CSV, with its line feed. Text that would be taken for a formula gets an apostrophe in front. */
+/** Formats one line of CSV, with its line feed. Text that looks like a formula gets an apostrophe in front. */
 export function csvLine(cells: readonly Cell[]): string {
   return cells.map((cell) => typeof cell === "string" ? csvText(cell) : cell ?? "").join(",") + "\n";
 }

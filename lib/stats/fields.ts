@@ -1,4 +1,5 @@
 import { ValidationError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
 import type { Reporter } from "../base/reporter.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
@@ -9,51 +10,46 @@ import { sampleOf } from "./per-id.ts";
 export type ExtraFields = Map<string, Record<string, unknown>>;
 
 export interface FieldOptions {
+  /** The field whose values split the results into groups. */
   groupBy?: string;
+  /** The field whose values mark related ids, which intervals and tests then resample together. */
   cluster?: string;
-  /** Further fields to hold of each item. */
+  /** More fields to keep in memory for each item. */
   fields?: string[];
-  /** They outrank the records' own fields. */
+  /** Fields from `--meta`. They override the records' fields. */
   extra?: ExtraFields;
 }
 
-interface Fielded {
-  id: string;
-  meta?: unknown;
-}
+type RecordFields = { id: string; meta?: unknown };
 
-/** Warns of the ids that match no result. If none matches, the file is for other runs, and that is refused. */
+/** Warns about ids in `--meta` that match no result. Throws if none matches, since the file is then for other runs. */
 export function checkExtraIds(extra: ExtraFields, runs: readonly LoadedRun[], reporter?: Reporter): void {
-  // The usual case needs no set of ids, since one model's items of an id lie together.
+  // The usual case, a full match, needs no set of ids, because one model's items for an id are adjacent.
   const matchesAll = ({ items }: LoadedRun) =>
     extra.size === items.reduce(
       (count, { id, model }, i) => count + Number(model === items[0].model && id !== items[i - 1]?.id && extra.has(id)),
       0,
     );
   if (extra.size > 0 && runs.some(matchesAll)) return;
-  const held = new Set(runs.flatMap(({ items }) => items.map(({ id }) => id)));
-  const found = new Set([...held].map((id) => extra.get(id)));
-  const unmatched = [...extra.keys()].filter((id) => !found.has(extra.get(id)));
+  const runIds = new Set(runs.flatMap(({ items }) => items.map(({ id }) => id)));
+  const matchedRows = new Set([...runIds].map((id) => extra.get(id)));
+  const unmatched = [...extra.keys()].filter((id) => !matchedRows.has(extra.get(id)));
   if (unmatched.length === 0 && extra.size > 0) return;
-  const unpadded = new Set([...held].map((id) => id.replace(/^0+(?=\d)/, "")));
-  const hint = unmatched.some((id) => unpadded.has(id))
-    ? ". A spreadsheet drops leading zeros unless the column is text"
-    : "";
+  const unpadded = new Set([...runIds].map((id) => id.replace(/^0+(?=\d)/, "")));
+  const lostZeros = unmatched.some((id) => unpadded.has(id));
+  const hint = lostZeros ? ". A spreadsheet drops leading zeros unless the column is text" : "";
   if (unmatched.length === extra.size) {
-    throw new ValidationError(
-      `--meta: none of its ids is in these runs, which have ids such as ${nameSome([...held], 3)}${hint}`,
-    );
+    const examples = nameSome([...runIds], 3);
+    throw new ValidationError(`--meta: none of its ids is in these runs, which have ids such as ${examples}${hint}`);
   }
-  reporter?.log(
-    "warn",
-    `--meta: ${unmatched.length} of its ${extra.size} ids did not match a result: ${nameSome(unmatched, 5)}${hint}`,
-  );
+  const count = `${unmatched.length} of its ${extra.size} ids`;
+  reporter?.log("warn", `--meta: ${count} did not match a result: ${nameSome(unmatched, 5)}${hint}`);
 }
 
-/** A field, or a dotted path, from the extra fields, else the request's own (`meta`), else the record. */
-export function fieldValue(record: Fielded, field: string, extra?: ExtraFields): unknown {
+/** Looks up a field or dotted path in the extra fields, then in the request's `meta`, then in the record. */
+export function fieldValue(record: RecordFields, field: string, extra?: ExtraFields): unknown {
   for (const source of [extra?.get(record.id), record.meta, record]) {
-    const value = own(source, field) ?? field.split(".").reduce(own, source);
+    const value = property(source, field) ?? field.split(".").reduce(property, source);
     if (value !== undefined && value !== null) return value;
   }
   // A spreadsheet's headings may be in another case.
@@ -61,50 +57,51 @@ export function fieldValue(record: Fielded, field: string, extra?: ExtraFields):
   return columns.find(([name]) => name.toLowerCase() === field.toLowerCase())?.[1] ?? undefined;
 }
 
-/** An item's `group`, `cluster` and `fields`. A candidate with no extra fields of its own is grouped by those of its `sample`. */
+/** Returns an item's `group`, `cluster` and `fields`. A candidate without extra fields uses those of its `sample`. */
 export function groupingOf(
-  record: Fielded,
+  record: RecordFields,
   { groupBy, cluster, fields, extra }: FieldOptions,
   sample?: string,
 ): Partial<Item> | null {
-  const held = fields?.map((field) => fieldValue(unshadowed(record, field), field, extra));
-  const further = held?.some((value) => value !== undefined) ? { fields: held } : null;
-  if (groupBy === undefined && cluster === undefined) return further;
-  const grouping: Partial<Item> = further ?? {};
+  const values = fields?.map((field) => fieldValue(unshadowed(record, field), field, extra));
+  const extraValues = values?.some((value) => value !== undefined) ? { fields: values } : null;
+  if (groupBy === undefined && cluster === undefined) return extraValues;
+  const grouping: Partial<Item> = extraValues ?? {};
   if (sample !== undefined && extra?.has(sample) && !extra.has(record.id)) record = { ...record, id: sample };
   if (groupBy !== undefined) grouping.group = asText(fieldValue(record, groupBy, extra));
   if (cluster !== undefined) grouping.cluster = asText(fieldValue(record, cluster, extra));
   return grouping;
 }
 
-/** A data set's column never stands in for a scored sample's own field of the same name. It is `meta.NAME` then. */
-function unshadowed(record: Fielded, field: string): Fielded {
+/** A sample's own field wins over a data set's column of the same name, which is then available as `meta.NAME`. */
+function unshadowed(record: RecordFields, field: string): RecordFields {
   const [name] = field.split(".");
   const isShadowed = record.meta && "scores" in record && name !== "meta" && Object.hasOwn(record, name);
   return isShadowed ? { ...record, meta: undefined } : record;
 }
 
-function asText(value: unknown): string | undefined {
+export function asText(value: unknown): string | undefined {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** Refuses a `--group-by` field that no item has, and a `--cluster` field that any lacks. Warns of values that look alike. */
+/** Throws if no item has the `--group-by` field, or any lacks the `--cluster` field. Warns about look-alike values. */
 export function requireFields(
   run: LoadedRun,
   { groupBy, cluster, extra, reporter }: FieldOptions & { reporter?: Reporter },
 ): void {
   const { name, items } = run;
   for (const key of ["group", "cluster"] as const) {
-    const spellings = new Map<string, string>();
-    const spelling = (value: string) => value.normalize("NFKC").toLowerCase().replace(/\.$/, "");
     const values = new Set<string>();
     for (const item of items) if (item[key] !== undefined) values.add(item[key]);
-    const twin = [...values].find((value) => spellings.has(spelling(value)) || !spellings.set(spelling(value), value));
-    if (twin !== undefined) {
-      reporter?.log(
-        "warn",
-        `${spellings.get(spelling(twin))} and ${twin} are spelled differently, and so are two ${key}s`,
-      );
+    const spellings = new Map<string, string>();
+    for (const value of values) {
+      const plain = value.normalize("NFKC").toLowerCase().replace(/\.$/, "");
+      if (!spellings.has(plain)) spellings.set(plain, value);
+      else {reporter?.log(
+          "warn",
+          `${spellings.get(plain)} and ${value} are spelled differently, and so are two ${key}s`,
+        );}
+      if (spellings.get(plain) !== value) break;
     }
   }
   for (const [flag, field, key] of [["--group-by", groupBy, "group"], ["--cluster", cluster, "cluster"]] as const) {
@@ -123,39 +120,45 @@ export function requireFields(
 
 const RECORDS_SEARCHED = 200;
 
-/** For a field that a run lacks: the nearest that it has, and those that the user gave it. */
+/** Returns a hint for a field that a run lacks: the closest name that it has, and the fields that the user supplied. */
 export function otherFields(run: LoadedRun, field: string, extra?: ExtraFields): string {
-  const records = run.items.slice(0, RECORDS_SEARCHED).map((item) => fullRecord(run, item) as Fielded);
-  const namesIn = (sources: unknown[]) => [
-    ...new Set(
-      sources.flatMap((source) =>
-        Object.entries(source ?? {}).flatMap(([name, value]) => name === "id" || (value ?? null) === null ? [] : name)
-      ),
-    ),
-  ];
+  const records = run.items.slice(0, RECORDS_SEARCHED).map((item) => fullRecord(run, item) as RecordFields);
+  const isFilled = ([name, value]: [string, unknown]) => name !== "id" && (value ?? null) !== null;
+  const namesIn = (sources: unknown[]) =>
+    Object.keys(Object.fromEntries(sources.flatMap((source) => Object.entries(source ?? {}).filter(isFilled))));
   const given = namesIn(records.flatMap(({ id, meta }) => [extra?.get(id), meta]));
   const has = given.length > 0 ? `It has ${nameSome(given, 20)}; give others` : "Give it";
   return `${didYouMean(field, [...given, ...namesIn(records)])} ${has} with --meta FILE`;
 }
 
-/** Orders groups by name, with numbers as numbers, after the results that have none. */
+/** Orders groups by name, comparing digits as numbers. The results without a group come first. */
 export function compareGroups(a: string | null, b: string | null): number {
   return (a ?? "").localeCompare(b ?? "", "en", { numeric: true });
 }
 
-/** What stands for the whole runs in a column of groups. */
+/** Splits items into their groups, in order. */
+export function splitByGroup<I extends Item>(items: readonly I[]): [group: string | null, items: I[]][] {
+  return [...groupBy(items, ({ group }) => group ?? null)].sort(([a], [b]) => compareGroups(a, b));
+}
+
+/** The name of the whole runs in a column of groups. */
 export const ALL_GROUPS = "(all)";
 
 export function groupName(group: string | null): string {
   return group ?? "(none)";
 }
 
-/** Results of one id always share a cluster: its candidates, and repeats of a request, are not independent. */
+/** Returns the phrase that names a group in a message, or "" for the whole runs. */
+export function inGroup(group?: string | null): string {
+  return group === undefined ? "" : ` in the group ${groupName(group)}`;
+}
+
+/** The results of one id always share a cluster, because its candidates and repeats are not independent. */
 export function clusterOf(item: Item): string {
   return item.cluster ?? sampleOf(item);
 }
 
-function own(source: unknown, key: string): unknown {
+export function property(source: unknown, key: string): unknown {
   return typeof source === "object" && source !== null && Object.hasOwn(source, key)
     ? (source as Record<string, unknown>)[key]
     : undefined;

@@ -4,26 +4,27 @@ import type { RunKind } from "../run/identity.ts";
 import { type ItemId, type ResultRecord, type RunRecord, STORE_VERSION } from "../store/records.ts";
 import { type Place, recordAt } from "../store/scan.ts";
 import type { Ratings } from "./agree/source.ts";
+import type { MetricOptions } from "./choose-metrics.ts";
 import type { FieldOptions } from "./fields.ts";
 import type { Gated } from "./gates/gate.ts";
 import type { Estimate } from "./math/jackknife.ts";
 import { meanOrNull, perId, sampleOf } from "./per-id.ts";
 import type { Statistic } from "./statistics.ts";
 
-/** What every result has. Items hold only what statistics need; the rest of a record is read again from its place. */
+/** One result of a run. It holds only what statistics need; {@link fullRecord} reads the rest from the store. */
 export interface Item extends ItemId {
-  /** For a verdict on a further candidate, such as `X#2`: the id that it is a candidate of. */
+  /** For a verdict on an extra candidate such as `X#2`: the sample's id, `X`. */
   sample?: string;
-  /** Its values of the `--group-by` and `--cluster` fields, where those were asked for and it has them. */
+  /** The values of the `--group-by` and `--cluster` fields, if they were requested and the record has them. */
   group?: string;
   cluster?: string;
-  /** Its values of the further `fields` that were asked for, in their order; absent if it has none of them. */
+  /** The values of `FieldOptions.fields`, in the same order. Absent if the record has none of them. */
   fields?: unknown[];
-  /** Fields that take the place of its record's, where that was read with other options. */
+  /** Fields that replace the stored record's, because its reply was parsed again with other options. */
   revised?: object;
-  /** For one that stands for several results of an id: those. */
+  /** If this item combines several calls for one id: those calls. */
   calls?: readonly Item[];
-  /** Absent for one that did not come from the store. */
+  /** Where the record is in the store. Absent for an item read from a folder. */
   place?: Place;
 }
 
@@ -31,87 +32,90 @@ export interface Item extends ItemId {
 export interface LoadedRun<Name extends string = string, I extends Item = Item> {
   kind: Name;
   name: string;
+  /** The name or path that the run was loaded by. */
+  namedAs?: string;
   /** Ordered by model, id and repeat, however the run was sharded. A folder has its own order of ids. */
   items: I[];
   gaps: Gaps;
   /** When its latest record was written, in ISO 8601; null for a folder. */
   updated: string | null;
-  /** The `run` records in force. */
+  /** The current `run` records, which hold the run's settings and its list of items. */
   runRecords: RunRecord[];
-  /** Why its results can't share a mean, if they can't. */
+  /** If the results have different settings and must not be averaged: the explanation. */
   conflict?: string | null;
-  /** What goes beside its figures. */
+  /** Warnings to show beside the run's numbers. */
   caveats?: string[];
 }
 
-/** One side of a comparison: a run, or one model's part of it. */
+/** One row of a comparison: a run, or one model's results within a run. */
 export interface System<L extends LoadedRun = LoadedRun> {
   name: string;
   run: L;
-  /** It is all the models of its run taken together. */
+  /** Whether this system combines all the models of its run. */
   isPanel?: boolean;
 }
 
-/** Something that systems are compared on. */
+/** A metric or rate that systems are compared on, with every item's value. */
 export interface Measure {
   name: string;
-  /** Its heading for people, if that is not its name. */
+  /** The heading shown to people. Default: the name. */
   title?: string;
-  /** Null if neither way is better. */
+  /** Null if neither direction is better. */
   better: "higher" | "lower" | null;
-  /** The distance from its worst value to its best: 1 or 100. */
+  /** The distance from the worst possible value to the best, such as 1 or 100. */
   span: number;
-  /** Its headings in a LaTeX table, if those are not its title. */
+  /** The column's heading in a table for a paper, and the heading that it shares with related columns. */
   paper?: { title: string; group?: string };
-  /** Each of its values is 0 or 1, or the chance of that. */
+  /** Whether each value is 0 or 1, or a probability. */
   isShare?: boolean;
-  /** The value and the interval of some items, where those are not simply their mean's. */
+  /** Computes the value and interval, for a measure such as pass@k that is not a plain mean over the items. */
   estimateOf?(items: readonly Item[]): Estimate | null;
-  /** For one that is no mean of its values, such as F1 or a count: how it is made of the items that have a value. */
+  /** Computes a measure that is not a mean, such as F1 or a count, from the items that have a value. */
   statistic?: Statistic;
-  /** It is a least or a greatest value, for which resampling gives no interval. */
+  /** Whether the measure is a minimum or maximum, for which resampling gives no interval. */
   isExtreme?: boolean;
-  /** The most that two systems can differ by. Default: its span. */
+  /** The largest possible difference between two systems. Default: the span. */
   maxDifference?: number;
-  /** What the tables for a paper, LaTeX and Markdown, multiply it by. */
+  /** The factor by which LaTeX and Markdown tables multiply the value. */
   paperScale?: number;
-  /** It says how complete the others are, and has no part in ranking. */
+  /** Whether the measure only shows how complete the others are, and so does not affect the ranking. */
   isSecondary?: boolean;
-  /** `--metrics` never leaves it out, since it counts the failures that the others skip. */
+  /** Whether the measure is shown whatever `--metrics` says, because it counts failures that the others skip. */
   isRequired?: boolean;
   /** For each system, a value for each of its items; null where an item has none. */
   values: (number | null)[][];
 }
 
-/** A measure that is made only if `--metrics` asks for it by name. */
+/** A measure that is computed only if `--metrics` names it. */
 export interface FurtherMeasure {
   name: string;
   isFurther: true;
   measure(): Measure;
 }
 
-/** One system's figure in a table for a paper. */
+/** One system's score in a table for a paper. */
 export interface PaperScore extends Omit<Measure, "values"> {
   estimate: Estimate;
-  /** How many results, other than missing predictions, have no part in it. */
+  /** How many results the score leaves out, not counting missing predictions. */
   leftOut: number;
 }
 
+/** The measures of some systems, with the notes that belong beside them. */
 export interface Measured {
   measures: Measure[];
   further?: FurtherMeasure[];
-  /** Whether a system's item at some place makes its id count in `n`. Default: if it was scored. */
-  isCounted?(system: number): (place: number) => boolean;
-  /** How missing results were counted, by name and as a sentence for the foot of a table. */
+  /** Returns whether the system's item at an index counts its id in `n`. Default: whether the item was scored. */
+  isCounted?(system: number): (index: number) => boolean;
+  /** How missing predictions were counted: the mode's name, and a sentence to put under a table. */
   mode?: { name: string; note: string };
-  /** For each system, one line with all that could change its numbers. */
+  /** For each system, one line that lists everything that could change its numbers. */
   signatures?: string[];
-  /** For each system: on how many samples the profiles differ, if that is known, and the same as a sentence or empty. */
+  /** For each system, the number of samples that the two profiles score differently, and a sentence saying so. */
   profiles?: { differ: number | null; note: string }[];
   caveats?: string[];
-  /** The caveats that a paper's readers must see too, as sentences for the foot of its table. */
+  /** Caveats that a paper's readers must see too, as sentences to put under the table. */
   paperNotes?: string[];
-  /** For each system: how many items need what uieval lacks, and sentences on that for the foot of a table. */
+  /** For each system, the number of items that need a feature which uieval lacks, and sentences saying so. */
   lacks?: { unsupported: number; notes: string[] }[];
 }
 
@@ -121,7 +125,7 @@ export interface ImageSource {
   sha256?: string | null;
 }
 
-/** One result in a figure. An image is absent where its file is not known. */
+/** The images of one result. An image is absent if its file is not known. */
 export interface SampleImages {
   truth?: ImageSource;
   prediction?: ImageSource;
@@ -129,87 +133,102 @@ export interface SampleImages {
   failure?: string;
 }
 
-/** All that `stats` knows of a kind of run. Each method is given the caller's options whole, and takes its own. */
+/** Options that change how results become numbers. Each kind of run uses those that apply to it. */
+export interface MeasureOptions extends MetricOptions {
+  /** How missing predictions count: left out, as a black or white image, or at the worst value. @default "zero" */
+  mode?: "raw" | "black" | "white" | "zero";
+  /** The label that F1 is about or, without labels, the answer that counts as good. */
+  positiveLabel?: string;
+  /** Whether lower judge scores are better. @default false */
+  lowerIsBetter?: boolean;
+}
+
+/** Where to find the files of a run that is read from a prediction folder. */
+export interface FolderPaths {
+  evalDir?: string;
+  predName?: string;
+  /** The path of each id's ground truth, if they have moved since the run. */
+  groundTruths?: ReadonlyMap<string, string>;
+}
+
+/** Everything that `stats` knows about one kind of run. */
 export interface Kind<
   R extends ResultRecord = ResultRecord,
   L extends LoadedRun = LoadedRun,
   Summary extends object = object,
 > extends RunKind<R>, Omit<Gated<L["items"][number]>, "name"> {
-  /** The part of a record that statistics need, which is all that a run of 200,000 can afford to hold. */
+  /** Reduces a record to what statistics need, so that a run of 200,000 records fits in memory. */
   item(record: R, options: FieldOptions, runRecord?: RunRecord): L["items"][number];
-  /** Adds the kind's own fields to a run from the store. */
+  /** Adds this kind's fields to a run that was read from the store. */
   complete?(run: LoadedRun): L;
-  /** Reads a run from a folder, for a kind that keeps its results in one. */
-  readFolder?(path: string, options: object): L;
-  /** The folder that a run in the store was made of. */
+  /** Reads a run from a folder of results. */
+  readFolder?(path: string, options: FolderPaths): L;
+  /** Returns the prediction folder that a stored run scored. */
   folderOf?(run: L): unknown;
-  /** What produced a run, beyond the settings of its run record. */
+  /** Describes what produced a run, beyond the settings in its run record. */
   provenance?(run: L): object;
-  /** A few words for the list of runs. Default: its models. */
+  /** Returns a few words for the list of runs. Default: the run's models. */
   about?(run: L): string;
-  /** Whether an item has anything to measure. Default: if it was scored. */
+  /** Returns whether an item has anything to measure. Default: whether it was scored. */
   isMeasured?(item: L["items"][number]): boolean;
-  /** Summarises `part`, which is the run or one of its groups. */
-  summarise(part: L, run: L, options: object): Summary;
-  summaryText(summary: Summary, options: object): string;
-  /** The figures of one system's `part` of a run, for a paper. Default: the means of its measures. */
-  paperScores?(part: L, run: L, options: object): PaperScore[];
-  /** What is compared with what. Default: each model of each run. */
-  systems?(runs: readonly L[], options: object): System<L>[];
-  /** What a run says of each id, under a field of the kind's own; undefined for any other. Default: its measures. */
+  /** Summarises `part`, which is the whole run or one of its groups. */
+  summarise(part: L, run: L, options: MeasureOptions): Summary;
+  summaryText(summary: Summary, options: { decimals?: number }): string;
+  /** Scores one system's `part` of a run for a paper. Default: the values of the kind's measures. */
+  paperScores?(part: L, run: L, options: MeasureOptions): PaperScore[];
+  /** Splits runs into the systems to compare. Default: one for each model of each run. */
+  systems?(runs: readonly L[], options: { failOnRegression?: boolean }): System<L>[];
+  /** Returns each id's rating in a field, or undefined if the kind has no such field. Default: its measures. */
   ratings?(run: L, field?: string): Ratings | undefined;
-  /**
-   * What the systems can be compared on. Throws a ValidationError if they can't be. Given `metrics`, it may offer more
-   * than usual; the caller chooses among them.
-   */
-  measures(systems: System<L>[], options: object): Measured;
-  /** The measures that a word in `--metrics`, such as a group or an alias, stands for. */
+  /** Lists what the systems can be compared on, or throws a ValidationError. With `metrics`, it may list more. */
+  measures(systems: System<L>[], options: MeasureOptions): Measured;
+  /** Expands a group or alias in `--metrics` to the names of measures. */
   metricsNamed?(word: string): readonly string[] | undefined;
-  /** How two runs were held to different standards, each phrase following "A and B". */
+  /** Lists the ways in which two runs were evaluated differently. Each phrase completes "A and B …". */
   unlike?(a: L, b: L): string[];
-  /** For a kind whose results are predictions of a ground truth. The first of `metrics` that was computed is shown. */
-  figure?: { metrics: readonly string[]; images(run: L, item: L["items"][number], options: object): SampleImages };
+  /** For a kind whose results are images of predictions. A figure shows the first of `metrics` that was computed. */
+  figure?: { metrics: readonly string[]; images(run: L, item: L["items"][number], options: FolderPaths): SampleImages };
 }
 
-const LARGE_RUN = 50_000;
+const LARGE_RUN_ITEMS = 50_000;
 
-/** Frees what one step of an analysis has left behind, where it was of so many items that this is worth the time. */
+/** Collects garbage after a step of an analysis, if the step handled enough items for that to be worth the time. */
 export function freeIfLarge(items: number, { full = true } = {}): void {
-  if (items > LARGE_RUN) collectGarbage({ full });
+  if (items > LARGE_RUN_ITEMS) collectGarbage({ full });
 }
 
 export function kindOf<K extends Kind>(kinds: readonly K[], run: Pick<LoadedRun, "kind">): K {
   return kinds.find(({ name }) => name === run.kind)!;
 }
 
-/** All that a reader of a run's figures should know about the run itself. */
+/** Returns the warnings about a run itself, including whether it is incomplete. */
 export function caveatsOf({ gaps, caveats = [] }: Partial<Pick<LoadedRun, "gaps" | "caveats">>): string[] {
   const missing = gaps && describeGaps(gaps);
   return [...missing ? [`This run is incomplete: ${missing}`] : [], ...caveats];
 }
 
-/** An item's whole record, read again from the store. A folder's item is given a record's shape. */
+/** Reads an item's whole record from the store. An item from a folder is given a record's shape. */
 export function fullRecord(run: LoadedRun, { place, revised, group: _, cluster: __, ...item }: Item): object {
   return place ? Object.assign(recordAt(place), revised) : { v: STORE_VERSION, kind: run.kind, run: run.name, ...item };
 }
 
-/** The id under which a sample is judged and rated: an id's further candidates are `ID#2`, `ID#3` and so on. */
+/** Returns the id under which a prediction is judged and rated: `ID` for the first candidate, then `ID#2` and so on. */
 export function candidateId({ id, model, repeat }: ItemId): string {
   return model === undefined && repeat ? `${id}#${repeat + 1}` : id;
 }
 
-/** The id of each further candidate, by its `candidateId`. */
+/** Maps the `candidateId` of each candidate after the first to its sample's id. */
 export function samplesOfCandidates(items: readonly Item[]): Map<string, string> {
   const further = items.filter((item) => candidateId(item) !== sampleOf(item));
   return new Map(further.map((item) => [candidateId(item), sampleOf(item)]));
 }
 
-/** Every item's whole record, one at a time. */
+/** Yields every stored record of the runs, reading one at a time. Pass it to `exportRecords`. */
 export function* fullRecords(runs: readonly LoadedRun[]): Generator<object> {
   for (const run of runs) for (const item of run.items) yield fullRecord(run, item);
 }
 
-/** The share of ids that pass a test, which gives null to leave an item out. Its value is null if none is left. */
+/** Returns the share of ids that pass a test, or null if there are none. A test result of null skips the item. */
 export function share<I extends Item>(
   items: readonly I[],
   test: (item: I) => boolean | null,
@@ -221,7 +240,7 @@ export function asNumber(outcome: boolean | null): number | null {
   return outcome === null ? null : Number(outcome);
 }
 
-/** A share, as something to compare systems on. */
+/** Builds a measure of the share of items that pass a test. */
 export function shareMeasure<L extends LoadedRun>(
   name: string,
   better: Measure["better"],
@@ -229,12 +248,6 @@ export function shareMeasure<L extends LoadedRun>(
   test: (item: L["items"][number]) => boolean | null,
 ): Measure {
   const values = systems.map(({ run }) => run.items.map((item) => asNumber(test(item))));
-  return {
-    name,
-    title: name[0].toUpperCase() + name.slice(1).replaceAll("_", " "),
-    better,
-    span: 1,
-    isShare: true,
-    values,
-  };
+  const title = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+  return { name, title, better, span: 1, isShare: true, values };
 }

@@ -1,20 +1,29 @@
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
+import { isFolder } from "../inputs/listing.ts";
 import { type PartialOptions, requireFinished } from "../run/gaps.ts";
 import { compareItems } from "../run/identity.ts";
 import { readRunLogs } from "../run/run-log.ts";
 import type { ResultRecord, RunRecord } from "../store/records.ts";
 import type { Place, ReadOptions } from "../store/scan.ts";
 import { checkExtraIds, type FieldOptions, groupingOf, requireFields } from "./fields.ts";
-import { freeIfLarge, type Item, type Kind, kindOf, type LoadedRun } from "./kind.ts";
+import { type FolderPaths, freeIfLarge, type Item, type Kind, kindOf, type LoadedRun } from "./kind.ts";
 
-export interface LoadRunsOptions extends FieldOptions, PartialOptions {
+export interface LoadRunsOptions extends FieldOptions, PartialOptions, FolderPaths {
+  /** The store's folder. */
   store: string;
-  /** Which run is meant, where runs of several kinds share a name. */
+  /** The kind of run to load, if runs of several kinds share a name. */
   kind?: string;
-  /** Load a run whose results can't share a mean, to get at its records. */
+  /** Load a run even if it mixes results of different settings, to read its records. @default false */
   mixed?: boolean;
+}
+
+/** Thrown for a name that is neither a stored run nor a folder. `index` is its position among the requested names. */
+export class UnknownRunError extends ValidationError {
+  constructor(message: string, readonly index: number) {
+    super(message);
+  }
 }
 
 /** Reads the store's runs, oldest first. Runs of different kinds may share a name. */
@@ -42,30 +51,32 @@ export async function readStoredRuns(
 }
 
 /**
- * Loads runs by their names in the store, or folders by their paths. A bare name that is both is the store's.
- * Refuses a run that is unfinished (unless `partial`), mixes settings or lacks the fields asked for.
+ * Loads runs by their names in the store, or folders by their paths. A bare name that is both means the stored run.
+ * Refuses a run that is unfinished (unless `partial`), mixes settings or lacks the requested fields.
  *
- * @param wanted each a name, or a list of names of which the first that exists is meant
+ * @param requested for each run, its name or a list of possible names, of which the first that exists is used
  */
 export async function loadNamedRuns(
   kinds: readonly Kind[],
-  wanted: readonly (string | string[])[],
+  requested: readonly (string | string[])[],
   options: LoadRunsOptions,
-): Promise<(LoadedRun & { namedAs: string })[]> {
-  const inStore = wanted.flat().filter((name) => !(/^\.+$|\//.test(name) && isFolder(name)));
+): Promise<LoadedRun[]> {
+  const inStore = requested.flat().filter((name) => !(/^\.+$|\//.test(name) && isFolder(name)));
   const stored = inStore.length > 0 ? await readStoredRuns(kinds, options.store, { ...options, run: inStore }) : [];
   freeIfLarge(stored.reduce((count, { items }) => count + items.length, 0));
-  const names = wanted.map((one) => [one].flat())
-    .map((ways) => ways.find((name) => stored.some((run) => run.name === name) || isFolder(name)) ?? ways.at(-1)!);
+  const exists = (name: string) => stored.some((run) => run.name === name) || isFolder(name);
+  const names = requested.map((name) => [name].flat()).map((choices) => choices.find(exists) ?? choices.at(-1)!);
   const runs: LoadedRun[] = [];
   for (const name of names) {
     const matches = stored.filter((run) => run.name === name && run.kind === (options.kind ?? run.kind));
     if (matches.length > 1) {
-      const found = matches.map(({ kind }) => kind).join(" and ");
-      throw new ValidationError(`there are ${found} runs named ${name}: choose one with --kind`);
+      const kindNames = matches.map(({ kind }) => kind).join(" and ");
+      throw new ValidationError(`there are ${kindNames} runs named ${name}: choose one with --kind`);
     }
-    if (matches.length === 0 && !isFolder(name)) throw await unknownRun(kinds, name, options);
-    if (matches.length === 1) warnOfNamesake(name, kindOf(kinds, matches[0]).folderOf?.(matches[0]), options);
+    if (matches.length === 0 && !isFolder(name)) {
+      throw new UnknownRunError(await describeUnknownRun(kinds, name, options), runs.length);
+    }
+    if (matches.length === 1) warnIfOtherFolder(name, kindOf(kinds, matches[0]).folderOf?.(matches[0]), options);
     const run = matches[0] ?? folderRun(kinds, name, options);
     if (run.conflict && !options.mixed) throw new ValidationError(`run ${name}: ${run.conflict}`);
     requireFinished(name, run.gaps, options);
@@ -73,16 +84,13 @@ export async function loadNamedRuns(
     runs.push(run);
   }
   if (options.extra) checkExtraIds(options.extra, runs, options.reporter);
-  // Two folders of one name go by their paths.
-  return runs.map((run, i) => ({
-    ...run,
-    name: runs.some((other, j) => other.name === run.name && i !== j) ? names[i] : run.name,
-    namedAs: names[i],
-  }));
+  // Folders that share a name are told apart by their paths.
+  const sharesName = (i: number) => runs.some((other, j) => other.name === runs[i].name && i !== j);
+  return runs.map((run, i) => ({ ...run, name: sharesName(i) ? names[i] : run.name, namedAs: names[i] }));
 }
 
-/** Whoever types the name of a folder that is in sight means that folder, and must not get another's scores unawares. */
-function warnOfNamesake(name: string, scored: unknown, { reporter }: LoadRunsOptions): void {
+/** Warns if `name` is a folder here, but the stored run of that name scored a different folder. */
+function warnIfOtherFolder(name: string, scored: unknown, { reporter }: LoadRunsOptions): void {
   if (typeof scored !== "string" || !isFolder(name)) return;
   if (isFolder(scored) && realpathSync(scored) === realpathSync(name)) return;
   reporter?.log("warn", `${name} is the store's run of ${scored}. For the folder of that name here, write ./${name}`);
@@ -93,24 +101,8 @@ function folderRun(kinds: readonly Kind[], path: string, options: LoadRunsOption
   return { ...run, items: run.items.map((item) => ({ ...item, ...groupingOf(item, options) })) };
 }
 
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
-
-async function unknownRun(
-  kinds: readonly Kind[],
-  name: string,
-  { store, kind }: LoadRunsOptions,
-): Promise<ValidationError> {
+async function describeUnknownRun(kinds: readonly Kind[], name: string, { store, kind }: LoadRunsOptions) {
   const newestFirst = (await readStoredRuns(kinds, store)).map((run) => run.name).reverse();
-  const has = newestFirst.length > 0
-    ? `which has ${nameSome(newestFirst)}`
-    : "which is empty. Name another with --store";
-  return new ValidationError(
-    `${name} is neither a folder nor a ${kind ? `${kind} ` : ""}run in the store ${store}, ${has}`,
-  );
+  const contents = newestFirst.length > 0 ? `has ${nameSome(newestFirst)}` : "is empty. Name another with --store";
+  return `${name} is neither a folder nor a ${kind ? `${kind} ` : ""}run in the store ${store}, which ${contents}`;
 }

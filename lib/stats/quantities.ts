@@ -1,17 +1,16 @@
-// A quantity is a figure of a run, defined once for gates and for comparisons.
+// A quantity is a number that describes a run, such as a rate or a count. Gates and comparisons share its definition.
 import type { GateField, GateValue } from "./gates/gate.ts";
 import { asNumber, type FurtherMeasure, type Item, type Measure } from "./kind.ts";
-import { meanOrNull, perId } from "./per-id.ts";
-import { type Statistic, statisticOf, TOTAL } from "./statistics.ts";
+import { measureValue, type Statistic, TOTAL } from "./statistics.ts";
 
 export interface Quantity<I extends Item = Item> extends Omit<Measure, "values" | "statistic"> {
-  /** An item's value; null leaves the item out. */
+  /** Returns an item's value, or null to leave the item out. */
   of(item: I): number | null;
-  /** How the figure is made of the items that have a value. Default: as the mean over ids. */
+  /** Combines the items that have a value. Default: the mean over ids. */
   statistic?: Statistic<I>;
 }
 
-/** The share of ids that pass a test, which gives null to leave an item out. */
+/** Defines the share of ids that pass a test. A test result of null leaves the item out. */
 export function rate<I extends Item>(
   name: string,
   better: Measure["better"],
@@ -20,7 +19,7 @@ export function rate<I extends Item>(
   return { name, better, span: 1, isShare: true, of: (item) => asNumber(test(item)) };
 }
 
-/** The sum of the items' numbers, or the count of those that pass a test. */
+/** Defines the sum of the items' numbers, or the count of the items that pass a test. */
 export function total<I extends Item>(
   name: string,
   better: Measure["better"],
@@ -42,11 +41,10 @@ export function gateValueOf<I extends Item>(
   items: readonly I[],
 ): GateValue {
   const values = items.map((item) => of(item));
-  const value = statistic ? statisticOf(statistic, items, values) : meanOrNull(perId(items).collapse(values));
-  return { value, items, values };
+  return { value: measureValue({ statistic }, items, values), items, values };
 }
 
-/** Offers a quantity to `--metrics`. `all` has each system's items. */
+/** Offers a quantity to `--metrics`. `all` holds each system's items. */
 export function furtherMeasure<I extends Item>(
   { of, statistic, ...rest }: Quantity<I>,
   all: readonly (readonly I[])[],

@@ -24,11 +24,8 @@ const metaRow = z.preprocess((row, context) => {
 
 /** Reads `--meta`: rows `{id, …}` as JSON lines, CSV or parquet, or a data set's `metadata.json` files. */
 export async function readExtraFields(path: string): Promise<ExtraFields> {
-  const files = isFolder(path)
-    ? [...readdirSync(path).sort(), "."].map((name) => join(path, name, METADATA)).filter(existsSync)
-    : basename(path) === METADATA
-    ? [path]
-    : [];
+  const candidates = isFolder(path) ? [...readdirSync(path).sort(), "."].map((name) => join(path, name, METADATA)) : [];
+  const files = !isFolder(path) && basename(path) === METADATA ? [path] : candidates.filter(existsSync);
   if (files.length > 0) return await readMetadataFiles(files);
   const dataSet = isFolder(path) || isParquet(path) ? findTable(path) : undefined;
   if (dataSet) return await readDataSet(dataSet);
@@ -51,14 +48,14 @@ async function readMetadataFiles(files: string[]): Promise<ExtraFields> {
   const rows: MetadataRow[] = [];
   for (const file of files) rows.push(...await metadataRows(file));
   const extra = byId(rows);
-  // `bench` knows `image_0001` as `0001`.
+  // `bench` gives the sample `image_0001` the id `0001`, so add that id too if it is unambiguous.
   for (const [digits, [only, other]] of groupBy([...extra.values()], ({ id }) => sampleId(`${id}`))) {
     if (digits && !other && !extra.has(digits)) extra.set(digits, only);
   }
   return extra;
 }
 
-/** Without a column `id`, a run may know a row by any of its keys or by its number, so each of those must be its alone. */
+/** Without an `id` column, a run may have used any key or the row number, so each must identify only one row. */
 async function readDataSet(source: TableFiles): Promise<ExtraFields> {
   const { columns, rowCount, path, whyPartial } = await readTable(source, withoutContent);
   const keys = keysOf(columns);

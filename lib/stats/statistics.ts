@@ -1,4 +1,4 @@
-// Figures that are no mean of the items' values. They are written over ids, so that ids can be resampled.
+// Statistics that are not a mean of the items' values, such as F1 or a median. They work on ids, to allow resampling.
 import { percentile } from "../base/numbers.ts";
 import { clusterOf } from "./fields.ts";
 import type { Item, Measure } from "./kind.ts";
@@ -7,25 +7,25 @@ import { weightedMean } from "./math/categories.ts";
 import { mean } from "./math/describe.ts";
 import type { Estimate } from "./math/jackknife.ts";
 import type { Weighted } from "./math/paired-statistic.ts";
-import { hasCandidates, sampleOf } from "./per-id.ts";
+import { hasCandidates, meanOrNull, perId, sampleOf } from "./per-id.ts";
 
-/** One system's results for one id, without those that have no value. */
+/** One system's results for one id, leaving out results that have no value. */
 export interface IdResults<I extends Item = Item> {
   items: I[];
   values: number[];
 }
 
-/** Prepares a figure of some ids, which can then be taken with any count for each id. */
+/** Takes some ids' results, and returns a function that computes the statistic for any count of each id. */
 export type Statistic<I extends Item = Item> = (ids: readonly IdResults<I>[]) => Weighted;
 
-/** The ids that have a value, by name. */
+/** Groups the items that have a value by id. */
 export function resultsById<I extends Item>(
   items: readonly I[],
   values: readonly (number | null)[],
 ): Map<string, IdResults<I>> {
   const ids = new Map<string, IdResults<I>>();
-  items.forEach((item, place) => {
-    const value = values[place];
+  items.forEach((item, i) => {
+    const value = values[i];
     if (value === null) return;
     const results = ids.get(sampleOf(item)) ?? { items: [], values: [] };
     if (results.items.length === 0) ids.set(sampleOf(item), results);
@@ -35,18 +35,24 @@ export function resultsById<I extends Item>(
   return ids;
 }
 
-/** A statistic of the items that have a value; null if none has, or if it is undefined. */
-export function statisticOf<I extends Item>(
-  statistic: Statistic<I>,
+/**
+ * Computes the number shown for a measure, or null if it is undefined. Gates, rankings and every format of table call
+ * this, so that they agree. Pass `ids` to reuse it across measures.
+ */
+export function measureValue<I extends Item>(
+  { estimateOf, statistic }: Pick<Measure, "estimateOf"> & { statistic?: Statistic<I> },
   items: readonly I[],
   values: readonly (number | null)[],
+  ids = perId(items),
 ): number | null {
-  const ids = [...resultsById(items, values).values()];
-  const value = ids.length > 0 ? statistic(ids)(new Uint8Array(ids.length).fill(1)) : NaN;
+  if (estimateOf) return estimateOf(items)?.value ?? null;
+  if (!statistic) return meanOrNull(ids.collapse(values));
+  const results = [...resultsById(items, values).values()];
+  const value = results.length > 0 ? statistic(results)(new Uint8Array(results.length).fill(1)) : NaN;
   return Number.isFinite(value) ? value : null;
 }
 
-/** The figure of a measure that has a `statistic`, with its bootstrap interval. */
+/** Computes a measure that has a `statistic`, with its bootstrap interval. */
 export function statisticEstimate(
   { statistic, isExtreme }: Pick<Measure, "statistic" | "isExtreme">,
   items: readonly Item[],
@@ -54,16 +60,13 @@ export function statisticEstimate(
 ): Estimate | null {
   const ids = [...resultsById(items, values).values()];
   if (ids.length === 0) return null;
-  const figureOf = statistic!(ids);
+  const compute = statistic!(ids);
   const clusters = ids.map(({ items }) => clusterOf(items[0]));
-  const { figure } = bootstrap((counts) => ({ figure: figureOf(counts) }), clusters, () => -Infinity, {
-    most: Infinity,
-    ...isExtreme && { resamples: 0 },
-  });
-  return figure;
+  const options = { most: Infinity, ...isExtreme && { resamples: 0 } };
+  return bootstrap((counts) => ({ value: compute(counts) }), clusters, () => -Infinity, options).value;
 }
 
-/** The sum of a number that each id has. */
+/** Builds a statistic that sums one number for each id. */
 export function totalOverIds<I extends Item>(valueOf: (id: IdResults<I>) => number): Statistic<I> {
   return (ids) => {
     const values = Float64Array.from(ids, valueOf);
@@ -78,12 +81,12 @@ export function totalOverIds<I extends Item>(valueOf: (id: IdResults<I>) => numb
 /** The sum of all the items' values. */
 export const TOTAL: Statistic = totalOverIds(({ values }) => values.reduce((sum, value) => sum + value, 0));
 
-/** The mean of a number that each id has. */
+/** Builds a statistic that averages one number for each id. */
 export function meanOverIds(valueOf: (id: IdResults) => number): Statistic {
   return (ids) => weightedMean(Float64Array.from(ids, valueOf));
 }
 
-/** A quantile of the ids' means, as NumPy gives it. */
+/** Builds a statistic for a quantile of the ids' means, interpolated as in NumPy. */
 export function quantile(q: number): Statistic {
   return (ids) => {
     const means = Float64Array.from(ids, ({ values }) => mean(values));
@@ -92,9 +95,9 @@ export function quantile(q: number): Statistic {
       let n = 0;
       for (let i = 0; i < order.length; i++) n += counts[i];
       const atRank = (rank: number) => {
-        let place = 0;
-        for (let seen = counts[order[0]]; seen <= rank && place < order.length - 1;) seen += counts[order[++place]];
-        return means[order[place]];
+        let i = 0;
+        for (let seen = counts[order[0]]; seen <= rank && i < order.length - 1;) seen += counts[order[++i]];
+        return means[order[i]];
       };
       return n > 0 ? percentile(atRank, n, q) : NaN;
     };
@@ -107,7 +110,7 @@ export const DEVIATION: Statistic = (ids) => {
   const centreOf = weightedMean(means);
   return (counts) => {
     const centre = centreOf(counts);
-    let [squares, n] = [0, 0];
+    let squares = 0, n = 0;
     for (let i = 0; i < means.length; i++) {
       squares += counts[i] * (means[i] - centre) ** 2;
       n += counts[i];
@@ -116,14 +119,14 @@ export const DEVIATION: Statistic = (ids) => {
   };
 };
 
-/** A statistic of weighted items, as one of ids. An id's candidates share a weight of 1; otherwise each item weighs 1. */
+/** Adapts a statistic of weighted items to ids. An id's candidates share a weight of 1; any other item weighs 1. */
 export function overItems<I extends Item>(prepare: (items: I[]) => Weighted): Statistic<I> {
   return (ids) => {
     const items = ids.flatMap((id) => id.items);
     const statistic = prepare(items);
     if (items.length === ids.length) return statistic;
-    const owners = Uint32Array.from(ids.flatMap((id, place) => id.items.map(() => place)));
-    const shares = hasCandidates(items) ? Float64Array.from(owners, (place) => 1 / ids[place].items.length) : undefined;
+    const owners = Uint32Array.from(ids.flatMap((id, i) => id.items.map(() => i)));
+    const shares = hasCandidates(items) ? Float64Array.from(owners, (i) => 1 / ids[i].items.length) : undefined;
     const weights = new Float64Array(items.length);
     return (counts) => {
       for (let i = 0; i < weights.length; i++) weights[i] = counts[owners[i]] * (shares ? shares[i] : 1);

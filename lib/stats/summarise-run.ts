@@ -1,36 +1,35 @@
-import { groupBy } from "../base/group-by.ts";
 import { describeGaps } from "../run/gaps.ts";
-import { compareGroups } from "./fields.ts";
+import { splitByGroup } from "./fields.ts";
 import { textTable } from "./formats/table.ts";
-import type { Kind, LoadedRun } from "./kind.ts";
+import type { Kind, LoadedRun, MeasureOptions } from "./kind.ts";
 
-/** A run's summary and, if it was loaded with `groupBy`, one for each value of that field; null stands for none. */
+/** A run's summary and, if the run was loaded with `groupBy`, a summary for each group. A null group lacks the field. */
 export type Grouped<Summary> = Summary & { groups?: (Summary & { group: string | null })[] };
 
-export function summariseGroups(kind: Kind, run: LoadedRun, options: object = {}): Grouped<object> {
+export function summariseGroups(kind: Kind, run: LoadedRun, options: MeasureOptions = {}): Grouped<object> {
   const summarise = (part: LoadedRun) => kind.summarise(part, run, options);
   if (run.items.every(({ group }) => group === undefined)) return summarise(run);
-  const groups = [...groupBy(run.items, ({ group }) => group ?? null)].sort(([a], [b]) => compareGroups(a, b));
-  return { ...summarise(run), groups: groups.map(([group, items]) => ({ group, ...summarise({ ...run, items }) })) };
+  const groups = splitByGroup(run.items).map(([group, items]) => ({ group, ...summarise({ ...run, items }) }));
+  return { ...summarise(run), groups };
 }
 
-/** The same, for a terminal. */
-export function summaryTextOf(kind: Kind, run: LoadedRun, options: object): string {
+/** Formats the summary of a run and of each of its groups for a terminal. */
+export function runSummaryText(kind: Kind, run: LoadedRun, options: MeasureOptions & { decimals?: number }): string {
   const summary = summariseGroups(kind, run, options);
-  const groups = (summary.groups ?? []).map((one) => ({ ...one, run: `${run.name}, ${one.group ?? "no group"}` }));
-  return [summary, ...groups].map((one) => kind.summaryText(one, options)).join("\n\n");
+  const groups = (summary.groups ?? []).map((part) => ({ ...part, run: `${run.name}, ${part.group ?? "no group"}` }));
+  return [summary, ...groups].map((part) => kind.summaryText(part, options)).join("\n\n");
 }
 
-/** A run's line in the list. It holds no mean, since the run may be unfinished. */
+/** A row in the list of runs. It has no means, because the run may be unfinished. */
 export interface RunListing {
   run: string;
   kind: string;
-  /** Such as its models. */
+  /** A few words that describe the run, such as its models. */
   about: string;
   records: number;
   errors: number;
   complete: boolean;
-  /** Whether it is not complete, or has calls to a model that ended in an error. */
+  /** Whether the run is incomplete, or some of its calls to a model ended in an error. */
   unfinished: boolean;
   missing_shards: string[];
   missing_items: string[];

@@ -1,4 +1,4 @@
-/** What a judge, a metric or a person says of one id: a number, a choice or a set of labels. */
+/** What a judge, a metric or a person gives an id: a number, a choice or a set of labels. */
 export type Value = number | string | readonly string[];
 
 export type ValueType =
@@ -6,10 +6,8 @@ export type ValueType =
   | { kind: "choice" | "labels"; options: readonly string[] };
 
 /**
- * Several votes of one type as one value: the mean of numbers, the commonest choice, and the labels that more than half
- * of the votes have. Null if there are no votes, or choices are tied.
- *
- * @param order that of the labels. Default: as they first appear.
+ * Combines votes of one type: the mean of numbers, the most common choice, or the labels that over half the votes have,
+ * sorted by `order` if it is given. Returns null if there are no votes, or if choices are tied.
  */
 export function combineVotes(votes: readonly Value[], order?: readonly string[]): Value | null {
   const [first = null] = votes;
@@ -23,24 +21,22 @@ export function combineVotes(votes: readonly Value[], order?: readonly string[])
   if (typeof first !== "string") {
     return (order ?? [...counts.keys()]).filter((label) => (counts.get(label) ?? 0) > votes.length / 2);
   }
-  const [[commonest, most], next] = [...counts].sort((a, b) => b[1] - a[1]);
-  return most === next?.[1] ? null : commonest;
+  const [[winner, winnerVotes], next] = [...counts].sort((a, b) => b[1] - a[1]);
+  return winnerVotes === next?.[1] ? null : winner;
 }
 
-/** A value for people. */
 export function valueText(value: Value | null): string {
   if (typeof value === "number") return String(Number(value.toPrecision(6)));
-  return value === null ? "" : typeof value === "string" ? value : value.join(", ") || "none";
+  return Array.isArray(value) ? value.join(", ") || "none" : String(value ?? "");
 }
 
-/** Whether two values of one type are the same. Sets must list their labels in one order. */
+/** Returns whether two values of one type are equal. Sets must list their labels in the same order. */
 export function isSameValue(a: Value, b: Value): boolean {
-  return typeof a === "object" && typeof b === "object"
-    ? a.length === b.length && a.every((label, i) => label === b[i])
-    : a === b;
+  if (typeof a !== "object" || typeof b !== "object") return a === b;
+  return a.length === b.length && a.every((label, i) => label === b[i]);
 }
 
-export function countShared(a: readonly string[], b: readonly string[]): number {
+function countShared(a: readonly string[], b: readonly string[]): number {
   return a.reduce((count, label) => count + Number(b.includes(label)), 0);
 }
 
@@ -50,7 +46,7 @@ export function jaccard(a: readonly string[], b: readonly string[]): number {
   return shared / Math.max(1, a.length + b.length - shared);
 }
 
-/** How far apart two values of one type are: their difference, 1 for unequal choices, or the labels that only one has. */
+/** Returns the difference between numbers, 1 for unequal choices, or the number of labels that only one set has. */
 export function distance(a: Value, b: Value): number {
   if (typeof a === "number") return Math.abs(a - (b as number));
   if (typeof a === "string") return Number(a !== b);

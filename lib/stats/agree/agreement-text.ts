@@ -8,49 +8,45 @@ import type { Agreement, SourceCounts } from "./agreement.ts";
 import { type AgreementRow, type Disagreement, STATISTICS } from "./rows.ts";
 import { metricNotes } from "./source.ts";
 
-/** For a terminal: all three tables, or one. */
+/** Formats an agreement for a terminal: all three tables, or only one. */
 export function agreementText({ statistics, sources, disagreements, metrics }: Agreement, only?: AgreeTable): string {
-  const titleOf = ({ a, b, among }: Partial<AgreementRow>) =>
-    a === undefined ? among === undefined ? "All sources" : `Within ${among}` : `${a} against ${b}`;
-  const parts: Record<AgreeTable, string[]> = {
-    statistics: [...groupBy(statistics, titleOf)].map(([title, rows]) => statisticsText(title, rows)).concat(
-      metricNotes(metrics).map(printable),
-    ),
+  const sections: Record<AgreeTable, string[]> = {
+    statistics: [
+      ...[...groupBy(statistics, heading).values()].map(statisticsText),
+      ...metricNotes(metrics).map(printable),
+    ],
     sources: [terminalTable(sourceTable(sources))],
-    disagreements: [...groupBy(disagreements, titleOf).values()].map((rows) =>
-      `Largest disagreements\n\n${terminalTable(disagreementTable(rows))}`
-    ),
+    disagreements: [...groupBy(disagreements, heading).values()]
+      .map((rows) => `Largest disagreements\n\n${terminalTable(disagreementTable(rows))}`),
   };
-  return (only ? parts[only] : Object.values(parts).flat()).join("\n\n") || "No disagreements";
+  return (only ? sections[only] : Object.values(sections).flat()).join("\n\n") || "No disagreements";
 }
 
-function statisticsText(title: string, rows: AgreementRow[]): string {
-  const plain = (value: number) => fixed(value, 3);
+function heading({ a, b, among }: Partial<AgreementRow>): string {
+  if (a !== undefined) return `${a} against ${b}`;
+  return among === undefined ? "All sources" : `Within ${among}`;
+}
+
+function statisticsText(rows: AgreementRow[]): string {
+  const format = (value: number | null) => value === null ? "undefined" : fixed(value, 3);
   const [{ unmatched, without_value, n }] = rows;
   const total = n + (unmatched ?? 0) + (without_value ?? 0);
-  const left = [
+  const omitted = [
     unmatched && `${unmatched} unmatched`,
     without_value && `${without_value} with no value (${percent(without_value / total)})`,
   ];
   const table = terminalTable({
     header: ["Statistic", "Value", "95% CI", "n"],
-    rows: rows.map(({ statistic, value, ...row }) => [
-      STATISTICS[statistic][0],
-      value === null ? "undefined" : plain(value),
-      range(intervalOf(row), plain),
-      n,
-    ]),
+    rows: rows.map((row) => [STATISTICS[row.statistic][0], format(row.value), range(intervalOf(row), format), n]),
   });
-  const reasons = [...new Set(rows.flatMap(({ reason }) => reason ?? []))].map((why) =>
-    printable(`Undefined, since ${why}.`)
-  );
-  const leftOut = n < total ? `, leaving out ${left.filter(Boolean).join(" and ")}` : "";
-  return [printable(`${title}: ${counted(n, "id")}${leftOut}`), table, ...reasons].join("\n\n");
+  const reasons = new Set(rows.flatMap(({ reason }) => reason ? printable(`Undefined, since ${reason}.`) : []));
+  const leftOut = n < total ? `, leaving out ${omitted.filter(Boolean).join(" and ")}` : "";
+  return [printable(`${heading(rows[0])}: ${counted(n, "id")}${leftOut}`), table, ...reasons].join("\n\n");
 }
 
 function sourceTable(sources: SourceCounts[]): Table {
   const share = (part: number, whole: number) => part === 0 ? "0" : `${part} (${percent(part / whole)})`;
-  const columns: [string, (one: SourceCounts) => string | number | null][] = [
+  const columns: [string, (counts: SourceCounts) => string | number | null][] = [
     ["Source", ({ source }) => source],
     ["Ids", ({ ids }) => ids],
     ["With no value", ({ without_value, ids }) => share(without_value, ids)],
@@ -58,27 +54,23 @@ function sourceTable(sources: SourceCounts[]): Table {
     ["Calls", ({ calls }) => calls],
     ["Calls with no value", ({ null_calls, calls }) => calls === null ? null : share(null_calls!, calls)],
   ];
-  const used = columns.filter(([, cellOf]) => sources.some((one) => cellOf(one) !== null));
-  return { header: used.map(([title]) => title), rows: sources.map((one) => used.map(([, cellOf]) => cellOf(one))) };
+  const used = columns.filter(([, cellOf]) => sources.some((counts) => cellOf(counts) !== null));
+  return {
+    header: used.map(([title]) => title),
+    rows: sources.map((counts) => used.map(([, cellOf]) => cellOf(counts))),
+  };
 }
 
 function disagreementTable(rows: Disagreement[]): Table {
   const [{ a, b, by_rank, preferred, value_a }] = rows;
   const text = (value: unknown) => clipped(valueText(value as Value), 60);
-  const last = preferred
-    ? "People chose"
-    : by_rank
-    ? "Difference in rank"
-    : typeof value_a === "string"
-    ? null
-    : "Difference";
-  return {
-    header: ["Id", a, b, ...last ? [last] : []],
-    rows: rows.map((row) => [
-      row.id,
-      text(row.value_a),
-      text(row.value_b),
-      ...last ? [row.preferred ?? (by_rank ? percent(row.difference) : text(row.difference))] : [],
-    ]),
-  };
+  const columns: [string, (row: Disagreement) => string][] = [
+    ["Id", (row) => row.id],
+    [a, (row) => text(row.value_a)],
+    [b, (row) => text(row.value_b)],
+  ];
+  if (preferred) columns.push(["People chose", (row) => row.preferred!]);
+  else if (by_rank) columns.push(["Difference in rank", (row) => percent(row.difference)]);
+  else if (typeof value_a !== "string") columns.push(["Difference", (row) => text(row.difference)]);
+  return { header: columns.map(([title]) => title), rows: rows.map((row) => columns.map(([, cell]) => cell(row))) };
 }

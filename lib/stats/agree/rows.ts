@@ -1,6 +1,6 @@
 import type { Estimate } from "../math/jackknife.ts";
 
-/** Each statistic's name for people, and the least value that it can take. */
+/** Each statistic's display name and its minimum possible value. */
 export const STATISTICS = {
   pearson: ["Pearson's r", -1],
   spearman: ["Spearman's ρ", -1],
@@ -19,75 +19,57 @@ export const STATISTICS = {
 
 export type Statistic = keyof typeof STATISTICS;
 
-export function leastOf(statistic: Statistic): number {
+export function minimumOf(statistic: Statistic): number {
   return STATISTICS[statistic][1];
 }
 
-/** One statistic: of a pair of sources, of the raters or judges within one, or else of all. */
+/** One statistic: of the pair `a` and `b`, of the raters within the source `among`, or otherwise of all sources. */
 export interface AgreementRow {
   statistic: Statistic;
   a?: string;
   b?: string;
   among?: string;
-  /** Null if it is undefined. */
+  /** Null if the statistic is undefined, in which case `reason` says why. */
   value: number | null;
   ci_low: number | null;
   ci_high: number | null;
-  /** The ids that it is over. */
+  /** The number of ids used. */
   n: number;
-  /** Only where the value is null: why. */
   reason?: string;
-  /** Only where there are any: the ids that some of its sources lack, and the other ids that it leaves out. */
+  /** The ids left out because a source lacks them, and those left out for having no value. Absent if 0. */
   unmatched?: number;
   without_value?: number;
 }
 
-/** Says which sources a row is about. */
-export function subjectOf({ a, b, among }: Partial<AgreementRow>): string {
-  if (a !== undefined) return `${a} against ${b}`;
-  return among === undefined ? "all sources" : `the raters of ${among}`;
-}
+/** The sources that a row is about, and its counts of ids. */
+type Subject = Pick<AgreementRow, "a" | "b" | "among" | "n"> & { unmatched: number; without_value: number };
 
-/** What a row is about, and what it leaves out. */
-export type Subject = Pick<AgreementRow, "a" | "b" | "among" | "n"> & { unmatched: number; without_value: number };
-
-export function rowOf(
-  statistic: Statistic,
-  estimate: Estimate | null,
-  subject: Subject,
-  reason: () => string,
-): AgreementRow {
+export function agreementRow(statistic: Statistic, estimate: Estimate | null, subject: Subject, reason: () => string) {
   const { n, unmatched, without_value, ...names } = subject;
   const [ci_low, ci_high] = estimate?.ci ?? [null, null];
-  return {
-    statistic,
-    ...names,
-    value: estimate?.value ?? null,
-    ci_low,
-    ci_high,
-    n,
-    ...!estimate && { reason: reason() },
-    ...unmatched > 0 && { unmatched },
-    ...without_value > 0 && { without_value },
-  };
+  const row: AgreementRow = { statistic, ...names, value: estimate?.value ?? null, ci_low, ci_high, n };
+  if (!estimate) row.reason = reason();
+  if (unmatched > 0) row.unmatched = unmatched;
+  if (without_value > 0) row.without_value = without_value;
+  return row;
 }
 
-/** One id on which a pair differs, or on which two sources' numbers side against people's choice. */
+/** An id on which two sources differ, or on which their numbers contradict people's choice. */
 export interface Disagreement {
   a: string;
   b: string;
   id: string;
   value_a: unknown;
   value_b: unknown;
-  /** For numbers on different scales, that of their percentile ranks, from 0 to 1. */
+  /** For numbers on different scales (`by_rank`), this is the difference of percentile ranks, from 0 to 1. */
   difference: number;
   by_rank?: true;
   preferred?: "A" | "B";
 }
 
-/** The places of the `count` greatest amounts above 0, the greatest first. */
+/** Returns the indices of the `count` largest amounts above 0, largest first. */
 export function largest(amounts: readonly number[], count: number): number[] {
-  const least = Float64Array.from(amounts).sort().at(-count) ?? 0;
-  return [...amounts.keys()].filter((i) => amounts[i] > 0 && amounts[i] >= least)
+  const cutoff = Float64Array.from(amounts).sort().at(-count) ?? 0;
+  return [...amounts.keys()].filter((i) => amounts[i] > 0 && amounts[i] >= cutoff)
     .sort((i, j) => amounts[j] - amounts[i]).slice(0, count);
 }

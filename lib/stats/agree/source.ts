@@ -1,13 +1,13 @@
 import type { Measure } from "../kind.ts";
 import type { ValueType } from "../values.ts";
 
-/** Cells beside their ids. An id may have several, one for each rater. Null is a gap. */
+/** Cells, each with its id. An id may have several cells, one for each rater. A null cell is a gap. */
 export interface Column {
   ids: string[];
   cells: unknown[];
 }
 
-/** What goes under a table of a metric. */
+/** The notes that go under a table whose source is a metric. */
 export interface MetricNotes {
   signature?: string;
   /** How many predictions are missing, and how they count. */
@@ -16,35 +16,33 @@ export interface MetricNotes {
   profiles?: string;
 }
 
-/** For each source that is a metric, the sentence on its profiles. */
+/** Returns the sentence on profiles for each source that is a metric. */
 export function metricNotes(metrics: ReadonlyMap<string, MetricNotes>): string[] {
   return [...metrics].flatMap(([name, { profiles }]) => profiles ? `${name}: ${profiles}.` : []);
 }
 
-/** What a run or a file says of its ids. */
+/** The values that a run or a file gives to its ids. */
 export interface Ratings extends Column {
-  /** Where it is known. The cells are then values of this type; otherwise they are as they were written. */
+  /** The cells' type, if it is known. Otherwise the cells are raw, as they were written. */
   type?: ValueType;
-  /** For a metric, whose numbers are never the steps of a scale. */
+  /** Present for a metric, whose numbers are continuous even if they happen to be whole. */
   metric?: Pick<Measure, "better"> & MetricNotes;
-  /** How many people's ratings it holds, if several. */
+  /** The number of raters, if there are several. */
   raters?: number;
-  /** For a panel, whose cells are its combined values: the value of each judge. */
+  /** For a panel: each judge's values. `cells` holds the combined values. */
   judges?: Column;
-  /** For a judge: its calls, and how many of them gave no value. */
+  /** For a judge: the number of calls, and how many of them gave no value. */
   calls?: { total: number; nulls: number };
-  /** Whether each cell is the commonest of several answers in plain text. */
+  /** Whether each cell is the most common of several plain-text answers. */
   isVoted?: boolean;
-  /** Where a cell is, for messages. */
+  /** Each cell's file and line, for messages. */
   where?: string[];
   /** Each cell's value of the `--cluster` field. */
   clusters?: unknown[];
-  /** The id of each further candidate. Without `--cluster`, an id's candidates are resampled together. */
+  /** The sample of each extra candidate. Without `--cluster`, a sample's candidates are resampled together. */
   samples?: ReadonlyMap<string, string>;
   caveats?: string[];
 }
 
-export interface Source extends Ratings {
-  /** As the user wrote it. */
-  name: string;
-}
+/** Ratings with their name as the user wrote it. */
+export type Source = Ratings & { name: string };

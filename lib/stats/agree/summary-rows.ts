@@ -1,41 +1,40 @@
-// Sheets of ratings often end in rows such as `Sum` and `Average score`, which would pass for two more ids.
-type Row = { where: string; value: Record<string, unknown> };
+// Sheets of ratings often end in rows such as `Sum` or `Average score`, which must not be read as more ids.
+export type Row = { where: string; value: Record<string, unknown> };
 
 const STATISTIC =
   /^((sub)?totals?|sums?|means?|averages?|avg|medians?|std|stde?v|stddev|sd|deviation|variance|count|min(imum)?|max(imum)?|overall)$/;
 const FILLER =
   /^(grand|standard|dev|weighted|of|the|all|per|across|over|(score|rating|rater|value|column|item|row|point|result|vote)s?)$/;
-/** How many of the last rows may be a summary that goes by another name. */
-const TAIL = 8;
+/** How many of the last rows are checked for being a summary with an unfamiliar name. */
+const TAIL_ROWS = 8;
 const MIN_RATINGS = 3;
 
 /**
- * Leaves out the rows that are named as a summary is: at the end of the table or, where ids have numbers, anywhere.
- * The caveats name those, and the rows that are kept although they look like one.
+ * Drops rows that are named like a summary, if they end the table or the other ids are numbered. The caveats name the
+ * dropped rows, and the rows that look like a summary but were kept.
  */
 export function withoutSummaries(all: Row[], idOf: (row: Row) => unknown): { rows: Row[]; caveats: string[] } {
   const ids = all.map((row) => String(idOf(row) ?? ""));
   const isNamed = ids.map(isSummaryName);
-  const lastOrdinary = ids.findLastIndex((id, place) => id !== "" && !isNamed[place]);
-  const ordinary = ids.filter((id, place) => id !== "" && !isNamed[place]);
+  const lastOrdinary = ids.findLastIndex((id, i) => id !== "" && !isNamed[i]);
+  const ordinary = ids.filter((id, i) => id !== "" && !isNamed[i]);
   const areNumbered = ordinary.filter(hasDigit).length >= Math.max(MIN_RATINGS, 0.8 * ordinary.length);
-  const isLeftOut = (place: number) => isNamed[place] && lastOrdinary >= 0 && (areNumbered || place > lastOrdinary);
-  const rows = all.filter((_, place) => !isLeftOut(place));
+  const isLeftOut = (i: number) => isNamed[i] && lastOrdinary >= 0 && (areNumbered || i > lastOrdinary);
+  const rows = all.filter((_, i) => !isLeftOut(i));
   const lastNumbered = ids.findLastIndex(hasDigit);
   const wordsAtEnd = ids.length - 1 - lastNumbered;
-  const areWordsOnlyAtEnd = areNumbered && wordsAtEnd <= TAIL &&
+  const areWordsOnlyAtEnd = areNumbered && wordsAtEnd <= TAIL_ROWS &&
     ordinary.length - ordinary.filter(hasDigit).length <= wordsAtEnd;
-  const isOdd = (place: number) => areWordsOnlyAtEnd && place > lastNumbered;
+  const isTrailingWord = (i: number) => areWordsOnlyAtEnd && i > lastNumbered;
 
-  const isSuspect = (row: Row, place: number) =>
-    ids[place] !== "" && place >= all.length - TAIL && !hasDigit(ids[place]) &&
-    (isOdd(place) || isSumOf(rows.slice(0, rows.indexOf(row)), row));
-  const caveats = all.flatMap((row, place) => {
-    if (isLeftOut(place)) return `${row.where} is called ${ids[place]}, and is left out as a summary of the others`;
-    if (!isNamed[place] && !isSuspect(row, place)) return [];
-    return `${row.where} is called ${
-      ids[place]
-    }, and looks like a summary of the others. It is counted: remove it if it is one`;
+  const isSuspect = (row: Row, i: number) =>
+    ids[i] !== "" && i >= all.length - TAIL_ROWS && !hasDigit(ids[i]) &&
+    (isTrailingWord(i) || isSumOf(rows.slice(0, rows.indexOf(row)), row));
+  const caveats = all.flatMap((row, i) => {
+    if (isLeftOut(i)) return `${row.where} is called ${ids[i]}, and is left out as a summary of the others`;
+    if (!isNamed[i] && !isSuspect(row, i)) return [];
+    const suspicion = `${row.where} is called ${ids[i]}, and looks like a summary of the others`;
+    return `${suspicion}. It is counted: remove it if it is one`;
   });
   return { rows, caveats };
 }
@@ -50,7 +49,7 @@ function isSummaryName(id: string): boolean {
   return words.some((word) => STATISTIC.test(word)) && words.every((word) => STATISTIC.test(word) || FILLER.test(word));
 }
 
-/** Whether each of a row's numbers is the sum of its column so far, and one of them exceeds all its terms. */
+/** Returns whether each of a row's numbers is the sum of the column above it, and at least one exceeds all its terms. */
 function isSumOf(above: Row[], { value }: Row): boolean {
   const numberOf = (cell: unknown) => parseFloat(String(cell).replace(",", "."));
   const columns = Object.keys(value).filter((title) => !Number.isNaN(numberOf(value[title]))).map((title) => ({

@@ -1,45 +1,45 @@
 import type { System } from "../kind.ts";
 
-/** What `--fail-on-regression` holds against what. Systems go by their positions. */
+/** The pairs that `--fail-on-regression` tests. Systems are given by their indices. */
 export interface Baselines {
   pairs: [baseline: number, later: number][];
   /** The models of the first run that a later run lacks. */
   dropped: { run: string; model: string }[];
-  /** The systems of later runs that the first has nothing to hold against. */
+  /** The systems of later runs that have no baseline in the first run. */
   added: number[];
-  /** The later runs that share no model with a first run of several, and so can't be held against it. */
+  /** The later runs that have no baseline, because the first run has several models and they share none. */
   unrelated: string[];
 }
 
 /**
- * In one run, the first model is the baseline of the others. Among several runs, each model is held against itself in
- * the first. A run that shares no model with the first is held against its only model, or its panel.
+ * Within one run, the first model is the baseline. Among several runs, a model's baseline is the same model in the first
+ * run. If a run shares no model with the first, its baseline is the first run's only model, or that run's panel.
  */
-export function baselinesOf(systems: readonly System[]): Baselines {
+export function findBaselines(systems: readonly System[]): Baselines {
   const [first, ...others] = byRun(systems);
-  const found: Baselines = { pairs: [], dropped: [], added: [], unrelated: [] };
-  if (others.length === 0) return { ...found, pairs: first.slice(1).map((b) => [0, b]) };
+  const baselines: Baselines = { pairs: [], dropped: [], added: [], unrelated: [] };
+  if (others.length === 0) return { ...baselines, pairs: first.slice(1).map((b) => [0, b]) };
   const modelOf = (s: number) => systems[s].run.items[0]?.model;
   const isPanel = (s: number) => Boolean(systems[s].isPanel);
-  const standIns = (run: number[]) => run.some(isPanel) ? run.filter(isPanel) : run;
+  const representatives = (run: number[]) => run.some(isPanel) ? run.filter(isPanel) : run;
   for (const later of others) {
     const run = systems[later[0]].run.name;
-    const same = first.flatMap((a) => later.filter((b) => modelOf(a) === modelOf(b)).map((b) => [a, b] as const));
-    if (same.every(([a]) => isPanel(a))) {
-      const [baseline, ...rest] = standIns(first);
-      if (rest.length > 0) found.unrelated.push(run);
-      else for (const b of standIns(later)) found.pairs.push([baseline, b]);
+    const sameModel = first.flatMap((a) => later.filter((b) => modelOf(a) === modelOf(b)).map((b) => [a, b] as const));
+    if (sameModel.every(([a]) => isPanel(a))) {
+      const [baseline, ...rest] = representatives(first);
+      if (rest.length > 0) baselines.unrelated.push(run);
+      else for (const b of representatives(later)) baselines.pairs.push([baseline, b]);
       continue;
     }
-    for (const [a, b] of same) found.pairs.push([a, b]);
-    const alone = (own: number[]) => own.filter((s) => !isPanel(s) && !same.some((pair) => pair.includes(s)));
-    found.dropped.push(...alone(first).map((a) => ({ run, model: modelOf(a)! })));
-    found.added.push(...alone(later));
+    for (const [a, b] of sameModel) baselines.pairs.push([a, b]);
+    const unpaired = (run: number[]) => run.filter((s) => !isPanel(s) && !sameModel.some((pair) => pair.includes(s)));
+    baselines.dropped.push(...unpaired(first).map((a) => ({ run, model: modelOf(a)! })));
+    baselines.added.push(...unpaired(later));
   }
-  return found;
+  return baselines;
 }
 
-/** The positions of each run's systems. A run may be named twice. */
+/** Groups the systems' indices by run. A run that is named twice gives two groups. */
 function byRun(systems: readonly System[]): number[][] {
   const runs: number[][] = [];
   systems.forEach(({ name, run }, s) => {

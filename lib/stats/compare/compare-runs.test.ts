@@ -10,11 +10,11 @@ function noisy(name, centre, count = 40) {
   return runOf(name, times(count, (i) => sample(`${i}`, centre + normal() / 50)));
 }
 
-const rowOf = ({ differences }, name) => differences.find(({ metric }) => metric === name);
+const agreementRow = ({ differences }, name) => differences.find(({ metric }) => metric === name);
 
 test("a run that is worse is found so on every metric, lp by rising, and only it is a regression", () => {
   const comparison = compareRuns([noisy("a", 0.6), noisy("b", 0.5)]);
-  expect([rowOf(comparison, "ssim").diff, rowOf(comparison, "lp").diff]).toEqual(
+  expect([agreementRow(comparison, "ssim").diff, agreementRow(comparison, "lp").diff]).toEqual(
     [-0.1, 0.1].map((d) => expect.closeTo(d, 1)),
   );
   expect(comparison.differences.map((row) => findingOf(row, comparison.measures))).toEqual(Array(12).fill("worse"));
@@ -42,7 +42,7 @@ test("Holm's correction is over every pair and metric, or under baseline over th
 test("leaving out hard samples does not pay, unless the mode is raw", () => {
   const a = runOf("a", times(4, (i) => sample(`${i}`, i < 2 ? 1 : 0.5)));
   const b = runOf("b", times(4, (i) => i < 2 ? sample(`${i}`, 1) : missingSample(`${i}`)));
-  const under = (mode, metric) => rowOf(compareRuns([a, b], { mode }), metric);
+  const under = (mode, metric) => agreementRow(compareRuns([a, b], { mode }), metric);
   expect([under(undefined, "ssim"), under(undefined, "lp"), under("white", "geo_score"), under("raw", "ssim")])
     .toMatchObject([{ n: 4, diff: -0.25 }, { n: 4, diff: 0.25 }, { n: 4, diff: -15 }, { n: 2, diff: 0 }]);
   expect(under("raw", "success_rate")).toMatchObject({ n: 4, diff: -0.5 });
@@ -118,6 +118,6 @@ test("verdicts without labels have no better side until --positive-label names o
 test("on a few ids, an interval stays within the differences that are possible", () => {
   const whole = runOf("a", times(4, (i) => sample(`${i}`, 1)));
   const patchy = runOf("b", times(4, (i) => i < 3 ? missingSample(`${i}`) : sample(`${i}`, 1)));
-  expect(rowOf(compareRuns([whole, patchy]), "success_rate")).toMatchObject({ diff: -0.75, ci_low: -1 });
-  expect(rowOf(compareRuns([patchy, whole]), "ssim")).toMatchObject({ diff: 0.75, ci_high: 1 });
+  expect(agreementRow(compareRuns([whole, patchy]), "success_rate")).toMatchObject({ diff: -0.75, ci_low: -1 });
+  expect(agreementRow(compareRuns([patchy, whole]), "ssim")).toMatchObject({ diff: 0.75, ci_high: 1 });
 });

@@ -1,10 +1,11 @@
 import { ValidationError } from "../../base/errors.ts";
 import { counted, nameSome } from "../../base/text.ts";
-import { type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
-import { sampleOf } from "../per-id.ts";
-import { baselinesOf } from "./baselines.ts";
+import { type Item, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
+import type { Resampling } from "../math/resampled-means.ts";
+import { meanOrNull } from "../per-id.ts";
+import { resultsById } from "../statistics.ts";
+import { findBaselines } from "./baselines.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
-import { ERROR_RATE, type ErrorDifference, testErrorRates } from "./error-rates.ts";
 import { type Group, testGroups } from "./groups.ts";
 import {
   type Counts,
@@ -17,31 +18,32 @@ import {
 
 export { ALPHA, type Difference, groupComparisons, systemsOf };
 
+/** One group of a comparison. {@link groupComparisons} turns each into a separate comparison. */
+export type ComparedGroup = Group & { counts: Counts[]; differences: Difference[] };
+
 export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends string = string>
   extends Leaderboard<L, Mode> {
   differences: Difference[];
-  /** Each model was compared only with its baseline. */
+  /** Whether each model was compared only with its baseline. */
   isByModel?: boolean;
-  /** For regressions: how the rate of errors differs from the baseline's, unless that is one of the measures. */
-  errorRates?: ErrorDifference[];
-  /** {@link groupComparisons} gives each as a comparison of its own. */
-  groups?: (Group & { counts: Counts[]; differences: Difference[] })[];
+  /** How the share of errors differs from the baseline's, unless that is a measure. `group` is absent for whole runs. */
+  errorRates?: (Difference & { group?: string | null })[];
+  groups?: ComparedGroup[];
 }
 
 export interface ResampleOptions extends LeaderboardOptions {
+  /** The seed of the resampling. @default 0 */
   seed?: number;
-  /** Default 10,000; fewer, down to 1,000, for runs of over 5,000 ids. */
+  /** How many resamples to draw. Runs of over 5,000 ids get fewer by default, down to 1,000. @default 10000 */
   resamples?: number;
-  /** Compare the first with each of the others, not every pair. */
+  /** Compare the first run with each of the others, instead of every pair. @default false */
   baseline?: boolean;
-  /** Among runs of several models, compare each model only with its baseline, and a panel's judges too. */
-  failOnRegression?: boolean;
 }
 
-/** A system has no result at all that could be compared. */
+/** Thrown when a system has no result at all that could be compared. */
 export class UnmeasuredError extends ValidationError {}
 
-/** Compares runs of one kind, or the models of one run, pair by pair. The same seed gives the same figures. */
+/** Compares runs of one kind, or the models of one run, pair by pair. The same seed gives the same numbers. */
 export function compareSystems(
   kinds: readonly Kind[],
   runs: readonly LoadedRun[],
@@ -53,70 +55,85 @@ export function compareSystems(
   }
   const { groups, ...whole } = leaderboardOf(kinds, runs, options);
   const { systems, measures, caveats } = whole;
-  const held = baselinesOf(systems).pairs;
-  const isByModel = options.failOnRegression && runs.length > 1 && systems.length > runs.length && held.length > 0;
-  const pairs = isByModel ? held : systems.flatMap((_, a) => systems.map((_, b) => [a, b]))
-    .filter(([a, b]) => a < b && !(baseline && a > 0));
+  const kind = kindOf(kinds, runs[0]);
+  const baselines = findBaselines(systems).pairs;
+  const hasSeveralModels = runs.length > 1 && systems.length > runs.length;
+  const isByModel = options.failOnRegression && hasSeveralModels && baselines.length > 0;
+  const allPairs = systems.flatMap((_, a) => systems.map((_, b) => [a, b])).filter(([a, b]) => a < b);
+  const pairs = isByModel ? baselines : allPairs.filter(([a]) => !baseline || a === 0);
   const resamplingOf = (clusters: number) => ({ seed, resamples: options.resamples ?? defaultResamples(clusters) });
 
   const rows = pairs.flatMap((pair) => {
     const [a, b] = pair.map((i) => systems[i]);
+    const both = `${a.name} and ${b.name}`;
     const { rows, unshared } = testPair(whole, pair, resamplingOf);
-    const empty = [a, b].find(({ name }) => whole.unmeasured?.includes(name));
-    if (rows.length === 0 && empty) {
-      throw new UnmeasuredError(`${a.name} and ${b.name} have no id with a result in both: ${empty.name} has none`);
+    if (rows.length === 0) {
+      const empty = [a, b].find(({ name }) => whole.unmeasured?.includes(name));
+      const problem = `${both} have no id with a result in both`;
+      throw empty ? new UnmeasuredError(`${problem}: ${empty.name} has none`) : new ValidationError(problem);
     }
-    if (rows.length === 0) throw new ValidationError(`${a.name} and ${b.name} have no id with a result in both`);
     const skipped = measures.map(({ name }) => name).filter((name) => !rows.some(({ metric }) => metric === name));
-    caveats.push(...pairCaveats(a, b, unshared, skipped));
-    caveats.push(...(kindOf(kinds, a.run).unlike?.(a.run, b.run) ?? []).map((how) => `${a.name} and ${b.name} ${how}`));
+    if (unshared.length > 0) {
+      const ids = counted(unshared.length, "id");
+      caveats.push(`${both} are not compared on ${ids} that only one of them has: ${nameSome(unshared)}`);
+    }
+    if (skipped.length > 0) caveats.push(`${both} are not compared on what one of them lacks: ${nameSome(skipped)}`);
+    caveats.push(...(kind.unlike?.(a.run, b.run) ?? []).map((how) => `${both} ${how}`));
     return rows;
   });
-  const [most, needed] = [Math.max(...rows.map(({ clusters }) => clusters)), clustersNeeded(rows.length)];
-  if (most < needed) {
-    const shared = counted(most, "shared id or cluster", "shared ids or clusters");
-    caveats.push(`No difference can be shown on ${shared}: it takes ${needed}`);
+  const maxClusters = Math.max(...rows.map(({ clusters }) => clusters));
+  if (maxClusters < clustersNeeded(rows.length)) {
+    const shared = counted(maxClusters, "shared id or cluster", "shared ids or clusters");
+    caveats.push(`No difference can be shown on ${shared}: it takes ${clustersNeeded(rows.length)}`);
   }
-  const differences = rows.map(correctedOver(rows));
-  const errorRates = measures.some(({ name }) => name === ERROR_RATE)
-    ? []
-    : testErrorRates(kindOf(kinds, runs[0]), { systems, groups }, held, resamplingOf(most));
-  const compared = { ...whole, differences, errorRates, isByModel };
+  // Groups use the whole runs' number of resamples, so together they cost about as much as the whole runs.
+  const resampling = resamplingOf(maxClusters);
+  const measuresErrors = measures.some(({ name }) => name === ERROR_RATE);
+  const errorRates = measuresErrors ? [] : testErrorRates(kind, { systems, groups }, baselines, resampling);
+  const compared = { ...whole, differences: rows.map(correctedOver(rows)), errorRates, isByModel };
   if (!groups) return compared;
-  // With the whole runs' number of resamples, the groups together cost about as much as those.
-  const tested = testGroups(whole, groups, pairs, resamplingOf(most));
+  const tested = testGroups(whole, groups, pairs, resampling);
   caveats.push(...tested.caveats);
-  return {
-    ...compared,
-    groups: groups.map((one, g) => ({ ...one, differences: tested.differences[g] })),
-  };
+  return { ...compared, groups: groups.map((group, g) => ({ ...group, differences: tested.differences[g] })) };
 }
 
-/** A system's mean value for each id, so that an id weighs the same however often it was repeated. */
-export function valuesById({ run: { items } }: System, values: readonly (number | null)[]): Map<string, number> {
-  const means = new Map<string, number>();
-  let [sum, count] = [0, 0];
-  values.forEach((value, i) => {
-    // An id's items lie together.
-    if (i > 0 && sampleOf(items[i]) !== sampleOf(items[i - 1])) sum = count = 0;
-    if (value !== null) means.set(sampleOf(items[i]), (sum += value) / ++count);
-  });
-  return means;
+/** Returns a system's mean value for each id, so that an id weighs the same however often it was repeated. */
+export function valuesById({ run }: System, values: readonly (number | null)[]): Map<string, number> {
+  return new Map([...resultsById(run.items, values)].map(([id, results]) => [id, meanOrNull(results.values)!]));
 }
 
-/** What a difference shows of `b` against `a`; null if it may be chance. */
+/** Returns how `b` compares with `a`, or null if the difference is not significant. */
 export function findingOf({ metric, diff, p_holm }: Difference, measures: readonly Measure[]) {
   if (p_holm >= ALPHA) return null;
   const direction = diff > 0 ? "higher" : "lower";
   const better = measures.find(({ name }) => name === metric)?.better;
-  return better ? (better === direction ? "better" : "worse") : direction;
+  if (!better) return direction;
+  return better === direction ? "better" : "worse";
 }
 
-function pairCaveats(a: System, b: System, unshared: string[], skipped: string[]): string[] {
-  const say = (names: string[], what: string) =>
-    names.length > 0 ? `${a.name} and ${b.name} ${what}: ${nameSome(names)}` : [];
+const ERROR_RATE = "error_rate";
+
+/**
+ * Tests the share of errors, which the means leave out, for each pair whose second system has any. These p-values are
+ * corrected separately from the measures', so that an error does not reduce the power of those tests.
+ */
+function testErrorRates(
+  kind: Kind,
+  { systems, groups = [] }: { systems: System[]; groups?: readonly Group[] },
+  pairs: readonly number[][],
+  resampling: Resampling,
+): ComparisonOf["errorRates"] {
+  const hasFailed = (item: Item) => kind.status(item) === "failed";
+  const errorShare = (item: Item) =>
+    item.calls ? item.calls.filter(hasFailed).length / item.calls.length : Number(hasFailed(item));
+  const failing = pairs.filter(([, b]) => systems[b].run.items.some(errorShare));
+  if (failing.length === 0) return [];
+  const values = systems.map(({ run }) => run.items.map(errorShare));
+  const measures: Measure[] = [{ name: ERROR_RATE, better: "lower", span: 1, values }];
+  const rows = failing.flatMap((pair) => testPair({ systems, measures }, pair, () => resampling).rows);
+  const inGroups = testGroups({ systems, measures }, groups, failing, resampling).differences;
   return [
-    say(unshared, `are not compared on ${counted(unshared.length, "id")} that only one of them has`),
-    say(skipped, "are not compared on what one of them lacks"),
-  ].flat();
+    ...rows.map(correctedOver(rows)),
+    ...inGroups.flatMap((rows, g) => rows.map((row) => ({ ...row, group: groups[g].group }))),
+  ];
 }

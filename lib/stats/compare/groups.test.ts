@@ -69,8 +69,8 @@ test("--metrics can't hide the predictions that a raw mean leaves out", () => {
   expect([chosen(runs, "ssim"), chosen(runs, "ssim", { mode: "raw" })]).toEqual([["ssim"], ["ssim", "success_rate"]]);
 });
 
-test("means that read the same share the star", async () => {
+test("means that read the same are tied for best", async () => {
   const runs = [0.9001, 0.9002, 0.5].map((share, i) => runOf(`r${i}`, [sample("1", share)]));
   const text = await renderComparison(compareRuns(runs, { metrics: "ssim" }), "table", { table: "leaderboard" });
-  expect(text.match(/\S*0\.\d00/g)).toEqual(["*0.900", "*0.900", "0.500"]);
+  expect(text.match(/\S*0\.\d00/g)).toEqual(["^0.900", "^0.900", "0.500"]);
 });

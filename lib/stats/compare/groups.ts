@@ -1,25 +1,23 @@
 import { ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { compareGroups, groupName } from "../fields.ts";
-import { freeIfLarge, type Measure, type System } from "../kind.ts";
+import { freeIfLarge, type Item, type Measure, type System } from "../kind.ts";
 import type { Resampling } from "../math/resampled-means.ts";
 import { clustersNeeded, correctedOver, type Difference, testPair } from "./differences.ts";
 
-export const MAX_GROUPS = 100;
+const MAX_GROUPS = 100;
 
-/** The results that share one value of the `groupBy` field; null stands for none. */
+/** The results that share one value of the `groupBy` field. A null group holds the results that lack the field. */
 export interface Group {
   group: string | null;
-  /** For each system, the positions of those among its items. */
+  /** For each system, the indices of its items that are in this group. */
   places: number[][];
 }
 
-interface Scored {
-  systems: System[];
-  measures: Measure[];
-}
+type Scored = { systems: System[]; measures: Measure[] };
 
-/** The groups of systems that were loaded with `groupBy`, in order; none otherwise. */
+/** Returns the groups in order, or none if the runs were not loaded with `groupBy`. */
 export function groupsOf(systems: readonly System[], field?: string): Group[] {
   if (systems.every(({ run }) => run.items.every(({ group }) => group === undefined))) {
     if (field === undefined) return [];
@@ -27,23 +25,22 @@ export function groupsOf(systems: readonly System[], field?: string): Group[] {
   }
   const groups = new Map<string | null, number[][]>();
   systems.forEach(({ run }, s) =>
-    run.items.forEach(({ group = null }, place) => {
+    run.items.forEach(({ group = null }, i) => {
       if (!groups.has(group)) groups.set(group, systems.map(() => []));
-      groups.get(group)![s].push(place);
+      groups.get(group)![s].push(i);
       if (groups.size <= MAX_GROUPS) return;
+      const flag = `--group-by ${field ?? "FIELD"}`;
       throw new ValidationError(
-        `--group-by ${
-          field ?? "FIELD"
-        } gives over ${MAX_GROUPS} groups, the most that a table has. Choose a coarser field`,
+        `${flag} gives over ${MAX_GROUPS} groups, too many for a table. Choose a coarser field`,
       );
     })
   );
   return [...groups].map(([group, places]) => ({ group, places })).sort((a, b) => compareGroups(a.group, b.group));
 }
 
-/** Systems and their measures, cut down to one group. */
-export function within({ systems, measures }: Scored, { places }: Group): Scored {
-  const pick = <T>(all: readonly T[], s: number) => places[s].map((place) => all[place]);
+/** Restricts systems and their measures to one group. */
+export function selectGroup({ systems, measures }: Scored, { places }: Group): Scored {
+  const pick = <T>(all: readonly T[], s: number) => places[s].map((i) => all[i]);
   return {
     systems: systems.map(({ name, run }, s) => ({ name, run: { ...run, items: pick(run.items, s) } })),
     measures: measures.map((measure) => ({ ...measure, values: measure.values.map(pick) })),
@@ -51,9 +48,9 @@ export function within({ systems, measures }: Scored, { places }: Group): Scored
 }
 
 /**
- * Each group's differences. They are corrected together, as one family beside that of the whole runs, whose figures so
- * don't depend on how they are broken down. A row with too few clusters to give a finding even by itself is no part of
- * the family, where it would only cost the others their power (Tarone, 1990).
+ * Tests the pairs within each group. The groups' p-values are corrected as one family, separate from the whole runs', so
+ * grouping never changes the overall results. A row with too few clusters ever to be significant is left out of the
+ * family, where it would only reduce the power of the other tests (Tarone, 1990).
  */
 export function testGroups(
   whole: Scored,
@@ -64,39 +61,32 @@ export function testGroups(
   const unshared = new Set<string>();
   const tested = groups.map((group) => {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
-    const part = within(whole, group);
+    const part = selectGroup(whole, group);
     return pairs.flatMap((pair) => {
-      const found = testPair(part, pair, () => resampling);
-      for (const id of found.unshared) unshared.add(id);
-      return found.rows;
+      const result = testPair(part, pair, () => resampling);
+      for (const id of result.unshared) unshared.add(id);
+      return result.rows;
     });
   });
   const family = tested.flat().filter(({ clusters }) => clusters >= clustersNeeded(1));
-  const [correct, needed] = [correctedOver(family), clustersNeeded(family.length)];
+  const correct = correctedOver(family);
+  const needed = clustersNeeded(family.length);
   const small = groups.filter((_, g) => tested[g].every(({ clusters }) => clusters < needed))
     .map(({ group }) => groupName(group));
   const moved = inSeveralGroups(whole.systems, unshared);
-  return {
-    differences: tested.map((rows) => rows.map(correct)),
-    caveats: [
-      small.length > 0 &&
-      `No difference can be shown in ${counted(small.length, "group")} of under ${needed} shared ids or clusters: ${
-        nameSome(small)
-      }`,
-      moved.length > 0 &&
-      `The runs put ${counted(moved.length, "id")} in different groups, and a group is compared only on the ids that ` +
-        `both runs put in it: ${nameSome(moved)}`,
-    ].filter((caveat) => caveat !== false),
-  };
+  const caveats = [
+    small.length > 0 &&
+    `No difference can be shown in ${counted(small.length, "group")} of under ${needed} shared ids or clusters: ` +
+      nameSome(small),
+    moved.length > 0 &&
+    `The runs put ${counted(moved.length, "id")} in different groups, and a group is compared only on the ids that ` +
+      `both runs put in it: ${nameSome(moved)}`,
+  ].filter((caveat) => caveat !== false);
+  return { differences: tested.map((rows) => rows.map(correct)), caveats };
 }
 
 function inSeveralGroups(systems: readonly System[], ids: ReadonlySet<string>): string[] {
-  const [first, moved] = [new Map<string, string | undefined>(), new Set<string>()];
-  for (const { run } of ids.size > 0 ? systems : []) {
-    for (const { id, group } of run.items.filter(({ id }) => ids.has(id))) {
-      if (!first.has(id)) first.set(id, group);
-      else if (first.get(id) !== group) moved.add(id);
-    }
-  }
-  return [...moved];
+  const items = ids.size > 0 ? systems.flatMap(({ run }) => run.items.filter(({ id }) => ids.has(id))) : [];
+  const hasMoved = (items: Item[]) => items.some(({ group }) => group !== items[0].group);
+  return [...groupBy(items, ({ id }) => id)].filter(([, items]) => hasMoved(items)).map(([id]) => id);
 }

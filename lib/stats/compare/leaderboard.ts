@@ -2,7 +2,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
-import { findField } from "../gates/fields.ts";
+import { findField } from "../gates/parse.ts";
 import {
   caveatsOf,
   freeIfLarge,
@@ -12,12 +12,14 @@ import {
   type LoadedRun,
   type Measure,
   type Measured,
+  type MeasureOptions,
   type System,
 } from "../kind.ts";
-import { hasCandidates, sampleOf } from "../per-id.ts";
-import { type Group, groupsOf, within } from "./groups.ts";
+import { hasAnyValue, hasCandidates, sampleOf } from "../per-id.ts";
+import { type Group, groupsOf, selectGroup } from "./groups.ts";
+import { judgeScores } from "./judge-scores.ts";
 
-/** How many ids a system's means are over, and how many results are missing or ended in an error. */
+/** How many ids a system's means cover, and how many of its results are missing or ended in an error. */
 export interface Counts {
   n: number;
   missing: number;
@@ -25,32 +27,35 @@ export interface Counts {
 }
 
 /** Systems with their values, before any test. */
-export interface Leaderboard<L extends LoadedRun = LoadedRun, Mode extends string = string> {
+export interface Leaderboard<L extends LoadedRun = LoadedRun, Mode extends string = string>
+  extends Pick<Measured, "measures" | "signatures" | "profiles" | "paperNotes" | "lacks"> {
   systems: System<L>[];
   counts: Counts[];
-  measures: Measure[];
-  /** How missing results were counted, and the same as a sentence; null if there are none. */
+  /** How missing predictions were counted, as the mode's name and as a sentence. Null if none is missing. */
   mode: Mode | null;
   modeNote: string | null;
-  /** One for each of the systems, if their kind has any. */
-  signatures?: string[];
-  profiles?: Measured["profiles"];
   caveats: string[];
-  paperNotes?: string[];
-  lacks?: Measured["lacks"];
-  /** The systems that have nothing to measure, by name. */
+  /** Sentences that explain the columns added by `judges`. */
+  judgeNotes?: string[];
+  /** The names of the systems that have nothing to measure. */
   unmeasured?: string[];
-  /** The field that the runs are broken down by, and its values; absent unless they were loaded with `groupBy`. */
+  /** The field that the runs are grouped by, and its values. Absent unless the runs were loaded with `groupBy`. */
   groupBy?: string;
   groups?: (Group & { counts: Counts[] })[];
 }
 
-export interface LeaderboardOptions extends MetricOptions {
-  /** The field that the runs were loaded with as `groupBy`, for headings. */
+export interface LeaderboardOptions extends MeasureOptions {
+  /** The field that the runs were loaded with as `groupBy`. It is used in headings. */
   groupBy?: string;
+  /** Text to show in place of a row's name, such as `{ "gpt4v-0412": "GPT-4V" }`. */
+  labels?: Readonly<Record<string, string>>;
+  /** A `judge --bench` run for each `bench` run, in any order. Their scores become another column. */
+  judges?: readonly LoadedRun[];
+  /** Among runs of several models, compare each model and each of a panel's judges only with its baseline. */
+  failOnRegression?: boolean;
 }
 
-/** The systems of one run or more of one kind, with their values of the chosen metrics. */
+/** Splits runs of one kind into systems, and collects each system's values of the chosen metrics. */
 export function leaderboardOf(
   kinds: readonly Kind[],
   runs: readonly LoadedRun[],
@@ -63,102 +68,120 @@ export function leaderboardOf(
       `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
     );
   }
-  const systems = kind.systems?.(runs, options) ?? systemsOf(runs);
+  const systems = withLabels(kind.systems?.(runs, options) ?? systemsOf(runs), options.labels);
   const groups = groupsOf(systems, options.groupBy);
-  const measured = kind.measures(systems, options);
-  const { isCounted, mode, signatures, profiles, lacks, paperNotes, caveats = [] } = measured;
-  const isMeasured = kind.isMeasured ?? ((item) => kind.status(item) === "scored");
-  const countsIn = (group?: Group) =>
-    systems.map((system, s) => countsOf(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
-  return {
+  const { measures: usual, further = [], isCounted, mode: kindMode, caveats = [], ...notes } = kind.measures(
     systems,
+    options,
+  );
+  const judged = options.judges?.length ? judgeScores(kinds, systems, options.judges, options) : undefined;
+  const judgeMeasures = judged?.measures ?? [];
+  const measures = chosenMeasures(kind, [...usual, ...judgeMeasures, ...further], options);
+  if (!judgeMeasures.some((measure) => measures.includes(measure))) measures.push(...judgeMeasures);
+
+  const countsIn = (group?: Group) =>
+    systems.map((system, s) => countResults(kind, system, group?.places[s] ?? system.run.items.keys(), isCounted?.(s)));
+  const skipsMissing = ({ run }: System, s: number) =>
+    run.items.some((item, i) => kind.status(item) === "missing" && measures[0]?.values[s][i] === null);
+  const mode = kindMode ?? (systems.some(skipsMissing) ? RAW_MODE : undefined);
+  const isMeasured = kind.isMeasured ?? ((item) => kind.status(item) === "scored");
+  return {
+    ...notes,
+    systems,
+    measures,
     counts: countsIn(),
-    measures: chosenMeasures(kind, measured, options),
     unmeasured: systems.filter(({ run }) => !run.items.some(isMeasured)).map(({ name }) => name),
     mode: mode?.name ?? null,
     modeNote: mode?.note ?? null,
-    signatures,
-    profiles,
-    lacks,
-    paperNotes,
+    judgeNotes: judged?.notes,
     caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
     ...groups.length > 0 &&
-      { groupBy: options.groupBy ?? "group", groups: groups.map((one) => ({ ...one, counts: countsIn(one) })) },
+      { groupBy: options.groupBy ?? "group", groups: groups.map((group) => ({ ...group, counts: countsIn(group) })) },
   };
 }
 
-/** The measures that `--metrics` names, by any name that a gate takes too. */
-function chosenMeasures(kind: Kind, { measures, further = [] }: Measured, { metrics }: MetricOptions): Measure[] {
-  const offered = [...measures, ...further];
+const RAW_MODE = { name: "raw", note: "Missing predictions are left out." };
+
+/** Renames systems. A label's key is a system's name, or the path that its run was loaded by. */
+export function withLabels(systems: System[], labels: LeaderboardOptions["labels"] = {}): System[] {
+  const names = [...new Set(systems.map(({ name }) => name))];
+  const renamed = new Map<string, string>();
+  for (const [key, label] of Object.entries(labels)) {
+    const system = systems.find(({ name, run }) => key === name || name === run.name && key === run.namedAs);
+    if (!system) throw new ValidationError(`--label ${key}: expected one of ${nameSome(names, 30)}`);
+    if (renamed.has(system.name)) throw new ValidationError(`--label ${key}: ${system.name} already has a label`);
+    if (label.trim() === "") throw new ValidationError(`--label ${key}: the label is empty`);
+    renamed.set(system.name, label);
+  }
+  const shown = names.map((name) => renamed.get(name) ?? name);
+  const repeated = shown.find((name, i) => shown.indexOf(name) < i);
+  if (repeated !== undefined) throw new ValidationError(`--label: two rows would be called ${repeated}`);
+  return systems.map((system) => ({ ...system, name: renamed.get(system.name) ?? system.name }));
+}
+
+/** Picks the measures that `--metrics` names. Any name that a gate accepts works too. */
+function chosenMeasures(kind: Kind, offered: (Measure | FurtherMeasure)[], { metrics }: MetricOptions): Measure[] {
+  const names = offered.map(({ name }) => name);
   const expand = (word: string) => {
     const field = findField(word, kind)?.name.toLowerCase();
-    const names = offered.map(({ name }) => name);
-    const same = names.filter((name) => name.toLowerCase() === field);
-    const meant = same.length > 0 ? same : names.filter((name) => field && name.startsWith(`${field}.`));
-    return kind.metricsNamed?.(word) ?? (meant.length > 0 ? meant : undefined);
+    const exact = names.filter((name) => name.toLowerCase() === field);
+    const matches = exact.length > 0 ? exact : names.filter((name) => field && name.startsWith(`${field}.`));
+    return kind.metricsNamed?.(word) ?? (matches.length > 0 ? matches : undefined);
   };
-  return chooseMetrics<Measure | FurtherMeasure>(offered, metrics, expand).map((chosen) => {
+  return chooseMetrics(offered, metrics, expand).map((chosen) => {
     if (!("isFurther" in chosen)) return chosen;
     const measure = chosen.measure();
-    if (measure.values.some((own) => own.some((value) => value !== null))) return measure;
+    if (measure.values.some(hasAnyValue)) return measure;
     throw new ValidationError(`--metrics: no run has a value for ${measure.name}`);
   });
 }
 
-/** Each group of a comparison as a comparison of its own. They are made one at a time, since each copies its values. */
+/** Yields each group of a comparison as a separate comparison, one at a time because each copies its values. */
 export function* groupComparisons<S extends Leaderboard>(whole: S): Generator<S & { group: string | null }> {
   for (const group of whole.groups ?? []) {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
-    const { places: _, ...own } = group;
-    yield { ...whole, ...within(whole, group), ...own, groups: undefined, caveats: [] };
+    const { places: _, ...groupFields } = group;
+    yield { ...whole, ...selectGroup(whole, group), ...groupFields, groups: undefined, caveats: [] };
   }
 }
 
-/** Each signature after its label: one if all are the same, and else one for each system. */
-export function signaturesOf({ signatures = [], systems }: Leaderboard): [label: string, signature: string][] {
+/** Returns one labelled signature if all the systems share it, and otherwise one for each system. */
+export function labelledSignatures({ signatures = [], systems }: Leaderboard): [label: string, signature: string][] {
   if (new Set(signatures).size === 1) return [["Signature", signatures[0]]];
   return signatures.map((signature, i) => [`Signature of ${systems[i].name}`, signature]);
 }
 
-/** The sentences that go under any table of the systems' means. */
-export function notesOf(standings: Leaderboard): string[] {
-  const isWeighted = standings.systems.some(({ run }) => hasCandidates(run.items));
+/** Returns the sentences that go under any table of the systems' means. */
+export function notesOf(board: Leaderboard): string[] {
+  const isWeighted = board.systems.some(({ run }) => hasCandidates(run.items));
   const weighting =
     "Each id weighs 1, however many candidates it has. n counts ids, and other counts are of candidates.";
-  return [
-    ...isWeighted ? [weighting] : [],
-    ...standings.lacks?.flatMap(({ notes }) => notes) ?? [],
-    ...profileNotes(standings),
-  ];
+  const unsupported = board.lacks?.flatMap(({ notes }) => notes) ?? [];
+  return [...isWeighted ? [weighting] : [], ...board.judgeNotes ?? [], ...unsupported, ...profileNotes(board)];
 }
 
-/** On how many samples the profiles differ. Systems for which that reads the same share a sentence. */
+/** Says on how many samples the profiles differ. Systems with the same count share a sentence. */
 export function profileNotes({ systems, profiles = [] }: Leaderboard): string[] {
   return [...groupBy(profiles.keys(), (s) => profiles[s].note)].filter(([note]) => note).map(([note, same]) =>
     systems.length > 1 ? `${same.map((s) => systems[s].name).join(", ")}: ${note}.` : `${note}.`
   );
 }
 
-function countsOf(
-  kind: Kind,
-  { run: { items } }: System,
-  places: Iterable<number>,
-  isCounted?: (place: number) => boolean,
-): Counts {
-  const counts = { n: 0, missing: 0, failed: 0 };
-  let last: string | undefined;
-  for (const place of places) {
-    const status = kind.status(items[place]);
+function countResults(kind: Kind, { run }: System, indices: Iterable<number>, isCounted?: (index: number) => boolean) {
+  const counts: Counts = { n: 0, missing: 0, failed: 0 };
+  let previousId: string | undefined;
+  for (const i of indices) {
+    const status = kind.status(run.items[i]);
     if (status !== "scored") counts[status]++;
-    if (!(isCounted?.(place) ?? status === "scored")) continue;
-    // An id's items lie together.
-    if (sampleOf(items[place]) !== last) counts.n++;
-    last = sampleOf(items[place]);
+    if (!(isCounted?.(i) ?? status === "scored")) continue;
+    // The items of one id are adjacent.
+    if (sampleOf(run.items[i]) !== previousId) counts.n++;
+    previousId = sampleOf(run.items[i]);
   }
   return counts;
 }
 
-/** A run with several models is as many systems. */
+/** Returns a system for each model of each run. */
 export function systemsOf(runs: readonly LoadedRun[]): System[] {
   return runs.flatMap((run) => {
     if (run.items.every(({ model }) => model === run.items[0].model)) return [{ name: run.name, run }];
@@ -170,7 +193,7 @@ export function systemsOf(runs: readonly LoadedRun[]): System[] {
 
 function systemCaveats(kind: Kind, { name, run }: System): string[] {
   const failed = run.items.filter((item) => kind.status(item) === "failed").map(({ id }) => id);
-  const left = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
-  return [...caveatsOf(run), ...failed.length > 0 ? [`The comparison leaves out ${left}`] : []]
+  const errors = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
+  return [...caveatsOf(run), ...failed.length > 0 ? [`The comparison leaves out ${errors}`] : []]
     .map((caveat) => `${name}: ${caveat}`);
 }

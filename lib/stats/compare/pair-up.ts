@@ -1,27 +1,27 @@
 import { clusterOf } from "../fields.ts";
 import type { Item } from "../kind.ts";
-import { indexClusters } from "../math/proportion.ts";
+import { type ClusterIndex, indexClusters } from "../math/proportion.ts";
 import type { ClusterSums } from "../math/resampled-means.ts";
 import { sampleOf } from "../per-id.ts";
 
 type Values = readonly (number | null)[];
 
-/** Two systems' ids, matched once for all their measures. An id's items lie together. */
+/** Matches two systems' ids once, for use with all their measures. The items of one id must be adjacent. */
 export class Pairing {
-  /** The ids that only one of them has. */
+  /** The ids that only one system has. */
   readonly unshared: string[] = [];
-  /** For each shared id, in the first system's order: its first item in each system. */
+  /** For each system and shared id, in the first system's order: the index of the id's first item. */
   readonly #starts: number[][] = [[], []];
-  /** And the item after its last. */
+  /** Likewise, the index after the id's last item. */
   readonly #ends: number[][];
-  /** Undefined if each id is a cluster by itself. */
-  readonly #clusters?: { indices: number[]; count: number };
+  /** Undefined if each id is its own cluster. */
+  readonly #clusters?: ClusterIndex;
   readonly #ones: Float64Array;
 
   constructor(a: readonly Item[], b: readonly Item[]) {
     const isFirst = (items: readonly Item[], i: number) => i === 0 || sampleOf(items[i]) !== sampleOf(items[i - 1]);
     const inB = new Map<string, number>();
-    // Most runs have the same ids in the same places, and need no look-up.
+    // Most runs have the same ids in the same order, and need no look-up.
     const isAligned = a.length === b.length && a.every((item, i) => sampleOf(item) === sampleOf(b[i]));
     if (!isAligned) b.forEach((item, i) => isFirst(b, i) && inB.set(sampleOf(item), i));
     const isMatched = new Uint8Array(b.length);
@@ -45,12 +45,13 @@ export class Pairing {
     this.#ones = new Float64Array(lasts.length).fill(1);
   }
 
-  /** The differences b − a of the ids' means, over the `n` ids that have a value in both, and a's mean over those. */
+  /** Sums b − a by cluster, over the `n` ids that have a value in both. Also returns a's mean over those ids. */
   differences(a: Values, b: Values): ClusterSums & { n: number; meanOfA: number } {
-    const [clusters, ids] = [this.#clusters, this.#ones.length];
+    const clusters = this.#clusters;
+    const ids = this.#ones.length;
     const sums = new Float64Array(clusters?.count ?? ids);
     const sizes = clusters ? new Float64Array(clusters.count) : this.#ones;
-    // Clusters are numbered as they first appear among those ids.
+    // Clusters are renumbered in order of first appearance, so that one without values takes no slot.
     const slots = new Int32Array(clusters?.count ?? 0).fill(-1);
     let n = 0, count = 0, totalOfA = 0;
     for (let id = 0; id < ids; id++) {
@@ -70,7 +71,7 @@ export class Pairing {
     return { sums: sums.subarray(0, count), sizes: sizes.subarray(0, count), n, meanOfA: totalOfA / n };
   }
 
-  /** NaN if the id has no value. */
+  /** Returns one system's mean for an id, or NaN if the id has no value. */
   #mean(side: number, id: number, values: Values): number {
     let sum = 0, count = 0;
     for (let i = this.#starts[side][id], end = this.#ends[side][id]; i < end; i++) {

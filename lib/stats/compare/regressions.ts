@@ -1,21 +1,25 @@
 import { ValidationError } from "../../base/errors.ts";
 import { nameSome } from "../../base/text.ts";
-import { groupName } from "../fields.ts";
+import { inGroup } from "../fields.ts";
 import { pilotNote, pilotsOf } from "../gates/pilots.ts";
 import type { Measure } from "../kind.ts";
-import { baselinesOf } from "./baselines.ts";
-import { ALPHA, type ComparisonOf, type Difference, findingOf } from "./compare-runs.ts";
+import { hasAnyValue } from "../per-id.ts";
+import { findBaselines } from "./baselines.ts";
+import { type ComparisonOf, findingOf } from "./compare-runs.ts";
+import { ALPHA, type Difference } from "./differences.ts";
 
 const FLAG = "--fail-on-regression";
-const WAY_OUT = "Name the good answer with --positive-label, or choose the measures with --metrics";
+const DIRECTION_HINT = "Name the good answer with --positive-label, or choose the measures with --metrics";
 
 /**
- * A message for each measure on which a system is worse than its baseline, in all or in a group, or can't be held against
- * it. A system that measured nothing can't be. Throws a ValidationError rather than pass on what it can't judge.
+ * Returns a message for each measure on which a system is significantly worse than its baseline, overall or in a group.
+ * Lacking a measure that the baseline has, or having no scored result, is a regression too.
+ *
+ * @throws {ValidationError} if there is no baseline, or no way to tell whether a change is for the worse
  */
 export function regressions(comparison: ComparisonOf): string[] {
   const { systems, measures, errorRates = [], unmeasured = [] } = comparison;
-  const { pairs, dropped, unrelated } = baselinesOf(systems);
+  const { pairs, dropped, unrelated } = findBaselines(systems);
   const first = systems[0].run.name;
   if (unrelated.length > 0) {
     throw new ValidationError(
@@ -23,91 +27,90 @@ export function regressions(comparison: ComparisonOf): string[] {
         "Name first a run of the same models, or of one model",
     );
   }
-  if (pairs.every(([a]) => directedIn(measures, a).every(({ isSecondary }) => isSecondary))) {
+  if (pairs.every(([a]) => directedMeasures(measures, a).every(({ isSecondary }) => isSecondary))) {
     throw new ValidationError(
       `${FLAG}: none of these measures has a better side. Without labels, name the good answer with --positive-label`,
     );
   }
   const failures = [
     ...pairs.flatMap((pair) => regressionsOfPair(comparison, pair)),
-    ...errorRates.filter(({ diff, p_holm }) => diff > 0 && p_holm < ALPHA).map((row) => worse(row, row.group)),
+    ...errorRates.filter(({ diff, p_holm }) => diff > 0 && p_holm < ALPHA).map((row) => worseText(row, row.group)),
     ...dropped.map(({ run, model }) => `${run} has no results of ${model} to hold against ${first}'s`),
     ...unmeasured.map((name) => `${name} has no result that could be scored, so nothing was tested`),
   ];
-  if (failures.length === 0) refuseUnjudgedChanges(comparison, pairs);
+  if (failures.length === 0) refuseUndirectedChanges(comparison, pairs);
   return failures.map((failure) => `regression: ${failure}`);
 }
 
-/** What {@link regressions} leaves untested. */
+/** Returns warnings about what {@link regressions} does not test. */
 export function regressionCaveats({ systems, measures }: ComparisonOf): string[] {
-  const added = baselinesOf(systems).added.map((s) => systems[s].name);
-  const unjudged = unjudgedIn(measures);
+  const added = findBaselines(systems).added.map((s) => systems[s].name);
+  const undirected = undirectedNames(measures);
   const pilots = systems.flatMap(({ run }) =>
     pilotsOf(run.runRecords).map((pilot) => `${FLAG} tests only a part of ${run.name}: ${pilotNote(pilot)}`)
   );
   return [
-    ...added.length > 0
-      ? [`${FLAG} does not test the models that ${systems[0].run.name} lacks: ${nameSome(added)}`]
-      : [],
-    ...unjudged.length > 0 ? [`${FLAG} knows no better side of ${nameSome(unjudged)}. ${WAY_OUT}`] : [],
+    added.length > 0 && `${FLAG} does not test the models that ${systems[0].run.name} lacks: ${nameSome(added)}`,
+    undirected.length > 0 && `${FLAG} knows no better side of ${nameSome(undirected)}. ${DIRECTION_HINT}`,
     ...new Set(pilots),
-  ];
+  ].filter((caveat) => caveat !== false);
 }
 
 function regressionsOfPair({ systems, measures, differences, groups = [] }: ComparisonOf, [a, b]: number[]): string[] {
-  const [baseline, later] = [systems[a].name, systems[b].name];
-  const isOurs = (row: Difference) => row.a === baseline && row.b === later;
+  const [baseline, later] = [a, b].map((s) => systems[s].name);
+  const isThisPair = (row: Difference) => row.a === baseline && row.b === later;
   const isWorse = (row: Difference) => findingOf(row, measures) === "worse";
-  const lacks = (measure: string, group?: string | null) =>
-    `${later} has no ${measure}${where(group)} to hold against ${baseline}'s`;
-  const directed = directedIn(measures, a);
+  const lacksText = (measure: string, group?: string | null) =>
+    `${later} has no ${measure}${inGroup(group)} to hold against ${baseline}'s`;
+  const directed = directedMeasures(measures, a);
   const overall = directed.flatMap(({ name }) => {
-    const row = differences.find((one) => isOurs(one) && one.metric === name);
-    return !row ? lacks(name) : isWorse(row) ? worse(row) : [];
+    const row = differences.find((row) => isThisPair(row) && row.metric === name);
+    if (!row) return lacksText(name);
+    return isWorse(row) ? worseText(row) : [];
   });
   const inGroups = groups.flatMap(({ group, places, differences }) => {
     const emptied = directed.filter(({ values }) => {
-      const hasValue = (s: number) => places[s].some((place) => values[s][place] !== null);
+      const hasValue = (s: number) => places[s].some((i) => values[s][i] !== null);
       return hasValue(a) && places[b].length > 0 && !hasValue(b);
     });
     return [
-      ...differences.filter((row) => isOurs(row) && isWorse(row)).map((row) => worse(row, group)),
-      ...emptied.map(({ name }) => lacks(name, group)),
+      ...differences.filter((row) => isThisPair(row) && isWorse(row)).map((row) => worseText(row, group)),
+      ...emptied.map(({ name }) => lacksText(name, group)),
     ];
   });
   return [...overall, ...inGroups];
 }
 
-/** A measure with no better side may have got worse if it changed beyond chance. */
-function refuseUnjudgedChanges({ systems, measures, differences, groups = [] }: ComparisonOf, pairs: number[][]): void {
-  const unjudged = unjudgedIn(measures);
+/** Throws if a measure with no better direction changed significantly, since the change may be for the worse. */
+function refuseUndirectedChanges(
+  { systems, measures, differences, groups = [] }: ComparisonOf,
+  pairs: number[][],
+): void {
+  const undirected = undirectedNames(measures);
   const changed = [differences, ...groups.map((group) => group.differences)].flat().filter((row) =>
-    row.p_holm < ALPHA && unjudged.includes(row.metric) &&
+    row.p_holm < ALPHA && undirected.includes(row.metric) &&
     pairs.some(([a, b]) => row.a === systems[a].name && row.b === systems[b].name)
   );
   if (changed.length === 0) return;
   const names = nameSome([...new Set(changed.map(({ metric }) => metric))]);
-  throw new ValidationError(`${FLAG}: ${names} changed beyond chance, and no side is known to be better. ${WAY_OUT}`);
+  throw new ValidationError(
+    `${FLAG}: ${names} changed beyond chance, and no side is known to be better. ${DIRECTION_HINT}`,
+  );
 }
 
-/** The measures with a better side that a system has a value for. */
-function directedIn(measures: readonly Measure[], system: number): Measure[] {
-  return measures.filter(({ better, values }) => better && values[system].some((value) => value !== null));
+/** Returns the measures that have a better direction and a value for this system. */
+function directedMeasures(measures: readonly Measure[], system: number): Measure[] {
+  return measures.filter(({ better, values }) => better && hasAnyValue(values[system]));
 }
 
-/** The measures with no better side. Where one of a field's answers has one, the others are judged through it. */
-function unjudgedIn(measures: readonly Measure[]): string[] {
+/** Names the measures with no better direction. If one answer of a field has a direction, it covers the other answers. */
+function undirectedNames(measures: readonly Measure[]): string[] {
   const fieldOf = (name: string) => name.startsWith("answer.") ? name.slice(0, name.lastIndexOf(".")) : name;
-  const judged = new Set(measures.filter(({ better }) => better).map(({ name }) => fieldOf(name)));
-  return measures.map(({ name }) => name).filter((name) => !judged.has(fieldOf(name)));
+  const directed = new Set(measures.filter(({ better }) => better).map(({ name }) => fieldOf(name)));
+  return measures.map(({ name }) => name).filter((name) => !directed.has(fieldOf(name)));
 }
 
-function worse({ a, b, metric, diff, p_holm }: Difference, group?: string | null): string {
-  return `${b} is worse than ${a} on ${metric}${where(group)} (${diff.toPrecision(3)}, p_holm ${
-    p_holm.toPrecision(2)
-  })`;
-}
-
-function where(group?: string | null): string {
-  return group === undefined ? "" : ` in the group ${groupName(group)}`;
+function worseText({ a, b, metric, diff, p_holm }: Difference, group?: string | null): string {
+  const numbers = `${diff.toPrecision(3)}, p_holm ${p_holm.toPrecision(2)}`;
+  return `${b} is worse than ${a} on ${metric}${inGroup(group)} (${numbers})`;
 }

@@ -2,34 +2,45 @@ import { printable } from "../../base/text.ts";
 import { csvLine } from "../export.ts";
 import { ALL_GROUPS, groupName } from "../fields.ts";
 import type { CompareFormat, CompareTable } from "../formats/names.ts";
-import { decimalsFor } from "../formats/numbers.ts";
 import {
+  BEST_MARK,
   githubTable,
   isBest,
+  isSignificant,
   markdownText,
   plainRows,
   type Table,
   terminalTable,
   transposed,
 } from "../formats/table.ts";
+import { xlsx } from "../formats/xlsx.ts";
 import type { Kind } from "../kind.ts";
 import { comparisonLatex } from "../latex/runs.ts";
 import type { LatexOptions } from "../latex/table.ts";
-import { ALPHA, type ComparisonOf, type Difference } from "./compare-runs.ts";
-import { notesOf, signaturesOf } from "./leaderboard.ts";
-import { differenceSheet, differenceTable, layoutOf, leaderboard, sharedMeanNotes, withGroups } from "./tables.ts";
+import { hasAnyValue } from "../per-id.ts";
+import type { ComparisonOf } from "./compare-runs.ts";
+import { ALPHA } from "./differences.ts";
+import { labelledSignatures, notesOf } from "./leaderboard.ts";
+import {
+  baselineName,
+  differenceRows,
+  differenceTable,
+  layoutOf,
+  leaderboard,
+  numberStyle,
+  sharedMeanNotes,
+  withGroups,
+} from "./tables.ts";
 
-export { leaderboard, pValue, signed } from "./tables.ts";
-
+/** Options of `renderComparison`. */
 export interface RenderOptions extends LatexOptions {
-  /** Only this table. Default: both, but the leaderboard alone in CSV, which holds one. */
+  /** Only this table. Default: both, but only the leaderboard in CSV and only the differences in JSON. */
   table?: CompareTable;
 }
 
-/** Beyond so many columns, a terminal's leaderboard has a row a metric. */
+/** With more columns than this, the terminal's leaderboard is turned to have a row for each metric. */
 const MAX_TERMINAL_COLUMNS = 6;
 
-/** A comparison in the given format. JSON is the list of differences, unless the leaderboard is asked for. */
 export async function formatComparison(
   kind: Kind,
   comparison: ComparisonOf,
@@ -38,114 +49,96 @@ export async function formatComparison(
 ): Promise<string | Uint8Array> {
   const { table: only } = options;
   if (format === "latex") return comparisonLatex(kind, comparison, options);
-  if (format === "table" || format === "markdown") return forPeople(comparison, format, options);
+  if (format === "table" || format === "markdown") return comparisonText(comparison, format, options);
   const sheets = {
     leaderboard() {
       const layout = layoutOf(comparison);
       return plainRows(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group)));
     },
-    differences: () => plainRows(withGroups(comparison, (group) => differenceSheet({ ...comparison, ...group }))),
+    differences: () => plainRows(withGroups(comparison, (group) => differenceRows({ ...comparison, ...group }))),
   };
   if (format === "csv") return sheets[only ?? "leaderboard"]().map(csvLine).join("");
   if (format === "json") {
-    if (only !== "leaderboard") return JSON.stringify(differencesJson(comparison)) + "\n";
-    const [header, ...rows] = sheets.leaderboard();
-    const keys = header.map((field) => `${field}`.replace(/ [↑↓]$/, ""));
-    const objects = rows.map((row) => Object.fromEntries(row.map((cell, i) => [keys[i], cell])));
-    const withCount = (row: typeof objects[number]) =>
-      (row.group ?? ALL_GROUPS) === ALL_GROUPS
-        ? { ...row, profiles_differ: differIn(comparison, row.run), unsupported: unsupportedIn(comparison, row.run) }
-        : row;
-    return JSON.stringify(objects.map(withCount)) + "\n";
+    const rows = only === "leaderboard" ? leaderboardJson(comparison, sheets[only]()) : differencesJson(comparison);
+    return JSON.stringify(rows) + "\n";
   }
-  const { xlsx } = await import("../formats/xlsx.ts");
-  const signed = comparison.signatures?.map((signature, i) => [comparison.systems[i].name, signature]);
+  const signatures = comparison.signatures?.map((signature, i) => [comparison.systems[i].name, signature]);
   const notes = comparisonNotes(comparison).map((note) => [note]);
-  return xlsx([
+  return await xlsx([
     ...Object.entries(sheets).flatMap(([name, rows]) => name === (only ?? name) ? { name, rows: rows() } : []),
-    ...signed ? [{ name: "signatures", rows: [["run", "signature"], ...signed] }] : [],
+    ...signatures ? [{ name: "signatures", rows: [["run", "signature"], ...signatures] }] : [],
     ...notes.length > 0 ? [{ name: "notes", rows: [["note"], ...notes] }] : [],
   ]);
 }
 
-/** The notes under a comparison's tables, for the formats that have no place for them. */
+/** Returns the notes that go under a comparison's tables, for the formats that have no place for them. */
 export function comparisonNotes(comparison: ComparisonOf): string[] {
-  return [...sharedMeanNotes(comparison), ...notesOf(comparison)];
+  return [...modeNotes(comparison), ...sharedMeanNotes(comparison), ...notesOf(comparison)];
 }
 
-/** On how many of a whole run's samples the profiles differ; undefined if that is not known. */
-function differIn({ systems, profiles }: ComparisonOf, run: unknown): number | undefined {
-  return profiles?.[systems.findIndex(({ name }) => name === run)].differ ?? undefined;
+function modeNotes({ mode, modeNote }: ComparisonOf): string[] {
+  return modeNote ? [`${modeNote} This is --mode ${mode}.`] : [];
 }
 
-/** How many of a whole run's items need what uieval lacks; undefined if none does. */
-function unsupportedIn({ systems, lacks }: ComparisonOf, run: unknown): number | undefined {
-  return lacks?.[systems.findIndex(({ name }) => name === run)].unsupported || undefined;
+/** Returns the JSON fields that count a whole run's samples with differing profiles or unsupported features. */
+function runCounts({ systems, profiles, lacks }: ComparisonOf, run: unknown) {
+  const s = systems.findIndex(({ name }) => name === run);
+  return { profiles_differ: profiles?.[s].differ ?? undefined, unsupported: lacks?.[s].unsupported || undefined };
+}
+
+function leaderboardJson(comparison: ComparisonOf, [header, ...rows]: unknown[][]): object[] {
+  const keys = header.map((field) => `${field}`.replace(/ [↑↓]$/, ""));
+  // The last column is headed `errors` in a spreadsheet, and its JSON key is `failed`.
+  if (header.at(-1) === "errors") keys[keys.length - 1] = "failed";
+  return rows.map((cells) => Object.fromEntries(cells.map((cell, i) => [keys[i], cell])))
+    .map((row) => (row.group ?? ALL_GROUPS) === ALL_GROUPS ? { ...row, ...runCounts(comparison, row.run) } : row);
 }
 
 function differencesJson(comparison: ComparisonOf): object[] {
-  const { groups } = comparison;
-  const differences = comparison.differences.map((row) => ({
-    ...row,
-    profiles_differ_a: differIn(comparison, row.a),
-    profiles_differ_b: differIn(comparison, row.b),
-    unsupported_a: unsupportedIn(comparison, row.a),
-    unsupported_b: unsupportedIn(comparison, row.b),
-  }));
-  if (!groups) return differences;
-  return [{ group: ALL_GROUPS, differences }, ...groups]
+  const differences = comparison.differences.map((row) => {
+    const { profiles_differ: profiles_differ_a, unsupported: unsupported_a } = runCounts(comparison, row.a);
+    const { profiles_differ: profiles_differ_b, unsupported: unsupported_b } = runCounts(comparison, row.b);
+    return { ...row, profiles_differ_a, profiles_differ_b, unsupported_a, unsupported_b };
+  });
+  if (!comparison.groups) return differences;
+  return [{ group: ALL_GROUPS, differences }, ...comparison.groups]
     .flatMap(({ group, differences }) => differences.map((row) => ({ group: groupName(group), ...row })));
 }
 
-function forPeople(
-  comparison: ComparisonOf,
-  format: "table" | "markdown",
-  { table: only, decimals }: RenderOptions,
-): string {
-  const scaled = format === "table" ? [] : comparison.measures.filter(({ paperScale }) => paperScale);
-  if (scaled.length > 0) comparison = forPaper(comparison);
-  const measures = comparison.measures.filter(({ values }) => values.some((own) => own.some((one) => one !== null)));
-  const [shown, layout] = [{ ...comparison, measures }, layoutOf(comparison)];
-  const upright = (board: Table) =>
-    format === "table" && board.header.length > MAX_TERMINAL_COLUMNS ? transposed(board, "Metric") : board;
-  const board = only !== "differences" &&
-    withGroups(shown, (group) => upright(leaderboard(shown, decimals, layout, group)));
-  const tests = only !== "leaderboard" &&
-    withGroups(shown, (group) => differenceTable({ ...shown, ...group }, decimals));
-  const difference = measures.some(({ statistic }) => statistic) ? "difference" : "mean difference";
-  const notes = [
-    board && format === "table" && board.rows.some((row) => row.some(isBest)) && "* marks the best mean.",
-    comparison.modeNote,
-    tests && `B - A is the ${difference} on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`,
-    ...tests ? sharedMeanNotes(comparison, (one) => ({ scale: 1, places: decimals ?? decimalsFor(one) })) : [],
-    tests && comparison.groups && "The groups' p-values are corrected together, apart from those of the whole runs.",
-    scaled.length > 0 && `Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`,
-    ...notesOf(comparison),
-    ...signaturesOf(comparison).map((parts) => parts.join(": ")),
-  ].filter((note) => typeof note === "string");
-  const [render, escape, gap] = format === "table"
-    ? [terminalTable, printable, "\n"]
-    : [githubTable, markdownText, "\n\n"];
-  const tables = [board, tests].filter((table) => table !== false).map(render);
-  return [...tables, notes.map(escape).join(gap)].join("\n\n").trimEnd() + "\n";
-}
-
-function forPaper(comparison: ComparisonOf): ComparisonOf {
-  const { measures, differences } = comparison;
-  const times = (scale = 1) => <T extends number | null>(value: T) => (value === null ? null : value * scale) as T;
-  const scaledRows = (rows: Difference[]) =>
-    rows.map((row) => {
-      const scale = times(measures.find(({ name }) => name === row.metric)!.paperScale);
-      const shared_means = row.shared_means?.map(scale) as Difference["shared_means"];
-      return { ...row, diff: scale(row.diff), ci_low: scale(row.ci_low), ci_high: scale(row.ci_high), shared_means };
-    });
-  return {
-    ...comparison,
-    measures: measures.map((measure) => {
-      const scale = times(measure.paperScale);
-      return { ...measure, span: scale(measure.span), values: measure.values.map((own) => own.map(scale)) };
-    }),
-    differences: scaledRows(differences),
-    groups: comparison.groups?.map((group) => ({ ...group, differences: scaledRows(group.differences) })),
-  };
+function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", options: RenderOptions): string {
+  const { table: only, decimals } = options;
+  const isMarkdown = format === "markdown";
+  const measures = comparison.measures.filter(({ values }) => values.some(hasAnyValue));
+  const shown = { ...comparison, measures };
+  const tables: Table[] = [];
+  const notes: string[] = [];
+  if (only !== "differences") {
+    const layout = layoutOf(comparison);
+    tables.push(withGroups(shown, (group) => {
+      const table = leaderboard(shown, decimals, layout, group, isMarkdown);
+      return !isMarkdown && table.header.length > MAX_TERMINAL_COLUMNS ? transposed(table, "Metric") : table;
+    }));
+    const cells = tables[0].rows.flat();
+    if (!isMarkdown && cells.some(isBest)) notes.push(`${BEST_MARK} marks the best mean.`);
+    if (cells.some(isSignificant)) notes.push(`* marks a significant difference from ${baselineName(comparison)}.`);
+  }
+  notes.push(...modeNotes(comparison));
+  if (only !== "leaderboard") {
+    tables.push(withGroups(shown, (group) => differenceTable({ ...shown, ...group }, decimals, isMarkdown)));
+    const difference = measures.some(({ statistic }) => statistic) ? "difference" : "mean difference";
+    notes.push(`B - A is the ${difference} on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`);
+    notes.push(...sharedMeanNotes(comparison, (measure) => numberStyle(measure, decimals, isMarkdown)));
+    if (comparison.groups) {
+      notes.push("The groups' p-values are corrected together, apart from those of the whole runs.");
+    }
+  }
+  const scaled = isMarkdown ? comparison.measures.filter(({ paperScale }) => paperScale) : [];
+  if (scaled.length > 0) {
+    notes.push(`Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`);
+  }
+  notes.push(...notesOf(comparison), ...labelledSignatures(comparison).map((parts) => parts.join(": ")));
+  const blocks = isMarkdown
+    ? [...tables.map(githubTable), ...notes.map(markdownText)]
+    : [...tables.map(terminalTable), notes.map(printable).join("\n")];
+  return blocks.join("\n\n").trimEnd() + "\n";
 }

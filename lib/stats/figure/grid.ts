@@ -1,68 +1,68 @@
 // Lays a figure out as one HTML page. Lengths are in CSS pixels, 96 to the inch.
 import { escapeUTF8 } from "entities";
-import stringWidth from "string-width";
 import { ValidationError } from "../../base/errors.ts";
 import { clipped, printable } from "../../base/text.ts";
 import type { Size } from "../../image/raster.ts";
-import { dataUrl, type Picture } from "./images.ts";
+import { dataUrl, type FigureImage } from "./images.ts";
+import stringWidth from "string-width";
 
 export interface Heading {
   title: string;
   detail?: string;
 }
 
-export interface Cell {
-  /** Or a few words on why there is none. */
-  picture: Picture | string;
-  /** The lines under it. */
+export interface GridCell {
+  /** The image, or a few words on why there is none. */
+  image: FigureImage | string;
   captions: { text: string; isBest?: boolean; isWarning?: boolean }[];
-  /** It is the run's own failure, and not an image that we could not find. */
+  /** Whether the run has no image to show, as opposed to an image file that could not be read. */
   hasFailed?: boolean;
 }
 
 export interface Grid {
   columns: Heading[];
-  rows: (Heading & { cells: Cell[] })[];
+  rows: (Heading & { cells: GridCell[] })[];
 }
 
 export interface GridOptions {
-  /** The most that the figure may be wide, in inches. Default 5.5, the text of a paper in one column. */
+  /** The maximum width in inches. The default suits a one-column paper. @default 5.5 */
   width?: number;
-  /** Pixels to the inch, of a PNG and of the images in a PDF. Default 300. */
+  /** Pixels per inch, for a PNG and for the images in a PDF. @default 300 */
   dpi?: number;
 }
 
 export const INCH = 96;
 export const DEFAULT_DPI = 300;
 const DEFAULT_WIDTH = 5.5;
-const [GAP, LINE] = [5, 11];
-/** The rows' headings are turned on their side, unless one is too long for that. */
-const [TURNED_SIDE, UPRIGHT_SIDE, LONGEST_TURNED] = [24, 76, 90];
-const [MIN_CELL, MIN_TEXT_WIDTH, MIN_HEIGHT] = [40, 84, 32];
-/** What the pictures may take of a page, and of their own cell's width. */
-const [PAGE_HEIGHT, TALLEST_CELL] = [8 * INCH, 2];
+const GAP = 5;
+const LINE = 11;
+/** The width of the row headings. They are rotated, unless one is longer than `MAX_ROTATED_LENGTH`. */
+const HEADING_WIDTH = { rotated: 24, upright: 76 };
+const MAX_ROTATED_LENGTH = 90;
+const MIN_CELL_WIDTH = 40;
+const MIN_TEXT_WIDTH = 84;
+const MIN_HEIGHT = 32;
+const PAGE_HEIGHT = 8 * INCH;
+/** A cell is at most this many times as tall as it is wide. */
+const MAX_ASPECT = 2;
 const MAX_TEXT_CHARS = 80;
-const BOLD_LETTER = 5.8;
+const BOLD_LETTER_WIDTH = 5.8;
 
-/**
- * The most room that one picture has. A few rows of tall pictures shrink to fit a page; many rows run past it.
- *
- * @param lines how many go under a picture
- */
+/** Returns the room for one image above `lines` of captions. A few tall rows shrink to fit a page; many rows overflow it. */
 export function cellSize(columns: number, rows: Heading[], lines: number, options: GridOptions): Size {
   const { width: inches = DEFAULT_WIDTH } = options;
-  const width = Math.floor((inches * INCH - sideOf(rows)) / columns - GAP);
-  if (width < MIN_CELL) {
-    const needed = Math.ceil(10 * (sideOf(rows) + columns * (MIN_CELL + GAP)) / INCH) / 10;
+  const width = Math.floor((inches * INCH - headingWidth(rows)) / columns - GAP);
+  if (width < MIN_CELL_WIDTH) {
+    const needed = Math.ceil(10 * (headingWidth(rows) + columns * (MIN_CELL_WIDTH + GAP)) / INCH) / 10;
     throw new ValidationError(
       `${columns} columns don't fit in ${inches} inches: show fewer, or pass --width ${needed}`,
     );
   }
-  const share = PAGE_HEIGHT * Math.max(1, inches / 7) / rows.length - lines * LINE - 2 * GAP;
-  return { width, height: Math.floor(Math.min(TALLEST_CELL * width, Math.max(share, Math.min(width, INCH)))) };
+  const rowHeight = PAGE_HEIGHT * Math.max(1, inches / 7) / rows.length - lines * LINE - 2 * GAP;
+  return { width, height: Math.floor(Math.min(MAX_ASPECT * width, Math.max(rowHeight, Math.min(width, INCH)))) };
 }
 
-/** Each picture fills as much of its cell as its shape allows, and the grid closes up around them. */
+/** Each image fills as much of its cell as its shape allows, and the rows and columns shrink to fit the images. */
 export async function gridHtml(
   { columns, rows }: Grid,
   cell: Size,
@@ -72,29 +72,27 @@ export async function gridHtml(
     const scale = Math.min(cell.width / width, cell.height / height);
     return { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(height * scale)) };
   };
-  const sizesIn = (cells: Cell[]) => cells.flatMap(({ picture }) => typeof picture === "string" ? [] : fitted(picture));
-  const widths = columns.map((_, c) =>
-    Math.max(
-      Math.min(cell.width, MIN_TEXT_WIDTH),
-      ...sizesIn(rows.map(({ cells }) => cells[c])).map(({ width }) => width),
-    )
-  );
-  const [body, side] = [[] as string[], sideOf(rows)];
+  const sizesIn = (cells: GridCell[]) => cells.flatMap(({ image }) => typeof image === "string" ? [] : fitted(image));
+  const widths = columns.map((_, c) => {
+    const sizes = sizesIn(rows.map(({ cells }) => cells[c]));
+    return Math.max(Math.min(cell.width, MIN_TEXT_WIDTH), ...sizes.map(({ width }) => width));
+  });
+  const side = headingWidth(rows);
+  const isRotated = side === HEADING_WIDTH.rotated;
+  const body: string[] = [];
   for (const { cells, ...heading } of rows) {
     const height = Math.max(
       MIN_HEIGHT,
-      side === TURNED_SIDE ? lengthOf(heading) : 0,
+      isRotated ? headingLength(heading) : 0,
       ...sizesIn(cells).map(({ height }) => height),
     );
     body.push(
-      `<div class="side${side === TURNED_SIDE ? " turned" : ""}" style="min-height:${height}px">${
-        headingHtml(heading)
-      }</div>`,
+      `<div class="side${isRotated ? " turned" : ""}" style="min-height:${height}px">${headingHtml(heading)}</div>`,
     );
-    for (const { picture, captions, hasFailed } of cells) {
-      const content = typeof picture === "string"
-        ? `<div class="absent${hasFailed ? " failed" : ""}">${text(picture)}</div>`
-        : await imageHtml(picture, fitted(picture), dpi);
+    for (const { image, captions, hasFailed } of cells) {
+      const content = typeof image === "string"
+        ? `<div class="absent${hasFailed ? " failed" : ""}">${text(image)}</div>`
+        : await imageHtml(image, fitted(image), dpi);
       const lines = captions.map((line) =>
         `<p class="${line.isBest ? "best" : line.isWarning ? "warning" : ""}">${text(line.text)}</p>`
       );
@@ -107,22 +105,22 @@ export async function gridHtml(
     `${columns.map((heading) => `<div class="top">${headingHtml(heading)}</div>`).join("")}${body.join("")}</main>`;
 }
 
-async function imageHtml(picture: Picture, { width, height }: Size, dpi: number): Promise<string> {
+async function imageHtml(image: FigureImage, { width, height }: Size, dpi: number): Promise<string> {
   const pixels = { width: Math.ceil(width * dpi / INCH), height: Math.ceil(height * dpi / INCH) };
-  const cut = picture.kept < 1 ? `<span>top ${Math.max(1, Math.round(100 * picture.kept))}%</span>` : "";
-  return `<div class="image"><img width="${width}" height="${height}" src="${await dataUrl(
-    picture,
-    pixels,
-  )}">${cut}</div>`;
+  const cut = image.kept < 1 ? `<span>top ${Math.max(1, Math.round(100 * image.kept))}%</span>` : "";
+  const source = await dataUrl(image, pixels);
+  return `<div class="image"><img width="${width}" height="${height}" src="${source}">${cut}</div>`;
 }
 
-function sideOf(rows: Heading[]): number {
-  return rows.every((heading) => lengthOf(heading) <= LONGEST_TURNED) ? TURNED_SIDE : UPRIGHT_SIDE;
+function headingWidth(rows: Heading[]): number {
+  return rows.every((heading) => headingLength(heading) <= MAX_ROTATED_LENGTH)
+    ? HEADING_WIDTH.rotated
+    : HEADING_WIDTH.upright;
 }
 
-/** About how long a heading is on one line. */
-function lengthOf({ title, detail = "" }: Heading): number {
-  return Math.ceil(BOLD_LETTER * Math.max(stringWidth(printable(title)), detail.length));
+/** Estimates a heading's length on one line. */
+function headingLength({ title, detail = "" }: Heading): number {
+  return Math.ceil(BOLD_LETTER_WIDTH * Math.max(stringWidth(printable(title)), detail.length));
 }
 
 function headingHtml({ title, detail }: Heading): string {
@@ -133,7 +131,7 @@ function text(words: string): string {
   return `<bdi>${escapeUTF8(clipped(printable(words), MAX_TEXT_CHARS))}</bdi>`;
 }
 
-/** Arimo has Helvetica's measures. 9.33 px is 7 pt. A made-up bold would be a Type 3 font, which publishers refuse. */
+/** Arimo has Helvetica's metrics, and 9.33 px is 7 pt. Synthetic bold would embed a Type 3 font, which publishers refuse. */
 const STYLES = `
 * { margin: 0; box-sizing: border-box; print-color-adjust: exact; font-synthesis: none }
 html { background: white; color: #111; font: 9.33px/${LINE}px Arimo; text-align: center; overflow-wrap: anywhere }

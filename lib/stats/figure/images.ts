@@ -1,27 +1,27 @@
 import { readFile, stat } from "node:fs/promises";
-import sharp, { type Sharp } from "sharp";
 import { sha256 } from "../../base/sha256.ts";
 import { decodeImage } from "../../image/decode.ts";
 import type { Size } from "../../image/raster.ts";
 import type { ImageSource } from "../kind.ts";
+import sharp, { type Sharp } from "sharp";
 
-/** An image that has been read, no larger than a figure can show it. */
-export interface Picture extends Size {
+/** A decoded image, scaled down to the size at which a figure can show it. */
+export interface FigureImage extends Size {
   /** RGB bytes. */
   data: Uint8Array;
-  /** How much of its height it keeps, from 0 to 1. */
+  /** The fraction of the original's height that is shown. */
   kept: number;
 }
 
-/** A phone's screen is shown whole. A page that is taller than this many widths would be a sliver, so its top is shown. */
-const TALLEST = 3;
-const CUT_TO = 2;
-/** A narrow widget, such as a slider, is no long page. */
-const MIN_CUT_PIXELS = 1000;
+/** A phone screen is shown whole. A page taller than this many widths would be a sliver, so only its top is shown. */
+const MAX_ASPECT = 3;
+const CROPPED_ASPECT = 2;
+/** An image no taller than this is never cropped: it is a narrow widget, such as a slider, and not a long page. */
+const MAX_UNCROPPED_HEIGHT = 1000;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
-/** An image as a viewer shows it, within `most` pixels; or a few words on why there is none. */
-export async function readPicture(source: ImageSource | undefined, most: Size): Promise<Picture | string> {
+/** Reads an image as a viewer would show it, scaled to fit `maxSize`. On failure, returns a few words on why. */
+export async function readFigureImage(source: ImageSource | undefined, maxSize: Size): Promise<FigureImage | string> {
   if (!source) return "Image not recorded";
   const file = await stat(source.path).catch(() => null);
   if (!file?.isFile()) return "Image not found";
@@ -30,18 +30,18 @@ export async function readPicture(source: ImageSource | undefined, most: Size): 
   const image = bytes && await decodeImage({ name: source.path, bytes }, { asViewed: true }).catch(() => null);
   if (!image) return "Image unreadable";
   const { width, height } = image;
-  const shown = height > Math.max(TALLEST * width, MIN_CUT_PIXELS) ? CUT_TO * width : height;
-  const scale = Math.min(1, most.width / width, most.height / shown);
-  const size = { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(shown * scale)) };
-  const data = await raw({ width, height: shown, data: image.data.subarray(0, 3 * width * shown) })
+  const shownHeight = height > Math.max(MAX_ASPECT * width, MAX_UNCROPPED_HEIGHT) ? CROPPED_ASPECT * width : height;
+  const scale = Math.min(1, maxSize.width / width, maxSize.height / shownHeight);
+  const size = { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(shownHeight * scale)) };
+  const data = await raw({ width, height: shownHeight, data: image.data.subarray(0, 3 * width * shownHeight) })
     .resize({ ...size, fit: "fill" }).raw().toBuffer();
-  return { ...size, data, kept: shown / height };
+  return { ...size, data, kept: shownHeight / height };
 }
 
-/** The picture as a PNG of this size. One that must grow keeps its pixels sharp, as a PDF viewer would not. */
-export async function dataUrl(picture: Picture, { width, height }: Size): Promise<string> {
-  const kernel = width >= 3 * picture.width ? "nearest" : "lanczos3";
-  const png = await raw(picture).resize({ width, height, fit: "fill", kernel }).png({ compressionLevel: 3 }).toBuffer();
+/** Encodes the image as a PNG of this size. A small image is enlarged with sharp pixels, which a PDF viewer would blur. */
+export async function dataUrl(image: FigureImage, { width, height }: Size): Promise<string> {
+  const kernel = width >= 3 * image.width ? "nearest" : "lanczos3";
+  const png = await raw(image).resize({ width, height, fit: "fill", kernel }).png({ compressionLevel: 3 }).toBuffer();
   return `data:image/png;base64,${png.toString("base64")}`;
 }
 

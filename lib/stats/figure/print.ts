@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
-import sharp from "sharp";
 import { ValidationError } from "../../base/errors.ts";
 import type { Size } from "../../image/raster.ts";
-import { evaluate } from "../../render/browser.ts";
+import { type Browser, evaluate } from "../../render/browser.ts";
 import { capture } from "../../render/capture.ts";
 import { BrowserPool, type PoolOptions } from "../../render/pool.ts";
 import { overLimit, SIZE_LIMIT } from "../../render/settings.ts";
 import type { FigureFormat } from "../formats/names.ts";
 import { INCH } from "./grid.ts";
+import sharp from "sharp";
 
 const TIMEOUT_SECONDS = 300;
 
@@ -17,15 +17,14 @@ const MEASURE =
   return { width: Math.ceil(width), height: Math.ceil(height) };
 })`;
 
-/** A page's `main` element as a PNG, or as a PDF of one page of its size, in which text stays text. */
+/** Prints a page's `main` element as a PNG, or as a one-page PDF of the same size in which text stays text. */
 export async function printPage(
   html: string,
   format: FigureFormat,
   { dpi, browser, reporter, signal }: Pick<PoolOptions, "browser" | "reporter"> & { dpi: number; signal?: AbortSignal },
 ): Promise<Uint8Array> {
-  const pool = await BrowserPool.open(async (one) => ({ tab: await one.newTab(), tidy: undefined }), {
-    ...{ browser, reporter, fonts: "bundled", size: 1 },
-  });
+  const openTab = async (browser: Browser) => ({ tab: await browser.newTab(), tidy: undefined });
+  const pool = await BrowserPool.open(openTab, { browser, reporter, fonts: "bundled", size: 1 });
   try {
     const printed = await pool.run(async ({ tab }) => {
       const { frameTree } = await tab.send("Page.getFrameTree");
@@ -44,7 +43,7 @@ export async function printPage(
     if (!printed) {
       throw new ValidationError(`the PNG would have too many pixels (${SIZE_LIMIT}): lower --dpi, or write a PDF`);
     }
-    // With its resolution, a document gives it its size in inches.
+    // Recording the resolution lets a document place the PNG at its size in inches.
     return format === "pdf" ? printed : await sharp(printed).withDensity(dpi).png().toBuffer();
   } finally {
     await pool.close();

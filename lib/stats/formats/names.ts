@@ -6,9 +6,8 @@ export type ExportFormat = typeof EXPORT_FORMATS[number];
 export const COMPARE_FORMATS = ["table", "markdown", "csv", "latex", "xlsx", "json"] as const;
 export type CompareFormat = typeof COMPARE_FORMATS[number];
 
-/** Of a summary and of an agreement. */
-export const SUMMARY_FORMATS = ["table", "latex", "json"] as const;
-export type SummaryFormat = typeof SUMMARY_FORMATS[number];
+export const AGREE_FORMATS = ["table", "latex", "json"] as const;
+export const SUMMARY_FORMATS = ["table", "markdown", "latex", "json"] as const;
 
 export const FIGURE_FORMATS = ["png", "pdf"] as const;
 export type FigureFormat = typeof FIGURE_FORMATS[number];
@@ -25,12 +24,12 @@ const ALIASES = new Map(
   Object.entries({ md: "markdown", tex: "latex", txt: "table", text: "table", ndjson: "jsonl" }),
 );
 
-/** The format that a name or a usual short form of it stands for. */
+/** Returns the format with this name or a common short form of it, such as `md`. */
 export function formatNamed<Format extends string>(name: string, formats: readonly Format[]): Format | undefined {
   return formats.find((format) => format === (ALIASES.get(name.toLowerCase()) ?? name.toLowerCase()));
 }
 
-/** The format that a file's extension shows; otherwise the first. */
+/** Returns the format that a file's extension names, or else the first format. */
 export function formatOfFile<Format extends string>(path: string | undefined, formats: readonly Format[]): Format {
   return formatNamed(extname(path ?? "").slice(1), formats) ?? formats[0];
 }

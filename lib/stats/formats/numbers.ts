@@ -1,12 +1,12 @@
 import { roundScaled } from "../../base/numbers.ts";
 import type { Interval } from "../math/proportion.ts";
 
-/** Rounded as the workbooks are; empty for null. */
+/** Formats a number, rounding half to even as the workbooks do. Null gives "". */
 export function fixed(value: number | null, decimals: number): string {
   return value === null ? "" : roundScaled(value, decimals).toFixed(decimals);
 }
 
-/** A fraction as a percentage; empty for null. */
+/** Formats a fraction as a percentage. Null gives "". */
 export function percent(value: number | null): string {
   return value === null ? "" : `${fixed(value * 100, 1)}%`;
 }
@@ -15,12 +15,11 @@ export function range(interval: Interval | null, format: (value: number) => stri
   return interval ? `[${format(interval[0])}, ${format(interval[1])}]` : "";
 }
 
-/** The interval that a row of results has as two fields. */
 export function intervalOf({ ci_low, ci_high }: { ci_low: number | null; ci_high: number | null }): Interval | null {
   return ci_low === null || ci_high === null ? null : [ci_low, ci_high];
 }
 
-/** Enough decimals to tell runs apart on a scale of 0 to 1, or of 0 to 100. */
+/** Returns enough decimals to tell runs apart: 3 on a scale of 0 to 1, and 2 on a larger one. */
 export function decimalsFor({ span }: { span: number }): number {
   return span > 1 ? 2 : 3;
 }
@@ -29,7 +28,7 @@ export function scoreText({ best, worst }: { best: number; worst: number }, scor
   return fixed(score, decimalsFor({ span: Math.abs(best - worst) }));
 }
 
-/** A measure's name, with an arrow for the better direction. */
+/** Returns a measure's heading, with an arrow for the better direction. */
 export function measureTitle(
   { name, title = name, better }: { name: string; title?: string; better: "higher" | "lower" | null },
 ): string {

@@ -2,15 +2,17 @@ import stringWidth from "string-width";
 import { printable } from "../../base/text.ts";
 import type { Cell } from "./xlsx.ts";
 
-/** A number with how it is shown to people. Spreadsheets get the number itself. */
-export interface Figure {
+/** A number and its text for people. Spreadsheets get the number itself. */
+export interface NumberCell {
   value: number;
   text: string;
-  /** It is the best of its column. */
+  /** Whether it is the best in its column. */
   best?: boolean;
+  /** Whether it differs significantly from the baseline's number. */
+  isSignificant?: boolean;
 }
 
-export type TableCell = Cell | Figure;
+export type TableCell = Cell | NumberCell;
 
 /** A table that any format can show. */
 export interface Table {
@@ -22,51 +24,60 @@ export interface Table {
   textColumns?: number;
 }
 
-function isFigure(cell: TableCell): cell is Figure {
+function isNumberCell(cell: TableCell): cell is NumberCell {
   return typeof cell === "object" && cell !== null;
 }
 
 export function cellText(cell: TableCell): string {
-  return isFigure(cell) ? cell.text : String(cell ?? "");
+  return isNumberCell(cell) ? cell.text : String(cell ?? "");
 }
 
 export function isBest(cell: TableCell): boolean {
-  return isFigure(cell) && cell.best === true;
+  return isNumberCell(cell) && cell.best === true;
 }
 
-/** The header and rows as plain values, for CSV and xlsx. */
+export function isSignificant(cell: TableCell): boolean {
+  return isNumberCell(cell) && cell.isSignificant === true;
+}
+
+/** Returns the header and rows as plain values, for CSV and xlsx. */
 export function plainRows({ header, fields = header, rows }: Table): Cell[][] {
-  return [fields, ...rows.map((row) => row.map((cell) => isFigure(cell) ? cell.value : cell))];
+  return [fields, ...rows.map((row) => row.map((cell) => isNumberCell(cell) ? cell.value : cell))];
 }
 
-/** For a terminal, with a star before the best figures. */
+/** Goes before the best number in a terminal, which has no bold. `*` always means a significant difference. */
+export const BEST_MARK = "^";
+
 export function terminalTable({ header, rows, textColumns }: Table): string {
-  const body = rows.map((row) => row.map((cell) => (isBest(cell) ? "*" : "") + cellText(cell)));
-  return textTable([header, ...body], { textColumns });
+  // In a column that has a star, the other cells are padded so that the digits stay aligned.
+  const padding = header.map((_, c) => rows.some((row) => isSignificant(row[c])) ? " " : "");
+  const text = (cell: TableCell, c: number) =>
+    (isBest(cell) ? BEST_MARK : "") + cellText(cell) + (isSignificant(cell) ? "*" : padding[c]);
+  return textTable([header, ...rows.map((row) => row.map(text))], { textColumns });
 }
 
-/** For GitHub, with the best figures in bold. */
+/** Formats a table as GitHub's Markdown, with the best numbers in bold. */
 export function githubTable({ header, rows, textColumns }: Table): string {
-  const body = rows.map((row) => row.map((cell) => isBest(cell) ? { bold: cellText(cell) } : cellText(cell)));
-  return markdownTable([header, ...body], { textColumns });
+  const markdownCell = (cell: TableCell) => {
+    const suffix = isSignificant(cell) ? "*" : "";
+    return isBest(cell) ? { bold: cellText(cell), suffix } : cellText(cell) + suffix;
+  };
+  return markdownTable([header, ...rows.map((row) => row.map(markdownCell))], { textColumns });
 }
 
-/** Rows become columns, for a table too wide for a terminal. */
+/** Turns rows into columns, for a table that is too wide for a terminal. */
 export function transposed({ header, rows }: Table, corner = header[0]): Table {
   const [first, ...rest] = header.map((title, column) => [title, ...rows.map((row) => row[column])]);
   return { header: [corner, ...first.slice(1).map(cellText)], rows: rest };
 }
 
-export interface TableOptions {
-  /** How many leading columns hold text and align left; the rest align right. Default 1. */
-  textColumns?: number;
-}
+type TableOptions = Pick<Table, "textColumns">;
 
 /** Lays out rows, the first being the header, in aligned columns. */
 export function textTable(rows: readonly (readonly string[])[], { textColumns = 1 }: TableOptions = {}): string {
   const [header, ...body] = rows.map((row) => row.map(printable));
   const widths = header.map((title, i) =>
-    body.reduce((most, row) => Math.max(most, stringWidth(row[i])), stringWidth(title))
+    body.reduce((widest, row) => Math.max(widest, stringWidth(row[i])), stringWidth(title))
   );
   const padding = (cell: string, i: number) => " ".repeat(widths[i] - stringWidth(cell));
   const line = (row: string[]) =>
@@ -74,11 +85,11 @@ export function textTable(rows: readonly (readonly string[])[], { textColumns = 
   return [header, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
 }
 
-export type MarkdownCell = string | { bold: string };
+export type MarkdownCell = string | { bold: string; suffix?: string };
 
-/** Escapes users' and models' text, so that Markdown shows it as it is, on one line. */
+/** Escapes users' and models' text, so that Markdown shows it literally and on one line. */
 export function markdownText(text: string): string {
-  // An underscore inside a word is no markup, and stays readable.
+  // An underscore inside a word is not markup, so it is left readable.
   return printable(text).replace(/[\\`*[\]|~#$]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&")
     .replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
@@ -88,7 +99,8 @@ export function markdownTable(
   rows: readonly (readonly MarkdownCell[])[],
   { textColumns = 1 }: TableOptions = {},
 ): string {
-  const text = (cell: MarkdownCell) => typeof cell === "string" ? markdownText(cell) : `**${markdownText(cell.bold)}**`;
+  const text = (cell: MarkdownCell) =>
+    typeof cell === "string" ? markdownText(cell) : `**${markdownText(cell.bold)}**${markdownText(cell.suffix ?? "")}`;
   const [header, ...body] = rows.map((row) => row.map(text));
   const rule = header.map((_, i) => i < textColumns ? "---" : "---:");
   return [header, rule, ...body].map((row) => `| ${row.join(" | ")} |`).join("\n");

@@ -16,9 +16,9 @@ const MAX_COLUMNS = 16_384;
 const MAX_CELL_CHARS = 32_767;
 const MAX_COLUMN_WIDTH = 60;
 
-/** The bytes of a workbook. Text over a cell's limit is cut, and ends in an ellipsis. */
+/** Builds a workbook. Text over a cell's limit is cut, and ends in an ellipsis. */
 export async function xlsx(sheets: Sheet[]): Promise<Uint8Array> {
-  // It takes longer to load than all the rest, and a shard or a failed start never gets here.
+  // exceljs is slow to load, and most commands never write a workbook.
   const { default: ExcelJS } = await import("exceljs");
   const workbook = new ExcelJS.Workbook();
   workbook.creator = workbook.lastModifiedBy = "uieval";
@@ -35,16 +35,14 @@ export async function xlsx(sheets: Sheet[]): Promise<Uint8Array> {
 }
 
 function columnWidth(rows: Cell[][], column: number): number {
-  const longest = rows.reduce((most, row) => Math.max(most, String(row[column] ?? "").length), 6);
+  const longest = rows.reduce((longest, row) => Math.max(longest, String(row[column] ?? "").length), 6);
   return Math.min(longest + 3, MAX_COLUMN_WIDTH);
 }
 
-/** What XML cannot hold, and text that would itself be read as such an escape (ECMA-376, ST_Xstring). */
+/** Matches characters that XML can't hold, and text that would be misread as an escape (ECMA-376, ST_Xstring). */
 const NEEDS_ESCAPE = /(?![\t\n])\p{Cc}|[\p{Cs}\ufffe\uffff]|_(?=x[\da-fA-F]{4}_)/gu;
 
 function storedText(text: string): string {
-  return clipped(text, MAX_CELL_CHARS).replace(
-    NEEDS_ESCAPE,
-    (char) => `_x${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`,
-  );
+  const escape = (char: string) => `_x${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`;
+  return clipped(text, MAX_CELL_CHARS).replace(NEEDS_ESCAPE, escape);
 }

@@ -1,5 +1,5 @@
-// What a gate is, and what it needs to know of a kind of results.
-import type { Item } from "../kind.ts";
+// The types that describe a gate, and what gates need to know about a kind of run.
+import type { Item, MeasureOptions } from "../kind.ts";
 import type { Interval } from "../math/proportion.ts";
 
 export const COMPARISONS = {
@@ -18,78 +18,77 @@ export interface Condition {
 
 export const AGGREGATES = ["min", "max", "count", "mean", "median"] as const;
 
-/** Before a field, it asks for the value of all the models together, in place of each one's. */
+/** This prefix on a field tests all of a run's models combined, instead of each model. */
 export const POOLED = "panel.";
 
 /** A condition under which a run fails. */
 export interface Gate extends Condition {
-  /** As the user wrote it. */
+  /** The gate as the user wrote it. */
   text: string;
   field: string;
-  /** What the threshold is held against, for messages: `ssim`, `min(ssim)` or `count(ssim < 0.5)`. */
+  /** The left side of the condition, for messages: `ssim`, `min(ssim)` or `count(ssim < 0.5)`. */
   figure: string;
   /** The kinds of run that have the field. */
   kinds: string[];
-  /** Absent for a gate on the field's figure for the whole run. */
+  /** Absent if the gate tests the field's value for the whole run. */
   aggregate?: typeof AGGREGATES[number];
-  /** For `count`: the condition that items are counted by, and whether the threshold is their share. */
+  /** For `count`: the condition that selects items, and whether the threshold is a share of the items. */
   counts?: Condition & { isShare: boolean };
 }
 
 export interface GateField {
-  /** One that ends in `.VALUE` stands for all that start alike, and one in `@K` for those with a count there. */
+  /** A name that ends in `.VALUE` accepts any word there, and one that ends in `@K` any count. */
   name: string;
-  /** Its other names, in lower case. */
+  /** Other names for the field, in lower case. */
   aliases?: readonly string[];
-  /** Its threshold is not a rate, and so never a percentage. */
+  /** Whether the field is a score and not a rate, so that its threshold is never a percentage. */
   isScore?: boolean;
-  /** It is left out of the list of fields in messages. */
+  /** Whether to leave the field out of the list in error messages. */
   isHidden?: boolean;
-  /** How the run's figure comes from its items: as their sum, or with no value for any single one. Default: their mean. */
+  /** `total`: the run's value is the items' sum. `whole`: single items have no value. Default: the items' mean. */
   form?: "total" | "whole";
-  /** For one that ends in `.VALUE`: an item has that word or lacks it, so `count(answer == yes)` can ask for it. */
+  /** For a `.VALUE` field: whether each item either has the word or not, which allows `count(answer == yes)`. */
   isChoice?: boolean;
   /** The only words that `VALUE` may be. */
   words?: readonly string[];
 }
 
-export interface GateOptions<I extends Item = Item> {
-  /** The end of an item's range that brings the gate nearest to failing. */
+export interface GateOptions<I extends Item = Item> extends MeasureOptions {
+  /** Returns the end of an item's range that brings the gate closest to failing. */
   failingEnd(range: Interval): number;
-  /** The whole run, of which the items may be one model's or one group's. */
+  /** All the run's items. The items under test may be only one model's or one group's. */
   whole: readonly I[];
 }
 
-/** A field's figure for some results, and what it was made of. */
+/** A field's value for some results, and the items' values behind it. */
 export interface GateValue {
   /** Null if nothing was measured, which fails any gate on the field. */
   value: number | null;
-  /** The results that it is over, and each one's value. Null leaves one out. */
+  /** The results covered, and the value of each. A null value leaves the result out. */
   items: readonly Item[];
   values: readonly (number | null)[];
-  /** Where the values lie, if the parser can't know. */
+  /** The range of possible values, if it depends on the run. */
   range?: Interval;
-  /** How it was taken, to follow the value. */
+  /** A phrase that follows the value in messages, such as " in mode zero". */
   scope?: string;
-  /** What goes beside the value, whether the gate passes or fails. */
+  /** Remarks to show beside the value, whether the gate passes or fails. */
   notes?: string[];
 }
 
-/** What gates need to know of a kind of results. */
+/** What gates need to know about a kind of run. */
 export interface Gated<I extends Item = Item> {
   name: string;
-  /** `missing` is the model's failure, and `failed` is not. */
+  /** `missing` means that the model gave no prediction. `failed` is an error that is not the model's fault. */
   status(item: I): "scored" | "missing" | "failed";
   gateFields: readonly GateField[];
-  /** The options are the caller's, with the {@link GateOptions}. */
-  gateValue(field: string, items: readonly I[], options: object): GateValue;
-  /** The items that a field is about, where that is not all of them. */
+  gateValue(field: string, items: readonly I[], options: GateOptions<I>): GateValue;
+  /** Selects the items that a field applies to. Default: all of them. */
   gateItems?(field: string, items: readonly I[]): readonly I[];
-  /** An item for each id from those of all the models, where they make a panel; else null. */
+  /** Combines all the models' items into one for each id. Returns null if the models do not form a panel. */
   pool?(items: readonly I[]): readonly I[] | null;
 }
 
-/** Summing leaves noise in the last bits: the mean of three scores of 0.7 must not count as under 0.7. */
+/** Rounds off floating-point noise, so that the mean of three scores of 0.7 does not count as under 0.7. */
 export function withoutNoise(value: number): number {
   return Number(value.toPrecision(12));
 }
@@ -100,7 +99,7 @@ export function holds({ comparison, threshold }: Condition, value: number): bool
   return COMPARISONS[comparison](isEqual ? threshold : value, threshold);
 }
 
-/** Whether it is high values that meet a condition. */
+/** Returns whether high values, rather than low ones, meet a condition. */
 export function isMetByHigh({ comparison, threshold }: Condition): boolean {
   if (comparison === "==") return threshold > 0;
   return comparison === "!=" ? threshold <= 0 : comparison.startsWith(">");

@@ -1,21 +1,22 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { RunRecord } from "../../store/records.ts";
 
-/** A model was asked only `picked` of `total` requests, under `--sample`. Without a `model`, every one was. */
+/** Under `--sample`, a model received only `picked` of `total` requests. Without `model`, this applies to all models. */
 export interface Pilot {
   model?: string;
   picked: number;
   total: number;
 }
 
-/** The models of a stored run that have only a sample. One that was also asked its whole list has more. */
+/** Lists the models of a run that received only a sample. Ids from a later run of the full list don't count as sampled. */
 export function pilotsOf(runRecords: readonly RunRecord[]): Pilot[] {
   if (!runRecords.some(({ sample }) => sample)) return [];
-  const idsIn = (some: RunRecord[]) => new Set(some.flatMap(({ items }) => items.map(({ id }) => id)));
-  return [...groupBy(runRecords, ({ items }) => items[0]?.model)].flatMap(([model, own]) => {
-    const ofWholeLists = idsIn(own.filter(({ sample }) => !sample));
-    const samples = own.filter(({ items }) => items.some(({ id }) => !ofWholeLists.has(id)));
-    const [picked, total] = [idsIn(samples).size, samples.at(-1)?.sample?.total ?? 0];
+  const idsIn = (records: RunRecord[]) => new Set(records.flatMap(({ items }) => items.map(({ id }) => id)));
+  return [...groupBy(runRecords, ({ items }) => items[0]?.model)].flatMap(([model, records]) => {
+    const fullListIds = idsIn(records.filter(({ sample }) => !sample));
+    const samples = records.filter(({ items }) => items.some(({ id }) => !fullListIds.has(id)));
+    const picked = idsIn(samples).size;
+    const total = samples.at(-1)?.sample?.total ?? 0;
     return picked < total ? { model, picked, total } : [];
   });
 }

@@ -1,21 +1,22 @@
-// A table for a paper, and how one that is too large for a page is cut.
+// Describes a table for a paper, and cuts one that is too large for a page into parts.
 import { groupBy } from "../../base/group-by.ts";
 import { measureTitle } from "../formats/numbers.ts";
 
-/** Beside a number: it differs beyond chance, some predictions are missing, or it leaves results out. */
+/** A footnote mark: the number differs significantly, some predictions are missing, or some results are left out. */
 export type Mark = "significant" | "missing" | "incomplete";
+
+export type Note = string | { mark: Mark; text: string };
 
 export interface PaperCell {
   text: string;
   best?: boolean;
-  /** It goes below the number. */
   interval?: string;
   marks?: Mark[];
 }
 
 export interface PaperColumn {
   title: string;
-  /** Neighbours that share one have it over their titles. */
+  /** A heading that spans the adjacent columns of this group. */
   group?: string;
   better?: "higher" | "lower" | null;
 }
@@ -27,54 +28,51 @@ export interface PaperRow {
 }
 
 export interface PaperTable {
-  /** Over the rows' names. */
+  /** The heading of the column of row names. */
   corner: string;
   columns: PaperColumn[];
-  /** Its columns are read together, and are never parted. */
+  /** Whether the columns must stay side by side, however wide the table is. */
   isWhole?: boolean;
-  /** Rules part them. */
+  /** Groups of rows, separated by horizontal rules. */
   blocks: { title?: string; rows: PaperRow[] }[];
 }
 
-export function titleOf({ title, better = null }: PaperColumn): string {
+export function columnTitle({ title, better = null }: PaperColumn): string {
   return measureTitle({ name: title, better });
 }
 
-export interface Span {
-  group?: string;
-  start: number;
-  length: number;
-}
-
-export function spansOf(columns: PaperColumn[]): Span[] {
-  const spans: Span[] = [];
-  columns.forEach(({ group }, start) => {
-    if (start > 0 && group === columns[start - 1].group) spans.at(-1)!.length++;
-    else spans.push({ group, start, length: 1 });
+/** Groups the indices of adjacent columns that share a heading. */
+export function columnSpans(columns: PaperColumn[]): number[][] {
+  const spans: number[][] = [];
+  columns.forEach(({ group }, c) => {
+    if (c > 0 && group === columns[c - 1].group) spans.at(-1)!.push(c);
+    else spans.push([c]);
   });
   return spans;
 }
 
-/** About what the metrics may take of seven inches, in digits of the table's size. */
+/** Roughly how many digits of the table's font fit in the metric columns of a page seven inches wide. */
 const MAX_DIGITS = 130;
 
-/** Into parts of about equal width, between groups where it can. */
+/** Splits a wide table into parts of about equal width, between column groups where possible. */
 export function splitColumns(table: PaperTable, maxColumns?: number): PaperTable[] {
   const { columns, blocks, isWhole } = table;
   if (isWhole) return [table];
   const rows = blocks.flatMap((block) => block.rows);
   const digits = (cell: PaperCell | null) => Math.max(cell?.text.length ?? 0, 0.7 * (cell?.interval?.length ?? 0));
   const widths = columns.map((column, c) =>
-    maxColumns ? 1 : 1.5 + Math.max(0.85 * titleOf(column).length, ...rows.map(({ cells }) => digits(cells[c])))
+    maxColumns ? 1 : 1.5 + Math.max(0.85 * columnTitle(column).length, ...rows.map(({ cells }) => digits(cells[c])))
   );
-  const widthOf = (some: number[]) => some.reduce((sum, c) => sum + widths[c], 0);
-  const [all, most] = [widthOf([...columns.keys()]), maxColumns ?? MAX_DIGITS];
-  const pieces = spansOf(columns).map(({ start, length }) => [...columns.keys()].slice(start, start + length))
-    .flatMap((span) => widthOf(span) > most ? span.map((c) => [c]) : [span]);
+  const widthOf = (indices: number[]) => indices.reduce((sum, c) => sum + widths[c], 0);
+  const totalWidth = widthOf([...columns.keys()]);
+  const maxWidth = maxColumns ?? MAX_DIGITS;
+  const evenWidth = totalWidth / Math.ceil(totalWidth / maxWidth);
   const parts: number[][] = [[]];
-  for (const piece of pieces) {
+  for (
+    const piece of columnSpans(columns).flatMap((span) => widthOf(span) > maxWidth ? span.map((c) => [c]) : [span])
+  ) {
     const used = widthOf(parts.at(-1)!);
-    if (used > 0 && (used + widthOf(piece) > most || used >= all / Math.ceil(all / most))) parts.push([]);
+    if (used > 0 && (used + widthOf(piece) > maxWidth || used >= evenWidth)) parts.push([]);
     parts.at(-1)!.push(...piece);
   }
   return parts.map((part) => ({
@@ -87,17 +85,16 @@ export function splitColumns(table: PaperTable, maxColumns?: number): PaperTable
   }));
 }
 
-/** What a page holds, with room for a caption and the notes. */
+/** How many table lines fit on a page, leaving room for a caption and the notes. */
 const MAX_LINES = 48;
 
-/** Between blocks where it can. */
+/** Splits a long table into parts that each fit a page, between blocks where possible. */
 export function splitRows(table: PaperTable): PaperTable[] {
-  const perRow = table.blocks.some(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell?.interval)))
-    ? 2
-    : 1;
+  const hasIntervals = table.blocks.some(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell?.interval)));
+  const perRow = hasIntervals ? 2 : 1;
   const pieces = table.blocks.flatMap(({ title, rows }) =>
     [...groupBy(rows.keys(), (i) => Math.floor(i * perRow / (MAX_LINES - 2))).values()]
-      .map((some) => ({ title, rows: some.map((i) => rows[i]) }))
+      .map((indices) => ({ title, rows: indices.map((i) => rows[i]) }))
   );
   const parts: PaperTable[] = [];
   let used = Infinity;

@@ -10,7 +10,7 @@ const steady = (name, share, change = (one) => one) =>
   runOf(name, times(20, (i) => change(sample(`${i}`, share + i % 2 / 10), i)));
 const latexOf = (runs, options) =>
   renderComparison(compareRuns(runs, { resamples: 100, ...options }), "latex", options);
-const rowOf = (latex, name) => latex.split("\n").find((line) => line.startsWith(`${name} & `));
+const agreementRow = (latex, name) => latex.split("\n").find((line) => line.startsWith(`${name} & `));
 
 test("twelve metrics stand under their groups, with arrows, and part between groups", async () => {
   const runs = [steady("a", 0.5), steady("b", 0.6)];
@@ -30,7 +30,7 @@ test("ties share the bold, a star is a difference from the first run, and what a
   const gaps = steady("gaps", 0.5, (one, i) => i === 0 ? missingSample(one.id) : one);
   const runs = [steady("base", 0.5), steady("good", 0.8), steady("failing", 0.8, failed), gaps];
   const latex = await latexOf(runs, { metrics: "ssim", table: "leaderboard" });
-  expect(runs.map(({ name }) => rowOf(latex, name))).toEqual([
+  expect(runs.map(({ name }) => agreementRow(latex, name))).toEqual([
     raw`base & 20 & 0.550 \\[-2pt]`,
     raw`good & 20 & \textbf{0.850}\rlap{$^{*}$} \\[-2pt]`,
     raw`failing & 18 & \textbf{0.850}\rlap{$^{*\ddagger}$} \\[-2pt]`,
@@ -44,7 +44,7 @@ test("ties share the bold, a star is a difference from the first run, and what a
 test("a summary has a row for each group, and marks an unfinished run", () => {
   const run = steady("r", 0.5, (one, i) => ({ ...one, group: i % 2 ? "odd_%" : undefined }));
   const latex = summaryLatex({ ...run, gaps: { shards: ["1/2"], items: [] } }, { metrics: "ssim", groupBy: "app" });
-  expect(["(none)", raw`odd\_\%`, "All"].map((name) => rowOf(latex, name).match(/\d+ & [\d.]+.*dagger/)[0]))
+  expect(["(none)", raw`odd\_\%`, "All"].map((name) => agreementRow(latex, name).match(/\d+ & [\d.]+.*dagger/)[0]))
     .toEqual(["10 & 0.500", "10 & 0.600", "20 & 0.550"].map((start) => start + raw`\rlap{$^{\ddagger`));
   expect(latex).toContain("The run is unfinished (r).");
 });
@@ -54,7 +54,7 @@ test("a judge's and a model's shares have the intervals of their summaries, in p
   const replies = runOf("r", times(20, (i) => reply(`${i}`, i < 15 ? "passed" : "invalid")));
   const shown = (ci) => `{[}${ci.map((end) => (100 * end).toFixed(1)).join(", ")}]`;
   const latex = summaryLatex(judged, { metrics: "kappa,accuracy" });
-  expect(rowOf(latex, "j")).toStartWith("j & 20 & 0.800 & 90.0");
+  expect(agreementRow(latex, "j")).toStartWith("j & 20 & 0.800 & 90.0");
   expect(latex).toContain(shown(summariseRun(judged).models[0].accuracy.ci));
   expect(summaryLatex(replies)).toContain(shown(summariseRun(replies).models[0].ci));
 });
@@ -82,7 +82,7 @@ test("a rubric's fields head their columns, for each judge and the panel, and id
   const [run] = await loadRuns(["j"], { store: storeIn(cwd) });
   const latex = summaryLatex(run);
   expect(latex).toContain(raw`\multicolumn{1}{c}{layout} & \multicolumn{2}{c}{winner}`);
-  expect(["x", "y", "panel"].map((name) => rowOf(latex, name).split(" & ")[2]))
+  expect(["x", "y", "panel"].map((name) => agreementRow(latex, name).split(" & ")[2]))
     .toEqual([raw`6.00\rlap{$^{\ddagger}$}`, "6.22", "6.22"]);
   expect(compareRuns([run], { metrics: "layout" }).measures.map(({ name }) => name)).toEqual([
     "value.layout",

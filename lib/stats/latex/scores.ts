@@ -2,164 +2,153 @@ import { groupBy } from "../../base/group-by.ts";
 import { nameSome } from "../../base/text.ts";
 import { describeGaps } from "../../run/gaps.ts";
 import { groupComparisons, type Leaderboard, notesOf } from "../compare/leaderboard.ts";
-import { withBest } from "../compare/tables.ts";
+import { numberStyle, withBest } from "../compare/tables.ts";
 import { clusterOf, groupName } from "../fields.ts";
-import { decimalsFor, fixed, range } from "../formats/numbers.ts";
+import { fixed, range } from "../formats/numbers.ts";
 import { freeIfLarge, type Kind, type Measure, type PaperScore } from "../kind.ts";
 import { clusteredMean } from "../math/mean.ts";
 import { indexClusters, shareOver } from "../math/proportion.ts";
 import { hasCandidates, perId } from "../per-id.ts";
-import { statisticEstimate } from "../statistics.ts";
-import type { Mark, PaperCell, PaperColumn, PaperTable } from "./layout.ts";
-import type { Note } from "./table.ts";
+import { measureValue, statisticEstimate } from "../statistics.ts";
+import type { Mark, Note, PaperColumn, PaperTable } from "./layout.ts";
 
 /** The whole runs or one of their groups, with each system's scores. */
 export interface Part<S extends Leaderboard = Leaderboard> {
-  standings: S;
+  board: S;
   /** Absent for the whole runs. */
   group?: string | null;
   scores: PaperScore[][];
 }
 
-/** The whole runs and then each group. A group's values are let go once it has its scores. */
-export function partsOf<S extends Leaderboard>(
+/** Scores the whole runs and then each group. Only a group's scores are kept, so that its values can be freed. */
+export function scoredParts<S extends Leaderboard>(
   whole: S,
   scoresOf: (part: S, system: number) => PaperScore[],
 ): Part<S>[] {
   const scored = (part: S) => part.systems.map((_, s) => scoresOf(part, s));
-  const parts: Part<S>[] = [{ standings: whole, scores: scored(whole) }];
+  const parts: Part<S>[] = [{ board: whole, scores: scored(whole) }];
   for (const part of groupComparisons(whole)) {
-    parts.push({ standings: { ...part, measures: whole.measures }, group: part.group, scores: scored(part) });
+    parts.push({ board: { ...part, measures: whole.measures }, group: part.group, scores: scored(part) });
   }
   return parts;
 }
 
-/** A system's mean of each measure, with Wilson's interval for a share and Student's for the rest. */
+/** Scores one system on each measure, with the same values as the terminal's leaderboard and 95% intervals. */
 export function meanScores(kind: Kind, { systems, measures }: Leaderboard, system: number): PaperScore[] {
   const { items } = systems[system].run;
   freeIfLarge(items.length, { full: false });
   const ids = perId(items);
   const clusters = indexClusters(ids.items.map(clusterOf));
   const isMissing = items.map((item) => kind.status(item) === "missing");
-  return measures.flatMap(({ values: all, ...measure }) => {
-    const values = all[system];
-    const estimate = measure.estimateOf
-      ? measure.estimateOf(items)
-      : measure.statistic
-      ? statisticEstimate(measure, items, values)
-      : measure.isShare
-      ? shareOver(clusters, ids.collapse(values))
-      : clusteredMean(ids.collapse(values), clusters);
+  const estimateInterval = (measure: MeasureInfo, values: (number | null)[]) => {
+    if (measure.estimateOf) return measure.estimateOf(items);
+    if (measure.statistic) return statisticEstimate(measure, items, values);
+    return measure.isShare ? shareOver(clusters, ids.collapse(values)) : clusteredMean(ids.collapse(values), clusters);
+  };
+  return measures.flatMap(({ values: { [system]: values }, ...measure }) => {
+    const value = measureValue(measure, items, values, ids);
+    if (value === null) return [];
     const leftOut = values.reduce<number>((count, value, i) => count + Number(value === null && !isMissing[i]), 0);
-    return estimate ? { ...measure, estimate, leftOut } : [];
+    return { ...measure, estimate: { ...estimateInterval(measure, values)!, value }, leftOut };
   });
 }
 
-type Described = Omit<Measure, "values">;
+type MeasureInfo = Omit<Measure, "values">;
 
-export function columnOf({ name, title = name, paper, better, isShare }: Described): PaperColumn {
+export function paperColumn({ name, title = name, paper, better, isShare }: MeasureInfo): PaperColumn {
   return { title: (paper?.title ?? title) + (isShare ? " (%)" : ""), group: paper?.group, better };
 }
 
-/** Shares are given in percent, and Design2Code's scores times 100. */
-export function paperNumbers({ isShare, span, paperScale = 1 }: Described, decimals?: number) {
-  const scale = isShare ? 100 : paperScale;
-  return { scale, places: decimals ?? (isShare ? 1 : decimalsFor({ span: span * scale })) };
+/** Returns the factor and decimal places for a paper: shares are in percent, and Design2Code's scores times 100. */
+export function paperNumbers(measure: MeasureInfo, decimals?: number) {
+  return measure.isShare ? { scale: 100, places: decimals ?? 1 } : numberStyle(measure, decimals, true);
 }
 
-/** What a reader must know of a system's score. */
-export function marksOf({ standings: { systems, counts }, scores }: Part, system: number, name: string): Mark[] {
-  const leftOut = scores[system].find((score) => score.name === name)?.leftOut;
-  return [
-    ...counts[system].missing > 0 ? ["missing" as const] : [],
-    ...leftOut || describeGaps(systems[system].run.gaps) ? ["incomplete" as const] : [],
-  ];
+/** Returns the marks for a number that rests on these systems' scores: predictions are missing, or results left out. */
+export function scoreMarks({ board: { systems, counts }, scores }: Part, indices: number[], name: string): Mark[] {
+  const isIncomplete = (s: number) =>
+    scores[s].find((score) => score.name === name)?.leftOut || describeGaps(systems[s].run.gaps);
+  const marks: Mark[] = indices.some((s) => counts[s].missing > 0) ? ["missing"] : [];
+  return indices.some(isIncomplete) ? [...marks, "incomplete"] : marks;
 }
 
-export function blockTitle({ standings: { groupBy }, group }: Part): string | undefined {
+export function blockTitle({ board: { groupBy }, group }: Part): string | undefined {
   return groupBy && (group === undefined ? "All" : `${groupBy}: ${groupName(group)}`);
 }
 
-export interface ScoreOptions<S extends Leaderboard> {
-  /** The systems, from the top. */
+interface ScoreOptions<S extends Leaderboard> {
+  /** The systems' indices, from the top row down. */
   order: number[];
   decimals?: number;
   differs?(part: S, system: number, name: string): boolean;
 }
 
-/** A row a system and a column a score, with a block for each part. A lone system has a row for each part. */
+/** Builds a row for each system and a column for each score, in a block for each part. A lone system gets a row for each part. */
 export function scoreTable<S extends Leaderboard>(parts: Part<S>[], options: ScoreOptions<S>): PaperTable {
   const { order, decimals, differs } = options;
-  const { systems, groupBy: field } = parts[0].standings;
-  const named = new Map(parts.flatMap(({ scores }) => scores.flat()).map((score) => [score.name, score]));
-  const shown = [...groupBy(named.values(), ({ paper }) => paper?.group).values()].flat();
+  const { systems, groupBy: field } = parts[0].board;
+  const byName = new Map(parts.flatMap(({ scores }) => scores.flat()).map((score) => [score.name, score]));
+  const shown = [...groupBy(byName.values(), ({ paper }) => paper?.group).values()].flat();
   const blocks = parts.map((part) => {
     const columns = shown.map((column) => {
       const { scale, places } = paperNumbers(column, decimals);
       const text = (value: number) => fixed(value * scale, places);
-      const scores = part.scores.map((own) => own.find(({ name }) => name === column.name)?.estimate);
-      const figures = withBest(
-        scores.map((one) => one ? { value: one.value, text: text(one.value) } : null),
-        column.better,
-      );
-      return figures.map((figure, s): PaperCell | null => {
-        if (!figure) return null;
-        const { value, ci } = scores[s]!;
-        const isEven = ci && Math.abs(ci[0] + ci[1] - 2 * value) < 1e-9 * column.span && !column.isShare;
-        const significant: Mark[] = differs?.(part.standings, s, column.name) ? ["significant"] : [];
-        return {
-          ...figure,
-          interval: isEven ? `±${text(ci[1] - value)}` : range(ci, text),
-          marks: [...significant, ...marksOf(part, s, column.name)],
-        };
+      const cells = part.scores.map((scores, s) => {
+        const estimate = scores.find(({ name }) => name === column.name)?.estimate;
+        if (!estimate) return null;
+        const { value, ci } = estimate;
+        const isSymmetric = ci && Math.abs(ci[0] + ci[1] - 2 * value) < 1e-9 * column.span && !column.isShare;
+        const marks = scoreMarks(part, [s], column.name);
+        if (differs?.(part.board, s, column.name)) marks.unshift("significant");
+        return { value, text: text(value), interval: isSymmetric ? `±${text(ci[1] - value)}` : range(ci, text), marks };
       });
+      return withBest(cells, column.better);
     });
     const rows = order.map((s) => ({
       name: systems[s].name,
-      n: part.standings.counts[s].n,
+      n: part.board.counts[s].n,
       cells: columns.map((cells) => cells[s]),
     }));
     return { title: blockTitle(part), rows };
   });
-  const table = { corner: "Run", columns: shown.map(columnOf), blocks };
+  const table = { corner: "Run", columns: shown.map(paperColumn), blocks };
   if (systems.length > 1 || !field) return table;
-  const [all, ...rows] = blocks.map(({ rows: [row] }, p) => ({
-    ...row,
-    name: p === 0 ? "All" : groupName(parts[p].group!),
+  const [all, ...rows] = blocks.map(({ rows }, p) => ({
+    ...rows[0],
+    name: p > 0 ? groupName(parts[p].group!) : "All",
   }));
   return { ...table, corner: field, blocks: [{ rows }, { rows: [all] }] };
 }
 
-/** What the marks and the scales of some tables mean, with the counts behind the marks. */
-export function scoreNotes([{ standings, scores }]: Part[], missingNote: string | null): Note[] {
-  const { systems, counts } = standings;
-  const listed = (countOf: (system: number) => number) =>
-    systems.flatMap(({ name, run }, s) =>
-      countOf(s) > 0
-        ? `${countOf(s)} of ${run.items.length}${hasCandidates(run.items) ? " candidates" : ""} for ${name}`
-        : []
-    );
-  const missing = listed((s) => counts[s].missing);
-  const leftOut = listed((s) => Math.max(0, ...scores[s].map((score) => score.leftOut)));
+/** Explains the marks and scales of a table, with the counts behind the marks. `missingNote` replaces the mode's note. */
+export function scoreNotes([{ board, scores }]: Part[], missingNote?: string): Note[] {
+  const { systems, counts, mode, modeNote } = board;
+  const listCounts = (countOf: (system: number) => number) =>
+    systems.flatMap(({ name, run }, s) => {
+      const unit = hasCandidates(run.items) ? " candidates" : "";
+      return countOf(s) > 0 ? `${countOf(s)} of ${run.items.length}${unit} for ${name}` : [];
+    });
+  const notes: Note[] = [];
+  const scaled = scores.flat().filter(({ paperScale }) => paperScale);
+  const scaledNames = [...new Set(scaled.map((score) => score.paper?.group ?? score.name))];
+  if (scaled.length > 0) notes.push(`Multiplied by ${scaled[0].paperScale}: ${scaledNames.join(", ")}.`);
+
+  const missing = listCounts((s) => counts[s].missing);
+  const treatment = (missingNote ?? modeNote ?? "Missing predictions are left out.").slice(0, -1);
+  const modeName = mode && !missingNote ? ` Mode: ${mode}.` : "";
+  if (missing.length > 0) notes.push({ mark: "missing", text: `${treatment} (${nameSome(missing, 30)}).${modeName}` });
+
+  const leftOut = listCounts((s) => Math.max(0, ...scores[s].map((score) => score.leftOut)));
   const unfinished = systems.filter(({ run }) => describeGaps(run.gaps)).map(({ name }) => name);
   const incomplete = [
     ...leftOut.length > 0 ? [`Leaves out results with an error or no value (up to ${nameSome(leftOut, 30)}).`] : [],
     ...unfinished.length > 0 ? [`The run is unfinished (${nameSome(unfinished, 30)}).`] : [],
   ];
-  const scaled = scores.flat().filter(({ paperScale }) => paperScale);
-  const scaledNames = [...new Set(scaled.map((score) => score.paper?.group ?? score.name))];
-  const lacks = `${(missingNote ?? "Missing predictions are left out.").slice(0, -1)} (${nameSome(missing, 30)}).`;
-  return [
-    ...scaled.length > 0 ? [`Multiplied by ${scaled[0].paperScale}: ${scaledNames.join(", ")}.`] : [],
-    ...missing.length > 0 ? [{ mark: "missing" as const, text: lacks }] : [],
-    ...incomplete.length > 0 ? [{ mark: "incomplete" as const, text: incomplete.join(" ") }] : [],
-    ...standings.paperNotes ?? [],
-    ...notesOf(standings),
-  ];
+  if (incomplete.length > 0) notes.push({ mark: "incomplete", text: incomplete.join(" ") });
+  return [...notes, ...board.paperNotes ?? [], ...notesOf(board)];
 }
 
-/** Says what a table of scores shows. */
-export function scoreKey({ blocks }: PaperTable): string {
+export function scoreLegend({ blocks }: PaperTable, position: "Below" | "After"): string {
   const hasBest = blocks.some(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell?.best)));
-  return `Below each value is its 95% confidence interval.${hasBest ? " The best is in bold." : ""}`;
+  return `${position} each value is its 95% confidence interval.${hasBest ? " The best is in bold." : ""}`;
 }

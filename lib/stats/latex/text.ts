@@ -5,7 +5,7 @@ const MAX_CHARS = 2000;
 const GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau " +
   "upsilon phi chi psi omega";
 
-/** Each of these is set the same by every engine and font encoding. */
+/** These commands give the same character in every TeX engine and font encoding. */
 const COMMANDS = new Map(Object.entries({
   ...Object.fromEntries([..."&%$#_{}"].map((char) => [char, `\\${char}`])),
   "\\": "\\textbackslash{}",
@@ -27,21 +27,21 @@ const COMMANDS = new Map(Object.entries({
   "…": "\\dots{}",
 }));
 
-/** The letters and marks that LaTeX can set with no package. */
+/** The letters and punctuation that LaTeX can typeset without a package. */
 const BUILT_IN = /[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİıĴ-ķĹ-ľŁ-ňŌ-ťŨ-űŴ-ž‘’“”–—]/;
 
 const CHARACTER = "\\uievalchar";
 
 /**
- * pdfLaTeX stops at a character that it has no font for, so it is given the code point in its place. XeLaTeX and LuaLaTeX
- * take any. A paper's own definition outranks this one.
+ * pdfLaTeX stops at a character that it has no font for, so this macro prints the code point instead. XeLaTeX and
+ * LuaLaTeX get the character itself. A paper can override the macro by defining it first.
  */
 const DEFINITION = String.raw`\providecommand{${CHARACTER}}[2]{\ifdefined\Umathchar#1\else
   \ifcsname u8:\detokenize{#1}\endcsname{\def\old{OT1}\edef\now{\encodingdefault}%
     \ifx\old\now\fontencoding{T1}\selectfont\fi#1}%
   \else{[U+#2]}\fi\fi}%`;
 
-/** Users' and models' text, as LaTeX that shows it as it is. */
+/** Escapes users' and models' text, so that LaTeX prints it literally. */
 export function latexText(text: string): string {
   const chars = [...clipped(printable(text).normalize(), MAX_CHARS)];
   const isGreek = (char = "") => /\p{Script=Greek}/u.test(char);
@@ -58,12 +58,12 @@ export function latexText(text: string): string {
   }).join("");
 }
 
-/** A number or an interval, in which a hyphen is a minus sign. */
+/** Escapes a number or an interval, turning each hyphen into a minus sign. */
 export function latexNumber(text: string): string {
   return latexText(text.replaceAll("-", "−")).replaceAll("+", () => "$+$");
 }
 
-/** The lines that must come before some LaTeX from {@link latexText}. */
+/** Returns the macro definitions that the output of {@link latexText} needs, if any. */
 export function definitionsFor(latex: string): string[] {
   return latex.includes(CHARACTER)
     ? ["% pdfLaTeX shows a character that it has no font for as [U+...]", DEFINITION]

@@ -1,34 +1,36 @@
 import type { Statistics } from "./bootstrap.ts";
-import { centre, levelsOf, midRanks } from "./correlation.ts";
+import { centre, midRanks, rankLevels } from "./correlation.ts";
 
 export type Alpha = "alpha_nominal" | "alpha_ordinal" | "alpha_interval";
 
-/** The values of all units in one list. Unit `u` has those from `starts[u]` up to `starts[u + 1]`, and at least two. */
+/** All units' values in one list. Unit `u` has those from `starts[u]` up to `starts[u + 1]`, and has at least two. */
 export interface Units {
   values: number[];
   starts: number[];
 }
 
 /**
- * Krippendorff's alpha, from sums over units in place of the matrix of coincidences, which would have a row for each
- * distinct value. The ordinal distance of two values is the interval distance of their mid-ranks.
+ * Computes Krippendorff's alpha from sums over units. The usual coincidence matrix would need a row for each distinct
+ * value. The ordinal distance between two values is the interval distance between their mid-ranks.
  */
 export function alphaStatistics<Name extends Alpha>({ values, starts }: Units, names: Name[]): Statistics<Name> {
-  const { codes, distinct } = levelsOf(values);
+  const { codes, distinct } = rankLevels(values);
   const bounds = Uint32Array.from(starts);
-  const [totals, centred] = [new Float64Array(distinct.length), new Float64Array(distinct.length)];
+  const [totals, centred] = [0, 1].map(() => new Float64Array(distinct.length));
   const perUnit = (disagreement: (from: number, to: number) => number) =>
     Float64Array.from({ length: bounds.length - 1 }, (_, unit) => disagreement(bounds[unit], bounds[unit + 1]));
   const squares = (scores: Float64Array) => (from: number, to: number) => squaredPairs(scores, codes, from, to);
-  // Only ranks change with the weights.
-  const fixed = perUnit(names[0] === "alpha_nominal" ? (from, to) => unequalPairs(codes, from, to) : squares(distinct));
+  // Nominal and interval disagreement within a unit is the same in every resample. Only the ranks change.
+  const unitDisagreement = perUnit(
+    names[0] === "alpha_nominal" ? (from, to) => unequalPairs(codes, from, to) : squares(distinct),
+  );
 
   return (weights) => {
     totals.fill(0);
     let observed = 0;
     for (let unit = 0; unit < weights.length; unit++) {
       for (let i = bounds[unit]; i < bounds[unit + 1]; i++) totals[codes[i]] += weights[unit];
-      observed += weights[unit] * fixed[unit];
+      observed += weights[unit] * unitDisagreement[unit];
     }
     const interval = (scores: Float64Array, disagreement: number) => {
       const { squares, n } = centre(scores, totals, centred);
@@ -53,7 +55,7 @@ export function alphaStatistics<Name extends Alpha>({ values, starts }: Units, n
   };
 }
 
-/** The squared differences of a unit's ordered pairs, over one less than its size. */
+/** Sums the squared differences of a unit's ordered pairs, divided by its size minus 1. */
 function squaredPairs(scores: Float64Array, codes: Uint32Array, from: number, to: number): number {
   let sum = 0, squares = 0;
   for (let i = from + 1; i < to; i++) {
@@ -64,7 +66,7 @@ function squaredPairs(scores: Float64Array, codes: Uint32Array, from: number, to
   return 2 * ((to - from) * squares - sum * sum) / (to - from - 1);
 }
 
-/** How many of a unit's ordered pairs differ, over one less than its size. */
+/** Counts a unit's ordered pairs that differ, divided by its size minus 1. */
 function unequalPairs(codes: Uint32Array, from: number, to: number): number {
   const sorted = codes.slice(from, to).sort();
   let unequal = 0;

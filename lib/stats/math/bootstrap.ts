@@ -6,37 +6,36 @@ import { indexClusters, type Interval } from "./proportion.ts";
 import { drawCounts } from "./random.ts";
 import { Z_95 } from "./student-t.ts";
 
-/** Some statistics by name, of observations that each count as often as their weight says. NaN stands for undefined. */
+/** Computes named statistics of observations that each count as often as their weight. NaN means undefined. */
 export type Statistics<Name extends string = string> = (weights: Uint8Array) => Record<Name, number>;
 
-/** Each observation's cluster; or, if each is by itself, their number. */
+/** Each observation's cluster, or just the number of observations if they are independent. */
 export type Clusters = readonly string[] | number;
 
 export interface BootstrapOptions {
+  /** The seed of the resampling. @default 0 */
   seed?: number;
-  /** Default 2,000; fewer, down to 100, for over 10,000 observations. */
+  /** How many resamples to draw. Over 10,000 observations get fewer by default, down to 100. @default 2000 */
   resamples?: number;
 }
 
-/** Fewer resamples than this can't place the tails, but do give a standard error (Efron and Tibshirani, 1993, 6.4). */
-const MIN_FOR_PERCENTILES = 1000;
+/** Fewer resamples can't locate the tails, but do give a standard error (Efron and Tibshirani, 1993, 6.4). */
+const MIN_PERCENTILE_RESAMPLES = 1000;
 
 /**
- * Statistics that are at most 1, or `most`, with 95% intervals from resampling whole clusters; null for one that is undefined. The
- * percentile interval is stretched as that of a paired difference is. There is no interval for a single cluster, or
- * where the statistic is undefined in most resamples.
- *
- * @param leastOf the least value that a statistic can take
+ * Computes statistics (null if undefined) with 95% intervals from resampling whole clusters. An interval is widened by
+ * {@link bootstrapStretch}, and clipped to `minimumOf` and `most`. There is none for a single cluster, or if the statistic
+ * is undefined in most resamples.
  */
 export function bootstrap<Name extends string>(
   statistics: Statistics<Name>,
   clusters: Clusters,
-  leastOf: (name: NoInfer<Name>) => number,
-  { seed = 0, resamples: asked, most = 1 }: BootstrapOptions & { most?: number } = {},
+  minimumOf: (name: NoInfer<Name>) => number,
+  { seed = 0, resamples: requested, most = 1 }: BootstrapOptions & { most?: number } = {},
 ): Record<Name, Estimate | null> {
   const n = typeof clusters === "number" ? clusters : clusters.length;
   const { indices, count } = typeof clusters === "number" ? { indices: [], count: n } : indexClusters(clusters);
-  const resamples = count < 2 ? 0 : asked ?? Math.max(100, Math.min(2000, Math.round(2e7 / n)));
+  const resamples = count < 2 ? 0 : requested ?? Math.max(100, Math.min(2000, Math.round(2e7 / n)));
   const weights = new Uint8Array(n).fill(1);
   const values = Object.entries(statistics(weights)) as [Name, number][];
   const draws = values.map((): number[] => []);
@@ -51,13 +50,15 @@ export function bootstrap<Name extends string>(
     if (!Number.isFinite(value)) return [name, null];
     if (draws[i].length <= resamples / 2) return [name, { value, ci: null, n }];
     const stretch = bootstrapStretch(count);
-    const [below, above] = spread(draws[i], value, resamples >= MIN_FOR_PERCENTILES).map((one) => one * stretch);
-    return [name, { value, ci: [Math.max(leastOf(name), value - below), Math.min(most, value + above)], n }];
+    const [below, above] = spread(draws[i], value, resamples >= MIN_PERCENTILE_RESAMPLES).map((reach) =>
+      reach * stretch
+    );
+    return [name, { value, ci: [Math.max(minimumOf(name), value - below), Math.min(most, value + above)], n }];
   });
   return Object.fromEntries(estimates);
 }
 
-/** How far the interval reaches below a value, and above it. */
+/** Returns how far the interval reaches below and above the value. */
 function spread(draws: number[], value: number, byPercentiles: boolean): Interval {
   if (!byPercentiles) return [Z_95 * describe(draws).std, Z_95 * describe(draws).std];
   const sorted = Float64Array.from(draws).sort();

@@ -2,7 +2,7 @@ import { jaccard } from "../values.ts";
 import type { Statistics } from "./bootstrap.ts";
 import { LabelledPairs } from "./confusion.ts";
 
-/** The share of equal choices, and Cohen's kappa (1960). */
+/** Computes the share of equal choices, and Cohen's kappa (1960). */
 export function choiceStatistics(a: readonly string[], b: readonly string[]): Statistics<"accuracy" | "kappa"> {
   const pairs = new LabelledPairs(a, b);
   return (weights) => {
@@ -13,24 +13,18 @@ export function choiceStatistics(a: readonly string[], b: readonly string[]): St
 
 type Sets = readonly (readonly string[])[];
 
-/**
- * As scikit-learn has them, over the labels that occur on either side. Where no label occurs at all, all three are
- * undefined.
- */
-export function setStatistics(
-  a: Sets,
-  b: Sets,
-): (weights: ArrayLike<number>) => Record<"f1_micro" | "f1_macro" | "jaccard", number> {
+/** Computes scikit-learn's multi-label scores over the labels on either side. They are NaN if no label occurs at all. */
+export function setStatistics(a: Sets, b: Sets) {
   // For each label, the observations in which both sides have it, and those in which only one does.
   const labels = new Map<string, { hits: number[]; misses: number[] }>();
-  const of = (label: string) => labels.get(label) ?? labels.set(label, { hits: [], misses: [] }).get(label)!;
-  a.forEach((own, i) => {
-    for (const label of own) of(label)[b[i].includes(label) ? "hits" : "misses"].push(i);
-    for (const label of b[i]) if (!own.includes(label)) of(label).misses.push(i);
+  const entryFor = (label: string) => labels.get(label) ?? labels.set(label, { hits: [], misses: [] }).get(label)!;
+  a.forEach((labelsOfA, i) => {
+    for (const label of labelsOfA) entryFor(label)[b[i].includes(label) ? "hits" : "misses"].push(i);
+    for (const label of b[i]) if (!labelsOfA.includes(label)) entryFor(label).misses.push(i);
   });
-  const overlap = weightedMean(Float64Array.from(a, (own, i) => jaccard(own, b[i])));
-  return (weights) => {
-    const total = (places: number[]) => places.reduce((sum, i) => sum + weights[i], 0);
+  const overlap = weightedMean(Float64Array.from(a, (labelsOfA, i) => jaccard(labelsOfA, b[i])));
+  return (weights: ArrayLike<number>) => {
+    const total = (indices: number[]) => indices.reduce((sum, i) => sum + weights[i], 0);
     let allHits = 0, allMisses = 0, scores = 0, present = 0;
     for (const label of labels.values()) {
       const [hits, misses] = [total(label.hits), total(label.misses)];
@@ -40,11 +34,8 @@ export function setStatistics(
       scores += 2 * hits / (2 * hits + misses);
       present++;
     }
-    return {
-      f1_micro: 2 * allHits / (2 * allHits + allMisses),
-      f1_macro: scores / present,
-      jaccard: labels.size > 0 ? overlap(weights) : NaN,
-    };
+    const f1_micro = 2 * allHits / (2 * allHits + allMisses);
+    return { f1_micro, f1_macro: scores / present, jaccard: labels.size > 0 ? overlap(weights) : NaN };
   };
 }
 

@@ -1,9 +1,9 @@
 import { indexClusters } from "./proportion.ts";
 
-/** What adding fractional weights and taking them away again may leave. */
+/** Adding and then removing fractional weights can leave a count this far from 0. */
 const ROUNDING = 1e-9;
 
-/** Pairs of a label and an answer, with each class given a number. */
+/** Pairs of a true label and an answer, with the classes numbered from 0. */
 export class LabelledPairs {
   readonly labels: Uint32Array;
   readonly answers: Uint32Array;
@@ -12,17 +12,17 @@ export class LabelledPairs {
   constructor(labels: readonly string[], answers: readonly string[]) {
     const names = [...labels, ...answers];
     const { indices } = indexClusters(names);
-    indices.forEach((index, place) => this.#names[index] = names[place]);
+    indices.forEach((index, i) => this.#names[index] = names[i]);
     this.labels = Uint32Array.from(indices.slice(0, labels.length));
     this.answers = Uint32Array.from(indices.slice(labels.length));
   }
 
-  /** The number of a class; -1 if no pair has it. Null stays null. */
+  /** Returns a class's number, or -1 if no pair has that class. Null stays null. */
   classOf(name: string | null): number | null {
     return name === null ? null : this.#names.indexOf(name);
   }
 
-  /** The matrix of the first pairs, each counting as often as its weight says. */
+  /** Builds the confusion matrix of the first `weights.length` pairs, each counting as often as its weight. */
   confusion(weights: ArrayLike<number>): Confusion {
     const { labels, answers } = this;
     const confusion = new Confusion(this.#names.length);
@@ -32,8 +32,8 @@ export class LabelledPairs {
 }
 
 /**
- * A confusion matrix, held as its margins and its diagonal. The measures are scikit-learn's, and NaN where undefined.
- * Those that take a `positive` class are, for null, the mean over the classes that occur as labels.
+ * A confusion matrix, stored as its margins and diagonal. The measures match scikit-learn's, and are NaN if undefined.
+ * With a null `positive` class, a measure is the mean over the classes that occur as labels.
  */
 export class Confusion {
   readonly #labels: Float64Array;
@@ -46,7 +46,7 @@ export class Confusion {
     this.#hits = new Float64Array(classes);
   }
 
-  /** A negative weight takes a pair away. */
+  /** Adds a pair. A negative weight removes it again. */
   add(label: number, answer: number, weight: number): void {
     this.#labels[label] += weight;
     this.#answers[answer] += weight;
@@ -65,7 +65,7 @@ export class Confusion {
     return this.#ofClass(positive, (c) => this.#hits[c] / this.#labels[c]);
   }
 
-  /** It is 0 for a label that is never given as an answer. */
+  /** Precision is 0 for a label that is never given as an answer. */
   precision(positive: number | null): number {
     return this.#ofClass(positive, (c) => {
       if (this.#answers[c] > ROUNDING) return this.#hits[c] / this.#answers[c];
@@ -86,7 +86,7 @@ export class Confusion {
 
   #ofClass(positive: number | null, score: (c: number) => number): number {
     if (positive !== null) return positive < 0 ? NaN : score(positive);
-    let [total, count] = [0, 0];
+    let total = 0, count = 0;
     for (let c = 0; c < this.#labels.length; c++) {
       if (this.#labels[c] < ROUNDING) continue;
       total += score(c);

@@ -1,12 +1,12 @@
 import type { Statistics } from "./bootstrap.ts";
 
-/** Values as their places among the distinct ones, which are in rising order. */
+/** The distinct values in rising order, and each original value's index among them. */
 export interface Levels {
   codes: Uint32Array;
   distinct: Float64Array;
 }
 
-export function levelsOf(values: ArrayLike<number>): Levels {
+export function rankLevels(values: ArrayLike<number>): Levels {
   const distinct = new Float64Array(values).sort().filter((value, i, sorted) => i === 0 || value !== sorted[i - 1]);
   const codes = new Uint32Array(values.length).map((_, i) => {
     const value = values[i];
@@ -21,7 +21,7 @@ export function levelsOf(values: ArrayLike<number>): Levels {
   return { codes, distinct };
 }
 
-/** From the weight of each level, its rank, with tied values sharing their mean. */
+/** Returns each level's rank, given the total weight of each level. Tied values share their mean rank. */
 export function midRanks(totals: Float64Array, ranks: Float64Array = new Float64Array(totals.length)): Float64Array {
   for (let level = 0, before = 0; level < totals.length; before += totals[level++]) {
     ranks[level] = before + (totals[level] + 1) / 2;
@@ -29,9 +29,9 @@ export function midRanks(totals: Float64Array, ranks: Float64Array = new Float64
   return ranks;
 }
 
-/** Writes each level's score less the mean into `centred`, and gives the mean and the sum of squares. */
+/** Writes each level's score minus the mean into `centred`. Returns the mean and the sum of squares. */
 export function centre(scores: Float64Array, totals: Float64Array, centred: Float64Array) {
-  // Measuring from a score that is present makes a constant's squares exactly 0.
+  // Measuring from a score that is present makes the sum of squares exactly 0 for a constant.
   const origin = scores[totals.findIndex((total) => total > 0)];
   let sum = 0, n = 0, squares = 0;
   for (let level = 0; level < totals.length; level++) {
@@ -46,7 +46,7 @@ export function centre(scores: Float64Array, totals: Float64Array, centred: Floa
   return { mean: origin + offset, squares, n };
 }
 
-/** One of the two variables, with room for what each resample makes of it. */
+/** One of the two variables, with buffers that each resample reuses. */
 class Margin {
   readonly codes: Uint32Array;
   readonly totals: Float64Array;
@@ -75,21 +75,23 @@ class Margin {
 export type NumberStatistic = "pearson" | "spearman" | "kendall" | "accuracy" | "kappa_quadratic";
 
 /**
- * The correlations as SciPy has them, Kendall's being tau-b, and the two that suit whole numbers on one scale. With every
- * step of the scale as a label, scikit-learn's quadratic kappa is 1 less the ratio of the squared differences to those
- * expected by chance, whatever the scale's ends.
+ * Computes SciPy's correlations (Kendall's is tau-b), and accuracy and quadratic kappa for whole numbers on one scale.
+ * With every step of the scale as a label, scikit-learn's quadratic kappa equals 1 minus the ratio of observed to
+ * expected squared differences, so the scale's ends are not needed.
  */
 export function numberStatistics(a: ArrayLike<number>, b: ArrayLike<number>): Statistics<NumberStatistic> {
-  const [ofA, ofB] = [levelsOf(a), levelsOf(b)];
-  const order = ofA.codes.map((_, i) => i).sort((i, j) => ofA.codes[i] - ofA.codes[j] || ofB.codes[i] - ofB.codes[j]);
-  const [x, y] = [new Margin(ofA, order), new Margin(ofB, order)];
+  const [levelsA, levelsB] = [a, b].map(rankLevels);
+  const order = levelsA.codes.map((_, i) => i).sort((i, j) =>
+    levelsA.codes[i] - levelsA.codes[j] || levelsB.codes[i] - levelsB.codes[j]
+  );
+  const [x, y] = [levelsA, levelsB].map((levels) => new Margin(levels, order));
   const gaps = Float64Array.from(order, (i) => a[i] - b[i]);
   const weights = new Uint8Array(order.length);
   const tree = new Uint32Array(y.totals.length + 1);
 
   return (given) => {
     for (let i = 0; i < order.length; i++) weights[i] = given[order[i]];
-    const [mx, my] = [x.weigh(weights), y.weigh(weights)];
+    const [mx, my] = [x, y].map((margin) => margin.weigh(weights));
     const { n } = mx;
     const { products, rankProducts, equal, squaredGaps } = crossSums(x, y, gaps, weights);
     const { discordant, bothTied } = countPairs(x.codes, y.codes, weights, tree);
@@ -122,7 +124,7 @@ function crossSums(x: Margin, y: Margin, gaps: Float64Array, weights: Uint8Array
   return { products, rankProducts, equal, squaredGaps };
 }
 
-/** Of observations sorted by x and then y, in n log n: a Fenwick tree holds the weight of the y's that have been passed. */
+/** Counts discordant and doubly tied pairs in n log n, given data sorted by x, then y. A Fenwick tree sums the y's so far. */
 function countPairs(x: Uint32Array, y: Uint32Array, weights: Uint8Array, tree: Uint32Array) {
   tree.fill(0);
   let discordant = 0, bothTied = 0, passed = 0, alike = 0;

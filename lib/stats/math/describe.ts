@@ -10,7 +10,7 @@ export interface Description {
   std: number;
 }
 
-/** Quartiles, range, mean and deviation (dividing by n) of at least one value, as NumPy gives them. */
+/** Returns the quartiles, range, mean and standard deviation (dividing by n) of at least one value, as NumPy does. */
 export function describe(values: readonly number[]): Description {
   const sorted = new Float64Array(values).sort();
   const [min, q1, q2, q3, max] = [0, 0.25, 0.5, 0.75, 1].map((q) => percentile((i) => sorted[i], sorted.length, q));
@@ -19,7 +19,7 @@ export function describe(values: readonly number[]): Description {
   return { q1, q2, q3, min, max, mean: centre, std };
 }
 
-/** The mean, summed in NumPy's order: means of rounded scores often fall on a half, where the last bit decides. */
+/** Sums in NumPy's order, because a mean of rounded scores often falls on a half, where the last bit decides rounding. */
 export function mean(values: readonly number[]): number {
   return pairwiseSum(values, 0, values.length) / values.length;
 }

@@ -1,14 +1,14 @@
-// The paired test and interval for a statistic that is no mean, such as F1 or a median.
+// The paired test and interval for a statistic that is not a mean, such as F1 or a median.
 import { percentile } from "../../base/numbers.ts";
 import { bootstrapStretch } from "./paired.ts";
 import type { ClusterIndex, Interval } from "./proportion.ts";
 import { drawCounts, randomBits } from "./random.ts";
 import type { Resampling } from "./resampled-means.ts";
 
-/** A statistic of some observations, each of which counts as often as `counts` says. NaN stands for undefined. */
+/** Computes a statistic of observations that each count as often as `counts` says. NaN means undefined. */
 export type Weighted = (counts: ArrayLike<number>) => number;
 
-/** `n` pairs, as 2n observations: the first system's and then, in the same order, the second's. */
+/** Compares two systems on `n` pairs, given as 2n observations: the first system's, then the second's in the same order. */
 export class PairedStatistic {
   readonly #statistic: Weighted;
   readonly #clusters: ClusterIndex;
@@ -28,10 +28,7 @@ export class PairedStatistic {
     return this.values[1] - this.values[0];
   }
 
-  /**
-   * The 95% interval of the difference, from resampling whole clusters, stretched as that of a mean difference is. Null
-   * for a single cluster, or where the statistic is undefined in most resamples.
-   */
+  /** Returns the difference's 95% bootstrap interval. Null for one cluster, or if most resamples leave it undefined. */
   interval({ seed, resamples }: Resampling): Interval | null {
     const { count } = this.#clusters;
     if (count < 2) return null;
@@ -42,17 +39,18 @@ export class PairedStatistic {
       return b - a;
     }).filter(Number.isFinite).sort();
     if (differences.length <= resamples / 2) return null;
-    const [centre, stretch] = [this.difference, bootstrapStretch(count)];
+    const centre = this.difference;
+    const stretch = bootstrapStretch(count);
     const end = (q: number) => percentile((rank) => differences[rank], differences.length, q);
     return [centre - Math.max(0, centre - end(0.025)) * stretch, centre + Math.max(0, end(0.975) - centre) * stretch];
   }
 
   /**
-   * The two-sided p-value of the permutation test that swaps the two systems' results in whole clusters. It is exact
-   * where there are no more ways to swap than resamples. A swap that leaves the statistic undefined counts as extreme.
+   * Returns the two-sided p-value of a permutation test that swaps the systems' results in whole clusters. It is exact if
+   * there are no more ways to swap than resamples. A swap that leaves the statistic undefined counts as extreme.
    */
   pValue({ seed, resamples }: Resampling): number {
-    // The same terms in another order must not fall short by a rounding error.
+    // The tolerance lets the same terms, summed in another order, still count as extreme.
     const observed = Math.abs(this.difference) - 1e-12 * Math.max(...this.values.map(Math.abs));
     if (observed <= 0) return 1;
     const { count } = this.#clusters;
@@ -68,18 +66,18 @@ export class PairedStatistic {
     return isExact ? extreme / tries : (extreme + 1) / (tries + 1);
   }
 
-  /** Each system's statistic, with each cluster drawn so many times. */
+  /** Returns each system's statistic, with each cluster counted as often as `drawn` says. */
   #resampled(drawn: Uint8Array): [a: number, b: number] {
-    const [counts, { indices }] = [this.#counts, this.#clusters];
+    const counts = this.#counts, { indices } = this.#clusters;
     const n = indices.length;
     for (let i = 0; i < n; i++) counts[i] = drawn[indices[i]];
     const a = this.#statistic(counts.fill(0, n));
     return [a, this.#statistic(counts.copyWithin(n, 0, n).fill(0, 0, n))];
   }
 
-  /** @param swaps a bit for each cluster */
+  /** Returns the difference after swapping the systems' results in some clusters. `swaps` has a bit for each cluster. */
   #swappedDifference(swaps: Int32Array): number {
-    const [counts, { indices }] = [this.#counts, this.#clusters];
+    const counts = this.#counts, { indices } = this.#clusters;
     const n = indices.length;
     for (let i = 0; i < n; i++) {
       counts[i] = swaps[indices[i] >> 5] >>> (indices[i] & 31) & 1;

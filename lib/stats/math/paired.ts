@@ -8,58 +8,56 @@ export function meanDifference({ sums, sizes }: ClusterSums): number {
   return total(sums) / total(sizes);
 }
 
-/**
- * The 95% interval of each mean difference, from resampling whole clusters; null for fewer than two. The percentile
- * interval is too narrow in small samples (Hesterberg, 2015), so it is stretched by as much as Student's is the wider.
- */
+/** Returns each mean difference's 95% interval from resampling whole clusters, or null with fewer than two clusters. */
 export function bootstrapIntervals(
   all: readonly ClusterSums[],
   resamplingOf: (clusters: number) => Resampling,
 ): (Interval | null)[] {
   const intervals = new Map<ClusterSums, Interval>();
-  for (const [count, alike] of groupBy(all, ({ sums }) => sums.length)) {
+  for (const [count, sameSize] of groupBy(all, ({ sums }) => sums.length)) {
     if (count < 2) continue;
     const stretch = bootstrapStretch(count);
-    quantilesOfMeans(alike, [0.025, 0.975], resamplingOf(count)).forEach((ends, i) => {
-      const centre = meanDifference(alike[i]);
-      intervals.set(alike[i], ends.map((end) => centre + (end - centre) * stretch) as Interval);
+    quantilesOfMeans(sameSize, [0.025, 0.975], resamplingOf(count)).forEach((ends, i) => {
+      const centre = meanDifference(sameSize[i]);
+      intervals.set(sameSize[i], ends.map((end) => centre + (end - centre) * stretch) as Interval);
     });
   }
-  return all.map((one) => intervals.get(one) ?? null);
+  return all.map((sums) => intervals.get(sums) ?? null);
 }
 
+/** A percentile interval is too narrow in small samples (Hesterberg, 2015). This factor widens it to match Student's. */
 export function bootstrapStretch(clusters: number): number {
   return Math.sqrt(clusters / (clusters - 1)) * t95(clusters - 1) / Z_95;
 }
 
 /**
- * The two-sided p-value of the paired permutation test, which flips the sign of whole clusters. It is exact where there
- * are no more sign patterns than resamples, and where every cluster that differs does so by the same amount.
+ * Returns the two-sided p-value of the paired permutation test, which flips the signs of whole clusters. It is exact if
+ * there are no more sign patterns than resamples, or if all nonzero differences have the same size.
  */
 export function signFlipTest({ sums }: ClusterSums, { seed, resamples }: Resampling): number {
   const differences = sums.includes(0) ? withoutZeros(sums) : sums;
-  if (differences.every((one) => Math.abs(one) === Math.abs(differences[0]))) {
-    const gains = differences.filter((one) => one > 0).length;
+  if (differences.every((value) => Math.abs(value) === Math.abs(differences[0]))) {
+    const gains = differences.filter((value) => value > 0).length;
     return mcnemar(gains, differences.length - gains);
   }
-  // The same terms in another order must not fall short by a rounding error.
+  // The tolerance lets the same terms, summed in another order, still count as extreme.
   const observed = Math.abs(total(differences)) - 1e-12 * total(differences, Math.abs);
   if (observed <= 0) return 1;
   const patterns = 2 ** differences.length;
   if (patterns <= resamples) return countExtreme(differences, observed, patterns, (pattern) => pattern) / patterns;
-  // Resampling can't go below 1 / resamples, which a correction for many tests would undo; Hoeffding's bound can.
-  const bound = 2 * Math.exp(-(observed ** 2) / (2 * total(differences, (one) => one * one)));
+  // Resampling can't give a p-value under 1 / resamples, which may be too large after correction. Hoeffding's bound can.
+  const bound = 2 * Math.exp(-(observed ** 2) / (2 * total(differences, (value) => value * value)));
   if (bound < 1 / resamples) return bound;
   return (countExtreme(differences, observed, resamples, randomBits(seed)) + 1) / (resamples + 1);
 }
 
-/** McNemar's exact two-sided test, from the pairs that only the one or only the other passed. */
+/** McNemar's exact two-sided test, from the numbers of pairs that only A or only B passed. */
 export function mcnemar(onlyA: number, onlyB: number): number {
   if (Math.abs(onlyA - onlyB) <= 1) return 1;
   return 2 * incompleteBeta(0.5, Math.max(onlyA, onlyB), Math.min(onlyA, onlyB) + 1);
 }
 
-/** Holm's step-down adjustment (1979) of a family of p-values, in their order. */
+/** Applies Holm's step-down correction (1979) to a family of p-values, keeping their order. */
 export function holm(values: readonly number[]): number[] {
   const adjusted = new Array<number>(values.length);
   let floor = 0;
@@ -70,8 +68,8 @@ export function holm(values: readonly number[]): number[] {
 }
 
 /**
- * How many of `tries` sign patterns give a sum at least as far from 0 as `observed`. A pattern is consecutive words of 32
- * signs. For each eight differences, the sums under all their 256 patterns are worked out once.
+ * Counts the sign patterns, out of `tries`, whose sum is at least as far from 0 as `observed`. A pattern is a run of
+ * 32-bit words. For speed, each block of eight differences gets a table of its sums under all 256 patterns.
  */
 function countExtreme(
   differences: Float64Array,
@@ -80,7 +78,8 @@ function countExtreme(
   word: (nth: number) => number,
 ): number {
   const words = Math.ceil(differences.length / 32);
-  const [sums, table] = [new Float64Array(tries), new Float64Array(4 * 256)];
+  const sums = new Float64Array(tries);
+  const table = new Float64Array(4 * 256);
   for (let w = 0; w < words; w++) {
     for (let byte = 0; byte < 4; byte++) signedSums(differences, 32 * w + 8 * byte, table, 256 * byte);
     for (let r = 0; r < tries; r++) {
@@ -103,7 +102,7 @@ function signedSums(differences: Float64Array, from: number, table: Float64Array
   }
 }
 
-/** `filter` would build a plain array first. */
+/** Faster than `filter`, which builds a plain array first. */
 function withoutZeros(values: Float64Array): Float64Array {
   const kept = new Float64Array(values.length);
   let count = 0;

@@ -14,9 +14,8 @@ export interface Proportion {
 }
 
 /**
- * The share of successes, from each cluster's counts at its index, with Wilson's interval at the sample size that the
- * clusters are worth (Korn and Graubard, 1998). With one trial a cluster it is Wilson's plain interval. Null if there
- * are no trials.
+ * Returns the share of successes from each cluster's counts, or null if there are no trials. The interval is Wilson's at
+ * the effective sample size (Korn and Graubard, 1998), which is the plain interval if each cluster has one trial.
  */
 export function proportionOf(successes: number[], trials: number[]): Proportion | null {
   const n = trials.reduce((sum, count) => sum + count, 0);
@@ -25,7 +24,6 @@ export function proportionOf(successes: number[], trials: number[]): Proportion 
   return { value, ci: wilson(value, effectiveSize(successes, trials, value, n)), n };
 }
 
-/** Wilson's 95% interval for a share of `n` independent trials. */
 function wilson(share: number, n: number): Interval {
   const k = Z_95 ** 2 / n;
   const centre = (share + k / 2) / (1 + k);
@@ -33,38 +31,35 @@ function wilson(share: number, n: number): Interval {
   return [share === 0 ? 0 : centre - half, share === 1 ? 1 : centre + half];
 }
 
-/** Departing from the paper, it is never below what clusters of identical trials are worth, nor above `n`. */
+/** Unlike in the paper, the size is kept between `n` and the size that clusters of identical trials would have. */
 function effectiveSize(successes: number[], trials: number[], share: number, n: number): number {
   const count = trials.reduce((sum, size) => sum + Math.sign(size), 0);
-  const least = n * n / trials.reduce((sum, size) => sum + size * size, 0);
-  // One cluster, or one outcome, says nothing of how alike a cluster's trials are.
-  if (count === n || count === 1 || share === 0 || share === 1) return least;
+  const minSize = n * n / trials.reduce((sum, size) => sum + size * size, 0);
+  // With one cluster or one outcome, the data can't show how alike a cluster's trials are.
+  if (count === n || count === 1 || share === 0 || share === 1) return minSize;
   const squares = trials.reduce((sum, size, i) => sum + (successes[i] - share * size) ** 2, 0);
   const designEffect = (squares / n ** 2 * count / (count - 1)) / (share * (1 - share) / (n - 1));
-  return Math.max(least, Math.min(n, n / designEffect * (t95(n - 1) / t95(count - 1)) ** 2));
+  return Math.max(minSize, Math.min(n, n / designEffect * (t95(n - 1) / t95(count - 1)) ** 2));
 }
 
-/** The share of ids that pass a test, with an interval that allows for their clusters. Null if there are none. */
+/** Returns the share of ids that pass a test, with an interval that allows for clusters. Null if there are no ids. */
 export type Rate<I> = (test: (item: I) => boolean | null) => Proportion | null;
 
-/** Sorts items into their clusters once, for any number of rates. A test gives null to leave an item out. */
+/** Numbers the items' clusters once, for any number of rates. A test result of null leaves the item out. */
 export function ratesOf<I extends Item>(items: readonly I[]): Rate<I> {
   const ids = perId(items);
   const clusters = indexClusters(ids.items.map(clusterOf));
   return (test) => shareOver(clusters, ids.collapse(items.map((item) => asNumber(test(item)))));
 }
 
-/** The share of successes among the trials at each place of some clusters. Null leaves one out. */
-export function shareOver(
-  { indices, count }: ClusterIndex,
-  outcomes: readonly (number | null)[],
-): Proportion | null {
-  const [successes, trials] = [new Array<number>(count).fill(0), new Array<number>(count).fill(0)];
-  indices.forEach((cluster, place) => {
-    const outcome = outcomes[place];
+/** Returns the share of successes among outcomes whose clusters are already numbered. A null outcome is left out. */
+export function shareOver({ indices, count }: ClusterIndex, outcomes: readonly (number | null)[]): Proportion | null {
+  const successes = new Array<number>(count).fill(0);
+  const trials = new Array<number>(count).fill(0);
+  outcomes.forEach((outcome, i) => {
     if (outcome === null) return;
-    successes[cluster] += outcome;
-    trials[cluster]++;
+    successes[indices[i]] += outcome;
+    trials[indices[i]]++;
   });
   return proportionOf(successes, trials);
 }

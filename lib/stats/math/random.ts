@@ -4,21 +4,21 @@ import { type Body, compile, int, PAGE_BYTES, type Value } from "../../base/wasm
 const STEP = 0x9e3779b9 | 0;
 const MIX = [0x85ebca6b | 0, 0xc2b2ae35 | 0] as const;
 
-/** A repeatable stream of uniform numbers in [0, 1): a Weyl sequence through MurmurHash3's finaliser. */
+/** Returns a repeatable stream of uniform numbers in [0, 1): a Weyl sequence through MurmurHash3's finaliser. */
 export function seededRandom(seed: number): () => number {
   let state = scramble(seed) | 0;
   return () => scramble(state = (state + STEP) | 0) / 2 ** 32;
 }
 
-/** The 32 bits behind that stream's number at `position`, from 0, without making those before it. */
+/** Gives random access to the same stream: the 32 bits at any position, from 0. */
 export function randomBits(seed: number): (position: number) => number {
   const start = stateBefore(seed, 1);
   return (position) => scramble((start + Math.imul(position, STEP)) | 0) | 0;
 }
 
 /**
- * Fills `counts` with the nth resample, from 0, of as many places: how often the stream's numbers pick each in their turn.
- * The chance that one is picked 256 times is under 1e-500.
+ * Draws the nth bootstrap resample, from 0, and writes into `counts` how often each index was picked. A byte is enough,
+ * since the chance of picking one index 256 times is under 1e-500.
  */
 export function drawCounts(seed: number, nth: number, counts: Uint8Array): void {
   const count = counts.length;
@@ -30,11 +30,11 @@ export function drawCounts(seed: number, nth: number, counts: Uint8Array): void 
   counts.set(tallies);
 }
 
-/** WebAssembly's instructions, beyond those that the assembler names. */
+/** The WebAssembly opcodes that the assembler has no names for. */
 const OP = { xor: 0x73, shift: 0x76, widen: 0xad, times64: 0x7e, const64: 0x42, shift64: 0x88, narrow: 0xa7 };
 const BYTE = { load: [0x2d, 0, 0], store: [0x3a, 0, 0] };
 
-/** The loop of {@link drawCounts}. A 64-bit product is several times as fast as JavaScript's floating one. */
+/** The loop of {@link drawCounts}, in WebAssembly, whose 64-bit product is several times faster than a floating one. */
 const tallier = lazy(() => {
   const memory = new WebAssembly.Memory({ initial: 1 });
   const tally = (body: Body, state: Value, count: Value, step: Value, first: Value, second: Value) => {

@@ -1,7 +1,7 @@
 import { percentile } from "../../base/numbers.ts";
 import { drawCounts } from "./random.ts";
 
-/** Paired differences, summed within each cluster, and how many each sum is of. */
+/** Paired differences summed within each cluster, and the number of differences in each sum. */
 export interface ClusterSums {
   sums: Float64Array;
   sizes: Float64Array;
@@ -12,28 +12,28 @@ export interface Resampling {
   resamples: number;
 }
 
-/** Quantiles of the resampled means of several measures that have equally many clusters, and so share their resamples. */
+/** Returns quantiles of each measure's resampled means. The measures must have equally many clusters, to share resamples. */
 export function quantilesOfMeans(all: readonly ClusterSums[], quantiles: number[], resampling: Resampling): number[][] {
   const count = all[0].sums.length;
   const hasSizes = ({ sizes }: ClusterSums) => sizes.some((size) => size !== 1);
-  const columns = all.flatMap((one) => hasSizes(one) ? [one.sums, one.sizes] : [one.sums]);
+  const columns = all.flatMap((measure) => hasSizes(measure) ? [measure.sums, measure.sizes] : [measure.sums]);
   const totals = resampledTotals(columns, resampling);
-  return all.map((one) => {
-    const sizes = hasSizes(one) ? totals[columns.indexOf(one.sizes)] : undefined;
-    const means = totals[columns.indexOf(one.sums)].map((sum, r) => sum / (sizes?.[r] ?? count)).sort();
+  return all.map((measure) => {
+    const sizes = hasSizes(measure) ? totals[columns.indexOf(measure.sizes)] : undefined;
+    const means = totals[columns.indexOf(measure.sums)].map((sum, r) => sum / (sizes?.[r] ?? count)).sort();
     return quantiles.map((q) => percentile((rank) => means[rank], means.length, q));
   });
 }
 
-/** For each column, its total in each resample. */
+/** Returns each column's total in each resample. It works on four resamples and three columns at a time. */
 function resampledTotals(columns: Float64Array[], { seed, resamples }: Resampling): Float64Array[] {
   const totals = columns.map(() => new Float64Array(resamples));
   const counts = [0, 1, 2, 3].map(() => new Uint8Array(columns[0].length));
   for (let first = 0; first < resamples; first += 4) {
-    counts.forEach((own, r) => drawCounts(seed, first + r, own));
+    counts.forEach((resample, r) => drawCounts(seed, first + r, resample));
     for (let c = 0; c < columns.length; c += 3) {
       const [x, y = x, z = x] = columns.slice(c, c + 3);
-      // A write past the last resample is dropped.
+      // If `resamples` is not a multiple of four, the typed array ignores the writes past its end.
       twelveProducts(counts[0], counts[1], counts[2], counts[3], x, y, z).forEach((product, i) => {
         if (c + (i >> 2) < columns.length) totals[c + (i >> 2)][first + (i & 3)] = product;
       });
@@ -42,7 +42,7 @@ function resampledTotals(columns: Float64Array[], { seed, resamples }: Resamplin
   return totals;
 }
 
-/** Four lists of counts times three of values, in one pass whose sums all stay in registers. */
+/** Computes the dot products of four lists of counts with three of values, in one pass that keeps all sums in registers. */
 function twelveProducts(
   a: Uint8Array,
   b: Uint8Array,

@@ -1,14 +1,14 @@
 /** The normal distribution's two-sided 95% point. */
 export const Z_95 = 1.959963984540054;
 
-/** The chance that Student's t with `df` degrees of freedom is further from 0 than `t`. */
+/** Returns the chance that Student's t with `df` degrees of freedom is further from 0 than `t`. */
 function tTwoSided(t: number, df: number): number {
   return incompleteBeta(df / (df + t * t), df / 2, 0.5);
 }
 
 /** The two-sided 95% point of Student's t, for at least 1 degree of freedom. */
 export function t95(df: number): number {
-  let [low, high] = [Z_95, 13];
+  let low = Z_95, high = 13;
   while (high - low > 1e-13) {
     const middle = (low + high) / 2;
     if (tTwoSided(middle, df) > 0.05) low = middle;
@@ -35,7 +35,7 @@ const NEAR_ZERO = 1e-300;
 
 /** 1 + term(1) / (1 + term(2) / (1 + …)), by Lentz's method. */
 function continuedFraction(term: (j: number) => number): number {
-  let [value, c, d] = [1, 1, 0];
+  let value = 1, c = 1, d = 0;
   for (let j = 1; j <= MAX_TERMS; j++) {
     c = (1 + term(j) / c) || NEAR_ZERO;
     d = 1 / ((1 + term(j) * d) || NEAR_ZERO);
@@ -45,7 +45,7 @@ function continuedFraction(term: (j: number) => number): number {
   return value;
 }
 
-/** Stirling's series, after stepping up to where five terms reach double precision. */
+/** Uses Stirling's series, after raising `x` to where five terms reach double precision. */
 function logGamma(x: number): number {
   if (x < 15) return logGamma(x + 1) - Math.log(x);
   const r = 1 / (x * x);

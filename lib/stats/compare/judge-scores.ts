@@ -1,0 +1,135 @@
+// Adds the scores of `judge --bench` runs to a table of the runs that they judged.
+import { basename } from "node:path";
+import { ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { counted, nameSome } from "../../base/text.ts";
+import type { ResultRecord } from "../../store/records.ts";
+import {
+  candidateId,
+  caveatsOf,
+  fullRecord,
+  type Kind,
+  kindOf,
+  type LoadedRun,
+  type Measure,
+  type MeasureOptions,
+  type System,
+} from "../kind.ts";
+
+/** A system with the run that judged its predictions. */
+interface Judged extends System {
+  judge: LoadedRun;
+}
+
+/**
+ * Returns a measure for the judges' score, or for each numeric field of their rubric, with notes to put under the table.
+ * Throws a ValidationError unless each system has exactly one judge run, and that run saw the system's current images.
+ */
+export function judgeScores(
+  kinds: readonly Kind[],
+  systems: readonly System[],
+  judges: readonly LoadedRun[],
+  { mode, lowerIsBetter }: MeasureOptions,
+): { measures: Measure[]; notes: string[] } {
+  const judged = matchJudges(kinds, systems, judges);
+  const kind = kindOf(kinds, systems[0].run);
+  const judgeKind = kindOf(kinds, judges[0]);
+  const notes = new Set<string>();
+  // The judge's kind refuses answers of different types here, and groups a rubric's measures by field.
+  const { measures: answers } = judgeKind.measures(judges.map((run) => ({ name: run.name, run })), { mode: "raw" });
+  const fields = new Set(answers.filter(({ isSecondary }) => !isSecondary).map(({ paper }) => paper?.group));
+
+  const measures = [...fields].flatMap((field): Measure[] => {
+    const ratings = judged.map(({ judge }) => judgeKind.ratings!(judge, field)!);
+    const { type } = ratings[0];
+    if (type?.kind !== "number") return [];
+    const title = field === undefined ? "Judge" : `Judge (${field})`;
+    const worst = lowerIsBetter ? type.max : type.min;
+    notes.add(`${title} is the mean score on a scale of ${type.min} to ${type.max}.`);
+    const values = judged.map(({ name, run, judge }, s) => {
+      const scores = new Map(ratings[s].ids.map((id, i) => [id, ratings[s].cells[i] as number | null]));
+      const missingIds = new Set(
+        judge.items.filter((item) => judgeKind.status(item) === "missing").map(({ id }) => id),
+      );
+      const ids = run.items.map((item) => kind.status(item) === "failed" ? null : candidateId(item));
+      const missing = ids.filter((id) => id !== null && missingIds.has(id)).length;
+      const unscored = ids.filter((id) => id !== null && !missingIds.has(id) && (scores.get(id) ?? null) === null);
+      const total = counted(ids.length, "prediction");
+      const treatment = mode === "raw" ? "left out" : `scored ${worst}`;
+      if (missing > 0) notes.add(`${title}, ${name}: ${missing} of ${total} missing, and ${treatment}.`);
+      if (unscored.length > 0) notes.add(`${title}, ${name}: ${unscored.length} of ${total} unscored, and left out.`);
+      const valueIfMissing = mode === "raw" ? null : worst;
+      return ids.map((id) => id === null ? null : missingIds.has(id) ? valueIfMissing : scores.get(id) ?? null);
+    });
+    return [{
+      name: field === undefined ? "judge" : `judge.${field}`,
+      paper: field === undefined ? { title } : { title: field, group: "Judge" },
+      better: lowerIsBetter ? "lower" : "higher",
+      span: type.max - type.min,
+      values,
+    }];
+  });
+  if (measures.length === 0) {
+    throw new ValidationError(`--judge ${judges[0].name}: its answers are not numbers. Pass --answer number:MIN..MAX`);
+  }
+  for (const { name, judge } of judged) {
+    const models = new Set(judge.items.map(({ model }) => model));
+    notes.add(`Judged by ${[...models].join(" and ")}.`);
+    for (const caveat of caveatsOf(judge)) notes.add(`Judge of ${name}: ${caveat}.`);
+    for (const how of judgeKind.unlike?.(judged[0].judge, judge) ?? []) {
+      notes.add(`${judged[0].name} and ${name} ${how}.`);
+    }
+  }
+  return { measures, notes: [...notes] };
+}
+
+/** Pairs each system with the judge run that was made from it, whatever the order of `judges`. */
+function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges: readonly LoadedRun[]): Judged[] {
+  // A folder is recorded by its last name alone, so two runs may match by name. Their images then tell them apart.
+  const isMadeFrom = ({ runRecords }: LoadedRun, { name }: LoadedRun) =>
+    runRecords.some(({ follows }) => follows === name || follows === basename(name));
+  if (!kindOf(kinds, systems[0].run).figure) throw new ValidationError("--judge adds a column to runs of bench");
+  for (const judge of judges) {
+    if (kindOf(kinds, judge).ratings && systems.some(({ run }) => isMadeFrom(judge, run))) continue;
+    const names = nameSome(systems.map(({ run }) => run.name));
+    throw new ValidationError(
+      `--judge ${judge.name}: it was not made by \`judge --bench RUN\` from any one of ${names}`,
+    );
+  }
+  return systems.map((system) => {
+    const { run } = system;
+    const candidates = judges.filter((judge) => isMadeFrom(judge, run))
+      .map((judge) => ({ judge, stale: staleIds(kinds, run, judge) }));
+    if (candidates.length === 0) {
+      throw new ValidationError(`--judge: ${run.name} has no judge run. Name one for each run`);
+    }
+    const current = candidates.filter(({ stale }) => stale.length === 0).map(({ judge }) => judge);
+    if (current.length === 1) return { ...system, judge: current[0] };
+    if (current.length > 1) {
+      throw new ValidationError(
+        `--judge: ${nameSome(current.map(({ name }) => name))} all judge ${run.name}. Name one`,
+      );
+    }
+    const [{ judge, stale }] = candidates;
+    throw new ValidationError(
+      `--judge ${judge.name}: it judged other images than ${run.name} now has for ${nameSome(stale, 5)}. ` +
+        "Run that `uieval judge` command again with --resume",
+    );
+  });
+}
+
+/** Returns the ids whose images have changed, appeared or gone since the judge saw them. */
+function staleIds(kinds: readonly Kind[], run: LoadedRun, judge: LoadedRun): string[] {
+  const kind = kindOf(kinds, run);
+  const judgeKind = kindOf(kinds, judge);
+  const callsById = groupBy(judge.items, ({ id }) => id);
+  return run.items.filter((item) => kind.status(item) !== "failed").filter((item) => {
+    const { truth, prediction } = kind.figure!.images(run, item, {});
+    return callsById.get(candidateId(item))?.some((call) => {
+      if (judgeKind.status(call) === "failed") return false;
+      if (judgeKind.status(call) === "missing") return prediction !== undefined;
+      const hashesSent = Object.values(judgeKind.paid!.inputs(fullRecord(judge, call) as ResultRecord));
+      return !prediction || [truth, prediction].some((image) => image?.sha256 && !hashesSent.includes(image.sha256));
+    });
+  }).map(candidateId);
+}
