@@ -113,7 +113,7 @@ function addAgree(stats: Command): void {
     "uieval stats agree model-a:ssim model-b:ssim --preferred votes.csv:winner",
   ]).argument(
     "<sources...>",
-    "RUN, RUN:FIELD or FILE:COLUMN (CSV, xlsx or JSONL with an id); A+B joins raters' columns, and @NAME picks a judge or rater",
+    "RUN, RUN:FIELD or FILE:COLUMN (CSV, xlsx or JSONL with an id); A+B combines raters; @NAME picks a judge or rater",
   );
   command
     .addOption(storeOption())

@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { ROOT, scratch, uieval } from "./cli.ts";
 import { put } from "./parity-folder.ts";
-import { missingSample, record, reply, sample, seededNormal, times, verdict } from "./runs.ts";
+import { judgeScore, missingSample, record, reply, sample, seededNormal, times, verdict } from "./runs.ts";
 
 const OUT = join(ROOT, ".cache/latex");
 const HOSTILE = String.raw`[a_b%c&d#e$f\g^h~i{j}<k>|l*"m"--n`;
 const FOREIGN = "Zoë Łąka β 天气 Привет 😀";
 const APPS = [HOSTILE, FOREIGN, "weather"];
 
-/** Each is a preamble, and the least that a table may shrink to on it. */
+/** For each page layout: its preamble, and the smallest scale to which a table may shrink. */
 const PAPERS = {
   "one column": [
     String.raw`\usepackage[T1]{fontenc}\usepackage{times,graphicx}\usepackage[textwidth=5.5in]{geometry}`,
@@ -23,7 +23,7 @@ const PAPERS = {
 
 function store() {
   const cwd = scratch();
-  const bench = (name, gain, change = (one) => one, more = () => ({})) => {
+  const bench = (name, gain, change = (result) => result, more = () => ({})) => {
     const normal = seededNormal(name.length);
     const noisy = (i) => {
       const scores = Object.keys(sample("", 0).scores)
@@ -32,19 +32,29 @@ function store() {
           m,
         ) => [metric, sample("", Math.min(1, 0.5 + m / 30 + gain * (m % 3) + normal() / 12)).scores[metric]]);
       return sample(`${i}`, 0, {
+        pred_image: `/pred/${i}.png`,
         scores: { ...Object.fromEntries(scores), geo_score: gain < 0 ? 90 : 100, ...more(normal) },
       });
     };
     record(cwd, name, times(60, (i) => change(noisy(i), i)));
   };
   bench("baseline", -0.02);
-  bench("finetuned", 0.04, (one, i) => i < 2 ? missingSample(one.id) : one);
-  bench("with-reward", 0.05, (one, i) => i === 5 ? { ...one, status: "error", scores: null } : one);
+  bench("finetuned", 0.04, (result, i) => i < 2 ? missingSample(result.id) : result);
+  bench("with-reward", 0.05, (result, i) => i === 5 ? { ...result, status: "error", scores: null } : result);
   bench(HOSTILE, 0.03);
   bench(FOREIGN, -0.01);
-  const further = ["clip", "BlockMatch", "Text", "Position", "Color", "CLIP", "reward"];
+  const extraMetrics = ["clip", "BlockMatch", "Text", "Position", "Color", "CLIP", "reward"];
   for (const name of ["wide", "wider"]) {
-    bench(name, 0, undefined, (normal) => Object.fromEntries(further.map((metric) => [metric, 0.8 + normal() / 20])));
+    bench(
+      name,
+      0,
+      undefined,
+      (normal) => Object.fromEntries(extraMetrics.map((metric) => [metric, 0.8 + normal() / 20])),
+    );
+  }
+  for (const [name, gain] of [["baseline", 0], ["finetuned", 9]]) {
+    const score = (i) => name === "finetuned" && i < 2 ? "missing" : 50 + gain + i * (7 + gain) % 31;
+    record(cwd, `${name}-judged`, times(60, (i) => judgeScore(`${i}`, score(i))), { follows: name });
   }
   const label = (i) => i % 3 ? "yes" : "no";
   record(
@@ -76,6 +86,10 @@ const USUAL = [
   ["compare", "baseline", "finetuned"],
   ["compare", "wide", "wider", "--table", "leaderboard"],
   ["compare", "replies"],
+  [
+    ...["compare", "baseline", "finetuned", "--metrics", "ssim,lp", "--label", "baseline=GPT-4V (direct) & 5%"],
+    ...["--label", "finetuned=Ours", "--judge", "baseline-judged", "--judge", "finetuned-judged"],
+  ],
   ["judged"],
   ["agree", "baseline:ssim", "with-reward:lp", "meta.jsonl:first+second"],
 ];
@@ -104,7 +118,7 @@ function tool(command, ...args) {
   return stdout;
 }
 
-/** Gives the log and the text of the pages. */
+/** Compiles a document, and returns the log and the text of the pages. */
 function compile(name, preamble, body) {
   mkdirSync(OUT, { recursive: true });
   const file = name.replaceAll(" ", "-");
@@ -121,17 +135,18 @@ function compile(name, preamble, body) {
 
 const inFloat = (table) => `\\begin{table}[htp]\\centering\\caption{A caption.}\\smallskip\n${table}\\end{table}\n`;
 
-test.each(Object.entries(PAPERS))("the usual tables fit a paper of %s", async (name, [preamble, least]) => {
+test.each(Object.entries(PAPERS))("the usual tables fit a paper of %s", async (name, [preamble, minScale]) => {
   // Writes each table's own width and the line's to the log.
   const measure = String.raw`\let\fit\resizebox
     \renewcommand{\resizebox}[3]{\sbox2{#3}\typeout{WIDTH \the\wd2\space\the\linewidth}\fit{#1}{#2}{\usebox2}}`;
   const { log, text } = compile(name, preamble + measure, (await tables(USUAL)).map(inFloat).join(""));
   expect(log.match(/Overfull.*|Float too large.*|Missing character.*/g)).toBeNull();
-  const scales = [...log.matchAll(/WIDTH ([\d.]+)pt ?([\d.]+)pt/g)].map(([, own, line]) => line / own);
+  const scales = [...log.matchAll(/WIDTH ([\d.]+)pt ?([\d.]+)pt/g)].map(([, table, line]) => line / table);
   expect(scales.length).toBeGreaterThan(USUAL.length);
-  expect(Math.min(...scales)).toBeGreaterThan(least);
+  expect(Math.min(...scales)).toBeGreaterThan(minScale);
   expect(text).toMatch(/Layout +Legibility +Style +Perceptual +Geometry/);
   expect(text).toContain("2 of 60 for finetuned");
+  expect(text).toMatch(/Judge *↑[^]*GPT-4V \(direct\) & 5% +60/);
 });
 
 test("names stay text, and long tables break across pages", async () => {

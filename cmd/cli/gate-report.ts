@@ -67,7 +67,7 @@ function testSuites(command: string, untested: string[], reason: string): TestSu
   return [...suites].map(([name, entries]) => ({ name, cases: entries.flatMap(({ cases }) => cases) }));
 }
 
-/** Returns whether a file is empty, holds an earlier report, or holds something else. Devices and pipes count as empty. */
+/** Returns whether a file is empty, holds an earlier report, or holds something else. A stream counts as empty. */
 async function existingContent(path: string): Promise<"nothing" | "report" | "other"> {
   const isStream = path === "-" || /^\/(dev|proc)\//.test(path);
   const stats = isStream ? null : await stat(path).catch(() => null);

@@ -46,7 +46,7 @@ export interface GatedRun extends Pick<CheckOptions, "models" | "unfinished" | "
 
 export interface Gates {
   list: Gate[];
-  /** Logs the gates that a run fails, after its `name`, and sets exit 3. Call it last, since exit 3 overrides exit 1. */
+  /** Logs the gates that a run fails, after its `name`, and sets exit 3. Call it last: exit 3 overrides exit 1. */
   enforce(run: GatedRun, reporter: Reporter, name?: string): void;
 }
 

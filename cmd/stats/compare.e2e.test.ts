@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { benchFolders } from "../../testing/bench.ts";
 import { scratch, uieval } from "../../testing/cli.ts";
+import { fakeProviders } from "../../testing/fake.ts";
 import { put, pythonFolder } from "../../testing/parity-folder.ts";
 import { readWorkbook } from "../../testing/read-workbook.ts";
 import { record, sample, times } from "../../testing/runs.ts";
@@ -27,11 +28,11 @@ test("--json gives each metric's difference, b minus a", async () => {
   expect(lp).toMatchObject({ metric: "lp", diff: -0.25, p: expect.closeTo(2 ** -19, 12) });
 });
 
-test("the leaderboard ranks by each metric's direction, and --fail-on-regression holds runs against the first", async () => {
+test("the leaderboard ranks by each metric's direction, and --fail-on-regression compares runs with the first", async () => {
   const cwd = ladder("old", "new");
   const { code, stdout } = await compare(cwd, "old", "new", "--fail-on-regression");
   expect(code).toBe(0);
-  expect(stdout).toMatch(/\nnew +20 +\*0\.610 +\*0\.250\nold +20 +0\.500 +0\.500\n/);
+  expect(stdout).toMatch(/\nnew +20 +\^0\.610\* +\^0\.250\*\nold +20 +0\.500 +0\.500\n/);
   expect(stdout).toMatch(/\nold +new +lp +20 +-0\.250 .* better\n/);
   expect(await compare(cwd, "new", "old", "--fail_on_regression", "--json"))
     .toMatchObject({ code: 3, stderr: expect.stringContaining("regression: old is worse than new on lp") });
@@ -43,7 +44,7 @@ test("a run's name stays text in every format", async () => {
   const shown = async (format) =>
     (await compare(cwd, "007", name, "--format", format, "--table", "leaderboard")).stdout;
   expect(await shown("md")).toContain(
-    "| =&lt;b&gt;\\|a_b\\_ &amp; 5% \\$x^2\\$ \\\\input{f} | 20 | **0.610** | **0.250** |\n| 007 | 20 | 0.500 |",
+    "| =&lt;b&gt;\\|a_b\\_ &amp; 5% \\$x^2\\$ \\\\input{f} | 20 | **0.610**\\* | **0.250**\\* |\n| 007 | 20 | 0.500 |",
   );
   expect(await shown("csv")).toBe(`run,n,ssim ↑,lp ↓\n'${name},20,0.6099999999999999,0.25\n"007",20,0.5,0.5\n`);
   await compare(cwd, "007", name, "--out", "t.tex");
@@ -75,7 +76,7 @@ test("the Python tool's folders are compared, with missing predictions at their 
     JSON.parse((await compare(cwd, "all", "gaps", "--json", ...flags)).stdout).find(({ metric }) => metric === "ssim");
   expect(await ssim()).toMatchObject({ n: 30, diff: -0.853 / 30 });
   expect(await ssim("--mode", "raw")).toMatchObject({ n: 29, diff: 0, p: 1 });
-  expect((await compare(cwd, "all", "gaps")).stdout).toContain("Missing predictions count at their worst.");
+  expect((await compare(cwd, "all", "gaps")).stdout).toContain("count at their worst. This is --mode zero.");
 });
 
 test("--group-by and --metrics shape every format, and people's headings stay out of CSV and JSON", async () => {
@@ -89,8 +90,10 @@ test("--group-by and --metrics shape every format, and people's headings stay ou
     shown("--format", "csv", "--table", "differences"),
     shown("--out", "t.xlsx"),
   ]);
-  expect(table.stdout).toMatch(/^app +Run +n +lp ↓\n[^]*\napp +A +B +Metric +n +B - A +95% CI +p +p \(Holm\) +B is\n/);
-  expect(table.stdout).toMatch(/\nmail +a +b +lp +9 +-0\.250 +\[-0\.250, -0\.250\] +0\.0039 +0\.0078 +better\n/);
+  expect(table.stdout).toMatch(
+    /^app +Run +n +lp ↓\n[^]*\napp +A +B +Metric +n +B - A +95% CI +p +p \(Holm\) +Finding\n/,
+  );
+  expect(table.stdout).toMatch(/\nmail +a +b +lp +9 +-0\.250 +\[-0\.250, -0\.250\] +0\.0039 +0\.0078 +B is better\n/);
   expect(table.stderr).toContain("No difference can be shown in 1 group of under 7 shared ids or clusters: (none)");
   expect(JSON.parse(json.stdout).map(({ group, metric, n }) => [group, metric, n]))
     .toEqual([["(all)", "lp", 20], ["(none)", "lp", 2], ["=maps", "lp", 9], ["mail", "lp", 9]]);
@@ -126,3 +129,48 @@ test("an id's candidates are averaged, from a folder, from shards and from --pai
   const { ssim } = JSON.parse(alone.stdout).modes.raw;
   expect(rows).toMatchObject(times(3, () => ({ n: 3, diff: expect.closeTo((1 - ssim) / 2, 9) })));
 });
+
+test("--label renames rows in every format, and names and labels may contain =", async () => {
+  const cwd = ladder("lr=1", "b");
+  const labels = ["--label", "lr=1=GPT-4V (k=5)", "--label", "b=Ours & 5%"];
+  const [table, latex, single, summary] = await Promise.all([
+    compare(cwd, "lr=1", "b", ...labels),
+    compare(cwd, "lr=1", "b", ...labels, "--format", "latex"),
+    uieval(["stats", "b", "--label", "b=Ours", "--format", "md"], { cwd }),
+    uieval(["stats", "b", "--label", "b=Ours"], { cwd }),
+  ]);
+  expect(table.stdout).toMatch(/\nGPT-4V \(k=5\) +Ours & 5% +ssim/);
+  expect(latex.stdout).toContain("\nOurs \\& 5\\% & 20 & ");
+  expect(single.stdout).toContain("| Ours | 20 | 0.610 ±0.005 |");
+  expect(summary.stdout).toStartWith("Ours");
+});
+
+test.each([
+  [["c=X"], "--label c: expected one of a, b"],
+  [["a=X", "a=Y"], "a already has a label"],
+  [["a=X", "b=X"], "two rows would be called X"],
+  [["a=b"], "two rows would be called b"],
+  [["a="], "the label is empty"],
+  [["a"], "expected RUN=TEXT"],
+])("--label %j is refused", async (labels, message) => {
+  expect(await compare(ladder("a", "b"), "a", "b", ...labels.flatMap((label) => ["--label", label])))
+    .toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+});
+
+test("--judge joins real runs of bench and judge, and refuses one that is stale until it is resumed", async () => {
+  const cwd = await benchFolders(3);
+  const fake = await fakeProviders({ reply: () => '{"answer": 80}' });
+  const run = (words) => uieval(words.split(" "), { cwd, env: fake.env });
+  const bench = () => run("bench --gt_dir gt --pred_dir pred --metrics ssim --minimal --workers 1");
+  const judge = () => run("judge --model gpt-4o --bench pred --example similarity --run judged --resume");
+  const table = (name = "pred") => run(`stats ${name} --judge judged --format markdown`);
+  await bench();
+  await judge();
+  expect((await table()).stdout).toContain("| 80.00 ±0.00 |");
+  expect((await table("./pred")).stdout).toContain("| 80.00 ±0.00 |");
+  put(join(cwd, "pred/image_0002/output.png"), readFileSync(join(cwd, "gt/gt_0002.png")));
+  await bench();
+  expect(await table()).toMatchObject({ code: 2, stderr: expect.stringContaining("than pred now has for 0002") });
+  await judge();
+  expect((await table()).code).toBe(0);
+}, 120_000);

@@ -11,15 +11,8 @@ import { listingText, listRun, runSummaryText } from "../../lib/stats/summarise-
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
 import { print, printJson } from "../cli/output.ts";
-import {
-  checkFlags,
-  namedRuns,
-  outputFormat,
-  refuseJudgeFlags,
-  requireFormat,
-  type RunFlags,
-  runNames,
-} from "./named-runs.ts";
+import type { RunFlags } from "./named-runs.ts";
+import { checkFlags, namedRuns, outputFormat, refuseJudgeFlags, requireFormat, runNames } from "./named-runs.ts";
 
 interface SummaryFlags extends RunFlags {
   skipEval?: boolean;

@@ -3,7 +3,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { nameSome } from "../base/text.ts";
 
 export interface MetricOptions {
-  /** Only these metrics, in this order, as names or comma-separated lists. Default: the usual ones for the kind of run. */
+  /** Only these metrics, in this order, as names or comma-separated lists. Default: the kind's usual metrics. */
   metrics?: string | readonly string[];
 }
 
@@ -11,7 +11,7 @@ const normalise = (word: string) => word.toLowerCase().replace(/[\s_-]/g, "");
 
 /**
  * Picks the metrics that `--metrics` names, in its order, and throws a ValidationError for an unknown word. Case and
- * underscores are ignored, and `value` or `layout` selects `value.layout`. A metric that `isRequired` is always added at
+ * underscores are ignored, and `value` or `layout` selects `value.layout`. An `isRequired` metric is always added at
  * the end. One that `isFurther` is left out by default, and matches only by its full name or first part.
  *
  * @param expand turns a group or an alias into metric names

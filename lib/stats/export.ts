@@ -34,7 +34,7 @@ function* tableRows(records: RecordSource): Generator<Cell[]> {
       hasValue.set(name, hasValue.get(name) || cell !== null || isScore(record, name));
     }
   }
-  // A field that is always null is a placeholder for an object such as `fills`, and is dropped. A score keeps its column.
+  // Drop a field that is always null: it is a placeholder for an object such as `fills`. A score keeps its column.
   const columns = [...hasValue.keys()].filter((name) => hasValue.get(name));
   yield columns;
   for (const record of records()) {

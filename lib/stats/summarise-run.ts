@@ -3,7 +3,7 @@ import { splitByGroup } from "./fields.ts";
 import { textTable } from "./formats/table.ts";
 import type { Kind, LoadedRun, MeasureOptions } from "./kind.ts";
 
-/** A run's summary and, if the run was loaded with `groupBy`, a summary for each group. A null group lacks the field. */
+/** A run's summary and, if the run was loaded with `groupBy`, each group's summary. A null group lacks the field. */
 export type Grouped<Summary> = Summary & { groups?: (Summary & { group: string | null })[] };
 
 export function summariseGroups(kind: Kind, run: LoadedRun, options: MeasureOptions = {}): Grouped<object> {

@@ -1,4 +1,4 @@
-// What `stats` costs at scale: summaries, comparisons and agreement on 200,000 ids, and the report on 1,000 samples.
+// Measures `stats` at scale: summaries, comparisons and agreement on 200,000 ids, and the report on 1,000 samples.
 // `records` or `report` as an argument runs only that part.
 import { Buffer } from "node:buffer";
 import {
@@ -34,7 +34,7 @@ import { timed } from "./timed.ts";
 const RECORDS = 200_000;
 const SAMPLES = 1000;
 const IMAGES = resolve("testdata/speed");
-const PICTURE = resolve("docs/images/TextJaccard.png");
+const PLOT = resolve("docs/images/TextJaccard.png");
 const SENTENCE = "The prediction keeps the card's layout, but its title is larger and the icon is missing. ";
 
 const dir = mkdtempSync(join(tmpdir(), "uieval-bench-stats-"));
@@ -83,7 +83,7 @@ function ratingsFile(): string {
 }
 
 /** Adds a run to a store, by default a new one. */
-function storeOf(
+function addRun(
   of: string,
   count: number,
   make: (id: string, index: number) => NewRecord,
@@ -103,7 +103,7 @@ function storeOf(
   return store;
 }
 
-/** Runs the binary, and gives its wall time, CPU time and peak memory. */
+/** Runs the binary, and returns its wall time, CPU time and peak memory. */
 async function measure(...args: string[]): Promise<string[]> {
   const { seconds, cpuSeconds, peakBytes } = await timed(["dist/uieval", ...args]);
   return [seconds.toFixed(2), cpuSeconds.toFixed(2), (peakBytes / 1e6).toFixed(0)];
@@ -112,19 +112,19 @@ async function measure(...args: string[]): Promise<string[]> {
 const WORDS = SENTENCE.split(" ").map((text): Word => [[[0, 0], [9, 0], [9, 9], [0, 9]], text, 0.9]);
 
 /**
- * Adds a run with all that `bench` leaves: images of real size, of which no two have the same bytes, and for each sample its
- * evaluation files and twelve pictures.
+ * Adds a run with all the files that `bench` writes: full-size images, no two with the same bytes, and each sample's
+ * evaluation files and metric pictures.
  */
-async function picturedRun(run: string, store: string): Promise<void> {
+async function addRunWithImages(run: string, store: string): Promise<void> {
   const [names, records] = [readdirSync(join(IMAGES, "gt")), [] as NewRecord[]];
   for (let index = 0; index < SAMPLES; index++) {
     const [id, name] = [idOf(index), names[index % names.length]];
-    const home = join(dir, run, `image_${id}`);
+    const sampleDir = join(dir, run, `image_${id}`);
     const [[gt, gt_sha256], [pred, pred_sha256]] = await Promise.all([
       [`gt/${name}`, join(dir, "gt", `${id}.png`)],
-      [`pred/image_${name.match(/\d+/)}/output.png`, join(home, "output.png")],
+      [`pred/image_${name.match(/\d+/)}/output.png`, join(sampleDir, "output.png")],
     ].map(async ([source, path]) => {
-      // A decoder ignores what follows a PNG's end.
+      // A decoder ignores bytes after a PNG's end, so appending the path makes each file unique.
       const bytes = Buffer.concat([readFileSync(join(IMAGES, source)), Buffer.from(path)]);
       await writeAtomic(path, bytes);
       return [path, sha256(bytes)];
@@ -138,15 +138,15 @@ async function picturedRun(run: string, store: string): Promise<void> {
       version: VERSION,
       device: "cpu",
     } as SampleResult;
-    await new EvaluationFolder(home).write({ result, ocr: { gt: WORDS, pred: WORDS.slice(3) } });
-    mkdirSync(join(home, "evaluation/viz"));
-    for (const metric of METRIC_NAMES) symlinkSync(PICTURE, join(home, "evaluation", picturePath(metric)));
+    await new EvaluationFolder(sampleDir).write({ result, ocr: { gt: WORDS, pred: WORDS.slice(3) } });
+    mkdirSync(join(sampleDir, "evaluation/viz"));
+    for (const metric of METRIC_NAMES) symlinkSync(PLOT, join(sampleDir, "evaluation", picturePath(metric)));
     records.push(record);
   }
-  storeOf("bench", SAMPLES, (_, index) => records[index], { run, store, evalDir: join(dir, run) });
+  addRun("bench", SAMPLES, (_, index) => records[index], { run, store, evalDir: join(dir, run) });
 }
 
-/** From asking for the page to its first frame after loading. */
+/** Measures the time from requesting the page to its first frame after loading. */
 async function secondsToOpen(path: string): Promise<number> {
   const browser = await launchBrowser(requireBrowser(undefined, process.env));
   try {
@@ -171,7 +171,7 @@ async function manyRecords(): Promise<void> {
     { of: "a2ui", what: "a2ui records", make: a2uiRecord },
   ];
   for (const { of, what, make, field } of cases) {
-    const store = storeOf(of, RECORDS, make);
+    const store = addRun(of, RECORDS, make);
     const add = async (task: string, ...args: string[]) =>
       rows.push([`${RECORDS} ${what}: ${task}`, ...await measure("stats", ...args, "--store", store)]);
     await add("summarise", "a");
@@ -179,7 +179,7 @@ async function manyRecords(): Promise<void> {
       if (make !== judgeRecord) {
         await add("agree with three raters", "agree", `a${field}`, `${ratings}:first+second+third`);
       }
-      storeOf(of, RECORDS, make, { run: "b", store });
+      addRun(of, RECORDS, make, { run: "b", store });
       await add("compare two runs", "compare", "a", "b");
       await add("agree, two runs", "agree", `a${field}`, `b${field}`);
     }
@@ -193,7 +193,7 @@ async function reports(): Promise<void> {
   const [store, report] = [join(dir, "store"), join(dir, "report.html")];
   const rows: string[][] = [];
   for (const runs of [["a"], ["a", "b"]]) {
-    await picturedRun(runs.at(-1)!, store);
+    await addRunWithImages(runs.at(-1)!, store);
     const cost = await measure("stats", "report", ...runs, "--store", store, "--out", report);
     const [megabytes, seconds] = [statSync(report).size / 1e6, await secondsToOpen(report)];
     rows.push([
@@ -209,10 +209,12 @@ async function reports(): Promise<void> {
 
 try {
   const parts = { records: manyRecords, report: reports };
-  const asked = process.argv.slice(2);
-  const unknown = asked.find((name) => !(name in parts));
+  const requested = process.argv.slice(2);
+  const unknown = requested.find((name) => !(name in parts));
   if (unknown) throw new Error(`there is no part ${unknown}: choose from ${Object.keys(parts).join(", ")}`);
-  for (const [name, part] of Object.entries(parts)) if (asked.length === 0 || asked.includes(name)) await part();
+  for (const [name, part] of Object.entries(parts)) {
+    if (requested.length === 0 || requested.includes(name)) await part();
+  }
 } finally {
   rmSync(dir, { recursive: true, force: true });
 }

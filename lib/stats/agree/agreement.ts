@@ -40,7 +40,7 @@ export interface Agreement extends Findings {
   metrics: Map<string, MetricNotes>;
 }
 
-/** Computes the statistics that suit the sources' values or, given `preferred`, how often they match people's choices. */
+/** Computes the statistics that suit the sources or, given `preferred`, how often they match people's choices. */
 export function agreementOf(sources: Source[], preferred: Source | undefined, options: AgreementOptions): Agreement {
   const { top = 10, scale } = options;
   if (preferred && sources.length !== 2) {

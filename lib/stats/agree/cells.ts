@@ -25,7 +25,7 @@ export function canonical(cell: unknown): string {
   return SYNONYMS.get(text) ?? text;
 }
 
-/** Returns the type that all the sources hold: the requested one, else a judge's, else the one detected from the cells. */
+/** Returns the sources' common type: the requested type, else a judge's, else the type detected from the cells. */
 export function commonKind(sources: readonly Source[], requested?: ValueKind): ValueKind {
   const declared = (source: Source) => source.metric ? "number" : source.type?.kind;
   const known = requested ?? sources.map(declared).find(Boolean);
@@ -80,7 +80,7 @@ const MAX_CACHED_CELLS = 10_000;
 
 type Refuse = (cell: unknown, why: string) => ValidationError;
 
-/** Parses numbers. A comma is a decimal mark unless it could separate thousands. `%` or `/5` is dropped if all cells have it. */
+/** Parses numbers. A comma is decimal unless it could separate thousands. A unit that all cells share is dropped. */
 function numberReader(cells: readonly unknown[], refuse: Refuse): (cell: unknown) => number {
   const texts = cells.filter((cell) => typeof cell === "string");
   const hasDecimal = (mark: string) =>

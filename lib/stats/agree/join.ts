@@ -15,7 +15,7 @@ export interface Votes {
 /** A source whose values are aligned with `Join.ids`. */
 export interface Joined {
   source: Source;
-  /** Each id's value, with raters combined. Undefined if the source lacks the id, and null if it has no value for it. */
+  /** Each id's value, with raters combined. Undefined if the source lacks the id, and null for a gap. */
   values: (Value | null | undefined)[];
   /** Each rater's values or, without raters, the source's values. */
   votes: Votes;
@@ -30,7 +30,7 @@ export interface Join {
   clustersAt(places: readonly number[]): Clusters;
 }
 
-/** Joins sources on their ids, as text. The ids are sorted, so that the order of a file's rows can't change an interval. */
+/** Joins sources on their ids, as text. The ids are sorted, so that the order of rows can't change an interval. */
 export function join(
   sources: readonly Source[],
   kindOfSource: (source: Source) => ValueKind,
@@ -110,7 +110,7 @@ function fieldClusters(sources: readonly Source[], ids: string[], indexOf: Map<s
   return clusters;
 }
 
-/** Sorts ids into those with a value in all these sources, those that some source lacks, and a count of those with a gap. */
+/** Finds the ids with a value in all the sources and the ids that some source lacks, and counts ids with a gap. */
 export function overlap({ ids }: Join, sources: readonly Joined[]) {
   const result = { shared: [] as number[], unmatched: [] as number[], nulls: 0 };
   for (let i = 0; i < ids.length; i++) {

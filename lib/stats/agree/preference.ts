@@ -25,7 +25,7 @@ export function normaliseSides(preferred: Source, sources: readonly Source[]): S
   return { ...preferred, type: undefined, judges: undefined, cells: preferred.cells.map(sideOf) };
 }
 
-/** Measures how often the side with the better number is the one people chose. Ties are left out; equal numbers count as half. */
+/** Measures how often people chose the side with the better number. Ties are skipped; equal numbers count as half. */
 export function preferenceFindings(all: Join, options: AgreementOptions & { top: number }): Findings {
   const [a, b, people] = all.joined;
   const invalid = people.votes.values.findIndex((choice) => !["a", "b", "tie"].includes(choice as string));

@@ -4,17 +4,8 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { otherFields } from "../fields.ts";
 import { findField } from "../gates/parse.ts";
-import {
-  candidateId,
-  caveatsOf,
-  freeIfLarge,
-  type Item,
-  type Kind,
-  kindOf,
-  type LoadedRun,
-  type MeasureOptions,
-  samplesOfCandidates,
-} from "../kind.ts";
+import type { Item, Kind, LoadedRun, MeasureOptions } from "../kind.ts";
+import { candidateId, caveatsOf, freeIfLarge, kindOf, samplesOfCandidates } from "../kind.ts";
 import { loadNamedRuns, type LoadRunsOptions, UnknownRunError } from "../load-runs.ts";
 import { combineVotes } from "../values.ts";
 import { readRatings } from "./read-ratings.ts";
@@ -31,7 +22,7 @@ export interface SourceOptions extends LoadRunsOptions, MeasureOptions {
 const MAX_SOURCES = 32;
 const TABLE_FILE = /^(.*?\.(?:[ct]sv|xlsx?|jsonl?|ndjson))(?::|$)/i;
 
-/** Reads each `RUN`, `RUN:FIELD` or `FILE:COLUMN`, with an optional `@MODEL` or `@RATER`. Names may contain `:` or `@`. */
+/** Reads each `RUN`, `RUN:FIELD` or `FILE:COLUMN`, with any `@MODEL` or `@RATER`. Names may contain `:` or `@`. */
 export async function readSources(
   kinds: readonly Kind[],
   names: readonly string[],
@@ -119,7 +110,7 @@ function runRatings(kind: Kind, whole: LoadedRun, suffix: string, options: Sourc
   return { ...ratings, clusters: ratings.ids.map((id) => clusters.get(id)) };
 }
 
-/** Reads one of a run's measures as ratings. Returns undefined if the field is not a measure but the records have it. */
+/** Reads a run's measure as ratings. Returns undefined if the field is not a measure but the records have it. */
 function metricRatings(
   kind: Kind,
   run: LoadedRun,

@@ -49,7 +49,7 @@ function isSummaryName(id: string): boolean {
   return words.some((word) => STATISTIC.test(word)) && words.every((word) => STATISTIC.test(word) || FILLER.test(word));
 }
 
-/** Returns whether each of a row's numbers is the sum of the column above it, and at least one exceeds all its terms. */
+/** Returns whether each number in a row is the sum of the column above it, and some sum exceeds all its terms. */
 function isSumOf(above: Row[], { value }: Row): boolean {
   const numberOf = (cell: unknown) => parseFloat(String(cell).replace(",", "."));
   const columns = Object.keys(value).filter((title) => !Number.isNaN(numberOf(value[title]))).map((title) => ({

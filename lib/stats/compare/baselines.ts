@@ -12,7 +12,7 @@ export interface Baselines {
 }
 
 /**
- * Within one run, the first model is the baseline. Among several runs, a model's baseline is the same model in the first
+ * In one run, the first model is the baseline. Among several runs, a model's baseline is the same model in the first
  * run. If a run shares no model with the first, its baseline is the first run's only model, or that run's panel.
  */
 export function findBaselines(systems: readonly System[]): Baselines {

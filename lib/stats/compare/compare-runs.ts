@@ -7,14 +7,8 @@ import { resultsById } from "../statistics.ts";
 import { findBaselines } from "./baselines.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
 import { type Group, testGroups } from "./groups.ts";
-import {
-  type Counts,
-  groupComparisons,
-  type Leaderboard,
-  leaderboardOf,
-  type LeaderboardOptions,
-  systemsOf,
-} from "./leaderboard.ts";
+import type { Counts, Leaderboard, LeaderboardOptions } from "./leaderboard.ts";
+import { groupComparisons, leaderboardOf, systemsOf } from "./leaderboard.ts";
 
 export { ALPHA, type Difference, groupComparisons, systemsOf };
 
@@ -26,7 +20,7 @@ export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends stri
   differences: Difference[];
   /** Whether each model was compared only with its baseline. */
   isByModel?: boolean;
-  /** How the share of errors differs from the baseline's, unless that is a measure. `group` is absent for whole runs. */
+  /** How the share of errors differs from the baseline's, unless that is a measure. Whole runs have no `group`. */
   errorRates?: (Difference & { group?: string | null })[];
   groups?: ComparedGroup[];
 }

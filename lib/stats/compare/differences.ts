@@ -15,7 +15,7 @@ export interface Difference {
   n: number;
   /** b − a. */
   diff: number;
-  /** The means of `a` and `b` over the `n` ids. Present only if `diff` is not the difference of the leaderboard's means. */
+  /** The means of `a` and `b` over the `n` ids. Absent if `diff` is the difference of the leaderboard's means. */
   shared_means?: [a: number, b: number];
   /** The 95% interval, not corrected for the number of rows. Null for a single cluster. */
   ci_low: number | null;
@@ -74,7 +74,7 @@ type TestResult = Pick<Tested, "n" | "diff" | "p" | "clusters"> & {
   sharedValues: [a: number, b: number];
 };
 
-/** Tests a measure that is not a mean, by recomputing it in each resample. Returns undefined if a system has no value. */
+/** Tests a measure that is not a mean, by recomputing it in each resample. Undefined if a system has no value. */
 function testStatistic(
   { statistic, isExtreme, values }: Measure,
   systems: readonly System[],

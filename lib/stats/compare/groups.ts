@@ -48,7 +48,7 @@ export function selectGroup({ systems, measures }: Scored, { places }: Group): S
 }
 
 /**
- * Tests the pairs within each group. The groups' p-values are corrected as one family, separate from the whole runs', so
+ * Tests the pairs in each group. The groups' p-values are corrected as one family, apart from the whole runs', so
  * grouping never changes the overall results. A row with too few clusters ever to be significant is left out of the
  * family, where it would only reduce the power of the other tests (Tarone, 1990).
  */

@@ -4,25 +4,14 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import type { ResultRecord } from "../../store/records.ts";
-import {
-  candidateId,
-  caveatsOf,
-  fullRecord,
-  type Kind,
-  kindOf,
-  type LoadedRun,
-  type Measure,
-  type MeasureOptions,
-  type System,
-} from "../kind.ts";
+import type { Kind, LoadedRun, Measure, MeasureOptions, System } from "../kind.ts";
+import { candidateId, caveatsOf, fullRecord, kindOf } from "../kind.ts";
 
 /** A system with the run that judged its predictions. */
-interface Judged extends System {
-  judge: LoadedRun;
-}
+type Judged = System & { judge: LoadedRun };
 
 /**
- * Returns a measure for the judges' score, or for each numeric field of their rubric, with notes to put under the table.
+ * Returns a measure for the judges' score, or for each numeric field of their rubric, with notes for the table.
  * Throws a ValidationError unless each system has exactly one judge run, and that run saw the system's current images.
  */
 export function judgeScores(

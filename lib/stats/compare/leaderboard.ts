@@ -3,18 +3,8 @@ import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
 import { findField } from "../gates/parse.ts";
-import {
-  caveatsOf,
-  freeIfLarge,
-  type FurtherMeasure,
-  type Kind,
-  kindOf,
-  type LoadedRun,
-  type Measure,
-  type Measured,
-  type MeasureOptions,
-  type System,
-} from "../kind.ts";
+import type { FurtherMeasure, Kind, LoadedRun, Measure, Measured, MeasureOptions, System } from "../kind.ts";
+import { caveatsOf, freeIfLarge, kindOf } from "../kind.ts";
 import { hasAnyValue, hasCandidates, sampleOf } from "../per-id.ts";
 import { type Group, groupsOf, selectGroup } from "./groups.ts";
 import { judgeScores } from "./judge-scores.ts";
@@ -64,19 +54,17 @@ export function leaderboardOf(
   const kind = kindOf(kinds, runs[0]);
   const other = runs.find((run) => run.kind !== kind.name);
   if (other) {
-    throw new ValidationError(
-      `cannot compare ${runs[0].name} (${kind.name}) with ${other.name} (${other.kind}): name runs of one kind`,
-    );
+    const both = `${runs[0].name} (${kind.name}) with ${other.name} (${other.kind})`;
+    throw new ValidationError(`cannot compare ${both}: name runs of one kind`);
   }
   const systems = withLabels(kind.systems?.(runs, options) ?? systemsOf(runs), options.labels);
   const groups = groupsOf(systems, options.groupBy);
-  const { measures: usual, further = [], isCounted, mode: kindMode, caveats = [], ...notes } = kind.measures(
-    systems,
-    options,
-  );
+  const measured = kind.measures(systems, options);
+  const { measures: usual, further = [], isCounted, mode: kindMode, caveats = [], ...notes } = measured;
   const judged = options.judges?.length ? judgeScores(kinds, systems, options.judges, options) : undefined;
   const judgeMeasures = judged?.measures ?? [];
   const measures = chosenMeasures(kind, [...usual, ...judgeMeasures, ...further], options);
+  // A judge's column was asked for, so it stays even if `metrics` names only image metrics.
   if (!judgeMeasures.some((measure) => measures.includes(measure))) measures.push(...judgeMeasures);
 
   const countsIn = (group?: Group) =>

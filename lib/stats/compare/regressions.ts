@@ -103,7 +103,7 @@ function directedMeasures(measures: readonly Measure[], system: number): Measure
   return measures.filter(({ better, values }) => better && hasAnyValue(values[system]));
 }
 
-/** Names the measures with no better direction. If one answer of a field has a direction, it covers the other answers. */
+/** Names the measures with no better direction. An answer with a direction covers its field's other answers. */
 function undirectedNames(measures: readonly Measure[]): string[] {
   const fieldOf = (name: string) => name.startsWith("answer.") ? name.slice(0, name.lastIndexOf(".")) : name;
   const directed = new Set(measures.filter(({ better }) => better).map(({ name }) => fieldOf(name)));

@@ -2,6 +2,7 @@ import { printable } from "../../base/text.ts";
 import { csvLine } from "../export.ts";
 import { ALL_GROUPS, groupName } from "../fields.ts";
 import type { CompareFormat, CompareTable } from "../formats/names.ts";
+import type { Table } from "../formats/table.ts";
 import {
   BEST_MARK,
   githubTable,
@@ -9,7 +10,6 @@ import {
   isSignificant,
   markdownText,
   plainRows,
-  type Table,
   terminalTable,
   transposed,
 } from "../formats/table.ts";

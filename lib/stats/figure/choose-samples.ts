@@ -30,7 +30,7 @@ const MAX_SAMPLES = 50;
 const DEFAULT_SAMPLES = 4;
 
 /**
- * Chooses a figure's samples without repeats: the named ones, the best and worst by the first measure, then random ones.
+ * Chooses samples without repeats: the named ones, the best and worst by the first measure, then random ones.
  * Unless named, a sample is a first candidate that every run has. Ties are broken by id.
  */
 export function chooseSamples(board: Leaderboard, options: SampleOptions): ChosenSample[] {

@@ -48,7 +48,7 @@ const MAX_ASPECT = 2;
 const MAX_TEXT_CHARS = 80;
 const BOLD_LETTER_WIDTH = 5.8;
 
-/** Returns the room for one image above `lines` of captions. A few tall rows shrink to fit a page; many rows overflow it. */
+/** Returns the room for an image above `lines` of captions. A few tall rows shrink to fit a page; many overflow it. */
 export function cellSize(columns: number, rows: Heading[], lines: number, options: GridOptions): Size {
   const { width: inches = DEFAULT_WIDTH } = options;
   const width = Math.floor((inches * INCH - headingWidth(rows)) / columns - GAP);
@@ -131,7 +131,7 @@ function text(words: string): string {
   return `<bdi>${escapeUTF8(clipped(printable(words), MAX_TEXT_CHARS))}</bdi>`;
 }
 
-/** Arimo has Helvetica's metrics, and 9.33 px is 7 pt. Synthetic bold would embed a Type 3 font, which publishers refuse. */
+/** Arimo has Helvetica's metrics, and 9.33 px is 7 pt. Synthetic bold is a Type 3 font, which publishers refuse. */
 const STYLES = `
 * { margin: 0; box-sizing: border-box; print-color-adjust: exact; font-synthesis: none }
 html { background: white; color: #111; font: 9.33px/${LINE}px Arimo; text-align: center; overflow-wrap: anywhere }

@@ -38,7 +38,7 @@ export async function readFigureImage(source: ImageSource | undefined, maxSize: 
   return { ...size, data, kept: shownHeight / height };
 }
 
-/** Encodes the image as a PNG of this size. A small image is enlarged with sharp pixels, which a PDF viewer would blur. */
+/** Encodes the image as a PNG of this size. A small image is enlarged here, since a PDF viewer would blur it. */
 export async function dataUrl(image: FigureImage, { width, height }: Size): Promise<string> {
   const kernel = width >= 3 * image.width ? "nearest" : "lanczos3";
   const png = await raw(image).resize({ width, height, fit: "fill", kernel }).png({ compressionLevel: 3 }).toBuffer();

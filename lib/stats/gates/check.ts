@@ -7,18 +7,8 @@ import { candidateId, type Item, type MeasureOptions } from "../kind.ts";
 import { describe, mean } from "../math/describe.ts";
 import type { Interval } from "../math/proportion.ts";
 import { meanOrNull, perId, withoutNulls } from "../per-id.ts";
-import {
-  type Condition,
-  type Gate,
-  type Gated,
-  type GateField,
-  type GateOptions,
-  type GateValue,
-  holds,
-  isMetByHigh,
-  POOLED,
-  withoutNoise,
-} from "./gate.ts";
+import type { Condition, Gate, Gated, GateField, GateOptions, GateValue } from "./gate.ts";
+import { holds, isMetByHigh, POOLED, withoutNoise } from "./gate.ts";
 import { findField } from "./parse.ts";
 import { type Pilot, pilotNote } from "./pilots.ts";
 
@@ -153,7 +143,7 @@ function inBrackets(notes: string[]): string {
   return notes.length > 0 ? ` (${notes.join("; ")})` : "";
 }
 
-/** Computes the number that a gate tests. Each candidate is an item, but in a mean, median or share each id weighs 1. */
+/** Computes the number that a gate tests. Each candidate is an item, but in a mean, median or share an id weighs 1. */
 export function gatedNumber({ aggregate, counts }: Gate, { value, items, values }: GateValue): number | null {
   if (value === null || !aggregate) return value;
   const known = withoutNulls(values);

@@ -14,8 +14,8 @@ type Parts = { left: string; comparison: Condition["comparison"]; right: string 
 type Amount = { number: number; isPercent: boolean };
 
 /**
- * Parses a gate such as `ssim < 0.7`, `min(ssim) < 0.5`, `count(ssim < 0.5) > 0` or `count(answer == yes) > 5%`. A rate's
- * threshold is a fraction, but a percentage if it has `%` or is 2 or more. Throws a ValidationError that quotes the gate.
+ * Parses a gate: `ssim < 0.7`, `min(ssim) < 0.5`, `count(ssim < 0.5) > 0` or `count(answer == yes) > 5%`. A rate's
+ * threshold is a fraction, or a percentage if it has `%` or is 2 or more. Throws a ValidationError for a bad gate.
  */
 export function parseGate(text: string, kinds: readonly Gated[]): Gate {
   try {
@@ -48,7 +48,7 @@ function readGate(text: string, kinds: readonly Gated[]): Omit<Gate, "text" | "k
   return { field: field.name, figure, aggregate, comparison, threshold: fieldThreshold(field, amount, comparison) };
 }
 
-/** Parses the condition inside `count(…)`. `answer == yes` tests the field `answer.yes`, which is 1 or 0 for each item. */
+/** Parses the condition inside `count(…)`. `answer == yes` tests `answer.yes`, which is 1 or 0 for each item. */
 function readCounted(text: string, kinds: readonly Gated[]): Condition & { field: string } {
   const parts = split(text);
   if (!parts || OPERATOR.test(parts.left)) {
@@ -147,7 +147,7 @@ type Fields = Pick<Gated, "gateFields" | "pool">;
 
 const ANY_WORD = ".VALUE";
 
-/** Finds a field by name or alias, in any case. A pattern such as `answer.VALUE` is returned with its word filled in. */
+/** Finds a field by name or alias, in any case. A pattern such as `answer.VALUE` comes back with its word filled in. */
 export function findField(typed: string, { gateFields, pool }: Fields): GateField | undefined {
   const lower = typed.toLowerCase();
   if (pool && lower.startsWith(POOLED)) {

@@ -1,14 +1,14 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { RunRecord } from "../../store/records.ts";
 
-/** Under `--sample`, a model received only `picked` of `total` requests. Without `model`, this applies to all models. */
+/** Under `--sample`, a model received only `picked` of `total` requests. Without `model`, every model did. */
 export interface Pilot {
   model?: string;
   picked: number;
   total: number;
 }
 
-/** Lists the models of a run that received only a sample. Ids from a later run of the full list don't count as sampled. */
+/** Lists the models of a run that received only a sample. Ids that a full list also had don't count as sampled. */
 export function pilotsOf(runRecords: readonly RunRecord[]): Pilot[] {
   if (!runRecords.some(({ sample }) => sample)) return [];
   const idsIn = (records: RunRecord[]) => new Set(records.flatMap(({ items }) => items.map(({ id }) => id)));

@@ -16,21 +16,14 @@ import type { CompareTable } from "../formats/names.ts";
 import { intervalOf, range } from "../formats/numbers.ts";
 import { markdownTable, markdownText } from "../formats/table.ts";
 import { type Kind, kindOf, type LoadedRun } from "../kind.ts";
-import {
-  columnTitle,
-  type Mark,
-  type Note,
-  type PaperCell,
-  type PaperColumn,
-  type PaperRow,
-  type PaperTable,
-} from "./layout.ts";
+import type { Mark, Note, PaperCell, PaperColumn, PaperRow, PaperTable } from "./layout.ts";
+import { columnTitle } from "./layout.ts";
+import type { Part } from "./scores.ts";
 import {
   blockTitle,
   meanScores,
   paperColumn,
   paperNumbers,
-  type Part,
   scoredParts,
   scoreLegend,
   scoreMarks,

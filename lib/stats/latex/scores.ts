@@ -83,7 +83,7 @@ interface ScoreOptions<S extends Leaderboard> {
   differs?(part: S, system: number, name: string): boolean;
 }
 
-/** Builds a row for each system and a column for each score, in a block for each part. A lone system gets a row for each part. */
+/** Builds a block for each part, with a row per system and a column per score. A lone system gets a row per part. */
 export function scoreTable<S extends Leaderboard>(parts: Part<S>[], options: ScoreOptions<S>): PaperTable {
   const { order, decimals, differs } = options;
   const { systems, groupBy: field } = parts[0].board;
@@ -120,7 +120,7 @@ export function scoreTable<S extends Leaderboard>(parts: Part<S>[], options: Sco
   return { ...table, corner: field, blocks: [{ rows }, { rows: [all] }] };
 }
 
-/** Explains the marks and scales of a table, with the counts behind the marks. `missingNote` replaces the mode's note. */
+/** Explains a table's marks and scales, with the counts behind the marks. `missingNote` replaces the mode's note. */
 export function scoreNotes([{ board, scores }]: Part[], missingNote?: string): Note[] {
   const { systems, counts, mode, modeNote } = board;
   const listCounts = (countOf: (system: number) => number) =>

@@ -1,15 +1,6 @@
 import { clipped, printable } from "../../base/text.ts";
-import {
-  columnSpans,
-  columnTitle,
-  type Mark,
-  type Note,
-  type PaperCell,
-  type PaperRow,
-  type PaperTable,
-  splitColumns,
-  splitRows,
-} from "./layout.ts";
+import type { Mark, Note, PaperCell, PaperRow, PaperTable } from "./layout.ts";
+import { columnSpans, columnTitle, splitColumns, splitRows } from "./layout.ts";
 import { definitionsFor, latexNumber, latexText } from "./text.ts";
 
 const MARKS: Record<Mark, string> = { significant: "*", missing: "\\dagger", incomplete: "\\ddagger" };

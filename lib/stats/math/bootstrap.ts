@@ -24,7 +24,7 @@ const MIN_PERCENTILE_RESAMPLES = 1000;
 
 /**
  * Computes statistics (null if undefined) with 95% intervals from resampling whole clusters. An interval is widened by
- * {@link bootstrapStretch}, and clipped to `minimumOf` and `most`. There is none for a single cluster, or if the statistic
+ * {@link bootstrapStretch}, and clipped to `minimumOf` and `most`. There is none for one cluster, or if a statistic
  * is undefined in most resamples.
  */
 export function bootstrap<Name extends string>(

@@ -13,7 +13,7 @@ export function choiceStatistics(a: readonly string[], b: readonly string[]): St
 
 type Sets = readonly (readonly string[])[];
 
-/** Computes scikit-learn's multi-label scores over the labels on either side. They are NaN if no label occurs at all. */
+/** Computes scikit-learn's multi-label scores over the labels on either side. They are NaN if no label occurs. */
 export function setStatistics(a: Sets, b: Sets) {
   // For each label, the observations in which both sides have it, and those in which only one does.
   const labels = new Map<string, { hits: number[]; misses: number[] }>();

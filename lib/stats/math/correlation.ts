@@ -124,7 +124,7 @@ function crossSums(x: Margin, y: Margin, gaps: Float64Array, weights: Uint8Array
   return { products, rankProducts, equal, squaredGaps };
 }
 
-/** Counts discordant and doubly tied pairs in n log n, given data sorted by x, then y. A Fenwick tree sums the y's so far. */
+/** Counts discordant and doubly tied pairs in data sorted by x, then y, in n log n: a Fenwick tree sums earlier y's. */
 function countPairs(x: Uint32Array, y: Uint32Array, weights: Uint8Array, tree: Uint32Array) {
   tree.fill(0);
   let discordant = 0, bothTied = 0, passed = 0, alike = 0;

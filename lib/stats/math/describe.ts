@@ -19,7 +19,7 @@ export function describe(values: readonly number[]): Description {
   return { q1, q2, q3, min, max, mean: centre, std };
 }
 
-/** Sums in NumPy's order, because a mean of rounded scores often falls on a half, where the last bit decides rounding. */
+/** Sums in NumPy's order, because a mean of rounded scores often falls on a half, where the last bit matters. */
 export function mean(values: readonly number[]): number {
   return pairwiseSum(values, 0, values.length) / values.length;
 }

@@ -25,7 +25,7 @@ export interface Clustered {
 const MAX_GROUPS = 500;
 
 /**
- * Returns a function that gives the half-width of a statistic's 95% interval, or null if the statistic does not vary. It
+ * Returns a function that gives the half-width of a statistic's 95% interval, or null if it does not vary. It
  * uses the jackknife over clusters (Efron and Tibshirani, 1993, ch. 11), merging them at random if there are over 500.
  * `tally` must already hold the observations.
  */

@@ -8,7 +8,7 @@ import type { Resampling } from "./resampled-means.ts";
 /** Computes a statistic of observations that each count as often as `counts` says. NaN means undefined. */
 export type Weighted = (counts: ArrayLike<number>) => number;
 
-/** Compares two systems on `n` pairs, given as 2n observations: the first system's, then the second's in the same order. */
+/** Compares two systems on `n` pairs, given as 2n observations: the first system's, then the second's, in order. */
 export class PairedStatistic {
   readonly #statistic: Weighted;
   readonly #clusters: ClusterIndex;
@@ -46,7 +46,7 @@ export class PairedStatistic {
   }
 
   /**
-   * Returns the two-sided p-value of a permutation test that swaps the systems' results in whole clusters. It is exact if
+   * Returns the two-sided p-value of a permutation test that swaps the results of whole clusters. It is exact if
    * there are no more ways to swap than resamples. A swap that leaves the statistic undefined counts as extreme.
    */
   pValue({ seed, resamples }: Resampling): number {
@@ -75,7 +75,7 @@ export class PairedStatistic {
     return [a, this.#statistic(counts.copyWithin(n, 0, n).fill(0, 0, n))];
   }
 
-  /** Returns the difference after swapping the systems' results in some clusters. `swaps` has a bit for each cluster. */
+  /** Returns the difference after swapping the results of some clusters. `swaps` has a bit for each cluster. */
   #swappedDifference(swaps: Int32Array): number {
     const counts = this.#counts, { indices } = this.#clusters;
     const n = indices.length;

@@ -25,7 +25,7 @@ export function bootstrapIntervals(
   return all.map((sums) => intervals.get(sums) ?? null);
 }
 
-/** A percentile interval is too narrow in small samples (Hesterberg, 2015). This factor widens it to match Student's. */
+/** A percentile interval is too narrow in small samples (Hesterberg, 2015). This factor widens it to Student's. */
 export function bootstrapStretch(clusters: number): number {
   return Math.sqrt(clusters / (clusters - 1)) * t95(clusters - 1) / Z_95;
 }
@@ -45,7 +45,7 @@ export function signFlipTest({ sums }: ClusterSums, { seed, resamples }: Resampl
   if (observed <= 0) return 1;
   const patterns = 2 ** differences.length;
   if (patterns <= resamples) return countExtreme(differences, observed, patterns, (pattern) => pattern) / patterns;
-  // Resampling can't give a p-value under 1 / resamples, which may be too large after correction. Hoeffding's bound can.
+  // Resampling can't give a p-value under 1 / resamples, too large for many tests. Hoeffding's bound can.
   const bound = 2 * Math.exp(-(observed ** 2) / (2 * total(differences, (value) => value * value)));
   if (bound < 1 / resamples) return bound;
   return (countExtreme(differences, observed, resamples, randomBits(seed)) + 1) / (resamples + 1);

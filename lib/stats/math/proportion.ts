@@ -14,7 +14,7 @@ export interface Proportion {
 }
 
 /**
- * Returns the share of successes from each cluster's counts, or null if there are no trials. The interval is Wilson's at
+ * Returns the share of successes from each cluster's counts, or null without trials. The interval is Wilson's at
  * the effective sample size (Korn and Graubard, 1998), which is the plain interval if each cluster has one trial.
  */
 export function proportionOf(successes: number[], trials: number[]): Proportion | null {

@@ -12,7 +12,7 @@ export interface Resampling {
   resamples: number;
 }
 
-/** Returns quantiles of each measure's resampled means. The measures must have equally many clusters, to share resamples. */
+/** Returns quantiles of each measure's resampled means. The measures share resamples, so need equally many clusters. */
 export function quantilesOfMeans(all: readonly ClusterSums[], quantiles: number[], resampling: Resampling): number[][] {
   const count = all[0].sums.length;
   const hasSizes = ({ sizes }: ClusterSums) => sizes.some((size) => size !== 1);
@@ -42,7 +42,7 @@ function resampledTotals(columns: Float64Array[], { seed, resamples }: Resamplin
   return totals;
 }
 
-/** Computes the dot products of four lists of counts with three of values, in one pass that keeps all sums in registers. */
+/** Computes the dot products of four lists of counts with three of values, in one pass that stays in registers. */
 function twelveProducts(
   a: Uint8Array,
   b: Uint8Array,
