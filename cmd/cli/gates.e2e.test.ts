@@ -19,7 +19,7 @@ async function rig(replies, edit) {
   return { cwd, fake, run, judge };
 }
 
-test("replies without a verdict pass no gate, live or from the store", async () => {
+test("a gate fails when no reply has a verdict, both during the run and from the store", async () => {
   const { judge, run } = await rig(["I can't help with that.", "", '{"clipped":"yes"}']);
   const failed = { code: 3, stderr: expect.stringMatching(/no answer.yes for gpt-4o to test \(3 of 3 replies/) };
   expect(await judge(...gates("answer.yes > 0"))).toMatchObject(failed);
@@ -44,7 +44,7 @@ test("a rubric's items are gated and named, and each gate is a test case", async
     .toMatchObject({ code: 2, stderr: expect.stringContaining("Did you mean value.fit?") });
 });
 
-test("F1 is gated on the positive label, and a gate that could measure nothing costs nothing", async () => {
+test("F1 is gated on the positive label, and a gate that could never be measured is refused before any request", async () => {
   const unlabelled = await rig(["Yes"]);
   expect(await unlabelled.judge(...gates("f1 < 0.5")))
     .toMatchObject({ code: 2, stderr: expect.stringContaining("no request has a label") });
@@ -55,7 +55,7 @@ test("F1 is gated on the positive label, and a gate that could measure nothing c
     .toMatchObject({ code: 3, stderr: expect.stringContaining("f1 is 0 on the label no") });
 });
 
-test("the report of an unfinished run says that its gates were not tested, in place of an earlier pass", async () => {
+test("the report of an unfinished run says that its gates were not tested, and replaces an earlier pass", async () => {
   const samples = times(8, (i) => sample(`${i}`, 0.9 + i / 100));
   const cwd = record(record(scratch(), "old", samples), "cut", samples, { upTo: 2 });
   record(cwd, "new", samples.map(({ id }) => sample(id, 0.5 + id / 100)));

@@ -63,7 +63,7 @@ test("a folder that the Python tool scored is exported as records", async () => 
   expect(records[0]).toMatchObject({ kind: "bench", run: "python", id: "0001", scores: { ssim: 0.853 } });
 });
 
-test("an unfinished run is exported after a warning, but gives a gate no mean", async () => {
+test("an unfinished run is exported after a warning, but is refused if there is a gate", async () => {
   const cwd = record(scratch(), "r", [sample("1", 1), sample("2", 1)], { upTo: 1 });
   expect(await exported(cwd)).toMatchObject({ code: 0, stderr: "warning: run r is incomplete: no result for 2\n" });
   expect(await exported(cwd, "r", "--fail-if", "ssim < 0.5")).toMatchObject({ code: 1, stdout: "" });

@@ -73,7 +73,7 @@ test("a figure shows each run's image or render in its shape, and marks what fai
   expect(text).not.toContain("/Type3");
 });
 
-test("what can't be drawn is refused, and writes nothing", async () => {
+test("an impossible figure is refused, and no file is written", async () => {
   const cwd = await twoRuns();
   const results = await Promise.all([
     figure(cwd, "--out", "f.svg"),
@@ -94,4 +94,15 @@ test("a figure says for its caption where the profiles differ", async () => {
   record(cwd, "darkened", [sample("1", 0.5, { profiles_differ: true }), sample("2", 0.5, { profiles_differ: false })]);
   const { stderr } = await uieval(["stats", "figure", "darkened", "--out", "figure.png"], { cwd });
   expect(stderr).toContain("The profiles differ on 1 of 2 samples; --profile corrected");
+});
+
+test("--label gives the same figure as --title, and --rank-by still takes the run's name", async () => {
+  const cwd = await twoRuns();
+  const draw = async (out, ...flags) => {
+    await figure(cwd, "--best", 1, "--rank-by", "images", "--dpi", 96, "--out", out, ...flags);
+    return sha256(readFileSync(join(cwd, out)));
+  };
+  const labelled = await draw("a.png", "--label", `${HOSTILE}=Ours`, "--label", "images=Base");
+  expect(labelled).toBe(await draw("b.png", "--title", "Base", "--title", "Ours"));
+  expect(labelled).not.toBe(await draw("c.png"));
 });

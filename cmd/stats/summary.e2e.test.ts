@@ -91,7 +91,7 @@ test("--group-by summarises each value of a request's field, and --meta adds or 
   expect((await stats(cwd, "j", "--cluster", "app")).stderr).toContain("lacks it for 4, 5");
 });
 
-test("labels that no answer is spelled like are pointed out", async () => {
+test("a warning names labels that match no answer's spelling", async () => {
   const cwd = record(scratch(), "j", [verdict("1", "yes", 1), verdict("2", "no", 0)]);
   expect((await stats(cwd, "j")).stdout).toContain("No answer (no, yes) is spelled like any label (1, 0)");
 });

@@ -29,7 +29,7 @@ test.each(Object.keys(MAKERS))("%s shards, in any order, give one process's summ
   );
 });
 
-test("a shard that never started and a sample that a killed one left are named", async () => {
+test("a shard that never started and a sample that a killed shard did not finish are named", async () => {
   const dir = record(scratch(), "r", SAMPLES, shard(0, 3));
   record(dir, "r", SAMPLES, { ...shard(2, 3), upTo: 1 });
   await expect(load(dir)).rejects.toThrow(/shards 1\/3, 2\/3 missing or unfinished; no result for 0005\. .*--partial/);
@@ -42,7 +42,7 @@ test("a missing call is named with its model and repeat", async () => {
   await expect(load(dir)).rejects.toThrow("no result for 1 (m, repeat 1).");
 });
 
-test("a run over folders replaces its last, and a killed one does not borrow from it", async () => {
+test("a run over folders replaces the previous run, and a killed run does not reuse the old results", async () => {
   const dir = record(scratch(), "r", SAMPLES);
   expect((await load(record(dir, "r", SAMPLES.slice(0, 2)))).items.map(({ id }) => id)).toEqual(["0000", "0001"]);
   await expect(load(record(dir, "r", SAMPLES, { upTo: 5 }))).rejects.toThrow("no result for 0005.");

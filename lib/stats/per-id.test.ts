@@ -43,7 +43,7 @@ const failed = (id, fields) => sample(id, 0, { status: "error", reason: "broken"
 const SKIPS = times(8, (i) => candidates(`${i}`, i < 4 ? [1, 1, 1, 1] : [null], { meta: { half: `${i % 2}` } })).flat();
 const WHOLE = times(8, (i) => sample(`${i}`, 0.875));
 
-test("skipping ids does not pay in a summary, a gate or a table", async () => {
+test("skipping ids does not improve a summary, a gate or a table", async () => {
   const [run] = await load({ skips: SKIPS });
   const summary = summariseRun(run);
   expect(summary).toMatchObject({ scored: 16, missing: 4, success_rate: 0.5, metrics: { ssim: { n: 4 } } });
@@ -85,7 +85,7 @@ test("the report's breakdown and reward parts weigh ids alike", async () => {
   expect(rewards).toMatch(/How much of the ground truth is there((?!<tr).)*>0\.625</s);
 });
 
-test("distributions, render rates and error rates are over ids, and an error leaves its id to the other candidates", async () => {
+test("distributions, render rates and error rates are over ids, and an id with an error uses its other candidates", async () => {
   const render = { preset: "auto", scale: 1, background: "white", libraries: "x", browser: "b" };
   const code = { render, renders: { pred: { code: null, image: null, sha256: null, warnings: [], console: [] } } };
   const [run] = await load({
@@ -116,7 +116,7 @@ test("a difference is that of the means shown", async () => {
   expect(await renderComparison(comparison, "markdown")).not.toContain("means over shared ids");
 });
 
-test("where it is not, a note gives the means over the shared ids", async () => {
+test("where a difference is not that of the means shown, a note gives the means over the shared ids", async () => {
   const runs = await load({
     a: [sample("1", 0.5), sample("2", 0)],
     b: [...candidates("1", [1, 0.5]), missingSample("2")],

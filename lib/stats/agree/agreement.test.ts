@@ -59,7 +59,7 @@ test.each([
   expect(figures(await ofFile(content, ["F:x", "F:y"]))).toEqual(figures(await ofFile(CLEAN, ["F:x", "F:y"])));
 });
 
-test("so does a workbook with a title, formulas, rich text and ids that are numbers shown with zeros", async () => {
+test("a workbook with a title, formulas, rich text and zero-padded numeric ids reads like a clean file", async () => {
   const book = new ExcelJS.Workbook();
   book.addWorksheet("Notes").addRow(["Made up"]);
   const sheet = book.addWorksheet("Round 1");

@@ -12,7 +12,7 @@ function noisy(name, centre, count = 40) {
 
 const agreementRow = ({ differences }, name) => differences.find(({ metric }) => metric === name);
 
-test("a run that is worse is found so on every metric, lp by rising, and only it is a regression", () => {
+test("a worse run is worse on every metric, including lp where lower is better, and only it is a regression", () => {
   const comparison = compareRuns([noisy("a", 0.6), noisy("b", 0.5)]);
   expect([agreementRow(comparison, "ssim").diff, agreementRow(comparison, "lp").diff]).toEqual(
     [-0.1, 0.1].map((d) => expect.closeTo(d, 1)),
@@ -23,7 +23,7 @@ test("a run that is worse is found so on every metric, lp by rising, and only it
   expect(regressions(compareRuns([noisy("a", 0.5), noisy("b", 0.5)]))).toEqual([]);
 });
 
-test("a seed gives the same figures each time, and another seed others", () => {
+test("a seed gives the same figures each time, and another seed gives different ones", () => {
   const seeded = (seed) => compareRuns([noisy("a", 0.5), noisy("b", 0.5)], { seed, resamples: 500 }).differences;
   expect(seeded(1)).toEqual(seeded(1));
   expect(seeded(1)[0].ci_low).not.toBe(seeded(2)[0].ci_low);
@@ -39,7 +39,7 @@ test("Holm's correction is over every pair and metric, or under baseline over th
   );
 });
 
-test("leaving out hard samples does not pay, unless the mode is raw", () => {
+test("leaving out hard samples does not improve a score, unless the mode is raw", () => {
   const a = runOf("a", times(4, (i) => sample(`${i}`, i < 2 ? 1 : 0.5)));
   const b = runOf("b", times(4, (i) => i < 2 ? sample(`${i}`, 1) : missingSample(`${i}`)));
   const under = (mode, metric) => agreementRow(compareRuns([a, b], { mode }), metric);
@@ -69,7 +69,7 @@ test("what is left out of a comparison is named", () => {
   expect(regressions(comparison)).toContain("regression: b has no lp to hold against a's");
 });
 
-test("the number of ids that a finding is said to take is the least that gives one", () => {
+test("the warning's minimum number of ids is the smallest that can be significant", () => {
   const [nine, eight] = [9, 8].map((count) => compareRuns([noisy("a", 0.8, count), noisy("b", 0.2, count)]));
   expect([regressions(nine).length, nine.caveats]).toEqual([12, []]);
   expect([regressions(eight).length, eight.caveats]).toEqual([0, [expect.stringContaining("it takes 9")]]);

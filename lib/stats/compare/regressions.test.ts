@@ -20,7 +20,7 @@ function typed(old, later, format) {
   return loadRuns(["old", "new"], { store: storeIn(record(record(scratch(), "old", old), "new", later)), ...format });
 }
 
-test("each model is held against itself in the first run", async () => {
+test("each model is compared with the same model in the first run", async () => {
   const old = a2ui("old", { a: "invalid", b: "passed" });
   const fallen = [old, a2ui("new", { a: "invalid", b: "invalid" })];
   for (const options of [{}, { baseline: true }, { failOnRegression: false }]) {
@@ -48,7 +48,7 @@ test("without a shared model, the baseline is the only model, and several are re
   expect(() => found([others, old])).toThrow("shares none with old");
 });
 
-test("a panel's vote does not hide a judge that got worse, and stands for judges that were replaced", async () => {
+test("a panel's vote does not hide a judge that got worse, and is compared when the judges were replaced", async () => {
   const judges = (answers) =>
     Object.entries(answers).flatMap(([model, raw]) => times(12, (i) => verdict(`${i}`, raw, "yes", { model, raw })));
   const against = async (answers) =>
@@ -57,7 +57,7 @@ test("a panel's vote does not hide a judge that got worse, and stands for judges
   expect(await against({ d: "no", e: "no" })).toEqual(["new/panel is worse than old/panel on accuracy"]);
 });
 
-test("a rubric's choice with no better side never passes in silence", async () => {
+test("a rubric's choice with no better direction gets a warning or is refused", async () => {
   const calls = (fit, ok) => times(12, (i) => verdict(`${i}`, "", undefined, { raw: JSON.stringify({ fit, ok }) }));
   const against = (later) => typed(calls(4, "yes"), later, { rubric: { fit: "number:1..5", ok: "choice:yes,no" } });
   const [flipped, same] = [await against(calls(4, "no")), await against(calls(4, "yes"))];
@@ -82,7 +82,7 @@ test.each([
   expect(found([run("old", 11), run("new", 1)])).toEqual([]);
 });
 
-test("so are errors that rose in one group and fell in another", () => {
+test("errors that rose in one group are a regression, even if they fell in another", () => {
   const run = (name, failing) =>
     runOf(
       name,

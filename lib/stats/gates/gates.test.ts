@@ -181,11 +181,11 @@ test.each([
   ["answer.ys > 0", judged(verdict("a", "Yes")), "no reply has the answer ys; the answers are yes"],
   ["min(passed) < 1", asked(reply("a", "passed"), reply("b", "provider_error")), "leaves out 1 of 2 results: b"],
   ["invalid > 0", asked(reply("a", "passed"), reply("b", "truncated")), "1 reply is empty or cut off"],
-])("%p passes, but not in silence", (text, run, note) => {
+])("%p passes with a warning", (text, run, note) => {
   expect(check(text, run)).toEqual({ failures: [], warnings: [expect.stringContaining(note)] });
 });
 
-test("a gate on yes passes in silence where every reply says no", () => {
+test("a gate on yes passes without a warning when every reply says no", () => {
   expect(check("answer.yes > 0", judged(verdict("a", "No")))).toEqual({ failures: [], warnings: [] });
 });
 
@@ -204,11 +204,11 @@ test.each([
   expect(failures(text, run)).toEqual([expect.stringMatching(/there is no .* to test/)]);
 });
 
-test("black or white stand-ins alone pass no gate", () => {
+test("a gate fails if every prediction is missing, even in black or white mode", () => {
   expect(failures("ssim < 0.1", bench(missingSample("a")), "white")[0]).toContain("no sample was scored");
 });
 
-test("a model with no result fails, and an unfinished run is said to be so", () => {
+test("a model with no result fails, and an unfinished run gets a note", () => {
   expect(check("pass_rate < 1", asked(reply("a", "passed")), "zero", { models: ["m", "idle"], unfinished: "no b" }))
     .toEqual({
       failures: [expect.stringContaining("no pass_rate for idle to test (there are no results")],

@@ -12,7 +12,7 @@ const latexOf = (runs, options) =>
   renderComparison(compareRuns(runs, { resamples: 100, ...options }), "latex", options);
 const agreementRow = (latex, name) => latex.split("\n").find((line) => line.startsWith(`${name} & `));
 
-test("twelve metrics stand under their groups, with arrows, and part between groups", async () => {
+test("twelve metrics appear under their groups with arrows, and the table splits between groups", async () => {
   const runs = [steady("a", 0.5), steady("b", 0.6)];
   const whole = await latexOf(runs, { table: "leaderboard" });
   expect(whole).toContain(

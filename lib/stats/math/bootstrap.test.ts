@@ -16,7 +16,7 @@ const KERNELS = {
   "nominal alpha": (x, y) => alphaStatistics(units(x, y), ["alpha_nominal"]),
 };
 
-test.each(Object.entries(KERNELS))("for %s, a weight is so many copies of an observation", (_, kernel) => {
+test.each(Object.entries(KERNELS))("for %s, a weight of n equals n copies of an observation", (_, kernel) => {
   const observation = fc.tuple(fc.integer({ min: 1, max: 5 }), fc.nat(5), fc.nat(3));
   const of = (rows, weights) => kernel(rows.map(([x]) => x), rows.map(([, y]) => y))(Uint8Array.from(weights));
   fc.assert(
