@@ -89,6 +89,7 @@ test.each([
   ["another run's", { follows: "c" }, "not made by"],
   ["a pairwise", { follows: "a b" }, "not made by"],
   ["a changed prediction's", { b: (i) => predicted(i === 3 ? "new" : "b", i) }, "than b now has for 3"],
+  ["a copied ground truth's", { b: (i) => ({ ...predicted("b", i), pred_sha256: `gt${i}` }) }, "than b now has for 0"],
   ["a changed ground truth's", { b: (i) => ({ ...predicted("b", i), gt_sha256: "new" }) }, "than b now has for 0"],
   ["a deleted prediction's", { b: (i) => i === 4 ? missingSample("4") : predicted("b", i) }, "than b now has for 4"],
   ["an added prediction's", { jb: (i) => scored("b", i, i === 5 ? "missing" : 70) }, "than b now has for 5"],

@@ -118,7 +118,10 @@ function staleIds(kinds: readonly Kind[], run: LoadedRun, judge: LoadedRun): str
       if (judgeKind.status(call) === "failed") return false;
       if (judgeKind.status(call) === "missing") return prediction !== undefined;
       const hashesSent = Object.values(judgeKind.paid!.inputs(fullRecord(judge, call) as ResultRecord));
-      return !prediction || [truth, prediction].some((image) => image?.sha256 && !hashesSent.includes(image.sha256));
+      const hashes = [truth, prediction].flatMap((image) => image?.sha256 ?? []);
+      // Count matches, because a prediction that is identical to its ground truth must have been sent twice.
+      const count = (list: unknown[], hash: string) => list.filter((other) => other === hash).length;
+      return !prediction || hashes.some((hash) => count(hashesSent, hash) < count(hashes, hash));
     });
   }).map(candidateId);
 }
