@@ -261,7 +261,9 @@ function passFlagsDown(stats: Command, command: Command): void {
     const subOption = command.options.find(({ long }) => long === option.long);
     if (!subOption) command.error(`error: stats ${command.name()} has no option ${option.long}`);
     if (subOption.argChoices?.includes(stats.getOptionValue(name)) === false) {
-      command.error(`error: stats ${command.name()} takes as ${option.long} one of ${subOption.argChoices.join(", ")}`);
+      command.error(
+        `error: stats ${command.name()} ${option.long}: expected one of ${subOption.argChoices.join(", ")}`,
+      );
     }
     command.setOptionValueWithSource(name, stats.getOptionValue(name), "cli");
   }

@@ -65,7 +65,7 @@ test("--cluster counts clusters, not ids, as the evidence", async () => {
   put(join(cwd, "apps.jsonl"), times(20, (id) => JSON.stringify({ id, app: id % 4 })).join("\n"));
   const { stdout, stderr } = await compare(cwd, "a", "b", "--meta", "apps.jsonl", "--cluster", "app", "--json");
   expect(JSON.parse(stdout)[0]).toMatchObject({ n: 20, p: 2 / 2 ** 4 });
-  expect(stderr).toContain("No difference can be shown on 4");
+  expect(stderr).toContain("No difference can be significant on 4");
 });
 
 test("the Python tool's folders are compared, with missing predictions at their worst by default", async () => {
@@ -94,7 +94,9 @@ test("--group-by and --metrics shape every format, and people's headings stay ou
     /^app +Run +n +lp ↓\n[^]*\napp +A +B +Metric +n +B - A +95% CI +p +p \(Holm\) +Finding\n/,
   );
   expect(table.stdout).toMatch(/\nmail +a +b +lp +9 +-0\.250 +\[-0\.250, -0\.250\] +0\.0039 +0\.0078 +B is better\n/);
-  expect(table.stderr).toContain("No difference can be shown in 1 group of under 7 shared ids or clusters: (none)");
+  expect(table.stderr).toContain(
+    "No difference can be significant in 1 group of under 7 shared ids or clusters: (none)",
+  );
   expect(JSON.parse(json.stdout).map(({ group, metric, n }) => [group, metric, n]))
     .toEqual([["(all)", "lp", 20], ["(none)", "lp", 2], ["=maps", "lp", 9], ["mail", "lp", 9]]);
   expect(csv.stdout).toMatch(/^group,a,b,metric,n,diff,ci_low,ci_high,p,p_holm,b is\n[^]*\n'=maps,a,b,lp,9,-0.25,/);

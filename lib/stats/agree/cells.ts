@@ -101,7 +101,7 @@ function numberReader(cells: readonly unknown[], refuse: Refuse): (cell: unknown
       throw refuse(cell, "may be in thousands or have decimals: write all the numbers with a decimal point only");
     }
     if ((unit ??= suffix.replaceAll(" ", "")) !== suffix.replaceAll(" ", "")) {
-      throw refuse(cell, `is written otherwise than the numbers above it, which have ${unit || "no unit"}`);
+      throw refuse(cell, `has a different unit from the numbers above it, which have ${unit || "no unit"}`);
     }
     return number;
   };

@@ -122,7 +122,7 @@ export function overlap({ ids }: Join, sources: readonly Joined[]) {
   return result;
 }
 
-/** Says how many ids did not match, and the likely cause. */
+/** Returns a message on how many ids did not match, and the likely cause. */
 export function unmatchedText({ ids }: Join, sources: readonly Joined[], unmatched: number[]): string {
   const lacks = sources.flatMap(({ source, values }) => {
     const absent = unmatched.filter((index) => values[index] === undefined).map((index) => ids[index]);

@@ -140,7 +140,7 @@ function metricRatings(
   const note = mode && `${counted(missing, "prediction is", "predictions are")} missing. ${mode.note}`;
   const caveats = note ? [note] : [];
   if (run.items.some((item) => candidateId(item) !== item.id)) {
-    caveats.push("An id stands for its first candidate, and the others are ID#2, ID#3 and so on. Each counts in n");
+    caveats.push("A plain id means its first candidate, and the others are ID#2, ID#3 and so on. Each counts in n");
   }
   const metric = { better: measure.better, signature: signatures?.[0], missing: note, profiles: profiles?.[0].note };
   return { ...columnById(run.items, (_, i) => measure.values[0][i], run.name), metric, caveats };

@@ -62,17 +62,17 @@ test("what is left out of a comparison is named", () => {
       /only one of them has: 3$/,
       /lacks: Margin/,
       /different ground truths.*: 1$/,
-      /it takes 6$/,
+      /that needs 6$/,
     ]
       .map((pattern) => expect.stringMatching(pattern)),
   );
-  expect(regressions(comparison)).toContain("regression: b has no lp to hold against a's");
+  expect(regressions(comparison)).toContain("regression: b has no lp to compare with a's");
 });
 
 test("the warning's minimum number of ids is the smallest that can be significant", () => {
   const [nine, eight] = [9, 8].map((count) => compareRuns([noisy("a", 0.8, count), noisy("b", 0.2, count)]));
   expect([regressions(nine).length, nine.caveats]).toEqual([12, []]);
-  expect([regressions(eight).length, eight.caveats]).toEqual([0, [expect.stringContaining("it takes 9")]]);
+  expect([regressions(eight).length, eight.caveats]).toEqual([0, [expect.stringContaining("that needs 9")]]);
 });
 
 test("different kinds, profiles or weights, no shared id and a lone run are refused", () => {
@@ -108,7 +108,7 @@ test("repeats of an id count as one, and add no certainty", () => {
     .toMatchObject([{ metric: "accuracy", n: 3, diff: 1, p: expect.closeTo(0.25, 12) }]);
 });
 
-test("verdicts without labels have no better side until --positive-label names one", () => {
+test("verdicts without labels have no better direction until --positive-label names one", () => {
   const runs = ["yes", "no"].map((answer) => runOf(answer, times(10, (i) => verdict(`${i}`, answer))));
   expect(compareRuns(runs).differences.map(({ metric }) => metric)).toEqual(["answer.no", "answer.yes"]);
   expect(() => regressions(compareRuns(runs))).toThrow("--positive-label");

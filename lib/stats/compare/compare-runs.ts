@@ -71,14 +71,16 @@ export function compareSystems(
       const ids = counted(unshared.length, "id");
       caveats.push(`${both} are not compared on ${ids} that only one of them has: ${nameSome(unshared)}`);
     }
-    if (skipped.length > 0) caveats.push(`${both} are not compared on what one of them lacks: ${nameSome(skipped)}`);
+    if (skipped.length > 0) {
+      caveats.push(`${both} are not compared on metrics that one of them lacks: ${nameSome(skipped)}`);
+    }
     caveats.push(...(kind.unlike?.(a.run, b.run) ?? []).map((how) => `${both} ${how}`));
     return rows;
   });
   const maxClusters = Math.max(...rows.map(({ clusters }) => clusters));
   if (maxClusters < clustersNeeded(rows.length)) {
     const shared = counted(maxClusters, "shared id or cluster", "shared ids or clusters");
-    caveats.push(`No difference can be shown on ${shared}: it takes ${clustersNeeded(rows.length)}`);
+    caveats.push(`No difference can be significant on ${shared}: that needs ${clustersNeeded(rows.length)}`);
   }
   // Groups use the whole runs' number of resamples, so together they cost about as much as the whole runs.
   const resampling = resamplingOf(maxClusters);

@@ -76,7 +76,9 @@ export function testGroups(
   const moved = inSeveralGroups(whole.systems, unshared);
   const caveats = [
     small.length > 0 &&
-    `No difference can be shown in ${counted(small.length, "group")} of under ${needed} shared ids or clusters: ` +
+    `No difference can be significant in ${
+        counted(small.length, "group")
+      } of under ${needed} shared ids or clusters: ` +
       nameSome(small),
     moved.length > 0 &&
     `The runs put ${counted(moved.length, "id")} in different groups, and a group is compared only on the ids that ` +

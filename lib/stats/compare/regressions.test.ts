@@ -35,7 +35,7 @@ test("each model is compared with the same model in the first run", async () => 
 
 test("a model that is dropped is a regression, and one that is added is named", () => {
   const [both, one] = [a2ui("both", { a: "passed", b: "invalid" }), a2ui("one", { a: "passed" })];
-  expect(found([both, one])).toEqual(["one has no results of b to hold against both's"]);
+  expect(found([both, one])).toEqual(["one has no results of b to compare with both's"]);
   expect(found([one, both])).toEqual([]);
   expect(regressionCaveats(compared([one, both]))).toEqual([expect.stringContaining("one lacks: both/b")]);
 });
@@ -61,7 +61,7 @@ test("a rubric's choice with no better direction gets a warning or is refused", 
   const calls = (fit, ok) => times(12, (i) => verdict(`${i}`, "", undefined, { raw: JSON.stringify({ fit, ok }) }));
   const against = (later) => typed(calls(4, "yes"), later, { rubric: { fit: "number:1..5", ok: "choice:yes,no" } });
   const [flipped, same] = [await against(calls(4, "no")), await against(calls(4, "yes"))];
-  expect(() => found(flipped)).toThrow(/answer.ok.yes.* changed beyond chance.*--positive-label/);
+  expect(() => found(flipped)).toThrow(/answer.ok.yes.* changed significantly.*--positive-label/);
   expect(found(flipped, { positiveLabel: "yes" })).toEqual(["new is worse than old on answer.ok.yes"]);
   expect(found(flipped, { positiveLabel: "no", metrics: "answer.ok.no,answer.ok.yes" })).toEqual([]);
   expect(found(flipped, { metrics: "fit" })).toEqual([]);
@@ -73,7 +73,7 @@ test.each([
   ["a judge", (id, fails) => verdict(id, "yes", "yes", fails ? { error: { code: "timeout" } } : {})],
   ["A2UI", (id, fails) => reply(id, fails ? "grader_error" : "passed")],
   ["bench", (id, fails) => sample(id, 1, fails ? { status: "error", scores: null } : {})],
-])("a rate of errors that rose beyond chance is a regression: %s", (_, make) => {
+])("a rate of errors that rose significantly is a regression: %s", (_, make) => {
   const run = (name, errors) => runOf(name, times(12, (i) => make(`${i}`, i < errors)));
   for (const options of [{}, { metrics: "error_rate" }]) {
     expect(found([run("old", 0), run("new", 11)], options)).toEqual(["new is worse than old on error_rate"]);

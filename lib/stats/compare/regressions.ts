@@ -29,13 +29,13 @@ export function regressions(comparison: ComparisonOf): string[] {
   }
   if (pairs.every(([a]) => directedMeasures(measures, a).every(({ isSecondary }) => isSecondary))) {
     throw new ValidationError(
-      `${FLAG}: none of these measures has a better side. Without labels, name the good answer with --positive-label`,
+      `${FLAG}: no measure has a better direction. Without labels, name the good answer with --positive-label`,
     );
   }
   const failures = [
     ...pairs.flatMap((pair) => regressionsOfPair(comparison, pair)),
     ...errorRates.filter(({ diff, p_holm }) => diff > 0 && p_holm < ALPHA).map((row) => worseText(row, row.group)),
-    ...dropped.map(({ run, model }) => `${run} has no results of ${model} to hold against ${first}'s`),
+    ...dropped.map(({ run, model }) => `${run} has no results of ${model} to compare with ${first}'s`),
     ...unmeasured.map((name) => `${name} has no result that could be scored, so nothing was tested`),
   ];
   if (failures.length === 0) refuseUndirectedChanges(comparison, pairs);
@@ -51,7 +51,8 @@ export function regressionCaveats({ systems, measures }: ComparisonOf): string[]
   );
   return [
     added.length > 0 && `${FLAG} does not test the models that ${systems[0].run.name} lacks: ${nameSome(added)}`,
-    undirected.length > 0 && `${FLAG} knows no better side of ${nameSome(undirected)}. ${DIRECTION_HINT}`,
+    undirected.length > 0 &&
+    `${FLAG} does not know which direction is better for ${nameSome(undirected)}. ${DIRECTION_HINT}`,
     ...new Set(pilots),
   ].filter((caveat) => caveat !== false);
 }
@@ -61,7 +62,7 @@ function regressionsOfPair({ systems, measures, differences, groups = [] }: Comp
   const isThisPair = (row: Difference) => row.a === baseline && row.b === later;
   const isWorse = (row: Difference) => findingOf(row, measures) === "worse";
   const lacksText = (measure: string, group?: string | null) =>
-    `${later} has no ${measure}${inGroup(group)} to hold against ${baseline}'s`;
+    `${later} has no ${measure}${inGroup(group)} to compare with ${baseline}'s`;
   const directed = directedMeasures(measures, a);
   const overall = directed.flatMap(({ name }) => {
     const row = differences.find((row) => isThisPair(row) && row.metric === name);
@@ -94,7 +95,7 @@ function refuseUndirectedChanges(
   if (changed.length === 0) return;
   const names = nameSome([...new Set(changed.map(({ metric }) => metric))]);
   throw new ValidationError(
-    `${FLAG}: ${names} changed beyond chance, and no side is known to be better. ${DIRECTION_HINT}`,
+    `${FLAG}: ${names} changed significantly, and neither direction is known to be better. ${DIRECTION_HINT}`,
   );
 }
 

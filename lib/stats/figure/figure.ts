@@ -101,7 +101,9 @@ export async function drawFigure(
 function shownMeasures(measures: Measure[], defaults?: readonly string[]): Measure[] {
   const scores = measures.filter(({ isShare }) => !isShare);
   const rate = measures.find(({ isShare, isRequired }) => isShare && !isRequired);
-  if (rate && !defaults) throw new ValidationError(`--metrics: ${rate.name} is no score of one sample`);
+  if (rate && !defaults) {
+    throw new ValidationError(`--metrics: ${rate.name} is a rate for a whole run, so a sample has no value`);
+  }
   if (scores.length === 0) throw new ValidationError("these runs have no scores to show");
   if (defaults) {
     const inAllRuns = scores.filter(({ values }) => values.every(hasAnyValue));

@@ -115,7 +115,7 @@ function fieldNamed(typed: string, kinds: readonly Gated[]): GateField {
 
 function requireItemValues({ name, form }: GateField): void {
   if (form !== "whole") return;
-  throw new ValidationError(`${name} is a figure of a whole run, and no single item has one. Write ${name} OP NUMBER`);
+  throw new ValidationError(`${name} exists only for a whole run, not for single items. Write ${name} OP NUMBER`);
 }
 
 function fieldThreshold({ name, isScore }: GateField, amount: Amount, comparison: Parts["comparison"]): number {

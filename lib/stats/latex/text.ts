@@ -16,7 +16,7 @@ const COMMANDS = new Map(Object.entries({
   "|": "\\textbar{}",
   "`": "\\textasciigrave{}",
   '"': "\\texttt{\\char34}",
-  // After a row's end, these would be read as its options.
+  // At the start of a row, these would be read as options of the line break before them.
   "[": "{[}",
   "*": "{*}",
   "↑": "$\\uparrow$",

@@ -27,7 +27,7 @@ export function setStatistics(a: Sets, b: Sets) {
     const total = (indices: number[]) => indices.reduce((sum, i) => sum + weights[i], 0);
     let allHits = 0, allMisses = 0, scores = 0, present = 0;
     for (const label of labels.values()) {
-      const [hits, misses] = [total(label.hits), total(label.misses)];
+      const hits = total(label.hits), misses = total(label.misses);
       if (hits + misses === 0) continue;
       allHits += hits;
       allMisses += misses;
