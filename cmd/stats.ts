@@ -60,10 +60,8 @@ export function addStats(program: Command): void {
     .allowExcessArguments()
     .hook("preSubcommand", passFlagsDown)
     .action(async (run, flags, { args }: Command) => {
-      const problem = `stats takes one run, and '${
-        printable(run ?? "")
-      }' is not export, compare, agree, figure or report`;
-      if (args.length > 1) stats.error(`error: ${problem}`);
+      const problem = `'${printable(run ?? "")}' is not export, compare, agree, figure or report`;
+      if (args.length > 1) stats.error(`error: stats takes one run, and ${problem}`);
       await (await import("./stats/summary.ts")).summary(run, flags);
     });
   addExport(stats);
@@ -261,9 +259,7 @@ function passFlagsDown(stats: Command, command: Command): void {
     const subOption = command.options.find(({ long }) => long === option.long);
     if (!subOption) command.error(`error: stats ${command.name()} has no option ${option.long}`);
     if (subOption.argChoices?.includes(stats.getOptionValue(name)) === false) {
-      command.error(
-        `error: stats ${command.name()} ${option.long}: expected one of ${subOption.argChoices.join(", ")}`,
-      );
+      command.error(`error: stats ${command.name()} ${option.long}: use one of ${subOption.argChoices.join(", ")}`);
     }
     command.setOptionValueWithSource(name, stats.getOptionValue(name), "cli");
   }

@@ -18,9 +18,8 @@ export interface GateFlags {
 /** Builds `--fail-if`, with example conditions that suit the command. */
 export function failIfOption(...examples: string[]): Option {
   const quoted = examples.map((example) => `'${example}'`).join(" or ");
-  return new Option("--fail-if <condition>", `exit 3 if the condition holds, as in ${quoted}; repeatable`).argParser(
-    collect,
-  );
+  const help = `exit 3 if the condition holds, as in ${quoted}; repeatable`;
+  return new Option("--fail-if <condition>", help).argParser(collect);
 }
 
 export function junitOption(): Option {

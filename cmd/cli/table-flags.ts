@@ -17,10 +17,7 @@ export function predColumnOption(): Option {
 }
 
 export function idColumnOption(): Option {
-  return new Option(
-    "--id-column <name>",
-    "the id column, as NAME or GT_NAME:PRED_NAME; @row is the row number, from 0",
-  );
+  return new Option("--id-column <name>", "the id column, as NAME or GT_NAME:PRED_NAME; @row numbers rows from 0");
 }
 
 export function splitOption(): Option {

@@ -79,9 +79,7 @@ export function requireFormat(format: string, formats: string[], flags: Record<s
 /** Loads runs with their `--label` and `--judge`, and returns a function that tests the runs against the gates. */
 export async function namedRuns(names: readonly string[], flags: RunFlags, reporter: Reporter) {
   if (flags.evalDir !== undefined && names.length > 1) {
-    throw new ValidationError(
-      "--eval_dir is for one prediction folder. For several, name the evaluation folders themselves",
-    );
+    throw new ValidationError("--eval_dir is for one prediction folder. For several, name their evaluation folders");
   }
   const options = await loadOptions(flags, reporter);
   const runs = await loadRuns(names, options);

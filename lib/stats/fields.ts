@@ -25,12 +25,10 @@ type RecordFields = { id: string; meta?: unknown };
 /** Warns about ids in `--meta` that match no result. Throws if none matches, since the file is then for other runs. */
 export function checkExtraIds(extra: ExtraFields, runs: readonly LoadedRun[], reporter?: Reporter): void {
   // The usual case, a full match, needs no set of ids, because one model's items for an id are adjacent.
-  const matchesAll = ({ items }: LoadedRun) =>
-    extra.size === items.reduce(
-      (count, { id, model }, i) => count + Number(model === items[0].model && id !== items[i - 1]?.id && extra.has(id)),
-      0,
-    );
-  if (extra.size > 0 && runs.some(matchesAll)) return;
+  const isFirstOfId = ({ id, model }: Item, i: number, items: Item[]) =>
+    model === items[0].model && id !== items[i - 1]?.id;
+  const countMatches = ({ items }: LoadedRun) => items.filter(isFirstOfId).filter(({ id }) => extra.has(id)).length;
+  if (extra.size > 0 && runs.some((run) => countMatches(run) === extra.size)) return;
   const runIds = new Set(runs.flatMap(({ items }) => items.map(({ id }) => id)));
   const matchedRows = new Set([...runIds].map((id) => extra.get(id)));
   const unmatched = [...extra.keys()].filter((id) => !matchedRows.has(extra.get(id)));
@@ -93,16 +91,9 @@ export function requireFields(
   for (const key of ["group", "cluster"] as const) {
     const values = new Set<string>();
     for (const item of items) if (item[key] !== undefined) values.add(item[key]);
-    const spellings = new Map<string, string>();
-    for (const value of values) {
-      const plain = value.normalize("NFKC").toLowerCase().replace(/\.$/, "");
-      if (!spellings.has(plain)) spellings.set(plain, value);
-      else {reporter?.log(
-          "warn",
-          `${spellings.get(plain)} and ${value} are spelled differently, and so are two ${key}s`,
-        );}
-      if (spellings.get(plain) !== value) break;
-    }
+    const normalise = (value: string) => value.normalize("NFKC").toLowerCase().replace(/\.$/, "");
+    const [a, b] = [...groupBy(values, normalise).values()].find((spellings) => spellings.length > 1) ?? [];
+    if (b !== undefined) reporter?.log("warn", `${a} and ${b} are spelled differently, and so are two ${key}s`);
   }
   for (const [flag, field, key] of [["--group-by", groupBy, "group"], ["--cluster", cluster, "cluster"]] as const) {
     if (field === undefined || items.some((item) => item[key] !== undefined)) continue;

@@ -92,10 +92,8 @@ function numberReader(cells: readonly unknown[], refuse: Refuse): (cell: unknown
     const [, digits, suffix = ""] = typeof cell === "string" && NUMBER.exec(textOf(cell)) || [];
     const number = Number(digits?.replace(",", "."));
     if (!Number.isFinite(number)) {
-      throw refuse(
-        cell,
-        `is not a number. Fix or empty it; if the values are not numbers, pass --type. ${PREFERRED_HINT}`,
-      );
+      const hint = `Fix or empty it; if the values are not numbers, pass --type. ${PREFERRED_HINT}`;
+      throw refuse(cell, `is not a number. ${hint}`);
     }
     if (GROUPED.test(digits) && (digits.includes(",") ? !hasComma || hasPoint : hasComma)) {
       throw refuse(cell, "may be in thousands or have decimals: write all the numbers with a decimal point only");

@@ -18,9 +18,8 @@ export const AGREEMENT: Gated<Row> = {
     }
     const { value, n, reason, unmatched = 0, without_value = 0 } = row;
     const omitted = unmatched + without_value;
-    const note = `it leaves out ${omitted} of ${
-      omitted + n
-    } ids: ${unmatched} unmatched, ${without_value} with no value`;
+    const causes = `${unmatched} unmatched, ${without_value} with no value`;
+    const note = `it leaves out ${omitted} of ${omitted + n} ids: ${causes}`;
     const notes = [reason ?? [], omitted > 0 ? note : []].flat();
     return { ...empty, value, range: [minimumOf(row.statistic), 1], notes };
   },

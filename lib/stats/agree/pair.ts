@@ -87,9 +87,8 @@ function originalSpelling(value: Value, ...sources: Joined[]): Value {
 
 function scaleCaveats(a: Joined, b: Joined, isOneScale: boolean, isOrdinal: boolean): string[] {
   if (a.votes.values.length === 0 || b.votes.values.length === 0) return [];
-  const both = [a, b].map((side) => `${side.source.name} (${sourceRange(side).map(valueText).join(" to ")})`).join(
-    " and ",
-  );
+  const withRange = (side: Joined) => `${side.source.name} (${sourceRange(side).map(valueText).join(" to ")})`;
+  const both = `${withRange(a)} and ${withRange(b)}`;
   if (!isOneScale) {
     return [`${both} seem to be on different scales, which lowers alpha but no correlation. If not, pass --scale`];
   }

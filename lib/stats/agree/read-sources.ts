@@ -128,9 +128,8 @@ function metricRatings(
   if (!measure && isRecordField && !isMetricName) return undefined;
   if (!measure) {
     const opening = field ? `the run ${run.name} has no ${field}. Write` : "write";
-    throw new ValidationError(
-      `${opening} ${run.name}:FIELD with one of ${measures.map(({ name }) => name).join(", ")}`,
-    );
+    const names = measures.map(({ name }) => name).join(", ");
+    throw new ValidationError(`${opening} ${run.name}:FIELD with one of ${names}`);
   }
   const firstModel = run.items[0]?.model;
   if (run.items.some(({ model }) => model !== firstModel)) {

@@ -30,16 +30,14 @@ export function groupsOf(systems: readonly System[], field?: string): Group[] {
       groups.get(group)![s].push(i);
       if (groups.size <= MAX_GROUPS) return;
       const flag = `--group-by ${field ?? "FIELD"}`;
-      throw new ValidationError(
-        `${flag} gives over ${MAX_GROUPS} groups, too many for a table. Choose a coarser field`,
-      );
+      throw new ValidationError(`${flag} gives over ${MAX_GROUPS} groups, which is the limit. Choose a coarser field`);
     })
   );
   return [...groups].map(([group, places]) => ({ group, places })).sort((a, b) => compareGroups(a.group, b.group));
 }
 
 /** Restricts systems and their measures to one group. */
-export function selectGroup({ systems, measures }: Scored, { places }: Group): Scored {
+export function within({ systems, measures }: Scored, { places }: Group): Scored {
   const pick = <T>(all: readonly T[], s: number) => places[s].map((i) => all[i]);
   return {
     systems: systems.map(({ name, run }, s) => ({ name, run: { ...run, items: pick(run.items, s) } })),
@@ -61,7 +59,7 @@ export function testGroups(
   const unshared = new Set<string>();
   const tested = groups.map((group) => {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
-    const part = selectGroup(whole, group);
+    const part = within(whole, group);
     return pairs.flatMap((pair) => {
       const result = testPair(part, pair, () => resampling);
       for (const id of result.unshared) unshared.add(id);
@@ -76,10 +74,8 @@ export function testGroups(
   const moved = inSeveralGroups(whole.systems, unshared);
   const caveats = [
     small.length > 0 &&
-    `No difference can be significant in ${
-        counted(small.length, "group")
-      } of under ${needed} shared ids or clusters: ` +
-      nameSome(small),
+    `No difference can be significant in ${counted(small.length, "group")} ` +
+      `of under ${needed} shared ids or clusters: ${nameSome(small)}`,
     moved.length > 0 &&
     `The runs put ${counted(moved.length, "id")} in different groups, and a group is compared only on the ids that ` +
       `both runs put in it: ${nameSome(moved)}`,

@@ -37,9 +37,8 @@ export function judgeScores(
     notes.add(`${title} is the mean score on a scale of ${type.min} to ${type.max}.`);
     const values = judged.map(({ name, run, judge }, s) => {
       const scores = new Map(ratings[s].ids.map((id, i) => [id, ratings[s].cells[i] as number | null]));
-      const missingIds = new Set(
-        judge.items.filter((item) => judgeKind.status(item) === "missing").map(({ id }) => id),
-      );
+      const missingCalls = judge.items.filter((call) => judgeKind.status(call) === "missing");
+      const missingIds = new Set(missingCalls.map(({ id }) => id));
       const ids = run.items.map((item) => kind.status(item) === "failed" ? null : candidateId(item));
       const missing = ids.filter((id) => id !== null && missingIds.has(id)).length;
       const unscored = ids.filter((id) => id !== null && !missingIds.has(id) && (scores.get(id) ?? null) === null);
@@ -81,9 +80,7 @@ function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges:
   for (const judge of judges) {
     if (kindOf(kinds, judge).ratings && systems.some(({ run }) => isMadeFrom(judge, run))) continue;
     const names = nameSome(systems.map(({ run }) => run.name));
-    throw new ValidationError(
-      `--judge ${judge.name}: it was not made by \`judge --bench RUN\` from any one of ${names}`,
-    );
+    throw new ValidationError(`--judge ${judge.name} was not made by judge --bench from just one of ${names}`);
   }
   return systems.map((system) => {
     const { run } = system;
@@ -95,9 +92,8 @@ function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges:
     const current = candidates.filter(({ stale }) => stale.length === 0).map(({ judge }) => judge);
     if (current.length === 1) return { ...system, judge: current[0] };
     if (current.length > 1) {
-      throw new ValidationError(
-        `--judge: ${nameSome(current.map(({ name }) => name))} all judge ${run.name}. Name one`,
-      );
+      const names = nameSome(current.map(({ name }) => name));
+      throw new ValidationError(`--judge: ${names} all judge ${run.name}. Name one`);
     }
     const [{ judge, stale }] = candidates;
     throw new ValidationError(

@@ -6,7 +6,7 @@ import { findField } from "../gates/parse.ts";
 import type { FurtherMeasure, Kind, LoadedRun, Measure, Measured, MeasureOptions, System } from "../kind.ts";
 import { caveatsOf, freeIfLarge, kindOf } from "../kind.ts";
 import { hasAnyValue, hasCandidates, sampleOf } from "../per-id.ts";
-import { type Group, groupsOf, selectGroup } from "./groups.ts";
+import { type Group, groupsOf, within } from "./groups.ts";
 import { judgeScores } from "./judge-scores.ts";
 
 /** How many ids a system's means cover, and how many of its results are missing or ended in an error. */
@@ -129,7 +129,7 @@ export function* groupComparisons<S extends Leaderboard>(whole: S): Generator<S 
   for (const group of whole.groups ?? []) {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
     const { places: _, ...groupFields } = group;
-    yield { ...whole, ...selectGroup(whole, group), ...groupFields, groups: undefined, caveats: [] };
+    yield { ...whole, ...within(whole, group), ...groupFields, groups: undefined, caveats: [] };
   }
 }
 

@@ -9,7 +9,7 @@ import type { FigureFormat } from "../formats/names.ts";
 import { fixed } from "../formats/numbers.ts";
 import type { NumberCell } from "../formats/table.ts";
 import { type FolderPaths, type Kind, kindOf, type LoadedRun, type Measure, type SampleImages } from "../kind.ts";
-import { paperNumbers } from "../latex/scores.ts";
+import { paperNumbers } from "../latex/runs.ts";
 import { hasAnyValue } from "../per-id.ts";
 import { chooseSamples, type ChosenSample, type SampleOptions } from "./choose-samples.ts";
 import { cellSize, DEFAULT_DPI, type Grid, type GridCell, gridHtml, type GridOptions, INCH } from "./grid.ts";
@@ -75,9 +75,7 @@ export async function drawFigure(
   const cell = cellSize(across.length, down, measures.length, options);
   const pixels = { width: cell.width * dpi / INCH, height: cell.height * dpi / INCH };
   if (across.length * down.length * pixels.width * pixels.height > MAX_TOTAL_PIXELS) {
-    throw new ValidationError(
-      `the images could take over ${MAX_TOTAL_PIXELS / 1e6} megapixels: lower --dpi or --width`,
-    );
+    throw new ValidationError(`the images could exceed ${MAX_TOTAL_PIXELS / 1e6} megapixels: lower --dpi or --width`);
   }
 
   const grid: Grid = { columns: runHeadings, rows: [] };
@@ -112,9 +110,7 @@ function shownMeasures(measures: Measure[], defaults?: readonly string[]): Measu
     ];
   }
   if (scores.length <= MAX_METRICS) return scores;
-  throw new ValidationError(
-    `--metrics names ${scores.length}, and a figure shows at most ${MAX_METRICS} under an image`,
-  );
+  throw new ValidationError(`--metrics names ${scores.length}, and a figure shows at most ${MAX_METRICS} scores`);
 }
 
 /** Shortens a long id, such as a hash or a path, to its two ends. */

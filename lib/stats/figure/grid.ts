@@ -81,14 +81,10 @@ export async function gridHtml(
   const isRotated = side === HEADING_WIDTH.rotated;
   const body: string[] = [];
   for (const { cells, ...heading } of rows) {
-    const height = Math.max(
-      MIN_HEIGHT,
-      isRotated ? headingLength(heading) : 0,
-      ...sizesIn(cells).map(({ height }) => height),
-    );
-    body.push(
-      `<div class="side${isRotated ? " turned" : ""}" style="min-height:${height}px">${headingHtml(heading)}</div>`,
-    );
+    const imageHeights = sizesIn(cells).map(({ height }) => height);
+    const height = Math.max(MIN_HEIGHT, isRotated ? headingLength(heading) : 0, ...imageHeights);
+    const classes = isRotated ? "side turned" : "side";
+    body.push(`<div class="${classes}" style="min-height:${height}px">${headingHtml(heading)}</div>`);
     for (const { image, captions, hasFailed } of cells) {
       const content = typeof image === "string"
         ? `<div class="absent${hasFailed ? " failed" : ""}">${text(image)}</div>`

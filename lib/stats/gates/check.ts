@@ -144,14 +144,13 @@ function inBrackets(notes: string[]): string {
 }
 
 /** Computes the number that a gate tests. Each candidate is an item, but in a mean, median or share an id weighs 1. */
-export function gatedNumber({ aggregate, counts }: Gate, { value, items, values }: GateValue): number | null {
+function gatedNumber({ aggregate, counts }: Gate, { value, items, values }: GateValue): number | null {
   if (value === null || !aggregate) return value;
   const known = withoutNulls(values);
   if (known.length === 0) return null;
   if (counts?.isShare) {
-    return meanOrNull(
-      perId(items).collapse(values.map((value) => value === null ? null : Number(holds(counts, value)))),
-    );
+    const matches = values.map((value) => value === null ? null : Number(holds(counts, value)));
+    return meanOrNull(perId(items).collapse(matches));
   }
   if (counts) return known.filter((value) => holds(counts, value)).length;
   if (aggregate === "min") return known.reduce((a, b) => Math.min(a, b));
@@ -161,7 +160,7 @@ export function gatedNumber({ aggregate, counts }: Gate, { value, items, values 
 }
 
 /** Returns the indices of the items that make a gate fail, worst first. A gate on a mean has none. */
-export function findOffenders(gate: Gate, { form }: GateField, { values }: GateValue, figure: number): number[] {
+function findOffenders(gate: Gate, { form }: GateField, { values }: GateValue, figure: number): number[] {
   const { aggregate, counts, comparison } = gate;
   const indicesWhere = (test: (value: number) => boolean, isHighWorse: boolean) =>
     [...values.keys()].filter((i) => values[i] !== null && test(values[i]))

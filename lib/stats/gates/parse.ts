@@ -170,7 +170,7 @@ export function findField(typed: string, { gateFields, pool }: Fields): GateFiel
 }
 
 /** Describes an unknown field, with the closest name and a list of the fields that exist. */
-export function unknownField(typed: string, kinds: readonly Fields[]): string {
+function unknownField(typed: string, kinds: readonly Fields[]): string {
   const fields = kinds.flatMap(({ gateFields }) => gateFields);
   const [, word = "VALUE"] = /\.(.+)$/s.exec(typed) ?? [];
   const names = fields.flatMap(({ name, words = [word] }) =>

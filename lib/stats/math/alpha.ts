@@ -21,9 +21,8 @@ export function alphaStatistics<Name extends Alpha>({ values, starts }: Units, n
     Float64Array.from({ length: bounds.length - 1 }, (_, unit) => disagreement(bounds[unit], bounds[unit + 1]));
   const squares = (scores: Float64Array) => (from: number, to: number) => squaredPairs(scores, codes, from, to);
   // Nominal and interval disagreement within a unit is the same in every resample. Only the ranks change.
-  const unitDisagreement = perUnit(
-    names[0] === "alpha_nominal" ? (from, to) => unequalPairs(codes, from, to) : squares(distinct),
-  );
+  const unequal = (from: number, to: number) => unequalPairs(codes, from, to);
+  const unitDisagreement = perUnit(names[0] === "alpha_nominal" ? unequal : squares(distinct));
 
   return (weights) => {
     totals.fill(0);
