@@ -99,7 +99,7 @@ export function summaryMarkdown(run: Run, options?: Pick<LatexOptions, "decimals
  * ```ts
  * import { compareRuns, loadRuns, renderComparison } from "uieval";
  * const runs = await loadRuns(["old", "new"], { store: ".uieval/store" });
- * console.log(await renderComparison(compareRuns(runs, { labels: { new: "Ours" } }), "latex"));
+ * const latex = await renderComparison(compareRuns(runs, { labels: { new: "Ours" } }), "latex");
  * ```
  */
 export function compareRuns(runs: readonly Run[], options?: CompareOptions): Comparison {

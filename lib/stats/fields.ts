@@ -85,7 +85,7 @@ export function asText(value: unknown): string | undefined {
 /** Throws if no item has the `--group-by` field, or any lacks the `--cluster` field. Warns about look-alike values. */
 export function requireFields(
   run: LoadedRun,
-  { groupBy, cluster, extra, reporter }: FieldOptions & { reporter?: Reporter },
+  { groupBy: group, cluster, extra, reporter }: FieldOptions & { reporter?: Reporter },
 ): void {
   const { name, items } = run;
   for (const key of ["group", "cluster"] as const) {
@@ -95,7 +95,7 @@ export function requireFields(
     const [a, b] = [...groupBy(values, normalise).values()].find((spellings) => spellings.length > 1) ?? [];
     if (b !== undefined) reporter?.log("warn", `${a} and ${b} are spelled differently, and so are two ${key}s`);
   }
-  for (const [flag, field, key] of [["--group-by", groupBy, "group"], ["--cluster", cluster, "cluster"]] as const) {
+  for (const [flag, field, key] of [["--group-by", group, "group"], ["--cluster", cluster, "cluster"]] as const) {
     if (field === undefined || items.some((item) => item[key] !== undefined)) continue;
     throw new ValidationError(
       `${flag} ${field}: no record of run ${name} has that field.${otherFields(run, field, extra)}`,
