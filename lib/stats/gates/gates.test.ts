@@ -50,7 +50,7 @@ test.each([
   ["count(ssim < 0.5) > 0.05", "write a percentage"],
   ["count(ssim < 0.5) < 0", "never under 0"],
   ["count(ssim == high) > 0", "high is not a number"],
-  ["min(ssim.q2) < 1", "no single item has one"],
+  ["min(ssim.q2) < 1", "not for single items"],
   ["ssim < 0.5 or lp > 0.5", "repeat --fail-if"],
   ["ssim < 70%", "leave out the %"],
   ["success_rate < -1", "between 0 and 1"],
