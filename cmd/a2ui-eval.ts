@@ -14,6 +14,8 @@ import { failIfOption, junitOption } from "./cli/gates.ts";
 import { addLimitFlags, addMoneyFlags, addProviderFlags } from "./cli/model-flags.ts";
 import { browserOption } from "./cli/render-flags.ts";
 
+const REPLIES_HELP = "JSONL of {name, reply, surfaces}, or a single reply; - is stdin";
+
 export function addA2uiEval(program: Command): void {
   const command = subcommand(
     program,
@@ -25,39 +27,43 @@ export function addA2uiEval(program: Command): void {
       "uieval a2ui-eval --model gpt-6-luna --render --run nightly --resume --fail-if 'pass_rate < 0.8'",
     ],
   )
-    .option("--model <name>", "a model to test; repeats (default: every current model that has a key)", collect)
-    .option("--prompt <name>", "a prompt's name, or the start of several; repeats (default: all)", collect)
-    .option("--runs-per-prompt <n>", "how often to ask each prompt; 2 or more give pass@k", integer(1), 1)
+    .option("--model <name>", "a model to test; repeatable (default: every current model that has a key)", collect)
+    .option("--prompt <name>", "a prompt's name, or a prefix of several; repeatable (default: all)", collect)
+    .option("--runs-per-prompt <n>", "replies to request for each prompt; 2 or more also give pass@k", integer(1), 1)
     .option(
       "--repair-retries <n>",
-      "how often to show a model its validation errors and ask again (default: 0)",
+      "times to send a model its validation errors and request a fix (default: 0)",
       integer(0, 20),
     )
-    .option("--results [dir]", "the folder for files (default: results/output-<model> or results/output-combined)")
-    .option("--clean-results", "first remove the files that earlier runs wrote there")
+    .option("--results [dir]", "the output folder (default: results/output-<model> or results/output-combined)")
+    .option("--clean-results", "remove the files that earlier runs wrote to the output folder")
     .option("--eval-model <name>", "the grader (default: a mid-priced model of the first provider with a key)")
-    .option("--no-grade", "validate and check replies, but ask no grader")
-    .option("--render", "save a picture of each valid reply, and show it to the grader")
+    .option("--no-grade", "validate and check replies, but skip the grader")
+    .option("--render", "save a PNG of each valid reply, and show it to the grader")
     .addOption(browserOption())
     .addOption(widthOption())
-    .option("--config <file>", "JSON with your own models and limits")
-    .option("--prompts-file <file>", "your own prompts, or upstream's cases, in JSONL, JSON or YAML")
-    .option("--system-prompt-file <file>", "your own rules, to follow the schemas in place of ours")
+    .option("--config <file>", "a JSON file of extra models and rate limits")
+    .option("--prompts-file <file>", "custom prompts, or upstream's eval cases, in JSONL, JSON or YAML")
+    .option("--system-prompt-file <file>", "text that replaces the default rules in the system prompt")
     .option("--list-models", "list the known models and their limits")
     .option("--list-prompts", "list the prompts")
-    .option("--max-tokens <n>", "the budget for a reply (default: 8000, or 16000 for a model that thinks)", integer(1));
+    .option(
+      "--max-tokens <n>",
+      "the token limit for a reply (default: 8000, or 16000 for a thinking model)",
+      integer(1),
+    );
   addProtocolFlags(command, "the version of A2UI to ask for, such as 0.9.1 or 1.0 (default: 0.9)");
   addMoneyFlags(addLimitFlags(addProviderFlags(command, { timeout: DEFAULT_CALL_TIMEOUT })))
     .addOption(storeOption())
-    .option("--run <name>", "the run's name in the store (default: a fresh one)")
-    .option("--resume", "request only what the run lacks, such as added models, prompts, runs or retries")
+    .option("--run <name>", "the run's name in the store (default: a generated name)")
+    .option("--resume", "request only what is missing, such as added models, prompts, runs or retries")
     .option("--regrade", "check and grade the run's saved replies again, without generating")
     .addOption(shardOption())
     .addOption(graceOption())
     .addOption(failIfOption("pass_rate < 0.9", "count(outcome == invalid) > 0"))
     .addOption(junitOption())
     .addOption(jsonOption())
-    .hook("preSubcommand", refuseOwnFlags)
+    .hook("preSubcommand", refuseParentFlags)
     .action(async (flags) => {
       if (flags.listModels || flags.listPrompts) await (await import("./a2ui-eval/list.ts")).list(flags);
       else await (await import("./a2ui-eval/evaluate.ts")).evaluate(flags);
@@ -67,31 +73,30 @@ export function addA2uiEval(program: Command): void {
     "uieval a2ui-eval validate replies.jsonl",
     "uieval a2ui-eval validate messages.json --protocol 1.0 --strict --fail-if 'invalid > 0'",
   ])
-    .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
+    .argument("<file>", REPLIES_HELP)
     .addOption(failIfOption("valid_rate < 1", "max(warnings) > 3"))
     .addOption(junitOption())
-    .addOption(new Option("--lines <i/n>").hideHelp())
     .action(async (file, flags) => (await import("./a2ui-eval/validate.ts")).validate(file, flags));
 
   const render = subcommand(
     command,
     "render",
-    "Draw saved replies as PNGs with the official renderer; needs Chromium.",
+    "Render saved replies as PNGs with the official renderer; needs Chromium.",
     [
       "uieval a2ui-eval render replies.jsonl --out renders",
       "uieval a2ui-eval render messages.json --out . --width 390",
     ],
   )
-    .argument("<file>", "lines {name, reply, surfaces}, or one reply's messages; - is stdin")
+    .argument("<file>", REPLIES_HELP)
     .requiredOption("--out <dir>", "the folder for the PNGs")
-    .option("--pred-name <file>", "write DIR/<name>/<file>, as bench --pred_dir reads, and not DIR/<name>.png")
+    .option("--pred-name <file>", "write DIR/<name>/<file> instead of DIR/<name>.png")
     .addOption(browserOption())
     .addOption(widthOption())
-    .option("--timeout <seconds>", "how long one surface may take", positive, RENDER_DEFAULTS.timeout)
+    .option("--timeout <seconds>", "the time limit for rendering one surface", positive, RENDER_DEFAULTS.timeout)
     .action(async (file, flags) => (await import("./a2ui-eval/render.ts")).render(file, flags));
 
-  for (const each of [validate, render]) {
-    addProtocolFlags(each, "require this version of A2UI, such as 0.9.1 or 1.0 (default: the messages say)");
+  for (const child of [validate, render]) {
+    addProtocolFlags(child, "require this version of A2UI, such as 0.9.1 or 1.0 (default: detect it)");
   }
 }
 
@@ -99,17 +104,16 @@ function addProtocolFlags(command: Command, protocolHelp: string): void {
   command
     .option("--protocol <version>", protocolHelp)
     .option("--strict", "add the SDK's rules: no orphans, a tree at most 50 deep and, before 1.0, calls at most 5 deep")
-    .option("--catalog <file>", "your own catalog of components and functions; repeats", collect);
+    .option("--catalog <file>", "a custom catalog of components and functions; repeatable", collect);
 }
 
 function widthOption(): Option {
-  return new Option("--width <pixels>", "the width of a picture").argParser(integer(100, 4000)).default(
-    RENDER_DEFAULTS.width,
-  );
+  const option = new Option("--width <pixels>", "the width of each render");
+  return option.argParser(integer(100, 4000)).default(RENDER_DEFAULTS.width);
 }
 
-/** A flag before `validate` or `render` would be taken for the run's, and silently ignored. */
-function refuseOwnFlags(command: Command, subcommand: Command): void {
-  const given = command.options.find((option) => command.getOptionValueSource(option.attributeName()) === "cli");
-  if (given) command.error(`error: ${given.long} stands before ${subcommand.name()}, whose flags come after it`);
+/** Refuses a flag before `validate` or `render`, where `a2ui-eval` itself would parse it and then ignore it. */
+function refuseParentFlags(command: Command, subcommand: Command): void {
+  const misplaced = command.options.find((option) => command.getOptionValueSource(option.attributeName()) === "cli");
+  if (misplaced) command.error(`error: ${misplaced.long} must come after ${subcommand.name()}, not before it`);
 }

@@ -10,12 +10,12 @@ export const GOOD_REPLY = surfaceOf(text("root"));
 export const PASS = '{"pass": true, "reason": "Fine.", "issues": []}';
 
 export const isGrading = (call) => call.system.startsWith("You grade");
-/** The request that a call is to answer or to grade. */
+/** Returns the first line of the request that a call answers or grades. */
 export const requestOf = (call) => /^(?:<request>\n)?(.*)/.exec(call.texts[0])[1];
 
 /**
- * A folder with a prompts file, whose prompts say just their names, and fake providers. `generate` and `grade` are
- * given the request and the call; by default every reply is good and passes.
+ * Sets up fake providers and a folder with a prompts file, in which each prompt's text is its name. `generate` and
+ * `grade` receive the request and the call, and return the reply. By default every reply is valid and passes.
  */
 export async function evalRig(names, { generate, grade, ...fakeOptions } = {}) {
   const cwd = scratch();
@@ -35,7 +35,7 @@ export async function evalRig(names, { generate, grade, ...fakeOptions } = {}) {
     records: (kind = "a2ui") => readRecords(join(cwd, ".uieval/store"), kind),
     generations: () => fake.calls.filter((call) => !isGrading(call)),
     gradings: () => fake.calls.filter(isGrading),
-    /** The visible files under a folder. */
+    /** Lists the result files under a folder, leaving out hidden ones. */
     files: (folder) =>
       readdirSync(join(cwd, folder), { recursive: true }).filter((path) => /^[^.].*\.(md|log|txt|json|png)$/.test(path))
         .sort(),

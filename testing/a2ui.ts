@@ -12,7 +12,7 @@ export const LABELLED_REPLIES = parseLines(readFileSync(join(TESTDATA, "a2ui/rep
 /** For each built-in prompt, a reply that does what it asks: `{name, reply, surfaces?}`. */
 export const PASSING_REPLIES = parseLines(readFileSync(join(TESTDATA, "a2ui/passing-replies.jsonl"), "utf8"));
 
-/** The examples of the official package: `{name, messages}`. */
+/** Reads the examples of the official package as `{name, messages}`. */
 export function officialExamples(catalogs = ["basic", "minimal"], schemas = SCHEMAS) {
   return catalogs.flatMap((catalog) => {
     const folder = join(schemas, "catalogs", catalog, "examples");
@@ -32,24 +32,24 @@ export const remove = (body = {}) => message("deleteSurface", body);
 export const text = (id, words = "Hi") => ({ id, component: "Text", text: words });
 export const column = (id, children) => ({ id, component: "Column", children });
 
-/** Messages as a model would send them. */
+/** Wraps messages in a JSON code fence, as a model would. */
 export function fenced(...messages) {
-  return "```json\n" + messages.map((each) => JSON.stringify(each)).join("\n") + "\n```";
+  return "```json\n" + messages.map((json) => JSON.stringify(json)).join("\n") + "\n```";
 }
 
-/** A reply that creates a surface and fills it. */
+/** Returns a reply that creates a surface and fills it. */
 export function surfaceOf(...components) {
   return fenced(create(), update(components));
 }
 
-/** A checkbox whose value is `depth` calls of `not` around `leaf`. */
+/** Returns a checkbox whose value is `depth` calls of `not` around `leaf`. */
 export function nestedCalls(depth, leaf = true) {
   let value = leaf;
   for (let i = 0; i < depth; i++) value = { call: "not", args: { value } };
   return { id: "root", component: "CheckBox", label: "On", value };
 }
 
-/** Messages of v0.9, or a part of one, as v1.0 spells them. */
+/** Converts v0.9 messages, or a part of one, to the spelling of v1.0. */
 export function asV1(value) {
   if (Array.isArray(value)) return value.map(asV1);
   if (typeof value !== "object" || value === null) return { "v0.9": "1.0", [BASIC_ID]: BASIC_1_ID }[value] ?? value;
@@ -62,7 +62,7 @@ export function asV1(value) {
   return Object.fromEntries(Object.entries(value).filter(isKept).map(([key, inner]) => [respell(key), asV1(inner)]));
 }
 
-/** A reply of v1.0 that is one message. */
+/** Returns a v1.0 reply that creates and fills a surface in one message. */
 export function inlineSurface(components, body = {}) {
   return fenced({ version: "1.0", createSurface: { surfaceId: "main", catalogId: BASIC_1_ID, components, ...body } });
 }

@@ -1,6 +1,6 @@
 import { estimateEval } from "../../lib/a2ui/run/estimate-eval.ts";
 import type { EvalOptions } from "../../lib/a2ui/run/plan-eval.ts";
-import { evalOutcome } from "../../lib/a2ui/run/run-eval.ts";
+import { runEvalWithErrors } from "../../lib/a2ui/run/run-eval.ts";
 import { itemOf } from "../../lib/a2ui/summary/pass-rates.ts";
 import { summaryText } from "../../lib/a2ui/summary/summary-text.ts";
 import { counted } from "../../lib/base/text.ts";
@@ -11,7 +11,7 @@ import { interruption } from "../cli/interrupt.ts";
 import { print, printJson, setExit } from "../cli/output.ts";
 
 interface Flags extends Omit<EvalOptions, "results">, CommonFlags, GateFlags {
-  /** True for a bare `--results`, which asks for the default. */
+  /** True for `--results` without a value, which selects the default folder. */
   results?: string | true;
   dryRun?: boolean;
   json?: boolean;
@@ -24,14 +24,14 @@ export async function evaluate(flags: Flags): Promise<void> {
   if (flags.dryRun) return printJson(await estimateEval(options));
 
   const signal = interruption();
-  const { summary } = await evalOutcome({ ...options, signal });
+  const { summary } = await runEvalWithErrors({ ...options, signal });
   const interrupted = signal.aborted;
   await (flags.json ? printJson(summary.models) : print(summaryText(summary)));
   if (!summary.complete) {
-    const how = flags.regrade
+    const resumeFlags = flags.regrade
       ? "--resume in place of --regrade, and the flags that made the run"
       : `--run ${summary.run} --resume`;
-    reporter.log("warn", `the run is incomplete. To do what it lacks, repeat the command with ${how}`);
+    reporter.log("warn", `the run is incomplete. To finish it, repeat the command with ${resumeFlags}`);
     setExit("incomplete");
   }
   if (interrupted) return;

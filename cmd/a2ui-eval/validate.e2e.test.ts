@@ -88,7 +88,7 @@ test("a gate tests each version by itself, and a reply of none counts against ea
   expect([code, stderr.match(/valid_rate is .*/g)]).toEqual([3, ["valid_rate is 0.5 for A2UI 1.0"]]);
 });
 
-test("a large file, which several processes share, gets the very answers that it gets through a pipe", async () => {
+test("a large file gets the same answers as it does through a pipe", async () => {
   const [cwd, padding] = [scratch(), " ".repeat(8000)];
   const lines = Array.from({ length: 2200 }, (_, i) => {
     const line = { ...LABELLED_REPLIES[i % LABELLED_REPLIES.length], name: i, padding };
@@ -96,7 +96,7 @@ test("a large file, which several processes share, gets the very answers that it
   });
   writeFileSync(join(cwd, "stdin"), lines.join("\r\n"));
   const flags = ["--strict", "--protocol", "0.9.1", "--fail-if", "invalid > 0"];
-  const shared = await uieval(["a2ui-eval", "validate", "stdin", ...flags], { cwd });
-  expect(parseLines(shared.stdout).length).toBe(lines.filter(Boolean).length);
-  expect(shared).toEqual(await uieval(["a2ui-eval", "validate", "-", ...flags], { input: lines.join("\n") }));
+  const fromFile = await uieval(["a2ui-eval", "validate", "stdin", ...flags], { cwd });
+  expect(parseLines(fromFile.stdout).length).toBe(lines.filter(Boolean).length);
+  expect(fromFile).toEqual(await uieval(["a2ui-eval", "validate", "-", ...flags], { input: lines.join("\n") }));
 });

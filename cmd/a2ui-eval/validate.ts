@@ -1,6 +1,6 @@
 import { readCatalogs } from "../../lib/a2ui/catalog/read-catalog.ts";
 import { byProtocol, type Verdict, VERDICTS } from "../../lib/a2ui/validate/gates.ts";
-import { validateFile, validateShard } from "../../lib/a2ui/validate/validate-file.ts";
+import { validateFile } from "../../lib/a2ui/validate/validate-file.ts";
 import { requiredProtocol } from "../../lib/a2ui/versions/protocols.ts";
 import { ValidationError } from "../../lib/base/errors.ts";
 import { inputName } from "../../lib/base/input.ts";
@@ -8,35 +8,22 @@ import { consoleReporter } from "../cli/console.ts";
 import type { CommonFlags } from "../cli/flags.ts";
 import { type GateFlags, readGates } from "../cli/gates.ts";
 import { interruptedStatus } from "../cli/interrupt.ts";
-import { print, printJson, setExit } from "../cli/output.ts";
-import { processesFor, validateInParallel } from "./validate-in-parallel.ts";
+import { print, setExit } from "../cli/output.ts";
 
 interface Flags extends CommonFlags, GateFlags {
   catalog?: string[];
   protocol?: string;
   strict?: boolean;
-  /** `I/N`, for one of the processes that share a large file. */
-  lines?: string;
 }
 
-/** Answers each line as it arrives, so that a training loop can keep one process open. */
+/** Prints each line's result as soon as the line arrives, so that a training loop can keep one process open. */
 export async function validate(file: string, flags: Flags): Promise<void> {
   const reporter = consoleReporter(flags.logLevel);
   const gates = await readGates(flags, [VERDICTS]);
   const catalog = await readCatalogs(flags.catalog, requiredProtocol(flags.protocol));
-  const options = { ...flags, catalog };
-  if (flags.lines !== undefined) {
-    const [index, count] = flags.lines.split("/").map(Number);
-    for await (const batch of validateShard(file, { index, count }, options)) await printJson(batch);
-    return;
-  }
-  const processes = await processesFor(file, flags.catalog);
-  const batches = processes > 1
-    ? validateInParallel(file, rulesAsFlags(flags), processes)
-    : validateFile(file, options);
   const counts = new Map<string | null, { valid: number; invalid: number }>();
   const verdicts: Verdict[] = [];
-  for await (const results of batches) {
+  for await (const results of validateFile(file, { ...flags, catalog })) {
     for (const result of results) {
       if ("error" in result) {
         reporter.log("error", result.error);
@@ -60,12 +47,4 @@ export async function validate(file: string, flags: Flags): Promise<void> {
   );
   reporter.log("info", tallies.join("; "));
   gates.enforce({ kind: VERDICTS.name, items: byProtocol(verdicts) }, reporter);
-}
-
-function rulesAsFlags({ catalog = [], protocol, strict }: Flags): string[] {
-  return [
-    ...catalog.map((path) => `--catalog=${path}`),
-    ...protocol ? [`--protocol=${protocol}`] : [],
-    ...strict ? ["--strict"] : [],
-  ];
 }

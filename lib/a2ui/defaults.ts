@@ -1,5 +1,5 @@
 /** The width is in pixels, and the timeout in seconds for one surface. */
 export const RENDER_DEFAULTS = { width: 640, timeout: 30 };
 
-/** Seconds. A whole interface, after thinking, takes far longer to write than a verdict. */
+/** The time limit for one call, in seconds. Writing a whole interface takes far longer than a judge's verdict. */
 export const DEFAULT_CALL_TIMEOUT = 300;

@@ -8,7 +8,7 @@ import { isObject, member } from "./json.ts";
 import { V0_8_KINDS } from "./validate/choose-protocol.ts";
 import { MESSAGE_KINDS } from "./versions/protocols.ts";
 
-/** A line's name. The store's records, as `stats export` gives them, call it `id`. */
+/** Returns a line's name. The records that `stats export` prints call it `id`. */
 export function nameIn(line: unknown): unknown {
   return member(line, "name") ?? member(line, "id");
 }
@@ -19,17 +19,19 @@ export const namedReply = z.preprocess(
   z.object({ name: userId, reply: z.string(), surfaces: z.array(userId).nullish().transform((ids) => ids ?? []) }),
 );
 
+/** A model's reply, with a name to identify it. */
 export interface NamedReply {
   name: string;
+  /** The model's whole text. */
   reply: string;
-  /** The ids of surfaces that exist before the reply. */
+  /** The ids of surfaces that exist before the reply. @default [] */
   surfaces?: string[];
 }
 
-/** Reads lines `{name, reply}`, whose names must differ, or else one reply's text or messages, named for the file. */
+/** Reads JSONL of `{name, reply}` with distinct names, or else a single reply, which is named after the file. */
 export async function readReplies(path: string): Promise<NamedReply[]> {
-  const { holds, bytes } = await openReplies(path);
-  if (holds !== "lines") return [await readOneReply(path, bytes)];
+  const { format, bytes } = await openReplies(path);
+  if (format !== "lines") return [await readOneReply(path, bytes)];
   const lines = await readJsonLines(path, namedReply, bytes);
   refuseRepeatedNames(lines);
   return lines.map(({ value }) => value);
@@ -55,10 +57,10 @@ export function refuseRepeatedNames(lines: { where: string; value: { name: strin
   }
 }
 
-/** `lines` of replies, one reply's `messages` with whatever is around them, or `text` that has neither. */
-type Content = "lines" | "messages" | "text";
+/** `lines` is JSONL of replies, `messages` is a single reply with any prose around it, and `text` is neither. */
+type Format = "lines" | "messages" | "text";
 
-/** JSON that is given by mistake, with what to say of it. */
+/** The error for each kind of JSON that users pass by mistake. */
 const MISTAKES = {
   catalog: "this JSON holds no A2UI messages. It looks like a catalog, which goes after --catalog",
   document: "this JSON holds no A2UI messages",
@@ -67,60 +69,59 @@ const MISTAKES = {
 type Mistake = { mistake: keyof typeof MISTAKES };
 
 /**
- * Reads only as far as it takes to tell what a file holds, since a client on a pipe may be waiting for an answer.
+ * Opens a file and detects its format. It reads no more than it must, since a client on a pipe may await an answer.
  *
  * @throws {ValidationError} For a JSON document that is neither messages nor replies.
  */
-export async function openReplies(path: string): Promise<{ holds: Content; bytes: AsyncIterable<Uint8Array> }> {
+export async function openReplies(path: string): Promise<{ format: Format; bytes: AsyncIterable<Uint8Array> }> {
   const source = inputBytes(path);
-  const read: Uint8Array[] = [];
-  let [start, holds]: [string, Content | Mistake | undefined] = ["", undefined];
-  for (let lookedAt = 0; holds === undefined;) {
+  const chunks: Uint8Array[] = [];
+  let start = "";
+  let format: Format | Mistake | undefined;
+  for (let inspectedLength = 0; format === undefined;) {
     const { value: chunk, done } = await source.next();
-    if (!done) read.push(Buffer.from(chunk));
+    if (!done) chunks.push(Buffer.from(chunk));
     start += done ? "" : Buffer.from(chunk).toString("latin1");
-    const isAll = done || start.length > MAX_TEXT_BYTES;
-    // Looking again after every chunk of a long line would take quadratic time.
-    if (!isAll && start.length < 2 * lookedAt && !chunk.includes(10)) continue;
-    lookedAt = start.length;
-    holds = contentOf(start.trimStart(), { isAll, isPipe: path === "-" });
+    const isFinal = done || start.length > MAX_TEXT_BYTES;
+    // Inspecting a long line again after every chunk would take quadratic time.
+    if (!isFinal && start.length < 2 * inspectedLength && !chunk.includes(NEWLINE)) continue;
+    inspectedLength = start.length;
+    format = detectFormat(start.trimStart(), { isFinal, isPipe: path === "-" });
   }
-  if (typeof holds === "object") {
+  if (typeof format === "object") {
     await source.return(undefined);
-    throw new ValidationError(`${inputName(path)}: ${MISTAKES[holds.mistake]}`);
+    throw new ValidationError(`${inputName(path)}: ${MISTAKES[format.mistake]}`);
   }
-  return {
-    holds,
-    bytes: (async function* () {
-      yield* read;
-      yield* source;
-    })(),
-  };
+  async function* allBytes() {
+    yield* chunks;
+    yield* source;
+  }
+  return { format, bytes: allBytes() };
 }
 
-const KINDS = new Set([...MESSAGE_KINDS, ...V0_8_KINDS]);
-/** Within a line's `reply`, the keys of messages are escaped. */
-const TELLING_KEY = new RegExp(`"(reply|${[...KINDS].join("|")})"\\s*:`);
-const SIGNS_OF_CATALOG = [/^\{/, /"(catalogId|\$id)"\s*:/, /"(components|functions)"\s*:\s*\{/];
-/** How much of a file is searched for such a key. */
-const SEARCHED_BYTES = 2 ** 20;
+const NEWLINE = 10;
+/** Matches a key that shows the format. Message keys inside a line's `reply` don't match, as their quotes are escaped. */
+const FORMAT_KEY = new RegExp(`"(reply|${[...MESSAGE_KINDS, ...V0_8_KINDS].join("|")})"\\s*:`);
+const CATALOG_PATTERNS = [/^\{/, /"(catalogId|\$id)"\s*:/, /"(components|functions)"\s*:\s*\{/];
+const MAX_SEARCHED_BYTES = 2 ** 20;
 
-function contentOf(
+/** Detects a file's format from its start. Returns undefined if it needs more text; `isFinal` says there is no more. */
+function detectFormat(
   start: string,
-  { isAll, isPipe }: { isAll: boolean; isPipe: boolean },
-): Content | Mistake | undefined {
+  { isFinal, isPipe }: { isFinal: boolean; isPipe: boolean },
+): Format | Mistake | undefined {
   const end = start.search(/[\r\n]/);
-  if (end < 0 && !isAll) return undefined;
+  if (end < 0 && !isFinal) return undefined;
   const first = parseJsonItem("", end < 0 ? start : start.slice(0, end), z.unknown());
   if (member(first.raw, "reply") !== undefined) return "lines";
-  const key = TELLING_KEY.exec(start)?.[1];
+  const key = FORMAT_KEY.exec(start)?.[1];
   const isIndented = /^\{\s*[\r\n]/.test(start);
   if (key === "reply") return isIndented ? { mistake: "indented" } : "lines";
   if (key) return "messages";
   if (/^\{\s*"version"\s*:/.test(start) || Array.isArray(member(first.raw, "messages"))) return "messages";
-  const goesOn = /^(```|[[{]\s*[\r\n])/.test(start);
-  if (!isAll && start.length < SEARCHED_BYTES && (goesOn || !isPipe)) return undefined;
-  if (SIGNS_OF_CATALOG.every((sign) => sign.test(start))) return { mistake: "catalog" };
+  const isMultiline = /^(```|[[{]\s*[\r\n])/.test(start);
+  if (!isFinal && start.length < MAX_SEARCHED_BYTES && (isMultiline || !isPipe)) return undefined;
+  if (CATALOG_PATTERNS.every((pattern) => pattern.test(start))) return { mistake: "catalog" };
   if (isIndented) return { mistake: "document" };
   return /^[[{]/.test(start) ? "lines" : "text";
 }

@@ -2,33 +2,38 @@ import { type JsonObject, member } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { PROTOCOLS } from "../versions/protocols.ts";
 import type { SchemaError } from "./explain-errors.ts";
-import { type Layout, layoutsOf } from "./find-slots.ts";
-import { type CheckCall, type Detail, NO_ERRORS, SchemaChecker } from "./schema-checker.ts";
+import { findLayouts, type Layout } from "./find-slots.ts";
+import { type CheckCall, SchemaChecker } from "./schema-checker.ts";
 import type { CatalogSchema } from "./schema-set.ts";
 
-/** Ajv takes quadratic time to list all errors, so a value with more JSON than this is told only its first. */
+/** Ajv takes quadratic time to list all errors, so only the first is reported for a value with longer JSON than this. */
 const MAX_EXPLAINED_LENGTH = 50_000;
 
-/** The catalog that has a call's function, or why there is none. */
+/** Returns the catalog that defines a call's function, or the errors that explain why none does. */
 export type CatalogOfCall = (call: JsonObject) => Catalog | SchemaError[];
 
 type Check = (checker: SchemaChecker, checkCall: CheckCall) => SchemaError[];
 
-/** The components and functions that a surface may use, under one version. Costs nothing until it is used. */
+/**
+ * The components and functions that a surface may use under one version of A2UI. `readCatalog` creates one from a file.
+ * Its schemas are compiled on first use.
+ */
 export class Catalog {
   readonly schema: CatalogSchema;
   readonly protocol: Protocol;
-  /** The versions that it is written for. */
+  /** All the versions that the catalog is written for. */
   readonly protocols: Protocol[];
-  /** Whether it has the official catalogs' `weight`, which only a child of a Row or Column may carry. */
+  /** Whether components have the official `weight` property, which only a child of a Row or Column may set. */
   readonly hasWeight: boolean;
   readonly isOfficial: boolean;
-  readonly #checkers: Partial<Record<Detail, SchemaChecker>> = {};
-  readonly #others = new Map<Protocol, Catalog>();
+  readonly #checkers = new Map<boolean, SchemaChecker>();
+  readonly #byProtocol = new Map<Protocol, Catalog>();
   #layouts?: Map<unknown, Layout>;
 
   constructor(schema: CatalogSchema, protocol: Protocol, protocols = [protocol]) {
-    [this.schema, this.protocol, this.protocols] = [schema, protocol, protocols];
+    this.schema = schema;
+    this.protocol = protocol;
+    this.protocols = protocols;
     this.isOfficial = protocol.catalogs.includes(schema);
     this.hasWeight = [["CatalogComponentCommon", "properties", "weight"], ["Weight"]].some((keys) =>
       keys.reduce(member, schema.$defs) !== undefined
@@ -39,21 +44,21 @@ export class Catalog {
     return this.schema.catalogId;
   }
 
-  /** The same catalog under another version; none if it is not written for that. */
-  under(protocol: Protocol): Catalog | undefined {
+  /** Returns this catalog for another version of A2UI, or undefined if it is not written for that version. */
+  forProtocol(protocol: Protocol): Catalog | undefined {
     if (protocol === this.protocol) return this;
-    if (this.protocols.includes(protocol) && !this.#others.has(protocol)) {
-      this.#others.set(protocol, new Catalog(this.schema, protocol, this.protocols));
+    if (this.protocols.includes(protocol) && !this.#byProtocol.has(protocol)) {
+      this.#byProtocol.set(protocol, new Catalog(this.schema, protocol, this.protocols));
     }
-    return this.#others.get(protocol);
+    return this.#byProtocol.get(protocol);
   }
 
-  /** The errors of a message, against a definition such as `CreateSurfaceMessage`, but for those of its components. */
+  /** Checks a message, apart from its components, against a definition such as `CreateSurfaceMessage`. */
   checkEnvelope(definition: string, message: unknown, catalogOf?: CatalogOfCall): SchemaError[] {
     return this.#check(message, catalogOf, (checker, calls) => checker.envelope(definition, message, calls));
   }
 
-  /** Without `catalogOf`, its functions are this catalog's. */
+  /** Checks a component. Without `catalogOf`, the functions that it calls are looked up in this catalog. */
   checkComponent(component: unknown, catalogOf?: CatalogOfCall): SchemaError[] {
     return this.#check(component, catalogOf, (checker, calls) => checker.component(component, calls));
   }
@@ -62,37 +67,37 @@ export class Catalog {
     return this.#check(call, catalogOf, (_, calls) => calls(call));
   }
 
-  /** None for a name that the catalog lacks. */
+  /** Returns where a type of component holds its references, or undefined if the catalog has no such component. */
   layoutOf(componentName: unknown): Layout | undefined {
-    return (this.#layouts ??= layoutsOf(this.schema, this.protocol, { guess: !this.isOfficial })).get(componentName);
+    this.#layouts ??= findLayouts(this.schema, this.protocol, { searchUntyped: !this.isOfficial });
+    return this.#layouts.get(componentName);
   }
 
-  /** Throws if one of its schemas cannot be compiled. */
+  /** Compiles all of the catalog's schemas now, and throws if one is invalid. */
   compile(): void {
-    this.#checker("all").compileAll();
+    this.#checker({ allErrors: true }).compileAll();
   }
 
   #check(value: unknown, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
-    if (this.#run("quick", catalogOf, check).length === 0) return NO_ERRORS;
-    return this.#run(JSON.stringify(value).length > MAX_EXPLAINED_LENGTH ? "first" : "all", catalogOf, check);
-  }
-
-  /** Each call is checked once, though a schema may reach it by several branches at each level. */
-  #run(detail: Detail, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
-    let checked: Map<JsonObject, SchemaError[]> | undefined;
+    const allErrors = (JSON.stringify(value)?.length ?? 0) <= MAX_EXPLAINED_LENGTH;
+    // A schema may reach a call through several branches at each level, so without a cache the time is exponential.
+    const errorsByCall = new Map<JsonObject, SchemaError[]>();
     const checkCall: CheckCall = (call) => {
-      let errors = checked?.get(call);
+      let errors = errorsByCall.get(call);
       if (errors) return errors;
       const catalog = catalogOf?.(call) ?? this;
-      errors = catalog instanceof Catalog ? catalog.#checker(detail).call(call, checkCall) : catalog;
-      (checked ??= new Map()).set(call, errors);
+      errors = catalog instanceof Catalog ? catalog.#checker({ allErrors }).call(call, checkCall) : catalog;
+      errorsByCall.set(call, errors);
       return errors;
     };
-    return check(this.#checker(detail), checkCall);
+    return check(this.#checker({ allErrors }), checkCall);
   }
 
-  #checker(detail: Detail): SchemaChecker {
-    return this.#checkers[detail] ??= new SchemaChecker(this.schema, this.protocol, detail);
+  #checker({ allErrors }: { allErrors: boolean }): SchemaChecker {
+    if (!this.#checkers.has(allErrors)) {
+      this.#checkers.set(allErrors, new SchemaChecker(this.schema, this.protocol, { allErrors }));
+    }
+    return this.#checkers.get(allErrors)!;
   }
 }
 
@@ -101,7 +106,7 @@ const OFFICIAL = new Map(PROTOCOLS.map((protocol) => [
   protocol.catalogs.map((schema) => new Catalog(schema, protocol)),
 ]));
 
-/** A version's own catalogs, the basic one first. */
+/** Returns a version's official catalogs, the basic catalog first. */
 export function officialCatalogs(protocol: Protocol): Catalog[] {
   return OFFICIAL.get(protocol)!;
 }

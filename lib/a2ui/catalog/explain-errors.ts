@@ -1,7 +1,7 @@
 import type { ErrorObject } from "ajv";
 import { isObject, pointerStep, quote } from "../json.ts";
 
-/** An error in a value, at a JSON Pointer relative to it. */
+/** A schema violation. `pointer` is a JSON Pointer relative to the value that was checked. */
 export interface SchemaError {
   pointer: string;
   code: string;
@@ -9,7 +9,7 @@ export interface SchemaError {
 }
 
 export interface Explainer {
-  /** Ajv's errors for a value against a part of a schema. */
+  /** Returns Ajv's errors for a value against one part of a schema. */
   errorsOf(schema: unknown, value: unknown): ErrorObject[];
   resolve(ref: string): unknown;
 }
@@ -24,8 +24,9 @@ const MAX_CHOICES = 8;
 const EITHER = new Intl.ListFormat("en-GB", { type: "disjunction" });
 
 /**
- * Turns Ajv's verbose errors into one short diagnostic for each mistake. Ajv reports a failed union as the errors of every
- * branch and then its own; this keeps those of the one branch that the value was meant for, or else lists the forms.
+ * Turns Ajv's verbose errors into one short diagnostic for each mistake. Ajv reports a failed union as the errors of
+ * every branch, followed by an error for the union. This keeps only the errors of the branch that the value was meant
+ * to match. If no single branch stands out, it lists the allowed forms.
  */
 export function explainErrors(errors: ErrorObject[], explainer: Explainer): SchemaError[] {
   const groups: SchemaError[][] = [];
@@ -49,18 +50,17 @@ function explainUnion(error: ErrorObject, branches: ErrorObject[][], explainer: 
   if (error.params.passingSchemas) return [{ pointer: "", code: "bad_value", message: "fits more than one form" }];
   const hasOtherShape = ({ instancePath, keyword, propertyName }: ErrorObject) =>
     instancePath === "" && propertyName === undefined && ["type", "required", "not"].includes(keyword);
-  const meant = branches.filter((errors) => !errors.some(hasOtherShape));
-  if (meant.length === 1) return explainErrors(meant[0], explainer);
-  const forms = EITHER.format(new Set((error.schema as unknown[]).map((branch) => formOf(branch, explainer))));
-  return [{ pointer: "", code: "bad_value", message: `expected ${forms}, not ${shapeOf(error.data)}` }];
+  const likelyBranches = branches.filter((errors) => !errors.some(hasOtherShape));
+  if (likelyBranches.length === 1) return explainErrors(likelyBranches[0], explainer);
+  const forms = EITHER.format(new Set((error.schema as unknown[]).map((branch) => describeForm(branch, explainer))));
+  return [{ pointer: "", code: "bad_value", message: `expected ${forms}, not ${describeShape(error.data)}` }];
 }
 
 function explainKeyword({ keyword, params, data, message, propertyName }: ErrorObject): SchemaError[] {
-  // Why a name is refused comes before the error that names it.
+  // Ajv reports a bad property name twice. Only the second error, whose keyword is `propertyNames`, is kept.
   if (propertyName !== undefined) return [];
-  const expected = (
-    what: string,
-  ) => [{ pointer: "", code: "bad_value", message: `expected ${what}, not ${quote(data)}` }];
+  const badValue = (message: string) => [{ pointer: "", code: "bad_value", message }];
+  const expected = (form: string) => badValue(`expected ${form}, not ${quote(data)}`);
   switch (keyword) {
     case "dispatch":
       return params.diagnostics;
@@ -85,25 +85,25 @@ function explainKeyword({ keyword, params, data, message, propertyName }: ErrorO
     case "format":
       return expected(`a ${params.format}`);
     default:
-      return [{ pointer: "", code: "bad_value", message: message ?? `breaks the rule ${keyword}` }];
+      return badValue(message ?? `breaks the rule ${keyword}`);
   }
 }
 
-/** What a branch of a union takes, in a word or two: `a string`, `{path}`, `a date`. */
-function formOf(schema: unknown, explainer: Explainer): string {
+/** Describes what a branch of a union accepts, in a word or two: `a string`, `{path}`, `a date`. */
+function describeForm(schema: unknown, explainer: Explainer): string {
   if (!isObject(schema)) return "another form";
-  if (typeof schema.$ref === "string") return formOf(explainer.resolve(schema.$ref), explainer);
+  if (typeof schema.$ref === "string") return describeForm(explainer.resolve(schema.$ref), explainer);
   if (Array.isArray(schema.required)) return `{${schema.required.join(", ")}}`;
   if (schema.format) return `a ${schema.format}`;
   if (schema.type) return typeName(schema.type);
   if ("const" in schema) return quote(schema.const);
-  return formOf([schema.allOf, schema.oneOf, schema.anyOf].find(Array.isArray)?.[0], explainer);
+  return describeForm([schema.allOf, schema.oneOf, schema.anyOf].find(Array.isArray)?.[0], explainer);
 }
 
 function typeName(type: unknown): string {
   return EITHER.format([type].flat().map((name) => TYPE_NAMES[String(name)] ?? `a ${name}`));
 }
 
-function shapeOf(value: unknown): string {
+function describeShape(value: unknown): string {
   return isObject(value) ? `{${Object.keys(value).slice(0, MAX_CHOICES).join(", ").slice(0, 80)}}` : quote(value);
 }

@@ -3,27 +3,28 @@ import { isObject, type JsonObject, pointerStep } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./schema-set.ts";
 
-/** A place in a component where its schema puts one of the protocol's types. A null key stands for every member. */
+/** A position in a component where its schema expects one of the protocol's types, such as a child's id. */
 export interface Slot {
   kind: "child" | "children" | "dynamic" | "action";
+  /** The path from the component to the value. A null key matches every member of an object or list. */
   keys: (string | null)[];
-  /** The first key, as a step of a JSON Pointer. */
+  /** The first key, escaped as a step of a JSON Pointer. */
   firstStep: string;
 }
 
-/** Where a kind of component refers to things. */
+/** Where one type of component holds its children, bindings, calls and actions. */
 export interface Layout {
-  /** Its schema, as the catalog has it. */
+  /** The component's schema in the catalog. */
   definition: JsonObject;
-  /** By the property that they lie in, with null for any. */
+  /** The slots, by top-level property. Null matches every property. */
   slots: Map<string | null, Slot[]>;
-  /** Where properties without one of the protocol's types are searched too: those that need not be. */
+  /** The properties whose meaning the schema gives. If set, all other properties are searched for references too. */
   typed?: Set<string | null>;
-  /** Whether its schema says where children go. */
+  /** Whether the schema says which properties hold children. */
   hasChildSlots: boolean;
 }
 
-/** A catalog may hold copies of the common types. */
+/** These match only the end of a `$ref`, because a catalog may hold copies of the common types. */
 const KINDS: [RegExp, Slot["kind"]][] = [
   [/\/\$defs\/ComponentId$/, "child"],
   [/\/\$defs\/ChildList$/, "children"],
@@ -31,33 +32,34 @@ const KINDS: [RegExp, Slot["kind"]][] = [
   [/\/\$defs\/Action$/, "action"],
 ];
 
-/** The layout of each of a catalog's components, by name. To `guess` is to search untyped properties too. */
-export function layoutsOf(
+/** Returns the layout of each of a catalog's components, by name. */
+export function findLayouts(
   catalog: CatalogSchema,
   protocol: Protocol,
-  { guess }: { guess: boolean },
+  { searchUntyped }: { searchUntyped: boolean },
 ): Map<unknown, Layout> {
   const { schemas, dispatch } = schemaSet(catalog, protocol);
   const components = Object.entries(schemas.catalog.components as Record<string, JsonObject>);
   return new Map(components.map(([name, definition]) => {
-    const { found, listed } = findSlots(schemas, { allOf: dispatch.component(definition) });
-    const slots = groupBy(found, ({ keys }) => keys[0]);
+    const { slots, enumKeys } = findSlots(schemas, { allOf: dispatch.component(definition) });
+    const slotsByKey = groupBy(slots, ({ keys }) => keys[0]);
     const { catalogId, metadata } = protocol.componentKeys;
-    const typed = guess ? new Set(["id", "component", catalogId, metadata, ...listed, ...slots.keys()]) : undefined;
-    return [name, { definition, slots, typed, hasChildSlots: found.some(({ kind }) => kind.startsWith("child")) }];
+    const typed = new Set(["id", "component", catalogId, metadata, ...enumKeys, ...slotsByKey.keys()]);
+    const hasChildSlots = slots.some(({ kind }) => kind.startsWith("child"));
+    return [name, { definition, slots: slotsByKey, typed: searchUntyped ? typed : undefined, hasChildSlots }];
   }));
 }
 
 /**
- * Reads from a component's schema where it may name children, bind data, call functions and fire actions; and which
- * properties have their values `listed`, and so refer to nothing.
+ * Reads from a component's schema where it may name children, bind data, call functions and fire actions. `enumKeys`
+ * are the properties with a fixed list of values, which therefore refer to nothing.
  */
-function findSlots(schemas: SchemaSet, component: unknown): { found: Slot[]; listed: Slot["keys"] } {
+function findSlots(schemas: SchemaSet, component: unknown): { slots: Slot[]; enumKeys: Slot["keys"] } {
   const slots = new Map<string, Slot>();
-  const listed: Slot["keys"] = [];
+  const enumKeys: Slot["keys"] = [];
   const visit = (schema: unknown, keys: Slot["keys"], followed: string[]) => {
     if (!isObject(schema) || (keys.length === 1 && keys[0] === "id")) return;
-    if (keys.length === 1 && ("enum" in schema || "const" in schema)) listed.push(keys[0]);
+    if (keys.length === 1 && ("enum" in schema || "const" in schema)) enumKeys.push(keys[0]);
     const ref = schema.$ref;
     if (typeof ref === "string" && !followed.includes(ref)) {
       const kind = keys.length > 0 ? KINDS.find(([pattern]) => pattern.test(ref))?.[1] : undefined;
@@ -67,8 +69,8 @@ function findSlots(schemas: SchemaSet, component: unknown): { found: Slot[]; lis
     const { allOf, anyOf, oneOf, then, else: otherwise, properties, items, additionalProperties } = schema;
     for (const part of [allOf, anyOf, oneOf, then, otherwise].flat()) visit(part, keys, followed);
     for (const [key, property] of Object.entries(properties ?? {})) visit(property, [...keys, key], followed);
-    for (const each of [items, additionalProperties]) visit(each, [...keys, null], followed);
+    for (const memberSchema of [items, additionalProperties]) visit(memberSchema, [...keys, null], followed);
   };
   visit(component, [], []);
-  return { found: [...slots.values()], listed };
+  return { slots: [...slots.values()], enumKeys };
 }

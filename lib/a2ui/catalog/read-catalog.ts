@@ -20,12 +20,23 @@ const catalogFile = z.looseObject({
   error: "missing",
 });
 
-/** A user's catalog, which is laid out like the basic one and may refer to it; with no path, the basic one. */
+/**
+ * Reads a custom catalog, which has the layout of the basic catalog and may refer to it. With no path, returns the
+ * basic catalog of A2UI 0.9.
+ *
+ * @throws {ValidationError} If the file is not a catalog, or one of its schemas does not compile.
+ * @example
+ * ```ts
+ * import { readCatalog, validateReply } from "uieval";
+ *
+ * const { errors } = validateReply("[]", { catalog: await readCatalog("catalog.json") });
+ * ```
+ */
 export async function readCatalog(path?: string): Promise<Catalog> {
   return path === undefined ? officialCatalogs(DEFAULT_PROTOCOL)[0] : (await readCatalogs(path))[0];
 }
 
-/** The catalogs that `--catalog` names. With a `protocol`, they must be written for that version. */
+/** Reads the catalogs that `--catalog` names. If `protocol` is given, they must be written for that version. */
 export async function readCatalogs(paths: string | string[] = [], protocol?: Protocol): Promise<Catalog[]> {
   const catalogs: Catalog[] = [];
   for (const path of [paths].flat()) {
@@ -33,12 +44,12 @@ export async function readCatalogs(paths: string | string[] = [], protocol?: Pro
     const refuse = (why: string, cause?: unknown) => new ValidationError(`${file.where} ${why}`, { cause });
     if (file.error !== undefined) throw refuse(`is not an A2UI catalog: ${file.error}`);
     const catalogId = file.value.catalogId ?? file.value.$id;
-    if (!catalogId) throw refuse("has no catalogId, by which surfaces would name it");
+    if (!catalogId) throw refuse("has no catalogId, which surfaces need in order to name it");
     if (catalogs.some(({ id }) => id === catalogId)) throw refuse(`has the catalogId of another --catalog`);
     const schema = { ...file.value, catalogId, components: file.value.components ?? {} };
     const protocolVersion = file.value.protocolVersion?.toString();
 
-    const protocols = protocolsOf(schema, protocolVersion);
+    const protocols = detectProtocols(schema, protocolVersion);
     if (protocols.length === 0) throw refuse(`is for A2UI ${protocolVersion}, which is not supported`);
     if (protocol && !protocols.includes(protocol)) {
       throw refuse(`is for A2UI ${protocols[0].name}, not ${protocol.name}: pass --protocol ${protocols[0].name}`);
@@ -54,12 +65,11 @@ export async function readCatalogs(paths: string | string[] = [], protocol?: Pro
   return catalogs;
 }
 
-/** The versions that a catalog is for: by what it declares, else by what it refers to, else by how it spells a call. */
-function protocolsOf(schema: CatalogSchema, declared?: string): Protocol[] {
-  const text = JSON.stringify(schema);
-  const named = declared ?? /"\$ref":"[^"]*\/specification\/(v[\d_]+)\//.exec(text)?.[1];
-  if (named !== undefined) return PROTOCOLS.filter(({ common }) => common === findProtocol(named)?.common);
+/** Detects a catalog's versions from its `protocolVersion`, else from its `$ref`s, else from how it spells a call. */
+function detectProtocols(schema: CatalogSchema, declared?: string): Protocol[] {
+  const version = declared ?? /"\$ref":"[^"]*\/specification\/(v[\d_]+)\//.exec(JSON.stringify(schema))?.[1];
+  if (version !== undefined) return PROTOCOLS.filter(({ common }) => common === findProtocol(version)?.common);
   const functions = JSON.stringify(schema.functions ?? {});
-  const spelled = PROTOCOLS.filter(({ keys }) => functions.includes(`"${keys.call}":`));
-  return spelled.length > 0 ? spelled : PROTOCOLS;
+  const sameSpelling = PROTOCOLS.filter(({ keys }) => functions.includes(`"${keys.call}":`));
+  return sameSpelling.length > 0 ? sameSpelling : PROTOCOLS;
 }

@@ -1,71 +1,65 @@
-import type { AnySchema, ErrorObject, SchemaValidateFunction, ValidateFunction } from "ajv";
+import type { AnySchema, ErrorObject, SchemaValidateFunction } from "ajv";
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { isObject, type JsonObject, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { type Explainer, explainErrors, type SchemaError } from "./explain-errors.ts";
-import { QuickCheck } from "./quick-check.ts";
 import { type CatalogSchema, resolveRef, type SchemaSet, schemaSet } from "./schema-set.ts";
 
-/** How much is found out: only whether a value is sure to be good, or its first error, or all. */
-export type Detail = "quick" | "first" | "all";
-
-/** Gives the errors of a call, whose function may be another catalog's. */
+/** Returns the errors of a call. The function may belong to another catalog. */
 export type CheckCall = (call: JsonObject) => SchemaError[];
 
 export const NO_ERRORS: SchemaError[] = [];
-const DOUBTFUL: SchemaError[] = [{ pointer: "", code: "bad_value", message: "may break its schema" }];
 const HAS_ID = { required: ["id"], properties: { id: { type: "string" } } };
 
 /**
- * Checks values against a catalog's schemas, each compiled on first use. The published schemas try every component
- * and function in turn, which costs up to ten times more with each level of nested calls. Here the name picks the one
- * schema that can match.
+ * Checks values against a catalog's schemas, compiling each schema on first use. The published schemas try every
+ * component and function in turn, which takes up to ten times longer with each level of nested calls. This class
+ * instead looks up the one schema that can match by the component's or function's name.
  */
 export class SchemaChecker implements Explainer {
   readonly #schemas: SchemaSet;
-  readonly #engine: Ajv2020 | QuickCheck;
+  readonly #ajv: Ajv2020;
   readonly #callKey: string;
-  readonly #named: Record<"component" | "function", Map<unknown, unknown[]>>;
-  readonly #compiled = new Map<unknown, ValidateFunction>();
+  readonly #schemasByName: Record<"component" | "function", Map<unknown, unknown[]>>;
   #checkCall: CheckCall = () => NO_ERRORS;
 
-  constructor(catalog: CatalogSchema, protocol: Protocol, detail: Detail) {
+  /** Without `allErrors`, a check stops at the first error. */
+  constructor(catalog: CatalogSchema, protocol: Protocol, { allErrors }: { allErrors: boolean }) {
     const { schemas, dispatch } = schemaSet(catalog, protocol);
-    [this.#schemas, this.#callKey] = [schemas, protocol.keys.call];
-    const byName = (group: unknown, whole: (own: unknown) => unknown[]) =>
-      Object.entries(group ?? {}).map(([name, own]) => [name, whole(own)] as const);
-    this.#named = {
+    this.#schemas = schemas;
+    this.#callKey = protocol.keys.call;
+    const byName = (definitions: unknown, toSchemas: (definition: unknown) => unknown[]) =>
+      Object.entries(definitions ?? {}).map(([name, definition]) => [name, toSchemas(definition)] as const);
+    this.#schemasByName = {
       component: new Map(byName(schemas.catalog.components, dispatch.component)),
       function: new Map([
         ...byName(schemas.catalog.functions, dispatch.function),
-        ...byName(dispatch.systemFunctions, (own) => [own]),
+        ...byName(dispatch.systemFunctions, (definition) => [definition]),
       ]),
     };
 
-    const errorsOfCall = (call: JsonObject) => call[this.#callKey] === undefined ? NO_ERRORS : this.#checkCall(call);
+    // The custom keyword `dispatch` marks where a schema expects a call.
     const validate: SchemaValidateFunction = (_, call: JsonObject) => {
-      const diagnostics = errorsOfCall(call);
+      const diagnostics = call[this.#callKey] === undefined ? NO_ERRORS : this.#checkCall(call);
       validate.errors = diagnostics.length > 0 ? [{ keyword: "dispatch", params: { diagnostics } }] : undefined;
       return diagnostics.length === 0;
     };
-    this.#engine = detail === "quick"
-      ? new QuickCheck(schemas, (call) => errorsOfCall(call).length === 0)
-      : new Ajv2020({
-        allErrors: detail === "all",
-        verbose: true,
-        strict: false,
-        meta: false,
-        validateSchema: false,
-        logger: false,
-        code: { optimize: false },
-        formats: fullFormats,
-        keywords: [{ keyword: "dispatch", type: "object", validate }],
-        schemas: Object.values(schemas),
-      });
+    this.#ajv = new Ajv2020({
+      allErrors,
+      verbose: true,
+      strict: false,
+      meta: false,
+      validateSchema: false,
+      logger: false,
+      code: { optimize: false },
+      formats: fullFormats,
+      keywords: [{ keyword: "dispatch", type: "object", validate }],
+      schemas: Object.values(schemas),
+    });
   }
 
-  /** Checks a message against a definition such as `CreateSurfaceMessage`, all but the items of its `components`. */
+  /** Checks a message, apart from its components, against a definition such as `CreateSurfaceMessage`. */
   envelope(definition: string, message: unknown, checkCall: CheckCall): SchemaError[] {
     this.#checkCall = checkCall;
     return this.#check(this.#schemas.envelope.$defs[definition], message);
@@ -76,25 +70,28 @@ export class SchemaChecker implements Explainer {
     if (!isObject(component)) {
       return [{ pointer: "", code: "bad_value", message: `expected a component, not ${quote(component)}` }];
     }
-    const diagnostics = this.#byName("component", "component", component);
-    // A user's schema may leave the id unchecked, though no component can do without one.
+    const diagnostics = this.#checkByName("component", "component", component);
+    // A custom schema may not require an id, but every component needs one.
     return diagnostics.length > 0 || typeof component.id === "string" ? diagnostics : this.#check(HAS_ID, component);
   }
 
   call(call: JsonObject, checkCall: CheckCall): SchemaError[] {
     this.#checkCall = checkCall;
-    return this.#byName("function", this.#callKey, call);
+    return this.#checkByName("function", this.#callKey, call);
   }
 
   /** Throws if a component, a function or the theme has a schema that does not compile. */
   compileAll(): void {
-    const { component, function: functions } = this.#named;
+    const { component, function: functions } = this.#schemasByName;
     const theme = this.#schemas.catalog.$defs.theme ?? true;
-    for (const schema of [...component.values(), ...functions.values(), theme].flat()) this.#validator(schema);
+    for (const schema of [...component.values(), ...functions.values(), theme].flat()) {
+      this.#ajv.compile(schema as AnySchema);
+    }
   }
 
   errorsOf(schema: unknown, value: unknown): ErrorObject[] {
-    const validate = this.#validator(schema);
+    // Ajv caches what it compiles, by the schema object.
+    const validate = this.#ajv.compile(schema as AnySchema);
     return validate(value) ? [] : validate.errors ?? [];
   }
 
@@ -102,10 +99,10 @@ export class SchemaChecker implements Explainer {
     return resolveRef(this.#schemas, ref);
   }
 
-  #byName(kind: "component" | "function", key: string, value: JsonObject): SchemaError[] {
+  #checkByName(kind: "component" | "function", key: string, value: JsonObject): SchemaError[] {
     const name = value[key];
     if (name === undefined) return [{ pointer: "", code: "missing_property", message: `"${key}" is missing` }];
-    const schemas = this.#named[kind].get(name);
+    const schemas = this.#schemasByName[kind].get(name);
     if (schemas === undefined) {
       const message = `${quote(name)} is not a ${kind} of the catalog`;
       return [{ pointer: `/${key}`, code: `unknown_${kind}`, message }];
@@ -118,14 +115,7 @@ export class SchemaChecker implements Explainer {
   }
 
   #check(schema: unknown, value: unknown): SchemaError[] {
-    if (this.#engine instanceof QuickCheck) return this.#engine.passes(schema, value) ? NO_ERRORS : DOUBTFUL;
     const errors = this.errorsOf(schema, value);
     return errors.length === 0 ? NO_ERRORS : explainErrors(errors, this);
-  }
-
-  #validator(schema: unknown): ValidateFunction {
-    let validate = this.#compiled.get(schema);
-    if (!validate) this.#compiled.set(schema, validate = (this.#engine as Ajv2020).compile(schema as AnySchema));
-    return validate;
   }
 }

@@ -11,26 +11,26 @@ export interface CatalogSchema {
 }
 
 /**
- * Private copies of the documents that validate messages for one catalog, by name. Every `$ref` in them is absolute,
- * as `common#/$defs/Action`, so any part can be compiled or followed by itself.
+ * Private copies of the schema documents that validate messages for one catalog. Every `$ref` in them is absolute,
+ * such as `common#/$defs/Action`, so any part can be compiled or followed by itself.
  */
 export type SchemaSet = Record<"envelope" | "common" | "catalog" | "basic", JsonObject & { $defs: JsonObject }>;
 
-/** A catalog's documents, made ready for choosing components and functions by name. */
+/** Copies a catalog's schema documents, and prepares them for looking up components and functions by name. */
 export function schemaSet(catalog: CatalogSchema, protocol: Protocol): { schemas: SchemaSet; dispatch: Dispatch } {
   const [basic] = protocol.catalogs;
-  const documentOf = (file: string): string => {
+  const documentName = (file: string): string => {
     if (file === catalog.$id || file === catalog.catalogId || file === "catalog.json") return "catalog";
     if (protocol.catalogs.some(({ $id, catalogId }) => $id === basic.$id && catalogId === file)) return "basic";
     return file.endsWith("common_types.json") ? "common" : file;
   };
   const copy = (name: string, document: object) => {
     const absolute = (ref: string) => {
-      // The SDKs write catalogs that refer to the common types as if they were their own.
+      // The SDKs write catalogs that refer to the common types by local `$ref`s, without defining them.
       const [, type] = /^#\/\$defs\/(\w+)$/.exec(ref) ?? [];
-      const isBorrowed = type && !["$defs", type].reduce(member, document) &&
-        ["$defs", type].reduce(member, protocol.common);
-      return isBorrowed ? `common${ref}` : ref.replace(/^[^#]*/, (file) => file === "" ? name : documentOf(file));
+      const isDefinedIn = (schema: object) => Boolean(member(member(schema, "$defs"), type));
+      if (type && !isDefinedIn(document) && isDefinedIn(protocol.common)) return `common${ref}`;
+      return ref.replace(/^[^#]*/, (file) => file === "" ? name : documentName(file));
     };
     return JSON.parse(
       JSON.stringify({ $defs: {}, ...document, $id: name, $schema: undefined }),
@@ -46,7 +46,7 @@ export function schemaSet(catalog: CatalogSchema, protocol: Protocol): { schemas
   return { schemas, dispatch: protocol.dispatch(schemas) };
 }
 
-/** The schema that an absolute `$ref` names, if there is one. */
+/** Returns the schema that an absolute `$ref` names, or undefined. */
 export function resolveRef(schemas: SchemaSet, ref: string): unknown {
   const [document, pointer = ""] = ref.split("#");
   return pointerKeys(decodeURIComponent(pointer)).reduce(member, member(schemas, document));

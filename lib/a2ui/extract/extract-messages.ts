@@ -11,36 +11,38 @@ export const MAX_REPLY_BYTES = 16 * 2 ** 20;
 const JSON_LANGUAGES = ["json", "jsonl"];
 
 export interface Extraction {
-  /** Every whole top-level value, with lists and `{messages}` wrappers opened. */
+  /** Every complete top-level JSON value, with lists and `{messages}` wrappers flattened. */
   messages: unknown[];
   diagnostics: Diagnostics;
 }
 
 /**
- * Takes the messages out of a model's reply: from `json`, `jsonl` and unlabelled fences and `<a2ui-json>` tags, in any fence; or, if
- * those hold nothing, from the prose. Broken JSON is an error, never repaired or skipped; so is finding no message.
+ * Extracts the messages from a model's reply. It reads `json`, `jsonl` and unlabelled code fences, and `<a2ui-json>`
+ * tags anywhere. If those hold nothing, it reads the text outside the fences. Broken JSON is an error, and is never
+ * repaired or skipped. A reply with no message is an error too.
  */
 export function extractMessages(reply: string): Extraction {
-  const [framed, bare] = [emptyExtraction(), emptyExtraction()];
-  if (3 * reply.length > MAX_REPLY_BYTES && Buffer.byteLength(reply) > MAX_REPLY_BYTES) {
+  const framed = emptyExtraction(); // From fences and tags.
+  const bare = emptyExtraction(); // From the text around them.
+  if (Buffer.byteLength(reply) > MAX_REPLY_BYTES) {
     bare.diagnostics.error(WHOLE_REPLY, "too_large", `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`);
     return bare;
   }
-  let passedOver: string | undefined;
+  let skippedLanguage: string | undefined;
   for (const segment of splitFences(withoutThinking(reply))) {
     const { language, text } = segment;
-    const isForeign = Boolean(language) && !JSON_LANGUAGES.includes(language!);
-    if (isForeign && !/<a2ui-json>/i.test(text)) {
-      if (startsWithJson(text)) passedOver ??= language!;
+    const isOtherLanguage = Boolean(language) && !JSON_LANGUAGES.includes(language!);
+    if (isOtherLanguage && !/<a2ui-json>/i.test(text)) {
+      if (startsWithJson(text)) skippedLanguage ??= language!;
       continue;
     }
     const lineAt = lineCounter(segment);
-    // An unlabelled fence may hold a sketch or a command instead.
-    const declared = language === "" ? startsWithJson(text) : language !== null && !isForeign;
-    for (const found of scanValues(text, declared)) {
-      if (isForeign && !found.declared) continue;
-      const target = found.declared || language !== null ? framed : bare;
-      if (!target.diagnostics.full) take(found, lineAt, target);
+    // An unlabelled fence may hold a sketch or a command instead of JSON.
+    const declared = language === "" ? startsWithJson(text) : language !== null && !isOtherLanguage;
+    for (const finding of scanValues(text, declared)) {
+      if (isOtherLanguage && !finding.declared) continue;
+      const target = finding.declared || language !== null ? framed : bare;
+      if (!target.diagnostics.full) addFinding(finding, lineAt, target);
       if (framed.diagnostics.full) return framed;
     }
   }
@@ -48,19 +50,20 @@ export function extractMessages(reply: string): Extraction {
     messages.length + diagnostics.errors.length > 0
   );
   if (extraction) return extraction;
-  const hint = passedOver ? `: a block labelled ${quote(passedOver)} is not read` : "";
+  const hint = skippedLanguage ? `: a block labelled ${quote(skippedLanguage)} is not read` : "";
   framed.diagnostics.error(WHOLE_REPLY, "no_messages", `the reply holds no A2UI message${hint}`);
   return framed;
 }
 
-function take(found: Finding, lineAt: (offset: number) => number, { messages, diagnostics }: Extraction): void {
-  const located = (problem: string) => `line ${lineAt(found.offset)}: ${problem}`;
-  if (found.kind === "stray_text") return diagnostics.warn(WHOLE_REPLY, found.kind, located(found.problem));
-  if (found.kind !== "json" && found.kind !== "parsed") {
-    return diagnostics.error(WHOLE_REPLY, found.kind, located(found.problem));
+function addFinding(finding: Finding, lineAt: (offset: number) => number, { messages, diagnostics }: Extraction): void {
+  const located = (problem: string) => `line ${lineAt(finding.offset)}: ${problem}`;
+  if (finding.kind === "stray_text") return diagnostics.warn(WHOLE_REPLY, finding.kind, located(finding.problem));
+  if (finding.kind !== "json" && finding.kind !== "parsed") {
+    return diagnostics.error(WHOLE_REPLY, finding.kind, located(finding.problem));
   }
   try {
-    for (const message of unwrap(found.kind === "json" ? JSON.parse(found.json) : found.value)) messages.push(message);
+    const value = finding.kind === "json" ? JSON.parse(finding.json) : finding.value;
+    for (const message of unwrap(value)) messages.push(message);
   } catch (error) {
     diagnostics.error(WHOLE_REPLY, "bad_json", located(`not valid JSON (${reasonOf(error).slice(0, 100)})`));
   }
@@ -75,7 +78,7 @@ function unwrap(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [value];
 }
 
-/** Gives the line of each of a rising series of offsets. */
+/** Returns a function that converts an offset to a line number. The offsets must be passed in increasing order. */
 function lineCounter({ text, line }: Segment): (offset: number) => number {
   let counted = 0;
   return (offset) => {

@@ -1,6 +1,7 @@
+import { Buffer } from "node:buffer";
 import { MAX_JSON_DEPTH } from "../../base/json-lines.ts";
 
-/** What stands at `offset` in a text. `declared` tells whether the place was marked as holding JSON. */
+/** A value or a problem at `offset` in a text. `declared` is true if a fence or a tag marks that part as JSON. */
 export type Finding =
   & { offset: number; declared: boolean }
   & (
@@ -10,42 +11,46 @@ export type Finding =
   );
 
 const TAG = /(?<!`)<\/?a2ui-json>/iy;
-/** Sets JSON apart from prose such as `{name}` or `[1]`, while catching its broken kin: bare keys, quotes, comments. */
+/** Matches JSON, even with bare keys, wrong quotes or comments, but not prose such as `{name}` or `[1]`. */
 const OPENS_LIKE_JSON = /\{\s*(?:["'“\\]|[\w$]+\s*:|\/[/*]|$)|\[\s*(?:[{"]|\[\s*[[{"]|\/[/*]|$)/y;
 const SCALAR_LINE = /(?:null|true|false|-?\d[\d.eE+-]*|"[^\n<]*")$/my;
 
-/** Whether the first thing in a text opens like JSON. */
+/** Whether a text, after any whitespace, starts like a JSON object or list. */
 export function startsWithJson(text: string): boolean {
   OPENS_LIKE_JSON.lastIndex = text.length - text.trimStart().length;
   return OPENS_LIKE_JSON.test(text);
 }
 
 /**
- * Finds whatever opens like a top-level JSON value in a text, and how far it runs. Where JSON is
- * `declared`, as it also is between `<a2ui-json>` tags, anything else is reported too. Takes linear time.
+ * Finds everything in a text that starts like a top-level JSON value, in linear time. Where the text is `declared` to
+ * be JSON, and between `<a2ui-json>` tags, anything that is not JSON is reported too.
  */
 export function* scanValues(text: string, declared: boolean): Generator<Finding> {
   const alwaysDeclared = declared;
-  const matchAt = (pattern: RegExp, at: number) => (pattern.lastIndex = at, pattern.exec(text)?.[0]);
-  let lineIsFresh = true;
+  const matchAt = (pattern: RegExp, at: number) => {
+    pattern.lastIndex = at;
+    return pattern.exec(text)?.[0];
+  };
+  let atLineStart = true;
   let strayReported = false;
   // A bracket straight after a value, or after its comma, is left over from broken JSON and not part of any prose.
   let afterValue = false;
-  // Once brackets have failed to balance, no later value is followed past the start of the next one.
+  // After a value with unbalanced brackets, each later value is scanned only up to the start of the next one.
   let balanced = true;
-  // Most values fill a line or the whole text. Parsing that is quicker than following brackets, until it once fails.
+  // Most values fill a line or the whole text, so `JSON.parse` is tried before counting brackets, until it first fails.
   let guessing = true;
   for (let offset = 0; offset < text.length;) {
     const char = text[offset];
     if (char <= " ") {
-      lineIsFresh ||= char === "\n";
+      atLineStart ||= char === "\n";
       offset++;
       continue;
     }
     const tag = char === "<" ? matchAt(TAG, offset) : undefined;
-    const mustBeJson = declared && lineIsFresh;
+    const mustBeJson = declared && atLineStart;
+    const isOpener = char === "{" || char === "[";
     let end = offset + 1;
-    const mayGuess: boolean = guessing && balanced && mustBeJson && (char === "{" || char === "[");
+    const mayGuess: boolean = guessing && balanced && mustBeJson && isOpener;
     const guess: ReturnType<typeof guessValue> = mayGuess ? guessValue(text, offset) : undefined;
     guessing &&= !mayGuess || guess !== undefined;
     if (guess) {
@@ -54,8 +59,8 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
     } else if (tag) {
       declared = alwaysDeclared || tag[1] !== "/";
       end = offset + tag.length;
-    } else if ((char === "{" || char === "[") && (mustBeJson || matchAt(OPENS_LIKE_JSON, offset))) {
-      const extent = measure(text, offset, balanced);
+    } else if (isOpener && (mustBeJson || matchAt(OPENS_LIKE_JSON, offset))) {
+      const extent = findExtent(text, offset, balanced);
       end = extent.end;
       balanced &&= extent.closed;
       yield { offset, declared, ...classify(text.slice(offset, end), extent) };
@@ -71,12 +76,12 @@ export function* scanValues(text: string, declared: boolean): Generator<Finding>
     }
     if (end > offset + 1) strayReported = false;
     afterValue = end > offset + 1 ? !tag : afterValue && char === ",";
-    lineIsFresh = tag !== undefined;
+    atLineStart = tag !== undefined;
     offset = end;
   }
 }
 
-/** The value that fills the line at `start`, or else the rest of the text, if it has too few brackets to be too deep. */
+/** Parses the line at `start`, or else the rest of the text. Returns undefined if that fails or may nest too deeply. */
 function guessValue(text: string, start: number): { value: unknown; end: number } | undefined {
   const lineEnd = text.indexOf("\n", start);
   const end = lineEnd >= 0 && "}]".includes(text[lineEnd - 1]) ? lineEnd : text.length;
@@ -94,10 +99,9 @@ function guessValue(text: string, start: number): { value: unknown; end: number 
   }
 }
 
-const [SPACE, NEWLINE, QUOTE, BACKSLASH, OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST, OPEN_TAG] = [
-  ...' \n"\\{}[]<',
-]
-  .map((char) => char.charCodeAt(0));
+const [SPACE, NEWLINE, QUOTE, BACKSLASH, OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST, OPEN_TAG] = Buffer.from(
+  ' \n"\\{}[]<',
+);
 
 interface Extent {
   end: number;
@@ -106,11 +110,11 @@ interface Extent {
 }
 
 /**
- * Follows brackets, outside strings, from the one at `start` to its partner. A value that never closes ends at a tag,
- * or where the next message seems to begin: at a bracket that starts a line and continues nothing.
+ * Finds the bracket that closes the one at `start`, ignoring brackets in strings. A value that is never closed ends
+ * at a tag, or where the next message seems to begin: at a bracket that starts a line and follows no `,`, `:` or `[`.
  */
-function measure(text: string, start: number, pastNextMessage: boolean): Extent {
-  let [level, depth, at] = [0, 0, start];
+function findExtent(text: string, start: number, pastNextMessage: boolean): Extent {
+  let level = 0, depth = 0, at = start;
   let nextMessage: number | undefined;
   let previous = start;
   for (; at < text.length; at++) {
@@ -123,13 +127,16 @@ function measure(text: string, start: number, pastNextMessage: boolean): Extent 
       depth = Math.max(depth, ++level);
     } else if (code === CLOSE_OBJECT || code === CLOSE_LIST) {
       if (--level === 0) return { end: at + 1, closed: true, depth };
-    } else if (code === OPEN_TAG && (TAG.lastIndex = at, TAG.test(text))) break;
+    } else if (code === OPEN_TAG) {
+      TAG.lastIndex = at;
+      if (TAG.test(text)) break;
+    }
     previous = at;
   }
   return { end: nextMessage ?? at, closed: false, depth };
 }
 
-/** The index of a string's closing quote, or of the line break or end that cuts it off. */
+/** Returns the index of a string's closing quote, or of the line break or end of text that cuts the string off. */
 function stringEnd(text: string, start: number): number {
   let at = start + 1;
   for (; at < text.length; at++) {

@@ -23,7 +23,7 @@ const configFile = z.object({ models: z.array(z.preprocess(withoutNulls, modelEn
 /** A row of the built-in table, or of a config file. */
 export type ModelEntry = z.infer<typeof modelEntry>;
 
-/** The limits are starting points for a paid account. Under lower ones, a run pauses whenever the provider says so. */
+/** The limits suit a paid account. If an account's limits are lower, a run pauses whenever it is rate limited. */
 export const BUILTIN_MODELS: ModelEntry[] = [
   { name: "gemini-4-argon", rpm: 500, tpm: 2_000_000 },
   { name: "gemini-3.8-flash", rpm: 1000, tpm: 2_000_000 },
@@ -36,10 +36,10 @@ export const BUILTIN_MODELS: ModelEntry[] = [
   { name: "claude-haiku-5-5", rpm: 1000, tpm: 2_000_000 },
 ];
 
-/** Known, but tested only when named: the first may be withdrawn, and the second is closed to new accounts. */
+/** These are tested only when `--model` names them. The first may be withdrawn; the second is closed to new accounts. */
 export const BY_NAME_ONLY = ["gemini-4-argon", "gemini-2.5-flash-lite"];
 
-/** The names that upstream's evals give to models whose providers know them by other ids. */
+/** Maps the short names that upstream's evals use to the providers' model ids. */
 export const SHORT_NAMES = new Map([
   ["claude-4-sonnet", "claude-sonnet-4-20250514"],
   ["claude-35-haiku", "claude-3-5-haiku-20241022"],
@@ -48,10 +48,10 @@ export const SHORT_NAMES = new Map([
   ["gemini-2.5-pro-thinking", "gemini-2.5-pro"],
 ]);
 
-/** A mid-priced model of each provider. The first that has a key grades, unless another is named. */
+/** A mid-priced model of each provider. The first that has a key is the default grader. */
 export const DEFAULT_GRADERS = ["gemini-3.8-flash", "gpt-6.1-sol", "claude-sonnet-5-5"];
 
-/** The models of a config file; none with no path. */
+/** Reads the models of a config file. Returns an empty list if there is no path. */
 export async function readConfig(path?: string): Promise<ModelEntry[]> {
   if (path === undefined) return [];
   const file = parseJsonItem(inputName(path), await readText(path), configFile);

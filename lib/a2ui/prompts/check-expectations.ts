@@ -7,45 +7,45 @@ import { COMPONENT_KEYS } from "../versions/protocol.ts";
 import type { Expectations } from "./prompt.ts";
 
 /**
- * What a valid reply lacks of its prompt's expectations, a line each.
+ * Checks a valid reply against its prompt's expectations, and returns one line for each that it does not meet.
  *
- * - `components`: at least so many of each are shown. `properties`: each pattern fits a component that is shown.
+ * - `components`: at least this many of each are shown. `properties`: each pattern matches a shown component.
  * - `forbidden_components`: the reply sends none of these, shown or not.
- * - `functions`, `bindings`, `actions`, `text`: what is shown calls, binds, sends or says each of these.
- * - `data`: a live surface ends with this value at this path; null asks for none.
- * - `messages`: each pattern fits a message.
+ * - `functions`, `bindings`, `actions`, `text`: the shown components call, bind, send or display each of these.
+ * - `data`: a live surface ends with this value at this path. Null means that the path must have no value.
+ * - `messages`: each pattern matches a message.
  */
 export function checkExpectations(expect: Expectations, { messages, surfaces }: Validation): string[] {
   const shown = shownContent(surfaces);
   const json = JSON.stringify;
-  const lacking = <T>(wanted: T[] | undefined, has: (item: T) => boolean, say: (item: T) => string) =>
-    (wanted ?? []).filter((item) => !has(item)).map(say);
+  const unmet = <T>(items: T[] | undefined, isMet: (item: T) => boolean, describe: (item: T) => string) =>
+    (items ?? []).filter((item) => !isMet(item)).map(describe);
   const count = (name: string) => shown.components.filter(({ component }) => component === name).length;
   const sent = new Set(messages.flatMap(componentsIn).map((component) => member(component, "component")));
   return [
-    ...lacking(expect.forbidden_components, (name) => !sent.has(name), (name) => `${name} is forbidden, and is used`),
-    ...lacking(
+    ...unmet(expect.forbidden_components, (name) => !sent.has(name), (name) => `${name} is forbidden, and is used`),
+    ...unmet(
       Object.entries(expect.components ?? {}),
-      ([name, least]) => count(name) >= least,
-      ([name, least]) => `expected at least ${least} ${name}, found ${count(name)}`,
+      ([name, minimum]) => count(name) >= minimum,
+      ([name, minimum]) => `expected at least ${minimum} ${name}, found ${count(name)}`,
     ),
-    ...lacking(
+    ...unmet(
       expect.properties,
-      (pattern) => shown.components.some((component) => fits(pattern, component)),
+      (pattern) => shown.components.some((component) => matches(pattern, component)),
       (pattern) => `no component has ${json(pattern)}`,
     ),
-    ...lacking(expect.functions, (name) => shown.functions.has(name), (name) => `the function ${name} is not called`),
-    ...lacking(expect.bindings, (path) => shown.bindings.has(path), (path) => `nothing is bound to ${path}`),
-    ...lacking(expect.actions, (name) => shown.actions.has(name), (name) => `nothing sends the event ${name}`),
-    ...lacking(expect.text, (text) => shown.text.includes(text.toLowerCase()), (text) => `${json(text)} is not shown`),
-    ...lacking(
+    ...unmet(expect.functions, (name) => shown.functions.has(name), (name) => `the function ${name} is not called`),
+    ...unmet(expect.bindings, (path) => shown.bindings.has(path), (path) => `nothing is bound to ${path}`),
+    ...unmet(expect.actions, (name) => shown.actions.has(name), (name) => `nothing sends the event ${name}`),
+    ...unmet(expect.text, (text) => shown.text.includes(text.toLowerCase()), (text) => `${json(text)} is not shown`),
+    ...unmet(
       Object.entries(expect.data ?? {}),
-      ([path, value]) => surfaces.some(({ data }) => fits(value, data.get(pointerKeys(path)) ?? null)),
+      ([path, value]) => surfaces.some(({ data }) => matches(value, data.get(pointerKeys(path)) ?? null)),
       ([path, value]) => value === null ? `${path} still holds a value` : `${path} does not hold ${json(value)}`,
     ),
-    ...lacking(
+    ...unmet(
       expect.messages,
-      (pattern) => messages.some((message) => fits(pattern, message)),
+      (pattern) => messages.some((message) => matches(pattern, message)),
       (pattern) => `no message has ${json(pattern)}`,
     ),
   ];
@@ -58,33 +58,33 @@ function componentsIn(message: unknown): unknown[] {
 const RESPELLED_KEY = new RegExp(`^(@?)(${["path", "call", ...COMPONENT_KEYS].join("|")})$`);
 
 /**
- * Whether a value has all that a pattern has: an object may have more members, and a list more items at its end. A
- * key that 1.0 writes with "@" fits in either spelling, so that one pattern serves every version.
+ * Whether a value contains everything in a pattern. An object may have extra members, and a list extra items at its
+ * end. A key that 1.0 writes with "@" matches in either spelling, so that one pattern serves every version.
  */
-function fits(pattern: unknown, value: unknown): boolean {
+function matches(pattern: unknown, value: unknown): boolean {
   if (typeof pattern !== "object" || pattern === null) return pattern === value;
   if (Array.isArray(pattern) ? !Array.isArray(value) : !isObject(value)) return false;
   const respelled = (key: string) => key.replace(RESPELLED_KEY, (_, at, word) => at ? word : `@${word}`);
   return Object.entries(pattern).every(([key, part]) =>
-    fits(part, member(value, Object.hasOwn(value as object, key) ? key : respelled(key)))
+    matches(part, member(value, Object.hasOwn(value as object, key) ? key : respelled(key)))
   );
 }
 
-/** What the live surfaces put before a user. Orphans, and data that nothing is bound to, are not part of it. */
-export interface ShownContent {
+/** What a user would see on the live surfaces. It excludes orphans, and data that nothing is bound to. */
+interface ShownContent {
   components: JsonObject[];
   functions: Set<string>;
   /** Absolute paths, with `*` for each item of a template's list. */
   bindings: Set<string>;
   actions: Set<string>;
-  /** Every literal and bound value, in lower case, a line each. */
+  /** Every literal and bound value, in lower case, one to a line. */
   text: string;
 }
 
-/** Within `formatString`, a path or a function's name: after `${`, or as a named argument, which needs no `${`. */
+/** Matches a path or a function's name in a `formatString` template: after `${`, or as a named argument's value. */
 const INTERPOLATION = /(?:\$\{|[(,]\s*\w+\s*:)\s*([^\s${}(),:'"]+)\s*(?=([(),}]))/g;
-/** The properties of the official components that hold no words for the user. */
-const WIRING = [
+/** The properties of the official components that hold no visible text. */
+const NON_TEXT_KEYS = [
   ..."id component child children trigger content action variant".split(" "),
   ...["catalogId", "metadata", "path", "call"].flatMap((key) => [key, `@${key}`]),
 ];
@@ -94,11 +94,11 @@ function shownContent(surfaces: Surface[]): ShownContent {
   const bindings = new Set<string>();
   const words: string[] = [];
   for (const surface of surfaces) {
-    for (const [component, scope] of reachable(surface, rootsOf(surface))) {
+    for (const [component, scope] of reachable(surface, findRoots(surface))) {
       shown.components.push(component.json);
       for (const action of component.actions) shown.actions.add(action);
-      collectWords(component.json, WIRING, words);
-      const { functions, paths } = usesOf(component);
+      collectWords(component.json, NON_TEXT_KEYS, words);
+      const { functions, paths } = findFunctionsAndPaths(component);
       for (const name of functions) shown.functions.add(name);
       for (const keys of paths.map((path) => resolvePath(path, scope))) {
         const pointer = keys.map((key) => pointerStep(key ?? "*")).join("");
@@ -111,14 +111,14 @@ function shownContent(surfaces: Surface[]): ShownContent {
   return { ...shown, bindings, text: words.join("\n").toLowerCase() };
 }
 
-/** On a surface from before the reply, whatever no new component holds may hang from an old one. */
-function rootsOf({ origin, components }: Surface): string[] {
+/** On a surface that existed before the reply, any component without a parent may be the child of an unseen one. */
+function findRoots({ origin, components }: Surface): string[] {
   if (origin === "created") return ["root"];
-  const held = new Set([...components.values()].flatMap(({ children }) => children.map(({ id }) => id)));
-  return [...components.keys()].filter((id) => !held.has(id));
+  const childIds = new Set([...components.values()].flatMap(({ children }) => children.map(({ id }) => id)));
+  return [...components.keys()].filter((id) => !childIds.has(id));
 }
 
-function usesOf({ bindings, calls }: Component): { functions: string[]; paths: string[] } {
+function findFunctionsAndPaths({ bindings, calls }: Component): { functions: string[]; paths: string[] } {
   const functions = calls.map(({ name }) => name);
   const paths = bindings.map(({ path }) => path);
   for (const { name: call, json } of calls) {

@@ -6,13 +6,13 @@ const content = z.union([
   z.array(z.object({ text: z.string() })).transform((parts) => parts.map(({ text }) => text).join("\n")),
 ], { error: "expected text" });
 
-/** As OpenAI's chats spell it, or flat, as Inspect's do. */
+/** A tool call in OpenAI's nested form, or in Inspect's flat form. */
 const toolCall = z.object({
   id: z.string().optional(),
   function: z.union([z.string(), z.object({ name: z.string(), arguments: z.unknown().optional() })]),
   arguments: z.unknown().optional(),
-}).transform(({ id, function: called, arguments: given }) =>
-  typeof called === "string" ? { id, name: called, given } : { id, name: called.name, given: called.arguments }
+}).transform(({ id, function: tool, arguments: args }) =>
+  typeof tool === "string" ? { id, name: tool, args } : { id, name: tool.name, args: tool.arguments }
 );
 
 const message = z.preprocess(
@@ -31,8 +31,8 @@ const message = z.preprocess(
 );
 
 /**
- * A chat's messages, as text. A tool's call and its result are told in words, since providers take their own form of
- * them only with the tools' definitions, and some only from their own models.
+ * Parses a chat's messages into plain-text turns. Tool calls and results are written out in words, because providers
+ * accept native tool messages only with the tools' definitions, and some only from their own models.
  */
 export const conversation = z.array(message).transform((messages) => {
   const tools = new Map(messages.flatMap(({ tool_calls }) => tool_calls.map(({ id, name }) => [id, name])));
@@ -41,8 +41,8 @@ export const conversation = z.array(message).transform((messages) => {
       const tool = tools.get(tool_call_id) ?? name ?? called;
       return { role: "user" as const, text: `The tool ${tool ? `${tool} ` : ""}returned:\n${content}` };
     }
-    const calls = tool_calls.map(({ name, given = {} }) =>
-      `I called the tool ${name} with ${typeof given === "string" ? given : JSON.stringify(given)}.`
+    const calls = tool_calls.map(({ name, args = {} }) =>
+      `I called the tool ${name} with ${typeof args === "string" ? args : JSON.stringify(args)}.`
     );
     return { role, text: [content.trim(), ...calls].filter(Boolean).join("\n\n") };
   });

@@ -1,6 +1,6 @@
-import { ValidationError } from "../../base/errors.ts";
-import { inputName } from "../../base/input.ts";
-import { readJsonLines } from "../../base/json-lines.ts";
+import { reasonOf, ValidationError } from "../../base/errors.ts";
+import { inputName, readText } from "../../base/input.ts";
+import { checkItem, readJsonLines } from "../../base/json-lines.ts";
 import { closestName } from "../../base/suggest.ts";
 import { refuseRepeatedNames } from "../read-replies.ts";
 import type { Catalog } from "../catalog/catalog.ts";
@@ -10,16 +10,15 @@ import displays from "./builtin/displays.json" with { type: "json" };
 import forms from "./builtin/forms.json" with { type: "json" };
 import protocol from "./builtin/protocol.json" with { type: "json" };
 import { type Prompt, promptLine } from "./prompt.ts";
-import { readYamlPrompts } from "./yaml-prompts.ts";
 
-export function builtinPrompts({ prompts: { own, without } = { own: [], without: [] } }: Protocol): Prompt[] {
-  const all = promptLine.array().parse([...forms, ...displays, ...data, ...protocol, ...own]);
-  return [...new Map(all.map((prompt) => [prompt.name, prompt])).values()].filter(({ name }) =>
-    !without.includes(name)
-  );
+/** Returns a version's built-in prompts. A version's extra prompt replaces a shared prompt of the same name. */
+export function builtinPrompts({ prompts: { extra, omitted } = { extra: [], omitted: [] } }: Protocol): Prompt[] {
+  const all = promptLine.array().parse([...forms, ...displays, ...data, ...protocol, ...extra]);
+  const byName = new Map(all.map((prompt) => [prompt.name, prompt]));
+  return [...byName.values()].filter(({ name }) => !omitted.includes(name));
 }
 
-/** The prompts in a user's file or, with no path, the version's built-in ones. */
+/** Reads the prompts in a user's file. With no path, returns the version's built-in prompts. */
 export async function loadPrompts(path: string | undefined, protocol: Protocol): Promise<Prompt[]> {
   if (path === undefined) return builtinPrompts(protocol);
   const lines = /\.ya?ml$/i.test(path) ? await readYamlPrompts(path) : await readJsonLines(path, promptLine);
@@ -28,10 +27,34 @@ export async function loadPrompts(path: string | undefined, protocol: Protocol):
   return lines.map(({ value }) => value);
 }
 
-/** The prompts that `wanted` names, in their own order: each by its exact name, else by a prefix. None means all. */
-export function selectPrompts(prompts: Prompt[], wanted: string[]): Prompt[] {
-  if (wanted.length === 0) return prompts;
-  const chosen = new Set(wanted.flatMap((text) => {
+/** The start of a file encrypted by OpenSSL, in base64. Upstream stores its datasets that way. */
+const ENCRYPTED_PREFIX = "U2FsdGVk";
+
+/** Reads a YAML list of prompts, the format of upstream's datasets. Throws a ValidationError at the first bad prompt. */
+async function readYamlPrompts(path: string): Promise<{ where: string; value: Prompt }[]> {
+  const text = await readText(path);
+  if (text.startsWith(ENCRYPTED_PREFIX)) {
+    throw new ValidationError(`${path} is encrypted: unlock it with transcrypt first`);
+  }
+  const { parse } = await import("yaml");
+  let list: unknown;
+  try {
+    list = parse(text, { merge: true, logLevel: "error" }) ?? [];
+  } catch (cause) {
+    throw new ValidationError(`${path} is not valid YAML: ${reasonOf(cause).split(/:?\n/)[0]}`, { cause });
+  }
+  if (!Array.isArray(list)) throw new ValidationError(`${path} must hold a list of prompts, each beginning with "- "`);
+  return list.map((raw, i) => {
+    const item = checkItem(`${path}, item ${i + 1}`, raw, promptLine);
+    if (item.error !== undefined) throw new ValidationError(`${item.where}: ${item.error}`);
+    return item;
+  });
+}
+
+/** Selects prompts by exact name or else by prefix, keeping their original order. An empty list selects them all. */
+export function selectPrompts(prompts: Prompt[], selectors: string[]): Prompt[] {
+  if (selectors.length === 0) return prompts;
+  const chosen = new Set(selectors.flatMap((text) => {
     const exact = prompts.filter(({ name }) => name === text);
     const matches = exact.length > 0 ? exact : prompts.filter(({ name }) => text !== "" && name.startsWith(text));
     if (matches.length > 0) return matches;
@@ -42,32 +65,30 @@ export function selectPrompts(prompts: Prompt[], wanted: string[]): Prompt[] {
   return prompts.filter((prompt) => chosen.has(prompt));
 }
 
-/** Refuses a prompt that no model could pass, or a check that none could fail, because no catalog has what it names. */
+/** Refuses a prompt that names something in no catalog, since no model could pass it or no reply could fail its check. */
 export function refuseImpossible(prompts: Prompt[], catalogs: Catalog[]): void {
   const [components, functions] = (["components", "functions"] as const).map((group) =>
     catalogs.flatMap(({ schema }) => Object.keys(schema[group] ?? {}))
   );
   const { id, protocol } = catalogs[0];
   for (const { name, expect } of prompts) {
-    const [expected, forbidden] = [Object.keys(expect.components ?? {}), expect.forbidden_components ?? []];
-    const lacking = [
+    const expected = Object.keys(expect.components ?? {});
+    const isKnownFunction = (call: string) => functions.includes(call) || protocol.reservesKeys && call === "@index";
+    const unknown = [
       ...expected.filter((component) => !components.includes(component)),
-      ...(expect.functions ?? []).filter((call) =>
-        !functions.includes(call) && !(protocol.reservesKeys && call === "@index")
-      ),
+      ...(expect.functions ?? []).filter((call) => !isKnownFunction(call)),
     ];
-    if (lacking.length > 0) {
+    if (unknown.length > 0) {
       throw new ValidationError(
-        `the prompt ${name} expects ${lacking.join(", ")}, which the catalog ${id} lacks. ` +
+        `the prompt ${name} expects ${unknown.join(", ")}, which the catalog ${id} lacks. ` +
           "Choose prompts that fit it with --prompt or --prompts-file",
       );
     }
-    for (const component of forbidden) {
-      const meant = components.includes(component) ? undefined : closestName(component, components);
-      const why = meant
-        ? `which no catalog has. Did you mean ${meant}?`
-        : expected.includes(component) && "and expects it too";
-      if (why) throw new ValidationError(`the prompt ${name} forbids ${component}, ${why}`);
+    for (const component of expect.forbidden_components ?? []) {
+      const forbids = `the prompt ${name} forbids ${component}`;
+      const suggestion = components.includes(component) ? undefined : closestName(component, components);
+      if (suggestion) throw new ValidationError(`${forbids}, which no catalog has. Did you mean ${suggestion}?`);
+      if (expected.includes(component)) throw new ValidationError(`${forbids}, and expects it too`);
     }
   }
 }

@@ -3,19 +3,19 @@ import { userId } from "../../base/json-lines.ts";
 import { closestName } from "../../base/suggest.ts";
 import { quote, withoutNulls } from "../json.ts";
 import { conversation } from "./conversation.ts";
-import { instructionsOf, isUpstreamCase, upstreamKeys } from "./upstream-case.ts";
+import { isUpstreamCase, upstreamInstructions, upstreamKeys } from "./upstream-case.ts";
 
 const names = z.array(z.string().min(1));
 const pointer = z.string().startsWith("/");
 const patterns = z.array(z.record(z.string(), z.unknown()));
 const text = z.string().trim().min(1);
 
-/** What can be checked of a reply without a model. `check-expectations.ts` says what each field asks. */
+/** The checks on a reply that need no grader. `check-expectations.ts` describes each field. */
 const EXPECTATIONS = {
   components: z.union([
     names.transform((list) => Object.fromEntries(list.map((name) => [name, 1]))),
     z.record(z.string(), z.number().int().min(1)),
-  ], { error: "expected a list of names, or an object of least counts by name" }),
+  ], { error: "expected a list of names, or an object of minimum counts by name" }),
   forbidden_components: names,
   properties: patterns,
   functions: names,
@@ -26,8 +26,8 @@ const EXPECTATIONS = {
   messages: patterns,
 };
 
-/** What other datasets call things, and where they go here. */
-const UPSTREAM_KEYS = new Map([
+/** Maps keys that other datasets use to their equivalents here, for error messages. */
+const EQUIVALENT_KEYS = new Map([
   ["id", "name"],
   ["assertions", "expect"],
   ["required_components", "expect.components"],
@@ -37,23 +37,23 @@ const UPSTREAM_KEYS = new Map([
   ["protocol", "--protocol"],
 ]);
 
-/** An object that has no other keys than these. A stray one is told the nearest, which may be one of `expect`'s. */
-function only<Shape extends z.ZodRawShape>(shape: Shape) {
+/** Returns a schema that refuses unknown keys and suggests the closest known key, which may be one inside `expect`. */
+function strictWithSuggestions<Shape extends z.ZodRawShape>(shape: Shape) {
   const keys = Object.keys(shape);
-  const ourKeys = keys.filter((key) => !(key in upstreamKeys.shape));
+  const listedKeys = keys.filter((key) => !(key in upstreamKeys.shape)).join(", ");
   const suggest = (key: string) => {
-    const [own, expected] = [keys, Object.keys(EXPECTATIONS)].map((known) => closestName(key, known));
-    const meant = UPSTREAM_KEYS.get(key) ?? own ?? (expected && `expect.${expected}`);
-    return `unknown key ${quote(key)}. ${meant ? `Did you mean ${meant}?` : `The keys are ${ourKeys.join(", ")}`}`;
+    const expectKey = closestName(key, Object.keys(EXPECTATIONS));
+    const closest = EQUIVALENT_KEYS.get(key) ?? closestName(key, keys) ?? (expectKey && `expect.${expectKey}`);
+    return `unknown key ${quote(key)}. ${closest ? `Did you mean ${closest}?` : `The keys are ${listedKeys}`}`;
   };
   return z.strictObject(shape, {
     error: (issue) => issue.code === "unrecognized_keys" ? suggest(issue.keys[0]) : undefined,
   });
 }
 
-const expectations = z.preprocess(withoutNulls, only(EXPECTATIONS).partial());
+const expectations = z.preprocess(withoutNulls, strictWithSuggestions(EXPECTATIONS).partial());
 
-/** A prompt, as a run's record pins it. A field that a prompt does not use is absent. */
+/** A prompt in the form that a run record stores. Optional fields are absent when unused. */
 export const pinnedPrompt = z.object({
   name: userId,
   /** The user's last turn. */
@@ -61,13 +61,13 @@ export const pinnedPrompt = z.object({
   /** The ids of surfaces that exist before the reply. */
   surfaces: z.array(userId).default([]),
   expect: expectations.default({}),
-  /** The turns before it. */
+  /** The turns before `prompt`. */
   history: z.array(z.object({ role: z.enum(["user", "assistant"]), text: z.string() })).optional(),
-  /** Follows the protocol's own. */
+  /** Text to append to the shared system prompt. */
   system_prompt: text.optional(),
-  /** What a good reply does. Only the grader is told. */
+  /** A description of a good reply, which only the grader sees. */
   target: text.optional(),
-  /** The path by which a case of upstream's evals names its catalog. */
+  /** The path of the catalog, for a case from upstream's evals. */
   catalog: text.optional(),
 });
 
@@ -76,13 +76,10 @@ export type Expectations = Prompt["expect"];
 
 const { history: _, ...fields } = pinnedPrompt.shape;
 
-/**
- * A line of a prompts file, or a case of upstream's evals. `messages` are a chat's, and a `prompt` beside them is its
- * last turn.
- */
+/** Parses a line of a prompts file, or a case from upstream's evals. If both are given, `prompt` follows `messages`. */
 export const promptLine = z.preprocess(
   withoutNulls,
-  only({
+  strictWithSuggestions({
     ...fields,
     prompt: text.optional(),
     messages: conversation.optional(),
@@ -99,7 +96,7 @@ export const promptLine = z.preprocess(
   const prompt = line.prompt ?? (messages.length === 0 ? line.promptText : undefined);
   const target = line.target ?? (isUpstreamCase(line) ? line.description?.trim() : undefined);
   const turns: { role: "user" | "assistant"; text: string }[] = [];
-  const system = [...line.system_prompt ? [line.system_prompt] : [], ...instructionsOf(line)];
+  const system = [...line.system_prompt ? [line.system_prompt] : [], ...upstreamInstructions(line)];
   for (const { role, text } of [...messages, ...prompt ? [{ role: "user" as const, text: prompt }] : []]) {
     if (role === "system") system.push(text);
     else if (turns.at(-1)?.role === role) turns.at(-1)!.text += `\n\n${text}`;

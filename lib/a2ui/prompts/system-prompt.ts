@@ -2,11 +2,11 @@ import { type Catalog, officialCatalogs } from "../catalog/catalog.ts";
 import { MAX_TREE_DEPTH } from "../validate/depth-limits.ts";
 import { messageKinds, type Protocol } from "../versions/protocol.ts";
 
-/** Each rule that the validator adds to the schemas is told here: a model is not failed for what it could not know. */
+/** States every rule that the validator adds to the schemas, so that no model fails for a rule it could not know. */
 function defaultRules([{ id, protocol }, ...others]: Catalog[]): string {
   const kinds = messageKinds(protocol).map(([kind]) => kind);
   const choice = protocol.mixesCatalogs ? "A component or a call from another" : "A surface that needs another";
-  const more = [
+  const extraRules = [
     ...protocol.rules,
     ...others.length > 0 ? [`${choice} of the catalogs above gives that one's catalogId.`] : [],
   ];
@@ -22,11 +22,11 @@ function defaultRules([{ id, protocol }, ...others]: Catalog[]): string {
 - Only a direct child of a Row or Column may have a weight.
 - Data paths are JSON Pointers that start with "/". Inside a template, a path without the leading "/" is relative to the list's item. The items of a list are addressed by number, and nothing can be set inside a string, a number or a boolean.
 - Use the ids, paths, event names and wording that the request gives, exactly. Send the data that the interface is to start with.${
-    more.map((rule) => `\n- ${rule}`).join("")
+    extraRules.map((rule) => `\n- ${rule}`).join("")
   }`;
 }
 
-/** Follows the default rules under `--strict`. */
+/** Returns the rule that `--strict` appends to the default rules. */
 export function strictRule({ nestingLimits: { calls } }: Protocol): string {
   const callLimit = calls ? `calls at most ${calls} deep, counting an action's functionCall as one more, and ` : "";
   return `\n- Nest ${callLimit}components and JSON at most ${MAX_TREE_DEPTH} deep. ` +
@@ -34,19 +34,19 @@ export function strictRule({ nestingLimits: { calls } }: Protocol): string {
 }
 
 /**
- * The part that every request shares, for catalogs of one version. The schemas come first, once and minified, so that
- * providers can cache them.
+ * Builds the system prompt that all of a run's requests share. The catalogs must be of one version. The schemas come
+ * first, once each and minified, so that providers can cache them.
  */
 export function systemPrompt(catalogs: Catalog[], rules = defaultRules(catalogs)): string {
   const [{ protocol, schema }, ...others] = catalogs;
   const [basic] = officialCatalogs(protocol);
-  const borrows = !catalogs.some(({ id, schema }) => [id, schema.$id].includes(basic.id)) &&
+  const needsBasic = !catalogs.some(({ id, schema }) => [id, schema.$id].includes(basic.id)) &&
     catalogs.some(({ schema }) => JSON.stringify(schema).includes(`"$ref":"${basic.id}#`));
   const schemas = [
     [protocol.envelope.file, protocol.envelope.schema],
     ["common_types.json", protocol.common],
     ["catalog.json", schema],
-    ...[...others, ...borrows ? [basic] : []].map(({ id, schema }) => [id, schema]),
+    ...[...others, ...needsBasic ? [basic] : []].map(({ id, schema }) => [id, schema]),
   ];
   return [...schemas.map(([name, schema]) => `${name}:\n${JSON.stringify(schema)}`), rules].join("\n\n");
 }

@@ -7,58 +7,56 @@ import { validateMessages, type ValidateOptions, type Validation } from "../vali
 import { MESSAGE_KINDS } from "../versions/protocols.ts";
 import type { Prompt } from "./prompt.ts";
 
-/** A prompt as it is put to a model, and as replies to it are validated. */
+/** A prompt, with the request that is sent for it and the options for validating its replies. */
 export interface Task {
   prompt: Prompt;
-  /** The user's last turn, with the surfaces that exist. */
+  /** The user's last turn, followed by the list of existing surfaces. */
   request: string;
   validation: ValidateOptions;
 }
 
 /**
- * Plays the A2UI messages in the assistant's earlier turns, so that a reply is checked and drawn on top of them. A turn
- * that is invalid has no effect, as a client would have refused it.
+ * Builds a prompt's task. It replays the A2UI messages in the assistant's earlier turns, so that a reply is checked and
+ * rendered on top of them. An invalid turn has no effect, because a client would have refused it.
  */
-export function taskOf(prompt: Prompt, rules: ValidateOptions, reporter: Reporter = SILENT): Task {
+export function createTask(prompt: Prompt, rules: ValidateOptions, reporter: Reporter = SILENT): Task {
   const validation = { ...rules, surfaces: prompt.surfaces, earlier: [] as unknown[] };
-  let live = prompt.surfaces;
+  const isMessage = (value: unknown) => MESSAGE_KINDS.some((kind) => member(value, kind) !== undefined);
+  let liveIds = prompt.surfaces;
   for (const { role, text } of prompt.history ?? []) {
-    const messages = role === "user"
-      ? []
-      : extractMessages(text).messages.filter((message) =>
-        MESSAGE_KINDS.some((kind) => member(message, kind) !== undefined)
-      );
+    const messages = role === "user" ? [] : extractMessages(text).messages.filter(isMessage);
     if (messages.length === 0) continue;
-    // A surface that the prompt lists and an earlier turn creates is one surface.
-    const created = messages.map((message) => member(member(message, "createSurface"), "surfaceId"));
+    // A surface that the prompt lists and an earlier turn also creates is not a duplicate.
+    const created = createdSurfaceIds(messages);
     const surfaces = validation.surfaces.filter((id) => !created.includes(id));
-    const played = validateMessages({ messages, diagnostics: new Diagnostics() }, {
-      ...validation,
-      surfaces,
-      strict: false,
-    });
+    const options = { ...validation, surfaces, strict: false };
+    const played = validateMessages({ messages, diagnostics: new Diagnostics() }, options);
     const [error] = played.errors;
     const turn = `an earlier turn of the prompt ${prompt.name}`;
     if (error?.code.endsWith("_version")) {
       throw new ValidationError(`${turn} does not fit --protocol: ${error.message}`);
     }
     if (error) {
-      reporter.log("warn", `${turn} is taken to have had no effect, as it is invalid: ${describeDiagnostic(error)}`);
+      reporter.log("warn", `${turn} is invalid, so its messages have no effect: ${describeDiagnostic(error)}`);
     } else {
       Object.assign(validation, { surfaces, earlier: [...validation.earlier, ...messages] });
-      live = played.surfaces.map(({ id }) => id);
+      liveIds = played.surfaces.map(({ id }) => id);
     }
   }
-  const existing = `\n\nThese surfaces already exist: ${live.map((id) => JSON.stringify(id)).join(", ")}.`;
-  return { prompt, request: prompt.prompt + (live.length > 0 ? existing : ""), validation };
+  const existing = `\n\nThese surfaces already exist: ${liveIds.map((id) => JSON.stringify(id)).join(", ")}.`;
+  return { prompt, request: prompt.prompt + (liveIds.length > 0 ? existing : ""), validation };
+}
+
+function createdSurfaceIds(messages: unknown[]): unknown[] {
+  return messages.map((message) => member(member(message, "createSurface"), "surfaceId"));
 }
 
 /**
- * A hint for a prompt's author, if the reply addresses a surface that the request names and nothing creates: the prompt
- * may mean that it exists already.
+ * Returns a hint for the prompt's author if a reply addresses a surface that the request mentions and nothing creates.
+ * The prompt probably means that the surface already exists.
  */
 export function undeclaredSurfaceHint({ prompt }: Task, { errors, messages }: Validation): string | undefined {
-  const created = messages.map((message) => member(member(message, "createSurface"), "surfaceId"));
+  const created = createdSurfaceIds(messages);
   const id = errors
     .filter(({ code }) => code === "unknown_surface")
     .map(({ message_index, pointer }) => String(pointerKeys(pointer).reduce(member, messages[message_index ?? 0])))

@@ -6,7 +6,7 @@ import { scratch } from "../../../testing/cli.ts";
 import { validateReply } from "../validate/validate-reply.ts";
 import { requiredProtocol } from "../versions/protocols.ts";
 import { loadPrompts } from "./load-prompts.ts";
-import { taskOf, undeclaredSurfaceHint } from "./task.ts";
+import { createTask, undeclaredSurfaceHint } from "./task.ts";
 import { refuseOtherCatalogs } from "./upstream-case.ts";
 
 const BASIC = "specification/{version}/catalogs/basic/catalog.json";
@@ -52,9 +52,9 @@ test.each([
 });
 
 test("a case is run only against its own catalog", () => {
-  const check = (protocol, hasOwn, ...catalogs) => () =>
+  const check = (protocol, hasCustom, ...catalogs) => () =>
     refuseOtherCatalogs(catalogs.map((catalog, i) => ({ name: `p${i}`, catalog })), requiredProtocol(protocol), {
-      hasOwn,
+      hasCustom,
     });
   expect(check("0.9.1", false, BASIC, "specification/v0_9/json/basic_catalog.json", undefined)).not.toThrow();
   expect(check("1.0", false, BASIC, "catalogs/basic/v1/catalog.json")).not.toThrow();
@@ -66,7 +66,7 @@ test("a case is run only against its own catalog", () => {
 
 test("a prompt that names a surface which nothing creates is told of its surfaces key", () => {
   const hintFor = (prompt, ...messages) => {
-    const task = taskOf({ name: "close", prompt, surfaces: [], expect: {} }, {});
+    const task = createTask({ name: "close", prompt, surfaces: [], expect: {} }, {});
     return undeclaredSurfaceHint(task, validateReply(fenced(...messages), task.validation));
   };
   expect(hintFor("Remove main.", remove())).toEndWith('give it "surfaces": ["main"]');

@@ -5,28 +5,26 @@ import type { Protocol } from "../versions/protocol.ts";
 import { findProtocol } from "../versions/protocols.ts";
 import type { Prompt } from "./prompt.ts";
 
-const words = z.string().trim().optional();
+const optionalText = z.string().trim().optional();
 
-/** The keys that a case of upstream's evals has, beside those that it shares with a prompt. */
+/** The keys that only a case from upstream's evals has. */
 export const upstreamKeys = z.object({
-  promptText: words,
-  dataset: words,
-  catalog: words,
-  protocol_role: words,
-  role_description: words,
-  generation_rules: words,
-  workflow_description: words,
+  promptText: optionalText,
+  dataset: optionalText,
+  catalog: optionalText,
+  protocol_role: optionalText,
+  role_description: optionalText,
+  generation_rules: optionalText,
+  workflow_description: optionalText,
   allowed_surface_ids: z.array(z.string()).optional(),
 });
-
-type UpstreamKeys = z.infer<typeof upstreamKeys>;
 
 export function isUpstreamCase(line: object): boolean {
   return Object.keys(upstreamKeys.shape).some((key) => key in line);
 }
 
-/** What a case tells the model, beside its `system_prompt`. */
-export function instructionsOf(line: UpstreamKeys): string[] {
+/** Returns the instructions that a case adds to its `system_prompt`. */
+export function upstreamInstructions(line: z.infer<typeof upstreamKeys>): string[] {
   const surfaceIds = line.allowed_surface_ids?.map((id) => JSON.stringify(id)).join(", ");
   return [
     line.protocol_role || line.role_description,
@@ -36,20 +34,24 @@ export function instructionsOf(line: UpstreamKeys): string[] {
 }
 
 const VERSION_FOLDER = /^v\d[\d_]*$/;
-/** The folders in which upstream's repository has kept the basic catalog, but for the version's. */
+/** The folder names, other than a version's, in the paths at which upstream has kept the basic catalog. */
 const BASIC_FOLDERS = ["specification", "{version}", "catalogs", "basic", "json"];
 
-/** The folders of a path that leads to upstream's basic catalog; undefined for any other. */
+/** Returns the folders of a path to upstream's basic catalog, or undefined for any other path. */
 function basicCatalogFolders(path: string): string[] | undefined {
   const folders = path.replace(/^(https:\/\/a2ui\.org\/|(\.\.?\/)+)/, "").split("/");
   const file = folders.pop();
   const isBasic = file === "basic_catalog.json" || file === "catalog.json" && folders.includes("basic");
-  const isUpstreams = folders.every((name) => BASIC_FOLDERS.includes(name) || VERSION_FOLDER.test(name));
-  return isBasic && isUpstreams ? folders : undefined;
+  const isUpstreamPath = folders.every((name) => BASIC_FOLDERS.includes(name) || VERSION_FOLDER.test(name));
+  return isBasic && isUpstreamPath ? folders : undefined;
 }
 
-/** Refuses cases whose `catalog` is not the run's, since their replies would be held to the wrong components. */
-export function refuseOtherCatalogs(prompts: Prompt[], protocol: Protocol, { hasOwn }: { hasOwn: boolean }): void {
+/** Refuses cases whose `catalog` differs from the run's, since their replies would be checked against the wrong one. */
+export function refuseOtherCatalogs(
+  prompts: Prompt[],
+  protocol: Protocol,
+  { hasCustom }: { hasCustom: boolean },
+): void {
   const namesByCatalog = new Map<string, string[]>();
   for (const { name, catalog } of prompts) {
     if (catalog === undefined) continue;
@@ -62,7 +64,7 @@ export function refuseOtherCatalogs(prompts: Prompt[], protocol: Protocol, { has
     }
     const key = basicFolders ? "the basic one" : catalog;
     namesByCatalog.set(key, [...namesByCatalog.get(key) ?? [], name]);
-    if (!basicFolders && !hasOwn) {
+    if (!basicFolders && !hasCustom) {
       throw new ValidationError(
         `the prompt ${name} is for the catalog ${catalog}: pass that file as --catalog, or choose others with --prompt`,
       );

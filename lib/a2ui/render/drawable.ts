@@ -5,17 +5,17 @@ import { type Component, readComponent } from "../validate/read-component.ts";
 import type { Surface } from "../validate/surface.ts";
 
 /**
- * The messages that make a valid surface as its version's renderer takes them. That has only the official components,
- * so a user's are drawn as those of the same name where they fit, and otherwise as boxes, whose names are `standIns`.
+ * Rebuilds a valid surface as messages that its version's renderer accepts. The renderer has only the official
+ * components. A custom component is drawn as the official one of the same name if it fits that schema, and otherwise
+ * as a labelled box. `standIns` lists the components that became boxes.
  */
 export function drawableMessages(surface: Surface): { messages: unknown[]; standIns: string[] } {
   const { id: surfaceId, protocol, catalog, components } = surface;
   const [basic] = officialCatalogs(protocol);
   const standIns = new Set<string>();
-  // No id of the surface's starts with this.
-  const prefix = "_".repeat(
-    1 + [...components.keys()].reduce((most, id) => Math.max(most, /^_*/.exec(id)![0].length), 0),
-  );
+  // The ids of a box's parts start with more underscores than any id of the surface, so they cannot clash.
+  const underscores = [...components.keys()].reduce((max, id) => Math.max(max, /^_*/.exec(id)![0].length), 0);
+  const prefix = "_".repeat(underscores + 1);
   const drawn = [...components.values()].flatMap((component) => {
     const isOfficial = component.catalog.isOfficial && component.calls.every(({ json }) => !json.catalogId);
     const official = isOfficial && catalog?.isOfficial ? component.json : asOfficial(component, basic);
@@ -34,35 +34,39 @@ export function drawableMessages(surface: Surface): { messages: unknown[]; stand
   return { messages: messages.map((message) => ({ version, ...message })), standIns: [...standIns] };
 }
 
-/** A component without what the basic catalog has no place for; none if too little is left, or a child is lost. */
+/** Strips a component down to what the basic catalog allows. Returns undefined if it is then invalid or loses a child. */
 function asOfficial({ id, json, place, children }: Component, basic: Catalog): JsonObject | undefined {
-  const own = withoutOwnCalls(json, basic) as JsonObject;
-  const refused = new Set([
+  const simplified = withoutCustomCalls(json, basic) as JsonObject;
+  const refusedKeys = new Set([
     basic.protocol.componentKeys.catalogId,
-    ...basic.checkComponent(own).map(({ pointer }) => pointerKeys(pointer)[0]),
+    ...basic.checkComponent(simplified).map(({ pointer }) => pointerKeys(pointer)[0]),
   ]);
-  const kept = Object.fromEntries(Object.entries(own).filter(([key]) => !refused.has(key)));
-  const isWhole = readComponent(id, kept, place, basic).children.length === children.length;
-  return isWhole && basic.checkComponent(kept).length === 0 ? kept : undefined;
+  const stripped = Object.fromEntries(Object.entries(simplified).filter(([key]) => !refusedKeys.has(key)));
+  const keepsChildren = readComponent(id, stripped, place, basic).children.length === children.length;
+  return keepsChildren && basic.checkComponent(stripped).length === 0 ? stripped : undefined;
 }
 
-/** Shows a call of a function that the renderer lacks as its name. An action is never fired, so any will do. */
-function withoutOwnCalls(value: unknown, basic: Catalog): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutOwnCalls(item, basic));
+/** Replaces each call of a custom function with the text `name()`, and each action that is a call with a dummy event. */
+function withoutCustomCalls(value: unknown, basic: Catalog): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutCustomCalls(item, basic));
   if (!isObject(value)) return value;
   if (isObject(value.functionCall)) return { event: { name: "none" } };
   const name = value[basic.protocol.keys.call];
   if (typeof name === "string" && !name.startsWith("@") && !member(basic.schema.functions, name)) return `${name}()`;
   const entries = Object.entries(value).filter(([key]) => name === undefined || key !== "catalogId");
-  return Object.fromEntries(entries.map(([key, inner]) => [key, withoutOwnCalls(inner, basic)]));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, withoutCustomCalls(inner, basic)]));
 }
 
-const LONGEST_VALUE = 200;
+const MAX_VALUE_LENGTH = 200;
 
-/** A card with a component's name, its properties with their bound values, and its children. */
+/** Builds the box for a custom component: a card with its name, its properties' values and its children. */
 function standIn({ id, json, children, catalog: { protocol } }: Component, prefix: string): JsonObject[] {
   const parts: JsonObject[] = [];
-  const add = (part: JsonObject) => (parts.push({ id: `${prefix}${parts.length}_${id}`, ...part }), parts.at(-1)!.id);
+  const add = (part: JsonObject) => {
+    const partId = `${prefix}${parts.length}_${id}`;
+    parts.push({ id: partId, ...part });
+    return partId;
+  };
   const text = (words: unknown, variant = "body") => add({ component: "Text", text: words, variant });
   const holdsChildren = new Set(children.map(({ pointer }) => pointerKeys(pointer)[0]));
   const notShown = ["id", "component", "weight", ...Object.values(protocol.componentKeys)];
@@ -70,7 +74,7 @@ function standIn({ id, json, children, catalog: { protocol } }: Component, prefi
     ([key, value]) => {
       const path = member(value, protocol.keys.path);
       const literal = typeof value === "string" ? value : JSON.stringify(value);
-      const shown = typeof path === "string" ? { [protocol.keys.path]: path } : clipped(literal, LONGEST_VALUE);
+      const shown = typeof path === "string" ? { [protocol.keys.path]: path } : clipped(literal, MAX_VALUE_LENGTH);
       return add({ component: "Row", align: "center", children: [text(key, "caption"), text(shown)] });
     },
   );

@@ -8,21 +8,33 @@ import type { NamedReply } from "../read-replies.ts";
 import { safeName } from "../../base/safe-name.ts";
 import { type ValidateOptions, validateReply } from "../validate/validate-reply.ts";
 import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
-import { picturesOf, RenderError } from "./pictures.ts";
+import { renderableSurfaces, RenderError } from "./renderable.ts";
 import type { RenderOptions } from "./renderer.ts";
 
-/** What became of one picture. */
+/** The result of rendering one surface: the reply's name, the PNG's path and, if no PNG was written, the error. */
 export type Rendered = { name: string; path: string; error?: string };
 
+/** The options of {@link renderReplies}. */
 export interface RenderRepliesOptions extends RenderOptions, Pick<ValidateOptions, "catalog" | "protocol" | "strict"> {
-  /** Gives each picture this name, in a folder that is named for its reply: the layout of `bench`'s predictions. */
+  /** Writes `<name>/<predName>` instead of `<name>.png`. It must end in `.png`. */
   predName?: string;
+  /** Stops the rendering when it aborts. */
   signal?: AbortSignal;
 }
 
 /**
- * Writes the PNGs of valid replies to the folder `out`, yielding each as it is done or has failed. A reply that is
- * invalid, or leaves nothing to show, gets a notice.
+ * Renders valid replies as PNGs in the folder `out`, and yields each surface's result as it finishes. A reply that is
+ * invalid or has nothing to show is skipped, with a warning to `reporter`. Needs Chromium or Chrome.
+ *
+ * @throws {ValidationError} For a bad `predName` or an unknown `protocol`.
+ * @example
+ * ```ts
+ * import { readFileSync } from "node:fs";
+ * import { renderReplies } from "uieval";
+ *
+ * const replies = [{ name: "card", reply: readFileSync("reply.md", "utf8") }];
+ * for await (const { path, error } of renderReplies(replies, "renders")) console.log(error ?? path);
+ * ```
  */
 export async function* renderReplies(
   replies: NamedReply[],
@@ -33,29 +45,30 @@ export async function* renderReplies(
   if (predName !== undefined && !/^[^/\\]+\.png$/.test(predName)) {
     throw new ValidationError(`--pred-name ${predName}: expected the name of a PNG file, like output.png`);
   }
-  const fileOf = (stem: string, suffix = ".png") =>
+  const fileName = (stem: string, suffix = ".png") =>
     predName ? join(stem, predName.slice(0, -4) + suffix) : stem + suffix;
   await sweepDrafts(out);
   const validate = ({ reply, surfaces }: NamedReply) => validateReply(reply, { surfaces, catalog, protocol, strict });
-  const first = requiredProtocol(replies.slice(0, 1).map(validate)[0]?.protocol ?? undefined) ?? DEFAULT_PROTOCOL;
-  // The browser's driver and the page are large, and most users of the library never draw.
-  const renderer = await (await import("./renderer.ts")).Renderer.open(options, first);
+  const firstVersion = replies.length > 0 ? validate(replies[0]).protocol : null;
+  // The browser's driver and the page are large, and most users of the library never render.
+  const { Renderer } = await import("./renderer.ts");
+  const renderer = await Renderer.open(options, requiredProtocol(firstVersion ?? undefined) ?? DEFAULT_PROTOCOL);
   const progress = reporter.progress("Rendering", replies.length);
-  // A file system may not tell cases apart, and one reply's name may be another's with a surface's id added.
-  const owners = new Map(replies.toReversed().map((reply) => [fileOf(safeName(reply.name)).toLowerCase(), reply]));
+  // File names can clash: a file system may ignore case, and a reply's name may equal another's name plus a surface id.
+  const owners = new Map(replies.toReversed().map((reply) => [fileName(safeName(reply.name)).toLowerCase(), reply]));
   try {
     for (const reply of replies) {
       const { name } = reply;
       const { valid, errors, surfaces } = validate(reply);
-      const pictures = valid ? picturesOf(surfaces) : [];
-      if (pictures.length === 0) {
+      const renderable = valid ? renderableSurfaces(surfaces) : [];
+      if (renderable.length === 0) {
         const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeDiagnostic(errors[0])}`;
-        noticeSkipped(name, why, join(out, fileOf(safeName(name))), reporter);
+        warnSkipped(name, why, join(out, fileName(safeName(name))), reporter);
       }
-      for (const { surface, suffix } of pictures) {
-        let file = fileOf(safeName(name), suffix);
+      for (const { surface, suffix } of renderable) {
+        let file = fileName(safeName(name), suffix);
         for (let n = 2; (owners.get(file.toLowerCase()) ?? reply) !== reply; n++) {
-          file = fileOf(`${safeName(name)}-${n}`, suffix);
+          file = fileName(`${safeName(name)}-${n}`, suffix);
         }
         owners.set(file.toLowerCase(), reply);
         const path = join(out, file);
@@ -77,7 +90,7 @@ export async function* renderReplies(
   }
 }
 
-function noticeSkipped(name: string, why: string, path: string, reporter: Reporter): void {
+function warnSkipped(name: string, why: string, path: string, reporter: Reporter): void {
   reporter.log("warn", `${name} is not rendered, as ${why}`);
   if (existsSync(path)) reporter.log("warn", `${path} is left from before, and does not show this reply`);
 }

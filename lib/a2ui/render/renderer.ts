@@ -12,40 +12,41 @@ import type { Surface } from "../validate/surface.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { drawableMessages } from "./drawable.ts";
 import generated from "./page.generated.json" with { type: "json" };
-import { RenderError } from "./pictures.ts";
+import { RenderError } from "./renderable.ts";
 
-/** No hosted model takes a taller picture. */
+/** In pixels. No hosted model accepts a taller image. */
 export const MAX_HEIGHT = 8000;
 const VIEWPORT_HEIGHT = 800;
 
 export interface RenderOptions {
-  /** The path of Chromium or Chrome; by default, the one that is found. */
+  /** The path of Chromium or Chrome. @default UIEVAL_BROWSER, or an installed browser */
   browser?: string;
-  /** In pixels. The height follows the content. */
+  /** The width in pixels. The height follows the content. @default 640 */
   width?: number;
-  /** The seconds that one surface may take. */
+  /** The time limit for one surface, in seconds. @default 30 */
   timeout?: number;
+  /** Receives warnings and progress. */
   reporter?: Reporter;
 }
 
-/** A tab with one version's `page.ts` in it. A surface is data, so one page serves them all. */
+/** A tab that has loaded one version's `page.ts`. Surfaces hold no code, so one tab can show them all in turn. */
 interface SurfacePage {
   tab: CDPSession;
   tidy?: undefined;
 }
 
-export interface Drawing {
+interface SurfaceRender {
   png: Uint8Array;
-  /** What a reader of the picture should know. */
+  /** Warnings about the render. */
   notices: { code: "blank_surface" | "stand_in"; message: string }[];
 }
 
-/** Draws surfaces with the official renderer of their version. */
+/** Renders surfaces with the official renderer of their version. */
 export class Renderer {
   readonly #pools = new Map<string, Promise<BrowserPool<SurfacePage>>>();
   readonly #options: RenderOptions;
 
-  /** Starts a browser for the `first` version at once, so that one that does not work stops a run before it begins. */
+  /** Starts a browser for the `first` version now, so that a broken browser stops a run before any request is paid for. */
   static async open(options: RenderOptions, first: Protocol): Promise<Renderer> {
     const renderer = new Renderer(options);
     await renderer.#poolFor(first);
@@ -56,15 +57,15 @@ export class Renderer {
     this.#options = options;
   }
 
-  /** The PNG of a valid reply's surface. One surface gives the same pixels every time, in one browser. */
-  async render(surface: Surface, signal?: AbortSignal): Promise<Drawing> {
+  /** Renders a surface of a valid reply. With one browser build, a surface always gives the same pixels. */
+  async render(surface: Surface, signal?: AbortSignal): Promise<SurfaceRender> {
     const { timeout = RENDER_DEFAULTS.timeout } = this.#options;
     const { messages, standIns } = drawableMessages(surface);
     const name = `surface ${JSON.stringify(surface.id)}`;
     try {
       const pool = await this.#poolFor(surface.protocol);
       const png = await pool.run(({ tab }) => this.#capture(tab, name, messages), { timeout, signal });
-      const notices: Drawing["notices"] = [];
+      const notices: SurfaceRender["notices"] = [];
       if (await isBlank(png)) notices.push({ code: "blank_surface", message: `${name} renders blank` });
       if (standIns.length > 0) {
         const message = `the renderer has no ${nameSome(standIns)}, so a labelled box stands in for each`;
@@ -92,14 +93,12 @@ export class Renderer {
 
   async #capture(tab: CDPSession, name: string, messages: unknown[]): Promise<Uint8Array> {
     const { width = RENDER_DEFAULTS.width, reporter = SILENT } = this.#options;
-    const whole = await evaluate(tab, `showSurface(${JSON.stringify(JSON.stringify(messages))})`)
+    const height = await evaluate(tab, `showSurface(${JSON.stringify(JSON.stringify(messages))})`)
       .catch((error) => {
         throw error instanceof ScriptError ? new CodeError("runtime", error.message) : error;
       }) as number;
-    if (whole > MAX_HEIGHT) {
-      reporter.log("warn", `${name} is ${whole} pixels tall, and is cut off at ${MAX_HEIGHT}`);
-    }
-    const size = { width, height: Math.min(whole, MAX_HEIGHT) };
+    if (height > MAX_HEIGHT) reporter.log("warn", `${name} is ${height} pixels tall, and is cut off at ${MAX_HEIGHT}`);
+    const size = { width, height: Math.min(height, MAX_HEIGHT) };
     await resize(tab, width, size.height);
     return (await capture(tab, { x: 0, y: 0, ...size }, size)).png;
   }
@@ -118,9 +117,9 @@ async function openPage(browser: Browser, page: string, width: number): Promise<
   return tab;
 }
 
-/** Whether every pixel is white, as the page is. */
+/** Whether every pixel is white, the colour of the empty page. */
 async function isBlank(png: Uint8Array): Promise<boolean> {
-  return (await decodeImage({ name: "the picture", bytes: png })).data.every((value) => value === 255);
+  return (await decodeImage({ name: "the render", bytes: png })).data.every((value) => value === 255);
 }
 
 function resize(tab: CDPSession, width: number, height: number): Promise<unknown> {

@@ -3,10 +3,10 @@ import { reasonOf, ValidationError } from "../../base/errors.ts";
 import type { LogLevel, Progress, Reporter } from "../../base/reporter.ts";
 import { printable } from "../../base/text.ts";
 
-/** Passes everything on to another reporter, and keeps all down to debug level in a file, whatever that one shows. */
+/** Forwards everything to another reporter, and also writes messages down to debug level to a file. */
 export class LogFile implements Reporter {
   readonly #console: Reporter;
-  /** What was said before the file could be opened. */
+  /** The lines that were logged before the file was opened. */
   #backlog: string[] | null = [];
   #file?: { path: string; descriptor: number };
 
@@ -14,7 +14,7 @@ export class LogFile implements Reporter {
     this.#console = console;
   }
 
-  /** Adds to the end of the file, so that a resumed run keeps its history. */
+  /** Opens the file for appending, so that a resumed run keeps its earlier log. */
   open(path: string): void {
     try {
       this.#file = { path, descriptor: openSync(path, "a") };
@@ -47,7 +47,7 @@ export class LogFile implements Reporter {
     this.#file = undefined;
   }
 
-  /** Never throws: a reply that was paid for must not be dropped over a line about it. */
+  /** Never throws, because failing to log must not lose a reply that was paid for. */
   #append(text: string): void {
     if (!this.#file) return;
     try {

@@ -8,24 +8,24 @@ import { type Shard, WHOLE_RUN } from "../../run/shard.ts";
 import type { Result } from "../record.ts";
 import { safeName } from "../../base/safe-name.ts";
 
-export interface Picture {
-  /** The end of its file's name. */
+export interface RenderFile {
+  /** The end of the file's name, such as `.png`. */
   suffix: string;
   png: Uint8Array;
 }
 
 type ItemId = Pick<Result, "model" | "id" | "repeat">;
 
-/** A run's files. Shards share a folder: each has its own summary and log, and its own items under `details/`. */
+/** A run's output folder. Shards share it: each writes a separate summary and log, and its items under `details/`. */
 export class ResultsFolder {
   readonly logPath: string;
   readonly #dir: string;
   readonly #summary: string;
   readonly #files: FileList;
-  /** What earlier runs left, by item. */
-  readonly #earlier: Map<string, { path: string }[]>;
+  /** The files that earlier runs wrote, by item. */
+  readonly #earlierFiles: Map<string, { path: string }[]>;
 
-  /** Makes the folder, first removing our earlier files if it is to be `clean`. Throws if it cannot be written. */
+  /** Creates the folder. With `clean`, removes the files that earlier runs wrote. Throws if it cannot be written. */
   static async open(
     dir: string,
     { shard = WHOLE_RUN, clean = false }: { shard?: Shard; clean?: boolean },
@@ -53,32 +53,32 @@ export class ResultsFolder {
     const isForeign = (path: string) =>
       existsSync(join(dir, path)) && !this.#files.entries().some((file) => file.path === path);
     if (isForeign(this.#summary)) throw new Error(`it has a ${this.#summary} that uieval did not write`);
-    const foreignLog = isForeign(log);
+    const isLogForeign = isForeign(log);
     if (clean) this.#files.clean({ everyShard: count === 1 });
-    this.#earlier = groupBy(this.#files.entries(), ({ owner }) => owner);
+    this.#earlierFiles = groupBy(this.#files.entries(), ({ owner }) => owner);
     this.#files.add(this.#summary);
-    if (!foreignLog) this.#files.add(log);
-    // Until this run has a summary, an earlier one would be taken for it.
+    if (!isLogForeign) this.#files.add(log);
+    // Until this run writes its summary, an earlier run's summary would be mistaken for it.
     this.#files.remove(this.#summary);
   }
 
-  /** The absolute path of one of an item's files. */
+  /** Returns the absolute path of one of an item's files. */
   pathOf(item: ItemId, suffix: string): string {
-    return resolve(this.#dir, stemOf(item) + suffix);
+    return resolve(this.#dir, itemStem(item) + suffix);
   }
 
-  /** Writes an item's raw reply, its messages and verdict, and its pictures; and removes those that it had before. */
-  async writeItem(result: Result, messages: unknown[], pictures: Picture[]): Promise<void> {
+  /** Writes an item's raw reply, its result with the messages, and its renders. Removes the item's outdated files. */
+  async writeItem(result: Result, messages: unknown[], renders: RenderFile[]): Promise<void> {
     const { kind: _kind, reply, ...fields } = result;
-    const stem = stemOf(result);
-    const files = new Map<string, string | Uint8Array>(pictures.map(({ suffix, png }) => [stem + suffix, png]));
+    const stem = itemStem(result);
+    const files = new Map<string, string | Uint8Array>(renders.map(({ suffix, png }) => [stem + suffix, png]));
     if (typeof reply === "string") files.set(`${stem}.txt`, reply);
     files.set(`${stem}.json`, JSON.stringify({ ...fields, messages }, null, 2) + "\n");
     for (const [path, data] of files) {
       this.#files.add(path, stem);
       await writeAtomic(join(this.#dir, path), data);
     }
-    for (const { path } of this.#earlier.get(stem) ?? []) if (!files.has(path)) this.#files.remove(path);
+    for (const { path } of this.#earlierFiles.get(stem) ?? []) if (!files.has(path)) this.#files.remove(path);
   }
 
   writeSummary(markdown: string): Promise<void> {
@@ -86,19 +86,19 @@ export class ResultsFolder {
   }
 }
 
-/** People count runs from 1. */
-function stemOf({ model, id, repeat }: ItemId): string {
+/** Returns the path of an item's files, without a suffix. File names count repeats from 1. */
+function itemStem({ model, id, repeat }: ItemId): string {
   return `details/${safeName(model)}/${safeName(id)}.${repeat + 1}`;
 }
 
-const LIST = /^\.uieval-files(\.shard-\d+-of-\d+)?$/;
-/** The only paths that a list is believed about, whoever has edited it. */
-const OUR_PATH =
+const LIST_NAME = /^\.uieval-files(\.shard-\d+-of-\d+)?$/;
+/** A listed path that doesn't match is ignored, so that an edited list cannot make uieval delete other files. */
+const RESULT_PATH =
   /^(summary(\.shard-\d+-of-\d+)?\.md|output(\.shard-\d+-of-\d+)?\.log|details\/[^/.][^/]*\/[^/]+\.(txt|json|png))$/;
 
 /**
- * The files that we have written in a results folder, by relative path, each with the item that owns it. A file is
- * listed before it is written, so that a kill leaves none unlisted. Each shard adds to a list of its own, and reads all.
+ * Tracks the files that uieval has written in a results folder, by relative path, with the item that each belongs to.
+ * A file is listed before it is written, so a kill leaves none unlisted. Each shard appends to a separate list file.
  */
 class FileList {
   readonly #dir: string;
@@ -109,44 +109,45 @@ class FileList {
   constructor(dir: string, tag: string) {
     this.#dir = dir;
     this.#name = `.uieval-files${tag}`;
-    for (const name of readdirSync(dir).filter((name) => LIST.test(name))) {
+    for (const name of readdirSync(dir).filter((name) => LIST_NAME.test(name))) {
       const lines = readFileSync(join(dir, name), "utf8").split("\n").map((line) => line.split("\t"));
-      this.#lists.set(name, new Map(lines.flatMap(([path, owner = ""]) => OUR_PATH.test(path) ? [[path, owner]] : [])));
+      const listed = lines.filter(([path]) => RESULT_PATH.test(path));
+      this.#lists.set(name, new Map(listed.map(([path, owner = ""]) => [path, owner])));
     }
   }
 
-  /** Every shard's. */
+  /** Lists the files of all shards. */
   entries(): { path: string; owner: string }[] {
     return [...this.#lists.values()].flatMap((list) => [...list].map(([path, owner]) => ({ path, owner })));
   }
 
   add(path: string, owner = ""): void {
-    const own = this.#lists.get(this.#name) ?? new Map();
-    if (own.has(path)) return;
+    const shardFiles = this.#lists.get(this.#name) ?? new Map();
+    if (shardFiles.has(path)) return;
     const list = join(this.#dir, this.#name);
     try {
-      // The line break comes first, to end a line that a kill has torn.
+      // The line break comes first, in case a kill left the previous line unfinished.
       appendFileSync(list, `\n${path}\t${owner}`);
     } catch (cause) {
       throw new UievalError(`cannot write ${list}: ${reasonOf(cause)}`, { cause });
     }
-    this.#lists.set(this.#name, own.set(path, owner));
+    this.#lists.set(this.#name, shardFiles.set(path, owner));
   }
 
-  /** Removes a listed file, unless a link would lead that outside the folder. */
+  /** Removes a listed file, unless a symbolic link puts it outside the folder. */
   remove(path: string): void {
     const file = join(this.#dir, path);
     if (existsSync(file) && (realpathSync(dirname(file)) + sep).startsWith(realpathSync(this.#dir) + sep)) rmSync(file);
   }
 
-  /** Removes the listed files. A shard removes only its own, since the others may be running. */
+  /** Removes the listed files. A shard removes only those in its list, since other shards may be running. */
   clean({ everyShard }: { everyShard: boolean }): void {
     for (const [name, list] of this.#lists) {
       if (!everyShard && name !== this.#name) continue;
       const paths = [...list.keys()];
       for (const path of paths) this.remove(path);
-      const folders = paths.filter((path) => path.includes("/")).map(dirname);
-      if (everyShard) { for (const folder of new Set(folders)) removeIfEmpty(join(this.#dir, folder)); }
+      const folders = everyShard ? paths.filter((path) => path.includes("/")).map(dirname) : [];
+      for (const folder of new Set(folders)) removeIfEmpty(join(this.#dir, folder));
       rmSync(join(this.#dir, name));
       this.#lists.delete(name);
     }

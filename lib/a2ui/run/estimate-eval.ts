@@ -10,47 +10,58 @@ import { validateReply } from "../validate/validate-reply.ts";
 import { summaryOfOlderSnapshot } from "./older-snapshot.ts";
 import { type EvalItem, type EvalOptions, planEval } from "./plan-eval.ts";
 import { generationRequest, gradingRequest, MAX_RETRY_BYTES } from "./requests.ts";
-import { takeUpSaved } from "./take-up-saved.ts";
+import { attachSavedReplies } from "./saved-replies.ts";
 
-/** `requests` are the replies to buy, and a grade for each. Only the ceiling counts retries that are not yet due. */
+/** The number of requests that a run would send, counting a grade for each reply, and their expected and highest cost. */
 export type EvalEstimate = Quote;
 
-/** A guess at a reply's tokens, and at the thinking before it. */
-const TYPICAL = { reply: 1200, thinking: 2000 };
-const TYPICAL_PICTURE_HEIGHT = 800;
+const TYPICAL_TOKENS = { reply: 1200, thinking: 2000 };
+const TYPICAL_RENDER_HEIGHT = 800;
 
-/** What a run would send and cost, if every reply were good enough to be graded. Needs no key, and writes nothing. */
+/**
+ * Estimates the requests and the cost of `runEval` with the same options, assuming that every reply reaches the grader.
+ * Retries that are not yet due count only in the ceiling. It needs no key, sends nothing and writes nothing.
+ *
+ * @throws {ValidationError} For bad options.
+ * @example
+ * ```ts
+ * import { estimateEval } from "uieval";
+ *
+ * const { requests, expected_cost_usd } = await estimateEval({ store: ".uieval/store", model: ["gpt-6-luna"] });
+ * ```
+ */
 export async function estimateEval(options: EvalOptions): Promise<EvalEstimate> {
   const plan = await planEval(options, { dryRun: true });
   await plan.run.read();
   if (summaryOfOlderSnapshot(plan, options)) return quoteCalls([]);
-  takeUpSaved(plan, options);
+  attachSavedReplies(plan, options);
   const { items, subjects, grader, system, settings, protocol } = plan;
   const calls: [ChosenModel, TokenEstimate][] = [];
   for (const item of items) {
     const { model, task, saved } = item;
     const awaits_retry = saved && isRetryDue(saved.outcome, saved.attempts?.length ?? 0, settings.repair_retries);
-    const isBought = typeof saved?.reply === "string" && !awaits_retry;
-    const subject = isBought ? undefined : subjects.find((each) => each.model.name === model);
+    const needsReply = typeof saved?.reply !== "string" || awaits_retry;
+    const subject = needsReply ? subjects.find((chosen) => chosen.model.name === model) : undefined;
     if (subject) {
-      const typical = TYPICAL.reply + (policyOf(subject.model).thinks ? TYPICAL.thinking : 0);
+      const typical = TYPICAL_TOKENS.reply + (policyOf(subject.model).thinks ? TYPICAL_TOKENS.thinking : 0);
       const attempts = attemptsBeforeRetry(saved && { ...saved, awaits_retry }) ?? [];
       const estimate = estimateTokens(subject.model, generationRequest(subject, system, task, attempts), typical);
       calls.push([subject, withRetries(estimate, settings.repair_retries - attempts.length)]);
     }
     if (!grader || !(subject || awaitsGrade(item))) continue;
-    const request = gradingRequest(grader, protocol, task, { messages: subject ? [] : [saved?.reply], pictures: [] });
+    const request = gradingRequest(grader, protocol, task, { messages: subject ? [] : [saved?.reply], renders: [] });
     const width = settings.render_width;
-    const pictures = width ? [{ type: "image" as const, size: { width, height: TYPICAL_PICTURE_HEIGHT } }] : [];
-    const estimate = estimateTokens(grader.model, { ...request, parts: [...request.parts, ...pictures] });
-    calls.push([grader, subject ? withReplyToCome(estimate, subject) : estimate]);
+    const renders = width ? [{ type: "image" as const, size: { width, height: TYPICAL_RENDER_HEIGHT } }] : [];
+    const estimate = estimateTokens(grader.model, { ...request, parts: [...request.parts, ...renders] });
+    calls.push([grader, subject ? withFutureReply(estimate, subject) : estimate]);
   }
-  const models = [...groupBy(calls, ([chosen]) => chosen)].map(([chosen, own]): [Pricing | null, TokenEstimate[]] => {
+  const byModel = groupBy(calls, ([chosen]) => chosen);
+  const models = [...byModel].map(([chosen, modelCalls]): [Pricing | null, TokenEstimate[]] => {
     const pricing = pricingOf(chosen.model, chosen);
     if (!pricing) {
       options.reporter?.log("warn", `no price is known for ${chosen.model.name}: pass --price-in and --price-out`);
     }
-    return [pricing, own.map(([, estimate]) => estimate)];
+    return [pricing, modelCalls.map(([, estimate]) => estimate)];
   });
   return quoteCalls(models);
 }
@@ -63,15 +74,15 @@ function awaitsGrade({ saved, update, task }: EvalItem): boolean {
   return validation.valid && checkExpectations(task.prompt.expect, validation).length === 0;
 }
 
-/** Adds to a grader's prompt the reply that is yet to be written. Its tokenizer may need more than the writer's did. */
-function withReplyToCome({ expected, ceiling }: TokenEstimate, { maxTokens }: ChosenModel): TokenEstimate {
+/** Adds an unwritten reply to a grader's prompt. The ceiling doubles it, as the grader's tokenizer may be less compact. */
+function withFutureReply({ expected, ceiling }: TokenEstimate, { maxTokens }: ChosenModel): TokenEstimate {
   return {
-    expected: usageOf(expected.prompt_tokens + Math.min(TYPICAL.reply, maxTokens), expected.completion_tokens),
+    expected: usageOf(expected.prompt_tokens + Math.min(TYPICAL_TOKENS.reply, maxTokens), expected.completion_tokens),
     ceiling: usageOf(ceiling.prompt_tokens + 2 * maxTokens, ceiling.completion_tokens),
   };
 }
 
-/** Each retry sends the conversation again, longer by a reply and its errors. */
+/** Adds retries to the ceiling. Each retry resends the conversation, which grows by a reply and its errors. */
 function withRetries({ expected, ceiling }: TokenEstimate, retries: number): TokenEstimate {
   const { prompt_tokens: prompt, completion_tokens: reply } = ceiling;
   const growth = (reply + MAX_RETRY_BYTES) * retries * (retries + 1) / 2;

@@ -12,6 +12,7 @@ import { undeclaredSurfaceHint } from "../prompts/task.ts";
 import {
   type A2uiRecord,
   attemptsBeforeRetry,
+  awaitsChecks,
   type CallCost,
   type Grade,
   isRetryDue,
@@ -19,14 +20,14 @@ import {
   type Result,
   resultOf,
 } from "../record.ts";
-import { picturesOf, RenderError } from "../render/pictures.ts";
+import { renderableSurfaces, RenderError } from "../render/renderable.ts";
 import type { Renderer } from "../render/renderer.ts";
-import type { Picture, ResultsFolder } from "../results/results-folder.ts";
+import type { RenderFile, ResultsFolder } from "../results/results-folder.ts";
 import { validateReply, type Validation } from "../validate/validate-reply.ts";
 import type { EvalItem, EvalPlan } from "./plan-eval.ts";
 import { generationRequest, gradingRequest, parseGrade } from "./requests.ts";
 
-/** What a run has open. */
+/** The connections, files and browser that a run uses. */
 export interface Services {
   callers: Map<ChosenModel, LimitedModel>;
   folder: ResultsFolder;
@@ -35,14 +36,14 @@ export interface Services {
   signal: AbortSignal;
 }
 
-/** Takes items through their stages. Whatever was paid for is in the store before anything else is done. */
+/** Generates, checks, renders and grades a run's items. Every paid reply is stored before anything else is done. */
 export class ItemRunner {
-  /** The errors of the calls that brought no reply. */
+  /** The errors of the calls that returned no reply. */
   readonly errors: ProviderError[] = [];
   readonly #plan: EvalPlan;
   readonly #services: Services;
   readonly #results = new Map<string, Result>();
-  readonly #warnedOf = new Set<string>();
+  readonly #warnedCauses = new Set<string>();
 
   constructor(plan: EvalPlan, services: Services) {
     this.#plan = plan;
@@ -55,16 +56,17 @@ export class ItemRunner {
     return this.#plan.items.flatMap((item) => this.#results.get(keyOf(item)) ?? []);
   }
 
-  /** Whether an item has a reply to buy: its first, or another after an invalid one. */
+  /** Whether an item needs a first reply or a retry. A saved reply that was never checked is checked first. */
   needsReply(item: EvalItem): boolean {
-    if (this.#results.get(keyOf(item))?.reasons[0] === AWAITING_CHECKS.reasons[0]) this.recheck(item);
+    const saved = this.#results.get(keyOf(item));
+    if (saved && awaitsChecks(saved)) this.recheck(item);
     const result = this.#results.get(keyOf(item));
     return typeof result?.reply !== "string" || result.awaits_retry === true;
   }
 
   /**
-   * Buys a reply and checks it, and again while it is invalid and has retries left. A provider's error is a result; a
-   * spent budget or an interruption is thrown.
+   * Requests a reply and checks it, repeating while it is invalid and has retries left. A provider's error is recorded
+   * as the result. A spent budget or an interruption is thrown.
    */
   async generate(item: EvalItem, subject: ChosenModel): Promise<void> {
     const { model, id, repeat, task } = item;
@@ -75,28 +77,27 @@ export class ItemRunner {
       const attempts = attemptsBeforeRetry(last);
       const reply = await this.#call(subject, generationRequest(subject, system, task, attempts));
       if (reply instanceof ProviderError) {
-        const stands = attempts ? last : item.earlier && resultOf(item.earlier);
+        const fallback = attempts ? last : item.earlier && resultOf(item.earlier);
         if (!attempts) this.#record({ ...blank, outcome: "provider_error", reasons: [reply.message], reply: null });
-        if (!stands) return;
-        this.#results.set(keyOf(item), stands);
-        const sequel = attempts ? "Its retry is still due" : "Its earlier reply stands";
-        return this.#warnOnce(model + reply.message, `${replyName(item)}: ${reply.message}. ${sequel}`);
+        if (!fallback) return;
+        this.#results.set(keyOf(item), fallback);
+        const consequence = attempts ? "Its retry is still due" : "Its earlier reply is kept";
+        return this.#warnOnce(model + reply.message, `${replyName(item)}: ${reply.message}. ${consequence}`);
       }
       const { text, truncated } = reply;
       const generation = callCost(model, reply);
-      const bought = this.#record(
-        { ...blank, ...AWAITING_CHECKS, reply: text, truncated, generation, attempts },
-        reply,
-      );
-      this.#record({ ...bought, ...this.#check(item, bought, reply.refusal) });
+      const unchecked: Result = { ...blank, ...AWAITING_CHECKS, reply: text, truncated, generation, attempts };
+      this.#record(unchecked, reply);
+      this.#record({ ...unchecked, ...this.#check(item, unchecked, reply.refusal) });
     } while (this.needsReply(item));
   }
 
-  /** Checks a saved reply again. Its grade and pictures are forgotten, unless `keepGrade` says that they still hold. */
+  /** Checks a saved reply again. Its grade and renders are dropped unless `keepGrade` is set. */
   recheck(item: EvalItem, { keepGrade = false } = {}): void {
     const result = this.#results.get(keyOf(item));
     if (typeof result?.reply !== "string") return;
     const checked = this.#check(item, result, null);
+    // A provider's refusal is stored only in the reasons, so a new check cannot restate it.
     const reasons = checked.outcome === "empty" && result.outcome === "empty" ? result.reasons : checked.reasons;
     const rechecked = { ...result, ...checked, reasons };
     if (!keepGrade) {
@@ -106,33 +107,34 @@ export class ItemRunner {
     } else this.#record(rechecked);
   }
 
-  /** Draws an item's reply, writes its files, and has it graded if it awaits that. */
+  /** Renders an item's reply, writes its files, and has it graded if it still needs a grade. */
   async complete(item: EvalItem): Promise<void> {
     let result = this.#results.get(keyOf(item));
     if (!result) return;
     const { folder, reporter } = this.#services;
     const validation = validateReply(result.reply ?? "", item.task.validation);
-    const pictures = await this.#draw(item, validation);
-    const renders = pictures.map(({ suffix }) => folder.pathOf(item, suffix));
-    const drawn = { renders, render_sha256: pictures.map(({ png }) => sha256(png)), warnings: validation.warnings };
-    const changed = JSON.stringify([renders, drawn.render_sha256, drawn.warnings]) !==
+    const files = await this.#render(item, validation);
+    const renders = files.map(({ suffix }) => folder.pathOf(item, suffix));
+    const render_sha256 = files.map(({ png }) => sha256(png));
+    const { warnings } = validation;
+    const hasChanged = JSON.stringify([renders, render_sha256, warnings]) !==
       JSON.stringify([result.renders, result.render_sha256 ?? [], result.warnings ?? []]);
-    if (changed) result = this.#record({ ...result, ...drawn });
-    await folder.writeItem(result, validation.messages, pictures);
+    if (hasChanged) result = this.#record({ ...result, renders, render_sha256, warnings });
+    await folder.writeItem(result, validation.messages, files);
     if (result.outcome === "grader_error" && this.#plan.grader) {
-      result = await this.#grade(item, result, validation, pictures, this.#plan.grader);
-      await folder.writeItem(result, validation.messages, pictures);
+      result = await this.#grade(item, result, validation, files, this.#plan.grader);
+      await folder.writeItem(result, validation.messages, files);
     }
     const why = result.reasons.map((reason) => `\n  ${reason}`).join("");
-    const told = `${replyName(item)}: ${result.outcome}${why}`;
-    if (isSettled(result) || result.awaits_retry) reporter.log("verbose", told);
-    else this.#warnOnce(item.model + why, told);
+    const message = `${replyName(item)}: ${result.outcome}${why}`;
+    if (isSettled(result) || result.awaits_retry) reporter.log("verbose", message);
+    else this.#warnOnce(item.model + why, message);
   }
 
-  /** A refused key fails every item alike, and is worth one warning. */
+  /** Warns only the first time for each cause, since a problem such as a refused key fails every item the same way. */
   #warnOnce(cause: string, message: string): void {
-    this.#services.reporter.log(this.#warnedOf.has(cause) ? "verbose" : "warn", message);
-    this.#warnedOf.add(cause);
+    this.#services.reporter.log(this.#warnedCauses.has(cause) ? "verbose" : "warn", message);
+    this.#warnedCauses.add(cause);
   }
 
   #check(item: EvalItem, { reply, truncated = false, attempts = [] }: Result, refusal: string | null) {
@@ -157,15 +159,15 @@ export class ItemRunner {
     };
   }
 
-  /** A surface that cannot be drawn adds a warning to `validation`, and is graded by its messages alone. */
-  async #draw(item: EvalItem, { valid, surfaces, warnings }: Validation): Promise<Picture[]> {
+  /** Renders a valid reply's surfaces. One that fails adds a warning to the validation, and is graded without a render. */
+  async #render(item: EvalItem, { valid, surfaces, warnings }: Validation): Promise<RenderFile[]> {
     const { renderer, reporter, signal } = this.#services;
-    const pictures: Picture[] = [];
-    if (!renderer || !valid) return pictures;
-    for (const { surface, suffix } of picturesOf(surfaces)) {
+    if (!renderer || !valid) return [];
+    const files: RenderFile[] = [];
+    for (const { surface, suffix } of renderableSurfaces(surfaces)) {
       try {
         const { png, notices } = await renderer.render(surface, signal);
-        pictures.push({ suffix, png });
+        files.push({ suffix, png });
         for (const { code, message } of notices) {
           if (!warnings.some((warning) => warning.code === code)) warnings.push({ ...WHOLE_REPLY, code, message });
           this.#warnOnce(code === "stand_in" ? message : replyName(item), `${replyName(item)}: ${message}`);
@@ -176,31 +178,26 @@ export class ItemRunner {
         reporter.log("warn", `${replyName(item)}: ${error.message}`);
       }
     }
-    return pictures;
+    return files;
   }
 
   async #grade(
     item: EvalItem,
     result: Result,
     { messages, warnings }: Validation,
-    pictures: Picture[],
+    files: RenderFile[],
     grader: ChosenModel,
   ): Promise<Result> {
     const hasStandIns = warnings.some(({ code }) => code === "stand_in");
-    const work = { messages, pictures: pictures.map(({ png }) => png), hasStandIns };
+    const work = { messages, renders: files.map(({ png }) => png), hasStandIns };
     const reply = await this.#call(grader, gradingRequest(grader, this.#plan.protocol, item.task, work));
     if (reply instanceof ProviderError) return this.#record({ ...result, reasons: [reply.message] });
     this.#services.reporter.log("debug", `${replyName(item)}: the grader said ${reply.text}`);
     const grade = parseGrade(reply.text);
-    const said = reply.truncated ? "it was cut off" : JSON.stringify((reply.refusal ?? reply.text).slice(0, 200));
-    const verdict = grade ? gradeVerdict(grade) : { reasons: [`the grader's reply holds no grade: ${said}`] };
-    return this.#record({
-      ...result,
-      ...verdict,
-      grade,
-      grader_reply: reply.text,
-      grading: callCost(grader.model.name, reply),
-    }, reply);
+    const excerpt = reply.truncated ? "it was cut off" : JSON.stringify((reply.refusal ?? reply.text).slice(0, 200));
+    const verdict = grade ? gradeVerdict(grade) : { reasons: [`the grader's reply holds no grade: ${excerpt}`] };
+    const grading = callCost(grader.model.name, reply);
+    return this.#record({ ...result, ...verdict, grade, grader_reply: reply.text, grading }, reply);
   }
 
   async #call(chosen: ChosenModel, request: ModelRequest): Promise<PaidReply | ProviderError> {
@@ -238,12 +235,13 @@ function callCost(model: string, { usage, latencyMs, costUsd, adjusted }: PaidRe
 
 type Verdict = Pick<A2uiRecord, "outcome" | "reasons">;
 
+/** The verdict that is stored with a new reply, before its checks. */
 const AWAITING_CHECKS: Verdict = { outcome: "grader_error", reasons: ["not checked yet"] };
 
-/** The verdict on a reply until its grade comes, and for good if the run ends first. */
+/** The verdict on a reply until it is graded. It remains in the store if the run ends first. */
 const AWAITING_GRADE: Verdict = { outcome: "grader_error", reasons: ["not graded yet"] };
 
-/** How a reply fails, as far as can be told without a grader; null if it does not. */
+/** Returns the first failure that can be found without a grader, or null. */
 function findFailure(
   { text, truncated, refusal }: Pick<ModelReply, "text" | "truncated" | "refusal">,
   validation: Validation,

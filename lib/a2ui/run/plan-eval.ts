@@ -15,7 +15,7 @@ import { type ChosenModel, ModelChooser, type ModelOverrides } from "../models/m
 import { readConfig } from "../models/model-table.ts";
 import { loadPrompts, refuseImpossible, selectPrompts } from "../prompts/load-prompts.ts";
 import { strictRule, systemPrompt } from "../prompts/system-prompt.ts";
-import { type Task, taskOf } from "../prompts/task.ts";
+import { createTask, type Task } from "../prompts/task.ts";
 import { refuseOtherCatalogs } from "../prompts/upstream-case.ts";
 import { A2UI_RUN, type A2uiRecord } from "../record.ts";
 import { safeName } from "../../base/safe-name.ts";
@@ -24,51 +24,66 @@ import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
 import { gradingInstructions } from "./requests.ts";
 import { type EvalSettings, regradeSettings, savedSettings } from "./settings.ts";
 
-/** The options of an `a2ui-eval` run. Each is the flag of that name; files are given by path. */
+/** The options of `runEval` and `estimateEval`. Each matches the `a2ui-eval` flag of the same name. */
 export interface EvalOptions extends ModelOverrides, PaidRunOptions {
+  /** The folder of the store. */
   store: string;
-  /** Where keys and base URLs are looked for before `./.env`; by default, the process's environment. */
+  /** Variables with keys and base URLs, which override `./.env`. @default process.env */
   env?: Variables;
-  /** By default, every known model that has a key. */
+  /** The models to test. @default every current model that has a key */
   model?: string[];
-  /** Names or their prefixes; by default, every prompt. */
+  /** The prompts' names, or prefixes of them. @default every prompt */
   prompt?: string[];
+  /** How many replies to request for each prompt. @default 1 */
   runsPerPrompt?: number;
+  /** The grader. @default a mid-priced model of the first provider that has a key */
   evalModel?: string;
-  /** False skips grading. */
+  /** Whether to grade the replies. @default true */
   grade?: boolean;
+  /** The path of a JSON file of extra models and rate limits. */
   config?: string;
+  /** The path of a file of prompts. @default the built-in prompts */
   promptsFile?: string;
+  /** The path of a text that replaces the default rules in the system prompt. */
   systemPromptFile?: string;
+  /** The paths of custom catalogs. @default the basic catalog */
   catalog?: string | string[];
-  /** The version of A2UI to ask for, such as `1.0`; by default, 0.9. */
+  /** The version of A2UI to ask for. @default "0.9" */
   protocol?: string;
+  /** Adds the SDK's rules on orphans and nesting. @default false */
   strict?: boolean;
-  /** How often an invalid reply is answered with its errors, and asked for again. */
+  /** How many times to send a model its validation errors and request a fix. @default 0 */
   repairRetries?: number;
+  /** Renders each valid reply, and shows the PNGs to the grader. @default false */
   render?: boolean;
+  /** The path of Chromium or Chrome. @default UIEVAL_BROWSER, or an installed browser */
   browser?: string;
+  /** The width of a render, in pixels. @default 640 */
   width?: number;
+  /** The output folder. @default "results/output-<model>" or "results/output-combined" */
   results?: string;
+  /** Removes the files that earlier runs wrote to the output folder. @default false */
   cleanResults?: boolean;
+  /** Checks and grades the saved replies of `run` again, without generating any. @default false */
   regrade?: boolean;
-  /** Seconds for one call. */
+  /** The time limit for one call, in seconds. @default 300 */
   timeout?: number;
+  /** How many times to retry a call after a provider's transient error. */
   maxRetries?: number;
 }
 
-/** One run of one prompt on one model. */
+/** One reply to request: a model, a prompt and the index of the repeat. */
 export interface EvalItem {
   model: string;
   /** The prompt's name. */
   id: string;
   repeat: number;
   task: Task;
-  /** Its record from before, under `resume` or `regrade`. */
+  /** The item's stored record. Set only under `resume` or `regrade`. */
   saved?: A2uiRecord;
-  /** What that record needs before it counts: its checks again, which are free, or those and a new grade. */
+  /** What `saved` needs before it counts: new checks, which are free, or new checks and a new grade. */
   update?: "recheck" | "regrade";
-  /** Otherwise, the reply that stands if asking again fails. */
+  /** Without `resume` or `regrade`: the stored reply to keep if the new request fails. */
   earlier?: A2uiRecord;
 }
 
@@ -77,30 +92,31 @@ export interface EvalPlan {
   run: PaidRun<A2uiRecord>;
   listing: PaidListing<EvalItem>;
   settings: EvalSettings;
-  /** This shard's. */
+  /** The items of this shard. */
   items: EvalItem[];
-  /** The models that generate; none for a regrade. */
+  /** The models under test. Empty for a regrade. */
   subjects: ChosenModel[];
   grader: ChosenModel | null;
   environment: Environment;
   protocol: Protocol;
+  /** The system prompt that all requests share. */
   system: string;
   resultsDir: string;
 }
 
 const MAX_ITEMS = 1_000_000;
 
-/** Reads and checks all that a run needs, and writes nothing. A `dryRun` needs no key. */
+/** Reads and checks everything that a run needs, without writing anything. A `dryRun` needs no key. */
 export async function planEval(options: EvalOptions, { dryRun = false } = {}): Promise<EvalPlan> {
   const { reporter = SILENT, regrade, shard = WHOLE_RUN } = options;
-  refuseClashes(options);
+  refuseConflictingOptions(options);
   const run = new PaidRun(A2UI_RUN, options);
   const saved = regrade ? await savedSettings(run, options.store) : null;
 
   const protocol = requiredProtocol(options.protocol ?? saved?.protocol) ?? DEFAULT_PROTOCOL;
   const strict = options.strict ?? saved?.strict ?? false;
-  const own = await readCatalogs(options.catalog, protocol);
-  const catalogs = own.length > 0 ? own : officialCatalogs(protocol).slice(0, 1);
+  const customCatalogs = await readCatalogs(options.catalog, protocol);
+  const catalogs = customCatalogs.length > 0 ? customCatalogs : officialCatalogs(protocol).slice(0, 1);
   const rules = options.systemPromptFile === undefined ? undefined : await readText(options.systemPromptFile);
   const shared = systemPrompt(catalogs, rules);
   const config = await readConfig(options.config);
@@ -127,11 +143,11 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
     system_prompt_sha256: sha256(shared),
     ...judging,
   };
-  refuseOtherCatalogs(settings.prompts, protocol, { hasOwn: own.length > 0 });
+  refuseOtherCatalogs(settings.prompts, protocol, { hasCustom: customCatalogs.length > 0 });
   refuseImpossible(settings.prompts, catalogs);
 
-  const validation = { protocol: protocol.name, strict, catalog: own };
-  const all = listItems(settings, settings.prompts.map((prompt) => taskOf(prompt, validation, reporter)));
+  const validation = { protocol: protocol.name, strict, catalog: customCatalogs };
+  const all = listItems(settings, settings.prompts.map((prompt) => createTask(prompt, validation, reporter)));
   const items = takeShard(all, shard);
   const listing = { shard, items, settings, list: listName(all) };
   const folder = settings.models.length === 1 ? safeName(settings.models[0].name) : "combined";
@@ -141,14 +157,14 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   return { run, listing, settings, items, subjects, grader, environment, protocol, system, resultsDir };
 }
 
-function refuseClashes({ run, resume, regrade, grade, model, evalModel }: EvalOptions): void {
-  const clash = [
+function refuseConflictingOptions({ run, resume, regrade, grade, model, evalModel }: EvalOptions): void {
+  const conflict = [
     regrade && run === undefined && "--regrade needs the run's name: pass --run NAME",
     model?.some((name) => name.includes(",")) && "--model takes one name: repeat the flag for several",
-    resume && regrade && "--regrade starts the grading afresh, and --resume carries on with it: pass one of them",
-    grade === false && evalModel !== undefined && "--eval-model names a grader, and --no-grade wants none: drop one",
+    resume && regrade && "--regrade restarts the grading, and --resume continues it: pass only one of them",
+    grade === false && evalModel !== undefined && "--eval-model cannot be used with --no-grade: drop one",
   ].find(Boolean);
-  if (clash) throw new ValidationError(clash);
+  if (conflict) throw new ValidationError(conflict);
 }
 
 function pinModel({ model: { name, provider }, maxTokens, reasoningEffort }: ChosenModel) {
@@ -157,13 +173,11 @@ function pinModel({ model: { name, provider }, maxTokens, reasoningEffort }: Cho
 
 function listItems({ models, runs_per_prompt }: EvalSettings, tasks: Task[]): EvalItem[] {
   if (models.length * tasks.length * runs_per_prompt > MAX_ITEMS) {
-    throw new ValidationError(`that is over the limit of ${MAX_ITEMS} replies to a run: lower --runs-per-prompt`);
+    throw new ValidationError(`a run is over the limit of ${MAX_ITEMS} replies: lower --runs-per-prompt`);
   }
-  // Each model's items lie together, so every shard gets its share of each, to go with its share of the limits.
+  // Ordering by model gives each shard an even share of every model's items, to match its share of the rate limits.
+  const repeats = [...Array(runs_per_prompt).keys()];
   return models.flatMap(({ name: model }) =>
-    Array.from(
-      { length: runs_per_prompt },
-      (_, repeat) => tasks.map((task) => ({ model, id: task.prompt.name, repeat, task })),
-    ).flat()
+    repeats.flatMap((repeat) => tasks.map((task) => ({ model, id: task.prompt.name, repeat, task })))
   );
 }

@@ -10,12 +10,12 @@ import { type Diagnostic, type Grade, SEVERITIES } from "../record.ts";
 import type { Protocol } from "../versions/protocol.ts";
 
 /**
- * Each of the earlier `attempts` is answered with its errors. No temperature is sent: a prompt's runs are meant to
- * sample the model as its users meet it.
+ * Builds the request for a reply. Each earlier attempt is included, followed by its errors. No temperature is sent, so
+ * that repeats sample the model with the defaults that its users get.
  */
 export function generationRequest(
   { maxTokens, reasoningEffort }: ChosenModel,
-  shared: string,
+  sharedSystem: string,
   { prompt, request }: Task,
   attempts: { reply: string; errors: Diagnostic[] }[] = [],
 ): ModelRequest {
@@ -28,18 +28,18 @@ export function generationRequest(
     ]),
   ];
   const parts = [textPart(history.pop()!.text)];
-  const system = prompt.system_prompt ? `${shared}\n\n${prompt.system_prompt}` : shared;
+  const system = prompt.system_prompt ? `${sharedSystem}\n\n${prompt.system_prompt}` : sharedSystem;
   return { system, cacheSystem: true, history, parts, maxTokens, reasoningEffort };
 }
 
 const MAX_ERRORS_SHOWN = 20;
-const LONGEST_ERROR = 400;
-/** The most that a request for a retry can hold, at three bytes to a character. */
-export const MAX_RETRY_BYTES = 3 * (MAX_ERRORS_SHOWN + 1) * LONGEST_ERROR;
+const MAX_ERROR_LENGTH = 400;
+/** An upper bound on the size of the text that requests a retry, at three bytes for each character. */
+export const MAX_RETRY_BYTES = 3 * (MAX_ERRORS_SHOWN + 1) * MAX_ERROR_LENGTH;
 
 function retryText(errors: Diagnostic[]): string {
   const lines = errors.slice(0, MAX_ERRORS_SHOWN).map((error) =>
-    `- ${clipped(describeDiagnostic(error), LONGEST_ERROR)}`
+    `- ${clipped(describeDiagnostic(error), MAX_ERROR_LENGTH)}`
   );
   if (errors.length > lines.length) lines.push(`- and ${errors.length - lines.length} more`);
   return `That answer was refused, and none of it took effect. Its errors, with messages counted from 0:
@@ -66,18 +66,18 @@ The work passes if it has no significant or critical issue. Answer with one JSON
 {"pass": true or false, "reason": "one or two sentences", "issues": [{"issue": "what is wrong", "severity": "minor, significant or critical"}]}`;
 }
 
-/** A grade is short, but thinking is paid from the same budget. */
+/** A grade is short, but the grader's thinking counts against the same limit. */
 const MAX_GRADE_TOKENS = 8000;
 
 /**
- * The grader sees the request with what led up to it, the target, and the extracted messages and their pictures: not
- * the reply's prose, nor who wrote it.
+ * Builds the request for a grade. The grader sees the conversation, the request, the target, the extracted messages and
+ * their renders. It does not see the reply's prose or the model's name.
  */
 export function gradingRequest(
   grader: ChosenModel,
   protocol: Protocol,
   { prompt: { history = [], system_prompt, target }, request }: Task,
-  work: { messages: unknown[]; pictures: Uint8Array[]; hasStandIns?: boolean },
+  work: { messages: unknown[]; renders: Uint8Array[]; hasStandIns?: boolean },
 ): ModelRequest {
   const tagged = (tag: string, text: string) => `<${tag}>\n${text}\n</${tag}>`;
   const earlier = [...system_prompt ? [{ role: "system", text: system_prompt }] : [], ...history];
@@ -96,7 +96,7 @@ export function gradingRequest(
   ];
   return {
     system: gradingInstructions(protocol),
-    parts: [textPart(blocks.filter(Boolean).join("\n\n")), ...work.pictures.map((png) => imagePart(png))],
+    parts: [textPart(blocks.filter(Boolean).join("\n\n")), ...work.renders.map((png) => imagePart(png))],
     maxTokens: Math.min(grader.maxTokens, MAX_GRADE_TOKENS),
     reasoningEffort: grader.reasoningEffort,
     temperature: defaultTemperature(grader.model, grader.reasoningEffort),
@@ -115,7 +115,7 @@ const grade = z.object({
   issues: z.array(issue).nullish().transform((issues) => issues ?? []),
 });
 
-/** The grade in a grader's reply. Null if there is none, or if there are several that disagree. */
+/** Reads the grade in a grader's reply. Returns null if there is none, or if there are several that disagree. */
 export function parseGrade(reply: string): Grade | null {
   const grades = extractMessages(reply).messages.flatMap((value) => grade.safeParse(value).data ?? []);
   return grades.length > 0 && grades.every(({ pass }) => pass === grades[0].pass) ? grades[0] : null;

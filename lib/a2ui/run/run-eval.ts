@@ -21,28 +21,37 @@ import { summaryMarkdown } from "../summary/summary-text.ts";
 import { ItemRunner, type Services } from "./item-runner.ts";
 import { summaryOfOlderSnapshot } from "./older-snapshot.ts";
 import { type EvalItem, type EvalOptions, type EvalPlan, planEval } from "./plan-eval.ts";
-import { takeUpSaved } from "./take-up-saved.ts";
+import { attachSavedReplies } from "./saved-replies.ts";
 
 /**
- * Asks models for A2UI, then validates, checks and grades what they say. Results go to the store as they come, and to
- * the results folder. A failed call is in the summary, which is then not `complete`; nor is it if `maxCost` ran out.
- * When `signal` aborts, the calls in flight are saved, and it rejects with the signal's reason.
+ * Asks models for A2UI, then validates, checks and grades their replies. Each result is written to the store and the
+ * results folder as it arrives. If a call fails or `maxCost` runs out, the summary is not `complete`. When `signal`
+ * aborts, the replies in flight are saved and the promise rejects with the signal's reason.
  *
  * @throws {ValidationError} For bad options, before anything is sent.
  * @throws {AuthenticationError} If a key is missing or refused. Other models' results are saved first.
+ * @example
+ * ```ts
+ * import { runEval } from "uieval";
+ *
+ * const { models } = await runEval({ store: ".uieval/store", model: ["gpt-6-luna"], prompt: ["loginForm"] });
+ * console.log(models[0].pass_rate);
+ * ```
  */
 export async function runEval(options: EvalOptions): Promise<EvalSummary> {
-  const { summary, errors } = await evalOutcome(options);
+  const { summary, errors } = await runEvalWithErrors(options);
   options.signal?.throwIfAborted();
   const refusal = errors.find(({ code }) => code === "auth");
   if (refusal) throw new AuthenticationError(refusal.message);
   return summary;
 }
 
-/** As {@link runEval}, but gives the summary of what the run has after an interruption or a refused key too. */
-export async function evalOutcome(given: EvalOptions): Promise<{ summary: EvalSummary; errors: ProviderError[] }> {
-  const log = new LogFile(given.reporter ?? SILENT);
-  const options = { ...given, reporter: log };
+/** Like {@link runEval}, but also returns a summary after an interruption or a refused key. */
+export async function runEvalWithErrors(
+  evalOptions: EvalOptions,
+): Promise<{ summary: EvalSummary; errors: ProviderError[] }> {
+  const log = new LogFile(evalOptions.reporter ?? SILENT);
+  const options = { ...evalOptions, reporter: log };
   const plan = await planEval(options);
   const stop = stopping(options);
   let renderer: Renderer | undefined;
@@ -51,7 +60,7 @@ export async function evalOutcome(given: EvalOptions): Promise<{ summary: EvalSu
     await plan.run.claim(plan.items);
     const stored = summaryOfOlderSnapshot(plan, options);
     if (stored) return { summary: stored, errors: [] };
-    takeUpSaved(plan, options);
+    attachSavedReplies(plan, options);
     renderer = await openRenderer(plan, options, log);
     const folder = await ResultsFolder.open(plan.resultsDir, { shard: options.shard, clean: options.cleanResults });
     log.open(folder.logPath);
@@ -73,21 +82,16 @@ async function evaluate(plan: EvalPlan, services: Services) {
   const { folder, reporter } = services;
   const runner = new ItemRunner(plan, services);
   for (const item of items) if (item.update) runner.recheck(item, { keepGrade: item.update === "recheck" });
-  const size = `${counted(items.length, "reply", "replies")} from ${
-    settings.models.map(({ name }) => name).join(", ")
-  }`;
-  reporter.log("info", `Run ${run}: ${size}, ${settings.grader ? `graded by ${settings.grader.name}` : "not graded"}`);
-  reporter.log(
-    "debug",
-    `uieval ${VERSION}, shard ${shardName(shard)}, ${
-      JSON.stringify({ ...settings, prompts: settings.prompts.length })
-    }`,
-  );
+  const models = settings.models.map(({ name }) => name).join(", ");
+  const grading = settings.grader ? `graded by ${settings.grader.name}` : "not graded";
+  reporter.log("info", `Run ${run}: ${counted(items.length, "reply", "replies")} from ${models}, ${grading}`);
+  const settingsJson = JSON.stringify({ ...settings, prompts: settings.prompts.length });
+  reporter.log("debug", `uieval ${VERSION}, shard ${shardName(shard)}, ${settingsJson}`);
 
   await runItems(plan, runner, services);
 
   const summary = summariseEval(plan, runner.results);
-  // Where asking again failed, an earlier reply stands, but not all that was asked has been done.
+  // A failed request may leave an earlier reply in the summary, but the run still did not do all that was requested.
   if (runner.errors.length > 0) summary.complete = false;
   await folder.writeSummary(summaryMarkdown(summary));
   reporter.log("info", `Results are in ${plan.resultsDir}`);
@@ -105,8 +109,8 @@ async function openRenderer(
 }
 
 /**
- * Connects the plan's models, under this shard's part of their limits and of the one budget. A model that is both
- * tested and the grader has one set of limits. Sends nothing, but throws if a key, or a price for the cap, is missing.
+ * Opens a client for each model, with this shard's share of the rate limits and the budget. A model that is both tested
+ * and the grader has one client. Sends nothing, but throws if a key, or a price that `maxCost` needs, is missing.
  */
 async function openCallers(
   { run, subjects, grader, environment }: EvalPlan,
@@ -139,14 +143,14 @@ async function openCallers(
   return { callers, priceOf: ({ model, usage }: Charge) => (usage && pricings.get(model)?.cost(usage)) ?? 0 };
 }
 
-/** Saved replies that are taken up at once: enough to fill a grader's calls, and few enough for the open files. */
+/** How many saved replies to process at once: enough to keep the grader busy, without opening too many files. */
 const SAVED_CONCURRENCY = 128;
 
 /**
- * Moves every item along at its own pace, and returns when all have stopped. A model takes its next item as soon as a
- * reply is saved, so no reply waits for another's grade, and no grade queues behind all the replies still to come.
+ * Processes all items concurrently, and returns when all have stopped. A model starts its next item as soon as a reply
+ * is saved, so generating never waits for grading, and grading never waits for the remaining replies.
  *
- * A spent budget ends a model's calls. Any other error stops all calls, lets those in flight be saved, and is thrown.
+ * A spent budget ends a model's calls. Any other error stops all calls, and is thrown once those in flight are saved.
  */
 async function runItems(
   { items, subjects, listing }: EvalPlan,
@@ -158,7 +162,7 @@ async function runItems(
   const halt = AbortSignal.any([failed.signal, signal]);
   setMaxListeners(0, halt);
   let overBudget = false;
-  const absorb = (error: unknown) => {
+  const handleError = (error: unknown) => {
     if (error instanceof BudgetError) {
       if (!overBudget) reporter.log("error", error.message);
       overBudget = true;
@@ -167,26 +171,24 @@ async function runItems(
       for (const caller of callers.values()) caller.stop(error);
     }
   };
-  const complete = (item: EvalItem) => runner.complete(item).then(() => progress.advance(), absorb);
+  const complete = (item: EvalItem) => runner.complete(item).then(() => progress.advance(), handleError);
   const completions: Promise<void>[] = [];
-  const lacking = new Set(items.filter((item) => runner.needsReply(item) && subjects.length > 0));
-  const generates = (item: EvalItem) => lacking.has(item);
-  await Promise.all([
-    forEachConcurrently(items.filter((item) => !generates(item)), complete, { limit: SAVED_CONCURRENCY, signal: halt }),
-    ...subjects.map((subject) =>
-      forEachConcurrently(
-        items.filter((item) => item.model === subject.model.name && generates(item)),
-        async (item) => {
-          await runner.generate(item, subject).catch((error) => {
-            absorb(error);
-            throw error;
-          });
-          completions.push(complete(item));
-        },
-        { limit: concurrencyOf(shareOf(subject, listing.shard)), signal: halt },
-      )
-    ),
-  ].map((flow) => flow.catch(absorb)));
+  const generate = async (item: EvalItem, subject: ChosenModel) => {
+    await runner.generate(item, subject).catch((error) => {
+      handleError(error);
+      throw error;
+    });
+    completions.push(complete(item));
+  };
+  const toGenerate = new Set(items.filter((item) => runner.needsReply(item) && subjects.length > 0));
+  const savedItems = items.filter((item) => !toGenerate.has(item));
+  const completing = forEachConcurrently(savedItems, complete, { limit: SAVED_CONCURRENCY, signal: halt });
+  const generating = subjects.map((subject) => {
+    const modelItems = [...toGenerate].filter((item) => item.model === subject.model.name);
+    const limit = concurrencyOf(shareOf(subject, listing.shard));
+    return forEachConcurrently(modelItems, (item) => generate(item, subject), { limit, signal: halt });
+  });
+  await Promise.all([completing, ...generating].map((work) => work.catch(handleError)));
   await Promise.all(completions);
   progress.finish();
   failed.signal.throwIfAborted();

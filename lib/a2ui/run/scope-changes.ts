@@ -8,25 +8,25 @@ import type { EvalOptions, EvalPlan } from "./plan-eval.ts";
 import { isSamePrompt, isSameRequest, type Scope, scopeOf } from "./scope.ts";
 
 /**
- * Compares a command's models, prompts, runs and retries with those of the stored run. Under `resume` they may grow or
- * change, and may shrink by whatever has no reply yet. The items that so leave the run are noted in the listing.
+ * Compares a command's models, prompts, repeats and retries with those of the stored run. Under `resume` they may grow
+ * or change, and anything without a reply may be removed. Removed items are added to the listing's `supersedes`.
  *
  * @throws {ValidationError} For any other change.
  */
 export function acceptScopeChanges({ run, listing }: EvalPlan, { resume, reporter = SILENT }: EvalOptions): void {
-  const [before, now] = [scopeOf(run.runRecords.at(-1)), scopeOf(listing)!];
+  const before = scopeOf(run.runRecords.at(-1));
+  const now = scopeOf(listing)!;
   if (!before) return;
+  const action = resume ? "resume" : "add to";
   const refuse = (changes: string[], hint: string) =>
     new ValidationError(
-      `cannot ${resume ? "resume" : "add to"} the run ${run.name}: ${
-        changes.join("; ")
-      }. ${hint}, or choose another --run`,
+      `cannot ${action} the run ${run.name}: ${changes.join("; ")}. ${hint}, or choose another --run`,
     );
 
   const losses = describeLosses(run.replies().map(({ value }) => value), before, now);
   if (losses.length > 0) throw refuse(losses, "Paid replies are never left out of a run, so undo the change");
-  const [removals, additions] = [describeRemovals(before, now), describeAdditions(before, now)];
-  const changes = [...additions, ...removals];
+  const removals = describeRemovals(before, now);
+  const changes = [...describeAdditions(before, now), ...removals];
   if (changes.length === 0) return;
   if (!resume) throw refuse(changes, "Pass --resume to request only what is new");
   if (removals.length > 0 && listing.shard.count > 1) throw refuse(removals, "Make that change without --shard");
@@ -42,12 +42,12 @@ function isInScope({ model = "", id, repeat = 0 }: ItemId, { models, prompts, ru
   return models.includes(model) && prompts.has(id) && repeat < runsPerPrompt;
 }
 
-/** A phrase for each setting that would leave some of these replies out. */
+/** Returns a phrase for each setting that would exclude some of the stored replies. */
 function describeLosses(replies: A2uiRecord[], before: Scope, now: Scope): string[] {
   const models = new Set(replies.map(({ model }) => model).filter((model) => !now.models.includes(model)));
   const prompts = new Set(replies.map(({ id }) => id).filter((id) => !now.prompts.has(id)));
-  const runs = replies.reduce((most, { repeat }) => Math.max(most, repeat + 1), 0);
-  const retries = replies.reduce((most, { attempts = [] }) => Math.max(most, attempts.length), 0);
+  const runs = replies.reduce((max, { repeat }) => Math.max(max, repeat + 1), 0);
+  const retries = replies.reduce((max, { attempts = [] }) => Math.max(max, attempts.length), 0);
   return [
     models.size > 0 && `--model lacks ${nameSome([...models])}, whose replies it has`,
     prompts.size > 0 && `--prompt or --prompts-file lacks ${nameSome([...prompts])}, whose replies it has`,
@@ -67,10 +67,10 @@ function describeRemovals(before: Scope, now: Scope): string[] {
   ].filter((phrase) => phrase !== false);
 }
 
-/** What was added or edited. */
+/** Returns a phrase for each setting that was added to, raised or edited. */
 function describeAdditions(before: Scope, now: Scope): string[] {
   const models = now.models.filter((model) => !before.models.includes(model));
-  const [added, reworded, rechecked]: string[][] = [[], [], []];
+  const added: string[] = [], reworded: string[] = [], rechecked: string[] = [];
   for (const [name, prompt] of now.prompts) {
     const old = before.prompts.get(name);
     if (!old) added.push(name);

@@ -4,10 +4,10 @@ import { migrateA2uiSettings } from "../../store/migrate.ts";
 import type { RunRecord } from "../../store/records.ts";
 import { pinnedPrompt, type Prompt } from "../prompts/prompt.ts";
 
-/** The settings that may differ between the processes of one run. */
+/** What a run covers. Unlike its other settings, these may change when the run is resumed. */
 export interface Scope {
   models: string[];
-  /** By name. */
+  /** The prompts, by name. */
   prompts: Map<string, Prompt>;
   runsPerPrompt: number;
   repairRetries: number;
@@ -25,10 +25,10 @@ const scopeSettings = z.object({
   repairRetries: repair_retries,
 }));
 
-/** Every result asks for the scope of its run record, so each is parsed once. */
+/** A cache, because the scope of a run record is needed once for each of its results. */
 const scopes = new WeakMap<object, Scope | undefined>();
 
-/** The scope of a run record or a listing; undefined if there is none, or its settings can't be read. */
+/** Returns the scope of a run record or a listing, or undefined if its settings can't be read. */
 export function scopeOf(source: Pick<RunRecord, "settings"> | undefined): Scope | undefined {
   if (!source) return undefined;
   if (!scopes.has(source)) scopes.set(source, scopeSettings.safeParse(migrateA2uiSettings(source.settings)).data);
@@ -40,12 +40,12 @@ export function isSameWording(a: Prompt, b: Prompt): boolean {
   return a.prompt === b.prompt && a.system_prompt === b.system_prompt && isDeepStrictEqual(a.history, b.history);
 }
 
-/** Whether a model is sent the same for both, so that a reply to one is a reply to the other. */
+/** Whether two prompts produce the same request, so that a reply to one is valid for the other. */
 export function isSameRequest(a: Prompt, b: Prompt): boolean {
   return isSameWording(a, b) && isDeepStrictEqual(a.surfaces, b.surfaces);
 }
 
-/** Whether they also check and grade a reply alike. */
+/** Whether two prompts have the same request, expectations and target. */
 export function isSamePrompt(a: Prompt, b: Prompt): boolean {
   if (a === b) return true;
   return isSameRequest(a, b) && a.target === b.target && isDeepStrictEqual(a.expect, b.expect);

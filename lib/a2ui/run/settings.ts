@@ -16,10 +16,10 @@ const modelSettings = z.object({
   reasoning_effort: z.string().nullable(),
 });
 
-/** All that decides a run's results, as its `run` record pins it. */
+/** The settings that affect a run's results, as its run record stores them. */
 const evalSettings = z.object({
   protocol: z.string(),
-  /** The release that its schemas come from. */
+  /** The package release that the schemas come from. */
   snapshot: z.string(),
   strict: z.boolean(),
   repair_retries: z.number(),
@@ -35,12 +35,12 @@ const evalSettings = z.object({
 
 export type EvalSettings = z.infer<typeof evalSettings>;
 
-/** Undefined if there is no run record, or its settings can't be read. */
+/** Returns a run record's settings, or undefined if there is no record or they can't be read. */
 export function parseSettings(runRecord: RunRecord | undefined): EvalSettings | undefined {
   return runRecord && evalSettings.safeParse(migrateA2uiSettings(runRecord.settings)).data;
 }
 
-/** The settings of the run that is to be regraded. */
+/** Reads the settings of a stored run, in order to regrade it. */
 export async function savedSettings(run: PaidRun<A2uiRecord>, store: string): Promise<EvalSettings> {
   await run.read();
   if (run.runRecords.length === 0) {
@@ -54,8 +54,8 @@ export async function savedSettings(run: PaidRun<A2uiRecord>, store: string): Pr
 }
 
 /**
- * A saved run's settings, with a new way of judging its replies. A prompt that is still worded the same takes its
- * checks from `current`; one that is not keeps its own, unless the user's file is where it changed.
+ * Returns a stored run's settings with a new grader and checks. A prompt with unchanged wording takes its checks from
+ * `current`. A reworded built-in prompt keeps its stored checks, and a reworded prompt in the user's file is an error.
  */
 export function regradeSettings(
   saved: EvalSettings,

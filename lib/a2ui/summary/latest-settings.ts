@@ -6,8 +6,8 @@ import { isSamePrompt, type Scope, scopeOf } from "../run/scope.ts";
 import type { A2uiItem, LoadedA2ui } from "./pass-rates.ts";
 
 /**
- * Holds a stored run to its latest prompts and `--repair-retries`, which a kill or another shard may not have brought
- * every result up to. A result of a prompt that has changed since counts as still to come.
+ * Applies a stored run's latest prompts and `--repair-retries` to all its results. After a kill, or while other shards
+ * are behind, some results predate those settings. A result whose prompt has since changed counts as missing.
  */
 export function underLatestSettings(run: LoadedA2ui): LoadedA2ui {
   const latest = scopeOf(run.runRecords.at(-1));
@@ -26,6 +26,8 @@ export function underLatestSettings(run: LoadedA2ui): LoadedA2ui {
 }
 
 function isOutdated({ id, runRecord, retries = 0 }: A2uiItem, latest: Scope): boolean {
-  const [then, now] = [scopeOf(runRecord)?.prompts.get(id), latest.prompts.get(id)];
-  return retries > latest.repairRetries || then !== undefined && now !== undefined && !isSamePrompt(then, now);
+  const oldPrompt = scopeOf(runRecord)?.prompts.get(id);
+  const newPrompt = latest.prompts.get(id);
+  if (oldPrompt && newPrompt && !isSamePrompt(oldPrompt, newPrompt)) return true;
+  return retries > latest.repairRetries;
 }

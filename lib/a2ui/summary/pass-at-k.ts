@@ -12,67 +12,75 @@ export interface PassAtK {
   value: number;
   /** The 95% interval, over prompts. */
   ci: Interval;
-  /** How many prompts it is the mean of: those with at least `k` replies that passed or failed. */
+  /** The number of prompts in the mean: those with at least `k` replies that passed or failed. */
   prompts: number;
 }
 
-/** For every k up to 10, then 20, 50, 100 and so on, and the most replies that a prompt has. */
+/** Returns pass@k for every k up to 10, then for 20, 50, 100 and so on, and for the largest possible k. */
 export function passAtEachK(replies: readonly Reply[]): PassAtK[] {
   const prompts = countByPrompt(replies);
-  const most = prompts.reduce((most, { n }) => Math.max(most, n), 0);
-  const ks = Array.from({ length: most }, (_, i) => i + 1).filter((k) =>
-    k <= 10 || k === most || /^[125]0+$/.test(`${k}`)
+  const maxK = largestK(replies);
+  const ks = Array.from({ length: maxK }, (_, i) => i + 1).filter((k) =>
+    k <= 10 || k === maxK || /^[125]0+$/.test(`${k}`)
   );
-  return ks.map((k) => estimate(prompts, k)!);
+  return ks.map((k) => meanOverPrompts(prompts, k)!);
 }
 
-/** Null if no prompt has `k` replies. */
+/** Returns the largest number of replies that passed or failed for any one prompt. */
+export function largestK(replies: readonly Reply[]): number {
+  return countByPrompt(replies).reduce((max, { n }) => Math.max(max, n), 0);
+}
+
+/** Returns pass@k, or null if no prompt has `k` replies that passed or failed. */
 export function passAtK(replies: readonly Reply[], k: number): PassAtK | null {
-  return estimate(countByPrompt(replies), k);
+  return meanOverPrompts(countByPrompt(replies), k);
 }
 
-/** For each reply, its prompt's estimate; null for one that has no part in any. */
+/**
+ * Returns, for each reply, the pass@k of its prompt. It is null for an error, and where the prompt has too few replies.
+ * These values must be averaged by prompt, not by reply, because errors leave prompts with unequal numbers of replies.
+ */
 export function passAtKByReply(replies: readonly Reply[], k: number): (number | null)[] {
-  const chances = new Map(countByPrompt(replies).filter(({ n }) => n >= k).map((one) => [one.id, chanceOf(one, k)]));
+  const prompts = countByPrompt(replies).filter(({ n }) => n >= k);
+  const chances = new Map(prompts.map((prompt) => [prompt.id, passChance(prompt, k)]));
   return replies.map((reply) => passed(reply) === null ? null : chances.get(reply.id) ?? null);
 }
 
-interface Counts {
+interface PromptCounts {
   id: string;
   cluster: string;
+  /** The number of replies that passed or failed. */
   n: number;
   passes: number;
 }
 
-function countByPrompt(replies: readonly Reply[]): Counts[] {
-  return [...groupBy(replies.filter((reply) => passed(reply) !== null), ({ id }) => id).values()].map((own) => ({
-    id: own[0].id,
-    cluster: clusterOf(own[0]),
-    n: own.length,
-    passes: own.filter(passed).length,
+function countByPrompt(replies: readonly Reply[]): PromptCounts[] {
+  const byPrompt = groupBy(replies.filter((reply) => passed(reply) !== null), ({ id }) => id);
+  return [...byPrompt].map(([id, settled]) => ({
+    id,
+    cluster: clusterOf(settled[0]),
+    n: settled.length,
+    passes: settled.filter(passed).length,
   }));
 }
 
-/** The unbiased estimate, 1 - C(n - passes, k) / C(n, k) (Chen et al., 2021). */
-function chanceOf({ n, passes }: Counts, k: number): number {
+/** Returns one prompt's pass@k by the unbiased estimator 1 - C(n - passes, k) / C(n, k) (Chen et al., 2021). */
+function passChance({ n, passes }: PromptCounts, k: number): number {
   let allFail = 1;
   for (let i = 0; i < k && allFail > 0; i++) allFail *= (n - passes - i) / (n - i);
   return 1 - allFail;
 }
 
-/**
- * The mean over prompts. For the interval, a
- * prompt's n replies are worth between one trial and n / k of them, by how much the prompts differ.
- */
-function estimate(all: Counts[], k: number): PassAtK | null {
-  const prompts = all.filter(({ n }) => n >= k);
+/** In the interval, a prompt's n replies count as between one and n / k trials, by how much the prompts differ. */
+function meanOverPrompts(allPrompts: PromptCounts[], k: number): PassAtK | null {
+  const prompts = allPrompts.filter(({ n }) => n >= k);
   if (prompts.length === 0) return null;
-  const sum = (own: Counts[], valueOf: (prompt: Counts) => number) => own.reduce((sum, one) => sum + valueOf(one), 0);
-  const worth = sum(prompts, ({ n }) => n) / prompts.length / k;
+  const sumOfChances = (group: PromptCounts[]) => group.reduce((sum, prompt) => sum + passChance(prompt, k), 0);
+  const trialsPerPrompt = prompts.reduce((sum, { n }) => sum + n, 0) / prompts.length / k;
   const clusters = [...groupBy(prompts, ({ cluster }) => cluster).values()];
   const { ci } = proportionOf(
-    clusters.map((own) => worth * sum(own, (prompt) => chanceOf(prompt, k))),
-    clusters.map((own) => worth * own.length),
+    clusters.map((cluster) => trialsPerPrompt * sumOfChances(cluster)),
+    clusters.map((cluster) => trialsPerPrompt * cluster.length),
   )!;
-  return { k, value: sum(prompts, (prompt) => chanceOf(prompt, k)) / prompts.length, ci, prompts: prompts.length };
+  return { k, value: sumOfChances(prompts) / prompts.length, ci, prompts: prompts.length };
 }

@@ -12,12 +12,12 @@ import { passAtEachK, type PassAtK } from "./pass-at-k.ts";
 
 export type A2uiItem = Item & Pick<A2uiRecord, "model" | "repeat" | "outcome" | "awaits_retry"> & {
   retries?: number;
-  /** The run record of the process that stored it, until the run is loaded whole. */
+  /** The run record of the process that stored the result. It is removed once the whole run is loaded. */
   runRecord?: RunRecord;
 };
 export type LoadedA2ui = LoadedRun<"a2ui", A2uiItem>;
 
-/** What statistics need of a result. */
+/** Reduces a result to the fields that statistics need. */
 export function itemOf({ id, model, repeat, outcome, attempts, awaits_retry }: Result): A2uiItem {
   return {
     id,
@@ -29,22 +29,23 @@ export function itemOf({ id, model, repeat, outcome, attempts, awaits_retry }: R
   };
 }
 
-/** Whether it passed without being asked for again; null as for {@link passed}, unless its first reply had failed. */
+/** Whether a reply passed without a retry. Returns null if its first request ended in a provider or grader error. */
 export function passedFirstTry(reply: A2uiItem): boolean | null {
   return reply.retries || reply.awaits_retry ? false : passed(reply);
 }
 
 const COUNTS = ["total", "passed", ...MODEL_FAILURES, "provider_errors", "grader_errors"] as const;
 
-/** One model's results: how many there are, and how many ended in each way. */
+/** One model's pass rates, and the number of its results with each outcome. */
 export type PassRates = Record<typeof COUNTS[number], number> & {
   model: string;
-  /** Of the results that are not errors of the provider or the grader; null if there are none. */
+  /** The share that passed, leaving out provider and grader errors. Null if there are no other results. */
   pass_rate: number | null;
-  /** Its 95% interval, with a prompt's runs as one cluster. */
+  /** The 95% interval of the pass rate, with each prompt's replies as one cluster. */
   ci: Interval | null;
-  /** How often a reply was asked for again with its errors, and the pass rate without that. */
+  /** The number of repair retries. */
   retries: number;
+  /** The pass rate if there had been no repair retries. */
   first_try_pass_rate: number | null;
   first_try_ci: Interval | null;
   pass_at_k: PassAtK[];
@@ -54,7 +55,7 @@ export interface A2uiSummary {
   kind: "a2ui";
   run: string;
   protocol: string;
-  /** The release that the schemas came from. */
+  /** The package release that the schemas came from. */
   snapshot: string;
   /** Whether `a2ui-eval --resume` has work left: replies that were not reached, or that ended in an error. */
   unfinished: boolean;
@@ -63,7 +64,7 @@ export interface A2uiSummary {
 }
 
 export function summariseA2ui(run: LoadedA2ui): A2uiSummary {
-  const models = [...groupBy(run.items, ({ model }) => model)].map(([model, own]) => passRates(model, own));
+  const models = [...groupBy(run.items, ({ model }) => model)].map(([model, replies]) => passRates(model, replies));
   const { protocol, snapshot } = migrateA2uiSettings(run.runRecords.at(-1)?.settings);
   return {
     kind: "a2ui",
@@ -76,7 +77,7 @@ export function summariseA2ui(run: LoadedA2ui): A2uiSummary {
   };
 }
 
-/** A caveat, if some invalid replies have not had all their retries. */
+/** Returns a caveat if some invalid replies still have retries due. */
 export function awaitingRetry(replies: readonly Ending[]): string[] {
   const { length } = replies.filter(({ awaits_retry }) => awaits_retry);
   if (length === 0) return [];
@@ -86,14 +87,14 @@ export function awaitingRetry(replies: readonly Ending[]): string[] {
   ];
 }
 
-/** Says that the run is unfinished, if some of its replies ended in an error. */
+/** Returns a note that the run is unfinished, if some of its replies ended in an error. */
 export function unfinishedNote(errors: number, total: number): string[] {
   if (errors === 0) return [];
   const replies = `${errors} of ${counted(total, "reply", "replies")}`;
   return [`The run is unfinished: errors of a provider or the grader leave ${replies} without an outcome.`];
 }
 
-/** All that goes beside the figures of some models. */
+/** Returns the notes to show beside the models' figures. */
 export function summaryNotes({ models, caveats = [] }: { models: PassRates[]; caveats?: string[] }): string[] {
   const errors = models.reduce((sum, model) => sum + model.provider_errors + model.grader_errors, 0);
   const total = models.reduce((sum, model) => sum + model.total, 0);
@@ -111,7 +112,7 @@ export function passRatesText(summary: A2uiSummary): string {
   ].join("\n\n");
 }
 
-/** A row a model, without the outcomes that never came up. */
+/** Returns a table with a row for each model. Outcomes that never occurred have no column. */
 export function a2uiTable({ models }: A2uiSummary): Table {
   const shown = COUNTS.filter((name, i) => i < 2 || models.some((model) => model[name] > 0));
   return {
@@ -121,11 +122,16 @@ export function a2uiTable({ models }: A2uiSummary): Table {
       "95% CI",
       ...shown.map((name) => name[0].toUpperCase() + name.slice(1).replace("_", " ")),
     ],
-    rows: models.map((one) => [one.model, percent(one.pass_rate), range(one.ci, percent), ...shown.map((n) => one[n])]),
+    rows: models.map((rates) => [
+      rates.model,
+      percent(rates.pass_rate),
+      range(rates.ci, percent),
+      ...shown.map((name) => rates[name]),
+    ]),
   };
 }
 
-/** A row for each model and k; none where no prompt was asked twice. */
+/** Returns a table with a row for each model and k, or undefined if no prompt has two replies. */
 export function passAtKTable(models: PassRates[]): Table | undefined {
   if (!models.some(({ pass_at_k }) => pass_at_k.length > 1)) return undefined;
   return {
@@ -136,20 +142,14 @@ export function passAtKTable(models: PassRates[]): Table | undefined {
   };
 }
 
-/** None where nothing was asked for again. */
+/** Returns a table of the pass rates before and after retries, or undefined if there were no retries. */
 export function retriesTable(models: PassRates[]): Table | undefined {
   if (!models.some(({ retries }) => retries > 0)) return undefined;
   return {
     header: ["Model", "Retries", "Pass rate at first try", "95% CI", "After retries"],
     rows: models.map((
-      one,
-    ) => [
-      one.model,
-      one.retries,
-      percent(one.first_try_pass_rate),
-      range(one.first_try_ci, percent),
-      percent(one.pass_rate),
-    ]),
+      { model, retries, first_try_pass_rate, first_try_ci, pass_rate },
+    ) => [model, retries, percent(first_try_pass_rate), range(first_try_ci, percent), percent(pass_rate)]),
   };
 }
 

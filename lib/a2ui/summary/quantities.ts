@@ -8,9 +8,9 @@ import { passAtK, passAtKByReply } from "./pass-at-k.ts";
 import { type A2uiItem, passedFirstTry } from "./pass-rates.ts";
 
 const ERRORS = ["provider_error", "grader_error"];
-const OUTCOME = "outcome.";
+const OUTCOME_PREFIX = "outcome.";
 
-/** An error of the provider or the grader says nothing of how the reply would have ended. */
+/** Returns a test for an outcome. It gives null for an error, whose real outcome is unknown, unless errors are counted. */
 function endedIn(outcome: string): (reply: A2uiItem) => boolean | null {
   return (reply) => isSettled(reply) || ERRORS.includes(outcome) ? reply.outcome === outcome : null;
 }
@@ -35,26 +35,26 @@ export const GATE_FIELDS: GateField[] = [
   ...PASS_RATES.map(gateFieldOf),
   { name: "pass@K", aliases: ["pass_at_k@k"] },
   ...COUNTS.map(gateFieldOf),
-  { name: `${OUTCOME}VALUE`, isChoice: true, words: ["passed", ...MODEL_FAILURES, ...ERRORS] },
+  { name: `${OUTCOME_PREFIX}VALUE`, isChoice: true, words: ["passed", ...MODEL_FAILURES, ...ERRORS] },
 ];
 
-/** The failures that only a whole reply can show. */
-const FOUND_IN_WHOLE_REPLIES = /^(outcome\.)?(invalid|checks_failed|graded_failed)$/;
+/** The failures that an empty or truncated reply is never checked for. */
+const NEEDS_WHOLE_REPLY = /^(outcome\.)?(invalid|checks_failed|graded_failed)$/;
 
 export function gateValue(field: string, replies: readonly A2uiItem[]): GateValue {
   const waiting = replies.filter(({ awaits_retry }) => awaits_retry).length;
   const notes = waiting > 0 ? [`${counted(waiting, "invalid reply has", "invalid replies have")} retries left`] : [];
   if (field.startsWith("pass@")) return { ...passAtKValue(replies, Number(field.split("@")[1])), notes };
   const quantity = [...PASS_RATES, ...COUNTS].find(({ name }) => name === field) ??
-    rate(field, null, endedIn(field.slice(OUTCOME.length)));
-  const found = gateValueOf(quantity, replies);
-  const unread = replies.filter(({ outcome }) => outcome === "empty" || outcome === "truncated").length;
-  if (unread === 0 || !FOUND_IN_WHOLE_REPLIES.test(field)) return { ...found, notes };
-  notes.push(`${counted(unread, "reply is", "replies are")} empty or cut off, which is another outcome`);
-  return { ...found, value: unread < replies.filter(isSettled).length ? found.value : null, notes };
+    rate(field, null, endedIn(field.slice(OUTCOME_PREFIX.length)));
+  const figure = gateValueOf(quantity, replies);
+  const unchecked = replies.filter(({ outcome }) => outcome === "empty" || outcome === "truncated").length;
+  if (unchecked === 0 || !NEEDS_WHOLE_REPLY.test(field)) return { ...figure, notes };
+  notes.push(`${counted(unchecked, "reply is", "replies are")} empty or cut off, which is another outcome`);
+  return { ...figure, value: unchecked < replies.filter(isSettled).length ? figure.value : null, notes };
 }
 
-/** Its items are the prompts. */
+/** Returns pass@k for a gate. The gate's items are prompts, not replies. */
 function passAtKValue(replies: readonly A2uiItem[], k: number): GateValue {
   const chances = passAtKByReply(replies, k);
   const prompts = [...groupBy(replies.keys(), (place) => replies[place].id).values()];

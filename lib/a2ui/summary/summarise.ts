@@ -6,37 +6,38 @@ import { type CallCost, isSettled, type Result, type SEVERITIES } from "../recor
 import type { EvalPlan } from "../run/plan-eval.ts";
 import { itemOf, type PassRates, passRates } from "./pass-rates.ts";
 
-/** One model's part of a run. */
+/** One model's results in a run: its pass rates, and their cost. */
 export interface ModelSummary extends PassRates {
-  /** The version of A2UI that it was asked for. */
+  /** The version of A2UI that the model was asked for. */
   protocol: string;
-  /** The items that the run stopped short of. */
+  /** The number of replies that were never requested, because the run stopped early. */
   not_run: number;
-  /** The grader's issues, in passing replies too. */
+  /** The number of issues that the grader found, by severity, including those in replies that passed. */
   severities: Record<typeof SEVERITIES[number], number>;
-  /** Of the calls that brought a reply, without waits and failed tries. */
+  /** The latency of successful calls, without rate-limit waits and failed tries. */
   latency_ms: { median: number; p95: number } | null;
   prompt_tokens: number;
   completion_tokens: number;
-  /** Of generating. A cost is null if a price is not known. */
+  /** The cost of generating the replies. Each cost is null if a price is not known. */
   cost_usd: number | null;
   cost_per_pass_usd: number | null;
   grading_cost_usd: number | null;
 }
 
+/** What `runEval` returns: the run's settings, a summary for each model, and every result. */
 export interface EvalSummary {
   run: string;
   shard: Shard;
   protocol: string;
-  /** The release that the schemas come from. */
+  /** The package release that the schemas come from. */
   snapshot: string;
   strict: boolean;
-  /** Null if replies were not graded. */
+  /** The grader's name, or null if replies were not graded. */
   grader: string | null;
   prompts: string[];
   models: ModelSummary[];
   results: Result[];
-  /** Whether every item has a result that tells of its model. */
+  /** Whether every item has a final pass or failure. */
   complete: boolean;
 }
 
@@ -66,11 +67,11 @@ function summariseModel(model: string, results: Result[], planned: number): Omit
   const calls = results.flatMap(callsOf);
   const latencies = calls.map(({ latency_ms }) => latency_ms).sort((a, b) => a - b);
   const latency = (q: number) => Math.round(percentile((rank) => latencies[rank], latencies.length, q));
-  // A reply that has failed a check since it was graded keeps its grade, in case the check is undone.
+  // A graded reply that later failed a new check keeps its grade in the store, but its issues are not counted.
   const graded = results.filter(({ outcome }) => outcome !== "checks_failed");
   const issues = graded.flatMap(({ grade }) => grade?.issues ?? []);
   const severity = (name: string) => issues.filter((issue) => issue.severity === name).length;
-  // A reply that awaits its grade is not yet a pass or a failure, so neither is its cost.
+  // A reply that awaits its grade is neither a pass nor a failure yet, so the cost per pass leaves it out.
   const settledCost = totalCost(results.filter(isSettled).flatMap(callsOf));
   const rates = passRates(model, results.map(itemOf));
   return {

@@ -13,16 +13,16 @@ interface Section {
   lines?: string[];
 }
 
-/** For a terminal, where the eye rests on the end: the pass rates come last. */
+/** Formats a summary for a terminal. The pass rates come last, so that they stay on screen. */
 export function summaryText(summary: EvalSummary): string {
-  const [rates, ...rest] = sectionsOf(summary);
+  const [rates, ...rest] = buildSections(summary);
   return [...rest.reverse(), rates].map(({ title, table, lines = [] }) =>
     [printable(title), ...table ? [textTable(table)] : [], ...lines.map((line) => `- ${printable(line)}`)].join("\n")
   ).join("\n\n");
 }
 
 export function summaryMarkdown(summary: EvalSummary): string {
-  const blocks = sectionsOf(summary).flatMap(({ title, table, lines = [] }) => [
+  const blocks = buildSections(summary).flatMap(({ title, table, lines = [] }) => [
     `## ${markdownText(title)}`,
     table && markdownTable(table),
     lines.map((line) => `- ${markdownText(line)}`).join("\n"),
@@ -30,8 +30,11 @@ export function summaryMarkdown(summary: EvalSummary): string {
   return [`# A2UI eval: ${markdownText(summary.run)}`, ...blocks].filter(Boolean).join("\n\n") + "\n";
 }
 
-function sectionsOf(summary: EvalSummary): Section[] {
-  const tables = summaryTables(summary);
+function buildSections(summary: EvalSummary): Section[] {
+  const modelTable = (columns: Column[]) => [
+    ["Model", ...columns.map(([title]) => title)],
+    ...summary.models.map((model) => [model.model, ...columns.map(([, cell]) => String(cell(model)))]),
+  ];
   const analyses = summary.models.map(({ model }) => ({
     title: `Why ${model} failed`,
     lines: analyseFailures(summary.results.filter((result) => result.model === model)),
@@ -39,28 +42,28 @@ function sectionsOf(summary: EvalSummary): Section[] {
   const section = (title: string, table?: Table) =>
     table ? [{ title, table: [table.header, ...table.rows.map((row) => row.map(cellText))] }] : [];
   return [
-    { title: "Pass rates", table: tables.outcomes, lines: notesOn(summary) },
+    { title: "Pass rates", table: modelTable(OUTCOMES), lines: passRateNotes(summary) },
     ...section("The chance of a pass in k replies", passAtKTable(summary.models)),
     ...section("Retries that showed the errors", retriesTable(summary.models)),
-    { title: "Latency, tokens and cost", table: tables.costs },
-    ...summary.grader ? [{ title: "Issues that the grader found", table: tables.issues }] : [],
+    { title: "Latency, tokens and cost", table: modelTable(COSTS) },
+    ...summary.grader ? [{ title: "Issues that the grader found", table: modelTable(ISSUES) }] : [],
     ...analyses.filter(({ lines }) => lines.length > 0),
-    { title: "Passes by prompt", table: tables.prompts },
+    { title: "Passes by prompt", table: promptTable(summary) },
   ];
 }
 
-function notesOn({ grader, shard, models, results, protocol, snapshot, strict }: EvalSummary): string[] {
+function passRateNotes({ grader, shard, models, results, protocol, snapshot, strict }: EvalSummary): string[] {
   const sum = (field: "not_run" | "provider_errors" | "grader_errors") =>
     models.reduce((n, model) => n + model[field], 0);
   return [
     `A2UI ${protocol}, with the schemas of ${snapshot}${strict ? " and the strict rules" : ""}.`,
     grader ? `Graded by ${grader}.` : "Not graded: a pass is a valid reply that meets its prompt's checks.",
-    "Invalid, Empty, Cut off, Checks and Graded count the replies that failed there.",
+    "Invalid, Empty, Cut off, Checks and Graded count the replies that failed at that stage.",
     ...summaryNotes({ models }),
     sum("provider_errors") > 0 && "Provider errors count neither for nor against a model.",
     sum("grader_errors") > 0 &&
-    "Grader errors are left out. Only sound replies reach the grader, so the rate may be too low.",
-    sum("not_run") > 0 && `Incomplete: the run stopped short of ${counted(sum("not_run"), "reply", "replies")}.`,
+    "Grader errors are left out. Only replies that pass their checks are graded, so the rate may be too low.",
+    sum("not_run") > 0 && `Incomplete: ${counted(sum("not_run"), "reply was", "replies were")} never requested.`,
     ...awaitingRetry(results),
     shard.count > 1 && `This is shard ${shardName(shard)} alone; uieval stats merges the shards.`,
   ].filter((note) => note !== false);
@@ -102,26 +105,17 @@ const ISSUES: Column[] = [
   ["Critical", ({ severities }) => severities.critical],
 ];
 
-/** A summary's tables, each as rows under a header. */
-function summaryTables(summary: EvalSummary) {
-  const table = (columns: Column[]) => [
-    ["Model", ...columns.map(([title]) => title)],
-    ...summary.models.map((model) => [model.model, ...columns.map(([, cell]) => String(cell(model)))]),
-  ];
-  return { outcomes: table(OUTCOMES), costs: table(COSTS), issues: table(ISSUES), prompts: promptTable(summary) };
-}
-
 function promptTable({ prompts, models, results }: EvalSummary): string[][] {
   const byPrompt = groupBy(results, ({ id }) => id);
   const rows = prompts.filter((name) => byPrompt.has(name)).map((name) => [
     name,
-    ...models.map(({ model }) => passesOf(byPrompt.get(name)!.filter((result) => result.model === model))),
+    ...models.map(({ model }) => formatPasses(byPrompt.get(name)!.filter((result) => result.model === model))),
   ]);
   return [["Prompt", ...models.map(({ model }) => model)], ...rows];
 }
 
-/** `2/3`, with the runs that tell nothing of the model set apart as `+1 err`. */
-function passesOf(runs: Result[]): string {
+/** Formats a prompt's passes as `2/3`, followed by `+1 err` if there were provider or grader errors. */
+function formatPasses(runs: Result[]): string {
   const settled = runs.filter(isSettled);
   const passes = `${settled.filter(({ outcome }) => outcome === "passed").length}/${settled.length}`;
   const errors = runs.length - settled.length;
@@ -129,27 +123,27 @@ function passesOf(runs: Result[]): string {
 }
 
 const MAX_CAUSES = 6;
-const LONGEST_EXAMPLE = 160;
+const MAX_EXAMPLE_LENGTH = 160;
 
 /**
- * Why one model's replies failed, a line a cause, commonest first: how many replies, on which prompts, and an example.
- * It is counted rather than written by a model, so it is free and the same every time.
+ * Returns a line for each cause of one model's failures, commonest first, with a count, the prompts and an example.
+ * No model writes this analysis, so it is free and the same every time.
  */
 function analyseFailures(results: Result[]): string[] {
   const findings = results.filter(isSettled).flatMap((result) =>
     [...causesOf(result)].map(([cause, example]) => ({ cause, example, prompt: result.id }))
   );
   const causes = [...groupBy(findings, ({ cause }) => cause)].sort(([, a], [, b]) => b.length - a.length);
-  const lines = causes.slice(0, MAX_CAUSES).map(([cause, found]) => {
-    const prompts = nameSome([...new Set(found.map(({ prompt }) => prompt))], 3);
-    const example = found[0].example.replace(/\s+/g, " ");
-    const short = example.length > LONGEST_EXAMPLE ? example.slice(0, LONGEST_EXAMPLE) + "…" : example;
-    return `${cause}: ${counted(found.length, "reply", "replies")} (${prompts}). For example: ${short}`;
+  const lines = causes.slice(0, MAX_CAUSES).map(([cause, cases]) => {
+    const prompts = nameSome([...new Set(cases.map(({ prompt }) => prompt))], 3);
+    const example = cases[0].example.replace(/\s+/g, " ");
+    const short = example.length > MAX_EXAMPLE_LENGTH ? example.slice(0, MAX_EXAMPLE_LENGTH) + "…" : example;
+    return `${cause}: ${counted(cases.length, "reply", "replies")} (${prompts}). For example: ${short}`;
   });
   return causes.length > MAX_CAUSES ? [...lines, `and ${counted(causes.length - MAX_CAUSES, "rarer cause")}`] : lines;
 }
 
-/** Each distinct cause of a reply's failure, with its first example. */
+/** Maps each distinct cause of a reply's failure to its first example. */
 function causesOf({ outcome, errors = [], reasons, grade }: Result): Map<string, string> {
   switch (outcome) {
     case "invalid":
@@ -161,10 +155,8 @@ function causesOf({ outcome, errors = [], reasons, grade }: Result): Map<string,
     case "graded_failed": {
       const worst = ["critical", "significant", "minor"]
         .flatMap((name) => grade?.issues.find(({ severity }) => severity === name) ?? [])[0];
-      return new Map([[
-        worst ? `Graded down, ${worst.severity}` : "Graded down",
-        worst?.issue || (reasons[0] ?? "no reason given"),
-      ]]);
+      const cause = worst ? `Graded down, ${worst.severity}` : "Graded down";
+      return new Map([[cause, worst?.issue || (reasons[0] ?? "no reason given")]]);
     }
     case "truncated":
       return new Map([["Cut off", `${reasons[0]}; --max-tokens raises it`]]);

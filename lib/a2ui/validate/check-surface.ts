@@ -6,8 +6,9 @@ import type { Component } from "./read-component.ts";
 import { adoptMentioned, reachable, type Surface } from "./surface.ts";
 
 /**
- * Checks what can be known only once a surface is deleted or the reply ends: that its components form a tree. Unless
- * they are known to be `complete`, none is reported as missing or unused. Gives those that the root holds.
+ * Checks that a surface's components form a tree, which can be known only once the surface is deleted or the reply
+ * ends. Missing and unused components are reported only if the surface is `complete`, meaning that all its components
+ * are known. Returns the components that are reachable from the root, with their scopes.
  */
 export function checkSurface(
   surface: Surface,
@@ -21,29 +22,19 @@ export function checkSurface(
     const place = { ...first.place, pointer: first.place.pointer.replace(/\/\d+$/, "") };
     diagnostics.error(place, "missing_root", `surface ${quote(surface.id)} has no component with the id "root"`);
   }
-  let [hasMentions, hasWeights, references] = [false, false, 0];
-  surface.components.forEach(({ mentions, json, children }) => {
-    hasMentions ||= mentions !== undefined;
-    hasWeights ||= json.weight !== undefined;
-    references += children.length;
-  });
-  if (hasMentions) adoptMentioned(surface);
+  adoptMentioned(surface);
   const scopes = reachable(surface);
-  // A parent that has been replaced still names its children, but no longer holds them.
+  // A parent that is no longer reachable still names its children, but does not count as their parent.
   const parents = hasRoot && complete ? scopes : new Set(surface.components.values());
-  // Reaching n components from the root takes n - 1 references. With none to spare, none dangles, loops or is shared.
-  const isPlainTree = !hasMentions && scopes.size === surface.components.size && references === scopes.size - 1;
-  if (!isPlainTree) {
-    if (complete) checkReferences(surface, diagnostics);
-    checkCycles(surface, diagnostics);
-    checkSharing(surface, parents.keys(), diagnostics);
-  }
+  if (complete) checkReferences(surface, diagnostics);
+  checkCycles(surface, diagnostics);
+  checkSharing(surface, parents.keys(), diagnostics);
   if (strict) checkTreeDepth(surface, diagnostics);
-  if (hasWeights) checkWeights(surface, parents.keys(), diagnostics);
+  checkWeights(surface, parents.keys(), diagnostics);
   for (const component of surface.components.values()) {
     const { id, place } = component;
-    if (component.bindings.length > 0) checkBindings(surface, component, scopes.get(component), diagnostics);
-    if (!isPlainTree && hasRoot && complete && !scopes.has(component) && !isEarlier(place)) {
+    checkBindings(surface, component, scopes.get(component), diagnostics);
+    if (hasRoot && complete && !scopes.has(component) && !isEarlier(place)) {
       diagnostics[strict ? "error" : "warn"](place, "orphan", `${quote(id)} cannot be reached from the root`);
     }
   }
@@ -60,7 +51,7 @@ function checkReferences({ components }: Surface, diagnostics: Diagnostics): voi
   }
 }
 
-/** A depth-first search on a stack of its own, since a chain of components can be far longer than the call stack. */
+/** A depth-first search with an explicit stack, since a chain of components can be far deeper than the call stack. */
 function checkCycles({ components }: Surface, diagnostics: Diagnostics): void {
   const states = new Map<Component, "open" | "done">();
   for (const start of components.values()) {
@@ -93,21 +84,21 @@ function checkSharing({ components }: Surface, parents: Iterable<Component>, dia
 
 function checkWeights({ components }: Surface, parents: Iterable<Component>, diagnostics: Diagnostics): void {
   const misplaced = new Set<Component>();
-  const allowNone = (id: string) => {
+  const forbidWeight = (id: string) => {
     const component = components.get(id);
     if (typeof component?.json.weight === "number" && component.catalog.hasWeight) misplaced.add(component);
   };
-  allowNone("root");
+  forbidWeight("root");
   for (const { json, children } of parents) {
     if (json.component === "Row" || json.component === "Column") continue;
-    for (const { id } of children) allowNone(id);
+    for (const { id } of children) forbidWeight(id);
   }
   for (const { place } of misplaced) {
     diagnostics.error(below(place, "/weight"), "misplaced_weight", "only a child of a Row or Column has a weight");
   }
 }
 
-/** With no `scope`, the component is not under the root, and may or may not be meant for a template. */
+/** `scope` is undefined for an unreachable component. It may be meant for a template, so relative paths are allowed. */
 function checkBindings(
   { data }: Surface,
   component: Component,

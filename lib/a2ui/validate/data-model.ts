@@ -1,35 +1,35 @@
 import { MAX_JSON_DEPTH } from "../../base/json-lines.ts";
 import { member, pointerKeys, quote } from "../json.ts";
 
-/** The keys from the root of the data to a value. Null stands for each item of a list that a template repeats over. */
+/** The keys from the root of the data to a value. Null means each item of a list that a template repeats over. */
 export type DataPath = (string | null)[];
 
 const INDEX = /^(0|[1-9]\d*)$/;
 
-/** The place in the data that a binding names, within the `scope` of the templates around it. */
+/** Resolves a binding's path. A relative path starts from `scope`, the list item of the enclosing template. */
 export function resolvePath(path: string, scope: DataPath): DataPath {
   const keys = path.startsWith("/") ? pointerKeys(path) : scope.concat(pointerKeys(path));
-  return keys.length > MAX_JSON_DEPTH ? keys.slice(0, MAX_JSON_DEPTH) : keys;
+  return keys.slice(0, MAX_JSON_DEPTH);
 }
 
-/** Why a path is not a JSON Pointer, if it is not. It may be `relative` inside a template. */
+/** Returns why a path is not a valid JSON Pointer, or undefined. `relative` allows a path without a leading slash. */
 export function pointerProblem(path: string, { relative }: { relative: boolean }): string | undefined {
-  if (path.includes("~") && /~(?![01])/.test(path)) return `in the path ${quote(path)}, "~" must be followed by 0 or 1`;
-  if (path.length > MAX_JSON_DEPTH && path.split("/", MAX_JSON_DEPTH + 2).length > MAX_JSON_DEPTH + 1) {
+  if (/~(?![01])/.test(path)) return `in the path ${quote(path)}, "~" must be followed by 0 or 1`;
+  if (path.split("/", MAX_JSON_DEPTH + 2).length > MAX_JSON_DEPTH + 1) {
     return `the path is deeper than the limit of ${MAX_JSON_DEPTH} levels`;
   }
   if (relative || path === "" || path.startsWith("/")) return undefined;
   return `the path ${quote(path)} must start with "/" outside a template`;
 }
 
-/** A surface's data, as its `updateDataModel` messages leave it. The messages themselves are never changed. */
+/** A surface's data after its `updateDataModel` messages. It copies on write, so the messages are never changed. */
 export class DataModel {
   readonly #holder = { root: undefined as unknown };
-  /** The containers that are this model's own copies, and may be written to. */
+  /** The objects and lists that have already been copied, and so may be changed in place. */
   readonly #owned = new Set<unknown>();
   readonly #partial: boolean;
 
-  /** A `partial` model lacks what was sent before the reply, so it cannot tell that a number indexes a list. */
+  /** A `partial` model lacks the data sent before the reply, so it cannot assume that a numeric key indexes a list. */
   constructor({ partial }: { partial: boolean }) {
     this.#partial = partial;
   }
@@ -38,26 +38,30 @@ export class DataModel {
     return keys.reduce(member, this.#holder.root);
   }
 
-  /** The values at a path, for every item of the lists that it repeats over. */
+  /** Returns the values at a path, expanding each null key to every item of the list there. */
   getEach(path: DataPath): unknown[] {
-    const step = (value: unknown, key: string | null) =>
-      key !== null ? [member(value, key)] : Array.isArray(value) ? Object.values(value) : [];
+    const step = (value: unknown, key: string | null) => {
+      if (key !== null) return [member(value, key)];
+      return Array.isArray(value) ? Object.values(value) : [];
+    };
     return path.reduce((values, key) => values.flatMap((value) => step(value, key)), [this.#holder.root]);
   }
 
-  /** Replaces or creates the value at `keys`; `undefined` removes it. As in clients, an index makes a list to hold it. */
+  /** Sets the value at `keys`; `undefined` removes it. As in clients, a missing parent of an index becomes a list. */
   set(keys: string[], value: unknown): void {
-    let [parent, key]: [object, string] = [this.#holder, "root"];
+    let parent: object = this.#holder;
+    let key = "root";
     for (const next of keys) {
       const makesList = !this.#partial && parent !== this.#holder && INDEX.test(next);
       const child = this.#writable(member(parent, key) ?? (makesList ? [] : {}));
       put(parent, key, child);
-      [parent, key] = [child, next];
+      parent = child;
+      key = next;
     }
     put(parent, key, value);
   }
 
-  /** Why a path cannot be followed: it names a member of a list by something other than an index. */
+  /** Returns an error message if a path addresses a list by something other than an index. */
   listProblem(path: DataPath): string | undefined {
     let value = this.#holder.root;
     for (const key of path) {
@@ -67,7 +71,7 @@ export class DataModel {
     return undefined;
   }
 
-  /** Why clients refuse to {@link set} a value here: the path cannot be followed, or leads into a plain value. */
+  /** Returns an error message if clients would refuse to set this path: it has a bad index, or goes inside a scalar. */
   writeProblem(keys: string[]): string | undefined {
     let value = this.#holder.root;
     for (const key of keys) {
@@ -86,7 +90,7 @@ export class DataModel {
   }
 }
 
-/** Plain assignment would take the key `__proto__` for an order. */
+/** Sets a property. Plain assignment to the key `__proto__` would change the object's prototype instead. */
 function put(parent: object, key: string, value: unknown): void {
   if (key !== "__proto__") (parent as Record<string, unknown>)[key] = value;
   else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });

@@ -8,8 +8,8 @@ import type { Surface } from "./surface.ts";
 export const MAX_TREE_DEPTH = 50;
 
 /**
- * Holds a message to the limits on nested JSON and calls, counted as the SDK counts: the message is level 1, a call
- * without `args` is none, and an action's `functionCall` is one of its own.
+ * Checks a message against the limits on nested JSON and calls. It counts as the SDK does: the message is level 1, a
+ * call without `args` adds no level of calls, and an action's `functionCall` adds one.
  */
 export function checkNesting(message: unknown, place: Place, protocol: Protocol, diagnostics: Diagnostics): void {
   const { json: maxLevel, calls: maxCalls = Infinity } = protocol.nestingLimits;
@@ -20,21 +20,22 @@ export function checkNesting(message: unknown, place: Place, protocol: Protocol,
     }
     if (typeof value !== "object" || value === null) return undefined;
     const members = value as Record<string, unknown>;
-    const deeper = isObject(members.functionCall) ? "functionCall" : callKey in value && "args" in value && "args";
-    if (deeper && calls >= maxCalls) {
+    const callArgsKey = callKey in value && "args" in value ? "args" : undefined;
+    const nestingKey = isObject(members.functionCall) ? "functionCall" : callArgsKey;
+    if (nestingKey && calls >= maxCalls) {
       return { pointer: "", problem: `calls are nested deeper than the limit of ${maxCalls}` };
     }
     for (const key in members) {
-      const found = find(members[key], level + 1, key === deeper ? calls + 1 : calls);
-      if (found) return { ...found, pointer: pointerStep(key) + found.pointer };
+      const excess = find(members[key], level + 1, key === nestingKey ? calls + 1 : calls);
+      if (excess) return { ...excess, pointer: pointerStep(key) + excess.pointer };
     }
     return undefined;
   };
-  const found = find(message, 1, 0);
-  if (found) diagnostics.error(below(place, found.pointer), "too_deep", found.problem);
+  const excess = find(message, 1, 0);
+  if (excess) diagnostics.error(below(place, excess.pointer), "too_deep", excess.problem);
 }
 
-/** The root is level 0, and a shared child counts at its deepest place. Cycles are left to their own check. */
+/** Checks the tree's depth. The root is level 0, a shared child counts at its deepest position, and cycles are ignored. */
 export function checkTreeDepth({ components }: Surface, diagnostics: Diagnostics): void {
   if (components.size <= MAX_TREE_DEPTH + 1) return;
   const parentsLeft = new Map<string, number>();

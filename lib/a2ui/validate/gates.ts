@@ -2,7 +2,7 @@ import type { Gated } from "../../stats/gates/gate.ts";
 import type { Item } from "../../stats/kind.ts";
 import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
 
-/** What a gate needs of one line of `validate`. `valid` is null for a line that could not be read. */
+/** One result of `validate`, reduced to what gates need. `valid` is null for a line that could not be read. */
 export interface Verdict extends Item {
   protocol: string | null;
   valid: boolean | null;
@@ -24,14 +24,14 @@ export const VERDICTS: Gated<Verdict> = {
   ),
   status: ({ valid }) => valid === null ? "failed" : "scored",
   gateValue(field, verdicts) {
-    const found = gateValueOf(QUANTITIES.find(({ name }) => name === field)!, verdicts);
-    // A reply that names no version has no message to warn of.
-    const isBlind = field === "warnings" && verdicts.every(({ protocol }) => protocol === null);
-    return isBlind ? { ...found, value: null, notes: ["no reply holds a message of a known version"] } : found;
+    const figure = gateValueOf(QUANTITIES.find(({ name }) => name === field)!, verdicts);
+    // Replies of no known version are not checked, so zero warnings would be misleading.
+    const isUnknown = field === "warnings" && verdicts.every(({ protocol }) => protocol === null);
+    return isUnknown ? { ...figure, value: null, notes: ["no reply holds a message of a known version"] } : figure;
   },
 };
 
-/** Sets versions apart, as gates do models. A reply that names none counts against each. */
+/** Labels each version as a model, so that gates test versions separately. A reply with no version counts in each. */
 export function byProtocol(verdicts: Verdict[]): Verdict[] {
   const names = [...new Set(verdicts.flatMap(({ protocol }) => protocol ?? []))];
   if (names.length < 2) return verdicts;

@@ -10,38 +10,39 @@ import type { Surface } from "./surface.ts";
 export class KnownCatalogs {
   readonly all: Catalog[];
   readonly #protocol: Protocol;
-  readonly #given: Catalog[];
+  readonly #custom: Catalog[];
 
-  constructor(protocol: Protocol, given: Catalog | Catalog[] = []) {
-    [this.#protocol, this.#given] = [protocol, Array.isArray(given) ? given : [given]];
-    const official = officialCatalogs(protocol);
-    this.all = this.#given.length === 0
-      ? official
-      : [...this.#given.flatMap((catalog) => catalog.under(protocol) ?? []), ...official];
+  constructor(protocol: Protocol, custom: Catalog | Catalog[] = []) {
+    this.#protocol = protocol;
+    this.#custom = [custom].flat();
+    this.all = [
+      ...this.#custom.flatMap((catalog) => catalog.forProtocol(protocol) ?? []),
+      ...officialCatalogs(protocol),
+    ];
   }
 
-  /** The catalog of a `catalogId`, or the error of the object that holds it under `key`. */
-  named(id: unknown, key = "catalogId"): Catalog | SchemaError[] {
-    const catalog = this.all.find((each) => each.id === id);
+  /** Returns the catalog with an id, or else an error that points at the property `key`. */
+  byId(id: unknown, key = "catalogId"): Catalog | SchemaError[] {
+    const catalog = this.all.find((known) => known.id === id);
     if (catalog) return catalog;
     const error = (code: string, message: string) => [{ pointer: `/${key}`, code, message }];
     if (typeof id !== "string") return error("bad_value", `expected a string, not ${quote(id)}`);
-    const foreign = [...this.#given, ...PROTOCOLS.flatMap(officialCatalogs)].find((each) => each.id === id);
+    const foreign = [...this.#custom, ...PROTOCOLS.flatMap(officialCatalogs)].find((other) => other.id === id);
     const unknown = `is not a known catalog, such as "${this.all[0].id}"`;
     const why = foreign ? `is for A2UI ${foreign.protocol.name}, and ${unknown}` : unknown;
     return error("unknown_catalog", this.#protocol.misspelling(id) ?? `${quote(id)} ${why}`);
   }
 
-  /** The catalog of a component on a surface. An unknown one of the surface's has had its error. */
+  /** Returns a component's catalog. If the surface's catalog is unknown, the errors are empty: it was reported already. */
   ofComponent(component: unknown, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
-    return this.#of(component, this.#protocol.componentKeys.catalogId, surfaceCatalog);
+    return this.#lookUp(component, this.#protocol.componentKeys.catalogId, surfaceCatalog);
   }
 
   ofCall(call: unknown, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
-    return this.#of(call, "catalogId", surfaceCatalog);
+    return this.#lookUp(call, "catalogId", surfaceCatalog);
   }
 
-  /** The same for any call. A system function, whose name starts with "@", is in every catalog. */
+  /** Returns a lookup of any call's catalog, if the version lets calls name one. System functions ("@…") are in all. */
   ofCalls(surfaceCatalog: Surface["catalog"]): CatalogOfCall | undefined {
     const { mixesCatalogs, keys } = this.#protocol;
     if (!mixesCatalogs) return undefined;
@@ -49,9 +50,9 @@ export class KnownCatalogs {
     return (call) => isSystem(call[keys.call]) ? this.all[0] : this.ofCall(call, surfaceCatalog);
   }
 
-  #of(item: unknown, key: string, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
-    const own = this.#protocol.mixesCatalogs && isObject(item) ? item[key] : undefined;
-    if (own !== undefined) return this.named(own, key);
+  #lookUp(item: unknown, key: string, surfaceCatalog: Surface["catalog"]): Catalog | SchemaError[] {
+    const id = this.#protocol.mixesCatalogs && isObject(item) ? item[key] : undefined;
+    if (id !== undefined) return this.byId(id, key);
     return surfaceCatalog === undefined ? this.all[0] : surfaceCatalog ?? NO_ERRORS;
   }
 }

@@ -9,64 +9,45 @@ export interface Component {
   json: JsonObject;
   place: Place;
   catalog: Catalog;
-  /** None if the catalog lacks it. */
+  /** Undefined if the catalog has no such component. */
   layout?: Layout;
-  /** `template` is the path of the list for whose every item the child is repeated. */
+  /** If `template` is set, the child is repeated for each item of the list at that path. */
   children: { id: string; pointer: string; template?: string }[];
-  /** `untyped` ones stand where the schema does not say what a value is. */
+  /** A binding is `untyped` if it is in a property whose schema has none of the protocol's types. */
   bindings: { path: string; pointer: string; untyped?: boolean }[];
   calls: { name: string; json: JsonObject; pointer: string }[];
-  /** The names of the events that it sends. */
+  /** The names of the events that the component sends. */
   actions: string[];
-  /** The other objects among its dynamic and untyped values. */
-  literals?: { json: JsonObject; pointer: string }[];
-  /** Untyped strings, any of which may be the id of a child. */
-  mentions?: { id: string; pointer: string }[];
+  /** The objects in dynamic or untyped properties that are neither bindings nor calls. */
+  literals: { json: JsonObject; pointer: string }[];
+  /** The strings in untyped properties, any of which may be the id of a child. */
+  mentions: { id: string; pointer: string }[];
 }
 
-/** Collects a component's references from its slots. Whatever has the wrong shape is the schema's to report. */
+/** Collects a component's references. Values of the wrong shape are skipped, since the schema reports them. */
 export function readComponent(id: string, json: JsonObject, place: Place, catalog: Catalog): Component {
   const layout = catalog.layoutOf(json.component);
-  const component: Component = {
-    id,
-    json,
-    place,
-    catalog,
-    layout,
-    children: [],
-    bindings: [],
-    calls: [],
-    actions: [],
-    literals: undefined,
-    mentions: undefined,
-  };
+  const references = { children: [], bindings: [], calls: [], actions: [], literals: [], mentions: [] };
+  const component: Component = { id, json, place, catalog, layout, ...references };
   if (!layout) return component;
-  const { slots, typed, hasChildSlots } = layout;
-  for (const key in json) {
-    const value = json[key];
-    // Most properties hold a literal that refers to nothing.
-    if (typeof value !== "object" && !(typeof value === "string" && (hasChildSlots || typed))) continue;
-    const own = slots.get(key);
-    if (own) { for (const slot of own) readSlot(component, slot, value, 1, slot.firstStep); }
-    else if (typed?.has(key) === false) readUntyped(component, key, value, pointerStep(key));
+  const { slots, typed } = layout;
+  for (const [key, value] of Object.entries(json)) {
+    for (const slot of slots.get(key) ?? []) readSlot(component, slot, value, 1, slot.firstStep);
+    if (typed && !typed.has(key)) readUntyped(component, key, value, pointerStep(key));
   }
-  if (slots.has(null)) { for (const slot of slots.get(null)!) readSlot(component, slot, json, 0, ""); }
+  for (const slot of slots.get(null) ?? []) readSlot(component, slot, json, 0, "");
   return component;
 }
 
-/** Follows a slot's keys from `depth` on. */
+/** Follows a slot's keys, starting at the index `depth`, and reads each value that they lead to. */
 function readSlot(component: Component, slot: Slot, value: unknown, depth: number, pointer: string): void {
   if (depth === slot.keys.length) return READERS[slot.kind](component, value, pointer);
   if (typeof value !== "object" || value === null) return;
   const key = slot.keys[depth];
-  if (key === null) {
-    for (const [each, inner] of Object.entries(value)) {
-      readSlot(component, slot, inner, depth + 1, pointer + pointerStep(each));
-    }
-    return;
+  for (const name of key === null ? Object.keys(value) : [key]) {
+    const inner = member(value, name);
+    if (inner !== undefined) readSlot(component, slot, inner, depth + 1, pointer + pointerStep(name));
   }
-  const inner = member(value, key);
-  if (inner !== undefined) readSlot(component, slot, inner, depth + 1, pointer + pointerStep(key));
 }
 
 const READERS: Record<Slot["kind"], (component: Component, value: unknown, pointer: string) => void> = {
@@ -94,7 +75,7 @@ const READERS: Record<Slot["kind"], (component: Component, value: unknown, point
       }
     } else if (typeof path === "string") component.bindings.push({ path, pointer: `${pointer}/${keys.path}` });
     else if (reservesKeys) {
-      if (isObject(value)) (component.literals ??= []).push({ json: value, pointer });
+      if (isObject(value)) component.literals.push({ json: value, pointer });
       for (const [key, inner] of Object.entries(value)) READERS.dynamic(component, inner, pointer + pointerStep(key));
     }
   },
@@ -112,21 +93,21 @@ const CHILD_KEY = /^(child|children|componentId)$|[a-z](Child|Children)$/;
 const WORDING_KEY = /^(text|title|label|description|name|icon|url|path|value|key|id|type|variant|size|color|style)$/i;
 
 /**
- * Tells from names and shapes what a property is that has none of the protocol's types, as the SDK does. Children are
- * looked for only in a component whose schema has no place for any.
+ * Guesses from its name and shape what an untyped property refers to, as the SDK does. It looks for children only if
+ * the component's schema has no property for them.
  */
 function readUntyped(component: Component, key: string, value: unknown, pointer: string): void {
   const { catalog: { protocol }, layout } = component;
   const mayBeChild = !layout!.hasChildSlots;
   if (typeof value === "string" && mayBeChild) {
     if (CHILD_KEY.test(key)) READERS.child(component, value, pointer);
-    else if (!WORDING_KEY.test(key)) (component.mentions ??= []).push({ id: value, pointer });
+    else if (!WORDING_KEY.test(key)) component.mentions.push({ id: value, pointer });
   } else if (Array.isArray(value)) value.forEach((item, i) => readUntyped(component, key, item, `${pointer}/${i}`));
   else if (mayBeChild && isTemplate(value)) READERS.children(component, value, pointer);
   else if (isObject(value)) {
     const { path, call } = protocol.keys;
     if (protocol.reservesKeys && (path in value || call in value)) return READERS.dynamic(component, value, pointer);
-    if (protocol.reservesKeys) (component.literals ??= []).push({ json: value, pointer });
+    if (protocol.reservesKeys) component.literals.push({ json: value, pointer });
     if (typeof value[call] === "string") component.calls.push({ name: value[call], json: value, pointer });
     if (typeof value[path] === "string" && Object.keys(value).length === 1) {
       component.bindings.push({ path: value[path], pointer: `${pointer}/${path}`, untyped: true });

@@ -4,7 +4,7 @@ import { isObject, member, pointerKeys, pointerStep, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import type { Component } from "./read-component.ts";
 
-/** An error's message, which also says so if the value at fault is spelled as another version or snapshot has it. */
+/** Returns an error's message, plus a hint if the faulty value uses the spelling of another version or snapshot. */
 export function withSpelling({ pointer, code, message }: SchemaError, checked: unknown, protocol: Protocol): string {
   const keys = pointerKeys(pointer);
   const value = keys.reduce(member, checked);
@@ -17,18 +17,17 @@ export function withSpelling({ pointer, code, message }: SchemaError, checked: u
   return hint ? `${message}; ${hint}` : message;
 }
 
-/** For an error that comes of how one of a component's own keys is spelled. */
+/** Returns a hint for an error that is caused by the spelling of one of a component's top-level keys. */
 function componentHint(code: string, keys: string[], checked: unknown, protocol: Protocol): string | undefined {
   if (!isObject(checked) || !("component" in checked)) return undefined;
   if (code === "unknown_property" && keys.length === 1) return protocol.componentMisspelling(keys[0], checked);
-  // A component whose catalog is named in another spelling is looked for in the surface's.
+  // If the key that names the component's catalog is misspelled, the component is looked up in the surface's catalog.
   const namesCatalog = code === "unknown_component" && "catalogId" in checked;
   return namesCatalog ? protocol.componentMisspelling("catalogId", checked) : undefined;
 }
 
-/** Checks the objects that a schema takes as plain data: for reserved keys, and for misspelled bindings and calls. */
+/** Checks the objects that a schema treats as plain data, for reserved keys and for misspelled bindings and calls. */
 export function checkLiterals({ literals, place, catalog }: Component, diagnostics: Diagnostics): void {
-  if (!literals) return;
   const { misspelling } = catalog.protocol;
   for (const { json, pointer } of literals) {
     const keys = Object.keys(json);

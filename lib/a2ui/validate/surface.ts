@@ -7,13 +7,13 @@ import type { Component } from "./read-component.ts";
 export interface Surface {
   id: string;
   protocol: Protocol;
-  /** Null if the reply named one that is not known. None if it leaves each component and call to name its own. */
+  /** Null if the reply named an unknown catalog. Undefined if it named none, so each component and call must name one. */
   catalog?: Catalog | null;
-  /** `earlier` surfaces hold components and data that the reply does not show; `missing` ones were never created. */
+  /** An `earlier` surface existed before the reply, with unknown content. A `missing` one was used but never created. */
   origin: "created" | "earlier" | "missing";
   components: Map<string, Component>;
   data: DataModel;
-  /** The valid or invalid messages that were addressed to it, in order. */
+  /** The messages that were addressed to the surface, valid or not, in order. */
   messages: unknown[];
 }
 
@@ -28,37 +28,34 @@ export function emptySurface(
 }
 
 /**
- * The components that can be reached from `roots`, each with the scope of its relative paths: empty outside templates.
- * A shared child has the scope of its nearest parent.
+ * Returns the components that are reachable from `roots`, each with the scope that its relative paths start from. The
+ * scope is empty outside templates. A shared child takes the scope of the parent that is closest to a root.
  */
 export function reachable({ components }: Surface, roots: string[] = ["root"]): Map<Component, DataPath> {
   const scopes = new Map<Component, DataPath>();
   for (const id of roots) if (components.has(id)) scopes.set(components.get(id)!, []);
-  const queue = [...scopes.keys()];
-  for (let i = 0; i < queue.length; i++) {
-    const { children } = queue[i];
-    if (children.length === 0) continue;
-    const scope = scopes.get(queue[i])!;
+  // A Map's iterator also visits the entries added during the loop, which makes this a breadth-first search.
+  for (const [{ children }, scope] of scopes) {
     for (const { id, template } of children) {
       const child = components.get(id);
       if (!child || scopes.has(child)) continue;
       scopes.set(child, template === undefined ? scope : [...resolvePath(template, scope), null]);
-      queue.push(child);
     }
   }
   return scopes;
 }
 
-/** Makes children of the components that nothing holds, but that an untyped property of a shown component names. */
+/** Gives a parent to each orphan whose id appears in an untyped property of a reachable component. */
 export function adoptMentioned({ components, origin }: Surface): void {
   const all = [...components.values()];
-  const held = new Set(["root", ...all.flatMap(({ children }) => children.map(({ id }) => id))]);
+  if (all.every(({ mentions }) => mentions.length === 0)) return;
+  const placedIds = new Set(["root", ...all.flatMap(({ children }) => children.map(({ id }) => id))]);
   const parents = new Set(origin === "created" ? all.filter(({ id }) => id === "root") : all);
   for (const parent of parents) {
-    held.add(parent.id);
-    for (const mention of parent.mentions ?? []) {
-      if (held.has(mention.id) || !components.has(mention.id)) continue;
-      held.add(mention.id);
+    placedIds.add(parent.id);
+    for (const mention of parent.mentions) {
+      if (placedIds.has(mention.id) || !components.has(mention.id)) continue;
+      placedIds.add(mention.id);
       parent.children.push(mention);
     }
     for (const { id } of parent.children) if (components.has(id)) parents.add(components.get(id)!);

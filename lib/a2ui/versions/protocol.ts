@@ -7,61 +7,62 @@ import type { Surface } from "../validate/surface.ts";
 
 export const COMPONENT_KEYS = ["catalogId", "metadata", "accessibility", "checks"] as const;
 
-/** All that differs between the versions of A2UI. */
+/** Everything that differs between the versions of A2UI. */
 export interface Protocol {
-  /** As `--protocol` takes it. */
+  /** The version's name, as `--protocol` takes it. */
   name: string;
-  /** What a message's `version` may be. Models are told the first. */
+  /** The allowed values of a message's `version`. Models are told to write the first. */
   versions: string[];
-  /** The release that the schemas come from. */
+  /** The package release that the schemas come from. */
   snapshot: string;
   /** The schema of a message, and the name that it is published under. */
   envelope: { file: string; schema: { oneOf: { $ref: string }[]; $defs: JsonObject } };
+  /** The schema of the common types. */
   common: object;
   /** The official catalogs, the basic one first. */
   catalogs: CatalogSchema[];
-  /** The keys that make an object a binding, and a call. */
+  /** The keys that mark an object as a binding and as a call. */
   keys: { path: string; call: string };
-  /** How it spells the keys that components of every catalog share. */
+  /** This version's spelling of the keys that components of every catalog share. */
   componentKeys: Record<typeof COMPONENT_KEYS[number], string>;
-  /** How deep its SDK lets calls nest, and JSON, in which a message is level 1. `--strict` adds these limits. */
+  /** The SDK's limits on nested calls and nested JSON, where a message is level 1. `--strict` enforces them. */
   nestingLimits: { calls?: number; json: number };
   /** Whether `createSurface` may hold components and data. */
   hasInlineContent?: boolean;
-  /** Whether a component or a call may name a catalog of its own, so that a surface needs none. */
+  /** Whether a component or a call may name its catalog, so that the surface need not. */
   mixesCatalogs?: boolean;
-  /** Whether keys that start with "@" are the protocol's wherever they stand, so that calls are known without a schema. */
+  /** Whether keys that start with "@" are reserved everywhere, so that calls can be recognised without a schema. */
   reservesKeys?: boolean;
-  /** What messages of its other snapshots have as their `version`. */
+  /** The values of `version` that other snapshots of this version use. */
   otherSnapshots?: string[];
-  /** For a key or a catalog id of another version or snapshot, a phrase that says so. */
+  /** Returns a hint if a key or a catalog id belongs to another version or snapshot. */
   misspelling(word: string): string | undefined;
-  /** The same for a key of a component itself, which its schema has refused. */
+  /** Returns such a hint for a top-level key of a component, which the component's schema has refused. */
   componentMisspelling(key: string, component: JsonObject): string | undefined;
-  /** Takes the choice among components and functions out of `schemas`, so that it can be made by name. */
+  /** Edits `schemas` to remove the unions of all components and all functions, which a lookup by name replaces. */
   dispatch(schemas: SchemaSet): Dispatch;
-  /** Its own rules for a finished surface. `scopes` has the components that the root holds. */
+  /** Checks this version's extra rules on a finished surface. `scopes` has the components reachable from the root. */
   checkSurface?(surface: Surface, scopes: Map<Component, DataPath>, diagnostics: Diagnostics, strict: boolean): void;
-  /** Whether a function, by its definition in a catalog, may be called from there. Default: it may. */
+  /** Whether `caller` may call the function with this definition. If absent, every call is allowed. */
   mayCall?(definition: unknown, caller: "agent" | "renderer"): boolean;
-  /** What models are told beside the rules of every version, a line each. */
+  /** This version's extra rules for the system prompt, one line each. */
   rules: string[];
   /** Built-in prompts to add or replace, and the names of those to leave out. */
-  prompts?: { own: unknown[]; without: string[] };
-  /** The folder whose `page.ts` draws its surfaces, and the `version` and basic catalog that the renderer there takes. */
+  prompts?: { extra: unknown[]; omitted: string[] };
+  /** The folder whose `page.ts` renders this version, and the `version` and basic catalog id that its renderer expects. */
   renderer: { page: string; version: string; catalogId: string };
 }
 
 export interface Dispatch {
-  /** What a component must match, one after another, given the schema that its catalog has for its name. */
-  component(own: unknown): unknown[];
-  /** The same for a call. */
-  function(own: unknown): unknown[];
+  /** Returns the schemas that a component must match, in order, given its definition in the catalog. */
+  component(definition: unknown): unknown[];
+  /** Returns the schemas that a call must match, in order, given its function's definition. */
+  function(definition: unknown): unknown[];
   /** The functions that belong to no catalog. */
   systemFunctions?: JsonObject;
 }
 
-/** The kinds of message, each with the name of its schema's definition. */
+/** Lists the kinds of message, each with the name of its definition in the schema. */
 export function messageKinds({ envelope: { schema } }: Protocol): [kind: string, definition: string][] {
   return schema.oneOf.map(({ $ref }) => {
     const definition = $ref.replace(/.*\//, "");

@@ -22,7 +22,7 @@ const capitalize = createFunctionImplementation(
   ({ value }) => String(value ?? "").replace(/^./u, (first) => first.toUpperCase()),
 );
 
-/** The renderer ships only the basic catalog. The minimal one is a subset of it, with one function of its own. */
+/** The renderer ships only the basic catalog. The minimal catalog is a subset of it, plus the function `capitalize`. */
 const minimalCatalog = new Catalog(
   basicCatalog.id.replace("/basic/", "/minimal/"),
   [...basicCatalog.components.values()],

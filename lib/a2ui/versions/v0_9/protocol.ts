@@ -40,14 +40,14 @@ export const V0_9: Protocol = {
       properties: { call: true, args: true, returnType: true },
       dispatch: true,
     };
-    // A catalog that a client sends inline has its theme at the top: a schema, or only the schema's properties.
+    // A catalog that a client sends inline has a top-level theme, which is a schema or only a schema's properties.
     const { theme = {} } = catalog;
     catalog.$defs = {
       theme: member(theme, "type") === "object" ? theme : { properties: theme },
       ...catalog.$defs,
       anyComponent: true,
     };
-    return { component: (own) => [own], function: (own) => [own, anyCall] };
+    return { component: (definition) => [definition], function: (definition) => [definition, anyCall] };
   },
   rules: [],
   renderer: { page: "v0_9", version: "v0.9", catalogId: basic.catalogId },

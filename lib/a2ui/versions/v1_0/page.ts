@@ -9,7 +9,7 @@ import { controlFonts, showSurfacesWith, stage } from "../../render/page/stage.t
 setMarkdownRenderer(renderMarkdown);
 document.adoptedStyleSheets.push(controlFonts);
 
-// The schemas allow ids such as "send-button". The validator warns that the renderer refuses them, and here it does not.
+// The schemas allow ids such as "send-button", but the renderer refuses them. The validator warns; the page draws them.
 Object.assign(PayloadValidator.prototype, { assertIdentifier() {} });
 
 let resolver: NodeResolver | undefined;

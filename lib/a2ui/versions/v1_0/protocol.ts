@@ -13,8 +13,9 @@ import { checkSurface, mayCall } from "./rules.ts";
 
 const SNAPSHOT = "@a2ui/web_core 0.18.0";
 
-const earlier = (ours: string) => `the spelling of v0.9 and of earlier snapshots of 1.0; ${SNAPSHOT} has "${ours}"`;
-const later = (ours: string) => `the spelling of later snapshots of 1.0; ${SNAPSHOT} has ${ours}`;
+const earlier = (current: string) =>
+  `the spelling of v0.9 and of earlier snapshots of 1.0; ${SNAPSHOT} has "${current}"`;
+const later = (current: string) => `the spelling of later snapshots of 1.0; ${SNAPSHOT} has ${current}`;
 
 const SPELLINGS = new Map([
   ["path", earlier("@path")],
@@ -24,13 +25,13 @@ const SPELLINGS = new Map([
   ["https://a2ui.org/catalogs/basic/v1/catalog.json", later(`"${basic.catalogId}"`)],
 ]);
 
-/** What the envelope makes of a catalog's schema. One that lists no properties at all is taken to allow any. */
-function closed(shared: string, own: unknown, name: string): unknown[] {
-  const allOf = [{ $ref: `common#/$defs/${shared}` }, own, { properties: { [name]: true } }];
-  return [{ allOf, unevaluatedProperties: !/"(properties|\$ref)":/.test(JSON.stringify(own)) }];
+/** Adds the shared properties to a definition and forbids all others, as the envelope does, unless it lists none. */
+function closedSchema(sharedType: string, definition: unknown, nameKey: string): unknown[] {
+  const allOf = [{ $ref: `common#/$defs/${sharedType}` }, definition, { properties: { [nameKey]: true } }];
+  return [{ allOf, unevaluatedProperties: !/"(properties|\$ref)":/.test(JSON.stringify(definition)) }];
 }
 
-/** A release candidate that still changes, as one snapshot has it. */
+/** A2UI 1.0 is a release candidate that still changes. This is the version in `SNAPSHOT`. */
 export const V1_0: Protocol = {
   name: "1.0",
   versions: ["1.0"],
@@ -57,8 +58,8 @@ export const V1_0: Protocol = {
       dispatch: true,
     };
     return {
-      component: (own) => closed("ComponentCommon", own, "component"),
-      function: (own) => closed("FunctionCommon", own, "@call"),
+      component: (definition) => closedSchema("ComponentCommon", definition, "component"),
+      function: (definition) => closedSchema("FunctionCommon", definition, "@call"),
       systemFunctions: { "@index": common.$defs.IndexSystemFunction },
     };
   },
@@ -72,6 +73,6 @@ export const V1_0: Protocol = {
     "Where the catalog lists allowedParents or allowedChildren, keep to them. The parent of the root is Surface.",
     "Call a function only as its allowedCallers say. Without them, only components may call it.",
   ],
-  prompts: { own: prompts, without: ["themedSurface"] },
+  prompts: { extra: prompts, omitted: ["themedSurface"] },
   renderer: { page: "v1_0", version: "1.0", catalogId: basic.catalogId },
 };

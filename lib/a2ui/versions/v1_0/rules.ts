@@ -4,25 +4,24 @@ import type { DataPath } from "../../validate/data-model.ts";
 import type { Component } from "../../validate/read-component.ts";
 import type { Surface } from "../../validate/surface.ts";
 
-const PLAIN_IDENTIFIER = /^[A-Za-z_]\w*$/;
-/** Unicode's annex 31. */
+/** An identifier as Unicode Standard Annex 31 defines it. */
 const IDENTIFIER = /^[\p{XID_Start}_]\p{XID_Continue}*$/u;
 
-/** What v1.0 asks of a surface beyond its schemas. What only the SDK refuses is a warning, unless `strict`. */
+/** Checks the rules of v1.0 that its schemas don't express. What only the SDK refuses is a warning, unless `strict`. */
 export function checkSurface(
   surface: Surface,
   scopes: Map<Component, DataPath>,
   diagnostics: Diagnostics,
   strict: boolean,
 ): void {
-  let hasRules = false;
-  // What was sent before the reply is not its doing.
+  let hasCustomComponent = false;
+  // A reply is not failed for a problem in an earlier turn.
   const level = (place: Place) => strict && !isEarlier(place) ? "error" : "warn";
   for (const component of surface.components.values()) {
     const { id, place, calls } = component;
-    hasRules ||= !component.catalog.isOfficial;
-    // The schemas and the specification's text allow any id, and the official packages refuse these.
-    if (!PLAIN_IDENTIFIER.test(id) && !IDENTIFIER.test(id)) {
+    hasCustomComponent ||= !component.catalog.isOfficial;
+    // The schemas and the specification allow any id, but the official packages accept only identifiers.
+    if (!IDENTIFIER.test(id)) {
       const message = `the official SDK and renderer refuse the id ${quote(id)}: use letters, digits and underscores`;
       diagnostics[level(place)](below(place, "/id"), "bad_id", message);
     }
@@ -34,20 +33,21 @@ export function checkSurface(
   }
   const lacksCatalog = ({ json, calls }: Component) =>
     !json["@catalogId"] || calls.some(({ name, json }) => !json.catalogId && !name.startsWith("@"));
-  const unplaced = surface.catalog === undefined && [...surface.components.values()].find(lacksCatalog);
-  if (unplaced) {
+  const uncatalogued = surface.catalog === undefined && [...surface.components.values()].find(lacksCatalog);
+  if (uncatalogued) {
     const message =
       "a renderer will refuse this: the surface has no catalogId, so each component needs an @catalogId, and each call a catalogId";
-    diagnostics[level(unplaced.place)](unplaced.place, "no_catalog", message);
+    diagnostics[level(uncatalogued.place)](uncatalogued.place, "no_catalog", message);
   }
-  if (hasRules) checkComposition(surface, scopes, diagnostics);
+  // The official components have no `allowedParents` or `allowedChildren`.
+  if (hasCustomComponent) checkComposition(surface, scopes, diagnostics);
 }
 
 function checkComposition(surface: Surface, scopes: Map<Component, DataPath>, diagnostics: Diagnostics): void {
   const root = surface.components.get("root");
   if (root) checkParent(root, "Surface", diagnostics);
   for (const parent of surface.origin === "created" ? scopes.keys() : surface.components.values()) {
-    const allowed = ruleOf(parent, "allowedChildren");
+    const allowed = allowedNames(parent, "allowedChildren");
     for (const { id, pointer } of parent.children) {
       const child = surface.components.get(id);
       if (!child) continue;
@@ -60,15 +60,15 @@ function checkComposition(surface: Surface, scopes: Map<Component, DataPath>, di
 }
 
 function checkParent(child: Component, parent: unknown, diagnostics: Diagnostics): void {
-  const allowed = ruleOf(child, "allowedParents");
+  const allowed = allowedNames(child, "allowedParents");
   if (!allowed || allowed.includes(parent)) return;
   const message = `${child.json.component} goes only in ${allowed.join(", ")}, not in ${quote(parent)}`;
   diagnostics.error(child.place, "unallowed_parent", message);
 }
 
-/** As in the SDK, an empty list is no rule. */
-function ruleOf({ layout }: Component, name: string): unknown[] | undefined {
-  const names = layout?.definition[name];
+/** Returns a component's list of allowed parents or children. As in the SDK, an empty list means no restriction. */
+function allowedNames({ layout }: Component, keyword: string): unknown[] | undefined {
+  const names = layout?.definition[keyword];
   return Array.isArray(names) && names.length > 0 ? names : undefined;
 }
 

@@ -6,11 +6,11 @@ import { acceptScopeChanges } from "./scope-changes.ts";
 import { isSamePrompt, isSameRequest, isSameWording, scopeOf } from "./scope.ts";
 
 /**
- * Gives a plan's items what the run has of them, as it was last read.
+ * Sets `saved`, `update` or `earlier` on each of a plan's items, from the records that `plan.run` has read.
  *
  * @throws {ValidationError} If results of different settings would share a mean, or paid replies would be left out.
  */
-export function takeUpSaved(plan: EvalPlan, options: EvalOptions): void {
+export function attachSavedReplies(plan: EvalPlan, options: EvalOptions): void {
   const { run, listing, items } = plan;
   const { resume, regrade } = options;
   if (!regrade) {
@@ -21,7 +21,7 @@ export function takeUpSaved(plan: EvalPlan, options: EvalOptions): void {
     acceptScopeChanges(plan, options);
   }
   if (!resume && !regrade) run.warnOfRepeats(items);
-  const isJudgedAlike = judgedAlikeTest(plan);
+  const isJudgedAlike = sameJudgingTest(plan);
   for (const item of items) {
     const { saved, update } = findSaved(item, plan, options, isJudgedAlike);
     if (resume || regrade) Object.assign(item, { saved, update });
@@ -29,7 +29,7 @@ export function takeUpSaved(plan: EvalPlan, options: EvalOptions): void {
   }
 }
 
-/** An item's latest reply to its request as that now stands, even if a reply to another wording came after it. */
+/** Finds an item's latest reply to its current request, even if a reply to another wording was stored later. */
 function findSaved(
   item: EvalItem,
   { run, settings }: EvalPlan,
@@ -37,30 +37,31 @@ function findSaved(
   isJudgedAlike: (runRecord?: RunRecord) => boolean,
 ): Pick<EvalItem, "saved" | "update"> {
   const { prompt } = item.task;
-  // A regrade may correct the list of surfaces that exist, to check the replies against it.
-  const fits = regrade ? isSameWording : isSameRequest;
-  const promptOf = (runRecord?: RunRecord) => scopeOf(runRecord)?.prompts.get(item.id);
+  // A regrade may correct the list of existing surfaces, and check the same replies against the new list.
+  const isSame = regrade ? isSameWording : isSameRequest;
+  const storedPrompt = (runRecord?: RunRecord) => scopeOf(runRecord)?.prompts.get(item.id);
   const latest = run.replies(item)
-    .filter(({ value, runRecord }) =>
-      promptOf(runRecord) ? fits(promptOf(runRecord)!, prompt) : value.prompt === prompt.prompt
-    )
+    .filter(({ value, runRecord }) => {
+      const stored = storedPrompt(runRecord);
+      return stored ? isSame(stored, prompt) : value.prompt === prompt.prompt;
+    })
     .sort((a, b) => timeOf(a.value) - timeOf(b.value))
     .at(-1);
   const current = run.saved(item);
   if (!latest) return { saved: current?.outcome === "provider_error" ? current : undefined };
 
   const saved = latest.value;
-  const then = promptOf(latest.runRecord);
-  if (regrade || !then || then.target !== prompt.target || !isJudgedAlike(latest.runRecord)) {
+  const oldPrompt = storedPrompt(latest.runRecord);
+  if (regrade || !oldPrompt || oldPrompt.target !== prompt.target || !isJudgedAlike(latest.runRecord)) {
     return { saved, update: "regrade" };
   }
   const isDue = isRetryDue(saved.outcome, saved.attempts?.length ?? 0, settings.repair_retries);
-  const isUpToDate = saved === current && isSamePrompt(then, prompt) && isDue === (saved.awaits_retry ?? false);
+  const isUpToDate = saved === current && isSamePrompt(oldPrompt, prompt) && isDue === (saved.awaits_retry ?? false);
   return isUpToDate ? { saved } : { saved, update: "recheck" };
 }
 
-/** Tests whether a run record has the plan's grader and rules. It may not, if a regrade has passed a reply by. */
-function judgedAlikeTest({ settings }: EvalPlan): (runRecord?: RunRecord) => boolean {
+/** Returns a test of whether a run record has the plan's grader and rules. A reply that a regrade skipped may not. */
+function sameJudgingTest({ settings }: EvalPlan): (runRecord?: RunRecord) => boolean {
   const pinned = A2UI_RUN.pinned(settings);
   const answers = new Map<RunRecord | undefined, boolean>();
   return (runRecord) => {

@@ -1,0 +1,68 @@
+import { ValidationError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { MetricOptions } from "../../stats/choose-metrics.ts";
+import { type Measure, type Measured, shareMeasure, type System } from "../../stats/kind.ts";
+import { furtherMeasure } from "../../stats/quantities.ts";
+import { meanOverIds } from "../../stats/statistics.ts";
+import { migrateA2uiSettings } from "../../store/migrate.ts";
+import { isSettled, passed } from "../record.ts";
+import { largestK, passAtK, passAtKByReply } from "./pass-at-k.ts";
+import { type A2uiItem, awaitingRetry, type LoadedA2ui, passedFirstTry, unfinishedNote } from "./pass-rates.ts";
+import { COUNTS } from "./quantities.ts";
+
+type Systems = System<LoadedA2ui>[];
+
+/** Returns the figures that A2UI systems can be compared on, with notes on unfinished runs and differing versions. */
+export function a2uiMeasures(systems: Systems, options: MetricOptions & { failOnRegression?: boolean }): Measured {
+  const caveats = systems.flatMap(({ name, run: { items } }) => {
+    const errors = items.filter((item) => !isSettled(item)).length;
+    return [...unfinishedNote(errors, items.length), ...awaitingRetry(items)].map((note) => `${name}: ${note}`);
+  });
+  const notes = { caveats, paperNotes: [...caveats, ...versionsNote(systems)] };
+  const passRate = shareMeasure("pass_rate", "higher", systems, passed);
+  if (options.metrics === undefined) {
+    // A regression gate tests pass@k only on request: one provider error can leave a group without any value for it.
+    const addsPassAtK = systems.length > 1 && !options.failOnRegression;
+    const k = addsPassAtK ? Math.min(...systems.map(({ run }) => largestK(run.items))) : 1;
+    if (k < 2) return { measures: [passRate], ...notes };
+    return { measures: [passRate, { ...passAtKMeasure(systems, k), isSecondary: true }], ...notes };
+  }
+  const ks = new Set([options.metrics].flat().join().match(/(?<=pass@|pass_at_k\.)[1-9]\d*/gi));
+  const firstTryRate = shareMeasure("first_try_pass_rate", "higher", systems, passedFirstTry);
+  return {
+    measures: [passRate, firstTryRate, ...[...ks].map((k) => passAtKMeasure(systems, Number(k)))],
+    further: COUNTS.map((count) => furtherMeasure(count, systems.map(({ run }) => run.items))),
+    ...notes,
+  };
+}
+
+function passAtKMeasure(systems: Systems, k: number): Measure {
+  const tooSmall = systems.find(({ run }) => largestK(run.items) < k);
+  if (tooSmall) throw new ValidationError(`--metrics pass@${k}: ${tooSmall.name} has no prompt with ${k} replies`);
+  return {
+    name: `pass@${k}`,
+    title: `pass@${k}`,
+    better: "higher",
+    span: 1,
+    isShare: true,
+    values: systems.map(({ run }) => passAtKByReply(run.items, k)),
+    // All of a prompt's replies have the same value. Each prompt weighs 1, however many of its replies were errors.
+    statistic: meanOverIds(({ values }) => values[0]),
+    estimateOf(replies: readonly A2uiItem[]) {
+      const estimate = passAtK(replies, k);
+      return estimate && { ...estimate, n: estimate.prompts };
+    },
+  };
+}
+
+function versionsNote(systems: Systems): string[] {
+  const byVersion = groupBy(systems, ({ run }) => {
+    const { protocol, snapshot } = migrateA2uiSettings(run.runRecords.at(-1)?.settings);
+    return `${protocol} (${snapshot})`;
+  });
+  if (byVersion.size < 2) return [];
+  const phrases = [...byVersion].map(([version, group]) =>
+    `${version} for ${group.map(({ name }) => name).join(", ")}`
+  );
+  return [`The versions of A2UI differ: ${phrases.join("; ")}.`];
+}
