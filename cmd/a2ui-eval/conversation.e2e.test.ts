@@ -44,7 +44,7 @@ test("every provider is sent a prompt's turns; the reply builds on them, and onl
   );
 });
 
-test("a retry shows the model its errors, keeps every reply, and is taken up where it stopped", async () => {
+test("a retry shows the model its errors, keeps every reply, and resumes where it stopped", async () => {
   let isDown = true;
   const generate = (_, { history: [asked, ...rest], texts }) => {
     const name = asked?.text ?? texts[0];

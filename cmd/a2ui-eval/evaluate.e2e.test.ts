@@ -7,7 +7,7 @@ import { scratch, uieval } from "../../testing/cli.ts";
 
 const read = (...parts) => readFileSync(join(...parts), "utf8");
 
-test("the original's example runs with keys from .env, and leaves its files and records", async () => {
+test("upstream's example command runs with keys from .env, and leaves its files and records", async () => {
   const { reply } = PASSING_REPLIES.find(({ name }) => name === "loginForm");
   const { cwd, fake, files, records, generations, gradings } = await evalRig([], {
     generate: () => `Here it is.\n${reply}`,
@@ -60,7 +60,7 @@ test("three providers, each answering 429 at first, finish one combined run", as
   expect(files("results/output-combined")).toHaveLength(2 + 12 * 2);
 });
 
-test("each kind of failure is counted apart, and only the model's own count against it", async () => {
+test("each kind of failure is counted separately, and provider and grader errors don't count against the model", async () => {
   const replies = {
     prose: "I would rather not.",
     unknown: surfaceOf({ id: "root", component: "<b>Carousel|</b>" }),
@@ -104,7 +104,7 @@ test("each kind of failure is counted apart, and only the model's own count agai
   expect(summary).toContain("| down | - +1 err |");
 });
 
-test("a refused key costs its own model's items, and one warning", async () => {
+test("a refused key fails only that model's items, with one warning", async () => {
   const generate = (_, { api }) => api === "messages" ? { fault: "auth" } : undefined;
   const { run } = await evalRig(["a", "b", "c"], { generate });
   const { code, stdout, stderr } = await run("--model", MODEL, "--model", "claude-haiku-5-5", "--no-grade", "--json");

@@ -21,7 +21,7 @@ async function counting(rig, ...flags) {
   return { ...output, replies: calls.filter((call) => !isGrading(call)), grades: calls.filter(isGrading) };
 }
 
-test("a run that grows step by step makes the calls, and has the figures, of one that started whole", async () => {
+test("a run that is extended step by step has the same calls and figures as one run all at once", async () => {
   const [whole, grown] = [await evalRig(["good", "bad"], { generate }), await evalRig(["good", "bad"], { generate })];
   const final = ["--runs-per-prompt", 2, "--repair-retries", 2, "--model", "gpt-4o"];
   const expected = await whole.run(...RUN, ...final);
@@ -45,7 +45,7 @@ test("a run that grows step by step makes the calls, and has the figures, of one
   expect((await stats(grown, "r", "--json")).stdout).toBe((await stats(whole, "r", "--json")).stdout);
 });
 
-test("an edited prompt alone is requested again, and its earlier reply comes back free with its wording", async () => {
+test("only an edited prompt is requested again, and undoing the edit restores its earlier reply", async () => {
   const rig = await evalRig(["a", "b"], { generate: (request) => request === "a2" ? "No." : GOOD_REPLY });
   const first = await rig.run(...RUN);
   const [a, b] = ["a", "b"].map((name) => ({ name, prompt: name, expect: { components: ["Text"] } }));
@@ -66,7 +66,7 @@ test("an edited prompt alone is requested again, and its earlier reply comes bac
   expect([retargeted.replies, retargeted.grades.map(requestOf)]).toEqual([[], ["b"]]);
 });
 
-test("a run whose retries the provider fails is unfinished everywhere, and no failure of the model", async () => {
+test("a provider error on a retry leaves the run unfinished, and does not count against the model", async () => {
   const rig = await evalRig(["good", "bad"], {
     generate: (_, call) => call.history.length > 0 ? { fault: "invalid" } : generate(_, call),
   });
@@ -82,7 +82,7 @@ test("a run whose retries the provider fails is unfinished everywhere, and no fa
   expect((await stats(rig)).stdout).toMatch(/^whole .* complete[^]*^r .* unfinished/m);
 });
 
-test("a dead model is given up on, costs the others nothing, and can be dropped from the run", async () => {
+test("calls to an unreachable model stop without affecting the others, and it can be dropped from the run", async () => {
   const gone = { error: { status: 404, body: { error: { message: "No such model.", code: "model_not_found" } } } };
   const names = Array.from({ length: 40 }, (_, i) => `p${i}`);
   const rig = await evalRig(names, { generate: (_, { model }) => model === "gpt-4o" ? gone : GOOD_REPLY });

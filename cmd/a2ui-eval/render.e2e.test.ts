@@ -50,7 +50,7 @@ test("every other official example is drawn, to the same bytes in any order, zon
   expect(again.files.length).toBeGreaterThan(1);
 });
 
-test("live surfaces get a file each, nothing is fetched, and what cannot be drawn costs only itself", async () => {
+test("live surfaces get a file each, nothing is fetched, and a failed render does not affect the others", async () => {
   let fetched = 0;
   const bait = createServer().on("connection", (socket) => (fetched++, socket.destroy()));
   await once(bait.listen(0, "127.0.0.1"), "listening");
@@ -87,7 +87,7 @@ test("live surfaces get a file each, nothing is fetched, and what cannot be draw
   expect([width, height > 1000]).toEqual([300, true]);
 });
 
-test("a surface that never settles is given up on", async () => {
+test("a surface that never settles times out", async () => {
   const value = { call: "regex", args: { value: "a".repeat(60) + "!", pattern: "^(a+)+$" } };
   const input = surfaceOf({ id: "root", component: "CheckBox", label: "On", value });
   expect(await uieval(["a2ui-eval", "render", "-", "--out", ".", "--timeout", 1], { input })).toMatchObject({
@@ -97,7 +97,7 @@ test("a surface that never settles is given up on", async () => {
   });
 });
 
-test("each version is drawn by its own renderer, a user's components as boxes, and a blank picture gets a warning", async () => {
+test("each version is drawn by its own renderer, a user's components as boxes, and a blank render gets a warning", async () => {
   const catalog = catalogFile({ catalogId: "mine", components: { Text: {}, Gauge: {} } });
   const hello = [
     create(),
@@ -152,7 +152,7 @@ test("without a browser it says how to get one", async () => {
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("--browser PATH") });
 });
 
-test("--render saves a valid reply's picture and shows it to the grader; a later run does not keep it", async () => {
+test("--render saves a valid reply's PNG and shows it to the grader; a later run does not keep it", async () => {
   let broken = "b";
   const { run, files, records, gradings } = await evalRig(["a", "b"], {
     generate: (name) => name === broken ? "No." : undefined,

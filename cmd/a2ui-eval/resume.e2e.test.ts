@@ -12,7 +12,7 @@ const names = (count) => Array.from({ length: count }, (_, i) => `p${i}`);
 const verdicts = (records) => records.map(({ id, repeat, outcome, reply }) => [id, repeat, outcome, reply]).sort();
 
 test.each([["SIGKILL", null], ["SIGTERM", 143], ["SIGINT", 130], ["SIGUSR1", 138]])(
-  "replies whose grading %s cuts off are kept, and are not bought again",
+  "replies are kept and not requested again when %s interrupts their grading",
   async (signal, status) => {
     let waiting = 0;
     const rig = await evalRig(names(3), {
@@ -142,7 +142,7 @@ test("a results folder that cannot be written stops the run, and what was paid f
   expect([(await run(...RUN, "--resume")).code, generations().length]).toEqual([0, 30]);
 });
 
-test("a disk that fills stops the buying, leaves whole records, and the run can be resumed", async () => {
+test("a full disk stops new requests, leaves whole records, and the run can be resumed", async () => {
   const { cwd, fake, run, generations, records } = await evalRig(names(40));
   const flags = [...RUN, "--no-grade", "--concurrency", "1"];
   const limited = ["-c", `trap '' XFSZ; ulimit -f 32; exec "$@"`, "sh", BINARY, "a2ui-eval"];
@@ -162,7 +162,7 @@ test("a disk that fills stops the buying, leaves whole records, and the run can 
   expect(generations()).toHaveLength(40 + unsaved);
 });
 
-test("a store that cannot be written stops the run before anything is bought", async () => {
+test("a store that cannot be written stops the run before any request is sent", async () => {
   const { run, fake } = await evalRig(names(1));
   const { code, stderr } = await run("--model", MODEL, "--store", "prompts.jsonl/store");
   expect([code, stderr, fake.calls]).toEqual([2, expect.stringContaining("--store"), []]);

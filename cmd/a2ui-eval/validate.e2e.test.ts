@@ -35,7 +35,7 @@ test("every labelled reply gets its count and verdict, with no key and exit 0", 
   });
 });
 
-test("a line is answered before the next is sent, and one that cannot be read costs only itself", async () => {
+test("a line is answered before the next is sent, and an unreadable line does not affect the others", async () => {
   const { child, done } = start(["a2ui-eval", "validate", "-"]);
   child.stdin.write(JSON.stringify({ name: 7, reply: fenced(remove()), surfaces: ["main"] }) + "\n");
   await once(child.stdout, "data");
@@ -81,7 +81,7 @@ test.each([
   expect([code, parseLines(stdout)]).toMatchObject([3, [{ name: "stdin", messages: 2, errors: [{ code: "orphan" }] }]]);
 });
 
-test("a gate tests each version by itself, and a reply of none counts against each", async () => {
+test("a gate tests each version separately, and a reply with no version counts against each", async () => {
   const replies = [...Array(9).fill(surfaceOf(text("root"))), inlineSurface([text("root")]), "Sorry."];
   const input = replies.map((reply, name) => JSON.stringify({ name, reply })).join("\n");
   const { code, stderr } = await uieval(["a2ui-eval", "validate", "-", "--fail-if", "valid_rate < 0.8"], { input });

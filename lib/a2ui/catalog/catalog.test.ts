@@ -96,7 +96,7 @@ test.each(PROTOCOLS.filter(({ name }) => name !== "0.9.1"))(
   },
 );
 
-test("a user's catalog is dispatched on, and its references to children are found from its schemas", async () => {
+test("a custom catalog validates components, and its schemas say which properties are children", async () => {
   const slots = { type: "array", items: { properties: { view: { $ref: "common_types.json#/$defs/ComponentId" } } } };
   const catalog = await readCatalog(catalogFile({
     catalogId: "example.com:charts",

@@ -51,7 +51,7 @@ test.each([
   ["a list that is cut off", `[\n${A},\n${B},\n{"c`, []],
   ["a line break in a string", `{"x":"one\ntwo"}\n${A}`, [A]],
   ["a tag that closes early", `<a2ui-json>[${A}</a2ui-json><a2ui-json>${B}</a2ui-json>`, [B]],
-])("%s is one error, and what is whole is still counted", (_, reply, found) => {
+])("%s is one error, and the complete messages are still counted", (_, reply, found) => {
   expect(extract(reply)).toEqual({ found, codes: ["bad_json"] });
 });
 
@@ -72,7 +72,7 @@ test("JSON in another language's fence is no message", () => {
   expect(diagnostics.errors).toMatchObject([{ code: "no_messages", message: expect.stringContaining('"javascript"') }]);
 });
 
-test("nesting is taken to 256 levels and size to 16 MB, and refused past them", () => {
+test("a reply may be 256 levels deep and 16 MB long, but no more", () => {
   const nested = (depth) => '{"a":'.repeat(depth) + "1" + "}".repeat(depth);
   expect(extract(nested(256)).codes).toEqual([]);
   expect(extract(nested(257)).codes).toEqual(["too_deep"]);
@@ -80,7 +80,7 @@ test("nesting is taken to 256 levels and size to 16 MB, and refused past them", 
   expect(extract(A.padEnd(MAX_REPLY_BYTES - 1) + "é").codes).toEqual(["too_large"]);
 });
 
-test("any objects come back whole from any framing, whatever their strings hold", () => {
+test("any objects are extracted intact from any wrapping, whatever their strings hold", () => {
   const words = fc.array(fc.constantFrom(F, "~~~", "\n", '"', "\\", "{", "]", "</a2ui-json>", "<think>", " ", "json"));
   const objects = fc.array(fc.record({ text: words.map((list) => list.join("")), value: fc.jsonValue() }), {
     minLength: 1,

@@ -13,7 +13,7 @@ test("every built-in model has a price, so that --max-cost and --dry-run work on
   expect(BUILTIN_MODELS.map(({ name }) => name)).toEqual(expect.arrayContaining(DEFAULT_GRADERS));
 });
 
-test("flags come before the config file, and that before the table, however the model is spelled", () => {
+test("flags override the config file, which overrides the built-in table, however the model is spelled", () => {
   const config = [{ name: "gemini-2.5-flash-lite", rpm: 10, max_tokens: 500 }];
   const [chosen] = chooser({ config, flags: { maxTokens: 99 } }).subjects(["gemini/gemini-2.5-flash-lite"], NEEDS);
   expect(chosen).toMatchObject({ rpm: 10, tpm: 4_000_000, maxTokens: 99 });
@@ -43,7 +43,7 @@ test("a hosted grader takes neither the address nor the price of a local model",
   });
 });
 
-test("upstream's short names stand for their providers' ids, which have prices, but not on another server", () => {
+test("upstream's short names become priced model ids, except on another server", () => {
   const names = ["claude-4-sonnet", "claude-35-haiku", "gemini-3-flash", "gemini-3.1-pro"];
   const models = chooser({}).subjects(names, NEEDS).map(({ model }) => model);
   expect(models.map(({ name, id }) => [name, id])).toEqual([

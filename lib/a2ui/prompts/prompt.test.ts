@@ -35,7 +35,7 @@ test("a prompt has only the fields that it uses", () => {
 test.each([
   { id: "1", type: "function", function: { name: "weather", arguments: '{"city":"Oslo"}' } },
   { id: "1", function: "weather", arguments: { city: "Oslo" } },
-])("a chat becomes turns that alternate, with tools told in words: %#", (call) => {
+])("a chat becomes turns that alternate, with tool calls written as text: %#", (call) => {
   const messages = [
     { role: "system", content: "Be brief." },
     { role: "User", content: [{ type: "text", text: "Weather?" }] },

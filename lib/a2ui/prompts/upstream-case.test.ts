@@ -17,7 +17,7 @@ function load(name, content) {
   return loadPrompts(path, requiredProtocol("0.9"));
 }
 
-test("a case of upstream's is read from YAML as from JSON, and its description is its default target", async () => {
+test("an upstream case is read from YAML as from JSON, and its description is its default target", async () => {
   const yaml = `# Two cases.
 - name: tea
   dataset: drinks
@@ -64,7 +64,7 @@ test("a case is run only against its own catalog", () => {
   expect(check("0.9", true, "shop/catalog.json", BASIC)).toThrow("different catalogs");
 });
 
-test("a prompt that names a surface which nothing creates is told of its surfaces key", () => {
+test("a prompt that mentions an uncreated surface gets a hint about its surfaces key", () => {
   const hintFor = (prompt, ...messages) => {
     const task = createTask({ name: "close", prompt, surfaces: [], expect: {} }, {});
     return undeclaredSurfaceHint(task, validateReply(fenced(...messages), task.validation));

@@ -30,7 +30,7 @@ test("pass@k is the share of each prompt's k-subsets that hold a pass, without e
   );
 });
 
-test("pass@1 is the pass rate, interval and all", () => {
+test("without errors, pass@1 and its interval equal the pass rate's", () => {
   const replies = repliesOf([[1, 1, 0], [0, 0, 0], [1, 0, 0], [1, 1, 1], [0, 1, 1]]);
   const { pass_rate, ci } = passRates("m", replies);
   const [first] = passAtEachK(replies);

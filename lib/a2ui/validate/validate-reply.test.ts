@@ -123,7 +123,7 @@ test("a cycle is found through tabs and templates, and away from the root", () =
   ]);
 });
 
-test("any graph is valid just if it has a root, and every walk from every component ends", () => {
+test("a graph of components is valid exactly when it has a root and no cycle", () => {
   const ids = fc.constantFrom("root", "a", "b", "c");
   fc.assert(
     fc.property(fc.dictionary(ids, fc.array(ids, { maxLength: 2 }), { minKeys: 1 }), (graph) => {

@@ -53,13 +53,16 @@ test("a required version takes its own messages, and gives any others one error"
   expect(() => validateReply("", { protocol: "0.8" })).toThrow("choose one of 0.9, 0.9.1, 1.0");
 });
 
-test.each([1, "v1", undefined])("a message whose version is %p is still checked as what it seems to be", (version) => {
-  const message = { ...asV1(create({ components: [text("root", { path: "/a" })] })), version };
-  expect(validateReply(fenced(message))).toMatchObject({
-    protocol: null,
-    errors: [{ message: expect.stringMatching(/"1\.0"|"version"/) }],
-  });
-});
+test.each([1, "v1", undefined])(
+  "a message whose version is %p is still checked against the version it seems to mean",
+  (version) => {
+    const message = { ...asV1(create({ components: [text("root", { path: "/a" })] })), version };
+    expect(validateReply(fenced(message))).toMatchObject({
+      protocol: null,
+      errors: [{ message: expect.stringMatching(/"1\.0"|"version"/) }],
+    });
+  },
+);
 
 test("v0.8 gets one error", () => {
   const reply = fenced({ surfaceUpdate: { surfaceId: "a", components: [] } }, { beginRendering: { root: "r" } });
