@@ -211,7 +211,7 @@ test.each([
   [["--regrade", "--run", "gone"], "has no run gone"],
   [["--model", "gpt-99", "--max-cost", 1], "none is known for gpt-99"],
   [["--render", "--browser", "/no/such"], "no such program"],
-  [["--no-grade", "validate", "-"], "stands before validate"],
+  [["--no-grade", "validate", "-"], "must come after validate"],
 ])("%j is refused before anything is sent or written", async (flags, message) => {
   const { fake } = await evalRig([]);
   const cwd = scratch();

@@ -31,6 +31,20 @@ test.each([["SIGKILL", null], ["SIGTERM", 143], ["SIGINT", 130], ["SIGUSR1", 138
   },
 );
 
+test("a reply that was stored but never checked is checked on --resume, whatever its reason says", async () => {
+  const rig = await evalRig(names(1), { generate: () => "No JSON here." });
+  await rig.run(...RUN);
+  const store = join(rig.cwd, ".uieval/store");
+  const file = join(store, readdirSync(store).find((name) => name.startsWith("records-")));
+  const lines = readFileSync(file, "utf8").split("\n");
+  const untilUnchecked = lines.slice(0, lines.findIndex((line) => line.includes("not checked yet")) + 1);
+  writeFileSync(file, untilUnchecked.join("\n").replace("not checked yet", "other words") + "\n");
+  expect(await rig.records()).toMatchObject([{ outcome: "grader_error", reasons: ["other words"] }]);
+
+  const { code, stdout } = await rig.run(...RUN, "--resume");
+  expect([code, JSON.parse(stdout)[0].invalid, rig.generations().length, rig.gradings().length]).toEqual([0, 1, 1, 0]);
+});
+
 test("kills at seeded points, each followed by --resume, end as a clean run does, and lose only calls in flight", async () => {
   const generate = (name) => /[27]$/.test(name) ? "No." : GOOD_REPLY.replace("Hi", name);
   const flags = [...RUN, "--resume", "--concurrency", 2];

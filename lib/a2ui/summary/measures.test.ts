@@ -40,8 +40,12 @@ test("pass@k is the mean over prompts in every format, when errors leave prompts
   expect([atTwo.n, atTwo.shared_means]).toEqual([3, [expect.closeTo(5 / 9, 12), expect.closeTo(2 / 3, 12)]]);
 });
 
-test("a comparison includes pass@k by default, for the largest k that every run has", async () => {
-  const [four, three, single] = await runsOf({ four: ["PFFF", "FFFF"], three: ["PFE", "FFP"], single: ["P", "F"] });
+test("a comparison includes pass@k by default, for the largest k that keeps the prompts with several replies", async () => {
+  const [four, three, single] = await runsOf({
+    four: ["PFFF", "FFFF"],
+    three: ["PFFE", "FFPP", "PEEE"],
+    single: ["P", "F"],
+  });
   const measured = (runs, options) => compareRuns(runs, options).differences.map(({ metric }) => metric);
   expect(measured([four, three])).toEqual(["pass_rate", "pass@3"]);
   expect(measured([four, single])).toEqual(["pass_rate"]);

@@ -6,7 +6,7 @@ import { furtherMeasure } from "../../stats/quantities.ts";
 import { meanOverIds } from "../../stats/statistics.ts";
 import { migrateA2uiSettings } from "../../store/migrate.ts";
 import { isSettled, passed } from "../record.ts";
-import { largestK, passAtK, passAtKByReply } from "./pass-at-k.ts";
+import { defaultK, passAtK, passAtKByReply } from "./pass-at-k.ts";
 import { type A2uiItem, awaitingRetry, type LoadedA2ui, passedFirstTry, unfinishedNote } from "./pass-rates.ts";
 import { COUNTS } from "./quantities.ts";
 
@@ -23,7 +23,7 @@ export function a2uiMeasures(systems: Systems, options: MetricOptions & { failOn
   if (options.metrics === undefined) {
     // A regression gate tests pass@k only on request: one provider error can leave a group without any value for it.
     const addsPassAtK = systems.length > 1 && !options.failOnRegression;
-    const k = addsPassAtK ? Math.min(...systems.map(({ run }) => largestK(run.items))) : 1;
+    const k = addsPassAtK ? Math.min(...systems.map(({ run }) => defaultK(run.items))) : 1;
     if (k < 2) return { measures: [passRate], ...notes };
     return { measures: [passRate, { ...passAtKMeasure(systems, k), isSecondary: true }], ...notes };
   }
@@ -37,7 +37,7 @@ export function a2uiMeasures(systems: Systems, options: MetricOptions & { failOn
 }
 
 function passAtKMeasure(systems: Systems, k: number): Measure {
-  const tooSmall = systems.find(({ run }) => largestK(run.items) < k);
+  const tooSmall = systems.find(({ run }) => passAtK(run.items, k) === null);
   if (tooSmall) throw new ValidationError(`--metrics pass@${k}: ${tooSmall.name} has no prompt with ${k} replies`);
   return {
     name: `pass@${k}`,

@@ -19,16 +19,17 @@ export interface PassAtK {
 /** Returns pass@k for every k up to 10, then for 20, 50, 100 and so on, and for the largest possible k. */
 export function passAtEachK(replies: readonly Reply[]): PassAtK[] {
   const prompts = countByPrompt(replies);
-  const maxK = largestK(replies);
+  const maxK = prompts.reduce((max, { n }) => Math.max(max, n), 0);
   const ks = Array.from({ length: maxK }, (_, i) => i + 1).filter((k) =>
     k <= 10 || k === maxK || /^[125]0+$/.test(`${k}`)
   );
   return ks.map((k) => meanOverPrompts(prompts, k)!);
 }
 
-/** Returns the largest number of replies that passed or failed for any one prompt. */
-export function largestK(replies: readonly Reply[]): number {
-  return countByPrompt(replies).reduce((max, { n }) => Math.max(max, n), 0);
+/** Returns the largest k that keeps every prompt with several replies that passed or failed, or 1 if there is none. */
+export function defaultK(replies: readonly Reply[]): number {
+  const counts = countByPrompt(replies).map(({ n }) => n).filter((n) => n > 1);
+  return counts.length > 0 ? counts.reduce((min, n) => Math.min(min, n)) : 1;
 }
 
 /** Returns pass@k, or null if no prompt has `k` replies that passed or failed. */
