@@ -33,7 +33,7 @@ export interface RenderRepliesOptions extends RenderOptions, Pick<ValidateOption
  * import { renderReplies } from "uieval";
  *
  * const replies = [{ name: "card", reply: readFileSync("reply.md", "utf8") }];
- * for await (const { path, error } of renderReplies(replies, "renders")) console.log(error ?? path);
+ * const [{ path, error }] = await Array.fromAsync(renderReplies(replies, "renders"));
  * ```
  */
 export async function* renderReplies(

@@ -35,7 +35,7 @@ import { attachSavedReplies } from "./saved-replies.ts";
  * import { runEval } from "uieval";
  *
  * const { models } = await runEval({ store: ".uieval/store", model: ["gpt-6-luna"], prompt: ["loginForm"] });
- * console.log(models[0].pass_rate);
+ * const [{ pass_rate, ci }] = models;
  * ```
  */
 export async function runEval(options: EvalOptions): Promise<EvalSummary> {
