@@ -3,14 +3,14 @@ import { join, relative } from "node:path";
 import { expect, test } from "bun:test";
 import { scratch } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
-import { placeSamples } from "../bench/outputs/places.ts";
+import { assignFolders } from "../bench/outputs/sample-folders.ts";
 import { readSamples } from "./samples.ts";
 
 /** Pairs a folder that holds these files, and gives a line a sample. */
 async function pair(files, { predName, dir = scratch(), predDir = join(dir, "pred") } = {}) {
   for (const file of files) put(join(dir, file), "");
   const inputs = await readSamples({ gtDir: join(dir, "gt"), predDir, predName });
-  const lines = placeSamples(inputs, predDir)
+  const lines = assignFolders(inputs, predDir)
     .map(({ id, gt, pred, sampleDir }) => `${id} ${relative(dir, gt)} ${relative(dir, pred ?? sampleDir)}`);
   return { lines, warnings: inputs.caveats };
 }
@@ -36,7 +36,7 @@ test("an id is the first run of four or more digits, taken whole, in flat files 
   });
 });
 
-test("hidden files and non-images pass in silence, but an image or a prediction that is left out is named", async () => {
+test("hidden files and non-images are ignored silently, but a skipped image or prediction is named", async () => {
   const litter = ["gt/._gt_0001.png", "gt/.gt_0002.png", "gt/gt_0001.json", "pred/._image_0001", "pred/.0001/a.png"];
   expect(
     await pair([
@@ -52,8 +52,8 @@ test("hidden files and non-images pass in silence, but an image or a prediction 
     .toEqual({
       lines: ["0001 gt/gt_0001.png pred/image_0001/output.png"],
       warnings: [
-        expect.stringContaining("counts gt_12.png, more/, gt_0003.heic:"),
-        expect.stringContaining("without a ground truth: image_0009"),
+        expect.stringContaining("Skipped gt_12.png, more/, gt_0003.heic:"),
+        expect.stringContaining("has no ground truth: image_0009"),
       ],
     });
 });
@@ -70,13 +70,13 @@ test.each([
   [["gt/a_0001.png", "gt/b_0001/image.png", "pred/0001/output.png"], /both .*a_0001.png and .*b_0001.image.png/],
   [["gt/0001.png", "pred/a_0001/output.png", "pred/b_0001/output.png"], /both .*a_0001 and .*b_0001 have the id 0001/],
   [["gt/0001.png", "pred/image_00001/output.png"], /\(ids 0001\)\n.*1 folder \(image_00001\)/],
-  [["gt/a.png", "pred/b.png"], /1 image \(b.png\)\nEach prediction is a file or a folder/],
+  [["gt/a.png", "pred/b.png"], /1 image \(b.png\)\nName each prediction after its id/],
   [["gt/a.png", "pred/a.png", "pred/a.jpg"], /both .*a.jpg and .*a.png have the id a/],
-  [["gt/a.png", "pred/a.html", "pred/a.jsx"], /both .*a.html and .*a.jsx have the id a: choose as in --pred_name/],
-  [["gt/0001.png", "pred/0001_pred.png", "pred/0001_gt.png"], /have the id 0001: choose as in --pred_name '\*_/],
+  [["gt/a.png", "pred/a.html", "pred/a.jsx"], /both .*a.html and .*a.jsx have the id a: choose with --pred_name/],
+  [["gt/0001.png", "pred/0001_pred.png", "pred/0001_gt.png"], /have the id 0001: choose with --pred_name '\*_/],
   [["gt/0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
   [["gt/gt_0001.png", "pred/0001.png", "pred/0001_diff.png"], /both .*0001.png and .*0001_diff.png have the id 0001/],
-  [["gt/2.png", "pred/2.html", "pred/2_v2.html"], /name candidates as 2_0 and 2_1/],
+  [["gt/2.png", "pred/2.html", "pred/2_v2.html"], /name candidates 2_0 and 2_1/],
   [["gt/a.png", "pred/a.html", "pred/a/output.png"], /both in folders .* and as flat files/],
   [["gt/notes.md", "pred/0001/output.png"], /no ground truth in .*1 other file \(notes.md\)/],
   [["gt/0001.png", "pred/0001/shots/last.png"], /holds shots.last.png. Name the prediction with --pred_name/],
@@ -150,7 +150,7 @@ test.each([
   ]],
 ])("pairs %s", async (_, files, lines) => expect(await pair(files)).toEqual({ lines, warnings: [] }));
 
-test("what a star stands for is the name, so that --pred_name chooses among files that share an id", async () => {
+test("files are paired by the text that * matches, so --pred_name can choose among files with one id", async () => {
   const files = ["gt/login.png", "pred/login_pred.png", "pred/login_gt.png"];
   expect((await pair(files, { predName: "*_pred.png" })).lines).toEqual(["login gt/login.png pred/login_pred.png"]);
 });
@@ -161,12 +161,12 @@ test("a ground truth is never its own prediction, in one folder or through a lin
   expect(lines).toEqual(["1 gt/1.png gt/1.html", "2 gt/2.png gt/2", "3 gt/3.png gt/3"]);
   put(join(dir, "pred/README"), "");
   symlinkSync(join(dir, "gt/2.png"), join(dir, "pred/2.png"));
-  await expect(pair([], { dir })).rejects.toThrow("a file is never its own prediction");
+  await expect(pair([], { dir })).rejects.toThrow("cannot be used as predictions");
 });
 
-test("a file that is passed over in a folder without the prediction is named", async () => {
+test("other files in a folder that lacks its prediction are named", async () => {
   const files = ["gt/0001.png", "gt/0003.png", "pred/0001/output.png", "pred/0003/output.html"];
   expect((await pair(files)).warnings).toEqual([
-    "1 folder without output.png counts as missing. Passed over there: 0003/output.html",
+    "1 folder without output.png counts as missing. Ignored other files there: 0003/output.html",
   ]);
 });

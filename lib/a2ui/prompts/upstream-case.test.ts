@@ -6,7 +6,7 @@ import { scratch } from "../../../testing/cli.ts";
 import { validateReply } from "../validate/validate-reply.ts";
 import { requiredProtocol } from "../versions/protocols.ts";
 import { loadPrompts } from "./load-prompts.ts";
-import { taskOf, undeclaredSurfaceHint } from "./task.ts";
+import { createTask, undeclaredSurfaceHint } from "./task.ts";
 import { refuseOtherCatalogs } from "./upstream-case.ts";
 
 const BASIC = "specification/{version}/catalogs/basic/catalog.json";
@@ -17,7 +17,7 @@ function load(name, content) {
   return loadPrompts(path, requiredProtocol("0.9"));
 }
 
-test("a case of upstream's is read from YAML as from JSON, and its description is its default target", async () => {
+test("an upstream case is read from YAML as from JSON, and its description is its default target", async () => {
   const yaml = `# Two cases.
 - name: tea
   dataset: drinks
@@ -52,9 +52,9 @@ test.each([
 });
 
 test("a case is run only against its own catalog", () => {
-  const check = (protocol, hasOwn, ...catalogs) => () =>
+  const check = (protocol, hasCustom, ...catalogs) => () =>
     refuseOtherCatalogs(catalogs.map((catalog, i) => ({ name: `p${i}`, catalog })), requiredProtocol(protocol), {
-      hasOwn,
+      hasCustom,
     });
   expect(check("0.9.1", false, BASIC, "specification/v0_9/json/basic_catalog.json", undefined)).not.toThrow();
   expect(check("1.0", false, BASIC, "catalogs/basic/v1/catalog.json")).not.toThrow();
@@ -64,9 +64,9 @@ test("a case is run only against its own catalog", () => {
   expect(check("0.9", true, "shop/catalog.json", BASIC)).toThrow("different catalogs");
 });
 
-test("a prompt that names a surface which nothing creates is told of its surfaces key", () => {
+test("a prompt that mentions an uncreated surface gets a hint about its surfaces key", () => {
   const hintFor = (prompt, ...messages) => {
-    const task = taskOf({ name: "close", prompt, surfaces: [], expect: {} }, {});
+    const task = createTask({ name: "close", prompt, surfaces: [], expect: {} }, {});
     return undeclaredSurfaceHint(task, validateReply(fenced(...messages), task.validation));
   };
   expect(hintFor("Remove main.", remove())).toEndWith('give it "surfaces": ["main"]');

@@ -10,7 +10,7 @@ import { agreementText } from "../../stats/agree/agreement-text.ts";
 import { agreementLatex } from "../../stats/latex/agreement.ts";
 import { writeRunFolder } from "../outputs/run-folder.ts";
 import { writeTables } from "../outputs/workbooks.ts";
-import { describeProfiles } from "./profiles.ts";
+import { countProfiles } from "./profiles.ts";
 import { benchSummaryText } from "./summary-text.ts";
 
 /** Each run has a sample for each set of fields. */
@@ -32,21 +32,21 @@ test.each([
   [
     "reference",
     [true, null, false],
-    "The profiles differ on 1 of 3 samples (not known for 1); --profile corrected fixes the bugs that touch them",
+    "The profiles differ on 1 of 3 samples (not known for 1); --profile corrected fixes the bugs behind this",
   ],
   ["corrected", [false, false], "The profiles differ on 0 of 2 samples"],
   [
     "reference",
     [null, undefined],
-    "Whether the profiles differ is not known for 2 samples; --profile corrected fixes the bugs that touch them",
+    "Whether the profiles differ is not known for 2 samples; --profile corrected fixes the bugs behind this",
   ],
   ["corrected", [], ""],
-])("the count under %s of %j is worded, without the sample that ended in an error", (profile, flags, text) => {
+])("the profiles note under %s for %j excludes the sample with an error", (profile, flags, text) => {
   const items = flags.map((profiles_differ) => ({ status: "scored", profiles_differ }));
-  expect(describeProfiles(profile, [...items, { status: "error", profiles_differ: true }])).toBe(text);
+  expect(countProfiles(profile, [...items, { status: "error", profiles_differ: true }], []).profiles_note).toBe(text);
 });
 
-test("a run of rewards alone has no line, and one of unknown samples no count", async () => {
+test("a reward-only run has no profiles note, and a run of unknown samples has no count", async () => {
   const { runs } = await stored({ rewards: [{ scores: { reward: 1 }, profiles_differ: false }], old: [{}, {}] });
   const [rewards, old] = runs.map((run) => summariseRun(run));
   expect(rewards).toMatchObject({ profiles_differ: 0, profiles_note: "" });
@@ -54,7 +54,7 @@ test("a run of rewards alone has no line, and one of unknown samples no count", 
   expect(old).toMatchObject({ profiles_differ: null, profiles_unknown: 2, caveats: [] });
 });
 
-test("the count is beside the figures in every format", async () => {
+test("the profiles note appears in every format", async () => {
   const differing = (count) => times(6, (i) => ({ profile: "corrected", profiles_differ: i < count }));
   const { runs, store } = await stored({ a: differing(3), b: differing(1) }, {
     ...FOLDER_SETTINGS,
@@ -122,7 +122,7 @@ test("predictions that show images from their folder are named", async () => {
     renders: { pred: { code: null, image: null, sha256: null, warnings: [], console: [], images } },
   });
   const { runs } = await stored({ a: [pred([]), pred(["other.png"])], b: [pred([]), pred(undefined)] });
-  const caveat = "The prediction shows ready-made images from its own folder in 1 sample: 1";
+  const caveat = "The prediction loads images from its own folder in 1 sample: 1";
   expect(runs.map((run) => summariseRun(run).caveats)).toEqual([[caveat], []]);
   expect(compareRuns(runs).caveats).toContain(`a: ${caveat}`);
 });

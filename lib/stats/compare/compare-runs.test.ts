@@ -10,11 +10,11 @@ function noisy(name, centre, count = 40) {
   return runOf(name, times(count, (i) => sample(`${i}`, centre + normal() / 50)));
 }
 
-const rowOf = ({ differences }, name) => differences.find(({ metric }) => metric === name);
+const agreementRow = ({ differences }, name) => differences.find(({ metric }) => metric === name);
 
-test("a run that is worse is found so on every metric, lp by rising, and only it is a regression", () => {
+test("a worse run is worse on every metric, including lp where lower is better, and only it is a regression", () => {
   const comparison = compareRuns([noisy("a", 0.6), noisy("b", 0.5)]);
-  expect([rowOf(comparison, "ssim").diff, rowOf(comparison, "lp").diff]).toEqual(
+  expect([agreementRow(comparison, "ssim").diff, agreementRow(comparison, "lp").diff]).toEqual(
     [-0.1, 0.1].map((d) => expect.closeTo(d, 1)),
   );
   expect(comparison.differences.map((row) => findingOf(row, comparison.measures))).toEqual(Array(12).fill("worse"));
@@ -23,7 +23,7 @@ test("a run that is worse is found so on every metric, lp by rising, and only it
   expect(regressions(compareRuns([noisy("a", 0.5), noisy("b", 0.5)]))).toEqual([]);
 });
 
-test("a seed gives the same figures each time, and another seed others", () => {
+test("a seed gives the same figures each time, and another seed gives different ones", () => {
   const seeded = (seed) => compareRuns([noisy("a", 0.5), noisy("b", 0.5)], { seed, resamples: 500 }).differences;
   expect(seeded(1)).toEqual(seeded(1));
   expect(seeded(1)[0].ci_low).not.toBe(seeded(2)[0].ci_low);
@@ -39,10 +39,10 @@ test("Holm's correction is over every pair and metric, or under baseline over th
   );
 });
 
-test("leaving out hard samples does not pay, unless the mode is raw", () => {
+test("leaving out hard samples does not improve a score, unless the mode is raw", () => {
   const a = runOf("a", times(4, (i) => sample(`${i}`, i < 2 ? 1 : 0.5)));
   const b = runOf("b", times(4, (i) => i < 2 ? sample(`${i}`, 1) : missingSample(`${i}`)));
-  const under = (mode, metric) => rowOf(compareRuns([a, b], { mode }), metric);
+  const under = (mode, metric) => agreementRow(compareRuns([a, b], { mode }), metric);
   expect([under(undefined, "ssim"), under(undefined, "lp"), under("white", "geo_score"), under("raw", "ssim")])
     .toMatchObject([{ n: 4, diff: -0.25 }, { n: 4, diff: 0.25 }, { n: 4, diff: -15 }, { n: 2, diff: 0 }]);
   expect(under("raw", "success_rate")).toMatchObject({ n: 4, diff: -0.5 });
@@ -62,17 +62,17 @@ test("what is left out of a comparison is named", () => {
       /only one of them has: 3$/,
       /lacks: Margin/,
       /different ground truths.*: 1$/,
-      /it takes 6$/,
+      /that needs 6$/,
     ]
       .map((pattern) => expect.stringMatching(pattern)),
   );
-  expect(regressions(comparison)).toContain("regression: b has no lp to hold against a's");
+  expect(regressions(comparison)).toContain("regression: b has no lp to compare with a's");
 });
 
-test("the number of ids that a finding is said to take is the least that gives one", () => {
+test("the warning's minimum number of ids is the smallest that can be significant", () => {
   const [nine, eight] = [9, 8].map((count) => compareRuns([noisy("a", 0.8, count), noisy("b", 0.2, count)]));
   expect([regressions(nine).length, nine.caveats]).toEqual([12, []]);
-  expect([regressions(eight).length, eight.caveats]).toEqual([0, [expect.stringContaining("it takes 9")]]);
+  expect([regressions(eight).length, eight.caveats]).toEqual([0, [expect.stringContaining("that needs 9")]]);
 });
 
 test("different kinds, profiles or weights, no shared id and a lone run are refused", () => {
@@ -108,7 +108,7 @@ test("repeats of an id count as one, and add no certainty", () => {
     .toMatchObject([{ metric: "accuracy", n: 3, diff: 1, p: expect.closeTo(0.25, 12) }]);
 });
 
-test("verdicts without labels have no better side until --positive-label names one", () => {
+test("verdicts without labels have no better direction until --positive-label names one", () => {
   const runs = ["yes", "no"].map((answer) => runOf(answer, times(10, (i) => verdict(`${i}`, answer))));
   expect(compareRuns(runs).differences.map(({ metric }) => metric)).toEqual(["answer.no", "answer.yes"]);
   expect(() => regressions(compareRuns(runs))).toThrow("--positive-label");
@@ -118,6 +118,6 @@ test("verdicts without labels have no better side until --positive-label names o
 test("on a few ids, an interval stays within the differences that are possible", () => {
   const whole = runOf("a", times(4, (i) => sample(`${i}`, 1)));
   const patchy = runOf("b", times(4, (i) => i < 3 ? missingSample(`${i}`) : sample(`${i}`, 1)));
-  expect(rowOf(compareRuns([whole, patchy]), "success_rate")).toMatchObject({ diff: -0.75, ci_low: -1 });
-  expect(rowOf(compareRuns([patchy, whole]), "ssim")).toMatchObject({ diff: 0.75, ci_high: 1 });
+  expect(agreementRow(compareRuns([whole, patchy]), "success_rate")).toMatchObject({ diff: -0.75, ci_low: -1 });
+  expect(agreementRow(compareRuns([patchy, whole]), "ssim")).toMatchObject({ diff: 0.75, ci_high: 1 });
 });
