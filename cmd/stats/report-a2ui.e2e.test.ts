@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "bun:test";
-import { scratch, TESTDATA } from "../../testing/cli.ts";
+import { scratch, TESTDATA, uieval } from "../../testing/cli.ts";
 import { reportBrowser } from "../../testing/report.ts";
 import { record, reply, times } from "../../testing/runs.ts";
 
@@ -70,11 +70,31 @@ test("in a comparison, each render stays beside its numbered reply, and a tie sa
     });
   const cwd = record(record(scratch(), "a", replies(true), RENDERED), "b", replies(false), RENDERED);
   const { page, shown, choose, images, overflowOnPhone } = await report(cwd, ["a", "b"]);
-  expect((await shown("tr:has(.interval) small"))[0]).toBe("No clear difference");
+  expect(await shown("tr:has(.interval) td.text:not(:has(.interval))"))
+    .toEqual(["Pass rate ↑", "No clear difference", "pass@2 ↑", "No clear difference"]);
   await choose(".items .id");
   expect([await images("article"), await images(".viewer")]).toEqual([[380, 380], []]);
   expect(await shown("article:has(img) h4")).toEqual(["a, m, run 1 passed", "b, m, run 2 passed"]);
   expect(await shown("article:has(.absent) h4")).toEqual(["a, m, run 2 invalid", "b, m, run 1 invalid"]);
   expect(await overflowOnPhone()).toBe(0);
   expect(await shown("article:has(img) h4")).toHaveLength(2);
+});
+
+test("the leaderboard has the figures, stars and errors of stats compare, and the pass@k of a run's tab", async () => {
+  // In `a`, half of the prompts have one pass and one error, and the others have two failures.
+  const uneven = times(40, (i) => {
+    const repeat = i % 2;
+    return reply(`p${i >> 1}`, i < 20 ? ["passed", "provider_error"][repeat] : "empty", { repeat, reasons: ["x"] });
+  });
+  const cwd = record(record(scratch(), "a", uneven), "b", uneven.map((result) => ({ ...result, outcome: "passed" })));
+  const args = ["a", "b", "--metrics", "pass@1"];
+  const [{ shown, choose }, { stdout }] = await Promise.all([
+    report(cwd, args),
+    uieval(["stats", "compare", ...args, "--table", "leaderboard"], { cwd }),
+  ]);
+  const cells = (await shown(".block:has(.best) :is(th, td)")).join(" ").replaceAll("\u00a0", " ");
+  expect(cells).toBe("Run n pass@1 ↑ Errors b 20 1.000* 0 a 20 0.500 10");
+  expect(stdout.replace(/-{3,}|\^/g, "").replace(/\s+/g, " ")).toContain(cells);
+  await choose("main > [role=tablist] button", "a2ui a");
+  expect((await shown("tr:has(.interval)"))[1]).toStartWith("m150.0%");
 });

@@ -143,3 +143,15 @@ test("unreadable replies are mistakes, a whole rationale is searched, and every 
     expect(text).toContain("No source is a run of this report (j)");
   }
 });
+
+test("a panel's breakdown shows the share of calls with no value as it does for one judge", async () => {
+  const calls = ["m", "n"].flatMap((model) =>
+    times(20, (i) => {
+      const value = model === "n" && i === 19 ? null : 3;
+      const meta = { half: i < 10 ? "first" : "second" };
+      return verdict(`${i}`, "", null, { model, value, answer_format: { answer: "number:1..5" }, meta });
+    })
+  );
+  const { shown } = await report(record(scratch(), "j", calls), []);
+  expect((await shown("tr:has(.under):first-child td")).slice(-3)).toEqual(times(3, () => "0.0%[0.0%, 27.8%]"));
+});

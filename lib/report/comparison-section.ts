@@ -4,7 +4,15 @@ import { nameSome } from "../base/text.ts";
 import type { ComparisonOf, Difference, ResampleOptions } from "../stats/compare/compare-runs.ts";
 import { ALPHA, compareSystems, findingOf, systemsOf } from "../stats/compare/compare-runs.ts";
 import { notesOf } from "../stats/compare/leaderboard.ts";
-import { layoutOf, leaderboard, pValue, sharedMeanNotes, signed, withGroups } from "../stats/compare/tables.ts";
+import {
+  layoutOf,
+  leaderboard,
+  NO_CLEAR_DIFFERENCE,
+  pValue,
+  sharedMeanNotes,
+  signed,
+} from "../stats/compare/tables.ts";
+import { withGroups } from "../stats/compare/tables.ts";
 import { groupName } from "../stats/fields.ts";
 import { decimalsFor, intervalOf, measureTitle, range } from "../stats/formats/numbers.ts";
 import type { LoadedRun } from "../stats/kind.ts";
@@ -87,7 +95,8 @@ function comparisonContent(
   ]]);
   const layout = layoutOf(comparison);
   const table = withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group));
-  const lead = ["Each run's means over all its ids, in order of mean rank.", modeNote ?? [], notesOf(comparison)];
+  const legend = `The best is in bold, and * marks a significant difference from ${baseline.name}.`;
+  const lead = ["Means over each run's ids, in order of mean rank.", legend, modeNote ?? [], notesOf(comparison)];
   return [
     notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
     block("Leaderboard", lead.flat().join(" "), statsTable(table)),
@@ -132,7 +141,7 @@ function differenceGrid({ measures, differences }: ComparisonOf, name: string): 
     return [
       measureTitle(measure),
       intervalBar(row.diff, intervalOf(row), [-reach * measure.span, reach * measure.span], findingTone(finding)),
-      finding ? badge(finding, findingTone(finding)) : markup`<small>No clear difference</small>`,
+      finding ? badge(finding, findingTone(finding)) : markup`<small>${NO_CLEAR_DIFFERENCE}</small>`,
       format(row.diff),
       range(intervalOf(row), format),
       pValue(row.p_holm).text,

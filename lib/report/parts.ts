@@ -1,6 +1,6 @@
 // The HTML template that escapes text, and the small components that every section is built from.
 import { clipped } from "../base/text.ts";
-import { cellText, isBest, type Table } from "../stats/formats/table.ts";
+import { cellText, isBest, isSignificant, type Table, type TableCell } from "../stats/formats/table.ts";
 
 /** HTML that is safe to insert into the page. Build it with {@link markup}, which escapes text. */
 export class Markup {
@@ -97,12 +97,13 @@ export function notices(messages: readonly string[]): Content {
   return messages.length > 0 && markup`<ul class="notices">${messages.map((text) => markup`<li>${text}</li>`)}</ul>`;
 }
 
-/** Shows a table that `stats` also prints, with the best figure of each column in bold. */
+/** Shows a table that `stats` also prints, with each column's best figure in bold, and a star for a significant difference. */
 export function statsTable({ header, rows, textColumns }: Table): Markup {
-  const cells = rows.map((row) =>
-    row.map((cell) => isBest(cell) ? markup`<b class="best">${cellText(cell)}</b>` : cellText(cell))
-  );
-  return grid(header, cells, textColumns);
+  const format = (cell: TableCell) => {
+    const text = isBest(cell) ? markup`<b class="best">${cellText(cell)}</b>` : cellText(cell);
+    return [text, isSignificant(cell) && markup`<span class="star">*</span>`];
+  };
+  return grid(header, rows.map((row) => row.map(format)), textColumns);
 }
 
 /** Returns a static table. Its first `textColumns` columns align left, and the others hold figures. */

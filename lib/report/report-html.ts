@@ -45,7 +45,9 @@ export async function reportPage(
   if (runs.length === 0) throw new ValidationError("name at least one run to report on");
   // This throws if `groupBy` has too many values, or if the runs were not loaded with it.
   groupsOf(systemsOf(runs), options.groupBy);
-  const metricsFor = metricSelector(kinds, runs, options);
+  // Labels and judges' columns name several runs, so they apply only to comparisons.
+  const runOptions = { ...options, labels: undefined, judges: undefined };
+  const metricsFor = metricSelector(kinds, runs, runOptions);
   const fieldsByRun = new Map(runs.map((run) => [run, findFields(run, options)]));
   const images = new Images();
   const details = new Details();
@@ -56,7 +58,7 @@ export async function reportPage(
     const key = `run${i}`;
     const itemFields = fieldsByRun.get(run)!;
     const metrics = metricsFor([run]);
-    const leaderboard = lazy(() => leaderboardOf(kinds, [run], { ...options, metrics }));
+    const leaderboard = lazy(() => leaderboardOf(kinds, [run], { ...runOptions, metrics }));
     images.startRun();
     const content = kind.report.content(run, {
       ...options,
