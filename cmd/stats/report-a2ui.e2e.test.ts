@@ -69,7 +69,7 @@ test("in a comparison, each render stays beside its numbered reply, and a tie sa
         : invalid(id, "dangling_child", { repeat });
     });
   const cwd = record(record(scratch(), "a", replies(true), RENDERED), "b", replies(false), RENDERED);
-  const { page, shown, choose, images, overflowOnPhone } = await report(cwd, ["a", "b"]);
+  const { shown, choose, images, overflowOnPhone } = await report(cwd, ["a", "b"]);
   expect(await shown("tr:has(.interval) td.text:not(:has(.interval))"))
     .toEqual(["Pass rate ↑", "No clear difference", "pass@2 ↑", "No clear difference"]);
   await choose(".items .id");
@@ -94,7 +94,7 @@ test("the leaderboard has the figures, stars and errors of stats compare, and th
   ]);
   const cells = (await shown(".block:has(.best) :is(th, td)")).join(" ").replaceAll("\u00a0", " ");
   expect(cells).toBe("Run n pass@1 ↑ Errors b 20 1.000* 0 a 20 0.500 10");
-  expect(stdout.replace(/-{3,}|\^/g, "").replace(/\s+/g, " ")).toContain(cells);
+  expect(stdout.replace(/-{2,}|\^/g, "").replace(/\s+/g, " ")).toContain(cells);
   await choose("main > [role=tablist] button", "a2ui a");
   expect((await shown("tr:has(.interval)"))[1]).toStartWith("m150.0%");
 });

@@ -124,7 +124,7 @@ test("unreadable replies are mistakes, a whole rationale is searched, and every 
     write("numbers.html", `${ratings}:score`, `${ratings}:rescore`),
   ]);
 
-  const { page, shown, choose, filter, closeDialog, overflowOnPhone } = await open(choices.path);
+  const { shown, choose, filter, closeDialog, overflowOnPhone } = await open(choices.path);
   expect([await shown(".matrix td[data-value]"), await shown(".notices li")]).toEqual([["0", "0", "37", "21"], []]);
   await choose(".matrix .link", "37");
   expect(await shown(".items .id")).toHaveLength(37);

@@ -252,7 +252,7 @@ test("a comparison says how missing predictions count, never swaps an absent ima
   record(cwd, "b", withRenders("b.png", samples(0.1, 7)));
   const settings = { ...FOLDER_SETTINGS, profile: "corrected" };
   record(cwd, "odd", samples().map((result) => ({ ...result, profile: "corrected" })), { settings });
-  const { page, shown, choose, press, closeDialog, overflowOnPhone } = await report(cwd, ["a", "odd", "b"]);
+  const { shown, choose, press, closeDialog, overflowOnPhone } = await report(cwd, ["a", "odd", "b"]);
   expect(await shown(".notices li")).toEqual([
     expect.stringMatching(/^This comparison leaves out odd: .*profile/),
     expect.stringMatching(/^These findings use --mode zero\..* Missing: 1 in a, 1 in b\..*--mode raw\.$/),

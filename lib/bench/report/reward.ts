@@ -18,7 +18,7 @@ export const CONTENT_PARTS = ["found", "shape", "layout", "colour"] as const;
 type PartName = Exclude<keyof RewardParts, "version">;
 
 const DESCRIPTIONS: Record<PartName, string> = {
-  content: "How much of the ground truth is reproduced, and how well",
+  content: "How much of the ground truth is there, and how well",
   found: "The share of elements that have a match",
   shape: "How similar the matches' strokes are",
   layout: "How close their positions are",
