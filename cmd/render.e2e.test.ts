@@ -2,13 +2,19 @@ import { Buffer } from "node:buffer";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
+import { shipped } from "../lib/render/libraries.ts";
 import { parseLines, scratch, TESTDATA, uieval } from "../testing/cli.ts";
 import { put } from "../testing/parity-folder.ts";
 import { all, BLUE, centres, check, picture, RED, rendered, WHITE, widget } from "../testing/render.ts";
 
 const BOX = "style={{ width: 200, height: 120, background: '#2563eb' }}";
 
-test("the recorded replies give their sizes, colours and errors, in their order", async () => {
+// A new hash makes every stored render stale, so change it only on purpose, and say so in CHANGELOG.md.
+test("the shipped scripts, libraries and fonts have the hash that stored renders were made with", () => {
+  expect(shipped().hash).toBe("72efc4a2e501");
+});
+
+test("recorded replies render with the expected sizes, colours and errors, in input order", async () => {
   const [cwd, file] = [scratch(), join(TESTDATA, "render/replies.jsonl")];
   const { code, stdout, stderr } = await uieval(["render", file, "--out", "out", "--timeout", 4], { cwd });
   const [cases, lines] = [parseLines(readFileSync(file, "utf8")), parseLines(stdout)];
@@ -54,7 +60,7 @@ test("a component is found in each of its forms", async () => {
   );
 });
 
-test("each failure says what is wrong, and each misleading picture warns", async () => {
+test("each failure says what is wrong, and each misleading image has a warning", async () => {
   expect(
     await rendered({
       line: "Here:\n\n```jsx\nexport default () => {\n  return <a b=></a>;\n}\n```",
@@ -86,7 +92,7 @@ test("each failure says what is wrong, and each misleading picture warns", async
   });
 });
 
-test("well-known libraries are answered from our copies, on any common CDN", async () => {
+test("well-known libraries are served from the shipped copies for every common CDN", async () => {
   const script = (url, more = "") => `<script src="${url}" ${more}></script>`;
   const link = (url) => `<link rel="stylesheet" href="${url}" integrity="sha384-AAAA" crossorigin>`;
   const font = (name, markup) =>
@@ -179,7 +185,7 @@ test("well-known libraries are answered from our copies, on any common CDN", asy
   expect(Object.values(results).flatMap(({ id, warnings }) => warnings.map((text) => `${id}: ${text}`))).toEqual([]);
 });
 
-test("motion is at its end, and what has no end is at its start", async () => {
+test("finite animations are captured at their end, and endless ones at their start", async () => {
   const results = await rendered({
     transition: check("requestAnimationFrame(pass)", "<style>div { transition: 60s 60s }</style>"),
     endless: `<style>div { animation: a 1s infinite } @keyframes a { from, to { background: red } }</style>${widget()}`,
@@ -203,7 +209,7 @@ test("motion is at its end, and what has no end is at its start", async () => {
   expect(centres(results)).toEqual(all(results, BLUE));
 });
 
-test("time, chance, locale and fonts are the same in every render, whatever the machine says", async () => {
+test("the clock, random numbers, locale and fonts do not depend on the machine", async () => {
   const code = `${
     widget("", "font-size:9px")
   }<script>setTimeout(() => document.querySelector("div").textContent = [new Date(), Date(), performance.now(), Math.random(),
@@ -295,7 +301,7 @@ test("flags override the preset", async () => {
   expect((await rendered({ padded }, ["--preset", "widget2code-baselines", "--preflight"])).padded.width).toBe(80);
 });
 
-test("files and folders are read, ids stay inside the folder, and only our own pictures are replaced", async () => {
+test("files and folders are read, ids stay inside the folder, and only uieval's images are overwritten", async () => {
   const cwd = scratch();
   put(join(cwd, "in/2.html"), Buffer.from(`\ufeff${widget()}`, "utf16le"));
   put(join(cwd, "in/10.md"), `\`\`\`\n${widget()}\n\`\`\``);
@@ -343,7 +349,7 @@ test.each([
   });
 });
 
-test("without a browser the error gives a command that needs no root, and what that downloads is found", async () => {
+test("without a browser the error gives a command that needs no root, and the browser that it installs is found", async () => {
   const cwd = scratch();
   const env = { PATH: "", UIEVAL_CACHE: join(cwd, "cache") };
   const args = ["render", "-", "--out", "out"];
@@ -360,7 +366,7 @@ test("without a browser the error gives a command that needs no root, and what t
   expect((await uieval(args, { cwd, env })).stderr).toContain(`cannot start the browser ${path}`);
 });
 
-test("neither a tall page's capture nor an animation that has been stopped leaves a trace", async () => {
+test("capturing a tall page or stopping an animation leaves no artefacts in the image", async () => {
   const page = (style, script = "") =>
     `<body style="height:1500px;background:linear-gradient(#eef,#fee)">
     <style>@keyframes float { 50% { transform: translateY(-10px) } }</style>

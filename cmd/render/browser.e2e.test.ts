@@ -62,7 +62,7 @@ test.skipIf(!isLinux)(
   },
 );
 
-test("a browser's last words are in the error, and in doctor", async () => {
+test("a browser's last output appears in the error and in doctor", async () => {
   const words = "error while loading shared libraries: libnss3.so";
   const flags = ["--browser", script(join(openFolder(), "chrome"), `echo "${words}" >&2; exit 127`)];
   const { code, stderr } = await uieval([...RENDER, ...flags], { input: ROW });
@@ -70,7 +70,7 @@ test("a browser's last words are in the error, and in doctor", async () => {
   expect(await doctor(flags)).toMatchObject({ status: "broken", detail: expect.stringContaining(words) });
 });
 
-test("a stub on PATH is passed over for a browser that works", async () => {
+test("a stub on PATH is skipped in favour of a browser that works", async () => {
   const bin = openFolder();
   script(join(bin, "chromium"), 'echo "requires the chromium snap to be installed" >&2; exit 1');
   const works = script(join(bin, "google-chrome"), `PATH=${process.env.PATH}; ${RUNS_REAL}`);
@@ -112,7 +112,7 @@ test.skipIf(!isRoot)(
 
 const hasNamespaces = isLinux && spawnSync("unshare", ["-Ur", "true"]).status === 0;
 
-test.skipIf(!hasNamespaces)("where root can't become another user, it says so and draws", () => {
+test.skipIf(!hasNamespaces)("where root can't become another user, uieval warns and still renders", () => {
   const cwd = scratch();
   const env = { PATH: process.env.PATH, HOME: cwd, UIEVAL_CACHE: CACHE };
   const run = spawnSync("unshare", ["-Ur", BINARY, ...RENDER.map(String)], { cwd, env, input: ROW, encoding: "utf8" });

@@ -84,7 +84,7 @@ test("a page loads files from its own folder and the assets, and from nowhere el
   expect(lines.map(({ warnings }) => warnings.length > 0)).toEqual(loaded.map((isLoaded) => !isLoaded));
 });
 
-test("nothing that a page stores, even as it goes, reaches the next", async () => {
+test("nothing that a page stores, even while unloading, reaches the next page", async () => {
   const store = 'localStorage.a = sessionStorage.a = name = document.cookie = "a=1"';
   const results = await rendered({
     writes: check(
@@ -96,7 +96,7 @@ test("nothing that a page stores, even as it goes, reaches the next", async () =
   expect(centres(results)).toEqual(all(results, BLUE));
 });
 
-test("a loop costs its own item, and no other", async () => {
+test("an endless loop fails only its own item", async () => {
   const results = await rendered({
     loop: "export default () => { for (;;); }",
     microtasks: "<script>(function go() { Promise.resolve().then(go) })()</script>",
@@ -116,7 +116,7 @@ test("a loop costs its own item, and no other", async () => {
   });
 });
 
-test("a browser that is killed is replaced, and one that can't be is our error, not the code's", async () => {
+test("a killed browser is replaced, and a failure to replace it is not blamed on the code", async () => {
   const cwd = scratch();
   const browser = join(cwd, "browser");
   put(browser, `#!/bin/sh\ntest -e ${cwd}/broken && exit 1\nexec ${requireBrowser(undefined, process.env)} "$@"`);

@@ -76,7 +76,7 @@ test("a paused serve gives the same scores, and no page has to be tried again", 
   expect(stderr).not.toMatch(RETRIED);
 });
 
-test("a timeout is tried once more before it is believed", async () => {
+test("an item that times out is retried once", async () => {
   const input = JSON.stringify({ id: "loop", code: "<script>for (;;);</script>" });
   const { stdout, stderr } = await uieval(["render", "-", "--out", "out", "--timeout", 1, "--log-level", "verbose"], {
     input,

@@ -7,7 +7,7 @@ import { picture, rendered } from "../../testing/render.ts";
 
 const CASES = parseLines(readFileSync(join(TESTDATA, "render/wrapped-replies.jsonl"), "utf8"));
 
-test("wrapped replies, projects and SVGs give their pictures, the same from a row as from a file", async () => {
+test("wrapped replies, projects and SVGs render the same from a table row as from a file", async () => {
   const cwd = scratch();
   const rows = await rendered(Object.fromEntries(CASES.map(({ id, code }) => [id, code])), [], { cwd });
   for (const { code: _, ...expected } of CASES) expect(rows[expected.id]).toMatchObject({ ...expected, warnings: [] });

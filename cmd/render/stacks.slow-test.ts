@@ -187,7 +187,7 @@ test("Vue's single-file components have their parts, types and scoped styles", a
   expect(throws).toMatchObject({ error_code: "runtime", error: "ReferenceError: draw is not defined" });
 });
 
-test("motion shows the end of each entrance and the start of what is endless, in the same bytes each time", async () => {
+test("motion's finite animations are captured at their end and endless ones at their start, reproducibly", async () => {
   const moving = (props, above = "") =>
     `import { motion } from "motion/react"; export default () => <div className="w-[200px]">${above}
       <motion.div className="h-[120px] bg-[#2563eb]" ${props} /></div>;`;
@@ -234,7 +234,7 @@ test("pages get three.js, Vue 2 and modules in each of the ways that CDNs offer 
   );
 });
 
-test("what we lack is unsupported, and what the model got wrong is its own failure", async () => {
+test("a missing library is unsupported, and a model's mistake is a runtime failure", async () => {
   const uses = (name, from) => `import { ${name} } from "${from}"; export default () => <${name} />;`;
   const gsap = "https://cdnjs.cloudflare.com/ajax/libs/gsap/3.12.2/gsap.min.js";
   const lacking = (text) => ({ error_code: "unsupported", error: expect.stringContaining(text) });
@@ -249,6 +249,7 @@ test("what we lack is unsupported, and what the model got wrong is its own failu
         'import { lazy } from "react"; const Map = lazy(() => import("react-leaflet")); export default () => <Map />;',
       otherVersion: uses("Switch", "react-router-dom"),
       throws: `${script(gsap)}<script>gsap.to()</script>`,
+      ownWords: `${script(gsap)}<script>throw new Error("gsap is not available")</script>`,
       blank: `${script(gsap)}<div id="app"></div>`,
       module: '<script type="module">import "https://esm.sh/@headlessui/vue@1"</script>',
       oldApi: `${script("https://unpkg.com/d3@3/d3.min.js")}<script>d3.scale.linear()</script>`,
@@ -271,7 +272,8 @@ test("what we lack is unsupported, and what the model got wrong is its own failu
     unused: { centre: BLUE, unsupported: [] },
     hostileName: { error_code: "unsupported", error: expect.not.stringContaining("npm install") },
     dynamic: lacking("npm install react-leaflet"),
-    otherVersion: lacking("react-router-dom with Switch"),
+    otherVersion: { error_code: "unsupported", error: expect.stringMatching(/react-router-dom with Switch.*DIR$/) },
+    ownWords: lacking("Without it: Error: gsap is not available"),
     throws: { ...lacking("npm install gsap"), unsupported: [gsap] },
     blank: lacking(gsap),
     module: lacking("npm install @headlessui/vue"),
@@ -322,7 +324,7 @@ test("an image of known size is a flat box, which is not artwork", async () => {
   }]);
 });
 
-test("a published preset keeps its own list, and has only the images that its script would get", async () => {
+test("a published preset allows only the packages and images that its script would load", async () => {
   const image = (src) => `<img class="widget" src="${src}" style="width:200px;height:120px">`;
   expect(
     await rendered({
@@ -350,7 +352,7 @@ function installed(packages) {
   return dir;
 }
 
-test("--packages answers imports and CDN addresses, in the browser alone and from its folder alone", async () => {
+test("--packages serves imports and CDN URLs, runs only in the browser, and reads only its folder", async () => {
   const heard = [];
   const server = createServer((socket) => heard.push(socket.destroy())).listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
@@ -428,7 +430,7 @@ test("--packages refuses a folder that is absent, has no packages or has a damag
   }
 });
 
-test("what would be drawn wrongly for our lack is unsupported, and is named", async () => {
+test("code that would render wrongly without a missing feature is unsupported, and the feature is named", async () => {
   const vue = (template, rest = "") => `\`\`\`vue\n<template>${template}</template>${rest}\n\`\`\``;
   const card = '<div class="card">Hi</div>';
   const results = await rendered({

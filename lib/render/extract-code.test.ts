@@ -76,7 +76,7 @@ test.each([
   (reply) => expect(() => extractCode(reply)).toThrow(expect.objectContaining({ code: "no_code" })),
 );
 
-test("a version gets its own style and script, in place of the files that it links to", () => {
+test("each version of a page gets its own CSS and script blocks in place of its links", () => {
   const linked = page('<link rel="stylesheet" href="style.css"><p>b</p><script src="app.js"></script>');
   const version = (html, n) =>
     fence("html", html) + fence("css", `p { order: ${n} }`) + fence("js", `document.title = "$&${n}";`);
@@ -87,7 +87,7 @@ test("a version gets its own style and script, in place of the files that it lin
   expect(text).not.toMatch(/order: 1|style\.css|app\.js/);
 });
 
-test("what a reply only quotes from its page is not added to it", () => {
+test("a block that only quotes the page is not added to the page", () => {
   const html = page("<script>\n  let a = 1;\n</script>");
   expect(textOf(fence("html", html) + fence("js", "let a = 1;"))).toBe(html);
 });
@@ -105,7 +105,7 @@ test.each([["<p>a</p><div cla", 1], ["<style>p { color", 1], ["<p>1 < 2", 0]])(
   },
 );
 
-test("talk and thinking around a fenced page never change what is taken", () => {
+test("prose and thinking around a fenced page never change the extracted code", () => {
   const talk = fc.array(
     fc.constantFrom("Sure!", "Here it is:", "\n", "It uses `<div>`.", "1. Layout", "**Note**", "é字"),
   ).map((all) => all.join(" "));
@@ -268,7 +268,7 @@ test.each([
   json({ files: { "src/App.tsx": component("a") } }),
 ])("%j names its file", (reply) => expect(extractCode(reply).main.path).toBe("src/App.tsx"));
 
-test("a component's line is the reply's", () => {
+test("a component's line number is its line in the reply", () => {
   expect(extractCode(`<think>\na\n</think>\nHere:\n${fence("jsx", `## A.jsx\n${component("a")}`)}`).main.line).toBe(7);
 });
 

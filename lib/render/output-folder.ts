@@ -45,7 +45,7 @@ export class OutputFolder {
     const conflicts = ids.map((id) => dryRun.claim(id)).filter(isForeignFile).map((image) => basename(image));
     if (conflicts.length > 0) {
       throw new ValidationError(
-        `--out ${path}: would overwrite ${nameSome(conflicts, 5)}, which uieval did not make. Choose another folder`,
+        `--out ${path}: would replace ${nameSome(conflicts, 5)}, which uieval did not make. Choose another folder`,
       );
     }
     await sweepDrafts(path);
@@ -67,7 +67,7 @@ export class OutputFolder {
 
   /** Writes an item's image. For a failed item, deletes any earlier image, which would be mistaken for its render. */
   async put(id: string, image: string, rendering: Rendering | { error: string }): Promise<RenderLine> {
-    if (isForeignFile(image)) return { id, error: `would overwrite ${image}, which uieval did not make` };
+    if (isForeignFile(image)) return { id, error: `would replace ${image}, which uieval did not make` };
     if (rendering.error === undefined) {
       const { png, width, height, warnings, unsupported } = rendering;
       await writeAtomic(image, png);

@@ -2,16 +2,16 @@
 // Replaces the page's clock and random numbers with deterministic ones. A busy machine then renders the same pixels,
 // and no animation is waited for in real time.
 
-const START = Date.UTC(2025, 0, 15, 10, 9, 0);
+const START_TIME_MS = Date.UTC(2025, 0, 15, 10, 9, 0);
 /** A timer this slow paces content, such as a clock or a carousel. A faster one drives an animation. */
-const SLOW_MS = 250;
+const SLOW_TIMER_MS = 250;
 const LAST_TIMER_MS = 5000;
 /** Frames get longer, so that a time-based animation finishes in a few of them. */
 const FRAME_MS = [16, 16, 128, 512];
 /** Frames and intervals that keep running without changing the document are assumed to draw on a canvas forever. */
-const MAX_IDLE_REPEATS = 24;
-const MAX_FRAMES = 240;
-const MAX_STEPS = 700;
+const MOST_IDLE_REPEATS = 24;
+const MOST_FRAMES = 240;
+const MAX_TOTAL_STEPS = 700;
 /** After this many clock reads in one step, each read takes a millisecond, so that a busy-wait loop ends. */
 const FREE_READINGS = 20_000;
 
@@ -25,7 +25,7 @@ interface Timer {
 const timers = new Map<number, Timer>();
 const immediates = new Map<number, () => void>();
 const frames = new Map<number, FrameRequestCallback>();
-let [now, ids, readings, steps, framesDone, idleRepeats] = [0, 0, 0, 0, 0, 0];
+let [now, lastId, readings, steps, framesDone, idleRepeats] = [0, 0, 0, 0, 0, 0];
 let nextFrame: number | undefined;
 
 const realFrames = requestAnimationFrame.bind(globalThis);
@@ -44,7 +44,7 @@ export function nextTask(): Promise<void> {
   return new Promise((resolve) => waiting.push(resolve));
 }
 
-function guarded(run: () => void): void {
+function runSafely(run: () => void): void {
   try {
     run();
   } catch (error) {
@@ -56,7 +56,7 @@ function guarded(run: () => void): void {
 export function runImmediates(): boolean {
   const due = [...immediates.values()];
   immediates.clear();
-  due.forEach(guarded);
+  due.forEach(runSafely);
   return due.length > 0;
 }
 
@@ -65,28 +65,28 @@ export function runImmediates(): boolean {
  * `hasChanged` says whether the document has changed since the previous step.
  */
 export function step(waitMs: number, hasChanged: boolean): boolean {
-  if (steps++ >= MAX_STEPS) return false;
+  if (steps++ >= MAX_TOTAL_STEPS) return false;
   readings = 0;
   if (hasChanged) idleRepeats = 0;
-  const mayRepeat = idleRepeats < MAX_IDLE_REPEATS;
-  let first: [number, Timer] | undefined;
+  const mayRepeat = idleRepeats < MOST_IDLE_REPEATS;
+  let earliest: [number, Timer] | undefined;
   for (const [id, timer] of timers) {
     const { due, delay, repeats } = timer;
-    const runs = delay >= SLOW_MS ? !repeats && due <= waitMs : due <= LAST_TIMER_MS && (mayRepeat || !repeats);
-    if (runs && due < (first?.[1].due ?? Infinity)) first = [id, timer];
+    const runs = delay >= SLOW_TIMER_MS ? !repeats && due <= waitMs : due <= LAST_TIMER_MS && (mayRepeat || !repeats);
+    if (runs && due < (earliest?.[1].due ?? Infinity)) earliest = [id, timer];
   }
-  if (frames.size > 0 && mayRepeat && framesDone < MAX_FRAMES) {
+  if (frames.size > 0 && mayRepeat && framesDone < MOST_FRAMES) {
     nextFrame ??= now + FRAME_MS[Math.min(framesDone, FRAME_MS.length - 1)];
-    if (nextFrame < (first?.[1].due ?? Infinity)) return runFrame();
+    if (nextFrame < (earliest?.[1].due ?? Infinity)) return runFrame();
   }
-  if (!first) return false;
-  const [id, timer] = first;
+  if (!earliest) return false;
+  const [id, timer] = earliest;
   now = Math.max(now, timer.due);
   if (timer.repeats) {
     timer.due = now + Math.max(4, timer.delay);
     idleRepeats++;
   } else timers.delete(id);
-  guarded(timer.run);
+  runSafely(timer.run);
   return true;
 }
 
@@ -95,11 +95,11 @@ function runFrame(): true {
   nextFrame = undefined;
   framesDone++;
   idleRepeats++;
-  for (const [id, callback] of [...frames]) if (frames.delete(id)) guarded(() => callback(now));
+  for (const [id, callback] of [...frames]) if (frames.delete(id)) runSafely(() => callback(now));
   return true;
 }
 
-function read(): number {
+function readClock(): number {
   return ++readings > FREE_READINGS ? ++now : now;
 }
 
@@ -107,24 +107,24 @@ export function fixTime(): void {
   const schedule = (repeats: boolean) => (handler: unknown, wait?: unknown, ...args: unknown[]) => {
     const delay = Math.max(0, Number(wait) || 0);
     const run = () => typeof handler === "function" ? handler(...args) : (0, eval)(String(handler));
-    timers.set(++ids, { due: now + delay, delay, repeats, run });
-    return ids;
+    timers.set(++lastId, { due: now + delay, delay, repeats, run });
+    return lastId;
   };
   const cancel = (id: number) => void (timers.delete(id) || frames.delete(id) || immediates.delete(id));
   const RealDate = Date;
   const FixedDate = new Proxy(RealDate, {
     construct: (target, args, subclass) =>
-      Reflect.construct(target, args.length > 0 ? args : [START + read()], subclass),
-    apply: () => String(new RealDate(START + read())),
+      Reflect.construct(target, args.length > 0 ? args : [START_TIME_MS + readClock()], subclass),
+    apply: () => String(new RealDate(START_TIME_MS + readClock())),
   });
-  RealDate.now = () => START + read();
+  RealDate.now = () => START_TIME_MS + readClock();
   RealDate.prototype.constructor = FixedDate;
   Object.assign(globalThis, {
     Date: FixedDate,
     setTimeout: schedule(false),
     setInterval: schedule(true),
-    setImmediate: (run: () => void) => (immediates.set(++ids, run), ids),
-    requestAnimationFrame: (callback: FrameRequestCallback) => (frames.set(++ids, callback), ids),
+    setImmediate: (run: () => void) => (immediates.set(++lastId, run), lastId),
+    requestAnimationFrame: (callback: FrameRequestCallback) => (frames.set(++lastId, callback), lastId),
     requestIdleCallback: (callback: IdleRequestCallback) =>
       schedule(false)(callback, 1, { didTimeout: false, timeRemaining: () => Math.max(0, 50 - readings++ / 100) }),
     clearTimeout: cancel,
@@ -138,23 +138,23 @@ export function fixTime(): void {
   });
   const fix = (owner: object, name: string, get: () => unknown) =>
     Object.defineProperty(owner, name, { get, configurable: true });
-  Performance.prototype.now = read;
-  fix(Performance.prototype, "timeOrigin", () => START);
-  fix(Event.prototype, "timeStamp", read);
-  fix(AnimationTimeline.prototype, "currentTime", read);
+  Performance.prototype.now = readClock;
+  fix(Performance.prototype, "timeOrigin", () => START_TIME_MS);
+  fix(Event.prototype, "timeStamp", readClock);
+  fix(AnimationTimeline.prototype, "currentTime", readClock);
   fix(Document.prototype, "lastModified", () => "01/15/2025 10:09:00");
 
   const formats = Intl.DateTimeFormat.prototype;
   const [format, toParts] = [Object.getOwnPropertyDescriptor(formats, "format")!.get!, formats.formatToParts];
   fix(formats, "format", function (this: Intl.DateTimeFormat) {
-    return (date: unknown = START + read()) => format.call(this)(date);
+    return (date: unknown = START_TIME_MS + readClock()) => format.call(this)(date);
   });
-  formats.formatToParts = function (date: Date | number = START + read()) {
+  formats.formatToParts = function (date: Date | number = START_TIME_MS + readClock()) {
     return toParts.call(this, date);
   };
 }
 
-export function fixChance(): void {
+export function fixRandomness(): void {
   // Mulberry32.
   let state = 0x2545f491;
   const next = () => {

@@ -2,8 +2,8 @@
 // Runs in every page before the model's code. The renderer defines SETTINGS, and calls the functions of `__uieval`.
 //
 // The minified scripts built from this folder are hashed into `RenderSettings.libraries`. Any change to them, even a
-// renamed variable, can change that hash, which makes every stored render stale.
-import { fixChance, fixTime } from "./clock.ts";
+// renamed variable, can change that hash, which makes every stored render stale. Comments are safe to edit.
+import { fixRandomness, fixTime } from "./clock.ts";
 import { measure } from "./measure.ts";
 import { container, define, lack, load, mount } from "./modules.ts";
 import { resolveRemoteImages } from "./remote-images.ts";
@@ -14,7 +14,7 @@ import { answerEvent, freeze, settle, track, watchPage } from "./settle.ts";
 
 declare const SETTINGS: PageSettings;
 
-const MAX_MESSAGES = 20;
+const MAX_LOGGED_MESSAGES = 20;
 
 /** Explanations of the most common errors that React's production build reports only by number. */
 const REACT_ERRORS: Record<string, string> = {
@@ -32,7 +32,7 @@ const REACT_ERRORS: Record<string, string> = {
 const [errors, logged, warnings] = [new Set<string>(), new Set<string>(), new Set<string>()];
 
 function note(list: Set<string>, message: unknown): void {
-  if (list.size >= MAX_MESSAGES) return;
+  if (list.size >= MAX_LOGGED_MESSAGES) return;
   const text = String(message).split("\n")[0].replace(/^Uncaught /, "")
     .replace(
       /Minified React error #(\d+).*/,
@@ -46,7 +46,7 @@ function noteError(error: unknown): void {
 }
 
 fixTime();
-fixChance();
+fixRandomness();
 watchPage(SETTINGS.captures === "auto");
 watchPainting();
 if (SETTINGS.captures === "auto") watchScrolling();
@@ -105,12 +105,12 @@ async function settled(): Promise<Settled> {
   await settle(SETTINGS);
   if (SETTINGS.captures === "auto" && await scrollThrough(() => answerEvent(SETTINGS))) await settle(SETTINGS);
   if (resolveRemoteImages()) await settle(SETTINGS);
-  const found = measure(SETTINGS, container);
+  const layout = measure(SETTINGS, container);
   return {
-    ...found,
+    ...layout,
     errors: [...errors],
     console: [...logged],
-    warnings: [...warnings, ...found.warnings.slice(0, MAX_MESSAGES)],
+    warnings: [...warnings, ...layout.warnings.slice(0, MAX_LOGGED_MESSAGES)],
   };
 }
 

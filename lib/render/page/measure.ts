@@ -8,7 +8,7 @@ type Edges = Pick<DOMRect, "left" | "top" | "right" | "bottom">;
 
 /** Measures the page. `container` is the element in which a component was mounted, if any. */
 export function measure(settings: PageSettings, container?: Element): Omit<Settled, "errors" | "console"> {
-  const { kind, elements = [] } = captured(settings, container);
+  const { kind, elements = [] } = pickElements(settings, container);
   const warnings = [...document.images]
     .filter((image) => image.getAttribute("src") && image.naturalWidth === 0)
     .map((image) => `an image did not load: ${image.getAttribute("src")!.slice(0, 120)}`);
@@ -20,22 +20,22 @@ export function measure(settings: PageSettings, container?: Element): Omit<Settl
   if (elements.length === 0) return { ...common, kind, box: null };
   const edges = union(elements.map((element) => element.getBoundingClientRect()));
   if (settings.captures === "auto" && settings.selector === null && fillsWindow(edges)) return asPage;
-  if (elements.some((element) => spills(element, edges))) warnings.push(CUT_OFF);
+  if (elements.some((element) => hasOverflow(element, edges))) warnings.push(CUT_OFF);
   const { left, top, right, bottom } = edges;
   return { ...common, kind, box: { x: left + scrollX, y: top + scrollY, width: right - left, height: bottom - top } };
 }
 
-function captured(
+function pickElements(
   { selector, captures }: PageSettings,
   container?: Element,
 ): { kind: Settled["kind"]; elements?: Element[] } {
-  const named = (element?: Element | null) => ({ kind: "widget" as const, elements: element ? [element] : [] });
-  if (selector !== null) return named(document.querySelector(selector));
+  const toWidget = (element?: Element | null) => ({ kind: "widget" as const, elements: element ? [element] : [] });
+  if (selector !== null) return toWidget(document.querySelector(selector));
   if (captures === "page") return { kind: "page" };
-  if (captures === "root") return named(container?.firstElementChild);
-  if (captures === "widget") return named(document.querySelector(".widget"));
+  if (captures === "root") return toWidget(container?.firstElementChild);
+  if (captures === "widget") return toWidget(document.querySelector(".widget"));
   const widget = loneWidget();
-  if (widget) return named(widget);
+  if (widget) return toWidget(widget);
   if (!container) return { kind: "page" };
   const roots = [...container.children].filter(hasArea);
   if (roots.length > 0) return { kind: "root", elements: roots };
@@ -48,7 +48,7 @@ function captured(
 /** Returns the `.widget` if the page shows nothing else. Decoration behind or around it is ignored. */
 function loneWidget(): Element | undefined {
   const widgets = [...document.querySelectorAll(".widget:not(.widget *)")];
-  const [widget = widgets[0], another] = widgets.filter((one) => isVisible(one) && hasArea(one));
+  const [widget = widgets[0], another] = widgets.filter((element) => isVisible(element) && hasArea(element));
   if (!widget || another) return;
   const { bottom } = widget.getBoundingClientRect();
   const isContent = (element: Element) => {
@@ -126,7 +126,7 @@ function union(all: Edges[]): Edges {
 }
 
 /** Whether text or an in-flow box overflows the edges. Ignores positioned shapes, which are usually decoration. */
-function spills(root: Element, edges: Edges): boolean {
+function hasOverflow(root: Element, edges: Edges): boolean {
   const isPast = (rect: DOMRect, slack = 1) =>
     rect.width > 0 && rect.height > 0 &&
     (rect.left < edges.left - 1 || rect.right > edges.right + 1 || rect.top < edges.top - slack ||

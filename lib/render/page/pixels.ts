@@ -6,7 +6,7 @@ import type { Painting } from "./protocol.ts";
 /** A chart draws fewer shapes per frame than this, and a copy of a screenshot draws more. */
 const MAX_STROKES = 2500;
 /** A rectangle that is one or two pixels thick counts as this many shapes. */
-const THIN_BOX = 8;
+const THIN_BOX_COST = 8;
 const STROKES = [
   "rect",
   "fillRect",
@@ -26,16 +26,19 @@ const strokes = new Map<CanvasRenderingContext2D | Path2D, number>();
 let [copiesPixels, writesText, hasOwnFont] = [false, false, false];
 
 export function watchPainting(): void {
-  const pen = CanvasRenderingContext2D.prototype;
+  const contextPrototype = CanvasRenderingContext2D.prototype;
   const add = (to: CanvasRenderingContext2D | Path2D, count: number) => strokes.set(to, (strokes.get(to) ?? 0) + count);
   for (const name of STROKES) {
     const count = (to: CanvasRenderingContext2D | Path2D, _: unknown, ...[, , width, height]: unknown[]) =>
-      add(to, /rect/i.test(name) && Math.min(Math.abs(Number(width)), Math.abs(Number(height))) <= 2 ? THIN_BOX : 1);
-    for (const owner of [pen, Path2D.prototype]) if (name in owner) after(owner, name, count);
+      add(
+        to,
+        /rect/i.test(name) && Math.min(Math.abs(Number(width)), Math.abs(Number(height))) <= 2 ? THIN_BOX_COST : 1,
+      );
+    for (const owner of [contextPrototype, Path2D.prototype]) if (name in owner) after(owner, name, count);
   }
   for (const name of ["fill", "stroke"]) {
     after(
-      pen,
+      contextPrototype,
       name,
       (context: CanvasRenderingContext2D, _, path) => path instanceof Path2D && add(context, strokes.get(path) ?? 0),
     );
@@ -46,15 +49,17 @@ export function watchPainting(): void {
       add(this, typeof path === "string" ? path.length / 8 : strokes.get(path!) ?? 0);
     }
   };
-  after(pen, "clearRect", (context: CanvasRenderingContext2D, _, ...[, , width, height]) => {
+  after(contextPrototype, "clearRect", (context: CanvasRenderingContext2D, _, ...[, , width, height]) => {
     // An animation clears the canvas before each frame, so restart the count.
     const { a, d } = context.getTransform();
     if (Number(width) * a * Number(height) * d >= 0.9 * context.canvas.width * context.canvas.height) {
       strokes.delete(context);
-    } else add(context, THIN_BOX);
+    } else add(context, THIN_BOX_COST);
   });
-  for (const name of ["drawImage", "putImageData", "createPattern"]) after(pen, name, () => copiesPixels = true);
-  after(pen, "fillText", () => writesText = true);
+  for (const name of ["drawImage", "putImageData", "createPattern"]) {
+    after(contextPrototype, name, () => copiesPixels = true);
+  }
+  after(contextPrototype, "fillText", () => writesText = true);
   after(HTMLCanvasElement.prototype, "transferControlToOffscreen", () => copiesPixels = true);
   after(HTMLCanvasElement.prototype, "getContext", (_, __, kind) => copiesPixels ||= kind !== "2d");
 

@@ -2,7 +2,7 @@
 // Reveals content that appears on scrolling, and leaves the page scrolled to the top.
 import { after } from "./settle.ts";
 
-const MAX_STOPS = 24;
+const SCROLL_STOP_LIMIT = 24;
 
 let [hasListener, isOurScroll] = [false, false];
 
@@ -25,7 +25,7 @@ export async function scrollThrough(wait: () => Promise<void>): Promise<boolean>
   const isRevealed = isLong && showSkippedContent();
   const stops: number[] = [];
   if (isLong && (hasListener || self.onscroll || document.onscroll)) {
-    const stride = Math.max(0.8 * innerHeight, height / MAX_STOPS);
+    const stride = Math.max(0.8 * innerHeight, height / SCROLL_STOP_LIMIT);
     for (let top = stride; top < height - innerHeight + stride; top += stride) stops.push(top);
   }
   if (stops.length === 0 && scrollX === 0 && scrollY === 0) return isUnrolled || isRevealed;

@@ -4,8 +4,8 @@ import { nextTask, realFrame, runImmediates, step } from "./clock.ts";
 import type { PageSettings } from "./protocol.ts";
 
 /** A page that changes on every real frame would otherwise never settle. */
-const MAX_REAL_FRAMES = 30;
-const MAX_ROUNDS = 500;
+const REAL_FRAME_LIMIT = 30;
+const MOST_ROUNDS = 500;
 const NO_TRANSITIONS = "*, ::before, ::after { transition: none !important }";
 const LAST_FRAME = `*, ::before, ::after {
   animation-duration: 1ms !important; animation-delay: -1ms !important;
@@ -23,20 +23,20 @@ export function track<T>(work: Promise<T>): Promise<T> {
   return work;
 }
 
-function ended(target: EventTarget, ...events: string[]): Promise<unknown> {
+function nextEvent(target: EventTarget, ...events: string[]): Promise<unknown> {
   return new Promise((resolve) => events.forEach((name) => target.addEventListener(name, resolve, { once: true })));
 }
 
 /** Tracks the asynchronous work that a page starts. With `showsAll`, content that appears on scroll appears at once. */
 export function watchPage(showsAll: boolean): void {
-  const promising: [object, string[]][] = [
+  const asyncMethods: [object, string[]][] = [
     [globalThis, ["fetch", "createImageBitmap"]],
     [Response.prototype, ["json", "text", "blob", "arrayBuffer"]],
     [Blob.prototype, ["text", "arrayBuffer"]],
     [FontFace.prototype, ["load"]],
     [HTMLImageElement.prototype, ["decode"]],
   ];
-  for (const [owner, names] of promising) {
+  for (const [owner, names] of asyncMethods) {
     for (const name of names) {
       after(owner, name, (_, result) => track(result as Promise<unknown>));
     }
@@ -44,10 +44,10 @@ export function watchPage(showsAll: boolean): void {
   after(
     XMLHttpRequest.prototype,
     "send",
-    (request: XMLHttpRequest) => request.readyState !== 4 && track(ended(request, "loadend")),
+    (request: XMLHttpRequest) => request.readyState !== 4 && track(nextEvent(request, "loadend")),
   );
   for (const name of ["readAsDataURL", "readAsText", "readAsArrayBuffer"]) {
-    after(FileReader.prototype, name, (reader: FileReader) => track(ended(reader, "loadend")));
+    after(FileReader.prototype, name, (reader: FileReader) => track(nextEvent(reader, "loadend")));
   }
   const source = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src")!;
   Object.defineProperty(HTMLImageElement.prototype, "src", {
@@ -125,11 +125,11 @@ const changes = new MutationObserver((records) => {
       node instanceof HTMLLinkElement && node.isConnected && node.rel === "stylesheet" && node.href && !node.disabled &&
       !node.sheet
     ) {
-      track(ended(node, "load", "error"));
+      track(nextEvent(node, "load", "error"));
     }
     // A script added through `innerHTML` never runs and fires no event, so also stop waiting once our fetch of it ends.
     if (node instanceof HTMLScriptElement && node.src) {
-      track(Promise.race([ended(node, "load", "error"), fetch(node.src).finally(realFrame)]));
+      track(Promise.race([nextEvent(node, "load", "error"), fetch(node.src).finally(realFrame)]));
     }
   }
 });
@@ -138,13 +138,13 @@ let hasBegun = false;
 
 /** Resolves when the page has stopped changing. It can be called again, as after a change of viewport. */
 export async function settle({ waitMs, holdsLastFrame }: PageSettings): Promise<void> {
-  while (document.readyState !== "complete") await ended(document, "readystatechange");
+  while (document.readyState !== "complete") await nextEvent(document, "readystatechange");
   const isFirst = !hasBegun;
   hasBegun = true;
   isFrameDue ||= !isFirst;
   changes.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   if (isFirst && holdsLastFrame) addStyle(LAST_FRAME);
-  await quiet();
+  await drainTasks();
   if (isFirst && holdsLastFrame) await resizeCharts();
   await runTimers(waitMs);
   endSvgAnimations();
@@ -161,13 +161,13 @@ export async function settle({ waitMs, holdsLastFrame }: PageSettings): Promise<
 async function runTimers(waitMs: number): Promise<void> {
   while (step(waitMs, hasChanged)) {
     hasChanged = false;
-    await quiet();
+    await drainTasks();
   }
 }
 
 /** Lets a settled page react to an event. */
 export async function answerEvent({ waitMs }: PageSettings): Promise<void> {
-  await quiet();
+  await drainTasks();
   await runTimers(waitMs);
 }
 
@@ -178,8 +178,8 @@ function addStyle(css: string): void {
 }
 
 /** Runs everything that takes no time on the page's clock: tasks, loads, layout and observers. */
-async function quiet(): Promise<void> {
-  for (let round = 0; round < MAX_ROUNDS; round++) {
+async function drainTasks(): Promise<void> {
+  for (let round = 0; round < MOST_ROUNDS; round++) {
     await nextTask();
     if (runImmediates()) continue;
     if (endAnimations()) isFrameDue = hasAnimated = true;
@@ -192,7 +192,7 @@ async function quiet(): Promise<void> {
       await Promise.all([...pending, ...loading, document.fonts.ready]);
       continue;
     }
-    if (!(haveSizesChanged() || isFrameDue) || realFrames++ >= MAX_REAL_FRAMES) return;
+    if (!(haveSizesChanged() || isFrameDue) || realFrames++ >= REAL_FRAME_LIMIT) return;
     isFrameDue = false;
     await realFrame();
   }
@@ -257,9 +257,9 @@ async function resizeCharts(): Promise<void> {
   );
   const sizes = styles.map(({ width, height }) => ({ width, height }));
   for (const style of styles) Object.assign(style, { width: "1px", height: "1px" });
-  await quiet();
+  await drainTasks();
   styles.forEach((style, i) => Object.assign(style, sizes[i]));
-  await quiet();
+  await drainTasks();
 }
 
 /** Lists the URLs of CSS background and mask images, for which the browser fires no load events. */

@@ -26,7 +26,7 @@ function* textNodes(root: Node): Generator<Text> {
 }
 
 /** Groups the text into layers, in the pixels of a capture of `clip`. Returns null if there are too many words. */
-function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null {
+function layers(clip: Box, scale: number, maxWords: number): TextLayer[] | null {
   const range = document.createRange();
   const [x, y] = [scrollX - clip.x, scrollY - clip.y];
   const inPicture = ({ left, top, right, bottom }: DOMRect): Rect => ({
@@ -43,7 +43,7 @@ function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null
     }
     const words: TextLayer[number]["words"] = [];
     for (const { 0: whole, 1: space, 2: word, index } of node.data.matchAll(WORD)) {
-      if (++count > mostWords) return null;
+      if (++count > maxWords) return null;
       range.setStart(node, index + space.length);
       range.setEnd(node, index + whole.length);
       const rects = [...range.getClientRects()].filter(({ height }) => height >= LOWEST_LINE).map(inPicture)
@@ -55,20 +55,20 @@ function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null
     owners.get(owner)!.texts.push({ order: order++, words });
   }
 
-  const found: { texts: TextLayer; cells: Map<string, Rect[]> }[] = [];
+  const result: { texts: TextLayer; cells: Map<string, Rect[]> }[] = [];
   for (const own of owners.values()) {
     const placed = own.texts.flatMap(({ words }) => words.flatMap(({ rects }) => rects))
       .flatMap((rect) => cellsOf(rect).map((cell) => ({ cell, rect })));
-    own.layer = found.findIndex(({ cells }) =>
+    own.layer = result.findIndex(({ cells }) =>
       !placed.some(({ cell, rect }) => cells.get(cell)?.some((other) => overlap(rect, other)))
     );
-    if (own.layer < 0 && found.length < MAX_LAYERS) own.layer = found.push({ texts: [], cells: new Map() }) - 1;
+    if (own.layer < 0 && result.length < MAX_LAYERS) own.layer = result.push({ texts: [], cells: new Map() }) - 1;
     if (own.layer < 0) continue;
-    const { texts, cells } = found[own.layer];
+    const { texts, cells } = result[own.layer];
     texts.push(...own.texts);
     for (const { cell, rect } of placed) (cells.get(cell) ?? cells.set(cell, []).get(cell)!).push(rect);
   }
-  return found.map(({ texts }) => texts);
+  return result.map(({ texts }) => texts);
 }
 
 function cellsOf({ left, top, right, bottom }: Rect): string[] {
@@ -89,7 +89,7 @@ function hide(hidden: number): void {
   const changes = [...owners].flatMap(([element, { layer }]) => {
     const style = getComputedStyle(element);
     const names = element instanceof SVGElement ? ["fill", "stroke"] : PAINTS;
-    const own = names.map((name): [Styled, string, string] => [
+    const writes = names.map((name): [Styled, string, string] => [
       element,
       name,
       layer !== hidden ? style.getPropertyValue(name) : name === "text-shadow" ? "none" : "transparent",
@@ -97,9 +97,9 @@ function hide(hidden: number): void {
     // Transparent text may show a background through `background-clip: text`, so hide that background too.
     const isClear = layer === hidden && /^rgba.*, 0\)$/.test(style.webkitTextFillColor);
     for (let above: Styled | null = element; isClear && above; above = above.parentElement) {
-      if (getComputedStyle(above).backgroundClip.includes("text")) own.push([above, "background", "none"]);
+      if (getComputedStyle(above).backgroundClip.includes("text")) writes.push([above, "background", "none"]);
     }
-    return own;
+    return writes;
   });
   for (const [element, name, value] of changes) {
     if (!saved.has(element)) saved.set(element, element.style.cssText);

@@ -41,11 +41,13 @@ function compile(source: string, startLine: number, plugins: Dialect): CompiledC
   const { body } = parse(source, { sourceType: "module", plugins, startLine, startIndex: 0, startColumn: 0 }).program;
   const last = body.at(-1);
   const isExpression = last?.type === "ExpressionStatement" && /^(JSX|ArrowFunction)/.test(last.expression.type);
-  const hasDefault = body.some((one) => one.type === "ExportDefaultDeclaration" || exportedBy(one).includes("default"));
-  const whole = isExpression && !hasDefault
+  const hasDefault = body.some((statement) =>
+    statement.type === "ExportDefaultDeclaration" || exportedBy(statement).includes("default")
+  );
+  const withDefault = isExpression && !hasDefault
     ? `${source.slice(0, last.start!)};export default ${source.slice(last.start!)}`
     : source;
-  const { code } = transform(whole, {
+  const { code } = transform(withDefault, {
     transforms: [...plugins, "imports"],
     jsxRuntime: "automatic",
     production: true,
@@ -68,9 +70,9 @@ function compile(source: string, startLine: number, plugins: Dialect): CompiledC
       : named
       ? `exports[${JSON.stringify(named)}]`
       : usual(declares) ?? declares.at(-1) ?? null,
-    mountsItself: body.some((one) =>
-      /^(Expression|If|Variable)/.test(one.type) &&
-      /\b(createRoot|createApp|ReactDOM\.render)\(/.test(source.slice(one.start!, one.end!))
+    mountsItself: body.some((statement) =>
+      /^(Expression|If|Variable)/.test(statement.type) &&
+      /\b(createRoot|createApp|ReactDOM\.render)\(/.test(source.slice(statement.start!, statement.end!))
     ) || !hasDefault && /\bcreateRoot\(/.test(source) && last?.type === "ExpressionStatement" && !isExpression,
   };
 }
@@ -80,9 +82,10 @@ function importedBy(statement: Statement): string[] {
     return "source" in statement && statement.source ? [statement.source.value] : [];
   }
   const { importKind, specifiers, source } = statement;
-  const isOfTypes = importKind === "type" ||
-    specifiers.length > 0 && specifiers.every((one) => "importKind" in one && one.importKind === "type");
-  return isOfTypes ? [] : [source.value];
+  const isTypeOnly = importKind === "type" ||
+    specifiers.length > 0 &&
+      specifiers.every((specifier) => "importKind" in specifier && specifier.importKind === "type");
+  return isTypeOnly ? [] : [source.value];
 }
 
 function namesImportedBy(statement: Statement): [specifier: string, name: string][] {

@@ -33,15 +33,15 @@ const contexts = new Map<string, Context>();
 /** Returns the CSS for a page's classes. The result does not depend on earlier pages. */
 export async function tailwind({ classes, css, config, plugins, ownClasses }: TailwindJob): Promise<string> {
   // Plugins and `@layer` rules keep references to their context, so a job that has either cannot use the cache.
-  const own = Array.isArray(config.plugins) ? config.plugins.filter(Boolean) : [];
-  const key = css === "" && own.length === 0 && plugins.length === 0 ? JSON.stringify(config) : undefined;
+  const customPlugins = Array.isArray(config.plugins) ? config.plugins.filter(Boolean) : [];
+  const key = css === "" && customPlugins.length === 0 && plugins.length === 0 ? JSON.stringify(config) : undefined;
   const safelist = Array.isArray(config.safelist) ? config.safelist.filter((name) => typeof name === "string") : [];
   let context!: Context;
   const setUp: SetUp = ({ createContext }) => () => {
     const official = plugins.map((name) => name.split("@")[0]).filter((name) => Object.hasOwn(PLUGINS, name)).map((
       name,
     ) => PLUGINS[name]);
-    const resolved = () => resolveConfig({ ...config, content: [], plugins: [...official, ...own] });
+    const resolved = () => resolveConfig({ ...config, content: [], plugins: [...official, ...customPlugins] });
     context = contexts.get(key!) ??
       createContext({ ...resolved(), safelist: [], content: { files: [], extract: {}, transform: {} } }, []);
     if (key !== undefined) {
@@ -65,7 +65,7 @@ export async function tailwind({ classes, css, config, plugins, ownClasses }: Ta
 
 /** Copies a context's caches, variants and sort order, which compiling modifies. */
 function copyOf(context: Context): Context {
-  const withOwnTables = <T extends object>(original: T): T => {
+  const withCopiedTables = <T extends object>(original: T): T => {
     const copy = Object.assign(Object.create(Object.getPrototypeOf(original)), original);
     for (const [name, value] of Object.entries(original)) {
       if (value instanceof Map) copy[name] = new Map(value);
@@ -73,7 +73,7 @@ function copyOf(context: Context): Context {
     }
     return copy;
   };
-  const offsets = withOwnTables(context.offsets) as { offsets: object };
+  const offsets = withCopiedTables(context.offsets) as { offsets: object };
   offsets.offsets = { ...offsets.offsets };
-  return { ...withOwnTables(context), offsets };
+  return { ...withCopiedTables(context), offsets };
 }
