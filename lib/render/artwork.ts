@@ -21,6 +21,9 @@ export interface Region {
   bottom: number;
 }
 
+/** A region in page coordinates. */
+type PageRegion = [kind: Region["kind"], box: Box];
+
 export interface Artwork {
   regions: Region[];
   /** A PNG of the page with its text hidden. */
@@ -131,10 +134,7 @@ const MAX_STROKES = 1000;
 const MAX_TINY_CHARACTERS = 200;
 const MAX_REGIONS = 2000;
 
-function findRegions(
-  items: LayoutNode[],
-  { clip, painting, isLocalFile }: ArtworkContext,
-): [Region["kind"], Box][] {
+function findRegions(items: LayoutNode[], { clip, painting, isLocalFile }: ArtworkContext): PageRegion[] {
   // Broken images show nothing, and remote images and placeholders are our own flat boxes, so none of them counts.
   const isImage = (url = "") => /^\s*(data|blob):/i.test(url) || isLocalFile(url);
   const hasImage = (style: LayoutNode["style"], names: readonly (keyof LayoutNode["style"])[]) =>
@@ -147,7 +147,7 @@ function findRegions(
     const linked = attributes.href ?? attributes["xlink:href"] ?? attributes.src;
     return isImage(source ?? (/^(fe)?image$|^input$/.test(name) ? linked : undefined));
   };
-  const regions: [Region["kind"], Box][] = [];
+  const regions: PageRegion[] = [];
   const mosaic = { boxes: [] as Box[], strokes: 0 };
   const tinyText = { boxes: [] as Box[], characters: 0 };
   for (const item of items) {
@@ -184,7 +184,7 @@ function findRegions(
   if (mosaic.strokes > MAX_STROKES) regions.push(["picture", mosaic.boxes.reduce(union, mosaic.boxes[0] ?? clip)]);
   if (tinyText.characters > MAX_TINY_CHARACTERS) regions.push(["glyphs", tinyText.boxes.reduce(union)]);
   if (regions.length <= MAX_REGIONS) return regions;
-  return REGION_KINDS.flatMap((kind): [Region["kind"], Box][] => {
+  return REGION_KINDS.flatMap((kind): PageRegion[] => {
     const boxes = regions.filter(([regionKind]) => regionKind === kind).map(([, box]) => box);
     return boxes.length > 0 ? [[kind, boxes.reduce(union)]] : [];
   });

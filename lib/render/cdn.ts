@@ -31,9 +31,8 @@ export function cdnResource(url: URL): Resource | undefined {
   const isImport = address.isConverted || /\.mjs$|[.-](esm|module)([.-][\w.-]+)?\.js$/.test(address.path);
   const withVersionNote = (resource?: Resource) => resource && { ...resource, ...versionNote(address, copy!.version) };
   if (copy?.archive) return withVersionNote(fromArchive(address, copy.archive));
-  return isImport
-    ? esModule(address)
-    : fromSpecialRules(address) ?? (copy && withVersionNote(fromLibraryList(address, copy)));
+  if (isImport) return esModule(address);
+  return fromSpecialRules(address) ?? (copy && withVersionNote(fromLibraryList(address, copy)));
 }
 
 /** Picks the shipped version for a URL. three.js removed its non-module examples in 0.148. */
@@ -118,11 +117,8 @@ function esModule(address: CdnAddress): Resource | undefined {
   if (!name || /^(uieval|shadcn|next)$/.test(packageOf(name))) return;
   const [copy] = libraries.shippedVersions(packageOf(name));
   const note = copy && versionNote(address, copy.version);
-  return {
-    type: "js",
-    body: libraries.asEsModule(libraries.moduleScripts([name]), name, libraries.exportsOf(name)),
-    ...note,
-  };
+  const body = libraries.asEsModule(libraries.moduleScripts([name]), name, libraries.exportsOf(name));
+  return { type: "js", body, ...note };
 }
 
 const MATERIAL = [

@@ -75,7 +75,7 @@ export class OutputFolder {
     }
     const code = "error_code" in rendering ? rendering.error_code : undefined;
     const failure = { error: rendering.error, error_code: code };
-    if (this.#preset !== "design2code" || !failure.error_code) {
+    if (this.#preset !== "design2code" || !code) {
       await removeFile(image);
       return { id, ...failure };
     }

@@ -34,6 +34,9 @@ export interface Surroundings {
   mayBeThinking: boolean;
 }
 
+/** Whether a position follows `* ` or `/ `, as a fence that is quoted in a comment does. */
+const followsCommentMark = (text: string, at: number) => /[*/] $/.test(text.slice(at - 2, at));
+
 /** Finds the ends of the code blocks in one reply, in linear time. */
 export class CodeEnds {
   readonly #text: string;
@@ -63,9 +66,7 @@ export class CodeEnds {
         // Either the page displays Markdown, or the model left its previous fence open.
         if (!this.#isInsideDocument(start, match.index)) return { end: match.index };
         nested++;
-      } else if (
-        fence.opensLine || endsLine(text, at) && !/[*/] $/.test(text.slice(match.index - 2, match.index))
-      ) {
+      } else if (fence.opensLine || endsLine(text, at) && !followsCommentMark(text, match.index)) {
         if (nested-- === 0) return { end: match.index, next: at };
       }
     }
@@ -152,7 +153,7 @@ export class CodeEnds {
     if (fence) {
       const hasOnlyLabel = /^\w*\s*$/.test(fence.rest);
       if (fence.run[0] !== "`") return fence.opensLine && hasOnlyLabel;
-      return fence.opensLine || hasOnlyLabel && !/[*/] $/.test(text.slice(at - 2, at));
+      return fence.opensLine || hasOnlyLabel && !followsCommentMark(text, at);
     }
     const closed = matchAt(CLOSING_TAG, text, at);
     const name = closed?.[1].toLowerCase() ?? "";

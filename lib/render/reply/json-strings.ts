@@ -17,10 +17,10 @@ export function jsonEnd(text: string, start: number): number {
   const marks = /\\[^]|["{}[\]]|\n```/g;
   let depth = 0;
   let isInString = false;
-  for (let at = start, found; (found = matchAt(marks, text, at));) {
-    const [mark] = found;
+  for (let at = start, match; (match = matchAt(marks, text, at));) {
+    const [mark] = match;
     at = marks.lastIndex;
-    if (mark === "\n```") return found.index;
+    if (mark === "\n```") return match.index;
     if (mark === '"') isInString = !isInString;
     else if (!isInString && mark.length === 1) depth += "{[".includes(mark) ? 1 : -1;
     if (depth === 0 && !isInString) return at;
