@@ -38,7 +38,7 @@ test.each(Object.entries(readJson(RECORDED, "expected.json")))(
 test("its sample folders are resumed, under the run's name", async () => {
   const { cwd, run } = released();
   const { stdout, stderr } = await run("bench --gt_dir gt --pred_dir reference --profile reference --minimal --json");
-  expect(stderr).toMatch(/Run reference: .*Kept the stored scores of 4 samples/s);
+  expect(stderr).toMatch(/Run reference: .*Reused the scores of 4 samples/s);
   expect(JSON.parse(stdout).modes).toEqual(readJson(cwd, "expected.json")["stats reference"].modes);
 });
 
@@ -205,7 +205,7 @@ test("0.3.0's sample folders are resumed under their profile, and scored again u
   const { cwd, run } = released(RECORDED_0_3);
   const command = "bench --gt_dir gt --pred_dir images --metrics fast --minimal --json";
   const { stdout, stderr } = await run(`${command} --profile reference`);
-  expect(stderr).toMatch(/Run images: (\d+) samples.*Kept the stored scores of \1 samples/s);
+  expect(stderr).toMatch(/Run images: (\d+) samples.*Reused the scores of \1 samples/s);
   expect(JSON.parse(stdout).modes).toEqual(readJson(cwd, "expected.json")["stats images"].modes);
   expect((await run(command)).stderr).toMatch(/replacing scores made with profile reference: .*--profile reference/);
 });

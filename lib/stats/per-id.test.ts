@@ -48,7 +48,7 @@ test("skipping ids does not improve a summary, a gate or a table", async () => {
   const summary = summariseRun(run);
   expect(summary).toMatchObject({ scored: 16, missing: 4, success_rate: 0.5, metrics: { ssim: { n: 4 } } });
   expect(Object.values(summary.modes).map(({ ssim }) => +ssim.toFixed(12))).toEqual([1, 0.55, 0.6, 0.5]);
-  expect(benchSummaryText(summary)).toMatch(/Success rate: 50\.0+% \(16\/20 candidates; each id weighs 1\)/);
+  expect(benchSummaryText(summary)).toMatch(/Success rate: 50\.0+% \(16\/20 candidates; ids weighted equally\)/);
   expect(gate(run, "ssim < 0.75")).toEqual(["gate 'ssim < 0.75' failed: ssim is 0.5 in mode zero"]);
   expect(gate(run, "success_rate < 75%")).toEqual([expect.stringContaining("success_rate is 0.5")]);
   const latex = summaryLatex(run, { metrics: "ssim,success_rate" });
@@ -58,7 +58,7 @@ test("skipping ids does not improve a summary, a gate or a table", async () => {
   const dir = scratch();
   await writeTables(summary, dir, { decimals: 2 });
   expect((await readWorkbook(join(dir, "metrics.xlsx")))[0].rows.at(-1).slice(-5))
-    .toEqual([0.5, 0.5, 50, 50, "16/20 candidates; each id weighs 1"]);
+    .toEqual([0.5, 0.5, 50, 50, "16/20 candidates; ids weighted equally"]);
   await writeRunFolder(dir, run, summary, { gt_dir: null, pred_dir: "p" });
   expect(JSON.parse(readFileSync(join(dir, "run.json"), "utf8")).success_rate).toBe(50);
   expect(JSON.parse(readFileSync(join(dir, "metrics.json"), "utf8")).modes.zero.ssim).toBe(0.5);

@@ -173,7 +173,7 @@ describe("every item is counted", () => {
   test("a ground truth without an id is named beside the figures, wherever they are read", async () => {
     const cwd = await benchFolders(2);
     put(join(cwd, "gt/2.png"), await widget(9));
-    const named = /Success rate.*\nNo figure counts 2\.png/;
+    const named = /Success rate.*\nSkipped 2\.png/;
     expect((await benchIn(cwd)).stdout).toMatch(named);
     for (const name of ["pred", "./pred"]) expect((await inFolder(cwd)("stats", name)).stdout).toMatch(named);
   });
