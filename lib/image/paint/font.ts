@@ -20,7 +20,9 @@ const faces = new Map<string, Face>();
 
 /** Parses the bundled fonts, once. Await this before using a {@link Font}. Commands that draw nothing skip its cost. */
 export const loadFonts: () => Promise<void> = lazy(async () => {
-  const { parse } = (await import("opentype.js")).default;
+  const opentype = await import("opentype.js");
+  // The bundler picks the package's ES module, which has no default export. Node picks its CommonJS build.
+  const { parse } = opentype.default ?? opentype;
   for (const [name, file] of Object.entries(FILES)) {
     const bytes = new Uint8Array(readFileSync(join(shippedDir("fonts"), file)));
     faces.set(name, parse(bytes.buffer, { lowMemory: true }));
