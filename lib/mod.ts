@@ -53,7 +53,8 @@ export {
   type RunSummary,
   type StoreRecord,
   summariseRun,
-  summaryLatex, summaryMarkdown,
+  summaryLatex,
+  summaryMarkdown,
 } from "./kinds.ts";
 export { BrowserError, CodeError, type ErrorCode } from "./render/errors.ts";
 export { openRenderer } from "./render/open.ts";

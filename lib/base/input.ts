@@ -24,7 +24,8 @@ export async function* inputBytes(path: string, { verbatim }: InputOptions = {})
     const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       const mark = isFirstChunk ? chunk.toString("hex", 0, 3) : "";
-      if (isFirstChunk) utf16 = utf16Decoder(chunk); isFirstChunk = false;
+      if (isFirstChunk) utf16 = utf16Decoder(chunk);
+      isFirstChunk = false;
       if (utf16) yield Buffer.from(utf16.decode(chunk, { stream: true }));
       else yield mark === "efbbbf" && !verbatim ? chunk.subarray(3) : chunk;
     }

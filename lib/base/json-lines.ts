@@ -35,20 +35,18 @@ export async function* streamJsonLines<T>(
   for await (const batch of jsonLineBatches(path, schema, bytes)) yield* batch;
 }
 
-/** Like {@link streamJsonLines}, but yields batches. With `includesLine`, only the lines it accepts are parsed. */
+/** Like {@link streamJsonLines}, but yields batches. */
 export async function* jsonLineBatches<T>(
   path: string,
   schema: z.ZodType<T>,
   bytes: AsyncIterable<Uint8Array> = inputBytes(path),
-  includesLine?: (line: number) => boolean,
 ): AsyncGenerator<JsonLine<T>[]> {
   const name = inputName(path);
-  let mayOpenArray = includesLine === undefined;
+  let mayOpenArray = true;
   let arrayText: string | undefined;
   for await (const lines of lineBatches(withLineFeeds(bytes), MAX_TEXT_BYTES)) {
     const items: JsonLine<T>[] = [];
     for (const line of lines) {
-      if (includesLine?.(line.number) === false) continue;
       const where = `${name}, line ${line.number}`;
       const { text, error } = decodeLine(line);
       if (arrayText !== undefined) {

@@ -1,5 +1,5 @@
-import { Buffer } from "node:buffer";
 import { basename, extname } from "node:path";
+import { utf16Decoder } from "../base/input.ts";
 import type { Holds } from "./extract-code.ts";
 
 /** The extensions of files that hold code or a model's reply. */
@@ -21,6 +21,5 @@ export function stemOf(path: string): string {
 
 /** Decodes a file as UTF-8, or as UTF-16 if it starts with that byte order mark. */
 export function codeText(bytes: Uint8Array): string {
-  const mark = Buffer.from(bytes.subarray(0, 2)).toString("hex");
-  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
+  return (utf16Decoder(bytes) ?? new TextDecoder()).decode(bytes);
 }
