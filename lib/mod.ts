@@ -54,6 +54,7 @@ export {
   type StoreRecord,
   summariseRun,
   summaryLatex,
+  summaryMarkdown,
 } from "./kinds.ts";
 export { BrowserError, CodeError, type ErrorCode } from "./render/errors.ts";
 export { openRenderer } from "./render/open.ts";

@@ -81,7 +81,7 @@ async function conclude(
     reporter.log(
       "warn",
       code === PREDICTION_MISSING
-        ? `${counted(ids.length, "prediction")} had no image to judge: ${nameSome(ids)}`
+        ? `${counted(ids.length, "prediction")} gave no picture to judge: ${nameSome(ids)}`
         : `${counted(failed.length, "call")} failed with ${code}, such as ${id}: ${error!.message}`,
     );
   }

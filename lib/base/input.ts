@@ -24,9 +24,8 @@ export async function* inputBytes(path: string, { verbatim }: InputOptions = {})
     const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       const mark = isFirstChunk ? chunk.toString("hex", 0, 3) : "";
+      if (isFirstChunk) utf16 = utf16Decoder(chunk);
       isFirstChunk = false;
-      if (mark.startsWith("fffe")) utf16 = new TextDecoder("utf-16le");
-      if (mark.startsWith("feff")) utf16 = new TextDecoder("utf-16be");
       if (utf16) yield Buffer.from(utf16.decode(chunk, { stream: true }));
       else yield mark === "efbbbf" && !verbatim ? chunk.subarray(3) : chunk;
     }
@@ -106,4 +105,10 @@ export async function* lineBatches(chunks: AsyncIterable<Uint8Array>, maxBytes: 
     yield batch;
   }
   if (size > 0) yield [take(false)];
+}
+
+/** Returns a decoder if the bytes start with a UTF-16 byte order mark, which Windows tools write. */
+export function utf16Decoder([first, second]: Uint8Array): TextDecoder | undefined {
+  if (first === 0xff && second === 0xfe) return new TextDecoder("utf-16le");
+  if (first === 0xfe && second === 0xff) return new TextDecoder("utf-16be");
 }

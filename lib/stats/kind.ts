@@ -78,7 +78,7 @@ export interface Measure {
   maxDifference?: number;
   /** The factor by which LaTeX and Markdown tables multiply the value. */
   paperScale?: number;
-  /** Whether the measure only shows how complete the others are, and so does not affect the ranking. */
+  /** Whether the measure is shown but has no part in ranking the systems. */
   isSecondary?: boolean;
   /** Whether the measure is shown whatever `--metrics` says, because it counts failures that the others skip. */
   isRequired?: boolean;

@@ -174,7 +174,7 @@ test.each([
   [
     "ssim < 0.4",
     bench(sample("a", 1), { ...missingSample("b"), error_code: "unsupported", blocked: ["three"] }),
-    "lacks a library, and so has no picture, for 1 sample: b",
+    "1 sample failed to render because of a missing library: b",
   ],
   ["answer.yes > 0", judged(verdict("a", "no"), unread("b")), "1 of 2 replies gave no verdict"],
   ["count(answer == yes) > 0", judged(verdict("a", "no"), verdict("b", "maybe")), "the answers are no, maybe"],
