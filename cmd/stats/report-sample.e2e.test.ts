@@ -113,3 +113,18 @@ test("code that failed is counted by cause and shown as text, beside Design2Code
   await choose(".items .id");
   expect([await shown("dialog pre"), await page.title()]).toEqual([[readFileSync(code, "utf8")], "r · uieval report"]);
 });
+
+test("the texts that BlockMatch could not match are shown whole, also when the score was reused", async () => {
+  const cwd = scratch();
+  const missed = "order your seeds before the last frost has passed";
+  const html = (text) => `<!DOCTYPE html><html><body><h1>Fernhill</h1><p>${text}</p></body></html>`;
+  put(join(cwd, "gt/1.html"), html(missed));
+  put(join(cwd, "pred/1.html"), html("12345"));
+  for (const run of ["first", "reused"]) {
+    const flags = ["--metrics", "BlockMatch", "--offline", "--minimal", "--run", run];
+    expect((await uieval(["bench", "--gt_dir", "gt", "--pred_dir", "pred", ...flags], { cwd })).code).toBe(0);
+  }
+  const { shown, choose } = await report(cwd, ["reused"]);
+  await choose(".items .id");
+  expect(await shown("dialog p.quoted")).toEqual([missed, "12345"]);
+});

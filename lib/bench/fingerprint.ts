@@ -89,6 +89,7 @@ export function reusable(
     ...now,
     ...{ version, device, weights, status, scores, fills, refused },
     ...extraFieldsOf(meta),
+    ...meta.unmatched_texts && { unmatched_texts: meta.unmatched_texts },
     ...withNotes(meta.note_codes),
     profiles_differ: meta.profiles_differ,
     reason: images.pred?.error ? images.pred.reason : meta.reason,

@@ -47,6 +47,8 @@ export const sampleResult = z.object({
   fills: z.object({ black: scores, white: scores }).nullable(),
   /** The components of the reward. Code that fails to render has these too, and a reward of 0. */
   reward_parts: anObject<RewardParts>().optional(),
+  /** The text blocks that BlockMatch found on only one page. */
+  unmatched_texts: z.object({ missed: z.array(z.string()), added: z.array(z.string()) }).optional(),
   /** For each requested metric that is null, the reason. */
   refused: objectOf("reasons", isText) as z.ZodType<Partial<Record<MetricName, string>>>,
   /** The published tools' bugs that affect this sample, as text and as codes. */

@@ -60,6 +60,8 @@ export interface Compared {
 export interface ExtraFields {
   /** The breakdown of the reward. */
   reward_parts?: RewardParts;
+  /** The text blocks that BlockMatch found on only one page. They are stored for the report, and are not in answers. */
+  unmatched_texts?: { missed: string[]; added: string[] };
 }
 
 /** The complete definition of a metric. `metrics.ts` lists all of them. */

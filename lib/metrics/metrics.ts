@@ -99,7 +99,8 @@ export function toEvaluation(result: { scores: Scores } & ExtraFields, only?: re
     if (standsAlone) evaluation[name] = scores[name];
     else if (!omitsGroups) evaluation[group] = { ...evaluation[group] as Partial<Scores>, [name]: scores[name] };
   }
-  return metrics.some(({ fields }) => fields) ? { ...evaluation, ...extraFieldsOf(result) } : evaluation;
+  const hasFields = metrics.some(({ fields, standsAlone }) => fields && standsAlone);
+  return hasFields ? { ...evaluation, ...extraFieldsOf(result) } : evaluation;
 }
 
 /** Returns the scores and fields for code that failed to render, or undefined if none of the metrics defines any. */

@@ -81,7 +81,7 @@ test("the report's breakdown and reward parts weigh ids alike", async () => {
   const [skips, rewards] = await Promise.all(
     runs.map((run) => reportHtml([run], { metrics: run === runs[0] ? "ssim" : undefined })),
   );
-  expect(skips.match(/>50\.0%<small class="under">/g)).toHaveLength(2);
+  expect(skips.match(/>0\.500<small class="under">/g)).toHaveLength(2);
   expect(rewards).toMatch(/How much of the ground truth is there((?!<tr).)*>0\.625</s);
 });
 

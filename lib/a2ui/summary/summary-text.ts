@@ -4,6 +4,7 @@ import { formatUsd } from "../../providers/prices.ts";
 import { shardName } from "../../run/shard.ts";
 import { cellText, markdownTable, markdownText, type Table, textTable } from "../../stats/formats/table.ts";
 import { isSettled, type Result } from "../record.ts";
+import { failureCauses } from "./failure-causes.ts";
 import { awaitingRetry, passAtKTable, retriesTable, summaryNotes } from "./pass-rates.ts";
 import type { EvalSummary, ModelSummary } from "./summarise.ts";
 
@@ -125,44 +126,14 @@ function formatPasses(runs: Result[]): string {
 const MAX_CAUSES = 6;
 const MAX_EXAMPLE_LENGTH = 160;
 
-/**
- * Returns a line for each cause of one model's failures, commonest first, with a count, the prompts and an example.
- * No model writes this analysis, so it is free and the same every time.
- */
+/** Returns a line for each cause of one model's failures, commonest first, with a count, the prompts and an example. */
 function analyseFailures(results: Result[]): string[] {
-  const findings = results.filter(isSettled).flatMap((result) =>
-    [...causesOf(result)].map(([cause, example]) => ({ cause, example, prompt: result.id }))
-  );
-  const causes = [...groupBy(findings, ({ cause }) => cause)].sort(([, a], [, b]) => b.length - a.length);
-  const lines = causes.slice(0, MAX_CAUSES).map(([cause, cases]) => {
-    const prompts = nameSome([...new Set(cases.map(({ prompt }) => prompt))], 3);
-    const example = cases[0].example.replace(/\s+/g, " ");
-    const short = example.length > MAX_EXAMPLE_LENGTH ? example.slice(0, MAX_EXAMPLE_LENGTH) + "…" : example;
-    return `${cause}: ${counted(cases.length, "reply", "replies")} (${prompts}). For example: ${short}`;
+  const causes = failureCauses(results);
+  const lines = causes.slice(0, MAX_CAUSES).map(({ cause, replies, example }) => {
+    const prompts = nameSome([...new Set(replies.map(({ id }) => id))], 3);
+    const oneLine = example.replace(/\s+/g, " ");
+    const short = oneLine.length > MAX_EXAMPLE_LENGTH ? oneLine.slice(0, MAX_EXAMPLE_LENGTH) + "…" : oneLine;
+    return `${cause}: ${counted(replies.length, "reply", "replies")} (${prompts}). For example: ${short}`;
   });
   return causes.length > MAX_CAUSES ? [...lines, `and ${counted(causes.length - MAX_CAUSES, "rarer cause")}`] : lines;
-}
-
-/** Maps each distinct cause of a reply's failure to its first example. */
-function causesOf({ outcome, errors = [], reasons, grade }: Result): Map<string, string> {
-  switch (outcome) {
-    case "invalid":
-      return new Map(
-        errors.toReversed().map(({ code, message }) => [`Invalid, ${code.replaceAll("_", " ")}`, message]),
-      );
-    case "checks_failed":
-      return new Map([["Missed what the prompt requires", reasons[0]]]);
-    case "graded_failed": {
-      const worst = ["critical", "significant", "minor"]
-        .flatMap((name) => grade?.issues.find(({ severity }) => severity === name) ?? [])[0];
-      const cause = worst ? `Graded down, ${worst.severity}` : "Graded down";
-      return new Map([[cause, worst?.issue || (reasons[0] ?? "no reason given")]]);
-    }
-    case "truncated":
-      return new Map([["Cut off", `${reasons[0]}; --max-tokens raises it`]]);
-    case "empty":
-      return new Map([["Empty", reasons[0]]]);
-    default:
-      return new Map();
-  }
 }

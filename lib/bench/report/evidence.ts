@@ -20,8 +20,6 @@ export interface Evidence extends ExtraFields {
   pictures: Map<MetricName, string>;
   /** The words that OCR read in only one of the images, and the number that it read in both. */
   words?: { missed: string[]; added: string[]; shared: number };
-  /** The text blocks that BlockMatch found on only one of the pages. */
-  unmatched_texts?: { missed: string[]; added: string[] };
   /** For each metric that could not be computed, the reason. */
   refused?: Partial<Record<string, string>>;
 }

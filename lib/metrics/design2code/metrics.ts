@@ -56,6 +56,8 @@ const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 const area = ({ box }: Block) => box[2] * box[3];
 const quotient = (part: number, whole: number) => whole > 0 ? Number((part / whole).toFixed(6)) : 0;
 
+const MAX_UNMATCHED_TEXTS = 100;
+
 const BLOCK_MATCH = defineMetric({
   ...SHARED,
   name: "BlockMatch",
@@ -66,6 +68,12 @@ const BLOCK_MATCH = defineMetric({
     const part = sum(pairs.flatMap(({ gt, pred }) => [gt, pred]).map(area));
     const whole = sum([...gt, ...pred].map(area));
     return { ...result, part, whole, score: quotient(part, whole) };
+  },
+  fields({ matching }) {
+    const matched = new Set(matching.pairs.flatMap(({ gt, pred }) => [gt, pred]));
+    const unmatchedTexts = (blocks: Block[]) =>
+      blocks.filter((block) => !matched.has(block)).slice(0, MAX_UNMATCHED_TEXTS).map(({ text }) => text);
+    return { unmatched_texts: { missed: unmatchedTexts(matching.gt), added: unmatchedTexts(matching.pred) } };
   },
   bugs: ({ bugs }) => bugs,
   figure: ({ pages, matching, part, whole }) =>
