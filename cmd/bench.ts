@@ -5,6 +5,7 @@ import type { Shard } from "../lib/run/shard.ts";
 import {
   badPerMetricOption,
   catastrophicMinOption,
+  collect,
   type CommonFlags,
   decimalsOption,
   integer,
@@ -15,12 +16,27 @@ import {
   subcommand,
 } from "./cli/flags.ts";
 import { failIfOption, type GateFlags, junitOption, modeOption } from "./cli/gates.ts";
+import { addGenerationFlags, type GenerationFlags, MODEL_HELP, refuseJobFlags } from "./cli/generate-flags.ts";
+import { addProviderFlags } from "./cli/model-flags.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../lib/generate/defaults.ts";
 import { refuseRenderOptions, type RenderOptions } from "../lib/render/settings.ts";
 import { addRenderFlags } from "./cli/render-flags.ts";
 import { addScoringFlags, type ScoringFlags } from "./cli/scoring-flags.ts";
 import { gtColumnOption, idColumnOption, predColumnOption, splitOption, type TableFlags } from "./cli/table-flags.ts";
 
-export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, ScoringFlags, RenderOptions, TableFlags {
+export interface BenchFlags
+  extends
+    CommonFlags,
+    GateFlags,
+    ReportFlags,
+    ScoringFlags,
+    RenderOptions,
+    TableFlags,
+    Omit<GenerationFlags, "env" | "grace"> {
+  model?: string[];
+  callTimeout?: number;
+  predRun?: string;
+  round?: number;
   dryRun?: boolean;
   out?: string;
   runName?: string;
@@ -47,6 +63,8 @@ export interface BenchFlags extends CommonFlags, GateFlags, ReportFlags, Scoring
 const FOLDER_FLAGS = [
   "gtDir",
   "predDir",
+  "predRun",
+  "model",
   "predName",
   "evalDir",
   "outputDir",
@@ -60,6 +78,7 @@ const FOLDER_FLAGS = [
   "split",
   "dryRun",
 ];
+const NOT_FOR_GENERATED = ["predDir", "predName", "predColumn", "skipEval", "out", "runName"];
 const NOT_FOR_ONE_PAIR = [...FOLDER_FLAGS, "pairs", "shard"];
 
 function option(flags: string, description: string, conflicts: string[]): Option {
@@ -72,6 +91,7 @@ export function addBench(program: Command): void {
     "bench",
     "Score predicted UIs (screenshots or code) against their ground truths, with 12 image metrics by default.",
     [
+      "uieval bench --gt_dir data --model gpt-6-luna --model my-finetune@http://localhost:8000/v1 --max-cost 20",
       "uieval bench --gt_image gt.png --pred_image reply.md",
       "uieval bench --gt_image gt.png --pred_image pred.png",
       "uieval bench --gt_dir gt --pred_dir predictions",
@@ -87,12 +107,26 @@ export function addBench(program: Command): void {
     .addOption(option("--pred-image <file>", "the prediction to compare with --gt-image", NOT_FOR_ONE_PAIR))
     .option("--gt-dir <dir>", "the ground truths: a folder of images, pages or sample folders, a table, or a data set")
     .option("--pred-dir <dir>", "the predictions: a folder of images, code or sample folders, or a table of replies")
+    .addOption(
+      option("--model <name>", `generate the predictions, and compare models if repeated: ${MODEL_HELP}`, [
+        ...NOT_FOR_GENERATED,
+        "predRun",
+        "shard",
+        "outputDir",
+      ]).argParser(collect),
+    ).addOption(option("--pred-run <run>", "score the replies of a generate run", [...NOT_FOR_GENERATED, "dryRun"]))
+    .option("--round <n>", "with --pred-run, score up to this round of revision (default: the last)", integer(0))
     .option("--pred-name <path>", "the prediction file in each sample folder; * is a wildcard (default: output.png)")
     .addOption(gtColumnOption())
     .addOption(predColumnOption())
     .addOption(idColumnOption())
     .addOption(splitOption())
-    .addOption(option("--dry-run", "print the samples as --pairs lines without scoring", ["skipEval", "failIf"]))
+    .addOption(
+      option("--dry-run", "print the samples as --pairs lines or, with --model, the cost; score nothing", [
+        "skipEval",
+        "failIf",
+      ]),
+    )
     .option("--expect <n>", "fail unless there are exactly n ground truths", integer(1))
     .addOption(
       option(
@@ -111,7 +145,10 @@ export function addBench(program: Command): void {
     .option("--minimal", "skip the metrics' pictures and the HTML report")
     .addOption(badPerMetricOption())
     .addOption(catastrophicMinOption())
-    .option("--eval-dir <dir>", "folder for the per-sample files (default: beside the predictions)")
+    .option(
+      "--eval-dir <dir>",
+      "folder for the per-sample files (default: beside the predictions; uieval-results for generated ones)",
+    )
     .option("--output-dir <dir>", "folder for the tables and the report (default: .analysis in --eval-dir)")
     .option("--out <dir>", "write all output to a run directory in this folder, as widget2code-bench 1.1.0 does")
     .option("--run-name <name>", "name of the run directory (default: the predictions' name and the time)")
@@ -126,7 +163,17 @@ export function addBench(program: Command): void {
     .addOption(junitOption())
     .addOption(modeOption())
     .addOption(new Option("--bad-workers <n>", "ignored").hideHelp());
-  addRenderFlags(command).action(dispatch);
+  addRenderFlags(command);
+  const generalFlags = command.options.length;
+  addGenerationFlags(command, "With --model:");
+  addProviderFlags(command, { timeout: DEFAULT_TIMEOUT_SECONDS, timeoutFlag: "--call-timeout" });
+  command.action((flags: BenchFlags) => {
+    const isGiven = (option: Option) => command.getOptionValueSource(option.attributeName()) === "cli";
+    const modelFlag = command.options.slice(generalFlags).find(isGiven);
+    if (modelFlag && !flags.model) throw new ValidationError(`${modelFlag.long} needs --model`);
+    refuseJobFlags(flags, command);
+    return dispatch(flags, command);
+  });
 
   program.command(WORKER_COMMAND, { hidden: true }).action(() =>
     import("../lib/bench/pool/bench-worker.ts").then(() => {})
@@ -141,6 +188,14 @@ async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
   if (gtImage && predImage) return (await import("./bench/score.ts")).scoreOne({ ...pairFlags, gtImage, predImage });
   if (gtImage || predImage) throw new ValidationError("scoring a single pair needs both --gt_image and --pred_image");
   if (pairs) return (await import("./bench/score.ts")).scorePairs({ ...pairFlags, pairs });
+  if (flags.round !== undefined && flags.predRun === undefined) throw new ValidationError("--round needs --pred_run");
+  const { model, predRun } = flags;
+  if (model || predRun !== undefined) {
+    if (!gtDir) throw new ValidationError(`${model ? "--model" : "--pred_run"} needs --gt_dir`);
+    const { scoreModels, scoreRun } = await import("./bench/generated.ts");
+    const complete = { ...flags, gtDir, store: flags.store! };
+    return model ? scoreModels({ ...complete, model }) : scoreRun({ ...complete, predRun: predRun! });
+  }
   if (flags.skipEval && predDir) {
     refuseRenderOptions(flags, "--skip_eval renders nothing");
     return (await import("./bench/skip-eval.ts")).skipEval({ ...flags, predDir });
@@ -150,5 +205,7 @@ async function dispatch(flags: BenchFlags, command: Command): Promise<void> {
     const { listPairs, scoreFolders } = await import("./bench/score.ts");
     return (flags.dryRun ? listPairs : scoreFolders)({ ...flags, gtDir, predDir });
   }
-  throw new ValidationError("nothing to score: pass --gt_dir and --pred_dir, --gt_image and --pred_image, or --pairs");
+  throw new ValidationError(
+    "nothing to score: pass --gt_dir with --pred_dir or --model, --gt_image and --pred_image, or --pairs",
+  );
 }

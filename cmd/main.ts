@@ -6,6 +6,7 @@ import { addBench } from "./bench.ts";
 import { examplesText } from "./cli/flags.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
+import { addGenerate } from "./generate.ts";
 import { addJudgeBatch } from "./judge-batch.ts";
 import { addJudge } from "./judge.ts";
 import { addModels } from "./models.ts";
@@ -19,6 +20,7 @@ const program = new Command("uieval")
   .addHelpText(
     "after",
     examplesText([
+      "uieval bench --gt_dir data --model gpt-6-luna --max-cost 20",
       "uieval bench --gt_dir gt --pred_dir predictions",
       "uieval render reply.md --out renders",
       "uieval serve --port 8000",
@@ -30,6 +32,7 @@ const program = new Command("uieval")
     ]),
   );
 addBench(program);
+addGenerate(program);
 addRender(program);
 addServe(program);
 addJudge(program);

@@ -23,6 +23,8 @@ export type { ScoringOptions } from "./bench/pool/scorer.ts";
 export type { AnswerOptions, TypedAnswer } from "./judge/answers/format.ts";
 export { parseAnswer } from "./judge/answers/read-answer.ts";
 export { type BatchOptions, type BatchRequest, judgeBatch } from "./judge/judge-batch.ts";
+export { type Candidate, generate } from "./generate/generate.ts";
+export type { GenerateOptions } from "./generate/plan.ts";
 export type { ImageFile } from "./image/decode.ts";
 export type { Profile } from "./metrics/metric.ts";
 export { ALL_METRICS, type MetricName, METRICS, type Scores } from "./metrics/metrics.ts";

@@ -17,7 +17,7 @@ const LAYERS = [
   ["inputs", "calls"],
   ["stats"],
   ["report"],
-  ["bench", "judge", "a2ui", "doctor"],
+  ["bench", "generate", "judge", "a2ui", "doctor"],
   ["kinds.ts", "serve"],
   ["mod.ts", "cmd"],
 ];

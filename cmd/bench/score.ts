@@ -1,14 +1,17 @@
 import process from "node:process";
 import { ValidationError } from "../../lib/base/errors.ts";
+import type { Reporter } from "../../lib/base/reporter.ts";
 import { counted } from "../../lib/base/text.ts";
+import type { BenchResult } from "../../lib/bench/bench.ts";
 import { benchPair } from "../../lib/bench/sources/loose-pairs.ts";
 import type { Outcome } from "../../lib/bench/summary/modes.ts";
 import { ALL_METRICS, definitionsOf, evaluationOfFailure, toEvaluation } from "../../lib/metrics/metrics.ts";
+import { describeGaps } from "../../lib/run/gaps.ts";
 import { shardName, takeShard, WHOLE_RUN } from "../../lib/run/shard.ts";
 import type { Item } from "../../lib/stats/kind.ts";
 import type { BenchFlags } from "../bench.ts";
 import { consoleReporter } from "../cli/console.ts";
-import { readGates } from "../cli/gates.ts";
+import { type Gates, readGates } from "../cli/gates.ts";
 import { interruption } from "../cli/interrupt.ts";
 import { print, printJson, setExit } from "../cli/output.ts";
 import { deviceOf, warnOfDepartures } from "../cli/scoring-flags.ts";
@@ -22,18 +25,24 @@ import { tableDecimals } from "../../lib/bench/defaults.ts";
 export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir: string }): Promise<void> {
   const { options, gates } = await prepare(flags);
   // Imported here so that scoring a single pair, which scripts do in a loop, starts faster.
-  const [{ bench }, { benchSummaryText }] = await Promise.all([
-    import("../../lib/bench/bench.ts"),
-    import("../../lib/bench/summary/summary-text.ts"),
-  ]);
+  const { bench } = await import("../../lib/bench/bench.ts");
   const signal = interruption();
-  const { summary, samples, complete } = await bench({ ...options, signal });
+  await printFolderResult(await bench({ ...options, signal }), flags, { gates, reporter: options.reporter, signal });
+}
+
+/** Prints a run's summary, sets the exit status and tests the gates. */
+export async function printFolderResult(
+  { summary, samples, complete, gaps }: BenchResult,
+  flags: BenchFlags,
+  { gates, reporter, signal }: { gates: Gates; reporter: Reporter; signal: AbortSignal },
+): Promise<void> {
+  const { benchSummaryText } = await import("../../lib/bench/summary/summary-text.ts");
   const wasStopped = signal.aborted && !complete;
   const { shard } = flags;
   if (shard && shard.count > 1) summary.caveats.push(`These means cover only shard ${shardName(shard)}`);
   await (flags.json ? printJson(summary) : print(benchSummaryText(summary, { decimals: tableDecimals(flags) })));
   if (!complete) setExit("incomplete");
-  gates.enforce({ kind: "bench", items: samples, wasStopped }, options.reporter);
+  gates.enforce({ kind: "bench", items: samples, unfinished: describeGaps(gaps), wasStopped }, reporter);
 }
 
 /** `--dry-run`: prints the samples as `--pairs` lines. */
@@ -106,7 +115,7 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
 }
 
 /** Checks the gates, and converts the flags to library options. Only `device` and `reporter` need converting. */
-async function prepare<Flags extends BenchFlags>(flags: Flags) {
+export async function prepare<Flags extends BenchFlags>(flags: Flags) {
   const { metrics } = withProtocol(flags).selection;
   const reporter = consoleReporter(flags.logLevel);
   warnOfDepartures(flags, reporter);

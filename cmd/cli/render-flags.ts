@@ -9,7 +9,7 @@ import {
 import { positive } from "./flags.ts";
 
 /** Adds the flags shared by every command that renders code. They correspond to the library's `RenderOptions`. */
-export function addRenderFlags(command: Command): Command {
+export function addRenderFlags(command: Command, timeoutFlag = "--timeout"): Command {
   const preset = new Option("--preset <name>", "render like a published benchmark's script (default: auto)");
   const fonts = new Option("--fonts <set>", "use uieval's bundled fonts or the system's (default: bundled)");
   return command.optionsGroup("Rendering code:")
@@ -21,7 +21,7 @@ export function addRenderFlags(command: Command): Command {
     .option("--preflight", "apply Tailwind's base styles to every component")
     .option("--assets <dir>", "let every page load files from this folder")
     .option("--packages <dir>", "resolve imports and CDN URLs from this node_modules folder")
-    .option("--timeout <seconds>", `time limit for each item (default: ${DEFAULT_TIMEOUT_SECONDS})`, positive)
+    .option(`${timeoutFlag} <seconds>`, `time limit for each item (default: ${DEFAULT_TIMEOUT_SECONDS})`, positive)
     .addOption(fonts.choices(FONT_SETS))
     .addOption(browserOption());
 }

@@ -69,7 +69,7 @@ function everyCommand(command: Command): Command[] {
 
 /** Matches the flags that name what is measured. For other flags the last value wins, which wrapper scripts rely on. */
 const INPUT_FLAG =
-  /^--(model|eval-model|answer|rubric-file|preferred|requests|images|pairs|meta|catalog|group-by|cluster|prompt|\S*prompts?-file|(gt|pred)-\w+)$/;
+  /^--(model|eval-model|answer|rubric-file|preferred|requests|images|pairs|meta|catalog|group-by|cluster|prompt|template|tasks|system-file|\S*prompts?-file|(gt|pred)-\w+)$/;
 
 /** Refuses two values for an input flag, because taking the last would silently ignore the first. */
 function refuseRepeats(command: Command): void {

@@ -1,13 +1,20 @@
 // Turns the samples of `bench` runs into requests. It is in cmd/ because no feature may import another.
+import { readFileSync } from "node:fs";
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { counted, nameSome } from "../../lib/base/text.ts";
+import { withoutThinking } from "../../lib/base/thinking.ts";
 import type { Side } from "../../lib/bench/result.ts";
 import type { BenchItem } from "../../lib/bench/summary/summary.ts";
+import { templateNames, type Values } from "../../lib/calls/template.ts";
+import { readDataRows } from "../../lib/inputs/data-rows.ts";
 import { PREDICTION_MISSING } from "../../lib/judge/defaults.ts";
 import type { JudgeRequest, RequestList } from "../../lib/judge/requests.ts";
+import { withTemplate } from "../../lib/judge/template.ts";
 import { loadRuns } from "../../lib/kinds.ts";
-import { candidateId, fullRecord } from "../../lib/stats/kind.ts";
+import { codeText } from "../../lib/render/code-names.ts";
+import { hashOfFile } from "../../lib/run/identity.ts";
+import { candidateId, fullRecord, type LoadedRun } from "../../lib/stats/kind.ts";
 
 interface ImageFile {
   path?: string | null;
@@ -21,7 +28,7 @@ interface ImageFile {
 export async function benchRequests(
   names: string[],
   prompt: string,
-  options: { store: string; reporter: Reporter },
+  options: { store: string; reporter: Reporter; isTemplate?: boolean },
 ): Promise<RequestList> {
   if (names.length > 2) throw new ValidationError("--bench takes one run, or two to compare");
   const runs = await loadRuns(names, { ...options, kind: "bench" });
@@ -48,7 +55,7 @@ export async function benchRequests(
       ? `The shares leave out ${counted(count, "id")} for which ${"AB"[i]} (${name}) has no prediction`
       : [];
   });
-  return {
+  const list = {
     requests: pairs.map(({ id, samples }) => ({ id, prompt, meta: { sample: samples[0].id }, ...imagesOf(samples) })),
     sharedPrompt: prompt,
     follows: runs.map(({ name }) => name).join(" "),
@@ -56,6 +63,51 @@ export async function benchRequests(
       ? [...missing, `Skipped ${counted(unshared.length, "id")} that only one run has: ${nameSome(unshared)}`]
       : missing,
   };
+  if (!options.isTemplate) return list;
+  const samplesById = new Map(pairs.map(({ id, samples }) => [id, samples]));
+  const valuesOf = await sampleValues(runs[0], templateNames(prompt), samplesById.values().next().value!);
+  return withTemplate(list, prompt, ({ id }) => valuesOf(samplesById.get(id)!), options.reporter);
+}
+
+/**
+ * Returns a function that gives a template's values for a sample: its fields, and its code as `code` or, for two runs, as
+ * `code_a` and `code_b`. Records hold only short fields, so longer ones are read from the data set again.
+ */
+async function sampleValues(
+  run: LoadedRun,
+  names: string[],
+  example: BenchItem[],
+): Promise<(samples: BenchItem[]) => Values> {
+  const codeNames = example.length > 1 ? ["code_a", "code_b"] : ["code"];
+  if (example.length > 1 && names.includes("code")) {
+    throw new ValidationError("--template: with two runs, use {{code_a}} and {{code_b}} in place of {{code}}");
+  }
+  const { gt_dir, split, gt_column, id_column } =
+    run.runRecords.at(-1)?.settings as Record<string, string | undefined> ?? {};
+  const fieldNames = names.filter((name) => name !== "id" && !codeNames.includes(name));
+  const source = { gtDir: gt_dir, split, gtColumn: gt_column, idColumn: id_column };
+  const ids = run.items.map(({ id }) => id);
+  const rows = gt_dir && fieldNames.length > 0 ? (await readDataRows(source, { names: fieldNames, ids })).rows : [];
+  const rowById = new Map(rows.map((row) => [row.id, row]));
+  return (samples) => {
+    const [{ id, meta, gt_sha256 }] = samples;
+    const row = rowById.get(id);
+    if (row && gt_sha256 && hashOfFile(row.truth!.path) !== gt_sha256) {
+      throw new ValidationError(`${gt_dir} has changed since ${run.name} was scored. Run \`uieval bench\` again`);
+    }
+    const codes = codeNames.flatMap((name, i) => names.includes(name) ? [[name, readCode(samples[i])]] : []);
+    return { ...meta, ...row?.values, id, ...Object.fromEntries(codes) };
+  };
+}
+
+/** Returns a prediction's code or whole reply, without the model's thinking. */
+function readCode({ id, renders, pred_sha256 }: BenchItem): string {
+  const path = renders?.pred?.code;
+  if (!path) throw new ValidationError(`--template uses the code, but the prediction for ${id} is an image`);
+  if (hashOfFile(path) !== pred_sha256) {
+    throw new ValidationError(`${path} has changed since it was scored. Run \`uieval bench\` again`);
+  }
+  return withoutThinking(codeText(readFileSync(path))).trim();
 }
 
 function imagesOf(samples: BenchItem[]): Pick<JudgeRequest, "images" | "recordedHashes" | "fixed" | "error"> {

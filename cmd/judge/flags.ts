@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { IMAGE_DETAILS, REASONING_EFFORTS } from "../../lib/calls/defaults.ts";
+
 import { EXAMPLE_NAMES } from "../../lib/judge/defaults.ts";
 import type { RequestSource } from "../../lib/judge/requests.ts";
 import type { JudgeModelOptions } from "../../lib/judge/settings.ts";
 import type { SwapLabels } from "../../lib/judge/swap.ts";
 import type { AnswerFlags } from "../cli/answer-flags.ts";
-import { collect, type CommonFlags, graceOption, integer, nonNegative, storeOption } from "../cli/flags.ts";
+import { collect, type CommonFlags, graceOption, integer, storeOption } from "../cli/flags.ts";
 import type { GateFlags } from "../cli/gates.ts";
-import { addProviderFlags, type MoneyFlags, type ProviderFlags } from "../cli/model-flags.ts";
+import { addProviderFlags, addSamplingFlags, type MoneyFlags, type ProviderFlags } from "../cli/model-flags.ts";
 
 /** The flags that `judge` and `judge-batch` share. */
 export interface JudgingFlags
@@ -21,6 +21,7 @@ export interface JudgingFlags
     RequestSource {
   model?: string[];
   bench?: string[];
+  template?: string;
   example?: typeof EXAMPLE_NAMES[number];
   printExample?: typeof EXAMPLE_NAMES[number];
   repeat?: number;
@@ -48,14 +49,19 @@ export function addRequestFlags(command: Command): Command {
         .argParser(collect).conflicts(["requests", "images", "image"]),
     )
     .option("--prompt <text>", "the prompt, for requests that have none")
-    .addOption(new Option("--prompt-file <file>", "read that prompt from a file").conflicts("prompt"))
+    .addOption(new Option("--prompt-file <file>", "read that prompt from a file").conflicts("prompt")).addOption(
+      new Option(
+        "--template <file>",
+        "a prompt in which {{NAME}} is a request's field or, with --bench, its code or a field of the data set",
+      ).conflicts(["prompt", "promptFile", "example"]),
+    )
     .addOption(
       new Option("--example <name>", "use a built-in prompt and its answer type").choices(EXAMPLE_NAMES)
         .conflicts(["prompt", "promptFile"]),
     )
     .addOption(
       new Option("--print-example <name>", "print a built-in prompt and exit").choices(EXAMPLE_NAMES)
-        .conflicts(["model", "example", "requests", "images", "image", "bench", "prompt", "promptFile"]),
+        .conflicts(["model", "example", "requests", "images", "image", "bench", "prompt", "promptFile", "template"]),
     )
     .option("--repeat <n>", "send each request n times, and report the majority and the agreement", integer(1, 1000))
     .option("--swap", "send each pair of images in both orders, and map the answers back")
@@ -71,32 +77,17 @@ export function addRequestFlags(command: Command): Command {
 }
 
 export function addModelFlags(command: Command): Command {
-  return addProviderFlags(
+  addProviderFlags(
     command.option(
       "--model <name>",
       "the judge, as NAME or PROVIDER/NAME (openai, anthropic, gemini, azure, bedrock or vertex); repeat the flag for a panel",
       collect,
     ),
-  )
-    .option(
-      "--max-tokens <n|auto>",
-      "the most tokens in a reply (default: 8000 if the model thinks, else 300)",
-      maxTokens,
-    )
-    .option(
-      "--temperature <t|none>",
-      "the sampling temperature, or none to send none (default: 0 if the model takes one)",
-      temperature,
-    )
-    .option("--structured", "ask the provider for JSON that fits --answer or the rubric, with a rationale first")
-    .addOption(
-      new Option("--reasoning-effort <level>", "how hard the model thinks (OpenAI only)").choices(REASONING_EFFORTS),
-    )
-    .addOption(
-      new Option("--image-detail <level>", "the resolution at which it sees images (OpenAI only)").choices(
-        IMAGE_DETAILS,
-      ),
-    );
+  );
+  return addSamplingFlags(command, {
+    maxTokens: "8000 if the model thinks, else 300",
+    temperature: "0 if the model takes one",
+  }).option("--structured", "ask the provider for JSON that fits --answer or the rubric, with a rationale first");
 }
 
 export function addRunFlags(command: Command): Command {
@@ -107,14 +98,6 @@ export function addRunFlags(command: Command): Command {
     .option("--redo-changed", "with --resume, resend the requests whose prompt or images have changed")
     .addOption(graceOption())
     .option("--summary <file>", "write the counts, tokens and cost to this file, as JSON");
-}
-
-function maxTokens(text: string): number | "auto" {
-  return text.toLowerCase() === "auto" ? "auto" : integer(1)(text);
-}
-
-function temperature(text: string): number | "none" {
-  return text.toLowerCase() === "none" ? "none" : nonNegative(text);
 }
 
 function swapLabels(text: string): SwapLabels {

@@ -1,11 +1,19 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { nameSome } from "../../lib/base/text.ts";
+import { templateNames } from "../../lib/calls/template.ts";
 import { type AnswerOptions, resolveFormat } from "../../lib/judge/answers/format.ts";
 import { EXAMPLES } from "../../lib/judge/examples.ts";
 import { optionsOfJudges, planPanel } from "../../lib/judge/panel.ts";
-import { readPrompt, readRequests, type RequestList, requirePrompt } from "../../lib/judge/requests.ts";
+import {
+  type JudgeRequest,
+  readPrompt,
+  readRequests,
+  type RequestList,
+  requirePrompt,
+} from "../../lib/judge/requests.ts";
 import { describeSwap } from "../../lib/judge/swap.ts";
+import { withTemplate } from "../../lib/judge/template.ts";
 import { answerOptions } from "../cli/answer-flags.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { openDestination } from "../cli/destination.ts";
@@ -54,7 +62,23 @@ async function resolveAnswerOptions(flags: JudgingFlags): Promise<AnswerOptions>
   return { ...given, answer, rubric };
 }
 
+async function loadTemplated(flags: JudgingFlags, path: string, reporter: Reporter): Promise<RequestList> {
+  const template = requirePrompt(await readPrompt({ promptFile: path }));
+  if (flags.bench) {
+    const { benchRequests } = await import("./bench-pairs.ts");
+    return await benchRequests(flags.bench, template, { store: flags.store, reporter, isTemplate: true });
+  }
+  const list = await readRequests({ ...flags, prompt: template });
+  // A request's own prompt is one more field.
+  const valuesOf = ({ id, prompt, meta }: JudgeRequest) => ({ id, ...prompt !== template && { prompt }, ...meta });
+  if (!templateNames(template).includes("prompt") && list.requests.some(({ prompt }) => prompt !== template)) {
+    reporter.log("warn", "the requests' own prompts are not sent, since the template does not use {{prompt}}");
+  }
+  return withTemplate(list, template, valuesOf, reporter);
+}
+
 async function loadRequests(flags: JudgingFlags, reporter: Reporter): Promise<RequestList> {
+  if (flags.template !== undefined) return await loadTemplated(flags, flags.template, reporter);
   const example = flags.example && EXAMPLES[flags.example];
   const source = { ...flags, ...example && { prompt: example.prompt } };
   const list = flags.bench

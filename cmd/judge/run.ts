@@ -8,12 +8,11 @@ import { quoteLive } from "../../lib/calls/live.ts";
 import { judgeInBatches, judgeLive, type JudgingEnded } from "../../lib/judge/call-judges.ts";
 import { PREDICTION_MISSING } from "../../lib/judge/defaults.ts";
 import { EXAMPLES } from "../../lib/judge/examples.ts";
-import { panelQuote } from "../../lib/judge/panel.ts";
 import { JudgeRun } from "../../lib/judge/run.ts";
 import { judgeItem } from "../../lib/judge/summary/item.ts";
 import { runUsage, usageText } from "../../lib/judge/usage-summary.ts";
 
-import type { Quote } from "../../lib/providers/prices.ts";
+import { type Quote, quoteByModel } from "../../lib/providers/prices.ts";
 import { BusyError } from "../../lib/run/lock.ts";
 import { announceInterruption, interruptedStatus } from "../cli/interrupt.ts";
 import { printJson, setExit, write } from "../cli/output.ts";
@@ -30,7 +29,7 @@ export async function live(flags: JudgeFlags): Promise<void> {
   if (flags.dryRun) {
     const quotes: [string, Quote][] = [];
     for (const judge of judges) quotes.push([judge.options.model, await quoteLive(JudgeRun, judge)]);
-    return printJson(panelQuote(quotes));
+    return printJson(quoteByModel(quotes));
   }
   announceInterruption(signal, flags.grace, reporter);
   const outcome = await judgeLive(judges, printJson);
@@ -42,7 +41,7 @@ export async function batch(flags: JudgeBatchFlags): Promise<void> {
   if (flags.printExample) return write(EXAMPLES[flags.printExample].prompt);
   const prepared = await prepare(flags);
 
-  if (flags.dryRun) return printJson(panelQuote(await quoteBatches(JudgeRun, prepared.judges)));
+  if (flags.dryRun) return printJson(quoteByModel(await quoteBatches(JudgeRun, prepared.judges)));
   const stillPending = (why: string) => {
     prepared.reporter.log("info", `${why}; the same command collects the results later`);
     setExit("pending");

@@ -9,8 +9,8 @@ import { counted, nameSome } from "../base/text.ts";
 import { DEFAULT_PRED_NAME } from "../inputs/prediction-files.ts";
 import type { Inputs } from "../inputs/samples.ts";
 import type { MetricName } from "../metrics/metrics.ts";
-import { itemName } from "../run/gaps.ts";
-import { compareItems } from "../run/identity.ts";
+import { type Gaps, itemName } from "../run/gaps.ts";
+import { compareItems, keyOf } from "../run/identity.ts";
 import { type Shard, shardName, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
 import { type AnalysisOptions, ROOT_WORKBOOK, writeAnalysis } from "./outputs/analysis.ts";
@@ -30,8 +30,9 @@ import { fileStamp, tableHash, writeSampleIndex } from "./outputs/sample-files.t
 import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { openScorer, type Scorer } from "./pool/scorer.ts";
 import { isIncomplete, metricErrors, type SampleResult, type Side } from "./result.ts";
-import { scoreSample } from "./score-sample.ts";
+import { type ScoredSample, scoreSample } from "./score-sample.ts";
 import { type FolderSource, listSamples } from "./sources/folders.ts";
+import { roundScorer } from "./sources/generated.ts";
 import { commonProvenance } from "./summary/provenance.ts";
 import { type BenchSummary, runOfSamples, summariseBench } from "./summary/summary.ts";
 
@@ -56,7 +57,8 @@ export interface BenchResult {
   /** Each sample's result, sorted by id. */
   samples: SampleResult[];
   /** Whether every sample got every requested metric, and none failed for lack of a library in the renderer. */
-  complete: boolean;
+  complete: boolean; /** The samples that were not scored because their replies have not been generated. */
+  gaps: Gaps;
 }
 
 /**
@@ -93,18 +95,26 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
     await saveSampleIndex(allSamples, inputs, evalDir, options);
     // `--skip_eval` with `--output_dir` does not rewrite this copy, which would otherwise keep the last run's scores.
     await removeFile(join(evalDir, ROOT_WORKBOOK));
-    samples = await benchSamples(shardSamples, scorer, (result) => journal?.append({ ...result }), options);
+    samples = await benchSamples(shardSamples, scorer, (result) => journal?.append({ ...result }), {
+      ...options,
+      evalDir,
+    });
   } finally {
     journal?.close();
     await scorer.close();
   }
 
+  const done = new Set(samples.map(keyOf));
+  const unfinished = shardSamples.filter((sample) => !done.has(keyOf(sample)));
+  for (const { sampleDir } of unfinished) await new EvaluationFolder(sampleDir).clear();
+  const gaps = { shards: [], items: unfinished.map(itemName) };
   reportRun(samples, reporter);
   const provenance = commonProvenance(samples.map((sample) => [`sample ${sample.id}`, sample]), "Use --force");
-  const name = options.runName ?? defaultRunName(predDir);
+  const name = options.runName ?? (options.generated && options.run) ?? defaultRunName(predDir);
   const { profile } = scorer.settings;
-  const run = runOfSamples(name, samples, { ...provenance, profile }, { caveats: inputs.caveats, evalDir });
+  const run = runOfSamples(name, samples, { ...provenance, profile }, { caveats: inputs.caveats, evalDir, gaps });
   const summary = summariseBench(run, options);
+  if (samples.length === 0 && unfinished.length > 0) return { summary, samples, complete: false, gaps };
   if (shard.count === 1) {
     const { workers = null, device } = options;
     const facts = runFolder && {
@@ -117,7 +127,8 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   } else {
     reporter.log("info", `Shard ${shardName(shard)} is done. When all are done, run --skip_eval to write the tables`);
   }
-  return { summary, samples, complete: !samples.some((sample) => isIncomplete(sample, scorer.settings.metrics)) };
+  const complete = unfinished.length === 0 && !samples.some((sample) => isIncomplete(sample, scorer.settings.metrics));
+  return { summary, samples, complete, gaps };
 }
 
 /** Returns the file that holds a sample's prediction, or null if there is none. */
@@ -143,8 +154,9 @@ async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: obje
     return { id: sample.id, repeat: sample.repeat, gt: resolve(sample.gt), pred: pred && resolve(pred) };
   });
   const places = { gt_dir: resolve(gtDir), pred_dir: resolve(predDir), pred_name: predName };
+  const columns = { split, gt_column: options.gtColumn, id_column: options.idColumn };
   return await openJournal(store, listed, {
-    settings: { ...settings, ...places, inputs: inputs.description },
+    settings: { ...settings, ...places, ...columns, inputs: inputs.description, pred_run: options.generated?.run },
     // A folder moved into another's place has old modification times, so the inode is what reveals the swap.
     inputs_sha256: sha256([gtDir, predDir].map((dir) => statSync(dir).ino).join()),
     caveats: inputs.caveats,
@@ -186,36 +198,48 @@ async function benchSamples(
   samples: readonly PlacedSample[],
   scorer: Scorer,
   record: (result: SampleResult) => void,
-  { minimal = false, force = false, reporter = SILENT, signal }: BenchOptions,
+  { minimal = false, force = false, reporter = SILENT, signal, generated, evalDir }: BenchOptions & { evalDir: string },
 ): Promise<SampleResult[]> {
   const { metrics } = scorer.settings;
   const results: SampleResult[] = [];
   let resumed = 0;
   const warn = warnOnce(reporter);
   const progress = reporter.progress("Scoring", samples.length);
+  const scoreInFolder = async (sample: PlacedSample, pictures = !minimal) => {
+    const folder = new EvaluationFolder(sample.sampleDir);
+    await folder.sweep();
+    for (const former of sample.formerDirs) await new EvaluationFolder(former).clear();
+    const stored = folder.read();
+    const isReply = typeof sample.pred === "object" && sample.pred !== null;
+    const pred = isReply ? { ...sample.pred as { code: string }, savedAt: predictionPath(sample)! } : sample.pred;
+    const place = (side: Side | "page") => folder.renderPlace(side);
+    const scored = await scoreSample({ ...sample, pred }, scorer, { stored, force, pictures, fills: true, place });
+    await folder.save(scored, stored, metrics, warn);
+    return scored;
+  };
+  const finish = ({ result, reused }: ScoredSample) => {
+    record(result);
+    reportSample(result, metrics, reporter);
+    results.push(result);
+    if (reused === "all") resumed++;
+    progress.advance();
+  };
+  const limits = { limit: scorer.concurrency, signal };
   try {
-    await forEachConcurrently(slowestTailFirst(samples, 4 * scorer.concurrency), async (sample) => {
-      const folder = new EvaluationFolder(sample.sampleDir);
-      await folder.sweep();
-      for (const former of sample.formerDirs) await new EvaluationFolder(former).clear();
-      const stored = folder.read();
-      const isReply = typeof sample.pred === "object" && sample.pred !== null;
-      const pred = isReply ? { ...sample.pred as { code: string }, savedAt: predictionPath(sample)! } : sample.pred;
-      const place = (side: Side | "page") => folder.renderPlace(side);
-      const scored = await scoreSample({ ...sample, pred }, scorer, {
-        stored,
-        force,
-        pictures: !minimal,
-        fills: true,
-        place,
+    if (generated) {
+      const scoreRound = roundScorer(generated, samples, evalDir, async (sample, isLast) => {
+        await saveReply(sample);
+        return await scoreInFolder(sample, isLast && !minimal);
       });
-      await folder.save(scored, stored, metrics, warn);
-      record(scored.result);
-      reportSample(scored.result, metrics, reporter);
-      results.push(scored.result);
-      if (scored.reused === "all") resumed++;
-      progress.advance();
-    }, { limit: scorer.concurrency, signal });
+      await forEachConcurrently(
+        generated.replies,
+        (reply) => scoreRound(reply).then((last) => last && finish(last)),
+        limits,
+      );
+    } else {
+      const ordered = slowestTailFirst(samples, 4 * scorer.concurrency);
+      await forEachConcurrently(ordered, async (sample) => finish(await scoreInFolder(sample)), limits);
+    }
   } catch (error) {
     const saved = `${results.length} of ${counted(samples.length, "sample")} saved`;
     if (results.length > 0 || signal?.aborted) {

@@ -50,6 +50,7 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
       loadsImages(record) && { loadsImages: true },
       record.renders?.pred?.unsupported && { blocked: record.renders.pred.unsupported },
       meta && { meta: IN_RECORD },
+      record.rounds && { rounds: record.rounds },
     );
   },
   complete: (run) => withProvenance(run as LoadedRun<"bench", BenchItem>),

@@ -3,7 +3,7 @@ import type { Fields } from "../inputs/sample.ts";
 import { type NoteCode, PROFILES } from "../metrics/metric.ts";
 import type { MetricName, Scores } from "../metrics/metrics.ts";
 import type { RewardParts } from "../metrics/reward/reward.ts";
-import { ERROR_CODES } from "../render/errors.ts";
+import { ERROR_CODES, type ErrorCode } from "../render/errors.ts";
 import type { RenderSettings, RenderWindow, WholeWindow } from "../render/settings.ts";
 import type { RunKind } from "../run/identity.ts";
 import { envelope, objectOf } from "../store/records.ts";
@@ -31,6 +31,20 @@ const renderFacts = z.object({
   /** The images that a prediction's page loaded from its own folder. */
   images: z.array(z.string()).optional(),
 });
+
+/** One round of a generated prediction. The last round has no `status` or scores here, as those are the sample's own. */
+export interface Round {
+  status?: "scored" | "missing" | "error";
+  scores?: Scores | null;
+  fills?: { black: Scores; white: Scores } | null;
+  /** Null if the server reported none. */
+  usage: { prompt_tokens: number; completion_tokens: number } | null;
+  /** Null if the price or the usage is not known. */
+  cost_usd: number | null;
+  truncated: boolean;
+  refused: boolean;
+  error_code?: ErrorCode;
+}
 
 /** The result of one sample. The store's record, `meta.json` and the library's result all derive from this schema. */
 export const sampleResult = z.object({
@@ -89,6 +103,9 @@ export const sampleResult = z.object({
   error_code: z.enum(ERROR_CODES).optional(),
   /** The sample's other fields from the data set and the predictions, for `--group-by`. */
   meta: anObject<Fields>().optional(),
+  /** For a prediction from a `generate` run: its rounds, the first attempt first. */
+  rounds: z.array(anObject<Round>())
+    .optional(),
 });
 
 /** One sample of a `bench` run. Every run records all of its samples, including reused ones. */

@@ -12,7 +12,7 @@ import { NO_PREDICTION, type SampleResult, withNotes } from "./result.ts";
 import { type Images, readSides, type Source } from "./sources/read-side.ts";
 
 /** A ground truth with one prediction, as a source lists it. */
-export interface SampleInput extends ItemId, Pick<DrawOptions, "window"> {
+export interface SampleInput extends ItemId, Pick<SampleResult, "rounds">, Pick<DrawOptions, "window"> {
   gt: Source;
   /** The ground truth's HTML. Default: the page beside its image. */
   gtPage?: Source;
@@ -76,7 +76,7 @@ export async function scoreSample(
 }
 
 /** Returns a result that records the sample's inputs and settings, and has no scores yet. */
-function blankResult({ id, repeat, fields }: SampleInput, { settings }: Scorer, images?: Images): SampleResult {
+function blankResult({ id, repeat, fields, rounds }: SampleInput, { settings }: Scorer, images?: Images): SampleResult {
   const { gt, pred, rendering } = images ?? {};
   return {
     id,
@@ -92,6 +92,7 @@ function blankResult({ id, repeat, fields }: SampleInput, { settings }: Scorer, 
     ...rendering &&
       { renders: { gt: gt?.render, pred: pred?.render }, ...rendering, error_code: pred?.render?.error_code },
     ...fields && { meta: fields },
+    ...rounds && { rounds },
     reason: null,
     scores: null,
     fills: null,

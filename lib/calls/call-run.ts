@@ -58,8 +58,8 @@ export abstract class CallRun<
   R extends ResultRecord = ResultRecord,
   Result = unknown,
 > {
-  /** The words for progress messages, such as "judging" and "verdict". */
-  abstract readonly words: { activity: string; result: string };
+  /** The words for progress messages, such as "judging", "verdict" and "verdicts". */
+  abstract readonly words: { activity: string; result: string; results: string };
   readonly plan: Plan;
   readonly paid: PaidRun<R>;
   readonly pricing: Pricing | null;

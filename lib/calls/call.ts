@@ -49,7 +49,7 @@ export interface Call extends ItemId {
   parts: MessagePart[];
   /** A stored reply is reused only while this and `imageHashes` are unchanged. */
   promptHash: string;
-  /** In the order sent, with undefined for an image that can't be read. */
+  /** In the order sent, with undefined for an image that can't be read. Further images that follow from the inputs are left out. */
   imageHashes: (string | undefined)[];
   /** Why the call can't be sent. */
   error: CallError | null;

@@ -107,7 +107,7 @@ async function sendDueCalls<Plan extends CallPlan, Result>(
   const kept = work.reduce((sum, { paid }) => sum + paid.size, 0);
   const toGo = work.reduce((sum, { due }) => sum + due.length, 0);
   const { words, paid: { name } } = callers[0].run;
-  const resumed = resume || kept > 0 ? `: ${counted(kept, words.result)} kept, ${toGo} to go` : "";
+  const resumed = resume || kept > 0 ? `: ${counted(kept, words.result, words.results)} kept, ${toGo} to go` : "";
   reporter.log("info", `run ${name}${resumed}`);
 
   const progress = reporter.progress(words.activity, toGo);

@@ -162,3 +162,8 @@ function dropAlpha(samples: Uint8Array, channels: number, composite: boolean) {
   }
   return { data, transparent };
 }
+
+/** Shrinks a PNG to fit in a square with this side. */
+export function shrinkPng(png: Uint8Array, side: number): Promise<Uint8Array> {
+  return sharp(png, INPUT).resize(side, side, { fit: "inside", withoutEnlargement: true }).png().toBuffer();
+}

@@ -63,8 +63,9 @@ export async function readTruthsForIds(
 export interface TruthSide extends TruthFiles {
   /** Where they were found, for messages. */
   origin: string;
-  /** The columns of a folder's metadata. */
+  /** The columns of a folder's metadata, and each ground truth's whole row of it. */
   columns?: Column[];
+  values?: Record<string, unknown>[];
 }
 
 export function tableTruths(source: TruthTable, { truthKey }: Pairing, { idColumn }: InputOptions): TruthSide {
@@ -79,7 +80,7 @@ export function tableTruths(source: TruthTable, { truthKey }: Pairing, { idColum
 
 /** Adds the fields from a folder's metadata files to its ground truths. */
 export async function withMetadata(side: TruthSide, gtDir: string): Promise<TruthSide> {
-  const { columns, caveats } = await readMetadata(gtDir, side.truths);
+  const { columns, values, caveats } = await readMetadata(gtDir, side.truths);
   const truths = side.truths.map((truth, row) => ({ ...truth, fields: fieldsOf(columns, row) }));
-  return { ...side, truths, columns, caveats: [...side.caveats, ...caveats] };
+  return { ...side, truths, columns, values, caveats: [...side.caveats, ...caveats] };
 }

@@ -48,7 +48,8 @@ export async function metadataRows(where: string): Promise<MetadataRow[]> {
 export async function readMetadata(
   gtDir: string,
   truths: readonly Truth[],
-): Promise<{ columns: Column[]; caveats: string[] }> {
+): Promise<{ columns: Column[]; values: Record<string, unknown>[]; caveats: string[] }> {
+  const values: Record<string, unknown>[] = [];
   const rows: Map<string, FullCell>[] = [];
   const problems: string[] = [];
   const attempt = async (file: string, read: () => Promise<void>) => {
@@ -59,8 +60,10 @@ export async function readMetadata(
       problems.push(error.message);
     }
   };
-  const add = (row: number | undefined, cells: Map<string, FullCell>) => {
-    if (row !== undefined) rows[row] = new Map([...rows[row] ?? [], ...cells]);
+  const add = (row: number | undefined, rowValues: Record<string, unknown> = {}) => {
+    if (row === undefined) return;
+    values[row] = { ...values[row], ...rowValues };
+    rows[row] = new Map([...rows[row] ?? [], ...flattenRow(rowValues)]);
   };
   const root = resolve(gtDir);
   const folders = truths.map(({ path }) => dirname(resolve(path)));
@@ -71,24 +74,28 @@ export async function readMetadata(
 
   const shared = join(gtDir, METADATA);
   await attempt(shared, async () => {
-    for (const { value } of await metadataRows(shared)) add(findRow(value.id), flattenRow(value));
+    for (const { value } of await metadataRows(shared)) add(findRow(value.id), value);
   });
   for (const file of METADATA_TABLES.map((name) => join(gtDir, name))) {
     await attempt(file, async () => {
       for await (const row of readRows([file])) {
         if (row.error !== undefined) throw new ValidationError(`${row.where}: ${row.error}`);
-        add(findRow(`${(row.cells.get("file_name") ?? row.cells.get("id"))?.value}`), row.cells);
+        add(findRow(`${(row.cells.get("file_name") ?? row.cells.get("id"))?.value}`), row.values);
       }
     });
   }
   for (const [row, folder] of folders.entries()) {
     const file = join(folder, METADATA);
     if (folder !== root) {
-      await attempt(file, async () => add(row, flattenRow((await metadataRows(file))[0]?.value ?? {})));
+      await attempt(file, async () => add(row, (await metadataRows(file))[0]?.value));
     }
   }
 
   const all = rows.length > 0 ? truths.map((_, row) => ({ where: gtDir, cells: rows[row] ?? new Map() })) : [];
   const { columns } = await readTable({ path: gtDir, files: [] }, withoutContent, all);
-  return { columns, caveats: listNote("Ignored unreadable metadata, including any viewport in it", problems, 1) };
+  return {
+    columns,
+    values,
+    caveats: listNote("Ignored unreadable metadata, including any viewport in it", problems, 1),
+  };
 }

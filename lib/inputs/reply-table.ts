@@ -75,6 +75,7 @@ export async function readReplyTable(source: TableFiles, options: ChoiceOptions)
 export function chooseReplyColumns(table: Table, { predColumn, dataSet }: ChoiceOptions): Column[] {
   if (predColumn !== undefined) return [namedColumn(table, predColumn, "--pred-column")];
   if (isJudgeOutput(table)) return [findColumn(table, "raw")!];
+  if (isGenerateOutput(table)) return [findColumn(table, "reply")!];
 
   // If one table holds both sides, only the name can identify a reply column.
   const isOneTable = dataSet !== undefined && isSameTable(table, dataSet);
@@ -120,8 +121,12 @@ function isJudgeOutput(table: Table): boolean {
   return ["raw", "parse_mode"].every((name) => findColumn(table, name));
 }
 
+function isGenerateOutput(table: Table): boolean {
+  return ["reply", "round", "prompt_sha256"].every((name) => findColumn(table, name));
+}
+
 function isApiOutput(table: Table): boolean {
-  return isJudgeOutput(table) || findColumn(table, "custom_id") !== undefined;
+  return isJudgeOutput(table) || isGenerateOutput(table) || findColumn(table, "custom_id") !== undefined;
 }
 
 function isErrorName(column: string): boolean {

@@ -89,7 +89,8 @@ function isReplyFile(name: string): boolean {
   return isTableName(name) && !name.endsWith(".json");
 }
 
-function requirePages(samples: readonly ListedSample[]): void {
+/** Throws a ValidationError for samples that lack HTML on either side. */
+export function requirePages(samples: readonly ListedSample[]): void {
   const refuse = (paths: string[], hint: string) => {
     if (paths.length === 0) return;
     const names = nameSome([...new Set(paths)], 3);

@@ -11,7 +11,9 @@ import { isCodeColumnName, isIdName, isPandasIndex, isReplyName, isRowNumberName
 import { parquetRows } from "./parquet.ts";
 import { isParquet, type TableFiles } from "./table-files.ts";
 
-export type Row = { where: string } & ({ cells: Map<string, FullCell>; error?: undefined } | { error: string });
+export type Row =
+  & { where: string }
+  & ({ cells: Map<string, FullCell>; values?: Record<string, unknown>; error?: undefined } | { error: string });
 
 export interface Column<C extends Cell = Cell> {
   name: string;
@@ -32,24 +34,28 @@ export async function* readRows(files: readonly string[]): AsyncGenerator<Row> {
   for (const path of files) {
     if (isParquet(path)) {
       let number = 0;
-      for await (const row of parquetRows(path)) yield { where: `${path}, row ${number++}`, cells: flattenRow(row) };
+      for await (const row of parquetRows(path)) yield toRow(`${path}, row ${number++}`, row);
     } else if (/\.[ct]sv$/i.test(path)) {
       for (const { where, values } of await readCsv(path, findHeader)) {
         const entries = Object.entries(values).map(([name, text]) => [name, csvValue(text, `${where}: ${name}`)]);
-        yield { where, cells: flattenRow(Object.fromEntries(entries)) };
+        yield toRow(where, Object.fromEntries(entries));
       }
     } else {
       const json = /\.json$/i.test(path) ? await readText(path).catch(() => "") : undefined;
       const rows = json && rowsInObject(parseJsonItem(path, json, anyObject).raw);
       if (rows) {
-        yield* rows.map((row, i) => ({ where: `${path}, item ${i + 1}`, cells: flattenRow(row) }));
+        yield* rows.map((row, i) => toRow(`${path}, item ${i + 1}`, row));
         continue;
       }
       for await (const line of streamJsonLines(path, anyObject)) {
-        yield line.error === undefined ? { where: line.where, cells: flattenRow(line.value) } : line;
+        yield line.error === undefined ? toRow(line.where, line.value) : line;
       }
     }
   }
+}
+
+function toRow(where: string, values: Record<string, unknown>): Row {
+  return { where, values, cells: flattenRow(values) };
 }
 
 /**

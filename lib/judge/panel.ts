@@ -2,9 +2,8 @@ import { ValidationError } from "../base/errors.ts";
 import { nameSome } from "../base/text.ts";
 import type { EndpointOptions } from "../providers/endpoint.ts";
 import { type Model, resolveModel } from "../providers/model.ts";
-import { type PriceOverrides, pricingOf, type Quote, roundUsd } from "../providers/prices.ts";
+import { type PriceOverrides, pricingOf } from "../providers/prices.ts";
 import { PROVIDERS } from "../providers/providers.ts";
-
 import { callsPerRequest, type Plan, type PlanOptions, planRun } from "./plan.ts";
 import type { RequestList } from "./requests.ts";
 import { resolveSettings } from "./settings.ts";
@@ -75,19 +74,4 @@ export async function planPanel<Options extends PlanOptions>(
 export function ballotOf(judges: readonly Judge<PlanOptions>[]): Ballot {
   const [{ plan, options }] = judges;
   return { calls: callsPerRequest(options), models: judges.map(({ options }) => options.model), format: plan.format };
-}
-
-/** Adds up the judges' quotes. With several judges, `models` also lists each quote. */
-export function panelQuote(quotes: [model: string, Quote][]): Quote & { models?: Record<string, Quote> } {
-  if (quotes.length === 1) return quotes[0][1];
-  const sum = (name: keyof Quote) => {
-    if (quotes.some(([, quote]) => quote[name] === null)) return null;
-    return roundUsd(quotes.reduce((total, [, quote]) => total + quote[name]!, 0));
-  };
-  return {
-    requests: sum("requests")!,
-    expected_cost_usd: sum("expected_cost_usd"),
-    ceiling_cost_usd: sum("ceiling_cost_usd"),
-    models: Object.fromEntries(quotes),
-  };
 }

@@ -7,6 +7,7 @@ import type { CallPlan } from "../calls/call-run.ts";
 import { type InspectedImage, inspectImages, type Inspections, whyUnsendable } from "../calls/image-file.ts";
 import { type SelectOptions, selectRequests } from "../calls/select.ts";
 import { type CallSettings, pinSettings } from "../calls/settings.ts";
+import { withImages } from "../calls/template.ts";
 import { listName } from "../run/identity.ts";
 import { type AnswerFormat, resolveFormat } from "./answers/format.ts";
 import { PREDICTION_MISSING } from "./defaults.ts";
@@ -35,7 +36,7 @@ export interface Plan extends CallPlan<JudgeCall> {
 
 /** Decides which calls to make. It sends nothing, and needs no key. */
 export async function planRun(list: RequestList, options: PlanOptions): Promise<Plan> {
-  const { requests, sharedPrompt, follows, caveats } = list;
+  const { requests, sharedPrompt, isTemplate, follows, caveats } = list;
   const { swap = false, swapLabels, judges = 1 } = options;
   const settings = resolveSettings(options);
   const model = settings.model.name;
@@ -63,7 +64,8 @@ export async function planRun(list: RequestList, options: PlanOptions): Promise<
         prompt_sha256: sharedPrompt && sha256(sharedPrompt),
       },
       list: listName(picked.map(({ id }) => ({ id, model }))),
-      inputs_sha256: sha256(picked.map(({ prompt }) => sha256(prompt)).join()),
+      // Under `--bench`, a filled template changes with its sample, which a resumed run then judges again.
+      inputs_sha256: isTemplate && follows ? undefined : sha256(picked.map(({ prompt }) => sha256(prompt)).join()),
       follows,
       caveats,
       sample,
@@ -130,7 +132,7 @@ export async function listCalls(
         model: settings.model.name,
         repeat,
         settings,
-        parts: [request.prompt, ...error ? [] : sent as InspectedImage[]],
+        parts: withImages({ text: request.prompt, imagesAt: request.imagesAt }, error ? [] : sent as InspectedImage[]),
         promptHash,
         imageHashes: sent.map(({ sha256 }) => sha256),
         error,

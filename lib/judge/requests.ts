@@ -28,7 +28,8 @@ const MAY_BE_IMAGE = /(\/|\.(svg|pdf|jxl|jfif|jp2|heif|ico|psd|apng))$/i;
 export interface RequestList {
   requests: JudgeRequest[];
   /** The prompt that was given for all requests, if any request uses it. */
-  sharedPrompt?: string;
+  sharedPrompt?: string; /** Whether that prompt is a template, from which each request's prompt was made. */
+  isTemplate?: boolean;
   /** Under `--bench`, the names of the bench runs. Resuming then allows for samples that were changed, renumbered or removed. */
   follows?: string;
   /** Warnings about inputs that look like requests but are skipped. */
@@ -94,8 +95,8 @@ export interface JudgeRequest {
   id: string;
   /** Paths, in the order in which they are shown. */
   images: string[];
-  prompt: string;
-  /** The caller's other fields, which are returned in the result. */
+  prompt: string; /** The offset in the prompt at which the images go. Default: its end. */
+  imagesAt?: number; /** The caller's other fields, which are returned in the result. */
   meta: Record<string, unknown>;
   /** How many leading images, such as a ground truth, keep their place when the other two are swapped. Default 0. */
   fixed?: number;

@@ -14,7 +14,7 @@ import { JUDGE_RUN, type JudgeRecord, type JudgeResult, judgeResult, reparsed } 
 
 /** One process's calls to one judge. */
 export class JudgeRun extends CallRun<Plan, JudgeRecord, JudgeResult> {
-  readonly words = { activity: "judging", result: "verdict" };
+  readonly words = { activity: "judging", result: "verdict", results: "verdicts" };
 
   constructor(plan: Plan, baseUrl: string, options: CallRunOptions, batch?: BatchState) {
     super(JUDGE_RUN, plan, baseUrl, options, batch);
@@ -47,13 +47,13 @@ export class JudgeRun extends CallRun<Plan, JudgeRecord, JudgeResult> {
 
   protected reconcile(listing: PaidListing<JudgeCall>, options: ReconcileOptions<JudgeCall>): void {
     this.#refuseAlias();
-    // Under `--bench`, a sample that was scored again has new images, and is judged again without `--redo-changed`.
-    const hasSamePrompt = (before: Fingerprint, now: Fingerprint) => before.prompt === now.prompt;
+    // Under `--bench`, a sample that was scored again has new images or code, and is judged again without `--redo-changed`.
+    // A change to the shared prompt or template is still refused, as a changed setting.
     this.kept = this.paid.reconcile(listing, {
       ...options,
       elsewhere: [...options.elsewhere ?? [], ...this.#editedInOtherShards()],
       mayRestart: true,
-      redoes: options.redoes ?? (listing.follows === undefined ? undefined : hasSamePrompt),
+      redoes: options.redoes ?? (listing.follows === undefined ? undefined : () => true),
       hint: hintFor,
     });
     if (listing.follows === undefined) return;

@@ -115,3 +115,21 @@ function cataloguePrice(providerId: string | undefined, id: string, usage: Usage
   const share = batch && listed.total_price === live.total_price ? 0.5 : 1;
   return { input: listed.input_price * share, output: listed.output_price * share };
 }
+
+export function sumQuotes(quotes: readonly Quote[]): Quote {
+  const sum = (name: keyof Quote) => {
+    if (quotes.some((quote) => quote[name] === null)) return null;
+    return roundUsd(quotes.reduce((total, quote) => total + quote[name]!, 0));
+  };
+  return {
+    requests: sum("requests")!,
+    expected_cost_usd: sum("expected_cost_usd"),
+    ceiling_cost_usd: sum("ceiling_cost_usd"),
+  };
+}
+
+/** Adds up the quotes of several models, and lists each under `models`. A single model's quote is returned as it is. */
+export function quoteByModel(quotes: [model: string, Quote][]): Quote & { models?: Record<string, Quote> } {
+  if (quotes.length === 1) return quotes[0][1];
+  return { ...sumQuotes(quotes.map(([, quote]) => quote)), models: Object.fromEntries(quotes) };
+}

@@ -209,8 +209,14 @@ export function overLimit({ width, height }: Viewport, scale: number): boolean {
 
 /** Throws a ValidationError if any render option is set. Call it when a run has no code, so that none is ignored. */
 export function refuseRenderOptions(options: RenderOptions, why = "these are all images"): void {
-  const appearance = ["preset", "viewport", "scale", "selector", "background", "preflight"] as const;
-  const resources = ["assets", "packages", "timeout", "fonts"] as const;
-  const given = [...appearance, ...resources].find((name) => options[name] !== undefined);
+  const given = RENDER_OPTIONS.find((name) => name !== "browser" && options[name] !== undefined);
   if (given) throw new ValidationError(`--${given} is for rendering code, and ${why}`);
+}
+
+const APPEARANCE_OPTIONS = ["preset", "viewport", "scale", "selector", "background", "preflight"] as const;
+const RENDER_OPTIONS = [...APPEARANCE_OPTIONS, "assets", "packages", "timeout", "fonts", "browser"] as const;
+
+/** Returns only the render options among a command's flags. */
+export function pickRenderOptions(flags: RenderOptions): RenderOptions {
+  return Object.fromEntries(RENDER_OPTIONS.map((name) => [name, flags[name]]));
 }

@@ -52,8 +52,8 @@ export function findGaps(
 }
 
 /** An item's name in messages, such as `page-7 (gpt-6-luna, repeat 2)`. */
-export function itemName({ id, model, repeat }: ItemId): string {
-  const detail = [model, repeat ? `repeat ${repeat}` : undefined].filter(Boolean).join(", ");
+export function itemName({ id, model, repeat, round }: ItemId): string {
+  const detail = [model, repeat && `repeat ${repeat}`, round && `round ${round}`].filter(Boolean).join(", ");
   return detail ? `${id} (${detail})` : id;
 }
 

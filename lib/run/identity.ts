@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { sha256 } from "../base/sha256.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
 import type { ItemId, ResultRecord, RunRecord } from "../store/records.ts";
+import type { Place } from "../store/scan.ts";
 
 /** The settings and input hashes that a result depends on, by name. An undefined value means "not known". */
 export type Fingerprint = Record<string, unknown>;
@@ -24,6 +25,8 @@ export interface RunKind<R extends ResultRecord = ResultRecord> {
     inputs(record: R): Fingerprint;
     /** Returns the cost, for records copied without their ledger file. All records of one call share a `call` name. */
     charge(record: R): Charge & { call: string };
+    /** For records too large to hold all at once: returns the part to keep in memory when the run is resumed. */
+    slim?(record: R, place: Place): R;
   };
 }
 
@@ -45,8 +48,8 @@ export function differences(before: Fingerprint, now: Fingerprint): string[] {
 }
 
 /** A string that identifies an item within its run. */
-export function keyOf({ id, model, repeat = 0 }: ItemId): string {
-  return JSON.stringify([model, id, repeat]);
+export function keyOf({ id, model, repeat = 0, round }: ItemId): string {
+  return JSON.stringify(round ? [model, id, repeat, round] : [model, id, repeat]);
 }
 
 /** A hash that identifies a list of items. All shards of the list compute the same value. */
@@ -58,12 +61,13 @@ export function listName(items: readonly ItemId[]): string {
 export class ItemMap<V> {
   readonly #series = new Map<string | undefined, Map<string, V>[]>();
 
-  get({ id, model, repeat = 0 }: ItemId): V | undefined {
-    return this.#series.get(model)?.[repeat]?.get(id);
+  get({ id, model, repeat = 0, round }: ItemId): V | undefined {
+    return this.#series.get(round ? `${round}\0${model}` : model)?.[repeat]?.get(id);
   }
 
-  set({ id, model, repeat = 0 }: ItemId, value: V): void {
-    const repeats = this.#series.get(model) ?? this.#series.set(model, []).get(model)!;
+  set({ id, model, repeat = 0, round }: ItemId, value: V): void {
+    const series = round ? `${round}\0${model}` : model;
+    const repeats = this.#series.get(series) ?? this.#series.set(series, []).get(series)!;
     (repeats[repeat] ??= new Map()).set(id, value);
   }
 
@@ -82,7 +86,8 @@ export function compareIds(a: string, b: string): number {
 }
 
 export function compareItems(a: ItemId, b: ItemId): number {
-  return compareIds(a.model ?? "", b.model ?? "") || compareIds(a.id, b.id) || (a.repeat ?? 0) - (b.repeat ?? 0);
+  return compareIds(a.model ?? "", b.model ?? "") || compareIds(a.id, b.id) || (a.repeat ?? 0) - (b.repeat ?? 0) ||
+    (a.round ?? 0) - (b.round ?? 0);
 }
 
 /** Returns the SHA-256 of a file, or null if the path is not a readable file. */

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { VERSION } from "../base/version.ts";
 import { type ItemId, type ResultRecord, type runRecord, toItemId, type Unstamped } from "../store/records.ts";
+import type { Place } from "../store/scan.ts";
 import { StoreWriter } from "../store/writer.ts";
 import type { RunKind } from "./identity.ts";
 import { shardName } from "./shard.ts";
@@ -33,10 +34,11 @@ export class Journal<R extends ResultRecord> {
     return this.#writer.path;
   }
 
-  append(result: Omit<Unstamped<R>, "kind"> & ItemId): void {
+  append(result: Omit<Unstamped<R>, "kind"> & ItemId): Place {
     const durable = this.#kind.paid !== undefined && performance.now() - this.#lastFlush >= FLUSH_INTERVAL_MS;
-    this.#writer.append({ ...result, kind: this.#kind.name }, { durable });
+    const place = this.#writer.append({ ...result, kind: this.#kind.name }, { durable });
     if (durable) this.#lastFlush = performance.now();
+    return place;
   }
 
   /** Pass `finished` to record that a listing whose items were not known in advance (`open`) has reached its end. */

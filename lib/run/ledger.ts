@@ -51,7 +51,7 @@ export class Ledger implements Budget {
   readonly #spent = { run: 0, shard: 0 };
   /** How many bytes of each other process's file have been read. */
   readonly #offsets = new Map<string, number>();
-  #files?: { ours: string; prefix: string };
+  #files?: { ours: string; prefixes: string[] };
   #priceOf: (charge: Charge) => number = () => 0;
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -62,18 +62,18 @@ export class Ledger implements Budget {
   }
 
   /**
-   * Connects to the ledger files of the run identified by `key`. Until then, postings are only in memory. Each ledger file
+   * Connects to the ledger files of the runs that share the cap, ours first. Until then, postings are only in memory. Each file
    * belongs to one file of records, and counts while that exists. For a records file without one, `recorded` is counted.
    */
   open(
-    key: string,
+    runKeys: string[],
     recordsPath: string,
     recorded: (Omit<Posting, "final"> & { path: string })[],
     priceOf: (charge: Charge) => number,
   ): void {
-    const prefix = `.ledger-${key}-`;
-    const fileOf = (path: string) => join(dirname(path), prefix + basename(path, ".jsonl"));
-    this.#files = { ours: fileOf(recordsPath), prefix };
+    const prefixes = runKeys.map((key) => `.ledger-${key}-`);
+    const fileOf = (path: string) => join(dirname(path), prefixes[0] + basename(path, ".jsonl"));
+    this.#files = { ours: fileOf(recordsPath), prefixes };
     this.#priceOf = priceOf;
 
     this.#write("");
@@ -191,10 +191,10 @@ export class Ledger implements Budget {
 
   #readOthers(): void {
     if (!this.#files) return;
-    const { ours, prefix } = this.#files;
-    for (
-      const name of readdirSync(dirname(ours)).filter((name) => name.startsWith(prefix) && name !== basename(ours))
-    ) {
+    const { ours, prefixes } = this.#files;
+    for (const name of readdirSync(dirname(ours))) {
+      const prefix = prefixes.find((prefix) => name.startsWith(prefix));
+      if (!prefix || name === basename(ours)) continue;
       const offset = this.#offsets.get(name) ?? 0;
       if (offset === 0 && !existsSync(join(dirname(ours), `${name.slice(prefix.length)}.jsonl`))) continue;
       const lines = wholeLinesFrom(join(dirname(ours), name), offset);

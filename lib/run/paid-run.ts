@@ -6,6 +6,7 @@ import { sha256 } from "../base/sha256.ts";
 import { counted, nameSome } from "../base/text.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
 import { type ItemId, type ResultRecord, type RunRecord, timeOf, toItemId, type Unstamped } from "../store/records.ts";
+import type { Place } from "../store/scan.ts";
 import { freshRunName, unwritableStore } from "../store/writer.ts";
 import { changedNames, differences, type Fingerprint, ItemMap, keyOf, type RunKind } from "./identity.ts";
 import { Journal, type Listing } from "./journal.ts";
@@ -27,7 +28,8 @@ export interface PaidRunOptions extends StopOptions {
   /** All the models that this process calls, each through its own `PaidRun`. A model may join a run that has one of them. */
   panel?: readonly string[];
   /** The most that the whole run may cost in USD, over all its processes and resumes. @default no limit */
-  maxCost?: number;
+  maxCost?: number; /** Other runs of the same kind whose cost counts under `maxCost` too. */
+  capSharedWith?: string[];
   reporter?: Reporter;
 }
 
@@ -41,7 +43,9 @@ export interface ReconcileOptions<T> {
   /** Items that the run has paid for in a batch or another shard, and whether their inputs have changed since. */
   elsewhere?: (ItemId & { edited: boolean })[];
   /** Whether a process that does the whole run again, without resuming, may change its inputs and settings. */
-  mayRestart?: boolean;
+  mayRestart?:
+    boolean; /** Whether the settings may change for as long as no call has been paid for, such as after every call was rejected. */
+  mayChangeUnpaid?: boolean;
   /** Whether a resumed run requests an item again after this change of inputs. Otherwise it refuses to resume. */
   redoes?(before: Fingerprint, now: Fingerprint): boolean;
   /** Returns advice to give in place of "choose another --run". */
@@ -98,7 +102,7 @@ export class PaidRun<R extends ResultRecord> {
     if (store === undefined || run === undefined) return;
     const replies = this.#replies = new ItemMap<Reply<R>[]>();
     const [log] = await readRunLogs(store, [this.#kind], (record, { place, runRecord }) => {
-      const value = record as R;
+      const value = this.#kind.paid!.slim?.(record as R, place) ?? record as R;
       if (this.#hasReply(value)) {
         replies.set(value, [...replies.get(value) ?? [], { value, path: place.path, runRecord }]);
       }
@@ -150,7 +154,7 @@ export class PaidRun<R extends ResultRecord> {
    * ValidationError if results of different inputs or settings would end up in one mean.
    */
   reconcile<T extends ItemId>(listing: PaidListing<T>, options: ReconcileOptions<T> = {}): Map<T, R> {
-    const { inputsOf = () => ({}), elsewhere = [], mayRestart, redoes, hint } = options;
+    const { inputsOf = () => ({}), elsewhere = [], mayRestart, mayChangeUnpaid, redoes, hint } = options;
     const { resume, panel = [], reporter = SILENT } = this.#options;
     const { settings, items, shard } = listing;
     const pinned = this.#kind.pinned(settings);
@@ -168,6 +172,7 @@ export class PaidRun<R extends ResultRecord> {
     if (!previous && !mayAddModel) previous = this.runRecords.at(-1);
     // After a restart that got no reply, the run may return to its earlier settings.
     if (paidItems.length === 0 && kept.size > 0 && shard.count === 1) previous = undefined;
+    if (mayChangeUnpaid && elsewhere.length + this.replies().length === 0) previous = undefined;
     const earlierSettings = [...new Set([previous, ...replies.map(({ runRecord }) => runRecord)])]
       .flatMap((runRecord) => runRecord ? [this.#kind.pinned(runRecord.settings)] : []);
     const changes = [...new Set(earlierSettings.flatMap((earlier) => differences(earlier, pinned)))];
@@ -235,7 +240,9 @@ export class PaidRun<R extends ResultRecord> {
       `Replacing the results of ${counted(ids.size, "id")} whose inputs changed: ${nameSome([...ids])}`,
     );
     const listed = groupBy(items, ({ id }) => id);
-    const results = this.#current.values().map(({ value }) => value).filter(({ id }) => ids.has(id));
+    // Earlier rounds have other inputs than these items, and don't depend on them.
+    const results = this.#current.values().map(({ value }) => value)
+      .filter(({ id, round = 0 }) => ids.has(id) && round >= (items[0].round ?? 0));
     this.#supersedes = results.filter((result) => listed.get(result.id)?.every((item) => isEdited(item, result)))
       .concat(items.flatMap((item) => isEdited(item, this.reply(item)) ? this.reply(item)! : []))
       .map(toItemId);
@@ -266,11 +273,12 @@ export class PaidRun<R extends ResultRecord> {
       path,
       shard: runRecord?.id,
     }));
-    this.ledger.open(this.#key(), this.#journal.path, recorded, priceOf);
+    const runKeys = [this.name, ...this.#options.capSharedWith ?? []].map((run) => this.#key(run));
+    this.ledger.open(runKeys, this.#journal.path, recorded, priceOf);
   }
 
-  record(result: Omit<Unstamped<R>, "kind"> & ItemId): void {
-    this.#journal?.append(result);
+  record(result: Omit<Unstamped<R>, "kind"> & ItemId): Place | undefined {
+    return this.#journal?.append(result);
   }
 
   /** Records a result that was paid for earlier, unless the store already has the same. */
@@ -292,7 +300,7 @@ export class PaidRun<R extends ResultRecord> {
   }
 
   /** Names the run's lock and ledger files. It includes the kind, because runs of different kinds may share a name. */
-  #key(): string {
-    return sha256(`${this.#kind.name} ${this.name}`).slice(0, 16);
+  #key(run = this.name): string {
+    return sha256(`${this.#kind.name} ${run}`).slice(0, 16);
   }
 }

@@ -12,7 +12,13 @@ export const envelope = z.looseObject({
   at: z.string(),
 });
 
-const itemId = z.object({ id: z.string(), model: z.string().optional(), repeat: z.number().int().optional() });
+const itemId = z.object({
+  id: z.string(),
+  model: z.string().optional(),
+  repeat: z.number().int().optional(),
+  /** In `generate`, the round of revision. A round depends on the rounds before it. */
+  round: z.number().int().optional(),
+});
 
 /** Each process writes a run record before its results, to say what produced them. Its id is the shard, as `I/N`. */
 export const runRecord = envelope.extend({
@@ -54,8 +60,8 @@ export type RunRecord = z.infer<typeof runRecord>;
 export type ResultRecord = ItemId & { v: typeof STORE_VERSION; kind: string; run: string; at: string };
 
 /** Returns only the fields that identify an item. */
-export function toItemId({ id, model, repeat }: ItemId): ItemId {
-  return { id, model, repeat };
+export function toItemId({ id, model, repeat, round }: ItemId): ItemId {
+  return { id, model, repeat, round };
 }
 
 /** A record before it is written. The store's writer adds `v`, `run` and `at`. */

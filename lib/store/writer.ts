@@ -4,6 +4,7 @@ import { closeSync, fdatasyncSync, ftruncateSync, mkdirSync, openSync, writeSync
 import { join } from "node:path";
 import { reasonOf, UievalError, ValidationError } from "../base/errors.ts";
 import { STORE_VERSION } from "./records.ts";
+import type { Place } from "./scan.ts";
 
 /** A name for a run that the user did not name, such as `judge-20261225-120000-3fa9`. */
 export function freshRunName(prefix: string): string {
@@ -30,17 +31,19 @@ export class StoreWriter {
     }
   }
 
-  /** Writes the whole record or none of it. `durable` also flushes it to the disk, which is worth the time for paid replies. */
+  /** Writes the whole record or none of it, and returns its place. `durable` also flushes it to the disk, which is worth the time for paid replies. */
   append(
     { kind, id, ...fields }: { kind: string; id: string; [field: string]: unknown },
     { durable = false } = {},
-  ): void {
+  ): Place {
     const record = { v: STORE_VERSION, kind, run: this.run, id, at: new Date().toISOString(), ...fields };
     const line = Buffer.from(JSON.stringify(record) + "\n");
     try {
       for (let written = 0; written < line.length;) written += writeSync(this.#descriptor, line, written);
       if (durable) fdatasyncSync(this.#descriptor);
+      const place = { path: this.path, offset: this.#size, length: line.length - 1 };
       this.#size += line.length;
+      return place;
     } catch (cause) {
       try {
         ftruncateSync(this.#descriptor, this.#size);

@@ -279,6 +279,7 @@ function resolveSample(
     ...repeat && { repeat },
     ...render && { render, renders, pages, error_code, window, gt_window, gt_files },
     ...meta?.meta && { meta: meta.meta },
+    ...meta?.rounds && { rounds: meta.rounds },
     profiles_differ: meta?.profiles_differ ?? null,
     status,
     reason: meta?.reason ?? (status === "missing" ? "no prediction" : null),

@@ -7,7 +7,7 @@ import { writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { nameSome } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { copyDetector, sizeOf } from "../../image/same-pixels.ts";
+import { copyDetector } from "../../image/same-pixels.ts";
 import { bugsOf, isFailure, notesOnFailure, type Page, pageHash, viewFor } from "../../metrics/design2code/page.ts";
 import { renderPage } from "../../metrics/design2code/render-page.ts";
 import { otherProfile, type Profile } from "../../metrics/metric.ts";
@@ -16,8 +16,9 @@ import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
 import { areUnchanged, forbidding, hashOfFiles, loadFiles, ownImages } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
-import { type ScreenshotWindow, windowOfScreenshot } from "../../render/screenshot-window.ts";
-import { PRESETS, type RenderSettings, type RenderWindow } from "../../render/settings.ts";
+import { truthWindow } from "../../inputs/truth-window.ts";
+import type { ScreenshotWindow } from "../../render/screenshot-window.ts";
+import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 import { type CachedRender, readCachedRender, toCachedRender, writeCachedRender } from "./render-cache.ts";
@@ -55,7 +56,7 @@ export class PairRenderer {
   readonly #renderer: Renderer;
   readonly #options: PairRendererOptions;
   readonly #signal?: AbortSignal;
-  readonly #windows = new Map<string, Promise<ScreenshotWindow>>();
+  readonly #windows = new Map<string, Promise<ScreenshotWindow | undefined>>();
   #hasWarnedOfScale = false;
   readonly #truths = new Map<string, CachedRender>();
   readonly #truthsUnderWay = new Map<string, Promise<CachedRender>>();
@@ -136,20 +137,9 @@ export class PairRenderer {
   /** Infers the window for a prediction from its ground truth's image. A bad image is reported later, by scoring. */
   async #inferWindow({ read, kept }: Drawn, window?: RenderWindow): Promise<ScreenshotWindow | undefined> {
     if (!read.file || !this.#renderer.followsScreenshot) return;
-    const { bytes } = read.file;
-    const size = sizeOf(bytes);
-    if (!size) return;
     const given = this.#renderer.givenWindow(window);
-    if (kept?.is_page !== undefined) {
-      // The ground truth was rendered here, so its window is known.
-      const { viewport = kept.is_page ? PRESETS.auto.viewport : undefined, scale = 1 } = given;
-      return {
-        ...await windowOfScreenshot(bytes, size, { viewport, scale }),
-        shows: kept.is_page ? "screen" : "widget",
-      };
-    }
-    const key = JSON.stringify([read.sha256, given]);
-    const inferred = this.#windows.get(key) ?? windowOfScreenshot(bytes, size, given);
+    const key = JSON.stringify([read.sha256, given, kept?.is_page]);
+    const inferred = this.#windows.get(key) ?? truthWindow(read.file.bytes, kept?.is_page, given);
     setBounded(this.#windows, key, inferred, MAX_CACHED_WINDOWS);
     return await inferred;
   }

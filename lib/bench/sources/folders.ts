@@ -8,17 +8,22 @@ import { readsPages } from "../../metrics/metrics.ts";
 import { refuseRenderOptions } from "../../render/settings.ts";
 import type { ScoringOptions } from "../pool/scorer.ts";
 import { withProtocol } from "../protocols.ts";
+import { type GeneratedSource, listGenerated } from "./generated.ts";
 
 export interface FolderSource extends Omit<InputOptions, "needsPages">, ScoringOptions {
   /** Throws before scoring unless there are exactly this many ground truths. */
-  expect?: number;
+  expect?:
+    number; /** For `--model` and `--pred_run`: the predictions. `predDir` is then the folder of the last round's files. */
+  generated?: GeneratedSource;
 }
 
 /** Lists the samples, and logs what was read. Throws a ValidationError if the inputs do not fit the options. */
 export async function listSamples(options: FolderSource): Promise<Inputs & { hasCode: boolean }> {
   const { gtDir, expect, reporter } = options;
   const needsPages = readsPages(withProtocol(options).selection.metrics);
-  const inputs = await readSamples({ ...options, needsPages });
+  const inputs = options.generated
+    ? listGenerated(options.generated, needsPages)
+    : await readSamples({ ...options, needsPages });
   reporter?.log("info", inputs.description);
   for (const caveat of inputs.caveats) reporter?.log("warn", caveat);
   const truths = inputs.samples.filter(({ repeat }) => !repeat).length;

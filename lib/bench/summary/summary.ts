@@ -39,6 +39,7 @@ export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partia
   blocked?: string[];
   /** The sample's other fields. Empty if they must be read from its record. */
   meta?: SampleResult["meta"];
+  rounds?: SampleResult["rounds"];
 }
 
 export type LoadedBench = LoadedRun<"bench", BenchItem> & {

@@ -15,6 +15,7 @@ export const JOB_ID = /^(?!.*\.\.)[^\s?#]+$/;
 const call = z.object({
   id: z.string(),
   repeat: z.int(),
+  round: z.int().optional(),
   prompt_sha256: z.string(),
   /** One hash of the types and bytes of all the call's images, in order. Null while they can't be sent. */
   images_sha256: z.string().nullable(),
@@ -97,16 +98,17 @@ export function lockManifest(path: string, options: Omit<LockOptions, "unwritabl
   return takeLock(path, { ...options, unwritable });
 }
 
-export function keyOfCall({ id, repeat }: Pick<ManifestCall, "id" | "repeat">): string {
-  return `${repeat} ${id}`;
+export function keyOfCall({ id, repeat, round }: Pick<ManifestCall, "id" | "repeat" | "round">): string {
+  return `${repeat}${round ? `.${round}` : ""} ${id}`;
 }
 
 /** Returns a call's entry in a manifest. */
-export function describeCall({ id, repeat, parts, promptHash, imageHashes, error }: Call): ManifestCall {
-  const images = parts.filter(isImage);
+export function describeCall({ id, repeat, round, parts, promptHash, imageHashes, error }: Call): ManifestCall {
+  const images = parts.filter(isImage).slice(0, imageHashes.length);
   return {
     id,
     repeat,
+    round,
     prompt_sha256: promptHash,
     images_sha256: error ? null : sha256(images.map(({ mime, sha256 }) => `${mime} ${sha256}`).join()),
     image_sha256: imageHashes.map((hash) => hash ?? null),

@@ -3,7 +3,7 @@ import { lazy } from "../../base/lazy.ts";
 import { differences } from "../../run/identity.ts";
 import { BusyError } from "../../run/lock.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
-import type { ItemId, ResultRecord } from "../../store/records.ts";
+import { type ItemId, type ResultRecord, toItemId } from "../../store/records.ts";
 import type { Call } from "../call.ts";
 import type { CallPlan, CallRunOptions } from "../call-run.ts";
 import { comparableSettings, pinSettings } from "../settings.ts";
@@ -97,8 +97,7 @@ export class OtherBatches {
     );
     const planned = byKey(batches.length > 0 ? this.#contents().calls : []);
     return batches.flatMap((batch) => batch.paidCalls()).map((call) => ({
-      id: call.id,
-      repeat: call.repeat,
+      ...toItemId(call),
       model,
       edited: !hasSameInputs(call, planned.get(keyOfCall(call)) ?? call),
     })).filter((item) => !this.#paid.reply(item));
