@@ -99,7 +99,7 @@ bench-stats: build
 bench-scale: build
 	$(BIN)/bun scripts/benchmarks/scale.ts $(COUNTS)
 
-# Runs the judge against the fake providers. PARTS takes any of rpm, tpm, openai, anthropic and gemini.
+# Runs the judge against the fake providers. PARTS takes any of rpm, tpm, generate, openai, anthropic and gemini.
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
 

@@ -106,8 +106,11 @@ async function sendDueCalls<Plan extends CallPlan, Result>(
   const work = callers.map((caller) => ({ ...caller, paid: caller.run.paidResults(), due: caller.run.due() }));
   const kept = work.reduce((sum, { paid }) => sum + paid.size, 0);
   const toGo = work.reduce((sum, { due }) => sum + due.length, 0);
-  const { words, paid: { name } } = callers[0].run;
-  const resumed = resume || kept > 0 ? `: ${counted(kept, words.result, words.results)} kept, ${toGo} to go` : "";
+  const { words, paid: { name, runRecords } } = callers[0].run;
+  const hasRecords = runRecords.length > 0;
+  const resumed = resume && hasRecords || kept > 0
+    ? `: ${counted(kept, words.result, words.results)} kept, ${toGo} to go`
+    : "";
   reporter.log("info", `run ${name}${resumed}`);
 
   const progress = reporter.progress(words.activity, toGo);

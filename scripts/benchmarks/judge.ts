@@ -1,4 +1,4 @@
-// The judge against the fake providers: the rate that live calls reach under a limit, and a large batch's memory.
+// The judge and generate against the fake providers: the rate that live calls reach under a limit, and a large batch's memory.
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { linkSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -11,9 +11,13 @@ import { timed } from "./timed.ts";
 
 const LIVE = { requests: 10_000, perMinute: 6000, latencyMs: 200, tokens: { prompt: 900, completion: 100 } };
 const BATCH = { requests: 2000, imageBytes: 1.5e6 };
+const PAGE = `<html><body>${"<p>Twenty kB of a page.</p>\n".repeat(715)}</body></html>`;
+const SCREENSHOT = "testdata/speed/gt/gt_0008.png";
 const PNG = readFileSync("testdata/formats/gray.png");
 
-const parts = process.argv.length > 2 ? process.argv.slice(2) : ["rpm", "tpm", "openai", "anthropic", "gemini"];
+const parts = process.argv.length > 2
+  ? process.argv.slice(2)
+  : ["rpm", "tpm", "generate", "openai", "anthropic", "gemini"];
 const dir = mkdtempSync(join(tmpdir(), "uieval-bench-judge-"));
 
 /** Each request has a path of its own, so that each is read, but they are links to one file. */
@@ -32,7 +36,8 @@ async function run(args: string[], count: number, image: Uint8Array, options: Fa
   writeRequests(cwd, count, image);
   const fake = await startFake({ ...options, keepCalls: false });
   const command = ["/usr/bin/time", "-o", "time.txt", "-f", "%M", resolve("dist/uieval"), ...args];
-  const { seconds } = await timed([...command, "--requests", "requests.jsonl", "--store", "store"], {
+  const input = [args[0] === "generate" ? "--gt_dir" : "--requests", "requests.jsonl"];
+  const { seconds } = await timed([...command, ...input, "--store", "store"], {
     cwd,
     env: fake.env,
   })
@@ -53,6 +58,22 @@ async function live(limit: "rpm" | "tpm"): Promise<string[]> {
   return [`${requests} live, --${limit} ${amount}`, ...cells, `${(100 * share).toFixed(0)}%`, String(refused), "-"];
 }
 
+/** Screenshots of a real size, and replies of 20 kB. */
+async function generate(): Promise<string[]> {
+  const { requests, latencyMs } = LIVE;
+  const perMinute = 3000;
+  const options = {
+    rpm: perMinute,
+    latencyMs,
+    reply: () => ({ text: PAGE, tokens: { prompt: 1500, completion: 5000 } }),
+  };
+  const args = ["generate", "--model", "gpt-6-luna", "--rpm", String(perMinute)];
+  const { fake, seconds, cells } = await run(args, requests, readFileSync(SCREENSHOT), options);
+  const refused = fake.exchanges.filter(({ status }) => status === 429).length;
+  const share = requests / seconds * 60 / perMinute;
+  return [`${requests} generated, --rpm ${perMinute}`, ...cells, `${(100 * share).toFixed(0)}%`, String(refused), "-"];
+}
+
 async function batch(provider: string): Promise<string[]> {
   const image = Buffer.concat([PNG, randomBytes(BATCH.imageBytes - PNG.length)]);
   const args = ["judge-batch", "--model", `${provider}/model`, "--poll-interval", "0.1"];
@@ -62,7 +83,10 @@ async function batch(provider: string): Promise<string[]> {
 
 try {
   const rows = [];
-  for (const part of parts) rows.push(await (part === "rpm" || part === "tpm" ? live(part) : batch(part)));
+  for (const part of parts) {
+    if (part === "generate") rows.push(await generate());
+    else rows.push(await (part === "rpm" || part === "tpm" ? live(part) : batch(part)));
+  }
   console.log(textTable([["run", "seconds", "peak MB", "of the limit", "429s", "jobs"], ...rows]));
 } finally {
   rmSync(dir, { recursive: true, force: true });

@@ -11,7 +11,7 @@ import { PROFILES } from "../../lib/metrics/metric.ts";
 import { seededRandom } from "../../lib/stats/math/random.ts";
 import { GOOD_REPLY } from "../a2ui-run.ts";
 import { batchArgs } from "../bench.ts";
-import { scratch, start, uieval } from "../cli.ts";
+import { parseLines, scratch, start, uieval } from "../cli.ts";
 import { fakeProviders } from "../fake.ts";
 import { pngOf, writeLines } from "../judge.ts";
 import { put } from "../parity-folder.ts";
@@ -81,6 +81,21 @@ const KINDS = {
   async batch(cwd, state) {
     return ["judge-batch", ...(await KINDS.judge(cwd, state)).slice(1), "--poll-interval", 0.01, "--job-size", 2];
   },
+  async generate(cwd, { inputs, setting, runs, retries }) {
+    for (const [i, version] of inputs.entries()) {
+      await putIfNew(join(cwd, `${i}.png`), await widget(10 * i + (version >> 1)));
+    }
+    writeLines(
+      join(cwd, "data.jsonl"),
+      inputs.map((version, id) => ({ id, image: `${id}.png`, note: `note ${id} ${(version + 1) >> 1}` })),
+    );
+    return [
+      ...["generate", "--model", "gpt-4o", "--gt_dir", "data.jsonl", "--prompt", "Write code: {{note}}"],
+      ...["--repeat", runs, "--revise", retries, "--temperature", setting % 2, "--redo-changed"],
+      ...A_DOLLAR_A_CALL,
+      ...RUN,
+    ];
+  },
   async a2ui(cwd, { inputs, setting, runs, retries, models }) {
     writeLines(join(cwd, "prompts.jsonl"), inputs.map((version, i) => ({ name: `p${i}`, prompt: `${i} ${version}` })));
     await putIfNew(join(cwd, "rules.txt"), Buffer.from(`Rules ${setting % 2}`));
@@ -111,9 +126,13 @@ function fingerprint({ system, texts, images, temperature, model, history }) {
 /** Its answers differ often enough for a stale one to show in a summary. */
 function replyTo(call) {
   const pick = parseInt(fingerprint(call).slice(0, 6), 16);
+  const verdict = JSON.stringify({ answer: pick % 2 ? "yes" : `no ${pick}` });
+  const code = pick % 3 ? `<html><body><p>${pick}</p></body></html>` : `No code, ${pick}.`;
   const text = call.system
     ? [GOOD_REPLY, "No.", ""][pick % 3]
-    : JSON.stringify({ answer: pick % 2 ? "yes" : `no ${pick}` });
+    : call.texts[0].startsWith("Write code")
+    ? code
+    : verdict;
   return { text, tokens: { completion: 100 } };
 }
 
@@ -122,10 +141,20 @@ function figuresOf(stdout) {
   return { models, modes, total, missing, profile };
 }
 
+/** A generate run's summary has only counts, so its replies themselves are compared too. */
+async function repliesIn(kind, cwd) {
+  if (kind !== "generate") return [];
+  const records = parseLines((await uieval(["stats", "export", "r"], { cwd })).stdout);
+  return records.map(({ id, repeat, round, reply }) => [id, repeat, round, reply]);
+}
+
 async function cleanFigures(kind, state) {
   const [cwd, { env }] = [scratch(), await fakeProviders({ reply: replyTo })];
   await uieval(await KINDS[kind](cwd, state), { cwd, env });
-  return figuresOf((await uieval(["stats", "r", "--json"], { cwd })).stdout);
+  return {
+    ...figuresOf((await uieval(["stats", "r", "--json"], { cwd })).stdout),
+    replies: await repliesIn(kind, cwd),
+  };
 }
 
 async function playOut(kind, seed) {
@@ -133,7 +162,7 @@ async function playOut(kind, seed) {
   const pick = (list) => list[Math.floor(random() * list.length)];
   const [cwd, fake, isPaid] = [scratch(), await fakeProviders(), !["bench", "pairs"].includes(kind)];
   const state = { inputs: [0, 0, 0], setting: 0, runs: 1, retries: 0, models: 1 };
-  const cap = pick([5, 100, 100]) * (kind === "a2ui" ? 4 : 1);
+  const cap = pick([5, 100, 100]) * (["a2ui", "generate"].includes(kind) ? 4 : 1);
   /** How often each request was answered. Each run of a prompt sends the same one. */
   const bought = new Map();
   const history = [];
@@ -142,10 +171,11 @@ async function playOut(kind, seed) {
   async function step({ signal, shard, resume, outage, command }) {
     const args = [...await KINDS[command](cwd, state)];
     if (command === "batch") args.push(...pick([[], ["--no-wait"]]));
+    else if (kind === "generate" && !signal && random() < 0.3) args.push(...shard, "--batch", "--poll-interval", 0.01);
     else args.push(...shard, ...isPaid ? ["--concurrency", 1] : []);
     if (isPaid) args.push("--max-cost", cap, ...resume ? ["--resume"] : []);
-    // Without --resume, a command asks for its calls again.
-    if (!resume) bought.clear();
+    // Without --resume, a command other than generate asks for its calls again.
+    if (!resume && kind !== "generate") bought.clear();
     const [twice, running] = [[], start(args, { cwd, env: fake.env })];
     let countdown = signal ? pick(command === "batch" ? [1, 2, 3, 4, 5, 6, 7, 8] : [1, 2]) : Infinity;
     const tick = () => --countdown === 0 && running.child.kill(signal);
@@ -175,7 +205,7 @@ async function playOut(kind, seed) {
       const isWhole = shard.length === 0 || command === "batch";
       if (summary.code !== 0 && !isWhole) continue;
       expect(summary.code, history.join("\n") + summary.stderr).toBe(0);
-      const figures = figuresOf(summary.stdout);
+      const figures = { ...figuresOf(summary.stdout), replies: await repliesIn(kind, cwd) };
       // Another shard's errors are counted as such.
       if (!isWhole && figures.models?.some(({ errors, provider_errors }) => errors || provider_errors)) continue;
       expect(figures, history.join("\n")).toEqual(await cleanFigures(kind, state));
@@ -193,6 +223,14 @@ async function playOut(kind, seed) {
     () => state.inputs.fill(0),
     () => Object.assign(state, pick([{ runs: 1 }, { retries: 0 }, { models: 1 }])),
   ];
+  const generateChanges = [
+    () => {},
+    () => state.runs++,
+    () => state.retries++,
+    () => state.retries++,
+    () => state.inputs.fill(0),
+    () => Object.assign(state, pick([{ runs: 1 }, { retries: 0 }])),
+  ];
   const command = () => kind === "batch" ? pick(["batch", "batch", "judge"]) : kind;
   for (let i = 0; i < STEPS; i++) {
     const before = structuredClone(state);
@@ -200,7 +238,7 @@ async function playOut(kind, seed) {
       () => state.inputs[pick([0, 1, 2])]++,
       () => state.inputs.push(0),
       () => state.setting++,
-      ...kind === "a2ui" ? a2uiChanges : times(4, () => () => {}),
+      ...{ a2ui: a2uiChanges, generate: generateChanges }[kind] ?? times(4, () => () => {}),
     ])();
     const options = {
       command: command(),
@@ -211,7 +249,7 @@ async function playOut(kind, seed) {
     };
     const code = await step(options);
     const isLowered = ["runs", "retries", "models"].some((name) => state[name] < before[name]);
-    if (kind === "a2ui" && options.resume && !isLowered && state.setting === before.setting) {
+    if ((kind === "a2ui" && options.resume && !isLowered || kind === "generate") && state.setting === before.setting) {
       expect(code, history.join("\n")).not.toBe(2);
     }
     if (code === 2) Object.assign(state, before);
