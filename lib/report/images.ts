@@ -151,7 +151,8 @@ export class Images {
       remaining -= bytes.length;
     });
 
-    await embedPictures(remaining);
+    // A report that had to leave images out is large already, and more pictures would only make it slower to open.
+    if (embedded === readable.length) await embedPictures(remaining);
     return results;
   }
 }
