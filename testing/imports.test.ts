@@ -92,7 +92,11 @@ test.each([
 
 test("the library neither prints nor exits, and needs no Bun", () => {
   const forbidden = /(?<![#.\w])console\.\w+\(|\bprocess\.(exit|exitCode|stdout|stderr)\b|\bBun\.\w/;
-  const offenders = [...SOURCES].filter(([path, source]) => path.startsWith("lib/") && forbidden.test(source));
+  // An example in a doc comment may print.
+  const withoutDocs = (source) => source.replace(/^\s*\* .*/gm, "");
+  const offenders = [...SOURCES].filter(([path, source]) =>
+    path.startsWith("lib/") && forbidden.test(withoutDocs(source))
+  );
   // The worker runs as a separate process.
   expect(offenders.map(([path]) => path)).toEqual(["lib/bench/pool/bench-worker.ts"]);
 });
