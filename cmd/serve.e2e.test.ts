@@ -28,7 +28,7 @@ afterAll(async () => {
   rmSync(top, { recursive: true });
 });
 
-test("it prints one line, with a URL on loopback, and tells its health", async () => {
+test("it prints one line, with a URL on loopback, and answers /health", async () => {
   expect(server.output.stdout).toMatch(/^\{"url":"http:\/\/127\.0\.0\.1:\d+"\}\n$/);
   const response = await fetch(`${server.url}/health`);
   expect(await response.json()).toMatchObject({ status: "ok", metrics: ["ssim", "geo_score"], queue: 80 });
@@ -60,7 +60,7 @@ test("a --pairs line is answered as --pairs answers it, alone or in a group, how
   expect(large).toEqual({ id: null, results: many.map((i, place) => ({ ...expected[i], id: `${place}` })) });
 });
 
-test("a request may choose its metrics, and missing weights are an error that harms no other", async () => {
+test("a request may choose its metrics, and missing weights are an error for that request only", async () => {
   const { LayoutScore, PerceptualScore } = await server.score({ gt: GT, pred: GT, metrics: ["layout"] });
   expect([LayoutScore.MarginAsymmetry, PerceptualScore.ssim]).toEqual([100, null]);
   for (const metrics of ["lpips", "available"]) {
@@ -101,7 +101,7 @@ test("other routes and methods are refused", async () => {
   expect([(await server.send("/")).status, (await server.send("/score")).status]).toEqual([404, 405]);
 });
 
-test("a path outside the root fails in the words of one that is absent", async () => {
+test("a path outside the root gets the same error as an absent one", async () => {
   symlinkSync(`../root-not/${PRED}`, join(root, "link.png"));
   symlinkSync("../root-not", join(root, "folder"));
   symlinkSync(join(root, PRED), `${root}-not/back.png`);

@@ -30,7 +30,7 @@ afterAll(async () => {
   rmSync(cwd, { recursive: true });
 });
 
-test("the socket is its owner's, speaks HTTP too, and has a heartbeat beside it", async () => {
+test("the socket is private, speaks HTTP too, and has a heartbeat beside it", async () => {
   expect(statSync(join(cwd, "run/bench.sock")).mode & 0o077).toBe(0);
   expect((await server.send("/health")).body.status).toBe("ok");
   const beat = JSON.parse(readFileSync(join(cwd, "run/heartbeat.json"), "utf8"));
@@ -84,7 +84,7 @@ test("a full queue closes the connection, and a client that hangs up gives up it
   }
 });
 
-test("null asks for the twelve, whose weights are loaded then, and a list for no more than it names", async () => {
+test("null requests the default metrics and loads their weights, and a list gets only what it names", async () => {
   const [first] = server.workers();
   const [all, some] = await exchange({ metrics: null }, { metrics: "Text, geo,contrast-local" });
   expect(all).toEqual({ v: 1, ok: true, scores });

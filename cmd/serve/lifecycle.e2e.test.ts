@@ -20,7 +20,7 @@ async function busyServer(flags, options) {
   return { ...server, worker, replies };
 }
 
-test("a signal ends new requests, and those that were accepted are answered", async () => {
+test("after a signal, new requests are refused and accepted ones are answered", async () => {
   const cwd = scratch();
   const server = await busyServer(["--socket", "s"], { cwd });
   const idle = server.connect().on("error", () => {});
@@ -35,7 +35,7 @@ test("a signal ends new requests, and those that were accepted are answered", as
   idle.destroy();
 });
 
-test("what outlasts the grace gets 503, and no score", async () => {
+test("requests that outlast --grace get 503, and no score", async () => {
   const server = await busyServer(["--grace", 0]);
   const { code, stderr } = await server.stop("SIGINT");
   expect((await server.replies).map(({ status }) => status)).toEqual([503, 503, 503, 503, 503]);
@@ -43,7 +43,7 @@ test("what outlasts the grace gets 503, and no score", async () => {
   expect(isRunning(server.worker)).toBe(false);
 });
 
-test("a token is asked of every request, and never logged", async () => {
+test("every request needs the token, which is never logged", async () => {
   const server = await startServer([...FLAGS, "--log-level", "silly"], { env: { UIEVAL_TOKEN: "s3cret" } });
   const status = async (path, body, Authorization) =>
     (await server.send(path, body, Authorization && { Authorization })).status;
@@ -58,7 +58,7 @@ test("a token is asked of every request, and never logged", async () => {
   expect(stdout + stderr).not.toContain("s3cre");
 });
 
-test("a live socket is refused and a stale one replaced, and another's heartbeat.json is left alone", async () => {
+test("a live socket is refused and a stale one replaced, and an unrelated heartbeat.json is not overwritten", async () => {
   const cwd = scratch();
   const flags = [...FLAGS, "--socket", "bench.sock"];
   writeFileSync(join(cwd, "heartbeat.json"), '{"mine": true}');
@@ -78,7 +78,7 @@ test("a live socket is refused and a stale one replaced, and another's heartbeat
 test.each([
   [["--host", "0.0.0.0"], "needs a token"],
   [["--token", ""], "not empty"],
-  [["--socket", "s", "--port", 1], "--socket takes no --port"],
+  [["--socket", "s", "--port", 1], "--socket cannot be used with --port"],
   [["--socket", "s".repeat(108)], "a socket's path may have at most"],
   [["--socket", "file"], "a file that is not a socket is in the way"],
   [["--root", "file"], "--root file: no such folder"],

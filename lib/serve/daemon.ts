@@ -12,7 +12,7 @@ import { warnOnce } from "../base/reporter.ts";
 import { whyUnscored } from "../bench/result.ts";
 import { type Evaluation, toEvaluation } from "../metrics/metrics.ts";
 import { selectMetrics } from "../metrics/select.ts";
-import { SILENCE_MS } from "./defaults.ts";
+import { IDLE_TIMEOUT_MS } from "./defaults.ts";
 import type { Ticket } from "./queue.ts";
 import { scoreGroup, type Service } from "./service.ts";
 
@@ -27,42 +27,46 @@ const daemonRequest = z.object({
 });
 
 /**
- * Answers a connection's lines in order. The protocol has no "try again": its client takes a failure as the verdict on
- * the pair, but retries a connection that drops. So a full queue or a stop closes the connection.
+ * Answers a connection's requests in order, one per line. The protocol's client treats an error response as final but
+ * retries a dropped connection, so the connection is closed when the queue is full or the server is stopping.
  */
 export async function answerLines(socket: Socket, service: Service): Promise<void> {
   const { queue, maxBytes } = service;
+  // The tickets of the line that is being read, and of the line that is being scored.
   let reading: Ticket | undefined;
   let scoring: Ticket | undefined;
   let answered = Promise.resolve();
   let size = 0;
   socket.on("close", () => scoring?.cancel());
-  socket.setTimeout(SILENCE_MS).on("timeout", () => reading && socket.destroy());
+  socket.setTimeout(IDLE_TIMEOUT_MS).on("timeout", () => reading && socket.destroy());
 
-  async function* admitted(): AsyncGenerator<Buffer> {
+  async function* admittedChunks(): AsyncGenerator<Buffer> {
     for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
       await answered;
       size = Math.min(maxBytes, size + chunk.length);
-      if (!(reading ??= queue.admit(0))?.resize(1, size)) throw new Error("there is no room in the queue");
+      reading ??= queue.admit(0);
+      if (!reading?.resize(1, size)) throw new Error("the queue is full");
       yield chunk;
     }
   }
 
   try {
-    for await (const { bytes } of splitLines(admitted(), maxBytes)) {
+    for await (const { bytes } of splitLines(admittedChunks(), maxBytes)) {
       await answered;
       const ticket = scoring = reading ?? queue.admit(bytes?.length ?? 0);
-      [reading, size] = [undefined, 0];
+      reading = undefined;
+      size = 0;
       if (!ticket) break;
       if (socket.destroyed) ticket.cancel();
-      answered = answerLine(bytes, ticket, service).then(async (answer) => {
+      const outcome = scoreLine(bytes, ticket, service).then((scores) => ({ ok: true, scores }), toFailure);
+      answered = outcome.then(async (answer) => {
         if (ticket.signal.aborted) socket.destroy();
         else await new Promise((resolve) => socket.write(JSON.stringify({ v: 1, ...answer }) + "\n", resolve));
         scoring = undefined;
         ticket.release();
       });
     }
-    // Only a write tells a client that has gone from one that has finished sending, and JSON may start with a space.
+    // Only a write reveals whether the client has disconnected or just finished sending. JSON ignores the space.
     if (scoring) socket.write(" ");
   } catch (error) {
     service.reporter.log("http", `closed a connection: ${reasonOf(error)}`);
@@ -72,13 +76,9 @@ export async function answerLines(socket: Socket, service: Service): Promise<voi
   socket.end(() => socket.destroy());
 }
 
-async function answerLine(line: Buffer | null, ticket: Ticket, service: Service): Promise<object> {
-  try {
-    return { ok: true, scores: await scoreLine(line, ticket, service) };
-  } catch (error) {
-    const name = error instanceof ValidationError ? "ValueError" : "RuntimeError";
-    return { ok: false, error: name, message: reasonOf(error) };
-  }
+function toFailure(error: unknown): object {
+  const pythonName = error instanceof ValidationError ? "ValueError" : "RuntimeError";
+  return { ok: false, error: pythonName, message: reasonOf(error) };
 }
 
 async function scoreLine(line: Buffer | null, ticket: Ticket, service: Service): Promise<Evaluation> {
@@ -87,35 +87,36 @@ async function scoreLine(line: Buffer | null, ticket: Ticket, service: Service):
   const item = parseJsonItem("the line", line.toString(), daemonRequest);
   if (item.error !== undefined) throw new ValidationError(item.error);
   const { gt_b64, pred_b64, gt_name, pred_name } = item.value;
-  // There, `text` is TextJaccard alone.
-  const words = (item.value.metrics || "all").split(",").map((word) => word.replace(/^\s*text\s*$/i, "TextJaccard"));
-  const { metrics } = selectMetrics(words);
-  const [gt, pred] = [{ name: gt_name || "gt.png", bytes: gt_b64 }, { name: pred_name || "pred.png", bytes: pred_b64 }];
+  // In this protocol, `text` means only TextJaccard.
+  const names = (item.value.metrics || "all").split(",").map((name) => name.replace(/^\s*text\s*$/i, "TextJaccard"));
+  const { metrics } = selectMetrics(names);
+  const gt = { name: gt_name || "gt.png", bytes: gt_b64 };
+  const pred = { name: pred_name || "pred.png", bytes: pred_b64 };
   const [result] = await scoreGroup(service, { gt, candidates: [pred], metrics }, ticket.signal);
   if (!result.scores) throw new (result.status === "missing" ? ValidationError : Error)(whyUnscored(result));
-  // Its clients expect a number for every metric that they asked for.
+  // The protocol's clients expect a number for every metric that they requested.
   const [refusal] = Object.values(result.refused);
   if (refusal) throw new ValidationError(refusal);
   return toEvaluation({ ...result, scores: result.scores }, metrics);
 }
 
-/** The name by which that daemon's clients find its socket. */
+/** The socket name that widget2code-bench's client looks for. */
 export const DAEMON_SOCKET = "bench.sock";
-
 const HEARTBEAT_MS = 5000;
 const heartbeat = z.object({ pid: z.number(), started_at: z.number(), now: z.number(), in_flight: z.number() });
 
-/** Keeps `path` fresh until the function that it gives is called. A file there that is no heartbeat is left alone. */
+/** Rewrites the heartbeat file periodically, and returns a function to stop. Never overwrites another kind of file. */
 export async function startHeartbeat(path: string, service: Service, cuda: boolean): Promise<() => Promise<void>> {
   const { queue, scorers, progress } = service;
-  const [startedAt, warn] = [Date.now(), warnOnce(service.reporter)];
+  const startedAt = Date.now();
+  const warn = warnOnce(service.reporter);
   const beat = async () => {
-    if (!await isFreeForHeartbeat(path)) return warn(`${path} is not a heartbeat, so none is written there`);
+    if (!await canOverwrite(path)) return warn(`${path} is not a heartbeat file, so it will not be overwritten`);
     const state = {
       pid: process.pid,
       started_at: startedAt / 1000,
       now: Date.now() / 1000,
-      last_completed_at: Math.max(startedAt, progress.at) / 1000,
+      last_completed_at: Math.max(startedAt, progress.lastCompletedAt) / 1000,
       in_flight: queue.candidates,
       completed: progress.completed,
       workers: scorers.workers,
@@ -123,13 +124,13 @@ export async function startHeartbeat(path: string, service: Service, cuda: boole
     };
     await writeAtomic(path, JSON.stringify(state)).catch((error) => warn(reasonOf(error)));
   };
-  let last = beat();
-  await last;
-  const timer = setInterval(() => last = last.then(beat), HEARTBEAT_MS);
-  return () => (clearInterval(timer), last);
+  let lastBeat = beat();
+  await lastBeat;
+  const timer = setInterval(() => lastBeat = lastBeat.then(beat), HEARTBEAT_MS);
+  return () => (clearInterval(timer), lastBeat);
 }
 
-async function isFreeForHeartbeat(path: string): Promise<boolean> {
+async function canOverwrite(path: string): Promise<boolean> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats) return true;
   if (!stats.isFile() || stats.size > 4096) return false;

@@ -1,14 +1,10 @@
 export const DEFAULT_METRICS = "reward";
 export const DEFAULT_HOST = "127.0.0.1";
-
-/** In candidates. */
+/** How many candidates the server holds at once, waiting or being scored. */
 export const DEFAULT_QUEUE = 1024;
-
-/** As the daemon's lines. */
+/** The same limit that widget2code-bench's daemon has for a line. */
 export const DEFAULT_MAX_BODY_MB = 64;
-
-/** What all the requests that are held may weigh together. */
-export const QUEUE_MB = 256;
-
-/** A client that falls silent for this long in the middle of a request gives up its place in the queue. */
-export const SILENCE_MS = 60_000;
+/** The limit on the total size of all requests in the queue. */
+export const MAX_QUEUE_MB = 256;
+/** A client that sends nothing for this long in the middle of a request is disconnected, to free its place. */
+export const IDLE_TIMEOUT_MS = 60_000;

@@ -9,35 +9,38 @@ import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
 import { removeFile } from "../base/files.ts";
 import { DEFAULT_HOST } from "./defaults.ts";
 
+/** Where {@linkcode serve} listens, and who may connect. */
 export interface ListenOptions {
-  /** Default: 0, which takes any that is free. */
+  /** The TCP port, or 0 for any free port. @default {0} */
   port?: number;
-  /** Default: 127.0.0.1. Any but a loopback address needs a `token`. */
+  /** The address to listen on. An address other than loopback needs a `token`. @default {"127.0.0.1"} */
   host?: string;
-  /** The path of a Unix socket, to listen on instead. Only its owner may connect. */
+  /** The path of a Unix socket to listen on instead of a port. Only the user who owns it can connect. */
   socket?: string;
-  /** What every request must carry, as `Authorization: Bearer TOKEN`. */
+  /** A secret that every request must send, as `Authorization: Bearer TOKEN`. */
   token?: string;
 }
 
 export type Address = { path: string } | { host: string; port: number };
 
-/** Room for every rollout of a step to connect at once. */
+/** Large enough for every rollout of a training step to connect at once. */
 const BACKLOG = 4096;
-/** A longer path would be cut short without a word. */
+/** The system silently truncates a longer socket path. */
 const MAX_SOCKET_BYTES = process.platform === "linux" ? 107 : 103;
 
 export function isLoopback(address: string): boolean {
   return address === "::1" || isIPv4(address) && address.startsWith("127.");
 }
 
-/** Where to listen. Throws a ValidationError for a place that can't be had, or that would be open to anyone. */
+/** Resolves the address to listen on. Throws a ValidationError if it is invalid, or is public and has no token. */
 export async function chooseAddress({ port, host, socket, token }: ListenOptions): Promise<Address> {
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new ValidationError("the token (--token or UIEVAL_TOKEN) must be ASCII without spaces, and not empty");
   }
   if (socket !== undefined) {
-    if (port !== undefined || host !== undefined) throw new ValidationError("--socket takes no --port and no --host");
+    if (port !== undefined || host !== undefined) {
+      throw new ValidationError("--socket cannot be used with --port or --host");
+    }
     const path = resolve(socket);
     if (Buffer.byteLength(path) <= MAX_SOCKET_BYTES) return { path };
     throw new ValidationError(`--socket ${path}: a socket's path may have at most ${MAX_SOCKET_BYTES} bytes`);
@@ -52,31 +55,29 @@ export async function chooseAddress({ port, host, socket, token }: ListenOptions
   return { host: address, port: port ?? 0 };
 }
 
-/** Starts listening, and gives the URL. */
+/** Starts listening, and returns the server's URL. */
 export async function listen(server: Server, address: Address): Promise<string> {
-  const urlOf = (host: string, port: number) => `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const httpUrl = (host: string, port: number) => `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   try {
-    if ("path" in address) {
-      await clearSocket(address.path);
-      // The socket is made within the call, so there is no moment at which others could connect.
-      const umask = process.umask(0o077);
-      try {
-        server.listen({ ...address, backlog: BACKLOG });
-      } finally {
-        process.umask(umask);
-      }
-    } else server.listen({ ...address, backlog: BACKLOG });
+    if ("path" in address) await removeStaleSocket(address.path);
+    // `listen` creates a socket file synchronously, so with this umask other users never have a chance to connect.
+    const umask = process.umask(0o077);
+    try {
+      server.listen({ ...address, backlog: BACKLOG });
+    } finally {
+      process.umask(umask);
+    }
     await once(server, "listening");
   } catch (cause) {
-    const where = "path" in address ? address.path : urlOf(address.host, address.port);
-    const why = errorCode(cause) === "EADDRINUSE" ? "it is in use" : reasonOf(cause);
-    throw new ValidationError(`cannot listen on ${where}: ${why}`, { cause });
+    const where = "path" in address ? address.path : httpUrl(address.host, address.port);
+    const reason = errorCode(cause) === "EADDRINUSE" ? "it is in use" : reasonOf(cause);
+    throw new ValidationError(`cannot listen on ${where}: ${reason}`, { cause });
   }
-  return "path" in address ? `unix://${address.path}` : urlOf(address.host, (server.address() as AddressInfo).port);
+  return "path" in address ? `unix://${address.path}` : httpUrl(address.host, (server.address() as AddressInfo).port);
 }
 
-/** Removes the socket that a killed server has left, and nothing else. */
-async function clearSocket(path: string): Promise<void> {
+/** Removes a socket file left by a killed server. Throws if the path holds anything else. */
+async function removeStaleSocket(path: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const stats = await lstat(path).catch(() => undefined);
   if (!stats) return;

@@ -1,19 +1,20 @@
-import { QUEUE_MB } from "./defaults.ts";
+import { MAX_QUEUE_MB } from "./defaults.ts";
 
-/** One request's place in the queue, from its first byte to its answer. */
+/** A request's place in the queue, held from its first byte until its response is sent. */
 export interface Ticket {
-  /** Aborts when the answer is no longer wanted. */
+  /** Aborts when the ticket is cancelled, because the client disconnected or the server is stopping. */
   readonly signal: AbortSignal;
-  /** Sets how much the request holds. False, and no change, if there is no room for that. */
+  /** Changes the room that the request takes. Returns false, and changes nothing, if the queue would overflow. */
   resize(candidates: number, bytes: number): boolean;
   cancel(): void;
   release(): void;
 }
 
-/** Counts the requests that the server holds, waiting or under way, and bounds them by candidates and by bytes. */
+/** Limits the requests that are waiting or being scored, by their number of candidates and by their total size. */
 export class Queue {
   readonly capacity: number;
-  #candidates = 0;
+  /** The number of candidates in the queue. */
+  candidates = 0;
   #bytes = 0;
   readonly #tickets = new Set<Ticket>();
   #onEmpty: (() => void) | undefined;
@@ -22,25 +23,23 @@ export class Queue {
     this.capacity = capacity;
   }
 
-  get candidates(): number {
-    return this.#candidates;
-  }
-
   get isClosed(): boolean {
     return this.#onEmpty !== undefined;
   }
 
-  /** A place for a request of one candidate; undefined if the queue is full or closed. */
+  /** Reserves room for a request of one candidate. Returns undefined if the queue is full or closed. */
   admit(bytes: number): Ticket | undefined {
-    const held = { candidates: 0, bytes: 0 };
+    let held = { candidates: 0, bytes: 0 };
     const controller = new AbortController();
     const ticket: Ticket = {
       signal: controller.signal,
       resize: (candidates, bytes) => {
-        const total = [this.#candidates + candidates - held.candidates, this.#bytes + bytes - held.bytes];
-        if (total[0] > this.capacity || total[1] > QUEUE_MB * 2 ** 20) return false;
-        [this.#candidates, this.#bytes] = total;
-        Object.assign(held, { candidates, bytes });
+        const totalCandidates = this.candidates + candidates - held.candidates;
+        const totalBytes = this.#bytes + bytes - held.bytes;
+        if (totalCandidates > this.capacity || totalBytes > MAX_QUEUE_MB * 2 ** 20) return false;
+        this.candidates = totalCandidates;
+        this.#bytes = totalBytes;
+        held = { candidates, bytes };
         return true;
       },
       cancel: () => controller.abort(),
@@ -55,7 +54,7 @@ export class Queue {
     return ticket;
   }
 
-  /** Admits no more, and resolves once every ticket has been released. */
+  /** Stops admitting requests, and resolves once every ticket has been released. */
   close(): Promise<void> {
     return new Promise((resolve) => {
       this.#onEmpty = resolve;

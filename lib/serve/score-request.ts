@@ -1,4 +1,4 @@
-// The body of `POST /score`, and its answer.
+// Parses the body of `POST /score`, and formats the response.
 import { z } from "zod";
 import { reasonOf } from "../base/errors.ts";
 import { decodeUtf8 } from "../base/input.ts";
@@ -11,12 +11,12 @@ import type { Group } from "./service.ts";
 
 export interface ScoreRequest extends Group {
   id: string | null;
-  /** The candidates' own, if the request is for a group. */
+  /** The candidates' ids. Absent if the request is for a single pair. */
   ids?: string[];
 }
 
 const candidate = z.preprocess(
-  (given) => typeof given === "string" || given === null ? { pred: given } : given,
+  (value) => typeof value === "string" || value === null ? { pred: value } : value,
   predictionFields.extend({ id: userId.nullish() })
     .transform((fields, context) => ({ id: fields.id, pred: predictionOf(fields, context) })),
 );
@@ -41,8 +41,10 @@ const body = z.object({
   const common = { id: fields.id ?? null, metrics: fields.metrics ?? undefined, ...truthOf(fields, context) };
   const { candidates } = fields;
   if (!candidates) return { ...common, candidates: [predictionOf(fields, context)] };
-  const stray = predictionFields.keyof().options.find((name) => typeof fields[name] === "string");
-  if (stray) context.addIssue({ code: "custom", message: `candidates and ${stray} are both given: keep one` });
+  const conflicting = predictionFields.keyof().options.find((name) => typeof fields[name] === "string");
+  if (conflicting) {
+    context.addIssue({ code: "custom", message: `candidates and ${conflicting} are both given: keep one` });
+  }
   return {
     ...common,
     candidates: candidates.map(({ pred }) => pred),
@@ -50,19 +52,16 @@ const body = z.object({
   };
 });
 
-export interface BadRequest {
-  status: 400 | 413;
-  body: { id: string | null; error: string };
-}
+type BadRequest = { status: 400 | 413; body: { id: string | null; error: string } };
 
-/** The request in a body, or the reply that refuses it. */
+/** Parses a request's body. Returns the error response if the body is invalid. */
 export function parseRequest(bytes: Uint8Array, maxCandidates: number): ScoreRequest | BadRequest {
   const text = decodeUtf8(bytes);
   if (text === null) return { status: 400, body: { id: null, error: "the body is not UTF-8" } };
   const json = parseJsonItem("the body", text.trim(), z.looseObject({}));
   const id = lineWithId.safeParse(json.raw).data?.id ?? null;
   if (json.error !== undefined) return { status: 400, body: { id, error: json.error } };
-  // Counted first, as checking millions of them would hold up every other request.
+  // Count the candidates before validating them, because validating millions would block every other request.
   const { candidates } = json.value;
   if (Array.isArray(candidates) && candidates.length > maxCandidates) {
     const error = `there are ${candidates.length} candidates, and --queue is ${maxCandidates}`;
@@ -72,7 +71,7 @@ export function parseRequest(bytes: Uint8Array, maxCandidates: number): ScoreReq
   return item.error === undefined ? item.value : { status: 400, body: { id, error: item.error } };
 }
 
-/** One pair is answered as `--pairs` answers it, and a group with such an answer for each candidate. */
+/** Formats the response: one answer in the format of `--pairs` or, for a group, a list of them. */
 export function answerRequest({ id, ids }: ScoreRequest, results: SampleResult[]): object {
   const answers = results.map((result, i) => ({ ...answerTo(result), id: ids ? ids[i] : id }));
   return ids ? { id, results: answers } : answers[0];

@@ -3,50 +3,50 @@ import { definitionsOf, type MetricName } from "../metrics/metrics.ts";
 import { shortList } from "../metrics/select.ts";
 
 /**
- * The scorers that requests have needed so far. Each is opened when it is first needed, so a server loads no weights
- * that nobody asks for, and is retired when one with more networks can do its work.
+ * A server's scorers. Each is opened by the first request that needs it, so unused weights are never loaded. A scorer
+ * is closed once a newer one can compute all of its metrics.
  */
 export class Scorers {
-  /** What a request that names no metrics is scored with. */
-  readonly usual: readonly MetricName[];
+  /** The metrics for a request that names none. */
+  readonly defaultMetrics: readonly MetricName[];
   readonly workers: number;
   readonly #options: ScoringOptions;
-  readonly #live = new Set<SharedScorer>();
+  readonly #scorers = new Set<SharedScorer>();
   readonly #opening = new Map<string, Promise<void>>();
 
-  /** Opens the scorer of `options.metrics`. `options.signal` gives up on all work, downloads included. */
-  static async open(options: ScoringOptions): Promise<Scorers> {
-    return new Scorers(options, await openScorer(options, Infinity));
-  }
-
-  private constructor(options: ScoringOptions, first: Scorer) {
-    [this.#options, this.usual, this.workers] = [options, first.settings.metrics, first.workers];
+  /** @param options the options for later scorers. Their `signal` aborts all work, including downloads. */
+  constructor(first: Scorer, options: ScoringOptions) {
+    this.#options = options;
+    this.defaultMetrics = first.settings.metrics;
+    this.workers = first.workers;
     this.#add(first);
   }
 
-  /** Does `work` in its turn, with a scorer for `metrics`. If `signal` aborts first, it is never started. */
+  /** Runs `work` when a scorer for `metrics` has room. If `signal` aborts first, it rejects without running `work`. */
   async use<T>(metrics: readonly MetricName[], signal: AbortSignal, work: (scorer: Scorer) => Promise<T>): Promise<T> {
     for (;;) {
       signal.throwIfAborted();
-      const found = [...this.#live].find((shared) => !shared.isRetired && covers(shared.metrics, metrics));
-      if (found) return await found.run(signal, work);
+      const match = [...this.#scorers].find(({ isRetired, scorer }) => !isRetired && canCompute(scorer, metrics));
+      if (match) return await match.run(signal, work);
       await this.#open(metrics);
     }
   }
 
   async close(): Promise<void> {
     await Promise.allSettled(this.#opening.values());
-    await Promise.all([...this.#live].map(({ scorer }) => scorer.close()));
+    await Promise.all([...this.#scorers].map(({ scorer }) => scorer.close()));
   }
 
-  /** Requests with the same needs share one attempt, and its error. The next request tries again. */
+  /** Opens a scorer for `metrics`. Concurrent requests share one attempt; if it fails, the next request tries again. */
   #open(metrics: readonly MetricName[]): Promise<void> {
-    const key = `${familyOf(metrics)} ${networksOf(metrics)}`;
-    const kin = [...this.#live].flatMap((shared) =>
-      familyOf(shared.metrics) === familyOf(metrics) ? shared.metrics : []
-    );
+    const key = `${requiredRenders(metrics)} ${requiredNetworks(metrics)}`;
+    // The new scorer also takes the metrics of the scorers that render alike, so that it can replace them.
+    const inherited = [...this.#scorers].map(({ scorer }) => scorer.settings.metrics)
+      .filter((names) => requiredRenders(names) === requiredRenders(metrics)).flat();
+    // Each metric is named singly, because a set's name may silently drop metrics whose weights are missing.
+    const names = definitionsOf([...inherited, ...metrics]).map(({ name }) => shortList([name]));
     const opening = this.#opening.get(key) ??
-      openScorer({ ...this.#options, metrics: requiring([...kin, ...metrics]) }, Infinity)
+      openScorer({ ...this.#options, metrics: names }, Infinity)
         .then((scorer) => this.#add(scorer))
         .finally(() => this.#opening.delete(key));
     this.#opening.set(key, opening);
@@ -54,45 +54,40 @@ export class Scorers {
   }
 
   #add(scorer: Scorer): void {
-    for (const shared of this.#live) {
-      if (!shared.isRetired && covers(scorer.settings.metrics, shared.metrics)) {
-        shared.retire().then(() => this.#live.delete(shared), () => {});
-      }
+    for (const older of this.#scorers) {
+      if (older.isRetired || !canCompute(scorer, older.scorer.settings.metrics)) continue;
+      older.retire().then(() => this.#scorers.delete(older), () => {});
     }
-    this.#live.add(new SharedScorer(scorer));
+    this.#scorers.add(new SharedScorer(scorer));
   }
 }
 
-/** Each by its own name, since a set's name may let its metrics go when their weights are missing. */
-const requiring = (names: readonly MetricName[]) => definitionsOf(names).map(({ name }) => shortList([name]));
-
-const networksOf = (names: readonly MetricName[]) => [
-  ...new Set(definitionsOf(names).flatMap(({ needs }) => needs ?? [])),
-];
-
-/** Metrics of one family need the same renders, so that a request pays for none that only an earlier one needed. */
-function familyOf(names: readonly MetricName[]): string {
-  const needs = definitionsOf(names).map(({ readsPages, readsArtwork }) =>
-    readsPages ? "page" : readsArtwork ? "artwork" : "picture"
-  );
-  return [...new Set(needs)].sort().join();
+function requiredNetworks(metrics: readonly MetricName[]): string[] {
+  return [...new Set(definitionsOf(metrics).flatMap(({ needs }) => needs ?? []))];
 }
 
-function covers(opened: readonly MetricName[], asked: readonly MetricName[]): boolean {
-  const networks = networksOf(opened);
-  return familyOf(opened) === familyOf(asked) && networksOf(asked).every((network) => networks.includes(network));
+/** Returns a key for the kinds of render that the metrics need. */
+function requiredRenders(metrics: readonly MetricName[]): string {
+  const kinds = definitionsOf(metrics).map(({ readsPages, readsArtwork }) => `${!!readsPages}/${!!readsArtwork}`);
+  return [...new Set(kinds)].sort().join();
 }
 
-/** Lets only so much work at a scorer as keeps it busy. The rest waits here, where it can still be dropped. */
+/** The renders must match exactly, so that a request is never slowed by renders that only an earlier one needed. */
+function canCompute({ settings }: Scorer, metrics: readonly MetricName[]): boolean {
+  const loaded = requiredNetworks(settings.metrics);
+  const hasNetworks = requiredNetworks(metrics).every((network) => loaded.includes(network));
+  return hasNetworks && requiredRenders(settings.metrics) === requiredRenders(metrics);
+}
+
+/** Gives a scorer just enough requests to keep it busy. The others wait here, where they can still be cancelled. */
 class SharedScorer {
   readonly scorer: Scorer;
-  readonly metrics: readonly MetricName[];
   readonly #waiting = new Set<() => void>();
   #running = 0;
   #onIdle: (() => void) | undefined;
 
   constructor(scorer: Scorer) {
-    [this.scorer, this.metrics] = [scorer, scorer.settings.metrics];
+    this.scorer = scorer;
   }
 
   get isRetired(): boolean {
@@ -101,17 +96,17 @@ class SharedScorer {
 
   async run<T>(signal: AbortSignal, work: (scorer: Scorer) => Promise<T>): Promise<T> {
     if (this.#running < this.scorer.concurrency) this.#running++;
-    else await this.#turn(signal);
+    else await this.#waitForTurn(signal);
     try {
       return await work(this.scorer);
     } finally {
-      const [next] = this.#waiting;
-      if (next) next();
+      const [wakeNext] = this.#waiting;
+      if (wakeNext) wakeNext();
       else if (--this.#running === 0) this.#onIdle?.();
     }
   }
 
-  /** Closes the scorer once the work that it has taken is done. */
+  /** Closes the scorer after its running and waiting requests have finished. */
   async retire(): Promise<void> {
     await new Promise<void>((resolve) => {
       this.#onIdle = resolve;
@@ -120,16 +115,16 @@ class SharedScorer {
     await this.scorer.close();
   }
 
-  #turn(signal: AbortSignal): Promise<void> {
+  #waitForTurn(signal: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
-      const leave = () => {
-        this.#waiting.delete(leave);
-        signal.removeEventListener("abort", leave);
+      const wake = () => {
+        this.#waiting.delete(wake);
+        signal.removeEventListener("abort", wake);
         if (signal.aborted) reject(signal.reason);
         else resolve();
       };
-      this.#waiting.add(leave);
-      signal.addEventListener("abort", leave);
+      this.#waiting.add(wake);
+      signal.addEventListener("abort", wake);
     });
   }
 }

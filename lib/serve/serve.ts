@@ -5,51 +5,66 @@ import { reasonOf, ValidationError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { SILENT } from "../base/reporter.ts";
 import { counted } from "../base/text.ts";
-import type { ScoringOptions } from "../bench/pool/scorer.ts";
+import { openScorer, type ScoringOptions } from "../bench/pool/scorer.ts";
 import { DEFAULT_GRACE_SECONDS } from "../run/stop.ts";
 import { answerLines, DAEMON_SOCKET, startHeartbeat } from "./daemon.ts";
-import { DEFAULT_HOST, DEFAULT_MAX_BODY_MB, DEFAULT_METRICS, DEFAULT_QUEUE, QUEUE_MB } from "./defaults.ts";
-import { httpServer } from "./http.ts";
+import { DEFAULT_HOST, DEFAULT_MAX_BODY_MB, DEFAULT_METRICS, DEFAULT_QUEUE, MAX_QUEUE_MB } from "./defaults.ts";
+import { createHttpServer } from "./http.ts";
 import { chooseAddress, isLoopback, listen, type ListenOptions } from "./listen.ts";
 import { Queue } from "./queue.ts";
 import { Root } from "./root.ts";
 import { Scorers } from "./scorers.ts";
 import type { Service } from "./service.ts";
 
+/** Options for {@linkcode serve}. */
 export interface ServeOptions extends ScoringOptions, ListenOptions {
-  /** For requests that name none. Default: `reward`. */
+  /** The metrics for requests that name none. @default {"reward"} */
   metrics?: ScoringOptions["metrics"];
-  /** The only folder whose files may be read, and where relative paths start. Default: the working folder. */
+  /** The only folder whose files may be read, and where relative paths start. @default the working folder */
   root?: string;
-  /** How many candidates may be held at once. Default: 1024. */
+  /** How many candidates may be waiting or being scored at once. @default {1024} */
   queue?: number;
-  /** The largest request or file, in MB. Default: 64. */
+  /** The largest request or file, in MB. @default {64} */
   maxBody?: number;
   /** Stops the server, as `close` does. */
   signal?: AbortSignal;
 }
 
+/** A running server, from {@linkcode serve}. */
 export interface Server {
   /** `http://HOST:PORT`, or `unix://PATH`. */
   url: string;
   /** Resolves once the server has stopped. */
   closed: Promise<void>;
-  /** Takes no more requests, gives those that it has taken `grace` seconds, and ends the workers. */
+  /** Refuses new requests, gives accepted ones `grace` seconds to finish, and stops the workers. */
   close(): Promise<void>;
 }
 
-/** How long the last answers have to leave. */
+/** How long a stopping server waits for its last responses to be sent. */
 const FLUSH_MS = 1000;
 
-/** Starts a server that scores over HTTP. Bad options, and missing weights for `metrics`, are a ValidationError. */
+/**
+ * Starts a server that scores over HTTP.
+ *
+ * @example Check that the server is ready, then stop it
+ * ```ts
+ * import { serve } from "uieval";
+ *
+ * const server = await serve({ workers: 1 });
+ * console.log(await (await fetch(`${server.url}/health`)).json());
+ * await server.close();
+ * ```
+ *
+ * @throws {ValidationError} If the options are invalid, or the weights for `metrics` are missing.
+ */
 export async function serve(options: ServeOptions = {}): Promise<Server> {
   const { signal, grace = DEFAULT_GRACE_SECONDS, host = DEFAULT_HOST } = options;
   const address = await chooseAddress(options);
-  const abandon = new AbortController();
-  const service = await openService(options, abandon);
+  const abortWork = new AbortController();
+  const service = await openService(options, abortWork);
   const { queue, scorers, reporter } = service;
 
-  const http = httpServer(service, "host" in address && isLoopback(address.host) ? host : undefined);
+  const http = createHttpServer(service, "host" in address && isLoopback(address.host) ? host : undefined);
   const sockets = new Set<Socket>();
   const listener = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)).on("error", () => {}));
@@ -58,7 +73,7 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
       const start: Buffer | null = socket.read();
       if (!start) return socket.destroy();
       socket.unshift(start);
-      // HTTP starts with its method.
+      // A Unix socket serves both protocols. HTTP starts with a method in capitals, and a JSON line never does.
       if (/[A-Z]/.test(start.toString("latin1", 0, 1))) http.emit("connection", socket);
       else answerLines(socket, service);
     });
@@ -72,46 +87,47 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
     ? await startHeartbeat(join(dirname(address.path), "heartbeat.json"), service, options.device?.kind === "cuda")
     : undefined;
 
-  let onClose: (stopped: Promise<void>) => void;
-  const closed = new Promise<void>((resolve) => onClose = resolve);
+  let resolveClosed: (stopped: Promise<void>) => void;
+  const closed = new Promise<void>((resolve) => resolveClosed = resolve);
   const stop = async () => {
     signal?.removeEventListener("abort", close);
     const disconnected = new Promise((resolve) => listener.close(resolve));
     if (queue.candidates > 0) reporter.log("info", `Stopping after ${counted(queue.candidates, "candidate")}`);
-    await Promise.all([stopHeartbeat?.(), within(grace * 1000, queue.close())]);
+    await Promise.all([stopHeartbeat?.(), waitAtMost(grace * 1000, queue.close())]);
     if (queue.candidates > 0) reporter.log("warn", `--grace ran out for ${counted(queue.candidates, "candidate")}`);
     queue.cancelAll();
-    abandon.abort();
+    abortWork.abort();
     for (const socket of sockets) socket.end(() => socket.destroy());
-    await Promise.all([scorers.close(), within(FLUSH_MS, disconnected)]);
+    await Promise.all([scorers.close(), waitAtMost(FLUSH_MS, disconnected)]);
     for (const socket of sockets) socket.destroy();
   };
-  const close = lazy(() => (onClose(stop()), closed));
+  const close = lazy(() => (resolveClosed(stop()), closed));
   if (signal?.aborted) close();
   else signal?.addEventListener("abort", close);
   return { url, closed, close };
 }
 
-/** The scorers heed only `abandon`: the caller's signal must let accepted work finish, though it does end the start. */
-async function openService(options: ServeOptions, abandon: AbortController): Promise<Service> {
+/** The caller's signal aborts the start-up. After that only `abortWork` stops the scorers, so accepted work can finish. */
+async function openService(options: ServeOptions, abortWork: AbortController): Promise<Service> {
   const { queue = DEFAULT_QUEUE, maxBody = DEFAULT_MAX_BODY_MB, reporter = SILENT, signal, token } = options;
   if (!(Number.isInteger(queue) && queue > 0)) throw new ValidationError(`--queue ${queue}: expected 1 or more`);
-  if (!(maxBody > 0 && maxBody <= QUEUE_MB)) {
-    throw new ValidationError(`--max-body ${maxBody}: expected MB above 0, and at most ${QUEUE_MB}`);
+  if (!(maxBody > 0 && maxBody <= MAX_QUEUE_MB)) {
+    throw new ValidationError(`--max-body ${maxBody}: expected more than 0 and at most ${MAX_QUEUE_MB} (MB)`);
   }
   const maxBytes = maxBody * 2 ** 20;
   const root = await Root.open(options.root ?? ".", maxBytes, options.assets, options.packages);
   const metrics = options.metrics ?? (options.protocol ? undefined : DEFAULT_METRICS);
-  const giveUp = () => abandon.abort();
+  const abortStart = () => abortWork.abort();
   signal?.throwIfAborted();
-  signal?.addEventListener("abort", giveUp);
-  const scorers = await Scorers.open({ ...options, metrics, signal: abandon.signal, grace: 0 })
-    .finally(() => signal?.removeEventListener("abort", giveUp));
-  return { scorers, queue: new Queue(queue), root, maxBytes, token, reporter, progress: { completed: 0, at: 0 } };
+  signal?.addEventListener("abort", abortStart);
+  const scoring = { ...options, metrics, signal: abortWork.signal, grace: 0 };
+  const scorer = await openScorer(scoring, Infinity).finally(() => signal?.removeEventListener("abort", abortStart));
+  const progress = { completed: 0, lastCompletedAt: 0 };
+  return { scorers: new Scorers(scorer, scoring), queue: new Queue(queue), root, maxBytes, token, reporter, progress };
 }
 
 /** Waits for `work`, but no longer than `ms`. */
-async function within(ms: number, work: Promise<unknown>): Promise<void> {
+async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   await Promise.race([work, new Promise((resolve) => timer = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1)))]);
   clearTimeout(timer);

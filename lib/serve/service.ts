@@ -1,4 +1,4 @@
-// What both protocols ask for: the scores of some candidates against one ground truth.
+// Scores a group of candidates against one ground truth. Both protocols use this.
 import type { Reporter } from "../base/reporter.ts";
 import type { SampleResult } from "../bench/result.ts";
 import { type SampleInput, scoreSample } from "../bench/score-sample.ts";
@@ -8,39 +8,39 @@ import type { Queue } from "./queue.ts";
 import type { Root } from "./root.ts";
 import type { Scorers } from "./scorers.ts";
 
-/** A running server's parts. */
+/** The state of a running server. */
 export interface Service {
   scorers: Scorers;
   queue: Queue;
   root: Root;
-  /** Of one request. */
+  /** The size limit for a request or a file. */
   maxBytes: number;
   token?: string;
   reporter: Reporter;
-  /** How many candidates have been answered, and when the last was, in milliseconds. */
-  progress: { completed: number; at: number };
+  /** How many candidates have been answered, and when the last one was, as from `Date.now()`. */
+  progress: { completed: number; lastCompletedAt: number };
 }
 
 export interface Group extends Pick<SampleInput, "gt" | "gtPage" | "window"> {
   candidates: (Source | null)[];
-  /** Default: the server's. */
+  /** Default: the server's `--metrics`. */
   metrics?: readonly MetricName[];
 }
 
-/** So many candidates start together. A larger group then waits its turn again, which bounds the files held. */
-const BATCH = 64;
+/** A larger group is scored in batches that each wait their turn, to limit the files held in memory. */
+const MAX_BATCH_SIZE = 64;
 
 /**
- * Gives a result for each candidate, in order. Whatever is wrong with a side is in its result. It rejects for what
- * every request would meet, such as missing weights, and once `signal` aborts.
+ * Returns a result for each candidate, in order. Problems with an image or with code are reported in the results.
+ * Rejects if `signal` aborts, or for an error that every request would get, such as missing weights.
  */
 export async function scoreGroup(service: Service, group: Group, signal: AbortSignal): Promise<SampleResult[]> {
   const { scorers, root, progress } = service;
-  const { gt, gtPage, window, candidates, metrics = scorers.usual } = group;
+  const { gt, gtPage, window, candidates, metrics = scorers.defaultMetrics } = group;
   const results: SampleResult[] = [];
   let truth: Awaited<ReturnType<Root["readTruth"]>> | undefined;
   while (results.length < candidates.length) {
-    const batch = candidates.slice(results.length, results.length + BATCH);
+    const batch = candidates.slice(results.length, results.length + MAX_BATCH_SIZE);
     const outcomes = await scorers.use(metrics, signal, async (scorer) => {
       const sides = truth ??= await root.readTruth(gt, gtPage);
       const reads = await Promise.all(batch.map((source) => source === null ? null : root.read(source)));
@@ -50,13 +50,14 @@ export async function scoreGroup(service: Service, group: Group, signal: AbortSi
         return (await scoreSample(sample, scorer, { metrics, sides: { ...sides, pred }, signal })).result;
       }));
     });
-    // Work that was cut short may look like the candidate's own failure.
+    // An aborted render can look like the candidate's fault, so its result must not be returned.
     signal.throwIfAborted();
     for (const outcome of outcomes) {
       if (outcome.status === "rejected") throw outcome.reason;
       results.push(outcome.value);
     }
-    Object.assign(progress, { completed: progress.completed + batch.length, at: Date.now() });
+    progress.completed += batch.length;
+    progress.lastCompletedAt = Date.now();
   }
   return results;
 }

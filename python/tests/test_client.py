@@ -42,7 +42,7 @@ class ClientTest(unittest.TestCase):
     def test_what_is_no_image_is_refused(self):
         with self.assertRaisesRegex(TypeError, "bare str"):
             self.client.score(self.gt, "bar.png")
-        with self.assertRaisesRegex(TypeError, "a ground truth is a path"):
+        with self.assertRaisesRegex(TypeError, "a ground truth must be a path"):
             self.client.score(None, self.gt)
         with self.assertRaises(FileNotFoundError):
             self.client.score("absent.png", self.gt)

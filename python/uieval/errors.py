@@ -2,7 +2,7 @@ from __future__ import annotations
 
 
 class UievalError(Exception):
-    """There is no score, and the model is not to blame."""
+    """Scoring failed for a reason that is not the model's fault."""
 
 
 class ServerError(UievalError):
@@ -14,7 +14,7 @@ class ServerError(UievalError):
 
 
 class ScoreError(UievalError):
-    """One pair has no reward: its ground truth is unreadable, say, or its worker died."""
+    """A pair has no reward, for example because its ground truth is unreadable or its worker crashed."""
 
 
 class Timeout(UievalError, TimeoutError):

@@ -1,4 +1,4 @@
-"""Turns whatever holds an image or code into the fields of a request."""
+"""Converts images and code into the fields of a request."""
 
 from __future__ import annotations
 
@@ -35,11 +35,11 @@ Prediction = Union[Code, "os.PathLike[str]", bytes, bytearray, memoryview, Image
 
 @dataclass(frozen=True)
 class InWindow:
-    """A ground truth with the window that it was taken in. What is left out is worked out from its image.
+    """A ground truth with the browser window that it was captured in. Omitted values are inferred from the image.
 
     Args:
         viewport: In CSS pixels: `"390x844"`, `(390, 844)`, or a dict with `width` and `height`.
-        scale: Device pixels for each CSS pixel.
+        scale: Device pixels per CSS pixel.
     """
 
     truth: str | Prediction
@@ -54,12 +54,12 @@ Field = tuple[str, str]
 _CODE_SUFFIXES = {".html", ".htm", ".jsx", ".tsx", ".md", ".txt"}
 _PNG_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "P", "RGB", "RGBA"}
 
-# PIL decodes an image on first use and keeps a save's settings on it, so threads can't share one.
-_saving = ForkSafeLock()
+# PIL decodes lazily and stores the encoder's settings on the image, so two threads must not save an image at once.
+_save_lock = ForkSafeLock()
 
 
 def truth_field(truth: str | Prediction) -> Field:
-    """A str is a path or a `data:` URI."""
+    """Returns the request field for a ground truth. A str is a path or a `data:` URI."""
     if isinstance(truth, str):
         return ("gt", truth) if truth.startswith("data:") else _field("gt", Path(truth))
     return _field("gt", truth)
@@ -76,7 +76,7 @@ def window_fields(truth: InWindow) -> tuple[Field, ...]:
 
 
 def prediction_field(prediction: Prediction) -> Field:
-    # Taken for a path, a model's text could name the ground truth. Taken for code, a path would quietly score 0.
+    # A str is ambiguous. Read as a path, a model's text could name the ground truth; read as code, a path scores 0.
     if isinstance(prediction, str):
         raise TypeError("a prediction can't be a bare str: pass uieval.Code(text) or pathlib.Path(path)")
     return _field("pred", prediction)
@@ -89,23 +89,21 @@ def _field(side: str, source: object) -> Field:
         return _field(side, source.get("bytes") or Path(source["path"]))
     if isinstance(source, os.PathLike):
         path = Path(source)
-        # A page may load the files beside it, so the server must read it. An image needs no shared disk.
+        # Code is sent by path, since it may load the files beside it. Images are sent as bytes, and need no shared disk
         if path.suffix.lower() in _CODE_SUFFIXES:
             return side, str(path.absolute())
         return _field(side, path.read_bytes())
     if isinstance(source, (bytes, bytearray, memoryview)):
         return side, "data:application/octet-stream;base64," + base64.b64encode(source).decode()
     if hasattr(source, "save"):
-        return _field(side, _png(source))
+        return _field(side, _encode_png(source))
     what = "ground truth" if side == "gt" else "prediction"
-    raise TypeError(
-        f"a {what} is a path, bytes, a PIL image, a dict with bytes or a path, or uieval.Code, not {source!r:.80}"
-    )
+    raise TypeError(f"a {what} must be a path, bytes, a PIL image, a datasets image or Code, not {source!r:.80}")
 
 
-def _png(image: Any) -> bytes:
+def _encode_png(image: Any) -> bytes:
     file = io.BytesIO()
-    with _saving:
+    with _save_lock:
         if getattr(image, "mode", "RGB") not in _PNG_MODES:
             image = image.convert("RGBA" if image.mode in {"La", "PA", "RGBa"} else "RGB")
         image.save(file, format="PNG", compress_level=1)

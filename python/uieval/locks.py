@@ -3,13 +3,13 @@ import threading
 
 
 class ForkSafeLock:
-    """A lock that is free in a forked child, where the thread that held it does not exist. For module-level use."""
+    """A module-level lock that is reset in a forked child, where the thread that held it no longer exists."""
 
     def __init__(self) -> None:
-        self._renew()
-        os.register_at_fork(after_in_child=self._renew)
+        self._reset()
+        os.register_at_fork(after_in_child=self._reset)
 
-    def _renew(self) -> None:
+    def _reset(self) -> None:
         self._lock = threading.Lock()
 
     def __enter__(self) -> None:

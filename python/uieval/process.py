@@ -17,7 +17,7 @@ from typing import IO
 
 from uieval.errors import ServerError, Timeout
 
-# The server's own grace, and a little more.
+# A little longer than the server's default --grace.
 _STOP_SECONDS = 30
 
 
@@ -26,35 +26,35 @@ class ServerProcess:
 
     def __init__(self, executable: str | os.PathLike[str] | None, args: Sequence[str], timeout: float | None) -> None:
         name = os.fspath(executable or os.environ.get("UIEVAL_EXECUTABLE") or "uieval")
-        found = shutil.which(name)
-        if found is None:
+        path = shutil.which(name)
+        if path is None:
             raise ServerError(
                 f"cannot find the executable {name}: put uieval on PATH, or give executable= or UIEVAL_EXECUTABLE"
             )
         self.token = secrets.token_urlsafe()
         self._owner = os.getpid()
         self._process = subprocess.Popen(
-            [found, "serve", *args, "--owner", str(self._owner)],
+            [path, "serve", *args, "--owner", str(self._owner)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env={**os.environ, "UIEVAL_TOKEN": self.token},
-            # Ctrl-C in a notebook or a prompt interrupts the owner, who may well go on.
+            # Ctrl-C in a notebook or REPL interrupts this process without ending it, so it must not stop the server.
             start_new_session=True,
         )
         self.pid = self._process.pid
-        self._said: deque[bytes] = deque(maxlen=20)
+        self._recent_stderr: deque[bytes] = deque(maxlen=20)
         self._relay = threading.Thread(target=self._relay_stderr, args=(self._process.stderr,), daemon=True)
         self._relay.start()
         atexit.register(self.stop)
         try:
-            self.url = self._await_url(timeout)
+            self.url = self._read_url(timeout)
         except BaseException:
             self.stop()
             raise
 
     def stop(self) -> None:
-        """Lets the server finish what it has accepted. In a forked child, this does nothing."""
+        """Stops the server once it has answered its accepted requests. Does nothing in a forked child."""
         if os.getpid() != self._owner:
             return
         atexit.unregister(self.stop)
@@ -65,7 +65,7 @@ class ServerProcess:
             self._process.kill()
             self._process.wait()
 
-    def _await_url(self, timeout: float | None) -> str:
+    def _read_url(self, timeout: float | None) -> str:
         assert self._process.stdout is not None
         with self._process.stdout as stdout, selectors.DefaultSelector() as selector:
             selector.register(stdout, selectors.EVENT_READ)
@@ -75,17 +75,17 @@ class ServerProcess:
         if not line:
             status = self._process.wait()
             self._relay.join(1)
-            said = b"".join(self._said).decode(errors="replace").strip()
-            raise ServerError(f"uieval serve ended with status {status}: {said}")
+            stderr = b"".join(self._recent_stderr).decode(errors="replace").strip()
+            raise ServerError(f"uieval serve ended with status {status}: {stderr}")
         try:
             return str(json.loads(line)["url"])
         except (ValueError, KeyError, TypeError):
             raise ServerError(f"uieval serve printed no URL, but {line!r:.200}") from None
 
     def _relay_stderr(self, pipe: IO[bytes]) -> None:
-        # By descriptor, as a fork would copy the lock of a buffered file in the middle of a read or a write.
+        # Use raw descriptors: a fork during a buffered read or write would inherit the file's lock while it is held.
         with pipe:
             while chunk := os.read(pipe.fileno(), 4096):
-                self._said.append(chunk)
+                self._recent_stderr.append(chunk)
                 with contextlib.suppress(OSError):
                     os.write(2, chunk)

@@ -1,4 +1,4 @@
-"""HTTP to the server. Each request has a connection to itself, so no thread, task or fork can read another's answer."""
+"""The HTTP client. Each request opens a new connection, so no thread, task or fork can read another's response."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from uieval.errors import ServerError
 
 T = TypeVar("T")
 
-_FIRST_DELAY = 0.05
+_FIRST_RETRY_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Endpoint:
             raise ValueError("the token must be printable ASCII")
 
     async def request(self, route: str, body: object = None) -> dict[str, Any]:
-        """Sends a GET, or a POST of `body`. While the server is full it tries again, until it is cancelled."""
+        """Sends a GET, or a POST of `body`. Retries while the server is busy, until the task is cancelled."""
         payload = b"" if body is None else json.dumps(body).encode()
-        delay = _FIRST_DELAY
+        delay = _FIRST_RETRY_SECONDS
         while True:
             try:
                 status, retry_after, answer = await self._exchange(route, payload)
@@ -53,7 +53,7 @@ class Endpoint:
                 return answer
             if status != 503:
                 raise ServerError(f"uieval at {self.url} answered {status}: {answer.get('error')}", status)
-            # Not `random.uniform`, which would move the trainer's seeded generator and repeat itself in forks.
+            # `random.uniform` would advance the trainer's seeded generator, and give every fork the same delays.
             await asyncio.sleep(delay * random.SystemRandom().uniform(0.5, 1.5))
             delay = min(2 * delay, max(1, retry_after))
 
@@ -62,7 +62,7 @@ class Endpoint:
         if parts.scheme == "http":
             reader, writer = await asyncio.open_connection(parts.hostname, parts.port or 80)
         else:
-            reader, writer = await asyncio.open_unix_connection(sock=_connected(self.url.removeprefix("unix://")))
+            reader, writer = await asyncio.open_unix_connection(sock=_connect_unix(self.url.removeprefix("unix://")))
         head = [
             f"{'POST' if payload else 'GET'} {route} HTTP/1.1",
             f"Host: {parts.netloc if parts.scheme == 'http' else 'localhost'}",
@@ -78,16 +78,16 @@ class Endpoint:
             answer = json.loads(await reader.readexactly(int(headers.get("Content-Length", 0))))
             return status, int(headers.get("Retry-After", 1)), answer
         finally:
-            # Closing alone tells the server nothing while a fork holds a copy of the socket. That fork also gets
-            # here, as it exits, and must leave its parent's request alone.
+            # Shut the socket down, because closing it has no effect while a fork holds a copy. A fork also runs this
+            # block when it exits, and must not abort its parent's request.
             if os.getpid() == pid:
                 with contextlib.suppress(OSError):
                     writer.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
                 writer.transport.abort()
 
 
-def _connected(path: str) -> socket.socket:
-    """Raises BlockingIOError if the socket's backlog is full, which asyncio would take for a connection under way."""
+def _connect_unix(path: str) -> socket.socket:
+    """Connects a Unix socket. Raises BlockingIOError for a full backlog, which asyncio mistakes for progress."""
     connection = socket.socket(socket.AF_UNIX)
     try:
         connection.setblocking(False)
@@ -98,8 +98,8 @@ def _connected(path: str) -> socket.socket:
     return connection
 
 
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Runs a coroutine to its end on a thread of its own, as this one may be running a loop already."""
+def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a coroutine and returns its result. Uses a new thread, since the caller's may already be running a loop."""
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     ended = threading.Event()

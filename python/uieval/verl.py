@@ -1,7 +1,7 @@
 """The module to name in verl's `custom_reward_function.path`, as `pkg://uieval.verl` or by this file's path.
 
-A module that is loaded by its path can't be found again, so the functions are defined elsewhere: they then survive
-pickling, and share one server.
+The functions are defined in `uieval.rewards`, because a module that is loaded by path can't be imported by name. That
+way they can be pickled, and they share one server.
 """
 
 from uieval.rewards import compute_score, compute_score_async, compute_score_batch
