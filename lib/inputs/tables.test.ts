@@ -276,7 +276,7 @@ test.each([
     { "s.parquet": NAMED, "r.csv": "id,responses\nw1,\"['<p>a</p>', '<p>b</p>']\"" },
     "holds a Python list",
   ],
-  ["CSV without a header", { "s.parquet": NAMED, "r.csv": "w1,<p>a</p>\nw2,<p>b</p>" }, "add a header"],
+  ["CSV without a header", { "s.parquet": NAMED, "r.csv": "w1,<p>a</p>\nw2,<p>b</p>" }, "has no header row"],
   [
     "a column that names the ground truths' files",
     { "gt/a.png": RED.png, ...replies({ id: "a", image: "gt/a.png" }) },
