@@ -11,6 +11,7 @@ import { safeName } from "../../lib/base/safe-name.ts";
 import { counted, nameSome } from "../../lib/base/text.ts";
 import { bench, type BenchOptions } from "../../lib/bench/bench.ts";
 import { defaultRunName } from "../../lib/bench/outputs/sample-folders.ts";
+import { withProtocol } from "../../lib/bench/protocols.ts";
 import { type GeneratedReply, type GeneratedSource, roundFolder } from "../../lib/bench/sources/generated.ts";
 import { benchSummaryText } from "../../lib/bench/summary/summary-text.ts";
 import { Generation } from "../../lib/generate/generate.ts";
@@ -100,7 +101,7 @@ export async function scoreModels(flags: Flags & { model: string[] }): Promise<v
   const shared = {
     ...flags,
     timeout: flags.callTimeout,
-    render: pickRenderOptions(flags),
+    render: pickRenderOptions({ ...flags, preset: withProtocol(flags).preset }),
     signal: AbortSignal.any([signal, failure.signal]),
     outputDir: undefined,
   };

@@ -104,9 +104,9 @@ export function callOptions(options: GenerateOptions & { run: string }) {
   return { ...options, timeout: options.timeout ?? DEFAULT_TIMEOUT_SECONDS, resume: true };
 }
 
-/** The hash that identifies the revision of a reply. It leaves the render out, which a new browser may change a little. */
+/** Identifies the revision of a reply. It covers the render options, but not the render, which a new browser may change a little. */
 export function revisionHash(task: Task, previous: Generated): string {
-  return sha256(JSON.stringify([taskHash(task), REVISION, previous.reply_sha256]));
+  return sha256(JSON.stringify([taskHash(task), REVISION, previous.reply_sha256, task.appearance]));
 }
 
 /**

@@ -14,7 +14,7 @@ import { parseWindow } from "../inputs/window.ts";
 import { type Node, parse } from "../metrics/design2code/markup.ts";
 import type { Model } from "../providers/model.ts";
 import { codeText, isCodeName } from "../render/code-names.ts";
-import type { RenderWindow } from "../render/settings.ts";
+import type { RenderOptions, RenderWindow } from "../render/settings.ts";
 import type { StopOptions } from "../run/stop.ts";
 import { EXAMPLE_NAMES } from "./defaults.ts";
 import { exampleTemplate } from "./examples.ts";
@@ -40,7 +40,8 @@ export interface Task {
   gtHash?: string;
   /** Set if the ground truth is code: whether it was rendered as a whole page. */
   isPage?: boolean;
-  window?: RenderWindow;
+  window?: RenderWindow; /** The options that decide how a reply is rendered for its revision. */
+  appearance: object;
   fields?: Fields;
 }
 
@@ -84,7 +85,7 @@ export async function prepareTasks(
   rows: readonly DataRow[],
   template: string,
   { model, renders }: { model: Model; renders: Renders },
-  options: StopOptions & { reporter?: Reporter },
+  options: StopOptions & { reporter?: Reporter; render?: RenderOptions },
 ): Promise<Task[]> {
   const { reporter = SILENT } = options;
   const imagePaths = rows.flatMap(({ truth }) => truth && !truth.error && !isCodeName(truth.path) ? truth.path : []);
@@ -112,11 +113,16 @@ export async function prepareTasks(
     throw new ValidationError(`${count} can't be sent, so nothing was requested. ${nameSome(problems, 3)}`);
   }
   const prompts = fillTemplate(template, prepared, reporter);
-  return prepared.map(({ task }, i) => ({
-    ...task,
-    prompt: prompts[i],
-    window: task.fields && parseWindow(task.fields, task.id),
-  }));
+  const { preset, viewport, scale, selector, background, preflight } = options.render ?? {};
+  return prepared.map(({ task }, i) => {
+    const window = task.fields && parseWindow(task.fields, task.id);
+    return {
+      ...task,
+      prompt: prompts[i],
+      window,
+      appearance: { preset, viewport, scale, selector, background, preflight, window },
+    };
+  });
 }
 
 /** The hash of a task's first message, including where its image goes. */
