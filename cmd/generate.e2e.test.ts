@@ -134,6 +134,21 @@ describe("candidates and rounds", () => {
     expect([(await generate("--revise", 1, "--redo-changed")).code, fake.calls.length]).toEqual([0, 6]);
   });
 
+  test("rows that are renumbered keep their replies", async () => {
+    const { generate, fake, write } = await generateRig(0, { reply: ({ texts }) => texts[0] });
+    const generateFor = (tasks, ...flags) => {
+      write("tasks.jsonl", tasks.map((task) => JSON.stringify({ task })).join("\n"));
+      return generate("--tasks", "tasks.jsonl", "--prompt", "{{task}}", "--concurrency", 1, ...flags);
+    };
+    await generateFor(["A form", "A list"]);
+    const tasks = ["A menu", "A form", "A list", "A list"];
+    expect(await generateFor(tasks)).toMatchObject(ending(2, /--redo-changed/));
+    const expected = tasks.map((reply, id) => ({ id: `${id}`, reply }));
+    expect(byId((await generateFor(tasks, "--redo-changed")).lines)).toMatchObject(expected);
+    expect(byId((await generateFor(tasks)).lines)).toMatchObject(expected);
+    expect(fake.calls.map(({ texts }) => texts[0])).toEqual(["A form", "A list", "A menu", "A list"]);
+  });
+
   test("a batch goes round by round, and waiting for it submits nothing twice", async () => {
     const { generate, fake } = await generateRig(2);
     const flags = ["--batch", "--revise", 1, "--poll-interval", 0.01];
@@ -238,6 +253,9 @@ describe("scoring", () => {
     expect(JSON.stringify(own.exchanges)).not.toContain(fake.env.OPENAI_API_KEY);
     expect(readFileSync(join(cwd, "uieval-results/gt.tex"), "utf8")).toContain("org/mine");
     expect((await bench(...models)).stdout).toBe(first.stdout);
+    expect(await bench("--model", "org/mine@http://127.0.0.1:9/v1")).toMatchObject(
+      ending(2, /pass --run gt to keep them/),
+    );
     expect([(await bench(...models.slice(0, 2))).code, fake.calls.length, own.calls.length]).toEqual([0, 4, 4]);
   });
 

@@ -90,6 +90,9 @@ export async function scoreRun(flags: Flags & { predRun: string }): Promise<void
   const asReplies = replies.map((result) => ({ ...toReply(result), id: rowOf.get(result.id)!.id }));
   const result = await scoreReplies(name, { ...source, replies: asReplies }, { ...options, run, signal });
   await printFolderResult(result, flags, { gates, reporter: options.reporter, signal });
+  if (describeGaps(result.gaps)) {
+    options.reporter.log("info", `To finish the run, repeat the generate command with --run ${name}`);
+  }
 }
 
 /** `--model`: generates with each model, scores the replies as they come, and compares the models. */
@@ -113,9 +116,11 @@ export async function scoreModels(flags: Flags & { model: string[] }): Promise<v
     const quiet = { ...reporter, progress: SILENT.progress };
     const quotes: [string, Quote][] = [];
     for (const model of models) {
-      const run = await runName(prefix, model.model, flags);
+      const run = await runName(prefix, model, flags);
       if (generations.some(({ name }) => name === run)) {
-        throw new ValidationError(`--model ${model.model} is given twice`);
+        throw new ValidationError(
+          `two models would share the run ${run}. Serve them under different names, or run each with its own --run`,
+        );
       }
       generations.push(await Generation.open({ ...model, run, reporter: quiet }, flags));
       // Quoting also finds a run that can't be resumed, before any model is called.
@@ -206,14 +211,23 @@ function toReply(result: Generated): GeneratedReply {
  */
 async function runName(
   prefix: string,
-  given: string,
+  { model: given, apiBase }: { model: string; apiBase?: string },
   { run, model: models, store }: Flags & { model: string[] },
 ): Promise<string> {
   const model = given.replace(/@https?:\/\/.*/is, "");
   const withModel = `${prefix}-${
     model.replace(/^(openai|anthropic|gemini)\//, "").replace(/^\W+/, "").replace(/[^\w.-]+/g, "-")
   }`;
-  if (run === undefined) return withModel;
+  if (run === undefined) {
+    // Two checkpoints may be served under one name, so only a run that the user has named may move to another address.
+    const { provider, base_url = "" } = (await readGeneration(store, withModel))?.settings ?? {};
+    const address = given.slice(model.length + 1) || apiBase;
+    if (provider !== "openai-compatible" || !address || base_url === address.replace(/\/+$/, "")) return withModel;
+    throw new ValidationError(
+      `the run ${withModel} has replies of ${model} from ${base_url}, not ${address}. If that is the same model, pass ` +
+        `--run ${prefix} to keep them. Otherwise choose another --run`,
+    );
+  }
   const existing = await readGeneration(store, run);
   if (existing) return existing.settings.model === model ? run : withModel;
   return models.length > 1 || await readGeneration(store, withModel) ? withModel : run;
@@ -240,7 +254,10 @@ async function writeTables(
   else if (comparison) await write(await renderComparison(comparison, "table", options));
   else await print(benchSummaryText(results[0].summary, { decimals: tableDecimals(flags) }));
   for (const caveat of comparison?.caveats ?? []) reporter.log("warn", caveat);
-  const base = join(flags.evalDir ?? DEFAULT_EVAL_DIR, safeName(prefix));
+  if (results.some(({ gaps }) => describeGaps(gaps))) {
+    return reporter.log("info", "No LaTeX table is written until every run is finished");
+  }
+  const base = join(flags.evalDir ?? DEFAULT_EVAL_DIR, safeName(comparison ? prefix : runs[0].name));
   await writeAtomic(
     `${base}.tex`,
     comparison ? await renderComparison(comparison, "latex", options) : summaryLatex(runs[0], options),

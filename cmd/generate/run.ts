@@ -1,5 +1,6 @@
 import { groupBy } from "../../lib/base/group-by.ts";
 import { type Reporter, SILENT } from "../../lib/base/reporter.ts";
+import { sha256 } from "../../lib/base/sha256.ts";
 import { counted } from "../../lib/base/text.ts";
 import { asKeyError } from "../../lib/calls/call.ts";
 import type { CallsEnded } from "../../lib/calls/live.ts";
@@ -80,6 +81,8 @@ export function conclude(generation: Generation, ended: Omit<CallsEnded, "run">,
       `${counted(failed.length, "call")} failed with ${code}, such as ${failed[0].id}: ${failed[0].error!.message}`,
     );
   }
+  const empty = replies.filter(({ reply_sha256 }) => reply_sha256 === sha256("")).length;
+  if (empty > 0) log("warn", `${counted(empty, "reply is", "replies are")} empty`);
   if (summary.truncated > 0) {
     log(
       "warn",

@@ -1,6 +1,7 @@
 // Makes a run's calls one by one, under its rate limits and its cost cap.
 import { SILENT } from "../base/reporter.ts";
 import { counted } from "../base/text.ts";
+import { collectGarbage } from "../packaging/collect-garbage.ts";
 import type { Quote } from "../providers/prices.ts";
 import { LimitedModel } from "../ratelimit/limited-model.ts";
 import { concurrencyOf, type Limits } from "../ratelimit/limiter.ts";
@@ -8,7 +9,7 @@ import { shareOf } from "../run/shard.ts";
 import { forEachConcurrently, stopping } from "../run/stop.ts";
 import type { ResultRecord } from "../store/records.ts";
 import { connectRemote } from "./batch/remote.ts";
-import { findBaseUrl, findEndpoint, sendCall } from "./call.ts";
+import { type Call, findBaseUrl, findEndpoint, isImage, sendCall } from "./call.ts";
 import {
   type CallPlan,
   type CallRun,
@@ -90,6 +91,17 @@ export async function callLive<Plan extends CallPlan, Result>(
   }
 }
 
+const BYTES_BETWEEN_COLLECTIONS = 8e6;
+let bytesSinceCollection = 0;
+
+/** Sending an image leaves several copies of it as garbage, which the runtime would let grow to hundreds of megabytes. */
+function freeSentImages({ parts }: Call): void {
+  for (const part of parts) if (isImage(part)) bytesSinceCollection += part.byteLength;
+  if (bytesSinceCollection < BYTES_BETWEEN_COLLECTIONS) return;
+  bytesSinceCollection = 0;
+  collectGarbage();
+}
+
 /** A model that is ready to be called. */
 interface Caller<Plan extends CallPlan, Result> {
   run: CallRun<Plan, ResultRecord, Result>;
@@ -129,6 +141,7 @@ async function sendDueCalls<Plan extends CallPlan, Result>(
       let result: Result | undefined;
       try {
         result = run.newResult(call, await sendCall(call, model));
+        freeSentImages(call);
         run.save(call, result);
       } catch (error) {
         stopAll(error);

@@ -49,7 +49,8 @@ export interface GenerateOptions
 /** The first round of a run. Its `listing` lists the calls of all rounds, so that the run is unfinished until the last. */
 export interface GeneratePlan extends CallPlan<GenerateCall> {
   revise: number; /** This process's rows of the data. */
-  rows: DataRow[];
+  rows: DataRow[]; /** The ids of the other shards. */
+  otherIds: Set<string>;
 }
 
 /** Reads and checks the inputs, and lists the first round's calls. Nothing is sent, and no key is needed. */
@@ -70,7 +71,7 @@ export async function planGeneration(options: GenerateOptions, renders: Renders)
   });
   for (const caveat of caveats) options.reporter?.log("warn", caveat);
   const template = chooseTemplate(given, options, rows);
-  const { picked, ours, shard, sample } = selectRequests(rows, repeat * (revise + 1), options);
+  const { picked, ours, inOtherShards, shard, sample } = selectRequests(rows, repeat * (revise + 1), options);
   const tasks = await prepareTasks(ours, template, { model: settings.model, renders }, options);
 
   const calls = tasks.flatMap((task) => {
@@ -96,7 +97,7 @@ export async function planGeneration(options: GenerateOptions, renders: Renders)
     caveats,
     sample,
   };
-  return { settings, calls, listing, revise, rows: ours };
+  return { settings, calls, listing, revise, rows: ours, otherIds: new Set(inOtherShards.map(({ id }) => id)) };
 }
 
 /** The options for the calls themselves. A stored reply is always reused, so that a run never pays twice by accident. */

@@ -1,9 +1,11 @@
 import { UievalError } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
 import { sha256 } from "../base/sha256.ts";
 import type { BatchState } from "../calls/batch/state.ts";
 import { type Call, type CallOutcome, isImage, partText } from "../calls/call.ts";
-import { type CallPlan, CallRun, type CallRunOptions } from "../calls/call-run.ts";
+import { CallRun, type CallRunOptions } from "../calls/call-run.ts";
 import type { Changes, PaidListing, ReconcileOptions } from "../run/paid-run.ts";
+import type { GeneratePlan } from "./plan.ts";
 import { GENERATE_RUN, type Generated, type GenerateRecord, readReply } from "./record.ts";
 import type { Task } from "./tasks.ts";
 
@@ -13,10 +15,10 @@ export interface GenerateCall extends Call, Pick<Generated, "feedback"> {
 }
 
 /** One process's calls for one round. */
-export class RoundRun extends CallRun<CallPlan<GenerateCall>, GenerateRecord, Generated> {
+export class RoundRun extends CallRun<GeneratePlan, GenerateRecord, Generated> {
   readonly words: { activity: string; result: string; results: string };
 
-  constructor(plan: CallPlan<GenerateCall>, baseUrl: string, options: CallRunOptions, batch?: BatchState) {
+  constructor(plan: GeneratePlan, baseUrl: string, options: CallRunOptions, batch?: BatchState) {
     super(GENERATE_RUN, plan, baseUrl, options, batch);
     const round = plan.calls[0]?.round;
     this.words = round
@@ -83,6 +85,18 @@ export class RoundRun extends CallRun<CallPlan<GenerateCall>, GenerateRecord, Ge
 
   protected reconcile(listing: PaidListing<GenerateCall>, options: ReconcileOptions<GenerateCall>): void {
     this.kept = this.paid.reconcile(listing, { ...options, mayChangeUnpaid: true, hint });
+    // If rows were renamed or renumbered, a reply to the same inputs is in the run under its old id.
+    const used = new Set(this.kept.values());
+    const spare = this.paid.replies().map(({ value }) => value)
+      .filter((reply) => !used.has(reply) && !this.plan.otherIds.has(reply.id));
+    const byInputs = groupBy(spare, (reply) => JSON.stringify([reply.repeat, reply.inputs_sha256, reply.image_sha256]));
+    for (const call of listing.items.filter((call) => !this.kept.has(call))) {
+      const moved = byInputs.get(JSON.stringify([call.repeat, call.promptHash, call.imageHashes]))
+        ?.findLast((reply) => reply.round === call.round && !used.has(reply));
+      if (!moved) continue;
+      used.add(moved);
+      this.kept.set(call, { ...moved, id: call.id, meta: call.task.fields });
+    }
   }
 }
 

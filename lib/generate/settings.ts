@@ -20,7 +20,10 @@ const OUTPUT_LIMITS: [RegExp, number][] = [
 export const SERVER_KEY = "UIEVAL_SERVER_KEY";
 
 /** Returns the request settings. With several candidates, the default temperature is one at which they differ. */
-export function generationSettings(options: CallOptions & { repeat?: number }, system?: string): CallSettings {
+export function generationSettings(
+  options: CallOptions & { repeat?: number; hasKey?: boolean },
+  system?: string,
+): CallSettings {
   const tokensFor = (model: Model, size: "usual" | "budget") =>
     PAGE_TOKENS[size] + (policyOf(model).thinks ? THINKING_TOKENS[size] : 0);
   const settings = resolveCallSettings(options, (model) => {
@@ -31,7 +34,8 @@ export function generationSettings(options: CallOptions & { repeat?: number }, s
       temperature: greedy === 0 && options.repeat !== undefined ? SAMPLING_TEMPERATURE : greedy,
     };
   });
-  return { ...settings, system, usualReplyTokens: tokensFor(settings.model, "usual") };
+  const model = options.hasKey === undefined ? settings.model : { ...settings.model, keyVariable: SERVER_KEY };
+  return { ...settings, model, system, usualReplyTokens: tokensFor(model, "usual") };
 }
 
 /** Returns the options for each of several models. `apiBase` and the prices apply only to the models that need them. */
@@ -70,7 +74,8 @@ export function optionsOfModels<Options extends Omit<CallOptions, "model">>(
  */
 export function onOwnServer(options: CallOptions) {
   const [, model = options.model, url] = /^(.+?)@(https?:\/\/.*)$/is.exec(options.model) ?? [];
-  if (url === undefined) {
+  // OpenAI does not serve its open models, although their names look like its others.
+  if (url === undefined && !(/^gpt-oss/.test(model) && options.provider === undefined)) {
     try {
       resolveModel(model, options.provider);
       return undefined;

@@ -7,6 +7,8 @@ import { readRunLogs } from "../run/run-log.ts";
 import type { ItemId, RunRecord } from "../store/records.ts";
 import { GENERATE_RUN, type Generated, type GenerateRecord } from "./record.ts";
 
+type StoredSettings = { model: string; provider: string; base_url: string; repeat: number; revise: number };
+
 /**
  * Keeps the results that the run now lists, since it may have been resumed with fewer ids, candidates or rounds. A failed
  * call is no result of the model's, so it is added to the gaps. So is a shard that was last run with another list.
@@ -38,7 +40,7 @@ export async function readGeneration(store: string, name: string, options?: Read
   if (!log) return undefined;
   const { entries, conflict, ...run } = log.current();
   if (conflict) throw new ValidationError(`run ${name}: ${conflict}`);
-  const settings = run.runRecords.at(-1)!.settings as { model: string; repeat: number; revise: number };
+  const settings = run.runRecords.at(-1)!.settings as StoredSettings;
   return {
     ...run,
     settings,

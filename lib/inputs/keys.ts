@@ -50,7 +50,9 @@ export function toKey(column: Column): Key {
   if (holds(column, "image", "page", "code")) return { name, values, role: "content" };
   if (holds(column, "image path", "code path")) return { name, values, role: "file name" };
   if (isRowNumberName(name) && !holds(column, "word", "prose")) return { name, values, role: "row number" };
-  if (isIdName(name) || isRowNumberName(name)) return { name, values, role: "id" };
+  // A column named `task` may hold ids, or the tasks' own text.
+  const isTaskText = plainName(name) === "task" && holds(column, "prose");
+  if (isIdName(name) && !isTaskText || isRowNumberName(name)) return { name, values, role: "id" };
   return { name, values, role: holds(column, "prose") ? "content" : "other" };
 }
 

@@ -88,10 +88,10 @@ function causeChain(error: unknown): unknown[] {
 }
 
 /** Rewords a rejected key or an exhausted quota for the user, and adds the fix. */
-export function explainFatal({ name, provider }: Model, error: ProviderError): ProviderError {
+export function explainFatal({ name, provider, keyVariable }: Model, error: ProviderError): ProviderError {
   const { keys, keyAdvice = keys[0] } = PROVIDERS[provider];
   const message = error.code === "auth"
-    ? `the key for ${name} was refused (${error.message}). Check ${keyAdvice}`
+    ? `the key for ${name} was refused (${error.message}). Check ${keyVariable ?? keyAdvice}`
     : `the quota for ${name} is used up (${error.message}). Add credit, or wait until it resets`;
   return new ProviderError(error.code, message, error);
 }

@@ -10,7 +10,8 @@ export interface Model {
   /** The id that is sent to the provider. */
   id: string;
   /** The model behind a cloud deployment, if the user named it. It determines the defaults and the price. */
-  deployedModel?: string;
+  deployedModel?: string; /** The variable that holds its key, if that is not the provider's usual one. */
+  keyVariable?: string;
 }
 
 /**
