@@ -7,6 +7,7 @@ import { formatIn } from "../../lib/judge/summary/item.ts";
 import { KINDS, loadRuns, type Run } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
 import { systemsOf } from "../../lib/stats/compare/leaderboard.ts";
+import { COST_FIELDS, isGenerated } from "../../lib/stats/costs.ts";
 import { COMPARE_FORMATS, formatOfFile } from "../../lib/stats/formats/names.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
 import { pilotsOf } from "../../lib/stats/gates/pilots.ts";
@@ -93,6 +94,14 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
   }
   const gates = await readGates(flags, runs.map(({ kind }) => kind));
   for (const gate of gates.list) requireJudgeField(gate, runs);
+  // Beside runs that have costs, a gate such as `cost_usd` is not meant for `bench` runs of which none has any.
+  const hasBenchCosts = runs.some(({ kind, items }) => kind === "bench" && isGenerated(items));
+  for (const gate of hasBenchCosts ? [] : gates.list) {
+    const isCost = COST_FIELDS.some(({ name }) => name === gate.field);
+    if (isCost && gate.kinds.some((kind) => kind !== "bench")) {
+      gate.kinds = gate.kinds.filter((kind) => kind !== "bench");
+    }
+  }
   const enforceGates = () => {
     for (const run of runs) {
       const unfinished = describeGaps(run.gaps);

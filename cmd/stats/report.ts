@@ -34,10 +34,14 @@ export async function report(args: string[], flags: Flags): Promise<void> {
 }
 
 async function latestRun(flags: Flags, reporter: Reporter) {
-  const latest = (await readRuns(flags.store)).findLast(({ kind }) => kind === (flags.kind ?? kind));
+  const runs = await readRuns(flags.store);
+  const latest = runs.findLast(({ kind }) => kind === (flags.kind ?? kind));
   if (!latest) {
     throw new ValidationError(`there are no runs in ${flags.store}. Name a prediction folder, or another --store`);
   }
   reporter.log("info", `Reporting on the latest run, ${latest.name}`);
-  return await namedRuns([latest.name], { ...flags, kind: latest.kind }, reporter);
+  // If a `bench` run scored the latest `generate` run under the same name, that is the one to show.
+  const isScored = latest.kind === "generate" &&
+    runs.some(({ name, kind }) => name === latest.name && kind === "bench");
+  return await namedRuns([latest.name], { ...flags, kind: flags.kind ?? (isScored ? "bench" : latest.kind) }, reporter);
 }

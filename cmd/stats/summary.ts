@@ -1,6 +1,6 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { renderCaveats } from "../../lib/bench/summary/summary.ts";
+import { renderCaveats } from "../../lib/bench/summary/outcomes.ts";
 import { KINDS, readRuns, summariseRun } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
 import { withLabels } from "../../lib/stats/compare/leaderboard.ts";

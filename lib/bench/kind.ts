@@ -10,11 +10,12 @@ import type { RunRecord } from "../store/records.ts";
 import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
 import { benchMeasures } from "./summary/measures.ts";
+import { atRound, loadsImages, statusOf } from "./summary/outcomes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
 import { GATE_FIELDS, gateValue } from "./summary/quantities.ts";
 import { benchSection } from "./report/section.ts";
 import { sampleImages } from "./report/sample-images.ts";
-import { type BenchItem, type BenchSummary, type LoadedBench, loadsImages, summariseBench } from "./summary/summary.ts";
+import { type BenchItem, type BenchSummary, type LoadedBench, summariseBench } from "./summary/summary.ts";
 import { benchSummaryText } from "./summary/summary-text.ts";
 import { shortHash, truthHash } from "./summary/signature.ts";
 
@@ -58,7 +59,8 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
   folderOf: ({ runRecords }) => runRecords.at(-1)?.settings.pred_dir,
   provenance: ({ provenance }) => provenance,
   about: ({ provenance }) => provenance.profile,
-  status: ({ status }) => status === "error" ? "failed" : status,
+  status: statusOf,
+  atRound,
   summarise: (part, _, options) => summariseBench(part, options),
   summaryText: benchSummaryText,
   gateFields: GATE_FIELDS,

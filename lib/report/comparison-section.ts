@@ -4,17 +4,10 @@ import { nameSome } from "../base/text.ts";
 import type { ComparisonOf, Difference, ResampleOptions } from "../stats/compare/compare-runs.ts";
 import { ALPHA, compareSystems, findingOf, systemsOf } from "../stats/compare/compare-runs.ts";
 import { notesOf } from "../stats/compare/leaderboard.ts";
-import {
-  layoutOf,
-  leaderboard,
-  NO_CLEAR_DIFFERENCE,
-  pValue,
-  sharedMeanNotes,
-  signed,
-} from "../stats/compare/tables.ts";
+import { layoutOf, leaderboard, NO_CLEAR_DIFFERENCE, pValue, sharedMeanNotes } from "../stats/compare/tables.ts";
 import { withGroups } from "../stats/compare/tables.ts";
 import { groupName } from "../stats/fields.ts";
-import { decimalsFor, intervalOf, measureTitle, range } from "../stats/formats/numbers.ts";
+import { decimalsFor, intervalOf, measureTitle, range, signed } from "../stats/formats/numbers.ts";
 import type { LoadedRun } from "../stats/kind.ts";
 import { intervalBar } from "./charts.ts";
 import type { Details } from "./details.ts";
@@ -23,6 +16,7 @@ import { condition } from "./filter.ts";
 import { filterLink } from "./item-table.ts";
 import type { Content, Tab, Tile, Tone } from "./parts.ts";
 import { badge, block, grid, markup, notices, statsTable, tabsIfSeveral, tiles } from "./parts.ts";
+import { costPlotBlock, roundsBlock } from "./rounds.ts";
 import { catchRefusal, type ReportedKind } from "./section.ts";
 import { sideBySide } from "./side-by-side.ts";
 
@@ -100,6 +94,8 @@ function comparisonContent(
   return [
     notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
     block("Leaderboard", lead.flat().join(" "), statsTable(table)),
+    kind.atRound && costPlotBlock(comparison, comparison.rounds, key),
+    roundsBlock(comparison.rounds),
     tabsIfSeveral(key, "Pairs", panels),
   ];
 }

@@ -7,6 +7,7 @@ import type { SourceOptions } from "../stats/agree/read-sources.ts";
 import { type ResampleOptions, systemsOf } from "../stats/compare/compare-runs.ts";
 import { groupsOf } from "../stats/compare/groups.ts";
 import { leaderboardOf } from "../stats/compare/leaderboard.ts";
+import { roundsOf } from "../stats/compare/rounds.ts";
 import { kindOf, type LoadedRun } from "../stats/kind.ts";
 import { agreementSection } from "./agreement-section.ts";
 import { boundedMeans, breakdownBlock } from "./breakdown.ts";
@@ -17,6 +18,7 @@ import { findFields } from "./fields.ts";
 import { type ImageOptions, Images } from "./images.ts";
 import { htmlDocument } from "./page.ts";
 import { block, type Content, facts, markup, type Tab, tabsIfSeveral } from "./parts.ts";
+import { roundsBlock } from "./rounds.ts";
 import { catchRefusal, type ReportedKind } from "./section.ts";
 
 const MAX_TITLE_NAMES = 3;
@@ -68,6 +70,9 @@ export async function reportPage(
       badPerMetric,
       itemFields,
       breakdown: breakdownBlock(kind, run, { key, fields: itemFields, leaderboard }),
+      rounds: roundsBlock(
+        roundsOf(kind, [{ name: run.name, run }], { ...runOptions, metrics }, metrics && leaderboard().measures),
+      ),
       measureNames: metrics && leaderboard().measures.map(({ name }) => name),
       means: () => boundedMeans(kind, leaderboard(), 0),
     });

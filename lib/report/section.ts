@@ -19,6 +19,8 @@ export interface SectionContext extends FieldOptions {
   itemFields: Field[];
   /** The finished "Breakdown" block, which the kind places among its other blocks. */
   breakdown: Content;
+  /** The finished "Rounds" block, if the run has scores for several rounds. */
+  rounds: Content;
   /** The measures that `--metrics` selects, in its order. Undefined if it selects none for this run. */
   measureNames?: string[];
   /** Returns the first system's means with their intervals, from the function that the LaTeX tables use. */

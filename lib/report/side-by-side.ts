@@ -1,7 +1,6 @@
 import { groupBy } from "../base/group-by.ts";
 import { type ComparisonOf, valuesById } from "../stats/compare/compare-runs.ts";
-import { signed } from "../stats/compare/tables.ts";
-import { decimalsFor, fixed, measureTitle } from "../stats/formats/numbers.ts";
+import { decimalsFor, fixed, measureTitle, signed } from "../stats/formats/numbers.ts";
 import type { Item } from "../stats/kind.ts";
 import { mean } from "../stats/math/describe.ts";
 import { sampleOf } from "../stats/per-id.ts";

@@ -26,6 +26,18 @@ export interface Item extends ItemId {
   calls?: readonly Item[];
   /** Where the record is in the store. Absent for an item read from a folder. */
   place?: Place;
+  /** For a generated candidate: its rounds, the first attempt first. */
+  rounds?: readonly PaidRound[];
+  /** Whether a generated candidate lacks some of its rounds, and so has no part in a mean. */
+  isUnfinished?: boolean;
+}
+
+/** What one reply of a model cost. Null means unknown. */
+export interface PaidRound {
+  usage: { prompt_tokens: number; completion_tokens: number } | null;
+  cost_usd: number | null;
+  truncated: boolean;
+  refused: boolean;
 }
 
 /** A run, with its shards merged. */
@@ -76,6 +88,8 @@ export interface Measure {
   isExtreme?: boolean;
   /** The largest possible difference between two systems. Default: the span. */
   maxDifference?: number;
+  /** The decimal places of an amount such as a cost, which `--decimals` does not change. */
+  decimals?: number;
   /** The factor by which LaTeX and Markdown tables multiply the value. */
   paperScale?: number;
   /** Whether the measure is shown but has no part in ranking the systems. */
@@ -157,6 +171,8 @@ export interface Kind<
   L extends LoadedRun = LoadedRun,
   Summary extends object = object,
 > extends RunKind<R>, Omit<Gated<L["items"][number]>, "name"> {
+  /** Whether a name that runs of several kinds share means the run of the other kind. */
+  yieldsName?: boolean;
   /** Reduces a record to what statistics need, so that a run of 200,000 records fits in memory. */
   item(record: R, options: FieldOptions, runRecord?: RunRecord): L["items"][number];
   /** Adds this kind's fields to a run that was read from the store. */
@@ -182,6 +198,8 @@ export interface Kind<
   ratings?(run: L, field?: string): Ratings | undefined;
   /** Lists what the systems can be compared on, or throws a ValidationError. With `metrics`, it may list more. */
   measures(systems: System<L>[], options: MeasureOptions): Measured;
+  /** Returns a generated item as it was after one of its earlier rounds. */
+  atRound?(item: L["items"][number], round: number): L["items"][number];
   /** Expands a group or alias in `--metrics` to the names of measures. */
   metricsNamed?(word: string): readonly string[] | undefined;
   /** Lists the ways in which two runs were evaluated differently. Each phrase completes "A and B …". */

@@ -68,7 +68,8 @@ export async function loadNamedRuns(
   const names = requested.map((name) => [name].flat()).map((choices) => choices.find(exists) ?? choices.at(-1)!);
   const runs: LoadedRun[] = [];
   for (const name of names) {
-    const matches = stored.filter((run) => run.name === name && run.kind === (options.kind ?? run.kind));
+    const named = stored.filter((run) => run.name === name && run.kind === (options.kind ?? run.kind));
+    const matches = named.length > 1 ? named.filter((run) => !kindOf(kinds, run).yieldsName) : named;
     if (matches.length > 1) {
       const kindNames = matches.map(({ kind }) => kind).join(" and ");
       throw new ValidationError(`there are ${kindNames} runs named ${name}: choose one with --kind`);

@@ -6,13 +6,16 @@ import { chartCard, estimateCells, histogram } from "../../report/charts.ts";
 import { condition } from "../../report/filter.ts";
 import { filterLink } from "../../report/item-table.ts";
 import { badge, block, type Content, grid, markup, note, notices, tiles } from "../../report/parts.ts";
+import { costTiles } from "../../report/rounds.ts";
+import type { CostSummary } from "../../stats/costs.ts";
 import { fixed, measureTitle, percent, scoreText } from "../../stats/formats/numbers.ts";
 import { type PaperScore, share } from "../../stats/kind.ts";
 import { type Mode, MODES } from "../defaults.ts";
 import { describeCandidates } from "../summary/candidates.ts";
 import { valuesByMode } from "../summary/modes.ts";
+import { groupTitle, hasRendered } from "../summary/outcomes.ts";
 import type { BenchItem, BenchSummary } from "../summary/summary.ts";
-import { describeRenders, describeSuccess, groupTitle, hasRendered } from "../summary/summary.ts";
+import { describeRenders, describeSuccess } from "../summary/summary.ts";
 
 const MODE_TITLES = { raw: "raw (left out)", black: "black fill", white: "white fill", zero: "zero (worst value)" };
 
@@ -47,6 +50,7 @@ export function benchOverview(summary: BenchSummary, samples: BenchItem[], metri
       ["Errors", errors, listLink(errors, "error"), errors > 0 ? "bad" : undefined],
       ["Profile", profile],
     ]),
+    summary.cost_usd !== undefined && costTiles(summary as CostSummary),
     markup`<p class="signature">Signature: ${summary.signature}</p>`,
     note(summary.profiles_note && `${summary.profiles_note}.`),
     notices(summary.caveats),

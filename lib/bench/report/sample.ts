@@ -4,14 +4,16 @@ import { basename } from "node:path";
 import { clipped } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
 import { codeText } from "../../render/code-names.ts";
+import { formatUsd } from "../../providers/prices.ts";
 import { fieldList } from "../../report/fields.ts";
 import { tintClass } from "../../report/item-table.ts";
 import type { Content, Markup, Tone } from "../../report/parts.ts";
-import { absent, badge, figures, listing, listingLimit, markup, note, quoted } from "../../report/parts.ts";
+import { absent, badge, figures, grid, listing, listingLimit, markup, note, quoted } from "../../report/parts.ts";
 import type { SectionContext } from "../../report/section.ts";
 import { hashOfFile } from "../../run/identity.ts";
 import { measureTitle, scoreText } from "../../stats/formats/numbers.ts";
 import type { RenderFacts } from "../result.ts";
+import { atRound } from "../summary/outcomes.ts";
 import type { BenchItem, LoadedBench } from "../summary/summary.ts";
 import type { Evidence } from "./evidence.ts";
 import { rewardDetails } from "./reward.ts";
@@ -79,6 +81,7 @@ export function addSample(
     captioned,
     quoted("Reason", reason),
     item.scores && scoreButtons(item, record, context),
+    item.rounds && roundGrid(item, metrics),
     record.words && wordLists(record.words),
     hasScore("BlockMatch") && quoted("Texts missed", record.unmatched_texts?.missed.join("\n")),
     hasScore("BlockMatch") && quoted("Texts added", record.unmatched_texts?.added.join("\n")),
@@ -93,6 +96,19 @@ export function addSample(
   const name = item.repeat ? `${run.name}, candidate ${item.repeat + 1}` : run.name;
   context.details.add(item, { name, badges: statusBadges(item, context.worst), content, thumbnails });
   return { item, record, thumbnails, figures: captioned, reason };
+}
+
+/** Shows each round's outcome, scores and cost. */
+function roundGrid(sample: BenchItem, metrics: Metric[]): Content {
+  const rows = sample.rounds!.map(({ cost_usd, usage, truncated, refused }, round) => {
+    const { status, error_code, scores } = atRound(sample, round);
+    const outcome = [error_code ?? status, truncated && "cut off", refused && "refused"].filter(Boolean).join(", ");
+    const cells = metrics.map((metric) => scoreText(metric, scores?.[metric.name] ?? null));
+    const cost = cost_usd === null ? "unknown" : formatUsd(cost_usd);
+    return [round, outcome, ...cells, cost, usage?.prompt_tokens, usage?.completion_tokens];
+  });
+  const header = ["Round", "Outcome", ...metrics.map(measureTitle), "Cost", "Tokens in", "Tokens out"];
+  return [markup`<h5>Rounds</h5>`, grid(header, rows, 2)];
 }
 
 function whyNoPrediction({ status, error_code }: BenchItem): string {

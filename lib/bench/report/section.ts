@@ -92,6 +92,7 @@ export function benchSection(run: LoadedBench, options: SectionContext & WorstCa
     benchOverview(summary, run.items, metrics, mode),
     metrics.some(({ paperScale }) => paperScale) &&
     paperBlocks(options.means(), summary.missing > 0 && MODE_NOTES[mode]),
+    options.rounds,
     rewardBlock(rewarded),
     options.breakdown,
     block("Render failures", "Code that produced no image.", failureGrid && [failureGrid, cardList(failureCards)]),

@@ -1,24 +1,18 @@
 import { ValidationError } from "../../base/errors.ts";
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import type { MetricOptions } from "../../stats/choose-metrics.ts";
+import { furtherCosts } from "../../stats/costs.ts";
 import { type Measured, shareMeasure, type System } from "../../stats/kind.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
 import { missingLibraryNotes } from "./missing-libraries.ts";
 import { computedMetrics, fillsAll, MODE_NOTES, type ModeOptions, valueUnder } from "./modes.ts";
+import { groupTitle, hasRendered, lackingMetrics, renderCaveats, succeeded } from "./outcomes.ts";
 import { countProfiles } from "./profiles.ts";
 import { commonProvenance, mixedDefinitions, type Provenance } from "./provenance.ts";
 import { COUNTS, distributionQuantities } from "./quantities.ts";
 import { formatSignature, signatureParts } from "./signature.ts";
-import {
-  type BenchItem,
-  groupTitle,
-  hasRendered,
-  lackingMetrics,
-  type LoadedBench,
-  renderCaveats,
-  succeeded,
-} from "./summary.ts";
+import type { BenchItem, LoadedBench } from "./summary.ts";
 
 /** Returns the measures to compare runs on: each computed metric, and the success and render rates if relevant. */
 export function benchMeasures(
@@ -63,7 +57,10 @@ export function benchMeasures(
   const isWorthShowing = (values: (number | null)[]) =>
     values.includes(0) || requested !== undefined && values.includes(1);
   return {
-    further: quantities.map((quantity) => furtherMeasure(quantity, systems.map(({ run }) => run.items))),
+    further: [
+      ...quantities.map((quantity) => furtherMeasure(quantity, systems.map(({ run }) => run.items))),
+      ...furtherCosts(systems),
+    ],
     measures: [...metrics, ...rates.filter(({ values }) => values.some(isWorthShowing))],
     isCounted: (system) => (index) => isCounted(systems[system].run.items[index]),
     mode: isMissing ? { name: mode, note: MODE_NOTES[mode] } : undefined,

@@ -2,6 +2,7 @@
 import { counted, nameSome } from "../../base/text.ts";
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import { ERROR_CODES } from "../../render/errors.ts";
+import { COST_FIELDS, costValue } from "../../stats/costs.ts";
 import type { GateField, GateOptions, GateValue } from "../../stats/gates/gate.ts";
 import { candidateId } from "../../stats/kind.ts";
 import type { Interval } from "../../stats/math/proportion.ts";
@@ -10,14 +11,15 @@ import { DEVIATION, meanOverIds, quantile, type Statistic } from "../../stats/st
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
 import { isScoredWithoutLibrary, MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
 import { computedMetrics, fillsAll, type ModeOptions, valueUnder } from "./modes.ts";
-import { type BenchItem, hasRendered, succeeded } from "./summary.ts";
+import { hasRendered, succeeded } from "./outcomes.ts";
+import type { BenchItem } from "./summary.ts";
 
 const onlyForCode = (test: (sample: BenchItem) => boolean) => (sample: BenchItem) =>
   hasRendered(sample) === null ? null : test(sample);
 
-const RATES: Quantity<BenchItem>[] = [
-  rate("success_rate", "higher", succeeded),
-  rate("render_rate", "higher", hasRendered),
+export const RATES: Quantity<BenchItem>[] = [
+  { ...rate<BenchItem>("success_rate", "higher", succeeded), title: "Success rate" },
+  { ...rate<BenchItem>("render_rate", "higher", hasRendered), title: "Render rate" },
 ];
 
 /** The counts of a summary, and its error rate. */
@@ -77,6 +79,7 @@ function gateFields(metric: Metric): GateField[] {
 export const GATE_FIELDS: GateField[] = [
   ...ALL_METRICS.flatMap(gateFields),
   ...[...RATES, ...COUNTS].map((quantity) => ({ ...gateFieldOf(quantity), isHidden: quantity.name.includes(".") })),
+  ...COST_FIELDS,
 ];
 
 export function gateValue(
@@ -84,6 +87,8 @@ export function gateValue(
   samples: readonly BenchItem[],
   { mode = DEFAULT_MODE, failingEnd }: ModeOptions & GateOptions,
 ): GateValue {
+  const cost = costValue(field, samples);
+  if (cost) return cost;
   const notes = libraryNotes(samples);
   const scope = ` in mode ${mode}`;
   const count = [...RATES, ...COUNTS].find(({ name }) => name === field);

@@ -1,18 +1,16 @@
 import { groupBy } from "../../base/group-by.ts";
 import { printable } from "../../base/text.ts";
-import { metricsIn, type Scores } from "../../metrics/metrics.ts";
+import { ALL_METRICS, metricsIn, type Scores } from "../../metrics/metrics.ts";
+import { ROUNDS_LEGEND, roundTables } from "../../stats/compare/rounds.ts";
+import { costLines, type CostSummary } from "../../stats/costs.ts";
 import { fixed, measureTitle } from "../../stats/formats/numbers.ts";
-import { type Table, terminalTable } from "../../stats/formats/table.ts";
+import { type Table, terminalTable, transposed } from "../../stats/formats/table.ts";
+import type { Quantity } from "../../stats/quantities.ts";
 import { DEFAULT_DECIMALS, MODES, usualDecimals } from "../defaults.ts";
 import { describeCandidates } from "./candidates.ts";
-import {
-  type BenchSummary,
-  describeRenders,
-  describeSuccess,
-  groupTitle,
-  type RateCounts,
-  successPercent,
-} from "./summary.ts";
+import { groupTitle } from "./outcomes.ts";
+import { RATES } from "./quantities.ts";
+import { type BenchSummary, describeRenders, describeSuccess, type RateCounts, successPercent } from "./summary.ts";
 
 /** Formats a summary for the terminal, with the means rounded as in the workbooks. */
 export function benchSummaryText(summary: BenchSummary, { decimals: chosen }: { decimals?: number } = {}): string {
@@ -26,14 +24,25 @@ export function benchSummaryText(summary: BenchSummary, { decimals: chosen }: { 
   return [
     `${printable(run)}: ${scored} scored, ${missing} missing, ${errors} failed (${profile} profile)`,
     ...table.rows.length > 0 ? ["", terminalTable(table)] : [],
+    ...summary.rounds ? ["", ...roundsText(summary, chosen)] : [],
     ...percent === null ? [] : ["", `Success rate: ${rateText(describeSuccess(summary), percent)}`],
     ...renders ? [`Render rate: ${rateText(renders, 100 * render_rate)}${renders.failures}`] : [],
+    ...summary.cost_usd === undefined ? [] : costLines(summary as CostSummary),
     ...missing > 0 && table.rows.length > 0 ? [MODES_KEY] : [],
     ...candidates ? [describeCandidates(candidates)] : [],
     ...caveats.map(printable),
     ...summary.profiles_note ? [summary.profiles_note] : [],
     printable(`Signature: ${signature}`),
   ].join("\n");
+}
+
+function roundsText({ rounds: rows = [], rounds_notes = [] }: BenchSummary, decimals?: number): string[] {
+  const metrics = ALL_METRICS.map(({ name, better, best, worst }) => ({ name, better, span: Math.abs(best - worst) }));
+  const measures = [...metrics, ...RATES as Quantity[]].filter(({ name }) =>
+    rows.some(({ metric }) => metric === name)
+  );
+  const [table] = roundTables({ rows, measures }, decimals);
+  return [terminalTable(transposed(table, "Metric")), ROUNDS_LEGEND, ...rounds_notes.map(printable)];
 }
 
 const MODE_TITLES = { raw: "Raw", black: "Black", white: "White", zero: "Zero" };

@@ -1,12 +1,15 @@
-import { counted, nameSome } from "../../base/text.ts";
 import { type Metric, type MetricName, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import { NO_GAPS } from "../../run/gaps.ts";
 import { compareItems } from "../../run/identity.ts";
+import { type RoundRow, roundsOf } from "../../stats/compare/rounds.ts";
+import { type CostSummary, isGenerated, summariseCosts } from "../../stats/costs.ts";
 import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts";
 import { describe, type Description, mean } from "../../stats/math/describe.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, SampleResult, Side } from "../result.ts";
-import { isScoredWithoutLibrary, MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
+import { benchMeasures } from "./measures.ts";
+import { isScoredWithoutLibrary } from "./missing-libraries.ts";
+import { atRound, hasRendered, lackingMetrics, listSamples, renderCaveats, statusOf, succeeded } from "./outcomes.ts";
 import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
 import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
@@ -64,8 +67,8 @@ export interface BenchCounts {
   error_rate: number | null;
 }
 
-/** The summary of a `bench` run, as `--json` prints it. No number is rounded. */
-export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance {
+/** The summary of a `bench` run, as `--json` prints it. No number is rounded. Only generated predictions have costs. */
+export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance, Partial<CostSummary> {
   kind: "bench";
   run: string;
   /** One line with every setting that could change the numbers. */
@@ -81,6 +84,9 @@ export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance {
   /** How many scored samples requested a script or style sheet that the renderer lacks. */
   rendered_without_library?: number;
   candidates?: Candidates;
+  /** If the predictions were revised: each round's means and gains under the mode in use, and what they leave out. */
+  rounds?: RoundRow[];
+  rounds_notes?: string[];
   /** Warnings to show beside the means. */
   caveats: string[];
 }
@@ -97,17 +103,8 @@ function countOutcomes(samples: readonly BenchItem[]): BenchCounts {
   };
 }
 
-export function succeeded({ status }: BenchItem): boolean | null {
-  return status === "error" ? null : status === "scored";
-}
-
 function hasFailed({ status }: Outcome): boolean {
   return status === "error";
-}
-
-/** Tests whether a prediction's code rendered. Returns null if it was not code, or if the browser failed. */
-export function hasRendered({ isCode, renders, error_code }: BenchItem): boolean | null {
-  return isCode || renders?.pred ? !error_code : null;
 }
 
 function countRenders(samples: readonly BenchItem[]) {
@@ -163,6 +160,8 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
     if (values.length > 0) metrics[metric.name] = { ...describe(values), n: values.length };
   }
   const candidates = summariseCandidates(samples, computed, modes.zero);
+  const sorted = { name: run.name, run: { ...run, items: samples } };
+  const rounds = roundsOf({ measures: benchMeasures, status: statusOf, atRound }, [sorted], { mode });
 
   return {
     kind: "bench",
@@ -175,44 +174,10 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
     metrics,
     ...countRenders(samples),
     ...candidates && { candidates },
+    ...isGenerated(samples) && summariseCosts(samples),
+    ...rounds && { rounds: rounds.rows, rounds_notes: rounds.notes },
     caveats: [...caveatsOf(run), ...caveats(samples, computed)],
   };
-}
-
-/** Returns a caveat that names the samples that pass `test`, or `[]` if none does. */
-function listSamples(samples: readonly BenchItem[], test: (sample: BenchItem) => boolean, text: (n: string) => string) {
-  const ids = samples.filter(test).map(({ id }) => id);
-  return ids.length > 0 ? [`${text(counted(ids.length, "sample"))}: ${nameSome(ids)}`] : [];
-}
-
-/** Names the scored samples that lack one of these metrics. */
-export function lackingMetrics(samples: readonly BenchItem[], computed: Metric[]): string[] {
-  return computed.flatMap(({ name }) => {
-    const lacksMetric = ({ scores }: BenchItem) => scores !== null && typeof scores[name] !== "number";
-    return listSamples(samples, lacksMetric, (count) => `The mean of ${name} excludes ${count} without that score`);
-  });
-}
-
-/** Names the samples whose scores depend on what their pages could load, and not only on the model. */
-export function renderCaveats(samples: readonly BenchItem[]): string[] {
-  return [
-    ...MISSING_LIBRARY_CASES.flatMap(({ test, text }) =>
-      listSamples(
-        samples,
-        test,
-        (count) => `${text(count)} (${missingLibraries(samples.filter(test))}; see --packages)`,
-      )
-    ),
-    ...listSamples(
-      samples,
-      (sample) => sample.loadsImages ?? loadsImages(sample),
-      (count) => `The prediction loads images from its own folder in ${count}`,
-    ),
-  ];
-}
-
-export function loadsImages({ renders }: Pick<ImageFacts, "renders">): boolean {
-  return Boolean(renders?.pred?.images?.length);
 }
 
 function caveats(samples: BenchItem[], computed: Metric[]): string[] {
@@ -234,8 +199,4 @@ function caveats(samples: BenchItem[], computed: Metric[]): string[] {
 /** Rounds as Python's `round` does, which widget2code-bench uses for this rate. Its means use NumPy's rounding. */
 export function successPercent({ success_rate }: BenchSummary, decimals: number): number | null {
   return success_rate === null ? null : roundDecimal(success_rate * 100, decimals);
-}
-
-export function groupTitle({ group }: Metric): string {
-  return group.replace(/Score$/, "");
 }

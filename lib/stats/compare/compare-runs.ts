@@ -9,6 +9,7 @@ import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference
 import { type Group, testGroups } from "./groups.ts";
 import type { Counts, Leaderboard, LeaderboardOptions } from "./leaderboard.ts";
 import { groupComparisons, leaderboardOf, systemsOf } from "./leaderboard.ts";
+import { type Rounds, roundsOf } from "./rounds.ts";
 
 export { ALPHA, type Difference, groupComparisons, systemsOf };
 
@@ -23,6 +24,8 @@ export interface ComparisonOf<L extends LoadedRun = LoadedRun, Mode extends stri
   /** How the share of errors differs from the baseline's, unless that is a measure. Whole runs have no `group`. */
   errorRates?: (Difference & { group?: string | null })[];
   groups?: ComparedGroup[];
+  /** The gain of each round, for the systems that have several. */
+  rounds?: Rounds;
 }
 
 export interface ResampleOptions extends LeaderboardOptions {
@@ -86,7 +89,8 @@ export function compareSystems(
   const resampling = resamplingOf(maxClusters);
   const measuresErrors = measures.some(({ name }) => name === ERROR_RATE);
   const errorRates = measuresErrors ? [] : testErrorRates(kind, { systems, groups }, baselines, resampling);
-  const compared = { ...whole, differences: rows.map(correctedOver(rows)), errorRates, isByModel };
+  const rounds = roundsOf(kind, systems, options, measures);
+  const compared = { ...whole, differences: rows.map(correctedOver(rows)), errorRates, isByModel, rounds };
   if (!groups) return compared;
   const tested = testGroups(whole, groups, pairs, resampling);
   caveats.push(...tested.caveats);

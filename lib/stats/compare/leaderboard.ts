@@ -2,6 +2,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
+import { costMeasures, costNotes } from "../costs.ts";
 import { findField } from "../gates/parse.ts";
 import type { FurtherMeasure, Kind, LoadedRun, Measure, Measured, MeasureOptions, System } from "../kind.ts";
 import { caveatsOf, freeIfLarge, kindOf } from "../kind.ts";
@@ -21,6 +22,8 @@ export interface Leaderboard<L extends LoadedRun = LoadedRun, Mode extends strin
   extends Pick<Measured, "measures" | "signatures" | "profiles" | "paperNotes" | "lacks"> {
   systems: System<L>[];
   counts: Counts[];
+  /** The cost columns of generated predictions that are not among `measures`. They are neither ranked nor tested. */
+  costs: Measure[];
   /** How missing predictions were counted, as the mode's name and as a sentence. Null if none is missing. */
   mode: Mode | null;
   modeNote: string | null;
@@ -77,6 +80,8 @@ export function leaderboardOf(
     ...notes,
     systems,
     measures,
+    costs: costMeasures(systems).filter(({ name }) => !measures.some((measure) => measure.name === name))
+      .map((measure) => ({ ...measure, better: null })),
     counts: countsIn(),
     unmeasured: systems.filter(({ run }) => !run.items.some(isMeasured)).map(({ name }) => name),
     mode: mode?.name ?? null,
@@ -112,7 +117,7 @@ function chosenMeasures(kind: Kind, offered: (Measure | FurtherMeasure)[], { met
   const names = offered.map(({ name }) => name);
   const expand = (word: string) => {
     const field = findField(word, kind)?.name.toLowerCase();
-    const exact = names.filter((name) => name.toLowerCase() === field);
+    const exact = names.filter((name) => name.toLowerCase() === field || name === `mean_${field}`);
     const matches = exact.length > 0 ? exact : names.filter((name) => field && name.startsWith(`${field}.`));
     return kind.metricsNamed?.(word) ?? (matches.length > 0 ? matches : undefined);
   };
@@ -129,7 +134,8 @@ export function* groupComparisons<S extends Leaderboard>(whole: S): Generator<S 
   for (const group of whole.groups ?? []) {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
     const { places: _, ...groupFields } = group;
-    yield { ...whole, ...within(whole, group), ...groupFields, groups: undefined, caveats: [] };
+    const costs = within({ ...whole, measures: whole.costs }, group).measures;
+    yield { ...whole, ...within(whole, group), costs, ...groupFields, groups: undefined, caveats: [] };
   }
 }
 
@@ -145,7 +151,8 @@ export function notesOf(board: Leaderboard): string[] {
   const weighting =
     "Each id weighs 1, however many candidates it has. n counts ids, and other counts are of candidates.";
   const unsupported = board.lacks?.flatMap(({ notes }) => notes) ?? [];
-  return [...isWeighted ? [weighting] : [], ...board.judgeNotes ?? [], ...unsupported, ...profileNotes(board)];
+  const columns = [...board.judgeNotes ?? [], ...costNotes(board.systems)];
+  return [...isWeighted ? [weighting] : [], ...columns, ...unsupported, ...profileNotes(board)];
 }
 
 /** Says on how many samples the profiles differ. Systems with the same count share a sentence. */

@@ -1,7 +1,9 @@
+import { ValidationError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { csvLine } from "../export.ts";
 import { ALL_GROUPS, groupName } from "../fields.ts";
 import type { CompareFormat, CompareTable } from "../formats/names.ts";
+import { numberStyle } from "../formats/numbers.ts";
 import type { Table } from "../formats/table.ts";
 import {
   BEST_MARK,
@@ -21,20 +23,20 @@ import { hasAnyValue } from "../per-id.ts";
 import type { ComparisonOf } from "./compare-runs.ts";
 import { ALPHA } from "./differences.ts";
 import { labelledSignatures, notesOf } from "./leaderboard.ts";
+import { ROUNDS_LEGEND, roundTables } from "./rounds.ts";
 import {
   baselineName,
   differenceRows,
   differenceTable,
   layoutOf,
   leaderboard,
-  numberStyle,
   sharedMeanNotes,
   withGroups,
 } from "./tables.ts";
 
 /** Options of `renderComparison`. */
 export interface RenderOptions extends LatexOptions {
-  /** Only this table. Default: both, but only the leaderboard in CSV and only the differences in JSON. */
+  /** Only this table. Default: all, but only the leaderboard in CSV and only the differences in JSON. */
   table?: CompareTable;
 }
 
@@ -48,6 +50,10 @@ export async function formatComparison(
   options: RenderOptions = {},
 ): Promise<string | Uint8Array> {
   const { table: only } = options;
+  const { rounds } = comparison;
+  if (only === "rounds" && !rounds) {
+    throw new ValidationError("--table rounds: none of these runs has scores for several rounds (see --revise)");
+  }
   if (format === "latex") return comparisonLatex(kind, comparison, options);
   if (format === "table" || format === "markdown") return comparisonText(comparison, format, options);
   const sheets = {
@@ -56,16 +62,21 @@ export async function formatComparison(
       return plainRows(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group)));
     },
     differences: () => plainRows(withGroups(comparison, (group) => differenceRows({ ...comparison, ...group }))),
+    rounds: () => rounds ? [Object.keys(rounds.rows[0]), ...rounds.rows.map((row) => Object.values(row))] : [],
   };
   if (format === "csv") return sheets[only ?? "leaderboard"]().map(csvLine).join("");
   if (format === "json") {
+    if (only === "rounds") return JSON.stringify(rounds!.rows) + "\n";
     const rows = only === "leaderboard" ? leaderboardJson(comparison, sheets[only]()) : differencesJson(comparison);
     return JSON.stringify(rows) + "\n";
   }
   const signatures = comparison.signatures?.map((signature, i) => [comparison.systems[i].name, signature]);
   const notes = comparisonNotes(comparison).map((note) => [note]);
+  const tables = Object.entries(sheets).flatMap(([name, rows]) =>
+    name === (only ?? name) ? { name, rows: rows() } : []
+  );
   return await xlsx([
-    ...Object.entries(sheets).flatMap(([name, rows]) => name === (only ?? name) ? { name, rows: rows() } : []),
+    ...tables.filter(({ rows }) => rows.length > 0),
     ...signatures ? [{ name: "signatures", rows: [["run", "signature"], ...signatures] }] : [],
     ...notes.length > 0 ? [{ name: "notes", rows: [["note"], ...notes] }] : [],
   ]);
@@ -73,7 +84,8 @@ export async function formatComparison(
 
 /** Returns the notes that go under a comparison's tables, for the formats that have no place for them. */
 export function comparisonNotes(comparison: ComparisonOf): string[] {
-  return [...modeNotes(comparison), ...sharedMeanNotes(comparison), ...notesOf(comparison)];
+  const roundNotes = comparison.rounds?.notes ?? [];
+  return [...modeNotes(comparison), ...sharedMeanNotes(comparison), ...roundNotes, ...notesOf(comparison)];
 }
 
 function modeNotes({ mode, modeNote }: ComparisonOf): string[] {
@@ -109,10 +121,11 @@ function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", 
   const { table: only, decimals } = options;
   const isMarkdown = format === "markdown";
   const measures = comparison.measures.filter(({ values }) => values.some(hasAnyValue));
-  const shown = { ...comparison, measures };
+  const shown = { ...comparison, measures, costs: comparison.costs.filter(({ values }) => values.some(hasAnyValue)) };
+  const shows = (table: CompareTable) => table === (only ?? table);
   const tables: Table[] = [];
   const notes: string[] = [];
-  if (only !== "differences") {
+  if (shows("leaderboard")) {
     const layout = layoutOf(comparison);
     tables.push(withGroups(shown, (group) => {
       const table = leaderboard(shown, decimals, layout, group, isMarkdown);
@@ -123,7 +136,7 @@ function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", 
     if (cells.some(isSignificant)) notes.push(`* marks a significant difference from ${baselineName(comparison)}.`);
   }
   notes.push(...modeNotes(comparison));
-  if (only !== "leaderboard") {
+  if (shows("differences")) {
     tables.push(withGroups(shown, (group) => differenceTable({ ...shown, ...group }, decimals, isMarkdown)));
     const difference = measures.some(({ statistic }) => statistic) ? "difference" : "mean difference";
     notes.push(`B - A is the ${difference} on shared ids. B is better or worse where p (Holm) is under ${ALPHA}.`);
@@ -131,6 +144,12 @@ function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", 
     if (comparison.groups) {
       notes.push("The groups' p-values are corrected together, apart from those of the whole runs.");
     }
+  }
+  if (comparison.rounds && shows("rounds")) {
+    tables.push(
+      ...roundTables(comparison.rounds, decimals, isMarkdown).map((table) => isMarkdown ? table : transposed(table)),
+    );
+    notes.push(ROUNDS_LEGEND, ...comparison.rounds.notes);
   }
   const scaled = isMarkdown ? comparison.measures.filter(({ paperScale }) => paperScale) : [];
   if (scaled.length > 0) {

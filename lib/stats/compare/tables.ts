@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import { ALL_GROUPS, groupName, inGroup } from "../fields.ts";
-import { decimalsFor, fixed, intervalOf, measureTitle, range } from "../formats/numbers.ts";
+import { fixed, intervalOf, measureTitle, numberStyle, range, signed } from "../formats/numbers.ts";
 import type { NumberCell, Table } from "../formats/table.ts";
 import { freeIfLarge, type Measure, type System } from "../kind.ts";
 import { perId } from "../per-id.ts";
@@ -29,12 +29,6 @@ export function layoutOf(board: Leaderboard): Layout {
   };
 }
 
-/** Returns the factor and decimal places of a measure's numbers. Only tables for a paper apply `paperScale`. */
-export function numberStyle({ span, paperScale = 1 }: Omit<Measure, "values">, decimals?: number, isForPaper = false) {
-  const scale = isForPaper ? paperScale : 1;
-  return { scale, places: decimals ?? decimalsFor({ span: span * scale }) };
-}
-
 /** Returns whether a system differs significantly from its baseline on a metric. Every format marks that with `*`. */
 export function differsFromBaseline({ systems, differences, isByModel }: ComparisonOf, s: number, name: string) {
   return differences.some(({ a, b, metric, p_holm }) =>
@@ -54,7 +48,8 @@ export function leaderboard(
   group?: ComparedGroup,
   isForPaper = false,
 ): Table {
-  const { systems, measures } = board;
+  const { systems } = board;
+  const measures = [...board.measures, ...board.costs];
   const part = { ...board, ...group };
   const valuesOf = systemValues(systems, group);
   const columns = measures.map((measure) => {
@@ -158,11 +153,6 @@ export function withGroups(whole: ComparisonOf, tableOf: (group?: ComparedGroup)
     rows.push(...tableOf(group).rows.map((row) => [groupName(group.group), ...row]));
   }
   return { header: [whole.groupBy!, ...header], fields: ["group", ...fields], rows, textColumns: textColumns + 1 };
-}
-
-export function signed(value: number, decimals: number): NumberCell {
-  const text = fixed(value, decimals);
-  return { value, text: Number(text) > 0 ? `+${text}` : text };
 }
 
 export function pValue(value: number): NumberCell {

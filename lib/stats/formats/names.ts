@@ -12,7 +12,7 @@ export const SUMMARY_FORMATS = ["table", "markdown", "latex", "json"] as const;
 export const FIGURE_FORMATS = ["png", "pdf"] as const;
 export type FigureFormat = typeof FIGURE_FORMATS[number];
 
-export const COMPARE_TABLES = ["leaderboard", "differences"] as const;
+export const COMPARE_TABLES = ["leaderboard", "differences", "rounds"] as const;
 export type CompareTable = typeof COMPARE_TABLES[number];
 
 export const AGREE_TABLES = ["statistics", "sources", "disagreements"] as const;

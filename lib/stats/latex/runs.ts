@@ -7,22 +7,21 @@ import { type ComparisonOf, findingOf } from "../compare/compare-runs.ts";
 import { ALPHA } from "../compare/differences.ts";
 import type { Leaderboard, LeaderboardOptions } from "../compare/leaderboard.ts";
 import { groupComparisons, labelledSignatures, leaderboardOf, notesOf } from "../compare/leaderboard.ts";
+import { COST_SO_FAR, type MeasureInfo, roundLines, type Rounds, ROUNDS_LEGEND, roundsOf } from "../compare/rounds.ts";
 import {
   baselineName,
   differsFromBaseline,
   layoutOf,
   NO_CLEAR_DIFFERENCE,
-  numberStyle,
   pValue,
   sharedMeanNotes,
-  signed,
   withBest,
 } from "../compare/tables.ts";
 import { groupName } from "../fields.ts";
 import type { CompareTable } from "../formats/names.ts";
-import { fixed, intervalOf, range } from "../formats/numbers.ts";
+import { fixed, intervalOf, numberStyle, range, signed } from "../formats/numbers.ts";
 import { markdownTable, markdownText } from "../formats/table.ts";
-import { type Kind, kindOf, type LoadedRun, type Measure, type PaperScore } from "../kind.ts";
+import { type Kind, kindOf, type LoadedRun, type PaperScore } from "../kind.ts";
 import { hasCandidates } from "../per-id.ts";
 import type { Mark, Note, PaperCell, PaperColumn, PaperRow, PaperTable } from "./layout.ts";
 import { columnTitle } from "./layout.ts";
@@ -40,7 +39,7 @@ export function runPaperTable(
   const { paperScores } = kind;
   const whole = leaderboardOf(kinds, [run], paperScores ? { ...options, metrics: undefined } : options);
   const scoreSystem = (part: Leaderboard, s: number) =>
-    paperScores?.(part.systems[s].run, run, options) ?? meanScores(kind, part, s);
+    paperScores?.(part.systems[s].run, run, options) ?? scoresAndCosts(kind, part, s);
   const parts = scoredParts(whole, scoreSystem);
   if (paperScores && options.metrics !== undefined) {
     const offered = new Map(parts[0].scores.flat().map((score) => [score.name, score]));
@@ -53,25 +52,30 @@ export function runPaperTable(
   const missingNote = paperScores ? "Missing predictions are left out, unless the heading says otherwise." : undefined;
   const notes = [scoreLegend(table, format === "latex" ? "Below" : "After"), ...scoreNotes(parts, missingNote)];
   const signatures = labelledSignatures(whole);
-  if (format === "latex") return latexTables([table], { ...options, notes, signatures });
-  return paperMarkdown(table, [...notes, ...signatures.map((parts) => parts.join(": "))]);
+  const rounds = roundsOf(kind, whole.systems, options, whole.measures);
+  const tables = rounds ? [table, paperRounds(rounds, options.decimals)] : [table];
+  if (rounds) notes.push(ROUNDS_LEGEND, ...rounds.notes);
+  if (format === "latex") return latexTables(tables, { ...options, notes, signatures });
+  return paperMarkdown(tables, [...notes, ...signatures.map((parts) => parts.join(": "))]);
 }
 
 const MARKDOWN_MARKS: Record<Mark, string> = { significant: "*", missing: "†", incomplete: "‡" };
 
 /** Markdown has no spanning cells, so a column's group and a block's title are repeated in each heading and row. */
-function paperMarkdown({ corner, columns, blocks }: PaperTable, notes: Note[]): string {
+function paperMarkdown(tables: PaperTable[], notes: Note[]): string {
   const markdownCell = (cell: PaperCell | null) => {
     if (!cell) return "";
     const suffix = `${cell.marks?.map((mark) => MARKDOWN_MARKS[mark]).join("") ?? ""} ${cell.interval ?? ""}`.trimEnd();
     return cell.best ? { bold: cell.text, suffix } : cell.text + suffix;
   };
-  const rows = blocks.flatMap(({ title, rows }) =>
-    rows.map(({ name, n, cells }) => [title ? `${title}; ${name}` : name, `${n}`, ...cells.map(markdownCell)])
-  );
+  const texts = tables.map(({ corner, columns, blocks }) => {
+    const rows = blocks.flatMap(({ title, rows }) =>
+      rows.map(({ name, n, cells }) => [title ? `${title}; ${name}` : name, `${n}`, ...cells.map(markdownCell)])
+    );
+    return markdownTable([[corner, "n", ...columns.map(fullTitle)], ...rows]);
+  });
   const lines = notes.map((note) => typeof note === "string" ? note : `${MARKDOWN_MARKS[note.mark]} ${note.text}`);
-  const table = markdownTable([[corner, "n", ...columns.map(fullTitle)], ...rows]);
-  return [table, ...lines.map(markdownText)].join("\n\n") + "\n";
+  return [...texts, ...lines.map(markdownText)].join("\n\n") + "\n";
 }
 
 function fullTitle(column: PaperColumn): string {
@@ -84,28 +88,54 @@ export function comparisonLatex(
   comparison: ComparisonOf,
   { table: only, decimals, maxColumns }: LatexOptions & { table?: CompareTable },
 ): string {
-  const { groups, measures, differences } = comparison;
-  const parts = scoredParts(comparison, (part, s) => meanScores(kind, part, s));
+  const { groups, measures, differences, rounds } = comparison;
+  const shows = (table: CompareTable) => table === (only ?? table);
+  const parts = scoredParts(comparison, (part, s) => scoresAndCosts(kind, part, s));
   const tables: PaperTable[] = [];
   const notes: Note[] = [];
-  if (only !== "differences") {
+  if (shows("leaderboard")) {
     tables.push(scoreTable(parts, { order: layoutOf(comparison).order, decimals, differs: differsFromBaseline }));
     notes.push(scoreLegend(tables[0], "Below"));
   }
-  if (only !== "leaderboard") {
+  if (shows("differences")) {
     tables.push(paperDifferences(parts, decimals));
     const how = measures.some(({ statistic }) => statistic) ? "taken" : "means";
     notes.push(`Differences are ${how} over the ids that both runs have, with paired bootstrap intervals.`);
     notes.push(...sharedMeanNotes(comparison, (measure) => paperNumbers(measure, decimals)));
   }
   const baseline = baselineName(comparison);
-  const from =
-    { leaderboard: baseline, differences: "zero", both: `${baseline} (a difference, from zero)` }[only ?? "both"];
+  const from = only === "differences" ? "zero" : baseline + (only ? "" : " (a difference, from zero)");
   const family = groups ? "the whole runs, and separately over all the groups" : `${differences.length} tests`;
   const correction = groups || differences.length > 1 ? `, Holm-corrected over ${family}` : "";
   const text = `Differs from ${from} at p < ${ALPHA} (paired permutation test${correction}).`;
-  notes.push({ mark: "significant", text }, ...scoreNotes(parts));
+  if (only !== "rounds") notes.push({ mark: "significant", text }, ...scoreNotes(parts));
+  if (rounds && shows("rounds")) {
+    tables.push(paperRounds(rounds, decimals));
+    notes.push(ROUNDS_LEGEND, ...rounds.notes);
+    if (only) notes.push(...scoreNotes(parts));
+  }
   return latexTables(tables, { notes, maxColumns, signatures: labelledSignatures(comparison) });
+}
+
+/** Scores a system on each measure, and then on each cost column. Those are not tested, so they get no interval. */
+function scoresAndCosts(kind: Kind, board: Leaderboard, system: number): PaperScore[] {
+  const costs = meanScores(kind, { ...board, measures: board.costs }, system);
+  return [
+    ...meanScores(kind, board, system),
+    ...costs.map((cost) => ({ ...cost, estimate: { ...cost.estimate, ci: null } })),
+  ];
+}
+
+/** Builds a block for each system, with a row for each round and each gain. */
+function paperRounds(rounds: Rounds, decimals?: number): PaperTable {
+  const blocks = roundLines(rounds, (measure) => paperNumbers(measure, decimals)).map(([title, lines]) => ({
+    title,
+    rows: lines.map(({ cells, ...line }): PaperRow => ({
+      ...line,
+      cells: cells.map((cell) => cell && { ...cell, marks: cell.isSignificant ? ["significant"] : [] }),
+    })),
+  }));
+  return { corner: "Round", columns: [...rounds.measures.map(paperColumn), { title: COST_SO_FAR }], blocks };
 }
 
 /** Builds a block for each pair with a row for each measure or, if there is one measure, a row for each pair. */
@@ -164,12 +194,14 @@ function scoredParts<S extends Leaderboard>(
   const scored = (part: S) => part.systems.map((_, s) => scoresOf(part, s));
   const parts: Part<S>[] = [{ board: whole, scores: scored(whole) }];
   for (const part of groupComparisons(whole)) {
-    parts.push({ board: { ...part, measures: whole.measures }, group: part.group, scores: scored(part) });
+    parts.push({
+      board: { ...part, measures: whole.measures, costs: whole.costs },
+      group: part.group,
+      scores: scored(part),
+    });
   }
   return parts;
 }
-
-type MeasureInfo = Omit<Measure, "values">;
 
 function paperColumn({ name, title = name, paper, better, isShare }: MeasureInfo): PaperColumn {
   return { title: (paper?.title ?? title) + (isShare ? " (%)" : ""), group: paper?.group, better };
@@ -181,10 +213,11 @@ export function paperNumbers(measure: MeasureInfo, decimals?: number) {
 }
 
 /** Returns the marks for a number that rests on these systems' scores: predictions are missing, or results left out. */
-function scoreMarks({ board: { systems, counts }, scores }: Part, indices: number[], name: string): Mark[] {
+function scoreMarks({ board: { systems, counts, costs }, scores }: Part, indices: number[], name: string): Mark[] {
   const isIncomplete = (s: number) =>
     scores[s].find((score) => score.name === name)?.leftOut || describeGaps(systems[s].run.gaps);
-  const marks: Mark[] = indices.some((s) => counts[s].missing > 0) ? ["missing"] : [];
+  const isCost = costs.some((cost) => cost.name === name);
+  const marks: Mark[] = !isCost && indices.some((s) => counts[s].missing > 0) ? ["missing"] : [];
   return indices.some(isIncomplete) ? [...marks, "incomplete"] : marks;
 }
 
@@ -204,7 +237,10 @@ function scoreTable<S extends Leaderboard>(parts: Part<S>[], options: ScoreOptio
   const { order, decimals, differs } = options;
   const { systems, groupBy: field } = parts[0].board;
   const byName = new Map(parts.flatMap(({ scores }) => scores.flat()).map((score) => [score.name, score]));
-  const shown = [...groupBy(byName.values(), ({ paper }) => paper?.group).values()].flat();
+  // The cost columns come last and in their order, even if the first system lacks some.
+  const costIndex = ({ name }: PaperScore) => parts[0].board.costs.findIndex((cost) => cost.name === name);
+  const sorted = [...byName.values()].sort((a, b) => costIndex(a) - costIndex(b));
+  const shown = [...groupBy(sorted, ({ paper }) => paper?.group).values()].flat();
   const blocks = parts.map((part) => {
     const columns = shown.map((column) => {
       const { scale, places } = paperNumbers(column, decimals);
