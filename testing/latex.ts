@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { ROOT, scratch, uieval } from "./cli.ts";
 import { put } from "./parity-folder.ts";
+import { paid, revised } from "./rounds.ts";
 import { judgeScore, missingSample, record, reply, sample, seededNormal, times, verdict } from "./runs.ts";
 
 const OUT = join(ROOT, ".cache/latex");
@@ -56,6 +57,12 @@ function store() {
     const score = (i) => name === "finetuned" && i < 2 ? "missing" : 50 + gain + i * (7 + gain) % 31;
     record(cwd, `${name}-judged`, times(60, (i) => judgeScore(`${i}`, score(i))), { follows: name });
   }
+  for (const [name, usd, rounds] of [["revised", 0.0004, 3], ["unpriced", null, 2]]) {
+    const normal = seededNormal(rounds);
+    const outcomes = (i) => times(rounds, (r) => i + r < 2 ? "missing" : 0.6 + Math.sqrt(r) / 20 + normal() / 12);
+    const bills = (i) => times(rounds, () => paid(usd, { truncated: i === 0 }));
+    record(cwd, name, times(60, (i) => revised(`${i}`, outcomes(i), bills(i))));
+  }
   const label = (i) => i % 3 ? "yes" : "no";
   record(
     cwd,
@@ -90,6 +97,8 @@ const USUAL = [
     ...["compare", "baseline", "finetuned", "--metrics", "ssim,lp", "--label", "baseline=GPT-4V (direct) & 5%"],
     ...["--label", "finetuned=Ours", "--judge", "baseline-judged", "--judge", "finetuned-judged"],
   ],
+  ["compare", "baseline", "revised", "unpriced", "--metrics", "ssim,lp", "--baseline"],
+  ["revised"],
   ["judged"],
   ["agree", "baseline:ssim", "with-reward:lp", "meta.jsonl:first+second"],
 ];
@@ -146,6 +155,7 @@ test.each(Object.entries(PAPERS))("the usual tables fit a paper of %s", async (n
   expect(Math.min(...scales)).toBeGreaterThan(minScale);
   expect(text).toMatch(/Layout +Legibility +Style +Perceptual +Geometry/);
   expect(text).toContain("2 of 60 for finetuned");
+  expect(text).toMatch(/Cost so far[^]*Round 2 +60 .*0\.00120/);
   expect(text).toMatch(/Judge *↑[^]*GPT-4V \(direct\) & 5% +60/);
 });
 

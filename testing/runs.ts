@@ -48,7 +48,7 @@ export function record(dir, run, records, options = {}) {
   const { shard = WHOLE_RUN, upTo = Infinity, follows } = options;
   const inShard = takeShard(records, shard);
   const of = records[0].kind;
-  const items = inShard.map(({ id, model, repeat }) => ({ id, model, repeat }));
+  const items = inShard.map(({ id, model, repeat, round }) => ({ id, model, repeat, round }));
   // Readers order files by their timestamps, so wait for the next millisecond, as a new process would.
   for (const now = Date.now(); Date.now() === now;);
   const writer = new StoreWriter(storeIn(dir), run);

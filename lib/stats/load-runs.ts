@@ -103,7 +103,7 @@ function folderRun(kinds: readonly Kind[], path: string, options: LoadRunsOption
 }
 
 async function describeUnknownRun(kinds: readonly Kind[], name: string, { store, kind }: LoadRunsOptions) {
-  const newestFirst = (await readStoredRuns(kinds, store)).map((run) => run.name).reverse();
+  const newestFirst = [...new Set((await readStoredRuns(kinds, store)).map((run) => run.name).reverse())];
   const contents = newestFirst.length > 0 ? `has ${nameSome(newestFirst)}` : "is empty. Name another with --store";
   return `${name} is neither a folder nor a ${kind ? `${kind} ` : ""}run in the store ${store}, which ${contents}`;
 }

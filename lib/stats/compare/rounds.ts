@@ -103,7 +103,7 @@ function systemRounds(kind: RoundKind, { name, run }: System, options: RoundOpti
     const leftOut = `${counted(ids.length, "candidate")} that could not be evaluated: ${nameSome(ids, 5)}`;
     return ids.length > 0 ? `${name}: round ${round} and its gains leave out ${leftOut}.` : [];
   });
-  const notes = [...mode ? [`In every round: ${mode.note}`] : [], ...errors];
+  const notes = [...mode ? [mode.note.replace(/\.$/, " in every round.")] : [], ...errors];
   return { rows, measures: measures.map(({ values: _, ...info }) => info), notes };
 }
 
