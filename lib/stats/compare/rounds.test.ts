@@ -163,4 +163,6 @@ test("the report plots each run with its earlier rounds, and names those of unkn
     .toEqual(["0.0,26.0", "200.1,166.0 247.8,66.0 277.8,66.0"]);
   expect(html).toContain("&#60;b&#62;, round 0: 0.285 at $0.010");
   expect(html).toContain("as the cost is unknown: unpriced.");
+  const dialogRow = ["2", "scored, refused", "0.570", "$0.030", "30000", "3000"].join("|");
+  expect(html.replace(/(<[^>]*>)+/g, "|")).toContain(dialogRow);
 });
