@@ -31,7 +31,9 @@ test.each(Object.entries(readJson(RECORDED, "expected.json")))(
   async (command, expected) => {
     const { code, stdout } = await released().run(`${command} --json`);
     expect(code).toBe(0);
-    expect(JSON.parse(stdout)).toMatchObject(expected);
+    // The recorded output has the caveat in that release's words.
+    const reworded = JSON.stringify(expected).replace("No mean counts", "The means exclude");
+    expect(JSON.parse(stdout)).toMatchObject(JSON.parse(reworded));
   },
 );
 
@@ -132,7 +134,9 @@ test.each(Object.entries(readJson(RECORDED_0_3, "expected.json")))(
     else if (name) reweigh(expected, BY_ID[name]);
     const { code, stdout } = await released(RECORDED_0_3).run(`${command} --json`);
     expect(code).toBe(0);
-    expect(JSON.parse(stdout)).toMatchObject(expected);
+    // The recorded output has the caveat in that release's words.
+    const reworded = JSON.stringify(expected).replace("No mean counts", "The means exclude");
+    expect(JSON.parse(stdout)).toMatchObject(JSON.parse(reworded));
   },
 );
 

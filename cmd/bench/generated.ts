@@ -14,10 +14,12 @@ import { defaultRunName } from "../../lib/bench/outputs/sample-folders.ts";
 import { withProtocol } from "../../lib/bench/protocols.ts";
 import { type GeneratedReply, type GeneratedSource, roundFolder } from "../../lib/bench/sources/generated.ts";
 import { benchSummaryText } from "../../lib/bench/summary/summary-text.ts";
+import { valuesHash } from "../../lib/calls/template.ts";
 import { Generation } from "../../lib/generate/generate.ts";
 import { type Generated, readReply } from "../../lib/generate/record.ts";
 import { optionsOfModels } from "../../lib/generate/settings.ts";
 import { readGeneration } from "../../lib/generate/stored.ts";
+import { rowFieldNames } from "../../lib/generate/tasks.ts";
 import { readDataRows } from "../../lib/inputs/data-rows.ts";
 import { rowFinder } from "../../lib/inputs/keys.ts";
 import { compareRuns, loadRuns, renderComparison, reportHtml, summaryLatex } from "../../lib/kinds.ts";
@@ -50,11 +52,14 @@ export async function scoreRun(flags: Flags & { predRun: string }): Promise<void
   const hasAllLists =
     runRecords.filter(({ list }) => list === runRecords.at(-1)!.list).length === runRecords[0].shard.count;
   if (!hasAllLists) {
-    throw new UnfinishedRunError(`run ${name} is incomplete: ${describeGaps(gaps)}. Run those shards first`);
+    throw new UnfinishedRunError(
+      `run ${name} is incomplete: ${describeGaps(gaps)}. Run every shard with the same --repeat and --revise first`,
+    );
   }
 
   const ids = [...new Set(runRecords.flatMap(({ items }) => items.map(({ id }) => id)))];
-  const { rows, caveats } = await readDataRows(flags, { ids });
+  const names = rowFieldNames(runRecords.at(-1)!.prompts![0]);
+  const { rows, caveats } = await readDataRows(flags, { ids, names });
   const findRow = rowFinder({ values: rows.map(({ id }) => id) });
   const rowOf = new Map(ids.map((id) => [id, rows[findRow(id) ?? -1]]));
   const covered = new Set(rowOf.values());
@@ -66,12 +71,15 @@ export async function scoreRun(flags: Flags & { predRun: string }): Promise<void
     throw new ValidationError(`several ids of ${name} match the same ground truth in ${gtDir}`);
   }
   const replies = items.filter(({ id, error }) => !error && rowOf.get(id));
-  const changed = replies.filter(({ id, repeat, round, gt_sha256 }) =>
-    !repeat && !round && gt_sha256 && gt_sha256 !== (hashOfFile(rowOf.get(id)!.truth!.path) ?? gt_sha256)
-  );
+  const changed = replies.filter(({ id, repeat, round, gt_sha256, fields_sha256 }) => {
+    if (repeat || round || !gt_sha256) return false;
+    const { truth, values } = rowOf.get(id)!;
+    const isOtherImage = gt_sha256 !== (hashOfFile(truth!.path) ?? gt_sha256);
+    return isOtherImage || fields_sha256 !== (valuesHash(names, values) ?? fields_sha256);
+  });
   if (changed.length > 0) {
     throw new ValidationError(
-      `${name} was generated from other ground truths than ${gtDir} has for ${
+      `${name} was generated from other ground truths or fields than ${gtDir} has for ${
         nameSome(changed.map(({ id }) => id))
       }. ` +
         "Pass the same --gt_dir, or generate those again with --redo-changed",

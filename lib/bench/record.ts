@@ -6,6 +6,7 @@ import type { RewardParts } from "../metrics/reward/reward.ts";
 import { ERROR_CODES, type ErrorCode } from "../render/errors.ts";
 import type { RenderSettings, RenderWindow, WholeWindow } from "../render/settings.ts";
 import type { RunKind } from "../run/identity.ts";
+import type { PaidRound } from "../stats/kind.ts";
 import { envelope, objectOf } from "../store/records.ts";
 
 const isScore = (score: unknown) => score === null || Number.isFinite(score);
@@ -33,16 +34,10 @@ const renderFacts = z.object({
 });
 
 /** One round of a generated prediction. The last round has no `status` or scores here, as those are the sample's own. */
-export interface Round {
+export interface Round extends PaidRound {
   status?: "scored" | "missing" | "error";
   scores?: Scores | null;
   fills?: { black: Scores; white: Scores } | null;
-  /** Null if the server reported none. */
-  usage: { prompt_tokens: number; completion_tokens: number } | null;
-  /** Null if the price or the usage is not known. */
-  cost_usd: number | null;
-  truncated: boolean;
-  refused: boolean;
   error_code?: ErrorCode;
 }
 

@@ -1,6 +1,7 @@
 // Prompt templates, in which `{{NAME}}` stands for a value.
 import { ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
+import { sha256 } from "../base/sha256.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { counted, nameSome } from "../base/text.ts";
 
@@ -43,7 +44,9 @@ export function fillTemplate(
           `To send it as it is, write \\{{${name}}}`,
       );
     }
-    if (lacking.length > 0) throw new ValidationError(`the prompt uses {{${name}}}, which ${nameSome(lacking)} lack`);
+    if (lacking.length > 0) {
+      throw new ValidationError(`the prompt uses {{${name}}}, which is absent from the rows ${nameSome(lacking)}`);
+    }
     const blank = rows.filter(({ values }) => isBlank(values, name)).map(({ id }) => id);
     if (blank.length > 0) {
       reporter?.log("warn", `{{${name}}} is empty in ${counted(blank.length, "row")}: ${nameSome(blank)}`);
@@ -74,6 +77,13 @@ export function withImages<Image>({ text, imagesAt }: FilledPrompt, images: Imag
   if (imagesAt === undefined) return [text, ...images];
   const unlessBlank = (part: string) => part.trim() === "" ? [] : [part];
   return [...unlessBlank(text.slice(0, imagesAt)), ...images, ...unlessBlank(text.slice(imagesAt))];
+}
+
+/** A hash of a row's values of these names. It is undefined if the row has none of them. */
+export function valuesHash(names: readonly string[], values: Values): string | undefined {
+  const present = names.filter((name) => lookUp(values, name) !== undefined);
+  if (present.length === 0) return undefined;
+  return sha256(JSON.stringify(present.map((name) => valueText(lookUp(values, name), name))));
 }
 
 /** Finds a value by its exact name, or else by a name that differs only in letter case and separators. */

@@ -50,6 +50,7 @@ export class RoundRun extends CallRun<GeneratePlan, GenerateRecord, Generated> {
       inputs_sha256: call.promptHash,
       image_sha256: call.imageHashes as string[],
       gt_sha256: task.gtHash,
+      fields_sha256: task.fieldsHash,
       feedback,
       meta: task.fields,
       error: outcome.error ? { code: outcome.error.code, message: outcome.error.message } : null,

@@ -86,7 +86,9 @@ export function onOwnServer(options: CallOptions) {
   const apiBase = url ?? options.apiBase;
   if (apiBase === undefined) {
     throw new ValidationError(
-      `cannot tell who serves the model ${model}. For your own server, write --model ${model}@http://HOST:PORT/v1 or ` +
+      `cannot tell who serves the model ${model}. For your own server, write --model ${
+        model.split("@")[0]
+      }@http://HOST:PORT/v1 or ` +
         "pass --api-base. For a hosted model, write PROVIDER/NAME, such as openai/gpt-6-luna",
     );
   }

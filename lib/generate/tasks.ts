@@ -6,7 +6,7 @@ import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
 import { counted, nameSome } from "../base/text.ts";
 import { type InspectedImage, inspectImages, whyUnsendable } from "../calls/image-file.ts";
-import { type FilledPrompt, fillTemplate, lookUp, templateNames, type Values } from "../calls/template.ts";
+import { type FilledPrompt, fillTemplate, lookUp, templateNames, type Values, valuesHash } from "../calls/template.ts";
 import { pageBeside } from "../inputs/listing.ts";
 import type { DataRow } from "../inputs/data-rows.ts";
 import type { Fields } from "../inputs/sample.ts";
@@ -38,7 +38,7 @@ export interface Task {
   /** The target. Absent for a task in text. */
   image?: InspectedImage;
   gtHash?: string;
-  /** Set if the ground truth is code: whether it was rendered as a whole page. */
+  fieldsHash?: string; /** Set if the ground truth is code: whether it was rendered as a whole page. */
   isPage?: boolean;
   window?: RenderWindow; /** The options that decide how a reply is rendered for its revision. */
   appearance: object;
@@ -105,7 +105,14 @@ export async function prepareTasks(
     const target = image as InspectedImage | undefined;
     const htmlPath = usesTexts && truth && (truth.page ?? (page ? truth.path : pageBeside(truth.path)));
     const builtIn: Values = { ...target?.size, ...htmlPath && { texts: await pageTexts(htmlPath) } };
-    const task = { id, image: target, gtHash: page?.gtHash ?? target?.sha256, isPage: page?.isPage, fields };
+    const task = {
+      id,
+      image: target,
+      gtHash: page?.gtHash ?? target?.sha256,
+      isPage: page?.isPage,
+      fields,
+      fieldsHash: valuesHash(rowFieldNames(template), values),
+    };
     prepared.push({ id, task, values: { ...values, ...builtIn }, hasImage: target !== undefined });
   }
   if (problems.length > 0) {
@@ -123,6 +130,11 @@ export async function prepareTasks(
       appearance: { preset, viewport, scale, selector, background, preflight, window },
     };
   });
+}
+
+/** The names in a template that a data set's row must supply. */
+export function rowFieldNames(template: string): string[] {
+  return templateNames(template).filter((name) => !["id", "width", "height", "texts"].includes(name));
 }
 
 /** The hash of a task's first message, including where its image goes. */

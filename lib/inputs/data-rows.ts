@@ -50,14 +50,18 @@ async function readTasks(path: string, options: DataOptions, wanted: Wanted) {
   }
   const source = path === "-" ? { path, files: [path] } : findTable(path, options.split);
   if (!source) throw new ValidationError(`--tasks ${path}: expected a file of JSON lines, CSV or parquet`);
-  if (options.split !== undefined && !("split" in source && source.split)) {
-    throw new ValidationError(`--split ${options.split}: ${path} has no files of that split`);
-  }
   const values: DataRow["values"][] = [];
   const table = await readTable(source, withoutContent, noteValues(readRows(source.files), wanted, values));
-  if (table.rowCount === 0) throw new ValidationError(`${path} has no rows`);
-  const ids = chooseIds({ ...table, keys: keysOf(table.columns) }, options, wanted);
-  const rows = ids.map((id, row): DataRow => ({ id, fields: fieldsOf(table.columns, row), values: values[row] }));
+  const keys = keysOf(table.columns);
+  // Tasks are joined with other tables by their ids, so a column such as `index` is better than our own numbering.
+  const numbering = keys.find((key) => key.role === "row number" && isUnique(key));
+  const fallback = keys.some((key) => key.role === "id") ? undefined : numbering?.name;
+  const ids = chooseIds({ ...table, keys }, { idColumn: options.idColumn ?? fallback }, wanted);
+  const split = table.split === undefined ? options.split?.toLowerCase() : undefined;
+  const splits = findColumn(table, "split")?.cells;
+  const rows = ids.map((id, row): DataRow => ({ id, fields: fieldsOf(table.columns, row), values: values[row] }))
+    .filter((_, row) => split === undefined || `${splits?.[row]?.value}`.toLowerCase() === split);
+  if (rows.length === 0) throw new ValidationError(`${path} has no rows${split ? ` of the split ${split}` : ""}`);
   return {
     rows,
     caveats: table.whyPartial ? [`The tasks may be only part of their data set: ${table.whyPartial}`] : [],

@@ -38,6 +38,6 @@ export function requireBatchApi(provider: ProviderName): NonNullable<Provider["b
   const { batch } = PROVIDERS[provider];
   if (batch) return batch;
   throw new ValidationError(
-    `${provider}'s batch API is not supported: use \`uieval judge --requests FILE\`, which makes live calls`,
+    `${provider}'s batch API is not supported: use \`uieval judge --requests FILE\`, or \`generate\` without --batch, to make live calls`,
   );
 }

@@ -80,7 +80,7 @@ async function checkFailedCreate(session: Session, job: Job, error: unknown): Pr
 function explainSubmitError(error: ProviderError, model: Model): Error {
   const { name, provider } = model;
   const mayLackBatches = provider === "openai-compatible" && error.code !== "unreachable";
-  const live = "use `uieval judge --requests FILE`, which makes live calls";
+  const live = "use `uieval judge --requests FILE`, or `generate` without --batch, to make live calls";
   if (mayLackBatches && error.code === "not_found") {
     return new ValidationError(`this server has no batch endpoint (${error.message}): ${live}`);
   }

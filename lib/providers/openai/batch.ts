@@ -23,7 +23,7 @@ const resultLine = z.object({
 export function batchApi(model: Model, endpoint: Endpoint): BatchApi {
   if (/(^|\.)together\.(xyz|ai)$/.test(new URL(endpoint.baseUrl).hostname)) {
     throw new ValidationError(
-      "Together's batch API is not OpenAI's, and is not supported: use `uieval judge --requests FILE`, which makes live calls",
+      "Together's batch API is not OpenAI's, and is not supported: use `uieval judge --requests FILE`, or `generate` without --batch, to make live calls",
     );
   }
   const client = openaiClient(endpoint);

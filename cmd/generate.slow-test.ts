@@ -61,6 +61,12 @@ describe("requests", () => {
     expect([(await generate("--tasks", "tasks.csv", ...flags)).lines, fake.calls.length]).toEqual([lines, 2]);
   });
 
+  test("a table of tasks keeps its own numbers as ids, and --split picks its rows", async () => {
+    const { generate, write } = await generateRig(0);
+    write("tasks.csv", "index,split,question\n1,train,A form\n2,Test,A list\n");
+    expect((await generate("--tasks", "tasks.csv", "--split", "test")).lines).toMatchObject([{ id: "2" }]);
+  });
+
   test("a page is rendered first, and a data set's long fields and a page's texts fill the template", async () => {
     const { generate, write, fake } = await generateRig(0);
     const notes = "n".repeat(500);
@@ -116,7 +122,7 @@ describe("candidates and rounds", () => {
     expect((await sharp(rendered.images[1].bytes).metadata()).width).toBeWithin(64, 100);
     expect([failed.images.length, failed.texts[1]]).toEqual([
       1,
-      expect.stringMatching(/No\.\n\nIt did not render.*\n\n.*code/),
+      expect.stringMatching(/No\.\n\nIt did not render.*\n\n.*no HTML page/),
     ]);
     expect((await generate("--repeat", 1)).lines).toMatchObject([{ round: 0 }, { round: 0 }]);
     expect([byId((await generate("--repeat", 2, "--revise", 1)).lines), fake.calls.length]).toEqual([byId(lines), 8]);
@@ -232,12 +238,16 @@ describe("scoring", () => {
     }
   });
 
-  test("--pred_run refuses other ground truths", async () => {
-    const { generate, run, cwd } = await generateRig(2);
-    await generate();
+  test("--pred_run refuses other ground truths, and other values of the prompt's fields", async () => {
+    const { generate, run, cwd, write } = await generateRig(3);
+    const writeTasks = (first) =>
+      write("gt/metadata.csv", `file_name,task\nshot_0000.png,${first}\nshot_0001.png,b\nshot_0002.png,c`);
+    writeTasks("a");
+    await generate("--prompt", "{{task}}");
+    writeTasks("edited");
     put(join(cwd, "gt/shot_0001.png"), await widget(7));
     expect(await run("bench", "--gt_dir", "gt", "--pred_run", "r", ...FAST)).toMatchObject(
-      ending(2, /other ground truths.* 0001/),
+      ending(2, /other ground truths.* 0000, 0001\./),
     );
   });
 
@@ -249,7 +259,9 @@ describe("scoring", () => {
     expect(await bench(...models, "--metrics", "nonsense")).toMatchObject({ code: 2 });
     const first = await bench(...models);
     expect([first.code, fake.calls.length, own.calls.length]).toEqual([0, 4, 4]);
-    expect(first.stdout).toMatch(/openai\/gpt-4o +2 [^]*org\/mine +2 /);
+    expect(first.stdout).toMatch(
+      /Metric +openai\/gpt-4o +org\/mine\n.*\nn +2 +2\n[^]*Cost \(\$\) +0\.\d+\n[^]*Round 1 +Gain/,
+    );
     expect(JSON.stringify(own.exchanges)).not.toContain(fake.env.OPENAI_API_KEY);
     expect(readFileSync(join(cwd, "uieval-results/gt.tex"), "utf8")).toContain("org/mine");
     expect((await bench(...models)).stdout).toBe(first.stdout);
