@@ -262,6 +262,7 @@ describe("scoring", () => {
     expect(first.stdout).toMatch(
       /Metric +openai\/gpt-4o +org\/mine\n.*\nn +2 +2\n[^]*Cost \(\$\) +0\.\d+\n[^]*Round 1 +Gain/,
     );
+    expect(first.stdout).toContain("|revisions:1|");
     expect(JSON.stringify(own.exchanges)).not.toContain(fake.env.OPENAI_API_KEY);
     expect(readFileSync(join(cwd, "uieval-results/gt.tex"), "utf8")).toContain("org/mine");
     expect((await bench(...models)).stdout).toBe(first.stdout);

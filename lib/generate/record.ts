@@ -32,7 +32,8 @@ const generated = z.object({
   image_sha256: z.array(z.string()),
   /** The hash of the ground truth's file, which differs from the image's if it is code. */
   gt_sha256: z.string().optional(),
-  /** The hash of the row's fields that the prompt uses. */ fields_sha256: z.string().optional(),
+  /** The hash of the row's fields that the prompt uses. */
+  fields_sha256: z.string().optional(),
   /** For a revision: the path of the render that the model was shown, or else the error. */
   feedback: z.object({ image: z.string().optional(), error: z.string().optional() }).optional(),
   /** The row's short fields. */

@@ -37,6 +37,7 @@ export function signatureParts({ provenance, items }: LoadedBench, mode: Mode): 
   };
   const metrics = computedMetrics(items);
   const networks = Object.entries(weights).sort().join();
+  const revisions = (items.find(({ rounds }) => rounds)?.rounds!.length ?? 1) - 1;
   const noWeights = version ? "none" : "unknown";
   return {
     uieval: version?.replaceAll(", ", "+") ?? "unknown",
@@ -52,6 +53,7 @@ export function signatureParts({ provenance, items }: LoadedBench, mode: Mode): 
     weights: networks ? sha256(networks).slice(0, 8) : noWeights,
     device: device && device !== "cpu" ? device.replaceAll(", ", "+") : undefined,
     mode,
+    revisions: revisions > 0 ? `${revisions}` : undefined,
     gt: `${truths.length}-${hashAll(truthHash) ?? "unknown"}`,
     html: hashAll((item) => item.truthPage ?? shortHash(item.pages?.gt_code)),
   };
