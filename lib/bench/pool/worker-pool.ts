@@ -3,7 +3,7 @@ import { dirname, extname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { reasonOf, UievalError } from "../../base/errors.ts";
-import { IS_EXECUTABLE } from "../../packaging/spawn-self.ts";
+import { IS_EXECUTABLE } from "../../packaging/is-executable.ts";
 import { WORKER_COMMAND } from "../defaults.ts";
 import type { Task, TaskResult } from "./run-task.ts";
 import type { Setup } from "./task-runner.ts";
