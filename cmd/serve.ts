@@ -1,9 +1,15 @@
 import { type Command, Option } from "commander";
 import { ValidationError } from "../lib/base/errors.ts";
 import { isRunning } from "../lib/base/processes.ts";
-import { DEFAULT_HOST, DEFAULT_MAX_BODY_MB, DEFAULT_METRICS, DEFAULT_QUEUE } from "../lib/serve/defaults.ts";
+import {
+  DEFAULT_HOST,
+  DEFAULT_KEEP,
+  DEFAULT_MAX_BODY_MB,
+  DEFAULT_METRICS,
+  DEFAULT_QUEUE,
+} from "../lib/serve/defaults.ts";
 import type { ServeOptions } from "../lib/serve/serve.ts";
-import { type CommonFlags, integer, positive, subcommand } from "./cli/flags.ts";
+import { type CommonFlags, integer, positive, storeOption, subcommand } from "./cli/flags.ts";
 import { interrupt, interruption } from "./cli/interrupt.ts";
 import { printJson } from "./cli/output.ts";
 import { addRenderFlags } from "./cli/render-flags.ts";
@@ -20,6 +26,7 @@ export function addServe(program: Command): void {
     "Run an HTTP scoring server for training loops. A Unix socket also serves widget2code-bench's daemon protocol.",
     [
       "uieval serve --port 8000",
+      "uieval serve --port 8000 --run grpo-1",
       "uieval serve --socket run/bench.sock",
       "UIEVAL_TOKEN=secret uieval serve --host 0.0.0.0 --port 8000 --root data",
     ],
@@ -32,18 +39,27 @@ export function addServe(program: Command): void {
     .option("--root <dir>", "only read files under this folder (default: the working folder)")
     .option("--queue <n>", `maximum candidates in the queue (default: ${DEFAULT_QUEUE})`, integer(1))
     .option("--max-body <MB>", `maximum size of a request or file (default: ${DEFAULT_MAX_BODY_MB})`, positive)
-    .option("--owner <pid>", "stop when this process ends", integer(1, 2 ** 31 - 1));
+    .option("--owner <pid>", "stop when this process ends", integer(1, 2 ** 31 - 1))
+    .option("--share <n>", "size the default --workers for one of n servers in this job", integer(1))
+    .optionsGroup("Rollouts:")
+    .option("--run <name>", "keep a random sample of the candidates as a run, for stats report")
+    .option("--keep <n>", `size of that sample (default: ${DEFAULT_KEEP})`, integer(1, 10_000))
+    .addOption(storeOption());
   addRenderFlags(addScoringFlags(command, DEFAULT_METRICS)).action(run);
+  const workers = command.options.find(({ long }) => long === "--workers")!;
+  workers.description = "number of scoring processes, and of browsers (default: one per core, if memory allows)";
 }
 
-async function run(flags: ServeFlags): Promise<void> {
+async function run(flags: ServeFlags, command: Command): Promise<void> {
   const signal = interruption();
   if (flags.owner !== undefined) stopWhenOwnerEnds(flags.owner);
   const { serve } = await import("../lib/serve/serve.ts");
   const { consoleReporter } = await import("./cli/console.ts");
   const reporter = consoleReporter(flags.logLevel);
   warnOfDepartures(flags, reporter);
-  const server = await serve({ ...flags, device: deviceOf(flags), reporter, signal });
+  const usesStore = flags.run !== undefined || command.getOptionValueSource("store") === "cli";
+  const store = usesStore ? flags.store : undefined;
+  const server = await serve({ ...flags, store, device: deviceOf(flags), reporter, signal });
   try {
     await printJson({ url: server.url });
     await server.closed;

@@ -85,6 +85,9 @@ test.each([
   [["--assets", ".."], "no such folder under --root"],
   [["--packages", ".."], "--packages ..: no such folder under --root"],
   [["--max-body", 257], "at most 256"],
+  [["--keep", 5], "need --run"],
+  [["--store", "store"], "need --run"],
+  [["--run", "r", "--store", "file"], "store"],
 ])("%j is refused", async (flags, message) => {
   const cwd = scratch();
   writeFileSync(join(cwd, "file"), "mine");

@@ -8,3 +8,5 @@ export const DEFAULT_MAX_BODY_MB = 64;
 export const MAX_QUEUE_MB = 256;
 /** A client that sends nothing for this long in the middle of a request is disconnected, to free its place. */
 export const IDLE_TIMEOUT_MS = 60_000;
+/** How many rollouts `--run` keeps. */
+export const DEFAULT_KEEP = 200;

@@ -4,6 +4,8 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { reasonOf } from "../base/errors.ts";
 import { sha256 } from "../base/sha256.ts";
 import { VERSION } from "../base/version.ts";
+import { ALL_METRICS, evaluationOfFailure } from "../metrics/metrics.ts";
+import { ERROR_CODES } from "../render/errors.ts";
 import { IDLE_TIMEOUT_MS } from "./defaults.ts";
 import { isLoopback } from "./listen.ts";
 import type { Ticket } from "./queue.ts";
@@ -23,6 +25,12 @@ const BAD_TOKEN = refusal(401, "missing or wrong token: send Authorization: Bear
   "WWW-Authenticate": "Bearer",
 });
 const METHODS = new Map([["/score", ["POST"]], ["/health", ["GET", "HEAD"]]]);
+
+/** Lets a client log the same keys for every answer, even one that has an error and no parts. */
+const ANSWER_NAMES = {
+  reward_parts: Object.keys(evaluationOfFailure(ALL_METRICS)?.reward_parts ?? {}).filter((name) => name !== "version"),
+  error_codes: ERROR_CODES,
+};
 
 /** Every browser sends at least one of these headers. `Sec-Fetch-Mode` is omitted because Node's `fetch` sends it too. */
 const BROWSER_HEADERS = ["origin", "sec-fetch-site", "sec-fetch-dest", "sec-fetch-user"];
@@ -91,7 +99,8 @@ function replyToHeaders(request: IncomingMessage, { queue, scorers, progress, ma
   if (queue.isClosed) return STOPPING;
   if (route === "/health") {
     const load = { in_flight: queue.candidates, queue: queue.capacity, completed: progress.completed };
-    return { status: 200, body: { status: "ok", version: VERSION, metrics: scorers.defaultMetrics, ...load } };
+    const about = { version: VERSION, metrics: scorers.defaultMetrics, workers: scorers.workers, ...ANSWER_NAMES };
+    return { status: 200, body: { status: "ok", ...about, ...load } };
   }
   // A web page can post text or a form to any address without a preflight request, but it can't post JSON.
   if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {

@@ -6,6 +6,7 @@ import { checkItem, parseJsonItem, userId } from "../base/json-lines.ts";
 import { answerTo } from "../bench/outputs/answer.ts";
 import { lineWithId, predictionFields, predictionOf, truthFields, truthOf } from "../bench/sources/pair-lines.ts";
 import type { SampleResult } from "../bench/result.ts";
+import { scalarFields } from "../inputs/cells.ts";
 import { selectMetrics } from "../metrics/select.ts";
 import type { Group } from "./service.ts";
 
@@ -37,8 +38,14 @@ const body = z.object({
   ...predictionFields.shape,
   candidates: z.array(candidate).nullish(),
   metrics: metrics.nullish(),
+  meta: z.unknown().optional(),
 }).transform((fields, context): ScoreRequest => {
-  const common = { id: fields.id ?? null, metrics: fields.metrics ?? undefined, ...truthOf(fields, context) };
+  const common = {
+    id: fields.id ?? null,
+    metrics: fields.metrics ?? undefined,
+    fields: scalarFields(fields.meta),
+    ...truthOf(fields, context),
+  };
   const { candidates } = fields;
   if (!candidates) return { ...common, candidates: [predictionOf(fields, context)] };
   const conflicting = predictionFields.keyof().options.find((name) => typeof fields[name] === "string");

@@ -1,6 +1,25 @@
+import process from "node:process";
+import { jobLimits } from "../base/job-limits.ts";
+import { planServerWorkers } from "../bench/pool/plan-pool.ts";
 import { openScorer, type Scorer, type ScoringOptions } from "../bench/pool/scorer.ts";
+import { withProtocol } from "../bench/protocols.ts";
 import { definitionsOf, type MetricName } from "../metrics/metrics.ts";
 import { shortList } from "../metrics/select.ts";
+
+export interface ServerScoringOptions extends ScoringOptions {
+  /** The number of scoring processes, and of browsers. @default one per core that the job has, if its memory allows */
+  workers?: number;
+  /** The number of servers that divide the job's cores and memory. It lowers the default of `workers`. @default {1} */
+  share?: number;
+}
+
+/** Opens a scorer that, unlike `bench`'s, uses all of the job's cores by default. */
+export function openServerScorer(options: ServerScoringOptions): Promise<Scorer> {
+  const { device = { kind: "cpu" }, env = process.env, share } = options;
+  const holdsNetworks = device.kind === "cpu" && requiredNetworks(withProtocol(options).selection.metrics).length > 0;
+  const workers = options.workers ?? planServerWorkers(jobLimits(env), holdsNetworks, share);
+  return openScorer({ ...options, workers }, Infinity);
+}
 
 /**
  * A server's scorers. Each is opened by the first request that needs it, so unused weights are never loaded. A scorer
@@ -10,12 +29,12 @@ export class Scorers {
   /** The metrics for a request that names none. */
   readonly defaultMetrics: readonly MetricName[];
   readonly workers: number;
-  readonly #options: ScoringOptions;
+  readonly #options: ServerScoringOptions;
   readonly #scorers = new Set<SharedScorer>();
   readonly #opening = new Map<string, Promise<void>>();
 
   /** @param options the options for later scorers. Their `signal` aborts all work, including downloads. */
-  constructor(first: Scorer, options: ScoringOptions) {
+  constructor(first: Scorer, options: ServerScoringOptions) {
     this.#options = options;
     this.defaultMetrics = first.settings.metrics;
     this.workers = first.workers;
@@ -46,7 +65,7 @@ export class Scorers {
     // Each metric is named singly, because a set's name may silently drop metrics whose weights are missing.
     const names = definitionsOf([...inherited, ...metrics]).map(({ name }) => shortList([name]));
     const opening = this.#opening.get(key) ??
-      openScorer({ ...this.#options, metrics: names }, Infinity)
+      openServerScorer({ ...this.#options, metrics: names })
         .then((scorer) => this.#add(scorer))
         .finally(() => this.#opening.delete(key));
     this.#opening.set(key, opening);

@@ -5,27 +5,39 @@ import { reasonOf, ValidationError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { SILENT } from "../base/reporter.ts";
 import { counted } from "../base/text.ts";
-import { openScorer, type ScoringOptions } from "../bench/pool/scorer.ts";
 import { DEFAULT_GRACE_SECONDS } from "../run/stop.ts";
 import { answerLines, DAEMON_SOCKET, startHeartbeat } from "./daemon.ts";
-import { DEFAULT_HOST, DEFAULT_MAX_BODY_MB, DEFAULT_METRICS, DEFAULT_QUEUE, MAX_QUEUE_MB } from "./defaults.ts";
+import {
+  DEFAULT_HOST,
+  DEFAULT_KEEP,
+  DEFAULT_MAX_BODY_MB,
+  DEFAULT_METRICS,
+  DEFAULT_QUEUE,
+  MAX_QUEUE_MB,
+} from "./defaults.ts";
 import { createHttpServer } from "./http.ts";
 import { chooseAddress, isLoopback, listen, type ListenOptions } from "./listen.ts";
 import { Queue } from "./queue.ts";
 import { Root } from "./root.ts";
-import { Scorers } from "./scorers.ts";
+import { openServerScorer, Scorers, type ServerScoringOptions } from "./scorers.ts";
 import type { Service } from "./service.ts";
 
 /** Options for {@linkcode serve}. */
-export interface ServeOptions extends ScoringOptions, ListenOptions {
+export interface ServeOptions extends ServerScoringOptions, ListenOptions {
   /** The metrics for requests that name none. @default {"reward"} */
-  metrics?: ScoringOptions["metrics"];
+  metrics?: ServerScoringOptions["metrics"];
   /** The only folder whose files may be read, and where relative paths start. @default the working folder */
   root?: string;
   /** How many candidates may be waiting or being scored at once. @default {1024} */
   queue?: number;
   /** The largest request or file, in MB. @default {64} */
   maxBody?: number;
+  /** The name of a `bench` run in which to keep a random sample of the candidates. By default none are kept. */
+  run?: string;
+  /** The store folder for `run`, which requires it. */
+  store?: string;
+  /** How many candidates `run` keeps. @default {200} */
+  keep?: number;
   /** Stops the server, as `close` does. */
   signal?: AbortSignal;
 }
@@ -63,6 +75,7 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
   const abortWork = new AbortController();
   const service = await openService(options, abortWork);
   const { queue, scorers, reporter } = service;
+  const closeService = () => Promise.all([scorers.close(), service.rollouts?.close()]);
 
   const http = createHttpServer(service, "host" in address && isLoopback(address.host) ? host : undefined);
   const sockets = new Set<Socket>();
@@ -79,7 +92,7 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
     });
   });
   const url = await listen(listener, address).catch(async (error) => {
-    await scorers.close();
+    await closeService();
     throw error;
   });
   listener.on("error", (error) => reporter.log("error", `cannot accept a connection: ${reasonOf(error)}`));
@@ -98,7 +111,7 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
     queue.cancelAll();
     abortWork.abort();
     for (const socket of sockets) socket.end(() => socket.destroy());
-    await Promise.all([scorers.close(), waitAtMost(FLUSH_MS, disconnected)]);
+    await Promise.all([closeService(), waitAtMost(FLUSH_MS, disconnected)]);
     for (const socket of sockets) socket.destroy();
   };
   const close = lazy(() => (resolveClosed(stop()), closed));
@@ -110,7 +123,15 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
 /** The caller's signal aborts the start-up. After that only `abortWork` stops the scorers, so accepted work can finish. */
 async function openService(options: ServeOptions, abortWork: AbortController): Promise<Service> {
   const { queue = DEFAULT_QUEUE, maxBody = DEFAULT_MAX_BODY_MB, reporter = SILENT, signal, token } = options;
-  if (!(Number.isInteger(queue) && queue > 0)) throw new ValidationError(`--queue ${queue}: expected 1 or more`);
+  const { run, store, keep = DEFAULT_KEEP, share = 1 } = options;
+  for (const [flag, count] of Object.entries({ queue, keep, share })) {
+    if (!(Number.isInteger(count) && count > 0)) throw new ValidationError(`--${flag} ${count}: expected 1 or more`);
+  }
+  if (run === "") throw new ValidationError("--run is empty");
+  if (run !== undefined && store === undefined) throw new ValidationError("--run needs --store");
+  if (run === undefined && (store !== undefined || options.keep !== undefined)) {
+    throw new ValidationError("--store and --keep need --run, which names the run that keeps the rollouts");
+  }
   if (!(maxBody > 0 && maxBody <= MAX_QUEUE_MB)) {
     throw new ValidationError(`--max-body ${maxBody}: expected more than 0 and at most ${MAX_QUEUE_MB} (MB)`);
   }
@@ -121,9 +142,21 @@ async function openService(options: ServeOptions, abortWork: AbortController): P
   signal?.throwIfAborted();
   signal?.addEventListener("abort", abortStart);
   const scoring = { ...options, metrics, signal: abortWork.signal, grace: 0 };
-  const scorer = await openScorer(scoring, Infinity).finally(() => signal?.removeEventListener("abort", abortStart));
+  const scorer = await openServerScorer(scoring).finally(() => signal?.removeEventListener("abort", abortStart));
+  const scorers = new Scorers(scorer, scoring);
   const progress = { completed: 0, lastCompletedAt: 0 };
-  return { scorers: new Scorers(scorer, scoring), queue: new Queue(queue), root, maxBytes, token, reporter, progress };
+  const service: Service = { scorers, queue: new Queue(queue), root, maxBytes, token, reporter, progress };
+  if (run === undefined || store === undefined) return service;
+  try {
+    const { RolloutSample } = await import("./rollouts.ts");
+    return {
+      ...service,
+      rollouts: await RolloutSample.open({ store, run, keep, settings: scorer.settings, reporter }),
+    };
+  } catch (error) {
+    await scorers.close();
+    throw error;
+  }
 }
 
 /** Waits for `work`, but no longer than `ms`. */

@@ -5,6 +5,7 @@ import { type SampleInput, scoreSample } from "../bench/score-sample.ts";
 import type { Source } from "../bench/sources/read-side.ts";
 import type { MetricName } from "../metrics/metrics.ts";
 import type { Queue } from "./queue.ts";
+import type { RolloutSample } from "./rollouts.ts";
 import type { Root } from "./root.ts";
 import type { Scorers } from "./scorers.ts";
 
@@ -13,6 +14,8 @@ export interface Service {
   scorers: Scorers;
   queue: Queue;
   root: Root;
+  /** Set by `--run`. */
+  rollouts?: RolloutSample;
   /** The size limit for a request or a file. */
   maxBytes: number;
   token?: string;
@@ -21,7 +24,7 @@ export interface Service {
   progress: { completed: number; lastCompletedAt: number };
 }
 
-export interface Group extends Pick<SampleInput, "gt" | "gtPage" | "window"> {
+export interface Group extends Pick<SampleInput, "gt" | "gtPage" | "window" | "fields"> {
   candidates: (Source | null)[];
   /** Default: the server's `--metrics`. */
   metrics?: readonly MetricName[];
@@ -35,8 +38,8 @@ const MAX_BATCH_SIZE = 64;
  * Rejects if `signal` aborts, or for an error that every request would get, such as missing weights.
  */
 export async function scoreGroup(service: Service, group: Group, signal: AbortSignal): Promise<SampleResult[]> {
-  const { scorers, root, progress } = service;
-  const { gt, gtPage, window, candidates, metrics = scorers.defaultMetrics } = group;
+  const { scorers, root, rollouts, progress } = service;
+  const { gt, gtPage, window, fields, candidates, metrics = scorers.defaultMetrics } = group;
   const results: SampleResult[] = [];
   let truth: Awaited<ReturnType<Root["readTruth"]>> | undefined;
   while (results.length < candidates.length) {
@@ -46,8 +49,10 @@ export async function scoreGroup(service: Service, group: Group, signal: AbortSi
       const reads = await Promise.all(batch.map((source) => source === null ? null : root.read(source)));
       return await Promise.allSettled(reads.map(async (pred, i) => {
         signal.throwIfAborted();
-        const sample = { id: String(results.length + i), gt, gtPage, pred: batch[i], window };
-        return (await scoreSample(sample, scorer, { metrics, sides: { ...sides, pred }, signal })).result;
+        const sample = { id: String(results.length + i), gt, gtPage, pred: batch[i], window, fields };
+        const options = { metrics, sides: { ...sides, pred }, signal };
+        const scored = await (rollouts?.score(sample, scorer, options) ?? scoreSample(sample, scorer, options));
+        return scored.result;
       }));
     });
     // An aborted render can look like the candidate's fault, so its result must not be returned.

@@ -51,6 +51,27 @@ class ProcessTest(unittest.TestCase):
             owner.send_signal(signal.SIGKILL)
             wait_until(lambda: not is_running(int(pid)))
 
+    def test_a_dead_server_is_restarted_for_its_client_and_for_copies(self):
+        with uieval.Client(**OPTIONS, timeout=60) as client, self.assertLogs("uieval") as logs:
+            copy, first = pickle.loads(pickle.dumps(client)), client.pid
+            os.kill(first, signal.SIGKILL)
+            self.assertEqual(ssim(copy.score(bar(8), bar(8))), 1)
+            self.assertEqual(ssim(client.score(bar(8), bar(8))), 1)
+            self.assertNotEqual(client.pid, first)
+
+            # A server that hangs is killed and replaced.
+            os.kill(client.pid, signal.SIGSTOP)
+            with mock.patch.multiple(uieval.servers, _SILENCE_SECONDS=0.1, _HEALTH_SECONDS=1):
+                self.assertEqual(ssim(client.score(bar(8), bar(8))), 1)
+        self.assertIn("status -9; restarting it", "".join(logs.output))
+        self.assertFalse(is_running(client.pid))
+        with self.assertRaisesRegex(uieval.ServerError, "closed"):
+            client.score(bar(8), bar(8))
+
+    def test_each_rank_starts_a_server_for_its_share_of_the_cores(self):
+        with mock.patch.dict(os.environ, LOCAL_WORLD_SIZE="1000"), uieval.Client(metrics="ssim") as client:
+            self.assertEqual(client.health()["workers"], 1)
+
     def test_a_server_that_cannot_start_says_why(self):
         with self.assertRaisesRegex(uieval.ServerError, "status 2: .*there is no metric sim"):
             uieval.Client(metrics="sim")

@@ -19,3 +19,7 @@ class ScoreError(UievalError):
 
 class Timeout(UievalError, TimeoutError):
     """A call took longer than the client's `timeout`."""
+
+
+class Unreachable(ServerError, Timeout):
+    """No server responded before the client's `timeout`."""

@@ -70,7 +70,8 @@ def window_fields(truth: InWindow) -> tuple[Field, ...]:
     if isinstance(viewport, Mapping):
         viewport = viewport["width"], viewport["height"]
     if isinstance(viewport, Iterable) and not isinstance(viewport, str):
-        viewport = "x".join(map(str, viewport))
+        # A data frame turns a column of integers into floats if any value is missing.
+        viewport = "x".join(str(length).removesuffix(".0") for length in viewport)
     parts = {"viewport": viewport, "scale": truth.scale}
     return tuple((name, str(part)) for name, part in parts.items() if part is not None)
 

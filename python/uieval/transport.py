@@ -8,7 +8,6 @@ import http.client
 import io
 import json
 import os
-import random
 import socket
 import threading
 from collections.abc import Coroutine
@@ -20,7 +19,19 @@ from uieval.errors import ServerError
 
 T = TypeVar("T")
 
-_FIRST_RETRY_SECONDS = 0.05
+_CONNECT_SECONDS = 5.0
+
+
+class Busy(Exception):
+    """The server's queue is full, or the server is stopping."""
+
+
+class ConnectionFailed(Exception):
+    """The server gave no response. `was_connected` is False if the request can't have reached it."""
+
+    def __init__(self, url: str, reason: object, *, was_connected: bool) -> None:
+        super().__init__(f"no answer from uieval at {url}: {reason}")
+        self.was_connected = was_connected
 
 
 @dataclass(frozen=True)
@@ -32,37 +43,44 @@ class Endpoint:
 
     def __post_init__(self) -> None:
         parts = urlsplit(self.url)
-        is_http = parts.scheme == "http" and parts.hostname and parts.path in ("", "/")
+        # Reading `port` raises ValueError if it is not a number.
+        is_http = parts.scheme == "http" and parts.hostname and parts.port != 0 and parts.path in ("", "/")
         if not (is_http or parts.scheme in ("", "unix")):
             raise ValueError(f"{self.url}: expected http://HOST:PORT, unix://PATH or a socket's path")
         if self.token is not None and not (self.token.isascii() and self.token.isprintable()):
             raise ValueError("the token must be printable ASCII")
 
     async def request(self, route: str, body: object = None) -> dict[str, Any]:
-        """Sends a GET, or a POST of `body`. Retries while the server is busy, until the task is cancelled."""
+        """Sends a GET, or a POST of `body`, once. Raises Busy, ConnectionFailed or, for a refusal, ServerError."""
         payload = b"" if body is None else json.dumps(body).encode()
-        delay = _FIRST_RETRY_SECONDS
-        while True:
-            try:
-                status, retry_after, answer = await self._exchange(route, payload)
-            except BlockingIOError:
-                status, retry_after, answer = 503, 1, {}
-            except (OSError, EOFError, ValueError, http.client.HTTPException, asyncio.LimitOverrunError) as error:
-                raise ServerError(f"no answer from uieval at {self.url}: {error}") from error
-            if status == 200:
-                return answer
-            if status != 503:
-                raise ServerError(f"uieval at {self.url} answered {status}: {answer.get('error')}", status)
-            # `random.uniform` would advance the trainer's seeded generator, and give every fork the same delays.
-            await asyncio.sleep(delay * random.SystemRandom().uniform(0.5, 1.5))
-            delay = min(2 * delay, max(1, retry_after))
+        try:
+            reader, writer = await asyncio.wait_for(self._connect(), _CONNECT_SECONDS)
+        except BlockingIOError:
+            raise Busy from None
+        except (OSError, asyncio.TimeoutError) as error:
+            raise ConnectionFailed(self.url, str(error) or "timed out", was_connected=False) from error
+        try:
+            status, answer = await self._exchange(reader, writer, route, payload)
+        except (OSError, EOFError) as error:
+            raise ConnectionFailed(self.url, "the connection was lost", was_connected=True) from error
+        except (ValueError, http.client.HTTPException, asyncio.LimitOverrunError) as error:
+            raise ServerError(f"the response from {self.url} is not from uieval: {error}") from error
+        if status == 503:
+            raise Busy
+        if status != 200:
+            raise ServerError(f"uieval at {self.url} answered {status}: {answer.get('error')}", status)
+        return answer
 
-    async def _exchange(self, route: str, payload: bytes) -> tuple[int, int, dict[str, Any]]:
+    async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         parts = urlsplit(self.url)
         if parts.scheme == "http":
-            reader, writer = await asyncio.open_connection(parts.hostname, parts.port or 80)
-        else:
-            reader, writer = await asyncio.open_unix_connection(sock=_connect_unix(self.url.removeprefix("unix://")))
+            return await asyncio.open_connection(parts.hostname, parts.port or 80)
+        return await asyncio.open_unix_connection(sock=_connect_unix(self.url.removeprefix("unix://")))
+
+    async def _exchange(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, route: str, payload: bytes
+    ) -> tuple[int, dict[str, Any]]:
+        parts = urlsplit(self.url)
         head = [
             f"{'POST' if payload else 'GET'} {route} HTTP/1.1",
             f"Host: {parts.netloc if parts.scheme == 'http' else 'localhost'}",
@@ -75,8 +93,10 @@ class Endpoint:
             writer.write("\r\n".join([*head, "", ""]).encode() + payload)
             status = int((await reader.readuntil(b"\r\n"))[len("HTTP/1.1 ") :][:3])
             headers = http.client.parse_headers(io.BytesIO(await reader.readuntil(b"\r\n\r\n")))
-            answer = json.loads(await reader.readexactly(int(headers.get("Content-Length", 0))))
-            return status, int(headers.get("Retry-After", 1)), answer
+            if status in (502, 504):
+                raise ConnectionError("a proxy could not reach the server")
+            content = await reader.readexactly(int(headers.get("Content-Length", 0)))
+            return status, {} if status == 503 else json.loads(content)
         finally:
             # Shut the socket down, because closing it has no effect while a fork holds a copy. A fork also runs this
             # block when it exits, and must not abort its parent's request.

@@ -1,4 +1,5 @@
-// Whether `serve` loses or crosses an answer under load, and whether its memory grows.
+// Checks that `serve` loses or crosses no answer under load and that its memory does not grow. Then checks the same
+// answers through the Python client, on three servers of which one is killed.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
@@ -9,12 +10,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import sharp from "sharp";
 import { textTable } from "../../lib/stats/formats/table.ts";
 
-const [COUNT, METRICS] = [Number(process.argv[2]), process.argv[3]];
+const COUNT = Number(process.argv[2]);
+const METRICS = process.argv[3];
 const CLIENTS = 64;
-/** Every so many requests is a group of this many candidates. */
-const [GROUP_EVERY, GROUP_SIZE] = [16, 8];
+/** One request in `GROUP_EVERY` has `GROUP_SIZE` candidates. */
+const GROUP_EVERY = 16;
+const GROUP_SIZE = 8;
 
-// The smaller the images, the more requests are in the server's own code at once.
+// Small images score quickly, which puts more of the load on the server's request handling.
 const shrink = async (path: string) => {
   const png = await sharp(join("testdata/parity", path)).resize({ width: 120, height: 80 }).png().toBuffer();
   return `data:image/png;base64,${png.toString("base64")}`;
@@ -23,13 +26,17 @@ const FOLDERS = readdirSync("testdata/parity/pred").sort().slice(0, 16);
 const TRUTHS = await Promise.all(FOLDERS.map((folder) => shrink(`gt/${folder.replace("image", "gt")}.png`)));
 const PREDICTIONS = await Promise.all(FOLDERS.map((folder) => shrink(`pred/${folder}/output.png`)));
 
-const server = spawn("dist/uieval", ["serve", "--metrics", METRICS, "--owner", `${process.pid}`], {
-  stdio: ["ignore", "pipe", "inherit"],
-  env: { UIEVAL_WEIGHTS: ".cache/weights", ...process.env, UIEVAL_TOKEN: undefined },
-});
-const { value: ready } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
-if (!ready) throw new Error("the server did not start");
-const { url } = JSON.parse(ready);
+async function startServer(...flags: string[]) {
+  const child = spawn("dist/uieval", ["serve", "--metrics", METRICS, "--owner", `${process.pid}`, ...flags], {
+    stdio: ["ignore", "pipe", "inherit"],
+    env: { UIEVAL_WEIGHTS: ".cache/weights", ...process.env, UIEVAL_TOKEN: undefined },
+  });
+  const { value: ready } = await createInterface(child.stdout)[Symbol.asyncIterator]().next();
+  if (!ready) throw new Error("the server did not start");
+  return { child, url: JSON.parse(ready).url as string };
+}
+
+const { child: server, url } = await startServer();
 
 type Answer = { id: string; error?: string; results?: Answer[] };
 
@@ -53,7 +60,7 @@ for (const gt of TRUTHS) {
   }
 }
 
-/** Sends the nth request, and tells whether every id and score in its answer is its own. */
+/** Sends the nth request, and returns whether the answer has the expected ids and scores. */
 async function isAnsweredRightly(n: number): Promise<boolean> {
   const truth = Math.floor(n / PREDICTIONS.length) % TRUTHS.length;
   const places = Array.from({ length: n % GROUP_EVERY ? 1 : GROUP_SIZE }, (_, i) => (n + i) % PREDICTIONS.length);
@@ -112,4 +119,20 @@ console.log(textTable([
     `${median(waits)} ms`,
   ]),
 ]));
-if (tally.right !== COUNT) process.exitCode = 1;
+
+const servers = await Promise.all([1, 2, 3].map(() => startServer("--share", "3")));
+const failover = spawn("python3", ["-B", "scripts/benchmarks/serve_failover.py"], {
+  stdio: ["pipe", "inherit", "inherit"],
+  env: { ...process.env, PYTHONPATH: "python", UIEVAL_TOKEN: undefined },
+});
+failover.stdin.end(JSON.stringify({
+  urls: servers.map(({ url }) => url),
+  victim: servers[0].child.pid,
+  calls: Math.ceil(COUNT / 40),
+  truths: TRUTHS,
+  predictions: PREDICTIONS,
+  expected,
+}));
+const [failoverStatus] = await once(failover, "exit");
+for (const { child } of servers) child.kill();
+if (tally.right !== COUNT || failoverStatus !== 0) process.exitCode = 1;

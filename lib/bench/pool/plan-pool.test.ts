@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { planPool } from "./plan-pool.ts";
+import { planPool, planServerWorkers } from "./plan-pool.ts";
 
 test.each([
   ["a worker a core", 2, 64, {}, [1, 1]],
@@ -12,4 +12,14 @@ test.each([
 ])("a pool has %s", (_, cpus, gigabytes, workload, threads) => {
   const plan = planPool({ cpus, bytes: gigabytes * 1e9 }, { pairs: Infinity, networks: true, ...workload });
   expect(plan.threads).toEqual(threads);
+});
+
+test.each([
+  ["a worker a core, with no upper limit", 64, 256, false, 1, 64],
+  ["no more workers than the memory holds with their browsers", 64, 20, false, 1, 16],
+  ["fewer if they hold networks", 64, 20, true, 1, 10],
+  ["its share of the job", 64, 256, false, 8, 8],
+  ["at least one worker", 2, 0.5, false, 8, 1],
+])("a server has %s", (_, cpus, gigabytes, networks, share, workers) => {
+  expect(planServerWorkers({ cpus, bytes: gigabytes * 1e9 }, networks, share)).toBe(workers);
 });

@@ -2,6 +2,7 @@ import type { Limits } from "../../base/job-limits.ts";
 
 const MAX_DEFAULT_WORKERS = 4;
 const WORKER_BYTES = { withNetworks: 1e9, plain: 0.25e9 };
+const BROWSER_BYTES = 1e9;
 
 export interface PoolPlan {
   /** The number of network threads for each worker. */
@@ -25,4 +26,13 @@ export function planPool({ cpus, bytes }: Limits, { workers: requested, pairs, n
   const workers = Math.max(1, Math.min(pairs, requested ?? Math.min(cpus, MAX_DEFAULT_WORKERS, fitting)));
   const threads = Array.from({ length: workers }, (_, i) => Math.max(1, Math.floor((cpus + i) / workers)));
   return { threads, fitting };
+}
+
+/**
+ * Returns the default number of workers for a server: one per core, if the memory holds that many workers and as many
+ * browsers. `share` is the number of servers that divide the job's cores and memory.
+ */
+export function planServerWorkers({ cpus, bytes }: Limits, networks: boolean, share = 1): number {
+  const bytesEach = (networks ? WORKER_BYTES.withNetworks : WORKER_BYTES.plain) + BROWSER_BYTES;
+  return Math.max(1, Math.floor(Math.min(cpus, bytes / bytesEach) / share));
 }
