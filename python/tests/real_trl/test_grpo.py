@@ -103,7 +103,7 @@ class GrpoTest(unittest.TestCase):
         self.assertEqual(sum("absent.png" in error for error in table["uieval/target/error"]), 4)
 
         command = [os.environ["UIEVAL_EXECUTABLE"], "stats", "grpo", "--store", store, "--json"]
-        print(subprocess.run(command, capture_output=True, text=True))
+        self.assertEqual(json.loads(subprocess.check_output(command))["run"], "grpo")
         folders = list(store.glob("rollouts/*/[!.]*/evaluation/meta.json"))
         steps = {json.loads(path.read_text())["meta"]["step"] for path in folders}
         self.assertEqual(len(folders), 20)
