@@ -63,7 +63,7 @@ const FLUSH_MS = 1000;
  * import { serve } from "uieval";
  *
  * const server = await serve({ workers: 1 });
- * console.log(await (await fetch(`${server.url}/health`)).json());
+ * const { status } = await (await fetch(`${server.url}/health`)).json();
  * await server.close();
  * ```
  *
