@@ -10,7 +10,7 @@ VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
-.PHONY: python-tools test-python test-quick test-slow
+.PHONY: test-trl python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(WEB)
@@ -78,6 +78,16 @@ test-latex: build
 test-slurm: build
 	$(BIN)/bun test ./scripts/slurm/array.slurm-test.ts
 
+# Trains a tiny model with the real TRL for a few steps, and kills the server midway. If TRL_PYTHON already has PyTorch,
+# such as a CPU-only build, that is used. Otherwise pip installs it.
+test-trl: build .cache/trl/installed
+	PYTHONPATH=python:python/tests HF_HUB_OFFLINE=1 .cache/trl/bin/python -B -m unittest --buffer python/tests/real_trl/test_grpo.py
+
+.cache/trl/installed: python/tests/real_trl/requirements.txt
+	$(or $(TRL_PYTHON),python3) -m venv --system-site-packages .cache/trl
+	.cache/trl/bin/python -m pip install --quiet --disable-pip-version-check torch --requirement $<
+	@touch $@
+
 test-setup: node_modules/.package-lock.json
 	$(BIN)/bun scripts/require-browser.ts
 	$(BIN)/bun scripts/test-weights.ts
@@ -107,7 +117,8 @@ bench-judge: build
 bench-reward: build
 	$(BIN)/bun scripts/benchmarks/reward.ts $(PAGES)
 
-# Sends serve 10,000 requests from 64 clients, and checks every answer. COUNT and METRICS change the load.
+# Sends serve 10,000 requests from 64 clients, then scores on three servers while killing one, and checks every answer.
+# COUNT and METRICS take others.
 bench-serve: build
 	$(BIN)/bun scripts/benchmarks/serve.ts $(or $(COUNT),10000) $(or $(METRICS),reward)
 

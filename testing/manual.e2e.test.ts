@@ -66,7 +66,9 @@ function isAsShown(printed, shown, { isRendered }) {
 test.each(PAGES)("%s opens with a command, and shows what its commands print", async (page) => {
   expect(read(page).replace(/```sh\nmake [^`]*```/, "").match(/^```(\w+)/m)?.[1]).toBe("console");
   const cwd = scratch();
-  for (const name of ["docs", "examples", "lib", "scripts", "testdata"]) symlinkSync(join(ROOT, name), join(cwd, name));
+  for (const name of ["docs", "examples", "lib", "python", "scripts", "testdata"]) {
+    symlinkSync(join(ROOT, name), join(cwd, name));
+  }
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(ROOT, join(cwd, "node_modules/uieval"));
   symlinkSync(join(ROOT, "node_modules/.bin"), join(cwd, "node_modules/.bin"));

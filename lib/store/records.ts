@@ -41,8 +41,9 @@ export const runRecord = envelope.extend({
   supersedes: z.array(itemId).optional(),
   /** Other shards' results whose inputs have changed. `at` identifies the old result, as its shard may be writing a new one. */
   outdates: z.array(itemId.extend({ at: z.string() })).optional(),
-  /** Under `judge --bench`: the names of the bench runs, and in `withdraws` the ids that those runs no longer have. */
+  /** Under `judge --bench`: the names of the bench runs. */
   follows: z.string().optional(),
+  /** Ids whose results no longer count, such as rollouts that have left the sample of `serve --run`. */
   withdraws: z.array(z.string()).optional(),
   /** Warnings to show beside the run's figures, such as files that were left out. */
   caveats: z.array(z.string()).optional(),
