@@ -21,6 +21,8 @@ const MAX_PROMPT_CHARS = 4e6;
 export interface PlanOptions extends JudgeModelOptions, SelectOptions, Omit<CallListOptions, "format"> {
   /** How many judges this process calls. @default 1 */
   judges?: number;
+  /** The names of this process's judges, in the order given. */
+  panel?: string[];
 }
 
 /** The calls that one process makes to one judge. */
@@ -37,7 +39,7 @@ export interface Plan extends CallPlan<JudgeCall> {
 /** Decides which calls to make. It sends nothing, and needs no key. */
 export async function planRun(list: RequestList, options: PlanOptions): Promise<Plan> {
   const { requests, sharedPrompt, isTemplate, follows, caveats } = list;
-  const { swap = false, swapLabels, judges = 1 } = options;
+  const { swap = false, swapLabels, judges = 1, panel } = options;
   const settings = resolveSettings(options);
   const model = settings.model.name;
   const format = resolveFormat(options);
@@ -57,6 +59,7 @@ export async function planRun(list: RequestList, options: PlanOptions): Promise<
       items: calls,
       settings: {
         model,
+        model_order: judges > 1 ? panel : undefined,
         ...pinSettings(settings),
         swap,
         swap_labels: swapLabels?.join() ?? null,

@@ -175,8 +175,8 @@ export type JudgeRecord = z.infer<typeof judgeRecord>;
 export const JUDGE_RUN: RunKind<JudgeRecord> = {
   name: "judge",
   schema: judgeRecord,
-  // Another base URL may serve the same model, and requests may be added.
-  pinned: ({ base_url: _url, prompts_sha256: _prompts, prompt_sha256, ...settings }) => ({
+  // Another base URL may serve the same model, and requests may be added. The judges may be given in another order.
+  pinned: ({ base_url: _url, model_order: _order, prompts_sha256: _prompts, prompt_sha256, ...settings }) => ({
     ...comparableSettings(settings),
     "the prompt": prompt_sha256,
   }),

@@ -1,4 +1,4 @@
-import type { System } from "../kind.ts";
+import type { LoadedRun, System } from "../kind.ts";
 
 /** The pairs that `--fail-on-regression` tests. Systems are given by their indices. */
 export interface Baselines {
@@ -9,6 +9,18 @@ export interface Baselines {
   added: number[];
   /** The later runs that have no baseline, because the first run has several models and they share none. */
   unrelated: string[];
+}
+
+/** Returns a run's models in the order of their `--model` flags. Empty if the run did not record that order. */
+export function givenModels({ runRecords }: LoadedRun): string[] {
+  return [...new Set(runRecords.flatMap(({ settings }) => settings.model_order as string[] | undefined ?? []))];
+}
+
+/** Orders a run's models as they were given, and any others by name. The first is the run's baseline. */
+export function compareModels(run: LoadedRun): (a?: string, b?: string) => number {
+  const given = givenModels(run);
+  const position = (model: string) => given.includes(model) ? given.indexOf(model) : given.length;
+  return (a = "", b = "") => position(a) - position(b) || (a < b ? -1 : 1);
 }
 
 /**

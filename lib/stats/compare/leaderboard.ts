@@ -6,6 +6,7 @@ import { findField } from "../gates/parse.ts";
 import type { FurtherMeasure, Kind, LoadedRun, Measure, Measured, MeasureOptions, System } from "../kind.ts";
 import { caveatsOf, freeIfLarge, kindOf } from "../kind.ts";
 import { hasAnyValue, hasCandidates, sampleOf } from "../per-id.ts";
+import { compareModels } from "./baselines.ts";
 import { type Group, groupsOf, within } from "./groups.ts";
 import { judgeScores } from "./judge-scores.ts";
 
@@ -173,7 +174,8 @@ function countResults(kind: Kind, { run }: System, indices: Iterable<number>, is
 export function systemsOf(runs: readonly LoadedRun[]): System[] {
   return runs.flatMap((run) => {
     if (run.items.every(({ model }) => model === run.items[0].model)) return [{ name: run.name, run }];
-    const byModel = [...groupBy(run.items, ({ model }) => model)];
+    const inOrder = compareModels(run);
+    const byModel = [...groupBy(run.items, ({ model }) => model)].sort(([a], [b]) => inOrder(a, b));
     const prefix = runs.length > 1 ? `${run.name}/` : "";
     return byModel.map(([model, items]) => ({ name: `${prefix}${model}`, run: { ...run, items } }));
   });

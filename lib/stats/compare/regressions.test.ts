@@ -90,3 +90,13 @@ test("errors that rose in one group are a regression, even if they fell in anoth
     );
   expect(found([run("old", 0), run("new", 1)])).toEqual(["new is worse than old on error_rate in the group 1"]);
 });
+
+test("in one run, the baseline is the model given first, or else the first by name and never the shortest", () => {
+  const run = a2ui("run", { weak: "invalid", strong: "passed" });
+  expect(found([run])).toEqual(["weak is worse than strong on pass_rate"]);
+  expect(regressionCaveats(compared([run]))).toEqual([expect.stringContaining("takes strong as the baseline")]);
+  const runRecords = [{ items: [], settings: { model_order: ["prod", "new"] } }];
+  const ordered = { ...a2ui("run", { new: "invalid", prod: "passed" }), runRecords };
+  expect([found([ordered]), regressionCaveats(compared([ordered]))])
+    .toEqual([["new is worse than prod on pass_rate"], []]);
+});

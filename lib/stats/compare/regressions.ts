@@ -4,7 +4,7 @@ import { inGroup } from "../fields.ts";
 import { pilotNote, pilotsOf } from "../gates/pilots.ts";
 import type { Measure } from "../kind.ts";
 import { hasAnyValue } from "../per-id.ts";
-import { findBaselines } from "./baselines.ts";
+import { findBaselines, givenModels } from "./baselines.ts";
 import { type ComparisonOf, findingOf } from "./compare-runs.ts";
 import { ALPHA, type Difference } from "./differences.ts";
 
@@ -49,7 +49,12 @@ export function regressionCaveats({ systems, measures }: ComparisonOf): string[]
   const pilots = systems.flatMap(({ run }) =>
     pilotsOf(run.runRecords).map((pilot) => `${FLAG} tests only a part of ${run.name}: ${pilotNote(pilot)}`)
   );
+  const [baseline] = systems;
+  const isOneRun = systems.every(({ run }) => run.name === baseline.run.name);
+  const isByName = isOneRun && systems[1].name !== baseline.name && givenModels(baseline.run).length === 0;
   return [
+    isByName && `${FLAG} takes ${baseline.name} as the baseline because its name sorts first. ` +
+      `${baseline.run.name} does not record the order of its models`,
     added.length > 0 && `${FLAG} does not test the models that ${systems[0].run.name} lacks: ${nameSome(added)}`,
     undirected.length > 0 &&
     `${FLAG} does not know which direction is better for ${nameSome(undirected)}. ${DIRECTION_HINT}`,
