@@ -108,7 +108,7 @@ test("a run that gives no value for its hard items is a regression, not a gain",
     diff: 0.5,
   }]);
   expect(await run("stats compare old new --fail-on-regression"))
-    .toMatchObject({ code: 3, stderr: expect.stringContaining("new: 8 of 16 calls (50.0%) gave no value") });
+    .toMatchObject({ code: 3, stderr: expect.stringContaining("new: 8 of 16 replies (50.0%) gave no value") });
 });
 
 test("invalid types and gates are refused before any call", async () => {

@@ -50,20 +50,20 @@ export function answerBadges(verdict: JudgeItem): Content {
   ];
 }
 
-/** Adds a call to the dialog's details. */
+/** Adds a call to the dialog's details. An image without one of the `captions` is captioned with its file name. */
 export function addCall(
   run: LoadedJudge,
   call: JudgeItem,
-  { isFeatured, prompts }: { isFeatured: boolean; prompts: ReadonlyMap<string, string> },
+  { isFeatured, prompts, captions }: { isFeatured: boolean; prompts: ReadonlyMap<string, string>; captions: string[] },
   { images, details, itemFields }: SectionContext,
 ): CallView {
   const record = fullRecord(run, call) as JudgeRecord;
   const { images: paths = [], image_sha256 = [], prompt_sha256 = "", rationale, raw, error } = record;
   const hashes = inSentOrder(image_sha256, call.swapped);
   const shown = paths.map((path, i) => images.add({ path, sha256: hashes[i] }, `Image ${i + 1}`, { isFeatured }));
-  const captioned = figures(
-    shown.map((image, i) => [(paths.length > 1 ? `${i + 1}: ` : "") + basename(paths[i]), image]),
-  );
+  const fileNames = paths.map((path, i) => (paths.length > 1 ? `${i + 1}: ` : "") + basename(path));
+  const names = captions.length === paths.length ? captions : fileNames;
+  const captioned = figures(shown.map((image, i) => [names[i], image]));
   const confidence = (!call.format || call.confidence > 0) && badge(`confidence: ${fixed(call.confidence, 2)}`);
   const prompt = prompts.get(prompt_sha256);
   const thumbnails = shown.slice(0, MAX_THUMBNAILS);

@@ -58,7 +58,7 @@ function headlineTiles({ type, fields, mean, accuracy, null_rate, parse_rate }: 
   if (mean) shown.push(["Mean", formatScore(mean.value), range(mean.ci, formatScore)]);
   else if (accuracy) shown.push(["Accuracy", percent(accuracy.value), range(accuracy.ci, percent)]);
   else if (!type) shown.push(["Accuracy", "no labels"]);
-  if (null_rate) shown.push(["No value", percent(null_rate.value), "of calls", null_rate.value ? "warn" : undefined]);
+  if (null_rate) shown.push(["No value", percent(null_rate.value), "of replies", null_rate.value ? "warn" : undefined]);
   return shown;
 }
 

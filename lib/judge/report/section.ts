@@ -8,9 +8,10 @@ import { badge, block, cardList, caseCard, markup, note, notices, tabsIfSeveral 
 import type { SectionContext } from "../../report/section.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
 import type { AnswerFormat } from "../answers/format.ts";
+import { hasVerdict } from "../summary/answers.ts";
 import { byId, panelOf } from "../summary/by-id.ts";
 import type { LabelOptions } from "../summary/field-stats.ts";
-import { formatIn, type JudgeItem, type LoadedJudge } from "../summary/item.ts";
+import { comparedRuns, formatIn, type JudgeItem, type LoadedJudge } from "../summary/item.ts";
 import { positiveLabel } from "../summary/quality.ts";
 import { summaryNotes } from "../summary/summary-text.ts";
 import { summariseJudge } from "../summary/summary.ts";
@@ -27,10 +28,11 @@ const ROWS_PER_CELL = 50;
 const MAX_PROMPTS = 8;
 const MAX_PROMPT_CHARS = 20_000;
 
-/** A verdict, with the view of its first call that got a reply. */
+/** A verdict, with the view of one of its calls. */
 type VerdictView = CallView & { item: JudgeItem };
 
 const callsOf = (verdict: JudgeItem) => verdict.calls ?? [verdict];
+const shownCall = (calls: JudgeItem[]) => calls.find(hasVerdict) ?? calls.find(({ error }) => !error) ?? calls[0];
 
 /** Builds the tab of a `judge` run: the figures of each judge and the panel, notable cases, and a table of verdicts. */
 export function judgeSection(run: LoadedJudge, context: SectionContext & LabelOptions): Content {
@@ -51,12 +53,14 @@ export function judgeSection(run: LoadedJudge, context: SectionContext & LabelOp
   const listed = selectRows(allRows, rowPriority(featured, format));
 
   const prompts = knownPrompts(run, context);
+  const [a, b] = comparedRuns(run) ?? [];
+  const captions = a ? ["Ground truth", `A (${a})`, `B (${b})`] : [];
   const callViews = new Map<JudgeItem, CallView>();
   for (const call of new Set([...featured, ...listed.flatMap(callsOf)])) {
-    callViews.set(call, addCall(run, call, { isFeatured: featured.has(call), prompts }, context));
+    callViews.set(call, addCall(run, call, { isFeatured: featured.has(call), prompts, captions }, context));
   }
   const toView = (item: JudgeItem): VerdictView => {
-    return { ...callViews.get(callsOf(item).find(({ error }) => !error) ?? callsOf(item)[0])!, item };
+    return { ...callViews.get(shownCall(callsOf(item)))!, item };
   };
 
   const mistakeCards = mistakes.map(toView).map(({ item, figures, excerpt }) => {

@@ -1,11 +1,12 @@
 import { groupBy } from "../../base/group-by.ts";
 import { counted, nameSome } from "../../base/text.ts";
 import { percent } from "../../stats/formats/numbers.ts";
+import { hasCandidates } from "../../stats/per-id.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { NO_VERDICT } from "../parse-verdict.ts";
 import { combineCalls, panelAnswer } from "../votes.ts";
 import { hasVerdict, isParsed } from "./answers.ts";
-import { formatIn, isMissing, type JudgeItem } from "./item.ts";
+import { formatIn, hasFailed, type JudgeItem } from "./item.ts";
 
 /** The model name given to the combined verdicts of all the judges. */
 export const PANEL = "panel";
@@ -71,13 +72,31 @@ export function underlyingCalls(items: readonly JudgeItem[]): readonly JudgeItem
   return items[0]?.calls ? items.flatMap(({ calls }) => calls!) : items;
 }
 
-/** Returns a note that counts the calls without a typed value, if there are any. */
+/** Returns a note that counts the replies without a typed value, if there are any. */
 export function nullNotes(items: readonly JudgeItem[], format: AnswerFormat): string[] {
-  const calls = underlyingCalls(items).filter((call) => !isMissing(call));
-  const nulls = calls.filter((call) => !isParsed(call)).length;
+  const replies = underlyingCalls(items).filter(({ error }) => !error);
+  const nulls = replies.filter((reply) => !isParsed(reply)).length;
   if (nulls === 0) return [];
   const problem = format.isRubric ? "lack a value for some field" : "gave no value";
-  return [`${nulls} of ${counted(calls.length, "call")} (${percent(nulls / calls.length)}) ${problem}`];
+  // With candidates, `null_rate` weighs ids equally, so a share of the replies would contradict it.
+  const share = hasCandidates(items) ? "" : ` (${percent(nulls / replies.length)})`;
+  return [`${nulls} of ${counted(replies.length, "reply", "replies")}${share} ${problem}`];
+}
+
+/** Returns notes on the combined verdicts that lack a call: it ended in an error, or one order of a swap has no value. */
+export function partialVoteNotes(verdicts: readonly JudgeItem[]): string[] {
+  const failed = verdicts.flatMap(({ error, calls = [] }) => error ? [] : calls.filter(hasFailed));
+  const oneOrder = verdicts.filter(({ value = null, calls = [] }) => {
+    const orders = new Set(calls.filter(hasVerdict).map(({ swapped }) => swapped));
+    return value !== null && orders.size === 1 && !orders.has(undefined);
+  });
+  const names = (items: JudgeItem[]) => nameSome([...new Set(items.map(({ id }) => id))], 5);
+  return [
+    failed.length > 0 &&
+    `${counted(failed.length, "call")} ended in an error, so only the other calls count for ${names(failed)}`,
+    oneOrder.length > 0 &&
+    `Only one order of the images gave a value for ${counted(oneOrder.length, "id")}: ${names(oneOrder)}`,
+  ].filter((note) => note !== false);
 }
 
 /** Returns a note that names the replies without a verdict, if there are any. */

@@ -22,7 +22,7 @@ export interface LabelOptions {
 /** The statistics of a typed answer or a rubric's field. Each id counts once, whatever its calls and candidates. */
 export interface FieldStats extends Partial<Quality> {
   type: string;
-  /** The share of all calls that gave no value. */
+  /** The share of replies that gave no value. Errors and missing predictions are left out. */
   null_rate: Proportion | null;
   /** The number of ids, how many of them have no value, and how many of those are due to a tied vote. */
   ids: number;
@@ -61,7 +61,7 @@ export function fieldStats(
   const ids = countIds(() => true);
   const common = {
     type: typeText(type),
-    null_rate: ratesOf(underlyingCalls(verdicts))((call) => !hasValue(call)),
+    null_rate: ratesOf(underlyingCalls(verdicts))((call) => call.error ? null : !hasValue(call)),
     ids,
     ids_without_value: ids - countIds(hasValue),
     ties: countIds((verdict) => [verdict, ...verdict.calls ?? []].some(hasValue)) - countIds(hasValue),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { nameSome } from "../../base/text.ts";
 import { type FieldOptions, fieldValue } from "../../stats/fields.ts";
-import type { Item, LoadedRun } from "../../stats/kind.ts";
+import { fullRecord, type Item, type LoadedRun } from "../../stats/kind.ts";
 import type { Value } from "../../stats/values.ts";
 import { hasOutdatedReading } from "../../store/migrate.ts";
 import type { RunRecord } from "../../store/records.ts";
@@ -149,4 +149,12 @@ export function isMissing({ error }: Pick<JudgeItem, "error">): boolean {
 /** Whether the call ended in an error. A prediction without an image is missing, not failed. */
 export function hasFailed(item: Pick<JudgeItem, "error">): boolean {
   return item.error !== null && !isMissing(item);
+}
+
+/** Returns the names of the runs A and B, if this run was made by `judge --bench A --bench B`. */
+export function comparedRuns(run: LoadedJudge): string[] | undefined {
+  const names = run.runRecords.at(-1)?.follows?.split(" ");
+  const reply = names?.length === 2 && run.items.find(({ error }) => !error);
+  // The name of a single run may have a space in it, but its requests have only two images.
+  return reply && (fullRecord(run, reply) as JudgeRecord).images?.length === 3 ? names : undefined;
 }

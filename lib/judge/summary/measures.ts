@@ -5,18 +5,27 @@ import { clipped, counted } from "../../base/text.ts";
 import { compareIds } from "../../run/identity.ts";
 import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
 import { systemsOf } from "../../stats/compare/leaderboard.ts";
-import type { Measure, Measured, System } from "../../stats/kind.ts";
+import { asNumber, type Measure, type Measured, type System } from "../../stats/kind.ts";
 import { ratesOf } from "../../stats/math/proportion.ts";
-import { hasCandidates, perId, sampleOf } from "../../stats/per-id.ts";
+import { hasCandidates, meanOrNull, perId, sampleOf } from "../../stats/per-id.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
-import { canonicalAnswer, countAnswers, isParsed, labelOf } from "./answers.ts";
-import { byId, nullNotes, PANEL, panelCaveats, panelOf, underlyingCalls, unreadNotes } from "./by-id.ts";
+import { canonicalAnswer, countAnswers, hasVerdict, labelOf } from "./answers.ts";
+import {
+  byId,
+  nullNotes,
+  PANEL,
+  panelCaveats,
+  panelOf,
+  partialVoteNotes,
+  underlyingCalls,
+  unreadNotes,
+} from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
 import { fillsMissing, type MissingOptions } from "./gates.ts";
-import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { comparedRuns, formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
 import { positiveLabel } from "./quality.ts";
-import { callQuantities, overVerdicts, verdictQuantities } from "./quantities.ts";
+import { callQuantities, lacksValue, overVerdicts, POOLED_NULL_RATE, verdictQuantities } from "./quantities.ts";
 import { fieldScores, type Score, scoreTitle, textScore } from "./scores.ts";
 import { MAX_ANSWERS } from "./summary.ts";
 
@@ -92,9 +101,10 @@ export function judgeMeasures(
   const mode = fillsWorst ? { name: "zero", note: "Missing predictions count at their worst." } : undefined;
   const isByAccuracy = options.metrics === undefined && scores.some(({ name }) => name === "accuracy");
   const sameAnswers = isByAccuracy ? systems.flatMap(constantAnswerNote) : [];
+  const paperNotes = systems.flatMap(tableNotes);
   if (!format) {
     const unread = systems.flatMap(({ name, run }) => unreadNotes(run.items).map((note) => `${name}: ${note}`));
-    return { measures, further, mode, caveats: [...unread, ...sameAnswers] };
+    return { measures, further, mode, paperNotes, caveats: [...unread, ...sameAnswers] };
   }
   const nullRate = { ...nullRateMeasure(itemsBySystem), isSecondary: !isNullRateAlone };
   const isCounted = (system: number) => (index: number) =>
@@ -106,23 +116,41 @@ export function judgeMeasures(
     if (leftOut > 0) notes.push(`its means leave out ${counted(leftOut, "id")}`);
     return notes.length > 0 ? `${name}: ${notes.join("; ")}` : [];
   });
+  const voteCaveats = systems.flatMap(({ name, run }) => partialVoteNotes(run.items).map((note) => `${name}: ${note}`));
   const shown = nullRate.isRequired || options.metrics !== undefined ? [...measures, nullRate] : measures;
-  return { measures: shown, further, isCounted, mode, caveats: [...nullCaveats, ...sameAnswers] };
+  return {
+    measures: shown,
+    further,
+    isCounted,
+    mode,
+    paperNotes,
+    caveats: [...nullCaveats, ...voteCaveats, ...sameAnswers],
+  };
 }
 
-/** Measures the share of calls with no value, which exposes a judge that looks better by failing on the hard items. */
+/** Returns what a table's readers must know about a system: which runs A and B are, and which verdicts are lacking. */
+function tableNotes({ name, run }: System<LoadedJudge>): string[] {
+  const [a, b] = comparedRuns(run) ?? [];
+  const ties = run.items.filter((verdict) => verdict.value === null && verdict.calls?.some(hasVerdict)).length;
+  return [
+    ...a ? [`A is ${a}, and B is ${b}`] : [],
+    ...run.caveats ?? [],
+    ...ties > 0 ? [`${counted(ties, "id has", "ids have")} no value because the vote is tied`] : [],
+    ...partialVoteNotes(run.items),
+  ].map((note) => `${name}: ${note}.`);
+}
+
+/** Measures the share of replies with no value, which exposes a judge that looks better by failing on the hard items. */
 function nullRateMeasure(itemsBySystem: JudgeItem[][]): Measure {
-  const isNull = (call: JudgeItem) => !isParsed(call);
-  const nullShare = (verdict: JudgeItem) => {
-    const calls = verdict.calls ?? [verdict];
-    return calls.filter(isNull).length / calls.length;
-  };
+  const replyCount = (verdict: JudgeItem) => underlyingCalls([verdict]).filter(({ error }) => !error).length;
+  const nullShare = (verdict: JudgeItem) =>
+    meanOrNull(underlyingCalls([verdict]).map((call) => asNumber(lacksValue(call))));
   const values = itemsBySystem.map((items) => items.map(nullShare));
   const isRequired = values.some((shares) => shares.some(Boolean));
-  // Use the summary's estimate, unless ids differ in their number of calls: it would then not be the mean over ids.
-  const estimateOf = (items: readonly JudgeItem[]) => ratesOf(underlyingCalls(items))(isNull);
-  const isBalanced = itemsBySystem.every((items) => new Set(items.map(({ calls }) => calls?.length)).size === 1);
-  return { ...NULL_RATE, values, isRequired, ...isBalanced && { estimateOf } };
+  const estimateOf = (items: readonly JudgeItem[]) => ratesOf(underlyingCalls(items))(lacksValue);
+  // If ids differ in their number of replies, the summary's share is not the mean of the ids' shares.
+  const isBalanced = itemsBySystem.every((items) => new Set(items.map(replyCount).filter(Boolean)).size <= 1);
+  return { ...NULL_RATE, values, isRequired, estimateOf, ...!isBalanced && { statistic: POOLED_NULL_RATE } };
 }
 
 /** Lets `--metrics` accept `mean`, which is the name of `value` in a summary's JSON. */

@@ -2,6 +2,7 @@
 import type { Measure } from "../../stats/kind.ts";
 import { setStatistics } from "../../stats/math/categories.ts";
 import { type Confusion, LabelledPairs } from "../../stats/math/confusion.ts";
+import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
 import { hasCandidates, meanOrNull, withoutNulls } from "../../stats/per-id.ts";
 import { type Quantity, rate, total } from "../../stats/quantities.ts";
 import { overItems, type Statistic, TOTAL, totalOverIds } from "../../stats/statistics.ts";
@@ -31,31 +32,39 @@ export const ifAnswered = (test: (call: JudgeItem) => boolean) => (call: JudgeIt
 /** Returns a call's cost, or NaN if it was answered at an unknown cost, which makes any sum unknown too. */
 export const callCost = ({ cost_usd, error }: JudgeItem) => cost_usd ?? (error ? 0 : NaN);
 
-const FLIP_RATE: Statistic<JudgeItem> = (ids) => {
-  // With several candidates per id, each id weighs 1. Otherwise each pair of calls does.
+/** Whether a reply lacks a value. Null for an error or a missing prediction, since neither is the judge's failure. */
+export const lacksValue = ifAnswered((reply) => !isParsed(reply));
+
+type CallRate = (calls: readonly JudgeItem[]) => Proportion | null;
+
+/** Builds the statistic for a rate over calls, of which the ids may have different numbers. */
+const pooledRate = (rateOf: CallRate): Statistic<JudgeItem> => (ids) => {
+  // With several candidates per id, each id weighs 1. Otherwise each call, or pair of calls, does.
   const weighsIds = hasCandidates(ids.flatMap(({ items }) => items));
-  const rates = ids.map(({ items }) => flipRate(underlyingCalls(items)));
+  const rates = ids.map(({ items }) => rateOf(underlyingCalls(items)));
   const weights = rates.map((idRate) => weighsIds ? Number(idRate !== null) : idRate?.n ?? 0);
   return (counts) => {
-    let flipped = 0;
-    let pairs = 0;
+    let hits = 0;
+    let trials = 0;
     for (let i = 0; i < rates.length; i++) {
-      flipped += counts[i] * weights[i] * (rates[i]?.value ?? 0);
-      pairs += counts[i] * weights[i];
+      hits += counts[i] * weights[i] * (rates[i]?.value ?? 0);
+      trials += counts[i] * weights[i];
     }
-    return flipped / pairs;
+    return hits / trials;
   };
 };
 
+export const POOLED_NULL_RATE = pooledRate((calls) => ratesOf(calls)(lacksValue));
+
 /** The figures that count every call, for typed and untyped answers alike. */
 export const CALL_QUANTITIES: JudgeQuantity[] = [
-  rate("null_rate", "lower", (call) => !isParsed(call)),
+  rate("null_rate", "lower", lacksValue),
   rate("parse_rate", "higher", ifAnswered(isParsed)),
   rate("refusal_rate", "lower", ifAnswered(isRefusal)),
   rate("truncation_rate", "lower", ifAnswered(({ truncated }) => truncated)),
   {
     ...rate<JudgeItem>("flip_rate", "lower", (call) => call.swapped !== undefined && isParsed(call) || null),
-    statistic: FLIP_RATE,
+    statistic: pooledRate(flipRate),
   },
   rate("success_rate", "higher", ({ error }) => !error),
   rate("error_rate", "lower", hasFailed),
@@ -65,11 +74,11 @@ export const CALL_QUANTITIES: JudgeQuantity[] = [
   { ...total("cost_usd", "lower", callCost), span: 1 },
 ];
 
-/** Returns {@link CALL_QUANTITIES} and, for a rubric, each field's share of calls with no value. */
+/** Returns {@link CALL_QUANTITIES} and, for a rubric, each field's share of replies with no value. */
 export function callQuantities(format?: AnswerFormat): JudgeQuantity[] {
   const views = format?.isRubric ? format.fields.map((_, index) => viewOf(format, index)) : [];
   const nullRate = ({ nameOf, valueOf }: FieldView) =>
-    rate<JudgeItem>(nameOf("null_rate"), "lower", (call) => valueOf(call) === null);
+    rate<JudgeItem>(nameOf("null_rate"), "lower", ifAnswered((reply) => valueOf(reply) === null));
   return [...CALL_QUANTITIES, ...views.map(nullRate)];
 }
 

@@ -27,6 +27,7 @@ export function judgeRatings({ name, items }: LoadedJudge, field?: string): Rati
     throw new ValidationError(`${name}: ${panelCaveats(items)}. Name one, as in ${name}@${items[0].model}`);
   }
   const calls = underlyingCalls(verdicts);
+  const replies = calls.filter(({ error }) => !error);
   const missing = verdicts.filter(isMissing).length;
   const byJudge = () => [...groupBy(items, ({ model }) => model).values()].flatMap((group) => byId(group));
   const caveats = panelCaveats(items);
@@ -34,7 +35,7 @@ export function judgeRatings({ name, items }: LoadedJudge, field?: string): Rati
   return {
     ...column(verdicts),
     type: format?.fields[index].type,
-    calls: { total: calls.length, nulls: calls.filter((call) => valueOf(call) === null).length },
+    calls: { total: replies.length, nulls: replies.filter((reply) => valueOf(reply) === null).length },
     samples: samplesOfCandidates(verdicts),
     isVoted: !format && calls !== verdicts,
     judges: isPanel ? column(byJudge()) : undefined,

@@ -6,9 +6,9 @@ import { hasCandidates, sampleOf } from "../../stats/per-id.ts";
 import { callCost, ifAnswered } from "./quantities.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, flipRate, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
-import { byId, panelCaveats, panelOf, underlyingCalls } from "./by-id.ts";
+import { byId, panelCaveats, panelOf, partialVoteNotes, underlyingCalls } from "./by-id.ts";
 import { type FieldStats, fieldStats, labelCaveats, type LabelOptions } from "./field-stats.ts";
-import { formatIn, hasFailed, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { comparedRuns, formatIn, hasFailed, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
 import { judgeQuality, type Quality } from "./quality.ts";
 
 /** Only this many of the most common answers get a share. Rarer answers are usually free text. */
@@ -65,6 +65,9 @@ export function summariseJudge(run: LoadedJudge, positive: string | null, option
     caveats.push(`${counted(missing.length, "prediction")} gave no picture to judge: ${nameSome(missing)}`);
   }
   caveats.push(...format ? labelCaveats(items, format) : unmatchedLabels(items), ...panelCaveats(items));
+  const [a, b] = comparedRuns(run) ?? [];
+  if (a) caveats.push(`A is ${a}, and B is ${b}`);
+  if (format && (panel || models.length === 1)) caveats.push(...partialVoteNotes(panel ?? byId(items)));
   const candidates = hasCandidates(items) &&
     { ids: new Set(items.map(sampleOf)).size, total: new Set(items.map(({ id }) => id)).size };
   return {
