@@ -57,7 +57,7 @@ export function parseVerdict(reply: string): Verdict {
       answer: asText(object.answer),
       answer_value: object.answer,
       confidence: readConfidence(object.confidence),
-      rationale: asText(object.rationale || (object.reasoning ?? "")),
+      rationale: rationaleIn(object),
       parse_mode: "json",
       refused: false,
     };
@@ -73,6 +73,16 @@ export function parseVerdict(reply: string): Verdict {
 }
 
 type JsonObject = Record<string, unknown>;
+
+/** Returns the last rationale among a reply's JSON objects, even if they have a score or a rubric and no `answer`. */
+export function findRationale(reply: string): string {
+  return jsonBlocks(withoutThinking(reply)).map(({ value = {} }) => rationaleIn(value as JsonObject))
+    .findLast(Boolean) ?? "";
+}
+
+function rationaleIn(object: JsonObject): string {
+  return asText(object.rationale || (object.reasoning ?? ""));
+}
 
 /** Returns the first object with an `answer`, preferring objects in a `json` or unlabelled code fence. */
 function answerObject(text: string): JsonObject | undefined {

@@ -36,3 +36,11 @@ test.each([
   expect(Bun.deepEquals(readAgain(stored, resolveFormat(options)).value, value)).toBe(!isChanged);
   expect([hasOutdatedReading(stored, "0.3.0"), hasOutdatedReading(stored, "0.4.0")]).toEqual([isChanged, false]);
 });
+
+test("a typed reply keeps its rationale, although it has no answer key", () => {
+  const stored = { raw: '{"rationale": "Close.", "score": 94}', parse_mode: "none", error: null };
+  expect(readAgain(stored, resolveFormat({ answer: "number:0..100" }))).toMatchObject({
+    value: 94,
+    rationale: "Close.",
+  });
+});

@@ -9,7 +9,7 @@ import { envelope } from "../store/records.ts";
 import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/format.ts";
 import { readAnswer } from "./answers/read-answer.ts";
 import { mentionsRefusal } from "./answers/refusal.ts";
-import { NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
+import { findRationale, NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
 import type { JudgeCall } from "./plan.ts";
 
 import { type SwapLabels, unswap, unswapAnswer } from "./swap.ts";
@@ -95,7 +95,7 @@ function reading(reply: StoredReply, verdict: Verdict, format?: AnswerFormat, la
   return {
     ...reply.swapped && !isScore ? unswap(verdict, labels) : verdict,
     refused: reply.refused || verdict.refused,
-    ...format && { value: typedValue(reply, format, labels) },
+    ...format && { rationale: verdict.rationale || findRationale(reply.raw), value: typedValue(reply, format, labels) },
   };
 }
 
