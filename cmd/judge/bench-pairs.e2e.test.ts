@@ -153,3 +153,15 @@ test("candidates that go or move, and shards that are not resumed, leave no stal
   expect(await judge(all("bad"), "--run s --shard 0/2")).toEqual({ requested: 1, mean: 1 });
   expect(await judge(all("bad"), "--run s --shard 1/2")).toEqual({ requested: 1, mean: 10 });
 });
+
+test("requests carry their sample's fields, which cost nothing on resume and never become labels", async () => {
+  const { cwd, fake, pair, run } = await rig(() => "50");
+  const judge = () => run("judge --model gpt-4o --bench b --example similarity --run j --resume");
+  record(cwd, "b", [pair("1", "p")]);
+  await judge();
+  record(cwd, "b", [{ ...pair("1", "p"), meta: { length: "long", Label: "50", sample: "x" } }]);
+  await judge();
+  const [{ meta }] = parseLines((await run("stats export j")).stdout);
+  expect(meta).toEqual({ sample: "1", length: "long", data_Label: "50", data_sample: "x" });
+  expect(fake.calls.length).toBe(1);
+});

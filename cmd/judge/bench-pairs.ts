@@ -56,7 +56,7 @@ export async function benchRequests(
       : [];
   });
   const list = {
-    requests: pairs.map(({ id, samples }) => ({ id, prompt, meta: { sample: samples[0].id }, ...imagesOf(samples) })),
+    requests: pairs.map(({ id, samples }) => ({ id, prompt, meta: metaOf(samples[0]), ...imagesOf(samples) })),
     sharedPrompt: prompt,
     follows: runs.map(({ name }) => name).join(" "),
     caveats: unshared.length > 0
@@ -136,4 +136,14 @@ function scoredImage(sample: BenchItem, side: Side): ImageFile {
   return render
     ? { path: render.image, sha256: render.sha256 }
     : { path: sample[`${side}_image`], sha256: sample[`${side}_sha256`] };
+}
+
+/** `label` would be taken for the judge's correct answer, and `sample` says which candidates belong together. */
+const RESERVED_FIELD = /^(label($|[._])|sample$)/i;
+
+/** Returns a request's `meta`: the sample's id and its short fields, with `data_` before any reserved name. */
+function metaOf({ id, meta }: BenchItem): JudgeRequest["meta"] {
+  const fields = Object.entries(meta ?? {})
+    .map(([name, value]) => [RESERVED_FIELD.test(name) ? `data_${name}` : name, value]);
+  return { sample: id, ...Object.fromEntries(fields) };
 }
