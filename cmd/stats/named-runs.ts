@@ -6,6 +6,7 @@ import { whyNoField } from "../../lib/judge/summary/gates.ts";
 import { formatIn } from "../../lib/judge/summary/item.ts";
 import { KINDS, loadRuns, type Run } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
+import { warnOfStaleJudges } from "../../lib/stats/compare/judge-scores.ts";
 import { systemsOf } from "../../lib/stats/compare/leaderboard.ts";
 import { COMPARE_FORMATS, formatOfFile } from "../../lib/stats/formats/names.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
@@ -83,6 +84,7 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
   }
   const options = await loadOptions(flags, reporter);
   const runs = await loadRuns(names, options);
+  await warnOfStaleJudges(KINDS, runs, flags.store);
   // Groups and clusters come from the judged runs, so the judge runs need not have those fields.
   const judgeOptions = { ...options, kind: "judge", groupBy: undefined, cluster: undefined, extra: undefined };
   const judges = flags.judge ? await loadRuns(flags.judge, judgeOptions) : [];

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { scratch } from "../../../testing/cli.ts";
 import { judgeScore, missingSample, record, sample, storeIn, times, verdict } from "../../../testing/runs.ts";
-import { compareRuns, loadRuns, renderComparison, summaryLatex } from "../../kinds.ts";
+import { compareRuns, KINDS, loadRuns, renderComparison, summaryLatex } from "../../kinds.ts";
+import { warnOfStaleJudges } from "./judge-scores.ts";
 import { regressions } from "./regressions.ts";
 
 const predicted = (run, i) =>
@@ -102,4 +103,24 @@ test.each([
 test("each run needs exactly one judge run", async () => {
   await expect(compare({}, { judges: ["ja"] })).rejects.toThrow("b has no judge run");
   await expect(compare({}, { judges: ["ja", "jb", "jb"] })).rejects.toThrow("all judge b");
+});
+
+test("a judge's errors are told apart from its refusals, with a hint to resume", async () => {
+  const error = { code: "server_error", message: "HTTP 500" };
+  const comparison = await compare({ jb: (i) => scored("b", i, i < 2 ? null : 70, i === 0 && { error }) });
+  expect(await renderComparison(comparison, "latex")).toContain("unfinished, since 1 call ended in an error.");
+  expect(comparison.caveats).toEqual([expect.stringMatching(/^jb: 1 call ended in an error: 0\. .*--resume/)]);
+});
+
+test("a judge run gets a caveat once its bench run is scored with other images", async () => {
+  const dir = record(scratch(), "ja", times(3, (i) => scored("a", i, 60)), { follows: "a" });
+  const caveatsAfter = async (predict) => {
+    const store = storeIn(record(dir, "a", times(3, predict)));
+    const runs = await loadRuns(["ja"], { store });
+    await warnOfStaleJudges(KINDS, runs, store);
+    return runs[0].caveats;
+  };
+  expect(await caveatsAfter((i) => predicted("a", i))).toEqual([]);
+  expect(await caveatsAfter((i) => predicted(i === 2 ? "new" : "a", i)))
+    .toEqual([expect.stringContaining("other images than a now has for 2.")]);
 });

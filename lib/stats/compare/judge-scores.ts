@@ -6,6 +6,9 @@ import { counted, nameSome } from "../../base/text.ts";
 import type { ResultRecord } from "../../store/records.ts";
 import type { Kind, LoadedRun, Measure, MeasureOptions, System } from "../kind.ts";
 import { candidateId, caveatsOf, fullRecord, kindOf } from "../kind.ts";
+import { readStoredRuns } from "../load-runs.ts";
+
+const RESUME_HINT = "Run that `uieval judge` command again with --resume";
 
 /** A system with the run that judged its predictions. */
 type Judged = System & { judge: LoadedRun };
@@ -19,7 +22,7 @@ export function judgeScores(
   systems: readonly System[],
   judges: readonly LoadedRun[],
   { mode, lowerIsBetter }: MeasureOptions,
-): { measures: Measure[]; notes: string[] } {
+): { measures: Measure[]; notes: string[]; caveats: string[] } {
   const judged = matchJudges(kinds, systems, judges);
   const kind = kindOf(kinds, systems[0].run);
   const judgeKind = kindOf(kinds, judges[0]);
@@ -60,15 +63,39 @@ export function judgeScores(
   if (measures.length === 0) {
     throw new ValidationError(`--judge ${judges[0].name}: its answers are not numbers. Pass --answer number:MIN..MAX`);
   }
+  const caveats: string[] = [];
   for (const { name, judge } of judged) {
     const models = new Set(judge.items.map(({ model }) => model));
     notes.add(`Judged by ${[...models].join(" and ")}.`);
     for (const caveat of caveatsOf(judge)) notes.add(`Judge of ${name}: ${caveat}.`);
+    const failed = judge.items.filter((call) => judgeKind.status(call) === "failed").map(({ id }) => id);
+    if (failed.length > 0) {
+      const errors = `${counted(failed.length, "call")} ended in an error`;
+      notes.add(`Judge of ${name}: The run is unfinished, since ${errors}.`);
+      caveats.push(`${judge.name}: ${errors}: ${nameSome([...new Set(failed)], 5)}. ${RESUME_HINT}`);
+    }
     for (const how of judgeKind.unlike?.(judged[0].judge, judge) ?? []) {
       notes.add(`${judged[0].name} and ${name} ${how}.`);
     }
   }
-  return { measures, notes: [...notes] };
+  return { measures, notes: [...notes], caveats };
+}
+
+/** Adds a caveat to each run of `judge --bench` whose run in the store has since been scored with other images. */
+export async function warnOfStaleJudges(kinds: readonly Kind[], runs: LoadedRun[], store: string): Promise<void> {
+  const followedName = ({ runRecords }: LoadedRun) => runRecords.at(-1)?.follows;
+  const names = runs.flatMap((run) => followedName(run) ?? []);
+  if (names.length === 0) return;
+  const scored = await readStoredRuns(kinds.filter(({ figure }) => figure), store, { run: names });
+  for (const judge of runs) {
+    const run = scored.find(({ name, updated }) => name === followedName(judge) && updated! > judge.runRecords[0].at);
+    const stale = run ? staleIds(kinds, run, judge) : [];
+    if (stale.length > 0) judge.caveats = [...judge.caveats ?? [], `It ${staleMessage(run!, stale)}`];
+  }
+}
+
+function staleMessage({ name }: LoadedRun, ids: string[]): string {
+  return `judged other images than ${name} now has for ${nameSome(ids, 5)}. ${RESUME_HINT}`;
 }
 
 /** Pairs each system with the judge run that was made from it, whatever the order of `judges`. */
@@ -96,10 +123,7 @@ function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges:
       throw new ValidationError(`--judge: ${names} all judge ${run.name}. Name one`);
     }
     const [{ judge, stale }] = candidates;
-    throw new ValidationError(
-      `--judge ${judge.name}: it judged other images than ${run.name} now has for ${nameSome(stale, 5)}. ` +
-        "Run that `uieval judge` command again with --resume",
-    );
+    throw new ValidationError(`--judge ${judge.name}: it ${staleMessage(run, stale)}`);
   });
 }
 

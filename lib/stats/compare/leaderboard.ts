@@ -83,7 +83,7 @@ export function leaderboardOf(
     mode: mode?.name ?? null,
     modeNote: mode?.note ?? null,
     judgeNotes: judged?.notes,
-    caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats],
+    caveats: [...systems.flatMap((system) => systemCaveats(kind, system)), ...caveats, ...judged?.caveats ?? []],
     ...groups.length > 0 &&
       { groupBy: options.groupBy ?? "group", groups: groups.map((group) => ({ ...group, counts: countsIn(group) })) },
   };
