@@ -9,10 +9,11 @@ import { counted, nameSome } from "../base/text.ts";
 import { DEFAULT_PRED_NAME } from "../inputs/prediction-files.ts";
 import type { Inputs } from "../inputs/samples.ts";
 import type { MetricName } from "../metrics/metrics.ts";
-import { type Gaps, itemName } from "../run/gaps.ts";
+import type { Gaps } from "../run/gaps.ts";
 import { compareItems, keyOf } from "../run/identity.ts";
 import { type Shard, shardName, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
+import { candidateId } from "../stats/kind.ts";
 import { type AnalysisOptions, ROOT_WORKBOOK, writeAnalysis } from "./outputs/analysis.ts";
 import { renderWarnings } from "./outputs/answer.ts";
 import { EvaluationFolder } from "./outputs/evaluation-folder.ts";
@@ -107,7 +108,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   const done = new Set(samples.map(keyOf));
   const unfinished = shardSamples.filter((sample) => !done.has(keyOf(sample)));
   for (const { sampleDir } of unfinished) await new EvaluationFolder(sampleDir).clear();
-  const gaps = { shards: [], items: unfinished.map(itemName) };
+  const gaps = { shards: [], items: unfinished.map(candidateId) };
   reportRun(samples, reporter);
   const provenance = commonProvenance(samples.map((sample) => [`sample ${sample.id}`, sample]), "Use --force");
   const name = options.runName ?? (options.generated && options.run) ?? defaultRunName(predDir);
@@ -274,7 +275,7 @@ function fileSize(path: string): number {
 /** Logs a sample's problems as soon as it is done. Absent predictions are left to {@link reportRun}. */
 function reportSample(result: SampleResult, metrics: readonly MetricName[], reporter: Reporter): void {
   const { status, reason, pred_image, error_code } = result;
-  const id = itemName(result);
+  const id = candidateId(result);
   if (status === "missing" && pred_image) {
     reporter.log("warn", `${id} counts as missing${error_code ? ` (${error_code})` : ""}: ${reason}`);
   }

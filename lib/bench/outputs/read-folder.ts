@@ -5,9 +5,10 @@ import { groupBy } from "../../base/group-by.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { nameSome } from "../../base/text.ts";
 import { holdsOf, stemOf } from "../../render/code-names.ts";
-import { type Gaps, itemName, UnfinishedRunError } from "../../run/gaps.ts";
+import { type Gaps, UnfinishedRunError } from "../../run/gaps.ts";
 import { compareIds, hashOfFile } from "../../run/identity.ts";
 import { shardName } from "../../run/shard.ts";
+import { candidateId } from "../../stats/kind.ts";
 import { isStale } from "../fingerprint.ts";
 import type { Fills } from "../result.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
@@ -101,7 +102,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
 
   const samples = stored.map((entry) => gone.has(entry) ? asMissing(entry) : withRecordedImage(entry));
   const provenance = commonProvenance(provenances(stored), RESCORE_HINT);
-  const finished = new Set(stored.map(({ sample }) => itemName(sample)));
+  const finished = new Set(stored.map(({ sample }) => candidateId(sample)));
   const gaps = index ? findGaps(index, finished) : { shards: [], items: sampleIds([...excluded]) };
   const truthPaths = new Set(stored.map(({ sample }) => sample.gt_image));
   const goneWithoutFills = vanished.filter(({ fills }) => !fills);
@@ -213,7 +214,7 @@ function provenances(stored: StoredSample[]): [string, Provenance][] {
 }
 
 function findGaps({ shard_count: count, places, ...index }: SampleIndex, evaluated: Set<string>): Gaps {
-  const ids = index.ids.map((id, i) => itemName({ id, repeat: places?.[i].repeat }));
+  const ids = index.ids.map((id, i) => candidateId({ id, repeat: places?.[i].repeat }));
   const positions = [...ids.keys()].filter((position) => !evaluated.has(ids[position]));
   const shards = count > 1 ? [...new Set(positions.map((position) => position % count))].sort((a, b) => a - b) : [];
   return { shards: shards.map((index) => shardName({ index, count })), items: positions.map((at) => ids[at]) };

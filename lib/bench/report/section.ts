@@ -5,9 +5,8 @@ import { condition } from "../../report/filter.ts";
 import { type Column, itemTable, selectRows } from "../../report/item-table.ts";
 import { badge, block, cardList, caseCard, type Content, note, type Tab, tabs } from "../../report/parts.ts";
 import type { SectionContext } from "../../report/section.ts";
-import { itemName } from "../../run/gaps.ts";
 import { fixed, measureTitle, scoreText } from "../../stats/formats/numbers.ts";
-import { fullRecord } from "../../stats/kind.ts";
+import { candidateId, fullRecord } from "../../stats/kind.ts";
 import { DEFAULT_CATASTROPHIC_MIN, DEFAULT_MODE } from "../defaults.ts";
 import { computedMetrics, MODE_NOTES, type ModeOptions, valueUnder } from "../summary/modes.ts";
 import { type BenchItem, type LoadedBench, summariseBench } from "../summary/summary.ts";
@@ -63,7 +62,7 @@ export function benchSection(run: LoadedBench, options: SectionContext & WorstCa
 
   const card = (sample: BenchItem, headline: Content, footer?: string | null, metric?: Metric) => {
     const body = [views.get(sample)!.figures, note(footer && clipped(footer, 280))];
-    return caseCard(context.details.opener(itemName(sample), [sample]), headline, body, metric?.name);
+    return caseCard(context.details.opener(candidateId(sample), [sample]), headline, body, metric?.name);
   };
   const worstTabs = [...worst.lists].filter(([, samples]) => samples.length > 0).map(([metric, samples]): Tab => [
     metric.name,
@@ -140,7 +139,7 @@ function sampleTable(views: SampleView[], showsReward: boolean, context: SampleC
   };
   const exampleMetric = metrics.find(({ best }) => best === 1);
   return itemTable(views, [
-    { title: "Id", content: ({ item }) => details.opener(itemName(item), [item]) },
+    { title: "Id", content: ({ item }) => details.opener(candidateId(item), [item]) },
     { title: "Images", style: "images", content: ({ thumbnails }) => thumbnails },
     { title: "Status", content: ({ item }) => statusBadges(item, worst) },
     views.some(({ reason }) => reason) &&
