@@ -104,7 +104,7 @@ function reweigh(summary, metrics) {
   if (metrics === BY_ID.uneven) summary.success_rate = 1 / 3;
 }
 
-/** The candidates of `judged` are alarm: 5 and 3; steps: 5 and none; timer: 3 and 3. */
+/** The candidates of `judged` are alarm: 5 and 3; steps: 5 and none; timer: 3 and 3. `null_rate` leaves out the missing one. */
 function reweighVerdicts({ models: [judge] }) {
   // Wilson's interval for 3 ids.
   const k = 1.959963984540054 ** 2 / 3;
@@ -113,7 +113,7 @@ function reweighVerdicts({ models: [judge] }) {
   const rate = (value) => ({ value: near(value), ci: wilson(value), n: 3 });
   Object.assign(judge, {
     ...{ parse_rate: rate(1), refusal_rate: rate(0), truncation_rate: rate(0), error_rate: rate(0) },
-    ...{ null_rate: rate(0.5 / 3), ids: 3, ids_without_value: 0 },
+    ...{ null_rate: rate(0), ids: 3, ids_without_value: 0 },
     // Student's t for 2 degrees of freedom, times the standard errors of 4, 5, 3 and of 4, 3, 3.
     mean: { value: 4, ci: [expect.closeTo(4 - 4.30265273 / Math.sqrt(3), 6), 5], n: 3 },
     mean_with_missing: {
