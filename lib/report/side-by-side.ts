@@ -23,7 +23,7 @@ interface Row {
   item: Item;
   /** For each measure. `gain` is the change as a share of the measure's range, and is positive if it is for the better. */
   scores: { before: number | null; after: number | null; change: number | null; gain: number }[];
-  /** Whether some of the id's results are missing or ended in an error. */
+  /** Whether some of the id's results are missing or ended in an error, or the id has no value. */
   isIncomplete: boolean;
   statuses: { text: string; tone: Tone; filterValues: string[] }[];
 }
@@ -41,7 +41,9 @@ export function sideBySide(
   const { systems, modeNote } = comparison;
   // A statistic such as F1 has no value for a single id.
   const measures = comparison.measures.filter(({ statistic }) => !statistic);
-  if (measures.length === 0) return null;
+  // A judge's failures say nothing about the images, so their rate has no part in a row's status.
+  const isWeighed = measures.map(({ isRequired, isSecondary }) => !(isRequired && isSecondary));
+  if (!isWeighed.includes(true)) return null;
   const pair = [0, index];
   const [a, b] = pair.map((i) => systems[i].name);
   const itemsById = systems.map(({ run }) => groupBy<Item, string>(run.items, sampleOf));
@@ -52,13 +54,19 @@ export function sideBySide(
       const change = before === null || after === null ? null : after - before;
       return { before, after, change, gain: better ? (change ?? 0) / span * DIRECTIONS[better] : 0 };
     });
-    const gaps = pair.flatMap((i) => gapStatuses(kind, itemsById[i].get(id)!, systems[i].name));
+    const weighed = scores.filter((_, m) => isWeighed[m]);
+    const gaps = pair.flatMap((i): Row["statuses"] => {
+      const absent = gapStatuses(kind, itemsById[i].get(id)!, systems[i].name);
+      const hasValue = weighed.some(({ before, after }) => (i === 0 ? before : after) !== null);
+      const text = `no value in ${systems[i].name}`;
+      return absent.length > 0 || hasValue ? absent : [{ text, tone: "warn", filterValues: ["no value", text] }];
+    });
     return {
       id,
       item,
       scores,
       isIncomplete: gaps.length > 0,
-      statuses: gaps.length > 0 ? gaps : [changeStatus(scores)],
+      statuses: gaps.length > 0 ? gaps : [changeStatus(weighed)],
     };
   });
   const rows = selectRows(
@@ -109,7 +117,7 @@ export function sideBySide(
   const code = (field: string, bound: number) => markup`<code>${condition(field, bound, "<")}</code>`;
   const lead = [
     markup`Each cell shows the value of ${b} above its change from ${a}, in green where ${b} does better. The status weighs
-      all columns equally. In the filter, ${code(name, span / 2)} tests the value of ${b}, ${code(`${name}.change`, 0)}
+      all scores equally. In the filter, ${code(name, span / 2)} tests the value of ${b}, ${code(`${name}.change`, 0)}
       tests the change, and ${code(`${a}.${name}`, span / 2)} tests the value of ${a}. `,
     rows.some(({ isIncomplete }) => isIncomplete) && ["Rows that lack a result are in italics. ", modeNote],
   ];
