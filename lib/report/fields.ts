@@ -35,8 +35,10 @@ export function findFields(run: LoadedRun, { groupBy = "group", extra }: FieldOp
   const isGrouped = run.items.some(({ group }) => group !== undefined);
   const fields = [...collectValues(run, extra)]
     .filter(([name]) => !isGrouped || name.toLowerCase() !== groupBy.toLowerCase())
-    // `judge --bench` stores the sample's id in each request, where it usually just repeats the request's id.
-    .filter(([, valuesById]) => [...valuesById].some(([id, value]) => value !== id))
+    // `judge --bench` stores the sample's id in each request, where it only repeats the request's id, less any `#2`.
+    .filter(([, valuesById]) =>
+      [...valuesById].some(([id, value]) => value !== id && value !== id.replace(/#\d+$/, ""))
+    )
     .map(([name, valuesById]): Field => {
       const isNumeric = [...valuesById.values()].every(isNumberText);
       const valueOf = (item: Item) => {
