@@ -96,7 +96,7 @@ function comparisonContent(
   const layout = layoutOf(comparison);
   const table = withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group));
   const legend = `The best is in bold, and * marks a significant difference from ${baseline.name}.`;
-  const lead = ["Means over each run's ids, in order of mean rank.", legend, modeNote ?? [], notesOf(comparison)];
+  const lead = ["Each run's means, in order of mean rank.", legend, modeNote ?? [], notesOf(comparison)];
   return [
     notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
     block("Leaderboard", lead.flat().join(" "), statsTable(table)),
@@ -109,7 +109,7 @@ function findingTiles({ measures, differences }: ComparisonOf, name: string): Co
   const rows = differences.filter(({ b }) => b === name);
   const tile = (label: string, finding: string | null): Tile => {
     const metrics = rows.filter((row) => findingOf(row, measures) === finding).map(({ metric }) => metric);
-    const detail = finding && metrics.length > 0 ? nameSome(metrics, 4) : `of ${rows.length} measures`;
+    const detail = `of ${rows.length} measures` + (finding && metrics.length > 0 ? `: ${nameSome(metrics, 4)}` : "");
     return [label, metrics.length, detail, metrics.length > 0 ? findingTone(finding) : undefined];
   };
   return measures.length > 1 && measures.every(({ better }) => better) && tiles([

@@ -1,5 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
+import { counted } from "../../base/text.ts";
 import type { MetricOptions } from "../../stats/choose-metrics.ts";
 import { type Measure, type Measured, shareMeasure, type System } from "../../stats/kind.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
@@ -25,7 +26,13 @@ export function a2uiMeasures(systems: Systems, options: MetricOptions & { failOn
     const addsPassAtK = systems.length > 1 && !options.failOnRegression;
     const k = addsPassAtK ? Math.min(...systems.map(({ run }) => defaultK(run.items))) : 1;
     if (k < 2) return { measures: [passRate], ...notes };
-    return { measures: [passRate, { ...passAtKMeasure(systems, k), isSecondary: true }], ...notes };
+    const passAt = { ...passAtKMeasure(systems, k), isSecondary: true };
+    systems.forEach(({ name, run: { items } }, s) => {
+      const unused = items.filter((item, i) => isSettled(item) && passAt.values[s][i] === null).length;
+      const replies = `${counted(unused, "reply", "replies")} to prompts that have fewer than ${k} outcomes`;
+      if (unused > 0) notes.paperNotes.push(`${name}: pass@${k} also leaves out ${replies}.`);
+    });
+    return { measures: [passRate, passAt], ...notes };
   }
   const ks = new Set([options.metrics].flat().join().match(/(?<=pass@|pass_at_k\.)[1-9]\d*/gi));
   const firstTryRate = shareMeasure("first_try_pass_rate", "higher", systems, passedFirstTry);

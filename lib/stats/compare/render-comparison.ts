@@ -136,6 +136,7 @@ function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", 
   if (scaled.length > 0) {
     notes.push(`Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`);
   }
+  if (isMarkdown) notes.push(...comparison.paperNotes ?? []);
   notes.push(...notesOf(comparison), ...labelledSignatures(comparison).map((parts) => parts.join(": ")));
   const blocks = isMarkdown
     ? [...tables.map(githubTable), ...notes.map(markdownText)]
