@@ -94,7 +94,7 @@ function addCompare(stats: Command): void {
     .addOption(judgeOption())
     .addOption(labelOption())
     .option("--baseline", "compare the first run with each other run, instead of every pair")
-    .option("--fail-on-regression", "exit 3 if a run is significantly worse than the first on any metric")
+    .option("--fail-on-regression", "exit 3 if a run is significantly worse than the first run, or the first --model")
     .addOption(seedOption())
     .option("--resamples <n>", "number of resamples (default: 10000, fewer for large runs)", integer(100, 1e6));
   withOutputFlags(command, COMPARE_FORMATS)
@@ -172,6 +172,8 @@ function addReport(stats: Command): void {
   withReportFlags(withAnalysisFlags(withRunFlags(command)))
     .option("--group-by <field>", "also summarise and compare the runs within each value of this field")
     .addOption(metricsOption())
+    .addOption(judgeOption())
+    .addOption(labelOption())
     .option("--embed <mb>", "megabytes of images to embed in the file", integer(0, MAX_EMBED_MB), DEFAULT_EMBED_MB)
     .option("--out <file>", "the file to write; - is stdout", "uieval-report.html")
     .addOption(seedOption())
@@ -205,7 +207,7 @@ function withFieldFlags(command: Command): Command {
 
 function withAnalysisFlags(command: Command): Command {
   return withFieldFlags(command)
-    .option("--each-group", "also test --fail-if in each group of --group-by")
+    .option("--each-group", "apply each --fail-if to every group of --group-by too")
     .option("--positive-label <label>", "the positive class for F1 or, without labels, the answer that counts as good")
     .option("--lower-is-better", "treat lower judge scores or label rates as better");
 }

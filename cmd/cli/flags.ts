@@ -45,7 +45,10 @@ export function jsonOption(): Option {
 }
 
 export function decimalsOption(): Option {
-  return new Option("--decimals <n>", "how many decimals tables show (default: 2)").argParser(integer(0, 15));
+  return new Option(
+    "--decimals <n>",
+    "how many decimals tables show (default: 2; in comparisons, 3 on a scale of 0 to 1)",
+  ).argParser(integer(0, 15));
 }
 
 /** A parser for a whole number within bounds. */
@@ -82,7 +85,7 @@ export function badPerMetricOption(): Option {
 }
 
 export function catastrophicMinOption(): Option {
-  return new Option("--catastrophic-min <n>", "list a sample as bad overall if it is among the worst on n metrics")
+  return new Option("--catastrophic-min <n>", "flag a sample as 'bad on many' if it is among the worst on n metrics")
     .argParser(integer(1)).default(DEFAULT_CATASTROPHIC_MIN);
 }
 

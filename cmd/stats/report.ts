@@ -22,13 +22,13 @@ export async function report(args: string[], flags: Flags): Promise<void> {
   const agreeFlag = (["type", "scale", "rater"] as const).find((name) => flags[name] !== undefined);
   if (agreeFlag && !flags.agree) throw new ValidationError(`--${agreeFlag} needs --agree`);
   const names = runNames(args, flags);
-  const { runs, options, enforceGates } =
+  const { runs, labels, judges, options, enforceGates } =
     await (names.length > 0 ? namedRuns(names, flags, reporter) : latestRun(flags, reporter));
   const ids = runs.flatMap(({ items }) => items.map(({ id }) => id));
   const groundTruths = await groundTruthsIn(flags.gtDir, reporter, ids);
   const write = await openDestination("--out", flags.out);
   const path = isStdout(flags.out) ? undefined : flags.out;
-  await write(await reportHtml(runs, { ...options, groundTruths, path }));
+  await write(await reportHtml(runs, { ...options, labels, judges, groundTruths, path }));
   if (path !== undefined) await print(path);
   enforceGates();
 }

@@ -27,6 +27,7 @@ import { catchRefusal, type ReportedKind } from "./section.ts";
 import { sideBySide } from "./side-by-side.ts";
 
 interface ComparisonContext {
+  kinds: readonly ReportedKind[];
   details: Details;
   fieldsByRun: ReadonlyMap<LoadedRun, Field[]>;
   options: ResampleOptions & { reporter?: Reporter };
@@ -39,11 +40,15 @@ interface ComparisonContext {
 export function comparisonSections(
   kind: ReportedKind,
   runs: LoadedRun[],
-  { details, fieldsByRun, options }: ComparisonContext,
+  { kinds, details, fieldsByRun, options }: ComparisonContext,
 ): { content: Content; isRefused?: boolean }[] {
   if (systemsOf(runs).length < 2) return [];
   const compare = (selected: LoadedRun[], overrides?: ResampleOptions) =>
-    catchRefusal(() => compareSystems([kind], selected, { ...options, baseline: true, ...overrides }));
+    catchRefusal(() => {
+      const labels = labelsFor(kind, selected, options.labels);
+      const judges = kind.figure && options.judges;
+      return compareSystems(kinds, selected, { ...options, labels, judges, baseline: true, ...overrides });
+    });
   const section = (selected: LoadedRun[], comparison: ComparisonOf) => {
     const key = `compare-${kind.name}${runs.indexOf(selected[0]) || ""}`;
     return comparisonContent(kind, comparison, key, details, fieldsByRun.get(selected[0])!);
@@ -68,6 +73,14 @@ export function comparisonSections(
   options.reporter?.log("warn", `${sections.length > 0 ? "some" : "the"} runs are not compared: ${whole.message}`);
   if (sections.length > 0) return sections;
   return [{ content: notices([`These runs are not compared: ${whole.message}`]), isRefused: true }];
+}
+
+/** Picks the labels that name a row in the comparison of these runs, since a report may hold other runs too. */
+export function labelsFor(kind: ReportedKind, runs: LoadedRun[], labels: ResampleOptions["labels"] = {}) {
+  const systems = kind.systems?.(runs, {}) ?? systemsOf(runs);
+  const isRow = (key: string) =>
+    systems.some(({ name, run }) => key === name || name === run.name && key === run.namedAs);
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => isRow(key)));
 }
 
 /** Shows a leaderboard, and then each system against the first: overall, by group and id by id. */

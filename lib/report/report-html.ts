@@ -6,7 +6,8 @@ import type { AgreementOptions } from "../stats/agree/agreement.ts";
 import type { SourceOptions } from "../stats/agree/read-sources.ts";
 import { type ResampleOptions, systemsOf } from "../stats/compare/compare-runs.ts";
 import { groupsOf } from "../stats/compare/groups.ts";
-import { leaderboardOf } from "../stats/compare/leaderboard.ts";
+import { judgeScores } from "../stats/compare/judge-scores.ts";
+import { leaderboardOf, withLabels } from "../stats/compare/leaderboard.ts";
 import { kindOf, type LoadedRun } from "../stats/kind.ts";
 import { agreementSection } from "./agreement-section.ts";
 import { boundedMeans, breakdownBlock } from "./breakdown.ts";
@@ -47,6 +48,7 @@ export async function reportPage(
   groupsOf(systemsOf(runs), options.groupBy);
   // Labels and judges' columns name several runs, so they apply only to comparisons.
   const runOptions = { ...options, labels: undefined, judges: undefined };
+  checkLabelsAndJudges(kinds, runs, options);
   const metricsFor = metricSelector(kinds, runs, runOptions);
   const fieldsByRun = new Map(runs.map((run) => [run, findFields(run, options)]));
   const images = new Images();
@@ -71,7 +73,9 @@ export async function reportPage(
       measureNames: metrics && leaderboard().measures.map(({ name }) => name),
       means: () => boundedMeans(kind, leaderboard(), 0),
     });
-    return sectionTab(run.name, run.kind, [content, settingsBlock(kind, run)]);
+    const [label = run.name] = Object.entries(options.labels ?? {})
+      .flatMap(([key, text]) => key === run.name || key === run.namedAs ? text : []);
+    return sectionTab(label, run.kind, [content, settingsBlock(kind, run)]);
   });
   if (agree.length > 0) {
     const content = await agreementSection(kinds, runs, details, options);
@@ -81,7 +85,7 @@ export async function reportPage(
   const leadingTabs: Tab[] = [];
   const trailingTabs: Tab[] = [];
   for (const [name, sameKind] of groupBy(runs, ({ kind }) => kind)) {
-    const context = { details, fieldsByRun, options: { ...options, metrics: metricsFor(sameKind) } };
+    const context = { kinds, details, fieldsByRun, options: { ...options, metrics: metricsFor(sameKind) } };
     for (const { content, isRefused } of comparisonSections(kindOf(kinds, sameKind[0]), sameKind, context)) {
       // The page opens on its first tab, which should be neither a refusal nor a comparison within a single run.
       (runs.length > 1 && !isRefused ? leadingTabs : trailingTabs).push(sectionTab("Comparison", name, content));
@@ -90,6 +94,24 @@ export async function reportPage(
   const title = runs.length > MAX_TITLE_NAMES ? `${runs.length} runs` : runs.map(({ name }) => name).join(" · ");
   const body = tabsIfSeveral("section", "Sections", [...leadingTabs, ...runTabs, ...trailingTabs]);
   return htmlDocument(title, body, details.templates(), await images.encode(options));
+}
+
+/** Refuses a bad label or judge run. Left to the comparisons, the mistake would only drop them from the report. */
+function checkLabelsAndJudges(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: PageOptions): void {
+  const { labels, judges = [] } = options;
+  if (labels && Object.keys(labels).length > 0) {
+    const systems = [...groupBy(runs, ({ kind }) => kind).values()]
+      .flatMap((sameKind) => kindOf(kinds, sameKind[0]).systems?.(sameKind, {}) ?? systemsOf(sameKind));
+    withLabels(systems, labels);
+  }
+  if (judges.length === 0) return;
+  const judged = runs.filter((run) => kindOf(kinds, run).figure);
+  if (judged.length < 2) {
+    throw new ValidationError(
+      "--judge adds a column to a comparison of bench runs. For one run, name its judge's run too",
+    );
+  }
+  judgeScores(kinds, systemsOf(judged), judges, options);
 }
 
 /**

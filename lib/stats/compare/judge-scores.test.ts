@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { scratch } from "../../../testing/cli.ts";
 import { judgeScore, missingSample, record, sample, storeIn, times, verdict } from "../../../testing/runs.ts";
-import { compareRuns, KINDS, loadRuns, renderComparison, summaryLatex } from "../../kinds.ts";
+import { compareRuns, KINDS, loadRuns, renderComparison, reportHtml, summaryLatex } from "../../kinds.ts";
 import { warnOfStaleJudges } from "./judge-scores.ts";
 import { regressions } from "./regressions.ts";
 
@@ -123,4 +123,24 @@ test("a judge run gets a caveat once its bench run is scored with other images",
   expect(await caveatsAfter((i) => predicted("a", i))).toEqual([]);
   expect(await caveatsAfter((i) => predicted(i === 2 ? "new" : "a", i)))
     .toEqual([expect.stringContaining("other images than a now has for 2.")]);
+});
+
+test("a report takes labels and judges beside runs of another kind, and refuses bad ones", async () => {
+  const runs = await loadRuns(["a", "b", "ja", "jb"], { store: store({}) });
+  const report = (options) => reportHtml(runs, { resamples: 100, ...options });
+  const html = await report({ labels: { b: "Ours", jb: "Judged" }, judges: runs.slice(2) });
+  for (const text of ["Ours against a", "Judged against ja", "Judge is the mean score"]) expect(html).toContain(text);
+  await expect(report({ labels: { c: "Ours" } })).rejects.toThrow("--label c: expected one of");
+  await expect(report({ judges: [runs[2]] })).rejects.toThrow("b has no judge run");
+});
+
+test("in a report, a judge's refusal does not make an id worse, and the samples' ids are not a field", async () => {
+  const judge = (run) => (i) =>
+    scored(run, i, run === "b" && i === 0 ? null : 60, {
+      id: i < 9 ? `${i}` : "8#2",
+      meta: { sample: `${Math.min(i, 8)}` },
+    });
+  const html = await reportHtml(await loadRuns(["ja", "jb"], { store: store({ ja: judge("a"), jb: judge("b") }) }));
+  expect(html).toContain("no value in jb");
+  expect(html).not.toMatch(/>(worse|sample)</);
 });
