@@ -68,7 +68,10 @@ export function addSample(
     truth
       ? images.add(truth, "Ground truth", { isFeatured, sharedAs: renders.gt && `ground truth ${item.id}` })
       : absent(gt_image ? "Not kept" : "Needs --gt_dir"),
-    prediction ? images.add(prediction, "Prediction", { isFeatured }) : absent(whyNoPrediction(item)),
+    // The file of a missing prediction, if there is one, could not be read as an image.
+    prediction && item.status !== "missing"
+      ? images.add(prediction, "Prediction", { isFeatured })
+      : absent(whyNoPrediction(item)),
   ];
   const captioned = figures([["Ground truth", thumbnails[0]], ["Prediction", thumbnails[1]]]);
   let reason = record.reason ?? null;
