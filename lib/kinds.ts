@@ -44,7 +44,7 @@ export type AgreeOptions = LoadOptions & SourceOptions & AgreementOptions & {
 };
 export type CompareOptions = ResampleOptions;
 export type FigureOptions = DrawOptions;
-export type ReportOptions = Omit<PageOptions & CompareOptions, "labels" | "judges"> & WorstCaseOptions;
+export type ReportOptions = PageOptions & CompareOptions & WorstCaseOptions;
 
 /** Reads the latest record of one kind for each run, model, id and repeat. A store that does not exist is empty. */
 export async function readRecords<Name extends StoreRecord["kind"]>(

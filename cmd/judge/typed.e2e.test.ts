@@ -49,7 +49,7 @@ test("each id weighs the same in a mean, a gate and a group, and each reports it
   const { judge, run, json } = await rig(replies, (i) => ({ app: i > 0 ? "b" : "a", label: ["1,5", 4, 3][i] }));
   const { code, stdout, stderr } = await judge("--answer number:1..5 --repeat 3 --fail-if", "value < 3");
   expect(byCall(parseLines(stdout))[0]).toMatchObject({ combined_value: 1.5, null_share: 1 / 3 });
-  expect([code, stderr]).toEqual([0, expect.stringMatching(/value is 3.25.*4 of 9 calls.*leaves out 1 of 3/)]);
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/value is 3.25.*4 of 9 replies.*leaves out 1 of 3/)]);
   const { models: [all], groups } = await json("stats r --group-by app");
   // SciPy's t interval of 1.5 and 5 reaches past both ends of the scale.
   expect(all).toMatchObject({ mean: { value: 3.25, ci: [1, 5] }, mae: { value: 0.5 }, accuracy: { value: 1 / 3 } });

@@ -54,7 +54,7 @@ const pooledRate = (rateOf: CallRate): Statistic<JudgeItem> => (ids) => {
   };
 };
 
-export const POOLED_NULL_RATE = pooledRate((calls) => ratesOf(calls)(lacksValue));
+export const POOLED_NULL_RATE = pooledRate((calls) => ratesOf(calls)(lacksValue)) as Statistic;
 
 /** The figures that count every call, for typed and untyped answers alike. */
 export const CALL_QUANTITIES: JudgeQuantity[] = [

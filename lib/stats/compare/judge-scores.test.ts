@@ -129,7 +129,7 @@ test("a report takes labels and judges beside runs of another kind, and refuses 
   const runs = await loadRuns(["a", "b", "ja", "jb"], { store: store({}) });
   const report = (options) => reportHtml(runs, { resamples: 100, ...options });
   const html = await report({ labels: { b: "Ours", jb: "Judged" }, judges: runs.slice(2) });
-  for (const text of ["Ours against a", "Judged against ja", "Judge is the mean score"]) expect(html).toContain(text);
+  for (const text of ["Ours minus a", "Judged minus ja", "Judge is the mean score"]) expect(html).toContain(text);
   await expect(report({ labels: { c: "Ours" } })).rejects.toThrow("--label c: expected one of");
   await expect(report({ judges: [runs[2]] })).rejects.toThrow("b has no judge run");
 });
