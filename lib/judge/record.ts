@@ -9,7 +9,7 @@ import { envelope } from "../store/records.ts";
 import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/format.ts";
 import { readAnswer } from "./answers/read-answer.ts";
 import { mentionsRefusal } from "./answers/refusal.ts";
-import { NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
+import { findRationale, NO_VERDICT, parseVerdict, type Verdict } from "./parse-verdict.ts";
 import type { JudgeCall } from "./plan.ts";
 
 import { type SwapLabels, unswap, unswapAnswer } from "./swap.ts";
@@ -95,7 +95,7 @@ function reading(reply: StoredReply, verdict: Verdict, format?: AnswerFormat, la
   return {
     ...reply.swapped && !isScore ? unswap(verdict, labels) : verdict,
     refused: reply.refused || verdict.refused,
-    ...format && { value: typedValue(reply, format, labels) },
+    ...format && { rationale: verdict.rationale || findRationale(reply.raw), value: typedValue(reply, format, labels) },
   };
 }
 
@@ -175,8 +175,8 @@ export type JudgeRecord = z.infer<typeof judgeRecord>;
 export const JUDGE_RUN: RunKind<JudgeRecord> = {
   name: "judge",
   schema: judgeRecord,
-  // Another base URL may serve the same model, and requests may be added.
-  pinned: ({ base_url: _url, prompts_sha256: _prompts, prompt_sha256, ...settings }) => ({
+  // Another base URL may serve the same model, and requests may be added. The judges may be given in another order.
+  pinned: ({ base_url: _url, model_order: _order, prompts_sha256: _prompts, prompt_sha256, ...settings }) => ({
     ...comparableSettings(settings),
     "the prompt": prompt_sha256,
   }),

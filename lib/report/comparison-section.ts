@@ -21,6 +21,7 @@ import { catchRefusal, type ReportedKind } from "./section.ts";
 import { sideBySide } from "./side-by-side.ts";
 
 interface ComparisonContext {
+  kinds: readonly ReportedKind[];
   details: Details;
   fieldsByRun: ReadonlyMap<LoadedRun, Field[]>;
   options: ResampleOptions & { reporter?: Reporter };
@@ -33,11 +34,15 @@ interface ComparisonContext {
 export function comparisonSections(
   kind: ReportedKind,
   runs: LoadedRun[],
-  { details, fieldsByRun, options }: ComparisonContext,
+  { kinds, details, fieldsByRun, options }: ComparisonContext,
 ): { content: Content; isRefused?: boolean }[] {
   if (systemsOf(runs).length < 2) return [];
   const compare = (selected: LoadedRun[], overrides?: ResampleOptions) =>
-    catchRefusal(() => compareSystems([kind], selected, { ...options, baseline: true, ...overrides }));
+    catchRefusal(() => {
+      const labels = labelsFor(kind, selected, options.labels);
+      const judges = kind.figure && options.judges;
+      return compareSystems(kinds, selected, { ...options, labels, judges, baseline: true, ...overrides });
+    });
   const section = (selected: LoadedRun[], comparison: ComparisonOf) => {
     const key = `compare-${kind.name}${runs.indexOf(selected[0]) || ""}`;
     return comparisonContent(kind, comparison, key, details, fieldsByRun.get(selected[0])!);
@@ -62,6 +67,14 @@ export function comparisonSections(
   options.reporter?.log("warn", `${sections.length > 0 ? "some" : "the"} runs are not compared: ${whole.message}`);
   if (sections.length > 0) return sections;
   return [{ content: notices([`These runs are not compared: ${whole.message}`]), isRefused: true }];
+}
+
+/** Picks the labels that name a row in the comparison of these runs, since a report may hold other runs too. */
+export function labelsFor(kind: ReportedKind, runs: LoadedRun[], labels: ResampleOptions["labels"] = {}) {
+  const systems = kind.systems?.(runs, {}) ?? systemsOf(runs);
+  const isRow = (key: string) =>
+    systems.some(({ name, run }) => key === name || name === run.name && key === run.namedAs);
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => isRow(key)));
 }
 
 /** Shows a leaderboard, and then each system against the first: overall, by group and id by id. */
@@ -90,7 +103,7 @@ function comparisonContent(
   const layout = layoutOf(comparison);
   const table = withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group));
   const legend = `The best is in bold, and * marks a significant difference from ${baseline.name}.`;
-  const lead = ["Means over each run's ids, in order of mean rank.", legend, modeNote ?? [], notesOf(comparison)];
+  const lead = ["Each run's means, in order of mean rank.", legend, modeNote ?? [], notesOf(comparison)];
   return [
     notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
     block("Leaderboard", lead.flat().join(" "), statsTable(table)),
@@ -105,7 +118,7 @@ function findingTiles({ measures, differences }: ComparisonOf, name: string): Co
   const rows = differences.filter(({ b }) => b === name);
   const tile = (label: string, finding: string | null): Tile => {
     const metrics = rows.filter((row) => findingOf(row, measures) === finding).map(({ metric }) => metric);
-    const detail = finding && metrics.length > 0 ? nameSome(metrics, 4) : `of ${rows.length} measures`;
+    const detail = `of ${rows.length} measures` + (finding && metrics.length > 0 ? `: ${nameSome(metrics, 4)}` : "");
     return [label, metrics.length, detail, metrics.length > 0 ? findingTone(finding) : undefined];
   };
   return measures.length > 1 && measures.every(({ better }) => better) && tiles([

@@ -51,8 +51,9 @@ export function findGaps(
   return { shards: [...new Set(shards)], items: lists.flat().flatMap(itemsLeft).map(itemName).sort() };
 }
 
-/** An item's name in messages, such as `page-7 (gpt-6-luna, repeat 2)`. */
+/** An item's name in messages, such as `page-7 (gpt-6-luna, repeat 2)`, or `page-7#3` for a candidate in `bench`. */
 export function itemName({ id, model, repeat, round }: ItemId): string {
+  if (model === undefined && repeat && !round) return `${id}#${repeat + 1}`;
   const detail = [model, repeat && `repeat ${repeat}`, round && `round ${round}`].filter(Boolean).join(", ");
   return detail ? `${id} (${detail})` : id;
 }

@@ -137,6 +137,7 @@ export async function planEval(options: EvalOptions, { dryRun = false } = {}): P
   };
   const settings: EvalSettings = saved ? regradeSettings(saved, judging, prompts, options) : {
     models: subjects.map(pinModel).sort((a, b) => a.name < b.name ? -1 : 1),
+    model_order: options.model && subjects.length > 1 ? subjects.map(({ model }) => model.name) : undefined,
     prompts: selectPrompts(prompts, options.prompt ?? []),
     runs_per_prompt: options.runsPerPrompt ?? 1,
     repair_retries: options.repairRetries ?? 0,

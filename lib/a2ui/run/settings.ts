@@ -24,6 +24,8 @@ const evalSettings = z.object({
   strict: z.boolean(),
   repair_retries: z.number(),
   models: z.array(modelSettings),
+  /** The names in the order given, if there are several. The first is the baseline of a comparison. */
+  model_order: z.array(z.string()).optional(),
   prompts: z.array(pinnedPrompt),
   runs_per_prompt: z.number(),
   system_prompt_sha256: z.string(),

@@ -1,7 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { TestCase } from "../../base/junit.ts";
 import { clipped, counted, nameSome } from "../../base/text.ts";
-import { itemName } from "../../run/gaps.ts";
 import { groupName, inGroup, splitByGroup } from "../fields.ts";
 import { candidateId, type Item, type MeasureOptions } from "../kind.ts";
 import { describe, mean } from "../math/describe.ts";
@@ -135,7 +134,8 @@ function describeOffenders(indices: number[], { items, values, range }: GateValu
 }
 
 function nameOf(item: Item): string {
-  const name = item.model === undefined ? candidateId(item) : itemName({ id: item.id, repeat: item.repeat });
+  const isRepeatedCall = item.model !== undefined && item.repeat;
+  const name = isRepeatedCall ? `${item.id} (repeat ${item.repeat})` : candidateId(item);
   return clipped(name, MAX_NAME_LENGTH);
 }
 
