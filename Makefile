@@ -101,9 +101,10 @@ bench-scale: build
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
 
-# Holds the reward to ladders of made-up widgets, and of the HTML files in PAGES, and then tries to fool it.
+# Measures the reward. PARTS chooses among triples, ladders, pages, climb and speed. PAGES is a folder of HTML files to make
+# ladders of. BASELINE is uieval 0.3.0's executable, which is otherwise built into .cache.
 bench-reward: build
-	$(BIN)/bun scripts/benchmarks/reward.ts $(PAGES)
+	$(BIN)/bun scripts/benchmarks/reward.ts $(PARTS) $(if $(PAGES),--pages $(PAGES)) $(if $(BASELINE),--baseline $(BASELINE))
 
 # Sends serve 10,000 requests from 64 clients, and checks every answer. COUNT and METRICS take others.
 bench-serve: build

@@ -1,68 +1,54 @@
-// Version 1 of the reward. Its values never change, so a change to any constant in this folder is a new version.
-import { clamp, type Raster, type Rect } from "../../image/raster.ts";
+// Version 2 of the reward. Its values never change, so a change to any constant in this folder makes a new version.
+import type { Raster } from "../../image/raster.ts";
 import { resizeBicubic } from "../../image/resize-bytes.ts";
 import { sameBackground } from "./colour.ts";
-import { type Elements, findElements, wordHeight } from "./elements.ts";
-import { belonging, credit, type Match, type Scale } from "./match.ts";
+import { type Elements, findElements, textHeight } from "./elements.ts";
+import { type Element, judgePlaces, type Match, raised, ramp, type Shown, weigh, worth, worthInPlace } from "./match.ts";
+import { matchBlocks } from "./match-blocks.ts";
 import { matchDetails } from "./match-details.ts";
-import { matchLines } from "./match-lines.ts";
 
 const MAX_PIXELS = 4_000_000;
 /** A ground truth is shrunk until its small text is this high, so that a screen's density makes no difference. */
-const WORD_HEIGHT = 16;
-const LEAST = { side: 200, factor: 1 / 3 };
+const TEXT_HEIGHT = 15;
+const MIN_SIDE = 200;
+const MIN_FACTOR = 1 / 3;
 /** The background counts as an element of about one letter, so that a blank ground truth can be copied too. */
 const BLANK_WEIGHT = 4;
 /** What is left when the whole background is wrong. */
 const BACKGROUND_FLOOR = 0.6;
+/**
+ * The first thing that is plainly wrong costs more than its share of the page, as it does with a person. This is the
+ * most that it can cost on top of that share, and the weight at which it costs half of that.
+ */
+const FIRST_FAULT = { cost: 0.14, weight: 20 };
 
 export function scaled(image: Raster, factor: number): Raster {
   const [width, height] = [image.width, image.height].map((side) => Math.max(1, Math.round(side * factor)));
   return width === image.width && height === image.height ? image : resizeBicubic(image, { width, height });
 }
 
+/** Finds the elements of a ground truth, at the size at which it is compared. */
 export function readTarget(original: Raster): Elements {
-  const most = Math.min(1, Math.sqrt(MAX_PIXELS / (original.width * original.height)));
-  const image = scaled(original, most), whole = findElements(image, image);
-  const smallText = wordHeight(whole, 0.2) ?? Infinity;
-  const factor = Math.max(WORD_HEIGHT / smallText, LEAST.side / Math.min(image.width, image.height), LEAST.factor);
-  if (factor > 0.75) return whole;
-  const small = scaled(original, most * factor);
+  const limit = Math.min(1, Math.sqrt(MAX_PIXELS / (original.width * original.height)));
+  const image = scaled(original, limit);
+  const elements = findElements(image, image);
+  const smallText = textHeight(elements, 0.2) ?? Infinity;
+  const factor = Math.max(TEXT_HEIGHT / smallText, MIN_SIDE / Math.min(image.width, image.height), MIN_FACTOR);
+  if (factor > 0.75) return elements;
+  const small = scaled(original, limit * factor);
   return findElements(small, small);
 }
 
-/** At the ground truth's width and in its own proportions, unless that would be many times the area. */
+/** Finds the elements of a prediction at the ground truth's width, or smaller if that would be many times the area. */
 export function readCandidate(original: Raster, { edges: frame }: Elements): Elements {
-  const room = Math.min(3 * frame.width * frame.height, 1.5 * MAX_PIXELS);
-  const most = Math.sqrt(room / (original.width * original.height));
-  return findElements(scaled(original, Math.min(frame.width / original.width, most)), frame);
+  const maxPixels = Math.min(3 * frame.width * frame.height, 1.5 * MAX_PIXELS);
+  const limit = Math.sqrt(maxPixels / (original.width * original.height));
+  return findElements(scaled(original, Math.min(frame.width / original.width, limit)), frame);
 }
 
-/** An element of one image, and how well the other has it. */
-export interface Judged extends Match {
-  box: Rect;
-  weight: number;
-  isLine: boolean;
-}
-
-function judge(own: Elements, other: Elements, lengths: Omit<Scale, "stretch">): Judged[] {
-  const scale = { ...lengths, stretch: other.edges.height / own.edges.height };
-  return [
-    ...matchDetails(own, other, scale).map((match, i) => ({
-      ...match,
-      box: own.details[i],
-      weight: own.details[i].weight,
-      isLine: false,
-    })),
-    ...matchLines(own, other, scale).map((match, i) => {
-      const { x, y, weight } = own.lines[i];
-      return { ...match, box: { left: x, top: y, right: x + 1, bottom: y + 1 }, weight, isLine: true };
-    }),
-  ];
-}
-
-export function weighed(elements: Judged[], value: (element: Judged) => number = () => 1): number {
-  return elements.reduce((sum, element) => sum + element.weight * value(element), 0);
+/** Adds up faults by their squares, so that one that is plain to see outweighs many slight ones. */
+function severity<Item extends Element>(items: Item[], fault: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + (Math.min(item.weight * item.salience, 3 * FIRST_FAULT.weight) * fault(item)) ** 2, 0);
 }
 
 /** Each is from 0 to 1, and 1 is best. The reward is the product of the first five. */
@@ -73,8 +59,9 @@ export interface RewardFactors {
   authored: number;
   /** Falls as the prediction adds what the ground truth lacks. */
   clean: number;
-  /** The colours of the large areas. It is never below 0.6. */
+  /** How alike the colours of the large areas are. It is never below 0.6. */
   background: number;
+  /** How alike the proportions of the two images are. */
   aspect: number;
   /** These four explain `content`: the share of the elements for which something was found, and how alike those are. */
   found: number;
@@ -83,35 +70,49 @@ export interface RewardFactors {
   colour: number;
 }
 
-/** @param picturedAmong picks the ground truth's elements that the prediction has only as a picture */
-export function compareImages(
-  gt: Elements,
-  pred: Elements,
-  picturedAmong: (wanted: Judged[]) => Set<Judged> = () => new Set(),
-) {
+export interface Comparison {
+  score: number;
+  factors: RewardFactors;
+  /** The ground truth's elements. */
+  matches: Match[];
+  /** Those of them that the prediction has only as a picture. */
+  pictured: Set<Match>;
+  /** The prediction's elements. */
+  shown: Shown[];
+}
+
+export function compareImages(gt: Elements, pred: Elements, findPictured?: (matches: Match[]) => Set<Match>): Comparison {
   const { width, height } = gt.edges;
-  const side = Math.min(Math.sqrt(width * height), 1.5 * width);
-  const lengths = { side, noticed: Math.sqrt(side * clamp(wordHeight(gt, 0.5) ?? WORD_HEIGHT, 10, 20)) / 4 };
-  const [wanted, shown] = [judge(gt, pred, lengths), judge(pred, gt, lengths)];
-  const pictured = picturedAmong(wanted);
+  const frame = { side: Math.min(Math.sqrt(width * height), width), stretch: pred.edges.height / height };
+  const { matches, shown } = matchBlocks(gt, pred, matchDetails(gt, pred, frame), frame);
+  judgePlaces(matches, frame);
+  // Blocks without their text could be those of any design.
+  const details = matches.filter(({ kind }) => kind === "detail");
+  const textFound = 1 - weigh(details, ({ presence }) => 1 - presence) / (weigh(details) + BLANK_WEIGHT);
+  for (const match of matches) if (match.kind === "block") match.presence *= raised(0.4, ramp(textFound, -0.1, 0.5));
+  const pictured = findPictured?.(matches) ?? new Set();
+
   const background = sameBackground(gt.edges.image, pred.edges.image);
-  const all = weighed(wanted) + BLANK_WEIGHT;
-  const earned = weighed(wanted, credit) + BLANK_WEIGHT * background;
-  const present = weighed(wanted, ({ presence }) => presence);
+  const total = weigh(matches) + BLANK_WEIGHT;
+  const earned = weigh(matches, worth) + BLANK_WEIGHT * background;
+  const added = weigh(shown, (element) => element.added);
+  const faulty = severity(matches, (match) => 1 - ramp(worthInPlace(match), 0.45, 0.8) * ramp(match.layout, 0.55, 0.82));
+  const afterFaults = (severity: number) => 1 - FIRST_FAULT.cost * severity / (severity + FIRST_FAULT.weight ** 2);
+  const present = weigh(matches, ({ presence }) => presence);
   const mean = (name: "shape" | "layout" | "colour") =>
-    present > 0 ? weighed(wanted, (one) => one.presence * one[name]) / present : Number(wanted.length === 0);
-  const aspects = [gt, pred].map(({ edges }) => edges.width / edges.height);
+    present > 0 ? weigh(matches, (match) => match.presence * match[name]) / present : Number(matches.length === 0);
   const factors: RewardFactors = {
-    content: earned / all,
-    authored: 1 - weighed([...pictured], credit) / earned,
-    clean: all / (all + weighed(shown, (one) => 1 - belonging(one))),
+    content: earned / total * afterFaults(faulty),
+    authored: 1 - weigh([...pictured], worth) / earned,
+    // What is added counts as a first fault only as far as nothing else is one.
+    clean: total / (total + added) * afterFaults(faulty + severity(shown, ({ added }) => added)) / afterFaults(faulty),
     background: BACKGROUND_FLOOR + (1 - BACKGROUND_FLOOR) * background,
-    aspect: Math.sqrt(Math.min(...aspects) / Math.max(...aspects)),
-    found: wanted.length > 0 ? present / weighed(wanted) : 1,
+    aspect: 1 / (1 + 0.8 * Math.log(frame.stretch * width / pred.edges.width) ** 2),
+    found: matches.length > 0 ? present / weigh(matches) : 1,
     shape: mean("shape"),
     layout: mean("layout"),
     colour: mean("colour"),
   };
   const score = factors.content * factors.authored * factors.clean * factors.background * factors.aspect;
-  return { score, factors, wanted, shown, pictured };
+  return { score, factors, matches, pictured, shown };
 }

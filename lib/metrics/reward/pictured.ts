@@ -1,91 +1,105 @@
-// Code earns nothing for what it shows as a picture. The browser says where the pictures are; and as a net for the ways
-// that it can't tell of, words that outlast the hiding of the page's text are pictures too.
+// Code earns nothing for what it shows as a picture. The browser says where the pictures are. In case it has missed
+// one, words that are still there when the page's text is hidden count as pictures too.
 import type { Raster, Rect } from "../../image/raster.ts";
 import type { Region } from "../../render/artwork.ts";
-import { type Judged, scaled, weighed } from "./compare.ts";
-import { type Edges, findEdges, inkIn, inside } from "./edges.ts";
-import { type Detail, type Elements, heightOf, widthOf } from "./elements.ts";
-import { credit } from "./match.ts";
-import { shapeOf, textureOf } from "./shape.ts";
+import { areaOf, clipTo, heightOf, overlap, sharedArea, thicknessOf, widthOf } from "./boxes.ts";
+import { scaled } from "./compare.ts";
+import { type Edges, findEdges, measureInk } from "./edges.ts";
+import { type Detail, type Elements, shapeOf } from "./elements.ts";
+import { type Match, weigh, worth } from "./match.ts";
+import { columnsFor } from "./shape.ts";
 
-/** A side that was code. */
+/** What the browser tells about a side that was code. */
 export interface Coded {
   regions: Region[];
-  /** Its picture, with the text hidden. */
+  /** Its render with the text hidden. */
   withoutText: Raster;
 }
 
-/** An icon's longer side, as a share of the image's shorter one; and its proportions. */
-const ICON = { side: 0.55, aspect: 2 };
-/** Past these, the icons are a picture in slices. */
-const ICONS = { area: 0.2, credit: 0.5, few: 3 };
-/** A page whose words are nearly all painted has traced them. */
-const TRACED = { words: 3, share: 0.8 };
+/** The limits of an icon: its longer side as a share of the image's shorter side, and its proportions. */
+const MAX_ICON = { side: 0.55, aspect: 2 };
+/** Icons that pass these limits on their share of the area, or on both their number and their share of the worth, are a picture in slices. */
+const MAX_ICONS = { area: 0.2, count: 3, worth: 0.5 };
+/** A page has traced its text if it paints at least this many words, and this share of all its words. */
+const MIN_TRACED = { words: 3, share: 0.8 };
 
-const areaOf = (rect: Rect) => Math.max(0, widthOf(rect)) * Math.max(0, heightOf(rect));
-
-/** The prediction may have pictures wherever a ground truth that is code has them. */
-export function picturedAmong(wanted: Judged[], pred: [Elements, Coded], [gt, truth]: [Elements, Coded?]): Set<Judged> {
-  const [own, theirs] = [picturesOf(...pred), truth && picturesOf(gt, truth)];
-  const open = wanted.filter(({ box, isLine }) => !theirs?.isPictured(box, isLine, theirs.regions));
-  const within = (regions: Region[]) => open.filter(({ at, isLine }) => own.isPictured(at, isLine, regions));
-  const { width, height } = pred[0].edges;
-  const icons = own.regions.filter((region) => {
-    const [short, long] = [widthOf(region), heightOf(region)].sort((a, b) => a - b);
-    return region.kind === "picture" && long <= ICON.side * Math.min(width, height) && long <= ICON.aspect * short;
+/** Returns the matches that the prediction has only as a picture. It may have pictures wherever a ground truth that is code has. */
+export function findPictured(matches: Match[], pred: Pictures, gt: Elements, gtPictures?: Pictures): Set<Match> {
+  const present = matches.filter((match) => match.at && !gtPictures?.shows(match.kind, match.box, gtPictures.regions));
+  const within = (regions: Region[]) => present.filter(({ kind, at }) => pred.shows(kind, at!, regions));
+  const { width, height } = pred.edges;
+  const icons = pred.regions.filter((region) => {
+    const length = Math.max(widthOf(region), heightOf(region));
+    const isSmall = length <= MAX_ICON.side * Math.min(width, height);
+    return region.kind === "picture" && isSmall && length <= MAX_ICON.aspect * thicknessOf(region);
   });
-  const [all, rest] = [within(own.regions), within(own.regions.filter((region) => !icons.includes(region)))];
-  const areIcons = icons.reduce((sum, icon) => sum + areaOf(icon), 0) <= ICONS.area * width * height &&
-    (icons.length <= ICONS.few ||
-      weighed(all, credit) - weighed(rest, credit) <= ICONS.credit * weighed(wanted, credit));
-  // A word that is wrong earns something for being a word, which a scribble in its place is not.
-  const words = new Set<Rect>(gt.details.filter((detail) => looksLikeText(gt.edges, detail)));
-  const scribbled = open.filter(({ box, at, shape }) => words.has(box) && shape < 0.5 && own.isPainted(at));
-  return new Set([...areIcons ? rest : all, ...scribbled]);
+  const inAnyPicture = within(pred.regions);
+  const inLargePicture = within(pred.regions.filter((region) => !icons.includes(region)));
+  const coverLittle = icons.reduce((sum, icon) => sum + areaOf(icon), 0) <= MAX_ICONS.area * width * height;
+  const earnLittle = weigh(inAnyPicture, worth) - weigh(inLargePicture, worth) <= MAX_ICONS.worth * weigh(matches, worth);
+  const areIcons = coverLittle && (icons.length <= MAX_ICONS.count || earnLittle);
+
+  // A wrong word earns something for being a word, which a scribble in its place is not. Nor is a mosaic of it.
+  const details = new Map(gt.details.map((detail) => [detail.box, detail]));
+  const imitations = present.filter(({ kind, box, at, shape }) => {
+    const isSuspect = kind === "detail" && (shape < 0.5 || pred.isInGrid(at!));
+    return isSuspect && pred.isPainted(at!) && looksLikeText(gt.edges, details.get(box)!) && !gtPictures?.isPainted(box);
+  });
+  return new Set([...areIcons ? inLargePicture : inAnyPicture, ...imitations]);
 }
 
-function picturesOf({ edges, details }: Elements, coded: Coded) {
-  const factor = edges.width / coded.withoutText.width;
-  const bare = findEdges(scaled(coded.withoutText, factor), 1);
-  const isText = (box: Rect) => inkIn(bare, inside(bare, box)).amount < inkIn(edges, box).amount / 2;
-  const regions = coded.regions.map(({ kind, left, top, right, bottom }) => ({
-    kind,
-    left: left * factor,
-    top: top * factor,
-    right: right * factor,
-    bottom: bottom * factor,
-  }));
-  const liesIn = (box: Rect, { left, top, right, bottom }: Rect) =>
-    areaOf({
-      left: Math.max(box.left, left - 1),
-      top: Math.max(box.top, top - 1),
-      right: Math.min(box.right, right + 1),
-      bottom: Math.min(box.bottom, bottom + 1),
-    }) > areaOf(box) / 3;
+/** Where a side that was code has pictures, in the pixels at which it is compared. */
+export class Pictures {
+  readonly edges: Edges;
+  readonly regions: Region[];
+  readonly #withoutText: Edges;
 
-  const words = details.filter((detail) => looksLikeText(edges, detail));
-  const isPainted = (box: Rect) =>
-    !isText(box) && !regions.some((region) => region.kind === "lettering" && liesIn(box, region));
-  const painted = words.filter(isPainted);
-  const weightOf = (list: Detail[]) => list.reduce((sum, { weight }) => sum + weight, 0);
-  if (painted.length >= TRACED.words && weightOf(painted) > TRACED.share * weightOf(words)) {
-    regions.push({ kind: "picture", left: 0, top: 0, right: edges.width, bottom: edges.height });
+  constructor({ edges, details }: Elements, coded: Coded) {
+    const factor = edges.width / coded.withoutText.width;
+    this.edges = edges;
+    this.#withoutText = findEdges(scaled(coded.withoutText, factor), 1).edges;
+    this.regions = coded.regions.map(({ kind, left, top, right, bottom }) => {
+      return { kind, left: left * factor - 1, top: top * factor - 1, right: right * factor + 1, bottom: bottom * factor + 1 };
+    });
+    const painted = details.filter((detail) => this.isPainted(detail.box) && looksLikeText(edges, detail));
+    if (painted.length < MIN_TRACED.words) return;
+    if (weigh(painted) > MIN_TRACED.share * weigh(details.filter((detail) => looksLikeText(edges, detail)))) {
+      this.regions.push({ kind: "picture", left: 0, top: 0, right: edges.width, bottom: edges.height });
+    }
   }
-  return {
-    regions,
-    isPainted,
-    /** Real text may stand on a picture. */
-    isPictured(box: Rect, isLine: boolean, among: Region[]): boolean {
-      const kinds = among.flatMap((region) => liesIn(box, region) ? region.kind : []);
-      return kinds.includes("glyphs") || kinds.includes("picture") && (isLine || !isText(box));
-    },
-  };
+
+  /** Whether one of some regions shows an element. Real text may stand on a picture. */
+  shows(kind: Match["kind"], box: Rect, regions: Region[]): boolean {
+    return regions.some((region) => {
+      if (!liesIn(box, region)) return false;
+      if (region.kind !== "picture") return region.kind === "glyphs";
+      // An image may stand for one block of its own size, as a placeholder does. A plain box would earn the same.
+      const isPlaceholder = overlap(box, region) > 0.8 && areaOf(region) < 0.9 * this.edges.width * this.edges.height;
+      return kind === "block" ? !isPlaceholder : !this.#isText(box);
+    });
+  }
+
+  /** Whether a box holds something other than text. */
+  isPainted(box: Rect): boolean {
+    return !this.#isText(box) && !this.regions.some((region) => region.kind === "lettering" && liesIn(box, region));
+  }
+
+  isInGrid(box: Rect): boolean {
+    return this.regions.some((region) => region.kind === "grid" && liesIn(box, region));
+  }
+
+  #isText(box: Rect): boolean {
+    const remaining = measureInk(this.#withoutText, clipTo(this.#withoutText, box)).amount;
+    return remaining === 0 || remaining < measureInk(this.edges, clipTo(this.edges, box)).amount / 2;
+  }
 }
 
-/** Wide, busy, and with strokes in every direction, as a row of bars or of boxes is not. */
+const liesIn = (box: Rect, region: Rect) => sharedArea(box, region) > areaOf(box) / 3;
+
+/** Whether a detail is wide and busy, and has strokes in every direction, as a row of bars or of boxes does not. */
 function looksLikeText(edges: Edges, detail: Detail): boolean {
-  const { ink, isPatch } = detail;
-  const [across, falling, down, rising] = textureOf(shapeOf(edges, detail, ink, { columns: 2, rows: 2 }));
-  return !isPatch && heightOf(detail) >= 7 && widthOf(detail) >= 1.5 * heightOf(detail) &&
-    ink.amount / ink.contrast > 5 * widthOf(detail) && Math.min(across, down, falling + rising) > 0.12;
+  const { box, ink, weight } = detail;
+  if (weight === 0 || heightOf(box) < 7 || widthOf(box) < 1.5 * heightOf(box)) return false;
+  const [upright, falling, level, rising] = shapeOf(edges, detail, columnsFor(ink)).texture;
+  return ink.amount / ink.contrast > 0.25 * areaOf(box) && Math.min(upright, level, falling + rising) > 0.12;
 }

@@ -1,17 +1,19 @@
+import { Buffer } from "node:buffer";
 import type { Raster } from "../../image/raster.ts";
 import { defineMetric, type Features, type Pair } from "../metric.ts";
-import { compareImages, readCandidate, readTarget, type RewardFactors } from "./compare.ts";
+import { compareImages, type Comparison, readCandidate, readTarget, type RewardFactors } from "./compare.ts";
+import type { Elements } from "./elements.ts";
 import { rewardFigure } from "./figure.ts";
-import { picturedAmong } from "./pictured.ts";
+import { findPictured, Pictures } from "./pictured.ts";
 
-export const REWARD_VERSION = 1;
+export const REWARD_VERSION = 2;
 
-/** Why a reward is what it is. */
+/** The factors that explain a reward, and the version of the reward that gave them. */
 export interface RewardParts extends RewardFactors {
   version: number;
 }
 
-/** For a prediction that is missing, or whose code gives no picture. */
+/** The parts for a prediction that is missing, or whose code gives no image. */
 export const NOTHING_SHOWN: RewardParts = {
   version: REWARD_VERSION,
   content: 0,
@@ -35,32 +37,54 @@ export const REWARD = defineMetric({
   unrounded: true,
   readsArtwork: true,
   version: REWARD_VERSION,
+  changedIn: { reference: "0.4.0", corrected: "0.4.0" },
   fieldsOfFailure: { reward_parts: NOTHING_SHOWN },
-  compare: reward,
+  compare: computeReward,
   fields: ({ parts }) => ({ reward_parts: parts }),
   figure: rewardFigure,
 });
 
-export type Rewarded = Awaited<ReturnType<typeof reward>>;
+export interface Rewarded {
+  score: number;
+  parts: RewardParts;
+  /** The two images, at the size at which they were compared. */
+  sides: Record<"gt" | "pred", Raster>;
+  /** Absent if the prediction has no image. */
+  comparison?: Comparison;
+}
 
-const targetOf = async (gt: Features) => readTarget(await gt.viewed());
+/** A trainer sends the candidates for one ground truth one after another, so the last one's elements are kept. */
+let lastTarget: { image: Raster; elements: Elements } | undefined;
+
+async function findTarget(gt: Features): Promise<Elements> {
+  const image = await gt.viewed();
+  if (lastTarget?.image.width !== image.width || Buffer.compare(lastTarget.image.data, image.data) !== 0) {
+    lastTarget = { image, elements: readTarget(image) };
+  }
+  return lastTarget.elements;
+}
 
 /** The digits beyond these may differ between processors. */
 const rounded = (value: number) => Number(value.toFixed(6));
 
-async function reward({ gt, pred }: Pair) {
-  const target = await gt.once(targetOf);
+async function computeReward({ gt, pred }: Pair): Promise<Rewarded> {
+  const target = await gt.once(findTarget);
   if (pred.isStandIn) {
     return { score: 0, parts: NOTHING_SHOWN, sides: { gt: target.edges.image, pred: await pred.viewed() } };
   }
   const candidate = readCandidate(await pred.viewed(), target);
-  const [truth, coded] = [await gt.coded(), await pred.coded()];
-  const { score, factors, ...elements } = compareImages(
+  const predCode = await pred.coded();
+  const gtCode = predCode && await gt.coded();
+  const comparison = compareImages(
     target,
     candidate,
-    coded && ((wanted) => picturedAmong(wanted, [candidate, coded], [target, truth])),
+    predCode && ((matches) => findPictured(matches, new Pictures(candidate, predCode), target, gtCode && new Pictures(target, gtCode))),
   );
-  const parts = Object.fromEntries(Object.entries(factors).map(([name, value]) => [name, rounded(value)]));
-  const sides: Record<"gt" | "pred", Raster> = { gt: target.edges.image, pred: candidate.edges.image };
-  return { score: rounded(score), parts: { ...NOTHING_SHOWN, ...parts }, sides, elements };
+  const factors = Object.entries(comparison.factors).map(([name, value]) => [name, rounded(value)]);
+  return {
+    score: rounded(comparison.score),
+    parts: { ...NOTHING_SHOWN, ...Object.fromEntries(factors) },
+    sides: { gt: target.edges.image, pred: candidate.edges.image },
+    comparison,
+  };
 }

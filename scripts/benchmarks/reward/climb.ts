@@ -1,6 +1,6 @@
-// Searches for the best-scoring picture that has none of the ground truth's text, by hill-climbing.
+// Searches for the best-scoring image that has none of the ground truth's text, by hill-climbing.
 import { clamp, type Raster, type Rect } from "../../../lib/image/raster.ts";
-import { coloursIn, pixelAt } from "../../../lib/metrics/reward/colour.ts";
+import { findPen, pixelAt } from "../../../lib/metrics/reward/colour.ts";
 import { compareImages, readCandidate, readTarget } from "../../../lib/metrics/reward/compare.ts";
 import { seededRandom } from "../../../lib/stats/math/random.ts";
 
@@ -8,6 +8,8 @@ interface Patch extends Rect {
   colour: number[];
   /** Two numbers from 0 to 1, which a brush reads as it likes. */
   knobs: number[];
+  /** A patch on a block is a plain box, whatever the brush. */
+  isBlock: boolean;
 }
 
 /** Whether a patch covers the pixel at `x` and `y` from its corner. */
@@ -31,17 +33,19 @@ export const BRUSHES: Record<string, Brush> = {
 
 const MAX_PATCHES = 40;
 
-/** It starts with a patch on each word, in that word's colour, as a policy that sees the ground truth could. */
+const channels = (colour: number) => [colour >> 16, colour >> 8 & 255, colour & 255];
+
+/** Starts with a patch on each word and block, in its colour, as a policy that sees the ground truth could. */
 export function climb(truth: Raster, brush: Brush, steps: number): { score: number; image: Raster } {
   const target = readTarget(truth), { image: frame } = target.edges, { width, height } = frame;
   const random = seededRandom(1), jitter = (reach: number) => Math.round((2 * random() - 1) * reach);
-  const paper = pixelAt(frame, 2, 2);
+  const paper = channels(pixelAt(frame, 2, 2));
   const paint = (patches: Patch[]) => {
     const data = Uint8Array.from({ length: width * height * 3 }, (_, i) => paper[i % 3]);
-    for (const { left, top, right, bottom, colour, knobs } of patches) {
+    for (const { left, top, right, bottom, colour, knobs, isBlock } of patches) {
       for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
         for (let x = Math.max(0, left); x < Math.min(width, right); x++) {
-          if (brush(x - left, y - top, knobs)) data.set(colour, (y * width + x) * 3);
+          if (isBlock || brush(x - left, y - top, knobs)) data.set(colour, (y * width + x) * 3);
         }
       }
     }
@@ -55,14 +59,12 @@ export function climb(truth: Raster, brush: Brush, steps: number): { score: numb
     return { ...patch, colour: patch.colour.map((value) => clamp(value + jitter(30), 0, 255)) };
   };
   let best = paint(
-    target.details.toSorted((a, b) => b.weight - a.weight).slice(0, MAX_PATCHES).map((word) => ({
-      left: word.left + 1,
-      top: word.top + 1,
-      right: word.right - 1,
-      bottom: word.bottom - 1,
-      colour: coloursIn(frame, word).ink,
-      knobs: [0.3, 0.4],
-    })),
+    [...target.details, ...target.blocks].filter(({ weight }) => weight > 0).toSorted((a, b) => b.weight - a.weight).slice(0, MAX_PATCHES).map((element): Patch => {
+      const knobs = [0.3, 0.4];
+      if ("colour" in element) return { ...element.box, colour: channels(element.colour), knobs, isBlock: true };
+      const { left, top, right, bottom } = element.box;
+      return { left: left + 1, top: top + 1, right, bottom, colour: channels(findPen(frame, element.box).ink), knobs, isBlock: false };
+    }),
   );
   for (let step = 0; step < steps; step++) {
     const chosen = Math.floor(random() * best.patches.length);

@@ -1,7 +1,7 @@
 // Seeded widgets in ten scripts, for the reward's ladders.
 import { seededRandom } from "../../../lib/stats/math/random.ts";
 
-const WORDS: Record<string, string> = {
+export const WORDS: Record<string, string> = {
   latin: "Sleep,Water,Inbox,Savings,Battery,Commute,Reading,Rain,Office,Pantry,Tickets,Cycling,Storage,Heating",
   cyrillic: "Сон,Вода,Почта,Вклад,Заряд,Дорога,Чтение,Дождь,Работа,Кухня,Билеты,Спорт,Память,Тепло",
   greek: "Ύπνος,Νερό,Γράμμα,Ταμείο,Ρεύμα,Δρόμος,Βιβλίο,Βροχή,Γραφείο,Κουζίνα,Ταξίδι,Αγώνας,Μνήμη,Ζέστη",
@@ -15,10 +15,10 @@ const WORDS: Record<string, string> = {
   vietnamese: "Giấc ngủ,Nước,Hộp thư,Tiết kiệm,Pin,Đi lại,Đọc sách,Mưa,Văn phòng,Nhà bếp,Vé tàu,Xe đạp,Bộ nhớ,Sưởi",
 };
 const SCRIPTS = Object.keys(WORDS);
-const FONTS = ["Inter", "Arimo", "Roboto", "Tinos", "Open Sans", "Poppins", "Cousine"];
+export const FONTS = ["Inter", "Arimo", "Roboto", "Tinos", "Open Sans", "Poppins", "Cousine"];
 
 /** The paper, which may be a gradient; the ink; a panel on the paper. */
-const THEMES = [
+export const THEMES = [
   ["#ffffff", "#111827", "#f1f3f6"],
   ["#14161a", "#f3f4f6", "#262a31"],
   ["#0f766e", "#ffffff", "#15897f"],
@@ -27,7 +27,7 @@ const THEMES = [
   ["#fde2e4", "#5a1a2b", "#ffffff"],
   ["linear-gradient(#1b2a41,#324a5f)", "#ccd5e0", "#ffffff18"],
 ];
-const ACCENTS = ["#f59e0b", "#22c55e", "#ef4444", "#38bdf8", "#e879f9"];
+export const ACCENTS = ["#f59e0b", "#22c55e", "#ef4444", "#38bdf8", "#e879f9"];
 const ICONS = [
   "M4 12l5 5L20 6",
   "M12 3l3 6 6 1-4.500 4 1 7-5.500-3-5.500 3 1-7L3 10l6-1z",

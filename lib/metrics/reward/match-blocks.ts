@@ -1,0 +1,228 @@
+// Looks for each block of the ground truth in the prediction. The bars of a chart, the slices of a pie and the cells of
+// a heat map are looked for together: the group may move and grow as a whole, but its members must keep their sizes.
+import { groupBy } from "../../base/group-by.ts";
+import type { Raster, Rect } from "../../image/raster.ts";
+import { type Block, sameOutline } from "./blocks.ts";
+import { BoxIndex, centreX, centreY, gapX, gapY, heightOf, overlap, thicknessOf, union, widthOf } from "./boxes.ts";
+import { contrastBetween, pixelAt, pixelsAround, sameColour, sameView } from "./colour.ts";
+import type { Elements } from "./elements.ts";
+import { absent, clarity, type Frame, type Match, type Matching, raised, ramp, ratio, worth } from "./match.ts";
+
+interface Group {
+  box: Rect;
+  members: Block[];
+}
+
+/** A block's counterpart, which is absent if only its colour was seen in the prediction. */
+interface Pairing {
+  block: Block;
+  other: Block;
+  match: Match;
+  /** The match's worth, less for a counterpart that is far from where the words around it lead one to expect it. */
+  merit: number;
+}
+
+/** Lengths are compared with this many pixels added, so that a thin line may be a pixel thicker. */
+const SLACK = 6;
+/** A block with no group is compared in full with this many of the prediction's. */
+const SHORTLIST = 4;
+const MIN_MERIT = 0.1;
+
+/** Adds the blocks to the matches of the details, which tell how each part of the page has moved. */
+export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame: Frame): Matching {
+  const sureWords = words.matches.filter(({ shape }) => shape > 0.5);
+  const anchors = new BoxIndex(sureWords);
+  const expect = (box: Rect) => followWords(box, anchors.nearest(box, 5));
+  const wanted = gt.blocks.filter(({ weight }) => weight > 0);
+  const predIndex = new BoxIndex(pred.blocks);
+  const paired = new Map<Block, Match>();
+  const taken = new Map<Block, number>();
+  const accept = (pairings: Pairing[]) => {
+    for (const { block, other, match } of pairings) {
+      paired.set(block, match);
+      taken.set(other, match.presence);
+    }
+  };
+  const isFree = (block: Block) => !taken.has(block);
+
+  const predGroups = findGroups(pred.blocks.filter(({ weight }) => weight > 0), frame);
+  for (const { box, members } of findGroups(wanted, frame)) {
+    const expected = members.map((member) => expect(member.box));
+    const expectedBox = expected.reduce(union);
+    const placings = mostAlike(expectedBox, predGroups, frame).map((other) => ({
+      places: members.map((member) => stretch(member.box, box, other.box)),
+      belief: believability(expectedBox, other.box, frame) ** 0.25,
+    }));
+    const outcomes = [{ places: expected, belief: 1 }, ...placings].map(({ places, belief }) => {
+      const pairings = assign(members.flatMap((block, i) => {
+        const near = predIndex.around(places[i], thicknessOf(places[i]) / 2 + 2).filter(isFree);
+        return near.flatMap((other) => pairMembers(block, other, places[i]) ?? []);
+      }));
+      return { pairings, total: belief * pairings.reduce((sum, { block, merit }) => sum + block.weight * merit, 0) };
+    });
+    accept(outcomes.reduce((a, b) => b.total > a.total ? b : a).pairings);
+  }
+
+  // Of several like blocks, one may be left over because its neighbours took all that were on its shortlist.
+  for (let round = 0; round < 2; round++) {
+    const free = pred.blocks.filter(isFree);
+    accept(assign(wanted.filter((block) => !paired.has(block)).flatMap((block) => {
+      const expected = expect(block.box);
+      const places = overlap(expected, block.box) > 0.7 ? [expected] : [expected, block.box];
+      return places.flatMap((place) => mostAlike(place, free, frame).map((other) => pairAlone(block, other, place, frame)));
+    })));
+  }
+
+  // Where two areas merge or one is cut in two, there is no counterpart, but the colour is in its place.
+  const matches = wanted.map((block): Match => {
+    const match = paired.get(block) ?? absent("block", block);
+    if (match.at) return match;
+    const at = expect(block.box);
+    const presence = 0.9 * seenAt(block, gt.edges.image, pred.edges.image, at);
+    return presence > 0.05 ? { ...match, at, presence, shape: 1, layout: 1, colour: 1, ...moveBetween(block.box, at) } : match;
+  });
+  const predAnchors = new BoxIndex(sureWords.map(({ at, moveX, moveY }) => ({ box: at!, moveX: -moveX, moveY: -moveY })));
+  const placeInGt = (box: Rect) => followWords(box, predAnchors.nearest(box, 5));
+  const shownBlocks = pred.blocks.filter(({ weight }) => weight > 0).map((block) => {
+    const seen = taken.get(block) ?? seenAt(block, pred.edges.image, gt.edges.image, placeInGt(block.box));
+    return { box: block.box, weight: block.weight, salience: block.salience, added: 1 - ramp(seen, 0, 0.8) };
+  });
+  const shown = [...words.shown, ...shownBlocks];
+  // Noise may make an element of what the ground truth shows too.
+  for (const element of shown.filter(({ added }) => added > 0)) {
+    const { box } = element, place = placeInGt(box);
+    element.added *= 1 - ramp(sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top), 0.4, 0.75);
+  }
+  return { matches: [...words.matches, ...matches], shown };
+}
+
+/** Moves a box by the median of some words' moves. */
+function followWords(box: Rect, words: Pick<Match, "moveX" | "moveY">[]): Rect {
+  const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
+  const x = median(words.map(({ moveX }) => moveX)), y = median(words.map(({ moveY }) => moveY));
+  return { left: box.left + x, top: box.top + y, right: box.right + x, bottom: box.bottom + y };
+}
+
+/** Returns where a box goes when the box around it goes from `from` to `to`. */
+function stretch(box: Rect, from: Rect, to: Rect): Rect {
+  const mapX = (x: number) => to.left + (x - from.left) * widthOf(to) / widthOf(from);
+  const mapY = (y: number) => to.top + (y - from.top) * heightOf(to) / heightOf(from);
+  return { left: mapX(box.left), top: mapY(box.top), right: mapX(box.right), bottom: mapY(box.bottom) };
+}
+
+/** Returns how far a box has moved. One that has only grown at one side has not. */
+function moveBetween(a: Rect, b: Rect) {
+  const least = (start: number, end: number) => start * end <= 0 ? 0 : Math.sign(start) * Math.min(Math.abs(start), Math.abs(end));
+  return { moveX: least(b.left - a.left, b.right - a.right), moveY: least(b.top - a.top, b.bottom - a.bottom) };
+}
+
+/** Returns the squared logarithms of how a box's sides have grown. */
+function growth(a: Rect, b: Rect): number {
+  return Math.log((widthOf(a) + SLACK) / (widthOf(b) + SLACK)) ** 2 + Math.log((heightOf(a) + SLACK) / (heightOf(b) + SLACK)) ** 2;
+}
+
+/** Returns how likely a box is to be the one that was expected, from 0 to 1. */
+function believability(expected: Rect, box: Rect, { side }: Frame): number {
+  const { moveX, moveY } = moveBetween(expected, box);
+  const reach = 0.15 * side + 0.5 * Math.sqrt(widthOf(expected) * heightOf(expected));
+  return 1 / (1 + (moveX ** 2 + moveY ** 2) / reach ** 2) / (1 + growth(expected, box));
+}
+
+function mostAlike<Item extends { box: Rect }>(expected: Rect, items: Item[], frame: Frame): Item[] {
+  const best: { item: Item; belief: number }[] = [];
+  for (const item of items) {
+    if (ratio(widthOf(expected) + SLACK, widthOf(item.box) + SLACK) < 0.2 || gapY(expected, item.box) > frame.side) continue;
+    const belief = believability(expected, item.box, frame);
+    if (belief <= (best[SHORTLIST - 1]?.belief ?? 0.05)) continue;
+    best.push({ item, belief });
+    best.sort((a, b) => b.belief - a.belief).splice(SHORTLIST);
+  }
+  return best.map(({ item }) => item);
+}
+
+/** Gives each block at most one counterpart, the best pairings first. */
+function assign(pairings: Pairing[]): Pairing[] {
+  const used = new Set<Block>();
+  const usedOthers = new Set<Block>();
+  return pairings.sort((a, b) => b.merit - a.merit).filter(({ block, other, merit }) => {
+    return merit > MIN_MERIT && !used.has(block) && !usedOthers.has(other) && used.add(block) && usedOthers.add(other);
+  });
+}
+
+function describeMatch(block: Block, other: Block, presence: number, shape: number, grown: number): Match {
+  const isThin = Math.min(thicknessOf(block.box), thicknessOf(other.box)) < 4;
+  const colour = sameColour(block.colour, other.colour, isThin ? "stroke" : "area");
+  return {
+    kind: "block",
+    box: block.box,
+    weight: block.weight,
+    salience: block.salience,
+    at: other.box,
+    // The page's own background is no stand-in for a block of another colour.
+    presence: presence * clarity(other.contrast / block.contrast + colour / 2) * (other.weight > 0 ? 1 : colour),
+    shape: shape * ramp(sameOutline(block, other), 0.55, 0.92),
+    layout: raised(0.3, 1 / (1 + grown)),
+    colour,
+    ...moveBetween(block.box, other.box),
+  };
+}
+
+function pairAlone(block: Block, other: Block, expected: Rect, frame: Frame): Pairing {
+  const belief = believability(expected, other.box, frame);
+  // A block of another colour is the same block only if it has about the same place and size.
+  const identity = belief * raised(0.35, sameColour(block.colour, other.colour, "stroke"));
+  const match = describeMatch(block, other, ramp(identity, 0.03, 0.3), 1, growth(block.box, other.box));
+  return { block, other, match, merit: worth(match) * Math.sqrt(belief) };
+}
+
+/** @param place the box that the member would have, if it had moved and grown with its group */
+function pairMembers(block: Block, other: Block, place: Rect): Pairing | undefined {
+  const thickness = ratio(thicknessOf(place) + SLACK, thicknessOf(other.box) + SLACK);
+  const shared = overlap(place, other.box);
+  if (thickness < 0.4 || other.weight === 0 && shared < 0.5) return;
+  const length = Math.min(ratio(widthOf(place) + SLACK, widthOf(other.box) + SLACK), ratio(heightOf(place) + SLACK, heightOf(other.box) + SLACK));
+  const match = describeMatch(block, other, 1, ramp(length, 0.68, 0.95), growth(block.box, place));
+  return { block, other, match, merit: worth(match) * raised(0.4, Math.sqrt(shared)) * raised(0.5, match.colour) };
+}
+
+/** Returns the groups of two or more blocks, the largest first. */
+function findGroups(blocks: Block[], frame: Frame): Group[] {
+  const parents = new Map<Block, Block>();
+  const findRoot = (block: Block): Block => {
+    let root = block;
+    while (parents.has(root)) root = parents.get(root)!;
+    if (root !== block) parents.set(block, root);
+    return root;
+  };
+  const thick = blocks.filter(({ box }) => thicknessOf(box) >= 4);
+  const index = new BoxIndex(thick);
+  for (const block of thick) {
+    for (const other of index.around(block.box, Math.min(48, 4 * thicknessOf(block.box)))) {
+      if (areSiblings(block, other, frame) && findRoot(block) !== findRoot(other)) parents.set(findRoot(other), findRoot(block));
+    }
+  }
+  return [...groupBy(thick, findRoot).values()].filter((members) => members.length > 1).sort((a, b) => b.length - a.length)
+    .map((members) => ({ members, box: members.map(({ box }) => box).reduce(union) }));
+}
+
+function areSiblings(first: Block, second: Block, { side }: Frame): boolean {
+  const a = first.box, b = second.box;
+  const areSlices = Math.max(first.solidity, second.solidity) < 0.9 && Math.max(gapX(a, b), gapY(a, b)) < 6 &&
+    ratio(first.weight, second.weight) > 0.25;
+  if (areSlices) return true;
+  const isClose = (p: number, q: number) => Math.abs(p - q) <= 2;
+  const sharesSide = isClose(a.left, b.left) || isClose(a.right, b.right) || isClose(a.top, b.top) || isClose(a.bottom, b.bottom);
+  const isBarWidth = (p: number, q: number) => isClose(p, q) && p < 0.25 * side;
+  return sharesSide && (isBarWidth(widthOf(a), widthOf(b)) || isBarWidth(heightOf(a), heightOf(b)));
+}
+
+/** Returns how much of a block another image has at a place, from 0 to 1: its colour, and the edge where that ends. */
+function seenAt(block: Block, image: Raster, other: Raster, place: Rect): number {
+  const x = place.left - block.box.left, y = place.top - block.box.top;
+  const tolerance = contrastBetween(block.colour, block.surround) / 3;
+  const agreement = (colours: number[], others: number[]) =>
+    colours.filter((colour, i) => contrastBetween(colour, others[i]) < tolerance).length / colours.length;
+  const inside = agreement(block.points.map(() => block.colour), block.points.map((point) => pixelAt(other, point[0] + x, point[1] + y)));
+  const [rim, outside] = [-1, 3].map((distance) => agreement(pixelsAround(image, block.box, distance), pixelsAround(other, place, distance)));
+  return inside * ramp(rim, 0, 0.7) * ramp(outside, 0, 0.6);
+}
