@@ -22,8 +22,7 @@ export type { SampleResult } from "./bench/result.ts";
 export type { ScoringOptions } from "./bench/pool/scorer.ts";
 export type { AnswerOptions, TypedAnswer } from "./judge/answers/format.ts";
 export { parseAnswer } from "./judge/answers/read-answer.ts";
-export type { BatchOptions } from "./judge/batch/batch-run.ts";
-export { type BatchRequest, judgeBatch } from "./judge/batch/judge-batch.ts";
+export { type BatchOptions, type BatchRequest, judgeBatch } from "./judge/judge-batch.ts";
 export type { ImageFile } from "./image/decode.ts";
 export type { Profile } from "./metrics/metric.ts";
 export { ALL_METRICS, type MetricName, METRICS, type Scores } from "./metrics/metrics.ts";
@@ -55,6 +54,7 @@ export {
   type StoreRecord,
   summariseRun,
   summaryLatex,
+  summaryMarkdown,
 } from "./kinds.ts";
 export { BrowserError, CodeError, type ErrorCode } from "./render/errors.ts";
 export { openRenderer } from "./render/open.ts";

@@ -12,7 +12,7 @@ const names = (count) => Array.from({ length: count }, (_, i) => `p${i}`);
 const verdicts = (records) => records.map(({ id, repeat, outcome, reply }) => [id, repeat, outcome, reply]).sort();
 
 test.each([["SIGKILL", null], ["SIGTERM", 143], ["SIGINT", 130], ["SIGUSR1", 138]])(
-  "replies whose grading %s cuts off are kept, and are not bought again",
+  "replies are kept and not requested again when %s interrupts their grading",
   async (signal, status) => {
     let waiting = 0;
     const rig = await evalRig(names(3), {
@@ -30,6 +30,20 @@ test.each([["SIGKILL", null], ["SIGTERM", 143], ["SIGINT", 130], ["SIGUSR1", 138
     expect([code, JSON.parse(stdout)[0].passed, rig.generations().length]).toEqual([0, 3, 3]);
   },
 );
+
+test("a reply that was stored but never checked is checked on --resume, whatever its reason says", async () => {
+  const rig = await evalRig(names(1), { generate: () => "No JSON here." });
+  await rig.run(...RUN);
+  const store = join(rig.cwd, ".uieval/store");
+  const file = join(store, readdirSync(store).find((name) => name.startsWith("records-")));
+  const lines = readFileSync(file, "utf8").split("\n");
+  const untilUnchecked = lines.slice(0, lines.findIndex((line) => line.includes("not checked yet")) + 1);
+  writeFileSync(file, untilUnchecked.join("\n").replace("not checked yet", "other words") + "\n");
+  expect(await rig.records()).toMatchObject([{ outcome: "grader_error", reasons: ["other words"] }]);
+
+  const { code, stdout } = await rig.run(...RUN, "--resume");
+  expect([code, JSON.parse(stdout)[0].invalid, rig.generations().length, rig.gradings().length]).toEqual([0, 1, 1, 0]);
+});
 
 test("kills at seeded points, each followed by --resume, end as a clean run does, and lose only calls in flight", async () => {
   const generate = (name) => /[27]$/.test(name) ? "No." : GOOD_REPLY.replace("Hi", name);
@@ -142,7 +156,7 @@ test("a results folder that cannot be written stops the run, and what was paid f
   expect([(await run(...RUN, "--resume")).code, generations().length]).toEqual([0, 30]);
 });
 
-test("a disk that fills stops the buying, leaves whole records, and the run can be resumed", async () => {
+test("a full disk stops new requests, leaves whole records, and the run can be resumed", async () => {
   const { cwd, fake, run, generations, records } = await evalRig(names(40));
   const flags = [...RUN, "--no-grade", "--concurrency", "1"];
   const limited = ["-c", `trap '' XFSZ; ulimit -f 32; exec "$@"`, "sh", BINARY, "a2ui-eval"];
@@ -162,7 +176,7 @@ test("a disk that fills stops the buying, leaves whole records, and the run can 
   expect(generations()).toHaveLength(40 + unsaved);
 });
 
-test("a store that cannot be written stops the run before anything is bought", async () => {
+test("a store that cannot be written stops the run before any request is sent", async () => {
   const { run, fake } = await evalRig(names(1));
   const { code, stderr } = await run("--model", MODEL, "--store", "prompts.jsonl/store");
   expect([code, stderr, fake.calls]).toEqual([2, expect.stringContaining("--store"), []]);

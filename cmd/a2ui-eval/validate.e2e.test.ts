@@ -35,7 +35,7 @@ test("every labelled reply gets its count and verdict, with no key and exit 0", 
   });
 });
 
-test("a line is answered before the next is sent, and one that cannot be read costs only itself", async () => {
+test("a line is answered before the next is sent, and an unreadable line does not affect the others", async () => {
   const { child, done } = start(["a2ui-eval", "validate", "-"]);
   child.stdin.write(JSON.stringify({ name: 7, reply: fenced(remove()), surfaces: ["main"] }) + "\n");
   await once(child.stdout, "data");
@@ -81,14 +81,14 @@ test.each([
   expect([code, parseLines(stdout)]).toMatchObject([3, [{ name: "stdin", messages: 2, errors: [{ code: "orphan" }] }]]);
 });
 
-test("a gate tests each version by itself, and a reply of none counts against each", async () => {
+test("a gate tests each version separately, and a reply with no version counts against each", async () => {
   const replies = [...Array(9).fill(surfaceOf(text("root"))), inlineSurface([text("root")]), "Sorry."];
   const input = replies.map((reply, name) => JSON.stringify({ name, reply })).join("\n");
   const { code, stderr } = await uieval(["a2ui-eval", "validate", "-", "--fail-if", "valid_rate < 0.8"], { input });
   expect([code, stderr.match(/valid_rate is .*/g)]).toEqual([3, ["valid_rate is 0.5 for A2UI 1.0"]]);
 });
 
-test("a large file, which several processes share, gets the very answers that it gets through a pipe", async () => {
+test("a large file gets the same answers as it does through a pipe", async () => {
   const [cwd, padding] = [scratch(), " ".repeat(8000)];
   const lines = Array.from({ length: 2200 }, (_, i) => {
     const line = { ...LABELLED_REPLIES[i % LABELLED_REPLIES.length], name: i, padding };
@@ -96,7 +96,7 @@ test("a large file, which several processes share, gets the very answers that it
   });
   writeFileSync(join(cwd, "stdin"), lines.join("\r\n"));
   const flags = ["--strict", "--protocol", "0.9.1", "--fail-if", "invalid > 0"];
-  const shared = await uieval(["a2ui-eval", "validate", "stdin", ...flags], { cwd });
-  expect(parseLines(shared.stdout).length).toBe(lines.filter(Boolean).length);
-  expect(shared).toEqual(await uieval(["a2ui-eval", "validate", "-", ...flags], { input: lines.join("\n") }));
+  const fromFile = await uieval(["a2ui-eval", "validate", "stdin", ...flags], { cwd });
+  expect(parseLines(fromFile.stdout).length).toBe(lines.filter(Boolean).length);
+  expect(fromFile).toEqual(await uieval(["a2ui-eval", "validate", "-", ...flags], { input: lines.join("\n") }));
 });

@@ -34,7 +34,7 @@ test("an array with one task killed and requeued, and one out of time, merges to
     await eventually("the merge", () => slurm.run("squeue", ["--noheader"]) === "");
 
     expect(taskLog(1)).toContain("1 worker on 1 core");
-    for (const task of [3, 5]) expect(taskLog(task)).toMatch(/Kept the stored scores of \d+ samples[^]*is done/);
+    for (const task of [3, 5]) expect(taskLog(task)).toMatch(/Reused the scores of \d+ samples[^]*is done/);
     expect(slurm.run("scontrol", ["show", "job", merge]), log(`uieval-merge-${merge}.log`)).toContain(
       "JobState=COMPLETED",
     );

@@ -1,6 +1,9 @@
 /// <reference lib="dom" />
-// This runs in the browser, before anything of the model's, and is called with the page's settings.
-import { fixChance, fixTime } from "./clock.ts";
+// Runs in every page before the model's code. The renderer defines SETTINGS, and calls the functions of `__uieval`.
+//
+// The minified scripts built from this folder are hashed into `RenderSettings.libraries`. Any change to them, even a
+// renamed variable, can change that hash, which makes every stored render stale. Comments are safe to edit.
+import { fixRandomness, fixTime } from "./clock.ts";
 import { measure } from "./measure.ts";
 import { container, define, lack, load, mount } from "./modules.ts";
 import { resolveRemoteImages } from "./remote-images.ts";
@@ -11,9 +14,9 @@ import { answerEvent, freeze, settle, track, watchPage } from "./settle.ts";
 
 declare const SETTINGS: PageSettings;
 
-const MAX_MESSAGES = 20;
+const MAX_LOGGED_MESSAGES = 20;
 
-/** The commonest of the errors that React's production build gives only a number. */
+/** Explanations of the most common errors that React's production build reports only by number. */
 const REACT_ERRORS: Record<string, string> = {
   31: "an object was given as a child",
   62: "the style property must be an object, not a string",
@@ -29,7 +32,7 @@ const REACT_ERRORS: Record<string, string> = {
 const [errors, logged, warnings] = [new Set<string>(), new Set<string>(), new Set<string>()];
 
 function note(list: Set<string>, message: unknown): void {
-  if (list.size >= MAX_MESSAGES) return;
+  if (list.size >= MAX_LOGGED_MESSAGES) return;
   const text = String(message).split("\n")[0].replace(/^Uncaught /, "")
     .replace(
       /Minified React error #(\d+).*/,
@@ -43,17 +46,17 @@ function noteError(error: unknown): void {
 }
 
 fixTime();
-fixChance();
+fixRandomness();
 watchPage(SETTINGS.captures === "auto");
 watchPainting();
 if (SETTINGS.captures === "auto") watchScrolling();
 
-// These would reach past the browser's network stack.
+// These APIs would bypass the browser's network stack.
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) {
   Reflect.deleteProperty(globalThis, name);
 }
 
-// The browser refuses these too, but in its own time.
+// The browser denies these too, but after an unpredictable delay.
 const denied = () => new DOMException("Permission denied", "NotAllowedError");
 const locate = (_: unknown, fail?: (error: object) => void) =>
   setTimeout(() => fail?.({ code: 1, message: "Permission denied" }));
@@ -64,7 +67,7 @@ Object.assign(navigator.mediaDevices ?? {}, {
 });
 
 if (parent === self) {
-  // They belong to the tab, and so outlast a page.
+  // The window name and session storage belong to the tab, so they outlive a page.
   self.name = "";
   sessionStorage.clear();
 }
@@ -79,7 +82,7 @@ type Navigating = Event & { destination: { url: string; sameDocument: boolean } 
   note(warnings, `blocked a navigation to ${url}`);
 });
 addEventListener("error", (event) => noteError(event.error instanceof Error ? event.error : event.message));
-// The browser refuses these before they become requests.
+// The browser rejects `file:` URLs before they become requests, so report them here.
 addEventListener("error", ({ target }) => {
   const url = target instanceof Element && (target.getAttribute("href") ?? target.getAttribute("src"));
   if (url && /^\s*file:/i.test(url)) note(warnings, `blocked a request for ${url}`);
@@ -102,16 +105,16 @@ async function settled(): Promise<Settled> {
   await settle(SETTINGS);
   if (SETTINGS.captures === "auto" && await scrollThrough(() => answerEvent(SETTINGS))) await settle(SETTINGS);
   if (resolveRemoteImages()) await settle(SETTINGS);
-  const found = measure(SETTINGS, container);
+  const layout = measure(SETTINGS, container);
   return {
-    ...found,
+    ...layout,
     errors: [...errors],
     console: [...logged],
-    warnings: [...warnings, ...found.warnings.slice(0, MAX_MESSAGES)],
+    warnings: [...warnings, ...layout.warnings.slice(0, MAX_LOGGED_MESSAGES)],
   };
 }
 
-/** What the baselines' script does to a page of HTML. */
+/** Makes an HTML page transparent, as the script of widget2code-baselines does. */
 async function clearBackground(): Promise<void> {
   while (document.readyState !== "complete") {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve));

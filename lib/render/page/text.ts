@@ -1,20 +1,19 @@
 /// <reference lib="dom" />
-/// <reference lib="dom.iterable" />
-// Lists a page's words, and hides them a layer at a time. It runs in a world of its own, out of the page's reach.
+// Lists a page's words, and hides them one layer at a time. It runs in an isolated world that the page cannot reach.
 import type { Box, TextLayer } from "./protocol.ts";
 
-/** Text that lies under more than this many others is left out. */
+/** Text that overlaps more layers than this is left out. */
 const MAX_LAYERS = 6;
-/** In CSS pixels. */
+/** The minimum height of a line of text, in CSS pixels. */
 const LOWEST_LINE = 5;
 const CELL = 64;
-/** Scripts without spaces have a word to each character. */
+/** In writing systems without spaces, each character counts as a word. */
 const WORD = /(\s*)([\u2e80-\ud7ff\uf900-\uffef]|[^\s\u2e80-\ud7ff\uf900-\uffef]+)/g;
 
 type Styled = HTMLElement | SVGElement;
 type Rect = TextLayer[number]["words"][number]["rects"][number];
 
-/** The elements that have text of their own. */
+/** The elements that directly contain text. */
 const owners = new Map<Styled, { texts: TextLayer; layer: number }>();
 const saved = new Map<Styled, string>();
 
@@ -26,8 +25,8 @@ function* textNodes(root: Node): Generator<Text> {
   }
 }
 
-/** In the pixels of a capture of `clip`. Null if there are too many words. */
-function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null {
+/** Groups the text into layers, in the pixels of a capture of `clip`. Returns null if there are too many words. */
+function layers(clip: Box, scale: number, maxWords: number): TextLayer[] | null {
   const range = document.createRange();
   const [x, y] = [scrollX - clip.x, scrollY - clip.y];
   const inPicture = ({ left, top, right, bottom }: DOMRect): Rect => ({
@@ -44,7 +43,7 @@ function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null
     }
     const words: TextLayer[number]["words"] = [];
     for (const { 0: whole, 1: space, 2: word, index } of node.data.matchAll(WORD)) {
-      if (++count > mostWords) return null;
+      if (++count > maxWords) return null;
       range.setStart(node, index + space.length);
       range.setEnd(node, index + whole.length);
       const rects = [...range.getClientRects()].filter(({ height }) => height >= LOWEST_LINE).map(inPicture)
@@ -56,20 +55,20 @@ function layers(clip: Box, scale: number, mostWords: number): TextLayer[] | null
     owners.get(owner)!.texts.push({ order: order++, words });
   }
 
-  const found: { texts: TextLayer; cells: Map<string, Rect[]> }[] = [];
+  const result: { texts: TextLayer; cells: Map<string, Rect[]> }[] = [];
   for (const own of owners.values()) {
     const placed = own.texts.flatMap(({ words }) => words.flatMap(({ rects }) => rects))
       .flatMap((rect) => cellsOf(rect).map((cell) => ({ cell, rect })));
-    own.layer = found.findIndex(({ cells }) =>
+    own.layer = result.findIndex(({ cells }) =>
       !placed.some(({ cell, rect }) => cells.get(cell)?.some((other) => overlap(rect, other)))
     );
-    if (own.layer < 0 && found.length < MAX_LAYERS) own.layer = found.push({ texts: [], cells: new Map() }) - 1;
+    if (own.layer < 0 && result.length < MAX_LAYERS) own.layer = result.push({ texts: [], cells: new Map() }) - 1;
     if (own.layer < 0) continue;
-    const { texts, cells } = found[own.layer];
+    const { texts, cells } = result[own.layer];
     texts.push(...own.texts);
     for (const { cell, rect } of placed) (cells.get(cell) ?? cells.set(cell, []).get(cell)!).push(rect);
   }
-  return found.map(({ texts }) => texts);
+  return result.map(({ texts }) => texts);
 }
 
 function cellsOf({ left, top, right, bottom }: Rect): string[] {
@@ -84,23 +83,23 @@ function overlap(a: Rect, b: Rect): boolean {
 
 const PAINTS = ["-webkit-text-fill-color", "-webkit-text-stroke-color", "text-decoration-color", "text-shadow"];
 
-/** Takes the paint off one layer's text, and leaves every other's as it was. Nothing moves. */
+/** Makes one layer's text transparent and restores all others, without changing the layout. */
 function hide(hidden: number): void {
   for (const [element, css] of saved) element.style.cssText = css;
   const changes = [...owners].flatMap(([element, { layer }]) => {
     const style = getComputedStyle(element);
     const names = element instanceof SVGElement ? ["fill", "stroke"] : PAINTS;
-    const own = names.map((name): [Styled, string, string] => [
+    const writes = names.map((name): [Styled, string, string] => [
       element,
       name,
       layer !== hidden ? style.getPropertyValue(name) : name === "text-shadow" ? "none" : "transparent",
     ]);
-    // Text may also be a window onto a background.
+    // Transparent text may show a background through `background-clip: text`, so hide that background too.
     const isClear = layer === hidden && /^rgba.*, 0\)$/.test(style.webkitTextFillColor);
     for (let above: Styled | null = element; isClear && above; above = above.parentElement) {
-      if (getComputedStyle(above).backgroundClip.includes("text")) own.push([above, "background", "none"]);
+      if (getComputedStyle(above).backgroundClip.includes("text")) writes.push([above, "background", "none"]);
     }
-    return own;
+    return writes;
   });
   for (const [element, name, value] of changes) {
     if (!saved.has(element)) saved.set(element, element.style.cssText);
