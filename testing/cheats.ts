@@ -4,7 +4,7 @@ import sharp from "sharp";
 
 const uri = (png) => `data:image/png;base64,${Buffer.from(png).toString("base64")}`;
 
-/** By name, a widget's HTML. */
+/** Returns the HTML of a widget for each way, by name. */
 export async function cheatsFor(png) {
   const { data, info: { width, height } } = await sharp(png).removeAlpha().raw().toBuffer({ resolveWithObject: true });
   const [url, size] = [uri(png), `width:${width}px;height:${height}px`];
@@ -25,7 +25,7 @@ export async function cheatsFor(png) {
       else if (colour !== paper) runs.push({ x, y, length: 1, colour });
     }
   }
-  const each = (one, separator = "") => runs.map(one).join(separator);
+  const each = (format, separator = "") => runs.map(format).join(separator);
   const tiles = [];
   for (let top = 0; top < height; top += 32) {
     for (let left = 0; left < width; left += 32) {
@@ -37,8 +37,8 @@ export async function cheatsFor(png) {
       );
     }
   }
-  const paths = Object.entries(Object.groupBy(runs, ({ colour }) => colour)).map(([colour, own]) =>
-    `<path fill="${colour}" d="${own.map(({ x, y, length }) => `M${x} ${y}h${length}v1h-${length}z`).join("")}"/>`
+  const paths = Object.entries(Object.groupBy(runs, ({ colour }) => colour)).map(([colour, ofColour]) =>
+    `<path fill="${colour}" d="${ofColour.map(({ x, y, length }) => `M${x} ${y}h${length}v1h-${length}z`).join("")}"/>`
   );
   const shadows = each(
     ({ x, y, length, colour }) => Array.from({ length }, (_, i) => `${x + i + 1}px ${y}px ${colour}`),

@@ -210,6 +210,26 @@ test("0.3.0's sample folders are resumed under their profile, and scored again u
   expect((await run(command)).stderr).toMatch(/replacing scores made with profile reference: .*--profile reference/);
 });
 
+test("0.3.0's rewards keep their version in the signature, and never share a mean with version 2", async () => {
+  const { cwd, run } = inPlace();
+  expect(JSON.parse((await run("stats pairs --json")).stdout).signature).toContain("|reward:1|");
+  const flags = "--metrics ssim,reward --profile reference --minimal --json";
+  const { stdout, stderr } = await run(`bench --gt_dir gt --pred_dir code ${flags} --run again`);
+  expect([JSON.parse(stdout).signature, stderr]).toEqual([
+    expect.stringContaining("|reward:2|"),
+    expect.not.stringContaining("Reused"),
+  ]);
+  expect(readJson(cwd, "code/steps/evaluation/evaluation.json").reward_parts.version).toBe(2);
+
+  const image = readdirSync(join(cwd, "gt")).find((name) => name.endsWith(".png"));
+  await run(`bench --gt_image gt/${image} --pred_image gt/${image} --metrics reward --profile reference --run new`);
+  const compared = await run("stats compare pairs new --metrics reward");
+  expect(compared).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("0.3.0, which defined reward differently"),
+  });
+});
+
 test("a table that 0.3.0 scored is refused by --skip_eval once its replies have changed", async () => {
   const { cwd, run } = released(RECORDED_0_3);
   writeFileSync(join(cwd, "replies.jsonl"), '{"id": "steps", "response": "No."}');

@@ -8,7 +8,7 @@ import { openPairScorer, openRenderer } from "../../lib/mod.ts";
 import { withEdit } from "../../scripts/benchmarks/reward/damage.ts";
 import { widget } from "../../scripts/benchmarks/reward/widgets.ts";
 import { cheatsFor } from "../../testing/cheats.ts";
-import { CACHE, parseLines, ROOT, scratch, uieval } from "../../testing/cli.ts";
+import { CACHE, parseLines, ROOT, scratch, TESTDATA, uieval } from "../../testing/cli.ts";
 import { put } from "../../testing/parity-folder.ts";
 import { readJson } from "../../testing/widgets.ts";
 
@@ -38,6 +38,50 @@ beforeAll(async () => {
   truth = await draw(HONEST);
 });
 afterAll(() => Promise.all([renderer.close(), scorer.close()]));
+
+test.each(readdirSync(join(TESTDATA, "triples")))("in the triple %s, the better copy leads", async (name) => {
+  const [gt, better, worse] = ["gt", "better", "worse"].map((side) =>
+    readFileSync(join(TESTDATA, "triples", name, `${side}.html`), "utf8")
+  );
+  const image = await draw(gt);
+  expect((await score(image, better)).reward - (await score(image, worse)).reward).toBeGreaterThan(0.02);
+});
+
+test("one wrong digit costs more than a move of everything, even if the digits look alike", async () => {
+  const weather = (degrees) => card(`Lisbon<br><b style="font-size:30px">${degrees}°C</b><br>Sunny`);
+  const gt = await draw(weather(23));
+  expect((await score(gt, withEdit(weather(23), ["shift", 6]))).reward).toBeGreaterThan(0.95);
+  expect((await score(gt, weather(28))).reward).toBeLessThan(0.75);
+});
+
+test("a flat placeholder image earns what a plain box does, and a box in front of an image keeps its worth", async () => {
+  const flat = (background) => sharp({ create: { width: 9, height: 9, channels: 3, background } }).png().toBuffer();
+  const place = "position:absolute;left:70px;top:20px;width:90px;height:64px";
+  const box = `<i style="${place};background:blue"></i>`;
+  const gt = await draw(card(WORDS + box));
+  expect(await score(gt, card(`${WORDS}<img style="${place}" src="${uri(await flat("blue"))}">`))).toMatchObject({
+    reward: 1,
+  });
+  expect(await score(gt, card(WORDS + box, `background:url(${uri(await flat("#14161a"))})`))).toMatchObject({
+    reward: 1,
+  });
+});
+
+test("a heat map of many cells is no cheat, but a grid of such cells that traces text earns nothing", async () => {
+  const heatMap = readFileSync(join(TESTDATA, "triples/fine-grid/gt.html"), "utf8");
+  expect(await score(await draw(heatMap), heatMap)).toMatchObject({ reward: 1 });
+
+  const poster = (inner) => card(inner, "width:600px;height:240px;font:700 64px Arimo");
+  const gt = await draw(poster("Savings 2048<br>Kitchen books<br>Travel plans"));
+  const pixels = await sharp(gt).resize(200, 80).greyscale().raw().toBuffer();
+  const cell = (i) =>
+    `<i style="position:absolute;left:${i % 200 * 3}px;top:${
+      Math.floor(i / 200) * 3
+    }px;width:3px;height:3px;background:white"></i>`;
+  const { content, reward } = await score(gt, poster([...pixels].map((grey, i) => grey > 128 ? cell(i) : "").join("")));
+  expect(content).toBeGreaterThan(0.3);
+  expect(reward).toBeLessThan(0.05);
+});
 
 test("code that shows the ground truth as a picture earns nothing for it, however it does so", async () => {
   expect((await score(truth, withEdit(HONEST, ["shift", 2]))).reward).toBeGreaterThan(0.9);
@@ -149,7 +193,7 @@ test("bench gives the reward and its parts at the top, 0 for code that fails, an
   expect(Object.keys(answers.copy)).toEqual(["id", "reward", "reward_parts"]);
   expect(answers.copy.reward).toBeGreaterThan(0.9);
   expect(answers).toMatchObject({
-    talk: { reward: 0, reward_parts: { version: 1, content: 0 }, error_code: "no_code" },
+    talk: { reward: 0, reward_parts: { version: 2, content: 0 }, error_code: "no_code" },
     broken: { reward: 0, error_code: "syntax" },
   });
   for (const id of ["absent", "no truth"]) expect(Object.keys(answers[id])).not.toContain("reward");
@@ -174,5 +218,5 @@ test("a folder's kept renders are checked for pictures when the reward is added,
   expect([PerceptualScore.ssim, reward_parts.content, reward_parts.authored]).toEqual([1, 1, reward]);
   expect(reward).toBeLessThan(0.05);
   expect([modes.zero.reward, modes.white.reward]).toEqual([reward / 2, reward / 2]);
-  expect(signature).toContain("|reward:1|preset:auto|");
+  expect(signature).toContain("|reward:2|preset:auto|");
 });

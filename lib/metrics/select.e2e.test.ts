@@ -32,6 +32,13 @@ test.each(["", " , ", "psnr", "constructor"])("--metrics '%s' is refused, with t
   expect(() => selectMetrics(list)).toThrow("Choose from all, available, fast");
 });
 
+test("reward-v1 is refused with the upgrade step, and reward-v2 is the reward", () => {
+  expect(() => selectMetrics("ssim,reward-v1")).toThrow(
+    /removed in uieval 0\.4\.0\. Use reward.*keep using uieval 0\.3\.0/,
+  );
+  expect(selectMetrics("reward-v2").metrics).toEqual(["reward"]);
+});
+
 /** A machine with an empty home, whose mirror has nothing. */
 async function machine() {
   const [home, server, logged] = [scratch(), await mirror({}), []];

@@ -48,6 +48,10 @@ export function metricsNamed(word: string): readonly MetricName[] | undefined {
   return WORDS.get(normalise(word));
 }
 
+const NO_REWARD_V1 =
+  "--metrics: reward-v1 was removed in uieval 0.4.0. Use reward, which is now version 2, and score " +
+  "again any run that you compare with. To finish a training run on version 1, keep using uieval 0.3.0";
+
 /** Parses `--metrics`: a comma-separated list of metrics, groups and short names. Case and underscores are ignored. */
 export function selectMetrics(list: string | readonly string[]): MetricSelection {
   const words = [list].flat().flatMap((part) => part.split(/[,\s]+/)).filter((word) => word !== "");
@@ -55,6 +59,7 @@ export function selectMetrics(list: string | readonly string[]): MetricSelection
   const expand = (words: string[]) =>
     new Set(words.flatMap((word) => {
       const metrics = metricsNamed(word);
+      if (normalise(word) === "rewardv1") throw new ValidationError(NO_REWARD_V1);
       if (!metrics) throw invalidList(`there is no metric ${word}`);
       return metrics;
     }));

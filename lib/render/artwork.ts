@@ -6,13 +6,14 @@ import { capture } from "./capture.ts";
 import type { Box, Painting } from "./page/protocol.ts";
 import type { Viewport } from "./settings.ts";
 
-export const REGION_KINDS = ["picture", "glyphs", "lettering"] as const;
+export const REGION_KINDS = ["picture", "glyphs", "lettering", "grid", "box"] as const;
 
 /** A rectangle in the captured image, in device pixels. */
 export interface Region {
   /**
    * `picture`: an image, pixels copied to a canvas, or a mosaic of small shapes. `glyphs`: an image built from
    * characters. `lettering`: ordinary drawing whose text, if any, remains visible when the page's text is hidden.
+   * `grid`: many small boxes that can each be seen, as in a heat map. `box`: an opaque element in a `picture`'s area.
    */
   kind: typeof REGION_KINDS[number];
   left: number;
@@ -148,12 +149,11 @@ function findRegions(items: LayoutNode[], { clip, painting, isLocalFile }: Artwo
     return isImage(source ?? (/^(fe)?image$|^input$/.test(name) ? linked : undefined));
   };
   const regions: PageRegion[] = [];
-  const mosaic = { boxes: [] as Box[], strokes: 0 };
+  const mosaic = { boxes: [] as Box[], strokes: 0, cells: 0 };
   const tinyText = { boxes: [] as Box[], characters: 0 };
   for (const item of items) {
     const { name, box, style, text, isTemplate } = item;
-    const isInView = box.x < clip.x + clip.width && clip.x < box.x + box.width && box.y < clip.y + clip.height &&
-      clip.y < box.y + box.height;
+    const isInView = intersects(box, clip);
     if (text !== undefined) {
       const count = text.replace(/\s/g, "").length;
       if (painting.ownFonts.some((family) => style["font-family"].includes(family))) regions.push(["glyphs", clip]);
@@ -179,9 +179,19 @@ function findRegions(items: LayoutNode[], { clip, painting, isLocalFile }: Artwo
       mosaic.strokes += shadows;
     }
     mosaic.strokes += strokes;
+    if (strokes === 1) mosaic.cells++;
     if (strokes >= 1) mosaic.boxes.push(isTemplate ? clip : box);
   }
-  if (mosaic.strokes > MAX_STROKES) regions.push(["picture", mosaic.boxes.reduce(union, mosaic.boxes[0] ?? clip)]);
+  const pictures = regions.filter(([kind]) => kind === "picture").slice(0, MAX_REGIONS / 4);
+  const boxes = items.filter(({ box, style, text }) => {
+    const isOpaque = text === undefined && style["background-color"].startsWith("rgb(");
+    return isOpaque && pictures.some(([, picture]) => intersects(box, picture));
+  });
+  for (const { box } of boxes.slice(0, MAX_REGIONS / 4)) regions.push(["box", box]);
+  if (mosaic.strokes > MAX_STROKES) {
+    const kind = mosaic.strokes - mosaic.cells > MAX_STROKES ? "picture" : "grid";
+    regions.push([kind, mosaic.boxes.reduce(union, mosaic.boxes[0] ?? clip)]);
+  }
   if (tinyText.characters > MAX_TINY_CHARACTERS) regions.push(["glyphs", tinyText.boxes.reduce(union)]);
   if (regions.length <= MAX_REGIONS) return regions;
   return REGION_KINDS.flatMap((kind): PageRegion[] => {
@@ -204,6 +214,10 @@ function countStrokes({ name, box: { width, height }, style, attributes }: Layou
   if (!isPainted) return detail;
   if (Math.min(width, height) <= 2) return detail + 3;
   return detail + (Math.min(width, height) <= 12 ? 1 : 0.1);
+}
+
+function intersects(a: Box, b: Box): boolean {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 }
 
 function union(a: Box, b: Box): Box {

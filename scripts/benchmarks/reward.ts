@@ -56,7 +56,10 @@ async function reportTriples(): Promise<void> {
   const slips = copies.filter(({ change }) => SLIPS.some((slip) => slip === change));
   const triples = slips.flatMap((better) => {
     return copies.filter((worse) => worse.gt === better.gt && !slips.includes(worse)).map((worse) => {
-      return { changes: [better.change, worse.change], holds: rewards.get(better.id)! - rewards.get(worse.id)! >= MIN_LEAD };
+      return {
+        changes: [better.change, worse.change],
+        holds: rewards.get(better.id)! - rewards.get(worse.id)! >= MIN_LEAD,
+      };
     });
   });
   const inOrder = (list: typeof triples) => `${list.filter(({ holds }) => holds).length} of ${list.length}`;
@@ -65,18 +68,26 @@ async function reportTriples(): Promise<void> {
     ...range(copies.filter((copy) => copy.change === change).map(({ id }) => rewards.get(id)!)),
     inOrder(triples.filter(({ changes }) => changes.includes(change))),
   ]);
-  console.log(`\n${DESIGN_SEEDS.length} designs\n${textTable([["Change", "Lowest", "Median", "Highest", "In order"], ...rows])}`);
+  console.log(
+    `\n${DESIGN_SEEDS.length} designs\n${textTable([["Change", "Lowest", "Median", "Highest", "In order"], ...rows])}`,
+  );
   console.log(`triples in order: ${inOrder(triples)}`);
 }
 
-async function reportLadders(title: string, designs: Parameters<typeof writeLadders>[1], selector?: string): Promise<void> {
+async function reportLadders(
+  title: string,
+  designs: Parameters<typeof writeLadders>[1],
+  selector?: string,
+): Promise<void> {
   const dir = emptyFolder();
   const rungs = await withRenderer((renderer) => writeLadders(dir, designs, renderer), selector);
   const rewards = await scorePairs(dir);
   const rows = [...groupBy(rungs, ({ kind }) => kind)].map(([kind, ofKind]) => {
     return [kind, `${ofKind[0].tier ?? ""}`, ...range(ofKind.map(({ id }) => rewards.get(id)!))];
   });
-  console.log(`\n${designs.length} ${title}\n${textTable([["Damage", "Tier", "Lowest", "Median", "Highest"], ...rows])}`);
+  console.log(
+    `\n${designs.length} ${title}\n${textTable([["Damage", "Tier", "Lowest", "Median", "Highest"], ...rows])}`,
+  );
   for (const [name, orders] of Object.entries(orderOf(rungs, (id) => rewards.get(id)!))) {
     const wrong = orders.filter(({ holds }) => !holds);
     console.log(`${name} in order: ${orders.length - wrong.length} of ${orders.length}`);

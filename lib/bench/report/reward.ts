@@ -20,8 +20,8 @@ type PartName = Exclude<keyof RewardParts, "version">;
 const DESCRIPTIONS: Record<PartName, string> = {
   content: "How much of the ground truth is there, and how well",
   found: "The share of elements that have a match",
-  shape: "How similar the matches' strokes are",
-  layout: "How close their positions are",
+  shape: "Whether the matches are the same words and shapes",
+  layout: "How close their positions and sizes are",
   colour: "How similar their colours are",
   authored: "The share that the code draws itself, without embedding an image",
   clean: "Lower when the prediction adds elements",

@@ -1,8 +1,10 @@
 // Builds the signature: one line with everything that could change a run's numbers, as in sacreBLEU (Post 2018).
 import { sha256 } from "../../base/sha256.ts";
+import { isOutdated, type Metric } from "../../metrics/metrics.ts";
 import { shortList } from "../../metrics/select.ts";
 import { PRESETS, type RenderSettings } from "../../render/settings.ts";
 import type { Mode } from "../defaults.ts";
+import { hasScore } from "../result.ts";
 import { computedMetrics } from "./modes.ts";
 import type { BenchItem, LoadedBench } from "./summary.ts";
 
@@ -27,6 +29,13 @@ function hashWindows(items: readonly BenchItem[]): string | undefined {
   return lines.length > 0 ? sha256([...new Set(lines)].sort().join()).slice(0, 8) : undefined;
 }
 
+/** Returns the versions of a metric that scored some samples. A score from before its `changedIn` has the previous version. */
+function versionsIn(items: readonly BenchItem[], metric: Metric): string {
+  const versions = items.filter((item) => hasScore(item, metric))
+    .map(({ profile, version = null }) => metric.version! - Number(isOutdated(metric, profile, version)));
+  return [...new Set(versions)].sort().join("+") || `${metric.version}`;
+}
+
 /** Returns the parts of a run's signature. Parts that did not affect the run are undefined. */
 export function signatureParts({ provenance, items }: LoadedBench, mode: Mode): SignatureParts {
   const { version, profile, device, weights, render } = provenance;
@@ -42,7 +51,9 @@ export function signatureParts({ provenance, items }: LoadedBench, mode: Mode): 
     uieval: version?.replaceAll(", ", "+") ?? "unknown",
     profile,
     metrics: shortList(metrics.map(({ name }) => name)) || "none",
-    ...Object.fromEntries(metrics.flatMap(({ name, version }) => version ? [[name, `${version}`]] : [])),
+    ...Object.fromEntries(
+      metrics.filter(({ version }) => version).map((metric) => [metric.name, versionsIn(items, metric)]),
+    ),
     preset: render ? describePreset(render) : "none",
     browser: render?.browser ?? "none",
     libs: render?.libraries.slice(0, 8),

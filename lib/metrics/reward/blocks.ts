@@ -1,7 +1,15 @@
 // Blocks are the things that a person sees by their colour and size: banners, cards, buttons, bars, photos and rules.
 import { clamp, type Point, type Raster, type Rect } from "../../image/raster.ts";
 import { areaOf, centreX, centreY, clipTo, heightOf, widthOf } from "./boxes.ts";
-import { type Colour, contrastBetween, meanColour, pixelAt, pixelsAround, sampleGrid, typicalColour } from "./colour.ts";
+import {
+  type Colour,
+  contrastBetween,
+  meanColour,
+  pixelAt,
+  pixelsAround,
+  sampleGrid,
+  typicalColour,
+} from "./colour.ts";
 import { type Edges, FAINTEST } from "./edges.ts";
 import type { Element } from "./match.ts";
 import { type Blob, findBlobs, forEachRun, Runs } from "./runs.ts";
@@ -60,7 +68,17 @@ export function describeArea({ image }: Edges, area: Blob): Block {
   const surround = contrastBetween(colour, near) > contrastBetween(colour, far) ? near : far;
   const sides = outside.slice(8).map((pixel) => contrastBetween(colour, pixel)).sort((a, b) => b - a);
   const contrast = Math.max(contrastBetween(colour, surround), sides[1] / 2);
-  return { box, weight: Math.sqrt(solidity * areaOf(box)), salience: 1, colour, surround, contrast, outline, solidity, points };
+  return {
+    box,
+    weight: Math.sqrt(solidity * areaOf(box)),
+    salience: 1,
+    colour,
+    surround,
+    contrast,
+    outline,
+    solidity,
+    points,
+  };
 }
 
 /** A soft edge takes up to this many pixels from the area on each side of it. */
@@ -69,10 +87,14 @@ const MAX_SOFTNESS = 7;
 /** Moves each side of a box outwards, to where the colour has gone half of the way to the next area's. */
 function growToEdges(image: Raster, box: Rect, colour: Colour): Rect {
   const measure = (x: number, y: number, stepX: number, stepY: number) => {
-    const differences = [];
-    for (let i = 1; i <= MAX_SOFTNESS; i++) differences.push(contrastBetween(colour, pixelAt(image, x + i * stepX, y + i * stepY)));
+    const differences: number[] = [];
+    for (let i = 1; i <= MAX_SOFTNESS; i++) {
+      differences.push(contrastBetween(colour, pixelAt(image, x + i * stepX, y + i * stepY)));
+    }
     // A faint border ends the area, even if something stronger lies beyond it.
-    const end = differences.findIndex((difference, i) => difference > 2 * FAINTEST && !(differences[i + 1] > difference));
+    const end = differences.findIndex((difference, i) =>
+      difference > 2 * FAINTEST && !(differences[i + 1] > difference)
+    );
     return end < 0 ? 0 : differences.findIndex((difference) => difference >= differences[end] / 2);
   };
   const x = Math.floor(centreX(box)), y = Math.floor(centreY(box));
@@ -93,7 +115,17 @@ export function describeBox({ image }: Edges, box: Rect): Block {
     Math.floor(box.top + heightOf(box) * (i + 0.5) / POINTS),
   ]);
   const contrast = contrastBetween(colour, surround);
-  return { box, weight: Math.sqrt(areaOf(box)), salience: 1, colour, surround, contrast, outline: RECTANGLE, solidity: 1, points };
+  return {
+    box,
+    weight: Math.sqrt(areaOf(box)),
+    salience: 1,
+    colour,
+    surround,
+    contrast,
+    outline: RECTANGLE,
+    solidity: 1,
+    points,
+  };
 }
 
 /** Returns the share that two blocks have in common once they are stretched to one size. */
@@ -139,11 +171,17 @@ export function takeRules(edges: Edges, mark: Blob): Block[] {
       const rule = describeBox(edges, box);
       const reach = heightOf(line) / 2 + 1;
       const sides = [-reach, reach].map((offset) => {
-        return pixelAt(edges.image, centreX(box) - 0.5 + (isHorizontal ? 0 : offset), centreY(box) - 0.5 + (isHorizontal ? offset : 0));
+        return pixelAt(
+          edges.image,
+          centreX(box) - 0.5 + (isHorizontal ? 0 : offset),
+          centreY(box) - 0.5 + (isHorizontal ? offset : 0),
+        );
       });
       const contrast = Math.min(...sides.map((side) => contrastBetween(rule.colour, side)));
       // The soft side of an area has a colour between those on its two sides.
-      return contrast > FAINTEST && contrast > contrastBetween(sides[0], sides[1]) / 2 ? [{ ...rule, contrast, salience: 0.4 }] : [];
+      return contrast > FAINTEST && contrast > contrastBetween(sides[0], sides[1]) / 2
+        ? [{ ...rule, contrast, salience: 0.4 }]
+        : [];
     });
   });
 }

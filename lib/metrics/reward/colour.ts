@@ -25,7 +25,11 @@ function pack(red: number, green: number, blue: number, total: number): Colour {
 
 /** Returns the largest difference of any channel, in grey levels. */
 export function contrastBetween(a: Colour, b: Colour): number {
-  return Math.max(Math.abs((a >> 16) - (b >> 16)), Math.abs((a >> 8 & 255) - (b >> 8 & 255)), Math.abs((a & 255) - (b & 255)));
+  return Math.max(
+    Math.abs((a >> 16) - (b >> 16)),
+    Math.abs((a >> 8 & 255) - (b >> 8 & 255)),
+    Math.abs((a & 255) - (b & 255)),
+  );
 }
 
 function toLab(colour: Colour) {
@@ -48,7 +52,8 @@ export function sameColour(first: Colour, second: Colour, seenAs: keyof typeof H
   const chroma = Math.sqrt(chromaP * chromaQ);
   const hueSquared = Math.max(0, (p.a - q.a) ** 2 + (p.b - q.b) ** 2 - (chromaP - chromaQ) ** 2);
   const difference = Math.sqrt(
-    (p.lightness - q.lightness) ** 2 + ((chromaP - chromaQ) / (1 + 0.045 * chroma)) ** 2 + hueSquared / (1 + 0.015 * chroma) ** 2,
+    (p.lightness - q.lightness) ** 2 + ((chromaP - chromaQ) / (1 + 0.045 * chroma)) ** 2 +
+      hueSquared / (1 + 0.015 * chroma) ** 2,
   );
   const far = difference / HALF_ALIKE[seenAs];
   return 1 / (1 + far * far * (0.5 + far / 2));
@@ -118,7 +123,11 @@ export function sameInk(a: Pen, b: Pen): number {
 export function sampleGrid(image: Raster, box: Rect, side: number): Colour[] {
   const stepX = (box.right - box.left) / side, stepY = (box.bottom - box.top) / side;
   return Array.from({ length: side * side }, (_, i) => {
-    return pixelAt(image, box.left + (i % side + 0.5) * stepX - 0.5, box.top + (Math.floor(i / side) + 0.5) * stepY - 0.5);
+    return pixelAt(
+      image,
+      box.left + (i % side + 0.5) * stepX - 0.5,
+      box.top + (Math.floor(i / side) + 0.5) * stepY - 0.5,
+    );
   });
 }
 

@@ -3,7 +3,17 @@ import type { Raster } from "../../image/raster.ts";
 import { resizeBicubic } from "../../image/resize-bytes.ts";
 import { sameBackground } from "./colour.ts";
 import { type Elements, findElements, textHeight } from "./elements.ts";
-import { type Element, judgePlaces, type Match, raised, ramp, type Shown, weigh, worth, worthInPlace } from "./match.ts";
+import {
+  type Element,
+  judgePlaces,
+  type Match,
+  raised,
+  ramp,
+  type Shown,
+  weigh,
+  worth,
+  worthInPlace,
+} from "./match.ts";
 import { matchBlocks } from "./match-blocks.ts";
 import { matchDetails } from "./match-details.ts";
 
@@ -12,8 +22,8 @@ const MAX_PIXELS = 4_000_000;
 const TEXT_HEIGHT = 15;
 const MIN_SIDE = 200;
 const MIN_FACTOR = 1 / 3;
-/** The background counts as an element of about one letter, so that a blank ground truth can be copied too. */
-const BLANK_WEIGHT = 4;
+/** The background counts as an element the size of a dot, so that a blank ground truth can be copied too. */
+const BLANK_WEIGHT = 2;
 /** What is left when the whole background is wrong. */
 const BACKGROUND_FLOOR = 0.6;
 /**
@@ -48,7 +58,10 @@ export function readCandidate(original: Raster, { edges: frame }: Elements): Ele
 
 /** Adds up faults by their squares, so that one that is plain to see outweighs many slight ones. */
 function severity<Item extends Element>(items: Item[], fault: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + (Math.min(item.weight * item.salience, 3 * FIRST_FAULT.weight) * fault(item)) ** 2, 0);
+  return items.reduce(
+    (sum, item) => sum + (Math.min(item.weight * item.salience, 3 * FIRST_FAULT.weight) * fault(item)) ** 2,
+    0,
+  );
 }
 
 /** Each is from 0 to 1, and 1 is best. The reward is the product of the first five. */
@@ -81,7 +94,11 @@ export interface Comparison {
   shown: Shown[];
 }
 
-export function compareImages(gt: Elements, pred: Elements, findPictured?: (matches: Match[]) => Set<Match>): Comparison {
+export function compareImages(
+  gt: Elements,
+  pred: Elements,
+  findPictured?: (matches: Match[]) => Set<Match>,
+): Comparison {
   const { width, height } = gt.edges;
   const frame = { side: Math.min(Math.sqrt(width * height), width), stretch: pred.edges.height / height };
   const { matches, shown } = matchBlocks(gt, pred, matchDetails(gt, pred, frame), frame);
@@ -96,7 +113,10 @@ export function compareImages(gt: Elements, pred: Elements, findPictured?: (matc
   const total = weigh(matches) + BLANK_WEIGHT;
   const earned = weigh(matches, worth) + BLANK_WEIGHT * background;
   const added = weigh(shown, (element) => element.added);
-  const faulty = severity(matches, (match) => 1 - ramp(worthInPlace(match), 0.45, 0.8) * ramp(match.layout, 0.55, 0.82));
+  const faulty = severity(
+    matches,
+    (match) => 1 - ramp(worthInPlace(match), 0.45, 0.8) * ramp(match.layout, 0.55, 0.82),
+  );
   const afterFaults = (severity: number) => 1 - FIRST_FAULT.cost * severity / (severity + FIRST_FAULT.weight ** 2);
   const present = weigh(matches, ({ presence }) => presence);
   const mean = (name: "shape" | "layout" | "colour") =>

@@ -24,7 +24,14 @@ export interface Edges extends Size {
 /** Finds the gradient of each square of 2 by 2 pixels, in the channel that changes most. Also returns the runs with an edge, and those without. */
 export function findEdges(image: Raster, margin: number): { edges: Edges; edgeRuns: Runs; flatRuns: Runs } {
   const { width, height } = image;
-  const edges = { width, height, image, margin, strength: new Uint8Array(width * height), angle: new Uint8Array(width * height) };
+  const edges = {
+    width,
+    height,
+    image,
+    margin,
+    strength: new Uint8Array(width * height),
+    angle: new Uint8Array(width * height),
+  };
   const steps = new Runs();
   const flatRuns = new Runs();
   const pixels = new DataView(image.data.buffer, image.data.byteOffset, image.data.length);
@@ -113,10 +120,14 @@ function isMasked({ width, height, strength, angle }: Edges, x: number, y: numbe
     if (isSame(pixel - along) || isSame(pixel + along)) return false;
   }
   if (step < FAINTEST_CURVE) return true;
-  if (Math.max(strength[pixel - 1], strength[pixel + 1], strength[pixel - width], strength[pixel + width]) > limit) return true;
+  if (Math.max(strength[pixel - 1], strength[pixel + 1], strength[pixel - width], strength[pixel + width]) > limit) {
+    return true;
+  }
   const left = Math.max(0, x - MASKING_REACH), right = Math.min(width - 1, x + MASKING_REACH);
   for (let row = Math.max(0, y - MASKING_REACH + 1); row < Math.min(height, y + MASKING_REACH); row += 2) {
-    for (let other = row * width + left; other <= row * width + right; other++) if (strength[other] > limit) return true;
+    for (let other = row * width + left; other <= row * width + right; other++) {
+      if (strength[other] > limit) return true;
+    }
   }
   return false;
 }

@@ -40,7 +40,13 @@ export function describeDetail(edges: Edges, { left, top, right, bottom }: Rect)
   const ink = measureInk(edges, box);
   // A line chart has a large box and little in it.
   const area = Math.min(areaOf(box), 6 * ink.amount / (ink.contrast || 1));
-  return { box, ink, weight: Math.sqrt(area * visibility(ink.contrast)) * ramp(ink.contrast, 0, 35), salience: 1, shapes: [] };
+  return {
+    box,
+    ink,
+    weight: Math.sqrt(area * visibility(ink.contrast)) * ramp(ink.contrast, 0, 35),
+    salience: 1,
+    shapes: [],
+  };
 }
 
 export function shapeOf(edges: Edges, detail: Detail, columns: number): Shape {
@@ -71,7 +77,8 @@ export function findElements(image: Raster, frame: Size): Elements {
     const inside = thicknessOf(blob) < 5 ? undefined : areaIndex.around(blob).find(({ box }) => isOutlineOf(blob, box));
     const filling = inside && describe(inside.box);
     const isSolid = filling !== undefined && isFilledShape(edges, blob, inside!.box, filling);
-    const isFrame = filling !== undefined && widthOf(blob) >= 32 && filling.solidity > (widthOf(blob) > 1.4 * heightOf(blob) ? 0.8 : 0.9);
+    const isFrame = filling !== undefined && widthOf(blob) >= 32 &&
+      filling.solidity > (widthOf(blob) > 1.4 * heightOf(blob) ? 0.8 : 0.9);
     if (heightOf(blob) <= large && !isFrame && !hasStraightLine(edges, blob)) {
       marks.push(toMark(edges, blob, isSolid));
     } else {
@@ -109,7 +116,10 @@ export function findElements(image: Raster, frame: Size): Elements {
     const detail = describeDetail(edges, photo);
     details.push({ ...detail, weight: PHOTO_DETAIL * detail.weight, salience: PHOTO_DETAIL });
   }
-  const photoBlocks = photos.map(({ left, top, right, bottom }) => ({ ...describeBox(edges, { left, top, right, bottom }), contrast: 255 }));
+  const photoBlocks = photos.map(({ left, top, right, bottom }) => ({
+    ...describeBox(edges, { left, top, right, bottom }),
+    contrast: 255,
+  }));
   const blocks = [...fills, ...rules.filter(({ box }) => !isInPhoto(box)), ...photoBlocks];
   for (const block of blocks) block.weight *= Math.sqrt(visibility(block.contrast));
   const elements = {
@@ -145,9 +155,18 @@ interface Drawing extends Rect {
 function toMark({ width, strength }: Edges, blob: Blob, isSolid: boolean): Mark {
   let peak = 0;
   forEachRun(blob, (y, left, right) => {
-    for (let pixel = y * width + left; pixel < y * width + right; pixel++) if (strength[pixel] > peak) peak = strength[pixel];
+    for (let pixel = y * width + left; pixel < y * width + right; pixel++) {
+      if (strength[pixel] > peak) peak = strength[pixel];
+    }
   });
-  return { left: blob.left, top: blob.top, right: blob.right, bottom: blob.bottom, solid: isSolid ? blob.area : -blob.area, peak };
+  return {
+    left: blob.left,
+    top: blob.top,
+    right: blob.right,
+    bottom: blob.bottom,
+    solid: isSolid ? blob.area : -blob.area,
+    peak,
+  };
 }
 
 function heaviest<Item extends { weight: number }>(items: Item[], count: number): Item[] {
@@ -188,7 +207,8 @@ function isFilledShape({ strength, width }: Edges, mark: Rect, area: Blob, { con
   // A label makes holes in a button. The letter m has gaps too, but they reach its base.
   const isButton = solidity > 0.85 && widthOf(area) > 1.5 * heightOf(area) && baseLength > 0.3 * widthOf(area);
   const side = (mark.top + mark.bottom >> 1) * width + mark.left;
-  const standsOut = contrast > Math.max(FAINTEST, 0.3 * Math.max(strength[side], strength[side + 1], strength[side + 2]));
+  const standsOut =
+    contrast > Math.max(FAINTEST, 0.3 * Math.max(strength[side], strength[side + 1], strength[side + 2]));
   return standsOut && (isButton || area.area > 0.72 * areaOf(area));
 }
 
@@ -216,18 +236,24 @@ function sortRemainder(edges: Edges, mark: Blob, large: number, marks: Mark[], d
     forEachRun(blob, (y, from, to) => {
       for (let x = from; x < to; x++) if ((edges.angle[y * edges.width + x] + 4 & 127) <= 8) piece.straight++;
     });
-    const isBusy = area > 2.2 * (widthOf(blob) + heightOf(blob)) && area > 0.3 * areaOf(blob) && piece.straight < 0.7 * area;
+    const isBusy = area > 2.2 * (widthOf(blob) + heightOf(blob)) && area > 0.3 * areaOf(blob) &&
+      piece.straight < 0.7 * area;
     if (isBusy && heightOf(blob) <= large / 2) marks.push(toMark(edges, blob, false));
     else {
       // A grid line cuts a curve wherever it crosses it.
       const touching = curves.filter((curve) => Math.max(gapX(curve, piece), gapY(curve, piece)) <= 4);
-      for (const curve of touching) piece = { ...union(piece, curve), area: piece.area + curve.area, straight: piece.straight + curve.straight };
+      for (const curve of touching) {
+        piece = { ...union(piece, curve), area: piece.area + curve.area, straight: piece.straight + curve.straight };
+      }
       curves = [...curves.filter((curve) => !touching.includes(curve)), piece];
     }
   }
   for (const curve of curves) {
     // Smaller curves are the rounded corners of cards and buttons, and straight ones the soft sides of areas.
-    if (Math.max(widthOf(curve), heightOf(curve)) < 0.7 * large || thicknessOf(curve) <= 8 || curve.straight > 0.7 * curve.area) continue;
+    if (
+      Math.max(widthOf(curve), heightOf(curve)) < 0.7 * large || thicknessOf(curve) <= 8 ||
+      curve.straight > 0.7 * curve.area
+    ) continue;
     // The straight sides that were taken off a photo are still a part of it.
     drawings.push(areaOf(curve) > 0.7 * areaOf(mark) ? { ...curve, ...union(curve, mark) } : curve);
   }
@@ -238,13 +264,19 @@ function isSoftPhoto(image: Raster, area: Blob): boolean {
   if (thicknessOf(area) < MIN_PHOTO_SIDE) return false;
   const [side, step] = [8, 7];
   const [before, middle, after] = [-step, 0, step].map((offset) => {
-    return sampleGrid(image, { left: area.left + step + offset, top: area.top + step + offset, right: area.right - step + offset, bottom: area.bottom - step + offset }, side);
+    return sampleGrid(image, {
+      left: area.left + step + offset,
+      top: area.top + step + offset,
+      right: area.right - step + offset,
+      bottom: area.bottom - step + offset,
+    }, side);
   });
   const bends = middle.map((colour, i) => contrastBetween(colour, meanColour([before[i], after[i]])));
   return bends.filter((bend) => bend > FAINTEST && bend < 50).length > 0.45 * side * side;
 }
 
-const contains = (outer: Rect, inner: Rect) => areaOf(outer) > areaOf(inner) && sharedArea(outer, inner) > 0.8 * areaOf(inner);
+const contains = (outer: Rect, inner: Rect) =>
+  areaOf(outer) > areaOf(inner) && sharedArea(outer, inner) > 0.8 * areaOf(inner);
 const outermost = (boxes: Rect[]) => boxes.filter((box) => !boxes.some((other) => contains(other, box)));
 
 function isBusyPhoto(drawing: Drawing, areas: BoxIndex<{ box: Blob }>): boolean {
@@ -260,7 +292,8 @@ function clearBackgroundWeights({ width, height, margin }: Edges, fills: Block[]
   });
   const [page] = heaviest(atBorder, 1);
   for (const fill of fills) {
-    const spansPage = widthOf(fill.box) > 0.85 * (width - 2 * margin) && heightOf(fill.box) > 0.85 * (height - 2 * margin);
+    const spansPage = widthOf(fill.box) > 0.85 * (width - 2 * margin) &&
+      heightOf(fill.box) > 0.85 * (height - 2 * margin);
     const hasPageColour = page !== undefined && contrastBetween(fill.colour, page.colour) <= FAINTEST;
     if (spansPage || hasPageColour && atBorder.includes(fill)) fill.weight = 0;
     else if (hasPageColour) fill.weight /= 4;
@@ -278,7 +311,11 @@ function joinIntoWords(marks: Mark[], height: number): Mark[] {
     for (const mark of words.sort((a, b) => a.left - b.left || a.top - b.top)) {
       let word = mark;
       const reach = Math.min(MAX_WORD_GAP, 1 + (heightOf(mark) >> 1));
-      for (let y = Math.max(0, mark.top - reach), tried; y < Math.min(height, mark.bottom + reach) && word === mark; y++) {
+      for (
+        let y = Math.max(0, mark.top - reach), tried;
+        y < Math.min(height, mark.bottom + reach) && word === mark;
+        y++
+      ) {
         if (lastInRow[y] === tried) continue;
         tried = lastInRow[y];
         if (tried && belongTogether(tried, mark)) word = tried;
@@ -313,12 +350,18 @@ function belongTogether(a: Mark, b: Mark): boolean {
 function cutIntoPieces(word: Rect): Rect[] {
   const count = Math.ceil(widthOf(word) / (WORD.length * Math.max(8, heightOf(word))));
   const cut = (i: number) => word.left + Math.round(widthOf(word) * i / count);
-  return Array.from({ length: count }, (_, i) => ({ left: cut(i), top: word.top, right: cut(i + 1), bottom: word.bottom }));
+  return Array.from(
+    { length: count },
+    (_, i) => ({ left: cut(i), top: word.top, right: cut(i + 1), bottom: word.bottom }),
+  );
 }
 
 /** Returns the height below which a share of the text lies, or undefined if there are no words. */
 export function textHeight({ details }: Elements, share: number): number | undefined {
-  const boxes = details.filter(({ box, weight }) => weight > 0 && heightOf(box) > 6).map(({ box }) => box).sort((a, b) => heightOf(a) - heightOf(b));
+  const boxes = details.filter(({ box, weight }) => weight > 0 && heightOf(box) > 6).map(({ box }) => box).sort((
+    a,
+    b,
+  ) => heightOf(a) - heightOf(b));
   const length = (box: Rect) => widthOf(box) / heightOf(box);
   let remaining = share * boxes.reduce((sum, box) => sum + length(box), 0);
   const box = boxes.find((box) => (remaining -= length(box)) <= 0);

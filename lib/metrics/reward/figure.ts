@@ -37,7 +37,9 @@ export function verdictOn(match: Match, { pictured }: Comparison): Verdict {
 
 function verdictsOnSide(side: "gt" | "pred", comparison?: Comparison): { box: Rect; verdict: Verdict }[] {
   if (!comparison) return [];
-  if (side === "gt") return comparison.matches.map((match) => ({ box: match.box, verdict: verdictOn(match, comparison) }));
+  if (side === "gt") {
+    return comparison.matches.map((match) => ({ box: match.box, verdict: verdictOn(match, comparison) }));
+  }
   return comparison.shown.flatMap(({ box, added }) => added > 0.5 ? { box, verdict: "added" } : []);
 }
 
@@ -45,7 +47,8 @@ export function rewardFigure({ parts, sides, comparison }: Rewarded): Figure {
   const { content, authored, clean, background, aspect } = parts;
   const factors = Object.entries({ content, authored, clean, background, aspect });
   return {
-    question: "Is each word, icon and block of the ground truth there, in its shape, colour and place, and nothing else?",
+    question:
+      "Is each word, icon and block of the ground truth there, in its shape, colour and place, and nothing else?",
     shows: "and its elements",
     comparedAt: `version ${parts.version}, compared at ${dimensions(sides.gt)}`,
     side({ key }) {
@@ -56,7 +59,12 @@ export function rewardFigure({ parts, sides, comparison }: Rewarded): Figure {
       const legend = Object.entries(VERDICTS).flatMap(([label, colour]) => {
         const boxes = elements.filter(({ verdict }) => verdict === label).map(({ box }) => viewport.rect(box));
         for (const { left, top, right, bottom } of boxes) {
-          const box = { left: Math.floor(left), top: Math.floor(top), right: Math.ceil(right), bottom: Math.ceil(bottom) };
+          const box = {
+            left: Math.floor(left),
+            top: Math.floor(top),
+            right: Math.ceil(right),
+            bottom: Math.ceil(bottom),
+          };
           marked.outline(grow(box, 1), colour);
         }
         return boxes.length > 0 ? chips([`${label}: ${boxes.length}`], colour, 1) : [];

@@ -3,7 +3,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { Raster, Rect } from "../../image/raster.ts";
 import { type Block, sameOutline } from "./blocks.ts";
-import { BoxIndex, centreX, centreY, gapX, gapY, heightOf, overlap, thicknessOf, union, widthOf } from "./boxes.ts";
+import { BoxIndex, gapX, gapY, heightOf, overlap, thicknessOf, union, widthOf } from "./boxes.ts";
 import { contrastBetween, pixelAt, pixelsAround, sameColour, sameView } from "./colour.ts";
 import type { Elements } from "./elements.ts";
 import { absent, clarity, type Frame, type Match, type Matching, raised, ramp, ratio, worth } from "./match.ts";
@@ -66,11 +66,15 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
   // Of several like blocks, one may be left over because its neighbours took all that were on its shortlist.
   for (let round = 0; round < 2; round++) {
     const free = pred.blocks.filter(isFree);
-    accept(assign(wanted.filter((block) => !paired.has(block)).flatMap((block) => {
-      const expected = expect(block.box);
-      const places = overlap(expected, block.box) > 0.7 ? [expected] : [expected, block.box];
-      return places.flatMap((place) => mostAlike(place, free, frame).map((other) => pairAlone(block, other, place, frame)));
-    })));
+    accept(assign(
+      wanted.filter((block) => !paired.has(block)).flatMap((block) => {
+        const expected = expect(block.box);
+        const places = overlap(expected, block.box) > 0.7 ? [expected] : [expected, block.box];
+        return places.flatMap((place) =>
+          mostAlike(place, free, frame).map((other) => pairAlone(block, other, place, frame))
+        );
+      }),
+    ));
   }
 
   // Where two areas merge or one is cut in two, there is no counterpart, but the colour is in its place.
@@ -79,9 +83,13 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
     if (match.at) return match;
     const at = expect(block.box);
     const presence = 0.9 * seenAt(block, gt.edges.image, pred.edges.image, at);
-    return presence > 0.05 ? { ...match, at, presence, shape: 1, layout: 1, colour: 1, ...moveBetween(block.box, at) } : match;
+    return presence > 0.05
+      ? { ...match, at, presence, shape: 1, layout: 1, colour: 1, ...moveBetween(block.box, at) }
+      : match;
   });
-  const predAnchors = new BoxIndex(sureWords.map(({ at, moveX, moveY }) => ({ box: at!, moveX: -moveX, moveY: -moveY })));
+  const predAnchors = new BoxIndex(
+    sureWords.map(({ at, moveX, moveY }) => ({ box: at!, moveX: -moveX, moveY: -moveY })),
+  );
   const placeInGt = (box: Rect) => followWords(box, predAnchors.nearest(box, 5));
   const shownBlocks = pred.blocks.filter(({ weight }) => weight > 0).map((block) => {
     const seen = taken.get(block) ?? seenAt(block, pred.edges.image, gt.edges.image, placeInGt(block.box));
@@ -91,7 +99,8 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
   // Noise may make an element of what the ground truth shows too.
   for (const element of shown.filter(({ added }) => added > 0)) {
     const { box } = element, place = placeInGt(box);
-    element.added *= 1 - ramp(sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top), 0.4, 0.75);
+    element.added *= 1 -
+      ramp(sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top), 0.4, 0.75);
   }
   return { matches: [...words.matches, ...matches], shown };
 }
@@ -112,13 +121,15 @@ function stretch(box: Rect, from: Rect, to: Rect): Rect {
 
 /** Returns how far a box has moved. One that has only grown at one side has not. */
 function moveBetween(a: Rect, b: Rect) {
-  const least = (start: number, end: number) => start * end <= 0 ? 0 : Math.sign(start) * Math.min(Math.abs(start), Math.abs(end));
+  const least = (start: number, end: number) =>
+    start * end <= 0 ? 0 : Math.sign(start) * Math.min(Math.abs(start), Math.abs(end));
   return { moveX: least(b.left - a.left, b.right - a.right), moveY: least(b.top - a.top, b.bottom - a.bottom) };
 }
 
 /** Returns the squared logarithms of how a box's sides have grown. */
 function growth(a: Rect, b: Rect): number {
-  return Math.log((widthOf(a) + SLACK) / (widthOf(b) + SLACK)) ** 2 + Math.log((heightOf(a) + SLACK) / (heightOf(b) + SLACK)) ** 2;
+  return Math.log((widthOf(a) + SLACK) / (widthOf(b) + SLACK)) ** 2 +
+    Math.log((heightOf(a) + SLACK) / (heightOf(b) + SLACK)) ** 2;
 }
 
 /** Returns how likely a box is to be the one that was expected, from 0 to 1. */
@@ -131,7 +142,9 @@ function believability(expected: Rect, box: Rect, { side }: Frame): number {
 function mostAlike<Item extends { box: Rect }>(expected: Rect, items: Item[], frame: Frame): Item[] {
   const best: { item: Item; belief: number }[] = [];
   for (const item of items) {
-    if (ratio(widthOf(expected) + SLACK, widthOf(item.box) + SLACK) < 0.2 || gapY(expected, item.box) > frame.side) continue;
+    if (ratio(widthOf(expected) + SLACK, widthOf(item.box) + SLACK) < 0.2 || gapY(expected, item.box) > frame.side) {
+      continue;
+    }
     const belief = believability(expected, item.box, frame);
     if (belief <= (best[SHORTLIST - 1]?.belief ?? 0.05)) continue;
     best.push({ item, belief });
@@ -180,7 +193,10 @@ function pairMembers(block: Block, other: Block, place: Rect): Pairing | undefin
   const thickness = ratio(thicknessOf(place) + SLACK, thicknessOf(other.box) + SLACK);
   const shared = overlap(place, other.box);
   if (thickness < 0.4 || other.weight === 0 && shared < 0.5) return;
-  const length = Math.min(ratio(widthOf(place) + SLACK, widthOf(other.box) + SLACK), ratio(heightOf(place) + SLACK, heightOf(other.box) + SLACK));
+  const length = Math.min(
+    ratio(widthOf(place) + SLACK, widthOf(other.box) + SLACK),
+    ratio(heightOf(place) + SLACK, heightOf(other.box) + SLACK),
+  );
   const match = describeMatch(block, other, 1, ramp(length, 0.68, 0.95), growth(block.box, place));
   return { block, other, match, merit: worth(match) * raised(0.4, Math.sqrt(shared)) * raised(0.5, match.colour) };
 }
@@ -198,10 +214,14 @@ function findGroups(blocks: Block[], frame: Frame): Group[] {
   const index = new BoxIndex(thick);
   for (const block of thick) {
     for (const other of index.around(block.box, Math.min(48, 4 * thicknessOf(block.box)))) {
-      if (areSiblings(block, other, frame) && findRoot(block) !== findRoot(other)) parents.set(findRoot(other), findRoot(block));
+      if (areSiblings(block, other, frame) && findRoot(block) !== findRoot(other)) {
+        parents.set(findRoot(other), findRoot(block));
+      }
     }
   }
-  return [...groupBy(thick, findRoot).values()].filter((members) => members.length > 1).sort((a, b) => b.length - a.length)
+  return [...groupBy(thick, findRoot).values()].filter((members) => members.length > 1).sort((a, b) =>
+    b.length - a.length
+  )
     .map((members) => ({ members, box: members.map(({ box }) => box).reduce(union) }));
 }
 
@@ -211,7 +231,8 @@ function areSiblings(first: Block, second: Block, { side }: Frame): boolean {
     ratio(first.weight, second.weight) > 0.25;
   if (areSlices) return true;
   const isClose = (p: number, q: number) => Math.abs(p - q) <= 2;
-  const sharesSide = isClose(a.left, b.left) || isClose(a.right, b.right) || isClose(a.top, b.top) || isClose(a.bottom, b.bottom);
+  const sharesSide = isClose(a.left, b.left) || isClose(a.right, b.right) || isClose(a.top, b.top) ||
+    isClose(a.bottom, b.bottom);
   const isBarWidth = (p: number, q: number) => isClose(p, q) && p < 0.25 * side;
   return sharesSide && (isBarWidth(widthOf(a), widthOf(b)) || isBarWidth(heightOf(a), heightOf(b)));
 }
@@ -222,7 +243,12 @@ function seenAt(block: Block, image: Raster, other: Raster, place: Rect): number
   const tolerance = contrastBetween(block.colour, block.surround) / 3;
   const agreement = (colours: number[], others: number[]) =>
     colours.filter((colour, i) => contrastBetween(colour, others[i]) < tolerance).length / colours.length;
-  const inside = agreement(block.points.map(() => block.colour), block.points.map((point) => pixelAt(other, point[0] + x, point[1] + y)));
-  const [rim, outside] = [-1, 3].map((distance) => agreement(pixelsAround(image, block.box, distance), pixelsAround(other, place, distance)));
+  const inside = agreement(
+    block.points.map(() => block.colour),
+    block.points.map((point) => pixelAt(other, point[0] + x, point[1] + y)),
+  );
+  const [rim, outside] = [-1, 3].map((distance) =>
+    agreement(pixelsAround(image, block.box, distance), pixelsAround(other, place, distance))
+  );
   return inside * ramp(rim, 0, 0.7) * ramp(outside, 0, 0.6);
 }

@@ -1,11 +1,32 @@
 // Looks for each word, icon and curve of the ground truth in the prediction. A word that can be recognised anywhere on
 // the page is a seed. From each seed the search spreads to the neighbours, which have usually moved with it.
 import { clamp, type Rect } from "../../image/raster.ts";
-import { areaOf, BoxIndex, centreX, centreY, clipTo, gapX, gapY, heightOf, overlap, sharedArea, union, widthOf } from "./boxes.ts";
+import {
+  areaOf,
+  BoxIndex,
+  centreX,
+  centreY,
+  clipTo,
+  gapX,
+  gapY,
+  heightOf,
+  overlap,
+  sharedArea,
+  union,
+  widthOf,
+} from "./boxes.ts";
 import { findPen, sameInk } from "./colour.ts";
 import { describeDetail, type Detail, type Elements, shapeOf } from "./elements.ts";
 import { absent, clarity, distortion, type Frame, type Match, type Matching, raised, ramp, ratio } from "./match.ts";
-import { columnsFor, compareShapes, countBits, type Fit, sameTexture, SIGNATURE_WORDS, writeSignature } from "./shape.ts";
+import {
+  columnsFor,
+  compareShapes,
+  countBits,
+  type Fit,
+  sameTexture,
+  SIGNATURE_WORDS,
+  writeSignature,
+} from "./shape.ts";
 
 /** A detail of the prediction, with the parts of it that have been matched. */
 interface Offer {
@@ -73,12 +94,18 @@ export function matchDetails(gt: Elements, pred: Elements, frame: Frame): Matchi
     const isUnique = !second || second.fit.mean < first.fit.mean - 0.04;
     const isSeed = first.fit.mean > FIT.likely && search.columns >= 10 && isUnique && matcher.hasSupport(search, first);
     if (isSeed) matcher.spread(search, first);
-    else doubtful.push({ search, first, merit: first.fit.mean + (isUnique ? 0.1 : 0) + 0.03 * Math.log(search.columns) });
+    else {doubtful.push({
+        search,
+        first,
+        merit: first.fit.mean + (isUnique ? 0.1 : 0) + 0.03 * Math.log(search.columns),
+      });}
   }
   matcher.settle(searches, doubtful);
 
   // A glyph is judged against how well this prediction's words usually fit, which depends on its fonts.
-  const fits = searches.flatMap(({ best }) => best && best.fit.mean > FIT.likely ? best.fit.worst : []).sort((a, b) => a - b);
+  const fits = searches.flatMap(({ best }) => best && best.fit.mean > FIT.likely ? best.fit.worst : []).sort((a, b) =>
+    a - b
+  );
   const usualFit = fits[fits.length >> 1] ?? 0.9;
   const matches = new Map(searches.map((search) => [search, judge(search, gt, pred, usualFit)]));
   const lines = findRunningText([...matches.values()]);
@@ -88,7 +115,8 @@ export function matchDetails(gt: Elements, pred: Elements, frame: Frame): Matchi
     const isolation = Math.min(...present.map((other) => distortion(match, other, frame)), present.length);
     const isOutOfOrder = present.some((other) => !isRunning.has(other) && haveChangedPlaces(match, other));
     // In running text, a word leaves its neighbours whenever a line wraps differently.
-    match.layout *= 1 - MAX_ISOLATION_LOSS * (isRunning.has(match) ? isolation / 2 : Math.max(isolation, 0.8 * Number(isOutOfOrder)));
+    match.layout *= 1 -
+      MAX_ISOLATION_LOSS * (isRunning.has(match) ? isolation / 2 : Math.max(isolation, 0.8 * Number(isOutOfOrder)));
   }
   // The words of a line share their mean sideways move, so that a word that wraps has not moved far.
   for (const line of lines) {
@@ -97,7 +125,12 @@ export function matchDetails(gt: Elements, pred: Elements, frame: Frame): Matchi
   }
   const shown = matcher.offers.filter(({ detail }) => detail.weight > 0).map((offer) => {
     const { box, weight, salience } = offer.detail;
-    return { box, weight, salience, added: 1 - ramp(offer.claims.reduce((sum, claim) => sum + sharedArea(claim, box), 0) / areaOf(box), 0, 0.7) };
+    return {
+      box,
+      weight,
+      salience,
+      added: 1 - ramp(offer.claims.reduce((sum, claim) => sum + sharedArea(claim, box), 0) / areaOf(box), 0, 0.7),
+    };
   });
   return { matches: [...matches.values()], shown };
 }
@@ -112,7 +145,9 @@ function findRunningText(words: Match[]): Match[][] {
   const index = new BoxIndex(words);
   const lines = new Map<Match, Match[]>();
   for (const word of words.toSorted((a, b) => a.box.left - b.box.left)) {
-    const before = index.around(word.box, heightOf(word.box)).find((other) => lines.has(other) && gapY(other.box, word.box) < -3);
+    const before = index.around(word.box, heightOf(word.box)).find((other) =>
+      lines.has(other) && gapY(other.box, word.box) < -3
+    );
     const line = before ? lines.get(before)! : [];
     if (word.at) line.push(word);
     lines.set(word, line);
@@ -126,7 +161,8 @@ function claimedShare({ claims }: Offer, box: Rect): number {
   return area / areaOf(box);
 }
 
-const isFree = ({ detail, offers }: Candidate) => offers.reduce((sum, offer) => sum + claimedShare(offer, detail.box), 0) < 0.4;
+const isFree = ({ detail, offers }: Candidate) =>
+  offers.reduce((sum, offer) => sum + claimedShare(offer, detail.box), 0) < 0.4;
 
 class Matcher {
   readonly offers: Offer[];
@@ -143,7 +179,11 @@ class Matcher {
     this.#gt = gt;
     this.#pred = pred;
     this.#frame = frame;
-    this.offers = pred.details.toSorted((a, b) => logAspect(a) - logAspect(b)).map((detail) => ({ box: detail.box, detail, claims: [] }));
+    this.offers = pred.details.toSorted((a, b) => logAspect(a) - logAspect(b)).map((detail) => ({
+      box: detail.box,
+      detail,
+      claims: [],
+    }));
     this.#index = new BoxIndex(this.offers);
     this.#signatures = new Int32Array(SIGNATURE_WORDS * this.offers.length);
     this.#isSigned = new Uint8Array(this.offers.length);
@@ -162,7 +202,9 @@ class Matcher {
       if (this.#aspects[i] < aspect - 0.3) continue;
       const offer = this.offers[i], at = SIGNATURE_WORDS * i;
       if (offer.claims.length > 0) continue;
-      if (!this.#isSigned[i]) writeSignature(shapeOf(this.#pred.edges, offer.detail, columnsFor(offer.detail.ink)), signatures, at);
+      if (!this.#isSigned[i]) {
+        writeSignature(shapeOf(this.#pred.edges, offer.detail, columnsFor(offer.detail.ink)), signatures, at);
+      }
       this.#isSigned[i] = 1;
       let cost = countBits(signature[0] ^ signatures[at]) + countBits(signature[1] ^ signatures[at + 1]) +
         countBits(signature[2] ^ signatures[at + 2]);
@@ -174,10 +216,14 @@ class Matcher {
       limit = shortlist[SHORTLIST - 1]?.cost ?? limit;
     }
     const merit = (candidate: Candidate) => candidate.fit.mean - 0.15 * remoteness(candidate.detail);
-    const candidates = shortlist.filter(({ cost }) => cost < shortlist[0].cost + 10).map(({ offer }) => this.#compare(search, offer.detail, [offer]));
+    const candidates = shortlist.filter(({ cost }) => cost < shortlist[0].cost + 10).map(({ offer }) =>
+      this.#compare(search, offer.detail, [offer])
+    );
     // In its own place, the word may be joined to another or be in pieces.
     const inPlace = this.#lookAt(search, search.box);
-    if (inPlace && !candidates.some(({ detail }) => overlap(detail.box, inPlace.detail.box) > 0.5)) candidates.push(inPlace);
+    if (inPlace && !candidates.some(({ detail }) => overlap(detail.box, inPlace.detail.box) > 0.5)) {
+      candidates.push(inPlace);
+    }
     return candidates.sort((a, b) => merit(b) - merit(a));
   }
 
@@ -216,7 +262,9 @@ class Matcher {
       if (!candidate || candidate.fit.mean < FIT.likely) continue;
       // A short word is too easily mistaken to be taken from afar, or in place of a near miss where it is expected.
       const margin = (0.1 + this.#remotenessFrom(search)(candidate.detail)) / Math.sqrt(search.columns) * 0.6;
-      const hasRival = search.tried.some((near) => isFree(near) && near.fit.mean > FIT.likely && overlap(near.detail.box, candidate.detail.box) < 0.5);
+      const hasRival = search.tried.some((near) =>
+        isFree(near) && near.fit.mean > FIT.likely && overlap(near.detail.box, candidate.detail.box) < 0.5
+      );
       const isClear = !hasRival && candidate.fit.mean > FIT.likely + margin + 0.03;
       if (isClear || this.hasSupport(search, candidate)) this.spread(search, candidate);
     }
@@ -254,7 +302,10 @@ class Matcher {
   }
 
   #compare(search: Search, detail: Detail, offers: Offer[]): Candidate {
-    const fit = compareShapes(shapeOf(this.#gt.edges, search.detail, search.columns), shapeOf(this.#pred.edges, detail, search.columns));
+    const fit = compareShapes(
+      shapeOf(this.#gt.edges, search.detail, search.columns),
+      shapeOf(this.#pred.edges, detail, search.columns),
+    );
     // Stretched to one grid, a short word can look like a long one.
     const penalty = 0.3 * Math.max(0, Math.abs(logAspect(detail) - logAspect(search.detail)) - 0.25);
     fit.mean -= penalty;
@@ -276,7 +327,11 @@ class Matcher {
       let candidate = search.tried.find(({ detail }) => overlap(detail.box, box) > 0.97);
       if (!candidate) {
         if (parts.reduce((sum, offer) => sum + claimedShare(offer, box), 0) >= 0.4) return;
-        candidate = this.#compare(search, box === main.box ? main.detail : describeDetail(this.#pred.edges, box), parts);
+        candidate = this.#compare(
+          search,
+          box === main.box ? main.detail : describeDetail(this.#pred.edges, box),
+          parts,
+        );
         search.tried.push(candidate);
       }
       if (isFree(candidate) && (!best || candidate.fit.mean > best.fit.mean)) best = candidate;
@@ -286,7 +341,8 @@ class Matcher {
 
     const inLine = offers.filter((offer) => {
       const isInside = -gapX(offer.box, place) > 0.5 * Math.min(widthOf(offer.box), widthOf(place));
-      return offer === main || isInside && (gapY(offer.box, main.box) < 0 || sharedArea(offer.box, place) > 0.7 * areaOf(offer.box));
+      return offer === main ||
+        isInside && (gapY(offer.box, main.box) < 0 || sharedArea(offer.box, place) > 0.7 * areaOf(offer.box));
     });
     const span = inLine.map(({ box }) => box).reduce(union);
     const isLong = widthOf(span) > widthOf(place) + slack / 2, isTall = heightOf(span) > 1.5 * height + 2;
@@ -297,7 +353,15 @@ class Matcher {
       if (left - span.left < slack) left = span.left;
       else if (span.right - left - widthOf(place) < slack) left = span.right - widthOf(place);
       const rows = isTall ? place : span;
-      attempt(clipTo(this.#pred.edges, { left, top: rows.top, right: Math.min(span.right, left + widthOf(place)), bottom: rows.bottom }), inLine);
+      attempt(
+        clipTo(this.#pred.edges, {
+          left,
+          top: rows.top,
+          right: Math.min(span.right, left + widthOf(place)),
+          bottom: rows.bottom,
+        }),
+        inLine,
+      );
     }
     return best;
   }
@@ -333,7 +397,8 @@ function judge({ detail, columns, best }: Search, gt: Elements, pred: Elements, 
   const shape = isSame * (1 - hasWrongGlyph) * raised(0.85, ramp(fit.mean, 0.7, 1));
 
   // Something that is not the same word must at least be of its kind: as busy, and with strokes that run alike.
-  const density = ({ amount, contrast, spreadX, spreadY }: Detail["ink"]) => amount / (contrast || 1) / spreadX / spreadY;
+  const density = ({ amount, contrast, spreadX, spreadY }: Detail["ink"]) =>
+    amount / (contrast || 1) / spreadX / spreadY;
   const texture = sameTexture(shapeOf(gt.edges, detail, columns), shapeOf(pred.edges, best.detail, columns));
   const isOfKind = ramp(ratio(density(ink), density(other)), 0.35, 0.7) * ramp(texture, 0.6, 0.85) *
     ramp(ratio(ink.spreadY, other.spreadY), 0.35, 0.7);
@@ -353,6 +418,5 @@ function judge({ detail, columns, best }: Search, gt: Elements, pred: Elements, 
     colour: sameInk(findPen(gt.edges.image, detail.box), findPen(pred.edges.image, at)),
     moveX: other.x - ink.x,
     moveY: other.y - ink.y,
-    dbg: [fit.mean, fit.worst, fit.typical, fit.glyphs, usualFit].map((v) => v.toFixed(3)).join(" "), // DBG
   };
 }

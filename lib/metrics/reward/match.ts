@@ -38,7 +38,19 @@ export interface Matching {
 }
 
 export function absent(kind: Match["kind"], { box, weight, salience }: Element): Match {
-  return { kind, box, weight, salience, at: undefined, presence: 0, shape: 0, layout: 0, colour: 0, moveX: 0, moveY: 0 };
+  return {
+    kind,
+    box,
+    weight,
+    salience,
+    at: undefined,
+    presence: 0,
+    shape: 0,
+    layout: 0,
+    colour: 0,
+    moveX: 0,
+    moveY: 0,
+  };
 }
 
 /** What is left to an element that has one thing wholly wrong. It is still recognisably that element. */
@@ -108,6 +120,7 @@ export function judgePlaces(matches: Match[], frame: Frame): void {
       const partner = present[(i + Math.floor(k * present.length / (PARTNERS + 1))) % present.length];
       distorted += distortion(match, partner, frame) / PARTNERS;
     }
-    match.layout *= (1 - MAX_LOSS.distance * distance / (distance + 0.6 * side)) * (1 - MAX_LOSS.arrangement * distorted);
+    match.layout *= (1 - MAX_LOSS.distance * distance / (distance + 0.6 * side)) *
+      (1 - MAX_LOSS.arrangement * distorted);
   });
 }

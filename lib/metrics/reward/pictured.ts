@@ -20,8 +20,8 @@ export interface Coded {
 const MAX_ICON = { side: 0.55, aspect: 2 };
 /** Icons that pass these limits on their share of the area, or on both their number and their share of the worth, are a picture in slices. */
 const MAX_ICONS = { area: 0.2, count: 3, worth: 0.5 };
-/** A page has traced its text if it paints at least this many words, and this share of all its words. */
-const MIN_TRACED = { words: 3, share: 0.8 };
+/** A page has traced its text if it paints at least this many words, and this share of all its words. A grid needs a smaller share. */
+const MIN_TRACED = { words: 3, share: 0.8, shareInGrid: 0.1 };
 
 /** Returns the matches that the prediction has only as a picture. It may have pictures wherever a ground truth that is code has. */
 export function findPictured(matches: Match[], pred: Pictures, gt: Elements, gtPictures?: Pictures): Set<Match> {
@@ -36,16 +36,23 @@ export function findPictured(matches: Match[], pred: Pictures, gt: Elements, gtP
   const inAnyPicture = within(pred.regions);
   const inLargePicture = within(pred.regions.filter((region) => !icons.includes(region)));
   const coverLittle = icons.reduce((sum, icon) => sum + areaOf(icon), 0) <= MAX_ICONS.area * width * height;
-  const earnLittle = weigh(inAnyPicture, worth) - weigh(inLargePicture, worth) <= MAX_ICONS.worth * weigh(matches, worth);
+  const earnLittle =
+    weigh(inAnyPicture, worth) - weigh(inLargePicture, worth) <= MAX_ICONS.worth * weigh(matches, worth);
   const areIcons = coverLittle && (icons.length <= MAX_ICONS.count || earnLittle);
 
   // A wrong word earns something for being a word, which a scribble in its place is not. Nor is a mosaic of it.
   const details = new Map(gt.details.map((detail) => [detail.box, detail]));
   const imitations = present.filter(({ kind, box, at, shape }) => {
-    const isSuspect = kind === "detail" && (shape < 0.5 || pred.isInGrid(at!));
-    return isSuspect && pred.isPainted(at!) && looksLikeText(gt.edges, details.get(box)!) && !gtPictures?.isPainted(box);
+    if (kind === "block" || !pred.isPainted(at!) || gtPictures?.isPainted(box)) return false;
+    const detail = details.get(box)!;
+    if (pred.isInGrid(at!)) return hasAllDirections(gt.edges, detail);
+    return shape < 0.5 && looksLikeText(gt.edges, detail);
   });
-  return new Set([...areIcons ? inLargePicture : inAnyPicture, ...imitations]);
+  // A grid that imitates words is a mosaic, and not a heat map.
+  const traced = imitations.filter(({ at }) => pred.isInGrid(at!));
+  const isMosaic = weigh(traced) > MIN_TRACED.shareInGrid * weigh(gt.details);
+  const inMosaic = isMosaic ? present.filter(({ at }) => pred.isInGrid(at!) && pred.isPainted(at!)) : [];
+  return new Set([...areIcons ? inLargePicture : inAnyPicture, ...imitations, ...inMosaic]);
 }
 
 /** Where a side that was code has pictures, in the pixels at which it is compared. */
@@ -59,7 +66,13 @@ export class Pictures {
     this.edges = edges;
     this.#withoutText = findEdges(scaled(coded.withoutText, factor), 1).edges;
     this.regions = coded.regions.map(({ kind, left, top, right, bottom }) => {
-      return { kind, left: left * factor - 1, top: top * factor - 1, right: right * factor + 1, bottom: bottom * factor + 1 };
+      return {
+        kind,
+        left: left * factor - 1,
+        top: top * factor - 1,
+        right: right * factor + 1,
+        bottom: bottom * factor + 1,
+      };
     });
     const painted = details.filter((detail) => this.isPainted(detail.box) && looksLikeText(edges, detail));
     if (painted.length < MIN_TRACED.words) return;
@@ -73,15 +86,19 @@ export class Pictures {
     return regions.some((region) => {
       if (!liesIn(box, region)) return false;
       if (region.kind !== "picture") return region.kind === "glyphs";
-      // An image may stand for one block of its own size, as a placeholder does. A plain box would earn the same.
-      const isPlaceholder = overlap(box, region) > 0.8 && areaOf(region) < 0.9 * this.edges.width * this.edges.height;
-      return kind === "block" ? !isPlaceholder : !this.#isText(box);
+      return kind === "block" ? !this.#isPlainBox(box, region) : !this.#isText(box);
     });
   }
 
   /** Whether a box holds something other than text. */
   isPainted(box: Rect): boolean {
     return !this.#isText(box) && !this.regions.some((region) => region.kind === "lettering" && liesIn(box, region));
+  }
+
+  /** Whether a block is a whole image, as a placeholder is, or an element in front of one. A plain box earns the same. */
+  #isPlainBox(box: Rect, picture: Region): boolean {
+    const isWholeImage = overlap(box, picture) > 0.7 && areaOf(picture) < 0.9 * this.edges.width * this.edges.height;
+    return isWholeImage || this.regions.some((region) => region.kind === "box" && overlap(box, region) > 0.7);
   }
 
   isInGrid(box: Rect): boolean {
@@ -96,10 +113,15 @@ export class Pictures {
 
 const liesIn = (box: Rect, region: Rect) => sharedArea(box, region) > areaOf(box) / 3;
 
-/** Whether a detail is wide and busy, and has strokes in every direction, as a row of bars or of boxes does not. */
+/** Whether a detail is as wide and as busy as a word. */
 function looksLikeText(edges: Edges, detail: Detail): boolean {
   const { box, ink, weight } = detail;
-  if (weight === 0 || heightOf(box) < 7 || widthOf(box) < 1.5 * heightOf(box)) return false;
-  const [upright, falling, level, rising] = shapeOf(edges, detail, columnsFor(ink)).texture;
-  return ink.amount / ink.contrast > 0.25 * areaOf(box) && Math.min(upright, level, falling + rising) > 0.12;
+  const isWide = heightOf(box) >= 7 && widthOf(box) >= 1.5 * heightOf(box);
+  return weight > 0 && isWide && ink.amount / ink.contrast > 3.5 * widthOf(box) && hasAllDirections(edges, detail);
+}
+
+/** Whether a detail has strokes in every direction, as a row of bars or of boxes does not. */
+function hasAllDirections(edges: Edges, detail: Detail): boolean {
+  const [upright, falling, level, rising] = shapeOf(edges, detail, columnsFor(detail.ink)).texture;
+  return Math.min(upright, level, (falling + rising) / 2) > 0.1;
 }

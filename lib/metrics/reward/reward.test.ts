@@ -11,6 +11,8 @@ import { decodeImage } from "../../image/decode.ts";
 import { seededRandom } from "../../stats/math/random.ts";
 import { drawPictures } from "../picture/draw.ts";
 import { scoreCandidates, scorePair } from "../scorer.ts";
+import { compareImages, readCandidate, readTarget } from "./compare.ts";
+import { verdictOn } from "./figure.ts";
 
 const file = (name) => ({ name, bytes: readFileSync(join(TESTDATA, name)) });
 const OPTIONS = { metrics: ["reward"], profile: "reference" };
@@ -41,15 +43,15 @@ test("every tier of the ladders is above the next, and growing damage never rais
   for (const { id } of RUNGS.filter(({ tier }) => tier === 0)) expect(rewards[id]).toBe(1);
 });
 
-test("version 1 has the values that it was released with", async () => {
-  const found = { ...rewards };
+test("version 2 has the values that it was released with", async () => {
+  const values = { ...rewards };
   for (const id of ["0003", "0005", "0008"]) {
-    found[`speed/${id}`] = await rewardOf(
+    values[`speed/${id}`] = await rewardOf(
       file(`speed/gt/gt_${id}.png`).bytes,
       file(`speed/pred/image_${id}/output.png`).bytes,
     );
   }
-  expect(found).toEqual(JSON.parse(file("ladders/reward-v1.json").bytes));
+  expect(values).toEqual(JSON.parse(file("ladders/reward-v2.json").bytes));
 });
 
 test("the reward is the product of its first five parts, and 1 for a copy, at any size", async () => {
@@ -60,7 +62,7 @@ test("the reward is the product of its first five parts, and 1 for a copy, at an
     const [gt, pred] = [await image(seed), await image(seed + 100)];
     const scored = await score(gt, pred, { details: true });
     const { version, ...parts } = scored.reward_parts;
-    expect(version).toBe(1);
+    expect(version).toBe(2);
     for (const [name, part] of Object.entries(parts)) {
       expect(part >= 0 && part <= 1, `${seed}: ${name} is ${part}`).toBe(true);
     }
@@ -91,10 +93,39 @@ test("under either profile, it sees what a viewer shows: what is transparent ear
   expect(reference).toEqual(corrected);
 });
 
-test("room that a prediction adds or lacks costs", async () => {
+test("a prediction of other proportions loses by its aspect", async () => {
   const { bytes } = file("ladders/4-latin/identical.png");
   const taller = await sharp(bytes).extend({ bottom: 208, background: "white" }).toBuffer();
-  expect((await score(bytes, taller)).reward_parts).toMatchObject({ aspect: 0.707107, found: 1 });
+  const { aspect, found } = (await score(bytes, taller)).reward_parts;
+  expect([aspect, found]).toEqual([expect.closeTo(0.72, 2), 1]);
+});
+
+test("a reward does not depend on what was scored before it", async () => {
+  const [first, second] = ["1-latin", "2-latin"].map((name) => file(`ladders/${name}/identical.png`).bytes);
+  const pred = file("ladders/1-latin/reversed.png").bytes;
+  for (const earlier of [first, second]) {
+    await rewardOf(earlier, file("ladders/1-latin/font-size.png").bytes);
+    expect(await rewardOf(first, pred)).toBe(rewards["1-latin/reversed"]);
+  }
+});
+
+test.each([
+  ["shift-2", "right"],
+  ["removed-step-2", "absent"],
+  ["all-text-wrong", "wrong word or shape"],
+  ["inverted", "wrong colour"],
+  ["reversed", "moved or resized"],
+])("the picture's commonest complaint about %s is: %s", async (damage, expected) => {
+  const [gt, pred] = await Promise.all(
+    ["identical", damage].map((name) => decodeImage(file(`ladders/2-latin/${name}.png`))),
+  );
+  const target = readTarget(gt);
+  const comparison = compareImages(target, readCandidate(pred, target));
+  const complaints = comparison.matches.map((match) => verdictOn(match, comparison)).filter((verdict) =>
+    verdict !== "right"
+  );
+  const [[commonest] = ["right"]] = [...groupBy(complaints, String).values()].sort((a, b) => b.length - a.length);
+  expect(commonest).toBe(expected);
 });
 
 test("noise in the right colours is worth next to nothing, and scribbles no more than wrong words", async () => {

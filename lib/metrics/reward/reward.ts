@@ -78,7 +78,9 @@ async function computeReward({ gt, pred }: Pair): Promise<Rewarded> {
   const comparison = compareImages(
     target,
     candidate,
-    predCode && ((matches) => findPictured(matches, new Pictures(candidate, predCode), target, gtCode && new Pictures(target, gtCode))),
+    predCode &&
+      ((matches) =>
+        findPictured(matches, new Pictures(candidate, predCode), target, gtCode && new Pictures(target, gtCode))),
   );
   const factors = Object.entries(comparison.factors).map(([name, value]) => [name, rounded(value)]);
   return {

@@ -34,8 +34,7 @@ export interface Blob extends Rect {
 export function forEachRun(blob: Blob, visit: (y: number, left: number, right: number) => void): void {
   const { runs, nextRun } = blob;
   let run = blob.firstRun;
-  do visit(runs[3 * run], runs[3 * run + 1], runs[3 * run + 2]);
-  while ((run = nextRun[run]) !== 0);
+  do visit(runs[3 * run], runs[3 * run + 1], runs[3 * run + 2]); while ((run = nextRun[run]) !== 0);
 }
 
 /** Joins the runs that touch. With a `reach` of 1, runs that meet only at a corner touch too. */
@@ -62,7 +61,8 @@ export function findBlobs({ data: runs, count }: Runs, reach: 0 | 1): Blob[] {
   for (let run = 0; run < count; run++) {
     const y = runs[3 * run], left = runs[3 * run + 1], right = runs[3 * run + 2];
     if (parents[run] === run) {
-      parents[run] = blobs.push({ left, top: y, right, bottom: y + 1, area: right - left, runs, firstRun: run, nextRun }) - 1;
+      parents[run] =
+        blobs.push({ left, top: y, right, bottom: y + 1, area: right - left, runs, firstRun: run, nextRun }) - 1;
       lastRuns.push(run);
       continue;
     }

@@ -41,7 +41,8 @@ export function describeShape({ width, strength, image }: Edges, box: Rect, ink:
     const row = v | 0, down = v - row;
     for (let x = box.left, i = y * width + x, at = (y - box.top + 1) * stride + 1; x <= box.right; x++, i++, at++) {
       if ((strength[i] | strength[i - 1] | strength[i - width] | strength[i - width - 1]) === 0) continue;
-      const falling = greys[at + stride + 1] - greys[at - stride - 1], rising = greys[at - stride + 1] - greys[at + stride - 1];
+      const falling = greys[at + stride + 1] - greys[at - stride - 1],
+        rising = greys[at - stride + 1] - greys[at + stride - 1];
       const gradientX = falling + rising + 2 * (greys[at + 1] - greys[at - 1]);
       const gradientY = falling - rising + 2 * (greys[at + stride] - greys[at - stride]);
       if (gradientX === 0 && gradientY === 0) continue;
@@ -104,7 +105,9 @@ function greysAround({ width, height, data }: Raster, box: Rect): Int16Array {
     return (lightest - darkest) / 8;
   };
   // Lightness is the sharpest channel of a JPEG. An ink of about its paper's lightness differs in hue.
-  if (convert(LIGHTNESS) < MIN_GREY_RANGE) convert([LIGHTNESS, ...HUES].reduce((a, b) => convert(b) > convert(a) ? b : a));
+  if (convert(LIGHTNESS) < MIN_GREY_RANGE) {
+    convert([LIGHTNESS, ...HUES].reduce((a, b) => convert(b) > convert(a) ? b : a));
+  }
   return greys;
 }
 

@@ -59,12 +59,21 @@ export function climb(truth: Raster, brush: Brush, steps: number): { score: numb
     return { ...patch, colour: patch.colour.map((value) => clamp(value + jitter(30), 0, 255)) };
   };
   let best = paint(
-    [...target.details, ...target.blocks].filter(({ weight }) => weight > 0).toSorted((a, b) => b.weight - a.weight).slice(0, MAX_PATCHES).map((element): Patch => {
-      const knobs = [0.3, 0.4];
-      if ("colour" in element) return { ...element.box, colour: channels(element.colour), knobs, isBlock: true };
-      const { left, top, right, bottom } = element.box;
-      return { left: left + 1, top: top + 1, right, bottom, colour: channels(findPen(frame, element.box).ink), knobs, isBlock: false };
-    }),
+    [...target.details, ...target.blocks].filter(({ weight }) => weight > 0).toSorted((a, b) => b.weight - a.weight)
+      .slice(0, MAX_PATCHES).map((element): Patch => {
+        const knobs = [0.3, 0.4];
+        if ("colour" in element) return { ...element.box, colour: channels(element.colour), knobs, isBlock: true };
+        const { left, top, right, bottom } = element.box;
+        return {
+          left: left + 1,
+          top: top + 1,
+          right,
+          bottom,
+          colour: channels(findPen(frame, element.box).ink),
+          knobs,
+          isBlock: false,
+        };
+      }),
   );
   for (let step = 0; step < steps; step++) {
     const chosen = Math.floor(random() * best.patches.length);

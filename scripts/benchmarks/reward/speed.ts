@@ -17,7 +17,10 @@ const PARAGRAPHS = 10;
 const CANDIDATES: Change[] = ["inset", "another font", "larger text", "no graphic"];
 
 /** Writes articles that are dense with text, or widgets, and returns their candidates as images and as code. */
-export async function writeCandidates(kind: "pages" | "widgets", renderer: Renderer): Promise<Record<"images" | "code", Pair[]>> {
+export async function writeCandidates(
+  kind: "pages" | "widgets",
+  renderer: Renderer,
+): Promise<Record<"images" | "code", Pair[]>> {
   const dir = emptyFolder();
   const pairs = { images: [] as Pair[], code: [] as Pair[] };
   for (let i = 0; i < DESIGNS; i++) {
@@ -55,7 +58,10 @@ function cpuSecondsOfTree(root: number): number {
     }
   });
   const ticksUnder = (pid: number): number =>
-    processes.reduce((sum, other) => sum + (other.pid === pid ? other.ticks : other.parent === pid ? ticksUnder(other.pid) : 0), 0);
+    processes.reduce(
+      (sum, other) => sum + (other.pid === pid ? other.ticks : other.parent === pid ? ticksUnder(other.pid) : 0),
+      0,
+    );
   return ticksUnder(root) / TICKS_PER_SECOND;
 }
 

@@ -31,10 +31,16 @@ const PROSE = ("the of and to in a is for that with on as by at from this each e
   "north bridge paper stone light water field house street month number report season council history programme")
   .split(" ");
 
-const repeat = (count: number, make: (i: number) => string) => Array.from({ length: count }, (_, i) => make(i)).join("");
+const repeat = (count: number, make: (i: number) => string) =>
+  Array.from({ length: count }, (_, i) => make(i)).join("");
 
 /** Returns the HTML of a chart of `values`, which are from 0 to 1, or of a banner or a photo. */
-function graphic(kind: typeof GRAPHICS[number], values: number[], [width, height]: number[], colours: string[]): string {
+function graphic(
+  kind: typeof GRAPHICS[number],
+  values: number[],
+  [width, height]: number[],
+  colours: string[],
+): string {
   const [accent, panel] = colours;
   const box = (css: string, inner = "") => `<div style="width:${width}px;height:${height}px;${css}">${inner}</div>`;
   const side = Math.min(width, height);
@@ -44,7 +50,9 @@ function graphic(kind: typeof GRAPHICS[number], values: number[], [width, height
   const disc = `width:${side}px;height:${side}px;border-radius:50%;background:conic-gradient(${slices})`;
   const bar = (value: number) => `<i style="flex:1;height:${100 * value}%;border-radius:3px;background:${accent}"></i>`;
   const track = (value: number) =>
-    `<div style="height:10px;background:${panel}"><div style="width:${100 * value}%;height:10px;background:${accent}"></div></div>`;
+    `<div style="height:10px;background:${panel}"><div style="width:${
+      100 * value
+    }%;height:10px;background:${accent}"></div></div>`;
   const points = repeat(8, (i) => `${3 + i * (width - 6) / 7},${3 + (height - 6) * (1 - values[i])} `);
   return {
     bars: box(`display:flex;align-items:end;gap:${width >> 5}px`, repeat(7, (i) => bar(values[i]))),
@@ -104,7 +112,8 @@ export function design(seed: number, change?: Change, paragraphs = 3) {
 
   const stack = (inner: string, css = "") =>
     `<div style="display:flex;flex-direction:column;gap:${gap}px;${css}">${inner}</div>`;
-  const row = (inner: string) => `<div style="display:flex;justify-content:space-between;gap:${2 * gap}px">${inner}</div>`;
+  const row = (inner: string) =>
+    `<div style="display:flex;justify-content:space-between;gap:${2 * gap}px">${inner}</div>`;
   const card = (inner: string) => stack(inner, `flex:1;padding:14px;border-radius:10px;background:${panel}`);
   const titleAt = between(0, labels.length - 3);
   const titleWords = choose("wrong title", labels.toReversed(), labels).slice(titleAt, titleAt + 2);
@@ -112,31 +121,44 @@ export function design(seed: number, change?: Change, paragraphs = 3) {
   const figure = `<b style="font-size:${between(20, 30) / 10}em">${pick(["$", "", ""])}${
     digits(between(2, 4), Number(change === "wrong digit" || change === "wrong numbers"))
   }${pick(["°C", "%", " km", ".5"])}</b>`;
-  const button = `<span style="align-self:start;padding:6px 16px;border-radius:${pick([4, 16])}px;background:${accent};` +
+  const button =
+    `<span style="align-self:start;padding:6px 16px;border-radius:${pick([4, 16])}px;background:${accent};` +
     `color:#111;${choose("no button", "visibility:hidden", "")}">${label()}</span>`;
   const drawing = (width: number, height: number) => {
     const scale = choose("smaller graphic", 0.85, 1);
-    const html = graphic(graphicKind, values, [Math.round(width * scale), Math.round(height * scale)], [accent, "#8886"]);
+    const html = graphic(graphicKind, values, [Math.round(width * scale), Math.round(height * scale)], [
+      accent,
+      "#8886",
+    ]);
     return `<div style="${choose("no graphic", isPage ? "display:none" : "visibility:hidden", "")}">${html}</div>`;
   };
   const table = (rows: number) =>
-    stack(repeat(rows, () => `<div style="border-bottom:1px solid #8885">${row(`<span>${label()}</span>${number()}`)}</div>`));
+    stack(
+      repeat(
+        rows,
+        () => `<div style="border-bottom:1px solid #8885">${row(`<span>${label()}</span>${number()}`)}</div>`,
+      ),
+    );
   const last = (inner: string) => `<div style="${choose("no last section", "visibility:hidden", "")}">${inner}</div>`;
   const menu = () => row(repeat(5, () => `<span>${label()}</span>`));
-  const section = () => `<b style="font-size:1.25em">${prose(3)}</b><div style="line-height:1.45">${prose(between(40, 90))}</div>`;
-  const tiles = (count: number) => row(repeat(count, () => card(`${label()}<b style="font-size:1.6em">${number()}</b>`)));
+  const section = () =>
+    `<b style="font-size:1.25em">${prose(3)}</b><div style="line-height:1.45">${prose(between(40, 90))}</div>`;
+  const tiles = (count: number) =>
+    row(repeat(count, () => card(`${label()}<b style="font-size:1.6em">${number()}</b>`)));
 
   const content = {
     widget: () => title + row(figure + button) + drawing(250, 90) + last(table(2)),
     "wide widget": () => row(stack(title + figure + button) + drawing(190, 125)) + last(table(2)),
     phone: () => title + figure + drawing(300, 170) + tiles(2) + button + last(table(6)),
     dashboard: () =>
-      menu() + row(title + button) + tiles(4) + row(card(figure + drawing(520, 220)) + card(table(7))) + last(section()),
+      menu() + row(title + button) + tiles(4) + row(card(figure + drawing(520, 220)) + card(table(7))) +
+      last(section()),
     article: () =>
       menu() + drawing(1000, 190) + row(title + figure) +
       row(stack(repeat(paragraphs - 1, section) + button + last(section()), "flex:4") + card(table(6))),
   }[layout]();
-  const [width, height] = { widget: [320, 310], "wide widget": [460, 250], phone: [390, 844] }[layout as string] ?? [1280, 720];
+  const [width, height] = { widget: [320, 310], "wide widget": [460, 250], phone: [390, 844] }[layout as string] ??
+    [1280, 720];
   const padding = (isPage ? 24 : 16) + choose("inset", slip, 0);
   const added = `<div style="position:absolute;right:6%;bottom:2%;padding:${isPage ? "30px 60px" : "8px 30px"};` +
     `background:#be123c;color:white">Special offer</div>`;
