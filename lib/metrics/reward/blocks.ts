@@ -12,7 +12,7 @@ import {
 } from "./colour.ts";
 import { type Edges, FAINTEST } from "./edges.ts";
 import type { Element } from "./match.ts";
-import { type Blob, findBlobs, forEachRun, Runs } from "./runs.ts";
+import { type Blob, findBlobs, forEachPixel, forEachRun, selectRuns } from "./runs.ts";
 
 export interface Block extends Element {
   colour: Colour;
@@ -26,6 +26,12 @@ export interface Block extends Element {
   solidity: number;
   /** Some places that have its colour. */
   points: Point[];
+}
+
+/** A connected set of pixels without edges. Most are the insides of letters, so they are described only on demand. */
+export interface Area {
+  box: Blob;
+  block: () => Block;
 }
 
 const OUTLINE_ROWS = 8;
@@ -138,34 +144,19 @@ export function sameOutline({ outline: a }: Block, { outline: b }: Block): numbe
   return shared / covered;
 }
 
-/** Returns the runs of a blob's pixels that pass a test, which is given the index of the pixel. */
-export function selectRuns({ width }: Edges, blob: Blob, test: (pixel: number) => boolean): Runs {
-  const selected = new Runs();
-  forEachRun(blob, (y, left, right) => {
-    for (let x = left, start = left; x <= right; x++) {
-      if (x < right && test(y * width + x)) continue;
-      if (x > start) selected.add(y, start, x);
-      start = x + 1;
-    }
-  });
-  return selected;
-}
-
 /** Erases the long straight edges of a mark, and returns those that are thin lines. The others are the sides of areas. */
 export function takeRules(edges: Edges, mark: Blob): Block[] {
   const { width, strength, angle } = edges;
   return [true, false].flatMap((isHorizontal) => {
     const straightAngle = isHorizontal ? 128 : 0;
-    const runs = selectRuns(edges, mark, (pixel) => (angle[pixel] - straightAngle + 8 & 255) <= 16);
+    const runs = selectRuns(mark, width, (pixel) => (angle[pixel] - straightAngle + 8 & 255) <= 16);
     // Vertical lines are handled as horizontal ones, with the axes swapped.
     const turn = ({ left, top, right, bottom }: Rect) =>
       isHorizontal ? { left, top, right, bottom } : { left: top, top: left, right: bottom, bottom: right };
     const pieces = findBlobs(runs, 0).map((blob) => ({ ...turn(blob), blobs: [blob] }))
       .filter((piece) => widthOf(piece) >= 6 && heightOf(piece) <= MAX_RULE_THICKNESS);
     return joinInLine(pieces).filter((line) => widthOf(line) >= MIN_RULE_LENGTH).flatMap((line) => {
-      for (const blob of line.blobs) {
-        forEachRun(blob, (y, left, right) => void strength.fill(0, y * width + left, y * width + right));
-      }
+      for (const blob of line.blobs) forEachPixel(blob, width, (pixel) => strength[pixel] = 0);
       if (heightOf(line) < 2) return [];
       const box = turn({ ...line, top: line.top + 1 });
       const rule = describeBox(edges, box);

@@ -14,6 +14,12 @@ export const gapY = (a: Rect, b: Rect) => Math.max(a.top, b.top) - Math.min(a.bo
 
 export const sharedArea = (a: Rect, b: Rect) => Math.max(0, -gapX(a, b)) * Math.max(0, -gapY(a, b));
 
+export const boundsOf = ({ left, top, right, bottom }: Rect): Rect => ({ left, top, right, bottom });
+
+export function shifted({ left, top, right, bottom }: Rect, x: number, y: number): Rect {
+  return { left: left + x, top: top + y, right: right + x, bottom: bottom + y };
+}
+
 /** Returns the intersection over the union. */
 export function overlap(a: Rect, b: Rect): number {
   const shared = sharedArea(a, b);

@@ -91,6 +91,9 @@ export function angleOf(x: number, y: number): number {
   return x * y > 0 ? slope : -slope & 255;
 }
 
+/** Whether an angle is within `tolerance` of a level or an upright edge's. */
+export const isStraight = (angle: number, tolerance: number) => (angle + tolerance & 127) <= 2 * tolerance;
+
 /** Erases the edges that noise or stronger edges mask, and returns the runs of the rest. */
 function dropMasked(edges: Edges, steps: Runs): Runs {
   const { width, strength } = edges;
@@ -114,7 +117,7 @@ function dropMasked(edges: Edges, steps: Runs): Runs {
 function isMasked({ width, height, strength, angle }: Edges, x: number, y: number): boolean {
   const pixel = y * width + x, step = strength[pixel], limit = MASKING * step;
   // Ripples are irregular, and a faint rule beside a word is not.
-  if ((angle[pixel] + 2 & 127) <= 4) {
+  if (isStraight(angle[pixel], 2)) {
     const along = Math.abs(angle[pixel] - 128) > 64 ? 4 * width : 4;
     const isSame = (other: number) => angle[other] === angle[pixel] && Math.abs(strength[other] - step) <= 1;
     if (isSame(pixel - along) || isSame(pixel + along)) return false;

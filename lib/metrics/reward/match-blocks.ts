@@ -3,7 +3,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { Raster, Rect } from "../../image/raster.ts";
 import { type Block, sameOutline } from "./blocks.ts";
-import { BoxIndex, gapX, gapY, heightOf, overlap, thicknessOf, union, widthOf } from "./boxes.ts";
+import { BoxIndex, gapX, gapY, heightOf, overlap, shifted, thicknessOf, union, widthOf } from "./boxes.ts";
 import { contrastBetween, pixelAt, pixelsAround, sameColour, sameView } from "./colour.ts";
 import type { Elements } from "./elements.ts";
 import { absent, clarity, type Frame, type Match, type Matching, raised, ramp, ratio, worth } from "./match.ts";
@@ -13,7 +13,7 @@ interface Group {
   members: Block[];
 }
 
-/** A block's counterpart, which is absent if only its colour was seen in the prediction. */
+/** A block of the ground truth, and a possible counterpart. */
 interface Pairing {
   block: Block;
   other: Block;
@@ -109,7 +109,7 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
 function followWords(box: Rect, words: Pick<Match, "moveX" | "moveY">[]): Rect {
   const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
   const x = median(words.map(({ moveX }) => moveX)), y = median(words.map(({ moveY }) => moveY));
-  return { left: box.left + x, top: box.top + y, right: box.right + x, bottom: box.bottom + y };
+  return shifted(box, x, y);
 }
 
 /** Returns where a box goes when the box around it goes from `from` to `to`. */
@@ -166,10 +166,7 @@ function describeMatch(block: Block, other: Block, presence: number, shape: numb
   const isThin = Math.min(thicknessOf(block.box), thicknessOf(other.box)) < 4;
   const colour = sameColour(block.colour, other.colour, isThin ? "stroke" : "area");
   return {
-    kind: "block",
-    box: block.box,
-    weight: block.weight,
-    salience: block.salience,
+    ...absent("block", block),
     at: other.box,
     // The page's own background is no stand-in for a block of another colour.
     presence: presence * clarity(other.contrast / block.contrast + colour / 2) * (other.weight > 0 ? 1 : colour),

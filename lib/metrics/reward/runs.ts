@@ -37,6 +37,26 @@ export function forEachRun(blob: Blob, visit: (y: number, left: number, right: n
   do visit(runs[3 * run], runs[3 * run + 1], runs[3 * run + 2]); while ((run = nextRun[run]) !== 0);
 }
 
+/** Calls `visit` with the index of each of a blob's pixels in an image of some width. */
+export function forEachPixel(blob: Blob, width: number, visit: (pixel: number) => unknown): void {
+  forEachRun(blob, (y, left, right) => {
+    for (let x = left; x < right; x++) visit(y * width + x);
+  });
+}
+
+/** Returns the runs of a blob's pixels that pass a test, which is given the index of the pixel. */
+export function selectRuns(blob: Blob, width: number, test: (pixel: number) => boolean): Runs {
+  const selected = new Runs();
+  forEachRun(blob, (y, left, right) => {
+    for (let x = left, start = left; x <= right; x++) {
+      if (x < right && test(y * width + x)) continue;
+      if (x > start) selected.add(y, start, x);
+      start = x + 1;
+    }
+  });
+  return selected;
+}
+
 /** Joins the runs that touch. With a `reach` of 1, runs that meet only at a corner touch too. */
 export function findBlobs({ data: runs, count }: Runs, reach: 0 | 1): Blob[] {
   const parents = new Int32Array(count);

@@ -174,10 +174,9 @@ export function compareShapes({ columns, cells: a }: Shape, { cells: b }: Shape)
   return { mean: sum / count, worst: fits[0], typical: fits[Math.floor(0.7 * count)], glyphs: columns / WINDOW };
 }
 
-export const SIGNATURE_WORDS = 3;
-
-/** Writes 96 bits that sum a shape up. Those of similar shapes differ in few places, whatever their numbers of columns. */
-export function writeSignature({ columns, cells }: Shape, into: Int32Array, at: number): void {
+/** Returns 96 bits that sum a shape up. Those of similar shapes differ in few places, whatever their numbers of columns. */
+export function signatureOf({ columns, cells }: Shape): number[] {
+  const signature = [0, 0, 0];
   const parts = 8;
   const sums = new Float64Array(parts);
   for (let feature = 0; feature < COLUMN / 2; feature++) {
@@ -193,12 +192,17 @@ export function writeSignature({ columns, cells }: Shape, into: Int32Array, at: 
       total += sums[part] = sum;
     }
     for (let part = 0; part < parts; part++) {
-      if (sums[part] * parts > total) into[at + (feature >> 2)] |= 1 << (8 * (feature & 3) + part);
+      if (sums[part] * parts > total) signature[feature >> 2] |= 1 << (8 * (feature & 3) + part);
     }
   }
+  return signature;
 }
 
-export function countBits(bits: number): number {
+export function countDifferences(a: number[], b: number[]): number {
+  return countBits(a[0] ^ b[0]) + countBits(a[1] ^ b[1]) + countBits(a[2] ^ b[2]);
+}
+
+function countBits(bits: number): number {
   bits -= bits >>> 1 & 0x55555555;
   bits = (bits & 0x33333333) + (bits >>> 2 & 0x33333333);
   return Math.imul(bits + (bits >>> 4) & 0x0f0f0f0f, 0x01010101) >>> 24;
