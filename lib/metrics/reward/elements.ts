@@ -56,7 +56,7 @@ export function findElements(image: Raster, frame: Size): Elements {
   const isInWord = (box: Rect) => wordIndex.around(box).some((word) => liesWithin(box, word.box, 0.6));
   const fills = areas.flatMap(({ box, block }) => {
     if (!isInWord(box) && !isInPhoto(box)) return block();
-    return thicknessOf(box) >= 16 ? { ...block(), weight: 0 } : [];
+    return thicknessOf(box) >= 12 ? { ...block(), weight: 0 } : [];
   });
   clearBackgroundWeights(edges, fills);
 

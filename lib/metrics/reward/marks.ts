@@ -81,7 +81,8 @@ function hasStraightLine({ width, angle }: Edges, mark: Blob): boolean {
       if (length > longest) longest = length;
     }
   });
-  return levelPixels > 0.65 * mark.area || longest > 6 * heightOf(mark);
+  // A tall mark may be a curve with its grid lines.
+  return levelPixels > (heightOf(mark) < 40 ? 0.65 : 0.4) * mark.area || longest > 6 * heightOf(mark);
 }
 
 /** Sorts what is left of a large mark without its straight edges: letters that touched them, curves and photos. */

@@ -96,9 +96,11 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
     return { box: block.box, weight: block.weight, salience: block.salience, added: 1 - ramp(seen, 0, 0.8) };
   });
   const shown = [...words.shown, ...shownBlocks];
-  // Noise may make an element of what the ground truth shows too.
+  // The outline of a matched block may have been taken for an icon, and noise may make elements of its own.
   for (const element of shown.filter(({ added }) => added > 0)) {
     const { box } = element, place = placeInGt(box);
+    const isOutline = (block: Block) => block.box !== box && taken.has(block) && overlap(block.box, box) > 0.7;
+    if (predIndex.around(box).some(isOutline)) element.added = 0;
     element.added *= 1 -
       ramp(sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top), 0.4, 0.75);
   }
@@ -190,10 +192,12 @@ function pairMembers(block: Block, other: Block, place: Rect): Pairing | undefin
   const thickness = ratio(thicknessOf(place) + SLACK, thicknessOf(other.box) + SLACK);
   const shared = overlap(place, other.box);
   if (thickness < 0.4 || other.weight === 0 && shared < 0.5) return;
-  const length = Math.min(
-    ratio(widthOf(place) + SLACK, widthOf(other.box) + SLACK),
-    ratio(heightOf(place) + SLACK, heightOf(other.box) + SLACK),
-  );
+  const widths = ratio(widthOf(place) + SLACK, widthOf(other.box) + SLACK);
+  const heights = ratio(heightOf(place) + SLACK, heightOf(other.box) + SLACK);
+  // A bar's length is its value, and its thickness only a matter of style.
+  const length = widthOf(place) > heightOf(place)
+    ? Math.min(widths, Math.sqrt(heights))
+    : Math.min(Math.sqrt(widths), heights);
   const match = describeMatch(block, other, 1, ramp(length, 0.68, 0.95), growth(block.box, place));
   return { block, other, match, merit: worth(match) * raised(0.4, Math.sqrt(shared)) * raised(0.5, match.colour) };
 }

@@ -9,13 +9,16 @@ import { sameTexture } from "./shape.ts";
 
 /** The most that a word loses by moving away from all its neighbours. */
 const MAX_ISOLATION_LOSS = 0.35;
+/** These join the fits of the words, so that a wrong number that stands alone does not set its own standard. */
+const ASSUMED_FITS = [0.99, 0.99];
 
 export function matchDetails(gt: Elements, pred: Elements, frame: Frame): Matching {
   const searcher = new Searcher(gt, pred, frame);
   searcher.run();
   // A glyph is judged against how well this prediction's words usually fit, which depends on its fonts.
   const fits = searcher.searches.flatMap(({ best }) => best && best.fit.mean > FIT.likely ? best.fit.worst : []);
-  const usualFit = fits.sort((a, b) => a - b)[fits.length >> 1] ?? 0.9;
+  fits.push(...ASSUMED_FITS);
+  const usualFit = fits.sort((a, b) => a - b)[Math.floor(0.6 * fits.length)];
   const matches = new Map(searcher.searches.map((search) => [search, judge(search, gt, pred, usualFit)]));
 
   const lines = findRunningText([...matches.values()]);
@@ -66,11 +69,11 @@ function judge({ detail, columns, best }: Search, gt: Elements, pred: Elements, 
   const sameness = ramp(fit.mean, FIT.unrelated, FIT.sure);
   // A wrong glyph fits much worse than the word's other glyphs do, or than the page's words if the word is short.
   const wordNoise = fit.glyphs < 1.5 ? 0 : (1 - fit.typical) * (fit.glyphs < 4 ? 0.25 : 1);
-  const fontNoise = Math.max(0.7 * (1 - usualFit), wordNoise);
+  const fontNoise = Math.max(0.8 * (1 - usualFit), wordNoise);
   // Small text also changes with where it falls between pixels, and a long word has more chances to.
   const tolerance = 0.02 + 0.4 / Math.min(heightOf(detail.box), heightOf(at)) + 0.008 * fit.glyphs + 2.5 * fontNoise;
   const wrongGlyph = ramp(1 - fit.worst, tolerance, tolerance + 0.05 + 2 * fontNoise);
-  const shape = sameness * (1 - wrongGlyph) * raised(0.85, ramp(fit.mean, 0.7, 1));
+  const shape = sameness * (1 - wrongGlyph) * (1 + fit.mean) / 2;
 
   // Something that is not the same word must at least be of its kind: as busy, and with strokes that run alike.
   const density = ({ amount, contrast, spreadX, spreadY }: Ink) => amount / (contrast || 1) / spreadX / spreadY;

@@ -12,7 +12,7 @@ import { type Change, design } from "./triples.ts";
 /** A line of `bench --pairs`. */
 type Pair = { gt: string; pred: string };
 
-const DESIGNS = 4;
+const DESIGNS = 3;
 const PARAGRAPHS = 10;
 const CANDIDATES: Change[] = ["inset", "another font", "larger text", "no graphic"];
 
@@ -65,7 +65,7 @@ function cpuSecondsOfTree(root: number): number {
   return ticksUnder(root) / TICKS_PER_SECOND;
 }
 
-/** Sends the pairs one at a time to a running `bench --pairs -`, after the last half of them has warmed it up. */
+/** Sends the pairs one at a time to a running `bench --pairs -`, after the last design's have warmed it up. */
 export async function cpuSecondsEach(executable: string, pairs: Pair[]): Promise<number> {
   const child = spawn(executable, ["bench", "--pairs", "-", "--metrics", "reward", "--workers", "1"], {
     stdio: ["pipe", "pipe", "inherit"],
@@ -80,7 +80,7 @@ export async function cpuSecondsEach(executable: string, pairs: Pair[]): Promise
     }
     return cpuSecondsOfTree(child.pid!);
   };
-  const afterWarmUp = await scoreAll(pairs.slice(pairs.length >> 1));
+  const afterWarmUp = await scoreAll(pairs.slice(-CANDIDATES.length));
   const seconds = await scoreAll(pairs) - afterWarmUp;
   child.stdin.end();
   await once(child, "exit");
