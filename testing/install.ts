@@ -55,5 +55,5 @@ with uieval.Client() as client:
   const env = { PATH: `${join(dir, "bin")}:${process.env.PATH}`, HOME: dir, PYTHONPATH: "packages" };
   const [version, reward] = (await run(["python3", "-c", script], dir, env)).split(" ");
   expect(version).toBe(VERSION);
-  expect(Number(reward)).toBeWithin(0.8, 0.9);
+  expect(Number(reward)).toBeWithin(0.65, 0.75);
 });

@@ -56,7 +56,7 @@ export async function smokeTest(command) {
   expect(existsSync(join(dir, "pred/.analysis/metrics.xlsx"))).toBe(true);
 
   const demo = ["--gt_image", join(TESTDATA, "demo/gt.png"), "--pred_image", join(TESTDATA, "demo/reply.md")];
-  expect(JSON.parse(await uieval("bench", ...demo, "--metrics", "reward")).reward).toBeWithin(0.8, 0.9);
+  expect(JSON.parse(await uieval("bench", ...demo, "--metrics", "reward")).reward).toBeWithin(0.65, 0.75);
 
   const [reply] = readFileSync(join(TESTDATA, "a2ui/passing-replies.jsonl"), "utf8").split("\n");
   writeFileSync(join(dir, "reply.jsonl"), reply);

@@ -7,29 +7,31 @@ import { stack } from "../picture/theme.ts";
 import { dimensions, fixed, table, tiles } from "../picture/values.ts";
 import { Viewport } from "../picture/viewport.ts";
 import type { Comparison } from "./compare.ts";
-import { type Match, worth } from "./match.ts";
+import type { Match } from "./match.ts";
 import type { Rewarded } from "./reward.ts";
 
 /** The colour of each verdict on an element. Later ones are drawn over earlier ones. */
 const VERDICTS = {
   "right": 0x22c55e,
   "moved or resized": 0x38bdf8,
-  "wrong colour": 0xfde047,
-  "wrong word or shape": 0xfb923c,
+  "wrong colour": 0xeab308,
+  "wrong word or shape": 0xf97316,
   "absent": 0xef4444,
   "added": 0xef4444,
   "only a picture": 0xc084fc,
 };
 type Verdict = keyof typeof VERDICTS;
 
-/** Returns what has cost an element most. */
+/** Returns what has cost an element most, or "right" if nothing has cost it much. */
 export function verdictOn(match: Match, { pictured }: Comparison): Verdict {
   if (match.presence < 0.3) return "absent";
   if (pictured.has(match)) return "only a picture";
-  if (worth(match) > 0.85) return "right";
+  // A block's presence also falls when the page's text is absent, which is no fault of the block's.
+  const fading = match.kind === "detail" ? match.shape * (1 - match.presence) : 0;
   const losses: [Verdict, number][] = [
+    ["right", 0.12],
     ["wrong word or shape", 0.6 * (1 - match.shape)],
-    ["wrong colour", Math.max(0.5 * (1 - match.colour), match.shape * (1 - match.presence))],
+    ["wrong colour", Math.max(0.5 * (1 - match.colour), fading)],
     ["moved or resized", 1 - match.layout],
   ];
   return losses.reduce((a, b) => b[1] > a[1] ? b : a)[0];
