@@ -1,4 +1,4 @@
-// Measures the reward: its order on triples and on ladders of damage, the best bad image that a search finds, and its speed.
+// Measures the reward's order on triples and on ladders of damage, the best bad image of a search, and its speed.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";

@@ -29,7 +29,7 @@ function hashWindows(items: readonly BenchItem[]): string | undefined {
   return lines.length > 0 ? sha256([...new Set(lines)].sort().join()).slice(0, 8) : undefined;
 }
 
-/** Returns the versions of a metric that scored some samples. A score from before its `changedIn` has the previous version. */
+/** Returns the metric's versions among some samples. A score from before its `changedIn` has the previous version. */
 function versionsIn(items: readonly BenchItem[], metric: Metric): string {
   const versions = items.filter((item) => hasScore(item, metric))
     .map(({ profile, version = null }) => metric.version! - Number(isOutdated(metric, profile, version)));

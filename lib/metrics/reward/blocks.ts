@@ -144,7 +144,9 @@ export function sameOutline({ outline: a }: Block, { outline: b }: Block): numbe
   return shared / covered;
 }
 
-/** Erases the long straight edges of a mark, and returns those that are thin lines. The others are the sides of areas. */
+/**
+ * Erases the long straight edges of a mark, and returns those that are thin lines. The others are the sides of areas.
+ */
 export function takeRules(edges: Edges, mark: Blob): Block[] {
   const { width, strength, angle } = edges;
   return [true, false].flatMap((isHorizontal) => {

@@ -58,10 +58,8 @@ export function readCandidate(original: Raster, { edges: frame }: Elements): Ele
 
 /** Adds up faults by their squares, so that one that is plain to see outweighs many slight ones. */
 function severity<Item extends Element>(items: Item[], fault: (item: Item) => number): number {
-  return items.reduce(
-    (sum, item) => sum + (Math.min(item.weight * item.salience, 3 * FIRST_FAULT.weight) * fault(item)) ** 2,
-    0,
-  );
+  const notice = ({ weight, salience }: Item) => Math.min(weight * salience, 3 * FIRST_FAULT.weight);
+  return items.reduce((sum, item) => sum + (notice(item) * fault(item)) ** 2, 0);
 }
 
 /** Each is from 0 to 1, and 1 is best. The reward is the product of the first five. */
@@ -88,7 +86,7 @@ export interface Comparison {
   factors: RewardFactors;
   /** The ground truth's elements. */
   matches: Match[];
-  /** Those of them that the prediction has only as a picture. */
+  /** The matches that the prediction has only as a picture. */
   pictured: Set<Match>;
   /** The prediction's elements. */
   shown: Shown[];
@@ -113,10 +111,8 @@ export function compareImages(
   const total = weigh(matches) + BLANK_WEIGHT;
   const earned = weigh(matches, worth) + BLANK_WEIGHT * background;
   const added = weigh(shown, (element) => element.added);
-  const faulty = severity(
-    matches,
-    (match) => 1 - ramp(worthInPlace(match), 0.45, 0.8) * ramp(match.layout, 0.55, 0.82),
-  );
+  const fault = (match: Match) => 1 - ramp(worthInPlace(match), 0.45, 0.8) * ramp(match.layout, 0.55, 0.82);
+  const faulty = severity(matches, fault);
   const afterFaults = (severity: number) => 1 - FIRST_FAULT.cost * severity / (severity + FIRST_FAULT.weight ** 2);
   const present = weigh(matches, ({ presence }) => presence);
   const mean = (name: "shape" | "layout" | "colour") =>

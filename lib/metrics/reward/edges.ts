@@ -17,11 +17,16 @@ export interface Edges extends Size {
   margin: number;
   /** The height of the step at each pixel in grey levels, or 0. */
   strength: Uint8Array;
-  /** 0 at a vertical edge and 128 at a horizontal one, with the diagonals between. Which side is lighter is left out. */
+  /**
+   * 0 at a vertical edge and 128 at a horizontal one, with the diagonals between. Which side is lighter is left out.
+   */
   angle: Uint8Array;
 }
 
-/** Finds the gradient of each square of 2 by 2 pixels, in the channel that changes most. Also returns the runs with an edge, and those without. */
+/**
+ * Finds the gradient of each square of 2 by 2 pixels, in the channel that changes most. Also returns the runs with an
+ * edge, and those without.
+ */
 export function findEdges(image: Raster, margin: number): { edges: Edges; edgeRuns: Runs; flatRuns: Runs } {
   const { width, height } = image;
   const edges = {

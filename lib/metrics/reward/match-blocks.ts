@@ -28,90 +28,93 @@ const SLACK = 6;
 const SHORTLIST = 4;
 const MIN_MERIT = 0.1;
 
+type Move = Pick<Match, "box" | "moveX" | "moveY">;
+
 /** Adds the blocks to the matches of the details, which tell how each part of the page has moved. */
 export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame: Frame): Matching {
   const sureWords = words.matches.filter(({ shape }) => shape > 0.5);
-  const anchors = new BoxIndex(sureWords);
-  const expect = (box: Rect) => followWords(box, anchors.nearest(box, 5));
-  const wanted = gt.blocks.filter(({ weight }) => weight > 0);
+  const placeInPred = follower(sureWords);
+  const placeInGt = follower(sureWords.map(({ at, moveX, moveY }) => ({ box: at!, moveX: -moveX, moveY: -moveY })));
+  const blocks = gt.blocks.filter(hasWeight);
   const predIndex = new BoxIndex(pred.blocks);
   const paired = new Map<Block, Match>();
-  const taken = new Map<Block, number>();
-  const accept = (pairings: Pairing[]) => {
-    for (const { block, other, match } of pairings) {
-      paired.set(block, match);
-      taken.set(other, match.presence);
-    }
-  };
+  const taken = new Map<Block, Match>();
   const isFree = (block: Block) => !taken.has(block);
+  const accept = ({ block, other, match }: Pairing) => {
+    paired.set(block, match);
+    taken.set(other, match);
+  };
 
-  const predGroups = findGroups(pred.blocks.filter(({ weight }) => weight > 0), frame);
-  for (const { box, members } of findGroups(wanted, frame)) {
-    const expected = members.map((member) => expect(member.box));
-    const expectedBox = expected.reduce(union);
-    const placings = mostAlike(expectedBox, predGroups, frame).map((other) => ({
-      places: members.map((member) => stretch(member.box, box, other.box)),
-      belief: believability(expectedBox, other.box, frame) ** 0.25,
-    }));
-    const outcomes = [{ places: expected, belief: 1 }, ...placings].map(({ places, belief }) => {
-      const pairings = assign(members.flatMap((block, i) => {
-        const near = predIndex.around(places[i], thicknessOf(places[i]) / 2 + 2).filter(isFree);
-        return near.flatMap((other) => pairMembers(block, other, places[i]) ?? []);
-      }));
-      return { pairings, total: belief * pairings.reduce((sum, { block, merit }) => sum + block.weight * merit, 0) };
-    });
-    accept(outcomes.reduce((a, b) => b.total > a.total ? b : a).pairings);
+  const predGroups = findGroups(pred.blocks.filter(hasWeight), frame);
+  const freeNear = (place: Rect) => predIndex.around(place, thicknessOf(place) / 2 + 2).filter(isFree);
+  for (const group of findGroups(blocks, frame)) {
+    pairGroup(group, predGroups, placeInPred, freeNear, frame).forEach(accept);
   }
-
   // Of several like blocks, one may be left over because its neighbours took all that were on its shortlist.
   for (let round = 0; round < 2; round++) {
     const free = pred.blocks.filter(isFree);
-    accept(assign(
-      wanted.filter((block) => !paired.has(block)).flatMap((block) => {
-        const expected = expect(block.box);
-        const places = overlap(expected, block.box) > 0.7 ? [expected] : [expected, block.box];
-        return places.flatMap((place) =>
-          mostAlike(place, free, frame).map((other) => pairAlone(block, other, place, frame))
-        );
-      }),
-    ));
+    const unpaired = blocks.filter((block) => !paired.has(block));
+    assign(unpaired.flatMap((block) => pairAlone(block, free, placeInPred(block.box), frame))).forEach(accept);
   }
 
-  // Where two areas merge or one is cut in two, there is no counterpart, but the colour is in its place.
-  const matches = wanted.map((block): Match => {
-    const match = paired.get(block) ?? absent("block", block);
-    if (match.at) return match;
-    const at = expect(block.box);
+  const matches = blocks.map((block): Match => {
+    if (paired.has(block)) return paired.get(block)!;
+    // Where two areas merge or one is cut in two, there is no counterpart, but the colour is in its place.
+    const at = placeInPred(block.box);
     const presence = 0.9 * seenAt(block, gt.edges.image, pred.edges.image, at);
-    return presence > 0.05
-      ? { ...match, at, presence, shape: 1, layout: 1, colour: 1, ...moveBetween(block.box, at) }
-      : match;
+    const seen = { at, presence, shape: 1, layout: 1, colour: 1, ...moveBetween(block.box, at) };
+    return { ...absent("block", block), ...presence > 0.05 && seen };
   });
-  const predAnchors = new BoxIndex(
-    sureWords.map(({ at, moveX, moveY }) => ({ box: at!, moveX: -moveX, moveY: -moveY })),
+  const shown = words.shown.concat(
+    pred.blocks.filter(hasWeight).map((block) => {
+      const seen = taken.get(block)?.presence ?? seenAt(block, pred.edges.image, gt.edges.image, placeInGt(block.box));
+      return { box: block.box, weight: block.weight, salience: block.salience, added: 1 - ramp(seen, 0, 0.8) };
+    }),
   );
-  const placeInGt = (box: Rect) => followWords(box, predAnchors.nearest(box, 5));
-  const shownBlocks = pred.blocks.filter(({ weight }) => weight > 0).map((block) => {
-    const seen = taken.get(block) ?? seenAt(block, pred.edges.image, gt.edges.image, placeInGt(block.box));
-    return { box: block.box, weight: block.weight, salience: block.salience, added: 1 - ramp(seen, 0, 0.8) };
-  });
-  const shown = [...words.shown, ...shownBlocks];
   // The outline of a matched block may have been taken for an icon, and noise may make elements of its own.
   for (const element of shown.filter(({ added }) => added > 0)) {
     const { box } = element, place = placeInGt(box);
-    const isOutline = (block: Block) => block.box !== box && taken.has(block) && overlap(block.box, box) > 0.7;
-    if (predIndex.around(box).some(isOutline)) element.added = 0;
-    element.added *= 1 -
-      ramp(sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top), 0.4, 0.75);
+    const hasOutline = (block: Block) => block.box !== box && taken.has(block) && overlap(block.box, box) > 0.7;
+    const sameness = sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top);
+    element.added *= predIndex.around(box).some(hasOutline) ? 0 : 1 - ramp(sameness, 0.4, 0.75);
   }
   return { matches: [...words.matches, ...matches], shown };
 }
 
-/** Moves a box by the median of some words' moves. */
-function followWords(box: Rect, words: Pick<Match, "moveX" | "moveY">[]): Rect {
+const hasWeight = ({ weight }: Block) => weight > 0;
+
+/** Pairs a group's members where the words lead one to expect them, or in a similar group, whichever is worth more. */
+function pairGroup(
+  { box, members }: Group,
+  others: Group[],
+  placeInPred: (box: Rect) => Rect,
+  freeNear: (place: Rect) => Block[],
+  frame: Frame,
+): Pairing[] {
+  const expected = members.map((member) => placeInPred(member.box));
+  const expectedBox = expected.reduce(union);
+  const placings = mostAlike(expectedBox, others, frame).map((other) => ({
+    places: members.map((member) => stretch(member.box, box, other.box)),
+    belief: believability(expectedBox, other.box, frame) ** 0.25,
+  }));
+  const outcomes = [{ places: expected, belief: 1 }, ...placings].map(({ places, belief }) => {
+    const options = places.flatMap((place, i) =>
+      freeNear(place).flatMap((other) => pairMember(members[i], other, place) ?? [])
+    );
+    const pairings = assign(options);
+    return { pairings, total: belief * pairings.reduce((sum, { block, merit }) => sum + block.weight * merit, 0) };
+  });
+  return outcomes.reduce((a, b) => b.total > a.total ? b : a).pairings;
+}
+
+/** Returns a function that moves a box by the median move of the words nearest to it. */
+function follower(words: Move[]): (box: Rect) => Rect {
+  const index = new BoxIndex(words);
   const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
-  const x = median(words.map(({ moveX }) => moveX)), y = median(words.map(({ moveY }) => moveY));
-  return shifted(box, x, y);
+  return (box) => {
+    const nearest = index.nearest(box, 5);
+    return shifted(box, median(nearest.map(({ moveX }) => moveX)), median(nearest.map(({ moveY }) => moveY)));
+  };
 }
 
 /** Returns where a box goes when the box around it goes from `from` to `to`. */
@@ -179,16 +182,22 @@ function describeMatch(block: Block, other: Block, presence: number, shape: numb
   };
 }
 
-function pairAlone(block: Block, other: Block, expected: Rect, frame: Frame): Pairing {
-  const belief = believability(expected, other.box, frame);
-  // A block of another colour is the same block only if it has about the same place and size.
-  const identity = belief * raised(0.35, sameColour(block.colour, other.colour, "stroke"));
-  const match = describeMatch(block, other, ramp(identity, 0.03, 0.3), 1, growth(block.box, other.box));
-  return { block, other, match, merit: worth(match) * Math.sqrt(belief) };
+/** Returns the likely counterparts of a block, near where it is expected and near its own place. */
+function pairAlone(block: Block, others: Block[], expected: Rect, frame: Frame): Pairing[] {
+  const places = overlap(expected, block.box) > 0.7 ? [expected] : [expected, block.box];
+  return places.flatMap((place) =>
+    mostAlike(place, others, frame).map((other) => {
+      const belief = believability(place, other.box, frame);
+      // A block of another colour is the same block only if it has about the same place and size.
+      const identity = belief * raised(0.35, sameColour(block.colour, other.colour, "stroke"));
+      const match = describeMatch(block, other, ramp(identity, 0.03, 0.3), 1, growth(block.box, other.box));
+      return { block, other, match, merit: worth(match) * Math.sqrt(belief) };
+    })
+  );
 }
 
 /** @param place the box that the member would have, if it had moved and grown with its group */
-function pairMembers(block: Block, other: Block, place: Rect): Pairing | undefined {
+function pairMember(block: Block, other: Block, place: Rect): Pairing | undefined {
   const thickness = ratio(thicknessOf(place) + SLACK, thicknessOf(other.box) + SLACK);
   const shared = overlap(place, other.box);
   if (thickness < 0.4 || other.weight === 0 && shared < 0.5) return;
@@ -220,10 +229,9 @@ function findGroups(blocks: Block[], frame: Frame): Group[] {
       }
     }
   }
-  return [...groupBy(thick, findRoot).values()].filter((members) => members.length > 1).sort((a, b) =>
-    b.length - a.length
-  )
-    .map((members) => ({ members, box: members.map(({ box }) => box).reduce(union) }));
+  const groups = [...groupBy(thick, findRoot).values()].filter((members) => members.length > 1);
+  groups.sort((a, b) => b.length - a.length);
+  return groups.map((members) => ({ members, box: members.map(({ box }) => box).reduce(union) }));
 }
 
 function areSiblings(first: Block, second: Block, { side }: Frame): boolean {

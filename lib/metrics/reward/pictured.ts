@@ -18,12 +18,21 @@ export interface Coded {
 
 /** The limits of an icon: its longer side as a share of the image's shorter side, and its proportions. */
 const MAX_ICON = { side: 0.55, aspect: 2 };
-/** Icons that pass these limits on their share of the area, or on both their number and their share of the worth, are a picture in slices. */
+/**
+ * Icons that pass these limits on their share of the area, or on both their number and their share of the worth, are a
+ * picture in slices.
+ */
 const MAX_ICONS = { area: 0.2, count: 3, worth: 0.5 };
-/** A page has traced its text if it paints at least this many words, and this share of all its words. A grid needs a smaller share. */
+/**
+ * A page has traced its text if it paints at least this many words, and this share of all its words. A grid needs a
+ * smaller share.
+ */
 const MIN_TRACED = { words: 3, share: 0.8, shareInGrid: 0.1 };
 
-/** Returns the matches that the prediction has only as a picture. It may have pictures wherever a ground truth that is code has. */
+/**
+ * Returns the matches that the prediction has only as a picture. It may have pictures wherever a ground truth that is
+ * code has.
+ */
 export function findPictured(matches: Match[], pred: Pictures, gt: Elements, gtPictures?: Pictures): Set<Match> {
   const present = matches.filter((match) => match.at && !gtPictures?.shows(match.kind, match.box, gtPictures.regions));
   const within = (regions: Region[]) => present.filter(({ kind, at }) => pred.shows(kind, at!, regions));
@@ -95,7 +104,9 @@ export class Pictures {
     return !this.#isText(box) && !this.regions.some((region) => region.kind === "lettering" && liesIn(box, region));
   }
 
-  /** Whether a block is a whole image, as a placeholder is, or an element in front of one. A plain box earns the same. */
+  /**
+   * Whether a block is a whole image, as a placeholder is, or an element in front of one. A plain box earns the same.
+   */
   #isPlainBox(box: Rect, picture: Region): boolean {
     const isWholeImage = overlap(box, picture) > 0.7 && areaOf(picture) < 0.9 * this.edges.width * this.edges.height;
     return isWholeImage || this.regions.some((region) => region.kind === "box" && overlap(box, region) > 0.7);

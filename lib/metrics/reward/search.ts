@@ -123,7 +123,10 @@ export class Searcher {
     }
   }
 
-  /** Returns the free offers that look most like a word, the best first. Of two that look the same, the nearer is better. */
+  /**
+   * Returns the free offers that look most like a word, the best first. Of two that look the same, the nearer is
+   * better.
+   */
   #findAnywhere(search: Search): Candidate[] {
     const aspect = logAspect(search.detail);
     const signature = signatureOf(shapeOf(this.#gt.edges, search.detail, search.columns));
@@ -179,7 +182,10 @@ export class Searcher {
     }
   }
 
-  /** Returns a measure, from 0 to 1, of how far a detail is from where a word is expected by a neighbour or its own place. */
+  /**
+   * Returns a measure, from 0 to 1, of how far a detail is from where a word is expected by a neighbour or its own
+   * place.
+   */
   #remotenessFrom({ detail: { ink }, neighbours }: Search): (other: Detail) => number {
     const anchor = neighbours.find(({ best }) => best);
     const x = anchor ? ink.x + anchor.best!.detail.ink.x - anchor.detail.ink.x : ink.x;
@@ -208,7 +214,10 @@ export class Searcher {
     return { detail, offers, fit };
   }
 
-  /** Returns the best free candidate at a place. The prediction may divide into words differently, so offers are joined and cut. */
+  /**
+   * Returns the best free candidate at a place. The prediction may divide into words differently, so offers are joined
+   * and cut.
+   */
   #lookAt(search: Search, place: Rect, isLastTry = false): Candidate | undefined {
     const height = heightOf(place), slack = 0.4 * height + 1;
     const offers = this.#index.around(place, isLastTry ? slack : 0).filter(({ box }) => {
@@ -288,7 +297,8 @@ function expectedBox({ box }: Search, anchor: Search, { detail: counterpart }: C
   const from = anchor.detail.ink, to = counterpart.ink;
   const scaleY = to.spreadY / from.spreadY;
   const scaleX = anchor.columns >= LONG_WORD ? to.spreadX / from.spreadX : scaleY;
-  // A word keeps its distance from the next in its line, in proportion. Across a wide gap, text that grows does not push.
+  // A word keeps its distance from the next in its line, in proportion. Across a wide gap, text that grows does not
+  // push.
   const reach = 3 * heightOf(anchor.box);
   const moved = (offset: number, limit: number, scale: number) => offset + (scale - 1) * clamp(offset, -limit, limit);
   const isInLine = gapY(box, anchor.box) < 0 && gapX(box, anchor.box) < reach;

@@ -35,7 +35,8 @@ export function describeShape({ width, strength, image }: Edges, box: Rect, ink:
   const perX = columns / (2 * REACH * ink.spreadX), perY = ROWS / (2 * REACH * ink.spreadY);
   const greys = greysAround(image, box), stride = widthOf(box) + 3;
   let total = 0;
-  // Sobel's gradient changes less than that of `edges` with where a stroke falls between pixels. It lies half a pixel off.
+  // Sobel's gradient changes less than that of `edges` with where a stroke falls between pixels. It lies half a pixel
+  // off.
   for (let y = box.top; y <= box.bottom; y++) {
     const v = clamp((y - 0.5 - ink.y) * perY + (ROWS - 1) / 2, 0, ROWS - 1.001);
     const row = v | 0, down = v - row;
@@ -86,7 +87,10 @@ const MIN_GREY_RANGE = 24;
 
 let scratch = new Int16Array(0);
 
-/** Returns the pixels of a box as greys, with one more row and column before it and two after. The next call overwrites them. */
+/**
+ * Returns the pixels of a box as greys, with one more row and column before it and two after. The next call overwrites
+ * them.
+ */
 function greysAround({ width, height, data }: Raster, box: Rect): Int16Array {
   const count = (widthOf(box) + 3) * (heightOf(box) + 3);
   if (scratch.length < count) scratch = new Int16Array(2 * count);
@@ -138,7 +142,10 @@ function dot(a: Float32Array, columnA: number, b: Float32Array, columnB: number)
   return sum;
 }
 
-/** Correlates two shapes on one grid in windows of a glyph's width. Each may have moved a little, as it does in another font. */
+/**
+ * Correlates two shapes on one grid in windows of a glyph's width. Each may have moved a little, as it does in another
+ * font.
+ */
 export function compareShapes({ columns, cells: a }: Shape, { cells: b }: Shape): Fit {
   const reach = columns > 16 ? MAX_SHIFT : 1;
   for (let c = 0; c < columns; c++) {
@@ -174,7 +181,10 @@ export function compareShapes({ columns, cells: a }: Shape, { cells: b }: Shape)
   return { mean: sum / count, worst: fits[0], typical: fits[Math.floor(0.7 * count)], glyphs: columns / WINDOW };
 }
 
-/** Returns 96 bits that sum a shape up. Those of similar shapes differ in few places, whatever their numbers of columns. */
+/**
+ * Returns 96 bits that sum a shape up. Those of similar shapes differ in few places, whatever their numbers of
+ * columns.
+ */
 export function signatureOf({ columns, cells }: Shape): number[] {
   const signature = [0, 0, 0];
   const parts = 8;

@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
-// The ways in which a ladder spoils a widget or a page, each with its tier or its step in a chain.
+// The ways in which a ladder damages a widget or a page, each with its tier or its step in a chain.
 import { Buffer } from "node:buffer";
 import sharp, { type Sharp } from "sharp";
 import { seededRandom } from "../../../lib/stats/math/random.ts";
@@ -16,28 +16,31 @@ export type Damage = Rank & {
   filter?: (image: Sharp, width: number, height: number) => Sharp | Promise<Sharp>;
 };
 
-/** It runs in the page, so it may use nothing from outside itself. */
+/** Returns the edits by name. This function runs in the page, so it may use nothing from outside itself. */
 function edits() {
   const root = document.querySelector<HTMLElement>(".widget") ?? document.body;
   const content = [...root.children] as HTMLElement[];
   const isShown = ({ width, height, top }: DOMRect) => width > 0 && height > 0 && top < innerHeight;
-  const all = [...root.querySelectorAll<HTMLElement>("*")].filter((one) => isShown(one.getBoundingClientRect()));
-  const texts = all.flatMap((one) => [...one.childNodes]).filter((node): node is Text =>
+  const all = [...root.querySelectorAll<HTMLElement>("*")].filter((element) =>
+    isShown(element.getBoundingClientRect())
+  );
+  const texts = all.flatMap((element) => [...element.childNodes]).filter((node): node is Text =>
     node instanceof Text && /\S/.test(node.data)
   );
-  const leaves = all.filter((one) =>
-    !one.ownerSVGElement &&
-    (one instanceof SVGElement || one.children.length === 0 || texts.some((text) => text.parentNode === one))
+  const leaves = all.filter((element) =>
+    !element.ownerSVGElement &&
+    (element instanceof SVGElement || element.children.length === 0 ||
+      texts.some((text) => text.parentNode === element))
   );
   const restyle = (elements: HTMLElement[], css: (style: CSSStyleDeclaration, i: number) => string) =>
-    elements.map((one, i) => css(getComputedStyle(one), i)).forEach((text, i) =>
+    elements.map((element, i) => css(getComputedStyle(element), i)).forEach((text, i) =>
       elements[i].style.cssText += `;${text}`
     );
   const owners = [...new Set(texts.map((text) => text.parentElement!))];
   const letters = [...new Set(texts.flatMap((text) => text.data.match(/[\p{L}\p{M}]/gu) ?? []))];
   const kindOf = (letter: string) => [/\p{Lu}/u, /\p{M}/u].findIndex((kind) => kind.test(letter));
   const another = (letter: string) => {
-    const alike = letters.filter((one) => kindOf(one) === kindOf(letter) && one !== letter);
+    const alike = letters.filter((other) => kindOf(other) === kindOf(letter) && other !== letter);
     return alike[Math.floor(Math.random() * alike.length)] ?? letter;
   };
   return {
@@ -62,7 +65,8 @@ function edits() {
     inset: (share: number) => restyle(content, () => `scale:${1 - share}`),
     reverse() {
       let parent = root;
-      const shown = () => [...parent.children].filter((one) => isShown(one.getBoundingClientRect())) as HTMLElement[];
+      const shown = () =>
+        [...parent.children].filter((element) => isShown(element.getBoundingClientRect())) as HTMLElement[];
       while (shown().length === 1) [parent] = shown();
       parent.prepend(...shown().reverse());
     },

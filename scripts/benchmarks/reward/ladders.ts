@@ -1,4 +1,4 @@
-// Ladders: for each design, copies that are spoiled by degrees. A reward should keep them in order.
+// Ladders: for each design, copies that are damaged by degrees. A reward should keep them in order.
 import { Buffer } from "node:buffer";
 import { writeFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
@@ -9,7 +9,7 @@ import type { Renderer } from "../../../lib/render/renderer.ts";
 import { DAMAGES, withEdit } from "./damage.ts";
 import type { Widget } from "./widgets.ts";
 
-/** A line of `bench --pairs`. It has either a tier, or a chain and a step. */
+/** A line of `bench --pairs`. A rung has either a tier, or a chain and a step. */
 export interface Rung {
   id: string;
   gt: string;
@@ -21,7 +21,7 @@ export interface Rung {
   step?: number;
 }
 
-/** Writes the pictures and `pairs.jsonl`. A damage that changes nothing, as on a page without text, is left out. */
+/** Writes the images and `pairs.jsonl`. A damage that changes nothing, as on a page without text, is left out. */
 export async function writeLadders(
   dir: string,
   designs: (Widget & { folder?: string })[],
@@ -55,7 +55,7 @@ export async function writeLadders(
   return rungs;
 }
 
-/** Each comparison that a ladder asks for, as the rung that should be higher, the other, and whether it is. */
+/** Returns each comparison that a ladder requires: the rung that should be higher, the other, and whether it is. */
 export function orderOf(rungs: Rung[], scoreOf: (id: string) => number) {
   type Order = { above: Rung; below: Rung; holds: boolean };
   const [tiers, steps]: Order[][] = [[], []];

@@ -50,7 +50,8 @@ export function widget(seed: number): Widget {
     [paper, ink, panel] = THEMES[seed % THEMES.length],
     accent = pick(ACCENTS);
   const word = () => pick(WORDS[script].split(","));
-  const times = (count: number, one: (i: number) => string) => Array.from({ length: count }, (_, i) => one(i)).join("");
+  const times = (count: number, make: (i: number) => string) =>
+    Array.from({ length: count }, (_, i) => make(i)).join("");
   const text = (content: string, css = "") => `<span style="${css}">${content}</span>`;
   const row = (inner: string, css = "") =>
     `<div style="display:flex;justify-content:space-between;align-items:center;gap:8px;${css}">${inner}</div>`;
