@@ -214,7 +214,7 @@ test("0.3.0's rewards keep their version in the signature, and never share a mea
   const { cwd, run } = inPlace();
   expect(JSON.parse((await run("stats pairs --json")).stdout).signature).toContain("|reward:1|");
   const flags = "--metrics ssim,reward --profile reference --minimal --json";
-  const { stdout, stderr } = await run(`bench --gt_dir gt --pred_dir code ${flags} --run again`);
+  const { stdout, stderr } = await run(`bench --gt_dir cards --pred_dir code ${flags} --run again`);
   expect([JSON.parse(stdout).signature, stderr]).toEqual([
     expect.stringContaining("|reward:2|"),
     expect.not.stringContaining("Reused"),
