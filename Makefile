@@ -113,9 +113,10 @@ bench-scale: build
 bench-judge: build
 	$(BIN)/bun scripts/benchmarks/judge.ts $(PARTS)
 
-# Checks that the reward falls as synthetic widgets and the HTML files in PAGES are damaged, and then tries to fool it.
+# Measures the reward. PARTS chooses among triples, ladders, pages, climb and speed. PAGES is a folder of HTML files to make
+# ladders of. BASELINE is uieval 0.3.0's executable, which is otherwise built into .cache.
 bench-reward: build
-	$(BIN)/bun scripts/benchmarks/reward.ts $(PAGES)
+	$(BIN)/bun scripts/benchmarks/reward.ts $(PARTS) $(if $(PAGES),--pages $(PAGES)) $(if $(BASELINE),--baseline $(BASELINE))
 
 # Sends serve 10,000 requests from 64 clients, then scores on three servers while killing one, and checks every answer.
 # COUNT and METRICS take others.

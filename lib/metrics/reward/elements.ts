@@ -1,188 +1,185 @@
-// Divides an image's edges into what a person would point at. It knows no script: a word is marks that stand close.
-import { type Component, connectedComponents } from "../../image/components.ts";
+// Divides an image into what a person would point at, and weighs each element by the attention that it draws.
+import { lazy } from "../../base/lazy.ts";
 import { clamp, type Raster, type Rect, type Size } from "../../image/raster.ts";
-import { DIRECTIONS, type Edges, FAINTEST, findEdges, type Ink, inkIn } from "./edges.ts";
+import { type Area, type Block, describeArea, describeBox, visibility } from "./blocks.ts";
+import { areaOf, boundsOf, BoxIndex, heightOf, sharedArea, shifted, thicknessOf, widthOf } from "./boxes.ts";
+import { contrastBetween, meanColour, sampleGrid } from "./colour.ts";
+import { type Edges, FAINTEST, findEdges, type Ink, measureInk } from "./edges.ts";
+import { type Drawing, sortMarks } from "./marks.ts";
+import { type Element, ramp, weigh } from "./match.ts";
+import { findBlobs } from "./runs.ts";
+import { describeShape, type Shape } from "./shape.ts";
 
-/** A word, an icon or a patch of a photo: something whose exact shape matters. */
-export interface Detail extends Rect {
+/** A word, an icon, a curve or the inside of a photo: something whose exact shape matters. */
+export interface Detail extends Element {
   ink: Ink;
-  weight: number;
-  /** It was cut from something larger, so its sides are not its own. */
-  isPatch: boolean;
+  /** Its shapes so far, on grids of different widths. */
+  shapes: Shape[];
 }
 
-/** A point on a long line: the side of a card, a rule, a chart's curve. */
-export interface LinePoint {
-  x: number;
-  y: number;
-  /** Which of the {@link DIRECTIONS} crosses the line. */
-  direction: number;
-  weight: number;
-  /** The box of the whole line. */
-  mark: Rect;
-}
-
+/** An element of weight 0 is not looked for, but may be the counterpart of one in the other image. */
 export interface Elements {
   edges: Edges;
   details: Detail[];
-  lines: LinePoint[];
-  /** 1 at the edges that belong to lines: all but those of small or busy marks. */
-  plain: Uint8Array;
+  blocks: Block[];
 }
 
 /** A crop or a shift leaves slivers along the border, which nobody minds. */
-const MARGIN = 4;
-/** Busy marks fill this much of their box with edges. */
-const BUSY = 0.3;
-const PATCH = 24;
-/** The gap that ends a word, and the longest piece of one, in its heights. A gap of more pixels than `widest` always does. */
-const WORD = { gap: 0.12, longest: 7, widest: 3 };
-const LINE_STEP = 4;
-/** A curve says more than the side of a box. */
-const CURVE_WEIGHT = 4;
-/** Weight is length over size to this power, so a heading counts for more than a footnote, but not by its area. */
-const SIZE_POWER = 0.4;
-/** From this contrast on, a mark has its full weight. */
-const CLEAR = 60;
-/** Only the heaviest are kept, which bounds the time that noise can take. */
-const MAX_DETAILS = 4000;
-/** Past this, only every so many are kept. */
-const MAX_POINTS = 20_000;
+const MAX_MARGIN = 4;
+/** Blocks are weighed as if every image had this much more text than it has. */
+const TEXT_ALLOWANCE = 150;
+const MIN_PHOTO_SIDE = 32;
+/** Code can seldom draw what a photo shows, so that counts for less than the photo's place and colour. */
+const PHOTO_DETAIL = 0.3;
+/** Only the heaviest elements are kept, which bounds the time that noise can take. */
+const MAX_DETAILS = 6000;
+const MAX_BLOCKS = 2500;
 
-export const widthOf = ({ left, right }: Rect) => right - left;
-export const heightOf = ({ top, bottom }: Rect) => bottom - top;
-
-/** @param frame the ground truth's size, which says what is large */
+/** @param frame the ground truth's size, which decides what counts as large */
 export function findElements(image: Raster, frame: Size): Elements {
-  const edges = findEdges(image, clamp(Math.min(frame.width, frame.height) >> 4, 1, MARGIN));
-  const { width, height, strength } = edges;
-  const large = clamp(0.35 * Math.min(frame.width, frame.height), 48, 96);
-  const mask = new Uint8Array(strength.length);
-  for (let i = 0; i < mask.length; i++) if (strength[i] > 0) mask[i] = 1;
-  const found: Elements = { edges, details: [], lines: [], plain: new Uint8Array(mask.length) };
-  const marks: Rect[] = [];
-  for (const mark of connectedComponents({ width, height, data: mask }, 8)) {
-    const [w, h] = [widthOf(mark), heightOf(mark)];
-    const isBusy = mark.area > BUSY * w * h && mark.area > 5 * (w + h);
-    if (h > large || w > large && !isBusy) addLarge(found, mark);
-    else {
-      marks.push(mark);
-      // A mark that is nearly large here may be so in the other image.
-      if (Math.max(w, h) > large / 2 && !isBusy) {
-        for (const { y, left, right } of mark.runs) found.plain.fill(1, y * width + left, y * width + right);
-      }
-    }
+  const frameSide = Math.min(frame.width, frame.height);
+  const { edges, edgeRuns, flatRuns } = findEdges(image, clamp(frameSide >> 4, 1, MAX_MARGIN));
+  const isContent = (box: Rect) => !isRoundedCorner(edges, box, frameSide);
+  const flatBlobs = findBlobs(flatRuns, 0).filter((blob) => heightOf(blob) >= 3 && blob.area >= 12 && isContent(blob));
+  const toArea = (box: Area["box"]) => ({ box, weight: box.area, block: lazy(() => describeArea(edges, box)) });
+  const areas = heaviest(flatBlobs.map(toArea), 4 * MAX_BLOCKS);
+  const areaIndex = new BoxIndex(areas);
+  const edgeBlobs = findBlobs(edgeRuns, 1).filter(isContent);
+  const { words, rules, drawings } = sortMarks(edges, edgeBlobs, areaIndex, clamp(0.35 * frameSide, 48, 96));
+
+  const softPhotos = areas.map(({ box }) => box).filter((area) => isSoftPhoto(image, area));
+  const photos = outermost([...softPhotos, ...drawings.filter((drawing) => isBusyPhoto(drawing, areaIndex))]);
+  const isInPhoto = (box: Rect) => photos.some((photo) => liesWithin(box, photo, 0.6));
+  const details = words.map((word) => describeWord(edges, word, word.solid >= 0, isInPhoto(word)));
+  // The strokes and the holes of large letters are areas too.
+  const wordIndex = new BoxIndex(details.filter(({ weight }) => weight > 0));
+  const isInWord = (box: Rect) => wordIndex.around(box).some((word) => liesWithin(box, word.box, 0.6));
+  const fills = areas.flatMap(({ box, block }) => {
+    if (!isInWord(box) && !isInPhoto(box)) return block();
+    return thicknessOf(box) >= 12 ? { ...block(), weight: 0 } : [];
+  });
+  clearBackgroundWeights(edges, fills);
+
+  const blocks = [...fills, ...rules.filter(({ box }) => !isInPhoto(box))];
+  for (const drawing of drawings) if (!isInPhoto(drawing)) details.push(describeDetail(edges, drawing));
+  for (const photo of photos) {
+    const detail = describeDetail(edges, photo);
+    details.push({ ...detail, weight: PHOTO_DETAIL * detail.weight, salience: PHOTO_DETAIL });
+    blocks.push({ ...describeBox(edges, detail.box), contrast: 255 });
   }
-  for (const box of wordsOf(marks, height).flatMap(inPieces)) {
-    const ink = inkIn(edges, box);
-    const weight = lengthOf(ink) * visibility(ink.contrast) / Math.max(8, heightOf(box)) ** SIZE_POWER;
-    if (weight > 0) found.details.push({ ...box, ink, weight, isPatch: false });
-  }
-  if (found.details.length > MAX_DETAILS) {
-    found.details = found.details.sort((a, b) => b.weight - a.weight).slice(0, MAX_DETAILS);
-  }
-  const stride = Math.ceil(found.lines.length / MAX_POINTS);
-  found.lines = found.lines.filter((_, i) => i % stride === 0);
-  for (const point of found.lines) point.weight *= stride;
-  return found;
+  return balance({ edges, details: heaviest(details, MAX_DETAILS), blocks });
 }
 
-/** An edge is two pixels wide. */
-const lengthOf = ({ amount, contrast }: Ink) => amount / (2 * contrast || 1);
-
-function visibility(contrast: number): number {
-  return clamp((contrast - FAINTEST) / (CLEAR - FAINTEST), 0, 1);
+export function describeDetail(edges: Edges, box: Rect): Detail {
+  const ink = measureInk(edges, box);
+  // A line chart has a large box and little in it.
+  const area = Math.min(areaOf(box), 6 * ink.amount / (ink.contrast || 1));
+  const weight = Math.sqrt(area * visibility(ink.contrast)) * ramp(ink.contrast, 0, 35);
+  return { box: boundsOf(box), ink, weight, salience: 1, shapes: [] };
 }
 
-/** A large mark is lines where it is sparse, and patches where it is busy, as a photo or a dense paragraph is. */
-function addLarge({ edges, details, lines, plain }: Elements, mark: Component): void {
-  const { width, strength, directed } = edges;
-  const columns = Math.ceil(widthOf(mark) / PATCH);
-  const patchAt = (x: number, y: number) =>
-    Math.floor((y - mark.top) / PATCH) * columns + Math.floor((x - mark.left) / PATCH);
-  const bounds = { left: mark.left, top: mark.top, right: mark.right, bottom: mark.bottom };
-  const counts = new Map<number, number>();
-  for (const { y, left, right } of mark.runs) {
-    for (let x = left; x < right; x++) counts.set(patchAt(x, y), (counts.get(patchAt(x, y)) ?? 0) + 1);
+export function shapeOf(edges: Edges, detail: Detail, columns: number): Shape {
+  let shape = detail.shapes.find((known) => known.columns === columns);
+  if (!shape) detail.shapes.push(shape = describeShape(edges, detail.box, detail.ink, columns));
+  return shape;
+}
+
+/** @param isSolid whether the word is only dots or bars, which count as blocks */
+function describeWord(edges: Edges, box: Rect, isSolid: boolean, isInPhoto: boolean): Detail {
+  const detail = describeDetail(edges, box);
+  const isCaption = detail.ink.contrast > 100 && heightOf(box) > 8;
+  // Large text draws the eye more than its area says.
+  detail.weight *= isSolid || isInPhoto && !isCaption ? 0 : Math.sqrt(clamp(heightOf(box), 6, 48) / 12);
+  const isCutOff = Math.min(edges.height - box.bottom, edges.width - box.right) <= edges.margin + 1;
+  if (isCutOff || isInPhoto) detail.salience = PHOTO_DETAIL;
+  return detail;
+}
+
+/** Weighs the elements against one another. */
+function balance({ edges, details, blocks: allBlocks }: Elements): Elements {
+  for (const block of allBlocks) block.weight *= Math.sqrt(visibility(block.contrast));
+  const blocks = heaviest(allBlocks, MAX_BLOCKS);
+  discountCrowds(details);
+  discountCrowds(blocks);
+  // However large the blocks are, together they never count for much more than the text.
+  const text = weigh(details) + TEXT_ALLOWANCE;
+  const share = text / (text + 0.7 * weigh(blocks));
+  for (const block of blocks) {
+    block.weight *= share;
+    block.salience /= share;
   }
-  const isBusy = (patch: number) => counts.get(patch)! > 1.5 * BUSY * PATCH * PATCH;
-  const perPixel = 1 / Math.max(widthOf(mark), heightOf(mark)) ** SIZE_POWER;
-  for (const { y, left, right } of mark.runs) {
-    for (let x = left, i = y * width + left; x < right; x++, i++) {
-      plain[i] = 1;
-      let direction = 0;
-      for (let d = 1; d < DIRECTIONS; d++) {
-        if (directed[i * DIRECTIONS + d] > directed[i * DIRECTIONS + direction]) direction = d;
-      }
-      if ((direction === 0 ? y : x) % LINE_STEP !== 0 || isBusy(patchAt(x, y))) continue;
-      // Only the crest of the edge.
-      const step = direction === 0 ? 1 : width;
-      if (strength[i] < strength[i - step] || strength[i] <= strength[i + step]) continue;
-      const slant = Math.min(1, 2 * (directed[i * DIRECTIONS + 1] + directed[i * DIRECTIONS + 3]) / strength[i]);
-      lines.push({
-        x,
-        y,
-        direction,
-        mark: bounds,
-        weight: (1 + (CURVE_WEIGHT - 1) * slant) * LINE_STEP * perPixel * Math.sqrt(visibility(strength[i])),
-      });
-    }
-  }
-  for (const patch of counts.keys()) {
-    if (!isBusy(patch)) continue;
-    const [left, top] = [mark.left + patch % columns * PATCH, mark.top + Math.floor(patch / columns) * PATCH];
-    const box = { left, top, right: Math.min(left + PATCH, mark.right), bottom: Math.min(top + PATCH, mark.bottom) };
-    const ink = inkIn(edges, box);
-    details.push({ ...box, ink, weight: 2 * PATCH * perPixel * visibility(ink.contrast), isPatch: true });
+  return { edges, details, blocks };
+}
+
+function heaviest<Item extends { weight: number }>(items: Item[], count: number): Item[] {
+  return items.length > count ? items.sort((a, b) => b.weight - a.weight).slice(0, count) : items;
+}
+
+/** A word of a paragraph or a cell of a heat map draws less attention than one that stands alone. */
+function discountCrowds(items: Element[]): void {
+  const index = new BoxIndex(items.filter(({ weight }) => weight > 0));
+  for (const item of items) {
+    const thickness = thicknessOf(item.box);
+    const crowd = index.around(item.box, Math.min(2 * thickness, 32)).filter(({ box }) => {
+      return thicknessOf(box) < 2 * thickness && thickness < 2 * thicknessOf(box);
+    });
+    item.weight /= Math.sqrt(crowd.length || 1);
+    item.salience *= Math.min(1, 4 / crowd.length);
   }
 }
 
-/** Joins marks that stand side by side, and dots, accents and strokes to what they stand over or in. */
-function wordsOf(marks: Rect[], height: number): Rect[] {
-  let words = marks.map(({ left, top, right, bottom }) => ({ left, top, right, bottom }));
-  // The parts of a Chinese character are each too low to reach the next character, and together they are not.
-  for (let round = 0; round < 2; round++) {
-    const joined: Rect[] = [];
-    // Marks come from the left, so each can join only the last word in one of the rows near it.
-    const last = new Array<Rect | undefined>(height);
-    for (const mark of words.sort((a, b) => a.left - b.left || a.top - b.top)) {
-      const near = last.slice(Math.max(0, mark.top - WORD.widest - 1), mark.bottom + WORD.widest + 1);
-      const word = near.find((word, i) => word && word !== near[i - 1] && belongTogether(word, mark)) ?? mark;
-      if (word === mark) joined.push(mark);
-      word.right = Math.max(word.right, mark.right);
-      word.top = Math.min(word.top, mark.top);
-      word.bottom = Math.max(word.bottom, mark.bottom);
-      last.fill(word, word.top, word.bottom);
-    }
-    words = joined;
+/** Whether a box is what a widget's rounded corner leaves of the page behind it. */
+function isRoundedCorner({ width, height, margin }: Edges, box: Rect, frameSide: number): boolean {
+  const touchesX = box.left <= margin || box.right >= width - margin - 1;
+  const touchesY = box.top <= margin || box.bottom >= height - margin - 1;
+  const side = Math.max(widthOf(box), heightOf(box));
+  return touchesX && touchesY && side < Math.min(0.2 * frameSide, 2 * thicknessOf(box));
+}
+
+/** Whether an area's colour wanders gently almost everywhere. A gradient changes evenly, and text sharply. */
+function isSoftPhoto(image: Raster, area: Rect): boolean {
+  if (thicknessOf(area) < MIN_PHOTO_SIDE) return false;
+  const step = 7;
+  const inner = { left: area.left + step, top: area.top + step, right: area.right - step, bottom: area.bottom - step };
+  const [before, middle, after] = [-step, 0, step].map((by) => sampleGrid(image, shifted(inner, by, by), 8));
+  const bends = middle.map((colour, i) => contrastBetween(colour, meanColour([before[i], after[i]])));
+  return bends.filter((bend) => bend > FAINTEST && bend < 50).length > 0.45 * bends.length;
+}
+
+/** Whether a drawing is full of edges, and is not a grid of cells. */
+function isBusyPhoto(drawing: Drawing, areas: BoxIndex<Area>): boolean {
+  if (thicknessOf(drawing) < MIN_PHOTO_SIDE || drawing.area < 0.15 * areaOf(drawing)) return false;
+  const isCell = ({ box }: Area) => box.area > 0.9 * areaOf(box) && sharedArea(box, drawing) === areaOf(box);
+  return areas.around(drawing).filter(isCell).reduce((sum, { box }) => sum + box.area, 0) < 0.2 * areaOf(drawing);
+}
+
+const liesWithin = (inner: Rect, outer: Rect, share: number) => sharedArea(inner, outer) > share * areaOf(inner);
+
+function outermost(boxes: Rect[]): Rect[] {
+  return boxes.filter((box) => !boxes.some((other) => areaOf(other) > areaOf(box) && liesWithin(box, other, 0.8)));
+}
+
+/** Gives no weight to the page itself. */
+function clearBackgroundWeights({ width, height, margin }: Edges, fills: Block[]): void {
+  const atBorder = fills.filter(({ box }) => {
+    return Math.min(box.left, box.top, width - box.right, height - box.bottom) <= margin;
+  });
+  const [page] = heaviest(atBorder, 1);
+  for (const fill of fills) {
+    const spansPage = widthOf(fill.box) > 0.85 * (width - 2 * margin) &&
+      heightOf(fill.box) > 0.85 * (height - 2 * margin);
+    const hasPageColour = page !== undefined && contrastBetween(fill.colour, page.colour) <= FAINTEST;
+    if (spansPage || hasPageColour && atBorder.includes(fill)) fill.weight = 0;
+    else if (hasPageColour) fill.weight /= 4;
   }
-  return words;
 }
 
-function belongTogether(a: Rect, b: Rect): boolean {
-  const [low, high] = [Math.min(heightOf(a), heightOf(b)), Math.max(heightOf(a), heightOf(b))];
-  const across = Math.max(a.left, b.left) - Math.min(a.right, b.right);
-  const down = Math.max(a.top, b.top) - Math.min(a.bottom, b.bottom);
-  if (Math.max(across, down) > WORD.widest) return false;
-  // A label inside a button is a word of its own.
-  if (-across >= Math.min(widthOf(a), widthOf(b)) && -down >= low) return high < 1.6 * low || low < 7;
-  if (-down >= low / 2) return across <= WORD.gap * Math.min(high, 2 * low);
-  return across < 0 && low < 0.45 * high && down <= WORD.gap * Math.min(high, 3 * low) &&
-    Math.min(widthOf(a), widthOf(b)) < high;
-}
-
-function inPieces(word: Rect): Rect[] {
-  const count = Math.ceil(widthOf(word) / (WORD.longest * Math.max(8, heightOf(word))));
-  const cut = (i: number) => word.left + Math.round(widthOf(word) * i / count);
-  return Array.from({ length: count }, (_, i) => ({ ...word, left: cut(i), right: cut(i + 1) }));
-}
-
-/** The height that a share of the words' weight lies below, or undefined if there are no words. */
-export function wordHeight({ details }: Elements, share: number): number | undefined {
-  const words = details.filter((detail) => !detail.isPatch && heightOf(detail) > 6).sort((a, b) =>
-    heightOf(a) - heightOf(b)
-  );
-  let left = share * words.reduce((sum, { weight }) => sum + weight, 0);
-  const word = words.find(({ weight }) => (left -= weight) <= 0);
-  return word && heightOf(word);
+/** Returns the height below which a share of the text lies, or undefined if there are no words. */
+export function textHeight({ details }: Elements, share: number): number | undefined {
+  const boxes = details.filter(({ box, weight }) => weight > 0 && heightOf(box) > 6).map(({ box }) => box);
+  boxes.sort((a, b) => heightOf(a) - heightOf(b));
+  const length = (box: Rect) => widthOf(box) / heightOf(box);
+  let remaining = share * boxes.reduce((sum, box) => sum + length(box), 0);
+  const box = boxes.find((box) => (remaining -= length(box)) <= 0);
+  return box && heightOf(box);
 }

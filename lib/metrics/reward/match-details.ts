@@ -1,155 +1,97 @@
-// Looks for each word, icon and patch of one image in the other.
-import type { Point, Rect } from "../../image/raster.ts";
-import { coloursIn, sameInk } from "./colour.ts";
-import { type Edges, type Ink, inkIn, inside } from "./edges.ts";
-import { type Detail, type Elements, heightOf } from "./elements.ts";
-import { clarity, likeness, type Match, nearness, raised, ramp, ratio, type Scale } from "./match.ts";
-import { centred, correlation, gridFor, sameShape, sameTexture, type Shape, shapeOf } from "./shape.ts";
+// Judges what the search has found for each word, icon and curve of the ground truth.
+import { areaOf, BoxIndex, centreX, centreY, gapY, heightOf, sharedArea } from "./boxes.ts";
+import { findPen, sameInk } from "./colour.ts";
+import type { Ink } from "./edges.ts";
+import { type Elements, shapeOf } from "./elements.ts";
+import { absent, clarity, distortion, type Frame, type Match, type Matching, raised, ramp, ratio } from "./match.ts";
+import { FIT, type Search, Searcher } from "./search.ts";
+import { sameTexture } from "./shape.ts";
 
-function layoutOf(own: Ink, other: Ink, scale: Scale): number {
-  // In an image of another height, a thing may keep its distance from the top or its share of the height.
-  const down = Math.min(Math.abs(other.y - own.y), Math.abs(other.y - own.y * scale.stretch));
-  const resized = (1 - ratio(own.spreadX, other.spreadX)) ** 2 + (1 - ratio(own.spreadY, other.spreadY)) ** 2;
-  return nearness(Math.sqrt((other.x - own.x) ** 2 + down * down), scale) / (1 + 8 * resized);
-}
+/** The most that a word loses by moving away from all its neighbours. */
+const MAX_ISOLATION_LOSS = 0.35;
+/** These join the fits of the words, so that a wrong number that stands alone does not set its own standard. */
+const ASSUMED_FITS = [0.99, 0.99];
 
-/** A word is compared in full with this many of the other image's, which a coarse grid picks. */
-const SHORTLIST = 3;
-const COARSE = { columns: 6, rows: 3 };
-/** A match that is this good ends the search, and says where its neighbours will be. */
-const SURE = 0.85;
+export function matchDetails(gt: Elements, pred: Elements, frame: Frame): Matching {
+  const searcher = new Searcher(gt, pred, frame);
+  searcher.run();
+  // A glyph is judged against how well this prediction's words usually fit, which depends on its fonts.
+  const fits = searcher.searches.flatMap(({ best }) => best && best.fit.mean > FIT.likely ? best.fit.worst : []);
+  fits.push(...ASSUMED_FITS);
+  const usualFit = fits.sort((a, b) => a - b)[Math.floor(0.6 * fits.length)];
+  const matches = new Map(searcher.searches.map((search) => [search, judge(search, gt, pred, usualFit)]));
 
-type Candidate = Omit<Match, "colour"> & { word?: Detail; move: Point };
-
-/** A match for each detail. A word of the other image serves only one. */
-export function matchDetails(own: Elements, other: Elements, scale: Scale): Match[] {
-  const coarseOf = ({ edges }: Elements, detail: Detail) => centred(shapeOf(edges, detail, detail.ink, COARSE));
-  const words = other.details.filter(({ isPatch }) => !isPatch).map((word) => ({
-    word,
-    coarse: coarseOf(other, word),
-  }));
-  const searches = own.details.map((detail) => searchFor(detail, own, other, scale));
-
-  const pairs = own.details.flatMap((detail, index) => {
-    if (detail.isPatch) return [];
-    const { ink } = detail, coarse = coarseOf(own, detail);
-    const hopes = [];
-    for (const { word, coarse: theirs } of words) {
-      const [across, down] = [word.ink.spreadX / ink.spreadX, word.ink.spreadY / ink.spreadY];
-      if (ratio(down, 1) < 0.5 || ratio(across, 1) < 0.5 || ratio(across, down) < 0.6) continue;
-      hopes.push({ word, hope: correlation(coarse, theirs) + 0.3 * layoutOf(ink, word.ink, scale) });
-    }
-    return hopes.sort((a, b) => b.hope - a.hope).slice(0, SHORTLIST).map(({ word }) => ({
-      index,
-      ...searches[index].asWord(word),
-    }));
-  });
-  const best: (Candidate | undefined)[] = own.details.map(() => undefined);
-  const taken = new Set<Detail | undefined>();
-  for (const pair of pairs.sort((a, b) => likeness(b) - likeness(a))) {
-    if (best[pair.index] || taken.has(pair.word)) continue;
-    best[pair.index] = pair;
-    taken.add(pair.word);
+  const lines = findRunningText([...matches.values()]);
+  const isRunning = new Set(lines.flat());
+  for (const [{ neighbours }, match] of matches) {
+    const present = neighbours.map((neighbour) => matches.get(neighbour)!).filter(({ at }) => at);
+    const isolation = Math.min(...present.map((other) => distortion(match, other, frame)), present.length);
+    const isOutOfOrder = present.some((other) => !isRunning.has(other) && haveChangedPlaces(match, other));
+    // In running text, a word leaves its neighbours whenever a line wraps differently.
+    const fault = isRunning.has(match) ? isolation / 2 : Math.max(isolation, 0.8 * Number(isOutOfOrder));
+    match.layout *= 1 - MAX_ISOLATION_LOSS * fault;
   }
-
-  // The other image may divide into words differently, so what is still missing is looked for where it should be.
-  const sure = own.details.flatMap(({ ink }, i) =>
-    best[i] && best[i].shape > SURE ? [{ ink, move: best[i].move }] : []
-  );
-  return own.details.map((detail, i) => {
-    let found = best[i];
-    if (!found || found.shape < SURE || found.layout < SURE) {
-      const moved = searches[i].around([[0, 0], ...movesNear(detail.ink, sure)]);
-      if (!found || likeness(moved) > likeness(found)) found = moved;
-    }
-    const { presence, shape, layout, at } = found;
-    return {
-      presence,
-      shape,
-      layout,
-      at,
-      colour: presence > 0 ? sameInk(coloursIn(own.edges.image, detail), coloursIn(other.edges.image, at)) : 0,
-    };
-  });
-}
-
-/** How the two nearest of some words have moved. A word in the same line is nearer than one above it. */
-function movesNear({ x, y }: Ink, words: { ink: Ink; move: Point }[]): Point[] {
-  const nearest = [{ far: Infinity, move: [0, 0] as Point }, { far: Infinity, move: [0, 0] as Point }];
-  for (const { ink, move } of words) {
-    const far = Math.abs(ink.x - x) + 3 * Math.abs(ink.y - y);
-    if (far < nearest[1].far) nearest.splice(far < nearest[0].far ? 0 : 1, 0, { far, move }), nearest.pop();
+  // The words of a line share their mean sideways move, so that a word that wraps has not moved far.
+  for (const line of lines) {
+    const meanMove = line.reduce((sum, { moveX }) => sum + moveX, 0) / line.length;
+    for (const word of line) word.moveX = meanMove;
   }
-  return nearest.map(({ move }) => move);
+  const shown = searcher.offers.filter(({ detail }) => detail.weight > 0).map(({ box, detail, claims }) => {
+    const claimed = claims.reduce((sum, claim) => sum + sharedArea(claim, box), 0) / areaOf(box);
+    return { box, weight: detail.weight, salience: detail.salience, added: 1 - ramp(claimed, 0, 0.7) };
+  });
+  return { matches: [...matches.values()], shown };
 }
 
-const STEPS: Point[] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
-const MAX_STEPS = 4;
-
-/** The ink just above and below a box, for each unit that is in it. */
-function crowding(edges: Edges, box: Rect, { amount }: Ink): number {
-  const reach = heightOf(box) >> 2;
-  const bands = [{ ...box, top: box.top - reach, bottom: box.top }, {
-    ...box,
-    top: box.bottom,
-    bottom: box.bottom + reach,
-  }];
-  return bands.reduce((sum, band) => sum + inkIn(edges, inside(edges, band)).amount, 0) / (amount || 1);
+function haveChangedPlaces(a: Match, b: Match): boolean {
+  const x = centreX(b.box) - centreX(a.box), y = centreY(b.box) - centreY(a.box);
+  return x * (x + b.moveX - a.moveX) + y * (y + b.moveY - a.moveY) < 0;
 }
 
-/** The two ways to look for one detail. */
-function searchFor(detail: Detail, own: Elements, { edges }: Elements, scale: Scale) {
-  const { ink } = detail, grid = gridFor(ink);
-  const raw = shapeOf(own.edges, detail, ink, grid), mine = centred(raw);
-  const ownCrowding = crowding(own.edges, detail, ink);
-  const judge = (at: Rect, found: Ink, frame: Ink, theirs: Shape): Candidate => {
-    const shape = sameShape(mine, centred(theirs));
-    const contrast = found.contrast / ink.contrast;
-    const busy = (one: Ink, { spreadY }: Ink) => one.amount / (one.contrast || 1) / spreadY;
-    const surplus = busy(found, frame) / busy(ink, ink);
-    // What is not the same must at least be of a kind: no busier, as free-standing, and with strokes that run alike.
-    const kind = ramp(surplus, 0.1, 0.7) * (1 - ramp(surplus, 1.3, 2.5)) * ramp(sameTexture(raw, theirs), 0.5, 0.85) *
-      (1 - ramp(crowding(edges, at, found) - ownCrowding, 0.1, 0.4));
-    return {
-      at,
-      shape,
-      // Softness lowers the contrast and keeps the amount; fading lowers both.
-      presence: clarity(Math.max(contrast, Math.sqrt(contrast * found.amount / ink.amount))) * raised(kind, shape),
-      layout: layoutOf(ink, frame, scale),
-      move: [Math.round(frame.x - ink.x), Math.round(frame.y - ink.y)],
-    };
-  };
-  const look = ([dx, dy]: Point) => {
-    const at = inside(edges, {
-      left: detail.left + dx,
-      top: detail.top + dy,
-      right: detail.right + dx,
-      bottom: detail.bottom + dy,
-    });
-    const frame = { ...ink, x: ink.x + dx, y: ink.y + dy }, shape = shapeOf(edges, at, frame, grid);
-    return { move: [dx, dy] as Point, at, frame, shape, fit: correlation(mine, centred(shape)) };
-  };
+/** Returns the words that were found of each line that has several. */
+function findRunningText(words: Match[]): Match[][] {
+  const index = new BoxIndex(words);
+  const lines = new Map<Match, Match[]>();
+  for (const word of words.toSorted((a, b) => a.box.left - b.box.left)) {
+    const before = index.around(word.box, heightOf(word.box)).find((other) =>
+      lines.has(other) && gapY(other.box, word.box) < -3
+    );
+    const line = before ? lines.get(before)! : [];
+    if (word.at) line.push(word);
+    lines.set(word, line);
+  }
+  return [...new Set(lines.values())].filter((line) => line.length >= 4);
+}
+
+function judge({ detail, columns, best }: Search, gt: Elements, pred: Elements, usualFit: number): Match {
+  if (!best) return absent("detail", detail);
+  const { ink } = detail, { ink: other, box: at } = best.detail, { fit } = best;
+  const sameness = ramp(fit.mean, FIT.unrelated, FIT.sure);
+  // A wrong glyph fits much worse than the word's other glyphs do, or than the page's words if the word is short.
+  const wordNoise = fit.glyphs < 1.5 ? 0 : (1 - fit.typical) * (fit.glyphs < 4 ? 0.25 : 1);
+  const fontNoise = Math.max(0.8 * (1 - usualFit), wordNoise);
+  // Small text also changes with where it falls between pixels, and a long word has more chances to.
+  const tolerance = 0.02 + 0.4 / Math.min(heightOf(detail.box), heightOf(at)) + 0.008 * fit.glyphs + 2.5 * fontNoise;
+  const wrongGlyph = ramp(1 - fit.worst, tolerance, tolerance + 0.05 + 2 * fontNoise);
+  const shape = sameness * (1 - wrongGlyph) * (1 + fit.mean) / 2;
+
+  // Something that is not the same word must at least be of its kind: as busy, and with strokes that run alike.
+  const density = ({ amount, contrast, spreadX, spreadY }: Ink) => amount / (contrast || 1) / spreadX / spreadY;
+  const texture = sameTexture(shapeOf(gt.edges, detail, columns), shapeOf(pred.edges, best.detail, columns));
+  const kinship = ramp(ratio(density(ink), density(other)), 0.35, 0.7) * ramp(texture, 0.6, 0.85) *
+    ramp(ratio(ink.spreadY, other.spreadY), 0.35, 0.7);
+  // Softness lowers the contrast and keeps the amount, and fading lowers both.
+  const contrast = other.contrast / ink.contrast;
+  const visible = clarity(Math.max(contrast, Math.sqrt(contrast * other.amount / ink.amount)));
+  const growth = Math.log(other.spreadY / ink.spreadY) ** 2 + sameness * Math.log(other.spreadX / ink.spreadX) ** 2;
   return {
-    asWord: (word: Detail): Candidate => ({
-      ...judge(word, word.ink, word.ink, shapeOf(edges, word, word.ink, grid)),
-      word,
-    }),
-    /** Climbs from each of some moves to the best fit nearby. */
-    around(moves: Point[]): Candidate {
-      const seen = new Set<string>();
-      const isNew = (move: Point) => !seen.has(`${move}`) && seen.add(`${move}`);
-      const stride = Math.max(1, Math.round(heightOf(detail) / 16));
-      return moves.filter(isNew).map((start) => {
-        let here = look(start);
-        for (let step = 0; step < MAX_STEPS && here.fit !== 0; step++) {
-          const [x, y] = here.move;
-          const next = STEPS.map(([dx, dy]): Point => [x + dx * stride, y + dy * stride]).filter(isNew).map(look)
-            .reduce((best, one) => one.fit > best.fit ? one : best, here);
-          if (next === here) break;
-          here = next;
-        }
-        return judge(here.at, inkIn(edges, here.at), here.frame, here.shape);
-      }).reduce((best, one) => likeness(one) > likeness(best) ? one : best);
-    },
+    ...absent("detail", detail),
+    at,
+    presence: visible * raised(kinship, sameness),
+    shape,
+    layout: raised(0.3, 1 / (1 + 1.1 * growth)),
+    colour: sameInk(findPen(gt.edges.image, detail.box), findPen(pred.edges.image, at)),
+    moveX: other.x - ink.x,
+    moveY: other.y - ink.y,
   };
 }
