@@ -52,7 +52,14 @@ export function roundsOf(
   chosen: readonly Measure[] = [],
 ): Rounds | undefined {
   const names = options.metrics === undefined ? undefined : chosen.map(({ name }) => name);
-  const all = kind.atRound ? systems.flatMap((system) => systemRounds(kind, system, options, names) ?? []) : [];
+  const measureAll = (options: RoundOptions, names?: string[]) =>
+    kind.atRound ? systems.flatMap((system) => systemRounds(kind, system, options, names) ?? []) : [];
+  let all = measureAll(options, names);
+  // A rate is offered only for a system in which it is below 1, but then the others must show it too.
+  const offered = [...new Set(all.flatMap(({ measures }) => measures.map(({ name }) => name)))];
+  if (all.some(({ measures }) => measures.length < offered.length)) {
+    all = measureAll({ ...options, metrics: offered }, offered);
+  }
   const rows = all.flatMap(({ rows }) => rows);
   if (rows.length === 0) return;
   const measures = new Map(all.flatMap(({ measures }) => measures).map((measure) => [measure.name, measure]));
