@@ -1,13 +1,11 @@
-import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import type { MetricOptions } from "../../stats/choose-metrics.ts";
-import { type Measure, type Measured, shareMeasure, type System } from "../../stats/kind.ts";
+import { type Measured, shareMeasure, type System } from "../../stats/kind.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
-import { meanOverIds } from "../../stats/statistics.ts";
 import { migrateA2uiSettings } from "../../store/migrate.ts";
 import { isSettled, passed } from "../record.ts";
-import { defaultK, passAtK, passAtKByReply } from "./pass-at-k.ts";
-import { type A2uiItem, awaitingRetry, type LoadedA2ui, passedFirstTry, unfinishedNote } from "./pass-rates.ts";
+import { defaultK, passAtKMeasure } from "./pass-at-k.ts";
+import { awaitingRetry, type LoadedA2ui, passedFirstTry, unfinishedNote } from "./pass-rates.ts";
 import { COUNTS } from "./quantities.ts";
 
 type Systems = System<LoadedA2ui>[];
@@ -33,25 +31,6 @@ export function a2uiMeasures(systems: Systems, options: MetricOptions & { failOn
     measures: [passRate, firstTryRate, ...[...ks].map((k) => passAtKMeasure(systems, Number(k)))],
     further: COUNTS.map((count) => furtherMeasure(count, systems.map(({ run }) => run.items))),
     ...notes,
-  };
-}
-
-function passAtKMeasure(systems: Systems, k: number): Measure {
-  const tooSmall = systems.find(({ run }) => passAtK(run.items, k) === null);
-  if (tooSmall) throw new ValidationError(`--metrics pass@${k}: ${tooSmall.name} has no prompt with ${k} replies`);
-  return {
-    name: `pass@${k}`,
-    title: `pass@${k}`,
-    better: "higher",
-    span: 1,
-    isShare: true,
-    values: systems.map(({ run }) => passAtKByReply(run.items, k)),
-    // All of a prompt's replies have the same value. Each prompt weighs 1, however many of its replies were errors.
-    statistic: meanOverIds(({ values }) => values[0]),
-    estimateOf(replies: readonly A2uiItem[]) {
-      const estimate = passAtK(replies, k);
-      return estimate && { ...estimate, n: estimate.prompts };
-    },
   };
 }
 

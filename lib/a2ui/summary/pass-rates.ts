@@ -8,7 +8,8 @@ import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
 import { describeGaps } from "../../run/gaps.ts";
 import { type Interval, ratesOf } from "../../stats/math/proportion.ts";
 import { type A2uiRecord, type Ending, isSettled, MODEL_FAILURES, passed, type Result } from "../record.ts";
-import { passAtEachK, type PassAtK } from "./pass-at-k.ts";
+import type { PassAtK } from "../../stats/pass-at-k.ts";
+import { passAtEachK } from "./pass-at-k.ts";
 
 export type A2uiItem = Item & Pick<A2uiRecord, "model" | "repeat" | "outcome" | "awaits_retry"> & {
   retries?: number;

@@ -1,10 +1,9 @@
 // The figures of an A2UI summary, for gates and comparisons.
-import { groupBy } from "../../base/group-by.ts";
 import { counted } from "../../base/text.ts";
 import type { GateField, GateValue } from "../../stats/gates/gate.ts";
 import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
 import { isSettled, MODEL_FAILURES, passed } from "../record.ts";
-import { passAtK, passAtKByReply } from "./pass-at-k.ts";
+import { passAtKValue } from "./pass-at-k.ts";
 import { type A2uiItem, passedFirstTry } from "./pass-rates.ts";
 
 const ERRORS = ["provider_error", "grader_error"];
@@ -52,15 +51,4 @@ export function gateValue(field: string, replies: readonly A2uiItem[]): GateValu
   if (unchecked === 0 || !NEEDS_WHOLE_REPLY.test(field)) return { ...figure, notes };
   notes.push(`${counted(unchecked, "reply is", "replies are")} empty or cut off, which is another outcome`);
   return { ...figure, value: unchecked < replies.filter(isSettled).length ? figure.value : null, notes };
-}
-
-/** Returns pass@k for a gate. The gate's items are prompts, not replies. */
-function passAtKValue(replies: readonly A2uiItem[], k: number): GateValue {
-  const chances = passAtKByReply(replies, k);
-  const prompts = [...groupBy(replies.keys(), (place) => replies[place].id).values()];
-  return {
-    value: passAtK(replies, k)?.value ?? null,
-    items: prompts.map(([first]) => ({ ...replies[first], repeat: 0 })),
-    values: prompts.map((places) => places.map((place) => chances[place]).find((chance) => chance !== null) ?? null),
-  };
 }
