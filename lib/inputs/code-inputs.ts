@@ -10,14 +10,23 @@ import { LIMITS, type RenderWindow } from "../render/settings.ts";
 import { ambiguousColumns, quoted } from "./column-names.ts";
 import { type Key, keysOf, ROW } from "./keys.ts";
 import { chooseReplyColumns, replyCell } from "./reply-table.ts";
-import type { InputOptions } from "./sample.ts";
+import type { Fields, InputOptions } from "./sample.ts";
 import { type Column, fieldsOf, namedColumn, readRows, readTable, type Table, withoutContent } from "./table.ts";
 import { findTable, isTableName, type TableFiles } from "./table-files.ts";
 import { cellFile } from "./unpack-table.ts";
 import { parseWindow } from "./window.ts";
 
+/** Where an item's code came from. */
+interface CodeOrigin {
+  /** The file that holds the code, unless a table's cell does. */
+  path?: string;
+  /** For a table's row: its short fields, and all its values apart from the reply. */
+  fields?: Fields;
+  values?: Record<string, unknown>;
+}
+
 export type CodeInput =
-  | { id: string; code: string; holds?: Holds; folder?: string; window?: RenderWindow; error?: undefined }
+  | CodeOrigin & { id: string; code: string; holds?: Holds; folder?: string; window?: RenderWindow; error?: undefined }
   /** A problem with the input rather than the model's code, such as a line that is not JSON. */
   | { id: string | null; error: string };
 
@@ -145,8 +154,12 @@ async function* readItems(
       if ("error" in cell) throw new ValidationError(cell.error);
       if (!cell.texts) throw new ValidationError(`${columns[0].name}: expected code, but found an image`);
       const window = parseWindow(fieldsOf(rowTable.columns, 0) ?? {}, id);
-      if (cell.kind === "code path") yield readCodeFile(cellFile({ ...rowTable, ...source }, cell)!, id, window);
-      else for (const code of cell.texts) yield { id, code, window };
+      const isBesideReply = (name: string) => !columns.some((column) => column.name === name);
+      const fields = fieldsOf(rowTable.columns.filter(({ name }) => isBesideReply(name)), 0);
+      const values = Object.fromEntries(Object.entries(row.values ?? {}).filter(([name]) => isBesideReply(name)));
+      if (cell.kind === "code path") {
+        yield Object.assign(readCodeFile(cellFile({ ...rowTable, ...source }, cell)!, id, window), { fields, values });
+      } else for (const code of cell.texts) yield { id, code, window, fields, values };
     } catch (error) {
       if (!(error instanceof ValidationError)) throw error;
       const id = idIn(shared?.idColumn ?? "id");
@@ -158,13 +171,14 @@ async function* readItems(
   }
 }
 
-function readCodeFile(path: string, id = stemOf(path), window?: RenderWindow): CodeInput {
+/** Reads one file as an item. A file that can't be read gives an item with an `error`. */
+export function readCodeFile(path: string, id = stemOf(path), window?: RenderWindow): CodeInput {
   try {
     // The renderer refuses all code over the limit in the same way, so a huge file need not be read.
     const code = statSync(path).size > 2 * LIMITS.codeBytes
       ? " ".repeat(LIMITS.codeBytes + 1)
       : codeText(readFileSync(path));
-    return { id, code, holds: holdsOf(path), folder: dirname(path), window };
+    return { id, code, holds: holdsOf(path), folder: dirname(path), path, window };
   } catch (error) {
     return { id, error: `cannot read ${path}: ${reasonOf(error)}` };
   }
