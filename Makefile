@@ -2,7 +2,7 @@ BIN := node_modules/.bin
 export DENO_NO_UPDATE_CHECK := 1
 export DO_NOT_TRACK := 1
 
-SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*' ! -path '*/versions/*/page.ts' ! -path '*/report/client/*')
+SOURCE := $(shell find cmd lib scripts -name '*.ts' ! -name '*[.-]test.ts' ! -path '*/render/page/*' ! -path '*/check/page/*' ! -path '*/versions/*/page.ts' ! -path '*/report/client/*')
 A2UI_PAGE := lib/a2ui/render/page.generated.json
 REPORT_PAGE := lib/report/page.generated.json
 WEB := dist/web/index.json
@@ -122,7 +122,7 @@ check: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(PYTHON_TOOL
 	$(BIN)/deno fmt --check --quiet
 	$(BIN)/deno lint --quiet
 	@echo "deno check"; $(BIN)/deno check --quiet $(SOURCE)
-	$(BIN)/deno check --quiet lib/report/client/main.ts $(wildcard lib/a2ui/versions/*/page.ts) $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
+	$(BIN)/deno check --quiet lib/report/client/main.ts $(wildcard lib/a2ui/versions/*/page.ts lib/check/page/*.ts) $(filter-out %.test.ts,$(wildcard lib/render/page/*.ts lib/render/page/*/*.ts))
 
 fmt: node_modules/.package-lock.json $(PYTHON_TOOLS)
 	$(BIN)/deno fmt --quiet
@@ -144,7 +144,7 @@ $(A2UI_PAGE): node_modules/.package-lock.json scripts/build-a2ui-page.ts $(wildc
 $(REPORT_PAGE): node_modules/.package-lock.json scripts/build-report-page.ts lib/report/filter.ts $(wildcard lib/report/client/*)
 	$(BIN)/bun scripts/build-report-page.ts
 
-$(WEB): node_modules/.package-lock.json scripts/build-web.ts $(wildcard scripts/web/* lib/render/page/*.ts lib/render/page/*/*) lib/render/shipped-fonts.ts lib/render/cdn-address.ts
+$(WEB): node_modules/.package-lock.json scripts/build-web.ts $(wildcard scripts/web/* lib/check/page/* lib/render/page/*.ts lib/render/page/*/*) lib/render/shipped-fonts.ts lib/render/cdn-address.ts
 	$(BIN)/bun scripts/build-web.ts
 
 # An install that was interrupted, or that ran no scripts, looks up to date but leaves a Bun that does not run.

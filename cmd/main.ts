@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { VERSION } from "../lib/base/version.ts";
 import { addA2uiEval } from "./a2ui-eval.ts";
 import { addBench } from "./bench.ts";
+import { addCheck } from "./check.ts";
 import { examplesText } from "./cli/flags.ts";
 import { runProgram } from "./cli/run-program.ts";
 import { addDoctor } from "./doctor.ts";
@@ -23,6 +24,7 @@ const program = new Command("uieval")
       "uieval bench --gt_dir data --model gpt-6-luna --max-cost 20",
       "uieval bench --gt_dir gt --pred_dir predictions",
       "uieval render reply.md --out renders",
+      "uieval check page.html",
       "uieval serve --port 8000",
       "uieval judge --model gpt-6-luna --image page.png --prompt 'Is any text clipped?'",
       "uieval a2ui-eval validate replies.jsonl",
@@ -34,6 +36,7 @@ const program = new Command("uieval")
 addBench(program);
 addGenerate(program);
 addRender(program);
+addCheck(program);
 addServe(program);
 addJudge(program);
 addJudgeBatch(program);

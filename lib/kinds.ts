@@ -3,6 +3,7 @@ import type { Mode } from "./bench/defaults.ts";
 import { BENCH } from "./bench/kind.ts";
 import type { FolderOptions } from "./bench/outputs/read-folder.ts";
 import type { WorstCaseOptions } from "./bench/report/section.ts";
+import { CHECK } from "./check/kind.ts";
 import type { AnswerOptions } from "./judge/answers/format.ts";
 import { JUDGE } from "./judge/kind.ts";
 import { type PageOptions, reportPage } from "./report/report-html.ts";
@@ -24,7 +25,7 @@ import type { RunRecord } from "./store/records.ts";
 import type { ReadOptions } from "./store/scan.ts";
 
 /** Every kind of run. The functions below apply `stats`, which knows no kind, to this list. */
-export const KINDS = [BENCH, JUDGE, A2UI] as const;
+export const KINDS = [BENCH, JUDGE, A2UI, CHECK] as const;
 
 type KindTypes<K> = K extends Kind<infer R, infer L, infer S> ? { record: R; run: L; summary: S } : never;
 type AnyKind = KindTypes<typeof KINDS[number]>;

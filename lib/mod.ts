@@ -20,6 +20,10 @@ export {
 } from "./bench/sources/loose-pairs.ts";
 export type { SampleResult } from "./bench/result.ts";
 export type { ScoringOptions } from "./bench/pool/scorer.ts";
+export { check, type CheckOptions } from "./check/check.ts";
+export type { CheckResult, Finding, StepResult } from "./check/record.ts";
+export type { Step } from "./check/steps.ts";
+export type { CheckSummary } from "./check/summary.ts";
 export type { AnswerOptions, TypedAnswer } from "./judge/answers/format.ts";
 export { parseAnswer } from "./judge/answers/read-answer.ts";
 export { type BatchOptions, type BatchRequest, judgeBatch } from "./judge/judge-batch.ts";

@@ -17,7 +17,7 @@ const LAYERS = [
   ["inputs", "calls"],
   ["stats"],
   ["report"],
-  ["bench", "generate", "judge", "a2ui", "doctor"],
+  ["bench", "generate", "judge", "a2ui", "check", "doctor"],
   ["kinds.ts", "serve"],
   ["mod.ts", "cmd"],
 ];
@@ -72,6 +72,8 @@ test("every file is imported, except the entry points", () => {
       "cmd/main.ts",
       "lib/a2ui/versions/v0_9/page.ts",
       "lib/a2ui/versions/v1_0/page.ts",
+      "lib/check/page/inspector.ts",
+      "lib/check/page/main.ts",
       "lib/mod.ts",
       "lib/packaging/asset-unpacker.ts",
       ...["main.ts", "tailwind4.ts", "vue.ts"].map((name) => `lib/render/page/compiler/${name}`),

@@ -30,7 +30,7 @@ export function browserOption(): Option {
   return new Option("--browser <path>", "path of Chromium or Chrome (default: UIEVAL_BROWSER, or search for one)");
 }
 
-function viewport(text: string): Viewport {
+export function viewport(text: string): Viewport {
   const size = parseViewport(text);
   if (!size) throw new InvalidArgumentError("Expected a width and a height, such as 1280x720.");
   return size;

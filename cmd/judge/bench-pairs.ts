@@ -4,9 +4,11 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { counted, nameSome } from "../../lib/base/text.ts";
 import { withoutThinking } from "../../lib/base/thinking.ts";
+import { BENCH } from "../../lib/bench/kind.ts";
 import type { Side } from "../../lib/bench/result.ts";
 import type { BenchItem } from "../../lib/bench/summary/summary.ts";
 import { templateNames, type Values } from "../../lib/calls/template.ts";
+import { CHECK } from "../../lib/check/kind.ts";
 import { readDataRows } from "../../lib/inputs/data-rows.ts";
 import { PREDICTION_MISSING } from "../../lib/judge/defaults.ts";
 import type { JudgeRequest, RequestList } from "../../lib/judge/requests.ts";
@@ -15,6 +17,8 @@ import { loadRuns } from "../../lib/kinds.ts";
 import { codeText } from "../../lib/render/code-names.ts";
 import { hashOfFile } from "../../lib/run/identity.ts";
 import { candidateId, fullRecord, type LoadedRun } from "../../lib/stats/kind.ts";
+import { readStoredRuns } from "../../lib/stats/load-runs.ts";
+import { checkRequests } from "./check-screenshots.ts";
 
 interface ImageFile {
   path?: string | null;
@@ -31,6 +35,8 @@ export async function benchRequests(
   options: { store: string; reporter: Reporter; isTemplate?: boolean },
 ): Promise<RequestList> {
   if (names.length > 2) throw new ValidationError("--bench takes one run, or two to compare");
+  const checkRun = await findCheckRun(names, options);
+  if (checkRun) return checkRequests(checkRun, prompt, options);
   const runs = await loadRuns(names, { ...options, kind: "bench" });
   const [first, second] = runs.map((run) =>
     new Map(run.items.map((item) => [candidateId(item), fullRecord(run, item) as BenchItem]))
@@ -67,6 +73,19 @@ export async function benchRequests(
   const samplesById = new Map(pairs.map(({ id, samples }) => [id, samples]));
   const valuesOf = await sampleValues(runs[0], templateNames(prompt), samplesById.values().next().value!);
   return withTemplate(list, prompt, ({ id }) => valuesOf(samplesById.get(id)!), options.reporter);
+}
+
+/** Loads the `check` run that `--bench` names, if it names one. A `bench` run of the same name comes first. */
+async function findCheckRun(names: string[], options: { store: string; reporter: Reporter }) {
+  const checked = await readStoredRuns([CHECK], options.store, { run: names });
+  if (checked.length === 0) return undefined;
+  const scored = await readStoredRuns([BENCH], options.store, { run: names });
+  if (checked.every(({ name }) => scored.some((run) => run.name === name))) {
+    options.reporter.log("info", `Judging the bench run ${checked[0].name}, not the check run of that name`);
+    return undefined;
+  }
+  if (names.length > 1) throw new ValidationError("--bench takes one check run. Judge each, and compare the verdicts");
+  return (await loadRuns(names, { ...options, kind: "check" }))[0];
 }
 
 /**

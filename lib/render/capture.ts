@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
-import type { CDPSession } from "puppeteer-core";
+import type { CDPSession, Protocol } from "puppeteer-core";
 import type { Box } from "./page/protocol.ts";
 import type { Viewport } from "./settings.ts";
 
@@ -36,12 +36,16 @@ export function isInView(clip: Box, viewport: Viewport): boolean {
 }
 
 /** Takes a screenshot of part of a tab's page. */
-export async function capture(tab: CDPSession, clip: Box, viewport: Viewport): Promise<Screenshot> {
-  const { data } = await tab.send("Page.captureScreenshot", {
-    clip: { ...clip, scale: 1 },
-    captureBeyondViewport: !isInView(clip, viewport),
-    optimizeForSpeed: true,
-  });
+export function capture(tab: CDPSession, clip: Box, viewport: Viewport): Promise<Screenshot> {
+  return captureWindow(tab, { clip: { ...clip, scale: 1 }, captureBeyondViewport: !isInView(clip, viewport) });
+}
+
+/** Takes a screenshot of what a tab's window shows, unless `options` name another area. */
+export async function captureWindow(
+  tab: CDPSession,
+  options?: Protocol.Page.CaptureScreenshotRequest,
+): Promise<Screenshot> {
+  const { data } = await tab.send("Page.captureScreenshot", { ...options, optimizeForSpeed: true });
   const png = Buffer.from(data, "base64");
   return { png: addMark(png), width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
 }

@@ -26,7 +26,7 @@ import {
   PRESETS,
   SIZE_LIMIT,
 } from "./settings.ts";
-import { Stage, type Visit } from "./stage.ts";
+import { type Inspection, Stage, type Visit } from "./stage.ts";
 import { captureLayers, type HiddenLayer } from "./text-layers.ts";
 import { MissingLibraries } from "./unsupported.ts";
 import { UserPackages } from "./user-packages.ts";
@@ -53,6 +53,8 @@ export interface RenderRequest extends Pick<FileAccess, "forbids"> {
   holds?: Holds;
   /** A folder whose files the page may load. */
   folder?: string;
+  /** The root folder of the site that the page belongs to. A file that is not in `folder` is looked for there. */
+  site?: string;
   /** The window for this item. The renderer's `viewport` and `scale` options override it. */
   window?: RenderWindow;
   /** The window of the ground-truth screenshot. Pass it only if `followsScreenshot` is true. */
@@ -75,7 +77,10 @@ type Served = Pick<Visit, "html" | "script">;
 type Drawn = Screenshot & { isPage: boolean; layers?: HiddenLayer[]; artwork?: Artwork };
 
 /** The result of a render: a PNG with its size, or else `error` and `error_code`. */
-export type Rendering = RenderNotes & (Drawn & { error?: undefined } | { error: string; error_code: ErrorCode });
+export type Rendering = Attempt<Drawn>;
+
+/** What was made from some code, or else why the code failed. */
+export type Attempt<T> = RenderNotes & (T & { error?: undefined } | { error: string; error_code: ErrorCode });
 
 // The model's code can tamper with what the page reports, so every report is validated.
 const messagesSchema = z.array(z.string().max(400)).max(60);
@@ -112,7 +117,7 @@ export class Renderer {
   readonly #packages?: UserPackages;
 
   /** Starts a browser. Throws a ValidationError for a bad option, or if no browser starts. */
-  static async open(options: RendererOptions = {}): Promise<Renderer> {
+  static async open(options: RendererOptions = {}, inspection?: Inspection): Promise<Renderer> {
     checkRenderOptions(options);
     const { preset = "auto", assets, selector = null, scale = 1, viewport, reporter } = options;
     if (assets !== undefined && !statSync(assets, { throwIfNoEntry: false })?.isDirectory()) {
@@ -126,7 +131,7 @@ export class Renderer {
     const { captures, waitMs, holdsLastFrame } = PRESETS[preset];
     const { background = PRESETS[preset].background, preflight = false } = options;
     const setUp = async (browser: Browser) => {
-      const stage = await Stage.open(browser, { captures, waitMs, holdsLastFrame, selector });
+      const stage = await Stage.open(browser, { captures, waitMs, holdsLastFrame, selector }, inspection);
       await applyPageOptions(stage.tab, background, selector);
       return stage;
     };
@@ -163,8 +168,8 @@ export class Renderer {
   }
 
   /** Returns the local files that a request may load. */
-  accessOf({ folder, forbids }: RenderRequest): FileAccess {
-    return { folders: [folder, this.#options.assets].filter((path) => path !== undefined), forbids };
+  accessOf({ folder, site, forbids }: RenderRequest): FileAccess {
+    return { folders: [folder, site, this.#options.assets].filter((path) => path !== undefined), forbids };
   }
 
   /** Returns the parts of an item's window that no option overrides, or undefined if there are none. */
@@ -193,16 +198,42 @@ export class Renderer {
    * @throws {BrowserError} If the browser fails three times.
    * @throws {ValidationError} If the request's window is too large.
    */
-  async render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
+  render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
+    return this.#attempt(request, (stage, code, notes) => this.#draw(stage, code, request, notes), signal);
+  }
+
+  /**
+   * Loads an item as `render` does, and calls `use` while the page is open. The time limit covers `use` too, which is
+   * called again if the item is retried in a new browser. A CodeError that it throws becomes the result's error.
+   *
+   * @internal
+   */
+  inspect<T extends object>(
+    request: RenderRequest,
+    use: (stage: Stage, layout: Layout) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<Attempt<T>> {
+    return this.#attempt(request, async (stage, code, notes) => {
+      const { layout } = await this.#load(stage, code, request, notes);
+      if (layout.errors.length > 0) notes.unsupported.blameOtherVersions();
+      return await use(stage, layout);
+    }, signal);
+  }
+
+  async #attempt<T extends object>(
+    request: RenderRequest,
+    job: (stage: Stage, code: Code, notes: Notes) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<Attempt<T>> {
     let notes = newNotes();
     this.#checkWindow(request.window);
     try {
       const code = this.read(request);
-      const screenshot = await this.#pool.run((stage) => {
+      const made = await this.#pool.run((stage) => {
         notes = newNotes(code.warnings);
-        return this.#draw(stage, code, request, notes);
+        return job(stage, code, notes);
       }, { timeout: this.timeout, signal });
-      return { ...screenshot, ...finishNotes(notes) };
+      return { ...made, ...finishNotes(notes) };
     } catch (error) {
       if (!(error instanceof CodeError)) throw error;
       const failure = notes.unsupported.blame(error);
@@ -265,7 +296,8 @@ export class Renderer {
     return { ...await waitUntilSettled(stage), window: { viewport, scale } };
   }
 
-  async #draw(stage: Stage, code: Code, request: RenderRequest, notes: Notes): Promise<Drawn> {
+  /** Compiles and loads the code. Throws a CodeError if it has nothing to capture. */
+  async #load(stage: Stage, code: Code, request: RenderRequest, notes: Notes) {
     const { selector } = this.settings;
     const preset = this.#preset;
     const page = code.language === "html"
@@ -273,8 +305,7 @@ export class Renderer {
       ? { html: code.text.replace(/(<(?:script|link)\b[^<>]{0,2000}?\s)integrity=/gi, "$1data-integrity=") }
       : await componentPage(code, preset.component!, this.settings, stage.compiler, this.#packages);
     const layout = await this.#layOut(stage, code, page, request, notes);
-    const { box, errors: [thrown], window: { viewport, scale } } = layout;
-    const isPage = layout.kind === "page";
+    const { box, errors: [thrown] } = layout;
     notes.console = layout.console;
     for (const warning of layout.warnings) notes.warnings.add(warning);
     if (layout.warnings.includes(BLOCKED_WORKER)) notes.unsupported.noteBlocked("a web worker");
@@ -284,6 +315,14 @@ export class Renderer {
       if (box) throw new CodeError("empty", `${target ?? "the component"} has no area`);
       throw new CodeError("empty", target === undefined ? "the component shows nothing" : `the page has no ${target}`);
     }
+    return { page, layout, box };
+  }
+
+  async #draw(stage: Stage, code: Code, request: RenderRequest, notes: Notes): Promise<Drawn> {
+    const preset = this.#preset;
+    const { page, layout, box } = await this.#load(stage, code, request, notes);
+    const { errors: [thrown], window: { viewport, scale } } = layout;
+    const isPage = layout.kind === "page";
     const clip = roundOutwards(box);
     requireSize(clip, scale);
     if (clip.x < 0 || clip.y < 0) notes.warnings.add("part of the widget lies outside the page");
@@ -328,10 +367,15 @@ function requireSize(size: Viewport, scale: number): void {
   );
 }
 
-/** Calls a function of `page/main.ts`. If the call throws in the page, the model's code is at fault. */
-async function callInPage(stage: Stage, name: string): Promise<unknown> {
+/** Calls a function of `page/main.ts`. */
+function callInPage(stage: Stage, name: string): Promise<unknown> {
+  return evaluateInPage(stage, `__uieval.${name}()`);
+}
+
+/** Evaluates an expression beside the page's scripts. If it throws, the model's code is at fault. */
+export async function evaluateInPage(stage: Stage, expression: string): Promise<unknown> {
   try {
-    return await evaluate(stage.tab, `__uieval.${name}()`);
+    return await evaluate(stage.tab, expression);
   } catch (error) {
     if (error instanceof ScriptError) throw new CodeError("runtime", `the code broke the page: ${error.message}`);
     const hasNavigated = /context was destroyed|Inspected target navigated/.test(reasonOf(error));

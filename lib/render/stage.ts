@@ -22,6 +22,9 @@ const POLICY =
   "default-src https: data: blob: 'unsafe-inline' 'unsafe-eval'; worker-src 'none'; object-src https: data:; " +
   "upgrade-insecure-requests; sandbox allow-scripts allow-same-origin";
 
+/** A sandbox without `allow-forms` fires no `submit` event. This policy fires it, and still sends nothing. */
+const POLICY_WITH_FORMS = `${POLICY} allow-forms; form-action 'none'`;
+
 /** A page that does not match can neither store data nor act after it has been captured. */
 const MAY_RUN_CODE =
   /<([\w-]+:)?(script|i?frame|object|embed|video|audio)|\bon[a-z]+\s*=|http-equiv\s*=\s*(?!["']?(content-type|x-ua))/i;
@@ -39,6 +42,14 @@ export interface Visit {
   files: Record<string, string | null>;
 }
 
+/** Changes to the tab, for a caller that inspects and operates pages instead of only capturing them. */
+export interface Inspection {
+  /** The shipped script that runs in every page in place of `page.js`. It must include all of that script. */
+  pageScript: string;
+  /** Prepares each new tab. */
+  setUp(tab: CDPSession): Promise<void>;
+}
+
 const encoded = new WeakMap<Buffer, string>();
 
 /** A tab that loads one page after another and intercepts all their requests. A second tab compiles for it. */
@@ -47,14 +58,18 @@ export class Stage {
   /** The number of requests for local files so far. */
   requests = 0;
   readonly compiler: Compiler;
+  /** Set this after sending input to a page, so that the page is unloaded even if it has no script. */
+  wasOperated = false;
+  #policy = POLICY;
   /** Whether any image of known size may become a flat box. Other presets do so only for placeholder services. */
   readonly #drawsBoxes: boolean;
   #visit?: Visit & { isServed: boolean };
   #metrics = "";
 
-  static async open(browser: Browser, settings: PageSettings): Promise<Stage> {
+  static async open(browser: Browser, settings: PageSettings, inspection?: Inspection): Promise<Stage> {
     const stage = new Stage(browser, await browser.newTab(), settings);
-    const script = `const SETTINGS = ${JSON.stringify(settings)}; ${shippedFile("page.js")}`;
+    if (inspection) stage.#policy = POLICY_WITH_FORMS;
+    const script = `const SETTINGS = ${JSON.stringify(settings)}; ${shippedFile(inspection?.pageScript ?? "page.js")}`;
     const source = `if (self !== top || location.href !== "about:blank") { ${script} }`;
     const features = [
       { name: "prefers-color-scheme", value: "light" },
@@ -64,6 +79,7 @@ export class Stage {
       stage.tab.send("Fetch.enable"),
       stage.tab.send("Page.addScriptToEvaluateOnNewDocument", { source }),
       stage.tab.send("Emulation.setEmulatedMedia", { features }),
+      inspection?.setUp(stage.tab),
     ]);
     return stage;
   }
@@ -103,7 +119,10 @@ export class Stage {
     const last = this.#visit;
     this.#visit = undefined;
     // Skip the navigation where possible, since it is a third of the cost of a plain page.
-    if (!last || !MAY_RUN_CODE.test(last.html)) return;
+    if (!last || !this.wasOperated && !MAY_RUN_CODE.test(last.html)) return;
+    // The pointer would otherwise hover over the same spot of the next page.
+    if (this.wasOperated) await this.tab.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: -1, y: -1 });
+    this.wasOperated = false;
     await this.tab.send("Page.navigate", { url: "about:blank" });
     if (await evaluate(this.tab, "location.href") !== "about:blank") throw new Error("the last page did not unload");
     await Promise.all([
@@ -147,7 +166,7 @@ export class Stage {
       visit.isServed = true;
       return await fulfil(200, visit.html, {
         "content-type": "text/html; charset=utf-8",
-        "content-security-policy": POLICY,
+        "content-security-policy": this.#policy,
         "content-security-policy-report-only": "font-src https:",
         "cache-control": "no-store",
         "x-dns-prefetch-control": "off",

@@ -1,0 +1,39 @@
+// `check --pred_run`. It is in cmd/ because `check` and `generate` may not import each other.
+import { ValidationError } from "../../lib/base/errors.ts";
+import type { Reporter } from "../../lib/base/reporter.ts";
+import { counted } from "../../lib/base/text.ts";
+import type { Source } from "../../lib/check/items.ts";
+import { type Generated, readReply } from "../../lib/generate/record.ts";
+import { readGeneration } from "../../lib/generate/stored.ts";
+import { describeGaps, UnfinishedRunError } from "../../lib/run/gaps.ts";
+import { compareIds, ItemMap } from "../../lib/run/identity.ts";
+
+/** Lists the last round of each candidate of a `generate` run. A candidate that has no reply yet is pending. */
+export async function generatedSources(name: string, store: string, reporter: Reporter) {
+  const stored = await readGeneration(store, name, { reporter });
+  if (!stored) throw new ValidationError(`--pred_run ${name}: the store ${store} has no generate run of that name`);
+  const { runRecords, settings: { model, repeat: candidates, revise: round }, gaps } = stored;
+  // Without all of its shards' lists, there is no telling which ids the run covers.
+  const lists = runRecords.filter(({ list }) => list === runRecords.at(-1)!.list);
+  if (lists.length < runRecords[0].shard.count) {
+    throw new UnfinishedRunError(`run ${name} is incomplete: ${describeGaps(gaps)}. Run those shards first`);
+  }
+  const ids = [...new Set(lists.flatMap(({ items }) => items.map(({ id }) => id)))].sort(compareIds);
+  const finals = stored.items.filter((result) => result.round === round && !result.error);
+  const replies = new ItemMap<Generated>();
+  for (const result of finals) replies.set({ id: result.id, repeat: result.repeat }, result);
+
+  function* sources(): Generator<Source> {
+    for (const id of ids) {
+      for (let repeat = 0; repeat < candidates; repeat++) {
+        const result = replies.get({ id, repeat });
+        yield result ? { id, code: readReply(result), fields: result.meta } : { id, code: "", isPending: true };
+      }
+    }
+  }
+  const truncated = finals.filter((result) => result.truncated).length;
+  const caveats = truncated > 0
+    ? [`${counted(truncated, "reply was", "replies were")} cut off at the token limit`]
+    : [];
+  return { sources, settings: { model, pred_run: name }, caveats: [...stored.caveats, ...caveats] };
+}
