@@ -87,7 +87,8 @@ bench: build test-setup
 	$(if $(filter-out design2code matching,$(or $(PARTS),all)),scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights)
 	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
 
-# Times render against two baselines: a new browser for each item, and a new tab for each. PARTS takes any of speed and memory.
+# Times render against two baselines: a new browser for each item, and a new tab for each. It also times check against
+# Playwright with axe-core. PARTS takes any of speed, memory, check and check-memory.
 bench-render: build
 	$(BIN)/bun scripts/benchmarks/render.ts $(PARTS)
 

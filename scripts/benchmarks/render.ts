@@ -1,4 +1,5 @@
 // `make bench-render`: times `uieval render` against the two methods of the published scripts, and tracks its memory.
+// The parts `check` and `check-memory` do the same for `uieval check`, against Playwright with axe-core.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -9,13 +10,15 @@ import { createInterface } from "node:readline";
 import { fromProc } from "../../lib/base/processes.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { browserForEach, pageForEach } from "./render/baselines.ts";
+import { compareCheck, LANDING_PAGES, runCheck } from "./render/check.ts";
 import { PAGES, STACK_PAGES } from "./render/pages.ts";
 
 const WORKERS = Math.min(8, availableParallelism());
 const ITEMS = { ours: 100 * WORKERS, page: 20 * WORKERS, browser: 5 * WORKERS };
 const MEMORY_ITEMS = 2000;
+const CHECK_MEMORY_ITEMS = 1000;
 
-const parts = process.argv.length > 2 ? process.argv.slice(2) : ["speed", "memory"];
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ["speed", "memory", "check", "check-memory"];
 const out = mkdtempSync(join(tmpdir(), "uieval-bench-"));
 const codesOf = (page: (n: number) => string, length: number) => Array.from({ length }, (_, n) => page(n));
 
@@ -81,6 +84,16 @@ try {
     console.log(
       `Peak MB, browsers included, in each quarter of ${MEMORY_ITEMS} renders: ${peaks.map(Math.round).join(", ")}`,
     );
+  }
+  if (parts.includes("check")) console.log(await compareCheck(out, WORKERS));
+  if (parts.includes("check-memory")) {
+    const peaks = [0, 0, 0, 0];
+    const codes = codesOf((n) => LANDING_PAGES[n % LANDING_PAGES.length].page(n), CHECK_MEMORY_ITEMS);
+    await runCheck(codes, out, WORKERS, (count, pid) => {
+      const quarter = Math.floor(4 * count / CHECK_MEMORY_ITEMS);
+      if (count % 20 === 10) peaks[quarter] = Math.max(peaks[quarter], megabytes(pid));
+    });
+    console.log(`Peak MB in each quarter of ${CHECK_MEMORY_ITEMS} checks: ${peaks.map(Math.round).join(", ")}`);
   }
 } finally {
   rmSync(out, { recursive: true, force: true });

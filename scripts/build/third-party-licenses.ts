@@ -12,7 +12,7 @@ interface Manifest {
 }
 
 /** Packages that are only used to build, check or test. Any other can end up in a build, with its dependencies. */
-const TOOLS = /^(@types\/.*|bun|deno|fast-check|typescript)$/;
+const TOOLS = /^(@types\/.*|bun|deno|fast-check|playwright-core|typescript)$/;
 
 /** Returns the licences of everything that a build may contain: the npm packages, then the texts in `licenses/`. */
 export function thirdPartyLicenses(): string {
