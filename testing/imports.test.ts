@@ -77,7 +77,7 @@ test("every file is imported, except the entry points", () => {
       "lib/mod.ts",
       "lib/packaging/asset-unpacker.ts",
       ...["main.ts", "tailwind4.ts", "vue.ts"].map((name) => `lib/render/page/compiler/${name}`),
-      ...["main.ts", "tailwind.ts", "text.ts"].map((name) => `lib/render/page/${name}`),
+      ...["tailwind.ts", "text.ts"].map((name) => `lib/render/page/${name}`),
       "lib/report/client/main.ts",
     ]);
 });

@@ -1,9 +1,11 @@
 // Checks one item: the rules in each viewport, and then the steps.
-import { scrollableArea } from "../render/choose-window.ts";
+import { type Layout, scrollableArea } from "../render/choose-window.ts";
 import { capture, isInView, type Screenshot } from "../render/capture.ts";
 import { BrowserError, CodeError } from "../render/errors.ts";
-import { type Attempt, evaluateInPage, type Renderer, type RenderRequest } from "../render/renderer.ts";
+import { type Attempt, evaluateInPage, type Renderer, type RenderRequest, resizeWindow } from "../render/renderer.ts";
 import type { Viewport } from "../render/settings.ts";
+import type { Code } from "../render/extract-code.ts";
+import { MAY_RUN_CODE, type Stage } from "../render/stage.ts";
 import { OpenPage } from "./open-page.ts";
 import type { CheckResult, Finding, StepResult } from "./record.ts";
 import { DOCUMENT_RULES } from "./rules.ts";
@@ -14,7 +16,8 @@ import type { Step } from "./steps.ts";
 const MAX_SCREENSHOT = { width: 4096, height: 16_384 };
 
 export interface Job {
-  request: RenderRequest & { code: string };
+  /** `source` is the reply or file from which `code` was extracted. */
+  request: RenderRequest & { code: Code; source: string };
   viewports: readonly Viewport[];
   rules: string[];
   steps: Step[];
@@ -28,11 +31,28 @@ export type Checked = Omit<CheckResult, "id" | "screenshots"> & {
 
 export const viewportName = ({ width, height }: Viewport) => `${width}x${height}`;
 
-export async function checkItem(renderer: Renderer, job: Job): Promise<Checked> {
-  const result: Checked = { passed: null, findings: [], steps: job.steps.map(skipped), screenshots: [] };
+export async function checkItem(
+  renderer: Renderer,
+  input: RenderRequest & { code: string },
+  options: Omit<Job, "request">,
+): Promise<Checked> {
+  const result: Checked = { passed: null, findings: [], steps: options.steps.map(skipped), screenshots: [] };
+  let job: Job;
+  try {
+    job = { ...options, request: { ...input, code: renderer.read(input), source: input.code } };
+  } catch (error) {
+    if (!(error instanceof CodeError)) throw error;
+    return {
+      ...result,
+      passed: error.code === "unsupported" ? null : false,
+      error: error.message,
+      error_code: error.code,
+    };
+  }
   const warnings = new Set<string>();
   const unsupported = new Set<string>();
-  const stages = job.viewports.map((viewport) => () => checkViewport(renderer, job, viewport, result));
+  const loads = isOnlyStyled(job.request) ? [[...job.viewports]] : job.viewports.map((viewport) => [viewport]);
+  const stages = loads.map((sizes) => () => checkViewports(renderer, job, sizes, result));
   if (job.steps.length > 0) stages.push(() => checkSteps(renderer, job, result));
   try {
     for (const stage of stages) {
@@ -58,43 +78,55 @@ export async function checkItem(renderer: Renderer, job: Job): Promise<Checked> 
   return { ...result, error, error_code: "unsupported" };
 }
 
-/** Loads the page in one viewport, and adds its screenshot and findings to `result`. */
-async function checkViewport(renderer: Renderer, job: Job, size: Viewport, result: Checked): Promise<Attempt<object>> {
-  const viewport = viewportName(size);
+/** Loads the page once, checks it in each of the viewports, and adds the screenshots and findings to `result`. */
+async function checkViewports(
+  renderer: Renderer,
+  job: Job,
+  sizes: Viewport[],
+  result: Checked,
+): Promise<Attempt<object>> {
+  const isWhole = isWholeDocument(job.request);
+  const rules = job.rules.filter((rule) => isWhole || !DOCUMENT_RULES.includes(rule));
+  const timeout = renderer.timeout * sizes.length;
+  // A retry in a new browser overwrites these.
+  const views = new Map<string, { findings: Omit<Finding, "viewport">[]; screenshot: Screenshot }>();
+  let scriptErrors: string[] = [];
   let isInspecting = false;
-  const attempt = await renderer.inspect({ ...job.request, window: { viewport: size } }, async (stage, layout) => {
-    const area = scrollableArea(layout);
-    const clip = {
-      ...area,
-      width: Math.min(area.width, MAX_SCREENSHOT.width),
-      height: Math.min(area.height, MAX_SCREENSHOT.height),
-    };
-    isInspecting = true;
+  const attempt = await renderer.inspect({ ...job.request, window: { viewport: sizes[0] } }, async (stage, layout) => {
     const page = await OpenPage.attach(stage);
-    const rules = isWholeDocument(renderer, job.request)
-      ? job.rules
-      : job.rules.filter((rule) => !DOCUMENT_RULES.includes(rule));
-    const scriptErrors = await page.scriptErrors();
-    const { findings, hasContent } = await page.ask("inspect", rules);
-    isInspecting = false;
-    if (!isInView(clip, size)) await evaluateInPage(stage, "__uieval.freeze()");
-    const screenshot = await capture(stage.tab, clip, size);
-    if (!hasContent || await isOneColour(screenshot.png)) {
-      if (layout.errors.length > 0) throw new CodeError("runtime", layout.errors[0]);
-      throw new CodeError("empty", `the page is blank at ${viewport}`);
+    scriptErrors = await page.scriptErrors();
+    for (const size of sizes) {
+      if (size !== sizes[0]) layout = await resizeWindow(stage, { viewport: size, scale: 1 });
+      isInspecting = true;
+      const { findings, hasContent } = await page.ask("inspect", rules);
+      isInspecting = false;
+      const screenshot = await captureWholePage(stage, layout);
+      if (!hasContent || await isOneColour(screenshot.png)) {
+        if (layout.errors.length > 0) throw new CodeError("runtime", layout.errors[0]);
+        throw new CodeError("empty", `the page is blank at ${viewportName(size)}`);
+      }
+      views.set(viewportName(size), { findings, screenshot });
     }
-    return { findings, scriptErrors, screenshot };
-  }, job.signal);
-  if (attempt.error === undefined) {
-    result.findings.push(
-      ...attempt.findings.map(({ rule, severity, ...rest }) => ({ rule, severity, viewport, ...rest })),
-    );
-    addScriptErrors(attempt.scriptErrors, viewport, job, result);
-    result.screenshots.push({ ...attempt.screenshot, name: viewport, viewport });
-  } else if (isInspecting && attempt.error_code === "timeout") {
-    throw new BrowserError(`the page loaded, but checking it took over ${renderer.timeout} s. Raise --timeout`);
+    return {};
+  }, { timeout, signal: job.signal });
+  if (isInspecting && attempt.error !== undefined && attempt.error_code === "timeout") {
+    throw new BrowserError(`the page loaded, but checking it took over ${timeout} s. Raise --timeout`);
+  }
+  for (const [viewport, { findings, screenshot }] of views) {
+    for (const { rule, severity, ...rest } of findings) result.findings.push({ rule, severity, viewport, ...rest });
+    addScriptErrors(scriptErrors, viewport, job, result);
+    result.screenshots.push({ ...screenshot, name: viewport, viewport });
   }
   return attempt;
+}
+
+async function captureWholePage(stage: Stage, layout: Layout): Promise<Screenshot> {
+  const { viewport } = layout.window;
+  const area = scrollableArea(layout);
+  const width = Math.min(area.width, MAX_SCREENSHOT.width);
+  const clip = { ...area, width, height: Math.min(area.height, MAX_SCREENSHOT.height) };
+  if (!isInView(clip, viewport)) await evaluateInPage(stage, "__uieval.freeze()");
+  return await capture(stage.tab, clip, viewport);
 }
 
 /** Loads the page again in the first viewport, runs the steps, and adds what happened to `result`. */
@@ -106,7 +138,7 @@ async function checkSteps(renderer: Renderer, job: Job, result: Checked): Promis
   const attempt = await renderer.inspect({ ...job.request, window: { viewport: size } }, async (stage) => {
     await runSteps(stage, job.steps, log = newLog());
     return {};
-  }, job.signal);
+  }, { timeout: renderer.timeout, signal: job.signal });
   result.steps = result.steps.map((step, index): StepResult => {
     if (index < log.passed) return { ...step, status: "pass" };
     return index > log.passed ? step : { ...step, status: "fail", message: log.problem ?? attempt.error ?? null };
@@ -131,10 +163,17 @@ function addScriptErrors(messages: string[], viewport: string, { rules }: Job, {
 }
 
 /** Whether the author wrote the whole document, and not only a component or a fragment. */
-function isWholeDocument(renderer: Renderer, request: Job["request"]): boolean {
-  const code = renderer.read(request);
+function isWholeDocument({ code, source }: Job["request"]): boolean {
   const opening = /<html[\s>]|<!doctype html/i;
-  return code.language === "html" && opening.test(code.text) && opening.test(request.code);
+  return code.language === "html" && opening.test(code.text) && opening.test(source);
+}
+
+/**
+ * Whether a page's layout depends only on its CSS, so that resizing it is the same as loading it again, and faster. A
+ * script may read the window's size once, and the browser or the renderer may choose an image by it.
+ */
+function isOnlyStyled({ code }: Job["request"]): boolean {
+  return code.language === "html" && !MAY_RUN_CODE.test(code.text) && !/srcset|<img[^>]*\/\//i.test(code.text);
 }
 
 async function isOneColour(png: Uint8Array): Promise<boolean> {

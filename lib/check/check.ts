@@ -59,11 +59,11 @@ export interface CheckOptions
  * ```ts
  * import { check } from "uieval";
  *
- * const summary = await check([{ id: "hello", code: "<button onclick='this.remove()'>Close</button>" }], {
+ * const findings = [];
+ * const { pass_rate } = await check([{ id: "hello", code: "<button onclick='this.remove()'>Close</button>" }], {
  *   steps: [{ action: "click", target: "text=Close" }, { action: "expect_hidden", target: "button" }],
- *   onResult: ({ id, passed, findings }) => console.log(id, passed, findings),
+ *   onResult: (result) => findings.push(...result.findings),
  * });
- * console.log(summary.pass_rate);
  * ```
  */
 export async function check(
@@ -126,7 +126,7 @@ export async function checkSources(
     const rowViewport = input?.window?.viewport;
     const sizes = viewports ?? (rowViewport ? [rowViewport] : DEFAULT_VIEWPORTS);
     const checked: Checked = input
-      ? await checkItem(renderer, { request: input, viewports: sizes, rules, steps, signal: stop.deadline })
+      ? await checkItem(renderer, input, { viewports: sizes, rules, steps, signal: stop.deadline })
       : { passed: null, findings: [], steps: [], screenshots: [], error: source.error };
     const screenshots = await saveScreenshots(stems[index], checked.screenshots, sizes.map(viewportName));
     const meta = (input?.fields ?? task?.fields) && { ...input?.fields, ...task?.fields };

@@ -21,7 +21,7 @@ const NOT_THE_PAGES_FAULT =
 type Verdict = { problem?: string };
 
 /** The functions of `page/inspector.ts`. */
-export interface Inspector {
+interface Inspector {
   inspect(rules: string[]): { findings: Omit<Finding, "viewport">[]; hasContent: boolean };
   aim(target: Target, mustBeEnabled: boolean): { x: number; y: number } | Required<Verdict>;
   focus(): Verdict;

@@ -63,8 +63,14 @@ async function perform(step: Step, page: OpenPage, tab: CDPSession): Promise<str
     if (needsTyping) await typeText(keyboard, value);
   } else {
     await tab.send("Input.dispatchMouseEvent", { type: "mouseMoved", ...point! });
-    for (const type of action === "click" ? ["mousePressed", "mouseReleased"] as const : []) {
-      await tab.send("Input.dispatchMouseEvent", { type, ...point!, button: "left", clickCount: 1 });
+    if (action === "click") {
+      // The target moves if what the pointer has just left was holding something open.
+      const again = await page.ask("aim", target!, true);
+      const { x, y } = "problem" in again ? point! : again;
+      await tab.send("Input.dispatchMouseEvent", { type: "mouseMoved", x, y });
+      for (const type of ["mousePressed", "mouseReleased"] as const) {
+        await tab.send("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 });
+      }
     }
   }
   await page.advance();

@@ -33,7 +33,7 @@ export interface CheckSummary {
   pass_at_k: PassAtK[];
   /** For each rule and severity: the number of findings, and of items that have any. The most common comes first. */
   rules: (Pick<Finding, "rule" | "severity"> & { items: number; findings: number })[];
-  /** How many items failed a step. */
+  /** How many items failed a step, apart from those that have an error code. */
   failed_steps: number;
   /** How many items ended with each error code. */
   error_codes: Partial<Record<ErrorCode, number>>;
@@ -72,7 +72,7 @@ export function summariseCheck(run: LoadedCheck): CheckSummary {
     ci: rate?.ci ?? null,
     pass_at_k: passAtEachK(items),
     rules: rules.sort((a, b) => b.items - a.items || (a.rule + a.severity < b.rule + b.severity ? -1 : 1)),
-    failed_steps: checked.filter(({ passedSteps }) => passedSteps === false).length,
+    failed_steps: checked.filter(({ passedSteps, error_code }) => passedSteps === false && !error_code).length,
     error_codes: Object.fromEntries([...byCode].map(([code, same]) => [code, same.length])),
     caveats: [...caveatsOf(run), ...uncheckedNote(items)],
   };

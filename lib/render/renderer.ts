@@ -14,7 +14,7 @@ import { shipped } from "./libraries.ts";
 import type { FileAccess } from "./local-files.ts";
 import { missingFontWarnings } from "./missing-fonts.ts";
 import { BLOCKED_WORKER, type Settled } from "./page/protocol.ts";
-import { BrowserPool } from "./pool.ts";
+import { BrowserPool, type JobOptions } from "./pool.ts";
 import type { ScreenshotWindow } from "./screenshot-window.ts";
 import type { Preset, RenderOptions, RenderSettings, RenderWindow, Viewport, WholeWindow } from "./settings.ts";
 import {
@@ -199,7 +199,8 @@ export class Renderer {
    * @throws {ValidationError} If the request's window is too large.
    */
   render(request: RenderRequest, signal?: AbortSignal): Promise<Rendering> {
-    return this.#attempt(request, (stage, code, notes) => this.#draw(stage, code, request, notes), signal);
+    const options = { timeout: this.timeout, signal };
+    return this.#attempt(request, (stage, code, notes) => this.#draw(stage, code, request, notes), options);
   }
 
   /**
@@ -211,19 +212,19 @@ export class Renderer {
   inspect<T extends object>(
     request: RenderRequest,
     use: (stage: Stage, layout: Layout) => Promise<T>,
-    signal?: AbortSignal,
+    { signal, timeout }: JobOptions,
   ): Promise<Attempt<T>> {
     return this.#attempt(request, async (stage, code, notes) => {
       const { layout } = await this.#load(stage, code, request, notes);
       if (layout.errors.length > 0) notes.unsupported.blameOtherVersions();
       return await use(stage, layout);
-    }, signal);
+    }, { signal, timeout });
   }
 
   async #attempt<T extends object>(
     request: RenderRequest,
     job: (stage: Stage, code: Code, notes: Notes) => Promise<T>,
-    signal?: AbortSignal,
+    options: JobOptions,
   ): Promise<Attempt<T>> {
     let notes = newNotes();
     this.#checkWindow(request.window);
@@ -232,7 +233,7 @@ export class Renderer {
       const made = await this.#pool.run((stage) => {
         notes = newNotes(code.warnings);
         return job(stage, code, notes);
-      }, { timeout: this.timeout, signal });
+      }, options);
       return { ...made, ...finishNotes(notes) };
     } catch (error) {
       if (!(error instanceof CodeError)) throw error;
@@ -292,8 +293,7 @@ export class Renderer {
     const around = (edge: number) => Math.max(400, Math.ceil(edge + 20));
     const viewport = { width: around(x + width), height: around(y + height) };
     requireSize(viewport, scale);
-    await stage.resize(viewport, scale);
-    return { ...await waitUntilSettled(stage), window: { viewport, scale } };
+    return await resizeWindow(stage, { viewport, scale });
   }
 
   /** Compiles and loads the code. Throws a CodeError if it has nothing to capture. */
@@ -382,6 +382,12 @@ export async function evaluateInPage(stage: Stage, expression: string): Promise<
     const isConnected = stage.tab.connection() && !stage.tab.detached;
     throw hasNavigated && isConnected ? new CodeError("runtime", "the page navigated away") : error;
   }
+}
+
+/** Lays the open page out again in another window. */
+export async function resizeWindow(stage: Stage, window: WholeWindow): Promise<Layout> {
+  await stage.resize(window.viewport, window.scale);
+  return { ...await waitUntilSettled(stage), window };
 }
 
 /** Waits for the page to settle, and once more if it fetched files meanwhile: it cannot track dynamic imports. */

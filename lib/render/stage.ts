@@ -26,7 +26,7 @@ const POLICY =
 const POLICY_WITH_FORMS = `${POLICY} allow-forms; form-action 'none'`;
 
 /** A page that does not match can neither store data nor act after it has been captured. */
-const MAY_RUN_CODE =
+export const MAY_RUN_CODE =
   /<([\w-]+:)?(script|i?frame|object|embed|video|audio)|\bon[a-z]+\s*=|http-equiv\s*=\s*(?!["']?(content-type|x-ua))/i;
 
 /** One page to load, and the collections in which loading it records what happened. */

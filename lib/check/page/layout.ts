@@ -24,6 +24,8 @@ const MIN_LOST_HEIGHT = 0.35;
 const MIN_LOST_EMS = 0.8;
 /** A positioned box up to this size is a badge. */
 const BADGE = { width: 120, height: 32 };
+/** A bar that runs through a line of text is a warning if it is at least this thick. */
+const MIN_BAR_PX = 2;
 const MAX_FINDINGS = 50;
 const SLIDING = /carousel|slide|swiper|slick|marquee|ticker|splide|embla|owl-/i;
 const FLOATING = "dialog, [popover], [aria-modal], [role$=dialog], [role=menu], [role=listbox], [role=tooltip]";
@@ -68,12 +70,14 @@ export function clipped({ runs }: Page): Defect[] {
       isSideways ? style.textOverflow === "ellipsis" : style.webkitLineClamp !== "none"
     );
     const { maxHeight, maskImage } = styleOf(clip.element);
-    const isPreview = maskImage !== "none" || !isSideways && maxHeight !== "none";
+    // A box that ends between two lines usually shows the first lines of a text on purpose.
+    const isBetweenLines = heightOf(intersect(line, clip)) < 1 && clip !== run.clips.at(-1);
+    const isPreview = maskImage !== "none" || !isSideways && (maxHeight !== "none" || isBetweenLines);
     const severity = hasEllipsis || isPreview ? "warning" : "error";
     const clipper = clip === run.clips.at(-1) ? "the edge of the page" : selectorOf(clip.element);
     const problem = hasEllipsis ? "is shortened with an ellipsis" : `is cut off by ${clipper}`;
-    const visible = intersect(run.element.getBoundingClientRect(), clip);
-    const edges = areaOf(visible) > 0 ? visible : line;
+    const shownParts = [line, run.element.getBoundingClientRect()].map((box) => intersect(box, clip));
+    const edges = shownParts.find((part) => areaOf(part) > 0) ?? line;
     if (byClipper.get(clip.element)?.severity === "error" || byClipper.has(clip.element) && hasEllipsis) continue;
     const message = `the text ${quote(run.text)} ${problem}`;
     byClipper.set(clip.element, { severity, element: run.element, edges, message });
@@ -109,7 +113,7 @@ export function overlap(page: Page): Defect[] {
   const covers = page.elements.filter((element) => isOpaque(element) && isRendered(element))
     .map((element) => ({ element, edges: page.geometry.shownPart(element) }));
   const lines = runs.flatMap((run) => run.shown.map((edges) => ({ run, edges })));
-  const pairs: { run: TextRun; edges: Edges; other: Element; otherRun?: TextRun }[] = [];
+  const pairs: { run: TextRun; edges: Edges; other: Element; otherRun?: TextRun; isStruck?: boolean }[] = [];
   for (const [index, { run, edges: line }] of lines.entries()) {
     const hides = (other: Edges) => {
       if (other.top >= line.bottom || other.bottom <= line.top) return false;
@@ -122,14 +126,17 @@ export function overlap(page: Page): Defect[] {
     }
     const ancestors = new Set(lineage(run.element));
     for (const { element, edges } of covers) {
-      if (hides(edges) && !ancestors.has(element)) pairs.push({ run, edges: intersect(line, edges), other: element });
+      const isBar = edges.top > line.top && edges.bottom < line.bottom && heightOf(edges) >= MIN_BAR_PX;
+      const isStruck = isBar && !hides(edges) && hides({ ...edges, top: line.top, bottom: line.bottom });
+      if (ancestors.has(element) || !hides(edges) && !isStruck) continue;
+      pairs.push({ run, edges: intersect(line, edges), other: element, isStruck });
     }
   }
 
   const byCover = new Map<Element, Defect>();
   const blamed = new Set<Element>();
   withHitTesting(pairs.length > 0, () => {
-    for (const { run, edges, other, otherRun } of pairs) {
+    for (const { run, edges, other, otherRun, isStruck } of pairs) {
       if (byCover.has(other) || blamed.has(run.element) || byCover.size >= MAX_FINDINGS) continue;
       const branches = [branchOf(run.element, other), branchOf(other, run.element)];
       if (branches.flat().some(isFloating)) continue;
@@ -140,9 +147,11 @@ export function overlap(page: Page): Defect[] {
         stack.slice(0, stack.indexOf(element)).filter((above) => isOpaque(above) && !lineage(element).includes(above));
       const severity = otherRun
         ? covering(run.element).length + covering(other).length === 0 && "error"
-        : covering(run.element).at(-1) === other && coverSeverity(branches[1], run);
+        : covering(run.element).at(-1) === other && (isStruck ? "warning" : coverSeverity(branches[1], run));
       if (!severity) continue;
-      const problem = otherRun ? `overlaps the text ${quote(otherRun.text)}` : `is covered by ${selectorOf(other)}`;
+      const problem = otherRun
+        ? `overlaps the text ${quote(otherRun.text)}`
+        : `is ${isStruck ? "crossed" : "covered"} by ${selectorOf(other)}`;
       byCover.set(other, { severity, element: run.element, edges, message: `the text ${quote(run.text)} ${problem}` });
       if (severity === "error") blamed.add(run.element);
     }
@@ -188,6 +197,9 @@ function isFloating(element: Element): boolean {
 function coverSeverity(branch: Element[], run: TextRun): Defect["severity"] | false {
   // Stacked avatars and the like hide their initials by design.
   if (run.text.trim().length <= 3) return false;
+  // A box in the normal flow is painted under the text that follows it, although the pointer may hit it first.
+  const isEarlier = branch[0].compareDocumentPosition(run.element) & Node.DOCUMENT_POSITION_FOLLOWING;
+  if (isEarlier && branch.every((element) => styleOf(element).position === "static")) return false;
   const layer = branch.findLast(isPositioned);
   if (!layer) return "error";
   const { width, height } = layer.getBoundingClientRect();
