@@ -71,7 +71,8 @@ export function clipped({ runs }: Page): Defect[] {
     );
     const { maxHeight, maskImage } = styleOf(clip.element);
     // A box that ends between two lines usually shows the first lines of a text on purpose.
-    const isBetweenLines = heightOf(intersect(line, clip)) < 1 && clip !== run.clips.at(-1);
+    const isSliced = ({ top, bottom }: Edges) => top < clip.bottom - 1 && bottom > clip.bottom + 1;
+    const isBetweenLines = line.top >= clip.bottom - 1 && !run.lines.some(isSliced) && clip !== run.clips.at(-1);
     const isPreview = maskImage !== "none" || !isSideways && (maxHeight !== "none" || isBetweenLines);
     const severity = hasEllipsis || isPreview ? "warning" : "error";
     const clipper = clip === run.clips.at(-1) ? "the edge of the page" : selectorOf(clip.element);
