@@ -100,7 +100,8 @@ export async function checkSources(
   if (viewports?.length === 0) throw new ValidationError("viewports: expected at least one");
   for (const viewport of viewports ?? []) checkRenderOptions({ viewport });
   const rules = chooseRules(options.rules);
-  const { items, sha256: inputsHash } = await listItems(sources, options);
+  const { items, sha256: inputsHash, caveats } = await listItems(sources, options);
+  caveats.push(...about.caveats ?? []);
   const shardItems = takeShard(items, shard);
   const targets = new Set(items.flatMap(({ steps }) => steps.flatMap(({ target }) => target ?? [])));
   const selectors = [...targets].flatMap((target) => parseTarget(target).css ?? []);
@@ -163,7 +164,7 @@ export async function checkSources(
       render: renderer.settings,
       inputs_sha256: inputsHash,
     };
-    const listing = { shard, items: shardItems, list: listName(items), settings, caveats: about.caveats };
+    const listing = { shard, items: shardItems, list: listName(items), settings, caveats };
     journal = new Journal(CHECK_RUN, store, run, listing);
     await forEachConcurrently(shardSources(), async ({ index, source }) => {
       const checking = checkAndRecord(index, source);
@@ -184,7 +185,7 @@ export async function checkSources(
   }
   const gaps = { shards: [], items: shardItems.filter((item) => !finished.has(item)).map(itemName) };
   const checkedItems = Object.values(results);
-  return { kind: "check", name: run, items: checkedItems, gaps, updated: null, runRecords: [], caveats: about.caveats };
+  return { kind: "check", name: run, items: checkedItems, gaps, updated: null, runRecords: [], caveats };
 }
 
 /** Writes an item's screenshots. A viewport that now has none loses its old file, which would be taken for the page. */

@@ -67,12 +67,14 @@ export async function listItems(sources: Sources, options: ItemOptions) {
   const hash = createHash("sha256");
   const counts = new Map<string, number>();
   const items: ListedItem[] = [];
+  const models = new Set<unknown>();
   for await (const source of sources()) {
     const id = source.id ?? `unreadable-${items.length + 1}`;
     const repeat = counts.get(id) ?? 0;
     counts.set(id, repeat + 1);
     const readable = source.error === undefined ? source : undefined;
     items.push({ id, repeat: repeat || undefined, steps: parseSteps(readable?.values?.steps, `the row of ${id}`) });
+    if (readable?.fields?.model) models.add(readable.fields.model);
     hash.update(JSON.stringify([id, sha256(readable?.code ?? ""), readable?.window]));
   }
   if (items.length === 0) throw new ValidationError("there is nothing to check: the input is empty");
@@ -90,7 +92,8 @@ export async function listItems(sources: Sources, options: ItemOptions) {
     item.steps = (given instanceof Map ? given.get(item.id) : given) ?? item.steps;
     hash.update(JSON.stringify(item.steps));
   }
-  return { items, sha256: hash.digest("hex") };
+  const mixed = `The figures mix ${models.size} models. Check each in a run of its own, or use stats --group-by model`;
+  return { items, sha256: hash.digest("hex"), caveats: models.size > 1 ? [mixed] : [] };
 }
 
 /** Returns each id's row. An id without one is refused, since it would pass without its steps. */

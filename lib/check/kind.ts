@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ReportedKind } from "../report/section.ts";
-import type { GateValue } from "../stats/gates/gate.ts";
+import type { GateField, GateValue } from "../stats/gates/gate.ts";
 import { type Measured, type MeasureOptions, shareMeasure, type System } from "../stats/kind.ts";
 import { furtherMeasure, gateFieldOf, gateValueOf, type Quantity, rate, total } from "../stats/quantities.ts";
 import { CHECK_RUN, type CheckRecord } from "./record.ts";
@@ -58,6 +58,16 @@ function measures(systems: System<LoadedCheck>[], options: MeasureOptions & { fa
 
 const ruleNames = () => ["axe", ...allRules().keys()];
 
+const RULE_FIELD: GateField = {
+  name: `${RULE_PREFIX}VALUE`,
+  isScore: true,
+  form: "total",
+  // axe-core's list of rules is a shipped file, which only a gate on a rule should have to unpack.
+  get words() {
+    return ruleNames();
+  },
+};
+
 /** Lists the settings in which two runs differ, since those would be mistaken for differences between the models. */
 function unlike(...runs: LoadedCheck[]): string[] {
   const [a, b] = runs.map(({ runRecords }) => runRecords.at(-1)?.settings ?? {});
@@ -78,10 +88,7 @@ export const CHECK: ReportedKind<CheckRecord, LoadedCheck, CheckSummary> = {
   about: ({ runRecords }) => `${runRecords.at(-1)?.settings.model ?? ""}`,
   summarise: summariseCheck,
   summaryText: checkSummaryText,
-  get gateFields() {
-    const ruleField = { name: `${RULE_PREFIX}VALUE`, isScore: true, form: "total" as const, words: ruleNames() };
-    return [...QUANTITIES.map(gateFieldOf), { name: "pass@K" }, ruleField];
-  },
+  gateFields: [...QUANTITIES.map(gateFieldOf), { name: "pass@K" }, RULE_FIELD],
   gateValue,
   measures,
   unlike,

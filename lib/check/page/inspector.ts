@@ -45,7 +45,7 @@ async function axeFindings(ids: string[]): Promise<PageFinding[]> {
   );
 }
 
-/** Whether a page has text, an image or a control, or else shapes. One box with a background is not content. */
+/** Whether a page has text, an image, a control or a painted box. The page's own background is not content. */
 function hasContent({ elements, geometry, runs }: Page): boolean {
   if (runs.some(({ shown }) => shown.length > 0)) return true;
   const shown = elements.filter((element) => isRendered(element) && areaOf(geometry.shownPart(element)) > 1);

@@ -31,7 +31,9 @@ const SLIDING = /carousel|slide|swiper|slick|marquee|ticker|splide|embla|owl-/i;
 const FLOATING = "dialog, [popover], [aria-modal], [role$=dialog], [role=menu], [role=listbox], [role=tooltip]";
 
 const isPositioned = (element: Element) => /absolute|fixed/.test(styleOf(element).position);
+/** The classes of `<html>` and `<body>` describe the whole site, so they say nothing about one element. */
 const isNamed = (element: Element, pattern: RegExp) =>
+  !element.matches("html, body") &&
   pattern.test(["class", "id", "aria-roledescription"].map((name) => element.getAttribute(name)).join());
 
 export function overflow({ elements, geometry, runs }: Page): Defect[] {
