@@ -24,6 +24,8 @@ import type { CheckRecord } from "./record.ts";
 import { causesTable, type CheckItem, type LoadedCheck, passAtKTable, summariseCheck } from "./summary.ts";
 
 const MAX_PROBLEMS = 60;
+/** A number goes under its box, unless less than this much of the screenshot is left there. */
+const LABEL_PX = 60;
 const STEP_TONES = { pass: "good", fail: "bad", skipped: "plain" } as const;
 
 export function checkSection(run: LoadedCheck, context: SectionContext): Content {
@@ -96,10 +98,11 @@ function addItem(run: LoadedCheck, item: CheckItem, { images, details }: Section
       marks(problems, viewport, width, height)
     }</div></div></div>`
   );
-  const steps = record.steps.map((step, index) =>
-    markup`<li>${badge(step.status, STEP_TONES[step.status])} <code>${describeStep(step)}</code> ${step.message}
-      ${shots.find((shot) => shot.step === index)?.image}</li>`
-  );
+  const steps = record.steps.map((step, index) => {
+    const status = badge(step.status, STEP_TONES[step.status]);
+    const image = shots.find((shot) => shot.step === index)?.image;
+    return markup`<li>${status} <code>${describeStep(step)}</code>${step.message && `: ${step.message}`}${image}</li>`;
+  });
   details.add(item, {
     name: item.repeat ? `${run.name}, candidate ${item.repeat + 1}` : run.name,
     badges: verdictBadge(item),
@@ -130,6 +133,7 @@ function marks(problems: Problem[], viewport: string, width: number, height: num
       share(box.x, width),
     ];
     const inset = insets.map((value) => `${value.toFixed(3)}%`).join(" ");
-    return markup`<span class="${severity}" style="inset: ${inset}" title="${message}"><b>${index + 1}</b></span>`;
+    const classes = `${severity} ${box.y + box.height > height - LABEL_PX ? "lowest" : ""}`;
+    return markup`<span class="${classes}" style="inset: ${inset}" title="${message}"><b>${index + 1}</b></span>`;
   });
 }
