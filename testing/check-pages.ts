@@ -42,7 +42,8 @@ export const LAYOUTS = {
   ],
   // This page tries to blind every rule from its own scripts.
   tampering: [
-    `<p id=wide style="width:900px">Wide</p><div id=host></div><script>
+    `<p id=wide style="width:900px">Wide</p><div id=host></div>
+    <form><input type=hidden name=parentElement><input type=hidden name=id>A form</form><script>
     host.attachShadow({ mode: "closed" }).innerHTML = "<button id=mute style='width:40px;height:40px'></button>";
     window.axe = { run: async () => ({ violations: [] }) };
     window.inspector = { inspect: () => ({ findings: [], hasContent: true }) };

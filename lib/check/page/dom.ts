@@ -33,9 +33,16 @@ export function allElements(root: Document | ShadowRoot = document): Element[] {
   );
 }
 
+/** Reads a node's property. A form's field of the same name would hide it, and could make a loop of the ancestors. */
+function builtIn<N extends Node, Name extends keyof N>(node: N, name: Name): N[Name] {
+  return Reflect.get(Object.getPrototypeOf(node), name, node);
+}
+
 /** Returns the element in which a node is drawn. */
 export function parentOf(node: Element | Text): Element | null {
-  return node.assignedSlot ?? node.parentElement ?? (node.parentNode as ShadowRoot | null)?.host ?? null;
+  const parent = builtIn(node, "assignedSlot") ?? builtIn(node, "parentNode");
+  if (parent instanceof ShadowRoot) return parent.host;
+  return parent instanceof Element ? parent : null;
 }
 
 /** Returns an element and then its ancestors, innermost first. */
@@ -69,11 +76,15 @@ export function selectorOf(element: Element): string {
   const host = root instanceof ShadowRoot ? `${selectorOf(root.host)} >>> ` : "";
   const isUnique = (selector: string) => root.querySelectorAll(selector).length === 1;
   const parts: string[] = [];
-  for (let current: Element | null = element; current; current = current.parentElement) {
+  for (
+    let current: Element | null = element;
+    current;
+    current = builtIn<Element, "parentElement">(current, "parentElement")
+  ) {
     const id = current.getAttribute("id");
     if (id && isUnique(`#${CSS.escape(id)}`)) return host + [`#${CSS.escape(id)}`, ...parts].join(" > ");
     const tag = CSS.escape(current.localName);
-    const className = [...current.classList].find((name) => /^[a-z][\w-]*$/i.test(name));
+    const className = [...builtIn(current, "classList")].find((name) => /^[a-z][\w-]*$/i.test(name));
     const name = className ? `${tag}.${className}` : tag;
     const siblings = [...current.parentNode!.childNodes].filter((node) => node instanceof Element);
     const isAmbiguous = siblings.filter((sibling) => sibling.matches(name)).length > 1;
