@@ -118,14 +118,16 @@ export class Geometry {
     const range = document.createRange();
     const nodes = elements.flatMap((element) => [...element.childNodes, ...element.shadowRoot?.childNodes ?? []]);
     return nodes.flatMap((node): TextRun | [] => {
-      if (!(node instanceof Text) || !/[\p{L}\p{N}]/u.test(node.data)) return [];
+      // Punctuation at either end may wrap onto a line of its own, which nobody needs to read.
+      const words = node instanceof Text && /[\p{L}\p{N}](.*[\p{L}\p{N}\p{M}])?/su.exec(node.data);
+      if (!words) return [];
       const element = parentOf(node)!;
       if (element.matches(NOT_TEXT) || !isRendered(element)) return [];
       if (element.matches("details:not([open])")) return [];
       const { color, fontSize, backgroundClip } = styleOf(element);
       if (opacityOf(element) * (backgroundClip === "text" ? 1 : alphaOf(color)) < MIN_OPACITY) return [];
-      range.setStart(node, node.data.search(/\S/));
-      range.setEnd(node, node.data.trimEnd().length);
+      range.setStart(node, words.index);
+      range.setEnd(node, words.index + words[0].length);
       const lines = [...range.getClientRects()].filter((line) => widthOf(line) > 2 && heightOf(line) > 4)
         .map(({ left, top, right, bottom, height }) => {
           return { left, right, top: top + LINE_MARGIN * height, bottom: bottom - LINE_MARGIN * height };
