@@ -54,7 +54,7 @@ test("the report obeys widget2code-bench's flags, and a minimal run leaves no ol
     "--bad_workers",
     8,
   );
-  expect(readFileSync(report, "utf8")).toMatch(/up to 7 of its worst .* on 3 lists/);
+  expect(readFileSync(report, "utf8")).toMatch(/up to 7 of its worst .* on at least 3 lists/);
   await benchIn(dir);
   expect(existsSync(report)).toBe(false);
 });

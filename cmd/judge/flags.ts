@@ -44,7 +44,7 @@ export function addRequestFlags(command: Command): Command {
     .addOption(
       new Option(
         "--bench <run>",
-        "judge each sample of a bench run, showing the ground truth and then the prediction; give two runs to compare them",
+        "judge each sample of a bench run, showing the ground truth and then the prediction; give two runs to compare them. For a check run, show its screenshots",
       )
         .argParser(collect).conflicts(["requests", "images", "image"]),
     )
