@@ -7,9 +7,9 @@ import { CHECK } from "./check/kind.ts";
 import { GENERATE } from "./generate/kind.ts";
 import type { AnswerOptions } from "./judge/answers/format.ts";
 import { JUDGE } from "./judge/kind.ts";
-import { type PageOptions, reportPage } from "./report/report-html.ts";
+import { reportPage, type ReportPageOptions } from "./report/report-html.ts";
 import { readRunLogs } from "./run/run-log.ts";
-import { type Agreement, agreementOf, type AgreementOptions } from "./stats/agree/agreement.ts";
+import { type Agreement, type AgreementOptions, computeAgreement } from "./stats/agree/agreement.ts";
 import { readSources, type SourceOptions } from "./stats/agree/read-sources.ts";
 import { compareSystems, type ComparisonOf, type ResampleOptions } from "./stats/compare/compare-runs.ts";
 import type { LeaderboardOptions } from "./stats/compare/leaderboard.ts";
@@ -46,7 +46,7 @@ export type AgreeOptions = LoadOptions & SourceOptions & AgreementOptions & {
 };
 export type CompareOptions = ResampleOptions;
 export type FigureOptions = DrawOptions;
-export type ReportOptions = PageOptions & CompareOptions & WorstCaseOptions;
+export type ReportOptions = ReportPageOptions & CompareOptions & WorstCaseOptions;
 
 /** Reads the latest record of one kind for each run, model, id and repeat. A store that does not exist is empty. */
 export async function readRecords<Name extends StoreRecord["kind"]>(
@@ -130,7 +130,7 @@ export function renderComparison(
 export async function agree(sources: readonly string[], options: AgreeOptions): Promise<Agreement> {
   const { preferred } = options;
   const loaded = await readSources(KINDS, preferred === undefined ? sources : [...sources, preferred], options);
-  return agreementOf(loaded.slice(0, sources.length), loaded[sources.length], options);
+  return computeAgreement(loaded.slice(0, sources.length), loaded[sources.length], options);
 }
 
 /** Builds one HTML page for runs of any kinds. Runs of the same kind are also compared with the first of them. */

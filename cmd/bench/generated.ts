@@ -8,7 +8,7 @@ import { writeAtomic } from "../../lib/base/files.ts";
 import { jobLimits } from "../../lib/base/job-limits.ts";
 import { type Reporter, SILENT } from "../../lib/base/reporter.ts";
 import { safeName } from "../../lib/base/safe-name.ts";
-import { counted, nameSome } from "../../lib/base/text.ts";
+import { counted, listNames } from "../../lib/base/text.ts";
 import { bench, type BenchOptions } from "../../lib/bench/bench.ts";
 import { defaultRunName } from "../../lib/bench/outputs/sample-folders.ts";
 import { withProtocol } from "../../lib/bench/protocols.ts";
@@ -80,14 +80,14 @@ export async function scoreRun(flags: Flags & { predRun: string }): Promise<void
   if (changed.length > 0) {
     throw new ValidationError(
       `${name} was generated from other ground truths or fields than ${gtDir} has for ${
-        nameSome(changed.map(({ id }) => id))
+        listNames(changed.map(({ id }) => id))
       }. ` +
         "Pass the same --gt_dir, or generate those again with --redo-changed",
     );
   }
   const listed = rows.filter((row) => covered.has(row));
   if (strays.length > 0) {
-    caveats.push(`Skipped ${counted(strays.length, "id")} with no ground truth: ${nameSome(strays)}`);
+    caveats.push(`Skipped ${counted(strays.length, "id")} with no ground truth: ${listNames(strays)}`);
   }
   if (listed.length < rows.length) {
     caveats.push(`The run ${name} covers only ${listed.length} of ${counted(rows.length, "ground truth")}`);

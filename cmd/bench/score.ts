@@ -4,8 +4,8 @@ import type { Reporter } from "../../lib/base/reporter.ts";
 import { counted } from "../../lib/base/text.ts";
 import type { BenchResult } from "../../lib/bench/bench.ts";
 import { benchPair } from "../../lib/bench/sources/loose-pairs.ts";
-import type { Outcome } from "../../lib/bench/summary/modes.ts";
-import { ALL_METRICS, definitionsOf, evaluationOfFailure, toEvaluation } from "../../lib/metrics/metrics.ts";
+import type { SampleOutcome } from "../../lib/bench/summary/modes.ts";
+import { ALL_METRICS, evaluationOfFailure, metricDefinitions, toEvaluation } from "../../lib/metrics/metrics.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
 import { shardName, takeShard, WHOLE_RUN } from "../../lib/run/shard.ts";
 import type { Item } from "../../lib/stats/kind.ts";
@@ -60,7 +60,7 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   }
   const { options, gates } = await prepare(flags);
   const { answerPairs } = await import("../../lib/bench/sources/pair-lines.ts");
-  const samples: (Item & Outcome & Pick<BenchItem, "isCode" | "error_code" | "blocked">)[] = [];
+  const samples: (Item & SampleOutcome & Pick<BenchItem, "isCode" | "error_code" | "blocked">)[] = [];
   const { profile } = withProtocol(flags);
   const counts = { differing: 0, total: 0 };
   const signal = interruption();
@@ -94,7 +94,7 @@ export async function scoreOne(flags: BenchFlags & { gtImage: string; predImage:
   const { metrics } = withProtocol(flags).selection;
   const result = await benchPair(flags.gtImage, flags.predImage, options).catch(async (error) => {
     if (error instanceof CodeError) {
-      const scores = evaluationOfFailure(definitionsOf(metrics));
+      const scores = evaluationOfFailure(metricDefinitions(metrics));
       await print(JSON.stringify({ ...scores, error: error.message, error_code: error.code }, null, 2));
     }
     throw error;

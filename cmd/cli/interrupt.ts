@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import process from "node:process";
-import { fromProc } from "../../lib/base/processes.ts";
+import { emptyOnError } from "../../lib/base/processes.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"] as const;
@@ -46,6 +46,6 @@ export function interruptedStatus(): number | undefined {
 
 /** `nohup` sets SIGHUP to be ignored, and installing a handler would undo that. */
 function isUnderNohup(): boolean {
-  const ignored = /^SigIgn:\s*(\w+)/m.exec(fromProc(() => readFileSync("/proc/self/status", "utf8")))?.[1] ?? "0";
+  const ignored = /^SigIgn:\s*(\w+)/m.exec(emptyOnError(() => readFileSync("/proc/self/status", "utf8")))?.[1] ?? "0";
   return (BigInt(`0x${ignored}`) & 1n) === 1n;
 }

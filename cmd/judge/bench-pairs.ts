@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { counted, nameSome } from "../../lib/base/text.ts";
+import { counted, listNames } from "../../lib/base/text.ts";
 import { withoutThinking } from "../../lib/base/thinking.ts";
 import { BENCH } from "../../lib/bench/kind.ts";
 import type { Side } from "../../lib/bench/result.ts";
@@ -47,7 +47,7 @@ export async function benchRequests(
   if (pairs.length === 0) throw new ValidationError(`--bench: ${names.join(" and ")}: there is no sample to judge`);
   const unlike = pairs.filter(({ samples: [a, b] }) => a.gt_sha256 && b?.gt_sha256 && a.gt_sha256 !== b.gt_sha256);
   if (unlike.length > 0) {
-    const ids = nameSome(unlike.map(({ id }) => id));
+    const ids = listNames(unlike.map(({ id }) => id));
     throw new ValidationError(`--bench: ${names.join(" and ")} were scored against different ground truths for ${ids}`);
   }
   if (pairs.every(({ samples }) => samples.some(({ gt_image }) => !gt_image))) {
@@ -66,7 +66,7 @@ export async function benchRequests(
     sharedPrompt: prompt,
     follows: runs.map(({ name }) => name).join(" "),
     caveats: unshared.length > 0
-      ? [...missing, `Skipped ${counted(unshared.length, "id")} that only one run has: ${nameSome(unshared)}`]
+      ? [...missing, `Skipped ${counted(unshared.length, "id")} that only one run has: ${listNames(unshared)}`]
       : missing,
   };
   if (!options.isTemplate) return list;

@@ -4,7 +4,7 @@ import type { AnswerFormat } from "../../lib/judge/answers/format.ts";
 import { NO_VERDICT } from "../../lib/judge/parse-verdict.ts";
 import type { RequestList } from "../../lib/judge/requests.ts";
 import { labelOf } from "../../lib/judge/summary/answers.ts";
-import { needsLabels, whyNoField } from "../../lib/judge/summary/gates.ts";
+import { explainMissingField, needsLabels } from "../../lib/judge/summary/gates.ts";
 import { judgeItem } from "../../lib/judge/summary/item.ts";
 import { positiveLabel } from "../../lib/judge/summary/quality.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
@@ -18,7 +18,7 @@ export function checkGateFields(
   positive?: string,
 ): void {
   for (const { text, field } of gates) {
-    const problem = whyNoField(field, format, judges);
+    const problem = explainMissingField(field, format, judges);
     if (problem) throw new ValidationError(`--fail-if '${text}': ${problem}`);
   }
   if (positive !== undefined && !gates.some(({ field }) => NEEDS_POSITIVE_LABEL.test(field))) {

@@ -1,10 +1,10 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
-import { nameSome } from "../../lib/base/text.ts";
+import { listNames } from "../../lib/base/text.ts";
 import { templateNames } from "../../lib/calls/template.ts";
 import { type AnswerOptions, resolveFormat } from "../../lib/judge/answers/format.ts";
 import { EXAMPLES } from "../../lib/judge/examples.ts";
-import { optionsOfJudges, planPanel } from "../../lib/judge/panel.ts";
+import { planPanel, resolveJudgeOptions } from "../../lib/judge/panel.ts";
 import {
   type JudgeRequest,
   readPrompt,
@@ -30,7 +30,7 @@ export async function prepare<Flags extends JudgingFlags>(flags: Flags) {
   const { model = [], rubric: _, ...rest } = flags;
   const reading = await resolveAnswerOptions(flags);
   const format = resolveFormat(reading);
-  const judgeOptions = optionsOfJudges(model, { ...rest, ...reading, reporter });
+  const judgeOptions = resolveJudgeOptions(model, { ...rest, ...reading, reporter });
   if (format && flags.swap) reporter.log("info", describeSwap(format, flags.swapLabels));
   if (flags.swap && flags.example === "rubric") {
     throw new ValidationError(
@@ -90,7 +90,7 @@ async function loadRequests(flags: JudgingFlags, reporter: Reporter): Promise<Re
     prompt === example.prompt && !error && images.length !== example.images
   );
   if (unfit.length > 0) {
-    const ids = nameSome(unfit.map(({ id }) => id), 3);
+    const ids = listNames(unfit.map(({ id }) => id), 3);
     throw new ValidationError(
       `--example ${flags.example} asks about ${example.images} images a request, unlike ${ids}`,
     );

@@ -1,7 +1,7 @@
 import { ValidationError } from "../../lib/base/errors.ts";
 import { groupBy } from "../../lib/base/group-by.ts";
 import { SILENT } from "../../lib/base/reporter.ts";
-import { counted, nameSome } from "../../lib/base/text.ts";
+import { counted, listNames } from "../../lib/base/text.ts";
 import { quoteBatches } from "../../lib/calls/batch/batch-run.ts";
 import { asKeyError } from "../../lib/calls/call.ts";
 import { quoteLive } from "../../lib/calls/live.ts";
@@ -80,7 +80,7 @@ async function conclude(
     reporter.log(
       "warn",
       code === PREDICTION_MISSING
-        ? `${counted(ids.length, "prediction")} gave no picture to judge: ${nameSome(ids)}`
+        ? `${counted(ids.length, "prediction")} gave no picture to judge: ${listNames(ids)}`
         : `${counted(failed.length, "call")} failed with ${code}, such as ${id}: ${error!.message}`,
     );
   }

@@ -2,12 +2,12 @@ import { ValidationError } from "../../lib/base/errors.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 import { resolveFormat } from "../../lib/judge/answers/format.ts";
 import { hasSeveralJudges } from "../../lib/judge/summary/by-id.ts";
-import { whyNoField } from "../../lib/judge/summary/gates.ts";
-import { formatIn } from "../../lib/judge/summary/item.ts";
+import { explainMissingField } from "../../lib/judge/summary/gates.ts";
+import { runFormat } from "../../lib/judge/summary/item.ts";
 import { KINDS, loadRuns, type Run } from "../../lib/kinds.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
 import { warnOfStaleJudges } from "../../lib/stats/compare/judge-scores.ts";
-import { systemsOf } from "../../lib/stats/compare/leaderboard.ts";
+import { splitIntoSystems } from "../../lib/stats/compare/leaderboard.ts";
 import { COST_FIELDS, isGenerated } from "../../lib/stats/costs.ts";
 import { COMPARE_FORMATS, formatOfFile } from "../../lib/stats/formats/names.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
@@ -91,7 +91,7 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
   const judges = flags.judge ? await loadRuns(flags.judge, judgeOptions) : [];
   const judgeRuns = [...runs, ...judges].filter((run) => run.kind === "judge");
   if (judgeRuns.length === 0) refuseJudgeFlags(flags);
-  if (flags.lowerIsBetter && !judgeRuns.some(({ items }) => formatIn(items))) {
+  if (flags.lowerIsBetter && !judgeRuns.some(({ items }) => runFormat(items))) {
     throw new ValidationError("--lower-is-better is for typed answers");
   }
   const gates = await readGates(flags, runs.map(({ kind }) => kind));
@@ -118,7 +118,7 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
 /** Parses each `--label NAME=TEXT`. Both parts may contain `=`, so the longest name of a run or model wins. */
 function parseLabels(texts: string[], runs: readonly Run[]): Record<string, string> {
   if (texts.length === 0) return {};
-  const names = systemsOf(runs).flatMap(({ name, run }) => [name, run.name, run.namedAs ?? name]);
+  const names = splitIntoSystems(runs).flatMap(({ name, run }) => [name, run.name, run.namedAs ?? name]);
   names.sort((a, b) => b.length - a.length);
   const labels = new Map<string, string>();
   for (const text of texts) {
@@ -134,7 +134,7 @@ function parseLabels(texts: string[], runs: readonly Run[]): Record<string, stri
 function requireJudgeField({ text, field, kinds }: Gate, runs: readonly Run[]): void {
   const problems = runs.filter(({ kind }) => kinds.includes(kind)).map((run) => {
     if (run.kind !== "judge" || run.items.length === 0) return undefined;
-    return whyNoField(field, formatIn(run.items), hasSeveralJudges(run.items) ? 2 : 1);
+    return explainMissingField(field, runFormat(run.items), hasSeveralJudges(run.items) ? 2 : 1);
   });
   if (problems.every(Boolean)) throw new ValidationError(`--fail-if '${text}': ${problems[0]}`);
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import type { ReportedKind } from "../report/section.ts";
 import { migrateA2uiSettings } from "../store/migrate.ts";
 import { A2UI_RUN, type A2uiRecord, isSettled } from "./record.ts";
@@ -22,7 +22,7 @@ export const A2UI: ReportedKind<A2uiRecord, LoadedA2ui, A2uiSummary> = {
   gateValue,
   measures: a2uiMeasures,
   unlike: describeSettingDifferences,
-  report: { content: a2uiSection, pictureColumns: () => [{ from: 0, to: 1 }] },
+  report: { content: a2uiSection, imageColumns: () => [{ from: 0, to: 1 }] },
 };
 
 const comparedSettings = z.object({
@@ -52,6 +52,6 @@ function describeSettingDifferences(...runs: LoadedA2ui[]): string[] {
     a.strict !== b.strict && "differ in --strict",
     a.repair_retries !== b.repair_retries && "differ in --repair-retries",
     !gradedAlike && "were not graded alike; `a2ui-eval --regrade` can give them one grader",
-    changed.length > 0 && `word or check ${nameSome(changed.map(({ name }) => name))} differently`,
+    changed.length > 0 && `word or check ${listNames(changed.map(({ name }) => name))} differently`,
   ].filter((phrase) => phrase !== false);
 }

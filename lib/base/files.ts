@@ -68,7 +68,7 @@ export async function removeFile(path: string): Promise<void> {
 }
 
 /** Adds `.old` to a file's name, so that readers skip it but the data is kept. A missing file is ignored. */
-export async function setAside(path: string): Promise<void> {
+export async function renameToOld(path: string): Promise<void> {
   await rename(path, `${path}.old`).catch((cause) => {
     if (errorCode(cause) !== "ENOENT") throw new UievalError(`cannot rename ${path}: ${reasonOf(cause)}`, { cause });
   });

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { reasonOf, ValidationError } from "./errors.ts";
 import { decodeUtf8, inputBytes, inputName, type Line, lineBatches, MAX_TEXT_BYTES } from "./input.ts";
-import { clipped, nameSome } from "./text.ts";
+import { listNames, truncate } from "./text.ts";
 
 export const MAX_JSON_DEPTH = 256;
 
@@ -117,8 +117,12 @@ export function checkItem<T>(where: string, raw: unknown, schema: z.ZodType<T>):
   const issues = result.error.issues.slice(0, 3);
   const problems = issues.map(({ path, message }) => path.length > 0 ? `${path.join(".")}: ${message}` : message);
   const lacksId = issues.some(({ path }) => path.join() === "id") && Object(raw).id === undefined;
-  const fields = lacksId ? Object.keys(Object(raw)).map((name) => clipped(name, 40)) : [];
-  return { where, raw, error: problems.join("; ") + (fields.length > 0 ? `. Its fields are ${nameSome(fields)}` : "") };
+  const fields = lacksId ? Object.keys(Object(raw)).map((name) => truncate(name, 40)) : [];
+  return {
+    where,
+    raw,
+    error: problems.join("; ") + (fields.length > 0 ? `. Its fields are ${listNames(fields)}` : ""),
+  };
 }
 
 /** Converts CR and CRLF line endings to LF. This is safe because a JSON string cannot contain a raw CR. */

@@ -5,7 +5,7 @@ import { errorCode } from "./errors.ts";
 import { sha256 } from "./sha256.ts";
 
 /** Identifies this host and pid namespace. Containers can share a host name without sharing their pids. */
-export const HOST = sha256(hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 8);
+export const HOST = sha256(hostname() + emptyOnError(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 8);
 
 /** Returns true if a process on this {@link HOST} is alive. A zombie (killed but not yet reaped) is not. */
 export function isRunning(pid: number): boolean {
@@ -19,11 +19,11 @@ export function isRunning(pid: number): boolean {
 
 /** Reads a text file. Returns "" if the file is missing or unreadable. */
 export function readOrEmpty(path: string): string {
-  return fromProc(() => readFileSync(path, "utf8"));
+  return emptyOnError(() => readFileSync(path, "utf8"));
 }
 
 /** Calls `read`, and returns "" if it throws, as reading `/proc` does on a system that has none. */
-export function fromProc(read: () => string): string {
+export function emptyOnError(read: () => string): string {
   try {
     return read();
   } catch {

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ValidationError } from "./errors.ts";
 import { inputBytes, inputName, readText } from "./input.ts";
 import { checkItem, parseJsonItem, readJsonLines } from "./json-lines.ts";
-import { clipped, nameSome } from "./text.ts";
+import { listNames, truncate } from "./text.ts";
 import { isWorkbook, readSheets } from "./workbook.ts";
 
 export interface RowOptions {
@@ -56,7 +56,7 @@ export async function readRows<T>(
   const rows: { where: string; value: T }[] = [];
   const describeNoHeader = (titles: string[]) =>
     `is neither JSON lines nor CSV with a column named ${options.known[0]}: ${options.known[0]} is missing from ` +
-    `its first row, which has ${nameSome(titles.map((title) => clipped(title, 40)), 20)}`;
+    `its first row, which has ${listNames(titles.map((title) => truncate(title, 40)), 20)}`;
   const table = isSpreadsheet
     ? chooseSheet(name, await readSheets(name, all), options)
     : csvTable(name, await readText(path, { bytes: all }), (top) => findHeaderRow(top, options), describeNoHeader);

@@ -1,5 +1,5 @@
 /** Lists the first `limit` names for a message, and counts the rest. */
-export function nameSome(names: readonly string[], limit = 10): string {
+export function listNames(names: readonly string[], limit = 10): string {
   const rest = names.length - limit;
   return names.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
@@ -10,7 +10,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 }
 
 /** Truncates text to `limit` UTF-16 units, ending it with an ellipsis. A surrogate pair is never split. */
-export function clipped(text: string, limit: number): string {
+export function truncate(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 }
 

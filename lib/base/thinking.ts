@@ -20,10 +20,10 @@ export const FRAMING = String
 const JSON_STRING = String.raw`(?<=(?:^|[{[,:\n])[ \t]{0,80})"[^"\\\n]*(?:\\.[^"\\\n]*)*"(?=\s{0,80}[,:}\]])`;
 
 /** Escapes a marker for use in a regular expression. */
-export const literal = (text: string) => text.replace(/[|[\]]/g, "\\$&");
-const ANY_MARKER = `${MARKERS.flat().map(literal).join("|")}|${FRAMING}`;
+export const escapeMarker = (text: string) => text.replace(/[|[\]]/g, "\\$&");
+const ANY_MARKER = `${MARKERS.flat().map(escapeMarker).join("|")}|${FRAMING}`;
 const HAS_MARKER = new RegExp(ANY_MARKER, "i");
-const CLOSERS = new Map(MARKERS.map(([open, close]) => [open, new RegExp(literal(close), "gi")]));
+const CLOSERS = new Map(MARKERS.map(([open, close]) => [open, new RegExp(escapeMarker(close), "gi")]));
 /** Matches the start of an answer, to tell a real closing marker from a tag mentioned in mid-sentence. */
 const STARTS_ANSWER = /^( ?[\r\n{[<`*A-Z]|\w|$)/;
 

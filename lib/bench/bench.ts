@@ -5,7 +5,7 @@ import { removeFile, writeAtomic } from "../base/files.ts";
 import { groupBy } from "../base/group-by.ts";
 import { type Reporter, SILENT, warnOnce } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { DEFAULT_PRED_NAME } from "../inputs/prediction-files.ts";
 import type { Inputs } from "../inputs/samples.ts";
 import type { MetricName } from "../metrics/metrics.ts";
@@ -287,7 +287,7 @@ function reportSample(result: SampleResult, metrics: readonly MetricName[], repo
 function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
   const absent = results.filter(({ status, pred_image }) => status === "missing" && !pred_image).map(({ id }) => id);
   if (absent.length > 0) {
-    reporter.log("info", `No prediction for ${counted(absent.length, "sample")}: ${nameSome(absent)}`);
+    reporter.log("info", `No prediction for ${counted(absent.length, "sample")}: ${listNames(absent)}`);
   }
 
   const warned = results.filter((result) => result.scores && renderWarnings(result).length > 0);
@@ -303,6 +303,6 @@ function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
     ? `Bugs of the published tools affected ${count}; --profile corrected fixes them:`
     : `Bugs of the published tools were corrected for ${count}; --profile reference keeps them:`;
   const byNote = groupBy(affected.flatMap(({ id, notes }) => notes.map((note) => ({ id, note }))), ({ note }) => note);
-  const lines = [...byNote].map(([note, hits]) => `  ${note}: ${nameSome(hits.map(({ id }) => id), 5)}`);
+  const lines = [...byNote].map(([note, hits]) => `  ${note}: ${listNames(hits.map(({ id }) => id), 5)}`);
   reporter.log("info", [heading, ...lines].join("\n"));
 }

@@ -1,10 +1,10 @@
 // Decides whether a stored score is still valid.
-import { formatOf } from "../image/formats.ts";
+import { detectImageFormat } from "../image/formats.ts";
 import {
   ALL_METRICS,
-  extraFieldsOf,
   isOutdated,
   type MetricName,
+  pickExtraFields,
   type Scores,
   scoresFrom,
 } from "../metrics/metrics.ts";
@@ -73,7 +73,7 @@ export function reusable(
   const gtCode = (images.gtPage ?? images.gt).sha256;
   if (keepsPages && differences(pageSources(pages.gt_code, meta), pageSources(gtCode, now)).length > 0) return {};
   if (sides.some((side) => side?.error === "failed")) return {};
-  if (sides.some((side) => side?.file && wasMisread(version, formatOf(side.file.bytes)))) return {};
+  if (sides.some((side) => side?.file && wasMisread(version, detectImageFormat(side.file.bytes)))) return {};
   if (ALL_METRICS.some((metric) => hasScore(stored, metric) && isOutdated(metric, meta.profile, version))) return {};
 
   const done = ALL_METRICS.filter(({ name, needs }) => {
@@ -88,7 +88,7 @@ export function reusable(
     ...keepsPages && { pages, render: meta.render, window: meta.window, gt_files },
     ...now,
     ...{ version, device, weights, status, scores, fills, refused },
-    ...extraFieldsOf(meta),
+    ...pickExtraFields(meta),
     ...meta.unmatched_texts && { unmatched_texts: meta.unmatched_texts },
     ...withNotes(meta.note_codes),
     profiles_differ: meta.profiles_differ,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ValidationError } from "../base/errors.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
 import { metricsNamed } from "../metrics/select.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
@@ -75,13 +75,13 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
     const changed = b.items.filter((item) => inA.get(item) && (gtHash(item) ?? inA.get(item)) !== inA.get(item));
     const ids = [...new Set(changed.map(({ id }) => id))];
     return ids.length > 0
-      ? [`were scored against different ground truths for ${counted(ids.length, "id")}: ${nameSome(ids)}`]
+      ? [`were scored against different ground truths for ${counted(ids.length, "id")}: ${listNames(ids)}`]
       : [];
   },
   figure: { metrics: ["reward", "ssim"], images: sampleImages },
   report: {
     content: benchSection,
-    pictureColumns: () => [{ shared: "Ground truth", from: 0, to: 1 }, { from: 1, to: 2 }],
+    imageColumns: () => [{ shared: "Ground truth", from: 0, to: 1 }, { from: 1, to: 2 }],
   },
 };
 

@@ -2,7 +2,7 @@
 import { VERSION } from "../base/version.ts";
 import type { ImageFile } from "../image/decode.ts";
 import type { Fields } from "../inputs/sample.ts";
-import { definitionsOf, evaluationOfFailure, extraFieldsOf, type MetricName } from "../metrics/metrics.ts";
+import { evaluationOfFailure, metricDefinitions, type MetricName, pickExtraFields } from "../metrics/metrics.ts";
 import type { Scored } from "../metrics/scorer.ts";
 import type { ItemId } from "../store/records.ts";
 import { joinResults, reusable, type StoredFiles } from "./fingerprint.ts";
@@ -65,7 +65,9 @@ export async function scoreSample(
   const { kept, todo = metrics } = stored ? reusable(stored, blank, images, { ...options, metrics }) : {};
   if (kept && todo.length === 0) return { result: kept, reused: "all" };
 
-  const failed = definitionsOf(todo).filter(({ readsPages }) => images.failedFor === (readsPages ? "pages" : "images"));
+  const failed = metricDefinitions(todo).filter(({ readsPages }) =>
+    images.failedFor === (readsPages ? "pages" : "images")
+  );
   const computable = todo.filter((name) => !failed.some((metric) => metric.name === name));
   const { outcome, ...extras } = await evaluate(scorer, images, { ...options, metrics: computable });
   const result = { ...blank, ...outcome };
@@ -130,8 +132,8 @@ async function evaluate(
     taskResult = undefined;
   }
 
-  const failure = hasFailed ? evaluationOfFailure(definitionsOf(metrics)) : undefined;
-  const missing = { status: "missing" as const, reason, ...withNotes(missingNotes), ...extraFieldsOf(failure ?? {}) };
+  const failure = hasFailed ? evaluationOfFailure(metricDefinitions(metrics)) : undefined;
+  const missing = { status: "missing" as const, reason, ...withNotes(missingNotes), ...pickExtraFields(failure ?? {}) };
   if (!taskResult && !fills) {
     // Failed code gets a score, which must not hide a bad ground truth. A task without metrics only decodes the image.
     const check = failure && await scorer.score({ gt: truth, pred: null, metrics: [], pictures: false });

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { lazy } from "../base/lazy.ts";
-import { costOf, type Pricing, pricingOf, type Quote, quoteCalls } from "../providers/prices.ts";
+import { findPricing, type Pricing, type Quote, quoteCalls, replyCost } from "../providers/prices.ts";
 import { compareIds, differences, type RunKind } from "../run/identity.ts";
 import type { Listing } from "../run/journal.ts";
 import { type PaidListing, PaidRun, type PaidRunOptions, type ReconcileOptions } from "../run/paid-run.ts";
@@ -80,9 +80,9 @@ export abstract class CallRun<
     const { model } = plan.settings;
     this.plan = plan;
     this.options = options;
-    this.pricing = pricingOf(model, options, batch !== undefined);
+    this.pricing = findPricing(model, options, batch !== undefined);
     this.paid = new PaidRun(kind, options);
-    this.billing = new JobBilling(this.paid, plan, pricingOf(model, options, true));
+    this.billing = new JobBilling(this.paid, plan, findPricing(model, options, true));
     this.others = new OtherBatches(plan, baseUrl, this.paid, options, batch);
     const settings = { ...plan.listing.settings, base_url: baseUrl };
     this.listing = { ...plan.listing, settings, manifest: batch && resolve(batch.path) };
@@ -202,7 +202,7 @@ export abstract class CallRun<
       const imageHashes = call.imageHashes.includes(undefined)
         ? status.imageHashes ?? call.imageHashes
         : call.imageHashes;
-      const outcome = { reply, costUsd: costOf(this.billing.pricing, reply) };
+      const outcome = { reply, costUsd: replyCost(this.billing.pricing, reply) };
       results.set(call, this.newResult({ ...call, imageHashes }, outcome));
     }
     return results;

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { errorCode, reasonOf, UievalError } from "../base/errors.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
-import { damageIn } from "../image/decode.ts";
+import { findDamage } from "../image/decode.ts";
 import { type ImageFacts, imageLimitError } from "../providers/images.ts";
 import type { Model } from "../providers/model.ts";
 import { MAX_REQUEST_BYTES } from "../providers/provider.ts";
@@ -85,7 +85,7 @@ export async function inspectImage(path: string): Promise<InspectedImage> {
     size,
     byteLength: bytes.length,
     sha256: sha256(bytes),
-    damage: await damageIn({ name: path, bytes }),
+    damage: await findDamage({ name: path, bytes }),
     bytes: piped ? bytes : undefined,
   };
 }

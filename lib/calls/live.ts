@@ -4,7 +4,7 @@ import { counted } from "../base/text.ts";
 import { collectGarbage } from "../packaging/collect-garbage.ts";
 import type { Quote } from "../providers/prices.ts";
 import { LimitedModel } from "../ratelimit/limited-model.ts";
-import { concurrencyOf, type Limits } from "../ratelimit/limiter.ts";
+import { type Limits, resolveConcurrency } from "../ratelimit/limiter.ts";
 import { shareOf } from "../run/shard.ts";
 import { forEachConcurrently, stopping } from "../run/stop.ts";
 import type { ResultRecord } from "../store/records.ts";
@@ -71,7 +71,7 @@ export async function callLive<Plan extends CallPlan, Result>(
       const limits = shareOf(options, run.plan.listing.shard);
       const modelOptions = { ...options, ...limits, ...stop, pricing: run.pricing, budget: run.paid.ledger };
       const model = await LimitedModel.open(run.plan.settings.model, endpoint, modelOptions);
-      callers.push({ run, model, concurrency: concurrencyOf(limits) });
+      callers.push({ run, model, concurrency: resolveConcurrency(limits) });
     }
     for (const { run } of parts) run.begin();
     for (const { options, endpoint, run } of parts.filter(({ run }) => run.awaitedBatches().length > 0)) {

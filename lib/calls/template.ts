@@ -3,7 +3,7 @@ import { ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 
 /** Matches `{{NAME}}`, with any backslash before it. JSX's `style={{width}}` is code, and is not matched. */
 const PLACEHOLDER = /(\\?)(?<!\b(?:style|sx)=)\{\{\s*([\p{L}_][\p{L}\p{N}_. -]*?)\s*\}\}/gu;
@@ -40,16 +40,18 @@ export function fillTemplate(
     if (lacking.length === rows.length) {
       const known = [...new Set(rows.flatMap(({ values }) => Object.keys(values)))];
       throw new ValidationError(
-        `the prompt uses {{${name}}}, but the fields are ${nameSome(known, 30) || "none"}.${didYouMean(name, known)} ` +
+        `the prompt uses {{${name}}}, but the fields are ${listNames(known, 30) || "none"}.${
+          didYouMean(name, known)
+        } ` +
           `To send it as it is, write \\{{${name}}}`,
       );
     }
     if (lacking.length > 0) {
-      throw new ValidationError(`the prompt uses {{${name}}}, which is absent from the rows ${nameSome(lacking)}`);
+      throw new ValidationError(`the prompt uses {{${name}}}, which is absent from the rows ${listNames(lacking)}`);
     }
     const blank = rows.filter(({ values }) => isBlank(values, name)).map(({ id }) => id);
     if (blank.length > 0) {
-      reporter?.log("warn", `{{${name}}} is empty in ${counted(blank.length, "row")}: ${nameSome(blank)}`);
+      reporter?.log("warn", `{{${name}}} is empty in ${counted(blank.length, "row")}: ${listNames(blank)}`);
     }
   }
   return rows.map(({ id, values, hasImage }) => {

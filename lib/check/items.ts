@@ -4,7 +4,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { sha256 } from "../base/sha256.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { type CodeInput, type CodeInputOptions, listCodeInputs, readCodeFile } from "../inputs/code-inputs.ts";
 import { type DataRow, readDataRows } from "../inputs/data-rows.ts";
 import { rowFinder } from "../inputs/keys.ts";
@@ -83,7 +83,7 @@ export async function listItems(sources: Sources, options: ItemOptions) {
   const tasks = options.tasks === undefined ? undefined : await readTasks(options.tasks, ids);
   const strays = given instanceof Map ? [...given.keys()].filter((id) => !counts.has(id)) : [];
   if (strays.length > 0) {
-    throw new ValidationError(`--steps: no item has the id ${nameSome(strays, 5)}. The ids are ${nameSome(ids, 5)}`);
+    throw new ValidationError(`--steps: no item has the id ${listNames(strays, 5)}. The ids are ${listNames(ids, 5)}`);
   }
   for (const item of items) {
     item.task = tasks?.get(item.id);
@@ -104,6 +104,6 @@ async function readTasks(tasks: string, ids: string[]): Promise<Map<string, Data
   const { rows } = await readDataRows({ tasks }, { ids, names });
   const findRow = rowFinder({ values: rows.map(({ id }) => id) });
   const lacking = ids.filter((id) => findRow(id) === undefined);
-  if (lacking.length > 0) throw new ValidationError(`--tasks ${tasks} has no row for ${nameSome(lacking, 5)}`);
+  if (lacking.length > 0) throw new ValidationError(`--tasks ${tasks} has no row for ${listNames(lacking, 5)}`);
   return new Map(ids.map((id) => [id, rows[findRow(id)!]]));
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ReportedKind } from "../report/section.ts";
 import type { GateField, GateValue } from "../stats/gates/gate.ts";
 import { type Measured, type MeasureOptions, shareMeasure, type System } from "../stats/kind.ts";
-import { furtherMeasure, gateFieldOf, gateValueOf, type Quantity, rate, total } from "../stats/quantities.ts";
+import { computeGateValue, furtherMeasure, type Quantity, rate, toGateField, total } from "../stats/quantities.ts";
 import { CHECK_RUN, type CheckRecord } from "./record.ts";
 import { checkSection } from "./report.ts";
 import { allRules } from "./rules.ts";
@@ -36,7 +36,7 @@ function ruleTotal(name: string): Quantity<CheckItem> {
 function gateValue(field: string, items: readonly CheckItem[]): GateValue {
   if (field.startsWith("pass@")) return passAtKValue(items, Number(field.slice("pass@".length)));
   const quantity = QUANTITIES.find(({ name }) => name === field) ?? ruleTotal(field.slice(RULE_PREFIX.length));
-  return gateValueOf(quantity, items);
+  return computeGateValue(quantity, items);
 }
 
 function measures(systems: System<LoadedCheck>[], options: MeasureOptions & { failOnRegression?: boolean }): Measured {
@@ -88,9 +88,9 @@ export const CHECK: ReportedKind<CheckRecord, LoadedCheck, CheckSummary> = {
   about: ({ runRecords }) => `${runRecords.at(-1)?.settings.model ?? ""}`,
   summarise: summariseCheck,
   summaryText: checkSummaryText,
-  gateFields: [...QUANTITIES.map(gateFieldOf), { name: "pass@K" }, RULE_FIELD],
+  gateFields: [...QUANTITIES.map(toGateField), { name: "pass@K" }, RULE_FIELD],
   gateValue,
   measures,
   unlike,
-  report: { content: checkSection, pictureColumns: () => [{ from: 0, to: 1 }] },
+  report: { content: checkSection, imageColumns: () => [{ from: 0, to: 1 }] },
 };

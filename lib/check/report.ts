@@ -1,5 +1,5 @@
 // The report's tab for a `check` run.
-import { clipped, counted } from "../base/text.ts";
+import { counted, truncate } from "../base/text.ts";
 import { fieldColumns, fieldValues } from "../report/fields.ts";
 import { condition } from "../report/filter.ts";
 import { filterLink, itemTable, selectRows } from "../report/item-table.ts";
@@ -43,7 +43,7 @@ export function checkSection(run: LoadedCheck, context: SectionContext): Content
     { title: "Page", style: "images", content: ({ item }) => context.details.thumbnails(item) },
     { title: "Status", content: ({ item }) => verdictBadge(item) },
     ...fieldColumns(context.itemFields),
-    { title: "Problems", style: "prose", content: ({ messages }) => clipped(messages.join(" · "), 280) },
+    { title: "Problems", style: "prose", content: ({ messages }) => truncate(messages.join(" · "), 280) },
   ], {
     fields: ({ item, causes, messages }) => {
       return { status: verdictOf(item), cause: causes, ...fieldValues(context.itemFields, item), reason: messages };

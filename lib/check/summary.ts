@@ -3,8 +3,8 @@ import { counted, printable } from "../base/text.ts";
 import type { ErrorCode } from "../render/errors.ts";
 import { percent, range } from "../stats/formats/numbers.ts";
 import { type Table, terminalTable } from "../stats/formats/table.ts";
-import { caveatsOf, type Item, type LoadedRun } from "../stats/kind.ts";
-import { type Interval, ratesOf } from "../stats/math/proportion.ts";
+import { type Item, type LoadedRun, runCaveats } from "../stats/kind.ts";
+import { type Interval, rateEstimator } from "../stats/math/proportion.ts";
 import { definePassAtK, type PassAtK } from "../stats/pass-at-k.ts";
 import type { CheckResult, Finding } from "./record.ts";
 
@@ -54,7 +54,7 @@ export function summariseCheck(run: LoadedCheck): CheckSummary {
   const { items } = run;
   const checked = items.filter(({ passed }) => passed !== null);
   const passed = checked.filter(hasPassed).length;
-  const rate = ratesOf(items)(hasPassed);
+  const rate = rateEstimator(items)(hasPassed);
   const byRule = groupBy(checked.flatMap(({ counts }) => counts), ({ rule, severity }) => `${rule} ${severity}`);
   const rules = [...byRule.values()].map((same) => {
     const [{ rule, severity }] = same;
@@ -74,7 +74,7 @@ export function summariseCheck(run: LoadedCheck): CheckSummary {
     rules: rules.sort((a, b) => b.items - a.items || (a.rule + a.severity < b.rule + b.severity ? -1 : 1)),
     failed_steps: checked.filter(({ passedSteps, error_code }) => passedSteps === false && !error_code).length,
     error_codes: Object.fromEntries([...byCode].map(([code, same]) => [code, same.length])),
-    caveats: [...caveatsOf(run), ...uncheckedNote(items)],
+    caveats: [...runCaveats(run), ...uncheckedNote(items)],
   };
 }
 

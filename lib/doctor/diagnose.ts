@@ -12,7 +12,7 @@ import { sessionsOn } from "../nets/onnx/session.ts";
 import { WEIGHT_NAMES, type WeightName } from "../nets/weights/catalog.ts";
 import { findWeights } from "../nets/weights/find-weights.ts";
 import { hasKey, keyInstructions, loadEnvironment, resolveEndpoint } from "../providers/endpoint.ts";
-import { sourceOf } from "../providers/environment.ts";
+import { describeSource } from "../providers/environment.ts";
 import { CLOUD_PROVIDERS, cloudOf, HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../providers/providers.ts";
 import { findBrowsers, installAdvice } from "../render/find-browser.ts";
 import { Launcher } from "../render/launch/launcher.ts";
@@ -137,7 +137,9 @@ async function checkKey(provider: ProviderName): Promise<CheckResult> {
   try {
     if (!hasKey(provider, environment)) return missing(keyInstructions(provider));
     const { keySource, baseUrl } = resolveEndpoint(provider, environment);
-    return ok(`${keySource ? sourceOf(keySource) : PROVIDERS[provider].signsInWith?.(environment)}, for ${baseUrl}`);
+    return ok(
+      `${keySource ? describeSource(keySource) : PROVIDERS[provider].signsInWith?.(environment)}, for ${baseUrl}`,
+    );
   } catch (error) {
     // Cloud variables are often set for other programs, so settings that uieval cannot use are not an error.
     if (cloudOf(provider)) return missing(reasonOf(error));

@@ -3,7 +3,7 @@ import { reasonOf, UievalError, ValidationError } from "../base/errors.ts";
 import { callInBatches, quoteBatches } from "../calls/batch/batch-run.ts";
 import { asKeyError, type CallError, findEndpoint } from "../calls/call.ts";
 import { callLive, type CallsEnded, quoteLive } from "../calls/live.ts";
-import { pricingOf, type Quote, quoteCalls, sumQuotes } from "../providers/prices.ts";
+import { findPricing, type Quote, quoteCalls, sumQuotes } from "../providers/prices.ts";
 import { ItemMap } from "../run/identity.ts";
 import { BudgetError } from "../run/ledger.ts";
 import { PaidRun } from "../run/paid-run.ts";
@@ -86,7 +86,7 @@ export class Generation {
       // A server that takes no key sends no bill, so the cap needs no price for it.
       if (
         options.hasKey === false && options.maxCost !== undefined &&
-        !pricingOf(plan.settings.model, { ...options, maxCost: undefined })
+        !findPricing(plan.settings.model, { ...options, maxCost: undefined })
       ) {
         reporter?.log("info", `--max-cost does not count ${options.model}, whose server takes no key`);
         options.maxCost = undefined;
@@ -134,7 +134,7 @@ export class Generation {
       ) round++;
       return Array(this.plan.revise - round).fill(estimateRevision(call));
     });
-    const pricing = pricingOf(this.plan.settings.model, this.#options, this.#options.batch);
+    const pricing = findPricing(this.plan.settings.model, this.#options, this.#options.batch);
     return sumQuotes([first, quoteCalls([[pricing, revisions]])]);
   }
 

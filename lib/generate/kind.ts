@@ -1,6 +1,6 @@
 import type { ReportedKind } from "../report/section.ts";
 import { COST_FIELDS, costMeasures, costValue, furtherCosts } from "../stats/costs.ts";
-import { gateFieldOf, gateValueOf, total } from "../stats/quantities.ts";
+import { computeGateValue, toGateField, total } from "../stats/quantities.ts";
 import { GENERATE_RUN, type GenerateRecord } from "./record.ts";
 import { generateSection } from "./report.ts";
 import { listedResults } from "./stored.ts";
@@ -28,9 +28,9 @@ export const GENERATE: ReportedKind<GenerateRecord, LoadedGenerate, GenerateSumm
   status: ({ error }) => error ? "failed" : "scored",
   summarise: summariseGeneration,
   summaryText: generateSummaryText,
-  gateFields: [...COST_FIELDS, gateFieldOf(ERRORS)],
+  gateFields: [...COST_FIELDS, toGateField(ERRORS)],
   gateItems: (_, items) => candidatesOf(items),
-  gateValue: (field, candidates) => costValue(field, candidates) ?? gateValueOf(ERRORS, candidates),
+  gateValue: (field, candidates) => costValue(field, candidates) ?? computeGateValue(ERRORS, candidates),
   systems: (runs) => runs.map((run) => ({ name: run.name, run: { ...run, items: candidatesOf(run.items) } })),
   measures(systems) {
     const measures = costMeasures(systems);
@@ -40,5 +40,5 @@ export const GENERATE: ReportedKind<GenerateRecord, LoadedGenerate, GenerateSumm
       isCounted: (system) => (index) => !systems[system].run.items[index].isUnfinished,
     };
   },
-  report: { content: generateSection, pictureColumns: () => [] },
+  report: { content: generateSection, imageColumns: () => [] },
 };

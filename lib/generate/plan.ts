@@ -13,7 +13,7 @@ import { pinSettings } from "../calls/settings.ts";
 import { templateNames, withImages } from "../calls/template.ts";
 import { type DataOptions, type DataRow, readDataRows } from "../inputs/data-rows.ts";
 import type { TokenEstimate } from "../providers/tokens.ts";
-import { usageOf } from "../providers/usage.ts";
+import { makeUsage } from "../providers/usage.ts";
 import type { RenderOptions } from "../render/settings.ts";
 import { DEFAULT_TIMEOUT_SECONDS, MAX_REPEAT, MAX_REVISE } from "./defaults.ts";
 import { REVISION } from "./examples.ts";
@@ -133,7 +133,7 @@ export function estimateRevision({ settings, parts, task }: GenerateCall): Token
   const render = task.image ?? { path: "", mime: "", size: { width: 1280, height: 720 }, byteLength: 0, sha256: "" };
   const { expected, ceiling } = estimateCall({ settings, parts: [...parts, render, Object.values(REVISION).join("")] });
   return {
-    expected: usageOf(expected.prompt_tokens + expected.completion_tokens, expected.completion_tokens),
-    ceiling: usageOf(ceiling.prompt_tokens + ceiling.completion_tokens, ceiling.completion_tokens),
+    expected: makeUsage(expected.prompt_tokens + expected.completion_tokens, expected.completion_tokens),
+    ceiling: makeUsage(ceiling.prompt_tokens + ceiling.completion_tokens, ceiling.completion_tokens),
   };
 }

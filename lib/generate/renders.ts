@@ -11,7 +11,7 @@ import type { DataRow } from "../inputs/data-rows.ts";
 import { truthWindow } from "../inputs/truth-window.ts";
 import { parseWindow } from "../inputs/window.ts";
 import { imagePart } from "../providers/request.ts";
-import { codeText, holdsOf } from "../render/code-names.ts";
+import { codeText, languageFromName } from "../render/code-names.ts";
 import { openRenderer } from "../render/open.ts";
 import type { Renderer, RendererOptions } from "../render/renderer.ts";
 import { forEachConcurrently } from "../run/stop.ts";
@@ -51,7 +51,7 @@ export class Renders {
       const bytes = await readFile(path).catch(() => undefined);
       if (!bytes) return void renders.set(id, { error: `cannot read ${path}` });
       const window = renderer.appliedWindow(fields && parseWindow(fields, id));
-      const request = { code: codeText(bytes), holds: holdsOf(path), folder: dirname(resolve(path)), window };
+      const request = { code: codeText(bytes), holds: languageFromName(path), folder: dirname(resolve(path)), window };
       const rendering = await renderer.render(request, this.#signal);
       if (rendering.error !== undefined) {
         return void renders.set(id, { error: `${path} does not render: ${rendering.error}` });

@@ -4,7 +4,7 @@ import { ValidationError } from "../base/errors.ts";
 import type { CallOptions } from "../calls/call.ts";
 import { type CallSettings, resolveCallSettings } from "../calls/settings.ts";
 import { defaultTemperature, makerOf, type Model, policyOf, resolveModel } from "../providers/model.ts";
-import { pricingOf } from "../providers/prices.ts";
+import { findPricing } from "../providers/prices.ts";
 
 const PAGE_TOKENS = { usual: 4000, budget: 16_000 };
 const THINKING_TOKENS = { usual: 2000, budget: 16_000 };
@@ -52,7 +52,7 @@ export function optionsOfModels<Options extends Omit<CallOptions, "model">>(
     };
   });
   const takesBase = models.filter(({ given, server }) => server?.model === given);
-  const unpriced = models.filter(({ resolved }) => !pricingOf(resolved));
+  const unpriced = models.filter(({ resolved }) => !findPricing(resolved));
   const hosted = models.filter(({ server }) => !server);
   if (
     options.apiBase !== undefined && takesBase.length === 0 &&

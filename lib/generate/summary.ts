@@ -1,7 +1,7 @@
 import { groupBy } from "../base/group-by.ts";
 import { counted, printable } from "../base/text.ts";
 import { costLines, type CostSummary, summariseCosts } from "../stats/costs.ts";
-import { caveatsOf, type Item, type LoadedRun, type PaidRound } from "../stats/kind.ts";
+import { type Item, type LoadedRun, type PaidRound, runCaveats } from "../stats/kind.ts";
 
 /** One call, without its reply's text. */
 export interface GenerateItem extends Item, PaidRound {
@@ -53,7 +53,7 @@ export function summariseGeneration(run: LoadedGenerate): GenerateSummary {
     replies: run.items.length - errors,
     errors,
     ...summariseCosts(candidates),
-    caveats: caveatsOf(run),
+    caveats: runCaveats(run),
   };
 }
 

@@ -4,7 +4,7 @@ import { ValidationError } from "../base/errors.ts";
 import { readText } from "../base/input.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { type InspectedImage, inspectImages, whyUnsendable } from "../calls/image-file.ts";
 import { type FilledPrompt, fillTemplate, lookUp, templateNames, type Values, valuesHash } from "../calls/template.ts";
 import { pageBeside } from "../inputs/listing.ts";
@@ -76,7 +76,7 @@ export function chooseTemplate(
   if (fields.length === 1) return exampleTemplate(example, fields[0]);
   throw new ValidationError(
     `--example ${example} needs exactly one column named ${TASK_FIELDS.join(", ")}, and --tasks has ` +
-      `${nameSome(Object.keys(rows[0].values), 30)}. Write your own prompt, as in --prompt 'Build this: {{NAME}}'`,
+      `${listNames(Object.keys(rows[0].values), 30)}. Write your own prompt, as in --prompt 'Build this: {{NAME}}'`,
   );
 }
 
@@ -117,7 +117,7 @@ export async function prepareTasks(
   }
   if (problems.length > 0) {
     const count = counted(problems.length, "ground truth");
-    throw new ValidationError(`${count} can't be sent, so nothing was requested. ${nameSome(problems, 3)}`);
+    throw new ValidationError(`${count} can't be sent, so nothing was requested. ${listNames(problems, 3)}`);
   }
   const prompts = fillTemplate(template, prepared, reporter);
   const { preset, viewport, scale, selector, background, preflight } = options.render ?? {};

@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { TESTDATA } from "../../testing/cli.ts";
 import { encoded, noise, painted, testFile } from "../../testing/images.ts";
 import { sha256 } from "../base/sha256.ts";
-import { damageIn, decodeImage, ImageError } from "./decode.ts";
+import { decodeImage, findDamage, ImageError } from "./decode.ts";
 
 const FORMATS = JSON.parse(testFile("formats/expected.json").bytes.toString());
 
@@ -88,7 +88,7 @@ test.each(["gray.png", "baseline.jpg", "lossy.webp", "transparent.gif", "plain.b
   "damage at the end of %s is found",
   async (name) => {
     const { bytes } = testFile(`formats/${name}`);
-    expect(await damageIn({ name, bytes })).toBeUndefined();
-    expect(await damageIn({ name, bytes: bytes.subarray(0, -60) })).toStartWith(`${name}: damaged image`);
+    expect(await findDamage({ name, bytes })).toBeUndefined();
+    expect(await findDamage({ name, bytes: bytes.subarray(0, -60) })).toStartWith(`${name}: damaged image`);
   },
 );

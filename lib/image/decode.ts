@@ -1,7 +1,7 @@
 import sharp, { type Metadata } from "sharp";
 import { reasonOf, UievalError } from "../base/errors.ts";
 import { isBmp, openBmp } from "./bmp.ts";
-import { firstGifFrame, formatOf, tiffOddity } from "./formats.ts";
+import { detectImageFormat, firstGifFrame, unsupportedTiffFeature } from "./formats.ts";
 import { type Raster, type Size, sizeName } from "./raster.ts";
 
 export const MAX_PIXELS = 8192 * 8192;
@@ -61,7 +61,8 @@ export async function decodeImage(file: ImageFile, { asViewed = false } = {}): P
     }
     const header = await readHeader(file);
     const gif = header.format === "gif" ? firstGifFrame(file.bytes) : undefined;
-    let oddity = header.format === "tiff" && tiffOddity(file.bytes) && `a TIFF with ${tiffOddity(file.bytes)}`;
+    let oddity = header.format === "tiff" && unsupportedTiffFeature(file.bytes) &&
+      `a TIFF with ${unsupportedTiffFeature(file.bytes)}`;
     if (header.format === "heif") oddity = "an AVIF or HEIC image";
     if (gif?.isWhole === false) oddity = "a GIF whose first frame does not fill it";
     if (oddity && !asViewed) {
@@ -114,8 +115,8 @@ function requireSize(name: string, size: Size, orientedWidth = 0): void {
 }
 
 /** Decodes a whole file and returns a message if it is damaged. Unknown formats and huge images return undefined. */
-export async function damageIn(file: ImageFile): Promise<string | undefined> {
-  const format = formatOf(file.bytes);
+export async function findDamage(file: ImageFile): Promise<string | undefined> {
+  const format = detectImageFormat(file.bytes);
   try {
     if (format === "bmp") await decodeImage(file);
     else if (format) {

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { noise } from "../../testing/images.ts";
 import { Distribution } from "./distribution.ts";
-import { mixChannels, paletteOf } from "./palette.ts";
+import { countColours, mixChannels } from "./palette.ts";
 import { UNIT } from "./raster.ts";
 
 test("ranks and tail means from a palette equal those of sorting every pixel", () => {
@@ -12,7 +12,7 @@ test("ranks and tail means from a palette equal those of sorting every pixel", (
     fc.property(side, side, levels, fc.boolean(), fc.nat(), (width, height, levels, asFloats, seed) => {
       const bytes = noise(width, height, seed, levels);
       const floats = Float64Array.from(bytes.data, (byte) => UNIT[byte]);
-      const palette = paletteOf(asFloats ? { width, height, data: floats } : bytes);
+      const palette = countColours(asFloats ? { width, height, data: floats } : bytes);
       const distribution = new Distribution(mixChannels(palette, 0.2, 0.7, 0.1), palette.counts);
       const sorted = Float64Array.from(
         { length: width * height },

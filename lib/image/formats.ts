@@ -12,7 +12,7 @@ const SIGNATURES = {
 };
 
 /** Detects the format from a file's first bytes. Returns undefined for a format that cannot be decoded. */
-export function formatOf(bytes: Uint8Array): keyof typeof SIGNATURES | "bmp" | undefined {
+export function detectImageFormat(bytes: Uint8Array): keyof typeof SIGNATURES | "bmp" | undefined {
   const start = String.fromCharCode(...bytes.subarray(0, 12));
   if (isBmp(bytes)) return "bmp";
   return (Object.keys(SIGNATURES) as (keyof typeof SIGNATURES)[]).find((name) => SIGNATURES[name].test(start));
@@ -35,7 +35,7 @@ export function firstGifFrame(bytes: Uint8Array): { isWhole: boolean; opaque?: U
 const [COMPRESSION, PHOTOMETRIC, EXTRA_SAMPLES] = [259, 262, 338];
 
 /** Names any feature of a TIFF's first page that libvips and Pillow convert to RGB differently. */
-export function tiffOddity(bytes: Uint8Array): string | undefined {
+export function unsupportedTiffFeature(bytes: Uint8Array): string | undefined {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const little = bytes[0] === 0x49;
   const short = (at: number) => view.getUint16(at, little);

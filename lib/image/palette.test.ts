@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { noise, painted } from "../../testing/images.ts";
-import { paletteOf } from "./palette.ts";
+import { countColours } from "./palette.ts";
 
 function tally(entries) {
   const counts = {};
@@ -22,7 +22,7 @@ test("a region's colours are counted as a pixel-by-pixel tally does, in bytes an
       );
       const expected = tally(inner.map(([x, y]) => [unitsAt(x + 1, y + 1), 1]));
       for (const image of [painted(width, height, bytesAt), painted(width, height, unitsAt, Float64Array)]) {
-        const { colours, counts } = paletteOf(image, { left: 1, top: 1, right: width - 1, bottom: height - 1 });
+        const { colours, counts } = countColours(image, { left: 1, top: 1, right: width - 1, bottom: height - 1 });
         expect(tally(Array.from(counts, (count, i) => [colours.slice(i * 3, i * 3 + 3), count]))).toEqual(expected);
       }
     }),

@@ -14,7 +14,7 @@ export interface Palette {
 const SLOT_BITS = 14;
 
 /** Tallies the colours of an image, or of a region of it. */
-export function paletteOf(image: RgbImage, region?: Rect): Palette {
+export function countColours(image: RgbImage, region?: Rect): Palette {
   const { left, top, right, bottom } = region ?? { left: 0, top: 0, right: image.width, bottom: image.height };
   const { data, width } = image;
   const tally = new Tally();

@@ -1,7 +1,7 @@
 import { imageSize } from "image-size";
 import { lazy } from "../base/lazy.ts";
 import { decodeImage, ImageError } from "./decode.ts";
-import { formatOf } from "./formats.ts";
+import { detectImageFormat } from "./formats.ts";
 import type { Raster, Size } from "./raster.ts";
 
 /** JPEG compression keeps the mean colour of each 16x16 cell within the tolerance. A changed word or icon does not. */
@@ -9,7 +9,7 @@ const CELL = 16;
 const TOLERANCE = 6;
 
 /** Reads an image's size from its header. Returns undefined if the header is unreadable. */
-export function sizeOf(bytes: Uint8Array): Size | undefined {
+export function readImageSize(bytes: Uint8Array): Size | undefined {
   try {
     return imageSize(bytes);
   } catch {
@@ -25,7 +25,7 @@ export function copyDetector(original: Uint8Array): (bytes: Uint8Array) => Promi
   const areaOf = (size?: Size) => size && size.width * size.height;
   const variants = lazy(() => decodeVariants(original));
   return async (bytes) => {
-    if (!formatOf(bytes) || areaOf(sizeOf(bytes)) !== areaOf(sizeOf(original))) return false;
+    if (!detectImageFormat(bytes) || areaOf(readImageSize(bytes)) !== areaOf(readImageSize(original))) return false;
     const others = await decodeVariants(bytes);
     return (await variants()).some((variant) => others.some((other) => looksSame(variant, other)));
   };

@@ -1,7 +1,7 @@
 // Classifies the cells of a table (image, code, path, id and so on), whichever tool wrote the table.
 import { Buffer } from "node:buffer";
 import { sha256 } from "../base/sha256.ts";
-import { formatOf } from "../image/formats.ts";
+import { detectImageFormat } from "../image/formats.ts";
 import { isCodeName } from "../render/code-names.ts";
 import { isImageName } from "./listing.ts";
 
@@ -87,7 +87,7 @@ function toCell(value: unknown): FullCell {
     return Number.isNaN(value) ? BLANK : { kind: Number.isSafeInteger(value) ? "integer" : "other", value };
   }
   if (value instanceof Uint8Array) {
-    if (formatOf(value) || value.includes(0)) return { kind: "image", hash: hashContent(value), bytes: value };
+    if (detectImageFormat(value) || value.includes(0)) return { kind: "image", hash: hashContent(value), bytes: value };
     return textCell(Buffer.from(value).toString());
   }
   return listCell([value].flat());
@@ -98,7 +98,7 @@ function textCell(text: string): FullCell {
   if (trimmed === "") return { kind: "blank", texts: [text] };
   const header = BASE64_IMAGE.exec(trimmed)?.[0];
   const bytes = header === undefined ? undefined : Buffer.from(trimmed.slice(header.length), "base64");
-  if (bytes && formatOf(bytes)) return toCell(bytes);
+  if (bytes && detectImageFormat(bytes)) return toCell(bytes);
   const kind = kindOfText(trimmed);
   const isCode = kind === "page" || kind === "code";
   if (kind.endsWith("path") || !isCode && trimmed.length <= MAX_VALUE_LENGTH) {

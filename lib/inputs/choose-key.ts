@@ -1,7 +1,7 @@
 // Decides which ground truth each prediction belongs to, when either side is a table. Every pair of key columns is
 // tried, and all the plausible ones must agree.
 import { ValidationError } from "../base/errors.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { plainName } from "./column-names.ts";
 import {
   haveSameName,
@@ -163,16 +163,16 @@ function findDoubt(pairing: Pairing, truths: KeyedSide, predictions: KeyedSide):
     return { reason: `"${name}" lists different files with the same name, perhaps from two folders` };
   }
   if (truthKey.name === ROW) {
-    const { whyPartial } = truths.table!;
+    const { partialReason: whyPartial } = truths.table!;
     if (whyPartial) return { reason: `${whyPartial}, and it has no ids, so its row numbers are unknown` };
-    const outOfRange = nameSome([...new Set(unmatched.filter(isNumber))], 3);
+    const outOfRange = listNames([...new Set(unmatched.filter(isNumber))], 3);
     if (outOfRange) return { reason: `"${name}" looks like a row number from 0, but there is no row ${outOfRange}` };
     return rows.includes(0) ? undefined : { reason: `"${name}" has no 0, so it may count the rows from 0 or from 1` };
   }
   const areIds = [truthKey, predictionKey].every(({ role }) => role !== "other" && role !== "content");
   if (!areIds) return unmatched.length > 0 || values.includes(undefined) || isConstant(predictionKey) ? {} : undefined;
   if (unmatched.some(isNumber) && covered < truths.rowCount && isCounter(predictionKey)) {
-    const ids = `"${truthKey.name}" (${nameSome(truthKey.values as string[], 3)})`;
+    const ids = `"${truthKey.name}" (${listNames(truthKey.values as string[], 3)})`;
     return { reason: `"${name}" looks like a row number, and does not match the ground truths' ${ids}` };
   }
 }
@@ -214,7 +214,7 @@ function requireAgreement(pairings: Pairing[], doubted: Pairing[], truths: Keyed
     const flags = [best, ...rivals].map((pairing) => `--id-column ${flagValue(pairing, truths, predictions)}`);
     throw new ValidationError(
       `${predictions.path} can be paired with ${truths.path} in several ways, which give different pairs. ` +
-        `Choose one: ${nameSome([...new Set(flags)], 5)}`,
+        `Choose one: ${listNames([...new Set(flags)], 5)}`,
     );
   }
   const row = best.predictionKey.values.indexOf(undefined);
@@ -232,7 +232,7 @@ function pairByPosition(truths: KeyedSide, predictions: KeyedSide): Pairing {
     mayBeId(key) || key.role === "row number" || key.role === "file name" && isUnique(key);
   const hasKey = hasIds(truths) || predictions.keys.some(identifiesRows);
   if (!truths.table || !predictions.table || hasKey) throw noMatch(truths, predictions);
-  let problem = truths.table.whyPartial ?? predictions.table.whyPartial;
+  let problem = truths.table.partialReason ?? predictions.table.partialReason;
   if (truths.rowCount !== predictions.rowCount) {
     const rows = counted(predictions.rowCount, "row");
     problem ??= `${predictions.path} has ${rows} and ${truths.path} has ${truths.rowCount}`;
@@ -250,8 +250,8 @@ function pairByPosition(truths: KeyedSide, predictions: KeyedSide): Pairing {
 function noMatch(truths: KeyedSide, predictions: KeyedSide, problem = NO_SHARED_ID): NoMatchError {
   const describe = ({ path, keys }: KeyedSide) => {
     const ids = keys.filter((key) => mayBeId(key) || key.role === "row number" || key.role === "file name")
-      .map(({ name, values }) => `"${name}" (${nameSome([...new Set(values)].map((value) => value ?? "none"), 3)})`);
-    return `  ${path} has ${nameSome(ids, 5) || "no ids"}\n`;
+      .map(({ name, values }) => `"${name}" (${listNames([...new Set(values)].map((value) => value ?? "none"), 3)})`);
+    return `  ${path} has ${listNames(ids, 5) || "no ids"}\n`;
   };
   const rowsMatch = predictions.table
     ? "the rows are in the same order"

@@ -3,15 +3,15 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
-import { counted, nameSome } from "../base/text.ts";
-import { CODE_EXTENSIONS, codeText, holdsOf, isCodeName, stemOf } from "../render/code-names.ts";
-import type { Holds } from "../render/extract-code.ts";
+import { counted, listNames } from "../base/text.ts";
+import { CODE_EXTENSIONS, codeText, isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
+import type { SourceLanguage } from "../render/extract-code.ts";
 import { LIMITS, type RenderWindow } from "../render/settings.ts";
 import { ambiguousColumns, quoted } from "./column-names.ts";
-import { type Key, keysOf, ROW } from "./keys.ts";
+import { findKeys, type Key, ROW } from "./keys.ts";
 import { chooseReplyColumns, replyCell } from "./reply-table.ts";
 import type { Fields, InputOptions } from "./sample.ts";
-import { type Column, fieldsOf, namedColumn, readRows, readTable, type Table, withoutContent } from "./table.ts";
+import { type Column, namedColumn, readRows, readTable, rowFields, type Table, withoutContent } from "./table.ts";
 import { findTable, isTableName, type TableFiles } from "./table-files.ts";
 import { cellFile } from "./unpack-table.ts";
 import { parseWindow } from "./window.ts";
@@ -26,7 +26,14 @@ interface CodeOrigin {
 }
 
 export type CodeInput =
-  | CodeOrigin & { id: string; code: string; holds?: Holds; folder?: string; window?: RenderWindow; error?: undefined }
+  | CodeOrigin & {
+    id: string;
+    code: string;
+    holds?: SourceLanguage;
+    folder?: string;
+    window?: RenderWindow;
+    error?: undefined;
+  }
   /** A problem with the input rather than the model's code, such as a line that is not JSON. */
   | { id: string | null; error: string };
 
@@ -103,7 +110,7 @@ function listSources(path: string, { split, reporter }: CodeInputOptions): (stri
     const ignored = entries.filter((entry) =>
       entry.isDirectory() || /\.(jsonl|parquet|js|ts|vue|svelte)$/i.test(entry.name)
     );
-    const names = nameSome(ignored.map(({ name }) => name), 5);
+    const names = listNames(ignored.map(({ name }) => name), 5);
     if (files.length === 0) {
       throw new Error(`it holds no ${CODE_EXTENSIONS.join(", ")} file${names && `, only ${names}`}`);
     }
@@ -123,7 +130,7 @@ function chooseColumns(table: Table, { predColumn, idColumn }: CodeInputOptions)
   const columns = chooseReplyColumns(table, { predColumn });
   if (idColumn === ROW) return { columns };
   if (idColumn !== undefined) return { columns, idColumn: namedColumn(table, idColumn, "--id-column").name };
-  const keys = keysOf(table.columns.filter((column) => !columns.includes(column)));
+  const keys = findKeys(table.columns.filter((column) => !columns.includes(column)));
   const withRole = (role: Key["role"]) => keys.filter((key) => key.role === role && !/^model/i.test(key.name));
   const withName = (name: string) => keys.filter((key) => key.name.toLowerCase() === name);
   const byPriority = [withName("custom_id"), withName("id"), withRole("id"), withRole("row number")];
@@ -153,9 +160,9 @@ async function* readItems(
       const cell = replyCell(row.cells, columns);
       if ("error" in cell) throw new ValidationError(cell.error);
       if (!cell.texts) throw new ValidationError(`${columns[0].name}: expected code, but found an image`);
-      const window = parseWindow(fieldsOf(rowTable.columns, 0) ?? {}, id);
+      const window = parseWindow(rowFields(rowTable.columns, 0) ?? {}, id);
       const isBesideReply = (name: string) => !columns.some((column) => column.name === name);
-      const fields = fieldsOf(rowTable.columns.filter(({ name }) => isBesideReply(name)), 0);
+      const fields = rowFields(rowTable.columns.filter(({ name }) => isBesideReply(name)), 0);
       const values = Object.fromEntries(Object.entries(row.values ?? {}).filter(([name]) => isBesideReply(name)));
       if (cell.kind === "code path") {
         yield Object.assign(readCodeFile(cellFile({ ...rowTable, ...source }, cell)!, id, window), { fields, values });
@@ -178,7 +185,7 @@ export function readCodeFile(path: string, id = stemOf(path), window?: RenderWin
     const code = statSync(path).size > 2 * LIMITS.codeBytes
       ? " ".repeat(LIMITS.codeBytes + 1)
       : codeText(readFileSync(path));
-    return { id, code, holds: holdsOf(path), folder: dirname(path), path, window };
+    return { id, code, holds: languageFromName(path), folder: dirname(path), path, window };
   } catch (error) {
     return { id, error: `cannot read ${path}: ${reasonOf(error)}` };
   }

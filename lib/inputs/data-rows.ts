@@ -3,12 +3,12 @@ import { ValidationError } from "../base/errors.ts";
 import { compareIds } from "../run/identity.ts";
 import { plainName } from "./column-names.ts";
 import { readTruths, withMetadata } from "./ground-truths.ts";
-import { isUnique, type Key, type KeyedSide, keysOf, requireUnique, ROW, rowFinder, rowKey } from "./keys.ts";
+import { findKeys, isUnique, type Key, type KeyedSide, requireUnique, ROW, rowFinder, rowKey } from "./keys.ts";
 import type { Fields, InputOptions, Truth } from "./sample.ts";
-import { fieldsOf, findColumn, readRows, readTable, type Row, withoutContent } from "./table.ts";
+import { findColumn, readRows, readTable, type Row, rowFields, withoutContent } from "./table.ts";
 import { findTable } from "./table-files.ts";
 import type { TruthFiles } from "./truth-files.ts";
-import { idKeyOf, idsOf, tableRowsToTruths } from "./truth-table.ts";
+import { chooseIdKey, keyToIds, tableRowsToTruths } from "./truth-table.ts";
 
 export interface DataOptions extends Partial<Pick<InputOptions, "gtDir" | "gtColumn" | "idColumn" | "split" | "env">> {
   /** In place of `gtDir`: a table of tasks in text, as JSON lines, CSV or parquet. */
@@ -52,19 +52,19 @@ async function readTasks(path: string, options: DataOptions, wanted: Wanted) {
   if (!source) throw new ValidationError(`--tasks ${path}: expected a file of JSON lines, CSV or parquet`);
   const values: DataRow["values"][] = [];
   const table = await readTable(source, withoutContent, noteValues(readRows(source.files), wanted, values));
-  const keys = keysOf(table.columns);
+  const keys = findKeys(table.columns);
   // Tasks are joined with other tables by their ids, so a column such as `index` is better than our own numbering.
   const numbering = keys.find((key) => key.role === "row number" && isUnique(key));
   const fallback = keys.some((key) => key.role === "id") ? undefined : numbering?.name;
   const ids = chooseIds({ ...table, keys }, { idColumn: options.idColumn ?? fallback }, wanted);
   const split = table.split === undefined ? options.split?.toLowerCase() : undefined;
   const splits = findColumn(table, "split")?.cells;
-  const rows = ids.map((id, row): DataRow => ({ id, fields: fieldsOf(table.columns, row), values: values[row] }))
+  const rows = ids.map((id, row): DataRow => ({ id, fields: rowFields(table.columns, row), values: values[row] }))
     .filter((_, row) => split === undefined || `${splits?.[row]?.value}`.toLowerCase() === split);
   if (rows.length === 0) throw new ValidationError(`${path} has no rows${split ? ` of the split ${split}` : ""}`);
   return {
     rows,
-    caveats: table.whyPartial ? [`The tasks may be only part of their data set: ${table.whyPartial}`] : [],
+    caveats: table.partialReason ? [`The tasks may be only part of their data set: ${table.partialReason}`] : [],
   };
 }
 
@@ -94,7 +94,9 @@ async function readDataSet(options: DataOptions & { gtDir: string }, wanted: Wan
     values.length > table.rowCount ? Number(findColumn(table, "row_in_file")!.cells[row]!.value) : row;
   return {
     rows: toRows(tableRowsToTruths(source, chooseIds(source, options, wanted)), (row) => values[rowInFile(row)]),
-    caveats: table.whyPartial ? [`The ground truths may be only part of their data set: ${table.whyPartial}`] : [],
+    caveats: table.partialReason
+      ? [`The ground truths may be only part of their data set: ${table.partialReason}`]
+      : [],
   };
 }
 
@@ -116,14 +118,14 @@ async function* noteValues(rows: AsyncIterable<Row>, { names = [] }: Wanted, val
 function chooseIds(side: KeyedSide, { idColumn }: DataOptions, wanted: Wanted): string[] {
   const name = idColumn?.split(":")[0];
   if (name === undefined) {
-    const keys = [idKeyOf(side), ...wanted.ids ? [...side.keys.filter(isUnique), rowKey(side.rowCount)] : []];
-    return idsOf(bestMatch(keys, idsOf, wanted));
+    const keys = [chooseIdKey(side), ...wanted.ids ? [...side.keys.filter(isUnique), rowKey(side.rowCount)] : []];
+    return keyToIds(bestMatch(keys, keyToIds, wanted));
   }
   const isNamed = (key: Key) => key.role !== "content" && key.name.toLowerCase() === name.toLowerCase();
   const key = name === ROW ? rowKey(side.rowCount) : side.keys.find(isNamed);
   if (!key) throw new ValidationError(`--id-column ${name}: ${side.path} has no such column of ids`);
   requireUnique(key, side.path);
-  return idsOf(key);
+  return keyToIds(key);
 }
 
 /** Returns the first of the choices that has the most wanted ids or, if none is wanted, the most rows. */

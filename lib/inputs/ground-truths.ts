@@ -7,10 +7,10 @@ import { isUnique, rowKey } from "./keys.ts";
 import { isFolder } from "./listing.ts";
 import { readMetadata } from "./metadata.ts";
 import type { InputOptions } from "./sample.ts";
-import { type Column, fieldsOf } from "./table.ts";
+import { type Column, rowFields } from "./table.ts";
 import { findTable, isDataFile, isTableFile } from "./table-files.ts";
 import { listTruthFiles, type TruthFiles, type TruthFolder } from "./truth-files.ts";
-import { idKeyOf, idsOf, readTruthTable, tableRowsToTruths, type TruthTable } from "./truth-table.ts";
+import { chooseIdKey, keyToIds, readTruthTable, tableRowsToTruths, type TruthTable } from "./truth-table.ts";
 
 export type GroundTruths = TruthFolder | TruthTable;
 
@@ -52,9 +52,9 @@ export async function readTruthsForIds(
     return bestMatch(truthFolder, ({ truths }) => truths.map(({ id }) => id));
   }
   const named = source.keys.find(({ name }) => name === options.idColumn?.split(":")[0]);
-  const keys = [idKeyOf(source, named, true), ...source.keys.filter(isUnique), rowKey(source.rowCount)];
+  const keys = [chooseIdKey(source, named, true), ...source.keys.filter(isUnique), rowKey(source.rowCount)];
   return {
-    truths: tableRowsToTruths(source, idsOf(bestMatch(keys, idsOf))).filter(({ error }) => !error),
+    truths: tableRowsToTruths(source, keyToIds(bestMatch(keys, keyToIds))).filter(({ error }) => !error),
     caveats: [],
   };
 }
@@ -69,11 +69,11 @@ export interface TruthSide extends TruthFiles {
 }
 
 export function tableTruths(source: TruthTable, { truthKey }: Pairing, { idColumn }: InputOptions): TruthSide {
-  const { column, notes, table: { split, files, whyPartial } } = source;
+  const { column, notes, table: { split, files, partialReason: whyPartial } } = source;
   const origin = [`column "${column.name}"`];
   if (split) origin.push(`split "${split}"`);
   if (files.length > 1) origin.push(counted(files.length, "shard"));
-  const truths = tableRowsToTruths(source, idsOf(idKeyOf(source, truthKey, idColumn !== undefined)));
+  const truths = tableRowsToTruths(source, keyToIds(chooseIdKey(source, truthKey, idColumn !== undefined)));
   const caveats = whyPartial ? [`The ground truths may be only part of their data set: ${whyPartial}`] : [];
   return { truths, origin: origin.join(", "), notes, caveats };
 }
@@ -81,6 +81,6 @@ export function tableTruths(source: TruthTable, { truthKey }: Pairing, { idColum
 /** Adds the fields from a folder's metadata files to its ground truths. */
 export async function withMetadata(side: TruthSide, gtDir: string): Promise<TruthSide> {
   const { columns, values, caveats } = await readMetadata(gtDir, side.truths);
-  const truths = side.truths.map((truth, row) => ({ ...truth, fields: fieldsOf(columns, row) }));
+  const truths = side.truths.map((truth, row) => ({ ...truth, fields: rowFields(columns, row) }));
   return { ...side, truths, columns, values, caveats: [...side.caveats, ...caveats] };
 }

@@ -38,7 +38,7 @@ export interface KeyedSide {
 }
 
 /** Returns the columns that could be keys. */
-export function keysOf(columns: readonly Column[]): Key[] {
+export function findKeys(columns: readonly Column[]): Key[] {
   const hasValues = ({ cells }: Column) => cells.some((cell) => cell && cell.kind !== "blank");
   const keys = columns.filter((column) => hasValues(column) && !holds(column, "other", "several images")).map(toKey);
   return keys.filter((key) => !isPandasIndex(key.name) || !isLineNumbering(key, 0));

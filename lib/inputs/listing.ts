@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, ValidationError } from "../base/errors.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { isCodeName, stemOf } from "../render/code-names.ts";
 
 /** The subfolder of a sample's folder that holds its scores. */
@@ -50,13 +50,13 @@ export function listFolder(path: string, label: string): Listing {
 export function describeListing({ folders, images, others }: Listing): string {
   const parts = Object.entries({ folder: folders, image: images, "other file": others })
     .filter(([, names]) => names.length > 0)
-    .map(([noun, names]) => `${counted(names.length, noun)} (${nameSome(names)})`);
+    .map(([noun, names]) => `${counted(names.length, noun)} (${listNames(names)})`);
   return parts.join(" and ") || "nothing";
 }
 
 /** Returns `["TEXT: a, b and 3 more"]` to spread into a list of notes, or `[]` if there are no names. */
 export function listNote(text: string, names: readonly string[], maxNames?: number): string[] {
-  return names.length > 0 ? [`${text}: ${nameSome(names, maxNames)}`] : [];
+  return names.length > 0 ? [`${text}: ${listNames(names, maxNames)}`] : [];
 }
 
 export function isFolder(path: string): boolean {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import { type GroundTruths, tableTruths, type TruthSide, withMetadata } from "./ground-truths.ts";
 import { describeKeys, NO_SHARED_ID, NoMatchError, pairByKey, unmatchedCaveats } from "./choose-key.ts";
 import { isCounter, isUnique, type Key, rowFinder, rowKey } from "./keys.ts";
@@ -117,7 +117,7 @@ function readingsByName(truthFolder: TruthFolder, folder: PredictionFolder, { pr
     ? "Those files are the ground truths themselves, and cannot be used as predictions"
     : `Name each prediction after its id, as in ${ids[0]}.html or ${ids[0]}/output.png, ` +
       "or pass a table of replies as --pred_dir";
-  const truthLine = `${truthFolder.path} holds ${counted(ids.length, "ground truth")} (ids ${nameSome(ids)})`;
+  const truthLine = `${truthFolder.path} holds ${counted(ids.length, "ground truth")} (ids ${listNames(ids)})`;
   throw new NoMatchError(`${NO_SHARED_ID}.\n  ${truthLine}\n  ${predDir} holds ${folder.holds}\n${hint}`);
 }
 

@@ -12,7 +12,7 @@ import { codeText, isCodeName } from "../render/code-names.ts";
 import { isReferenceName, quoted } from "./column-names.ts";
 import { type GroundTruths, tableTruths, withMetadata } from "./ground-truths.ts";
 import { describeKeys, pairByKey, type Pairing, unmatchedCaveats } from "./choose-key.ts";
-import { type Key, keysOf, rowKey } from "./keys.ts";
+import { findKeys, type Key, rowKey } from "./keys.ts";
 import { pageBeside } from "./listing.ts";
 import { matchNames } from "./match-names.ts";
 import { sameFileTest } from "./prediction-files.ts";
@@ -41,7 +41,7 @@ export async function pairTable(
     if (truthRow !== undefined) predictions.set(side.truths[truthRow].id, replyRows.flatMap((row) => byRow[row]));
   }
   refuseTruthFiles(side.truths, byRow.flat(), replies);
-  const { files, whyPartial } = source;
+  const { files, partialReason: whyPartial } = source;
   return {
     truths: side.truths,
     predictions,
@@ -55,7 +55,7 @@ export async function pairTable(
     notes: [...side.notes, ...replies.notes],
     caveats: [
       ...side.caveats,
-      ...whyPartial && whyPartial !== dataSet?.whyPartial
+      ...whyPartial && whyPartial !== dataSet?.partialReason
         ? [`The predictions may be only part of their run: ${whyPartial}`]
         : [],
       ...unmatchedCaveats(predictionKey.values.filter((_, row) => rows[row] === undefined) as string[]),
@@ -89,7 +89,7 @@ async function pairWithFolder(truthFolder: TruthFolder, replies: ReplyTable, { i
   const values = side.truths.map(({ id }) => id);
   const label = truthFolder.isFlat ? "file name" : "folder name";
   const names: Key = { name: label, label, role: "id", values, find };
-  const keys = [names, ...keysOf(side.columns ?? [])];
+  const keys = [names, ...findKeys(side.columns ?? [])];
   const isForeign = foreignFiles(side.truths, replies.table.files[0]);
   const replyKeys = replies.keys.map((key) => key.role === "file name" ? { ...key, isForeign } : key);
   const truths = { path: truthFolder.path, rowCount: values.length, keys };

@@ -3,8 +3,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, extname, isAbsolute, join, normalize, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { counted, nameSome } from "../base/text.ts";
-import { CODE_EXTENSIONS, holdsOf, isCodeName, stemOf } from "../render/code-names.ts";
+import { counted, listNames } from "../base/text.ts";
+import { CODE_EXTENSIONS, isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
 import { describeListing, EVALUATION_FOLDER, FILL_PREFIX, listFolder, PLACEHOLDER } from "./listing.ts";
 import { DuplicateIdError } from "./truth-files.ts";
 
@@ -43,7 +43,7 @@ export function withoutCandidate(name: string): string {
 }
 
 export function isPlainText(path: string): boolean {
-  return isCodeName(path) && !holdsOf(path);
+  return isCodeName(path) && !languageFromName(path);
 }
 
 /** Returns a test for whether a path leads to one of these files, following links. */
@@ -121,7 +121,7 @@ function expand(folder: string, [part, ...rest]: string[]): string[] {
 
 /** Ranks code first, since an image beside it may be stale, and text last, since it may be a prompt. */
 function filePriority(path: string): number {
-  if (holdsOf(path)) return 0;
+  if (languageFromName(path)) return 0;
   return isPlainText(path) ? 2 : 1;
 }
 
@@ -171,13 +171,13 @@ export function reviewAbsent(
     for (const { folder, files } of others) {
       const rivals = files.filter((file) => isRival(folder, file));
       if (rivals.length === 0) continue;
-      const problem = `no prediction folder holds ${predName}, but ${folder} holds ${nameSome(rivals)}`;
+      const problem = `no prediction folder holds ${predName}, but ${folder} holds ${listNames(rivals)}`;
       throw new ValidationError(`${problem}. Name the prediction with --pred_name`);
     }
   }
   const ignored = others.flatMap(({ name, files }) => files.map((file) => join(name, file)));
   const folders = `${counted(others.length, "folder")} without ${predName} ${others.length > 1 ? "count" : "counts"}`;
-  return [`${folders} as missing. Ignored other files there: ${nameSome(ignored, 5)}`];
+  return [`${folders} as missing. Ignored other files there: ${listNames(ignored, 5)}`];
 }
 
 /** Lists the images and code in a sample's folder and its direct subfolders. */

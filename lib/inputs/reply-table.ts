@@ -1,7 +1,7 @@
 // Reads predictions that are the rows of a table.
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import type { FullCell } from "./cells.ts";
 import {
   ambiguousColumns,
@@ -13,19 +13,19 @@ import {
   isReplyName,
   quoted,
 } from "./column-names.ts";
-import { type KeyedSide, keysOf } from "./keys.ts";
+import { findKeys, type KeyedSide } from "./keys.ts";
 import type { InputOptions, Prediction } from "./sample.ts";
 import {
   cellValues,
   type Column,
   describeColumns,
   distinctValues,
-  fieldsOf,
   findColumn,
   holds,
   namedColumn,
   readRows,
   readTable,
+  rowFields,
   type Table,
   withoutContent,
 } from "./table.ts";
@@ -53,7 +53,7 @@ export async function readReplyTable(source: TableFiles, options: ChoiceOptions)
   const model = table.columns.find((column) => isModelName(column.name) && distinctValues(column).length > 1);
   if (model) {
     throw new ValidationError(
-      `${path} holds the replies of several models ("${model.name}" is ${nameSome(distinctValues(model), 5)}), ` +
+      `${path} holds the replies of several models ("${model.name}" is ${listNames(distinctValues(model), 5)}), ` +
         "which cannot be averaged together. Write one file for each model, and score them separately",
     );
   }
@@ -66,7 +66,7 @@ export async function readReplyTable(source: TableFiles, options: ChoiceOptions)
     table,
     columns,
     // Exclude other reply columns, or a reply that equals a ground truth would be paired by its content.
-    keys: keysOf(others.filter((column) => !isReplyName(column.name) || isIdName(column.name))),
+    keys: findKeys(others.filter((column) => !isReplyName(column.name) || isIdName(column.name))),
     notes: unused.length > 0 ? [`Ignored prediction columns: ${quoted(unused)}`] : [],
   };
 }
@@ -160,7 +160,7 @@ function withoutCopies(columns: Column[]): Column[] {
 export function replyCell(cells: Map<string, FullCell>, columns: readonly Column[]): FullCell | { error: string } {
   const name = columns.find((column) => cells.has(column.name))?.name;
   if (name === undefined) {
-    return { error: `${columns[0].name}: missing. The row has ${nameSome([...cells.keys()]) || "nothing"}` };
+    return { error: `${columns[0].name}: missing. The row has ${listNames([...cells.keys()]) || "nothing"}` };
   }
   const cell = cells.get(name)!;
   return cell.texts || cell.bytes ? cell : { error: `${name}: expected text, a list of texts or chat messages` };
@@ -176,7 +176,7 @@ export async function readReplies({ table, columns }: ReplyTable, { env }: Input
   const rows: Prediction[][] = [];
   for await (const row of readRows(table.files)) {
     const cell = row.error === undefined ? replyCell(row.cells, columns) : row;
-    const fields = fieldsOf(others, rows.length);
+    const fields = rowFields(others, rows.length);
     // A blank reply is blamed on the request, not the model, only if the table is an API's output.
     const mayHaveFailed = "error" in cell || cell.kind === "blank" && isApiOutput(table);
     const failure = mayHaveFailed ? failureIn(table, rows.length) : undefined;
@@ -216,7 +216,7 @@ export function replyCaveats({ table, columns }: ReplyTable, truthRows: (number 
   });
   if (label) {
     caveats.push(
-      `Replies that differ in "${label.name}" (${nameSome(distinctValues(label), 5)}) are averaged together`,
+      `Replies that differ in "${label.name}" (${listNames(distinctValues(label), 5)}) are averaged together`,
     );
   }
   return caveats;

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { ValidationError } from "../base/errors.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { isCodeName } from "../render/code-names.ts";
 import { compareIds } from "../run/identity.ts";
 import { type GroundTruths, readTruths } from "./ground-truths.ts";
@@ -93,7 +93,7 @@ function isReplyFile(name: string): boolean {
 export function requirePages(samples: readonly ListedSample[]): void {
   const refuse = (paths: string[], hint: string) => {
     if (paths.length === 0) return;
-    const names = nameSome([...new Set(paths)], 3);
+    const names = listNames([...new Set(paths)], 3);
     throw new ValidationError(`Design2Code's metrics need HTML on both sides, and there is none for ${names}. ${hint}`);
   };
   const lacksPage = ({ gt, gtPage = pageBeside(gt), pred, error }: ListedSample) =>

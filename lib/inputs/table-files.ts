@@ -3,7 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { stemOf } from "../render/code-names.ts";
 import { EVALUATION_FOLDER, isFolder, listFolder } from "./listing.ts";
 
@@ -13,7 +13,7 @@ export interface TableFiles {
   /** The files, in row order. */
   files: string[];
   /** Set if these files may be only part of the data set, so that row numbers may be off. Says why. */
-  whyPartial?: string;
+  partialReason?: string;
   /** The split that was chosen among several. */
   split?: string;
 }
@@ -59,7 +59,7 @@ export function findTable(path: string, split?: string, accepts = isDataFile): T
   return {
     path,
     files: shards.map(({ file }) => join(path, file)),
-    whyPartial: mayLackFirst ? `the shards of ${path} start at ${shards[0].file}, so one may be missing` : undefined,
+    partialReason: mayLackFirst ? `the shards of ${path} start at ${shards[0].file}, so one may be missing` : undefined,
     split: split !== undefined && isSplit(name, split) ? name : undefined,
   };
 }
@@ -74,7 +74,7 @@ function oneFile(path: string): TableFiles {
   if (!exists) throw new ValidationError(`cannot read ${path}: no such file or folder`);
   const { index, count } = parseShardName(path);
   const isShard = count === undefined ? index > 0 && /^(part\W?\d|0)\d+\b/.test(stemOf(path)) : count > 1;
-  return { path, files: [path], whyPartial: isShard ? `${path} is one shard of several` : undefined };
+  return { path, files: [path], partialReason: isShard ? `${path} is one shard of several` : undefined };
 }
 
 function namesUnder(folder: string, depth: number): string[] {
@@ -112,8 +112,8 @@ function chooseSet(path: string, sets: string[], split?: string): string {
   let fitting = sets;
   if (split !== undefined) fitting = sets.includes(split) ? [split] : sets.filter((set) => isSplit(set, split));
   if (fitting.length === 1) return fitting[0];
-  if (fitting.length === 0) throw new ValidationError(`--split ${split}: ${path} has only ${nameSome(sets)}`);
-  const problem = `${path} holds several splits or tables (${nameSome(fitting)})`;
+  if (fitting.length === 0) throw new ValidationError(`--split ${split}: ${path} has only ${listNames(sets)}`);
+  const problem = `${path} holds several splits or tables (${listNames(fitting)})`;
   throw new ValidationError(`${problem}: choose one with --split, or name its file`);
 }
 
@@ -136,5 +136,5 @@ function requireAllShards(set: string, shards: Shard[]): void {
   const expected = Array.from({ length: Math.min(total, 1000) }, (_, i) => first + i);
   const missing = expected.filter((index) => !present.has(index)).map((index) => `${index}`.padStart(5, "0"));
   const problem = `${set} is incomplete, with ${shards.length} of its ${total} shards`;
-  throw new ValidationError(`${problem} (missing: ${nameSome(missing)}). Download the rest`);
+  throw new ValidationError(`${problem} (missing: ${listNames(missing)}). Download the rest`);
 }

@@ -5,7 +5,7 @@ import { readText } from "../base/input.ts";
 import { parseJsonItem, streamJsonLines } from "../base/json-lines.ts";
 import { readCsv } from "../base/rows.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { type Cell, type CellKind, flattenRow, type FullCell, isPlainObject, type Scalar } from "./cells.ts";
 import { isCodeColumnName, isIdName, isPandasIndex, isReplyName, isRowNumberName, plainName } from "./column-names.ts";
 import { parquetRows } from "./parquet.ts";
@@ -161,7 +161,7 @@ export function namedColumn<C extends Cell>(table: Table<C>, name: string, flag:
 }
 
 export function describeColumns({ columns }: Table): string {
-  return `Its columns are ${nameSome(columns.map(({ name }) => name), 30) || "none"}`;
+  return `Its columns are ${listNames(columns.map(({ name }) => name), 30) || "none"}`;
 }
 
 export function findColumn<C extends Cell>({ columns }: Table<C>, name: string): Column<C> | undefined {
@@ -184,7 +184,7 @@ export function distinctValues(column: Column): string[] {
 }
 
 /** Returns a row's short values by column, or undefined if it has none. */
-export function fieldsOf(columns: readonly Column[], row: number): Record<string, Scalar> | undefined {
+export function rowFields(columns: readonly Column[], row: number): Record<string, Scalar> | undefined {
   const entries = columns.flatMap(({ name, cells }) => {
     const value = cells[row]?.value;
     return value === undefined || name.toLowerCase() === "id" || isPandasIndex(name) ? [] : [[name, value] as const];

@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { counted, nameSome } from "../base/text.ts";
-import { holdsOf, stemOf } from "../render/code-names.ts";
+import { counted, listNames } from "../base/text.ts";
+import { languageFromName, stemOf } from "../render/code-names.ts";
 import { compareIds } from "../run/identity.ts";
 import { describeListing, listFolder, type Listing, listNote, PLACEHOLDER, sampleId } from "./listing.ts";
 import type { Truth } from "./sample.ts";
@@ -75,12 +75,12 @@ function byDigits(gtDir: string, listing: Listing): TruthFiles {
   const ids = new Set(truths.map(({ id }) => id));
   ignored.push(...listing.others.filter((name) => sampleId(name) && !ids.has(sampleId(name)!) && !SIDECAR.test(name)));
   const expected = `an image with an id of four or more digits, as in gt_0001.png or image_0001/${IMAGE_IN_FOLDER}`;
-  const caveats = ignored.length > 0 ? [`Skipped ${nameSome(ignored)}: a ground truth must be ${expected}`] : [];
+  const caveats = ignored.length > 0 ? [`Skipped ${listNames(ignored)}: a ground truth must be ${expected}`] : [];
   return { truths: checkAndSort(truths, gtDir, listing), caveats, notes: [] };
 }
 
 function byNames(gtDir: string, listing: Listing): TruthFiles {
-  const pages = listing.others.filter(holdsOf);
+  const pages = listing.others.filter(languageFromName);
   const pageStems = new Set(pages.map(stemOf));
   const withoutPage = listing.images.filter((name) => !pageStems.has(stemOf(name)));
   const text = withoutPage.length > 0
@@ -107,7 +107,7 @@ function byNames(gtDir: string, listing: Listing): TruthFiles {
   const withBoth = [...pageStems].filter((stem) => imageStems.has(stem)).length +
     truths.filter(({ page }) => page).length;
   const expected = `an image, a page, or a folder with ${IMAGE_IN_FOLDER}`;
-  const caveats = ignored.length > 0 ? [`Skipped ${nameSome(ignored)}: a ground truth must be ${expected}`] : [];
+  const caveats = ignored.length > 0 ? [`Skipped ${listNames(ignored)}: a ground truth must be ${expected}`] : [];
   const notes = [
     ...withBoth > 0 ? [`Using the image of ${counted(withBoth, "ground truth")} with both an image and code`] : [],
     ...listNote(`Using the page where there is no ${IMAGE_IN_FOLDER}, and ignoring`, unusedImages, 5),
@@ -146,7 +146,7 @@ function imagesIn(folder: string): string[] {
  */
 function withoutUsualImage(id: string, folder: string, unusedImages: string[]): Truth[] {
   const { images, others } = listFolder(folder, "folder");
-  const pageNames = others.includes("index.html") ? ["index.html"] : others.filter(holdsOf);
+  const pageNames = others.includes("index.html") ? ["index.html"] : others.filter(languageFromName);
   const pages = pageNames.map((name) => join(folder, name));
   const text = images.length > 0 ? pages.map(readOrEmpty).join() : "";
   const screenshots = images.filter((name) =>

@@ -1,9 +1,9 @@
 // Reads ground truths that are the rows of a table.
 import { ValidationError } from "../base/errors.ts";
-import { nameSome } from "../base/text.ts";
-import { holdsOf, isCodeName, stemOf } from "../render/code-names.ts";
+import { listNames } from "../base/text.ts";
+import { isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
 import { ambiguousColumns, isPromptName, isReplyName, quoted } from "./column-names.ts";
-import { isUnique, type Key, type KeyedSide, keysOf, plainId, requireUnique, ROW, rowKey } from "./keys.ts";
+import { findKeys, isUnique, type Key, type KeyedSide, plainId, requireUnique, ROW, rowKey } from "./keys.ts";
 import { isImageName } from "./listing.ts";
 import type { InputOptions, Truth } from "./sample.ts";
 import {
@@ -11,10 +11,10 @@ import {
   type Column,
   describeColumns,
   distinctValues,
-  fieldsOf,
   findColumn,
   holds,
   namedColumn,
+  rowFields,
 } from "./table.ts";
 import type { TableFiles } from "./table-files.ts";
 import { cellFile, type UnpackedCell, type UnpackedTable, unpackTable } from "./unpack-table.ts";
@@ -61,11 +61,12 @@ export async function readTruthTable(source: TableFiles, options: Options): Prom
   const unused = [...images, ...pages].filter((other) => other !== column && other !== usedPages);
   const notes = usedPages ? [`Using column "${usedPages.name}" as the ground truths' HTML`] : [];
   if (unused.length > 0) notes.push(`Ignored ground-truth columns: ${quoted(unused)}`);
-  return { path, rowCount, table, column, pageColumn, keys: keysOf(table.columns), notes };
+  return { path, rowCount, table, column, pageColumn, keys: findKeys(table.columns), notes };
 }
 
 function holdsPages(column: Column): boolean {
-  return holds(column, "page") || column.cells.some((cell) => cell?.kind === "code path" && holdsOf(`${cell.value}`));
+  return holds(column, "page") ||
+    column.cells.some((cell) => cell?.kind === "code path" && languageFromName(`${cell.value}`));
 }
 
 /** Resolves `--gt-column NAME` or `--gt-column IMAGE,HTML`. */
@@ -87,7 +88,7 @@ function onlySplit(table: UnpackedTable, split?: string): UnpackedTable {
   const column = findColumn(table, "split");
   const isKept = column ? cellValues(column).map((value) => value?.toLowerCase() === split.toLowerCase()) : [];
   if (!isKept.includes(true)) {
-    const has = column ? `only ${nameSome(distinctValues(column))}` : "no split of that name";
+    const has = column ? `only ${listNames(distinctValues(column))}` : "no split of that name";
     throw new ValidationError(`--split ${split}: ${table.path} has ${has}`);
   }
   if (!isKept.includes(false)) return { ...table, split };
@@ -107,7 +108,7 @@ function onlySplit(table: UnpackedTable, split?: string): UnpackedTable {
  * Chooses the key that supplies the sample ids. In order of preference: the key that the user named, the column `id`,
  * the key that paired the sides, any column named like an id, and the row number.
  */
-export function idKeyOf({ keys, path, rowCount }: KeyedSide, pairedBy?: Key, isNamed = false): Key {
+export function chooseIdKey({ keys, path, rowCount }: KeyedSide, pairedBy?: Key, isNamed = false): Key {
   const isNumberAllowed = isNamed && pairedBy?.name !== ROW;
   const canBeId = pairedBy?.role !== "content" && (pairedBy?.role !== "row number" || isNumberAllowed);
   const usable = canBeId ? pairedBy : undefined;
@@ -118,7 +119,7 @@ export function idKeyOf({ keys, path, rowCount }: KeyedSide, pairedBy?: Key, isN
 }
 
 /** Converts a key's values to ids. File names lose their folder and extension, unless two ids would then collide. */
-export function idsOf(key: Key): string[] {
+export function keyToIds(key: Key): string[] {
   const values = key.values as string[];
   const stems = values.map((value) => isImageName(value) || isCodeName(value) ? stemOf(value) : value);
   const isFileName = key.role === "file name" && key.name.toLowerCase() !== "id";
@@ -133,7 +134,7 @@ export function tableRowsToTruths({ table, column, pageColumn }: TruthTable, ids
       id,
       path: path ?? "",
       page: cellFile(table, pageColumn?.cells[row]),
-      fields: fieldsOf(table.columns.filter((other) => other !== column), row),
+      fields: rowFields(table.columns.filter((other) => other !== column), row),
       error: path ? undefined : `ground truth: ${table.path} has no image or code in "${column.name}" for this row`,
     };
   });

@@ -1,5 +1,5 @@
-import { sizeOf } from "../image/same-pixels.ts";
-import { type ScreenshotWindow, windowOfScreenshot } from "../render/screenshot-window.ts";
+import { readImageSize } from "../image/same-pixels.ts";
+import { inferWindow, type ScreenshotWindow } from "../render/screenshot-window.ts";
 import { PRESETS, type RenderWindow } from "../render/settings.ts";
 
 /**
@@ -13,9 +13,9 @@ export async function truthWindow(
   isPage: boolean | undefined,
   given: RenderWindow,
 ): Promise<ScreenshotWindow | undefined> {
-  const size = sizeOf(bytes);
+  const size = readImageSize(bytes);
   if (!size) return;
-  if (isPage === undefined) return await windowOfScreenshot(bytes, size, given);
+  if (isPage === undefined) return await inferWindow(bytes, size, given);
   const { viewport = isPage ? PRESETS.auto.viewport : undefined, scale = 1 } = given;
-  return { ...await windowOfScreenshot(bytes, size, { viewport, scale }), shows: isPage ? "screen" : "widget" };
+  return { ...await inferWindow(bytes, size, { viewport, scale }), shows: isPage ? "screen" : "widget" };
 }

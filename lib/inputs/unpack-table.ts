@@ -6,7 +6,7 @@ import { removeFile, sweepDrafts, writeAtomic } from "../base/files.ts";
 import { resolveListedPath } from "../base/json-lines.ts";
 import { sha256 } from "../base/sha256.ts";
 import { VERSION } from "../base/version.ts";
-import { formatOf } from "../image/formats.ts";
+import { detectImageFormat } from "../image/formats.ts";
 import { type Cell, type FullCell, hashContent } from "./cells.ts";
 import { readTable, type Table, withoutContent } from "./table.ts";
 import type { TableFiles } from "./table-files.ts";
@@ -66,7 +66,7 @@ async function unpackCell(cell: FullCell, folder: string): Promise<UnpackedCell>
   const content = bytes ?? ((kind === "page" || kind === "code") && texts?.length === 1 ? texts[0] : undefined);
   if (content === undefined) return withoutContent(cell);
   const textExtension = kind === "page" ? "html" : "txt";
-  const file = bytes ? `${cell.hash}.${formatOf(bytes) ?? "png"}` : `${hashContent(content)}.${textExtension}`;
+  const file = bytes ? `${cell.hash}.${detectImageFormat(bytes) ?? "png"}` : `${hashContent(content)}.${textExtension}`;
   if (!fs.existsSync(join(folder, file))) await writeAtomic(join(folder, file), content);
   return { ...withoutContent(cell), file };
 }

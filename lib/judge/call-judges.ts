@@ -3,7 +3,7 @@ import { groupBy } from "../base/group-by.ts";
 import { type BatchRunOptions, callInBatches } from "../calls/batch/batch-run.ts";
 import type { ModelCalls } from "../calls/call-run.ts";
 import { callLive, type CallsEnded, type LiveOptions } from "../calls/live.ts";
-import { ballotOf } from "./panel.ts";
+import { makeBallot } from "./panel.ts";
 import type { Plan, PlanOptions } from "./plan.ts";
 import { JudgeRun } from "./run.ts";
 import { VoteBuffer, type VotedResult, withVotes } from "./votes.ts";
@@ -19,7 +19,7 @@ export async function judgeLive(
   judges: readonly ModelCalls<Plan, LiveOptions & PlanOptions>[],
   onResult: (result: VotedResult) => Promise<void>,
 ): Promise<JudgingEnded> {
-  const votes = new VoteBuffer(ballotOf(judges));
+  const votes = new VoteBuffer(makeBallot(judges));
   const results: VotedResult[] = [];
   const emit = async (ready: VotedResult[]) => {
     results.push(...ready);
@@ -35,7 +35,7 @@ export async function judgeInBatches(
   judges: readonly ModelCalls<Plan, BatchRunOptions & PlanOptions>[],
 ): Promise<JudgingEnded & { manifestPath: string }> {
   const ended = await callInBatches(JudgeRun, judges);
-  const ballot = ballotOf(judges);
+  const ballot = makeBallot(judges);
   const byId = groupBy(ended.results, ({ id }) => id);
   const ids = new Set(judges[0].plan.calls.map(({ id }) => id));
   const results = [...ids].flatMap((id) => withVotes(byId.get(id) ?? [], ballot));

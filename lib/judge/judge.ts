@@ -1,6 +1,6 @@
 import { ValidationError } from "../base/errors.ts";
 import { asKeyError, type CallOptions, findEndpoint, sendCall } from "../calls/call.ts";
-import { pricingOf } from "../providers/prices.ts";
+import { findPricing } from "../providers/prices.ts";
 import { LimitedModel } from "../ratelimit/limited-model.ts";
 import { stopping } from "../run/stop.ts";
 import { resolveFormat } from "./answers/format.ts";
@@ -36,7 +36,7 @@ export async function judge(image: string | string[], prompt: string, options: J
   if (typeof prompt !== "string" || prompt.trim() === "") throw new ValidationError("prompt: expected some text");
   const endpoint = await findEndpoint(settings.model, options);
   const [call] = await listCalls([{ id: images.join(" "), images, prompt, meta: {} }], settings, { format });
-  const pricing = pricingOf(settings.model, { priceIn: options.priceIn, priceOut: options.priceOut });
+  const pricing = findPricing(settings.model, { priceIn: options.priceIn, priceOut: options.priceOut });
   // The grace period is short, because there is no store to save a late reply in.
   const stop = stopping({ signal: options.signal, grace: options.grace ?? 2 });
   try {

@@ -1,7 +1,7 @@
 import type { ReportedKind } from "../report/section.ts";
 import { JUDGE_RUN, type JudgeRecord } from "./record.ts";
 import { hasVerdict } from "./summary/answers.ts";
-import { panelOf } from "./summary/by-id.ts";
+import { panelVerdicts } from "./summary/by-id.ts";
 import type { LabelOptions } from "./summary/field-stats.ts";
 import { GATE_FIELDS, gateValue } from "./summary/gates.ts";
 import { hasFailed, isMissing, type LoadedJudge, mixedFormats, storedItem } from "./summary/item.ts";
@@ -33,16 +33,16 @@ export const JUDGE: ReportedKind<JudgeRecord, LoadedJudge, JudgeSummary> = {
   paperScores: judgePaperScores,
   gateFields: GATE_FIELDS,
   gateValue,
-  pool: panelOf,
+  pool: panelVerdicts,
   systems: judgeSystems,
   measures: judgeMeasures,
   unlike: unlikeJudging,
   ratings: judgeRatings,
   report: {
     content: judgeSection,
-    pictureColumns(a, b) {
-      const inputHashes = new Map(a.items.map(({ id, asked }) => [id, asked]));
-      const sawOtherInputs = b.items.some(({ id, asked }) => asked !== (inputHashes.get(id) ?? asked));
+    imageColumns(a, b) {
+      const inputHashes = new Map(a.items.map(({ id, inputsHash: asked }) => [id, asked]));
+      const sawOtherInputs = b.items.some(({ id, inputsHash: asked }) => asked !== (inputHashes.get(id) ?? asked));
       return [{ shared: sawOtherInputs ? undefined : "Images", from: 0, to: 2 }];
     },
   },

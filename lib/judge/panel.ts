@@ -1,8 +1,8 @@
 import { ValidationError } from "../base/errors.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import type { EndpointOptions } from "../providers/endpoint.ts";
 import { type Model, resolveModel } from "../providers/model.ts";
-import { type PriceOverrides, pricingOf } from "../providers/prices.ts";
+import { findPricing, type PriceOverrides } from "../providers/prices.ts";
 import { PROVIDERS } from "../providers/providers.ts";
 import { callsPerRequest, type Plan, type PlanOptions, planRun } from "./plan.ts";
 import type { RequestList } from "./requests.ts";
@@ -23,7 +23,7 @@ type PanelOptions = Omit<PlanOptions, "model"> & EndpointOptions & PriceOverride
  * Returns each judge's options, in the order given. If only some judges use a compatible server, `apiBase` applies to
  * those. If only some lack a list price, the given prices apply to those. Throws a ValidationError for a bad panel.
  */
-export function optionsOfJudges<Options extends PanelOptions>(
+export function resolveJudgeOptions<Options extends PanelOptions>(
   names: readonly string[],
   options: Options,
 ): (Options & { model: string; panel: string[] })[] {
@@ -37,7 +37,7 @@ export function optionsOfJudges<Options extends PanelOptions>(
   const onlyFor = (flags: string, isGiven: boolean, test: (model: Model) => boolean) => {
     const matching = isGiven && models.length > 1 ? models.filter(test) : [];
     if (matching.length === 0 || matching.length === models.length) return models;
-    options.reporter?.log("info", `${flags}: for ${nameSome(matching.map(({ name }) => name))} only`);
+    options.reporter?.log("info", `${flags}: for ${listNames(matching.map(({ name }) => name))} only`);
     return matching;
   };
   const { apiBase, priceIn, priceOut } = options;
@@ -47,7 +47,7 @@ export function optionsOfJudges<Options extends PanelOptions>(
     throw new ValidationError(`--api-base is one address, and the judges have several providers: set ${variables}`);
   }
   const hasGivenPrice = (priceIn ?? priceOut) !== undefined;
-  const priced = onlyFor("--price-in and --price-out", hasGivenPrice, (model) => !pricingOf(model));
+  const priced = onlyFor("--price-in and --price-out", hasGivenPrice, (model) => !findPricing(model));
   return models.map((model) => {
     const judgeOptions = { ...options, model: model.name, panel };
     if (!usingApiBase.includes(model)) judgeOptions.apiBase = undefined;
@@ -71,7 +71,7 @@ export async function planPanel<Options extends PlanOptions>(
   return judges;
 }
 
-export function ballotOf(judges: readonly Judge<PlanOptions>[]): Ballot {
+export function makeBallot(judges: readonly Judge<PlanOptions>[]): Ballot {
   const [{ plan, options }] = judges;
   return { calls: callsPerRequest(options), models: judges.map(({ options }) => options.model), format: plan.format };
 }

@@ -1,7 +1,7 @@
 import { ValidationError } from "../base/errors.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import type { Call } from "../calls/call.ts";
 import type { CallPlan } from "../calls/call-run.ts";
 import { type InspectedImage, inspectImages, type Inspections, whyUnsendable } from "../calls/image-file.ts";
@@ -116,7 +116,7 @@ export async function listCalls(
   const { swap, swapLabels: labels, format, reporter = SILENT } = options;
   const unpaired = requests.filter(({ images, fixed = 0, error }) => swap && !error && images.length - fixed !== 2);
   if (unpaired.length > 0) {
-    const ids = nameSome(unpaired.map(({ id }) => id));
+    const ids = listNames(unpaired.map(({ id }) => id));
     throw new ValidationError(`--swap needs exactly two images a request, unlike ${ids}`);
   }
   const inspected = await inspectImages(requests.flatMap(({ images }) => images), options);
@@ -146,7 +146,7 @@ export async function listCalls(
     }
   }
   if (errors.length > 0) {
-    reporter.log("warn", `${counted(errors.length, "request")} cannot be sent: ${nameSome(errors, 3)}`);
+    reporter.log("warn", `${counted(errors.length, "request")} cannot be sent: ${listNames(errors, 3)}`);
   }
   return calls;
 }

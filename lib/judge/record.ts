@@ -3,7 +3,7 @@ import { sha256 } from "../base/sha256.ts";
 import { type CallError, callInputs, type CallOutcome } from "../calls/call.ts";
 import { comparableSettings } from "../calls/settings.ts";
 import type { ModelReply } from "../providers/request.ts";
-import { type Usage, usageOf } from "../providers/usage.ts";
+import { makeUsage, type Usage } from "../providers/usage.ts";
 import type { RunKind } from "../run/identity.ts";
 import { envelope } from "../store/records.ts";
 import { type AnswerFormat, storedFormat, type TypedAnswer } from "./answers/format.ts";
@@ -58,7 +58,7 @@ export function judgeResult(call: JudgeCall, outcome: CallOutcome): JudgeResult 
     refused: verdict.refused || reply.refusal !== null,
     raw: reply.text || (reply.refusal ?? ""),
     truncated: reply.truncated,
-    usage: reply.usage ?? usageOf(0, 0),
+    usage: reply.usage ?? makeUsage(0, 0),
     cost_usd: costUsd,
     response_model: reply.responseModel,
     ...reply.adjusted && { adjusted_parameters: reply.adjusted },
@@ -120,7 +120,7 @@ function emptyResult({ request, settings, format, repeat, swap, promptHash, imag
     ...format && { value: null },
     raw: "",
     truncated: false,
-    usage: usageOf(0, 0),
+    usage: makeUsage(0, 0),
     cost_usd: null,
     model: settings.model.name,
     response_model: null,

@@ -5,7 +5,7 @@ import { reasonOf, ValidationError } from "../base/errors.ts";
 import { inputName, readText } from "../base/input.ts";
 import { resolveListedPath, userId } from "../base/json-lines.ts";
 import { readRows } from "../base/rows.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import type { CallError } from "../calls/call.ts";
 
 /** Where requests come from: exactly one of `requests`, `images` and `image`. `-` is stdin. */
@@ -85,7 +85,7 @@ async function imagesIn(folder: string): Promise<{ names: string[]; caveats: str
   return {
     names,
     caveats: others.length > 0
-      ? [`Skipped ${nameSome(others)}: --images reads neither subfolders nor that format`]
+      ? [`Skipped ${listNames(others)}: --images reads neither subfolders nor that format`]
       : [],
   };
 }

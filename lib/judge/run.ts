@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import type { BatchState } from "../calls/batch/state.ts";
 import { callInputs, type CallOutcome } from "../calls/call.ts";
 import { CallRun, type CallRunOptions } from "../calls/call-run.ts";
@@ -99,7 +99,7 @@ export class JudgeRun extends CallRun<Plan, JudgeRecord, JudgeResult> {
     const absent = [...stored].filter((model) => !panel.includes(model));
     if (absent.length === 0) return;
     const effect = "`uieval stats` counts those verdicts in the panel, but this command does not";
-    reporter?.log("warn", `the run also has ${nameSome(absent)}. ${effect}`);
+    reporter?.log("warn", `the run also has ${listNames(absent)}. ${effect}`);
   }
 
   /** Refuses a second name for a judge that the run has, because the judge would be paid again and would vote twice. */

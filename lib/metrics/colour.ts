@@ -1,4 +1,4 @@
-import { along } from "../image/paint/canvas.ts";
+import { gradientAt } from "../image/paint/canvas.ts";
 import type { Palette } from "../image/palette.ts";
 import { defineMetric, type Features } from "./metric.ts";
 import { type Axis, cumulativeCurves, histogram } from "./picture/charts.ts";
@@ -92,7 +92,11 @@ function histogramsFigure(result: Histograms, scene: Scene, quantity: string, ax
     shows: `${quantity} in ${result.gt.length} bins`,
     side: ({ key }) => [
       scene.viewport.show(scene[key].colour()),
-      section(`Share of pixels by ${quantity}`, histogram(result[key], axis, (at) => along(axis.stops, at)), aside),
+      section(
+        `Share of pixels by ${quantity}`,
+        histogram(result[key], axis, (at) => gradientAt(axis.stops, at)),
+        aside,
+      ),
     ],
     formula: ["EMD   = Σ |gt cumulative − pred cumulative|", `score = 100 × exp(−EMD / ${scale})`],
     values: table([], [["earth mover's distance, in bins", fixed(result.distance)]]),

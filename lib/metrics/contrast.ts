@@ -1,6 +1,6 @@
 import { Distribution } from "../image/distribution.ts";
 import { grow, mix } from "../image/paint/canvas.ts";
-import { mixChannels, type Palette, paletteOf } from "../image/palette.ts";
+import { countColours, mixChannels, type Palette } from "../image/palette.ts";
 import { boundsOf, clamp, cornersOf, type Point, type Rect, type RgbImage } from "../image/raster.ts";
 import type { Word } from "../ocr/read-text.ts";
 import { defineMetric, type Features, type NoteCode, type Pair, type Profile } from "./metric.ts";
@@ -89,7 +89,7 @@ function localContrast(image: RgbImage, words: Word[], { darkened }: ImageContra
     .map(([corners]) => boundsOf(corners.map(clampToImage)))
     .filter(({ left, top, right, bottom }) => (right - left) * (bottom - top) >= MIN_REGION_AREA)
     .map((bounds) => {
-      const palette = paletteOf(image, bounds);
+      const palette = countColours(image, bounds);
       return { bounds, ratio: measureContrast(toGreys(palette), palette, darkened).ratio };
     });
   const sum = regions.reduce((sum, { ratio }) => sum + ratio, 0);

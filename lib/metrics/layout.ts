@@ -1,7 +1,7 @@
 import { cannyEdges } from "../image/canny.ts";
 import { type Component, connectedComponents } from "../image/components.ts";
 import { type Canvas, clip, type Colour, grow, mix } from "../image/paint/canvas.ts";
-import { coverageOfMask } from "../image/paint/coverage.ts";
+import { rasteriseMask } from "../image/paint/coverage.ts";
 import { boundsOf, cornersOf, type Point, type Raster, type Rect, type Size, toGrey } from "../image/raster.ts";
 import { defineMetric, type Features } from "./metric.ts";
 import type { Figure } from "./picture/page.ts";
@@ -215,7 +215,7 @@ function elementsFigure(result: ReturnType<typeof compareAreaRatio>, scene: Scen
 }
 
 function drawMask(view: Canvas, layout: Layout, components: Component[], colour: Colour): void {
-  if (components.length > 0) view.stamp(coverageOfMask(components, layout, view), [0, 0], colour);
+  if (components.length > 0) view.stamp(rasteriseMask(components, layout, view), [0, 0], colour);
 }
 
 /** Returns a line across each margin, from the image's border to the middle of the content's side. */

@@ -3,7 +3,7 @@ import { type Plane, resamplePlane } from "../image/paint/resample.ts";
 import { clamp, type RgbImage, unitRow } from "../image/raster.ts";
 import type { NetImage } from "../nets/networks.ts";
 import { defineMetric } from "./metric.ts";
-import { HEAT_COLOURS, heatSide, levelOf } from "./picture/charts.ts";
+import { HEAT_COLOURS, heatLevel, heatSide } from "./picture/charts.ts";
 import type { Figure } from "./picture/page.ts";
 import { section } from "./picture/prose.ts";
 import type { Scene } from "./picture/scene.ts";
@@ -88,7 +88,7 @@ function layerMaps(planes: Plane[]): Block {
     draw(canvas, left, top) {
       planes.forEach((plane, k) => {
         const { data } = resamplePlane(plane, size);
-        const small = new Canvas(size).map((_, i) => HEAT_COLOURS[levelOf(data[i] / LAYER_RANGE)]);
+        const small = new Canvas(size).map((_, i) => HEAT_COLOURS[heatLevel(data[i] / LAYER_RANGE)]);
         const x = left + k * (width + gap);
         canvas.paste(small, small.bounds, [x, top]);
         FONT.small.draw(canvas, LAYERS[k], [x + width / 2, top + size.height + 13], COLOUR.muted, "centre");

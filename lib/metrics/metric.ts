@@ -26,7 +26,7 @@ export interface Features {
   /** Returns the original as a viewer shows it (on white, with its EXIF rotation), under either profile. */
   viewed(): Promise<Raster>;
   /** True for a blank image that replaces a prediction that is missing or failed to render. */
-  isStandIn: boolean;
+  isPlaceholder: boolean;
   /** Returns the artwork found while rendering. Available if this side was code and the reward was requested. */
   coded(): Promise<Coded | undefined>;
   /** The rendered page. Set if this side was code and a metric that reads pages was requested. */

@@ -69,16 +69,16 @@ export function metricsIn(scores: Scores): Metric[] {
 }
 
 /** Returns the definitions of the named metrics, in table order. */
-export function definitionsOf(names: readonly MetricName[]): Metric[] {
+export function metricDefinitions(names: readonly MetricName[]): Metric[] {
   return ALL_METRICS.filter(({ name }) => names.includes(name));
 }
 
 export function readsPages(names: readonly MetricName[]): boolean {
-  return definitionsOf(names).some(({ readsPages }) => readsPages);
+  return metricDefinitions(names).some(({ readsPages }) => readsPages);
 }
 
 /** Picks the extra fields that metrics added to a result. */
-export function extraFieldsOf({ reward_parts }: ExtraFields): ExtraFields {
+export function pickExtraFields({ reward_parts }: ExtraFields): ExtraFields {
   return reward_parts ? { reward_parts } : {};
 }
 
@@ -100,7 +100,7 @@ export function toEvaluation(result: { scores: Scores } & ExtraFields, only?: re
     else if (!omitsGroups) evaluation[group] = { ...evaluation[group] as Partial<Scores>, [name]: scores[name] };
   }
   const hasFields = metrics.some(({ fields, standsAlone }) => fields && standsAlone);
-  return hasFields ? { ...evaluation, ...extraFieldsOf(result) } : evaluation;
+  return hasFields ? { ...evaluation, ...pickExtraFields(result) } : evaluation;
 }
 
 /** Returns the scores and fields for code that failed to render, or undefined if none of the metrics defines any. */

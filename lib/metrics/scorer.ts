@@ -3,7 +3,7 @@ import { lazy } from "../base/lazy.ts";
 import { roundScaled } from "../base/numbers.ts";
 import { sha256 } from "../base/sha256.ts";
 import { type Decoded, decodeImage, type ImageFile } from "../image/decode.ts";
-import { paletteOf } from "../image/palette.ts";
+import { countColours } from "../image/palette.ts";
 import { filled, type RgbImage, type Size, sizeName, toBytes } from "../image/raster.ts";
 import { resizeArea } from "../image/resize-area.ts";
 import type { Networks } from "../nets/networks.ts";
@@ -205,13 +205,13 @@ function makeFeatures(
       profile === "reference" && (original.transparent || original.oriented)
         ? await decodeImage(file!, { asViewed: true })
         : original,
-    isStandIn: hasFailed ?? !file,
+    isPlaceholder: hasFailed ?? !file,
     coded: lazy(async () =>
       artwork &&
       { ...artwork, withoutText: await decodeImage({ name: "page", bytes: artwork.withoutText }, { asViewed: true }) }
     ),
     bytes: lazy(() => toBytes(image())),
-    palette: lazy(() => paletteOf(image())),
+    palette: lazy(() => countColours(image())),
     words: lazy(() => cache.remember("text", () => readText(features.bytes(), networks))),
     page,
     embed: (name, input) =>

@@ -8,7 +8,7 @@ import { ValidationError } from "../base/errors.ts";
 import { SILENT } from "../base/reporter.ts";
 import { loadTensors } from "../nets/weights/load-tensors.ts";
 import { METRIC_NAMES } from "./metrics.ts";
-import { selectMetrics, weightsFor } from "./select.ts";
+import { findMetricWeights, selectMetrics } from "./select.ts";
 
 const NETWORKED = ["TextJaccard", "ContrastLocalDiff", "lp"];
 
@@ -49,8 +49,8 @@ async function machine() {
 
 test("only the networks that the metrics need are looked for", async () => {
   const { options, server } = await machine();
-  expect((await weightsFor({ metrics: ["ssim"] }, options)).files).toEqual({});
-  const { hashes } = await weightsFor({ metrics: ["lp"] }, { ...options, weights: WEIGHTS });
+  expect((await findMetricWeights({ metrics: ["ssim"] }, options)).files).toEqual({});
+  const { hashes } = await findMetricWeights({ metrics: ["lp"] }, { ...options, weights: WEIGHTS });
   expect(hashes).toEqual({ vgg16: "d7d175e1efcf3c245e9f8f2dd2643071784a0867e18e7ace320ddc2836fae3ff" });
   expect(server.requests).toEqual([]);
 });
@@ -64,7 +64,7 @@ test("the Python tool's downloads are used, and VGG16 is recognised by its tenso
   for (const file of ["craft_mlt_25k.pth", "english_g2.pth"]) {
     symlinkSync(join(WEIGHTS, file), at(`.EasyOCR/model/${file}`));
   }
-  const { files, metrics } = await weightsFor({ metrics: METRIC_NAMES }, { ...options, offline: true });
+  const { files, metrics } = await findMetricWeights({ metrics: METRIC_NAMES }, { ...options, offline: true });
   expect(metrics).toHaveLength(12);
   expect(files.vgg16.path).toBe(path);
   expect(loadTensors(files.vgg16).size).toBe(26);
@@ -73,7 +73,9 @@ test("the Python tool's downloads are used, and VGG16 is recognised by its tenso
 test("the error for a missing file gives its name, URL, folder and a workaround", async () => {
   const { at, options, server } = await machine();
   symlinkSync(join(WEIGHTS, "model.safetensors"), at(".cache/uieval/weights/model.safetensors"));
-  const error = await weightsFor({ metrics: METRIC_NAMES }, { ...options, offline: true }).catch((error) => error);
+  const error = await findMetricWeights({ metrics: METRIC_NAMES }, { ...options, offline: true }).catch((error) =>
+    error
+  );
   expect(error).toBeInstanceOf(ValidationError);
   for (const part of ["english_g2.pth", "v1.3/english_g2.zip", at(".cache/uieval/weights"), "--metrics fast,lp "]) {
     expect(error.message).toContain(part);
@@ -84,7 +86,7 @@ test("the error for a missing file gives its name, URL, folder and a workaround"
 test("optional metrics are left out with a warning, and their partly found weights are not recorded", async () => {
   const { at, options, logged } = await machine();
   symlinkSync(join(WEIGHTS, "english_g2.pth"), at(".cache/uieval/weights/english_g2.pth"));
-  const { metrics, hashes } = await weightsFor({ metrics: METRIC_NAMES, optional: METRIC_NAMES }, options);
+  const { metrics, hashes } = await findMetricWeights({ metrics: METRIC_NAMES, optional: METRIC_NAMES }, options);
   expect([metrics.length, hashes]).toEqual([9, {}]);
   expect(logged.at(-1)).toMatch(/^warn: leaving out TextJaccard, ContrastLocalDiff, lp,[^]*answered 404/);
 });
@@ -96,11 +98,15 @@ test("a wrong file in the chosen folder is an error, and stays as it is", async 
   const path = at("mine/model.safetensors");
   writeFileSync(path, bytes);
   const lenient = { metrics: ["lp"], optional: ["lp"] };
-  await expect(weightsFor(lenient, { ...options, weights: dirname(path) })).rejects.toThrow(`${path} is not the`);
+  await expect(findMetricWeights(lenient, { ...options, weights: dirname(path) })).rejects.toThrow(
+    `${path} is not the`,
+  );
   expect(readFileSync(path).equals(bytes)).toBe(true);
 });
 
 test("a chosen folder that does not exist is an error", async () => {
   const { at, options } = await machine();
-  await expect(weightsFor({ metrics: ["lp"] }, { ...options, weights: at("typo") })).rejects.toThrow("no such file");
+  await expect(findMetricWeights({ metrics: ["lp"] }, { ...options, weights: at("typo") })).rejects.toThrow(
+    "no such file",
+  );
 });

@@ -95,7 +95,7 @@ export function metricsNeeding(network: WeightName): MetricName[] {
  * Finds the weights that `metrics` need, downloading them if necessary. An `optional` metric whose weights are
  * unavailable is skipped with a warning. For any other metric, missing weights throw a ValidationError.
  */
-export async function weightsFor(
+export async function findMetricWeights(
   { metrics, optional = [] }: { metrics: readonly MetricName[]; optional?: readonly MetricName[] },
   options: FindOptions = {},
 ): Promise<WeightedMetrics> {
@@ -112,7 +112,7 @@ export async function weightsFor(
     const clipFlag = search.missing.some(({ name }) => name === "clip") ? " --clip" : "";
     throw new ValidationError(
       `cannot score ${what}\n\`uieval models pull${clipFlag} --to DIR\` downloads them on a machine with internet. ` +
-        `To score without them, pass --metrics ${shortList(scorable) || "fast"} (or --metrics available).`,
+        `To score without them, pass --metrics ${formatMetricsFlag(scorable) || "fast"} (or --metrics available).`,
     );
   }
   if (unavailable.length > 0) options.reporter?.log("warn", `leaving out ${what}`);
@@ -125,7 +125,7 @@ export async function weightsFor(
 }
 
 /** Returns a short `--metrics` value that selects these metrics. */
-export function shortList(names: readonly string[]): string {
+export function formatMetricsFlag(names: readonly string[]): string {
   let remaining = names;
   const sets = ["all", "fast", "design2code"].filter((word) => {
     const isWhole = SETS[word].every((name) => remaining.includes(name));

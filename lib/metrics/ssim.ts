@@ -1,4 +1,4 @@
-import { along } from "../image/paint/canvas.ts";
+import { gradientAt } from "../image/paint/canvas.ts";
 import { type Plane, resamplePlane } from "../image/paint/resample.ts";
 import { clamp, type Raster, repeatsAbove, requireSameSize, type RgbImage, unitRow } from "../image/raster.ts";
 import { defineMetric } from "./metric.ts";
@@ -101,7 +101,11 @@ function ssimFigure({ map, mean }: ReturnType<typeof ssim>, scene: Scene): Figur
   if (!map) throw new TypeError("the picture of ssim needs its map");
   const heat = resamplePlane(map, scene.viewport.size, { extent: scene.details.gt, inset: (SSIM_WINDOW - 1) / 2 });
   for (let i = 0; i < heat.data.length; i++) heat.data[i] = 1 - heat.data[i];
-  const lossHistogram = histogram(sharesByLoss(map), { stops: HEAT, ticks: SSIM_TICKS }, (at) => along(HEAT, at * 0.9));
+  const lossHistogram = histogram(
+    sharesByLoss(map),
+    { stops: HEAT, ticks: SSIM_TICKS },
+    (at) => gradientAt(HEAT, at * 0.9),
+  );
   return {
     question: "Do small windows of the two images have the same brightness, contrast and structure?",
     shows: "and where the two differ",

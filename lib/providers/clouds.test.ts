@@ -4,13 +4,13 @@ import { expect, test } from "bun:test";
 import { scratch } from "../../testing/cli.ts";
 import { resolveBaseUrl, resolveEndpoint } from "./endpoint.ts";
 import { autoMaxTokens, defaultTemperature, resolveModel } from "./model.ts";
-import { pricingOf } from "./prices.ts";
-import { usageOf } from "./usage.ts";
+import { findPricing } from "./prices.ts";
+import { makeUsage } from "./usage.ts";
 
 const HAIKU = "anthropic.claude-haiku-4-5-20251001-v1:0";
 const ARN = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc";
 const dollarsFor100k = (name, responseModel) =>
-  pricingOf(resolveModel(name))?.cost(usageOf(100_000, 0), responseModel) ?? null;
+  findPricing(resolveModel(name))?.cost(makeUsage(100_000, 0), responseModel) ?? null;
 
 test.each([
   ["azure/gpt-4o", "gpt-4o", 300, 0, 0.25],
@@ -39,7 +39,7 @@ test("the model that Azure reports sets the price, and the one that Bedrock repo
 
 test("a deployment of an unnamed model has no price, and the error gives both ways to set one", () => {
   expect(dollarsFor100k("azure/prod")).toBeNull();
-  expect(() => pricingOf(resolveModel("azure/prod"), { maxCost: 1 })).toThrow(/--price-in.*azure\/prod=MODEL/);
+  expect(() => findPricing(resolveModel("azure/prod"), { maxCost: 1 })).toThrow(/--price-in.*azure\/prod=MODEL/);
 });
 
 test.each([

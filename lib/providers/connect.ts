@@ -6,7 +6,7 @@ import { ProviderError, redactKey } from "./provider-error.ts";
 import { PROVIDERS } from "./providers.ts";
 import { reportedError } from "./reported-error.ts";
 import type { ModelReply, ModelRequest } from "./request.ts";
-import { usageOf } from "./usage.ts";
+import { makeUsage } from "./usage.ts";
 
 /** Makes one call, without retrying. Throws a ProviderError if there is no reply. */
 export type Connection = (request: ModelRequest, options: AttemptOptions) => Promise<ModelReply>;
@@ -23,7 +23,7 @@ export async function connect(model: Model, endpoint: Endpoint): Promise<Connect
 /** Turns a content block, which some providers report as an error, into a refusal. Rethrows any other error. */
 export function blockAsReply(error: unknown): ModelReply {
   if (!(error instanceof ProviderError && error.code === "blocked")) throw error;
-  return { text: "", refusal: error.message, truncated: false, usage: usageOf(0, 0), responseModel: null };
+  return { text: "", refusal: error.message, truncated: false, usage: makeUsage(0, 0), responseModel: null };
 }
 
 /** The longest delay that a timer accepts. It is passed as the SDKs' timeout, so that only our timeout applies. */

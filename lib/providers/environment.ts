@@ -46,6 +46,6 @@ export function findSetting(names: readonly string[], { real, dotenv }: Environm
 }
 
 /** Describes where a setting comes from, without revealing its value. */
-export function sourceOf({ name, isFromDotenv }: Setting): string {
+export function describeSource({ name, isFromDotenv }: Setting): string {
   return `${name} from ${isFromDotenv ? "./.env" : "the environment"}`;
 }

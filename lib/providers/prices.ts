@@ -5,7 +5,7 @@ import { NEWER_PRICES } from "./newer-prices.ts";
 import { cloudOf, PROVIDERS } from "./providers.ts";
 import type { ModelReply } from "./request.ts";
 import type { TokenEstimate } from "./tokens.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { makeUsage, type Usage } from "./usage.ts";
 
 /** The user's prices, in USD per million tokens. No batch or cache discount is applied to them. */
 export interface PriceOverrides {
@@ -21,9 +21,9 @@ export interface Pricing {
 }
 
 /** Returns a model's live or batch prices, or null if unknown. Throws if `maxCost` or a lone override needs them. */
-export function pricingOf(model: Model, options: PriceOverrides & { maxCost?: number } = {}, batch = false) {
+export function findPricing(model: Model, options: PriceOverrides & { maxCost?: number } = {}, batch = false) {
   const { priceIn, priceOut, maxCost } = options;
-  if (!listPrice(model, usageOf(1, 1), batch) && (priceIn === undefined || priceOut === undefined)) {
+  if (!listPrice(model, makeUsage(1, 1), batch) && (priceIn === undefined || priceOut === undefined)) {
     if ((priceIn ?? priceOut ?? maxCost) === undefined) return null;
     const problem = maxCost === undefined ? "no price is" : "--max-cost needs a price, and none is";
     const isUnnamed = cloudOf(model.provider) && !model.deployedModel;
@@ -69,7 +69,7 @@ export function quoteCalls(models: [Pricing | null, TokenEstimate[]][]): Quote {
 }
 
 /** Returns a reply's cost in USD, or null if the price or the usage is unknown. */
-export function costOf(pricing: Pricing | null, { usage, responseModel }: ModelReply): number | null {
+export function replyCost(pricing: Pricing | null, { usage, responseModel }: ModelReply): number | null {
   return usage && pricing && roundUsd(pricing.cost(usage, responseModel));
 }
 

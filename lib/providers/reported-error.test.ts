@@ -6,7 +6,7 @@ import { SILENT } from "../base/reporter.ts";
 import { connect } from "./connect.ts";
 import { resolveEndpoint } from "./endpoint.ts";
 import { resolveModel } from "./model.ts";
-import { pricingOf } from "./prices.ts";
+import { findPricing } from "./prices.ts";
 import { PROVIDERS } from "./providers.ts";
 import { textPart } from "./request.ts";
 import { reportedError } from "./reported-error.ts";
@@ -72,7 +72,7 @@ test.each([["responses", "gpt-6.1-sol"], ["messages", "claude-haiku-5-5"], ["gem
 test("every model that we list or suggest has a price, and no default test model is being retired", () => {
   const suggested = Object.values(PROVIDERS).flatMap(({ successors = [] }) => successors.map(([, name]) => name));
   const names = [...suggested, ...DEFAULT_GRADERS, ...BUILTIN_MODELS.map(({ name }) => name)];
-  expect(names.filter((name) => !pricingOf(resolveModel(name)))).toEqual([]);
+  expect(names.filter((name) => !findPricing(resolveModel(name)))).toEqual([]);
   const chooser = new ModelChooser([], {}, { real: { GEMINI_API_KEY: "key" }, dotenv: {} });
   expect(chooser.subjects([], { needsKey: true, reporter: SILENT }).map(({ model }) => model.name)).toEqual([
     "gemini-3.8-flash",

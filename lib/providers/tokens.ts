@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { makerOf, type Model, policyOf } from "./model.ts";
 import type { ImagePart, ModelRequest, TextPart } from "./request.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { makeUsage, type Usage } from "./usage.ts";
 
 /** The parts of a request that token estimates need. An image is represented by its size alone. */
 export interface RequestOutline
@@ -43,7 +43,7 @@ export function estimateTokens(model: Model, request: RequestOutline, replyToken
   const reply = Math.min(request.maxTokens, replyTokens ?? (policyOf(model).thinks ? 600 : 100));
   const framing = FRAMING_TOKENS * (1 + history.length) + (schema ? SCHEMA_FRAMING_TOKENS : 0);
   return {
-    expected: usageOf(Math.ceil(textBytes / BYTES_PER_TOKEN) + images, reply),
-    ceiling: usageOf(textBytes + imageCeiling + framing, request.maxTokens),
+    expected: makeUsage(Math.ceil(textBytes / BYTES_PER_TOKEN) + images, reply),
+    ceiling: makeUsage(textBytes + imageCeiling + framing, request.maxTokens),
   };
 }

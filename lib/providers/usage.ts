@@ -15,7 +15,7 @@ export type Usage = {
 type Details = Partial<Record<"thought_tokens" | "cached_tokens" | "cache_write_tokens", number | null>>;
 
 /** Builds a {@link Usage}, leaving out the details that are zero or were not reported. */
-export function usageOf(prompt: number, completion: number, details: Details = {}): Usage {
+export function makeUsage(prompt: number, completion: number, details: Details = {}): Usage {
   return {
     prompt_tokens: prompt,
     completion_tokens: completion,
@@ -60,7 +60,7 @@ export function reportedUsage(text: string, counts: ReportedCounts = {}): Usage 
   const completion = Math.max(counts.completion + (thought > counts.completion ? thought : 0), total - prompt);
   if (prompt === 0 || completion === 0 && text !== "") return null;
   const thought_tokens = Math.max(thought, completion - counts.completion);
-  return usageOf(prompt, completion, { thought_tokens, cached_tokens: cached, cache_write_tokens: cacheWrite });
+  return makeUsage(prompt, completion, { thought_tokens, cached_tokens: cached, cache_write_tokens: cacheWrite });
 }
 
 const details = usagePart({

@@ -1,15 +1,15 @@
 import { expect, test } from "bun:test";
 import { FakeClock } from "../../testing/fake-clock.ts";
 import { resolveModel } from "../providers/model.ts";
-import { pricingOf } from "../providers/prices.ts";
+import { findPricing } from "../providers/prices.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 import { textPart } from "../providers/request.ts";
-import { usageOf } from "../providers/usage.ts";
+import { makeUsage } from "../providers/usage.ts";
 import { BudgetError, Ledger } from "../run/ledger.ts";
 import { LimitedModel } from "./limited-model.ts";
 
 /** Makes `count` calls of 100 ms each. `faultOf` is asked about every try, by its place among all of them. */
-async function simulate(count, options, faultOf = (_try) => undefined, usage = usageOf(10, 10)) {
+async function simulate(count, options, faultOf = (_try) => undefined, usage = makeUsage(10, 10)) {
   const clock = new FakeClock();
   const tries = [];
   const connection = async ({ parts: [{ text }] }) => {
@@ -49,11 +49,11 @@ test.each(["quota", "auth"])("an error of %s stops waiting calls, and lets calls
 });
 
 test("the token limit holds even when the estimate is far too low", async () => {
-  const { tries } = await simulate(9, { tpm: 10_000 }, undefined, usageOf(2900, 100));
+  const { tries } = await simulate(9, { tpm: 10_000 }, undefined, makeUsage(2900, 100));
   expect(tries.map(({ at }) => Math.floor(at / 60_000))).toEqual([0, 0, 0, 1, 1, 1, 2, 2, 2]);
 });
 
-const A_DOLLAR_A_CALL = { pricing: pricingOf(resolveModel("gpt-4o"), { priceIn: 0, priceOut: 10_000 }) };
+const A_DOLLAR_A_CALL = { pricing: findPricing(resolveModel("gpt-4o"), { priceIn: 0, priceOut: 10_000 }) };
 
 test("a budget reserves the ceiling, and releases what a call didn't use", async () => {
   const { outcomes } = await simulate(20, { ...A_DOLLAR_A_CALL, concurrency: 1, budget: new Ledger(2.05) });

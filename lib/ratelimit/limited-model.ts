@@ -3,7 +3,7 @@ import { type Reporter, SILENT, warnOnce } from "../base/reporter.ts";
 import { connect, type Connection, explainFatal } from "../providers/connect.ts";
 import type { Endpoint } from "../providers/endpoint.ts";
 import type { Model } from "../providers/model.ts";
-import { costOf, type Pricing } from "../providers/prices.ts";
+import { type Pricing, replyCost } from "../providers/prices.ts";
 import { type ErrorCode, ProviderError } from "../providers/provider-error.ts";
 import { PROVIDERS } from "../providers/providers.ts";
 import type { ModelReply, ModelRequest } from "../providers/request.ts";
@@ -154,7 +154,7 @@ export class LimitedModel {
       const reply = await this.#connection(request, { timeoutMs, signal: deadline });
       const latencyMs = Math.round(this.#clock.now() - started);
       const { usage } = reply;
-      const costUsd = costOf(pricing, reply);
+      const costUsd = replyCost(pricing, reply);
       if (usage) used = { tokens: usage.total_tokens, charge: { model, usd: costUsd, usage } };
       this.#forecast.learn(estimate, usage?.total_tokens ? usage : estimate.expected);
       this.#limited = null;

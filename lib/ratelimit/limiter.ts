@@ -27,7 +27,7 @@ const MINUTE_MS = 61_000;
 const CATCH_UP_MS = 50;
 
 /** Returns the cap on calls in flight. With a rate limit the default is higher, so that the rate is the bottleneck. */
-export function concurrencyOf({ rpm, tpm, concurrency }: Limits): number {
+export function resolveConcurrency({ rpm, tpm, concurrency }: Limits): number {
   return concurrency ?? (rpm === undefined && tpm === undefined ? 8 : 64);
 }
 
@@ -89,7 +89,7 @@ export class Limiter {
   #admit(): void {
     this.#alarm?.abort();
     this.#alarm = undefined;
-    const maxConcurrent = Math.min(Math.floor(this.#maxInFlight), concurrencyOf(this.#limits));
+    const maxConcurrent = Math.min(Math.floor(this.#maxInFlight), resolveConcurrency(this.#limits));
     while (this.#queue.length > 0 && this.#inFlight < maxConcurrent) {
       const now = this.#clock.now();
       const tokens = this.#queue[0].estimateTokens();

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import process from "node:process";
 import { type Browser as Driver, type CDPSession, connect } from "puppeteer-core";
 import { reasonOf } from "../base/errors.ts";
-import { fromProc } from "../base/processes.ts";
+import { emptyOnError } from "../base/processes.ts";
 import { RunningTime } from "../base/running-time.ts";
 import { BrowserProcess, type Isolation } from "./launch/browser-process.ts";
 import type { FontSet } from "./settings.ts";
@@ -146,7 +146,7 @@ export class Browser {
   async usage(): Promise<{ pid: number; megabytes: number; starvedMs: number }[]> {
     const { processInfo } = await this.#root.send("SystemInfo.getProcessInfo");
     return processInfo.filter(({ type }) => type === "renderer").map(({ id: pid }) => {
-      const read = (file: string) => fromProc(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
+      const read = (file: string) => emptyOnError(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
       const megabytes = Number(/^VmRSS:\s*(\d+)/m.exec(read("status"))?.[1] ?? 0) / 1024;
       return { pid, megabytes, starvedMs: Number(read("schedstat").split(" ")[1] ?? 0) / 1e6 };
     });

@@ -1,6 +1,6 @@
 import { basename, extname } from "node:path";
 import { utf16Decoder } from "../base/input.ts";
-import type { Holds } from "./extract-code.ts";
+import type { SourceLanguage } from "./extract-code.ts";
 
 /** The extensions of files that hold code or a model's reply. */
 export const CODE_EXTENSIONS = [".html", ".htm", ".jsx", ".tsx", ".md", ".txt"];
@@ -10,7 +10,7 @@ export function isCodeName(name: string): boolean {
 }
 
 /** Returns the language that a file's extension implies, if any. */
-export function holdsOf(name: string): Holds | undefined {
+export function languageFromName(name: string): SourceLanguage | undefined {
   if (/\.html?$/i.test(name)) return "html";
   return /\.[jt]sx$/i.test(name) ? "component" : undefined;
 }

@@ -1,11 +1,11 @@
 import { CodeError } from "./errors.ts";
 import { htmlPage } from "./reply/html-page.ts";
-import type { Holds } from "./reply/language.ts";
+import type { SourceLanguage } from "./reply/language.ts";
 import { type Project, projectOf } from "./reply/project.ts";
 import { type Block, readReply, type Snippet } from "./reply/read-reply.ts";
 import { svgPage } from "./reply/svg-page.ts";
 
-export type { Holds, Snippet };
+export type { Snippet, SourceLanguage };
 
 export type Code =
   | { language: "html"; text: string; warnings: string[] }
@@ -19,7 +19,7 @@ export type Code =
  * Extracts the page or component from a model's reply or a file, without repairing it. `holds` decides the language
  * only for markup that is valid as both HTML and JSX. Throws a CodeError if there is no code.
  */
-export function extractCode(reply: string, holds?: Holds): Code {
+export function extractCode(reply: string, holds?: SourceLanguage): Code {
   const { blocks, isAllThinking } = readReply(reply, holds);
   const project = projectOf(blocks);
   if (project) return project.entry.language === "html" ? toPage(project, reply) : toComponent(project);

@@ -3,7 +3,7 @@ import { delimiter, join, resolve } from "node:path";
 import process from "node:process";
 import { cacheDir, homeDir } from "../base/cache-dir.ts";
 import { ValidationError } from "../base/errors.ts";
-import { fromProc } from "../base/processes.ts";
+import { emptyOnError } from "../base/processes.ts";
 
 const COMMANDS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
 const HEADLESS_COMMANDS = ["chrome-headless-shell", "chromium-headless-shell"];
@@ -15,7 +15,7 @@ const DOWNLOAD_DEPTH = 7;
 /** Returns advice on installing a browser, with and without root. `osRelease` is the text of `/etc/os-release`. */
 export function installAdvice(
   env: NodeJS.ProcessEnv,
-  osRelease: string = fromProc(() => readFileSync("/etc/os-release", "utf8")),
+  osRelease: string = emptyOnError(() => readFileSync("/etc/os-release", "utf8")),
 ): string {
   const folder = join(cacheDir(env), "browser").replaceAll("'", "'\\''");
   // Later versions of this installer need Node 22.

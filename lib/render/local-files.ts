@@ -83,7 +83,7 @@ const RASTER = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
 const PLACEHOLDER = "rick.jpg";
 
 /** Lists the raster images that a page loaded from its folder, except shared assets and Design2Code's placeholder. */
-export async function ownImages(files: LoadedFiles, assets?: string): Promise<string[]> {
+export async function localImageNames(files: LoadedFiles, assets?: string): Promise<string[]> {
   const names: string[] = [];
   for (const [path, hash] of Object.entries(files)) {
     if (hash === null) continue;
@@ -99,7 +99,7 @@ export async function ownImages(files: LoadedFiles, assets?: string): Promise<st
  * Returns a filter that stops a prediction from loading its ground truth: a file with one of its `hashes`, an image
  * with the same pixels (`isShownBy`), or a file beside it that has the same stem or is its `metadata.json`.
  */
-export function forbidding(
+export function groundTruthFilter(
   truth: { path: string; hashes: unknown[]; isShownBy(bytes: Uint8Array): Promise<boolean> },
 ): FileAccess["forbids"] {
   let folder: string | undefined;

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../base/files.ts";
 import { safeName } from "../base/safe-name.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { isWrittenByUieval, WHITE_PAGE, whitePage } from "./capture.ts";
 import type { ErrorCode } from "./errors.ts";
 import type { Rendering } from "./renderer.ts";
@@ -45,7 +45,7 @@ export class OutputFolder {
     const conflicts = ids.map((id) => dryRun.claim(id)).filter(isForeignFile).map((image) => basename(image));
     if (conflicts.length > 0) {
       throw new ValidationError(
-        `--out ${path}: would replace ${nameSome(conflicts, 5)}, which uieval did not make. Choose another folder`,
+        `--out ${path}: would replace ${listNames(conflicts, 5)}, which uieval did not make. Choose another folder`,
       );
     }
     await sweepDrafts(path);

@@ -9,7 +9,7 @@ import { capture, isInView, roundOutwards, type Screenshot } from "./capture.ts"
 import { type Layout, layOutFor, scrollableArea } from "./choose-window.ts";
 import { componentPage } from "./component-page.ts";
 import { CodeError, type ErrorCode } from "./errors.ts";
-import { type Code, extractCode, type Holds } from "./extract-code.ts";
+import { type Code, extractCode, type SourceLanguage } from "./extract-code.ts";
 import { shipped } from "./libraries.ts";
 import type { FileAccess } from "./local-files.ts";
 import { missingFontWarnings } from "./missing-fonts.ts";
@@ -50,7 +50,7 @@ export interface RenderRequest extends Pick<FileAccess, "forbids"> {
   /** Also return the regions of ready-made pixels, in `artwork`. Ignored with `findsText`. @default false */
   findsArtwork?: boolean;
   /** The language to assume for markup that is valid as both HTML and JSX. @default "html" */
-  holds?: Holds;
+  holds?: SourceLanguage;
   /** A folder whose files the page may load. */
   folder?: string;
   /** The root folder of the site that the page belongs to. A file that is not in `folder` is looked for there. */
@@ -168,7 +168,7 @@ export class Renderer {
   }
 
   /** Returns the local files that a request may load. */
-  accessOf({ folder, site, forbids }: RenderRequest): FileAccess {
+  fileAccessFor({ folder, site, forbids }: RenderRequest): FileAccess {
     return { folders: [folder, site, this.#options.assets].filter((path) => path !== undefined), forbids };
   }
 
@@ -276,7 +276,7 @@ export class Renderer {
     const preset = this.#preset;
     const load = async (window: WholeWindow) => {
       await stage.resize(window.viewport, window.scale);
-      await stage.show({ ...page, ...notes, access: this.accessOf(request), packages: this.#packages });
+      await stage.show({ ...page, ...notes, access: this.fileAccessFor(request), packages: this.#packages });
       if (preset.fitsViewport && code.language === "html") await callInPage(stage, "clearBackground");
       return { ...await waitUntilSettled(stage), window };
     };

@@ -35,7 +35,7 @@ const LETTER_SPREAD = 0.17;
 const CLEAR_LEAD = 1.5;
 
 /** Infers the parts of a screenshot's window that are not `given`. Decodes the image only to infer the density. */
-export async function windowOfScreenshot(
+export async function inferWindow(
   image: Uint8Array,
   size: Viewport,
   given: RenderWindow = {},

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { type Browser, evaluate, ScriptError } from "./browser.ts";
 import { cdnResource, type Resource } from "./cdn.ts";
 import { parseCdnAddress } from "./cdn-address.ts";
@@ -158,7 +158,7 @@ export class Stage {
       const errorReason = resourceType === "Document" ? "Aborted" : "InternetDisconnected";
       return this.tab.send("Fetch.failRequest", { requestId, errorReason });
     };
-    const blocked = `blocked a request for ${clipped(url.href, 160)}`;
+    const blocked = `blocked a request for ${truncate(url.href, 160)}`;
     // Until the new page's HTML has been served, any other request comes from the previous page.
     if (!visit || !visit.isServed && resourceType !== "Document") return await refuse("");
     if (resourceType === "Document") {
@@ -216,6 +216,6 @@ export class Stage {
     this.requests++;
     const resource = file ?? (this.#drawsBoxes && resourceType === "Image" ? localImage(url) : undefined);
     if (resource) await serve(resource, false);
-    else await refuse(`there is no file ${clipped(url.pathname.slice(1), 160)} that the page may load`);
+    else await refuse(`there is no file ${truncate(url.pathname.slice(1), 160)} that the page may load`);
   }
 }

@@ -1,5 +1,5 @@
 // Separates failures caused by a library that uieval lacks from failures of the model's code.
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { packageOf, parseCdnAddress } from "./cdn-address.ts";
 import { CodeError } from "./errors.ts";
 
@@ -20,7 +20,7 @@ class UnsupportedError extends CodeError {
  */
 export function unsupportedError(lacks: readonly string[], effect?: CodeError): CodeError {
   const packages = [...new Set(lacks.map(packageToInstall))].filter((name) => name !== undefined).slice(0, 5);
-  const named = lacks.slice(0, 5).map((what) => clipped(what, 160)).join(", ");
+  const named = lacks.slice(0, 5).map((what) => truncate(what, 160)).join(", ");
   const hint = packages.length > 0
     ? `To add it: npm install ${packages.join(" ")}, then --packages DIR`
     : "--packages DIR can add only npm packages other than React and Next.js";
@@ -41,7 +41,7 @@ export class MissingLibraries {
   }
 
   noteBlocked(what: string): void {
-    if (this.#blocked.size < MAX_LISTED_LIBRARIES) this.#blocked.add(clipped(what, 160));
+    if (this.#blocked.size < MAX_LISTED_LIBRARIES) this.#blocked.add(truncate(what, 160));
   }
 
   /** Records a missing library for which `lack` in `page/modules.ts` threw an error. */
@@ -79,7 +79,7 @@ export function isAlwaysShipped(name: string): boolean {
 
 /** Returns the package name for an import or a URL, or the text itself if it names no package. */
 export function libraryName(what: string): string {
-  return packageToInstall(what) ?? clipped(what, 80);
+  return packageToInstall(what) ?? truncate(what, 80);
 }
 
 function packageToInstall(what: string): string | undefined {

@@ -1,7 +1,7 @@
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { clipped, counted, nameSome } from "../base/text.ts";
-import { agreementOf, type AgreementOptions } from "../stats/agree/agreement.ts";
+import { counted, listNames, truncate } from "../base/text.ts";
+import { type AgreementOptions, computeAgreement } from "../stats/agree/agreement.ts";
 import { canonical } from "../stats/agree/cells.ts";
 import { join } from "../stats/agree/join.ts";
 import { readSources } from "../stats/agree/read-sources.ts";
@@ -15,7 +15,7 @@ import type { Details } from "./details.ts";
 import { condition } from "./filter.ts";
 import { itemTable, MAX_ROWS } from "./item-table.ts";
 import { block, type Content, facts, grid, markup, note, notices, type Tab, tabsIfSeveral } from "./parts.ts";
-import type { PageOptions } from "./report-html.ts";
+import type { ReportPageOptions } from "./report-html.ts";
 import type { ReportedKind } from "./section.ts";
 
 /** A scatter plot with more points than this merges them on a coarser grid. */
@@ -32,7 +32,7 @@ export async function agreementSection(
   kinds: readonly ReportedKind[],
   runs: readonly LoadedRun[],
   details: Details,
-  options: PageOptions,
+  options: ReportPageOptions,
 ): Promise<Content> {
   const { agree = [], store, seed, resamples, cluster, extra, type, scale } = options;
   if (store === undefined) throw new ValidationError("agree: pass the store that its sources are in");
@@ -43,7 +43,7 @@ export async function agreementSection(
       `${name}:`.startsWith(`${run.name}:`) || name.startsWith(`${run.name}@`)
     );
   const hints = runs.some(isSource) ? [] : [
-    `No source is a run of this report (${nameSome(runs.map(({ name }) => name))}). ` +
+    `No source is a run of this report (${listNames(runs.map(({ name }) => name))}). ` +
     `To include one, add --agree RUN or --agree RUN:FIELD`,
   ];
   for (const hint of hints) options.reporter?.log("info", hint);
@@ -73,7 +73,7 @@ function withoutFolders(sources: Source[]): Source[] {
  * Throws a ValidationError if the sources can't be compared.
  */
 export function agreementContent(sources: Source[], key: string, opener: Opener, options: AgreementOptions): Content {
-  const agreement = agreementOf(sources, undefined, { ...options, top: MAX_ROWS });
+  const agreement = computeAgreement(sources, undefined, { ...options, top: MAX_ROWS });
   const pairRows = agreement.statistics.filter(({ a }) => a !== undefined);
   const panels = [...groupBy(pairRows, ({ a, b }) => `${a} against ${b}`)].map(([title, rows]): Tab => {
     const [{ a, b }] = rows;
@@ -110,7 +110,7 @@ function statisticsGrid(title: string, rows: AgreementRow[]): Content {
   return grid([title, "", "Value", "95% CI", "n", ...hasLeftOut ? ["Left out"] : []], cells, 2);
 }
 
-const formatValue = (value: unknown) => clipped(valueText(value as Value), 60);
+const formatValue = (value: unknown) => truncate(valueText(value as Value), 60);
 
 /** Returns the button of a disagreement, whose dialog starts with the two sources' values. */
 function disagreementOpener({ id, a, b, value_a, value_b }: Disagreement, opener: Opener): Content {

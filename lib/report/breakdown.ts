@@ -1,7 +1,7 @@
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { clipped } from "../base/text.ts";
-import { within } from "../stats/compare/groups.ts";
+import { truncate } from "../base/text.ts";
+import { selectGroup } from "../stats/compare/groups.ts";
 import type { Leaderboard } from "../stats/compare/leaderboard.ts";
 import { compareGroups } from "../stats/fields.ts";
 import { decimalsFor, fixed, measureTitle, percent, range } from "../stats/formats/numbers.ts";
@@ -114,7 +114,7 @@ function groupTable(kind: Kind, board: Leaderboard, field: Field, groups: Group[
   );
   const estimates = groups.map(({ title, contains }) => {
     const places = systems.map(({ run }) => [...run.items.keys()].filter((i) => contains(run.items[i])));
-    const groupBoard = { ...board, ...within(board, { group: title, places }) };
+    const groupBoard = { ...board, ...selectGroup(board, { group: title, places }) };
     const means = systems.map((_, system) => boundedMeans(kind, groupBoard, system));
     return columns.map(({ system, name }) => means[system].find((mean) => mean.name === name)?.estimate);
   });
@@ -130,7 +130,7 @@ function groupTable(kind: Kind, board: Leaderboard, field: Field, groups: Group[
       return estimate && markup`${format(estimate.value)}<small class="under">${range(estimate.ci, format)}</small>`;
     });
     const bars = hasBars ? [first && intervalBar(first.value, first.ci, scale)] : [];
-    return [filterLink(clipped(title, 60), conditions), ...bars, countIds(items.filter(contains)), ...figures];
+    return [filterLink(truncate(title, 60), conditions), ...bars, countIds(items.filter(contains)), ...figures];
   });
   return grid([field.name, ...hasBars ? [""] : [], "Ids", ...columns.map(({ title }) => title)], rows, hasBars ? 2 : 1);
 }

@@ -1,4 +1,4 @@
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { range } from "../stats/formats/numbers.ts";
 import type { Interval } from "../stats/math/proportion.ts";
 import { figureCell, filterLink } from "./item-table.ts";
@@ -97,8 +97,8 @@ export function confusionMatrix(
       const text = count > 0 && conditions ? filterLink(count, conditions) : count;
       return figureCell({ value: count, text, tint: (columnNames[i] === rowName ? 1 : -1) * Math.sqrt(count / total) });
     });
-    return markup`<tr><th scope="row">${clipped(rowName, 20)}</th>${cells}</tr>`;
+    return markup`<tr><th scope="row">${truncate(rowName, 20)}</th>${cells}</tr>`;
   });
-  const head = columnNames.map((name) => markup`<th scope="col">${clipped(name, 20)}</th>`);
+  const head = columnNames.map((name) => markup`<th scope="col">${truncate(name, 20)}</th>`);
   return markup`<div class="scroll"><table class="matrix"><tr><td></td>${head}</tr>${rows}</table></div>`;
 }

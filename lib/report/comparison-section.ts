@@ -1,10 +1,16 @@
 import { ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import type { ComparisonOf, Difference, ResampleOptions } from "../stats/compare/compare-runs.ts";
-import { ALPHA, compareSystems, findingOf, systemsOf } from "../stats/compare/compare-runs.ts";
-import { notesOf } from "../stats/compare/leaderboard.ts";
-import { layoutOf, leaderboard, NO_CLEAR_DIFFERENCE, pValue, sharedMeanNotes } from "../stats/compare/tables.ts";
+import { ALPHA, compareSystems, describeFinding, splitIntoSystems } from "../stats/compare/compare-runs.ts";
+import { leaderboardNotes } from "../stats/compare/leaderboard.ts";
+import {
+  leaderboardLayout,
+  leaderboardTable,
+  NO_CLEAR_DIFFERENCE,
+  pValue,
+  sharedMeanNotes,
+} from "../stats/compare/tables.ts";
 import { withGroups } from "../stats/compare/tables.ts";
 import { groupName } from "../stats/fields.ts";
 import { decimalsFor, intervalOf, measureTitle, range, signed } from "../stats/formats/numbers.ts";
@@ -36,7 +42,7 @@ export function comparisonSections(
   runs: LoadedRun[],
   { kinds, details, fieldsByRun, options }: ComparisonContext,
 ): { content: Content; isRefused?: boolean }[] {
-  if (systemsOf(runs).length < 2) return [];
+  if (splitIntoSystems(runs).length < 2) return [];
   const compare = (selected: LoadedRun[], overrides?: ResampleOptions) =>
     catchRefusal(() => {
       const labels = labelsFor(kind, selected, options.labels);
@@ -61,7 +67,7 @@ export function comparisonSections(
     const comparison = compare(set);
     if (comparison instanceof ValidationError) return [];
     const others = runs.filter((run) => !set.includes(run)).map(({ name }) => name);
-    const warning = notices([`This comparison leaves out ${nameSome(others)}: ${whole.message}`]);
+    const warning = notices([`This comparison leaves out ${listNames(others)}: ${whole.message}`]);
     return { content: [warning, section(set, comparison)] };
   });
   options.reporter?.log("warn", `${sections.length > 0 ? "some" : "the"} runs are not compared: ${whole.message}`);
@@ -71,7 +77,7 @@ export function comparisonSections(
 
 /** Picks the labels that name a row in the comparison of these runs, since a report may hold other runs too. */
 export function labelsFor(kind: ReportedKind, runs: LoadedRun[], labels: ResampleOptions["labels"] = {}) {
-  const systems = kind.systems?.(runs, {}) ?? systemsOf(runs);
+  const systems = kind.systems?.(runs, {}) ?? splitIntoSystems(runs);
   const isRow = (key: string) =>
     systems.some(({ name, run }) => key === name || name === run.name && key === run.namedAs);
   return Object.fromEntries(Object.entries(labels).filter(([key]) => isRow(key)));
@@ -100,10 +106,10 @@ function comparisonContent(
     ),
     sideBySide(kind, comparison, i + 1, details, fields),
   ]]);
-  const layout = layoutOf(comparison);
-  const table = withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group));
+  const layout = leaderboardLayout(comparison);
+  const table = withGroups(comparison, (group) => leaderboardTable(comparison, undefined, layout, group));
   const legend = `The best is in bold, and * marks a significant difference from ${baseline.name}.`;
-  const lead = ["Each run's means, in order of mean rank.", legend, modeNote ?? [], notesOf(comparison)];
+  const lead = ["Each run's means, in order of mean rank.", legend, modeNote ?? [], leaderboardNotes(comparison)];
   return [
     notices([...comparison.caveats, ...sharedMeanNotes(comparison)]),
     block("Leaderboard", lead.flat().join(" "), statsTable(table)),
@@ -117,8 +123,8 @@ function comparisonContent(
 function findingTiles({ measures, differences }: ComparisonOf, name: string): Content {
   const rows = differences.filter(({ b }) => b === name);
   const tile = (label: string, finding: string | null): Tile => {
-    const metrics = rows.filter((row) => findingOf(row, measures) === finding).map(({ metric }) => metric);
-    const detail = `of ${rows.length} measures` + (finding && metrics.length > 0 ? `: ${nameSome(metrics, 4)}` : "");
+    const metrics = rows.filter((row) => describeFinding(row, measures) === finding).map(({ metric }) => metric);
+    const detail = `of ${rows.length} measures` + (finding && metrics.length > 0 ? `: ${listNames(metrics, 4)}` : "");
     return [label, metrics.length, detail, metrics.length > 0 ? findingTone(finding) : undefined];
   };
   return measures.length > 1 && measures.every(({ better }) => better) && tiles([
@@ -145,7 +151,7 @@ function differenceGrid({ measures, differences }: ComparisonOf, name: string): 
   const reach = Math.max(1e-9, ...ends.map(Math.abs));
   const cells = rows.map((row) => {
     const measure = findMeasure(row);
-    const finding = findingOf(row, measures);
+    const finding = describeFinding(row, measures);
     const format = (value: number) => signed(value, decimalsFor(measure)).text;
     return [
       measureTitle(measure),
@@ -172,7 +178,7 @@ function groupGrid({ measures, groups = [] }: ComparisonOf, name: string, field:
     const figures = measures.map((measure) => {
       const row = rows.find(({ metric }) => metric === measure.name);
       if (!row) return null;
-      const finding = findingOf(row, measures);
+      const finding = describeFinding(row, measures);
       const format = (value: number) => signed(value, decimalsFor(measure)).text;
       const amount = finding ? badge(`${format(row.diff)} ${finding}`, findingTone(finding)) : format(row.diff);
       return markup`<span title="p (Holm): ${pValue(row.p_holm).text}">${amount}</span>

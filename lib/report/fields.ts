@@ -1,4 +1,4 @@
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import type { FieldOptions } from "../stats/fields.ts";
 import { candidateId, fullRecord, type Item, type LoadedRun } from "../stats/kind.ts";
 import { sampleOf } from "../stats/per-id.ts";
@@ -56,7 +56,7 @@ export function findFields(run: LoadedRun, { groupBy = "group", extra }: FieldOp
 function collectValues(run: LoadedRun, extra: FieldOptions["extra"]): Map<string, Map<string, FieldValue>> {
   const fields = new Map<string, Map<string, FieldValue>>();
   const toText = (value: unknown) =>
-    clipped(typeof value === "string" ? value : JSON.stringify(value), MAX_VALUE_CHARS);
+    truncate(typeof value === "string" ? value : JSON.stringify(value), MAX_VALUE_CHARS);
   const add = (id: string, name: string, value: unknown): void => {
     if (value === null || value === undefined || value === "" || /^label($|[._])/i.test(name)) return;
     if (typeof value === "object" && !Array.isArray(value)) {
@@ -93,7 +93,7 @@ function fieldText({ valueOf }: Field, item: Item): string {
 
 export function fieldColumns(fields: readonly Field[]): Column<{ item: Item }>[] {
   return fields.slice(0, MAX_COLUMNS).map((field) => {
-    return { title: field.name, name: field.name, content: ({ item }) => clipped(fieldText(field, item), 24) };
+    return { title: field.name, name: field.name, content: ({ item }) => truncate(fieldText(field, item), 24) };
   });
 }
 

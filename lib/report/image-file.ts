@@ -3,7 +3,7 @@ import type { Buffer } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { dirname, relative, sep } from "node:path";
 import { sha256 } from "../base/sha256.ts";
-import { formatOf } from "../image/formats.ts";
+import { detectImageFormat } from "../image/formats.ts";
 import type { ImageSource } from "../stats/kind.ts";
 
 export interface ImageFile {
@@ -36,7 +36,13 @@ export async function inspectImage({ path, sha256: recordedHash }: ImageSource):
     const bytes = await readFile(path);
     if (recordedHash && recordedHash !== sha256(bytes)) return "The file has changed since this run";
     const { width, height } = (await (await openImage(bytes)).metadata()).autoOrient;
-    return { path, bytes: bytes.length, width, height, isWebFormat: /png|jpeg|webp/.test(formatOf(bytes) ?? "") };
+    return {
+      path,
+      bytes: bytes.length,
+      width,
+      height,
+      isWebFormat: /png|jpeg|webp/.test(detectImageFormat(bytes) ?? ""),
+    };
   } catch {
     return NOT_AVAILABLE;
   }
@@ -45,7 +51,7 @@ export async function inspectImage({ path, sha256: recordedHash }: ImageSource):
 async function openImage(bytes: Uint8Array) {
   const { default: sharp } = await import("sharp");
   const { decodeImage, MAX_PIXELS } = await import("../image/decode.ts");
-  if (formatOf(bytes) !== "bmp") {
+  if (detectImageFormat(bytes) !== "bmp") {
     return sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: MAX_PIXELS });
   }
   const { data, width, height } = await decodeImage({ name: "image", bytes }, { asViewed: true });
@@ -53,7 +59,7 @@ async function openImage(bytes: Uint8Array) {
 }
 
 export function dataUrl(bytes: Buffer): string {
-  return `data:image/${formatOf(bytes)};base64,${bytes.toString("base64")}`;
+  return `data:image/${detectImageFormat(bytes)};base64,${bytes.toString("base64")}`;
 }
 
 /** Makes a WebP copy that takes about `targetBytes`, if the file is a typical screenshot. Throws if it is damaged. */

@@ -1,5 +1,5 @@
 // The tables that have a row for each item. `client/item-table.ts` sorts, filters and pages them in the browser.
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import type { FieldValue } from "./filter.ts";
 import { breakable, type Content, folded, json, type Markup, markup, note } from "./parts.ts";
 
@@ -133,7 +133,7 @@ function valueMenu(name: string, values: FieldValue[]): Markup | null {
   if (["id", "reason"].includes(name) || isConstant || texts.length === 0 || texts.length > MAX_MENU_VALUES) {
     return null;
   }
-  const options = texts.map((text) => markup`<option value="${text}">${clipped(text, 60)}</option>`);
+  const options = texts.map((text) => markup`<option value="${text}">${truncate(text, 60)}</option>`);
   return markup`<select name="${name}" aria-label="${name}" autocomplete="off">
     <option value="">Any ${name}</option>${options}</select>`;
 }

@@ -1,5 +1,5 @@
 // The HTML template that escapes text, and the small components that every section is built from.
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { cellText, isBest, isSignificant, type Table, type TableCell } from "../stats/formats/table.ts";
 
 /** HTML that is safe to insert into the page. Build it with {@link markup}, which escapes text. */
@@ -146,7 +146,7 @@ export function figures(entries: [caption: string, image: Markup][]): Content {
 
 /** Shows a user's or a model's text under a label. A table's filter searches this text too. */
 export function quoted(label: string, text: string | null | undefined): Content {
-  return text ? markup`<h5>${label}</h5><p class="quoted">${clipped(text, MAX_QUOTE_CHARS)}</p>` : null;
+  return text ? markup`<h5>${label}</h5><p class="quoted">${truncate(text, MAX_QUOTE_CHARS)}</p>` : null;
 }
 
 /** Returns how many characters a listing may have, when `count` listings share a run's allowance. */

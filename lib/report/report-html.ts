@@ -1,13 +1,13 @@
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { lazy } from "../base/lazy.ts";
-import { clipped, counted } from "../base/text.ts";
+import { counted, truncate } from "../base/text.ts";
 import type { AgreementOptions } from "../stats/agree/agreement.ts";
 import type { SourceOptions } from "../stats/agree/read-sources.ts";
-import { type ResampleOptions, systemsOf } from "../stats/compare/compare-runs.ts";
-import { groupsOf } from "../stats/compare/groups.ts";
+import { type ResampleOptions, splitIntoSystems } from "../stats/compare/compare-runs.ts";
+import { findGroups } from "../stats/compare/groups.ts";
 import { judgeScores } from "../stats/compare/judge-scores.ts";
-import { leaderboardOf, withLabels } from "../stats/compare/leaderboard.ts";
+import { buildLeaderboard, withLabels } from "../stats/compare/leaderboard.ts";
 import { roundsOf } from "../stats/compare/rounds.ts";
 import { kindOf, type LoadedRun } from "../stats/kind.ts";
 import { agreementSection } from "./agreement-section.ts";
@@ -27,7 +27,7 @@ const MAX_SETTING_CHARS = 400;
 /** A report is made to be shared, so it leaves out the settings that hold URLs and folders. */
 const PRIVATE_SETTING = /(url|base|dir)$/i;
 
-export interface PageOptions
+export interface ReportPageOptions
   extends ResampleOptions, ImageOptions, Partial<SourceOptions>, Pick<AgreementOptions, "type" | "scale"> {
   /**
    * How many items each list of worst cases holds.
@@ -42,12 +42,12 @@ export interface PageOptions
 export async function reportPage(
   kinds: readonly ReportedKind[],
   runs: readonly LoadedRun[],
-  options: PageOptions = {},
+  options: ReportPageOptions = {},
 ): Promise<string> {
   const { badPerMetric = DEFAULT_BAD_PER_METRIC, agree = [] } = options;
   if (runs.length === 0) throw new ValidationError("name at least one run to report on");
   // This throws if `groupBy` has too many values, or if the runs were not loaded with it.
-  groupsOf(systemsOf(runs), options.groupBy);
+  findGroups(splitIntoSystems(runs), options.groupBy);
   // Labels and judges' columns name several runs, so they apply only to comparisons.
   const runOptions = { ...options, labels: undefined, judges: undefined };
   checkLabelsAndJudges(kinds, runs, options);
@@ -62,7 +62,7 @@ export async function reportPage(
     const key = `run${i}`;
     const itemFields = fieldsByRun.get(run)!;
     const metrics = metricsFor([run]);
-    const leaderboard = lazy(() => leaderboardOf(kinds, [run], { ...runOptions, metrics }));
+    const leaderboard = lazy(() => buildLeaderboard(kinds, [run], { ...runOptions, metrics }));
     images.startRun();
     const content = kind.report.content(run, {
       ...options,
@@ -102,11 +102,15 @@ export async function reportPage(
 }
 
 /** Refuses a bad label or judge run. Left to the comparisons, the mistake would only drop them from the report. */
-function checkLabelsAndJudges(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: PageOptions): void {
+function checkLabelsAndJudges(
+  kinds: readonly ReportedKind[],
+  runs: readonly LoadedRun[],
+  options: ReportPageOptions,
+): void {
   const { labels, judges = [] } = options;
   if (labels && Object.keys(labels).length > 0) {
     const systems = [...groupBy(runs, ({ kind }) => kind).values()]
-      .flatMap((sameKind) => kindOf(kinds, sameKind[0]).systems?.(sameKind, {}) ?? systemsOf(sameKind));
+      .flatMap((sameKind) => kindOf(kinds, sameKind[0]).systems?.(sameKind, {}) ?? splitIntoSystems(sameKind));
     withLabels(systems, labels);
   }
   if (judges.length === 0) return;
@@ -116,17 +120,17 @@ function checkLabelsAndJudges(kinds: readonly ReportedKind[], runs: readonly Loa
       "--judge adds a column to a comparison of bench runs. For one run, name its judge's run too",
     );
   }
-  judgeScores(kinds, systemsOf(judged), judges, options);
+  judgeScores(kinds, splitIntoSystems(judged), judges, options);
 }
 
 /**
  * A report can hold runs of several kinds, and `metrics` may name measures of any of them. This returns a function that
  * gives the names that apply to some runs, or undefined if none does. Throws a ValidationError if a name fits no run.
  */
-function metricSelector(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: PageOptions) {
+function metricSelector(kinds: readonly ReportedKind[], runs: readonly LoadedRun[], options: ReportPageOptions) {
   const names = [options.metrics ?? []].flat().flatMap((list) => list.split(/,(?=.*\S)/));
   const runsByName = names.map((metrics) => {
-    const attempts = runs.map((run) => catchRefusal(() => leaderboardOf(kinds, [run], { ...options, metrics })));
+    const attempts = runs.map((run) => catchRefusal(() => buildLeaderboard(kinds, [run], { ...options, metrics })));
     const accepting = runs.filter((_, i) => !(attempts[i] instanceof ValidationError));
     if (accepting.length === 0) throw attempts[0];
     return accepting;
@@ -160,7 +164,7 @@ function settingsBlock(kind: ReportedKind, run: LoadedRun): Content {
 
 function flattenSetting(name: string, value: unknown): [name: string, text: string][] {
   if (PRIVATE_SETTING.test(name) || value === null || value === undefined) return [];
-  if (typeof value !== "object") return [[name, clipped(String(value), MAX_SETTING_CHARS)]];
+  if (typeof value !== "object") return [[name, truncate(String(value), MAX_SETTING_CHARS)]];
   if (!Array.isArray(value)) {
     return Object.entries(value).flatMap(([key, nested]) => flattenSetting(`${name}.${key}`, nested));
   }

@@ -40,7 +40,7 @@ export interface ReportSection<L extends LoadedRun = LoadedRun> {
   /** Builds the content of a run's tab. */
   content(run: L, context: SectionContext): Content;
   /** Returns the image columns of the table that shows two runs side by side. */
-  pictureColumns(a: L, b: L): ImageColumn[];
+  imageColumns(a: L, b: L): ImageColumn[];
 }
 
 /** A kind of run that the report can show. */

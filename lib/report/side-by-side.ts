@@ -77,7 +77,7 @@ export function sideBySide(
   const dialogOrder = [...itemsById.filter((_, i) => i !== index), itemsById[index]];
   const opener = ({ id }: Row) =>
     details.opener(id, dialogOrder.flatMap((byId) => byId.get(id) ?? []).flatMap(callsOf));
-  const imageColumns = kind.report.pictureColumns(systems[0].run, systems[index].run).flatMap(({ shared, from, to }) =>
+  const imageColumns = kind.report.imageColumns(systems[0].run, systems[index].run).flatMap(({ shared, from, to }) =>
     (shared ? [0] : pair).map((system): Column<Row> => ({
       title: shared ?? systems[system].name,
       style: "images",

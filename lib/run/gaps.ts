@@ -1,6 +1,6 @@
 import { UievalError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import type { ItemId, RunRecord } from "../store/records.ts";
 import type { ItemMap } from "./identity.ts";
 import { shardName } from "./shard.ts";
@@ -62,9 +62,9 @@ export function itemName({ id, model, repeat, round }: ItemId): string {
 export function describeGaps({ shards, items }: Gaps): string | null {
   const parts: string[] = [];
   if (shards.length > 0) {
-    parts.push(`shard${shards.length > 1 ? "s" : ""} ${nameSome(shards, 50)} missing or unfinished`);
+    parts.push(`shard${shards.length > 1 ? "s" : ""} ${listNames(shards, 50)} missing or unfinished`);
   }
-  if (items.length > 0) parts.push(`no result for ${nameSome(items, 50)}`);
+  if (items.length > 0) parts.push(`no result for ${listNames(items, 50)}`);
   return parts.join("; ") || null;
 }
 

@@ -3,7 +3,7 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { type Reporter, SILENT } from "../base/reporter.ts";
 import { sha256 } from "../base/sha256.ts";
-import { counted, nameSome } from "../base/text.ts";
+import { counted, listNames } from "../base/text.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
 import { type ItemId, type ResultRecord, type RunRecord, timeOf, toItemId, type Unstamped } from "../store/records.ts";
 import type { Place } from "../store/scan.ts";
@@ -183,7 +183,7 @@ export class PaidRun<R extends ResultRecord> {
     const redoesEdited = resume && redoes !== undefined &&
       edited.every((item) => redoes(this.#kind.paid!.inputs(this.reply(item)!), inputsOf(item)));
     if (editedIds.size > 0 && !redoesEdited) {
-      changes.push(`the prompt or an image changed for ${nameSome([...editedIds])}`);
+      changes.push(`the prompt or an image changed for ${listNames([...editedIds])}`);
     }
     const otherShard = this.runRecords.findLast(({ list }) => list === listing.list);
     if (shard.count > 1 && (otherShard?.inputs_sha256 ?? listing.inputs_sha256) !== listing.inputs_sha256) {
@@ -237,7 +237,7 @@ export class PaidRun<R extends ResultRecord> {
     const { reporter = SILENT } = this.#options;
     reporter.log(
       "info",
-      `Replacing the results of ${counted(ids.size, "id")} whose inputs changed: ${nameSome([...ids])}`,
+      `Replacing the results of ${counted(ids.size, "id")} whose inputs changed: ${listNames([...ids])}`,
     );
     const listed = groupBy(items, ({ id }) => id);
     // Earlier rounds have other inputs than these items, and don't depend on them.

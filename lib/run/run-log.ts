@@ -1,5 +1,5 @@
 import { groupBy } from "../base/group-by.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { listNamesOf, mayMixSettings } from "../store/migrate.ts";
 import { type ItemId, type ResultRecord, type RunRecord, timeOf } from "../store/records.ts";
 import { type Place, type ReadOptions, recordAt, scanStore } from "../store/scan.ts";
@@ -150,7 +150,7 @@ class RunLog<T extends ItemId> {
     if (mixed && isTolerated) caveats.push(`This run is not sound: ${mixed}`);
     const failedAgain = replies.filter(({ value, time }) => (this.#errors.get(value)?.time ?? 0) > time);
     if (failedAgain.length > 0) {
-      const names = nameSome(failedAgain.map(({ value }) => itemName(value)));
+      const names = listNames(failedAgain.map(({ value }) => itemName(value)));
       caveats.push(`A repeated request failed, so the earlier reply is used for ${names}`);
     }
     return { runRecords, entries, gaps, conflict: isTolerated ? null : mixed, caveats };

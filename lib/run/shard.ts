@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import process from "node:process";
 import { isatty } from "node:tty";
 import { ValidationError } from "../base/errors.ts";
-import { fromProc } from "../base/processes.ts";
+import { emptyOnError } from "../base/processes.ts";
 import type { Limits } from "../ratelimit/limiter.ts";
 
 /** Part `index`, from 0, of `count` equal parts of a run. */
@@ -84,12 +84,12 @@ function stepTask(env: Environment, stepOfProcess: typeof slurmStep): Shard | un
 /** Returns this process's Slurm step, a number or a word such as `batch`, from the title of its `slurmstepd` ancestor. */
 function slurmStep(): string | undefined {
   for (let pid = process.ppid; pid > 1;) {
-    const read = (file: string) => fromProc(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
+    const read = (file: string) => emptyOnError(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
     const step = /^slurmstepd: \[[^.]+\.(\w+)/.exec(read("cmdline"))?.[1];
     if (step) return step;
     pid = Number(/^PPid:\s*(\d+)/m.exec(read("status"))?.[1]);
   }
-  return /\/step_(\w+)/.exec(fromProc(() => readFileSync("/proc/self/cgroup", "utf8")))?.[1];
+  return /\/step_(\w+)/.exec(emptyOnError(() => readFileSync("/proc/self/cgroup", "utf8")))?.[1];
 }
 
 /** Divides a run's rate limits among its shards, so that together they stay within the limits. */

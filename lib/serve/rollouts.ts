@@ -19,7 +19,7 @@ import { BENCH_RUN } from "../bench/record.ts";
 import type { SampleResult } from "../bench/result.ts";
 import { type SampleInput, type SampleOptions, type ScoredSample, scoreSample } from "../bench/score-sample.ts";
 import type { Images } from "../bench/sources/read-side.ts";
-import { formatOf } from "../image/formats.ts";
+import { detectImageFormat } from "../image/formats.ts";
 import type { MetricName } from "../metrics/metrics.ts";
 import { readRunLogs } from "../run/run-log.ts";
 import { shardName, WHOLE_RUN } from "../run/shard.ts";
@@ -202,7 +202,7 @@ function withSavedFiles(original: SampleResult, folder: string, sent: Images, re
   for (const side of ["gt", "pred"] as const) {
     const source = sent[side];
     if (!source?.file) continue;
-    const extension = source.code ? "txt" : formatOf(source.file.bytes) ?? "bin";
+    const extension = source.code ? "txt" : detectImageFormat(source.file.bytes) ?? "bin";
     const path = addFile(`${side}.${extension}`, source.file.bytes);
     result[`${side}_image`] = path;
     const render = result.renders?.[side];

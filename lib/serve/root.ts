@@ -1,7 +1,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
-import { clipped } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { type ImageRead, type Images, isPath, readImage, type Source } from "../bench/sources/read-side.ts";
 import { pageBeside } from "../inputs/listing.ts";
 
@@ -30,7 +30,7 @@ export class Root {
   /** Reads one side of a pair. A file outside the root is reported as absent, so a client can't test for its existence. */
   async read(source: Source): Promise<ImageRead> {
     if (!isPath(source)) return await readImage(source);
-    const name = clipped(source, 300);
+    const name = truncate(source, 300);
     const failure = { path: name, file: null, sha256: null, error: "failed" } as const;
     const path = await this.#locate(source);
     const stats = path && await stat(path).catch(() => undefined);

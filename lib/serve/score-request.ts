@@ -4,7 +4,7 @@ import { reasonOf } from "../base/errors.ts";
 import { decodeUtf8 } from "../base/input.ts";
 import { checkItem, parseJsonItem, userId } from "../base/json-lines.ts";
 import { answerTo } from "../bench/outputs/answer.ts";
-import { lineWithId, predictionFields, predictionOf, truthFields, truthOf } from "../bench/sources/pair-lines.ts";
+import { lineWithId, parsePrediction, parseTruth, predictionFields, truthFields } from "../bench/sources/pair-lines.ts";
 import type { SampleResult } from "../bench/result.ts";
 import { scalarFields } from "../inputs/cells.ts";
 import { selectMetrics } from "../metrics/select.ts";
@@ -19,7 +19,7 @@ export interface ScoreRequest extends Group {
 const candidate = z.preprocess(
   (value) => typeof value === "string" || value === null ? { pred: value } : value,
   predictionFields.extend({ id: userId.nullish() })
-    .transform((fields, context) => ({ id: fields.id, pred: predictionOf(fields, context) })),
+    .transform((fields, context) => ({ id: fields.id, pred: parsePrediction(fields, context) })),
 );
 
 const metrics = z.union([z.string(), z.array(z.string())], { error: "expected text or a list of names" })
@@ -44,10 +44,10 @@ const body = z.object({
     id: fields.id ?? null,
     metrics: fields.metrics ?? undefined,
     fields: scalarFields(fields.meta),
-    ...truthOf(fields, context),
+    ...parseTruth(fields, context),
   };
   const { candidates } = fields;
-  if (!candidates) return { ...common, candidates: [predictionOf(fields, context)] };
+  if (!candidates) return { ...common, candidates: [parsePrediction(fields, context)] };
   const conflicting = predictionFields.keyof().options.find((name) => typeof fields[name] === "string");
   if (conflicting) {
     context.addIssue({ code: "custom", message: `candidates and ${conflicting} are both given: keep one` });

@@ -3,8 +3,8 @@ import { jobLimits } from "../base/job-limits.ts";
 import { planServerWorkers } from "../bench/pool/plan-pool.ts";
 import { openScorer, type Scorer, type ScoringOptions } from "../bench/pool/scorer.ts";
 import { withProtocol } from "../bench/protocols.ts";
-import { definitionsOf, type MetricName } from "../metrics/metrics.ts";
-import { shortList } from "../metrics/select.ts";
+import { metricDefinitions, type MetricName } from "../metrics/metrics.ts";
+import { formatMetricsFlag } from "../metrics/select.ts";
 
 export interface ServerScoringOptions extends ScoringOptions {
   /** The number of scoring processes, and of browsers. @default one per core that the job has, if its memory allows */
@@ -63,7 +63,7 @@ export class Scorers {
     const inherited = [...this.#scorers].map(({ scorer }) => scorer.settings.metrics)
       .filter((names) => requiredRenders(names) === requiredRenders(metrics)).flat();
     // Each metric is named singly, because a set's name may silently drop metrics whose weights are missing.
-    const names = definitionsOf([...inherited, ...metrics]).map(({ name }) => shortList([name]));
+    const names = metricDefinitions([...inherited, ...metrics]).map(({ name }) => formatMetricsFlag([name]));
     const opening = this.#opening.get(key) ??
       openServerScorer({ ...this.#options, metrics: names })
         .then((scorer) => this.#add(scorer))
@@ -82,12 +82,12 @@ export class Scorers {
 }
 
 function requiredNetworks(metrics: readonly MetricName[]): string[] {
-  return [...new Set(definitionsOf(metrics).flatMap(({ needs }) => needs ?? []))];
+  return [...new Set(metricDefinitions(metrics).flatMap(({ needs }) => needs ?? []))];
 }
 
 /** Returns a key for the kinds of render that the metrics need. */
 function requiredRenders(metrics: readonly MetricName[]): string {
-  const kinds = definitionsOf(metrics).map(({ readsPages, readsArtwork }) => `${!!readsPages}/${!!readsArtwork}`);
+  const kinds = metricDefinitions(metrics).map(({ readsPages, readsArtwork }) => `${!!readsPages}/${!!readsArtwork}`);
   return [...new Set(kinds)].sort().join();
 }
 

@@ -1,6 +1,6 @@
 import { ValidationError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 
 export interface MetricOptions {
   /** Only these metrics, in this order, as names or comma-separated lists. Default: the kind's usual metrics. */
@@ -25,7 +25,7 @@ export function chooseMetrics<M extends { name: string; isRequired?: boolean; is
   const words = [metrics].flat().flatMap((list) => list.split(",")).map((word) => word.trim()).filter(Boolean);
   const names = offered.map(({ name }) => name);
   const listed = offered.filter(({ name, isFurther }) => !isFurther || !name.includes(".")).map(({ name }) => name);
-  const choices = listed.length > 0 ? `Choose from ${nameSome(listed, 30)}` : "They have no scores";
+  const choices = listed.length > 0 ? `Choose from ${listNames(listed, 30)}` : "They have no scores";
   if (words.length === 0) throw new ValidationError(`--metrics: the list is empty. ${choices}`);
   const chosen = words.flatMap((word) => {
     const expanded = expand?.(word);

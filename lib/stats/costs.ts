@@ -4,7 +4,7 @@ import { formatUsd, roundUsd } from "../providers/prices.ts";
 import { fixed } from "./formats/numbers.ts";
 import type { GateField, GateValue } from "./gates/gate.ts";
 import { candidateId, type FurtherMeasure, type Item, type Measure, type PaidRound, type System } from "./kind.ts";
-import { gateFieldOf, gateValueOf, type Quantity, total } from "./quantities.ts";
+import { computeGateValue, type Quantity, toGateField, total } from "./quantities.ts";
 import { measureValue } from "./statistics.ts";
 
 /** Returns a function that sums an amount over a candidate's rounds. NaN means unknown, and makes every sum unknown. */
@@ -46,7 +46,7 @@ export type CostSummary = Record<
   number | null
 >;
 
-export const COST_FIELDS: GateField[] = QUANTITIES.map(gateFieldOf)
+export const COST_FIELDS: GateField[] = QUANTITIES.map(toGateField)
   .map((field) => ({ ...field, isHidden: field.name.startsWith("mean_") }));
 
 export const isGenerated = (items: readonly Item[]) => items.some(({ rounds }) => rounds);
@@ -55,7 +55,7 @@ export const isGenerated = (items: readonly Item[]) => items.some(({ rounds }) =
 export function costValue(field: string, items: readonly Item[]): GateValue | undefined {
   const quantity = QUANTITIES.find(({ name }) => name === field);
   if (!quantity) return;
-  const measured = gateValueOf(quantity, items);
+  const measured = computeGateValue(quantity, items);
   const unknown = items.filter((_, i) => Number.isNaN(measured.values[i]));
   if (unknown.length === 0) return measured;
   const reason = `it is not known for ${counted(unknown.length, "candidate")}, such as ${candidateId(unknown[0])}`;

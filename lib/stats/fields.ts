@@ -2,7 +2,7 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import type { Reporter } from "../base/reporter.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { fullRecord, type Item, type LoadedRun } from "./kind.ts";
 import { sampleOf } from "./per-id.ts";
 
@@ -37,11 +37,11 @@ export function checkExtraIds(extra: ExtraFields, runs: readonly LoadedRun[], re
   const lostZeros = unmatched.some((id) => unpadded.has(id));
   const hint = lostZeros ? ". A spreadsheet drops leading zeros unless the column is text" : "";
   if (unmatched.length === extra.size) {
-    const examples = nameSome([...runIds], 3);
+    const examples = listNames([...runIds], 3);
     throw new ValidationError(`--meta: none of its ids is in these runs, which have ids such as ${examples}${hint}`);
   }
   const count = `${unmatched.length} of its ${extra.size} ids`;
-  reporter?.log("warn", `--meta: ${count} did not match a result: ${nameSome(unmatched, 5)}${hint}`);
+  reporter?.log("warn", `--meta: ${count} did not match a result: ${listNames(unmatched, 5)}${hint}`);
 }
 
 /** Looks up a field or dotted path in the extra fields, then in the request's `meta`, then in the record. */
@@ -104,7 +104,7 @@ export function requireFields(
   const lacking = cluster === undefined ? [] : items.filter((item) => item.cluster === undefined).map(({ id }) => id);
   if (lacking.length > 0) {
     throw new ValidationError(
-      `--cluster ${cluster}: run ${name} lacks it for ${nameSome(lacking, 5)}. Give it with --meta FILE`,
+      `--cluster ${cluster}: run ${name} lacks it for ${listNames(lacking, 5)}. Give it with --meta FILE`,
     );
   }
 }
@@ -118,7 +118,7 @@ export function otherFields(run: LoadedRun, field: string, extra?: ExtraFields):
   const namesIn = (sources: unknown[]) =>
     Object.keys(Object.fromEntries(sources.flatMap((source) => Object.entries(source ?? {}).filter(isFilled))));
   const given = namesIn(records.flatMap(({ id, meta }) => [extra?.get(id), meta]));
-  const has = given.length > 0 ? `It has ${nameSome(given, 20)}; give others` : "Give it";
+  const has = given.length > 0 ? `It has ${listNames(given, 20)}; give others` : "Give it";
   return `${didYouMean(field, [...given, ...namesIn(records)])} ${has} with --meta FILE`;
 }
 

@@ -220,7 +220,7 @@ export function kindOf<K extends Kind>(kinds: readonly K[], run: Pick<LoadedRun,
 }
 
 /** Returns the warnings about a run itself, including whether it is incomplete. */
-export function caveatsOf({ gaps, caveats = [] }: Partial<Pick<LoadedRun, "gaps" | "caveats">>): string[] {
+export function runCaveats({ gaps, caveats = [] }: Partial<Pick<LoadedRun, "gaps" | "caveats">>): string[] {
   const missing = gaps && describeGaps(gaps);
   return [...missing ? [`This run is incomplete: ${missing}`] : [], ...caveats];
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { ValidationError } from "../base/errors.ts";
-import { nameSome } from "../base/text.ts";
+import { listNames } from "../base/text.ts";
 import { isFolder } from "../inputs/listing.ts";
 import { type PartialOptions, requireFinished } from "../run/gaps.ts";
 import { compareItems } from "../run/identity.ts";
@@ -104,6 +104,6 @@ function folderRun(kinds: readonly Kind[], path: string, options: LoadRunsOption
 
 async function describeUnknownRun(kinds: readonly Kind[], name: string, { store, kind }: LoadRunsOptions) {
   const newestFirst = [...new Set((await readStoredRuns(kinds, store)).map((run) => run.name).reverse())];
-  const contents = newestFirst.length > 0 ? `has ${nameSome(newestFirst)}` : "is empty. Name another with --store";
+  const contents = newestFirst.length > 0 ? `has ${listNames(newestFirst)}` : "is empty. Name another with --store";
   return `${name} is neither a folder nor a ${kind ? `${kind} ` : ""}run in the store ${store}, which ${contents}`;
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../base/group-by.ts";
 import { clusterOf } from "./fields.ts";
 import type { GateValue } from "./gates/gate.ts";
 import type { Item, LoadedRun, Measure, System } from "./kind.ts";
-import { type Interval, proportionOf } from "./math/proportion.ts";
+import { estimateProportion, type Interval } from "./math/proportion.ts";
 import { meanOverIds } from "./statistics.ts";
 
 /** The chance that at least one of `k` replies to a prompt passes. */
@@ -114,7 +114,7 @@ function meanOverPrompts(allPrompts: PromptCounts[], k: number): PassAtK | null 
   const sumOfChances = (group: PromptCounts[]) => group.reduce((sum, prompt) => sum + passChance(prompt, k), 0);
   const trialsPerPrompt = prompts.reduce((sum, { n }) => sum + n, 0) / prompts.length / k;
   const clusters = [...groupBy(prompts, ({ cluster }) => cluster).values()];
-  const { ci } = proportionOf(
+  const { ci } = estimateProportion(
     clusters.map((cluster) => trialsPerPrompt * sumOfChances(cluster)),
     clusters.map((cluster) => trialsPerPrompt * cluster.length),
   )!;

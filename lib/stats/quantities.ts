@@ -32,11 +32,11 @@ export function total<I extends Item>(
   return { name, better, span: 100, maxDifference: Infinity, statistic: TOTAL, of };
 }
 
-export function gateFieldOf<I extends Item>({ name, isShare, statistic }: Quantity<I>): GateField {
+export function toGateField<I extends Item>({ name, isShare, statistic }: Quantity<I>): GateField {
   return { name, isScore: !isShare, form: statistic && (statistic === TOTAL ? "total" : "whole") };
 }
 
-export function gateValueOf<I extends Item>(
+export function computeGateValue<I extends Item>(
   { of, statistic }: Pick<Quantity<I>, "of" | "statistic">,
   items: readonly I[],
 ): GateValue {

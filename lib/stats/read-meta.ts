@@ -5,18 +5,18 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { userId } from "../base/json-lines.ts";
 import { readRows } from "../base/rows.ts";
-import { nameSome } from "../base/text.ts";
-import { isUnique, keysOf, rowKey } from "../inputs/keys.ts";
+import { listNames } from "../base/text.ts";
+import { findKeys, isUnique, rowKey } from "../inputs/keys.ts";
 import { isFolder, sampleId } from "../inputs/listing.ts";
 import { METADATA, type MetadataRow, metadataRows } from "../inputs/metadata.ts";
-import { fieldsOf, readTable, withoutContent } from "../inputs/table.ts";
+import { readTable, rowFields, withoutContent } from "../inputs/table.ts";
 import { findTable, isParquet, type TableFiles } from "../inputs/table-files.ts";
-import { idKeyOf, idsOf } from "../inputs/truth-table.ts";
+import { chooseIdKey, keyToIds } from "../inputs/truth-table.ts";
 import type { ExtraFields } from "./fields.ts";
 
 const metaRow = z.preprocess((row, context) => {
   if (typeof row === "object" && row !== null && !Array.isArray(row) && !("id" in row)) {
-    const fields = nameSome(Object.keys(row), 20) || "none";
+    const fields = listNames(Object.keys(row), 20) || "none";
     context.addIssue({ code: "custom", message: `id is missing. Its fields are ${fields}: name one of them id` });
   }
   return row;
@@ -57,9 +57,9 @@ async function readMetadataFiles(files: string[]): Promise<ExtraFields> {
 
 /** Without an `id` column, a run may have used any key or the row number, so each must identify only one row. */
 async function readDataSet(source: TableFiles): Promise<ExtraFields> {
-  const { columns, rowCount, path, whyPartial } = await readTable(source, withoutContent);
-  const keys = keysOf(columns);
-  const main = idKeyOf({ path, rowCount, keys });
+  const { columns, rowCount, path, partialReason: whyPartial } = await readTable(source, withoutContent);
+  const keys = findKeys(columns);
+  const main = chooseIdKey({ path, rowCount, keys });
   const others = main.name.toLowerCase() === "id" ? [] : [
     ...keys.filter((key) => isUnique(key) && (key.role === "id" || key.role === "file name")),
     ...whyPartial ? [] : [rowKey(rowCount)],
@@ -67,10 +67,10 @@ async function readDataSet(source: TableFiles): Promise<ExtraFields> {
   if (whyPartial && others.length === 0 && main.name.toLowerCase() !== "id") {
     throw new ValidationError(`--meta ${path}: ${whyPartial}, and it has no ids, so its rows' numbers are not known`);
   }
-  const rows = idsOf(main).map((id, row) => ({ ...fieldsOf(columns, row), id }));
+  const rows = keyToIds(main).map((id, row) => ({ ...rowFields(columns, row), id }));
   const extra: ExtraFields = new Map();
   for (const key of [main, ...others]) {
-    for (const [row, id] of idsOf(key).entries()) {
+    for (const [row, id] of keyToIds(key).entries()) {
       if ((extra.get(id) ?? rows[row]) !== rows[row]) {
         throw new ValidationError(
           `--meta ${path}: it has no column id, and ${id} could be two of its rows. Add that column, or leave out ` +

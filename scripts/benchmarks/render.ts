@@ -7,7 +7,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { createInterface } from "node:readline";
-import { fromProc } from "../../lib/base/processes.ts";
+import { emptyOnError } from "../../lib/base/processes.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
 import { browserForEach, pageForEach } from "./render/baselines.ts";
 import { compareCheck, LANDING_PAGES, runCheck } from "./render/check.ts";
@@ -47,7 +47,7 @@ function megabytes(root: number): number {
   const family = new Set([root]);
   for (const parent of family) for (const [pid, ppid] of rows) if (ppid === parent) family.add(pid);
   const share = (pid: number) =>
-    /^Pss:\s*(\d+)/m.exec(fromProc(() => readFileSync(`/proc/${pid}/smaps_rollup`, "utf8")))?.[1];
+    /^Pss:\s*(\d+)/m.exec(emptyOnError(() => readFileSync(`/proc/${pid}/smaps_rollup`, "utf8")))?.[1];
   return rows.filter(([pid]) => family.has(pid)).reduce((sum, [pid, , rss]) => sum + Number(share(pid) ?? rss), 0) /
     1024;
 }

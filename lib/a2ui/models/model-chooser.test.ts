@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { SILENT } from "../../base/reporter.ts";
-import { pricingOf } from "../../providers/prices.ts";
+import { findPricing } from "../../providers/prices.ts";
 import { ModelChooser } from "./model-chooser.ts";
 import { BUILTIN_MODELS, DEFAULT_GRADERS } from "./model-table.ts";
 
@@ -9,7 +9,7 @@ const chooser = ({ config = [], flags = {}, keys = [] }) =>
   new ModelChooser(config, flags, { real: Object.fromEntries(keys.map((key) => [`${key}_API_KEY`, "k"])), dotenv: {} });
 
 test("every built-in model has a price, so that --max-cost and --dry-run work on it", () => {
-  expect(chooser({}).all().filter(({ model }) => !pricingOf(model))).toEqual([]);
+  expect(chooser({}).all().filter(({ model }) => !findPricing(model))).toEqual([]);
   expect(BUILTIN_MODELS.map(({ name }) => name)).toEqual(expect.arrayContaining(DEFAULT_GRADERS));
 });
 
@@ -52,7 +52,7 @@ test("upstream's short names become priced model ids, except on another server",
     ["gemini-3-flash", "gemini-3-flash-preview"],
     ["gemini-3.1-pro", "gemini-3.1-pro-preview"],
   ]);
-  expect(models.filter((model) => !pricingOf(model))).toEqual([]);
+  expect(models.filter((model) => !findPricing(model))).toEqual([]);
   expect(chooser({}).grader("gemini-3-flash", [], NEEDS).model.id).toBe("gemini-3-flash-preview");
   const local = chooser({ flags: { provider: "openai-compatible" } });
   expect(local.subjects(names, NEEDS).map(({ model }) => model.id)).toEqual(names);

@@ -2,7 +2,7 @@ import { AuthenticationError, ValidationError } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { type Environment, hasKey } from "../../providers/endpoint.ts";
 import { type Model, policyOf, resolveModel } from "../../providers/model.ts";
-import { type PriceOverrides, pricingOf } from "../../providers/prices.ts";
+import { findPricing, type PriceOverrides } from "../../providers/prices.ts";
 import { cloudOf, HOSTED_PROVIDERS, type ProviderName, PROVIDERS } from "../../providers/providers.ts";
 import type { ReasoningEffort } from "../../providers/request.ts";
 import type { Limits } from "../../ratelimit/limiter.ts";
@@ -86,7 +86,7 @@ export class ModelChooser {
     const subject = subjects.find(({ model }) => model.name === name)?.model;
     const model = subject ?? this.#resolve(name, impliesProvider(name) ? undefined : provider);
     const sharesServer = subjects.length === 0 || subjects.some((tested) => tested.model.provider === model.provider);
-    const prices = subject || !pricingOf(model) ? { priceIn, priceOut } : {};
+    const prices = subject || !findPricing(model) ? { priceIn, priceOut } : {};
     const overrides = { provider: model.provider, apiBase: sharesServer ? apiBase : undefined, rpm, tpm, concurrency };
     return this.#choose(name, { ...overrides, ...prices });
   }

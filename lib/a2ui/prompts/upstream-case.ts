@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { findProtocol } from "../versions/protocols.ts";
 import type { Prompt } from "./prompt.ts";
@@ -71,7 +71,7 @@ export function refuseOtherCatalogs(
     }
   }
   if (namesByCatalog.size < 2) return;
-  const groups = [...namesByCatalog].map(([catalog, names]) => `${catalog} (${nameSome(names, 3)})`);
+  const groups = [...namesByCatalog].map(([catalog, names]) => `${catalog} (${listNames(names, 3)})`);
   throw new ValidationError(
     `the prompts are for different catalogs: ${groups.join(", ")}. A run has one, so choose its prompts with --prompt`,
   );

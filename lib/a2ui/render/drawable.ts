@@ -1,4 +1,4 @@
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { type Catalog, officialCatalogs } from "../catalog/catalog.ts";
 import { isObject, type JsonObject, member, pointerKeys } from "../json.ts";
 import { type Component, readComponent } from "../validate/read-component.ts";
@@ -74,7 +74,7 @@ function standIn({ id, json, children, catalog: { protocol } }: Component, prefi
     ([key, value]) => {
       const path = member(value, protocol.keys.path);
       const literal = typeof value === "string" ? value : JSON.stringify(value);
-      const shown = typeof path === "string" ? { [protocol.keys.path]: path } : clipped(literal, MAX_VALUE_LENGTH);
+      const shown = typeof path === "string" ? { [protocol.keys.path]: path } : truncate(literal, MAX_VALUE_LENGTH);
       return add({ component: "Row", align: "center", children: [text(key, "caption"), text(shown)] });
     },
   );

@@ -1,6 +1,6 @@
 import type { CDPSession } from "puppeteer-core";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { clipped, nameSome } from "../../base/text.ts";
+import { listNames, truncate } from "../../base/text.ts";
 import { decodeImage } from "../../image/decode.ts";
 import { type Browser, evaluate, ScriptError } from "../../render/browser.ts";
 import { capture } from "../../render/capture.ts";
@@ -68,13 +68,13 @@ export class Renderer {
       const notices: SurfaceRender["notices"] = [];
       if (await isBlank(png)) notices.push({ code: "blank_surface", message: `${name} renders blank` });
       if (standIns.length > 0) {
-        const message = `the renderer has no ${nameSome(standIns)}, so a labelled box stands in for each`;
+        const message = `the renderer has no ${listNames(standIns)}, so a labelled box stands in for each`;
         notices.push({ code: "stand_in", message });
       }
       return { png, notices };
     } catch (cause) {
       if (!(cause instanceof CodeError || cause instanceof BrowserError)) throw cause;
-      throw new RenderError(`${name} could not be drawn: ${clipped(cause.message, 300)}`, { cause });
+      throw new RenderError(`${name} could not be drawn: ${truncate(cause.message, 300)}`, { cause });
     }
   }
 

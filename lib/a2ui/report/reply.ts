@@ -1,4 +1,4 @@
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { absent, badge, type Content, figures, listing, type Markup, markup, quoted } from "../../report/parts.ts";
 import type { SectionContext } from "../../report/section.ts";
 import { fullRecord } from "../../stats/kind.ts";
@@ -39,7 +39,7 @@ export function addReply(run: LoadedA2ui, item: A2uiItem, maxChars: number, cont
   );
   const surfaces = figures(renders.map((render, i) => [`Surface ${i + 1}`, render]));
   const placeholder = figures([["Surface 1", absent(`No render: ${whyNotRendered(run, record)}`)]]);
-  const lines = reasons.slice(0, MAX_REASONS).map((reason) => clipped(reason, 400));
+  const lines = reasons.slice(0, MAX_REASONS).map((reason) => truncate(reason, 400));
   if (reasons.length > MAX_REASONS) lines.push(`and ${reasons.length - MAX_REASONS} more`);
   const reasonList = lines.length > 0 &&
     markup`<ul class="reasons">${lines.map((line) => markup`<li>${line}</li>`)}</ul>`;
@@ -79,7 +79,7 @@ function partsWithErrors({ reply, errors = [] }: A2uiRecord): string {
     if (message_index === null) return [];
     const path = [messages[message_index]];
     for (const key of pointerKeys(pointer)) path.push(member(path.at(-1), key));
-    return clipped(JSON.stringify(path.findLast(isObject) ?? path[0] ?? null), 700);
+    return truncate(JSON.stringify(path.findLast(isObject) ?? path[0] ?? null), 700);
   });
   return [...new Set(parts)].join("\n\n");
 }

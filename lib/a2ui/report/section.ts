@@ -1,4 +1,4 @@
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { intervalBar } from "../../report/charts.ts";
 import { fieldValues } from "../../report/fields.ts";
 import { condition } from "../../report/filter.ts";
@@ -44,7 +44,7 @@ export function a2uiSection(run: LoadedA2ui, context: SectionContext): Content {
     const ofModel = models.length > 1 ? [condition("model", model)] : [];
     const rows = causesByModel[m].map(({ cause, replies, example }) => [
       filterLink(cause, [...ofModel, condition("cause", cause)]),
-      markup`<small class="wrap">${clipped(example, 280)}</small>`,
+      markup`<small class="wrap">${truncate(example, 280)}</small>`,
       replies.length,
     ]);
     const cards = examplesByModel[m].flatMap((item) => views.get(item) ?? []).map((view) =>
@@ -66,7 +66,7 @@ export function a2uiSection(run: LoadedA2ui, context: SectionContext): Content {
     { title: "Run", content: ({ item }) => item.repeat + 1 },
     hasRenders && { title: "Render", style: "images", content: ({ renders }) => renders.slice(0, 2) },
     { title: "Outcome", content: ({ item }) => outcomeBadge(item) },
-    { title: "Reasons", style: "prose", content: ({ reasons }) => clipped(reasons.join(" · "), 280) },
+    { title: "Reasons", style: "prose", content: ({ reasons }) => truncate(reasons.join(" · "), 280) },
   ], {
     fields: ({ item, errorCodes, reasons }) => ({
       status: outcomeName(item),

@@ -1,8 +1,8 @@
 import { groupBy } from "../../base/group-by.ts";
 import { policyOf } from "../../providers/model.ts";
-import { type Pricing, pricingOf, type Quote, quoteCalls } from "../../providers/prices.ts";
+import { findPricing, type Pricing, type Quote, quoteCalls } from "../../providers/prices.ts";
 import { estimateTokens, type TokenEstimate } from "../../providers/tokens.ts";
-import { usageOf } from "../../providers/usage.ts";
+import { makeUsage } from "../../providers/usage.ts";
 import type { ChosenModel } from "../models/model-chooser.ts";
 import { checkExpectations } from "../prompts/check-expectations.ts";
 import { attemptsBeforeRetry, isRetryDue } from "../record.ts";
@@ -57,7 +57,7 @@ export async function estimateEval(options: EvalOptions): Promise<EvalEstimate> 
   }
   const byModel = groupBy(calls, ([chosen]) => chosen);
   const models = [...byModel].map(([chosen, modelCalls]): [Pricing | null, TokenEstimate[]] => {
-    const pricing = pricingOf(chosen.model, chosen);
+    const pricing = findPricing(chosen.model, chosen);
     if (!pricing) {
       options.reporter?.log("warn", `no price is known for ${chosen.model.name}: pass --price-in and --price-out`);
     }
@@ -77,8 +77,8 @@ function awaitsGrade({ saved, update, task }: EvalItem): boolean {
 /** Adds an unwritten reply to a grader's prompt. The ceiling doubles it, as the grader's tokenizer may be less compact. */
 function withFutureReply({ expected, ceiling }: TokenEstimate, { maxTokens }: ChosenModel): TokenEstimate {
   return {
-    expected: usageOf(expected.prompt_tokens + Math.min(TYPICAL_TOKENS.reply, maxTokens), expected.completion_tokens),
-    ceiling: usageOf(ceiling.prompt_tokens + 2 * maxTokens, ceiling.completion_tokens),
+    expected: makeUsage(expected.prompt_tokens + Math.min(TYPICAL_TOKENS.reply, maxTokens), expected.completion_tokens),
+    ceiling: makeUsage(ceiling.prompt_tokens + 2 * maxTokens, ceiling.completion_tokens),
   };
 }
 
@@ -86,5 +86,5 @@ function withFutureReply({ expected, ceiling }: TokenEstimate, { maxTokens }: Ch
 function withRetries({ expected, ceiling }: TokenEstimate, retries: number): TokenEstimate {
   const { prompt_tokens: prompt, completion_tokens: reply } = ceiling;
   const growth = (reply + MAX_RETRY_BYTES) * retries * (retries + 1) / 2;
-  return { expected, ceiling: usageOf(prompt * (retries + 1) + growth, reply * (retries + 1)) };
+  return { expected, ceiling: makeUsage(prompt * (retries + 1) + growth, reply * (retries + 1)) };
 }

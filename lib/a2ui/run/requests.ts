@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { defaultTemperature } from "../../providers/model.ts";
 import { imagePart, type ModelRequest, textPart, type Turn } from "../../providers/request.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
@@ -39,7 +39,7 @@ export const MAX_RETRY_BYTES = 3 * (MAX_ERRORS_SHOWN + 1) * MAX_ERROR_LENGTH;
 
 function retryText(errors: Diagnostic[]): string {
   const lines = errors.slice(0, MAX_ERRORS_SHOWN).map((error) =>
-    `- ${clipped(describeDiagnostic(error), MAX_ERROR_LENGTH)}`
+    `- ${truncate(describeDiagnostic(error), MAX_ERROR_LENGTH)}`
   );
   if (errors.length > lines.length) lines.push(`- and ${errors.length - lines.length} more`);
   return `That answer was refused, and none of it took effect. Its errors, with messages counted from 0:

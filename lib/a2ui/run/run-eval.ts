@@ -4,10 +4,10 @@ import { SILENT } from "../../base/reporter.ts";
 import { counted } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { resolveEndpoint } from "../../providers/endpoint.ts";
-import { type Pricing, pricingOf } from "../../providers/prices.ts";
+import { findPricing, type Pricing } from "../../providers/prices.ts";
 import type { ProviderError } from "../../providers/provider-error.ts";
 import { type Charge, LimitedModel } from "../../ratelimit/limited-model.ts";
-import { concurrencyOf } from "../../ratelimit/limiter.ts";
+import { resolveConcurrency } from "../../ratelimit/limiter.ts";
 import { BudgetError } from "../../run/ledger.ts";
 import { shardName, shareOf } from "../../run/shard.ts";
 import { forEachConcurrently, type Stopping, stopping } from "../../run/stop.ts";
@@ -124,7 +124,7 @@ async function openCallers(
     const { model, apiBase } = chosen;
     const endpoint = resolveEndpoint(model.provider, environment, { apiBase }, model.id);
     const address = JSON.stringify([endpoint.baseUrl, model.provider, model.id]);
-    const pricing = pricingOf(model, { ...chosen, maxCost });
+    const pricing = findPricing(model, { ...chosen, maxCost });
     pricings.set(model.name, pricing);
     const caller = byAddress.get(address) ??
       await LimitedModel.open(model, endpoint, {
@@ -185,7 +185,7 @@ async function runItems(
   const completing = forEachConcurrently(savedItems, complete, { limit: SAVED_CONCURRENCY, signal: halt });
   const generating = subjects.map((subject) => {
     const modelItems = [...toGenerate].filter((item) => item.model === subject.model.name);
-    const limit = concurrencyOf(shareOf(subject, listing.shard));
+    const limit = resolveConcurrency(shareOf(subject, listing.shard));
     return forEachConcurrently(modelItems, (item) => generate(item, subject), { limit, signal: halt });
   });
   await Promise.all([completing, ...generating].map((work) => work.catch(handleError)));

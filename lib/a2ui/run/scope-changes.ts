@@ -1,6 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { SILENT } from "../../base/reporter.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { keyOf } from "../../run/identity.ts";
 import type { ItemId } from "../../store/records.ts";
 import type { A2uiRecord } from "../record.ts";
@@ -49,8 +49,8 @@ function describeLosses(replies: A2uiRecord[], before: Scope, now: Scope): strin
   const runs = replies.reduce((max, { repeat }) => Math.max(max, repeat + 1), 0);
   const retries = replies.reduce((max, { attempts = [] }) => Math.max(max, attempts.length), 0);
   return [
-    models.size > 0 && `--model lacks ${nameSome([...models])}, whose replies it has`,
-    prompts.size > 0 && `--prompt or --prompts-file lacks ${nameSome([...prompts])}, whose replies it has`,
+    models.size > 0 && `--model lacks ${listNames([...models])}, whose replies it has`,
+    prompts.size > 0 && `--prompt or --prompts-file lacks ${listNames([...prompts])}, whose replies it has`,
     runs > now.runsPerPrompt && `${runsChange(before, now)}, but its replies need at least ${runs}`,
     retries > now.repairRetries && `${retriesChange(before, now)}, but its replies need at least ${retries}`,
   ].filter((phrase) => phrase !== false);
@@ -60,8 +60,8 @@ function describeRemovals(before: Scope, now: Scope): string[] {
   const models = before.models.filter((model) => !now.models.includes(model));
   const prompts = [...before.prompts.keys()].filter((name) => !now.prompts.has(name));
   return [
-    models.length > 0 && `--model drops ${nameSome(models)}`,
-    prompts.length > 0 && `--prompt or --prompts-file drops ${nameSome(prompts)}`,
+    models.length > 0 && `--model drops ${listNames(models)}`,
+    prompts.length > 0 && `--prompt or --prompts-file drops ${listNames(prompts)}`,
     now.runsPerPrompt < before.runsPerPrompt && runsChange(before, now),
     now.repairRetries < before.repairRetries && retriesChange(before, now),
   ].filter((phrase) => phrase !== false);
@@ -78,10 +78,10 @@ function describeAdditions(before: Scope, now: Scope): string[] {
     else if (!isSamePrompt(old, prompt)) rechecked.push(name);
   }
   return [
-    models.length > 0 && `--model adds ${nameSome(models)}`,
-    added.length > 0 && `--prompt or --prompts-file adds ${nameSome(added)}`,
-    reworded.length > 0 && `the request changed for ${nameSome(reworded)}`,
-    rechecked.length > 0 && `expect or target changed for ${nameSome(rechecked)}`,
+    models.length > 0 && `--model adds ${listNames(models)}`,
+    added.length > 0 && `--prompt or --prompts-file adds ${listNames(added)}`,
+    reworded.length > 0 && `the request changed for ${listNames(reworded)}`,
+    rechecked.length > 0 && `expect or target changed for ${listNames(rechecked)}`,
     now.runsPerPrompt > before.runsPerPrompt && runsChange(before, now),
     now.repairRetries > before.repairRetries && retriesChange(before, now),
   ].filter((phrase) => phrase !== false);

@@ -1,4 +1,4 @@
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { itemName } from "../../run/gaps.ts";
 import { mayMixSettings } from "../../store/migrate.ts";
 import { isRetryDue } from "../record.ts";
@@ -18,7 +18,7 @@ export function underLatestSettings(run: LoadedA2ui): LoadedA2ui {
     return isDue ? { ...item, awaits_retry: true } : item;
   };
   if (outdated.size > 0 && mayMixSettings(run.runRecords)) {
-    const caveat = `This run is not sound: the prompt has changed since the replies to ${nameSome(names)}`;
+    const caveat = `This run is not sound: the prompt has changed since the replies to ${listNames(names)}`;
     return { ...run, items: run.items.map(withRetriesDue), caveats: [...run.caveats ?? [], caveat] };
   }
   const items = run.items.filter((item) => !outdated.has(item)).map(withRetriesDue);

@@ -4,9 +4,9 @@ import type { RunRecord } from "../../store/records.ts";
 import { counted, printable } from "../../base/text.ts";
 import { percent, range } from "../../stats/formats/numbers.ts";
 import { type Table, terminalTable } from "../../stats/formats/table.ts";
-import { caveatsOf, type Item, type LoadedRun } from "../../stats/kind.ts";
+import { type Item, type LoadedRun, runCaveats } from "../../stats/kind.ts";
 import { describeGaps } from "../../run/gaps.ts";
-import { type Interval, ratesOf } from "../../stats/math/proportion.ts";
+import { type Interval, rateEstimator } from "../../stats/math/proportion.ts";
 import { type A2uiRecord, type Ending, isSettled, MODEL_FAILURES, passed, type Result } from "../record.ts";
 import type { PassAtK } from "../../stats/pass-at-k.ts";
 import { passAtEachK } from "./pass-at-k.ts";
@@ -74,7 +74,7 @@ export function summariseA2ui(run: LoadedA2ui): A2uiSummary {
     snapshot: String(snapshot),
     unfinished: describeGaps(run.gaps) !== null || !run.items.every(isSettled),
     models,
-    caveats: [...caveatsOf(run), ...awaitingRetry(run.items)],
+    caveats: [...runCaveats(run), ...awaitingRetry(run.items)],
   };
 }
 
@@ -160,7 +160,7 @@ export function passRates(model: string, replies: readonly A2uiItem[]): PassRate
     ({ outcome, awaits_retry }) => awaits_retry ? "provider_errors" : outcome.replace(/_error$/, "_errors"),
   );
   const counts = COUNTS.map((name) => [name, name === "total" ? replies.length : byOutcome.get(name)?.length ?? 0]);
-  const [rate, firstTry] = [passed, passedFirstTry].map(ratesOf(replies));
+  const [rate, firstTry] = [passed, passedFirstTry].map(rateEstimator(replies));
   return {
     model,
     ...Object.fromEntries(counts),

@@ -1,7 +1,7 @@
 // The figures of an A2UI summary, for gates and comparisons.
 import { counted } from "../../base/text.ts";
 import type { GateField, GateValue } from "../../stats/gates/gate.ts";
-import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
+import { computeGateValue, type Quantity, rate, toGateField, total } from "../../stats/quantities.ts";
 import { isSettled, MODEL_FAILURES, passed } from "../record.ts";
 import { passAtKValue } from "./pass-at-k.ts";
 import { type A2uiItem, passedFirstTry } from "./pass-rates.ts";
@@ -31,9 +31,9 @@ export const COUNTS: Quantity<A2uiItem>[] = [
 ];
 
 export const GATE_FIELDS: GateField[] = [
-  ...PASS_RATES.map(gateFieldOf),
+  ...PASS_RATES.map(toGateField),
   { name: "pass@K", aliases: ["pass_at_k@k"] },
-  ...COUNTS.map(gateFieldOf),
+  ...COUNTS.map(toGateField),
   { name: `${OUTCOME_PREFIX}VALUE`, isChoice: true, words: ["passed", ...MODEL_FAILURES, ...ERRORS] },
 ];
 
@@ -46,7 +46,7 @@ export function gateValue(field: string, replies: readonly A2uiItem[]): GateValu
   if (field.startsWith("pass@")) return { ...passAtKValue(replies, Number(field.split("@")[1])), notes };
   const quantity = [...PASS_RATES, ...COUNTS].find(({ name }) => name === field) ??
     rate(field, null, endedIn(field.slice(OUTCOME_PREFIX.length)));
-  const figure = gateValueOf(quantity, replies);
+  const figure = computeGateValue(quantity, replies);
   const unchecked = replies.filter(({ outcome }) => outcome === "empty" || outcome === "truncated").length;
   if (unchecked === 0 || !NEEDS_WHOLE_REPLY.test(field)) return { ...figure, notes };
   notes.push(`${counted(unchecked, "reply is", "replies are")} empty or cut off, which is another outcome`);

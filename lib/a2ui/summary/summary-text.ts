@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome, printable } from "../../base/text.ts";
+import { counted, listNames, printable } from "../../base/text.ts";
 import { formatUsd } from "../../providers/prices.ts";
 import { shardName } from "../../run/shard.ts";
 import { cellText, markdownTable, markdownText, type Table, textTable } from "../../stats/formats/table.ts";
@@ -130,7 +130,7 @@ const MAX_EXAMPLE_LENGTH = 160;
 function analyseFailures(results: Result[]): string[] {
   const causes = failureCauses(results);
   const lines = causes.slice(0, MAX_CAUSES).map(({ cause, replies, example }) => {
-    const prompts = nameSome([...new Set(replies.map(({ id }) => id))], 3);
+    const prompts = listNames([...new Set(replies.map(({ id }) => id))], 3);
     const oneLine = example.replace(/\s+/g, " ");
     const short = oneLine.length > MAX_EXAMPLE_LENGTH ? oneLine.slice(0, MAX_EXAMPLE_LENGTH) + "…" : oneLine;
     return `${cause}: ${counted(replies.length, "reply", "replies")} (${prompts}). For example: ${short}`;

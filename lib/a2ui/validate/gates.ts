@@ -1,6 +1,6 @@
 import type { Gated } from "../../stats/gates/gate.ts";
 import type { Item } from "../../stats/kind.ts";
-import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
+import { computeGateValue, type Quantity, rate, toGateField, total } from "../../stats/quantities.ts";
 
 /** One result of `validate`, reduced to what gates need. `valid` is null for a line that could not be read. */
 export interface Verdict extends Item {
@@ -19,12 +19,12 @@ const QUANTITIES: Quantity<Verdict>[] = [
 
 export const VERDICTS: Gated<Verdict> = {
   name: "validation",
-  gateFields: QUANTITIES.map(gateFieldOf).map((field) =>
+  gateFields: QUANTITIES.map(toGateField).map((field) =>
     field.name === "valid_rate" ? { ...field, aliases: ["pass_rate"] } : field
   ),
   status: ({ valid }) => valid === null ? "failed" : "scored",
   gateValue(field, verdicts) {
-    const figure = gateValueOf(QUANTITIES.find(({ name }) => name === field)!, verdicts);
+    const figure = computeGateValue(QUANTITIES.find(({ name }) => name === field)!, verdicts);
     // Replies of no known version are not checked, so zero warnings would be misleading.
     const isUnknown = field === "warnings" && verdicts.every(({ protocol }) => protocol === null);
     return isUnknown ? { ...figure, value: null, notes: ["no reply holds a message of a known version"] } : figure;

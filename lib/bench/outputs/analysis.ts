@@ -7,10 +7,10 @@ import { sha256 } from "../../base/sha256.ts";
 import { readRows } from "../../inputs/table.ts";
 import { isTableFile } from "../../inputs/table-files.ts";
 import { readSampleIndex } from "./sample-files.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { type PartialOptions, requireFinished } from "../../run/gaps.ts";
 import { REPORT_MARK } from "../../report/defaults.ts";
-import type { PageOptions } from "../../report/report-html.ts";
+import type { ReportPageOptions } from "../../report/report-html.ts";
 import { changedTable, type FolderOptions, readFolder } from "./read-folder.ts";
 import type { WorstCaseOptions } from "../report/section.ts";
 import { type BenchSummary, type LoadedBench, summariseBench } from "../summary/summary.ts";
@@ -67,7 +67,7 @@ export async function rebuildTables(
   const unscored = [...groundTruths?.keys() ?? []].filter((id) => !scoredIds.has(id) && !run.gaps.items.includes(id));
   if (unscored.length > 0) {
     const count = counted(unscored.length, "ground truth");
-    (run.caveats ??= []).push(`The means and the success rate exclude ${count} with no result: ${nameSome(unscored)}`);
+    (run.caveats ??= []).push(`The means and the success rate exclude ${count} with no result: ${listNames(unscored)}`);
   }
   for (const caveat of run.caveats ?? []) reporter?.log("warn", caveat);
   for (const { id, status, reason } of run.items) if (status === "error") reporter?.log("error", `${id}: ${reason}`);
@@ -93,7 +93,8 @@ export const ROOT_WORKBOOK = "evaluation.xlsx";
 
 const REPORT_FILE = "report.html";
 
-export interface AnalysisOptions extends TableOptions, WorstCaseOptions, Pick<PageOptions, "badPerMetric" | "signal"> {
+export interface AnalysisOptions
+  extends TableOptions, WorstCaseOptions, Pick<ReportPageOptions, "badPerMetric" | "signal"> {
   /** The folder for the tables and the report. @default `.analysis` beside the sample folders */
   outputDir?: string;
   /** Skips the metrics' pictures and the HTML report. @default {false} */

@@ -1,4 +1,4 @@
-import { ALL_METRICS, evaluationOfFailure, extraFieldsOf, toEvaluation } from "../../metrics/metrics.ts";
+import { ALL_METRICS, evaluationOfFailure, pickExtraFields, toEvaluation } from "../../metrics/metrics.ts";
 import { type SampleResult, whyUnscored } from "../result.ts";
 
 /** The response to one pair: its scores or its `error`. `id` is null if the request had no readable id. */
@@ -8,7 +8,7 @@ export function answerTo(result: SampleResult, id: string | null = result.id): A
   const { scores, refused, error_code, gt_window, renders } = result;
   if (!scores) {
     // If the model's code is at fault, some metrics (the reward) still give a score and their extra fields.
-    const hasScore = Object.keys(extraFieldsOf(result)).length > 0;
+    const hasScore = Object.keys(pickExtraFields(result)).length > 0;
     const failureScores = hasScore && evaluationOfFailure(ALL_METRICS);
     return { id, ...failureScores, error: whyUnscored(result), ...error_code && { error_code } };
   }

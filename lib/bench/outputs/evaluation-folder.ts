@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
-import { isAbandonedDraft, removeFile, removeIfEmpty, setAside, writeAtomic, writeJson } from "../../base/files.ts";
+import { isAbandonedDraft, removeFile, removeIfEmpty, renameToOld, writeAtomic, writeJson } from "../../base/files.ts";
 import { isDeepStrictEqual } from "node:util";
 import { EVALUATION_FOLDER } from "../../inputs/listing.ts";
 import { ALL_METRICS, type MetricName, type Scores, toEvaluation } from "../../metrics/metrics.ts";
@@ -112,7 +112,7 @@ export class EvaluationFolder {
   /** Backs up the existing scores and OCR text by renaming them to `.old`. */
   async #setAside(): Promise<void> {
     const inside = [...SCORE_FILES, SAMPLE_FILES.ocr].filter((name) => this.files.has(name));
-    await Promise.all([...this.#olderScores(), ...inside.map((name) => join(this.#path, name))].map(setAside));
+    await Promise.all([...this.#olderScores(), ...inside.map((name) => join(this.#path, name))].map(renameToOld));
   }
 
   /** Removes the result, and any folder that this leaves empty. */

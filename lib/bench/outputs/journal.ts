@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { candidateId } from "../../stats/kind.ts";
 import { compareItems, hasChanged, keyOf, listName } from "../../run/identity.ts";
 import { Journal, type Listing } from "../../run/journal.ts";
@@ -44,7 +44,7 @@ export async function openJournal(
     : { list: isSharded ? "stream" : randomUUID(), ...about, shard, items: [], open: isSharded || undefined };
   const stale = listed && isSharded ? await changedSinceScored(store, run, listed, listing) : [];
   if (stale.length > 0) {
-    const names = nameSome(stale.map(candidateId));
+    const names = listNames(stale.map(candidateId));
     reporter.log("warn", `the images of ${names} have changed since other shards scored them: rerun those shards too`);
   }
   const journal = new Journal(BENCH_RUN, store, run, { ...listing, supersedes: stale.length > 0 ? stale : undefined });

@@ -3,8 +3,8 @@ import { join, normalize, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
-import { nameSome } from "../../base/text.ts";
-import { holdsOf, stemOf } from "../../render/code-names.ts";
+import { listNames } from "../../base/text.ts";
+import { languageFromName, stemOf } from "../../render/code-names.ts";
 import { type Gaps, UnfinishedRunError } from "../../run/gaps.ts";
 import { compareIds, hashOfFile } from "../../run/identity.ts";
 import { shardName } from "../../run/shard.ts";
@@ -50,7 +50,7 @@ export interface FolderOptions {
  */
 export function readFolder(predDir: string, options: FolderOptions = {}): LoadedBench {
   const { evalDir = defaultEvalDir(predDir), predName = DEFAULT_PRED_NAME, groundTruths, reporter = SILENT } = options;
-  const warn = (text: string, ids: string[]) => ids.length > 0 && reporter.log("warn", `${text}: ${nameSome(ids)}`);
+  const warn = (text: string, ids: string[]) => ids.length > 0 && reporter.log("warn", `${text}: ${listNames(ids)}`);
   const places = { predDir: resolve(predDir), evalDir, predName };
   const { folders } = listFolder(evalDir, "the folder");
   const byId = [...groupBy(folders, (name) => sampleId(name) ?? name)].sort(([a], [b]) => compareIds(a, b));
@@ -95,7 +95,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
   const excluded = new Set([...changed, ...index && index.shard_count > 1 ? [...appeared, ...vanished] : []]);
   const caveat = (stale: StoredSample[], text: string) => {
     const ids = sampleIds(stale.filter((entry) => !excluded.has(entry)));
-    return ids.length > 0 ? `${text}. Run \`uieval bench\` again for ${nameSome(ids)}` : [];
+    return ids.length > 0 ? `${text}. Run \`uieval bench\` again for ${listNames(ids)}` : [];
   };
   stored = stored.filter((entry) => !excluded.has(entry));
   const gone = new Set(vanished);
@@ -151,7 +151,7 @@ function changesSince(
   const scoredStems = new Set(places.map(({ pred }) => pred && stemOf(pred)));
   const isNew = (stem: string) =>
     !scoredStems.has(stem) && (knownIds.has(stem) || knownIds.has(withoutCandidate(stem)));
-  const added = [...images, ...others.filter(holdsOf)].filter((name) =>
+  const added = [...images, ...others.filter(languageFromName)].filter((name) =>
     isNew(stemOf(name)) && !truthPaths.has(resolve(predDir, name))
   );
   return [

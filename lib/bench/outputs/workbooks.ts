@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { setAside, writeAtomic } from "../../base/files.ts";
+import { renameToOld, writeAtomic } from "../../base/files.ts";
 import { roundScaled } from "../../base/numbers.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { VERSION } from "../../base/version.ts";
@@ -57,7 +57,7 @@ async function setAsideStale(folder: string, current: string, isOfRun: (stem: st
     const stem = /^(.*)-\d+(\.\d+)+\.xlsx$/s.exec(name)?.[1];
     return name !== current && stem !== undefined && isOfRun(stem);
   });
-  for (const name of stale) await setAside(join(folder, name));
+  for (const name of stale) await renameToOld(join(folder, name));
   return stale.length;
 }
 

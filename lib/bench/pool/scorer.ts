@@ -6,7 +6,7 @@ import { type Reporter, SILENT, warnOnce } from "../../base/reporter.ts";
 import { counted } from "../../base/text.ts";
 import { type Profile, PROFILES } from "../../metrics/metric.ts";
 import type { MetricName } from "../../metrics/metrics.ts";
-import { weightsFor } from "../../metrics/select.ts";
+import { findMetricWeights } from "../../metrics/select.ts";
 import { softwareNotice } from "../../nets/gpu/missing-for.ts";
 import type { Device } from "../../nets/networks.ts";
 import { type StopOptions, stopping } from "../../run/stop.ts";
@@ -71,7 +71,7 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   const drawing = planDrawing({ ...options, preset, env }, selection.metrics, profile);
   const onGpu = device.kind !== "cpu";
   if (onGpu) (await import("../../nets/gpu/missing-for.ts")).requireDevice(device, env);
-  const { metrics, files, hashes } = await weightsFor(selection, options);
+  const { metrics, files, hashes } = await findMetricWeights(selection, options);
   const limits = jobLimits(env);
   const setup: Setup = { profile, device, threads: limits.cpus, weights: files, cacheDir: cacheDir(env) };
   const settings = { metrics, profile, device: device.kind, weights: hashes };

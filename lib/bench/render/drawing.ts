@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { cacheDir } from "../../base/cache-dir.ts";
 import { ValidationError } from "../../base/errors.ts";
 import type { Profile } from "../../metrics/metric.ts";
-import { definitionsOf, type MetricName } from "../../metrics/metrics.ts";
+import { metricDefinitions, type MetricName } from "../../metrics/metrics.ts";
 import { checkRenderOptions } from "../../render/settings.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 import type { DrawOptions, PairRenderer, PairRendererOptions } from "./pair-renderer.ts";
@@ -25,7 +25,7 @@ export function planDrawing(
   metrics: readonly MetricName[],
   profile: Profile,
 ): DrawingPlan {
-  const definitions = definitionsOf(metrics);
+  const definitions = metricDefinitions(metrics);
   const pageMetrics = definitions.filter(({ readsPages }) => readsPages).length;
   const main = { ...options, findsArtwork: definitions.some(({ readsArtwork }) => readsArtwork) };
   const pages: PairRendererOptions = {

@@ -5,16 +5,23 @@ import { cacheDir } from "../../base/cache-dir.ts";
 import { ValidationError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { copyDetector } from "../../image/same-pixels.ts";
-import { bugsOf, isFailure, notesOnFailure, type Page, pageHash, viewFor } from "../../metrics/design2code/page.ts";
+import {
+  findPageBugs,
+  isFailure,
+  notesOnFailure,
+  type Page,
+  pageHash,
+  viewFor,
+} from "../../metrics/design2code/page.ts";
 import { renderPage } from "../../metrics/design2code/render-page.ts";
 import { otherProfile, type Profile } from "../../metrics/metric.ts";
 import { hashAssets } from "../../render/assets-hash.ts";
 import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
-import { areUnchanged, forbidding, hashOfFiles, loadFiles, ownImages } from "../../render/local-files.ts";
+import { areUnchanged, groundTruthFilter, hashOfFiles, loadFiles, localImageNames } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
 import { truthWindow } from "../../inputs/truth-window.ts";
 import type { ScreenshotWindow } from "../../render/screenshot-window.ts";
@@ -82,7 +89,7 @@ export class PairRenderer {
     const gtHtml = gt.code ? gt : gtPage ?? gt;
     const truth = await this.#drawSide("gt", gt, { window }, options);
     const { file, render } = truth.read;
-    const forbids = file && forbidding({
+    const forbids = file && groundTruthFilter({
       path: gt.path,
       hashes: [gt.sha256, gtHtml.sha256, render?.sha256],
       isShownBy: copyDetector(file.bytes),
@@ -95,7 +102,7 @@ export class PairRenderer {
       forbids && pred && this.#drawSide("pred", pred, { window, forbids, screenshot }, options),
     ]);
     const truthFiles = truthPage.kept?.files ??
-      await loadFiles(options.truthPaths ?? [], this.#renderer.accessOf({ ...gtHtml.code, code: "" }));
+      await loadFiles(options.truthPaths ?? [], this.#renderer.fileAccessFor({ ...gtHtml.code, code: "" }));
     const gt_files = hashOfFiles(truthFiles);
     const gt_window = screenshot?.inferred.length && !gt.code
       ? { viewport: screenshot.viewport, scale: screenshot.scale, in_doubt: screenshot.isInDoubt }
@@ -164,7 +171,7 @@ export class PairRenderer {
       const render = { ...read.render!, error_code };
       const failsUnderBoth = notesOnFailure(otherProfile(profile), gt, page).length > 0;
       const pred: ImageRead = { ...read, file: null, error: "unreadable", reason: `${name}: ${error}`, render };
-      return { pred, notes: failsUnderBoth ? [] : bugsOf(gt, page) };
+      return { pred, notes: failsUnderBoth ? [] : findPageBugs(gt, page) };
     }
     if (read.file) return {};
     const { png } = view;
@@ -215,9 +222,9 @@ export class PairRenderer {
         ...kept.is_page && { is_page: true },
         ...kept.unsupported.length > 0 && { unsupported: kept.unsupported },
       };
-      const images = side === "pred" ? await ownImages(kept.files, assets) : [];
+      const images = side === "pred" ? await localImageNames(kept.files, assets) : [];
       if (images.length > 0) {
-        const warning = `the page loaded ${nameSome(images, 5)} from its own folder, which is scored as its work`;
+        const warning = `the page loaded ${listNames(images, 5)} from its own folder, which is scored as its work`;
         Object.assign(render, { images, warnings: [...kept.warnings, warning] });
       }
       const drawn: ImageRead = kept.png
@@ -272,7 +279,7 @@ export class PairRenderer {
     if (request.findsArtwork && kept.png && !kept.artwork) return;
     // Extracting a page's text has stricter limits, so a failure there does not mean that a plain render would fail.
     if (this.#options.pages ? kept.page_version !== VERSION : kept.page_version && !kept.png) return;
-    return await areUnchanged(kept.files, this.#renderer.accessOf(request)) ? kept : undefined;
+    return await areUnchanged(kept.files, this.#renderer.fileAccessFor(request)) ? kept : undefined;
   }
 }
 

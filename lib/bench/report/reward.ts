@@ -7,7 +7,7 @@ import { filterLink, tintClass } from "../../report/item-table.ts";
 import { block, type Content, grid, markup } from "../../report/parts.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
 import type { Item } from "../../stats/kind.ts";
-import { meanOf } from "../../stats/math/mean.ts";
+import { estimateMean } from "../../stats/math/mean.ts";
 import { hasCandidates } from "../../stats/per-id.ts";
 
 /** The reward is the product of these. */
@@ -45,7 +45,7 @@ export function rewardBlock(samples: readonly (Item & { parts: RewardParts })[])
     return [
       isFactor ? markup`<b>${name}</b>` : `\u2003${name}`,
       markup`<small class="wrap">${DESCRIPTIONS[name]}</small>`,
-      ...estimateCells(meanOf(samples, ({ parts }) => parts[name], [0, 1])!, [0, 1], (value) => fixed(value, 3)),
+      ...estimateCells(estimateMean(samples, ({ parts }) => parts[name], [0, 1])!, [0, 1], (value) => fixed(value, 3)),
       isFactor && count && filterLink(count, [condition("reward.lowest", name)]),
     ];
   });

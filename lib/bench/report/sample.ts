@@ -1,7 +1,7 @@
 // What the dialog shows about one `bench` sample.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
 import { codeText } from "../../render/code-names.ts";
 import { formatUsd } from "../../providers/prices.ts";
@@ -160,7 +160,7 @@ function describeRank({ worse, total }: Rank): string {
 
 function wordLists({ missed, added, shared }: NonNullable<Evidence["words"]>): Content {
   const list = (title: string, words: string[], tone: Tone) => {
-    const badges = words.slice(0, MAX_WORDS).map((word) => badge(clipped(word, 60), tone));
+    const badges = words.slice(0, MAX_WORDS).map((word) => badge(truncate(word, 60), tone));
     const more = words.length > MAX_WORDS && `and ${words.length - MAX_WORDS} more`;
     return markup`<h5>${title}</h5><p class="tags words">${badges}${more}</p>`;
   };

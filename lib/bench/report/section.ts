@@ -1,4 +1,4 @@
-import { clipped, counted } from "../../base/text.ts";
+import { counted, truncate } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
 import { fieldColumns, fieldValues } from "../../report/fields.ts";
 import { condition } from "../../report/filter.ts";
@@ -61,7 +61,7 @@ export function benchSection(run: LoadedBench, options: SectionContext & WorstCa
   }
 
   const card = (sample: BenchItem, headline: Content, footer?: string | null, metric?: Metric) => {
-    const body = [views.get(sample)!.figures, note(footer && clipped(footer, 280))];
+    const body = [views.get(sample)!.figures, note(footer && truncate(footer, 280))];
     return caseCard(context.details.opener(candidateId(sample), [sample]), headline, body, metric?.name);
   };
   const worstTabs = [...worst.lists].filter(([, samples]) => samples.length > 0).map(([metric, samples]): Tab => [
@@ -144,7 +144,7 @@ function sampleTable(views: SampleView[], showsReward: boolean, context: SampleC
     { title: "Images", style: "images", content: ({ thumbnails }) => thumbnails },
     { title: "Status", content: ({ item }) => statusBadges(item, worst) },
     views.some(({ reason }) => reason) &&
-    { title: "Reason", style: "remark", content: ({ reason }) => reason && clipped(reason, 200) },
+    { title: "Reason", style: "remark", content: ({ reason }) => reason && truncate(reason, 200) },
     ...fieldColumns(itemFields),
     ...scoreColumns,
     ...factorColumns,

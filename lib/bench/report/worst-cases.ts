@@ -1,5 +1,5 @@
 import type { Metric } from "../../metrics/metrics.ts";
-import { type Outcome, valueUnder } from "../summary/modes.ts";
+import { type SampleOutcome, valueUnder } from "../summary/modes.ts";
 
 /** At most this share of a run can stand out on a metric, or be flagged as bad on many. */
 const MAX_FLAGGED_SHARE = 0.1;
@@ -23,7 +23,7 @@ export interface WorstCases<S> {
 }
 
 /** Returns how far a sample's score is from the metric's best (0) towards its worst (1), or 0 if it has no score. */
-export function badness(metric: Metric, sample: Outcome): number {
+export function badness(metric: Metric, sample: SampleOutcome): number {
   const { best, worst } = metric;
   return ((valueUnder("raw", metric, sample) ?? best) - best) / (worst - best);
 }
@@ -34,7 +34,7 @@ export function badness(metric: Metric, sample: Outcome): number {
  * A sample stands out on a metric if it is within the list's length and also in the run's worst tenth, where ties share
  * their mean rank. The second condition keeps a small run, most of which is on every list, from being flagged entirely.
  */
-export function worstCases<S extends Outcome>(
+export function worstCases<S extends SampleOutcome>(
   samples: readonly S[],
   metrics: readonly Metric[],
   { badPerMetric, catastrophicMin }: { badPerMetric: number; catastrophicMin: number },

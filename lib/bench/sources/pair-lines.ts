@@ -34,7 +34,7 @@ function refuse(context: z.RefinementCtx, message: string): never {
 }
 
 /** Returns a line's ground truth, page and window. If it has both an image and code, the code is the page. */
-export function truthOf(
+export function parseTruth(
   { viewport, scale, ...line }: z.infer<typeof truthFields>,
   context: z.RefinementCtx,
 ): Pick<SampleInput, "gt" | "gtPage" | "window"> {
@@ -49,7 +49,7 @@ export function truthOf(
 }
 
 /** Returns a line's prediction, or null if its image is null or empty. */
-export function predictionOf(line: z.infer<typeof predictionFields>, context: z.RefinementCtx): Source | null {
+export function parsePrediction(line: z.infer<typeof predictionFields>, context: z.RefinementCtx): Source | null {
   const given = (["pred_image", "pred", "pred_code"] as const).filter((name) => line[name] !== undefined);
   if (given.length === 0) return refuse(context, "pred_image: missing. Provide pred, pred_image or pred_code");
   const filled = given.filter((name) => line[name]);
@@ -60,9 +60,9 @@ export function predictionOf(line: z.infer<typeof predictionFields>, context: z.
 
 const pairLine = z.object({ id: userId, ...truthFields.shape, ...predictionFields.shape, meta: z.unknown().optional() })
   .transform((line, context) => {
-    const truth = truthOf(line, context);
+    const truth = parseTruth(line, context);
     if (context.issues.length > 0) return z.NEVER;
-    return { id: line.id, ...truth, pred: predictionOf(line, context), fields: scalarFields(line.meta) };
+    return { id: line.id, ...truth, pred: parsePrediction(line, context), fields: scalarFields(line.meta) };
   });
 export const lineWithId = z.object({ id: userId });
 

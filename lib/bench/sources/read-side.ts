@@ -6,11 +6,11 @@ import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { errorCode, reasonOf } from "../../base/errors.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import type { ImageFile } from "../../image/decode.ts";
 import { unescape } from "node:querystring";
-import { formatOf } from "../../image/formats.ts";
-import { holdsOf, isCodeName } from "../../render/code-names.ts";
+import { detectImageFormat } from "../../image/formats.ts";
+import { isCodeName, languageFromName } from "../../render/code-names.ts";
 import type { RenderRequest } from "../../render/renderer.ts";
 import { pageBeside } from "../../inputs/listing.ts";
 import type { Page } from "../../metrics/design2code/page.ts";
@@ -83,8 +83,8 @@ export async function readImage(source: Source, { pipes = false } = {}): Promise
     const isCode = /^data:(text\/|\w+\/(javascript|typescript|[jt]sx))/i.test(header);
     return { ...await readImage({ name: `${header}…`, bytes }), code: isCode ? {} : undefined };
   }
-  const path = clipped(resolve(source), MAX_PATH_LENGTH);
-  const name = clipped(source, 300);
+  const path = truncate(resolve(source), MAX_PATH_LENGTH);
+  const name = truncate(source, 300);
   const refuse = (error: ReadError, why: string) => ({
     path,
     file: null,
@@ -95,7 +95,7 @@ export async function readImage(source: Source, { pipes = false } = {}): Promise
   try {
     if (pipes && source === "-") {
       const bytes = await drain(process.stdin);
-      const isCode = !formatOf(bytes) && !bytes.includes(0) && bytes.includes(LESS_THAN);
+      const isCode = !detectImageFormat(bytes) && !bytes.includes(0) && bytes.includes(LESS_THAN);
       return { ...await readImage({ name: "stdin", bytes }), code: isCode ? {} : undefined };
     }
     const stats = await stat(path);
@@ -103,7 +103,9 @@ export async function readImage(source: Source, { pipes = false } = {}): Promise
     if (!stats.isFile() && !pipes) return refuse("unreadable", "it is not a regular file");
     if (stats.size > MAX_BYTES) return refuse("unreadable", TOO_LARGE);
     const bytes = await (stats.isFile() ? readFile(path) : drain(createReadStream(path)));
-    const code = isCodeName(path) && !formatOf(bytes) ? { holds: holdsOf(path), folder: dirname(path) } : undefined;
+    const code = isCodeName(path) && !detectImageFormat(bytes)
+      ? { holds: languageFromName(path), folder: dirname(path) }
+      : undefined;
     return { ...await readImage({ name: source, bytes }), path, isFile: true, code };
   } catch (cause) {
     return refuse(READ_ERRORS[errorCode(cause) ?? ""] ?? "failed", reasonOf(cause));

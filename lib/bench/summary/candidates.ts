@@ -2,7 +2,7 @@ import { counted } from "../../base/text.ts";
 import { type Metric, type Scores, scoresFrom } from "../../metrics/metrics.ts";
 import type { Item } from "../../stats/kind.ts";
 import { hasCandidates, meanOrNull, perId } from "../../stats/per-id.ts";
-import { type Outcome, valueUnder } from "./modes.ts";
+import { type SampleOutcome, valueUnder } from "./modes.ts";
 
 /** The summary of a run with several predictions per id. Ids have equal weight, and missing ones score worst. */
 export interface Candidates {
@@ -18,7 +18,7 @@ export interface Candidates {
 
 /** Returns undefined if no id has more than one candidate. */
 export function summariseCandidates(
-  samples: readonly (Outcome & Item)[],
+  samples: readonly (SampleOutcome & Item)[],
   computed: Metric[],
   mean: Scores,
 ): Candidates | undefined {

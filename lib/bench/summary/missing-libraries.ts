@@ -1,6 +1,6 @@
 // Finds the samples that needed a library that the renderer lacks, so that summaries and gates can name them.
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { libraryName } from "../../render/unsupported.ts";
 import type { BenchItem } from "./summary.ts";
 
@@ -28,7 +28,7 @@ export const MISSING_LIBRARY_CASES = [
 export function missingLibraries(samples: readonly BenchItem[]): string {
   const names = groupBy(samples.flatMap((sample) => blockedRequests(sample).map(libraryName)), (name) => name);
   const ranked = [...names].sort(([a, as], [b, bs]) => bs.length - as.length || (a < b ? -1 : 1));
-  return nameSome(ranked.map(([name]) => name), 5);
+  return listNames(ranked.map(([name]) => name), 5);
 }
 
 /** Returns footnotes for a table, and the number of samples that failed to render for lack of a library. */

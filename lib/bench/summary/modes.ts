@@ -17,17 +17,17 @@ export interface ModeOptions {
   mode?: Mode;
 }
 
-export type Outcome = Pick<Sample, "status" | "scores" | "fills">;
+export type SampleOutcome = Pick<Sample, "status" | "scores" | "fills">;
 
 /** Returns a sample's value for a metric under a mode, or null if the sample does not count. */
-export function valueUnder(mode: Mode, metric: Metric, { status, scores, fills }: Outcome): number | null {
+export function valueUnder(mode: Mode, metric: Metric, { status, scores, fills }: SampleOutcome): number | null {
   if (status === "scored") return scores?.[metric.name] ?? null;
   if (status === "error" || mode === "raw") return null;
   return mode === "zero" ? metric.worst : fills?.[mode][metric.name] ?? null;
 }
 
 /** Returns the metrics that a run computed: those of its scored samples or, if there are none, of its fills. */
-export function computedMetrics(samples: readonly Outcome[]): Metric[] {
+export function computedMetrics(samples: readonly SampleOutcome[]): Metric[] {
   const anyScored = samples.some(({ status }) => status === "scored");
   const mode = anyScored ? "raw" : "black";
   // One pass, since a large run's samples don't fit in the processor's cache.
@@ -41,7 +41,7 @@ export function computedMetrics(samples: readonly Outcome[]): Metric[] {
 }
 
 /** Tests whether every missing prediction has a value under this mode. If not, a mean would overstate the run. */
-export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]): boolean {
+export function fillsAll(mode: Mode, metric: Metric, samples: readonly SampleOutcome[]): boolean {
   return mode === "raw" || samples.every((s) => s.status !== "missing" || valueUnder(mode, metric, s) !== null);
 }
 
@@ -49,7 +49,7 @@ export function fillsAll(mode: Mode, metric: Metric, samples: readonly Outcome[]
  * Returns a function that lists a metric's value for each id under a mode. The list is empty if any missing prediction
  * lacks a value. Without candidates, scored samples come first, which is the order in which widget2code-bench sums.
  */
-export function valuesByMode(samples: readonly (Outcome & Item)[]): (mode: Mode, metric: Metric) => number[] {
+export function valuesByMode(samples: readonly (SampleOutcome & Item)[]): (mode: Mode, metric: Metric) => number[] {
   if (hasCandidates(samples)) {
     const { collapse } = perId(samples);
     return (mode, metric) => {
@@ -68,7 +68,7 @@ export function valuesByMode(samples: readonly (Outcome & Item)[]): (mode: Mode,
   };
 }
 
-function valuesUnder(mode: Mode, metric: Metric, samples: readonly Outcome[]): number[] {
+function valuesUnder(mode: Mode, metric: Metric, samples: readonly SampleOutcome[]): number[] {
   const values: number[] = [];
   for (const sample of samples) {
     const value = valueUnder(mode, metric, sample);

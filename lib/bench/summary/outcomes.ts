@@ -1,5 +1,5 @@
 // What became of each sample, and the caveats that name samples.
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
 import type { ImageFacts } from "../result.ts";
 import { MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
@@ -34,7 +34,7 @@ export function listSamples(
   text: (n: string) => string,
 ) {
   const ids = samples.filter(test).map(({ id }) => id);
-  return ids.length > 0 ? [`${text(counted(ids.length, "sample"))}: ${nameSome(ids)}`] : [];
+  return ids.length > 0 ? [`${text(counted(ids.length, "sample"))}: ${listNames(ids)}`] : [];
 }
 
 /** Names the scored samples that lack one of these metrics. */

@@ -1,8 +1,8 @@
 import { counted } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
-import type { Outcome } from "./modes.ts";
+import type { SampleOutcome } from "./modes.ts";
 
-type Profiled = Pick<Outcome, "status"> & { profiles_differ?: boolean | null };
+type Profiled = Pick<SampleOutcome, "status"> & { profiles_differ?: boolean | null };
 
 export interface ProfileCounts {
   /** How many samples score differently under `reference` and `corrected`. Null if unknown for every sample. */

@@ -1,6 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { ALL_METRICS, isOutdated } from "../../metrics/metrics.ts";
 import { hasScore } from "../result.ts";
 import type { BenchItem } from "./summary.ts";
@@ -64,7 +64,7 @@ export function mixedDefinitions(samples: readonly BenchItem[]): string | null {
     const scored = samples.filter((sample) => hasScore(sample, metric));
     const old = scored.filter(({ profile, version = null }) => isOutdated(metric, profile, version));
     if (old.length === 0 || old.length === scored.length) continue;
-    const ids = `${nameSome(old.map(({ id }) => id), 5)} ${old.length > 1 ? "were" : "was"}`;
+    const ids = `${listNames(old.map(({ id }) => id), 5)} ${old.length > 1 ? "were" : "was"}`;
     return `${ids} scored by uieval ${old[0].version}, which defined ${metric.name} differently. Score those again`;
   }
   return null;

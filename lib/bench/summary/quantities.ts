@@ -1,12 +1,12 @@
 // Defines the numbers of a bench summary that gates and comparisons can use.
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { ALL_METRICS, type Metric } from "../../metrics/metrics.ts";
 import { ERROR_CODES } from "../../render/errors.ts";
 import { COST_FIELDS, costValue } from "../../stats/costs.ts";
 import type { GateField, GateOptions, GateValue } from "../../stats/gates/gate.ts";
 import { candidateId } from "../../stats/kind.ts";
 import type { Interval } from "../../stats/math/proportion.ts";
-import { gateFieldOf, gateValueOf, type Quantity, rate, total } from "../../stats/quantities.ts";
+import { computeGateValue, type Quantity, rate, toGateField, total } from "../../stats/quantities.ts";
 import { DEVIATION, meanOverIds, quantile, type Statistic } from "../../stats/statistics.ts";
 import { DEFAULT_MODE, type Mode } from "../defaults.ts";
 import { isScoredWithoutLibrary, MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
@@ -78,7 +78,7 @@ function gateFields(metric: Metric): GateField[] {
 
 export const GATE_FIELDS: GateField[] = [
   ...ALL_METRICS.flatMap(gateFields),
-  ...[...RATES, ...COUNTS].map((quantity) => ({ ...gateFieldOf(quantity), isHidden: quantity.name.includes(".") })),
+  ...[...RATES, ...COUNTS].map((quantity) => ({ ...toGateField(quantity), isHidden: quantity.name.includes(".") })),
   ...COST_FIELDS,
 ];
 
@@ -92,18 +92,21 @@ export function gateValue(
   const notes = libraryNotes(samples);
   const scope = ` in mode ${mode}`;
   const count = [...RATES, ...COUNTS].find(({ name }) => name === field);
-  if (count) return { ...gateValueOf(count, samples), notes, ...field === "success_rate" && { scope } };
+  if (count) return { ...computeGateValue(count, samples), notes, ...field === "success_rate" && { scope } };
 
   const metric = ALL_METRICS.find(({ name }) => name === field.split(".")[0])!;
   const quantity = distributionQuantities(metric, mode).find(({ name }) => name === field);
-  const measured = gateValueOf(quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) }, samples);
+  const measured = computeGateValue(
+    quantity ?? { of: (sample: BenchItem) => valueUnder(mode, metric, sample) },
+    samples,
+  );
   const range: Interval = [Math.min(metric.best, metric.worst), Math.max(metric.best, metric.worst)];
   const missing = samples.filter(({ status }) => status === "missing").map(candidateId);
   const problem = whyUnmeasured(metric, mode, samples);
   // Mention the fills, since they may be why a gate passes, unless they take the value that fails the gate.
   if (missing.length > 0 && mode !== "raw" && (mode !== "zero" || failingEnd(range) !== metric.worst)) {
     const fill = mode === "zero" ? metric.worst : `a ${mode} image`;
-    notes.push(`${counted(missing.length, "missing prediction")} counted as ${fill}: ${nameSome(missing, 5)}`);
+    notes.push(`${counted(missing.length, "missing prediction")} counted as ${fill}: ${listNames(missing, 5)}`);
   }
   return problem
     ? { ...measured, value: null, scope, notes: [problem, ...notes] }
@@ -123,6 +126,6 @@ function libraryNotes(samples: readonly BenchItem[]): string[] {
     if (lacking.length === 0) return [];
     const libraries = missingLibraries(lacking);
     const sentence = text(counted(lacking.length, "sample"));
-    return `${sentence}: ${nameSome(lacking.map(candidateId), 5)}${libraries && `; requires ${libraries}`}`;
+    return `${sentence}: ${listNames(lacking.map(candidateId), 5)}${libraries && `; requires ${libraries}`}`;
   });
 }

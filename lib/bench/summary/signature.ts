@@ -1,7 +1,7 @@
 // Builds the signature: one line with everything that could change a run's numbers, as in sacreBLEU (Post 2018).
 import { sha256 } from "../../base/sha256.ts";
 import { isOutdated, type Metric } from "../../metrics/metrics.ts";
-import { shortList } from "../../metrics/select.ts";
+import { formatMetricsFlag } from "../../metrics/select.ts";
 import { PRESETS, type RenderSettings } from "../../render/settings.ts";
 import type { Mode } from "../defaults.ts";
 import { hasScore } from "../result.ts";
@@ -51,7 +51,7 @@ export function signatureParts({ provenance, items }: LoadedBench, mode: Mode): 
   return {
     uieval: version?.replaceAll(", ", "+") ?? "unknown",
     profile,
-    metrics: shortList(metrics.map(({ name }) => name)) || "none",
+    metrics: formatMetricsFlag(metrics.map(({ name }) => name)) || "none",
     ...Object.fromEntries(
       metrics.filter(({ version }) => version).map((metric) => [metric.name, versionsIn(items, metric)]),
     ),

@@ -3,14 +3,14 @@ import { NO_GAPS } from "../../run/gaps.ts";
 import { compareItems } from "../../run/identity.ts";
 import { type RoundRow, roundsOf } from "../../stats/compare/rounds.ts";
 import { type CostSummary, isGenerated, summariseCosts } from "../../stats/costs.ts";
-import { caveatsOf, type Item, type LoadedRun, share } from "../../stats/kind.ts";
+import { type Item, type LoadedRun, runCaveats, share } from "../../stats/kind.ts";
 import { describe, type Description, mean } from "../../stats/math/describe.ts";
 import { DEFAULT_MODE, type Mode, MODES } from "../defaults.ts";
 import type { ImageFacts, Sample, SampleResult, Side } from "../result.ts";
 import { benchMeasures } from "./measures.ts";
 import { isScoredWithoutLibrary } from "./missing-libraries.ts";
 import { atRound, hasRendered, lackingMetrics, listSamples, renderCaveats, statusOf, succeeded } from "./outcomes.ts";
-import { computedMetrics, type ModeOptions, type Outcome, valuesByMode } from "./modes.ts";
+import { computedMetrics, type ModeOptions, type SampleOutcome, valuesByMode } from "./modes.ts";
 import { countProfiles, type ProfileCounts } from "./profiles.ts";
 import type { Provenance } from "./provenance.ts";
 import { roundDecimal } from "../../base/numbers.ts";
@@ -92,7 +92,7 @@ export interface BenchSummary extends BenchCounts, ProfileCounts, Provenance, Pa
 }
 
 function countOutcomes(samples: readonly BenchItem[]): BenchCounts {
-  const count = (status: Outcome["status"]) => samples.reduce((sum, s) => sum + Number(s.status === status), 0);
+  const count = (status: SampleOutcome["status"]) => samples.reduce((sum, s) => sum + Number(s.status === status), 0);
   return {
     total: samples.length,
     scored: count("scored"),
@@ -103,7 +103,7 @@ function countOutcomes(samples: readonly BenchItem[]): BenchCounts {
   };
 }
 
-function hasFailed({ status }: Outcome): boolean {
+function hasFailed({ status }: SampleOutcome): boolean {
   return status === "error";
 }
 
@@ -176,12 +176,12 @@ export function summariseBench(run: LoadedBench, { mode = DEFAULT_MODE }: ModeOp
     ...candidates && { candidates },
     ...isGenerated(samples) && summariseCosts(samples),
     ...rounds && { rounds: rounds.rows, rounds_notes: rounds.notes },
-    caveats: [...caveatsOf(run), ...caveats(samples, computed)],
+    caveats: [...runCaveats(run), ...caveats(samples, computed)],
   };
 }
 
 function caveats(samples: BenchItem[], computed: Metric[]): string[] {
-  const lacksFill = ({ status, fills }: Outcome) =>
+  const lacksFill = ({ status, fills }: SampleOutcome) =>
     status === "missing" &&
     computed.some(({ name }) => typeof fills?.black[name] !== "number" || typeof fills.white[name] !== "number");
   return [

@@ -1,10 +1,10 @@
 import { lazy } from "../../base/lazy.ts";
 import type { ItemOutcome } from "../../providers/batch-api.ts";
 import type { Model } from "../../providers/model.ts";
-import { costOf, formatUsd, type Pricing, pricingOf, roundUsd } from "../../providers/prices.ts";
+import { findPricing, formatUsd, type Pricing, replyCost, roundUsd } from "../../providers/prices.ts";
 import type { ModelReply } from "../../providers/request.ts";
 import type { TokenEstimate } from "../../providers/tokens.ts";
-import { usageOf } from "../../providers/usage.ts";
+import { makeUsage } from "../../providers/usage.ts";
 import type { Charge } from "../../ratelimit/limited-model.ts";
 import { BudgetError } from "../../run/ledger.ts";
 import type { PaidRun } from "../../run/paid-run.ts";
@@ -51,7 +51,7 @@ export class JobBilling {
     const sum = (amount: (call: Call) => number) => calls.reduce((total, call) => total + amount(call), 0);
     return {
       usd: this.pricing && roundUsd(sum((call) => this.#ceiling(call))),
-      usage: usageOf(
+      usage: makeUsage(
         sum((call) => estimateCall(call).ceiling.prompt_tokens),
         sum((call) => estimateCall(call).ceiling.completion_tokens),
       ),
@@ -71,7 +71,7 @@ export class JobBilling {
   /** Posts each job of a batch: at its ceiling while it is open or abandoned, and otherwise at what its replies cost. */
   update(batch: BatchState): void {
     const { provider, model_id: id } = batch.manifest.settings;
-    const pricing = id === this.#model.id ? this.pricing : pricingOf({ provider, id, name: id }, {}, true);
+    const pricing = id === this.#model.id ? this.pricing : findPricing({ provider, id, name: id }, {}, true);
     for (const job of batch.manifest.jobs) {
       const final = !isOpen(job) && job.state !== "abandoned";
       const posted = this.#paid.ledger.isFinal(ledgerName(job));
@@ -94,10 +94,10 @@ export class JobBilling {
       const tokens = (part: "prompt_tokens" | "completion_tokens") =>
         sum(({ usage }) => usage?.[part] ?? (ceiling.usage?.[part] ?? 0) / length);
       const usd = pricing &&
-        roundUsd(sum((reply) => costOf(pricing, reply) ?? (ceiling.usd ?? pricing.cost(ceiling.usage!)) / length));
+        roundUsd(sum((reply) => replyCost(pricing, reply) ?? (ceiling.usd ?? pricing.cost(ceiling.usage!)) / length));
       this.#post(job, {
         usd: replies.length > 0 ? usd : 0,
-        usage: usageOf(tokens("prompt_tokens"), tokens("completion_tokens")),
+        usage: makeUsage(tokens("prompt_tokens"), tokens("completion_tokens")),
       }, true);
     }
   }
@@ -124,7 +124,7 @@ function mayBeBilled({ state }: Job, outcome?: ItemOutcome): boolean {
   return outcome ? outcome.error?.code === "bad_response" : state === "completed";
 }
 
-const NO_TOKENS = { expected: usageOf(0, 0), ceiling: usageOf(0, 0) };
+const NO_TOKENS = { expected: makeUsage(0, 0), ceiling: makeUsage(0, 0) };
 
 /** A job's name in the ledger. It includes the time, because a label is reused if its job turns out not to exist. */
 function ledgerName({ label, at }: Job): string {

@@ -3,7 +3,7 @@ import { readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { differences } from "../../run/identity.ts";
 import { DEFAULT_OUTPUT_DIR } from "../defaults.ts";
 import type { CallPlan } from "../call-run.ts";
@@ -85,7 +85,7 @@ export function mismatch(before: Contents, now: Contents): string | null {
   const earlier = byKey(before.calls);
   const later = byKey(now.calls);
   const note = (what: string, calls: ManifestCall[]) => {
-    if (calls.length > 0) changes.push(`${what} ${nameSome([...new Set(calls.map(({ id }) => id))], 5)}`);
+    if (calls.length > 0) changes.push(`${what} ${listNames([...new Set(calls.map(({ id }) => id))], 5)}`);
   };
   note("it has no request, or fewer repeats, for", now.calls.filter((call) => !earlier.has(keyOfCall(call))));
   note("it also has calls for", before.calls.filter((call) => !later.has(keyOfCall(call))));

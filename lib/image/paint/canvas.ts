@@ -1,5 +1,5 @@
 import { clamp, type Point, type Raster, type Rect, type Size } from "../raster.ts";
-import { type Coverage, coverageOf, type Shape, strokeOf } from "./coverage.ts";
+import { type Coverage, rasteriseShape, type Shape, strokeShape } from "./coverage.ts";
 
 const DASH = 6;
 const DASH_PERIOD = 10;
@@ -69,11 +69,11 @@ export class Canvas implements Raster<Int32Array> {
   }
 
   fillShape(shape: Shape, colour: Colour, opacity = 1): void {
-    this.stamp(coverageOf(shape), [0, 0], colour, opacity);
+    this.stamp(rasteriseShape(shape), [0, 0], colour, opacity);
   }
 
   stroke(points: readonly Point[], colour: Colour, thickness: number): void {
-    this.fillShape(strokeOf(points, thickness), colour);
+    this.fillShape(strokeShape(points, thickness), colour);
   }
 
   /** Paints a colour through a coverage mask that is offset by whole pixels. */
@@ -159,7 +159,7 @@ export function mix(under: Colour, over: Colour, share: number): Colour {
 }
 
 /** Returns the colour at position `share` (0 to 1) of a gradient with evenly spaced stops. */
-export function along(stops: readonly Colour[], share: number): Colour {
+export function gradientAt(stops: readonly Colour[], share: number): Colour {
   const position = clamp(share, 0, 1) * (stops.length - 1);
   const before = Math.min(Math.floor(position), stops.length - 2);
   return mix(stops[before], stops[before + 1], position - before);

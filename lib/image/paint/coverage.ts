@@ -13,7 +13,7 @@ export interface Coverage extends Raster {
 const changeBuffer = scratch<Float32Array>(Float32Array);
 
 /** Anti-aliases a shape by the exact area that it covers in each pixel. */
-export function coverageOf(shape: Shape): Coverage {
+export function rasteriseShape(shape: Shape): Coverage {
   const points = shape.flat();
   if (points.length === 0) return { left: 0, top: 0, width: 0, height: 0, data: new Uint8Array() };
   const bounds = boundsOf(points);
@@ -33,7 +33,7 @@ export function coverageOf(shape: Shape): Coverage {
 }
 
 /** Returns the coverage of a mask's components, scaled from `source` to `size`. The components must not overlap. */
-export function coverageOfMask(parts: readonly Component[], source: Size, size: Size): Coverage {
+export function rasteriseMask(parts: readonly Component[], source: Size, size: Size): Coverage {
   const [scaleX, scaleY] = [size.width / source.width, size.height / source.height];
   const [width, height] = [size.width + 2, size.height + 1];
   const changes = { width, height, data: changeBuffer(width * height).fill(0) };
@@ -47,7 +47,7 @@ export function coverageOfMask(parts: readonly Component[], source: Size, size: 
 }
 
 /** Returns the shape of a polyline with the given thickness. */
-export function strokeOf(points: readonly Point[], thickness: number): Shape {
+export function strokeShape(points: readonly Point[], thickness: number): Shape {
   return points.slice(1).map(([x1, y1], i) => {
     const [x0, y0] = points[i];
     const half = thickness / 2 / (Math.hypot(x1 - x0, y1 - y0) || 1);

@@ -5,7 +5,7 @@ import { lazy } from "../../base/lazy.ts";
 import { shippedDir } from "../../packaging/shipped-dir.ts";
 import type { Point } from "../raster.ts";
 import type { Canvas, Colour } from "./canvas.ts";
-import { type Coverage, coverageOf, type Shape } from "./coverage.ts";
+import { type Coverage, rasteriseShape, type Shape } from "./coverage.ts";
 
 const FILES = { regular: "DejaVuSans.ttf", bold: "DejaVuSans-Bold.ttf", mono: "DejaVuSansMono.ttf" };
 /** The number of horizontal positions within a pixel at which a glyph can start. */
@@ -99,7 +99,7 @@ export class Font {
     if (!this.#rasterised.has(key)) {
       // Capitals are stretched to a whole number of pixels, so that their top edges are as sharp as the baseline.
       const scale = ([x, y]: Point): Point => [x * this.size + phase / PHASES, y * this.capHeight / CAP_HEIGHT];
-      this.#rasterised.set(key, coverageOf(flatten(glyph.getPath(0, 0, 1)).map((polygon) => polygon.map(scale))));
+      this.#rasterised.set(key, rasteriseShape(flatten(glyph.getPath(0, 0, 1)).map((polygon) => polygon.map(scale))));
     }
     return this.#rasterised.get(key)!;
   }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ValidationError } from "../../base/errors.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import type { Value, ValueType } from "../../stats/values.ts";
 import { normalise } from "./read-value.ts";
 
@@ -76,7 +76,7 @@ function rubricFormat(rubric: Record<string, string>): AnswerFormat {
   }
   const bad = names.find((name) => !FIELD_NAME.test(name) || name.length > MAX_NAME_CHARS);
   if (bad !== undefined) {
-    throw new ValidationError(`the rubric's field "${clipped(bad, 60)}" needs a short name of letters, digits or _`);
+    throw new ValidationError(`the rubric's field "${truncate(bad, 60)}" needs a short name of letters, digits or _`);
   }
   const duplicate = findDuplicate(names, fieldKey);
   if (duplicate) throw new ValidationError(`the rubric has the field ${duplicate} twice`);
@@ -87,7 +87,7 @@ function rubricFormat(rubric: Record<string, string>): AnswerFormat {
 }
 
 function parseType(text: string, prefix: string): ValueType {
-  const invalid = (reason: string) => new ValidationError(`${prefix}${clipped(text, 100)}: ${reason}`);
+  const invalid = (reason: string) => new ValidationError(`${prefix}${truncate(text, 100)}: ${reason}`);
   const [, word = "", rest] = /^\s*(\w+)\s*:(.*)$/s.exec(text) ?? [];
   const kind = word.toLowerCase();
   if (kind === "number") {

@@ -3,19 +3,19 @@ import { agreementContent } from "../../report/agreement-section.ts";
 import { block, type Content, notices, type Tab, tabsIfSeveral } from "../../report/parts.ts";
 import { catchRefusal, type SectionContext } from "../../report/section.ts";
 import type { Source } from "../../stats/agree/source.ts";
-import { byId, hasSeveralJudges, PANEL, panelOf } from "../summary/by-id.ts";
-import { formatIn, type LoadedJudge } from "../summary/item.ts";
+import { combineById, hasSeveralJudges, PANEL, panelVerdicts } from "../summary/by-id.ts";
+import { type LoadedJudge, runFormat } from "../summary/item.ts";
 import { judgeRatings } from "../summary/ratings.ts";
-import { viewOf } from "../summary/scores.ts";
+import { fieldView } from "../summary/scores.ts";
 
 /**
  * Shows, for each field, how well a panel's judges agree with each other and how well numbers correlate with their
  * labels. Choices and label sets are compared with their labels in the overview instead.
  */
 export function agreementBlock(run: LoadedJudge, { key, details, seed, cluster }: SectionContext): Content {
-  const format = formatIn(run.items);
+  const format = runFormat(run.items);
   const isPanel = hasSeveralJudges(run.items);
-  const verdicts = isPanel ? panelOf(run.items) : byId(run.items);
+  const verdicts = isPanel ? panelVerdicts(run.items) : combineById(run.items);
   if (!verdicts || verdicts.length < 2) return null;
   const callsById = new Map(verdicts.map((verdict) => [verdict.id, verdict.calls ?? [verdict]]));
   const opener = (id: string, intro: Content) => details.opener(id, callsById.get(id)!, intro);
@@ -23,7 +23,7 @@ export function agreementBlock(run: LoadedJudge, { key, details, seed, cluster }
 
   const fields = format?.fields ?? [{ name: null, type: undefined }];
   const panels = fields.flatMap(({ name, type }, index): Tab[] => {
-    const labels = type?.kind === "number" ? verdicts.map(viewOf(format!, index).labelOf) : [];
+    const labels = type?.kind === "number" ? verdicts.map(fieldView(format!, index).labelOf) : [];
     const hasLabels = labels.some((label) => label !== null);
     const hasAlpha = isPanel && type?.kind !== "labels";
     if (!hasLabels && !hasAlpha) return [];

@@ -1,7 +1,7 @@
 // What the dialog shows about one call to a judge.
 import { basename } from "node:path";
 import { sha256 } from "../../base/sha256.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { fieldList } from "../../report/fields.ts";
 import { badge, type Content, figures, type Markup, markup, note, quoted } from "../../report/parts.ts";
 import type { SectionContext } from "../../report/section.ts";
@@ -45,8 +45,8 @@ export function answerBadges(verdict: JudgeItem): Content {
   const label = describeLabel(verdict);
   const [, tone] = verdictStatus(verdict);
   return [
-    badge(`answer: ${clipped(describeAnswer(verdict), 200)}`, tone),
-    label && badge(`label: ${clipped(label, 200)}`),
+    badge(`answer: ${truncate(describeAnswer(verdict), 200)}`, tone),
+    label && badge(`label: ${truncate(label, 200)}`),
   ];
 }
 
@@ -77,5 +77,5 @@ export function addCall(
       quoted("Prompt", prompt) ?? markup`<h5>Prompt</h5>${note(NO_PROMPT)}`,
     ],
   });
-  return { thumbnails, figures: captioned, prompt, excerpt: clipped(error?.message ?? (rationale || raw), 280) };
+  return { thumbnails, figures: captioned, prompt, excerpt: truncate(error?.message ?? (rationale || raw), 280) };
 }

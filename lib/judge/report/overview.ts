@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { chartCard, confusionMatrix, estimateCells, histogram, scatterPlot } from "../../report/charts.ts";
 import { condition } from "../../report/filter.ts";
 import { block, type Content, grid, markup, type Tile, tiles } from "../../report/parts.ts";
@@ -8,11 +8,11 @@ import { mean } from "../../stats/math/describe.ts";
 import { idValues } from "../../stats/per-id.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, labelOf } from "../summary/answers.ts";
-import { byId } from "../summary/by-id.ts";
-import { asText } from "../summary/field-stats.ts";
-import { formatIn, type JudgeItem } from "../summary/item.ts";
+import { combineById } from "../summary/by-id.ts";
+import { asUntyped } from "../summary/field-stats.ts";
+import { type JudgeItem, runFormat } from "../summary/item.ts";
 import type { CalibrationBin } from "../summary/quality.ts";
-import { viewOf } from "../summary/scores.ts";
+import { fieldView } from "../summary/scores.ts";
 import { idNotes, judgeRows } from "../summary/summary-text.ts";
 import { type JudgeStats, MAX_ANSWERS } from "../summary/summary.ts";
 import { filterNames, MAX_ANSWER_CHARS } from "./verdict-values.ts";
@@ -26,11 +26,11 @@ export function judgeOverview(
   verdicts: readonly JudgeItem[],
   { positive, conditions }: { positive: string | null; conditions: string[] },
 ): Content {
-  const format = formatIn(verdicts);
+  const format = runFormat(verdicts);
   const rows = judgeRows(stats, positive)
     .map(({ title, estimate, format, scale }) => [title, ...estimateCells(estimate, scale, format), estimate.n]);
   const charts = [
-    format ? fieldCharts(stats, byId(verdicts), format, conditions) : labelMatrix(verdicts, conditions),
+    format ? fieldCharts(stats, combineById(verdicts), format, conditions) : labelMatrix(verdicts, conditions),
     stats.calibration.length > 0 && calibrationChart(stats.calibration),
     confidenceChart(verdicts),
   ];
@@ -65,8 +65,8 @@ function headlineTiles({ type, fields, mean, accuracy, null_rate, parse_rate }: 
 /** Returns a confusion matrix for each field that is a choice, and a histogram for each that is a number. */
 function fieldCharts(stats: JudgeStats, verdicts: readonly JudgeItem[], format: AnswerFormat, conditions: string[]) {
   return format.fields.map(({ name, type }, index): Content => {
-    const view = viewOf(format, index);
-    if (type.kind === "choice") return labelMatrix(asText(verdicts, view), conditions, name);
+    const view = fieldView(format, index);
+    if (type.kind === "choice") return labelMatrix(asUntyped(verdicts, view), conditions, name);
     const { mean } = name === null ? stats : stats.fields![name];
     if (type.kind !== "number" || !mean) return null;
     const title = name ?? "Values";
@@ -96,7 +96,7 @@ function labelMatrix(verdicts: readonly JudgeItem[], conditions: string[], field
     conditions: [
       ...conditions,
       condition(names.label, label),
-      condition(names.answer, clipped(answer, MAX_ANSWER_CHARS)),
+      condition(names.answer, truncate(answer, MAX_ANSWER_CHARS)),
     ],
   }));
   const lead = "Rows are labels, and columns are answers. Choose a cell to list its verdicts";

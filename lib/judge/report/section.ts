@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import { clipped, counted } from "../../base/text.ts";
+import { counted, truncate } from "../../base/text.ts";
 import { fieldColumns, fieldValues } from "../../report/fields.ts";
 import { condition } from "../../report/filter.ts";
 import { filterLink, itemTable, selectRows } from "../../report/item-table.ts";
@@ -9,9 +9,9 @@ import type { SectionContext } from "../../report/section.ts";
 import { fixed } from "../../stats/formats/numbers.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { hasVerdict } from "../summary/answers.ts";
-import { byId, panelOf } from "../summary/by-id.ts";
+import { combineById, panelVerdicts } from "../summary/by-id.ts";
 import type { LabelOptions } from "../summary/field-stats.ts";
-import { comparedRuns, formatIn, type JudgeItem, type LoadedJudge } from "../summary/item.ts";
+import { comparedRuns, type JudgeItem, type LoadedJudge, runFormat } from "../summary/item.ts";
 import { positiveLabel } from "../summary/quality.ts";
 import { summaryNotes } from "../summary/summary-text.ts";
 import { summariseJudge } from "../summary/summary.ts";
@@ -39,15 +39,15 @@ export function judgeSection(run: LoadedJudge, context: SectionContext & LabelOp
   const { items } = run;
   const { key, details, badPerMetric } = context;
   const summary = summariseJudge(run, positiveLabel(items, context.positiveLabel), context);
-  const format = formatIn(items);
-  const panel = panelOf(items);
+  const format = runFormat(items);
+  const panel = panelVerdicts(items);
   const isPanel = summary.models.length > 1;
   const callsByJudge = groupBy(items, ({ model }) => model);
   // The table's rows are what the figures count: calls or, with typed answers, each judge's combined verdict for an id.
-  const verdicts = format ? [...callsByJudge.values()].flatMap((calls) => byId(calls)) : items;
+  const verdicts = format ? [...callsByJudge.values()].flatMap((calls) => combineById(calls)) : items;
   const allMistakes = largestFirst(verdicts, mistakeSize);
   const mistakes = allMistakes.slice(0, badPerMetric);
-  const splitVotes = largestFirst(panel ?? (isPanel ? [] : byId(items)), voteSpread).slice(0, badPerMetric);
+  const splitVotes = largestFirst(panel ?? (isPanel ? [] : combineById(items)), voteSpread).slice(0, badPerMetric);
   const featured = new Set([...mistakes, ...splitVotes].flatMap(callsOf));
   const allRows = [...panel ?? [], ...verdicts];
   const listed = selectRows(allRows, rowPriority(featured, format));
@@ -76,8 +76,8 @@ export function judgeSection(run: LoadedJudge, context: SectionContext & LabelOp
   ];
   const splitCards = splitVotes.map(toView).map(({ item, figures }) => {
     const votes = item.calls!.slice(0, MAX_VOTES_ON_CARD)
-      .map((call) => badge(`${callName(call, isPanel) || "call 1"}: ${clipped(describeAnswer(call), 80)}`));
-    const combined = !format?.isRubric && clipped(describeAnswer(item), 20);
+      .map((call) => badge(`${callName(call, isPanel) || "call 1"}: ${truncate(describeAnswer(call), 80)}`));
+    const combined = !format?.isRubric && truncate(describeAnswer(item), 20);
     return caseCard(details.opener(item.id, callsOf(item)), combined, markup`${figures}<p class="tags">${votes}</p>`);
   });
   const overviews = [...panel ? [summary.panel!] : [], ...summary.models].map((stats): Tab => {
@@ -88,7 +88,7 @@ export function judgeSection(run: LoadedJudge, context: SectionContext & LabelOp
   const allPrompts = [...new Set([...callViews.values()].flatMap(({ prompt }) => prompt ?? []))];
   const shownPrompts = allPrompts.length <= MAX_PROMPTS ? allPrompts : [];
   const promptTabs = shownPrompts.map((prompt, i): Tab => [`Prompt ${i + 1}`, [
-    markup`<p class="card quoted code" tabindex="0">${clipped(prompt, MAX_PROMPT_CHARS)}</p>`,
+    markup`<p class="card quoted code" tabindex="0">${truncate(prompt, MAX_PROMPT_CHARS)}</p>`,
     shownPrompts.length > 1 && filterLink("List its verdicts", [condition("prompt", i + 1)]),
   ]]);
   const table = verdictTable(run, listed.map(toView), context, {
@@ -139,7 +139,7 @@ function verdictTable(
   options: { total: number; isPanel: boolean; prompts: string[]; mistakes: ReadonlySet<JudgeItem> },
 ): Content {
   const { total, isPanel, prompts, mistakes } = options;
-  const format = formatIn(items);
+  const format = runFormat(items);
   const hasConfidence = views.some(({ item }) => item.confidence > 0);
   let example = hasConfidence ? condition("confidence", 0.5, "<") : undefined;
   for (const { name, type } of format?.fields.toReversed() ?? []) {
@@ -151,7 +151,7 @@ function verdictTable(
     return { value: error || calls ? null : confidence, text: fixed(confidence, 2) };
   };
   const rationaleCell = ({ item: { calls = [] }, excerpt }: VerdictView) => {
-    const votes = calls.length > 1 && markup`<b>${clipped(calls.map(describeAnswer).join(" | "), 120)}</b><br>`;
+    const votes = calls.length > 1 && markup`<b>${truncate(calls.map(describeAnswer).join(" | "), 120)}</b><br>`;
     return [votes, excerpt];
   };
   const fields = ({ item, prompt }: VerdictView) => ({
@@ -171,7 +171,7 @@ function verdictTable(
     ...fieldColumns(itemFields),
     ...answerColumns(format),
     items.some(describeLabel) &&
-    { title: "Label", content: ({ item }) => clipped(describeLabel(item), format ? 120 : 40) },
+    { title: "Label", content: ({ item }) => truncate(describeLabel(item), format ? 120 : 40) },
     hasConfidence && { title: "Confidence", figure: confidenceCell },
     { title: "Rationale", style: "prose", content: rationaleCell },
   ], { fields, total, example });

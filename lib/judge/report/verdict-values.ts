@@ -1,5 +1,5 @@
 // Describes a verdict's status, answers and labels for the report's cards, table and filter.
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import type { FieldValue } from "../../report/filter.ts";
 import type { Column } from "../../report/item-table.ts";
 import type { Tone } from "../../report/parts.ts";
@@ -88,7 +88,7 @@ export function filterNames(field?: string | null): { answer: string; label: str
 export function answerFields(verdict: JudgeItem, format?: AnswerFormat): Record<string, FieldValue> {
   const { error, answer, meta, value, labels } = verdict;
   if (!format) {
-    return { answer: error ? null : clipped(canonicalAnswer(answer), MAX_ANSWER_CHARS), label: labelOf(meta) };
+    return { answer: error ? null : truncate(canonicalAnswer(answer), MAX_ANSWER_CHARS), label: labelOf(meta) };
   }
   const values = fieldValues(format, value);
   const normalise = (given?: Value | null) => typeof given === "string" ? canonicalAnswer(given) : given ?? null;
@@ -101,7 +101,7 @@ export function answerFields(verdict: JudgeItem, format?: AnswerFormat): Record<
 
 /** Returns a table column for the answer, or one for each field of a rubric. */
 export function answerColumns(format?: AnswerFormat): Column<{ item: JudgeItem }>[] {
-  if (!format) return [{ title: "Answer", content: ({ item }) => clipped(item.answer, 40) }];
+  if (!format) return [{ title: "Answer", content: ({ item }) => truncate(item.answer, 40) }];
   return format.fields.map(({ name, type }, i) => {
     const heading = { title: name ?? "Value", name: filterNames(name).answer };
     const valueOf = ({ value }: JudgeItem) => fieldValues(format, value)[i];
@@ -110,6 +110,6 @@ export function answerColumns(format?: AnswerFormat): Column<{ item: JudgeItem }
         ...heading,
         figure: ({ item }) => ({ value: valueOf(item) as number | null, text: valueText(valueOf(item)) }),
       }
-      : { ...heading, content: ({ item }) => clipped(valueText(valueOf(item)), 120) };
+      : { ...heading, content: ({ item }) => truncate(valueText(valueOf(item)), 120) };
   });
 }

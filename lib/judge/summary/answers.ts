@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import { compareIds } from "../../run/identity.ts";
-import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { type Proportion, rateEstimator } from "../../stats/math/proportion.ts";
 import { answerText, canonicalAnswer } from "../answers/canonical.ts";
 import { NO_VERDICT } from "../parse-verdict.ts";
 import { type JudgeItem, sampleIn } from "./item.ts";
@@ -61,5 +61,5 @@ export function flipRate(verdicts: readonly JudgeItem[]): Proportion | null {
       cluster: a.cluster,
       flipped: reading(a) !== reading(b),
     }));
-  return ratesOf(pairs)(({ flipped }) => flipped);
+  return rateEstimator(pairs)(({ flipped }) => flipped);
 }

@@ -1,20 +1,20 @@
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { percent } from "../../stats/formats/numbers.ts";
 import { hasCandidates } from "../../stats/per-id.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { NO_VERDICT } from "../parse-verdict.ts";
 import { combineCalls, panelAnswer } from "../votes.ts";
 import { hasVerdict, isParsed } from "./answers.ts";
-import { formatIn, hasFailed, type JudgeItem } from "./item.ts";
+import { hasFailed, type JudgeItem, runFormat } from "./item.ts";
 
 /** The model name given to the combined verdicts of all the judges. */
 export const PANEL = "panel";
 
 /** Combines each id's calls into one verdict, named for `model` if given. It is an error only if every call is. */
-export function byId(items: readonly JudgeItem[], model?: string): readonly JudgeItem[] {
+export function combineById(items: readonly JudgeItem[], model?: string): readonly JudgeItem[] {
   if (model === undefined && items.every(({ repeat }) => repeat === 0)) return items;
-  const format = formatIn(items);
+  const format = runFormat(items);
   return [...groupBy(items, ({ id }) => id).values()].map((calls) => {
     const first = calls.find(({ error }) => !error) ?? calls[0];
     const answer = format ? null : panelAnswer(calls);
@@ -35,8 +35,8 @@ export function byId(items: readonly JudgeItem[], model?: string): readonly Judg
 }
 
 /** Returns the panel's verdict for each id. Null for a single judge, or if the judges had different inputs. */
-export function panelOf(items: readonly JudgeItem[]): readonly JudgeItem[] | null {
-  return hasSeveralJudges(items) && idsWithDifferentInputs(items).length === 0 ? byId(items, PANEL) : null;
+export function panelVerdicts(items: readonly JudgeItem[]): readonly JudgeItem[] | null {
+  return hasSeveralJudges(items) && idsWithDifferentInputs(items).length === 0 ? combineById(items, PANEL) : null;
 }
 
 export function hasSeveralJudges(items: readonly JudgeItem[]): boolean {
@@ -48,18 +48,18 @@ export function panelCaveats(items: readonly JudgeItem[]): string[] {
   if (!hasSeveralJudges(items)) return [];
   const differing = idsWithDifferentInputs(items);
   if (differing.length > 0) {
-    return [`There is no panel, since the judges had different prompts or images for ${nameSome(differing, 5)}`];
+    return [`There is no panel, since the judges had different prompts or images for ${listNames(differing, 5)}`];
   }
   const countJudges = (calls: readonly JudgeItem[]) => new Set(calls.map(({ model }) => model)).size;
   const total = countJudges(items);
   const ids = [...groupBy(items, ({ id }) => id)].filter(([, calls]) => countJudges(calls) < total).map(([id]) => id);
-  return ids.length > 0 ? [`Not every judge was asked about ${counted(ids.length, "id")}: ${nameSome(ids, 5)}`] : [];
+  return ids.length > 0 ? [`Not every judge was asked about ${counted(ids.length, "id")}: ${listNames(ids, 5)}`] : [];
 }
 
 function idsWithDifferentInputs(items: readonly JudgeItem[]): string[] {
   const firstHashes = new Map<string, number | undefined>();
   const differing = new Set<string>();
-  for (const { id, asked, error } of items) {
+  for (const { id, inputsHash: asked, error } of items) {
     if (error) continue;
     if (!firstHashes.has(id)) firstHashes.set(id, asked);
     else if (firstHashes.get(id) !== asked) differing.add(id);
@@ -90,7 +90,7 @@ export function partialVoteNotes(verdicts: readonly JudgeItem[]): string[] {
     const orders = new Set(calls.filter(hasVerdict).map(({ swapped }) => swapped));
     return value !== null && orders.size === 1 && !orders.has(undefined);
   });
-  const names = (items: JudgeItem[]) => nameSome([...new Set(items.map(({ id }) => id))], 5);
+  const names = (items: JudgeItem[]) => listNames([...new Set(items.map(({ id }) => id))], 5);
   return [
     failed.length > 0 &&
     `${counted(failed.length, "call")} ended in an error, so only the other calls count for ${names(failed)}`,
@@ -104,7 +104,7 @@ export function unreadNotes(items: readonly JudgeItem[]): string[] {
   const replies = underlyingCalls(items).filter(({ error }) => !error);
   const unread = replies.filter((reply) => !hasVerdict(reply));
   if (unread.length === 0) return [];
-  const ids = nameSome([...new Set(unread.map(({ id }) => id))], 5);
+  const ids = listNames([...new Set(unread.map(({ id }) => id))], 5);
   const share = `${unread.length} of ${counted(replies.length, "reply", "replies")}`;
   return [`${share} gave no verdict, and ${unread.length === 1 ? "is" : "are"} left out of every answer: ${ids}`];
 }

@@ -1,16 +1,16 @@
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { clusterOf } from "../../stats/fields.ts";
 import { bootstrap } from "../../stats/math/bootstrap.ts";
 import { setStatistics } from "../../stats/math/categories.ts";
 import type { Estimate } from "../../stats/math/jackknife.ts";
-import { meanOf } from "../../stats/math/mean.ts";
-import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { estimateMean } from "../../stats/math/mean.ts";
+import { type Proportion, rateEstimator } from "../../stats/math/proportion.ts";
 import { idWeights, sampleOf } from "../../stats/per-id.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
 import { underlyingCalls } from "./by-id.ts";
 import { isMissing, type JudgeItem } from "./item.ts";
 import { judgeQuality, type Quality } from "./quality.ts";
-import { fieldScores, type FieldView, type Score, viewOf } from "./scores.ts";
+import { fieldScores, type FieldView, fieldView, type Score } from "./scores.ts";
 
 export interface LabelOptions {
   /** The positive class for F1. For verdicts without labels, the answer whose share should be high. */
@@ -50,18 +50,18 @@ export function fieldStats(
   { positive, lowerIsBetter }: { positive: string | null; lowerIsBetter?: boolean },
 ): FieldStats {
   const { type } = format.fields[index];
-  const view = viewOf(format, index);
+  const view = fieldView(format, index);
   const scores = fieldScores(format, index);
-  const rate = ratesOf(verdicts);
+  const rate = rateEstimator(verdicts);
   const share = ({ of }: Score) => rate((verdict) => of(verdict) === null ? null : of(verdict) === 1);
   const named = (statistic: Score["statistic"]) => scores.find((score) => score.statistic === statistic)!;
-  const mean = ({ of, range }: Score) => meanOf(verdicts, of, range);
+  const mean = ({ of, range }: Score) => estimateMean(verdicts, of, range);
   const countIds = (test: (verdict: JudgeItem) => boolean) => new Set(verdicts.filter(test).map(sampleOf)).size;
   const hasValue = (verdict: JudgeItem) => view.valueOf(verdict) !== null;
   const ids = countIds(() => true);
   const common = {
     type: typeText(type),
-    null_rate: ratesOf(underlyingCalls(verdicts))((call) => call.error ? null : !hasValue(call)),
+    null_rate: rateEstimator(underlyingCalls(verdicts))((call) => call.error ? null : !hasValue(call)),
     ids,
     ids_without_value: ids - countIds(hasValue),
     ties: countIds((verdict) => [verdict, ...verdict.calls ?? []].some(hasValue)) - countIds(hasValue),
@@ -79,7 +79,9 @@ export function fieldStats(
     return { ...common, mean: mean(value), ...missing, mae: mean(named("mae")) };
   }
   const labelled = verdicts.filter((verdict) => view.labelOf(verdict) !== null);
-  if (type.kind === "choice") return { ...common, ...judgeQuality(asText(labelled, view), view.positiveIn(positive)) };
+  if (type.kind === "choice") {
+    return { ...common, ...judgeQuality(asUntyped(labelled, view), view.positiveIn(positive)) };
+  }
   return { ...common, ...labelSetStats(labelled.filter(hasValue), view) };
 }
 
@@ -94,7 +96,7 @@ function labelSetStats(verdicts: JudgeItem[], { valueOf, labelOf }: FieldView) {
 }
 
 /** Copies a choice field's value and label into `answer` and `meta.label`, so that untyped statistics apply. */
-export function asText(verdicts: readonly JudgeItem[], { valueOf, labelOf }: FieldView): JudgeItem[] {
+export function asUntyped(verdicts: readonly JudgeItem[], { valueOf, labelOf }: FieldView): JudgeItem[] {
   return verdicts.map((item) => ({
     ...item,
     answer: valueOf(item) as string ?? NO_VALUE,
@@ -108,13 +110,13 @@ export const NO_VALUE = "(no value)";
 export function labelCaveats(items: readonly JudgeItem[], format: AnswerFormat): string[] {
   return format.fields.flatMap(({ name, type }, index) => {
     const findIds = (test: (item: JudgeItem) => boolean) => [...new Set(items.filter(test).map(({ id }) => id))];
-    const { valueOf, labelOf } = viewOf(format, index);
+    const { valueOf, labelOf } = fieldView(format, index);
     const isEmpty = (value: unknown) => Array.isArray(value) && value.length === 0;
     const invalid = findIds(({ labels }) => labels?.[index] === null);
     const empty = findIds((item) => isEmpty(valueOf(item)) && isEmpty(labelOf(item)));
     const notes = [
       invalid.length &&
-      `Skipped ${counted(invalid.length, "label")} outside ${typeText(type)}: ${nameSome(invalid, 5)}`,
+      `Skipped ${counted(invalid.length, "label")} outside ${typeText(type)}: ${listNames(invalid, 5)}`,
       empty.length &&
       `Both sets are empty for ${counted(empty.length, "id")}, so Jaccard is 0 there, as in scikit-learn`,
     ];

@@ -1,16 +1,16 @@
 import { ValidationError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { clipped, counted, nameSome } from "../../base/text.ts";
+import { counted, listNames, truncate } from "../../base/text.ts";
 import { type GateField, type GateOptions, type GateValue, POOLED } from "../../stats/gates/gate.ts";
-import { gateFieldOf, gateValueOf } from "../../stats/quantities.ts";
+import { computeGateValue, toGateField } from "../../stats/quantities.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { countAnswers, hasVerdict } from "./answers.ts";
-import { byId, nullNotes, underlyingCalls, unreadNotes } from "./by-id.ts";
+import { combineById, nullNotes, underlyingCalls, unreadNotes } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
-import { formatIn, isMissing, type JudgeItem } from "./item.ts";
+import { isMissing, type JudgeItem, runFormat } from "./item.ts";
 import { positiveLabel } from "./quality.ts";
 import { CALL_QUANTITIES, callQuantities, verdictQuantities } from "./quantities.ts";
-import { allScores, type Score, textScore, viewOf } from "./scores.ts";
+import { allScores, fieldView, type Score, textScore } from "./scores.ts";
 
 const YES_OR_NO = ["yes", "no"];
 const MAX_ANSWER_LENGTH = 40;
@@ -37,7 +37,7 @@ export const GATE_FIELDS: GateField[] = [
   ...perField({ name: "value", aliases: ["mean"], isScore: true }),
   ...perField({ name: "mean_with_missing", isScore: true }),
   ...LABEL_FIELDS.flatMap(perField),
-  ...CALL_QUANTITIES.map(gateFieldOf),
+  ...CALL_QUANTITIES.map(toGateField),
   { name: "null_rate.VALUE", isHidden: true },
   ...["ids", "ids_without_value", "ties"].flatMap((name) => perField({ name, isScore: true, form: "whole" })),
 ];
@@ -51,7 +51,11 @@ export function needsLabels(field: string): boolean {
 }
 
 /** Explains why a run with this format and number of judges can never have a gate's field. Undefined if it can. */
-export function whyNoField(gated: string, format: AnswerFormat | undefined, judges: number): string | undefined {
+export function explainMissingField(
+  gated: string,
+  format: AnswerFormat | undefined,
+  judges: number,
+): string | undefined {
   const field = withoutPanel(gated);
   if (field !== gated && judges < 2) return `${gated} needs several --model`;
   const quantities = [...verdictQuantities(format, { positive: () => null }), ...callQuantities(format)];
@@ -60,7 +64,7 @@ export function whyNoField(gated: string, format: AnswerFormat | undefined, judg
   const names = known.filter((quantity) => !CALL_QUANTITIES.some((other) => other === quantity)).map(({ name }) =>
     name
   );
-  if (format) return `${format.text} has no ${field}.${didYouMean(field, names)} Use one of ${nameSome(names, 30)}`;
+  if (format) return `${format.text} has no ${field}.${didYouMean(field, names)} Use one of ${listNames(names, 30)}`;
   return textScore(field) ? undefined : `${field} needs a typed answer: pass --answer or --rubric`;
 }
 
@@ -70,11 +74,11 @@ export function gateValue(
   items: readonly JudgeItem[],
   options: GateOptions<JudgeItem> & MissingOptions & LabelOptions,
 ): GateValue {
-  const format = formatIn(items);
+  const format = runFormat(items);
   const isNamed = ({ name }: { name: string }) => name.toLowerCase() === field;
   const callQuantity = callQuantities(format).find(isNamed);
   if (callQuantity) {
-    const result = gateValueOf(callQuantity, underlyingCalls(items));
+    const result = computeGateValue(callQuantity, underlyingCalls(items));
     const isCostUnknown = field === "cost_usd" && result.value === null && items.length > 0;
     if (isCostUnknown) return { ...result, notes: ["a call's price is not known"] };
     // These figures describe the calls, so they are valid even if no reply can be read. That still deserves a note.
@@ -82,12 +86,14 @@ export function gateValue(
     return { ...result, notes: needsNote ? unreadNotes(items) : [] };
   }
 
-  const verdicts = format ? byId(items) : items;
+  const verdicts = format ? combineById(items) : items;
   const notes = format ? nullNotes(items, format) : unreadNotes(items);
   const score = format ? allScores(format).find(isNamed) : textScore(field);
   const positive = () => positiveLabel(options.whole, options.positiveLabel);
   const quantity = verdictQuantities(format, { ...options, positive }).find(isNamed);
-  const result = score ? scoreValue(score, verdicts, options) : gateValueOf(quantity ?? { of: () => null }, verdicts);
+  const result = score
+    ? scoreValue(score, verdicts, options)
+    : computeGateValue(quantity ?? { of: () => null }, verdicts);
   const isRead = score ? hasValueFor(score, format) : quantity?.isRead;
   const hasReplies = !isRead || verdicts.some(isRead);
   notes.push(...result.notes ?? []);
@@ -102,10 +108,13 @@ export function gateValue(
 function scoreValue(score: Score, verdicts: readonly JudgeItem[], options: GateOptions & MissingOptions): GateValue {
   const range = score.statistic === "value" || score.statistic === "mae" ? score.range : undefined;
   if (score.ratesJudge || !fillsMissing(verdicts, options)) {
-    return { ...gateValueOf({ of: score.of }, verdicts), range };
+    return { ...computeGateValue({ of: score.of }, verdicts), range };
   }
   const worst = options.failingEnd(score.range);
-  const result = gateValueOf({ of: (verdict: JudgeItem) => isMissing(verdict) ? worst : score.of(verdict) }, verdicts);
+  const result = computeGateValue(
+    { of: (verdict: JudgeItem) => isMissing(verdict) ? worst : score.of(verdict) },
+    verdicts,
+  );
   const missing = counted(verdicts.filter(isMissing).length, "missing prediction");
   return { ...result, range, notes: [`${missing} counted as ${worst}`] };
 }
@@ -113,7 +122,7 @@ function scoreValue(score: Score, verdicts: readonly JudgeItem[], options: GateO
 /** Returns a test of whether a verdict has a value for the score's field. */
 function hasValueFor({ field }: Score, format?: AnswerFormat): (verdict: JudgeItem) => boolean {
   if (!format || field === undefined) return hasVerdict;
-  const { valueOf } = viewOf(format, format.fields.findIndex(({ name }) => name === field));
+  const { valueOf } = fieldView(format, format.fields.findIndex(({ name }) => name === field));
   return (verdict) => valueOf(verdict) !== null;
 }
 
@@ -125,7 +134,7 @@ function whyNoQuality(field: string, { values }: GateValue): string {
 /** Warns if a gate on untyped answers names an answer that may be mistyped, or that the replies spell differently. */
 function answerNotes(option: string, verdicts: readonly JudgeItem[]): string[] {
   const seen = countAnswers(verdicts.filter(hasVerdict)).map(([answer]) => answer);
-  const names = (answers: string[]) => nameSome(answers.map((answer) => clipped(answer, MAX_ANSWER_LENGTH)), 8);
+  const names = (answers: string[]) => listNames(answers.map((answer) => truncate(answer, MAX_ANSWER_LENGTH)), 8);
   // No warning is needed for `answer.yes` if every reply says no.
   const others = seen.filter((answer) => !YES_OR_NO.includes(answer));
   if (seen.length === 0 || YES_OR_NO.includes(option) && others.length === 0) return [];

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { type FieldOptions, fieldValue } from "../../stats/fields.ts";
 import { fullRecord, type Item, type LoadedRun } from "../../stats/kind.ts";
 import type { Value } from "../../stats/values.ts";
@@ -25,7 +25,7 @@ export interface JudgeItem extends Item, CallFields {
   /** The label for each of the format's fields: undefined if absent, and null if it does not fit the field's type. */
   labels?: (Value | null | undefined)[];
   /** A short hash of the prompt and images. It does not depend on the order of the images. */
-  asked?: number;
+  inputsHash?: number;
   /** The calls that this verdict was combined from, if it is not a single call. */
   calls?: JudgeItem[];
 }
@@ -67,7 +67,7 @@ export function judgeItem(call: Call, format?: AnswerFormat, { extra }: FieldOpt
     format,
     place: undefined,
     labels: labels?.some((value) => value !== undefined) ? labels : undefined,
-    asked: asked | 0,
+    inputsHash: asked | 0,
   };
   const sample = sampleIn(call);
   return sample === undefined ? item : Object.assign(item, { sample });
@@ -129,7 +129,7 @@ function cachedFormat({ answer, field, rubric }: StoredFormat): AnswerFormat {
 }
 
 /** Returns the format that a run's replies were read with. Failed calls are ignored, unless every call failed. */
-export function formatIn(items: readonly JudgeItem[]): AnswerFormat | undefined {
+export function runFormat(items: readonly JudgeItem[]): AnswerFormat | undefined {
   return (items.find(({ error }) => !error) ?? items[0])?.format;
 }
 
@@ -138,7 +138,7 @@ export function mixedFormats(items: readonly JudgeItem[]): string | null {
   const formats = new Set<string>();
   for (const { error, format } of items) if (!error) formats.add(format?.text ?? "plain text");
   if (formats.size < 2) return null;
-  return `its replies were read in different ways (${nameSome([...formats], 4)}). ` +
+  return `its replies were read in different ways (${listNames([...formats], 4)}). ` +
     "Pass --answer or --rubric to read them all one way, which makes no calls";
 }
 

@@ -1,29 +1,29 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { lazy } from "../../base/lazy.ts";
-import { clipped, counted } from "../../base/text.ts";
+import { counted, truncate } from "../../base/text.ts";
 import { compareIds } from "../../run/identity.ts";
 import { chooseMetrics, type MetricOptions } from "../../stats/choose-metrics.ts";
-import { systemsOf } from "../../stats/compare/leaderboard.ts";
+import { splitIntoSystems } from "../../stats/compare/leaderboard.ts";
 import { asNumber, type Measure, type Measured, type System } from "../../stats/kind.ts";
-import { ratesOf } from "../../stats/math/proportion.ts";
+import { rateEstimator } from "../../stats/math/proportion.ts";
 import { hasCandidates, meanOrNull, perId, sampleOf } from "../../stats/per-id.ts";
 import { furtherMeasure } from "../../stats/quantities.ts";
 import { type AnswerFormat, typeText } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, hasVerdict, labelOf } from "./answers.ts";
 import {
-  byId,
+  combineById,
   nullNotes,
   PANEL,
   panelCaveats,
-  panelOf,
+  panelVerdicts,
   partialVoteNotes,
   underlyingCalls,
   unreadNotes,
 } from "./by-id.ts";
 import type { LabelOptions } from "./field-stats.ts";
 import { fillsMissing, type MissingOptions } from "./gates.ts";
-import { comparedRuns, formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { comparedRuns, isMissing, type JudgeItem, type LoadedJudge, runFormat } from "./item.ts";
 import { positiveLabel } from "./quality.ts";
 import { callQuantities, lacksValue, overVerdicts, POOLED_NULL_RATE, verdictQuantities } from "./quantities.ts";
 import { fieldScores, type Score, scoreTitle, textScore } from "./scores.ts";
@@ -39,15 +39,18 @@ export function judgeSystems(
 ): System<LoadedJudge>[] {
   return runs.map(withCandidatesTogether).flatMap((run) => {
     const prefix = runs.length > 1 ? `${run.name}/` : "";
-    const judges = (systemsOf([run]) as System<LoadedJudge>[])
+    const judges = (splitIntoSystems([run]) as System<LoadedJudge>[])
       .map((judge, _, all) => all.length > 1 ? { ...judge, name: prefix + judge.name } : judge);
-    if (!formatIn(run.items)) return judges;
-    const panel = panelOf(run.items);
+    if (!runFormat(run.items)) return judges;
+    const panel = panelVerdicts(run.items);
     const caveats = [...run.caveats ?? [], ...panelCaveats(run.items)];
     const panelSystem = panel &&
       { name: prefix + PANEL, run: { ...run, items: panel as JudgeItem[], caveats }, isPanel: true };
     if (panelSystem && runs.length > 1 && !failOnRegression) return [{ ...panelSystem, name: run.name }];
-    const combined = judges.map(({ name, run }) => ({ name, run: { ...run, items: byId(run.items) as JudgeItem[] } }));
+    const combined = judges.map(({ name, run }) => ({
+      name,
+      run: { ...run, items: combineById(run.items) as JudgeItem[] },
+    }));
     return panelSystem ? [...combined, panelSystem] : combined;
   });
 }
@@ -147,7 +150,7 @@ function nullRateMeasure(itemsBySystem: JudgeItem[][]): Measure {
     meanOrNull(underlyingCalls([verdict]).map((call) => asNumber(lacksValue(call))));
   const values = itemsBySystem.map((items) => items.map(nullShare));
   const isRequired = values.some((shares) => shares.some(Boolean));
-  const estimateOf = (items: readonly JudgeItem[]) => ratesOf(underlyingCalls(items))(lacksValue);
+  const estimateOf = (items: readonly JudgeItem[]) => rateEstimator(underlyingCalls(items))(lacksValue);
   // If ids differ in their number of replies, the summary's share is not the mean of the ids' shares.
   const isBalanced = itemsBySystem.every((items) => new Set(items.map(replyCount).filter(Boolean)).size <= 1);
   return { ...NULL_RATE, values, isRequired, estimateOf, ...!isBalanced && { statistic: POOLED_NULL_RATE } };
@@ -177,17 +180,19 @@ function constantAnswerNote({ name, run }: System<LoadedJudge>): string[] {
   if (typeof answer !== "string" || answers.some((other) => other !== answer)) return [];
   if (labelled.every(({ meta }) => labelOf(meta) === labelOf(labelled[0].meta))) return [];
   return [
-    `${name} always answers ${clipped(answer, 40)}, which accuracy may hide. Compare --metrics balanced_accuracy,kappa`,
+    `${name} always answers ${
+      truncate(answer, 40)
+    }, which accuracy may hide. Compare --metrics balanced_accuracy,kappa`,
   ];
 }
 
 function commonFormat(systems: System<LoadedJudge>[]): AnswerFormat | undefined {
   const describeTypes = (format?: AnswerFormat) =>
     format?.fields.map(({ name, type }) => `${name ?? ""} ${typeText(type)}`).sort().join();
-  const [[first], other] = groupBy(systems, ({ run }) => describeTypes(formatIn(run.items))).values();
-  if (!other) return formatIn(first.run.items);
+  const [[first], other] = groupBy(systems, ({ run }) => describeTypes(runFormat(run.items))).values();
+  if (!other) return runFormat(first.run.items);
   const describe = ({ name, run }: System<LoadedJudge>) =>
-    `${name} was read as ${formatIn(run.items)?.text ?? "plain text"}`;
+    `${name} was read as ${runFormat(run.items)?.text ?? "plain text"}`;
   throw new ValidationError(
     `cannot compare: ${describe(first)}, and ${describe(other[0])}. Pass --answer to read both one way`,
   );
@@ -229,7 +234,7 @@ function textScores(itemsBySystem: JudgeItem[][], isAvailable: (score: Score) =>
 
 /** Lists the differences in judges or prompts between two typed runs, which could explain a difference in scores. */
 export function unlikeJudging(...runs: LoadedJudge[]): string[] {
-  if (runs[0].name === runs[1].name || !formatIn(runs[0].items)) return [];
+  if (runs[0].name === runs[1].name || !runFormat(runs[0].items)) return [];
   const [a, b] = runs.map(({ runRecords }) => ({
     judges: [...new Set(runRecords.map(({ settings }) => settings.model_id))].sort().join(),
     prompt: runRecords.at(-1)?.settings.prompt_sha256,

@@ -1,11 +1,11 @@
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import type { PaperScore } from "../../stats/kind.ts";
 import type { Estimate } from "../../stats/math/jackknife.ts";
 import { isCorrect } from "./answers.ts";
 import type { FieldStats, LabelOptions } from "./field-stats.ts";
-import { formatIn, hasFailed, isMissing, type LoadedJudge } from "./item.ts";
+import { hasFailed, isMissing, type LoadedJudge, runFormat } from "./item.ts";
 import { positiveLabel } from "./quality.ts";
-import { viewOf } from "./scores.ts";
+import { fieldView } from "./scores.ts";
 import { summariseJudge } from "./summary.ts";
 
 /** A `score` is on the answer's own scale. Every other figure is between 0 and 1. */
@@ -15,12 +15,12 @@ type Entry = [name: string, title: string, Estimate | null | undefined, PaperSco
 export function judgePaperScores(part: LoadedJudge, { items }: LoadedJudge, options: LabelOptions): PaperScore[] {
   const [stats] = summariseJudge(part, positiveLabel(items, options.positiveLabel), options).models;
   if (!stats) return [];
-  const format = formatIn(part.items);
+  const format = runFormat(part.items);
   const judged = part.items.filter((item) => !isMissing(item));
   const fields: [string | undefined, Partial<FieldStats>][] = Object.entries(stats.fields ?? {});
   if (!stats.fields) fields.push([undefined, stats]);
   return fields.flatMap(([field, figures]) => {
-    const view = format && viewOf(format, Math.max(0, format.fields.findIndex(({ name }) => name === field)));
+    const view = format && fieldView(format, Math.max(0, format.fields.findIndex(({ name }) => name === field)));
     const withoutValue = judged.filter((item) => view ? view.valueOf(item) === null : hasFailed(item)).length;
     const withoutLabel = judged.filter((item) => (view?.labelOf ?? isCorrect)(item) === null).length;
     const scores = (group: string, leftOut: number, entries: Entry[]) =>
@@ -48,7 +48,7 @@ export function judgePaperScores(part: LoadedJudge, { items }: LoadedJudge, opti
         ["mean_with_missing", "Missing at worst", figures.mean_with_missing, null, "score"],
         ...figures.answers!.map((
           share,
-        ): Entry => [`answer.${share.answer}`, clipped(share.answer, 20), share, null, "share"]),
+        ): Entry => [`answer.${share.answer}`, truncate(share.answer, 20), share, null, "share"]),
         ["flip_rate", "Flipped", field === undefined ? stats.flip_rate : null, "lower", "share"],
       ]),
     ];

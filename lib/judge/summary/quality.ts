@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { clusterOf } from "../../stats/fields.ts";
 import { type Confusion, LabelledPairs } from "../../stats/math/confusion.ts";
 import { type Clustered, type Estimate, jackknife, type Tally } from "../../stats/math/jackknife.ts";
@@ -97,7 +97,7 @@ export function positiveLabel(verdicts: readonly JudgeItem[], requested?: string
   if (labels.length === 0) return null;
   if (requested === undefined) return labels.every((label) => label === "yes" || label === "no") ? "yes" : null;
   if (labels.includes(canonicalAnswer(requested))) return canonicalAnswer(requested);
-  throw new ValidationError(`--positive-label ${requested}: no request has that label. They have ${nameSome(labels)}`);
+  throw new ValidationError(`--positive-label ${requested}: no request has that label. They have ${listNames(labels)}`);
 }
 
 /** The rounding error that adding and removing fractional weights may leave. */

@@ -2,7 +2,7 @@
 import type { Measure } from "../../stats/kind.ts";
 import { setStatistics } from "../../stats/math/categories.ts";
 import { type Confusion, LabelledPairs } from "../../stats/math/confusion.ts";
-import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { type Proportion, rateEstimator } from "../../stats/math/proportion.ts";
 import { hasCandidates, meanOrNull, withoutNulls } from "../../stats/per-id.ts";
 import { type Quantity, rate, total } from "../../stats/quantities.ts";
 import { overItems, type Statistic, TOTAL, totalOverIds } from "../../stats/statistics.ts";
@@ -12,7 +12,7 @@ import { underlyingCalls } from "./by-id.ts";
 import { NO_VALUE } from "./field-stats.ts";
 import { hasFailed, isMissing, type JudgeItem } from "./item.ts";
 import { Calibration } from "./quality.ts";
-import { type FieldView, viewOf } from "./scores.ts";
+import { type FieldView, fieldView } from "./scores.ts";
 
 interface JudgeQuantity extends Quantity<JudgeItem> {
   /** Whether a reply has the value that this figure needs. Absent for figures about the calls themselves. */
@@ -54,7 +54,7 @@ const pooledRate = (rateOf: CallRate): Statistic<JudgeItem> => (ids) => {
   };
 };
 
-export const POOLED_NULL_RATE = pooledRate((calls) => ratesOf(calls)(lacksValue)) as Statistic;
+export const POOLED_NULL_RATE = pooledRate((calls) => rateEstimator(calls)(lacksValue)) as Statistic;
 
 /** The figures that count every call, for typed and untyped answers alike. */
 export const CALL_QUANTITIES: JudgeQuantity[] = [
@@ -76,7 +76,7 @@ export const CALL_QUANTITIES: JudgeQuantity[] = [
 
 /** Returns {@link CALL_QUANTITIES} and, for a rubric, each field's share of replies with no value. */
 export function callQuantities(format?: AnswerFormat): JudgeQuantity[] {
-  const views = format?.isRubric ? format.fields.map((_, index) => viewOf(format, index)) : [];
+  const views = format?.isRubric ? format.fields.map((_, index) => fieldView(format, index)) : [];
   const nullRate = ({ nameOf, valueOf }: FieldView) =>
     rate<JudgeItem>(nameOf("null_rate"), "lower", ifAnswered((reply) => valueOf(reply) === null));
   return [...CALL_QUANTITIES, ...views.map(nullRate)];
@@ -105,7 +105,7 @@ export function verdictQuantities(format: AnswerFormat | undefined, options: Qua
 
 function fieldQuantities(format: AnswerFormat, index: number, options: QuantityOptions): JudgeQuantity[] {
   const { type } = format.fields[index];
-  const view = viewOf(format, index);
+  const view = fieldView(format, index);
   const isRead = (verdict: JudgeItem) => view.valueOf(verdict) !== null;
   const withIdCounts = (quantities: JudgeQuantity[]) =>
     quantities.map((quantity): JudgeQuantity => ({ ...quantity, isRead })).concat(idCounts(view));

@@ -5,31 +5,31 @@ import type { Ratings } from "../../stats/agree/source.ts";
 import { samplesOfCandidates } from "../../stats/kind.ts";
 import { canonicalAnswer } from "../answers/canonical.ts";
 import { type AnswerFormat, fieldKey } from "../answers/format.ts";
-import { byId, hasSeveralJudges, panelCaveats, panelOf, underlyingCalls } from "./by-id.ts";
-import { formatIn, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
-import { viewOf } from "./scores.ts";
+import { combineById, hasSeveralJudges, panelCaveats, panelVerdicts, underlyingCalls } from "./by-id.ts";
+import { isMissing, type JudgeItem, type LoadedJudge, runFormat } from "./item.ts";
+import { fieldView } from "./scores.ts";
 
 /**
  * Returns each id's rating by the run's judge or panel, for `stats agree`. Returns undefined if `field` is not `value`,
  * `answer` or a rubric's field. A missing prediction was never judged, so it has no rating.
  */
 export function judgeRatings({ name, items }: LoadedJudge, field?: string): Ratings | undefined {
-  const format = formatIn(items);
+  const format = runFormat(items);
   const index = findField(name, format, field);
   if (index < 0) return undefined;
   const valueOf = format
-    ? viewOf(format, index).valueOf
+    ? fieldView(format, index).valueOf
     : ({ answer, parse_mode, error }: JudgeItem) => error || parse_mode === "none" ? null : canonicalAnswer(answer);
   const column = (rows: readonly JudgeItem[]) => ({ ids: rows.map(({ id }) => id), cells: rows.map(valueOf) });
   const isPanel = hasSeveralJudges(items);
-  const verdicts = isPanel ? panelOf(items) : byId(items);
+  const verdicts = isPanel ? panelVerdicts(items) : combineById(items);
   if (!verdicts) {
     throw new ValidationError(`${name}: ${panelCaveats(items)}. Name one, as in ${name}@${items[0].model}`);
   }
   const calls = underlyingCalls(verdicts);
   const replies = calls.filter(({ error }) => !error);
   const missing = verdicts.filter(isMissing).length;
-  const byJudge = () => [...groupBy(items, ({ model }) => model).values()].flatMap((group) => byId(group));
+  const byJudge = () => [...groupBy(items, ({ model }) => model).values()].flatMap((group) => combineById(group));
   const caveats = panelCaveats(items);
   if (missing > 0) caveats.push(`${counted(missing, "prediction")} gave no picture to judge`);
   return {

@@ -31,7 +31,7 @@ export interface FieldView {
   positiveIn(positive: string | null): string | null;
 }
 
-export function viewOf({ fields }: AnswerFormat, index: number): FieldView {
+export function fieldView({ fields }: AnswerFormat, index: number): FieldView {
   const { name, type } = fields[index];
   const options = type.kind === "number" ? [] : type.options;
   return {
@@ -46,7 +46,7 @@ export function viewOf({ fields }: AnswerFormat, index: number): FieldView {
 export function fieldScores(format: AnswerFormat, index: number): Score[] {
   const { type } = format.fields[index];
   const field = format.fields[index].name ?? undefined;
-  const { valueOf, labelOf, nameOf } = viewOf(format, index);
+  const { valueOf, labelOf, nameOf } = fieldView(format, index);
   const score = (statistic: Score["statistic"], range: Interval, better: Score["better"], of: Score["of"]): Score => {
     const ratesJudge = !["value", "answer"].includes(statistic);
     return { name: nameOf(statistic), field, statistic, range, better, ratesJudge, of };

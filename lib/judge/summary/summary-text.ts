@@ -1,4 +1,4 @@
-import { clipped, counted, printable } from "../../base/text.ts";
+import { counted, printable, truncate } from "../../base/text.ts";
 import { fixed, percent, range } from "../../stats/formats/numbers.ts";
 import { terminalTable } from "../../stats/formats/table.ts";
 import type { Estimate } from "../../stats/math/jackknife.ts";
@@ -72,7 +72,7 @@ export function judgeRows(stats: JudgeStats, positive: string | null, decimals?:
       ["Kappa", field.kappa, plain, [-1, 1]],
       ["Calibration error", field.calibration_error, plain],
       ["Flip rate", stats.fields ? null : stats.flip_rate, percent],
-      ...field.answers!.map((share): Row => [`Answer: ${clipped(share.answer, 40)}`, share, percent]),
+      ...field.answers!.map((share): Row => [`Answer: ${truncate(share.answer, 40)}`, share, percent]),
       ["Calls with no value", field.null_rate, percent],
     ];
     return rows.map(([title, ...rest]) => [prefix + title, ...rest]);

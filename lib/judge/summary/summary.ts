@@ -1,14 +1,14 @@
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
-import { caveatsOf } from "../../stats/kind.ts";
-import { type Proportion, ratesOf } from "../../stats/math/proportion.ts";
+import { counted, listNames } from "../../base/text.ts";
+import { runCaveats } from "../../stats/kind.ts";
+import { type Proportion, rateEstimator } from "../../stats/math/proportion.ts";
 import { hasCandidates, sampleOf } from "../../stats/per-id.ts";
 import { callCost, ifAnswered } from "./quantities.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, flipRate, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
-import { byId, panelCaveats, panelOf, partialVoteNotes, underlyingCalls } from "./by-id.ts";
+import { combineById, panelCaveats, panelVerdicts, partialVoteNotes, underlyingCalls } from "./by-id.ts";
 import { type FieldStats, fieldStats, labelCaveats, type LabelOptions } from "./field-stats.ts";
-import { comparedRuns, formatIn, hasFailed, isMissing, type JudgeItem, type LoadedJudge } from "./item.ts";
+import { comparedRuns, hasFailed, isMissing, type JudgeItem, type LoadedJudge, runFormat } from "./item.ts";
 import { judgeQuality, type Quality } from "./quality.ts";
 
 /** Only this many of the most common answers get a share. Rarer answers are usually free text. */
@@ -52,22 +52,22 @@ export interface JudgeSummary {
 
 export function summariseJudge(run: LoadedJudge, positive: string | null, options: LabelOptions = {}): JudgeSummary {
   const { name, items } = run;
-  const format = formatIn(items);
+  const format = runFormat(items);
   const summarise = (verdicts: readonly JudgeItem[]): JudgeStats => ({
     ...callStats(verdicts[0].model, underlyingCalls(verdicts)),
-    ...format ? typedStats(byId(verdicts), format, { ...options, positive }) : textStats(verdicts, positive),
+    ...format ? typedStats(combineById(verdicts), format, { ...options, positive }) : textStats(verdicts, positive),
   });
   const models = [...groupBy(items, ({ model }) => model).values()].map(summarise);
-  const panel = panelOf(items);
+  const panel = panelVerdicts(items);
   const missing = [...new Set(items.filter(isMissing).map(({ id }) => id))];
-  const caveats = [...caveatsOf(run)];
+  const caveats = [...runCaveats(run)];
   if (missing.length > 0) {
-    caveats.push(`${counted(missing.length, "prediction")} gave no picture to judge: ${nameSome(missing)}`);
+    caveats.push(`${counted(missing.length, "prediction")} gave no picture to judge: ${listNames(missing)}`);
   }
   caveats.push(...format ? labelCaveats(items, format) : unmatchedLabels(items), ...panelCaveats(items));
   const [a, b] = comparedRuns(run) ?? [];
   if (a) caveats.push(`A is ${a}, and B is ${b}`);
-  if (format && (panel || models.length === 1)) caveats.push(...partialVoteNotes(panel ?? byId(items)));
+  if (format && (panel || models.length === 1)) caveats.push(...partialVoteNotes(panel ?? combineById(items)));
   const candidates = hasCandidates(items) &&
     { ids: new Set(items.map(sampleOf)).size, total: new Set(items.map(({ id }) => id)).size };
   return {
@@ -82,7 +82,7 @@ export function summariseJudge(run: LoadedJudge, positive: string | null, option
 }
 
 function callStats(model: string, calls: readonly JudgeItem[]) {
-  const rate = ratesOf(calls);
+  const rate = rateEstimator(calls);
   const costs = calls.reduce((sum, call) => sum + callCost(call), 0);
   const missing = calls.filter(isMissing).length;
   return {
@@ -100,7 +100,7 @@ function callStats(model: string, calls: readonly JudgeItem[]) {
 }
 
 function textStats(verdicts: readonly JudgeItem[], positive: string | null) {
-  const rate = ratesOf(verdicts);
+  const rate = rateEstimator(verdicts);
   return {
     answers: countAnswers(verdicts).slice(0, MAX_ANSWERS).flatMap(([answer]) => {
       const share = rate((verdict) => verdict.error ? null : canonicalAnswer(verdict.answer) === answer);
@@ -121,5 +121,5 @@ function unmatchedLabels(verdicts: JudgeItem[]): string[] {
   const labels = new Set(verdicts.flatMap(({ meta }) => labelOf(meta) ?? []));
   const answers = countAnswers(verdicts).map(([answer]) => answer);
   if (labels.size === 0 || answers.length === 0 || answers.some((answer) => labels.has(answer))) return [];
-  return [`No answer (${nameSome(answers, 5)}) is spelled like any label (${nameSome([...labels], 5)})`];
+  return [`No answer (${listNames(answers, 5)}) is spelled like any label (${listNames([...labels], 5)})`];
 }

@@ -55,7 +55,7 @@ export class Ink implements Rect {
 }
 
 /** Joins the blocks that have identical boxes. */
-export function joinedByBox(blocks: readonly Block[]): Block[] {
+export function joinBlocksByBox(blocks: readonly Block[]): Block[] {
   const byBox = new Map<string, Block>();
   for (const block of blocks) {
     const key = block.box.join();
@@ -66,7 +66,7 @@ export function joinedByBox(blocks: readonly Block[]): Block[] {
   return [...byBox.values()];
 }
 
-export function merged(a: Block, b: Block): Block {
+export function mergeBlocks(a: Block, b: Block): Block {
   const [x, y] = [0, 1].map((axis) => Math.min(a.box[axis], b.box[axis]));
   const [right, bottom] = [0, 1].map((axis) => Math.max(a.box[axis] + a.box[axis + 2], b.box[axis] + b.box[axis + 2]));
   const colour = a.colour.map((value, c) => Math.floor((value + b.colour[c]) / 2)) as Rgb;
@@ -74,7 +74,7 @@ export function merged(a: Block, b: Block): Block {
 }
 
 /** Converts a block's box to pixels, truncating as the reference does for its masks. */
-export function rectOf({ box }: Block, { width, height }: Size): Rect {
+export function blockRect({ box }: Block, { width, height }: Size): Rect {
   const [left, top, across, down] = box.map((share, i) => Math.trunc(share * (i % 2 ? height : width)));
   return { left, top, right: left + across, bottom: top + down };
 }

@@ -1,4 +1,4 @@
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { type Canvas, grow, mix, moved, rectAt } from "../../image/paint/canvas.ts";
 import { resampleImage } from "../../image/paint/resample.ts";
 import type { Point, Raster, Rect } from "../../image/raster.ts";
@@ -6,7 +6,7 @@ import type { Figure } from "../picture/page.ts";
 import { caption, chips, section } from "../picture/prose.ts";
 import { type Block as Panel, COLOUR, COLUMN, SIDE } from "../picture/theme.ts";
 import { type Entry, fixed, table, tiles } from "../picture/values.ts";
-import { type Block, rectOf } from "./blocks.ts";
+import { type Block, blockRect } from "./blocks.ts";
 import type { Matching } from "./match.ts";
 
 const MAX_HEIGHT = 1600;
@@ -41,14 +41,14 @@ export function blocksFigure(
     draw(canvas, left, top) {
       const view = resampleImage(pages[key].image, sizes[key]).map((colour) => mix(colour, COLOUR.card, 0.25));
       for (const block of matching[key]) {
-        mark(view, rectOf(block, view), matched.has(block) ? COLOUR.shared : SIDE[key].colour);
+        mark(view, blockRect(block, view), matched.has(block) ? COLOUR.shared : SIDE[key].colour);
       }
       canvas.outline(grow(rectAt(left, top, view.width, view.height), 1), COLOUR.line);
       canvas.paste(view, view.bounds, [left, top]);
       if (key === "gt") return void (gtCorner = [left, top]);
       for (const { gt, pred } of pairs) {
-        const from = moved(rectOf(gt, sizes.gt), gtCorner);
-        const to = moved(rectOf(pred, view), [left, top]);
+        const from = moved(blockRect(gt, sizes.gt), gtCorner);
+        const to = moved(blockRect(pred, view), [left, top]);
         const line: Point[] = [[from.right, (from.top + from.bottom) / 2], [to.left, (to.top + to.bottom) / 2]];
         canvas.stroke(line, COLOUR.shared, 0.6);
       }
@@ -57,7 +57,7 @@ export function blocksFigure(
   const lowest = [...values.keys()].sort((a, b) => values[a] - values[b]).slice(0, MAX_LISTED_PAIRS).filter((i) =>
     values[i] < 1
   );
-  const shortText = ({ text }: Block) => clipped(text.replace(/\s+/g, " "), 30);
+  const shortText = ({ text }: Block) => truncate(text.replace(/\s+/g, " "), 30);
   const pairEntries: Entry[] = [["pairs", `${pairs.length}`], ...entries];
   return {
     ...explanation,

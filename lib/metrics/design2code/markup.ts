@@ -174,11 +174,13 @@ export function serialise(node: Node, parent = ""): string {
   let inside = "";
   for (const child of children) inside += serialise(child, name);
   if (name === "") return inside;
-  return VOID.has(name) && children.length === 0 ? `<${openingOf(node)}/>` : `<${openingOf(node)}>${inside}</${name}>`;
+  return VOID.has(name) && children.length === 0
+    ? `<${startTagContent(node)}/>`
+    : `<${startTagContent(node)}>${inside}</${name}>`;
 }
 
 /** Returns the text between the angle brackets of an element's start tag. */
-export function openingOf({ name, attributes }: Element): string {
+export function startTagContent({ name, attributes }: Element): string {
   const pairs = [...attributes.keys()].sort().map((key) => {
     const value = escapeText(attributes.get(key)!);
     return value.includes('"') && !value.includes("'")

@@ -1,6 +1,6 @@
 // Matches two pages' blocks by their text, after merging neighbouring blocks wherever that improves the matches.
 import { Assignment, type Row } from "./assignment.ts";
-import { type Block, merged } from "./blocks.ts";
+import { type Block, mergeBlocks } from "./blocks.ts";
 import { Similarity } from "./similarity.ts";
 
 const MIN_GAIN = 0.05;
@@ -145,7 +145,9 @@ function mergeBest(blocks: Block[], gains: number[]): Block[] {
     mergeStarts.add(i);
     used.add(i).add(i + 1);
   }
-  return blocks.flatMap((block, i) => mergeStarts.has(i) ? merged(block, blocks[i + 1]) : used.has(i) ? [] : block);
+  return blocks.flatMap((block, i) =>
+    mergeStarts.has(i) ? mergeBlocks(block, blocks[i + 1]) : used.has(i) ? [] : block
+  );
 }
 
 /** Gives each good pair a bonus from the two best of its neighbouring cells in the matrix. */

@@ -6,11 +6,11 @@ import { clipFigure, compareEmbeddings } from "../clip.ts";
 import { defineMetric, type Features, type NoteCode, type Pair } from "../metric.ts";
 import type { Figure } from "../picture/page.ts";
 import { fixed } from "../picture/values.ts";
-import { type Block, rectOf } from "./blocks.ts";
+import { type Block, blockRect } from "./blocks.ts";
 import { colourDifference } from "./colour-difference.ts";
 import { blocksFigure } from "./figure.ts";
 import { matchBlocks, type Matching } from "./match.ts";
-import { bugsOf, type View, viewFor, type ViewName } from "./page.ts";
+import { findPageBugs, type View, viewFor, type ViewName } from "./page.ts";
 
 const SHARED = {
   group: "Design2Code",
@@ -27,7 +27,7 @@ type Match = Matching["pairs"][number];
 async function matchPages({ gt, pred, profile }: Pair) {
   const view = viewFor(profile, gt.page, pred.page);
   const pages = { gt: await decodeView(gt, view, profile), pred: await decodeView(pred, view, profile) };
-  const bugs = bugsOf(gt.page, pred.page);
+  const bugs = findPageBugs(gt.page, pred.page);
   const isCopy = JSON.stringify(pages.gt.blocks) === JSON.stringify(pages.pred.blocks);
   let matching = matchBlocks(pages.pred.blocks, pages.gt.blocks);
   // If a text occurs twice, the reference's bonus for good neighbours can pair each occurrence with the other.
@@ -150,7 +150,7 @@ const INPAINTED_CLIP = defineMetric({
     const withoutText = (side: "gt" | "pred") => {
       const { image } = result.pages[side];
       const shorter = Math.min(image.width, image.height);
-      const inpainted = inpaint(image, blocks[side].map((block) => rectOf(block, image)));
+      const inpainted = inpaint(image, blocks[side].map((block) => blockRect(block, image)));
       return resizeLanczos(inpainted, { width: shorter, height: shorter });
     };
     return { ...result, ...await compareEmbeddings(pair, `inpainted ${result.view}`, withoutText) };

@@ -45,7 +45,7 @@ export function isFailure(view: View | Failure): view is Failure {
 }
 
 /** Returns the reference's bugs that affect either side. A missing prediction has no page. */
-export function bugsOf(gt?: Page, pred?: Page): PageBug[] {
+export function findPageBugs(gt?: Page, pred?: Page): PageBug[] {
   const bugs = [...gt?.bugs ?? [], ...pred?.bugs ?? []];
   if (bugs.length > 0 || !gt || !pred) return bugs;
   // The reference wraps some predictions in extra tags. Each text then gets another colour, and its box shifts.
@@ -55,13 +55,13 @@ export function bugsOf(gt?: Page, pred?: Page): PageBug[] {
 
 /** Chooses the view for both sides. `corrected` uses the reference's view unless a bug affects either side. */
 export function viewFor(profile: Profile, gt?: Page, pred?: Page): ViewName {
-  return profile === "corrected" && bugsOf(gt, pred).length > 0 ? "seen" : "reference";
+  return profile === "corrected" && findPageBugs(gt, pred).length > 0 ? "seen" : "reference";
 }
 
 /** Returns the sample's bugs if the profile's view of either page failed, and otherwise none. */
 export function notesOnFailure(profile: Profile, gt?: Page, pred?: Page): PageBug[] {
   const view = viewFor(profile, gt, pred);
-  return [gt, pred].some((page) => page && isFailure(page[view])) ? bugsOf(gt, pred) : [];
+  return [gt, pred].some((page) => page && isFailure(page[view])) ? findPageBugs(gt, pred) : [];
 }
 
 /** Hashes everything that a page's scores and notes depend on. */

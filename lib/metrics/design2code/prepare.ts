@@ -1,7 +1,7 @@
 // The clean-up that Design2Code's reference code applies to a prediction before rendering it.
 import { setImmediate } from "node:timers/promises";
 import { UievalError } from "../../base/errors.ts";
-import { type Element, elementsIn, isElement, type Node, openingOf, parse, serialise } from "./markup.ts";
+import { type Element, elementsIn, isElement, type Node, parse, serialise, startTagContent } from "./markup.ts";
 import { Similarity } from "./similarity.ts";
 
 const CHUNK = 100;
@@ -81,7 +81,7 @@ function dropCopies(page: Element): boolean {
   const kinds = new Map<Node, number>();
   for (const element of elementsIn(page).reverse()) {
     const inside = element.children.map((child) => isElement(child) ? `\0${kinds.get(child)}\0` : serialise(child));
-    const markup = `${openingOf(element)}>${inside.join("")}`;
+    const markup = `${startTagContent(element)}>${inside.join("")}`;
     kinds.set(element, numbers.get(markup) ?? numbers.set(markup, numbers.size).size - 1);
   }
   const counts = new Int32Array(numbers.size);

@@ -7,7 +7,7 @@ import { whitePage } from "../../render/capture.ts";
 import { CodeError } from "../../render/errors.ts";
 import type { Code } from "../../render/extract-code.ts";
 import type { Renderer, Rendering, RenderRequest } from "../../render/renderer.ts";
-import { type Block, joinedByBox } from "./blocks.ts";
+import { type Block, joinBlocksByBox } from "./blocks.ts";
 import { parse } from "./markup.ts";
 import { type Failure, isFailure, type Page, type PageBug, type View } from "./page.ts";
 import { prepare } from "./prepare.ts";
@@ -78,7 +78,7 @@ async function findVisibleText({ png, layers = [] }: Rendering & { error?: undef
 }
 
 function withinLimits({ png, blocks: rawBlocks }: View): View | Failure {
-  const blocks = joinedByBox(rawBlocks);
+  const blocks = joinBlocksByBox(rawBlocks);
   const size = { blocks: blocks.length, characters: blocks.reduce((sum, { text }) => sum + text.length, 0) };
   const unit = (["blocks", "characters"] as const).find((unit) => size[unit] > PAGE_LIMITS[unit]);
   if (!unit) return { png, blocks };

@@ -1,4 +1,4 @@
-import { along, type Canvas, type Colour, mix, rectAt } from "../../image/paint/canvas.ts";
+import { type Canvas, type Colour, gradientAt, mix, rectAt } from "../../image/paint/canvas.ts";
 import { clamp, type Point, type Rect } from "../../image/raster.ts";
 import type { Plane } from "../../image/paint/resample.ts";
 import type { Figure } from "./page.ts";
@@ -35,7 +35,7 @@ export function colourBar({ stops, ticks }: Axis, indent = 0): Block {
     height: 27,
     draw(canvas, left, top) {
       const bar = rectAt(left + indent, top, width, 9);
-      for (let x = 0; x < width; x++) canvas.fill(rectAt(bar.left + x, top, 1, 9), along(stops, x / (width - 1)));
+      for (let x = 0; x < width; x++) canvas.fill(rectAt(bar.left + x, top, 1, 9), gradientAt(stops, x / (width - 1)));
       canvas.outline(bar, COLOUR.line);
       ticks.forEach((tick, i) => {
         let align: "left" | "centre" | "right" = i === 0 ? "left" : "centre";
@@ -135,7 +135,7 @@ export const GREY_BINS = 64;
 export const HEAT = [0x1b2335, 0x7434c9, 0xd6336c, 0xfb8b24, 0xfdf08a];
 /** Few enough levels to keep the PNG small, and enough for the map to look smooth. */
 const HEAT_LEVELS = 64;
-export const HEAT_COLOURS = new Int32Array(HEAT_LEVELS + 1).map((_, level) => along(HEAT, level / HEAT_LEVELS));
+export const HEAT_COLOURS = new Int32Array(HEAT_LEVELS + 1).map((_, level) => gradientAt(HEAT, level / HEAT_LEVELS));
 
 /** An image up to this height leaves room to show the plain image above its heat map. */
 const MAX_HEIGHT_FOR_BOTH = 360;
@@ -145,7 +145,7 @@ export function heatSide(heat: Plane, scene: Scene, title: string, ticks: string
   const { viewport } = scene;
   return ({ key }) => {
     const view = scene[key].dimmed().map((pixel, i) => {
-      const level = levelOf(heat.data[i]);
+      const level = heatLevel(heat.data[i]);
       return mix(pixel, HEAT_COLOURS[level], Math.min(0.92, 0.3 + 4 * level / HEAT_LEVELS));
     });
     return [
@@ -155,6 +155,6 @@ export function heatSide(heat: Plane, scene: Scene, title: string, ticks: string
   };
 }
 
-export function levelOf(heat: number): number {
+export function heatLevel(heat: number): number {
   return (clamp(heat, 0, 1) * HEAT_LEVELS + 0.5) | 0;
 }

@@ -4,7 +4,7 @@ import { PAGE_BUGS } from "../design2code/page.ts";
 import { ALL_METRICS, type MetricName } from "../metrics.ts";
 import type { Scored } from "../scorer.ts";
 import { drawPage } from "./page.ts";
-import { sceneOf } from "./scene.ts";
+import { createScene } from "./scene.ts";
 import { dimensions } from "./values.ts";
 
 /** These bugs are in image decoding, so they apply to every metric that reads the image files. */
@@ -14,7 +14,7 @@ const DECODING_NOTES: NoteCode[] = ["transparent", "oriented"];
 export async function drawPictures({ scores, notes, details }: Scored): Promise<Map<MetricName, Uint8Array>> {
   if (!details) throw new TypeError("pictures need a pair that was scored with `details: true`");
   await loadFonts();
-  const scene = sceneOf(details);
+  const scene = createScene(details);
   const opening = details.profile === "reference" ? "A bug that this profile keeps" : "A bug that this profile fixes";
   const pictures = new Map<MetricName, Uint8Array>();
   for (const metric of ALL_METRICS) {

@@ -1,4 +1,4 @@
-import { along, Canvas, grow, rectAt } from "../../image/paint/canvas.ts";
+import { Canvas, gradientAt, grow, rectAt } from "../../image/paint/canvas.ts";
 import { scratch } from "../../image/paint/coverage.ts";
 import { encodePng } from "../../image/paint/png.ts";
 import type { MetricDefinition } from "../metric.ts";
@@ -118,7 +118,7 @@ function scorePanel({ better, worst, best }: MetricDefinition, score: number): B
       const onBaseline = top + 58 + (FONT.score.capHeight - FONT.figure.capHeight) / 2;
       FONT.figure.draw(canvas, rest, [x + FONT.score.width(leading), onBaseline], COLOUR.line);
       canvas.fillRounded(rectAt(x, top + 90, width, 8), 4, TRACK);
-      canvas.fillRounded(rectAt(x, top + 90, Math.max(8, width * fullness), 8), 4, along(WORST_TO_BEST, fullness));
+      canvas.fillRounded(rectAt(x, top + 90, Math.max(8, width * fullness), 8), 4, gradientAt(WORST_TO_BEST, fullness));
     },
   };
 }

@@ -8,10 +8,10 @@ import { Viewport } from "./viewport.ts";
 /** The colours that black and white map to in a dimmed image. */
 const DIMMED = { black: 0x0b1120, white: 0x3f4c61 };
 
-export type Scene = ReturnType<typeof sceneOf>;
+export type Scene = ReturnType<typeof createScene>;
 
 /** Prepares what all the pictures of a pair share. Backdrops are cached, so copy one before drawing on it. */
-export function sceneOf(details: Details) {
+export function createScene(details: Details) {
   const viewport = new Viewport(details.gt);
   const gt = lazyBackdrops(() => details.gt, viewport);
   const pred = lazyBackdrops(() => details.pred, viewport);

@@ -69,7 +69,7 @@ const rounded = (value: number) => Number(value.toFixed(6));
 
 async function computeReward({ gt, pred }: Pair): Promise<Rewarded> {
   const target = await gt.once(findTarget);
-  if (pred.isStandIn) {
+  if (pred.isPlaceholder) {
     return { score: 0, parts: NOTHING_SHOWN, sides: { gt: target.edges.image, pred: await pred.viewed() } };
   }
   const candidate = readCandidate(await pred.viewed(), target);

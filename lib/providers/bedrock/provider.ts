@@ -1,6 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { ANTHROPIC } from "../anthropic/provider.ts";
-import { findSetting, sourceOf } from "../environment.ts";
+import { describeSource, findSetting } from "../environment.ts";
 import { OPENAI_COMPATIBLE } from "../openai-compatible/provider.ts";
 import { OPENAI } from "../openai/provider.ts";
 import { MAX_REQUEST_BYTES, type Provider, WEB_TYPES } from "../provider.ts";
@@ -26,7 +26,9 @@ export const BEDROCK: Provider = {
     if (!region) throw new ValidationError("bedrock needs a region: set AWS_REGION, for example to us-east-1");
     // The region becomes part of the host name that receives the key.
     if (!/^[a-z]{2}(-gov)?-[a-z]+-\d+$/.test(region.value)) {
-      throw new ValidationError(`${sourceOf(region)} is not a region such as us-east-1: fix it, or pass --api-base`);
+      throw new ValidationError(
+        `${describeSource(region)} is not a region such as us-east-1: fix it, or pass --api-base`,
+      );
     }
     return isOnMantle(id)
       ? `https://bedrock-mantle.${region.value}.api.aws`

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, ValidationError } from "../../base/errors.ts";
-import { type Environment, findSetting, sourceOf } from "../environment.ts";
+import { describeSource, type Environment, findSetting } from "../environment.ts";
 import { jsonOrText } from "../guarded-fetch.ts";
 
 /** In each list, LiteLLM's variable comes before Google's, which other programs on the machine may have set. */
@@ -36,7 +36,9 @@ export function findAccount(environment: Environment): Account | undefined {
   const project = projectSetting?.value ?? credentials?.project_id;
   if (project === undefined) throw new ValidationError(`${source} names no project: set GOOGLE_CLOUD_PROJECT`);
   if (!/^\w[\w.:-]*$/.test(project)) {
-    throw new ValidationError(`${projectSetting ? sourceOf(projectSetting) : source} does not hold a project's id`);
+    throw new ValidationError(
+      `${projectSetting ? describeSource(projectSetting) : source} does not hold a project's id`,
+    );
   }
   return { project, location: findLocation(environment), credentials, source };
 }
@@ -45,7 +47,7 @@ export function findLocation(environment: Environment): string {
   const location = findSetting(LOCATION_VARIABLES, environment);
   // The location becomes part of the host name that receives the token.
   if (location && !/^[a-z][a-z\d-]*$/.test(location.value)) {
-    throw new ValidationError(`${sourceOf(location)} is not a location such as us-central1 or global`);
+    throw new ValidationError(`${describeSource(location)} is not a location such as us-central1 or global`);
   }
   return location?.value ?? "global";
 }
@@ -53,7 +55,7 @@ export function findLocation(environment: Environment): string {
 function findCredentials(environment: Environment): Pick<Account, "credentials" | "source"> {
   const setting = findSetting(CREDENTIALS_VARIABLES, environment);
   if (setting) {
-    const source = sourceOf(setting);
+    const source = describeSource(setting);
     const credentials = readCredentials(setting.value, source);
     if (setting.isFromDotenv && !TYPES_FOR_DOTENV.includes(credentials.type)) {
       throw new ValidationError(

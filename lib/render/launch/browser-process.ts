@@ -9,7 +9,7 @@ import { setImmediate } from "node:timers";
 import type { ConnectionTransport } from "puppeteer-core";
 import { cacheDir, homeDir } from "../../base/cache-dir.ts";
 import { reasonOf } from "../../base/errors.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import { shippedDir } from "../../packaging/shipped-dir.ts";
 import type { FontSet } from "../settings.ts";
 import { BrowserFolder, isOpenToAll, NOBODY } from "./browser-folder.ts";
@@ -86,7 +86,7 @@ export class BrowserProcess {
     const isNoise = (line: string) =>
       /^\s*$|dbus|^#\d+ 0x|^\s+(r\w+|di|dx|ip|trp): [\da-f]{16}|^\[end of stack/.test(line);
     const lines = this.#output.split("\n").filter((line) => !isNoise(line)).slice(-LAST_LINES);
-    const output = lines.map((line) => `\n  ${clipped(line.trim(), 400)}`).join("");
+    const output = lines.map((line) => `\n  ${truncate(line.trim(), 400)}`).join("");
     return output ? `${exitReason}, after writing:${output}` : exitReason;
   }
 

@@ -2,9 +2,9 @@
 import { DOCUMENT } from "./markers.ts";
 
 /** The language that a file's extension implies. */
-export type Holds = "html" | "component";
+export type SourceLanguage = "html" | "component";
 /** `component` is a React component, and `js` is any other script. */
-export type Language = Holds | "vue" | "css" | "js" | "json";
+export type Language = SourceLanguage | "vue" | "css" | "js" | "json";
 
 /** Matches the start of a JavaScript or TypeScript statement. */
 export const STATEMENT = String
@@ -24,7 +24,7 @@ export function withoutComments(text: string): string {
 }
 
 /** Detects the language. `holds` decides only for code that is both HTML and JSX, such as `<p>Hi</p>`. */
-export function languageOf(text: string, holds?: Holds): Language | undefined {
+export function languageOf(text: string, holds?: SourceLanguage): Language | undefined {
   const code = withoutComments(text);
   if (STARTS_WITH_TAG.test(code)) return markupLanguage(code, holds);
   if (/^(\[\s*)?\{\s*"[^"\n]*"\s*:/.test(code)) return "json";
@@ -43,7 +43,7 @@ export function hasJsx(script: string): boolean {
   return /(\breturn|=>|=|\?|&&|\brender\()[\s(]{0,200}<([A-Za-z][\w.]*[\s/>]|>)|^\(\s*</.test(script);
 }
 
-function markupLanguage(code: string, holds?: Holds): Language {
+function markupLanguage(code: string, holds?: SourceLanguage): Language {
   if (DOCUMENT.test(code.slice(0, 500))) return "html";
   const markup = code.replace(/<(script|style)\b[^<>]*>(?!\s*\{\s*[`"'])[^]*?(<\/\1>|$)/gi, "").trim();
   const isTemplateAlone = /^<template( lang=\S+)?>/.test(withoutComments(markup)) &&

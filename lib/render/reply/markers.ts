@@ -1,5 +1,5 @@
 // Recognises what surrounds code in a reply: thinking, special tokens, wrapper tags and fences.
-import { FRAMING, literal, MARKERS } from "../../base/thinking.ts";
+import { escapeMarker, FRAMING, MARKERS } from "../../base/thinking.ts";
 import { pathInAttributes } from "./file-names.ts";
 
 /** Matches a sticky pattern at a position, or searches with a global pattern from that position. */
@@ -8,10 +8,10 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
   return pattern.exec(text);
 }
 
-export const THINKING_OPENER = new RegExp(MARKERS.map(([open]) => literal(open)).join("|"), "iy");
-export const THINKING_CLOSER = new RegExp(MARKERS.map(([, close]) => literal(close)).join("|"), "iy");
+export const THINKING_OPENER = new RegExp(MARKERS.map(([open]) => escapeMarker(open)).join("|"), "iy");
+export const THINKING_CLOSER = new RegExp(MARKERS.map(([, close]) => escapeMarker(close)).join("|"), "iy");
 /** Maps each opener, in lower case, to a pattern that finds its closer. */
-export const CLOSER_OF = new Map(MARKERS.map(([open, close]) => [open, new RegExp(literal(close), "gi")]));
+export const CLOSER_OF = new Map(MARKERS.map(([open, close]) => [open, new RegExp(escapeMarker(close), "gi")]));
 
 /** Matches a special token that a decoder may leave in its output, with the role that follows it. */
 export const TOKEN = new RegExp(

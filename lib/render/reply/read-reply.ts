@@ -4,11 +4,11 @@ import { CodeEnds } from "./code-end.ts";
 import { asPath, pathInComment, pathInInfo, pathInNameLine, pathsInProse } from "./file-names.ts";
 import { jsonEnd, jsonStrings } from "./json-strings.ts";
 import {
-  type Holds,
   type Language,
   languageOf,
   languagesNamed,
   languagesOfPath,
+  type SourceLanguage,
   STATEMENT,
   TAG,
   withoutComments,
@@ -68,13 +68,13 @@ const JSON_START = /(?:\[\s{0,200})?\{\s{0,200}"[^"\n]{0,200}"\s{0,20}:|"(?=<!do
 const LANDMARK = /```|`[^`\n]{1,200}`(?!`)|\n|<[a-z!?/|｜]|\{\s{0,200}"|\[[a-z/{]|◁|export default /gi;
 
 /** Lists a reply's blocks. `holds` decides the language only of code that is both HTML and JSX. */
-export function readReply(reply: string, holds?: Holds): Reply {
+export function readReply(reply: string, holds?: SourceLanguage): Reply {
   const text = withThinkingMarked(reply.replace(/\r\n?/g, "\n"));
   return new Reader(text, { holds, depth: 0, allowance: { stretches: MAX_STRETCHES, steps: MAX_STEPS } }).read();
 }
 
 interface Context {
-  holds?: Holds;
+  holds?: SourceLanguage;
   /** The number of blocks or JSON strings that enclose this text. */
   depth: number;
   /** The remaining work allowed, shared with the readers of the enclosing texts. */
@@ -348,7 +348,7 @@ class Reader {
 }
 
 /** Picks a block's language. Content identifies a page or a component; a script or CSS must also fit its label. */
-function languageOfBlock(text: string, label: string, path?: string, holds?: Holds): Language | undefined {
+function languageOfBlock(text: string, label: string, path?: string, holds?: SourceLanguage): Language | undefined {
   const detected = languageOf(text, holds);
   const [named] = path ? languagesOfPath(path) : languagesNamed(label);
   if (path && named !== "html" && named !== "js" && named !== "vue") return named;

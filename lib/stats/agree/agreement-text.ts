@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import { clipped, counted, printable } from "../../base/text.ts";
+import { counted, printable, truncate } from "../../base/text.ts";
 import type { AgreeTable } from "../formats/names.ts";
 import { fixed, intervalOf, percent, range } from "../formats/numbers.ts";
 import { type Table, terminalTable } from "../formats/table.ts";
@@ -63,7 +63,7 @@ function sourceTable(sources: SourceCounts[]): Table {
 
 function disagreementTable(rows: Disagreement[]): Table {
   const [{ a, b, by_rank, preferred, value_a }] = rows;
-  const text = (value: unknown) => clipped(valueText(value as Value), 60);
+  const text = (value: unknown) => truncate(valueText(value as Value), 60);
   const columns: [string, (row: Disagreement) => string][] = [
     ["Id", (row) => row.id],
     [a, (row) => text(row.value_a)],

@@ -41,7 +41,11 @@ export interface Agreement extends Findings {
 }
 
 /** Computes the statistics that suit the sources or, given `preferred`, how often they match people's choices. */
-export function agreementOf(sources: Source[], preferred: Source | undefined, options: AgreementOptions): Agreement {
+export function computeAgreement(
+  sources: Source[],
+  preferred: Source | undefined,
+  options: AgreementOptions,
+): Agreement {
   const { top = 10, scale } = options;
   if (preferred && sources.length !== 2) {
     throw new ValidationError("--preferred needs two sources: A's numbers, then B's");

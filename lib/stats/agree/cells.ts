@@ -1,6 +1,6 @@
 // Parses what people and judges wrote into values of one type.
 import { ValidationError } from "../../base/errors.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 import type { Value, ValueType } from "../values.ts";
 import type { Column, Source } from "./source.ts";
 
@@ -59,7 +59,7 @@ export function valuesOf(source: Source, column: Column, kind: ValueKind, option
   const refuse = (cell: unknown, why: string) => {
     const index = column.cells.indexOf(cell);
     const where = source.where?.[index] ?? `${source.name}, id ${column.ids[index]}`;
-    return new ValidationError(`${where}: ${clipped(JSON.stringify(cell), 60)} ${why}`);
+    return new ValidationError(`${where}: ${truncate(JSON.stringify(cell), 60)} ${why}`);
   };
   const read = kind === "number" ? numberReader(column.cells, refuse) : (cell: unknown): Value => {
     if (kind === "labels") return labelsIn(cell, refuse);

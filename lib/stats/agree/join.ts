@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { asText, type FieldOptions, fieldValue } from "../fields.ts";
 import type { Clusters } from "../math/bootstrap.ts";
 import { combineVotes, type Value } from "../values.ts";
@@ -69,7 +69,7 @@ export function join(
     if (!clusters) return indices.length;
     const lacking = indices.filter((i) => clusters[i] === undefined).map((i) => ids[i]);
     if (lacking.length === 0) return indices.map((i) => clusters[i]!);
-    const problem = `--cluster ${options.cluster}: no source has it for ${nameSome(lacking, 5)}`;
+    const problem = `--cluster ${options.cluster}: no source has it for ${listNames(lacking, 5)}`;
     throw new ValidationError(`${problem}. Check its spelling, or give it with --meta FILE`);
   };
   return { ids, joined, clustersAt };
@@ -126,7 +126,7 @@ export function overlap({ ids }: Join, sources: readonly Joined[]) {
 export function unmatchedText({ ids }: Join, sources: readonly Joined[], unmatched: number[]): string {
   const lacks = sources.flatMap(({ source, values }) => {
     const absent = unmatched.filter((index) => values[index] === undefined).map((index) => ids[index]);
-    return absent.length > 0 ? `${source.name} lacks ${absent.length} (${nameSome(absent, 5)})` : [];
+    return absent.length > 0 ? `${source.name} lacks ${absent.length} (${listNames(absent, 5)})` : [];
   });
   const mergesIds = (simplify: (id: string) => string) =>
     new Set(unmatched.map((i) => simplify(ids[i]))).size < unmatched.length;

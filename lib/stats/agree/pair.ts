@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { bootstrap, type BootstrapOptions, type Statistics } from "../math/bootstrap.ts";
 import { choiceStatistics, setStatistics } from "../math/categories.ts";
 import { midRanks, numberStatistics, rankLevels } from "../math/correlation.ts";
@@ -104,7 +104,7 @@ function nameCaveats(a: Joined, b: Joined): string[] {
   );
   const onlyA = [...inA].filter((name) => !inB.has(name));
   const onlyB = [...inB].filter((name) => !inA.has(name));
-  const has = ({ source }: Joined, names: string[]) => `only ${source.name} has ${nameSome(names, 5)}`;
+  const has = ({ source }: Joined, names: string[]) => `only ${source.name} has ${listNames(names, 5)}`;
   if (onlyA.length === inA.size && inA.size > 1 && inB.size > 1) {
     throw new ValidationError(`the sources share no value: ${has(a, onlyA)}, and ${has(b, onlyB)}. Spell them alike`);
   }

@@ -4,7 +4,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { inputName } from "../../base/input.ts";
 import { userId } from "../../base/json-lines.ts";
 import { readRows } from "../../base/rows.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { property } from "../fields.ts";
 import type { Ratings } from "./source.ts";
 import { type Row, withoutSummaries } from "./summary-rows.ts";
@@ -92,7 +92,7 @@ class RatingsTable {
     }
     if (options.rater !== undefined && !raterColumn) this.#column(options.rater);
     if (ratings.ids.length === 0) {
-      const known = nameSome([...raters].filter(Boolean)) || "no column of raters";
+      const known = listNames([...raters].filter(Boolean)) || "no column of raters";
       throw new ValidationError(`${this.#name} has no rater ${onlyRater}. It has ${known}`);
     }
     const hasRepeats = new Set(ratings.ids).size < ratings.ids.length;
@@ -121,7 +121,7 @@ class RatingsTable {
     const problem = name === ""
       ? `name a column, as in ${this.#name}:COLUMN`
       : `${this.#name} has no column ${name}, or it is empty`;
-    throw new ValidationError(`${problem}. It has ${nameSome([...this.#titles], 20)}`);
+    throw new ValidationError(`${problem}. It has ${listNames([...this.#titles], 20)}`);
   }
 }
 

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { otherFields } from "../fields.ts";
 import { findField } from "../gates/parse.ts";
 import type { Item, Kind, LoadedRun, MeasureOptions } from "../kind.ts";
-import { candidateId, caveatsOf, freeIfLarge, kindOf, samplesOfCandidates } from "../kind.ts";
+import { candidateId, freeIfLarge, kindOf, runCaveats, samplesOfCandidates } from "../kind.ts";
 import { loadNamedRuns, type LoadRunsOptions, UnknownRunError } from "../load-runs.ts";
 import { combineVotes } from "../values.ts";
 import { readRatings } from "./read-ratings.ts";
@@ -59,7 +59,7 @@ export async function readSources(
       ...options,
       fields,
     });
-    byName.set(runSources[i], { ...ratings, caveats: [...caveatsOf(run), ...ratings.caveats ?? []] });
+    byName.set(runSources[i], { ...ratings, caveats: [...runCaveats(run), ...ratings.caveats ?? []] });
     // Free the run's memory. A run that is named twice has a separate entry in `runs` for each use.
     run.items = [];
     run.runRecords = [];
@@ -92,7 +92,7 @@ function runRatings(kind: Kind, whole: LoadedRun, suffix: string, options: Sourc
   const model = models.find((name) => suffix.endsWith(`@${name}`));
   const selector = model === undefined ? suffix : suffix.slice(0, -model.length - 1);
   const unknownModel = () =>
-    new ValidationError(`${whole.name}${suffix}: the run has no such model. It has ${nameSome(models) || "none"}`);
+    new ValidationError(`${whole.name}${suffix}: the run has no such model. It has ${listNames(models) || "none"}`);
   if (selector.startsWith("@")) throw unknownModel();
   const field = selector.slice(1) || undefined;
   const run = model === undefined ? whole : { ...whole, items: whole.items.filter((item) => item.model === model) };

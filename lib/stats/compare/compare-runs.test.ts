@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { missingSample, reply, runOf, sample, seededNormal, times, verdict } from "../../../testing/runs.ts";
 import { compareRuns } from "../../kinds.ts";
 import { holm, mcnemar } from "../math/paired.ts";
-import { findingOf } from "./compare-runs.ts";
+import { describeFinding } from "./compare-runs.ts";
 import { regressions } from "./regressions.ts";
 
 function noisy(name, centre, count = 40) {
@@ -17,7 +17,9 @@ test("a worse run is worse on every metric, including lp where lower is better, 
   expect([agreementRow(comparison, "ssim").diff, agreementRow(comparison, "lp").diff]).toEqual(
     [-0.1, 0.1].map((d) => expect.closeTo(d, 1)),
   );
-  expect(comparison.differences.map((row) => findingOf(row, comparison.measures))).toEqual(Array(12).fill("worse"));
+  expect(comparison.differences.map((row) => describeFinding(row, comparison.measures))).toEqual(
+    Array(12).fill("worse"),
+  );
   expect(regressions(comparison)).toHaveLength(12);
   expect(regressions(compareRuns([noisy("b", 0.5), noisy("a", 0.6)]))).toEqual([]);
   expect(regressions(compareRuns([noisy("a", 0.5), noisy("b", 0.5)]))).toEqual([]);

@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { type Item, type Kind, kindOf, type LoadedRun, type Measure, type System } from "../kind.ts";
 import type { Resampling } from "../math/resampled-means.ts";
 import { meanOrNull } from "../per-id.ts";
@@ -8,10 +8,10 @@ import { findBaselines } from "./baselines.ts";
 import { ALPHA, clustersNeeded, correctedOver, defaultResamples, type Difference, testPair } from "./differences.ts";
 import { type Group, testGroups } from "./groups.ts";
 import type { Counts, Leaderboard, LeaderboardOptions } from "./leaderboard.ts";
-import { groupComparisons, leaderboardOf, systemsOf } from "./leaderboard.ts";
+import { buildLeaderboard, groupComparisons, splitIntoSystems } from "./leaderboard.ts";
 import { type Rounds, roundsOf } from "./rounds.ts";
 
-export { ALPHA, type Difference, groupComparisons, systemsOf };
+export { ALPHA, type Difference, groupComparisons, splitIntoSystems };
 
 /** One group of a comparison. {@link groupComparisons} turns each into a separate comparison. */
 export type ComparedGroup = Group & { counts: Counts[]; differences: Difference[] };
@@ -47,10 +47,10 @@ export function compareSystems(
   options: ResampleOptions = {},
 ): ComparisonOf {
   const { seed = 0, baseline = false } = options;
-  if (systemsOf(runs).length < 2) {
+  if (splitIntoSystems(runs).length < 2) {
     throw new ValidationError("name at least two runs to compare, or one with several models");
   }
-  const { groups, ...whole } = leaderboardOf(kinds, runs, options);
+  const { groups, ...whole } = buildLeaderboard(kinds, runs, options);
   const { systems, measures, caveats } = whole;
   const kind = kindOf(kinds, runs[0]);
   const baselines = findBaselines(systems).pairs;
@@ -72,10 +72,10 @@ export function compareSystems(
     const skipped = measures.map(({ name }) => name).filter((name) => !rows.some(({ metric }) => metric === name));
     if (unshared.length > 0) {
       const ids = counted(unshared.length, "id");
-      caveats.push(`${both} are not compared on ${ids} that only one of them has: ${nameSome(unshared)}`);
+      caveats.push(`${both} are not compared on ${ids} that only one of them has: ${listNames(unshared)}`);
     }
     if (skipped.length > 0) {
-      caveats.push(`${both} are not compared on metrics that one of them lacks: ${nameSome(skipped)}`);
+      caveats.push(`${both} are not compared on metrics that one of them lacks: ${listNames(skipped)}`);
     }
     caveats.push(...(kind.unlike?.(a.run, b.run) ?? []).map((how) => `${both} ${how}`));
     return rows;
@@ -103,7 +103,7 @@ export function valuesById({ run }: System, values: readonly (number | null)[]):
 }
 
 /** Returns how `b` compares with `a`, or null if the difference is not significant. */
-export function findingOf({ metric, diff, p_holm }: Difference, measures: readonly Measure[]) {
+export function describeFinding({ metric, diff, p_holm }: Difference, measures: readonly Measure[]) {
   if (p_holm >= ALPHA) return null;
   const direction = diff > 0 ? "higher" : "lower";
   const better = measures.find(({ name }) => name === metric)?.better;

@@ -1,6 +1,6 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { compareGroups, groupName } from "../fields.ts";
 import { freeIfLarge, type Item, type Measure, type System } from "../kind.ts";
 import type { Resampling } from "../math/resampled-means.ts";
@@ -18,7 +18,7 @@ export interface Group {
 type Scored = { systems: System[]; measures: Measure[] };
 
 /** Returns the groups in order, or none if the runs were not loaded with `groupBy`. */
-export function groupsOf(systems: readonly System[], field?: string): Group[] {
+export function findGroups(systems: readonly System[], field?: string): Group[] {
   if (systems.every(({ run }) => run.items.every(({ group }) => group === undefined))) {
     if (field === undefined) return [];
     throw new ValidationError(`to group by ${field}, load the runs with that \`groupBy\``);
@@ -37,7 +37,7 @@ export function groupsOf(systems: readonly System[], field?: string): Group[] {
 }
 
 /** Restricts systems and their measures to one group. */
-export function within({ systems, measures }: Scored, { places }: Group): Scored {
+export function selectGroup({ systems, measures }: Scored, { places }: Group): Scored {
   const pick = <T>(all: readonly T[], s: number) => places[s].map((i) => all[i]);
   return {
     systems: systems.map(({ name, run }, s) => ({ name, run: { ...run, items: pick(run.items, s) } })),
@@ -59,7 +59,7 @@ export function testGroups(
   const unshared = new Set<string>();
   const tested = groups.map((group) => {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
-    const part = within(whole, group);
+    const part = selectGroup(whole, group);
     return pairs.flatMap((pair) => {
       const result = testPair(part, pair, () => resampling);
       for (const id of result.unshared) unshared.add(id);
@@ -75,10 +75,10 @@ export function testGroups(
   const caveats = [
     small.length > 0 &&
     `No difference can be significant in ${counted(small.length, "group")} ` +
-      `of under ${needed} shared ids or clusters: ${nameSome(small)}`,
+      `of under ${needed} shared ids or clusters: ${listNames(small)}`,
     moved.length > 0 &&
     `The runs put ${counted(moved.length, "id")} in different groups, and a group is compared only on the ids that ` +
-      `both runs put in it: ${nameSome(moved)}`,
+      `both runs put in it: ${listNames(moved)}`,
   ].filter((caveat) => caveat !== false);
   return { differences: tested.map((rows) => rows.map(correct)), caveats };
 }

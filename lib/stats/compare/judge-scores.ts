@@ -2,10 +2,10 @@
 import { basename } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import type { ResultRecord } from "../../store/records.ts";
 import type { Kind, LoadedRun, Measure, MeasureOptions, System } from "../kind.ts";
-import { candidateId, caveatsOf, fullRecord, kindOf } from "../kind.ts";
+import { candidateId, fullRecord, kindOf, runCaveats } from "../kind.ts";
 import { readStoredRuns } from "../load-runs.ts";
 
 const RESUME_HINT = "Run that `uieval judge` command again with --resume";
@@ -67,12 +67,12 @@ export function judgeScores(
   for (const { name, judge } of judged) {
     const models = new Set(judge.items.map(({ model }) => model));
     notes.add(`Judged by ${[...models].join(" and ")}.`);
-    for (const caveat of caveatsOf(judge)) notes.add(`Judge of ${name}: ${caveat}.`);
+    for (const caveat of runCaveats(judge)) notes.add(`Judge of ${name}: ${caveat}.`);
     const failed = judge.items.filter((call) => judgeKind.status(call) === "failed").map(({ id }) => id);
     if (failed.length > 0) {
       const errors = `${counted(failed.length, "call")} ended in an error`;
       notes.add(`Judge of ${name}: The run is unfinished, since ${errors}.`);
-      caveats.push(`${judge.name}: ${errors}: ${nameSome([...new Set(failed)], 5)}. ${RESUME_HINT}`);
+      caveats.push(`${judge.name}: ${errors}: ${listNames([...new Set(failed)], 5)}. ${RESUME_HINT}`);
     }
     for (const how of judgeKind.unlike?.(judged[0].judge, judge) ?? []) {
       notes.add(`${judged[0].name} and ${name} ${how}.`);
@@ -95,7 +95,7 @@ export async function warnOfStaleJudges(kinds: readonly Kind[], runs: LoadedRun[
 }
 
 function staleMessage({ name }: LoadedRun, ids: string[]): string {
-  return `judged other images than ${name} now has for ${nameSome(ids, 5)}. ${RESUME_HINT}`;
+  return `judged other images than ${name} now has for ${listNames(ids, 5)}. ${RESUME_HINT}`;
 }
 
 /** Pairs each system with the judge run that was made from it, whatever the order of `judges`. */
@@ -106,7 +106,7 @@ function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges:
   if (!kindOf(kinds, systems[0].run).figure) throw new ValidationError("--judge adds a column to runs of bench");
   for (const judge of judges) {
     if (kindOf(kinds, judge).ratings && systems.some(({ run }) => isMadeFrom(judge, run))) continue;
-    const names = nameSome(systems.map(({ run }) => run.name));
+    const names = listNames(systems.map(({ run }) => run.name));
     throw new ValidationError(`--judge ${judge.name} was not made by judge --bench from just one of ${names}`);
   }
   return systems.map((system) => {
@@ -119,7 +119,7 @@ function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges:
     const current = candidates.filter(({ stale }) => stale.length === 0).map(({ judge }) => judge);
     if (current.length === 1) return { ...system, judge: current[0] };
     if (current.length > 1) {
-      const names = nameSome(current.map(({ name }) => name));
+      const names = listNames(current.map(({ name }) => name));
       throw new ValidationError(`--judge: ${names} all judge ${run.name}. Name one`);
     }
     const [{ judge, stale }] = candidates;

@@ -1,14 +1,14 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { chooseMetrics, type MetricOptions } from "../choose-metrics.ts";
 import { costMeasures, costNotes } from "../costs.ts";
 import { findField } from "../gates/parse.ts";
 import type { FurtherMeasure, Kind, LoadedRun, Measure, Measured, MeasureOptions, System } from "../kind.ts";
-import { caveatsOf, freeIfLarge, kindOf } from "../kind.ts";
+import { freeIfLarge, kindOf, runCaveats } from "../kind.ts";
 import { hasAnyValue, hasCandidates, sampleOf } from "../per-id.ts";
 import { compareModels } from "./baselines.ts";
-import { type Group, groupsOf, within } from "./groups.ts";
+import { findGroups, type Group, selectGroup } from "./groups.ts";
 import { judgeScores } from "./judge-scores.ts";
 
 /** How many ids a system's means cover, and how many of its results are missing or ended in an error. */
@@ -50,7 +50,7 @@ export interface LeaderboardOptions extends MeasureOptions {
 }
 
 /** Splits runs of one kind into systems, and collects each system's values of the chosen metrics. */
-export function leaderboardOf(
+export function buildLeaderboard(
   kinds: readonly Kind[],
   runs: readonly LoadedRun[],
   options: LeaderboardOptions,
@@ -61,8 +61,8 @@ export function leaderboardOf(
     const both = `${runs[0].name} (${kind.name}) with ${other.name} (${other.kind})`;
     throw new ValidationError(`cannot compare ${both}: name runs of one kind`);
   }
-  const systems = withLabels(kind.systems?.(runs, options) ?? systemsOf(runs), options.labels);
-  const groups = groupsOf(systems, options.groupBy);
+  const systems = withLabels(kind.systems?.(runs, options) ?? splitIntoSystems(runs), options.labels);
+  const groups = findGroups(systems, options.groupBy);
   const measured = kind.measures(systems, options);
   const { measures: usual, further = [], isCounted, mode: kindMode, caveats = [], ...notes } = measured;
   const judged = options.judges?.length ? judgeScores(kinds, systems, options.judges, options) : undefined;
@@ -102,7 +102,7 @@ export function withLabels(systems: System[], labels: LeaderboardOptions["labels
   const renamed = new Map<string, string>();
   for (const [key, label] of Object.entries(labels)) {
     const system = systems.find(({ name, run }) => key === name || name === run.name && key === run.namedAs);
-    if (!system) throw new ValidationError(`--label ${key}: expected one of ${nameSome(names, 30)}`);
+    if (!system) throw new ValidationError(`--label ${key}: expected one of ${listNames(names, 30)}`);
     if (renamed.has(system.name)) throw new ValidationError(`--label ${key}: ${system.name} already has a label`);
     if (label.trim() === "") throw new ValidationError(`--label ${key}: the label is empty`);
     renamed.set(system.name, label);
@@ -135,8 +135,8 @@ export function* groupComparisons<S extends Leaderboard>(whole: S): Generator<S 
   for (const group of whole.groups ?? []) {
     freeIfLarge(whole.systems[0].run.items.length, { full: false });
     const { places: _, ...groupFields } = group;
-    const costs = within({ ...whole, measures: whole.costs }, group).measures;
-    yield { ...whole, ...within(whole, group), costs, ...groupFields, groups: undefined, caveats: [] };
+    const costs = selectGroup({ ...whole, measures: whole.costs }, group).measures;
+    yield { ...whole, ...selectGroup(whole, group), costs, ...groupFields, groups: undefined, caveats: [] };
   }
 }
 
@@ -147,7 +147,7 @@ export function labelledSignatures({ signatures = [], systems }: Leaderboard): [
 }
 
 /** Returns the sentences that go under any table of the systems' means. */
-export function notesOf(board: Leaderboard): string[] {
+export function leaderboardNotes(board: Leaderboard): string[] {
   const isWeighted = board.systems.some(({ run }) => hasCandidates(run.items));
   const weighting =
     "Each id weighs 1, however many candidates it has. n counts ids, and other counts are of candidates.";
@@ -178,7 +178,7 @@ function countResults(kind: Kind, { run }: System, indices: Iterable<number>, is
 }
 
 /** Returns a system for each model of each run. */
-export function systemsOf(runs: readonly LoadedRun[]): System[] {
+export function splitIntoSystems(runs: readonly LoadedRun[]): System[] {
   return runs.flatMap((run) => {
     if (run.items.every(({ model }) => model === run.items[0].model)) return [{ name: run.name, run }];
     const inOrder = compareModels(run);
@@ -190,7 +190,7 @@ export function systemsOf(runs: readonly LoadedRun[]): System[] {
 
 function systemCaveats(kind: Kind, { name, run }: System): string[] {
   const failed = run.items.filter((item) => kind.status(item) === "failed").map(({ id }) => id);
-  const errors = `${counted(failed.length, "result")} that ended in an error: ${nameSome([...new Set(failed)])}`;
-  return [...caveatsOf(run), ...failed.length > 0 ? [`The comparison leaves out ${errors}`] : []]
+  const errors = `${counted(failed.length, "result")} that ended in an error: ${listNames([...new Set(failed)])}`;
+  return [...runCaveats(run), ...failed.length > 0 ? [`The comparison leaves out ${errors}`] : []]
     .map((caveat) => `${name}: ${caveat}`);
 }

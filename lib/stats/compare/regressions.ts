@@ -1,11 +1,11 @@
 import { ValidationError } from "../../base/errors.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { inGroup } from "../fields.ts";
 import { pilotNote, pilotsOf } from "../gates/pilots.ts";
 import type { Measure } from "../kind.ts";
 import { hasAnyValue } from "../per-id.ts";
 import { findBaselines, givenModels } from "./baselines.ts";
-import { type ComparisonOf, findingOf } from "./compare-runs.ts";
+import { type ComparisonOf, describeFinding } from "./compare-runs.ts";
 import { ALPHA, type Difference } from "./differences.ts";
 
 const FLAG = "--fail-on-regression";
@@ -23,7 +23,7 @@ export function regressions(comparison: ComparisonOf): string[] {
   const first = systems[0].run.name;
   if (unrelated.length > 0) {
     throw new ValidationError(
-      `${FLAG}: ${first} has several models and shares none with ${nameSome(unrelated)}, so there is no baseline. ` +
+      `${FLAG}: ${first} has several models and shares none with ${listNames(unrelated)}, so there is no baseline. ` +
         "Name first a run of the same models, or of one model",
     );
   }
@@ -55,9 +55,9 @@ export function regressionCaveats({ systems, measures }: ComparisonOf): string[]
   return [
     isByName && `${FLAG} takes ${baseline.name} as the baseline because its name sorts first. ` +
       `${baseline.run.name} does not record the order of its models`,
-    added.length > 0 && `${FLAG} does not test the models that ${systems[0].run.name} lacks: ${nameSome(added)}`,
+    added.length > 0 && `${FLAG} does not test the models that ${systems[0].run.name} lacks: ${listNames(added)}`,
     undirected.length > 0 &&
-    `${FLAG} does not know which direction is better for ${nameSome(undirected)}. ${DIRECTION_HINT}`,
+    `${FLAG} does not know which direction is better for ${listNames(undirected)}. ${DIRECTION_HINT}`,
     ...new Set(pilots),
   ].filter((caveat) => caveat !== false);
 }
@@ -65,7 +65,7 @@ export function regressionCaveats({ systems, measures }: ComparisonOf): string[]
 function regressionsOfPair({ systems, measures, differences, groups = [] }: ComparisonOf, [a, b]: number[]): string[] {
   const [baseline, later] = [a, b].map((s) => systems[s].name);
   const isThisPair = (row: Difference) => row.a === baseline && row.b === later;
-  const isWorse = (row: Difference) => findingOf(row, measures) === "worse";
+  const isWorse = (row: Difference) => describeFinding(row, measures) === "worse";
   const lacksText = (measure: string, group?: string | null) =>
     `${later} has no ${measure}${inGroup(group)} to compare with ${baseline}'s`;
   const directed = directedMeasures(measures, a);
@@ -98,7 +98,7 @@ function refuseUndirectedChanges(
     pairs.some(([a, b]) => row.a === systems[a].name && row.b === systems[b].name)
   );
   if (changed.length === 0) return;
-  const names = nameSome([...new Set(changed.map(({ metric }) => metric))]);
+  const names = listNames([...new Set(changed.map(({ metric }) => metric))]);
   throw new ValidationError(
     `${FLAG}: ${names} changed significantly, and neither direction is known to be better. ${DIRECTION_HINT}`,
   );

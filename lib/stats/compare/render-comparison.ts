@@ -22,14 +22,14 @@ import type { LatexOptions } from "../latex/table.ts";
 import { hasAnyValue } from "../per-id.ts";
 import type { ComparisonOf } from "./compare-runs.ts";
 import { ALPHA } from "./differences.ts";
-import { labelledSignatures, notesOf } from "./leaderboard.ts";
+import { labelledSignatures, leaderboardNotes } from "./leaderboard.ts";
 import { ROUNDS_LEGEND, roundTables } from "./rounds.ts";
 import {
   baselineName,
   differenceRows,
   differenceTable,
-  layoutOf,
-  leaderboard,
+  leaderboardLayout,
+  leaderboardTable,
   sharedMeanNotes,
   withGroups,
 } from "./tables.ts";
@@ -58,8 +58,8 @@ export async function formatComparison(
   if (format === "table" || format === "markdown") return comparisonText(comparison, format, options);
   const sheets = {
     leaderboard() {
-      const layout = layoutOf(comparison);
-      return plainRows(withGroups(comparison, (group) => leaderboard(comparison, undefined, layout, group)));
+      const layout = leaderboardLayout(comparison);
+      return plainRows(withGroups(comparison, (group) => leaderboardTable(comparison, undefined, layout, group)));
     },
     differences: () => plainRows(withGroups(comparison, (group) => differenceRows({ ...comparison, ...group }))),
     rounds: () => rounds ? [Object.keys(rounds.rows[0]), ...rounds.rows.map((row) => Object.values(row))] : [],
@@ -85,7 +85,7 @@ export async function formatComparison(
 /** Returns the notes that go under a comparison's tables, for the formats that have no place for them. */
 export function comparisonNotes(comparison: ComparisonOf): string[] {
   const roundNotes = comparison.rounds?.notes ?? [];
-  return [...modeNotes(comparison), ...sharedMeanNotes(comparison), ...roundNotes, ...notesOf(comparison)];
+  return [...modeNotes(comparison), ...sharedMeanNotes(comparison), ...roundNotes, ...leaderboardNotes(comparison)];
 }
 
 function modeNotes({ mode, modeNote }: ComparisonOf): string[] {
@@ -126,9 +126,9 @@ function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", 
   const tables: Table[] = [];
   const notes: string[] = [];
   if (shows("leaderboard")) {
-    const layout = layoutOf(comparison);
+    const layout = leaderboardLayout(comparison);
     tables.push(withGroups(shown, (group) => {
-      const table = leaderboard(shown, decimals, layout, group, isMarkdown);
+      const table = leaderboardTable(shown, decimals, layout, group, isMarkdown);
       return !isMarkdown && table.header.length > MAX_TERMINAL_COLUMNS ? transposed(table, "Metric") : table;
     }));
     const cells = tables[0].rows.flat();
@@ -156,7 +156,7 @@ function comparisonText(comparison: ComparisonOf, format: "table" | "markdown", 
     notes.push(`Multiplied by ${scaled[0].paperScale}: ${scaled.map(({ name }) => name).join(", ")}.`);
   }
   if (isMarkdown) notes.push(...comparison.paperNotes ?? []);
-  notes.push(...notesOf(comparison), ...labelledSignatures(comparison).map((parts) => parts.join(": ")));
+  notes.push(...leaderboardNotes(comparison), ...labelledSignatures(comparison).map((parts) => parts.join(": ")));
   const blocks = isMarkdown
     ? [...tables.map(githubTable), ...notes.map(markdownText)]
     : [...tables.map(terminalTable), notes.map(printable).join("\n")];

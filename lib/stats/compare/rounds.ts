@@ -1,6 +1,6 @@
 // The gain of each round of revision. Each round is measured and tested as if it were a separate run.
 import { groupBy } from "../../base/group-by.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { costValue, furtherCosts, MEAN_COST, usdDecimals } from "../costs.ts";
 import { fixed, intervalOf, measureTitle, numberStyle, range, signed } from "../formats/numbers.ts";
 import type { NumberCell, Table } from "../formats/table.ts";
@@ -107,7 +107,7 @@ function systemRounds(kind: RoundKind, { name, run }: System, options: RoundOpti
   });
   const errors = hasFailed.flatMap((failed, round) => {
     const ids = run.items.filter((_, i) => failed[i]).map(candidateId);
-    const leftOut = `${counted(ids.length, "candidate")} that could not be evaluated: ${nameSome(ids, 5)}`;
+    const leftOut = `${counted(ids.length, "candidate")} that could not be evaluated: ${listNames(ids, 5)}`;
     return ids.length > 0 ? `${name}: round ${round} and its gains leave out ${leftOut}.` : [];
   });
   const notes = [...mode ? [mode.note.replace(/\.$/, " in every round.")] : [], ...errors];

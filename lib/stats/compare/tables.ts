@@ -5,7 +5,7 @@ import type { NumberCell, Table } from "../formats/table.ts";
 import { freeIfLarge, type Measure, type System } from "../kind.ts";
 import { perId } from "../per-id.ts";
 import { measureValue } from "../statistics.ts";
-import { type ComparedGroup, type ComparisonOf, findingOf } from "./compare-runs.ts";
+import { type ComparedGroup, type ComparisonOf, describeFinding } from "./compare-runs.ts";
 import { ALPHA, type Difference } from "./differences.ts";
 import type { Group } from "./groups.ts";
 import type { Leaderboard } from "./leaderboard.ts";
@@ -18,7 +18,7 @@ export interface Layout {
   lacks: ("missing" | "failed")[];
 }
 
-export function layoutOf(board: Leaderboard): Layout {
+export function leaderboardLayout(board: Leaderboard): Layout {
   const valuesOf = systemValues(board.systems);
   const ranks = board.measures.filter(({ isSecondary }) => !isSecondary)
     .map((measure) => countAhead(valuesOf(measure), measure.better));
@@ -41,10 +41,10 @@ export function baselineName({ systems, isByModel }: ComparisonOf): string {
 }
 
 /** Builds a row for each system, with its values over the whole run or one group, and its counts of absent results. */
-export function leaderboard(
+export function leaderboardTable(
   board: ComparisonOf,
   decimals?: number,
-  { order, lacks } = layoutOf(board),
+  { order, lacks } = leaderboardLayout(board),
   group?: ComparedGroup,
   isForPaper = false,
 ): Table {
@@ -104,7 +104,7 @@ export function differenceTable({ differences, measures }: ComparisonOf, decimal
     const { scale, places } = numberStyle(measure, decimals, isForPaper);
     const amount = (value: number) => signed(value * scale, places);
     const interval = range(intervalOf(row), (end) => amount(end).text) || null;
-    const finding = findingOf(row, measures);
+    const finding = describeFinding(row, measures);
     const tests = [pValue(row.p), pValue(row.p_holm), finding ? `B is ${finding}` : NO_CLEAR_DIFFERENCE];
     return [row.a, row.b, measure.title ?? measure.name, row.n, amount(row.diff), interval, ...tests];
   });
@@ -139,7 +139,7 @@ export function differenceRows({ differences, measures }: ComparisonOf): Table {
   const fields = ["a", "b", "metric", "n", "diff", "ci_low", "ci_high", "p", "p_holm"] as const;
   return {
     header: [...fields, "b is"],
-    rows: differences.map((row) => [...fields.map((name) => row[name]), findingOf(row, measures)]),
+    rows: differences.map((row) => [...fields.map((name) => row[name]), describeFinding(row, measures)]),
   };
 }
 

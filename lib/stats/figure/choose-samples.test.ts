@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { missingSample, runOf, sample, times } from "../../../testing/runs.ts";
 import { KINDS } from "../../kinds.ts";
-import { leaderboardOf } from "../compare/leaderboard.ts";
+import { buildLeaderboard } from "../compare/leaderboard.ts";
 import { chooseSamples } from "./choose-samples.ts";
 
 /** `a` does better with each id, and has a second candidate for 0. `b` does worse, misses 8 and lacks 9. */
@@ -13,7 +13,7 @@ const a = runOf("a", [
 const b = runOf("b", [...times(8, (i) => sample(`${i}`, 0.9 - i / 20)), missingSample("8")]);
 
 const choose = (options, runs = [a, b]) =>
-  chooseSamples(leaderboardOf(KINDS, runs, { metrics: "lp", ...options }), options).map(({ id }) => id).join();
+  chooseSamples(buildLeaderboard(KINDS, runs, { metrics: "lp", ...options }), options).map(({ id }) => id).join();
 
 test("the best and the worst follow the metric's direction, the mode and --rank-by", () => {
   expect(choose({ best: 2, worst: 2 })).toBe("7,6,8,0");

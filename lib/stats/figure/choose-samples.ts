@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import { compareIds } from "../../run/identity.ts";
 import type { Leaderboard } from "../compare/leaderboard.ts";
 import { candidateId, type System } from "../kind.ts";
@@ -47,8 +47,8 @@ export function chooseSamples(board: Leaderboard, options: SampleOptions): Chose
 
   const unknown = [...named].filter((id) => !isKnown(id)).map((id) => id || '""');
   if (unknown.length > 0) {
-    const examples = nameSome([...places[0].keys()], 3);
-    throw new ValidationError(`--ids: no run has ${nameSome(unknown)}. They have ids such as ${examples}`);
+    const examples = listNames([...places[0].keys()], 3);
+    throw new ValidationError(`--ids: no run has ${listNames(unknown)}. They have ids such as ${examples}`);
   }
   if (named.size + best + worst + random > MAX_SAMPLES) {
     throw new ValidationError(`a figure holds at most ${MAX_SAMPLES} samples. For more, use \`uieval stats report\``);
@@ -58,7 +58,7 @@ export function chooseSamples(board: Leaderboard, options: SampleOptions): Chose
   const isRanker = ({ name, run }: System) => rankBy === undefined || rankBy === name || rankBy === run.name;
   const rankers = [...systems.keys()].filter((s) => isRanker(systems[s]));
   if (rankers.length === 0) {
-    throw new ValidationError(`--rank-by ${rankBy}: expected one of ${nameSome(systems.map(({ name }) => name))}`);
+    throw new ValidationError(`--rank-by ${rankBy}: expected one of ${listNames(systems.map(({ name }) => name))}`);
   }
 
   const chosen = new Map<string, ChosenSample["reason"]>([...named].map((id) => [id, undefined]));

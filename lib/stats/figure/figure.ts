@@ -1,9 +1,9 @@
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import type { Reporter } from "../../base/reporter.ts";
-import { counted, nameSome } from "../../base/text.ts";
+import { counted, listNames } from "../../base/text.ts";
 import type { Size } from "../../image/raster.ts";
-import { type Leaderboard, leaderboardOf, type LeaderboardOptions, profileNotes } from "../compare/leaderboard.ts";
+import { buildLeaderboard, type Leaderboard, type LeaderboardOptions, profileNotes } from "../compare/leaderboard.ts";
 import { withBest } from "../compare/tables.ts";
 import type { FigureFormat } from "../formats/names.ts";
 import { fixed } from "../formats/numbers.ts";
@@ -57,7 +57,7 @@ export async function drawFigure(
     const drawn = kinds.filter(({ figure }) => figure).map(({ name }) => name).join(" or ");
     throw new ValidationError(`${runs[0].name} is a run of ${kind.name}, and a figure shows those of ${drawn}`);
   }
-  const whole = leaderboardOf(kinds, runs, options);
+  const whole = buildLeaderboard(kinds, runs, options);
   const { titles = whole.systems.map(({ name }) => name) } = options;
   if (titles.length !== runs.length) {
     throw new ValidationError(`--title was given ${counted(titles.length, "time")} for ${counted(runs.length, "run")}`);
@@ -126,7 +126,9 @@ function missingImageErrors({ rows }: Grid, samples: ChosenSample[], runs: reado
     const unread = cells.filter(({ image, hasFailed }) => typeof image === "string" && !hasFailed);
     const hint = c === 0 ? ". If the ground truths are elsewhere, pass --gt_dir" : "";
     return [...groupBy(unread, ({ image }) => image as string)]
-      .map(([reason, cells]) => `${column}: ${reason.toLowerCase()} for ${nameSome(cells.map(({ id }) => id))}${hint}`);
+      .map(([reason, cells]) =>
+        `${column}: ${reason.toLowerCase()} for ${listNames(cells.map(({ id }) => id))}${hint}`
+      );
   });
 }
 

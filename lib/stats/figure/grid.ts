@@ -1,7 +1,7 @@
 // Lays a figure out as one HTML page. Lengths are in CSS pixels, 96 to the inch.
 import { escapeUTF8 } from "entities";
 import { ValidationError } from "../../base/errors.ts";
-import { clipped, printable } from "../../base/text.ts";
+import { printable, truncate } from "../../base/text.ts";
 import type { Size } from "../../image/raster.ts";
 import { dataUrl, type FigureImage } from "./images.ts";
 import stringWidth from "string-width";
@@ -124,7 +124,7 @@ function headingHtml({ title, detail }: Heading): string {
 }
 
 function text(words: string): string {
-  return `<bdi>${escapeUTF8(clipped(printable(words), MAX_TEXT_CHARS))}</bdi>`;
+  return `<bdi>${escapeUTF8(truncate(printable(words), MAX_TEXT_CHARS))}</bdi>`;
 }
 
 /** Arimo has Helvetica's metrics, and 9.33 px is 7 pt. Synthetic bold is a Type 3 font, which publishers refuse. */

@@ -1,5 +1,5 @@
 import { ValidationError } from "../../base/errors.ts";
-import { clipped } from "../../base/text.ts";
+import { truncate } from "../../base/text.ts";
 
 /** Null is an empty cell. Text is always text, even if it looks like a number or a formula. */
 export type Cell = string | number | boolean | null;
@@ -44,5 +44,5 @@ const NEEDS_ESCAPE = /(?![\t\n])\p{Cc}|[\p{Cs}\ufffe\uffff]|_(?=x[\da-fA-F]{4}_)
 
 function storedText(text: string): string {
   const escape = (char: string) => `_x${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`;
-  return clipped(text, MAX_CELL_CHARS).replace(NEEDS_ESCAPE, escape);
+  return truncate(text, MAX_CELL_CHARS).replace(NEEDS_ESCAPE, escape);
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { TestCase } from "../../base/junit.ts";
-import { clipped, counted, nameSome } from "../../base/text.ts";
+import { counted, listNames, truncate } from "../../base/text.ts";
 import { groupName, inGroup, splitByGroup } from "../fields.ts";
 import { candidateId, type Item, type MeasureOptions } from "../kind.ts";
 import { describe, mean } from "../math/describe.ts";
@@ -52,7 +52,7 @@ export function checkGates(gates: readonly Gate[], kind: Gated, items: readonly 
       if (options.eachGroup) return [test(model), ...groupResults];
       const failing = groups.filter((_, g) => groupResults[g].hasFailed).map(([group]) => groupName(group));
       const note = `it would fail in ${counted(failing.length, "group")}, which --each-group tests`;
-      return test(model, failing.length > 0 ? `${note}: ${nameSome(failing)}` : undefined);
+      return test(model, failing.length > 0 ? `${note}: ${listNames(failing)}` : undefined);
     });
   });
 }
@@ -107,8 +107,8 @@ function check(
     `gate '${gate.text}' ${isMet ? "failed" : "passed"}: ${gate.figure} is ${shown}${scope}${inBrackets(notes)}`,
     leftOut.length > 0 &&
     `, ${isMet ? "and" : "but"} that leaves out ${leftOut.length} of ${measured.items.length} results: ` +
-      nameSome(leftOut, 5),
-    offenders.length > 0 && `. Worst first: ${nameSome(offenders)}`,
+      listNames(leftOut, 5),
+    offenders.length > 0 && `. Worst first: ${listNames(offenders)}`,
   ].filter(Boolean).join("");
   const hasWarning = !isMet && notes.length + leftOut.length > 0;
   return { gate, hasFailed: isMet, hasWarning, message, offenders, leftOut };
@@ -136,7 +136,7 @@ function describeOffenders(indices: number[], { items, values, range }: GateValu
 function nameOf(item: Item): string {
   const isRepeatedCall = item.model !== undefined && item.repeat;
   const name = isRepeatedCall ? `${item.id} (repeat ${item.repeat})` : candidateId(item);
-  return clipped(name, MAX_NAME_LENGTH);
+  return truncate(name, MAX_NAME_LENGTH);
 }
 
 function inBrackets(notes: string[]): string {

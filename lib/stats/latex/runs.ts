@@ -1,17 +1,17 @@
 // Builds the tables for a paper from runs and comparisons.
 import { groupBy } from "../../base/group-by.ts";
-import { nameSome } from "../../base/text.ts";
+import { listNames } from "../../base/text.ts";
 import { describeGaps } from "../../run/gaps.ts";
 import { chooseMetrics } from "../choose-metrics.ts";
-import { type ComparisonOf, findingOf } from "../compare/compare-runs.ts";
+import { type ComparisonOf, describeFinding } from "../compare/compare-runs.ts";
 import { ALPHA } from "../compare/differences.ts";
 import type { Leaderboard, LeaderboardOptions } from "../compare/leaderboard.ts";
-import { groupComparisons, labelledSignatures, leaderboardOf, notesOf } from "../compare/leaderboard.ts";
+import { buildLeaderboard, groupComparisons, labelledSignatures, leaderboardNotes } from "../compare/leaderboard.ts";
 import { COST_SO_FAR, type MeasureInfo, roundLines, type Rounds, ROUNDS_LEGEND, roundsOf } from "../compare/rounds.ts";
 import {
   baselineName,
   differsFromBaseline,
-  layoutOf,
+  leaderboardLayout,
   NO_CLEAR_DIFFERENCE,
   pValue,
   sharedMeanNotes,
@@ -37,7 +37,7 @@ export function runPaperTable(
 ): string {
   const kind = kindOf(kinds, run);
   const { paperScores } = kind;
-  const whole = leaderboardOf(kinds, [run], paperScores ? { ...options, metrics: undefined } : options);
+  const whole = buildLeaderboard(kinds, [run], paperScores ? { ...options, metrics: undefined } : options);
   const scoreSystem = (part: Leaderboard, s: number) =>
     paperScores?.(part.systems[s].run, run, options) ?? scoresAndCosts(kind, part, s);
   const parts = scoredParts(whole, scoreSystem);
@@ -94,7 +94,9 @@ export function comparisonLatex(
   const tables: PaperTable[] = [];
   const notes: Note[] = [];
   if (shows("leaderboard")) {
-    tables.push(scoreTable(parts, { order: layoutOf(comparison).order, decimals, differs: differsFromBaseline }));
+    tables.push(
+      scoreTable(parts, { order: leaderboardLayout(comparison).order, decimals, differs: differsFromBaseline }),
+    );
     notes.push(scoreLegend(tables[0], "Below"));
   }
   if (shows("differences")) {
@@ -146,7 +148,7 @@ function paperDifferences(parts: Part<ComparisonOf>[], decimals?: number): Paper
       const measure = measures.find(({ name }) => name === row.metric)!;
       const { scale, places } = paperNumbers(measure, decimals);
       const amount = (value: number) => signed(value * scale, places).text;
-      const finding = findingOf(row, measures);
+      const finding = describeFinding(row, measures);
       const sides = [row.a, row.b].map((side) => systems.findIndex(({ name }) => name === side));
       const marks: Mark[] = [...finding ? ["significant" as const] : [], ...scoreMarks(part, sides, row.metric)];
       const interval = range(intervalOf(row), amount);
@@ -288,16 +290,16 @@ function scoreNotes([{ board, scores }]: Part[], missingNote?: string): Note[] {
   const missing = listCounts((s) => counts[s].missing);
   const treatment = (missingNote ?? modeNote ?? "Missing predictions are left out.").slice(0, -1);
   const modeName = mode && !missingNote ? ` Mode: ${mode}.` : "";
-  if (missing.length > 0) notes.push({ mark: "missing", text: `${treatment} (${nameSome(missing, 30)}).${modeName}` });
+  if (missing.length > 0) notes.push({ mark: "missing", text: `${treatment} (${listNames(missing, 30)}).${modeName}` });
 
   const leftOut = listCounts((s) => Math.max(0, ...scores[s].map((score) => score.leftOut)));
   const unfinished = systems.filter(({ run }) => describeGaps(run.gaps)).map(({ name }) => name);
   const incomplete = [
-    ...leftOut.length > 0 ? [`Leaves out results with an error or no value (up to ${nameSome(leftOut, 30)}).`] : [],
-    ...unfinished.length > 0 ? [`The run is unfinished (${nameSome(unfinished, 30)}).`] : [],
+    ...leftOut.length > 0 ? [`Leaves out results with an error or no value (up to ${listNames(leftOut, 30)}).`] : [],
+    ...unfinished.length > 0 ? [`The run is unfinished (${listNames(unfinished, 30)}).`] : [],
   ];
   if (incomplete.length > 0) notes.push({ mark: "incomplete", text: incomplete.join(" ") });
-  return [...notes, ...board.paperNotes ?? [], ...notesOf(board)];
+  return [...notes, ...board.paperNotes ?? [], ...leaderboardNotes(board)];
 }
 
 function scoreLegend({ blocks }: PaperTable, position: "Below" | "After"): string {

@@ -1,4 +1,4 @@
-import { clipped, printable } from "../../base/text.ts";
+import { printable, truncate } from "../../base/text.ts";
 import type { Mark, Note, PaperCell, PaperRow, PaperTable } from "./layout.ts";
 import { columnSpans, columnTitle, splitColumns, splitRows } from "./layout.ts";
 import { definitionsFor, latexNumber, latexText } from "./text.ts";
@@ -51,7 +51,7 @@ const MAX_UNWRAPPED_TITLE = 80;
 
 function tabular({ corner, columns, blocks }: PaperTable): string {
   const line = (cells: string[]) => `${cells.join(" & ")} \\\\`;
-  const name = (text: string) => latexText(clipped(text, MAX_NAME_CHARS));
+  const name = (text: string) => latexText(truncate(text, MAX_NAME_CHARS));
   const rows = blocks.flatMap((block) => block.rows);
   const longestIntegerParts = columns.map((_, c) =>
     rows.map(({ cells }) => integerPart(cells[c])).sort((a, b) => b.length - a.length)[0]
@@ -72,7 +72,7 @@ function tabular({ corner, columns, blocks }: PaperTable): string {
     return marks > 1 ? `c@{\\hspace{${3 + 4 * marks}pt}}` : "c";
   };
   const titleLine = (title: string) => {
-    const text = `\\textit{${latexText(clipped(title, 3 * MAX_NAME_CHARS))}}`;
+    const text = `\\textit{${latexText(truncate(title, 3 * MAX_NAME_CHARS))}}`;
     const cell = text.length > MAX_UNWRAPPED_TITLE ? `{p{30em}}{\\rightskip0pt plus 1fil ${text}}` : `{l}{${text}}`;
     return line([`\\multicolumn{${columns.length + 2}}${cell}`]);
   };

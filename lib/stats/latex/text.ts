@@ -1,4 +1,4 @@
-import { clipped, printable } from "../../base/text.ts";
+import { printable, truncate } from "../../base/text.ts";
 
 const MAX_CHARS = 2000;
 
@@ -43,7 +43,7 @@ const DEFINITION = String.raw`\providecommand{${CHARACTER}}[2]{\ifdefined\Umathc
 
 /** Escapes users' and models' text, so that LaTeX prints it literally. */
 export function latexText(text: string): string {
-  const chars = [...clipped(printable(text).normalize(), MAX_CHARS)];
+  const chars = [...truncate(printable(text).normalize(), MAX_CHARS)];
   const isGreek = (char = "") => /\p{Script=Greek}/u.test(char);
   return chars.map((char, i) => {
     const code = char.codePointAt(0)!;

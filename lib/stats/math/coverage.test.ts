@@ -3,7 +3,7 @@ import { reply, runOf, sample, seededNormal, times, verdict } from "../../../tes
 import { summariseA2ui } from "../../a2ui/summary/pass-rates.ts";
 import { judgeQuality } from "../../judge/summary/quality.ts";
 import { compareRuns } from "../../kinds.ts";
-import { ratesOf } from "./proportion.ts";
+import { rateEstimator } from "./proportion.ts";
 import { seededRandom } from "./random.ts";
 
 const SIMULATIONS = 1000;
@@ -106,7 +106,7 @@ test.each([[120, 1], [30, 5]])(
     };
     const results = times(SIMULATIONS, () => {
       const verdicts = judged(random, { clusters, size, excess: 0.15 });
-      return { ...judgeQuality(verdicts, "yes"), accuracy: ratesOf(verdicts)((v) => v.answer === v.meta.label) };
+      return { ...judgeQuality(verdicts, "yes"), accuracy: rateEstimator(verdicts)((v) => v.answer === v.meta.label) };
     });
     for (const [name, truth] of Object.entries(truths)) expectNominal(results.map((one) => holds(one[name].ci, truth)));
   },

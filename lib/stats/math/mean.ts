@@ -10,7 +10,7 @@ import { t95 } from "./student-t.ts";
  * Returns the mean of the ids that have a value, or null if none has. The interval is Student's on the cluster-robust
  * standard error (Liang and Zeger, 1986), clipped to `bounds`. With one item per cluster it is the plain t interval.
  */
-export function meanOf<I extends Item>(
+export function estimateMean<I extends Item>(
   items: readonly I[],
   valueOf: (item: I) => number | null,
   bounds: Interval,
@@ -22,7 +22,7 @@ export function meanOf<I extends Item>(
   return { value, ci: ci && [Math.max(bounds[0], ci[0]), Math.min(bounds[1], ci[1])], n };
 }
 
-/** Like {@link meanOf}, but without bounds, and for values whose clusters are already numbered. */
+/** Like {@link estimateMean}, but without bounds, and for values whose clusters are already numbered. */
 export function clusteredMean(values: readonly (number | null)[], clusters: ClusterIndex): Estimate | null {
   const present = withoutNulls(values);
   const n = present.length;

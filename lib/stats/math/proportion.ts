@@ -17,7 +17,7 @@ export interface Proportion {
  * Returns the share of successes from each cluster's counts, or null without trials. The interval is Wilson's at
  * the effective sample size (Korn and Graubard, 1998), which is the plain interval if each cluster has one trial.
  */
-export function proportionOf(successes: number[], trials: number[]): Proportion | null {
+export function estimateProportion(successes: number[], trials: number[]): Proportion | null {
   const n = trials.reduce((sum, count) => sum + count, 0);
   if (n === 0) return null;
   const value = successes.reduce((sum, count) => sum + count, 0) / n;
@@ -46,7 +46,7 @@ function effectiveSize(successes: number[], trials: number[], share: number, n: 
 export type Rate<I> = (test: (item: I) => boolean | null) => Proportion | null;
 
 /** Numbers the items' clusters once, for any number of rates. A test result of null leaves the item out. */
-export function ratesOf<I extends Item>(items: readonly I[]): Rate<I> {
+export function rateEstimator<I extends Item>(items: readonly I[]): Rate<I> {
   const ids = perId(items);
   const clusters = indexClusters(ids.items.map(clusterOf));
   return (test) => shareOver(clusters, ids.collapse(items.map((item) => asNumber(test(item)))));
@@ -61,7 +61,7 @@ export function shareOver({ indices, count }: ClusterIndex, outcomes: readonly (
     successes[indices[i]] += outcome;
     trials[indices[i]]++;
   });
-  return proportionOf(successes, trials);
+  return estimateProportion(successes, trials);
 }
 
 export interface ClusterIndex {

@@ -6,7 +6,7 @@ import { runOf, verdict } from "../../../testing/runs.ts";
 import { summariseJudge } from "../../judge/summary/summary.ts";
 import { describe } from "./describe.ts";
 import { holm, mcnemar, signFlipTest } from "./paired.ts";
-import { ratesOf } from "./proportion.ts";
+import { rateEstimator } from "./proportion.ts";
 import { t95 } from "./student-t.ts";
 
 const CASES = JSON.parse(readFileSync(join(TESTDATA, "statistics.json"), "utf8"));
@@ -22,7 +22,7 @@ test("quartiles, means and deviations are NumPy's to the last bit", () => {
 test("a share of independent trials has SciPy's Wilson interval", () => {
   for (const { k, n, ci } of CASES.wilson) {
     const trials = Array.from({ length: n }, (_, i) => ({ id: `${i}`, passed: i < k }));
-    expect(ratesOf(trials)(({ passed }) => passed).ci).toEqual(ci.map(near));
+    expect(rateEstimator(trials)(({ passed }) => passed).ci).toEqual(ci.map(near));
   }
 });
 

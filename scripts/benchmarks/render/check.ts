@@ -7,7 +7,7 @@ import process from "node:process";
 import { createInterface } from "node:readline";
 import type axeCore from "axe-core";
 import { chromium } from "playwright-core";
-import { fromProc } from "../../../lib/base/processes.ts";
+import { emptyOnError } from "../../../lib/base/processes.ts";
 import type { CheckResult } from "../../../lib/check/record.ts";
 import { axeFacts } from "../../../lib/check/rules.ts";
 import { requireBrowser } from "../../../lib/render/find-browser.ts";
@@ -95,12 +95,12 @@ async function runPlaywright(codes: string[], out: string, workers: number): Pro
 function watchCpu(): () => number {
   const ticks = new Map<number, number>();
   const visit = (pid: number) => {
-    const fields = fromProc(() => readFileSync(`/proc/${pid}/stat`, "utf8")).split(") ").at(-1)!.split(" ");
+    const fields = emptyOnError(() => readFileSync(`/proc/${pid}/stat`, "utf8")).split(") ").at(-1)!.split(" ");
     if (fields.length < 13) return;
     if (pid !== process.pid) ticks.set(pid, Number(fields[11]) + Number(fields[12]));
-    const threads = fromProc(() => readdirSync(`/proc/${pid}/task`).join(" ")).split(" ");
+    const threads = emptyOnError(() => readdirSync(`/proc/${pid}/task`).join(" ")).split(" ");
     const children = threads.map((thread) =>
-      fromProc(() => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8"))
+      emptyOnError(() => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8"))
     );
     for (const child of children.join(" ").match(/\d+/g) ?? []) visit(Number(child));
   };
