@@ -7,12 +7,18 @@ import { type Generated, readReply } from "../../lib/generate/record.ts";
 import { readGeneration } from "../../lib/generate/stored.ts";
 import { describeGaps, UnfinishedRunError } from "../../lib/run/gaps.ts";
 import { compareIds, ItemMap } from "../../lib/run/identity.ts";
+import type { CheckFlags } from "../check.ts";
 
 /** Lists the last round of each candidate of a `generate` run. A candidate that has no reply yet is pending. */
-export async function generatedSources(name: string, store: string, reporter: Reporter) {
+export async function generatedSources(name: string, { store, tasks, steps }: CheckFlags, reporter: Reporter) {
   const stored = await readGeneration(store, name, { reporter });
   if (!stored) throw new ValidationError(`--pred_run ${name}: the store ${store} has no generate run of that name`);
   const { runRecords, settings: { model, repeat: candidates, revise: round }, gaps } = stored;
+  if (stored.settings.has_steps && tasks === undefined && steps === undefined) {
+    throw new ValidationError(
+      `the tasks of run ${name} have steps, which the run does not store. Give --tasks FILE too`,
+    );
+  }
   // Without all of its shards' lists, there is no telling which ids the run covers.
   const lists = runRecords.filter(({ list }) => list === runRecords.at(-1)!.list);
   if (lists.length < runRecords[0].shard.count) {

@@ -22,7 +22,7 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
   const gates = await readGates(flags, ["check"]);
   const { sources, ...about } = predRun === undefined
     ? { sources: await openSources(paths, { ...flags, reporter }) }
-    : await (await import("./generated.ts")).generatedSources(predRun, flags.store, reporter);
+    : await (await import("./generated.ts")).generatedSources(predRun, flags, reporter);
 
   // JUnit and SARIF are single documents, so they are printed at the end.
   const held: CheckResult[] = [];

@@ -84,7 +84,7 @@ test("a generate run is checked with its tasks' steps, compared, and judged with
   const checklist = ["It greets. ".repeat(100), "It is tidy."];
   const greets = steps(["checkpoint", null, "start"], ["expect_text", "h1", "Hello"]);
   writeLines(join(cwd, "tasks.jsonl"), [
-    { id: "a", prompt: "The first page", checklist, steps: greets },
+    { id: "a", prompt: "The first page", checklist, Steps: greets },
     { id: "b", prompt: "The second page", checklist: ["None"] },
   ]);
   const generateAll = () => generate("--tasks", "tasks.jsonl", "--repeat", 2, "--concurrency", 1);
@@ -99,7 +99,9 @@ test("a generate run is checked with its tasks' steps, compared, and judged with
   const { lines } = await check("--tasks", "tasks.jsonl");
   expect(JSON.parse((await run("stats", "r", "--json")).stdout))
     .toMatchObject({ pass_rate: 0.25, pass_at_k: [{ value: 0.25 }, { k: 2, value: 0.5 }] });
-  await check("--run", "easy");
+  expect(await check()).toMatchObject({ code: 2, stderr: expect.stringContaining("have steps") });
+  write("no-steps.json", "[]");
+  await check("--run", "easy", "--steps", "no-steps.json");
   expect((await run("stats", "compare", "r", "easy")).stdout).toMatch(/pass@2[^]*easy/);
   await run("stats", "report", "r", "easy", "--out", "report.html");
   expect(readFileSync(join(cwd, "report.html"), "utf8")).toContain("but its text is &#34;Bye&#34;");

@@ -6,6 +6,7 @@ import { ValidationError } from "../base/errors.ts";
 import { sha256 } from "../base/sha256.ts";
 import { counted, listNames } from "../base/text.ts";
 import { type CodeInput, type CodeInputOptions, listCodeInputs, readCodeFile } from "../inputs/code-inputs.ts";
+import { isStepsName } from "../inputs/column-names.ts";
 import { type DataRow, readDataRows } from "../inputs/data-rows.ts";
 import { rowFinder } from "../inputs/keys.ts";
 import type { ItemId } from "../store/records.ts";
@@ -73,7 +74,7 @@ export async function listItems(sources: Sources, options: ItemOptions) {
     const repeat = counts.get(id) ?? 0;
     counts.set(id, repeat + 1);
     const readable = source.error === undefined ? source : undefined;
-    items.push({ id, repeat: repeat || undefined, steps: parseSteps(readable?.values?.steps, `the row of ${id}`) });
+    items.push({ id, repeat: repeat || undefined, steps: parseSteps(stepsCell(readable?.values), `the row of ${id}`) });
     if (readable?.fields?.model) models.add(readable.fields.model);
     hash.update(JSON.stringify([id, sha256(readable?.code ?? ""), readable?.window]));
   }
@@ -87,13 +88,17 @@ export async function listItems(sources: Sources, options: ItemOptions) {
   }
   for (const item of items) {
     item.task = tasks?.get(item.id);
-    const taskSteps = item.task?.values.steps;
+    const taskSteps = stepsCell(item.task?.values);
     if (taskSteps) item.steps = parseSteps(taskSteps, `${options.tasks}, id ${item.id}`);
     item.steps = (given instanceof Map ? given.get(item.id) : given) ?? item.steps;
     hash.update(JSON.stringify(item.steps));
   }
   const mixed = `The figures mix ${models.size} models. Check each in a run of its own, or use stats --group-by model`;
   return { items, sha256: hash.digest("hex"), caveats: models.size > 1 ? [mixed] : [] };
+}
+
+function stepsCell(values: Record<string, unknown> = {}): unknown {
+  return Object.entries(values).find(([column]) => isStepsName(column))?.[1];
 }
 
 /** Returns each id's row. An id without one is refused, since it would pass without its steps. */

@@ -11,6 +11,7 @@ import type { LiveOptions } from "../calls/live.ts";
 import { type SelectOptions, selectRequests } from "../calls/select.ts";
 import { pinSettings } from "../calls/settings.ts";
 import { templateNames, withImages } from "../calls/template.ts";
+import { isStepsName } from "../inputs/column-names.ts";
 import { type DataOptions, type DataRow, readDataRows } from "../inputs/data-rows.ts";
 import type { TokenEstimate } from "../providers/tokens.ts";
 import { makeUsage } from "../providers/usage.ts";
@@ -91,6 +92,7 @@ export async function planGeneration(options: GenerateOptions, renders: Renders)
       system_sha256: system === undefined ? null : sha256(system),
       repeat,
       revise,
+      has_steps: options.tasks !== undefined && rows.some(({ values }) => Object.keys(values).some(isStepsName)),
     },
     list: sha256(JSON.stringify([picked.map(({ id }) => id), repeat, revise])),
     prompts: system === undefined ? [template] : [template, system],

@@ -57,8 +57,18 @@ export function readReply({ reply, place }: Generated): string {
 export const GENERATE_RUN: RunKind<GenerateRecord> = {
   name: "generate",
   schema: generateRecord,
-  // The same model may be served at another address, and more candidates or rounds may be added.
-  pinned: ({ base_url: _url, repeat: _repeat, revise: _revise, template_sha256, system_sha256, ...settings }) => ({
+  // The same model may be served at another address, and candidates, rounds or the tasks' steps may be added.
+  pinned: (
+    {
+      base_url: _url,
+      repeat: _repeat,
+      revise: _revise,
+      has_steps: _steps,
+      template_sha256,
+      system_sha256,
+      ...settings
+    },
+  ) => ({
     ...settings,
     "the prompt": template_sha256,
     "the system prompt": system_sha256,

@@ -7,7 +7,15 @@ import { readRunLogs } from "../run/run-log.ts";
 import type { ItemId, RunRecord } from "../store/records.ts";
 import { GENERATE_RUN, type Generated, type GenerateRecord } from "./record.ts";
 
-type StoredSettings = { model: string; provider: string; base_url: string; repeat: number; revise: number };
+type StoredSettings = {
+  model: string;
+  provider: string;
+  base_url: string;
+  repeat: number;
+  revise: number;
+  /** Whether the run's tasks have steps for `check`. The steps themselves are not stored. */
+  has_steps: boolean;
+};
 
 /**
  * Keeps the results that the run now lists, since it may have been resumed with fewer ids, candidates or rounds. A failed

@@ -21,6 +21,9 @@ export const isIdName = named(/(^|_)(id|uid|uuid|key|name|filename|stem)$|^(file
 
 export const isModelName = named(/^model(_name|_id|_path|_name_or_path)?$/);
 
+/** Matches the column of the steps that `check` runs. */
+export const isStepsName = named(/^steps$/);
+
 /** Matches a column of model output. */
 export const isReplyName = named(
   /(^|_)(repl(y|ies)|responses?|resps|completions?|outputs?|predict(ed|ions?)?|preds?|generat(ed|ions?)|choices|candidates)(_(text|code|html|image|path|file))?$/,
