@@ -38,6 +38,41 @@ test("each defect is found, nothing deliberate is, and steps work a form on the 
   expect([stats.code, stats.stderr.match(/gate '[^']*' failed/g)]).toEqual([3, ["gate 'rule.overflow > 1' failed"]]);
 });
 
+test("a step holds only for what a person sees and can do, and a gate only for what was checked", async () => {
+  const cwd = scratch();
+  const faq =
+    "<div id=faq>Question <div style='max-height:0;overflow:hidden'>Answer</div><p style='opacity:0'>Secret</p>Next</div>";
+  const fields = "<select><option>A<option disabled>B</select><input type=number><input type=checkbox>";
+  const spinner = "<style>i::before { content: ''; position: absolute; border: 20px solid }</style><i></i>";
+  const photo =
+    "<div style='position:fixed;inset:-99px;filter:blur(30px);background:url(https://example.com/a.jpg) 0/cover'>";
+  const linked = "<!doctype html><link rel=stylesheet href=style.css><p>Loading</p><script src=app.js></script>";
+  const cases = [
+    ["shown", faq, true, ["expect_text", "#faq", "Question Next"]],
+    ["collapsed", faq, false, ["expect_text", "#faq", "Answer"]],
+    ["transparent", faq, false, ["expect_text", "#faq", "Secret"]],
+    ["option", fields, false, ["fill", "select", "B"]],
+    ["number", fields, false, ["fill", "[type=number]", "hello"]],
+    ["checkbox", fields, false, ["expect_text", "[type=checkbox]", "on"]],
+    ["spinner", spinner, true],
+    ["photo", photo, true],
+    ["no-files", linked, false],
+    [
+      "files-in-reply",
+      `\`\`\`html\n${linked}\n\`\`\`\n\`\`\`css\np { color: red }\n\`\`\`\n\`\`\`js\nlet a;\n\`\`\``,
+      true,
+    ],
+  ];
+  writeLines(join(cwd, "pages.jsonl"), cases.map(([id, code, , ...rows]) => ({ id, code, steps: steps(...rows) })));
+  const gates = ["errors > 6", "errors > 7", "rule.axe > 0", "rule.overflow > 0"].flatMap((
+    gate,
+  ) => ["--fail-if", gate]);
+  const flags = ["--viewport", "375x667", "--rules", "overflow,missing-file", "--workers", 1, ...gates];
+  const { stdout, stderr } = await uieval(["check", "pages.jsonl", ...flags], { cwd });
+  expect(parseLines(stdout).map(({ id, passed }) => [id, passed])).toEqual(cases.map(([id, , passed]) => [id, passed]));
+  expect(stderr.match(/(?<=gate ')[^']*(?=' failed)/g)).toEqual(["errors > 6", "rule.axe > 0"]);
+});
+
 test("a bad step is refused before the browser starts", async () => {
   const cwd = scratch();
   writeLines(join(cwd, "pages.jsonl"), [{ id: "a", code: "<p>A</p>" }]);

@@ -28,12 +28,12 @@ async function recordedProvider(recorded = RECORDED) {
 
 test.each(Object.entries(readJson(RECORDED, "expected.json")))(
   "%s gives the same figures",
-  async (command, expected) => {
+  async (command, recorded) => {
+    // The recorded output has the caveat in that release's words.
+    const expected = JSON.parse(JSON.stringify(recorded).replace("No mean counts", "The means exclude"));
     const { code, stdout } = await released().run(`${command} --json`);
     expect(code).toBe(0);
-    // The recorded output has the caveat in that release's words.
-    const reworded = JSON.stringify(expected).replace("No mean counts", "The means exclude");
-    expect(JSON.parse(stdout)).toMatchObject(JSON.parse(reworded));
+    expect(JSON.parse(stdout)).toMatchObject(expected);
   },
 );
 

@@ -3,6 +3,7 @@ import { type Layout, scrollableArea } from "../render/choose-window.ts";
 import { capture, isInView, type Screenshot } from "../render/capture.ts";
 import { BrowserError, CodeError } from "../render/errors.ts";
 import { type Attempt, evaluateInPage, type Renderer, type RenderRequest, resizeWindow } from "../render/renderer.ts";
+import type { LoadedFiles } from "../render/local-files.ts";
 import type { Viewport } from "../render/settings.ts";
 import type { Code } from "../render/extract-code.ts";
 import { MAY_RUN_CODE, type Stage } from "../render/stage.ts";
@@ -14,6 +15,9 @@ import type { Step } from "./steps.ts";
 
 /** A screenshot stops at this size, in CSS pixels. The rules cover the whole page. */
 const MAX_SCREENSHOT = { width: 4096, height: 16_384 };
+
+/** Hosting services add these paths to a site once it is deployed. */
+const ADDED_BY_HOST = /^\/(_vercel|cdn-cgi|\.netlify|__)\//;
 
 export interface Job {
   /** `source` is the reply or file from which `code` was extracted. */
@@ -98,10 +102,11 @@ async function checkViewports(
     for (const size of sizes) {
       if (size !== sizes[0]) layout = await resizeWindow(stage, { viewport: size, scale: 1 });
       isInspecting = true;
-      const { findings, hasContent } = await page.ask("inspect", rules);
+      const { findings, hasContent, hasPicture } = await page.ask("inspect", rules);
       isInspecting = false;
       const screenshot = await captureWholePage(stage, layout);
-      if (!hasContent || await isOneColour(screenshot.png)) {
+      // A picture from another host is drawn as a flat box, which may fill the page.
+      if (!hasContent || !hasPicture && await isOneColour(screenshot.png)) {
         if (layout.errors.length > 0) throw new CodeError("runtime", layout.errors[0]);
         throw new CodeError("empty", `the page is blank at ${viewportName(size)}`);
       }
@@ -114,7 +119,8 @@ async function checkViewports(
   }
   for (const [viewport, { findings, screenshot }] of views) {
     for (const { rule, severity, ...rest } of findings) result.findings.push({ rule, severity, viewport, ...rest });
-    addScriptErrors(scriptErrors, viewport, job, result);
+    addMessages("script-error", scriptErrors, viewport, job, result);
+    addMessages("missing-file", missingFiles(attempt.files), viewport, job, result);
     result.screenshots.push({ ...screenshot, name: viewport, viewport });
   }
   return attempt;
@@ -144,7 +150,8 @@ async function checkSteps(renderer: Renderer, job: Job, result: Checked): Promis
     return index > log.passed ? step : { ...step, status: "fail", message: log.problem ?? attempt.error ?? null };
   });
   result.screenshots.push(...log.screenshots.map((screenshot) => ({ ...screenshot, viewport })));
-  addScriptErrors(log.scriptErrors, viewport, job, result);
+  addMessages("script-error", log.scriptErrors, viewport, job, result);
+  addMessages("missing-file", missingFiles(attempt.files), viewport, job, result);
   return attempt;
 }
 
@@ -152,8 +159,15 @@ function skipped({ action, target, value }: Step): StepResult {
   return { action, target: target ?? null, value: value?.toString(), status: "skipped", message: null };
 }
 
-function addScriptErrors(messages: string[], viewport: string, { rules }: Job, { findings }: Checked): void {
-  const rule = "script-error";
+function missingFiles(files: LoadedFiles): string[] {
+  return Object.keys(files).filter((path) =>
+    files[path] === null && /\.(css|m?js)$/i.test(path) && !ADDED_BY_HOST.test(path)
+  )
+    .sort().map((path) => `${path.slice(1)} is not in the page's folder, or in --assets`);
+}
+
+/** Adds the findings of a rule that has no element to point at. */
+function addMessages(rule: string, messages: string[], viewport: string, { rules }: Job, { findings }: Checked): void {
   for (const message of rules.includes(rule) ? messages : []) {
     const isSame = (other: Finding) => other.viewport === viewport && other.message === message;
     if (!findings.some(isSame)) {

@@ -100,6 +100,7 @@ export async function checkSources(
   if (viewports?.length === 0) throw new ValidationError("viewports: expected at least one");
   for (const viewport of viewports ?? []) checkRenderOptions({ viewport });
   const rules = chooseRules(options.rules);
+  const chosen = options.rules === undefined ? {} : { rules };
   const { items, sha256: inputsHash, caveats } = await listItems(sources, options);
   caveats.push(...about.caveats ?? []);
   const shardItems = takeShard(items, shard);
@@ -134,12 +135,13 @@ export async function checkSources(
     const result = { id, repeat, ...checked, screenshots, file: input?.path && resolve(input.path), meta };
     journal!.append({
       ...result,
+      ...chosen,
       code_sha256: input && sha256(input.code),
       code: input?.path ? undefined : input?.code,
       task: storable({ ...input?.values, ...task?.values }),
     });
     finished.add(item);
-    results[index] = toItem(result);
+    results[index] = toItem({ ...result, ...chosen });
     progress.advance();
     return result;
   }
@@ -158,7 +160,7 @@ export async function checkSources(
     const settings = {
       ...about.settings,
       viewports: viewports?.map(viewportName) ?? null,
-      rules: options.rules === undefined ? "all" : rules,
+      rules: chosen.rules ?? "all",
       axe: axeFacts().version,
       checker: scriptsHash(),
       render: renderer.settings,

@@ -17,6 +17,13 @@ function countOf(matches: (entry: CheckItem["counts"][number]) => boolean) {
     passed === null || error_code ? null : counts.filter(matches).reduce((sum, { count }) => sum + count, 0);
 }
 
+/** Counts all that the summary calls an error: such findings, a failed step, or code that gave no page. */
+function errorsOf(item: CheckItem): number | null {
+  if (item.passed === null) return null;
+  const findings = countOf(({ severity }) => severity === "error")(item);
+  return findings === null ? 1 : findings + Number(item.passedSteps === false);
+}
+
 const QUANTITIES: Quantity<CheckItem>[] = [
   rate("pass_rate", "higher", hasPassed),
   rate("steps_pass_rate", "higher", ({ passed, passedSteps }) => passed === null ? null : passedSteps),
@@ -24,13 +31,19 @@ const QUANTITIES: Quantity<CheckItem>[] = [
   total("passed", "higher", hasPassed),
   total("failed", "lower", ({ passed }) => passed === null ? null : !passed),
   total("unchecked", "lower", ({ passed }) => passed === null),
-  total("errors", "lower", countOf(({ severity }) => severity === "error")),
+  total("errors", "lower", errorsOf),
   total("warnings", "lower", countOf(({ severity }) => severity === "warning")),
 ];
 
-/** The number of findings of one rule, or of all axe-core's rules for `axe`. */
+/** The number of findings of one rule, or of all axe-core's rules for `axe`. It is null if the rule was not applied. */
 function ruleTotal(name: string): Quantity<CheckItem> {
-  return total(RULE_PREFIX + name, "lower", countOf(({ rule }) => rule === name || rule.startsWith(`${name}:`)));
+  const isNamed = (rule: string) => rule === name || rule.startsWith(`${name}:`);
+  const count = countOf(({ rule }) => isNamed(rule));
+  return total(
+    RULE_PREFIX + name,
+    "lower",
+    (item: CheckItem) => item.rules?.some(isNamed) === false ? null : count(item),
+  );
 }
 
 function gateValue(field: string, items: readonly CheckItem[]): GateValue {

@@ -22,7 +22,7 @@ type Verdict = { problem?: string };
 
 /** The functions of `page/inspector.ts`. */
 interface Inspector {
-  inspect(rules: string[]): { findings: Omit<Finding, "viewport">[]; hasContent: boolean };
+  inspect(rules: string[]): { findings: Omit<Finding, "viewport">[]; hasContent: boolean; hasPicture: boolean };
   aim(target: Target, mustBeEnabled: boolean): { x: number; y: number } | Required<Verdict>;
   focus(): Verdict;
   beginFill(value: string): Verdict & { needsTyping?: boolean };

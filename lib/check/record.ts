@@ -11,7 +11,7 @@ const finding = z.object({
   severity: z.enum(["error", "warning"]),
   /** Such as `375x667`. */
   viewport: z.string(),
-  /** The element's CSS selector; null for a script error. */
+  /** The element's CSS selector; null for a script error or a missing file. */
   selector: z.string().nullable(),
   /** Where to look, in CSS pixels from the page's corner; null if there is nothing to point at. */
   box: z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() }).nullable(),
@@ -67,6 +67,8 @@ const checkRecord = envelope.extend({
   kind: z.literal("check"),
   ...checkResult.shape,
   code_sha256: z.string().optional(),
+  /** The rules that were applied. Absent if all were. */
+  rules: z.array(z.string()).optional(),
   /** For a judge's template: the code, unless it is in `file`, and the whole values of the item's row. */
   code: z.string().optional(),
   task: z.record(z.string(), z.unknown()).optional(),

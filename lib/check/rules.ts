@@ -9,6 +9,7 @@ const OWN_RULES = {
   "overlap": "Other text or a box makes text unreadable",
   "script-error": "A script throws an error that nothing catches",
   "broken-image": "An image does not load",
+  "missing-file": "A script or style sheet of the page's own is missing",
 };
 
 /** These rules are about the whole document, which the author of a component or a fragment does not write. */

@@ -15,6 +15,8 @@ test.each([
   ...["//button", "xpath=a", "a[href", "a:not(b", "#1st", "a >", "a >> b", " "]
     .map((target) => [{ action: "click", target }, "not a CSS selector"]),
   [{ action: "click", target: "text=" }, "no text"],
+  [{ action: "expect_hidden", target: "Add to cart" }, "text=Add to cart"],
+  [{ action: "expect_hidden", target: "text=/Cart/i" }, "regular expressions"],
 ])("the step %j is refused", (step, message) => {
   expect(() => parseSteps([{ action: "wait", value: 0 }, step], "here")).toThrow(/^here, step 2: /);
   expect(() => parseSteps([step], "here")).toThrow(message);

@@ -114,6 +114,9 @@ export function parseTarget(target: string): Target {
     const inQuotes = /^(["'])(.*)\1$/s.exec(given.trim())?.[2];
     const text = (inQuotes ?? given).replace(/\s+/g, " ").trim();
     if (text === "") throw new Error(`${target} has no text to look for`);
+    if (inQuotes === undefined && /^\/.+\/[a-z]*$/.test(text)) {
+      throw new Error(`${target}: regular expressions are not supported. Quote a text that has slashes at its ends`);
+    }
     return { text, isExact: inQuotes !== undefined };
   };
   if (target.startsWith("text=")) return textTarget(target.slice("text=".length));
@@ -124,6 +127,8 @@ export function parseTarget(target: string): Target {
     if (!roles.includes(role)) throw new Error(`${role} is not an ARIA role.${didYouMean(role, roles)}`);
     return { role, ...name !== undefined && textTarget(name) };
   }
+  // This is a valid selector that matches nothing, so `expect_hidden` would always hold.
+  if (/^[A-Z][a-z]+( \w+)*$/.test(target)) throw new Error(`${target} names no element. Did you mean text=${target}?`);
   const bare = target.replace(/\\./gs, "x").replace(/"[^"]*"|'[^']*'/g, "x").replace(/\[[^[\]]+\]/g, "x");
   const isBalanced = bare.split("(").length === bare.split(")").length;
   if (!isBalanced || /[="'[\]{}/@!;]|>>|[#.](?![a-z_-]|[^ -~])|^\s*[>+~,]|(^|[>+~,:])\s*$/i.test(bare)) {

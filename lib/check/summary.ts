@@ -6,10 +6,10 @@ import { type Table, terminalTable } from "../stats/formats/table.ts";
 import { type Item, type LoadedRun, runCaveats } from "../stats/kind.ts";
 import { type Interval, rateEstimator } from "../stats/math/proportion.ts";
 import { definePassAtK, type PassAtK } from "../stats/pass-at-k.ts";
-import type { CheckResult, Finding } from "./record.ts";
+import type { CheckRecord, CheckResult, Finding } from "./record.ts";
 
 /** A result, reduced to what statistics need. */
-export interface CheckItem extends Item, Pick<CheckResult, "passed" | "error_code" | "meta"> {
+export interface CheckItem extends Item, Pick<CheckRecord, "passed" | "error_code" | "meta" | "rules"> {
   /** The number of findings of each rule and severity. */
   counts: (Pick<Finding, "rule" | "severity"> & { count: number })[];
   /** Whether all its steps passed; null if it has none. */
@@ -43,11 +43,13 @@ export interface CheckSummary {
 export const hasPassed = ({ passed }: CheckItem) => passed;
 export const { passAtEachK, defaultK, passAtKMeasure, passAtKValue } = definePassAtK(hasPassed);
 
-export function toItem({ id, repeat, passed, error_code, meta, findings, steps }: CheckResult): CheckItem {
+export function toItem(
+  { id, repeat, passed, error_code, meta, findings, steps, rules }: CheckResult & Pick<CheckRecord, "rules">,
+): CheckItem {
   const counts = [...groupBy(findings, ({ rule, severity }) => `${rule} ${severity}`).values()]
     .map((same) => ({ rule: same[0].rule, severity: same[0].severity, count: same.length }));
   const passedSteps = steps.length > 0 ? steps.every(({ status }) => status === "pass") : null;
-  return { id, repeat, passed, error_code, counts, passedSteps, ...meta && { meta } };
+  return { id, repeat, passed, error_code, counts, passedSteps, rules, ...meta && { meta } };
 }
 
 export function summariseCheck(run: LoadedCheck): CheckSummary {

@@ -11,6 +11,7 @@ import {
   isPromptName,
   isReferenceName,
   isReplyName,
+  isStepsName,
   quoted,
 } from "./column-names.ts";
 import { findKeys, type KeyedSide } from "./keys.ts";
@@ -81,7 +82,7 @@ export function chooseReplyColumns(table: Table, { predColumn, dataSet }: Choice
   const isOneTable = dataSet !== undefined && isSameTable(table, dataSet);
   const mayBeModelOutput = (column: Column) => isOneTable ? isReplyName(column.name) : !isCarriedOver(column, dataSet);
   const usable = table.columns.filter((column) =>
-    !isPromptName(column.name) && !isReferenceName(column.name) && mayBeModelOutput(column)
+    !isPromptName(column.name) && !isReferenceName(column.name) && !isStepsName(column.name) && mayBeModelOutput(column)
   );
   const isNamed = ({ name }: Column) => isReplyName(name);
   const hasCode = (column: Column) => holds(column, "page", "code");

@@ -45,18 +45,30 @@ async function axeFindings(ids: string[]): Promise<PageFinding[]> {
   );
 }
 
-/** Whether a page has text, an image, a control or a painted box. The page's own background is not content. */
-function hasContent({ elements, geometry, runs }: Page): boolean {
-  if (runs.some(({ shown }) => shown.length > 0)) return true;
-  const shown = elements.filter((element) => isRendered(element) && areaOf(geometry.shownPart(element)) > 1);
-  const isPainted = (element: Element) => !styleOf(element).background.startsWith("rgba(0, 0, 0, 0) none");
-  return shown.some((element) =>
-    element.matches("img, svg, canvas, video, iframe, object, embed, input, textarea, select, button, progress")
-  ) || shown.some((element) => element.matches("body *") && (element.textContent!.trim() !== "" || isPainted(element)));
+function isPainted(element: Element): boolean {
+  const { background, borderWidth, boxShadow } = styleOf(element);
+  return !background.startsWith("rgba(0, 0, 0, 0) none") || borderWidth !== "0px" || boxShadow !== "none";
+}
+
+/** Says whether a page has text, an image, a control or a painted box. The page's own background is not content. */
+function contentOf({ elements, geometry, runs }: Page): { hasContent: boolean; hasPicture: boolean } {
+  const rendered = elements.filter((element) => !element.matches("html, body") && isRendered(element));
+  const isShown = (element: Element) => areaOf(geometry.shownPart(element)) > 1;
+  const isPicture = (element: Element) => element.matches("img") || styleOf(element).backgroundImage.includes("url(");
+  const draws = (element: Element) =>
+    element.matches("img, svg, canvas, video, iframe, object, embed, input, textarea, select, button, progress") ||
+    element.textContent!.trim() !== "" || isPainted(element);
+  const hasGeneratedBox = (element: Element) =>
+    ["::before", "::after"].some((pseudo) => getComputedStyle(element, pseudo).content !== "none");
+  return {
+    hasContent: runs.some(({ shown }) => shown.length > 0) ||
+      rendered.some((element) => isShown(element) && draws(element) || hasGeneratedBox(element)),
+    hasPicture: rendered.some((element) => isPicture(element) && isShown(element)),
+  };
 }
 
 /** Applies the rules to the page as it is now. */
-async function inspect(rules: string[]): Promise<{ findings: PageFinding[]; hasContent: boolean }> {
+async function inspect(rules: string[]): Promise<{ findings: PageFinding[] } & ReturnType<typeof contentOf>> {
   scrollTo({ left: 0, top: 0, behavior: "instant" });
   const elements = allElements();
   const geometry = new Geometry();
@@ -64,7 +76,7 @@ async function inspect(rules: string[]): Promise<{ findings: PageFinding[]; hasC
   const layout = Object.entries(LAYOUT_RULES).filter(([rule]) => rules.includes(rule))
     .flatMap(([rule, find]) => find(page).map((defect) => toFinding(rule, defect)));
   const axeIds = rules.filter((rule) => rule.startsWith("axe:")).map((rule) => rule.slice("axe:".length));
-  return { hasContent: hasContent(page), findings: [...layout, ...await axeFindings(axeIds)] };
+  return { ...contentOf(page), findings: [...layout, ...await axeFindings(axeIds)] };
 }
 
 // `../open-page.ts` calls these.

@@ -3,7 +3,7 @@
 import type axeCore from "axe-core";
 import type { Target } from "../steps.ts";
 import { allElements, areaOf, collapseSpace, elementsAt, intersect, isRendered, lineage, quote } from "./dom.ts";
-import { selectorOf } from "./dom.ts";
+import { selectorOf, styleOf } from "./dom.ts";
 import { Geometry } from "./text.ts";
 
 declare const axe: typeof axeCore & { commons: { aria: { getRole(element: Element): string | null } } };
@@ -18,6 +18,7 @@ const UNFILLABLE_TYPES = /^(button|checkbox|file|image|radio|reset|submit)$/;
 
 function textOf(element: Element): string {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(" ");
+  if (element.matches("input[type=checkbox], input[type=radio]")) return "";
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   return collapseSpace(element instanceof HTMLElement ? element.innerText : element.textContent!);
 }
@@ -66,13 +67,28 @@ function isVisible(element: Element, geometry: Geometry): boolean {
   return [...element.querySelectorAll(":scope > *")].some((child) => isVisible(child, geometry));
 }
 
+/** Returns an element's text without the parts that are transparent or clipped away, which `innerText` keeps. */
+function visibleTextOf(element: Element, geometry: Geometry): string {
+  const isUnseen = (part: Element) =>
+    part.checkVisibility({ visibilityProperty: true }) && part.textContent!.trim() !== "" && !isVisible(part, geometry);
+  if (element.matches("select") || ![...element.querySelectorAll("*")].some(isUnseen)) return textOf(element);
+  const parts = [...element.childNodes].map((node) => {
+    if (!(node instanceof Element)) return node instanceof Text ? node.data : "";
+    const text = isVisible(node, geometry) ? visibleTextOf(node, geometry) : "";
+    return styleOf(node).display === "inline" && !node.matches("br") ? text : ` ${text} `;
+  });
+  return collapseSpace(parts.join(""));
+}
+
 function findVisible(target: Target): Element[] {
   const geometry = new Geometry();
   return findAll(target).filter((element) => isVisible(element, geometry));
 }
 
 function whyNotVisible(target: Target): { problem: string } {
-  return { problem: target.css && findAll(target).length > 0 ? "it is hidden" : "there is no such element" };
+  return {
+    problem: findAll(target).length > 0 ? "it is hidden" : `there is no such element${target.css ? "" : " in sight"}`,
+  };
 }
 
 let aimedAt: Element;
@@ -120,12 +136,15 @@ export function beginFill(value: string): { problem?: string; needsTyping?: bool
   const isField = field.matches("input, textarea, select") && !UNFILLABLE_TYPES.test(field.type);
   if (!isField && !field.isContentEditable) return { problem: "it is not a field that takes text" };
   if (field.hasAttribute("readonly")) return { problem: "it is read-only" };
+  if (field.type === "number" && Number.isNaN(Number(value))) return { problem: "it takes only numbers" };
   field.focus({ preventScroll: true });
   if (!isField) getSelection()!.selectAllChildren(field);
   else if (!PICKED_TYPES.test(field.type)) (field as HTMLInputElement).select();
   else {
     const options = field instanceof HTMLSelectElement ? [...field.options] : [];
     const chosen = options.find(({ label }) => label === value)?.value ?? value;
+    const isDisabled = options.find((option) => option.value === chosen)?.matches(":disabled");
+    if (isDisabled) return { problem: `its option ${quote(value)} is disabled` };
     field.value = chosen;
     if (field.value.toLowerCase() !== chosen.toLowerCase()) return { problem: `it can't be set to ${quote(value)}` };
     for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
@@ -144,13 +163,15 @@ export function expectation(action: string, target: Target, value: string): { pr
   }
   if (visible.length === 0) return whyNotVisible(target);
   if (action === "expect_visible") return {};
-  // `innerText` applies `text-transform`, so a text that is shown in capitals is also read as it was written.
+  const geometry = new Geometry();
+  const shownText = (element: Element) => collapseSpace(visibleTextOf(element, geometry));
+  const expected = collapseSpace(value);
+  // A text that `text-transform` shows in capitals is read both as it is shown and as it was written.
   const contains = (element: Element) => {
-    const shown = collapseSpace(textOf(element));
-    const expected = collapseSpace(value);
-    return shown.includes(expected) ||
-      shown.toLowerCase().includes(expected.toLowerCase()) && collapseSpace(element.textContent!).includes(expected);
+    const shown = shownText(element);
+    const spellings = [shown, textOf(element), collapseSpace(element.textContent!)];
+    return shown.toLowerCase().includes(expected.toLowerCase()) && spellings.some((text) => text.includes(expected));
   };
   if (visible.some(contains)) return {};
-  return { problem: `expected ${quote(value, 200)}, but its text is ${quote(textOf(visible[0]), 200)}` };
+  return { problem: `expected ${quote(value, 200)}, but its text is ${quote(shownText(visible[0]), 200)}` };
 }
