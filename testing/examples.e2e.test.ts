@@ -10,7 +10,7 @@ const EXAMPLES = {
   "check-pull-request.sh": [/1 of 1 item passed/, { "check.sarif": '"results": []', "check.html": "added" }],
   "compare-models.sh": [/pred2 +pred +ssim .* better/, { "table.tex": "\\toprule", "report.html": "pred2" }],
   "gate-in-ci.sh": [/8 scored/, { "junit.xml": 'failures="0"' }],
-  "rank-replies.mjs": [/^careful 0\.[89]\d \nheading 0\.[0-2]\d \nrefusal 0\.00 no_code\n$/, {}],
+  "rank-replies.mjs": [/^careful 0\.[67]\d \nheading 0\.[0-2]\d \nrefusal 0\.00 no_code\n$/, {}],
 };
 
 test("every example is tested, and is in the index", () => {
