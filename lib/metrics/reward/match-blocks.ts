@@ -27,6 +27,8 @@ const SLACK = 6;
 /** A block with no group is compared in full with this many of the prediction's. */
 const SHORTLIST = 4;
 const MIN_MERIT = 0.1;
+/** A block with this contrast is plain to see, however much more the ground truth's has. */
+const PLAIN_CONTRAST = 100;
 
 type Move = Pick<Match, "box" | "moveX" | "moveY">;
 
@@ -65,10 +67,18 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
     const seen = { at, presence, shape: 1, layout: 1, colour: 1, ...moveBetween(block.box, at) };
     return { ...absent("block", block), ...presence > 0.05 && seen };
   });
+  // A block that is too faint to be a counterpart is still no addition, if it stands where one is missing.
+  const missing = new BoxIndex(blocks.filter((block) => !paired.has(block)));
+  const fillsPlace = (block: Block) => {
+    const place = placeInGt(block.box);
+    const originals = taken.has(block) ? [taken.get(block)!] : missing.around(place);
+    return ramp(Math.max(0, ...originals.map(({ box }) => overlap(box, place))), 0.6, 0.85);
+  };
   const shown = words.shown.concat(
     pred.blocks.filter(hasWeight).map((block) => {
       const seen = taken.get(block)?.presence ?? seenAt(block, pred.edges.image, gt.edges.image, placeInGt(block.box));
-      return { box: block.box, weight: block.weight, salience: block.salience, added: 1 - ramp(seen, 0, 0.8) };
+      const added = (1 - ramp(seen, 0, 0.8)) * (1 - fillsPlace(block));
+      return { box: block.box, weight: block.weight, salience: block.salience, added };
     }),
   );
   // The outline of a matched block may have been taken for an icon, and noise may make elements of its own.
@@ -170,11 +180,12 @@ function assign(pairings: Pairing[]): Pairing[] {
 function describeMatch(block: Block, other: Block, presence: number, shape: number, grown: number): Match {
   const isThin = Math.min(thicknessOf(block.box), thicknessOf(other.box)) < 4;
   const colour = sameColour(block.colour, other.colour, isThin ? "stroke" : "area");
+  const contrast = other.contrast / Math.min(block.contrast, PLAIN_CONTRAST);
   return {
     ...absent("block", block),
     at: other.box,
     // The page's own background is no stand-in for a block of another colour.
-    presence: presence * clarity(other.contrast / block.contrast + colour / 2) * (other.weight > 0 ? 1 : colour),
+    presence: presence * clarity(contrast + colour / 2) * (other.weight > 0 ? 1 : colour),
     shape: shape * ramp(sameOutline(block, other), 0.55, 0.92),
     layout: raised(0.3, 1 / (1 + grown)),
     colour,

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "bun:test";
@@ -139,5 +140,28 @@ test("noise in the right colours is worth next to nothing, and scribbles no more
   expect(await rewardOf(gt.bytes, noise)).toBeLessThan(0.1);
   for (const brush of Object.values(BRUSHES)) {
     expect(climb(truth, brush, 5).score).toBeLessThan(rewards["1-latin/all-text-wrong"]);
+  }
+});
+
+/** Draws rectangles, each as its left, top, width, height and colour, on a white image. */
+const boxes = (width, height, rectangles) => {
+  const shapes = rectangles.map(([x, y, w, h, fill]) =>
+    `<rect x="${x}" y="${y}" width="${w}" height="${h}" fill="${fill}"/>`
+  );
+  const svg = `<svg width="${width}" height="${height}">${shapes.join("")}</svg>`;
+  return sharp(Buffer.from(svg)).flatten({ background: "white" }).png().toBuffer();
+};
+
+test("a block in its place in a wrong colour is no addition, and beats a gap", async () => {
+  const text = await sharp(file("ladders/4-latin/identical.png").bytes).resize({ width: 360 }).toBuffer();
+  const card = async (colour) =>
+    sharp(await boxes(360, 480, [[20, 20, 320, 160, colour]])).composite([{ input: text, left: 0, top: 200 }])
+      .toBuffer();
+  const gt = await card("blue");
+  const gap = await rewardOf(gt, await card("white"));
+  for (const colour of ["#f3f4f6", "#d1d5db", "#777", "black", "orange"]) {
+    const { scores, reward_parts } = await score(gt, await card(colour));
+    expect(reward_parts.clean, colour).toBeGreaterThan(0.99);
+    expect(scores.reward, colour).toBeGreaterThan(gap);
   }
 });
