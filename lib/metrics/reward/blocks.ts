@@ -24,6 +24,8 @@ export interface Block extends Element {
   outline: number[];
   /** The share of its box that lies within that outline. */
   solidity: number;
+  /** Whether it is an area that runs into the image's edge. */
+  isCut: boolean;
   /** Some places that have its colour. */
   points: Point[];
 }
@@ -43,7 +45,7 @@ const MAX_RULE_THICKNESS = 5;
 const MAX_RULE_GAP = 4;
 
 /** Describes an area without edges. Whatever lies on it, such as a label, does not count. */
-export function describeArea({ image }: Edges, area: Blob): Block {
+export function describeArea({ image, margin }: Edges, area: Blob): Block {
   const width = widthOf(area), height = heightOf(area);
   const lefts = new Int32Array(height).fill(area.right), rights = new Int32Array(height);
   const points: Point[] = [];
@@ -83,6 +85,7 @@ export function describeArea({ image }: Edges, area: Blob): Block {
     contrast,
     outline,
     solidity,
+    isCut: Math.min(area.left, area.top, image.width - area.right, image.height - area.bottom) <= margin + 1,
     points,
   };
 }
@@ -130,6 +133,7 @@ export function describeBox({ image }: Edges, box: Rect): Block {
     contrast,
     outline: RECTANGLE,
     solidity: 1,
+    isCut: false,
     points,
   };
 }

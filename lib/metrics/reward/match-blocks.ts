@@ -6,7 +6,18 @@ import { type Block, sameOutline } from "./blocks.ts";
 import { BoxIndex, gapX, gapY, heightOf, overlap, shifted, thicknessOf, union, widthOf } from "./boxes.ts";
 import { contrastBetween, pixelAt, pixelsAround, sameColour, sameView } from "./colour.ts";
 import type { Elements } from "./elements.ts";
-import { absent, clarity, type Frame, type Match, type Matching, raised, ramp, ratio, worth } from "./match.ts";
+import {
+  absent,
+  clarity,
+  type Element,
+  type Frame,
+  type Match,
+  type Matching,
+  raised,
+  ramp,
+  ratio,
+  worth,
+} from "./match.ts";
 
 interface Group {
   box: Rect;
@@ -27,6 +38,10 @@ const SLACK = 6;
 /** A block with no group is compared in full with this many of the prediction's. */
 const SHORTLIST = 4;
 const MIN_MERIT = 0.1;
+/** The longest move that counts as small, as a share of a screenful's side. */
+const MAX_SMALL_MOVE = 0.04;
+/** The outline of an area that the image's edge cuts depends on where the cut falls, so it counts for little. */
+const CUT_OUTLINE_FLOOR = 0.7;
 /** A block with this contrast is plain to see, however much more the ground truth's has. */
 const PLAIN_CONTRAST = 100;
 
@@ -88,7 +103,25 @@ export function matchBlocks(gt: Elements, pred: Elements, words: Matching, frame
     const sameness = sameView(pred.edges.image, box, gt.edges.image, place.left - box.left, place.top - box.top);
     element.added *= predIndex.around(box).some(hasOutline) ? 0 : 1 - ramp(sameness, 0.4, 0.75);
   }
-  return { matches: [...words.matches, ...matches], shown };
+  const allMatches = [...words.matches, ...matches];
+  excuseCutElements(allMatches, placeInPred, gt, frame);
+  excuseCutElements(shown, placeInGt, gt, frame);
+  return { matches: allMatches, shown };
+}
+
+/** Keeps what a small move carries across the image's edge from being a plain fault. It still loses its own share. */
+function excuseCutElements(elements: Element[], follow: (box: Rect) => Rect, { edges }: Elements, frame: Frame): void {
+  const reach = MAX_SMALL_MOVE * frame.side;
+  const clearance = (box: Rect) => Math.min(box.left, box.top, edges.width - box.right, edges.height - box.bottom);
+  for (const element of elements) {
+    const { box } = element;
+    if (clearance(box) > reach + edges.margin) continue;
+    const place = follow(box);
+    const distance = Math.hypot(place.left - box.left, place.top - box.top);
+    // A large block stays in view after such a move, so a fault in it is still plain.
+    const isCut = thicknessOf(box) < 2 * reach && Math.min(clearance(box), clearance(place)) <= edges.margin;
+    if (isCut && distance > 1 && distance <= reach) element.salience = 0;
+  }
 }
 
 const hasWeight = ({ weight }: Block) => weight > 0;
@@ -186,7 +219,8 @@ function describeMatch(block: Block, other: Block, presence: number, shape: numb
     at: other.box,
     // The page's own background is no stand-in for a block of another colour.
     presence: presence * clarity(contrast + colour / 2) * (other.weight > 0 ? 1 : colour),
-    shape: shape * ramp(sameOutline(block, other), 0.55, 0.92),
+    shape: shape *
+      raised(block.isCut && other.isCut ? CUT_OUTLINE_FLOOR : 0, ramp(sameOutline(block, other), 0.55, 0.92)),
     layout: raised(0.3, 1 / (1 + grown)),
     colour,
     ...moveBetween(block.box, other.box),

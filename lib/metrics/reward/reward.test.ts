@@ -165,3 +165,19 @@ test("a block in its place in a wrong colour is no addition, and beats a gap", a
     expect(scores.reward, colour).toBeGreaterThan(gap);
   }
 });
+
+test("what a small move carries across the image's edge is no plain fault", async () => {
+  const text = await sharp(file("ladders/4-latin/identical.png").bytes).resize({ width: 300 }).toBuffer();
+  // A column runs off the right and the bottom, and its cards do too.
+  const cards = [0, 1, 2, 3, 4, 5, 6].map((i) => [730, 140 + 88 * i, 300, 44, "white"]);
+  const places = [0, 1, 2, 3].flatMap((row) => [30, 360].map((left) => ({ input: text, left, top: 60 + 220 * row })));
+  const page = await sharp(await boxes(1100, 1100, [[700, 100, 400, 1000, "#ccd"], ...cards])).composite(places)
+    .toBuffer();
+  const view = (top, height) => sharp(page).extract({ left: 0, top, width: 1000, height }).toBuffer();
+  for (const height of [720, 740, 760]) {
+    for (const top of [10, 30]) {
+      expect(await rewardOf(await view(20, height), await view(top, height)), `${top}, ${height}`)
+        .toBeGreaterThan(0.93);
+    }
+  }
+});
