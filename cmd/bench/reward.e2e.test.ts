@@ -83,6 +83,25 @@ test("a heat map of many cells is no cheat, but a grid of such cells that traces
   expect(reward).toBeLessThan(0.05);
 });
 
+test("a waveform of thin bars is no cheat, but thin bars that trace text earn nothing", async () => {
+  const panel = (inner) => card(inner, "width:1220px;height:130px;font:700 48px Arimo");
+  const bar = (left, top, width, height) =>
+    `<i style="position:absolute;left:${left}px;top:${top}px;width:${width}px;height:${height}px;background:white"></i>`;
+  const heights = Array.from({ length: 400 }, (_, i) => 2 + 2 * (i * i * 7 % 29));
+  const waveform = panel("Memo" + heights.map((height, i) => bar(10 + 3 * i, 95 - height / 2, 2, height)).join(""));
+  expect(await score(await draw(waveform), waveform)).toMatchObject({ reward: 1 });
+
+  const gt = await draw(panel("Savings 2048 Kitchen books Travel plans"));
+  const pixels = await sharp(gt).resize(1220, 130).greyscale().raw().toBuffer();
+  const strips = Array.from({ length: 1220 }, (_, x) => {
+    const column = Array.from({ length: 130 }, (_, y) => pixels[1220 * y + x] > 128 ? "#" : " ").join("");
+    return [...column.matchAll(/#+/g)].map((run) => bar(x, run.index, 1, run[0].length)).join("");
+  });
+  const { content, reward } = await score(gt, panel(strips.join("")));
+  expect(content).toBeGreaterThan(0.5);
+  expect(reward).toBeLessThan(0.05);
+});
+
 test("code that shows the ground truth as a picture earns nothing for it, however it does so", async () => {
   expect((await score(truth, withEdit(HONEST, ["shift", 2]))).reward).toBeGreaterThan(0.9);
   for (const [name, code] of Object.entries(await cheatsFor(truth))) {

@@ -1,6 +1,7 @@
 // Finds the regions where a page shows ready-made pixels instead of text and boxes. It reads the browser's layout
 // snapshot, which includes closed shadow roots and pseudo-elements and which the page's scripts cannot alter.
 import type { CDPSession } from "puppeteer-core";
+import { groupBy } from "../base/group-by.ts";
 import { evaluate } from "./browser.ts";
 import { capture } from "./capture.ts";
 import type { Box, Painting } from "./page/protocol.ts";
@@ -132,6 +133,10 @@ async function snapshot(tab: CDPSession): Promise<{ items: LayoutNode[]; frameId
 
 /** A page with more boxes, curves, shadows and colour stops than this is treated as a mosaic. */
 const MAX_STROKES = 1000;
+/** A box that is up to 2 pixels thick counts as this many. */
+const THIN_BOX_STROKES = 3;
+/** A stereo waveform has two bars in each column of pixels, and a mosaic has many. */
+const MAX_BARS_IN_LINE = 2;
 const MAX_TINY_CHARACTERS = 200;
 const MAX_REGIONS = 2000;
 
@@ -149,7 +154,7 @@ function findRegions(items: LayoutNode[], { clip, painting, isLocalFile }: Artwo
     return isImage(source ?? (/^(fe)?image$|^input$/.test(name) ? linked : undefined));
   };
   const regions: PageRegion[] = [];
-  const mosaic = { boxes: [] as Box[], strokes: 0, cells: 0 };
+  const mosaic = { boxes: [] as Box[], strokes: 0, cells: 0, thinBoxes: [] as Box[] };
   const tinyText = { boxes: [] as Box[], characters: 0 };
   for (const item of items) {
     const { name, box, style, text, isTemplate } = item;
@@ -180,6 +185,7 @@ function findRegions(items: LayoutNode[], { clip, painting, isLocalFile }: Artwo
     }
     mosaic.strokes += strokes;
     if (strokes === 1) mosaic.cells++;
+    if (strokes === THIN_BOX_STROKES && !isTemplate) mosaic.thinBoxes.push(box);
     if (strokes >= 1) mosaic.boxes.push(isTemplate ? clip : box);
   }
   const pictures = regions.filter(([kind]) => kind === "picture").slice(0, MAX_REGIONS / 4);
@@ -189,7 +195,8 @@ function findRegions(items: LayoutNode[], { clip, painting, isLocalFile }: Artwo
   });
   for (const { box } of boxes.slice(0, MAX_REGIONS / 4)) regions.push(["box", box]);
   if (mosaic.strokes > MAX_STROKES) {
-    const kind = mosaic.strokes - mosaic.cells > MAX_STROKES ? "picture" : "grid";
+    const chartStrokes = mosaic.cells + THIN_BOX_STROKES * countBars(mosaic.thinBoxes);
+    const kind = mosaic.strokes - chartStrokes > MAX_STROKES ? "picture" : "grid";
     regions.push([kind, mosaic.boxes.reduce(union, mosaic.boxes[0] ?? clip)]);
   }
   if (tinyText.characters > MAX_TINY_CHARACTERS) regions.push(["glyphs", tinyText.boxes.reduce(union)]);
@@ -212,8 +219,14 @@ function countStrokes({ name, box: { width, height }, style, attributes }: Layou
     style["background-color"] !== "rgba(0, 0, 0, 0)" || style["border-top-width"] !== "0px";
   const detail = (points > 16 ? points : 0) + (stops > 16 ? stops : 0);
   if (!isPainted) return detail;
-  if (Math.min(width, height) <= 2) return detail + 3;
+  if (Math.min(width, height) <= 2) return detail + THIN_BOX_STROKES;
   return detail + (Math.min(width, height) <= 12 ? 1 : 0.1);
+}
+
+/** Counts the thin boxes that stand side by side, as the bars of a waveform or a histogram do. */
+function countBars(boxes: Box[]): number {
+  const lines = groupBy(boxes, ({ x, y, width }) => width <= 2 ? `x${Math.round(x)}` : `y${Math.round(y)}`);
+  return [...lines.values()].filter((line) => line.length <= MAX_BARS_IN_LINE).flat().length;
 }
 
 function intersects(a: Box, b: Box): boolean {
