@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "bun:test";
@@ -139,5 +140,44 @@ test("noise in the right colours is worth next to nothing, and scribbles no more
   expect(await rewardOf(gt.bytes, noise)).toBeLessThan(0.1);
   for (const brush of Object.values(BRUSHES)) {
     expect(climb(truth, brush, 5).score).toBeLessThan(rewards["1-latin/all-text-wrong"]);
+  }
+});
+
+/** Draws rectangles, each as its left, top, width, height and colour, on a white image. */
+const boxes = (width, height, rectangles) => {
+  const shapes = rectangles.map(([x, y, w, h, fill]) =>
+    `<rect x="${x}" y="${y}" width="${w}" height="${h}" fill="${fill}"/>`
+  );
+  const svg = `<svg width="${width}" height="${height}">${shapes.join("")}</svg>`;
+  return sharp(Buffer.from(svg)).flatten({ background: "white" }).png().toBuffer();
+};
+
+test("a block in its place in a wrong colour is no addition, and beats a gap", async () => {
+  const text = await sharp(file("ladders/4-latin/identical.png").bytes).resize({ width: 360 }).toBuffer();
+  const card = async (colour) =>
+    sharp(await boxes(360, 480, [[20, 20, 320, 160, colour]])).composite([{ input: text, left: 0, top: 200 }])
+      .toBuffer();
+  const gt = await card("blue");
+  const gap = await rewardOf(gt, await card("white"));
+  for (const colour of ["#f3f4f6", "#d1d5db", "#777", "black", "orange"]) {
+    const { scores, reward_parts } = await score(gt, await card(colour));
+    expect(reward_parts.clean, colour).toBeGreaterThan(0.99);
+    expect(scores.reward, colour).toBeGreaterThan(gap);
+  }
+});
+
+test("what a small move carries across the image's edge is no plain fault", async () => {
+  const text = await sharp(file("ladders/4-latin/identical.png").bytes).resize({ width: 300 }).toBuffer();
+  // A column runs off the right and the bottom, and its cards do too.
+  const cards = [0, 1, 2, 3, 4, 5, 6].map((i) => [730, 140 + 88 * i, 300, 44, "white"]);
+  const places = [0, 1, 2, 3].flatMap((row) => [30, 360].map((left) => ({ input: text, left, top: 60 + 220 * row })));
+  const page = await sharp(await boxes(1100, 1100, [[700, 100, 400, 1000, "#ccd"], ...cards])).composite(places)
+    .toBuffer();
+  const view = (top, height) => sharp(page).extract({ left: 0, top, width: 1000, height }).toBuffer();
+  for (const height of [720, 740, 760]) {
+    for (const top of [10, 30]) {
+      expect(await rewardOf(await view(20, height), await view(top, height)), `${top}, ${height}`)
+        .toBeGreaterThan(0.93);
+    }
   }
 });
