@@ -26,11 +26,13 @@ async function recordedProvider(recorded = RECORDED) {
   return fake;
 }
 
-test.each(Object.entries(readJson(RECORDED, "expected.json")))(
+/** Returns what a release printed for each command, with its caveat in today's words. */
+const recordedOutput = (recorded) =>
+  JSON.parse(JSON.stringify(readJson(recorded, "expected.json")).replaceAll("No mean counts", "The means exclude"));
+
+test.each(Object.entries(recordedOutput(RECORDED)))(
   "%s gives the same figures",
-  async (command, recorded) => {
-    // The recorded output has the caveat in that release's words.
-    const expected = JSON.parse(JSON.stringify(recorded).replace("No mean counts", "The means exclude"));
+  async (command, expected) => {
     const { code, stdout } = await released().run(`${command} --json`);
     expect(code).toBe(0);
     expect(JSON.parse(stdout)).toMatchObject(expected);
@@ -126,7 +128,7 @@ function reweighVerdicts({ models: [judge] }) {
   });
 }
 
-test.each(Object.entries(readJson(RECORDED_0_3, "expected.json")))(
+test.each(Object.entries(recordedOutput(RECORDED_0_3)))(
   "%s gives the figures of 0.3.0, but that each id weighs 1",
   async (command, expected) => {
     const [name] = /uneven|replies|pairs|judged/.exec(command) ?? [];
@@ -134,9 +136,7 @@ test.each(Object.entries(readJson(RECORDED_0_3, "expected.json")))(
     else if (name) reweigh(expected, BY_ID[name]);
     const { code, stdout } = await released(RECORDED_0_3).run(`${command} --json`);
     expect(code).toBe(0);
-    // The recorded output has the caveat in that release's words.
-    const reworded = JSON.stringify(expected).replace("No mean counts", "The means exclude");
-    expect(JSON.parse(stdout)).toMatchObject(JSON.parse(reworded));
+    expect(JSON.parse(stdout)).toMatchObject(expected);
   },
 );
 
@@ -190,7 +190,7 @@ test.each(["0.9", "0.9.1", "1.0"])("resuming 0.3.0's run of A2UI %s pays for not
   ];
   const flags = `--model claude-haiku-4-5 --eval-model gpt-4o --prompts-file prompts.jsonl --protocol ${protocol}`;
   const { code, stdout } = await run(`a2ui-eval ${flags} --run a2ui-${protocol} --resume --json`, fake.env);
-  const [{ passed, invalid }] = readJson(RECORDED_0_3, "expected.json")[`stats a2ui-${protocol}`].models;
+  const [{ passed, invalid }] = recordedOutput(RECORDED_0_3)[`stats a2ui-${protocol}`].models;
   expect([code, fake.calls, JSON.parse(stdout)]).toMatchObject([0, [], [{ total: 2, passed, invalid }]]);
 });
 
