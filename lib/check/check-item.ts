@@ -1,6 +1,6 @@
 // Checks one item: the rules in each viewport, and then the steps.
 import { type Layout, scrollableArea } from "../render/choose-window.ts";
-import { capture, isInView, type Screenshot } from "../render/capture.ts";
+import { capture, isInView, isOneColour, type Screenshot } from "../render/capture.ts";
 import { BrowserError, CodeError } from "../render/errors.ts";
 import { type Attempt, evaluateInPage, type Renderer, type RenderRequest, resizeWindow } from "../render/renderer.ts";
 import type { LoadedFiles } from "../render/local-files.ts";
@@ -188,11 +188,4 @@ function isWholeDocument({ code, source }: Job["request"]): boolean {
  */
 function isOnlyStyled({ code }: Job["request"]): boolean {
   return code.language === "html" && !MAY_RUN_CODE.test(code.text) && !/srcset|<img[^>]*\/\//i.test(code.text);
-}
-
-async function isOneColour(png: Uint8Array): Promise<boolean> {
-  const { default: sharp } = await import("sharp");
-  const { data, info } = await sharp(png, { limitInputPixels: false }).raw().toBuffer({ resolveWithObject: true });
-  // Every pixel equals the next one.
-  return data.subarray(info.channels).equals(data.subarray(0, -info.channels));
 }

@@ -57,3 +57,10 @@ export async function whitePage(): Promise<Uint8Array> {
   const { default: sharp } = await import("sharp");
   return addMark(await sharp({ create: { ...WHITE_PAGE, channels: 3, background: "white" } }).png().toBuffer());
 }
+
+export async function isOneColour(png: Uint8Array): Promise<boolean> {
+  const { default: sharp } = await import("sharp");
+  const { data, info } = await sharp(png, { limitInputPixels: false }).raw().toBuffer({ resolveWithObject: true });
+  // Every pixel equals the next one.
+  return data.subarray(info.channels).equals(data.subarray(0, -info.channels));
+}

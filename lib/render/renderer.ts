@@ -5,7 +5,7 @@ import { reasonOf, ValidationError } from "../base/errors.ts";
 import type { Reporter } from "../base/reporter.ts";
 import { type Artwork, findArtwork } from "./artwork.ts";
 import { type Browser, evaluate, ScriptError } from "./browser.ts";
-import { capture, isInView, roundOutwards, type Screenshot } from "./capture.ts";
+import { capture, isInView, isOneColour, roundOutwards, type Screenshot } from "./capture.ts";
 import { type Layout, layOutFor, scrollableArea } from "./choose-window.ts";
 import { componentPage } from "./component-page.ts";
 import { CodeError, type ErrorCode } from "./errors.ts";
@@ -397,11 +397,6 @@ async function waitUntilSettled(stage: Stage): Promise<Settled> {
     if (!data) throw new CodeError("runtime", "the code broke the page");
     if (stage.requests === before || round > 0) return data;
   }
-}
-
-async function isOneColour(png: Uint8Array): Promise<boolean> {
-  const { default: sharp } = await import("sharp");
-  return (await sharp(png, { limitInputPixels: false }).stats()).channels.every(({ min, max }) => min === max);
 }
 
 /** Has the browser validate `--background` and `--selector`, and applies the background. */
