@@ -1,12 +1,13 @@
 import { lazy } from "../base/lazy.ts";
 import { cpuBackend } from "./cpu/backend.ts";
+import { multiplier } from "./cpu/multiply.ts";
 import { checkGpu } from "./gpu/check-gpu.ts";
 import { craftNetwork } from "./models/craft.ts";
 import { lpipsNetwork } from "./models/lpips.ts";
 import { openRecogniser } from "./models/recogniser.ts";
 import type { Device, NetImage, Networks, Tensors } from "./networks.ts";
 import { graphBackend } from "./onnx/backend.ts";
-import { multiplier, sessionsOn } from "./onnx/session.ts";
+import { sessionsOn } from "./onnx/session.ts";
 import { openClip } from "./models/clip.ts";
 import type { WeightName } from "./weights/catalog.ts";
 

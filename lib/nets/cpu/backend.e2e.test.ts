@@ -6,7 +6,8 @@ import { craftNetwork } from "../models/craft.ts";
 import { lpipsNetwork } from "../models/lpips.ts";
 import { openRecogniser } from "../models/recogniser.ts";
 import { graphBackend } from "../onnx/backend.ts";
-import { multiplier, sessionsOn } from "../onnx/session.ts";
+import { sessionsOn } from "../onnx/session.ts";
+import { multiplier } from "./multiply.ts";
 import { cpuBackend } from "./backend.ts";
 
 // The plain ONNX graph, which is also what a GPU runs, is the definition that the fast backend must meet.

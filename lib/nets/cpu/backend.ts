@@ -1,7 +1,7 @@
 import { lazy } from "../../base/lazy.ts";
 import type { Backend } from "../layers.ts";
 import { channelCount, type NetImage } from "../networks.ts";
-import type { Multiply } from "../onnx/session.ts";
+import type { Multiply } from "./multiply.ts";
 import { cpuLayers } from "./layers.ts";
 import { createMachine } from "./machine.ts";
 import { runPipeline } from "./pipeline.ts";

@@ -1,4 +1,4 @@
-import type { Multiply } from "../onnx/session.ts";
+import type { Multiply } from "./multiply.ts";
 import { Heap } from "./heap.ts";
 import { PIXEL_KERNELS } from "./pixel-kernels.ts";
 import { TupleSet } from "./tuple-set.ts";

@@ -1,5 +1,5 @@
 import { chain, type Filter, type Layers, type Network } from "../layers.ts";
-import type { Multiply } from "../onnx/session.ts";
+import type { Multiply } from "../cpu/multiply.ts";
 import type { Tensors } from "../networks.ts";
 import { composeFilters, readFilter, splitFilter } from "./filters.ts";
 

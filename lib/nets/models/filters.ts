@@ -1,7 +1,7 @@
 import { UievalError } from "../../base/errors.ts";
 import type { Filter } from "../layers.ts";
 import type { Tensor, Tensors } from "../networks.ts";
-import type { Multiply } from "../onnx/session.ts";
+import type { Multiply } from "../cpu/multiply.ts";
 
 const NORM_EPSILON = 1e-5;
 

@@ -1,9 +1,8 @@
 import type { InferenceSession } from "onnxruntime-node";
 import { reasonOf, UievalError } from "../../base/errors.ts";
-import { lazy } from "../../base/lazy.ts";
 import { loadOrt } from "../../packaging/native.ts";
 import type { Device, Tensor } from "../networks.ts";
-import { Graph } from "./graph.ts";
+import type { Graph } from "./graph.ts";
 
 export interface Session {
   /** Runs the graph. Inputs and outputs are in the graph's order. With `into`, outputs are also written there. */
@@ -62,21 +61,4 @@ export function gpuError(error: unknown): string {
   return (reason?.[0] ?? message).trim()
     .replace(/\.$/, "")
     .replace(/No supported adapters/, "$& (no driver here has what WebGPU needs; a newer one may)");
-}
-
-/** Writes the matrix product of `a` and `b` into `product`. Leading dimensions are a batch, and are broadcast. */
-export type Multiply = (a: Tensor, b: Tensor, product: Tensor) => Promise<void>;
-
-/** Returns ONNX Runtime's matrix multiplication on the CPU, which reads and writes the arrays in place. */
-export function multiplier(threads: number): Multiply {
-  const session = lazy(() => {
-    const graph = new Graph();
-    graph.output(graph.node("MatMul", [graph.input(), graph.input()]));
-    return sessionsOn({ kind: "cpu" }, threads)(graph);
-  });
-  return async (a, b, product) => {
-    const [{ data: { buffer } }] = await (await session()).run([a, b], [product]);
-    // The binding also returns a copy. Left to the garbage collector, these copies add up to hundreds of megabytes.
-    if (buffer !== product.data.buffer) release(buffer);
-  };
 }
