@@ -8,6 +8,7 @@ type Fields = Uint8Array[];
 
 const FLOAT = 1;
 const INT64 = 7;
+const BOOL = 9;
 const IR_VERSION = 8;
 const OPSET = 17;
 
@@ -15,12 +16,21 @@ const OPSET = 17;
 export class Graph {
   readonly inputs: string[] = [];
   readonly outputs: string[] = [];
-  readonly #fields: Fields = [];
+  readonly #flags = new Set<string>();
+  /** The nodes and constants of the graph, or of the branch that is being built. */
+  #fields: Fields = [];
   #values = 0;
 
   input(): string {
     const name = this.#name();
     this.inputs.push(name);
+    return name;
+  }
+
+  /** Adds an input that is true or false. */
+  flag(): string {
+    const name = this.input();
+    this.#flags.add(name);
     return name;
   }
 
@@ -32,6 +42,10 @@ export class Graph {
     return this.#initializer(shape, FLOAT, data);
   }
 
+  floats(values: number[]): string {
+    return this.constant({ shape: [values.length], data: Float32Array.from(values) });
+  }
+
   integers(values: number[]): string {
     return this.#initializer([values.length], INT64, BigInt64Array.from(values, BigInt));
   }
@@ -40,23 +54,53 @@ export class Graph {
   node(op: string, inputs: string[], attributes: Record<string, Attribute> = {}): string {
     const name = this.#name();
     const settings = Object.entries(attributes).map(([key, value]) => message(5, text(1, key), ...attribute(value)));
-    this.#fields.push(...message(1, ...inputs.map((input) => text(1, input)), text(2, name), text(4, op), ...settings));
+    this.#addNode(op, inputs, [name], settings);
     return name;
+  }
+
+  /** Adds two branches, of which `flag` selects the one that runs. Each callback adds a branch's nodes. */
+  either(flag: string, ifTrue: () => string[], ifFalse: () => string[]): string[] {
+    const outer = this.#fields;
+    let outputs: string[] = [];
+    const branches = Object.entries({ then_branch: ifTrue, else_branch: ifFalse }).map(([key, build]) => {
+      this.#fields = [];
+      outputs = build();
+      const branch = message(6, this.#fields, text(2, this.#name()), ...outputs.map((name) => this.#declare(12, name)));
+      return message(5, text(1, key), branch, integer(20, 5));
+    });
+    this.#fields = outer;
+    const results = outputs.map(() => this.#name());
+    this.#addNode("If", [flag], results, branches);
+    return results;
   }
 
   /** Encodes the ModelProto. The numbers are the field numbers in onnx.proto. */
   encode(): Uint8Array {
-    const value = (field: number, name: string) =>
-      message(field, text(1, name), message(2, message(1, integer(1, FLOAT))));
-    const ends = [...this.inputs.map((name) => value(11, name)), ...this.outputs.map((name) => value(12, name))];
-    const graph = message(7, this.#fields, text(2, "uieval"), ...ends);
+    const inputs = this.inputs.map((name) => this.#declare(11, name));
+    const outputs = this.outputs.map((name) => this.#declare(12, name));
+    const graph = message(7, this.#fields, text(2, "uieval"), ...inputs, ...outputs);
     return Buffer.concat([...integer(1, IR_VERSION), ...graph, ...message(8, integer(2, OPSET))]);
+  }
+
+  #addNode(op: string, inputs: string[], outputs: string[], settings: Fields[]): void {
+    const ends = [...inputs.map((name) => text(1, name)), ...outputs.map((name) => text(2, name))];
+    this.#append(message(1, ...ends, text(3, outputs[0]), text(4, op), ...settings));
+  }
+
+  #append(fields: Fields): void {
+    // A branch can have more pieces than a call may have arguments.
+    for (const piece of fields) this.#fields.push(piece);
+  }
+
+  #declare(field: number, name: string): Fields {
+    const type = this.#flags.has(name) ? BOOL : FLOAT;
+    return message(field, text(1, name), message(2, message(1, integer(1, type))));
   }
 
   #initializer(shape: number[], type: number, { buffer, byteOffset, byteLength }: ArrayBufferView): string {
     const name = this.#name();
     const raw = message(9, [new Uint8Array(buffer, byteOffset, byteLength)]);
-    this.#fields.push(...message(5, ...shape.map((size) => integer(1, size)), integer(2, type), text(8, name), raw));
+    this.#append(message(5, ...shape.map((size) => integer(1, size)), integer(2, type), text(8, name), raw));
     return name;
   }
 

@@ -6,7 +6,7 @@ import type { Graph } from "./graph.ts";
 
 export interface Session {
   /** Runs the graph. Inputs and outputs are in the graph's order. With `into`, outputs are also written there. */
-  run(inputs: Tensor[], into?: Tensor[]): Promise<Tensor[]>;
+  run(inputs: (Tensor | boolean)[], into?: Tensor[]): Promise<Tensor[]>;
 }
 
 export type SessionOpener = (graph: Graph) => Promise<Session>;
@@ -25,8 +25,10 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
     });
     if (model.byteLength === model.buffer.byteLength) release(model.buffer);
     const { inputs: inputNames, outputs: outputNames } = graph;
-    const named = (names: string[], tensors: Tensor[]) =>
-      Object.fromEntries(tensors.map(({ data, shape }, i) => [names[i], new ort.Tensor("float32", data, shape)]));
+    const toOrt = (value: Tensor | boolean) =>
+      typeof value === "boolean" ? new ort.Tensor("bool", [value]) : new ort.Tensor("float32", value.data, value.shape);
+    const named = (names: string[], values: (Tensor | boolean)[]) =>
+      Object.fromEntries(values.map((value, i) => [names[i], toOrt(value)]));
     return {
       async run(inputs, into) {
         const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames)
