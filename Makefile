@@ -10,7 +10,7 @@ VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
-.PHONY: test-trl python-tools test-python test-quick test-slow
+.PHONY: test-gpu test-trl python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(WEB)
@@ -69,6 +69,12 @@ test-install: release test-setup
 test-clip: build test-setup
 	dist/uieval models pull --clip --to .cache/weights
 	$(BIN)/bun test ./testing/clip.ts
+
+# Scores the recorded pairs on this machine's GPU, and times it beside the CPU. GPU is cuda or webgpu; by default, cuda
+# if there is an NVIDIA driver.
+test-gpu: build
+	$(BIN)/bun scripts/test-weights.ts
+	$(BIN)/bun scripts/test-gpu.ts $(GPU)
 
 # Compiles the LaTeX tables with pdflatex, and leaves the pages in .cache/latex.
 test-latex: build

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { ValidationError } from "../lib/base/errors.ts";
 import { WORKER_COMMAND } from "../lib/bench/defaults.ts";
+import { GPU_COMMAND } from "../lib/nets/networks.ts";
 import type { Shard } from "../lib/run/shard.ts";
 import {
   badPerMetricOption,
@@ -178,6 +179,7 @@ export function addBench(program: Command): void {
   program.command(WORKER_COMMAND, { hidden: true }).action(() =>
     import("../lib/bench/pool/bench-worker.ts").then(() => {})
   );
+  program.command(GPU_COMMAND, { hidden: true }).action(() => import("../lib/nets/gpu/gpu-worker.ts").then(() => {}));
 }
 
 async function dispatch(flags: BenchFlags, command: Command): Promise<void> {

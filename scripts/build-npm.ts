@@ -1,5 +1,5 @@
 /// <reference types="bun" />
-// Builds dist/npm: the command, the library with its types, and the benchmark's worker, for Node.
+// Builds dist/npm: the command, the library with its types, and the benchmark's workers, for Node.
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import manifest from "../package.json" with { type: "json" };
@@ -13,12 +13,12 @@ rmSync(OUT, { recursive: true, force: true });
 // ONNX Runtime is bundled instead of being a dependency. Its install script downloads CUDA libraries from NuGet, and
 // would fail the whole install on a machine that can't reach NuGet.
 await Bun.build({
-  entrypoints: ["cmd/main.ts", "lib/mod.ts", "lib/bench/pool/bench-worker.ts"],
+  entrypoints: ["cmd/main.ts", "lib/mod.ts", "lib/bench/pool/bench-worker.ts", "lib/nets/gpu/gpu-worker.ts"],
   outdir: OUT,
   target: "node",
   splitting: true,
   minify: { keepNames: true },
-  // Everything goes in one folder, because the worker and the assets are looked for beside the running module.
+  // Everything goes in one folder, because the workers and the assets are looked for beside the running module.
   naming: { entry: "[name].js", chunk: "chunk-[hash].js", asset: "[name]-[hash].[ext]" },
   external: Object.keys(manifest.dependencies),
   plugins: [shipFiles(["linux-x64", "linux-arm64", "darwin-arm64"], { withSharp: false })],

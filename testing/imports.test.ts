@@ -99,8 +99,11 @@ test("the library neither prints nor exits, and needs no Bun", () => {
   const offenders = [...SOURCES].filter(([path, source]) =>
     path.startsWith("lib/") && forbidden.test(withoutDocs(source))
   );
-  // The worker runs as a separate process.
-  expect(offenders.map(([path]) => path)).toEqual(["lib/bench/pool/bench-worker.ts"]);
+  // The workers run as separate processes.
+  expect(offenders.map(([path]) => path).sort()).toEqual([
+    "lib/bench/pool/bench-worker.ts",
+    "lib/nets/gpu/gpu-worker.ts",
+  ]);
 });
 
 test("doctor loads no native library before it checks it", () => {

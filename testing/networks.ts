@@ -9,5 +9,5 @@ export function realTensors(name) {
 }
 
 export function realNetworks() {
-  return openNetworks({ load: realTensors, device: { kind: "cpu" }, threads: 1 });
+  return openNetworks({ load: realTensors, threads: 1 });
 }

@@ -5,7 +5,8 @@ import { cacheDir } from "../base/cache-dir.ts";
 import { reasonOf } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
 import { metricsNeeding } from "../metrics/select.ts";
-import { checkGpu, keepsFloat32 } from "../nets/gpu/check-gpu.ts";
+import { keepsFloat32 } from "../nets/gpu/check-gpu.ts";
+import { GpuProcess } from "../nets/gpu/gpu-process.ts";
 import { missingFor, softwareNotice } from "../nets/gpu/missing-for.ts";
 import type { Device } from "../nets/networks.ts";
 import { sessionsOn } from "../nets/onnx/session.ts";
@@ -35,8 +36,8 @@ export function diagnose({ weights, browser }: DiagnoseOptions = {}): Promise<Fi
     runCheck("images", checkImages),
     ...WEIGHT_NAMES.map((name) => runCheck(`weights: ${name}`, () => checkWeights(name, weights))),
     runCheck("CPU", checkCpu),
-    runCheck("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 })),
-    runCheck("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" })),
+    runCheck("GPU: CUDA", () => checkAccelerator({ kind: "cuda", index: 0 }, weights)),
+    runCheck("GPU: WebGPU", () => checkAccelerator({ kind: "webgpu" }, weights)),
     runCheck("browser", () => checkBrowser(browser)),
     ...providers.map((provider) => runCheck(`key: ${provider}`, () => checkKey(provider))),
   ]);
@@ -101,17 +102,20 @@ async function checkCpu(): Promise<CheckResult> {
   return ok(CONVOLUTION_OK);
 }
 
-/** Runs a test convolution on the GPU. A failure counts as `missing`, because most machines have no GPU. */
-async function checkAccelerator(device: Device): Promise<CheckResult> {
+/** Runs `bench`'s check of the GPU. A failure counts as `missing`, because most machines have no GPU. */
+async function checkAccelerator(device: Device, weights?: string): Promise<CheckResult> {
   const problems = missingFor(device.kind);
   if (problems.length > 0) return missing(...problems);
+  const { files } = await findWeights(WEIGHT_NAMES, { weights, offline: true });
   try {
-    await checkGpu(device, sessionsOn(device, 1));
+    await (await GpuProcess.start(device, files)).close();
   } catch (error) {
     return missing(reasonOf(error));
   }
+  const names = Object.keys(files);
+  const passed = names.length > 0 ? `matches the CPU on ${names.join(", ")}` : CONVOLUTION_OK;
   const notice = softwareNotice(device);
-  return ok(notice ? `${CONVOLUTION_OK}\n${notice}` : CONVOLUTION_OK);
+  return ok(notice ? `${passed}\n${notice}` : passed);
 }
 
 /** Launches the browser and renders a test page. */

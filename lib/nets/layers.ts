@@ -1,4 +1,5 @@
-import type { NetImage } from "./networks.ts";
+import type { NetImage, NetworkName } from "./networks.ts";
+import type { SessionOpener } from "./onnx/session.ts";
 
 /** A convolution of stride 1. An odd kernel is zero-padded to keep the size; an even one is not padded. */
 export interface Filter {
@@ -30,13 +31,20 @@ export interface Layers<Map> {
 /** A convolutional network, written once for every backend. */
 export type Network = <Map>(layers: Layers<Map>) => (inputs: Map[]) => Map[];
 
-export interface CompiledNetwork {
-  run(inputs: NetImage[]): Promise<NetImage[]>;
-  /** Runs a network with one input and one output on each of many small images of equal height. */
-  runEach(images: NetImage[]): Promise<NetImage[]>;
-}
+/** Runs a network on images of equal size. A column of NaN is outside the image, so that it can separate two images. */
+export type CompiledNetwork = (inputs: NetImage[]) => Promise<NetImage[]>;
 
 export type Backend = (network: Network) => CompiledNetwork;
+
+/** The means by which a device runs the networks. */
+export interface Engine {
+  /** A GPU's compiled networks take a fixed number of inputs, and it prefers few calls even if they hold padding. */
+  isGpu: boolean;
+  /** Returns the backend for a network's convolutions. */
+  backend(name: Exclude<NetworkName, "embed">): Backend;
+  /** Opens the parts that are plain ONNX graphs on every device. */
+  openSession: SessionOpener;
+}
 
 /** Composes layers in order. */
 export function chain<Map>(steps: ((x: Map) => Map)[]): (x: Map) => Map {

@@ -9,7 +9,7 @@ export function channelCount({ width, height, data }: NetImage): number {
 
 /**
  * The neural networks, on any device. Each is loaded on its first call. Arguments and results survive a structured
- * clone, so that workers can share the networks of one process.
+ * clone, so that workers can share the networks of the GPU's process.
  */
 export interface Networks {
   /** Returns five per-layer distance maps from `image` to each of `others`. All images are RGB and of equal size. */
@@ -21,6 +21,13 @@ export interface Networks {
   /** Returns CLIP's embedding of a 224x224 RGB image. */
   embed(image: NetImage): Promise<Float32Array>;
 }
+
+export type NetworkName = keyof Networks;
+
+export const NETWORK_WEIGHTS = { lpips: "vgg16", detect: "craft", recognise: "english_g2", embed: "clip" } as const;
+
+/** The hidden command, and the module, that is the GPU's process. */
+export const GPU_COMMAND = "gpu-worker";
 
 /** Where the networks run: on the CPU, on the CUDA GPU with the given index, or through WebGPU. */
 export type Device = { kind: "cpu" } | { kind: "cuda"; index: number } | { kind: "webgpu" };

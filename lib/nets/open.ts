@@ -1,33 +1,34 @@
+import { reasonOf, ValidationError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { cpuBackend } from "./cpu/backend.ts";
-import { multiplier } from "./cpu/multiply.ts";
-import { checkGpu } from "./gpu/check-gpu.ts";
+import { multiplier, type Multiply } from "./cpu/multiply.ts";
+import type { Engine } from "./layers.ts";
+import { openClip } from "./models/clip.ts";
 import { craftNetwork } from "./models/craft.ts";
 import { lpipsNetwork } from "./models/lpips.ts";
 import { openRecogniser } from "./models/recogniser.ts";
-import type { Device, NetImage, Networks, Tensors } from "./networks.ts";
-import { graphBackend } from "./onnx/backend.ts";
+import type { NetImage, Networks, Tensors } from "./networks.ts";
 import { sessionsOn } from "./onnx/session.ts";
-import { openClip } from "./models/clip.ts";
 import type { WeightName } from "./weights/catalog.ts";
+import type { WeightFiles } from "./weights/find-weights.ts";
+import { loadTensors } from "./weights/load-tensors.ts";
 
 export interface NetworkOptions {
   load(name: WeightName): Promise<Tensors>;
-  device: Device;
   /** The number of threads that ONNX Runtime uses on the CPU. */
   threads: number;
+  /** What runs the networks. By default, the CPU. */
+  engine?: Engine;
 }
 
-/** Opens the networks on a device. Overlapping calls are queued. Throws a ValidationError if a GPU cannot be used. */
-export async function openNetworks({ load, device, threads }: NetworkOptions): Promise<Networks> {
+/** Opens the networks in this thread. Overlapping calls are queued. */
+export function openNetworks({ load, threads, ...options }: NetworkOptions): Networks {
   const multiply = multiplier(threads);
-  const openSession = sessionsOn(device, threads);
-  if (device.kind !== "cpu") await checkGpu(device, openSession);
-  const backend = device.kind === "cpu" ? cpuBackend(multiply) : graphBackend(openSession);
-  const lpips = lazy(async () => backend(lpipsNetwork(await load("vgg16"))));
-  const craft = lazy(async () => backend(await craftNetwork(await load("craft"), multiply)));
-  const recognise = lazy(async () => openRecogniser(await load("english_g2"), backend, openSession));
-  const embed = lazy(async () => openClip(await load("clip"), openSession));
+  const engine = options.engine ?? cpuEngine(multiply, threads);
+  const lpips = lazy(async () => engine.backend("lpips")(lpipsNetwork(await load("vgg16"))));
+  const craft = lazy(async () => engine.backend("detect")(await craftNetwork(await load("craft"), multiply)));
+  const recognise = lazy(async () => openRecogniser(await load("english_g2"), engine));
+  const embed = lazy(async () => openClip(await load("clip"), engine.openSession));
 
   let queueTail: Promise<unknown> = Promise.resolve();
   const enqueue = <T>(call: () => Promise<T>) => {
@@ -38,15 +39,32 @@ export async function openNetworks({ load, device, threads }: NetworkOptions): P
   return {
     lpips: (image, others) =>
       enqueue(async () => {
-        // A graph takes a fixed number of inputs, and a second graph would need a second copy of the weights.
-        const batches = device.kind === "cpu" ? [others] : others.map((other) => [other]);
+        const batches = engine.isGpu ? others.map((other) => [other]) : [others];
         const maps: NetImage[] = [];
-        for (const batch of batches) maps.push(...await (await lpips()).run([image, ...batch]));
+        for (const batch of batches) maps.push(...await (await lpips())([image, ...batch]));
         const mapsPerImage = maps.length / others.length;
         return others.map((_, i) => maps.slice(i * mapsPerImage, (i + 1) * mapsPerImage));
       }),
-    detect: (image) => enqueue(async () => (await (await craft()).run([image]))[0]),
+    detect: (image) => enqueue(async () => (await (await craft())([image]))[0]),
     recognise: (crops) => enqueue(async () => (await recognise())(crops)),
     embed: (image) => enqueue(async () => (await embed())(image)),
+  };
+}
+
+function cpuEngine(multiply: Multiply, threads: number): Engine {
+  const backend = cpuBackend(multiply);
+  return { isGpu: false, backend: () => backend, openSession: sessionsOn({ kind: "cpu" }, threads) };
+}
+
+/** Returns a `load` that reads these files. */
+export function readWeights(files: WeightFiles): NetworkOptions["load"] {
+  // deno-lint-ignore require-await
+  return async (name) => {
+    try {
+      return loadTensors(files[name]!);
+    } catch (cause) {
+      // Every sample would fail in the same way, so throw the error that stops the run.
+      throw new ValidationError(reasonOf(cause), { cause });
+    }
   };
 }

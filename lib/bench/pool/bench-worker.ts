@@ -1,17 +1,18 @@
 // The entry point of a worker process. Workers only compute scores; the parent reads and writes the samples' files.
 import process from "node:process";
+import { settle, type Settled, unwrap } from "../../base/settled.ts";
+import { type LocateGpu, remoteNetworks } from "../../nets/gpu/calls.ts";
+import { GROUP_SIGNALS } from "../../packaging/child-process.ts";
+import type { FromWorker, ToWorker } from "./protocol.ts";
 import { openTaskRunner } from "./task-runner.ts";
-import { type FromWorker, remoteNetworks, settle, type Settled, type ToWorker, unwrap } from "./protocol.ts";
 
-const pendingCalls = new Map<number, (outcome: Settled<unknown>) => void>();
-let calls = 0;
+const waitingForGpu: ((outcome: Settled<string>) => void)[] = [];
 let score: ReturnType<typeof openTaskRunner>;
 
-const parentNetworks = remoteNetworks(async (request) => {
-  const call = ++calls;
-  send({ type: "call", call, request });
-  return unwrap(await new Promise((resolve) => pendingCalls.set(call, resolve)));
-});
+const locateGpu: LocateGpu = async (failedAddress) => {
+  send({ type: "locate gpu", failedAddress });
+  return unwrap(await new Promise<Settled<string>>((resolve) => waitingForGpu.push(resolve)));
+};
 
 function send(message: FromWorker): void {
   process.send?.(message, undefined, undefined, (error) => error && process.exit());
@@ -21,17 +22,15 @@ async function receive(message: ToWorker): Promise<void> {
   if (message.type === "setup") {
     const { setup } = message;
     const warn = (message: string) => send({ type: "warning", message });
-    score = openTaskRunner(setup, warn, setup.device.kind === "cpu" ? undefined : parentNetworks);
+    score = openTaskRunner(setup, warn, setup.device.kind === "cpu" ? undefined : remoteNetworks(locateGpu));
   } else if (message.type === "tasks") {
     send({ type: "done", outcome: await settle(() => score(message.tasks)) });
   } else {
-    pendingCalls.get(message.call)?.(message.outcome);
-    pendingCalls.delete(message.call);
+    waitingForGpu.shift()?.(message.outcome);
   }
 }
 
-// Terminals and schedulers signal the whole process group. Ignore that, since the parent stops its workers itself.
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"]) process.on(signal, () => {});
+for (const signal of GROUP_SIGNALS) process.on(signal, () => {});
 process.on("disconnect", () => process.exit());
 process.on("message", receive);
 send({ type: "ready" });

@@ -7,14 +7,15 @@ import { counted } from "../../base/text.ts";
 import { type Profile, PROFILES } from "../../metrics/metric.ts";
 import type { MetricName } from "../../metrics/metrics.ts";
 import { findMetricWeights } from "../../metrics/select.ts";
-import { softwareNotice } from "../../nets/gpu/missing-for.ts";
+import { remoteNetworks } from "../../nets/gpu/calls.ts";
+import { GpuProcess } from "../../nets/gpu/gpu-process.ts";
+import { requireDevice, softwareNotice } from "../../nets/gpu/missing-for.ts";
 import type { Device } from "../../nets/networks.ts";
 import { type StopOptions, stopping } from "../../run/stop.ts";
 import { planPool } from "./plan-pool.ts";
-import { serveNetworks } from "./protocol.ts";
 import { WorkerPool } from "./worker-pool.ts";
 import type { ScoreTask } from "./run-task.ts";
-import { openSetupNetworks, openTaskRunner, type Setup } from "./task-runner.ts";
+import { openTaskRunner, type Setup } from "./task-runner.ts";
 import type { RenderOptions } from "../../render/settings.ts";
 import { type Drawing, openDrawing, planDrawing } from "../render/drawing.ts";
 import { type ProtocolName, withProtocol } from "../protocols.ts";
@@ -30,7 +31,7 @@ export interface ScoringOptions extends StopOptions, RenderOptions {
   profile?: Profile;
   /** Where the networks run. An unusable GPU throws a ValidationError. @default {{ kind: "cpu" }} */
   device?: Device;
-  /** The number of worker processes. @default as many as the job's cores and memory allow, up to 4 */
+  /** The number of worker processes. @default as many as the job's cores and memory allow, up to 4, or 12 with a GPU */
   workers?: number;
   /** A folder to search first for network weights. @default `UIEVAL_WEIGHTS` */
   weights?: string;
@@ -60,7 +61,7 @@ export interface Scorer extends Drawing {
 }
 
 /**
- * Finds the weights, checks the device and starts the workers. On a GPU, this process holds the networks for them all.
+ * Finds the weights, checks the device and starts the workers. A GPU gets a process that serves them all.
  *
  * @param pairs the number of pairs to expect (Infinity if unknown), or `in_process` to score without workers
  */
@@ -70,36 +71,38 @@ export async function openScorer(options: ScoringOptions, pairs: number | "in_pr
   if (!PROFILES.includes(profile)) throw new ValidationError(`profile ${profile}: expected ${PROFILES.join(" or ")}`);
   const drawing = planDrawing({ ...options, preset, env }, selection.metrics, profile);
   const onGpu = device.kind !== "cpu";
-  if (onGpu) (await import("../../nets/gpu/missing-for.ts")).requireDevice(device, env);
+  requireDevice(device, env);
   const { metrics, files, hashes } = await findMetricWeights(selection, options);
   const limits = jobLimits(env);
   const setup: Setup = { profile, device, threads: limits.cpus, weights: files, cacheDir: cacheDir(env) };
   const settings = { metrics, profile, device: device.kind, weights: hashes };
   const warn = warnOnce(reporter);
-  const gpu = onGpu ? await openSetupNetworks(setup) : undefined;
   const notice = softwareNotice(device);
   if (notice) warn(notice);
+  const gpu = onGpu ? await GpuProcess.start(device, files, signal) : undefined;
   signal?.throwIfAborted();
   if (pairs === "in_process") {
-    const run = openTaskRunner(setup, warn, gpu);
+    const run = openTaskRunner(setup, warn, gpu && remoteNetworks(gpu.locate));
     const score: ScoreTask = async (task) => (await run([task]))[0];
-    return { settings, workers: 0, concurrency: 1, score, ...openDrawing(drawing, signal) };
+    const browsers = openDrawing(drawing, signal);
+    const close = async () => void await Promise.all([gpu?.close(), browsers.close()]);
+    return { settings, workers: 0, concurrency: 1, score, ...browsers, close };
   }
 
-  const networks = !onGpu && Object.keys(files).length > 0;
+  const networks = Object.keys(files).length === 0 ? "none" : onGpu ? "on GPU" : "in workers";
   const { threads, fitting } = planPool(limits, { workers: options.workers, pairs, networks });
   const workers = threads.length;
   if (workers > fitting) {
     warn(`this job has enough memory for about ${counted(fitting, "worker")}, but --workers is ${workers}`);
   }
   reporter.log("verbose", `${counted(workers, "worker")} on ${counted(limits.cpus, "core")}; device: ${device.kind}`);
-  const pool = new WorkerPool(threads, { setup, warn, callNetwork: gpu && serveNetworks(gpu) });
+  const pool = new WorkerPool(threads, { setup, warn, locateGpu: gpu?.locate });
   const stop = stopping(options);
   let running = 0;
   const browsers = openDrawing(drawing, stop.deadline);
   const close = async () => {
     stop.release();
-    await Promise.all([pool.close(), browsers.close()]);
+    await Promise.all([pool.close(), gpu?.close(), browsers.close()]);
   };
   const closeIfDone = () => stop.signal.aborted && running === 0 && close();
   stop.signal.addEventListener("abort", closeIfDone);

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { reasonOf, ValidationError } from "../../base/errors.ts";
+import { reasonOf } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { VERSION } from "../../base/version.ts";
@@ -8,7 +8,7 @@ import type { Profile } from "../../metrics/metric.ts";
 import type { ValueCache } from "../../metrics/scorer.ts";
 import type { Device, Networks } from "../../nets/networks.ts";
 import type { WeightFiles } from "../../nets/weights/find-weights.ts";
-import { remoteNetworks } from "./protocol.ts";
+import { remoteNetworks } from "../../nets/gpu/calls.ts";
 import type { Task, TaskResult } from "./run-task.ts";
 
 const NO_NETWORKS = remoteNetworks(() => Promise.reject(new Error("no metric of this run needs a network")));
@@ -29,7 +29,7 @@ export function openTaskRunner(
   const cache = diskCache(cacheDir, [VERSION, profile, device.kind, hashes], warn);
   const loaded = Promise.all([
     import("./run-task.ts"),
-    networks ?? (hashes.length > 0 ? openSetupNetworks(setup) : NO_NETWORKS),
+    networks ?? (hashes.length > 0 ? openOnCpu(setup) : NO_NETWORKS),
   ]);
   loaded.catch(() => {});
   return async (tasks) => {
@@ -47,25 +47,10 @@ export interface Setup {
   cacheDir: string;
 }
 
-/** Opens a run's networks in this process. The imports are lazy, so runs without networks never load that code. */
-export async function openSetupNetworks({ weights, device, threads }: Setup): Promise<Networks> {
-  const [{ openNetworks }, { loadTensors }] = await Promise.all([
-    import("../../nets/open.ts"),
-    import("../../nets/weights/load-tensors.ts"),
-  ]);
-  return openNetworks({
-    device,
-    threads,
-    // deno-lint-ignore require-await
-    async load(name) {
-      try {
-        return loadTensors(weights[name]!);
-      } catch (cause) {
-        // Every sample would fail in the same way, so throw the error that stops the run.
-        throw new ValidationError(reasonOf(cause), { cause });
-      }
-    },
-  });
+/** Opens a run's networks in this process. The import is lazy, so runs without networks never load that code. */
+async function openOnCpu({ weights, threads }: Setup): Promise<Networks> {
+  const { openNetworks, readWeights } = await import("../../nets/open.ts");
+  return openNetworks({ load: readWeights(weights), threads });
 }
 
 /**

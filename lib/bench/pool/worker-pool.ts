@@ -1,14 +1,12 @@
-import { type ChildProcess, fork, spawn, type StdioOptions } from "node:child_process";
-import { dirname, extname, join } from "node:path";
-import process from "node:process";
-import { fileURLToPath } from "node:url";
-import { reasonOf, UievalError } from "../../base/errors.ts";
-import { IS_EXECUTABLE } from "../../packaging/is-executable.ts";
+import { UievalError } from "../../base/errors.ts";
+import { settle, type Settled, unwrap } from "../../base/settled.ts";
+import type { LocateGpu } from "../../nets/gpu/calls.ts";
+import { endingOf, startChild } from "../../packaging/child-process.ts";
 import { WORKER_COMMAND } from "../defaults.ts";
 import type { Task, TaskResult } from "./run-task.ts";
 import type { Setup } from "./task-runner.ts";
 import { canBeBatched, nextGroup } from "./group-tasks.ts";
-import { type CallNetwork, type FromWorker, settle, type Settled, type ToWorker, unwrap } from "./protocol.ts";
+import type { FromWorker, ToWorker } from "./protocol.ts";
 
 const MAX_START_ATTEMPTS = 3;
 const GATHER_MS = 15;
@@ -110,8 +108,8 @@ export class WorkerPool {
 export interface WorkerHost {
   setup: Omit<Setup, "threads">;
   warn(message: string): void;
-  /** Runs network calls in the parent, if the networks are on a GPU. */
-  callNetwork?: CallNetwork;
+  /** Finds the GPU's process, if the networks are on a GPU. */
+  locateGpu?: LocateGpu;
 }
 
 /** The parent's handle on one worker, which runs one group of tasks at a time. */
@@ -121,16 +119,13 @@ class WorkerProcess {
   readonly started: Promise<void>;
   /** How the process ended, once it has. */
   ending: string | undefined;
-  readonly #child: ChildProcess = startWorker();
+  readonly #child = startChild(WORKER_COMMAND, import.meta.url);
   readonly #ended: Promise<void>;
   #answer: (outcome: Settled<TaskResult[]>) => void = () => {};
 
-  constructor(threads: number, { setup, warn, callNetwork }: WorkerHost) {
+  constructor(threads: number, { setup, warn, locateGpu }: WorkerHost) {
     this.threads = threads;
-    this.#ended = new Promise<string>((resolve) => {
-      this.#child.on("error", (error) => resolve(reasonOf(error)));
-      this.#child.on("exit", (code, signal) => resolve(signal ?? `exit status ${code}`));
-    }).then((ending) => {
+    this.#ended = endingOf(this.#child).then((ending) => {
       this.ending = ending;
       this.#answer({ value: [{ status: "failed", reason: describeDeath(ending) }] });
     });
@@ -140,10 +135,7 @@ class WorkerProcess {
         if (message.type === "ready") resolve(this.#send({ type: "setup", setup: { ...setup, threads } }));
         else if (message.type === "warning") warn(message.message);
         else if (message.type === "done") this.#answer(message.outcome);
-        else {
-          const outcome = await settle(() => callNetwork!(message.request));
-          this.#send({ type: "answer", call: message.call, outcome });
-        }
+        else this.#send({ type: "gpu address", outcome: await settle(() => locateGpu!(message.failedAddress)) });
       });
     });
   }
@@ -170,23 +162,4 @@ function describeDeath(ending: string): string {
   return ending === "SIGKILL"
     ? "its worker was killed (SIGKILL), most likely for lack of memory. Run again with fewer --workers or more memory"
     : `its worker crashed (${ending})`;
-}
-
-/** Starts bench-worker.ts in a child process, whether this is the executable, the source or the npm bundle. */
-function startWorker(): ChildProcess {
-  const options = {
-    stdio: ["ignore", "ignore", "inherit", "ipc"] satisfies StdioOptions,
-    serialization: "advanced" as const,
-    env: {
-      // Makes Bun's allocator keep freed pages for the next pair, which saves a tenth of the time in page faults.
-      MIMALLOC_PURGE_DELAY: "5000",
-      ...process.env,
-      // Makes the kernel kill a Bun worker when its parent dies, even in the middle of running a network.
-      BUN_FEATURE_FLAG_NO_ORPHANS: "1",
-    },
-  };
-  if (IS_EXECUTABLE) return spawn(process.execPath, [WORKER_COMMAND], options);
-  const here = fileURLToPath(import.meta.url);
-  const entry = join(dirname(here), `bench-worker${extname(here)}`);
-  return fork(entry, { ...options, execArgv: [] });
 }

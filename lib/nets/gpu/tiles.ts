@@ -49,11 +49,11 @@ export function coverLength(length: number, sides: readonly number[], outputs: A
   }
 }
 
-/** Copies a tile of the image into `buffer`, with zeros where the tile extends past the image. */
-export function cutTile(image: NetImage, { x, y }: Tile, buffer: Float32Array): Float32Array {
+/** Returns a tile of the image, with zeros where the tile extends past the image. */
+export function cutTile(image: NetImage, { x, y }: Tile): Float32Array {
   const channels = channelCount(image);
   const rowLength = Math.min(x.side, image.width - x.start) * channels;
-  const data = buffer.subarray(0, x.side * y.side * channels).fill(0);
+  const data = new Float32Array(x.side * y.side * channels);
   for (let row = 0; row < Math.min(y.side, image.height - y.start); row++) {
     const from = ((y.start + row) * image.width + x.start) * channels;
     data.set(image.data.subarray(from, from + rowLength), row * x.side * channels);
@@ -79,6 +79,9 @@ export function pasteTile(part: NetImage, tile: Tile, geometry: Geometry, whole:
   const y = inOutput(tile.y, geometry.y, whole.height);
   for (let row = y.from; row < y.to; row++) {
     const from = ((row - y.start) * part.width + x.from - x.start) * channels;
-    whole.data.set(part.data.subarray(from, from + (x.to - x.from) * channels), (row * whole.width + x.from) * channels);
+    whole.data.set(
+      part.data.subarray(from, from + (x.to - x.from) * channels),
+      (row * whole.width + x.from) * channels,
+    );
   }
 }

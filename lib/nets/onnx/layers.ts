@@ -1,3 +1,4 @@
+import process from "node:process";
 import type { Layers } from "../layers.ts";
 import type { Graph } from "./graph.ts";
 
@@ -5,7 +6,10 @@ import type { Graph } from "./graph.ts";
 export function graphLayers(graph: Graph): Layers<string> {
   const ones = (length: number) => graph.constant({ shape: [1, length, 1, 1], data: new Float32Array(length).fill(1) });
   const square = (x: string) => graph.node("Mul", [x, x]);
-  const sumSquares = (x: string, weights: string) => (globalThis as any).SUM === "reduce" ? graph.node("ReduceSum", [graph.node("Mul", [square(x), weights]), graph.integers([1])]) : graph.node("Conv", [square(x), weights]);
+  const sumSquares = (x: string, weights: string) =>
+    process.env.SUM === "reduce"
+      ? graph.node("ReduceSum", [graph.node("Mul", [square(x), weights]), graph.integers([1])])
+      : graph.node("Conv", [square(x), weights]);
   return {
     conv({ outputs, inputs, kernel, dilation, weights, bias, relu }) {
       const parameters = [

@@ -11,18 +11,25 @@ export interface Session {
 
 export type SessionOpener = (graph: Graph) => Promise<Session>;
 
-const ERRORS_ONLY = 3;
+/** ONNX Runtime would otherwise print each error that it also throws. */
+const FATAL_ONLY = 4;
 
 /** Returns a function that opens graphs in ONNX Runtime on one device. */
 export function sessionsOn(device: Device, threads: number): SessionOpener {
+  const rethrow = (cause: unknown): never => {
+    if (device.kind === "cpu") throw cause;
+    throw new UievalError(`the GPU could not run a network (${gpuError(cause)})`, { cause });
+  };
   return async (graph) => {
     const ort = await loadOrt();
     const model = graph.encode();
     const session = await ort.InferenceSession.create(model, {
       executionProviders: [providerFor(device)],
       intraOpNumThreads: threads,
-      logSeverityLevel: ERRORS_ONLY,
-    });
+      logSeverityLevel: FATAL_ONLY,
+      // Without this, an operator that the GPU's provider lacks would silently run on the CPU.
+      ...device.kind !== "cpu" && { extra: { session: { disable_cpu_ep_fallback: "1" } } },
+    }).catch(rethrow);
     if (model.byteLength === model.buffer.byteLength) release(model.buffer);
     const { inputs: inputNames, outputs: outputNames } = graph;
     const toOrt = (value: Tensor | boolean) =>
@@ -32,7 +39,7 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
     return {
       async run(inputs, into) {
         const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames)
-          .catch((error) => Promise.reject(device.kind === "cpu" ? error : failedOnGpu(error)));
+          .catch(rethrow);
         return outputNames.map((name) => ({
           shape: [...results[name].dims],
           data: results[name].data as Float32Array,
@@ -47,11 +54,6 @@ export function release(buffer: ArrayBufferLike): void {
   (buffer as { transfer?(length: number): unknown }).transfer?.(0);
 }
 
-function failedOnGpu(cause: unknown): Error {
-  const remedy = "If the image is too large for its memory, score it on the CPU";
-  return new UievalError(`the GPU could not run a network (${gpuError(cause)}). ${remedy}`, { cause });
-}
-
 function providerFor(device: Device): InferenceSession.ExecutionProviderConfig {
   return device.kind === "cuda" ? { name: "cuda", deviceId: device.index } : device.kind;
 }
@@ -62,5 +64,6 @@ export function gpuError(error: unknown): string {
   const reason = /(?:CUDA|CUDNN|CUBLAS) failure[^;]*|(?<= was false\. ).*|Failed to allocate memory.*/.exec(message);
   return (reason?.[0] ?? message).trim()
     .replace(/\.$/, "")
+    .replace(/^This session contains graph nodes that are assigned to the default CPU.*/s, "it lacks an operator")
     .replace(/No supported adapters/, "$& (no driver here has what WebGPU needs; a newer one may)");
 }

@@ -32,7 +32,6 @@ async function networks(): Promise<Networks> {
   // With one thread, none is left spinning while the pictures are timed.
   return openNetworks({
     load: (name) => Promise.resolve(loadTensors(files[name]!)),
-    device: { kind: "cpu" },
     threads: 1,
   });
 }
