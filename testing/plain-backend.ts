@@ -4,6 +4,10 @@ import { Graph } from "../lib/nets/onnx/graph.ts";
 import { graphLayers } from "../lib/nets/onnx/layers.ts";
 import { sessionsOn } from "../lib/nets/onnx/session.ts";
 
+const openSession = sessionsOn({ kind: "cpu" }, 1);
+
+export const plainEngine = { isGpu: true, backend: () => plainBackend, openSession };
+
 export function plainBackend(network) {
   let session;
   const build = (count) => {
@@ -15,7 +19,7 @@ export function plainBackend(network) {
     for (const output of network(graphLayers(graph))(inputs)) {
       graph.output(graph.node("Transpose", [output], { perm: [0, 2, 3, 1] }));
     }
-    return sessionsOn({ kind: "cpu" }, 1)(graph);
+    return openSession(graph);
   };
   return async (images) => {
     const inputs = images.map((image) => ({

@@ -7,7 +7,7 @@ import { scratch, TESTDATA } from "../../../testing/cli.ts";
 import { realNetworks } from "../../../testing/networks.ts";
 import { PARITY } from "../../../testing/parity-folder.ts";
 import { ValidationError } from "../../base/errors.ts";
-import { serveNetworks } from "./protocol.ts";
+import { answerCalls } from "../../nets/gpu/calls.ts";
 import { WorkerPool } from "./worker-pool.ts";
 import sharp from "sharp";
 
@@ -16,16 +16,21 @@ const [gt, pred] = [image("gt/gt_0030.png"), image("pred/image_0030/output.png")
 const task = (...metrics) => ({ gt, pred, metrics, pictures: false });
 const children = () => liveProcesses(({ parent }) => parent === process.pid);
 
-/** Workers that are told of a GPU and given no weights, so that they can only ask their parent. */
-function feedingPool(threads, callNetwork) {
+/** Workers that are told of a GPU and given no weights. This process answers their calls with `networks`. */
+function feedingPool(threads, networks) {
   const setup = { profile: "reference", device: { kind: "webgpu" }, weights: {}, cacheDir: scratch() };
-  const pool = new WorkerPool(threads, { setup, warn() {}, callNetwork });
-  onTestFinished(() => pool.close());
+  const address = scratch();
+  const servers = Promise.all(Object.keys(networks).map((name) => answerCalls(address, name, networks)));
+  const pool = new WorkerPool(threads, { setup, warn() {}, locateGpu: () => servers.then(() => address) });
+  onTestFinished(async () => {
+    await pool.close();
+    for (const server of await servers) server.close();
+  });
   return pool;
 }
 
-test("workers that share their parent's one copy of the networks give the reference's scores", async () => {
-  const pool = feedingPool([1, 1], serveNetworks(await realNetworks()));
+test("workers that share one copy of the networks give the reference's scores", async () => {
+  const pool = feedingPool([1, 1], realNetworks());
   const { scores, ocr } = PARITY.find(({ id }) => id === "0030");
   for (const { scored } of await Promise.all([1, 2].map(() => pool.run(task("lp", "TextJaccard"))))) {
     expect(scored.scores).toMatchObject({
@@ -38,9 +43,11 @@ test("workers that share their parent's one copy of the networks give the refere
 
 test("a worker that is killed in the middle of a task fails that task alone", async () => {
   const others = children();
-  const pool = feedingPool([1], () => {
-    for (const pid of children()) if (!others.includes(pid)) process.kill(pid, "SIGKILL");
-    return new Promise(() => {});
+  const pool = feedingPool([1], {
+    lpips() {
+      for (const pid of children()) if (!others.includes(pid)) process.kill(pid, "SIGKILL");
+      return new Promise(() => {});
+    },
   });
   expect(await Promise.all([task("ssim"), task("lp"), task("ssim")].map((one) => pool.run(one)))).toMatchObject([
     { status: "scored" },
@@ -49,15 +56,16 @@ test("a worker that is killed in the middle of a task fails that task alone", as
   ]);
 });
 
-test("a network's fault fails its task, but one that every task would meet stops the run", async () => {
-  const faults = [new Error("the GPU is out of memory"), new ValidationError("the weights are damaged")];
-  const pool = feedingPool([1], () => Promise.reject(faults.shift()));
+test("a network's repeated fault fails its task, but one that every task would meet stops the run", async () => {
+  const outOfMemory = new Error("the GPU is out of memory");
+  const faults = [outOfMemory, outOfMemory, new ValidationError("the weights are damaged")];
+  const pool = feedingPool([1], { lpips: () => Promise.reject(faults.shift()) });
   expect(await pool.run(task("lp"))).toEqual({ status: "failed", reason: "the GPU is out of memory" });
   expect(await pool.run(task("lp")).catch((error) => error)).toBeInstanceOf(ValidationError);
 });
 
 test("closing rejects the task under way and those that wait, rather than failing their samples", async () => {
-  const pool = feedingPool([1], () => pool.close());
+  const pool = feedingPool([1], { lpips: () => pool.close() });
   const outcomes = await Promise.allSettled([pool.run(task("lp")), pool.run(task("ssim"))]);
   expect(outcomes.map(({ reason }) => reason?.name)).toEqual(["AbortError", "AbortError"]);
 });
@@ -65,10 +73,12 @@ test("closing rejects the task under way and those that wait, rather than failin
 /** Stands in for LPIPS with each candidate's first sample, and notes how many came together. */
 function countingPool(threads, { failsInGroups = false } = {}) {
   const sizes = [];
-  const pool = feedingPool(threads, ({ args: [, others] }) => {
-    sizes.push(others.length);
-    if (failsInGroups && others.length > 1) return Promise.reject(new Error("out of memory"));
-    return Promise.resolve(others.map(({ data }) => [{ width: 1, height: 1, data: Float32Array.of(data[0] / 4) }]));
+  const pool = feedingPool(threads, {
+    lpips(_, others) {
+      sizes.push(others.length);
+      if (failsInGroups && others.length > 1) return Promise.reject(new Error("out of memory"));
+      return Promise.resolve(others.map(({ data }) => [{ width: 1, height: 1, data: Float32Array.of(data[0] / 4) }]));
+    },
   });
   return { pool, sizes };
 }
@@ -101,7 +111,7 @@ test("a group that fails is scored one by one, and a damaged image fails only it
   const { pool, sizes } = countingPool([1], { failsInGroups: true });
   const number = expect.any(Number);
   expect(await scoresOf(pool, candidates.slice(0, 2))).toEqual([number, number]);
-  expect(sizes).toEqual([2, 1, 1]);
+  expect(sizes).toEqual([2, 2, 1, 1]);
   const damaged = { ...candidates[1], pred: { name: "cut", bytes: pred.bytes.subarray(0, 200) } };
   expect(await scoresOf(pool, [candidates[0], damaged, candidates[2]])).toEqual([number, "bad_image", number]);
 });
