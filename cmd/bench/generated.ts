@@ -25,11 +25,12 @@ import { rowFinder } from "../../lib/inputs/keys.ts";
 import { compareRuns, loadRuns, renderComparison, reportHtml, summaryLatex } from "../../lib/kinds.ts";
 import { type Quote, quoteByModel } from "../../lib/providers/prices.ts";
 import { pickRenderOptions } from "../../lib/render/settings.ts";
-import { describeGaps, UnfinishedRunError } from "../../lib/run/gaps.ts";
+import { describeGaps } from "../../lib/run/gaps.ts";
 import { hashOfFile } from "../../lib/run/identity.ts";
 import type { BenchFlags } from "../bench.ts";
 import { announceInterruption, interruption } from "../cli/interrupt.ts";
 import { print, printJson, setExit, write } from "../cli/output.ts";
+import { readPredictionRun } from "../generate/prediction-run.ts";
 import { conclude, throwIfStopped } from "../generate/run.ts";
 import { prepare, printFolderResult } from "./score.ts";
 import { tableDecimals } from "../../lib/bench/defaults.ts";
@@ -43,21 +44,11 @@ const MAX_SHARED_WORKERS = 4;
 export async function scoreRun(flags: Flags & { predRun: string }): Promise<void> {
   const { options, gates } = await prepare(flags);
   const { predRun: name, store, gtDir } = flags;
-  const stored = await readGeneration(store, name, { reporter: options.reporter });
-  if (!stored) throw new ValidationError(`--pred_run ${name}: the store ${store} has no generate run of that name`);
-  const { items, runRecords, settings: { repeat, revise }, gaps } = stored;
+  const stored = await readPredictionRun(store, name, { reporter: options.reporter });
+  const { ids, items, runRecords, settings: { repeat, revise } } = stored;
   const { round: lastRound = revise } = flags;
   if (lastRound > revise) throw new ValidationError(`--round ${lastRound}: the last round of ${name} is ${revise}`);
-  // Without all of its shards' lists, there is no telling which ids the run covers.
-  const hasAllLists =
-    runRecords.filter(({ list }) => list === runRecords.at(-1)!.list).length === runRecords[0].shard.count;
-  if (!hasAllLists) {
-    throw new UnfinishedRunError(
-      `run ${name} is incomplete: ${describeGaps(gaps)}. Run every shard with the same --repeat and --revise first`,
-    );
-  }
 
-  const ids = [...new Set(runRecords.flatMap(({ items }) => items.map(({ id }) => id)))];
   const names = rowFieldNames(runRecords.at(-1)!.prompts![0]);
   const { rows, caveats } = await readDataRows(flags, { ids, names });
   const findRow = rowFinder({ values: rows.map(({ id }) => id) });

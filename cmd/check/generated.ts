@@ -4,27 +4,19 @@ import type { Reporter } from "../../lib/base/reporter.ts";
 import { counted } from "../../lib/base/text.ts";
 import type { Source } from "../../lib/check/items.ts";
 import { type Generated, readReply } from "../../lib/generate/record.ts";
-import { readGeneration } from "../../lib/generate/stored.ts";
-import { describeGaps, UnfinishedRunError } from "../../lib/run/gaps.ts";
-import { compareIds, ItemMap } from "../../lib/run/identity.ts";
+import { ItemMap } from "../../lib/run/identity.ts";
 import type { CheckFlags } from "../check.ts";
+import { readPredictionRun } from "../generate/prediction-run.ts";
 
 /** Lists the last round of each candidate of a `generate` run. A candidate that has no reply yet is pending. */
 export async function generatedSources(name: string, { store, tasks, steps }: CheckFlags, reporter: Reporter) {
-  const stored = await readGeneration(store, name, { reporter });
-  if (!stored) throw new ValidationError(`--pred_run ${name}: the store ${store} has no generate run of that name`);
-  const { runRecords, settings: { model, repeat: candidates, revise: round }, gaps } = stored;
+  const stored = await readPredictionRun(store, name, { reporter });
+  const { ids, settings: { model, repeat: candidates, revise: round } } = stored;
   if (stored.settings.has_steps && tasks === undefined && steps === undefined) {
     throw new ValidationError(
       `the tasks of run ${name} have steps, which the run does not store. Give --tasks FILE too`,
     );
   }
-  // Without all of its shards' lists, there is no telling which ids the run covers.
-  const lists = runRecords.filter(({ list }) => list === runRecords.at(-1)!.list);
-  if (lists.length < runRecords[0].shard.count) {
-    throw new UnfinishedRunError(`run ${name} is incomplete: ${describeGaps(gaps)}. Run those shards first`);
-  }
-  const ids = [...new Set(lists.flatMap(({ items }) => items.map(({ id }) => id)))].sort(compareIds);
   const finals = stored.items.filter((result) => result.round === round && !result.error);
   const replies = new ItemMap<Generated>();
   for (const result of finals) replies.set({ id: result.id, repeat: result.repeat }, result);
