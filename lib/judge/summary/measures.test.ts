@@ -31,6 +31,13 @@ test("null_rate counts neither missing predictions nor errors, in a summary, a c
   expect(compareRuns(runs).caveats).toContainEqual(expect.stringContaining("b: 1 of 2 replies (50.0%) gave no value"));
 });
 
+test("the error and success rates are shares of the calls that were made, and leave out missing predictions", async () => {
+  const missing = times(2, (i) => judgeScore(`${i}`, "missing"));
+  const [, run] = await load([...missing, judgeScore("2", 50), judgeScore("3", null, FAILED)]);
+  expect(summariseRun(run).models[0]).toMatchObject({ error_rate: { value: 0.5, n: 2 }, missing: 2, errors: 1 });
+  expect(["error_rate", "success_rate"].map((field) => gateValue(field, run.items, {}).value)).toEqual([0.5, 0.5]);
+});
+
 test("a comparison names a panel's errors, and they do not change its null_rate", async () => {
   const first = [judgeScore("0", null, FAILED), judgeScore("1", null)];
   const runs = await load([...first, ...times(2, (i) => judgeScore(`${i}`, 50, { model: "n" }))]);

@@ -29,6 +29,10 @@ interface QuantityOptions {
 
 export const ifAnswered = (test: (call: JudgeItem) => boolean) => (call: JudgeItem) => call.error ? null : test(call);
 
+/** Leaves out a missing prediction, for which no call was made. */
+export const unlessMissing = (test: (call: JudgeItem) => boolean) => (call: JudgeItem) =>
+  isMissing(call) ? null : test(call);
+
 /** Returns a call's cost, or NaN if it was answered at an unknown cost, which makes any sum unknown too. */
 export const callCost = ({ cost_usd, error }: JudgeItem) => cost_usd ?? (error ? 0 : NaN);
 
@@ -66,8 +70,8 @@ export const CALL_QUANTITIES: JudgeQuantity[] = [
     ...rate<JudgeItem>("flip_rate", "lower", (call) => call.swapped !== undefined && isParsed(call) || null),
     statistic: pooledRate(flipRate),
   },
-  rate("success_rate", "higher", ({ error }) => !error),
-  rate("error_rate", "lower", hasFailed),
+  rate("success_rate", "higher", unlessMissing(({ error }) => !error)),
+  rate("error_rate", "lower", unlessMissing(hasFailed)),
   total("total", null, () => true),
   total("errors", "lower", hasFailed),
   total("missing", "lower", isMissing),

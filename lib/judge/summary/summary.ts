@@ -3,7 +3,7 @@ import { counted, listNames } from "../../base/text.ts";
 import { runCaveats } from "../../stats/kind.ts";
 import { type Proportion, rateEstimator } from "../../stats/math/proportion.ts";
 import { hasCandidates, sampleOf } from "../../stats/per-id.ts";
-import { callCost, ifAnswered } from "./quantities.ts";
+import { callCost, ifAnswered, unlessMissing } from "./quantities.ts";
 import type { AnswerFormat } from "../answers/format.ts";
 import { canonicalAnswer, countAnswers, flipRate, isCorrect, isParsed, isRefusal, labelOf } from "./answers.ts";
 import { combineById, panelCaveats, panelVerdicts, partialVoteNotes, underlyingCalls } from "./by-id.ts";
@@ -15,7 +15,8 @@ import { judgeQuality, type Quality } from "./quality.ts";
 export const MAX_ANSWERS = 12;
 
 /**
- * The statistics of one model, or of the panel. Every rate except `error_rate` leaves out the calls that failed.
+ * The statistics of one model, or of the panel. Every rate leaves out missing predictions, and all but `error_rate`
+ * leave out the calls that failed.
  * A typed answer's statistics are at the top level, and a rubric's are under `fields`.
  */
 export interface JudgeStats extends Quality, Omit<Partial<FieldStats>, keyof Quality> {
@@ -95,7 +96,7 @@ function callStats(model: string, calls: readonly JudgeItem[]) {
     refusal_rate: rate(ifAnswered(isRefusal)),
     truncation_rate: rate(ifAnswered(({ truncated }) => truncated)),
     flip_rate: flipRate(calls),
-    error_rate: rate(hasFailed),
+    error_rate: rate(unlessMissing(hasFailed)),
   };
 }
 
