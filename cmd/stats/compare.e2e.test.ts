@@ -159,20 +159,32 @@ test.each([
     .toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });
 
-test("--judge joins real runs of bench and judge, and refuses one that is stale until it is resumed", async () => {
-  const cwd = await benchFolders(3);
-  const fake = await fakeProviders({ reply: () => '{"answer": 80}' });
-  const run = (words) => uieval(words.split(" "), { cwd, env: fake.env });
-  const bench = () => run("bench --gt_dir gt --pred_dir pred --metrics ssim --minimal --workers 1");
-  const judge = () => run("judge --model gpt-4o --bench pred --example similarity --run judged --resume");
-  const table = (name = "pred") => run(`stats ${name} --judge judged --format markdown`);
-  await bench();
-  await judge();
-  expect((await table()).stdout).toContain("| 80.00 ±0.00 |");
-  expect((await table("./pred")).stdout).toContain("| 80.00 ±0.00 |");
-  put(join(cwd, "pred/image_0002/output.png"), readFileSync(join(cwd, "gt/gt_0002.png")));
-  await bench();
-  expect(await table()).toMatchObject({ code: 2, stderr: expect.stringContaining("than pred now has for 0002") });
-  await judge();
-  expect((await table()).code).toBe(0);
-}, 120_000);
+test(
+  "--judge joins real runs of bench and judge, and it and gates refuse a stale one until it is resumed",
+  async () => {
+    const cwd = await benchFolders(3);
+    const fake = await fakeProviders({ reply: () => '{"answer": 80}' });
+    const run = (words) => uieval(words.split(" "), { cwd, env: fake.env });
+    const bench = () => run("bench --gt_dir gt --pred_dir pred --metrics ssim --minimal --workers 1");
+    const judge = () => run("judge --model gpt-4o --bench pred --example similarity --run judged --resume");
+    const table = (name = "pred") => run(`stats ${name} --judge judged --format markdown`);
+    await bench();
+    await judge();
+    expect((await table()).stdout).toContain("| 80.00 ±0.00 |");
+    expect((await table("./pred")).stdout).toContain("| 80.00 ±0.00 |");
+    put(join(cwd, "pred/image_0002/output.png"), readFileSync(join(cwd, "gt/gt_0002.png")));
+    await bench();
+    expect(await table()).toMatchObject({ code: 2, stderr: expect.stringContaining("than pred now has for 0002") });
+    const refusal = { code: 2, stderr: expect.stringContaining("no gate can be tested on judged") };
+    expect(await run("stats judged --fail-if value<50")).toMatchObject(refusal);
+    expect(await run("stats judged")).toMatchObject({ code: 0, stdout: expect.stringContaining("now has for 0002") });
+    expect((await run("stats agree judged pred:ssim")).stderr).toContain("now has for 0002");
+    // As a baseline, a run on the earlier images is just what is wanted.
+    await run("judge --model gpt-4o --bench pred --example similarity --run fresh");
+    expect((await run("stats compare judged fresh --fail-on-regression --fail-if value<50")).code).toBe(0);
+    expect(await run("stats compare fresh judged --fail-on-regression")).toMatchObject(refusal);
+    await judge();
+    expect([(await table()).code, (await run("stats judged --fail-if value<50")).code]).toEqual([0, 0]);
+  },
+  120_000,
+);

@@ -12,7 +12,7 @@ import { COST_FIELDS, isGenerated } from "../../lib/stats/costs.ts";
 import { COMPARE_FORMATS, formatOfFile } from "../../lib/stats/formats/names.ts";
 import type { Gate } from "../../lib/stats/gates/gate.ts";
 import { pilotsOf } from "../../lib/stats/gates/pilots.ts";
-import { freeIfLarge } from "../../lib/stats/kind.ts";
+import { freeIfLarge, type LoadedRun } from "../../lib/stats/kind.ts";
 import type { LoadRunsOptions } from "../../lib/stats/load-runs.ts";
 import { readExtraFields } from "../../lib/stats/read-meta.ts";
 import { type AnswerFlags, answerOptions } from "../cli/answer-flags.ts";
@@ -27,6 +27,7 @@ export interface RunFlags extends AnswerFlags, CommonFlags, GateFlags, Omit<Load
   lowerIsBetter?: boolean;
   label?: string[];
   judge?: string[];
+  failOnRegression?: boolean;
 }
 
 /** Collects the runs named by `--run`, by `--pred_dir` (always a folder, never a stored run) and as arguments. */
@@ -85,7 +86,7 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
   }
   const options = await loadOptions(flags, reporter);
   const runs = await loadRuns(names, options);
-  await warnOfStaleJudges(KINDS, runs, flags.store);
+  const staleJudges = await warnOfStaleJudges(KINDS, runs, flags.store);
   // Groups and clusters come from the judged runs, so the judge runs need not have those fields.
   const judgeOptions = { ...options, kind: "judge", groupBy: undefined, cluster: undefined, extra: undefined };
   const judges = flags.judge ? await loadRuns(flags.judge, judgeOptions) : [];
@@ -96,6 +97,9 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
   }
   const gates = await readGates(flags, runs.map(({ kind }) => kind));
   for (const gate of gates.list) requireJudgeField(gate, runs);
+  if (flags.failOnRegression || gates.list.some(({ kinds }) => kinds.includes("judge"))) {
+    refuseStaleJudges(runs, staleJudges);
+  }
   // Beside runs that have costs, a gate such as `cost_usd` is not meant for `bench` runs of which none has any.
   const hasBenchCosts = runs.some(({ kind, items }) => kind === "bench" && isGenerated(items));
   for (const gate of hasBenchCosts ? [] : gates.list) {
@@ -113,6 +117,13 @@ export async function namedRuns(names: readonly string[], flags: RunFlags, repor
     }
   };
   return { runs, judges, labels: parseLabels(flags.label ?? [], runs), options, enforceGates };
+}
+
+/** Refuses to gate verdicts on images that have been replaced. The first of several judge runs is a baseline, and may be old. */
+function refuseStaleJudges(runs: readonly Run[], problems: ReadonlyMap<LoadedRun, string>): void {
+  const judgeRuns = runs.filter(({ kind }) => kind === "judge");
+  const stale = judgeRuns.slice(judgeRuns.length > 1 ? 1 : 0).find((run) => problems.has(run));
+  if (stale) throw new ValidationError(`no gate can be tested on ${stale.name}: it ${problems.get(stale)}`);
 }
 
 /** Parses each `--label NAME=TEXT`. Both parts may contain `=`, so the longest name of a run or model wins. */

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, listNames } from "../../base/text.ts";
+import { warnOfStaleJudges } from "../compare/judge-scores.ts";
 import { otherFields } from "../fields.ts";
 import { findField } from "../gates/parse.ts";
 import type { Item, Kind, LoadedRun, MeasureOptions } from "../kind.ts";
@@ -54,6 +55,7 @@ export async function readSources(
   if ((options.answer ?? options.rubric) !== undefined && !runs.some((run) => kindOf(kinds, run).ratings)) {
     throw new ValidationError("--answer and --rubric read a judge's replies. For a file's values, use --type");
   }
+  await warnOfStaleJudges(kinds, runs, options.store);
   runs.forEach((run, i) => {
     const ratings = runRatings(kindOf(kinds, run), run, runSources[i].slice(run.namedAs!.length), {
       ...options,

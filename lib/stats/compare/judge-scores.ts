@@ -81,17 +81,29 @@ export function judgeScores(
   return { measures, notes: [...notes], caveats };
 }
 
-/** Adds a caveat to each run of `judge --bench` whose run in the store has since been scored with other images. */
-export async function warnOfStaleJudges(kinds: readonly Kind[], runs: LoadedRun[], store: string): Promise<void> {
+/**
+ * Adds a caveat to each run of `judge --bench` whose run in the store has since been scored with other images.
+ *
+ * @returns what is wrong with each such run, as a sentence without its subject
+ */
+export async function warnOfStaleJudges(
+  kinds: readonly Kind[],
+  runs: LoadedRun[],
+  store: string,
+): Promise<Map<LoadedRun, string>> {
+  const problems = new Map<LoadedRun, string>();
   const followedName = ({ runRecords }: LoadedRun) => runRecords.at(-1)?.follows;
   const names = runs.flatMap((run) => followedName(run) ?? []);
-  if (names.length === 0) return;
+  if (names.length === 0) return problems;
   const scored = await readStoredRuns(kinds.filter(({ figure }) => figure), store, { run: names });
   for (const judge of runs) {
     const run = scored.find(({ name, updated }) => name === followedName(judge) && updated! > judge.runRecords[0].at);
     const stale = run ? staleIds(kinds, run, judge) : [];
-    if (stale.length > 0) judge.caveats = [...judge.caveats ?? [], `It ${staleMessage(run!, stale)}`];
+    if (stale.length === 0) continue;
+    problems.set(judge, staleMessage(run!, stale));
+    judge.caveats = [...judge.caveats ?? [], `It ${problems.get(judge)}`];
   }
+  return problems;
 }
 
 function staleMessage({ name }: LoadedRun, ids: string[]): string {
