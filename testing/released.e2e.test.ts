@@ -183,6 +183,15 @@ test.each([
   expect(stdout).not.toContain("settings_sha256");
 });
 
+test("0.3.0's verdicts on a bench run become a column of its table after a free resume, as the refusal says", async () => {
+  const [{ run }, fake] = [inPlace(), await fakeProviders()];
+  const table = () => run("stats replies --judge judged --metrics ssim --format markdown");
+  expect(await table()).toMatchObject({ code: 2, stderr: expect.stringContaining("again with --resume") });
+  await run("judge --model gpt-4o --bench replies --prompt Rate. --answer number:1..5 --run judged --resume", fake.env);
+  // The ids' means are 4, 3 and 3, since the missing candidate gets the scale's worst score.
+  expect([(await table()).stdout, fake.calls]).toEqual([expect.stringContaining("| 3.33"), []]);
+});
+
 test.each(["0.9", "0.9.1", "1.0"])("resuming 0.3.0's run of A2UI %s pays for nothing", async (protocol) => {
   const [{ run }, fake] = [
     inPlace(),

@@ -117,3 +117,32 @@ test("a generate run is checked with its tasks' steps, compared, and judged with
     2,
   ]);
 });
+
+test("a judge of a check is stale once the screenshots change, whatever a bench run of that name holds", async () => {
+  const { run, write } = await generateRig(0, { reply: () => '{"answer": 80}' });
+  const check = () => run("check", "page.html", "--run", "r", ...FAST, "--rules", "overflow");
+  const gate = () => run("stats", "judged", "--fail-if", "value < 50");
+  write("page.html", "<h1>Hello</h1>");
+  await check();
+  await run(
+    "judge",
+    "--model",
+    "gpt-4o",
+    "--bench",
+    "r",
+    "--prompt",
+    "Rate.",
+    "--answer",
+    "number:0..100",
+    "--run",
+    "judged",
+  );
+  write("pairs.jsonl", JSON.stringify({ id: "page", gt: "page.html", pred: "page.html" }));
+  expect((await run("bench", "--pairs", "pairs.jsonl", "--metrics", "ssim", "--run", "r")).code).toBe(0);
+  await check();
+  expect((await gate()).code).toBe(0);
+
+  write("page.html", "<h1>Bye</h1>");
+  await check();
+  expect(await gate()).toMatchObject({ code: 2, stderr: expect.stringContaining("than r now has for page") });
+});

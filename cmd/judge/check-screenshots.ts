@@ -22,7 +22,7 @@ export function checkRequests(
   const requests = [...records].map(([id, record]) => {
     return { id, prompt, meta: { sample: record.id }, ...imagesOf(record) };
   });
-  const list = { requests, sharedPrompt: prompt, follows: run.name };
+  const list = { requests, sharedPrompt: prompt, follows: run.name, followsKind: run.kind };
   if (!options.isTemplate) return list;
   const needsCode = templateNames(prompt).includes("code");
   return withTemplate(list, prompt, ({ id }) => {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ReportedKind } from "../report/section.ts";
 import type { GateField, GateValue } from "../stats/gates/gate.ts";
-import { type Measured, type MeasureOptions, shareMeasure, type System } from "../stats/kind.ts";
+import { fullRecord, type Measured, type MeasureOptions, shareMeasure, type System } from "../stats/kind.ts";
 import { computeGateValue, furtherMeasure, type Quantity, rate, toGateField, total } from "../stats/quantities.ts";
 import { CHECK_RUN, type CheckRecord } from "./record.ts";
 import { checkSection } from "./report.ts";
@@ -105,5 +105,6 @@ export const CHECK: ReportedKind<CheckRecord, LoadedCheck, CheckSummary> = {
   gateValue,
   measures,
   unlike,
+  screenshotHashes: (run, item) => (fullRecord(run, item) as CheckRecord).screenshots.map(({ sha256 }) => sha256),
   report: { content: checkSection, imageColumns: () => [{ from: 0, to: 1 }] },
 };

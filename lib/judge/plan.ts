@@ -70,6 +70,7 @@ export async function planRun(list: RequestList, options: PlanOptions): Promise<
       // Under `--bench`, a filled template changes with its sample, which a resumed run then judges again.
       inputs_sha256: isTemplate && follows ? undefined : sha256(picked.map(({ prompt }) => sha256(prompt)).join()),
       follows,
+      follows_kind: list.followsKind,
       caveats,
       sample,
       prompts: prompts.filter(({ length }) => (charsLeft -= length) >= 0),

@@ -28,10 +28,13 @@ const MAY_BE_IMAGE = /(\/|\.(svg|pdf|jxl|jfif|jp2|heif|ico|psd|apng))$/i;
 export interface RequestList {
   requests: JudgeRequest[];
   /** The prompt that was given for all requests, if any request uses it. */
-  sharedPrompt?: string; /** Whether that prompt is a template, from which each request's prompt was made. */
+  sharedPrompt?: string;
+  /** Whether that prompt is a template, from which each request's prompt was made. */
   isTemplate?: boolean;
   /** Under `--bench`, the names of the bench runs. Resuming then allows for samples that were changed, renumbered or removed. */
   follows?: string;
+  /** The kind of the run in `follows`, unless it is `bench`. Runs of different kinds may share a name. */
+  followsKind?: string;
   /** Warnings about inputs that look like requests but are skipped. */
   caveats?: string[];
 }

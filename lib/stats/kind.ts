@@ -206,6 +206,8 @@ export interface Kind<
   unlike?(a: L, b: L): string[];
   /** For a kind whose results are images of predictions. A figure shows the first of `metrics` that was computed. */
   figure?: { metrics: readonly string[]; images(run: L, item: L["items"][number], options: FolderPaths): SampleImages };
+  /** For a kind whose results are screenshots that a judge may see, returns an item's hashes of them. */
+  screenshotHashes?(run: L, item: L["items"][number]): string[];
 }
 
 const LARGE_RUN_ITEMS = 50_000;

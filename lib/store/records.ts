@@ -43,6 +43,8 @@ export const runRecord = envelope.extend({
   outdates: z.array(itemId.extend({ at: z.string() })).optional(),
   /** Under `judge --bench`: the names of the bench runs. */
   follows: z.string().optional(),
+  /** The kind of the run in `follows`, unless it is `bench`. */
+  follows_kind: z.string().optional(),
   /** Ids whose results no longer count, such as rollouts that have left the sample of `serve --run`. */
   withdraws: z.array(z.string()).optional(),
   /** Warnings to show beside the run's figures, such as files that were left out. */

@@ -4,7 +4,7 @@ import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { counted, listNames } from "../../base/text.ts";
 import type { ResultRecord } from "../../store/records.ts";
-import type { Kind, LoadedRun, Measure, MeasureOptions, System } from "../kind.ts";
+import type { Item, Kind, LoadedRun, Measure, MeasureOptions, System } from "../kind.ts";
 import { candidateId, fullRecord, kindOf, runCaveats } from "../kind.ts";
 import { readStoredRuns } from "../load-runs.ts";
 
@@ -82,7 +82,7 @@ export function judgeScores(
 }
 
 /**
- * Adds a caveat to each run of `judge --bench` whose run in the store has since been scored with other images.
+ * Adds a caveat to each run of `judge --bench` whose run in the store has since got other images.
  *
  * @returns what is wrong with each such run, as a sentence without its subject
  */
@@ -95,15 +95,24 @@ export async function warnOfStaleJudges(
   const followedName = ({ runRecords }: LoadedRun) => runRecords.at(-1)?.follows;
   const names = runs.flatMap((run) => followedName(run) ?? []);
   if (names.length === 0) return problems;
-  const scored = await readStoredRuns(kinds.filter(({ figure }) => figure), store, { run: names });
+  const judgedKinds = kinds.filter(({ figure, screenshotHashes }) => figure || screenshotHashes);
+  const stored = await readStoredRuns(judgedKinds, store, { run: names });
   for (const judge of runs) {
-    const run = scored.find(({ name, updated }) => name === followedName(judge) && updated! > judge.runRecords[0].at);
+    const run = stored.find((run) =>
+      run.name === followedName(judge) && isJudgedKind(kinds, judge, run) && run.updated! > judge.runRecords[0].at
+    );
     const stale = run ? staleIds(kinds, run, judge) : [];
     if (stale.length === 0) continue;
     problems.set(judge, staleMessage(run!, stale));
     judge.caveats = [...judge.caveats ?? [], `It ${problems.get(judge)}`];
   }
   return problems;
+}
+
+/** Whether a run is of the kind that the judge was given. A run of `bench` and one of `check` may share a name. */
+function isJudgedKind(kinds: readonly Kind[], judge: LoadedRun, run: LoadedRun): boolean {
+  const judgedKind = judge.runRecords.at(-1)?.follows_kind;
+  return judgedKind === undefined ? kindOf(kinds, run).figure !== undefined : judgedKind === run.kind;
 }
 
 function staleMessage({ name }: LoadedRun, ids: string[]): string {
@@ -113,13 +122,16 @@ function staleMessage({ name }: LoadedRun, ids: string[]): string {
 /** Pairs each system with the judge run that was made from it, whatever the order of `judges`. */
 function matchJudges(kinds: readonly Kind[], systems: readonly System[], judges: readonly LoadedRun[]): Judged[] {
   // A folder is recorded by its last name alone, so two runs may match by name. Their images then tell them apart.
-  const isMadeFrom = ({ runRecords }: LoadedRun, { name }: LoadedRun) =>
-    runRecords.some(({ follows }) => follows === name || follows === basename(name));
+  const isMadeFrom = (judge: LoadedRun, run: LoadedRun) =>
+    isJudgedKind(kinds, judge, run) &&
+    judge.runRecords.some(({ follows }) => follows === run.name || follows === basename(run.name));
   if (!kindOf(kinds, systems[0].run).figure) throw new ValidationError("--judge adds a column to runs of bench");
   for (const judge of judges) {
     if (kindOf(kinds, judge).ratings && systems.some(({ run }) => isMadeFrom(judge, run))) continue;
     const names = listNames(systems.map(({ run }) => run.name));
-    throw new ValidationError(`--judge ${judge.name} was not made by judge --bench from just one of ${names}`);
+    const isUnnamed = judge.runRecords.every(({ follows }) => follows === undefined);
+    const hint = isUnnamed ? `. If uieval 0.3 made it, run that command again with --resume, which is free` : "";
+    throw new ValidationError(`--judge ${judge.name} was not made by judge --bench from just one of ${names}${hint}`);
   }
   return systems.map((system) => {
     const { run } = system;
@@ -145,15 +157,22 @@ function staleIds(kinds: readonly Kind[], run: LoadedRun, judge: LoadedRun): str
   const judgeKind = kindOf(kinds, judge);
   const callsById = groupBy(judge.items, ({ id }) => id);
   return run.items.filter((item) => kind.status(item) !== "failed").filter((item) => {
-    const { truth, prediction } = kind.figure!.images(run, item, {});
+    const hashes = hashesToJudge(kind, run, item);
     return callsById.get(candidateId(item))?.some((call) => {
       if (judgeKind.status(call) === "failed") return false;
-      if (judgeKind.status(call) === "missing") return prediction !== undefined;
+      if (judgeKind.status(call) === "missing") return hashes !== undefined;
       const hashesSent = Object.values(judgeKind.paid!.inputs(fullRecord(judge, call) as ResultRecord));
-      const hashes = [truth, prediction].flatMap((image) => image?.sha256 ?? []);
       // Count matches, because a prediction that is identical to its ground truth must have been sent twice.
       const count = (list: unknown[], hash: string) => list.filter((other) => other === hash).length;
-      return !prediction || hashes.some((hash) => count(hashesSent, hash) < count(hashes, hash));
+      return !hashes || hashes.some((hash) => count(hashesSent, hash) < count(hashes, hash));
     });
   }).map(candidateId);
+}
+
+/** Returns the hashes of the images that a judge would now be sent for an item, or undefined if it has no prediction. */
+function hashesToJudge(kind: Kind, run: LoadedRun, item: Item): string[] | undefined {
+  const screenshots = kind.screenshotHashes?.(run, item);
+  if (screenshots) return screenshots.length > 0 ? screenshots : undefined;
+  const { truth, prediction } = kind.figure!.images(run, item, {});
+  return prediction && [truth, prediction].flatMap((image) => image?.sha256 ?? []);
 }
