@@ -149,7 +149,8 @@ test("a judge's missing ids count as much as those with many candidates", async 
     models: [{ ids: 6, ids_without_value: 3, mean: { value: 90, n: 3 }, mean_with_missing: { value: 45, n: 6 } }],
   });
   expect(gate(run, "value < 60")).toEqual([expect.stringContaining("value is 45")]);
-  expect(gate(run, "success_rate < 0.6")).toEqual([expect.stringContaining("success_rate is 0.5")]);
+  expect(gate(run, "mean(missing) > 0.4")).toEqual([expect.stringContaining("mean(missing) is 0.5")]);
+  expect(gate(run, "success_rate < 1")).toEqual([]);
   expect(summaryLatex(run)).not.toContain("Leaves out");
 });
 
