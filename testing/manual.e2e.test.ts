@@ -45,7 +45,7 @@ test("the README lists every page, and every link leads to a file and a heading"
   expect(DOCS.filter((page) => !read("README.md").includes(`](${page})`))).toEqual([]);
   const anchors = (page) =>
     prose(page).match(/(?<=^#+ ).*/gm).map((title) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
-  const broken = PAGES.flatMap((page) =>
+  const broken = [...PAGES, "CHANGELOG.md", "CONTRIBUTING.md", "examples/README.md"].flatMap((page) =>
     [...prose(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
       return !existsSync(join(ROOT, target)) || anchor && !anchors(target).includes(anchor);
