@@ -13,7 +13,7 @@ const kind = process.argv[2] ?? (existsSync("/dev/nvidiactl") ? "cuda" : "webgpu
 if (kind !== "cuda" && kind !== "webgpu") throw new Error(`GPU=${kind}: expected cuda or webgpu`);
 if (kind === "cuda") execFileSync("dist/uieval", ["models", "pull", "--cuda"], { env: ENV, stdio: "inherit" });
 
-const recorded = recordedPairs();
+const recorded = await recordedPairs();
 const parity = await runBench(recorded, [`--${kind}`], SECONDS.parity);
 const problems = differences(parity.results, recorded.expected);
 console.log(`Parity: scored ${parity.results.size} of the ${recorded.expected.size} recorded pairs with --${kind}`);

@@ -1,6 +1,6 @@
 // The pairs that `make test-gpu` scores, and the comparison of their results.
 import { cpSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import sharp from "sharp";
 import { METRICS } from "../../lib/metrics/metrics.ts";
 import type { Word } from "../../lib/ocr/read-text.ts";
@@ -21,27 +21,30 @@ function makeFolders(): Folders {
   return { gt: emptyFolder(), pred: emptyFolder() };
 }
 
-/** Returns the two files of a pair, and creates the prediction's folder. */
 function filesOf({ gt, pred }: Folders, id: string): [gt: string, pred: string] {
-  mkdirSync(join(pred, `image_${id}`), { recursive: true });
   return [join(gt, `gt_${id}.png`), join(pred, `image_${id}/output.png`)];
 }
 
 const idOf = (index: number) => String(index + 1).padStart(4, "0");
 const inTestdata = (name: string): Folders => ({ gt: `testdata/${name}/gt`, pred: `testdata/${name}/pred` });
 
-/** Copies every pair that has recorded values from the Python tool. The last one is larger than a tile. */
-export function recordedPairs(): Folders & { expected: Map<string, PairResult> } {
+/** Copies every pair that has recorded values from the Python tool, smallest first. The last is larger than a tile. */
+export async function recordedPairs(): Promise<Folders & { expected: Map<string, PairResult> }> {
+  const pairs = await Promise.all(
+    ["parity", "speed", "speed/large"].flatMap((name) =>
+      readFileSync(`testdata/${name}/expected.jsonl`, "utf8").trim().split("\n").map(async (line) => {
+        const record = JSON.parse(line);
+        const sources = filesOf(inTestdata(name), record.id);
+        const { width, height } = await sharp(sources[0]).metadata();
+        return { record, sources, pixels: width * height };
+      })
+    ),
+  );
   const folders = makeFolders();
   const expected = new Map<string, PairResult>();
-  for (const name of ["parity", "speed", "speed/large"]) {
-    for (const line of readFileSync(`testdata/${name}/expected.jsonl`, "utf8").trim().split("\n")) {
-      const record = JSON.parse(line);
-      const id = idOf(expected.size);
-      const targets = filesOf(folders, id);
-      filesOf(inTestdata(name), record.id).forEach((source, side) => cpSync(source, targets[side]));
-      expected.set(id, record);
-    }
+  for (const [i, { record, sources }] of pairs.sort((a, b) => a.pixels - b.pixels).entries()) {
+    filesOf(folders, idOf(i)).forEach((target, side) => cpSync(sources[side], target));
+    expected.set(idOf(i), record);
   }
   return { ...folders, expected };
 }
@@ -53,6 +56,7 @@ export async function variedPairs(count: number): Promise<Folders> {
   await Promise.all(Array.from({ length: count }, async (_, i) => {
     const [xScale, yScale] = [0.7 + 0.6 * random(), 0.7 + 0.6 * random()];
     const targets = filesOf(folders, idOf(i));
+    mkdirSync(dirname(targets[1]));
     for (const [side, source] of filesOf(inTestdata("speed"), idOf(i % 8)).entries()) {
       const { width, height } = await sharp(source).metadata();
       await sharp(source).resize(Math.round(width * xScale), Math.round(height * yScale), { fit: "fill" })
@@ -83,11 +87,13 @@ export function differences(actual: Map<string, PairResult>, expected: Map<strin
     if (gaps.every((gap) => gap === 0)) equalPairs++;
     for (const side of ["gt", "pred"] as const) {
       const [found, wanted] = [ocr[side], other.ocr[side]].map((list) => list.map(describeWord).join("; "));
-      if (found !== wanted) failures.push(`pair ${id}: the ${side} words are ${found}, not ${wanted}`);
-      else {ocr[side].forEach((word, i) =>
-          confidenceGap = Math.max(confidenceGap, Math.abs(word[2] - other.ocr[side][i][2]))
-        );}
       words += ocr[side].length;
+      if (found !== wanted) {
+        failures.push(`pair ${id}: the ${side} words are ${found}, not ${wanted}`);
+        continue;
+      }
+      const confidenceGaps = ocr[side].map((word, i) => Math.abs(word[2] - other.ocr[side][i][2]));
+      confidenceGap = Math.max(confidenceGap, ...confidenceGaps);
     }
   }
   if (confidenceGap > TOLERANCE.confidence) failures.push(`a word's confidence differs by ${confidenceGap}`);

@@ -30,17 +30,7 @@ export async function runBench({ gt, pred }: Folders, flags: string[], seconds: 
   const gpuBytesBefore = await gpuBytes();
   const start = Date.now();
   const folders = ["--gt_dir", gt, "--pred_dir", pred, "--eval_dir", evalDir, "--store", emptyFolder()];
-  const args = [
-    "bench",
-    ...folders,
-    "--minimal",
-    "--profile",
-    "reference",
-    "--grace",
-    "0",
-    ...flags,
-    ...JSON.parse(process.env.MORE ?? "[]"),
-  ];
+  const args = ["bench", ...folders, "--minimal", "--profile", "reference", "--grace", "0", ...flags];
   const child = spawn("dist/uieval", args, { env: ENV, stdio: ["ignore", "ignore", "pipe"], timeout: seconds * 1000 });
   const ended = Promise.all([text(child.stderr), once(child, "exit")]);
   let peakBytes = 0, peakGpuBytes = 0;
@@ -49,7 +39,6 @@ export async function runBench({ gt, pred }: Folders, flags: string[], seconds: 
     peakGpuBytes = Math.max(peakGpuBytes, await gpuBytes() - gpuBytesBefore);
   }
   const [stderr, [status]] = await ended;
-  if (process.env.DEBUG_GPU) console.log(stderr.slice(0, 600));
   if (status !== 0 && !child.killed) throw new Error(`bench ${flags.join(" ")} ended with ${status}:\n${stderr}`);
 
   const results = new Map<string, PairResult>();

@@ -1,4 +1,3 @@
-import process from "node:process";
 // The checks that a GPU must pass before it scores anything.
 import { setNativeEnv } from "../../packaging/native.ts";
 import type { Device, NetImage, NetworkName, Networks } from "../networks.ts";
@@ -57,7 +56,6 @@ export async function requireSameResults(name: NetworkName, gpu: Networks, cpu: 
   const actual = await run(gpu);
   const expected = await run(cpu);
   const difference = Math.max(...expected.map((values, i) => relativeDifference(actual[i], values)));
-  if (process.env.DEBUG_GPU) console.error(name, difference, performance.now());
   // NaN fails this comparison too.
   if (difference <= MAX_DIFFERENCE) return;
   const amount = `by ${difference.toPrecision(2)} of the largest value, where ${MAX_DIFFERENCE} is allowed`;

@@ -67,6 +67,11 @@ test("a device that rounds its inputs as TF32 does is detected", async () => {
 test("a GPU error is reported without ONNX Runtime's source locations", () => {
   const cuda = "cuda_call.cc:129 onnxruntime::CudaCall() CUDA failure 101: invalid device ordinal ; GPU=0 ; line=82";
   expect(gpuError(new Error(cuda))).toBe("CUDA failure 101: invalid device ordinal");
+  const inBranch = "Non-zero status code returned while running If node. Name:'v9' Status Message: ".repeat(6);
+  expect(gpuError(new Error(`${inBranch}no kernel image.`))).toBe("no kernel image");
+  expect(gpuError(new Error(`${inBranch}CUDNN_FE failure 8: no plan\n{"context":{}}`))).toBe(
+    "CUDNN_FE failure 8: no plan",
+  );
   expect(gpuError(new Error("shader_helper.cc:352 n <= max was false. Too many buffers.\n"))).toBe("Too many buffers");
 });
 

@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { Backend, Engine, Network } from "../layers.ts";
 import { channelCount, type Device, type NetImage, type Tensor } from "../networks.ts";
 import { Graph } from "../onnx/graph.ts";
@@ -14,7 +13,7 @@ export interface TileSizes {
 
 export type Tiling = Record<Parameters<Engine["backend"]>[0], TileSizes>;
 
-const SIDES: number[] = JSON.parse(process.env.SIDES ?? "[128, 256, 384, 512, 640, 768, 1024, 1280]");
+const SIDES = [128, 256, 384, 512, 640, 768, 1024, 1280];
 const CUDA_TILING: Tiling = {
   lpips: { widths: SIDES, heights: SIDES },
   detect: { widths: SIDES, heights: SIDES },

@@ -1,15 +1,11 @@
-import process from "node:process";
 import type { Layers } from "../layers.ts";
 import type { Graph } from "./graph.ts";
 
 /** Returns the layers as ONNX operators on maps of the shape `[1, channels, height, width]`. */
 export function graphLayers(graph: Graph): Layers<string> {
   const ones = (length: number) => graph.constant({ shape: [1, length, 1, 1], data: new Float32Array(length).fill(1) });
-  const square = (x: string) => graph.node("Mul", [x, x]);
-  const sumSquares = (x: string, weights: string) =>
-    process.env.SUM === "reduce"
-      ? graph.node("ReduceSum", [graph.node("Mul", [square(x), weights]), graph.integers([1])])
-      : graph.node("Conv", [square(x), weights]);
+  // A convolution adds in a fixed order, which a GPU's ReduceSum does not promise.
+  const sumSquares = (x: string, weights: string) => graph.node("Conv", [graph.node("Mul", [x, x]), weights]);
   return {
     conv({ outputs, inputs, kernel, dilation, weights, bias, relu }) {
       const parameters = [

@@ -22,6 +22,7 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
   };
   return async (graph) => {
     const ort = await loadOrt();
+    ort.env.logLevel = "fatal";
     const model = graph.encode();
     const session = await ort.InferenceSession.create(model, {
       executionProviders: [providerFor(device)],
@@ -60,8 +61,13 @@ function providerFor(device: Device): InferenceSession.ExecutionProviderConfig {
 
 /** Extracts the cause of a GPU failure from the source locations and C++ signatures in ONNX Runtime's message. */
 export function gpuError(error: unknown): string {
-  const message = reasonOf(error);
-  const reason = /(?:CUDA|CUDNN|CUBLAS) failure[^;]*|(?<= was false\. ).*|Failed to allocate memory.*/.exec(message);
+  const message = reasonOf(error).replaceAll(
+    /Non-zero status code returned while running If node.*?Status Message: /g,
+    "",
+  );
+  const reason = /(?:CUDA|CUDNN|CUDNN_FE|CUBLAS) failure[^;\n]*|(?<= was false\. ).*|Failed to allocate memory.*/.exec(
+    message,
+  );
   return (reason?.[0] ?? message).trim()
     .replace(/\.$/, "")
     .replace(/^This session contains graph nodes that are assigned to the default CPU.*/s, "it lacks an operator")
