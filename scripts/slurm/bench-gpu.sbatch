@@ -24,5 +24,5 @@ requeue() {
 trap requeue USR1
 
 # The workers decode, measure and draw, and keep the GPU fed. Slurm shows each task its own GPU as device 0.
-"${UIEVAL:-uieval}" bench --shard auto --offline --cuda --workers "$SLURM_CPUS_PER_TASK" "$@" &
+"${UIEVAL:-uieval}" bench --shard auto --offline --cuda "$@" &
 wait "$!"

@@ -13,6 +13,7 @@ export interface TileSizes {
 
 export type Tiling = Record<Parameters<Engine["backend"]>[0], TileSizes>;
 
+/** More sides would waste less work on padding, but each pair of them has to be planned once. */
 const SIDES = [128, 256, 384, 512, 640, 768, 1024, 1280];
 const CUDA_TILING: Tiling = {
   lpips: { widths: SIDES, heights: SIDES },
