@@ -1,10 +1,12 @@
 // The GPU's process, with ONNX Runtime's CPU provider in the place of a GPU.
-import { existsSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { expect, onTestFinished, test } from "bun:test";
 import { liveProcesses } from "../../../testing/bench.ts";
-import { TESTDATA, WEIGHTS } from "../../../testing/cli.ts";
+import { BINARY, CACHE, ROOT, scratch, TESTDATA, WEIGHTS } from "../../../testing/cli.ts";
 import { realNetworks } from "../../../testing/networks.ts";
 import { expectClose, page } from "../../../testing/sample-network.ts";
 import { ValidationError } from "../../base/errors.ts";
@@ -60,4 +62,19 @@ test("an abort while the device is being checked ends its process", async () => 
   controller.abort();
   await expect(starting).rejects.toMatchObject({ name: "AbortError" });
   expect(children()).toEqual(others);
+});
+
+test.each([
+  ["the executable", [BINARY, "gpu-worker"]],
+  ["the npm package", ["node", join(ROOT, "dist/npm/gpu-worker.js")]],
+])("in %s, the process starts its threads and passes its check", async (_, [command, ...args]) => {
+  const address = scratch();
+  const env = { PATH: process.env.PATH, UIEVAL_CACHE: CACHE };
+  const child = spawn(command, args, { env, stdio: ["ignore", "inherit", "inherit", "ipc"] });
+  onTestFinished(() => child.kill("SIGKILL"));
+  await once(child, "message");
+  child.send({ device: { kind: "cpu" }, weights: RECOGNISER, address });
+  const [outcome] = await once(child, "message");
+  expect(outcome).not.toHaveProperty("error");
+  expect(readdirSync(address)).toEqual(["recognise"]);
 });
