@@ -5,6 +5,9 @@ import { Buffer } from "node:buffer";
 /** Instructions that leave one value on the stack: an i32, or a vector of 16 bytes. */
 export type Value = readonly number[];
 
+/** An address, or an address and a constant number of bytes past it. The constant costs no instruction. */
+export type Place = Value | { base: Value; offset: number };
+
 const I32 = 0x7f;
 const V128 = 0x7b;
 export const VECTOR_BYTES = 16;
@@ -25,7 +28,7 @@ export const int = {
 /** Vectors of four float32. */
 export const vec = {
   of: (x: number): Value => [...simd(12), ...new Uint8Array(new Float32Array(4).fill(x).buffer)],
-  load: (address: Value): Value => [...address, ...simd(0), 4, 0],
+  load: (address: Value, offset = 0): Value => [...address, ...simd(0), 4, ...varint(offset)],
   add: fold(simd(228)),
   sub: fold(simd(229)),
   mul: fold(simd(230)),
@@ -74,8 +77,8 @@ export class Body {
     this.code.push(...value, 0x21, ...index);
   }
 
-  store(address: Value, vector: Value): void {
-    this.code.push(...address, ...vector, ...simd(11), 4, 0);
+  store(address: Value, vector: Value, offset = 0): void {
+    this.code.push(...address, ...vector, ...simd(11), 4, ...varint(offset));
   }
 
   /** Emits a loop from 0 up to but excluding `end`, which must be positive. */
@@ -87,12 +90,25 @@ export class Body {
     this.code.push(...i, ...end, 0x49, 0x0d, 0, 0x0b);
   }
 
-  /** Emits a loop over `bytes` bytes that loads a vector from each source, applies `map`, and stores to each target. */
-  mapVectors(bytes: Value, sources: Value[], targets: Value[], map: (vectors: Value[]) => Value[]): void {
-    const [from, to] = [sources, targets].map((addresses) => addresses.map((address) => this.int(address)));
-    this.loop(bytes, VECTOR_BYTES, (offset) => {
-      const results = map(from.map((address) => this.vec(vec.load(int.add(address, offset)))));
-      to.forEach((address, i) => this.store(int.add(address, offset), results[i]));
+  /**
+   * Emits a loop over `bytes` bytes that loads a vector from each source, applies `map`, and stores to each target. If
+   * `map` is a generator, each result is stored before the next is computed, which needs fewer registers.
+   */
+  mapVectors(bytes: Value, sources: Place[], targets: Place[], map: (vectors: Value[]) => Iterable<Value>): void {
+    const bases = new Map<Value, Value>();
+    const [from, to] = [sources, targets].map((places) =>
+      places.map((place) => {
+        const { base, offset } = "base" in place ? place : { base: place, offset: 0 };
+        if (!bases.has(base)) bases.set(base, this.int(base));
+        return { base: bases.get(base)!, offset };
+      })
+    );
+    this.loop(bytes, VECTOR_BYTES, (at) => {
+      const pending = [...to];
+      for (const result of map(from.map(({ base, offset }) => this.vec(vec.load(int.add(base, at), offset))))) {
+        const { base, offset } = pending.shift()!;
+        this.store(int.add(base, at), result, offset);
+      }
     });
   }
 

@@ -10,9 +10,11 @@ import { Step } from "./step.ts";
  * Runs networks on the CPU with far less arithmetic than a plain graph. Pixels with identical receptive fields, as most
  * in a UI have, are computed once, and 3x3 convolutions use Winograd's algorithm. ONNX Runtime does the matrix
  * products, and WebAssembly SIMD does everything else. Calls must not overlap.
+ *
+ * @param makeMachine lets a benchmark time the kernels
  */
-export function cpuBackend(multiply: Multiply): Backend {
-  const machine = lazy(() => createMachine(multiply));
+export function cpuBackend(multiply: Multiply, makeMachine = createMachine): Backend {
+  const machine = lazy(() => makeMachine(multiply));
   return (network) => {
     const added: Step[] = [];
     const apply = network(cpuLayers(machine(), (operation) => added.push(new Step(operation))));

@@ -6,6 +6,14 @@ import { type Heap, paddedChannels, pageOf } from "./heap.ts";
 /** The most floats that a layer computes at once. Larger strips find more equal pixels, but use more memory. */
 const STRIP_FLOATS = 2 ** 23;
 
+/**
+ * A band of rows is varied if this share of its blocks holds a new pixel. Tiles are computed whole, and each layer has
+ * more new pixels than the last, so a search of such rows would save less than it costs.
+ */
+const VARIED_SHARE = 0.9;
+const BLOCK = 6;
+const BAND = 2 * BLOCK;
+
 /** Returns the number of rows in a strip (the rows that a layer computes at once). */
 export function stripRows(width: number, channels: number): number {
   return Math.ceil(STRIP_FLOATS / (width * Math.max(channels, 32)));
@@ -23,8 +31,12 @@ export class FeatureMap {
   readonly bytes: number;
   /** The rows computed so far. */
   readonly rows: Int32Array[] = [];
+  /** For each row, true if so few pixels around it repeat that later layers should not search it for equal ones. */
+  readonly isVaried: boolean[] = [];
+  /** The share of the latest strip's pixels that were distinct. */
+  distinctShare = 1;
+  hasVoids = false;
   readonly #heap: Heap;
-  #allocated = 0;
   #dropped = 0;
   #pages: number[] = [];
 
@@ -36,14 +48,8 @@ export class FeatureMap {
     this.bytes = paddedChannels(channels) * 4;
   }
 
-  /** True if enough pixels are equal that searching for equal pixels in the next layer is worth its cost. */
-  get repeats(): boolean {
-    return this.#allocated < 0.95 * this.rows.length * this.width;
-  }
-
   /** Allocates `count` new pixels, and returns their addresses. */
   allocate(count: number): Int32Array {
-    this.#allocated += count;
     const addresses = new Int32Array(count);
     const perPage = Math.floor(PAGE_BYTES / this.bytes);
     for (let i = 0; i < count;) {
@@ -56,10 +62,16 @@ export class FeatureMap {
 
   /**
    * Appends whole rows, in which pixel i is at `addresses[numbers[i]]`. The memory of `numbers` is reused for the rows.
-   * A row that equals the row above shares its array.
+   * A row that equals the row above shares its array. `firsts` marks the first appearance of each number.
    */
-  append(numbers: Int32Array, addresses: Int32Array): void {
+  append(numbers: Int32Array, addresses: Int32Array, firsts: Uint8Array): void {
     const { width, rows } = this;
+    this.distinctShare = addresses.length / numbers.length;
+    for (let start = 0; start < numbers.length; start += BAND * width) {
+      const end = Math.min(start + BAND * width, numbers.length);
+      const isVaried = busyShare(firsts.subarray(start, end), width) >= VARIED_SHARE;
+      for (let at = start; at < end; at += width) this.isVaried.push(isVaried);
+    }
     const bytesAt = (start: number) => new Uint8Array(numbers.buffer, numbers.byteOffset + 4 * start, 4 * width);
     const equalsAbove = (y: number) => y > 0 && Buffer.compare(bytesAt(y * width), bytesAt((y - 1) * width)) === 0;
     const repeats = Array.from({ length: numbers.length / width }, (_, y) => equalsAbove(y));
@@ -79,6 +91,21 @@ export class FeatureMap {
     for (const page of this.#pages) if (!used[page]) this.#heap.returnPage(page);
     this.#pages = this.#pages.filter((page) => used[page]);
   }
+}
+
+/** Returns the share of blocks that hold a marked pixel. */
+function busyShare(marks: Uint8Array, width: number): number {
+  let blocks = 0, busy = 0;
+  for (let top = 0; top < marks.length; top += BLOCK * width) {
+    const end = Math.min(top + BLOCK * width, marks.length);
+    for (let left = 0; left < width; left += BLOCK, blocks++) {
+      const right = Math.min(left + BLOCK, width);
+      let isBusy = 0;
+      for (let at = top; at < end && !isBusy; at += width) for (let x = left; x < right; x++) isBusy |= marks[at + x];
+      busy += isBusy;
+    }
+  }
+  return busy / blocks;
 }
 
 function lookUp(row: Int32Array, addresses: Int32Array): Int32Array {

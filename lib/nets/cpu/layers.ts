@@ -4,12 +4,15 @@ import { convolve, storeFilter } from "./convolve.ts";
 import { FeatureMap, stripRows } from "./feature-map.ts";
 import { type Machine, TABLE_LENGTH } from "./machine.ts";
 import { clamped, type Operation, type Strip, type Tap } from "./step.ts";
-import { convolveTiles, TILE } from "./winograd.ts";
+import { convolveTiles, TILE_ROWS } from "./winograd.ts";
+import { RUN_BYTES } from "./winograd-kernels.ts";
 
 type PixelKernel = (sources: number, targets: number, count: number, bytes: number) => void;
 
 /** With fewer input channels, Winograd's transforms cost more than they save. */
 const MIN_WINOGRAD_INPUTS = 32;
+/** A filter is transformed anew for each strip, so a layer with more channels waits for more pixels. */
+const MIN_PIXELS_PER_CHANNEL = 128;
 
 /** Implements the layers on feature maps. Each operation is passed to `add`, in a valid execution order. */
 export function cpuLayers(machine: Machine, add: (operation: Operation) => void): Layers<FeatureMap> {
@@ -31,13 +34,16 @@ export function cpuLayers(machine: Machine, add: (operation: Operation) => void)
       return (map) => {
         const size = { width: map.width - shrink, height: map.height - shrink };
         const taps = square(offsets, (dy, dx) => shifted(map, dy, dx));
-        if (kernel !== 3 || filter.inputs < MIN_WINOGRAD_INPUTS) {
+        const widest = Math.max(filter.inputs, filter.outputs);
+        if (kernel !== 3 || filter.inputs < MIN_WINOGRAD_INPUTS || widest * 4 > RUN_BYTES) {
           return layer(size, channels, { taps, compute: (strip) => convolve(machine, filter, strip) });
         }
-        const unit = TILE * dilation;
-        const maxRows = Math.ceil(stripRows(size.width, Math.max(filter.inputs, filter.outputs)) / unit) * unit;
+        const unit = TILE_ROWS * dilation;
+
+        const maxRows = Math.ceil(stripRows(size.width, widest) / unit) * unit;
+        const minRows = Math.min(maxRows / 2, MIN_PIXELS_PER_CHANNEL * widest / size.width);
         const compute = (strip: Strip) => convolveTiles(machine, filter, map, strip);
-        return layer(size, channels, { taps, bulk: { unit, maxRows }, compute });
+        return layer(size, channels, { taps, tiled: { unit, minRows, maxRows }, compute });
       };
     },
     distance(values) {
@@ -71,7 +77,7 @@ function inChunks(machine: Machine, { sources, targets }: Strip, taps: Tap[], ke
   const chunk = Math.floor(TABLE_LENGTH / taps.length);
   for (let start = 0; start < targets.length; start += chunk) {
     const end = Math.min(start + chunk, targets.length);
-    const from = machine.sources(sources.subarray(start * taps.length, end * taps.length));
-    kernel(from, machine.targets(targets.subarray(start, end)), end - start, taps[0].map.bytes);
+    const from = machine.sources.copy(sources.subarray(start * taps.length, end * taps.length));
+    kernel(from, machine.targets.copy(targets.subarray(start, end)), end - start, taps[0].map.bytes);
   }
 }

@@ -2,10 +2,12 @@ import { channelCount, type NetImage } from "../networks.ts";
 import { FeatureMap, stripRows } from "./feature-map.ts";
 import { type Heap, VOID } from "./heap.ts";
 import type { Machine } from "./machine.ts";
-import type { Step } from "./step.ts";
+import { markFirsts, type Step } from "./step.ts";
 
 /** The channel count of VGG's first and largest feature maps. */
 const FIRST_CHANNELS = 64;
+/** A strip should have about this many distinct pixels, so that the first layers' outputs stay in the CPU cache. */
+const CACHED_PIXELS = 24_576;
 /** The number of rows that a layer may defer from one strip to the next. */
 const LAG = 8;
 /**
@@ -35,17 +37,33 @@ export async function runPipeline(
       }
     }
   };
-  const { width, height } = images[0];
-  const strips = Math.ceil(height / Math.max(1, stripRows(width, FIRST_CHANNELS) - LAG));
   try {
-    for (let strip = 1; strip <= strips; strip++) {
-      images.forEach((image, i) => feed(machine, image, inputs[i], Math.ceil(height * strip / strips)));
+    for (let i; (i = furthestBehind(inputs)) >= 0;) {
+      const firstLayer = steps.find((step) => step.inputs.includes(inputs[i]))!;
+      feed(machine, images[i], inputs[i], nextBottom(inputs[i], firstLayer.output.distinctShare));
       for (const step of steps) await catchUp(step);
     }
   } finally {
     for (const map of [...inputs, ...steps.map(({ output }) => output)]) map.dropAbove(Infinity);
   }
   return [...results.values()];
+}
+
+/** Returns the index of the input that has been fed the fewest rows, or -1 if all are complete. */
+function furthestBehind(inputs: FeatureMap[]): number {
+  const fewest = Math.min(...inputs.map(({ rows }) => rows.length));
+  return inputs.findIndex(({ rows, height }) => rows.length === fewest && fewest < height);
+}
+
+/**
+ * Returns the end of an input's next strip. The strip is short where most pixels are distinct, and tall elsewhere. Strips
+ * affect rounding, so they must not depend on the other inputs.
+ */
+function nextBottom({ rows, width, height }: FeatureMap, distinctShare: number): number {
+  const tallest = Math.max(1, stripRows(width, FIRST_CHANNELS) - LAG);
+  const stripHeight = Math.min(tallest, Math.ceil(CACHED_PIXELS / distinctShare / width));
+  const remaining = height - rows.length;
+  return rows.length + Math.ceil(remaining / Math.ceil(remaining / stripHeight));
 }
 
 function blankImage({ width, height, channels }: FeatureMap): NetImage {
@@ -71,10 +89,10 @@ function feed({ heap, distinct }: Machine, { width, data }: NetImage, map: Featu
     if (numbers[i] !== next) continue;
     const at = addresses[next] >>> 2;
     for (let c = 0; c < map.bytes / 4; c++) memory[at + c] = c < channels ? values[i * channels + c] : 0;
-    if (Number.isNaN(memory[at])) addresses[next] = VOID;
+    if (Number.isNaN(memory[at])) (addresses[next] = VOID), (map.hasVoids = true);
     next++;
   }
-  map.append(numbers, addresses);
+  map.append(numbers, addresses, markFirsts(numbers));
 }
 
 /** Copies the map's rows into the output image, starting at row `top`. */

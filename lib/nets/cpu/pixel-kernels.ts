@@ -50,12 +50,22 @@ export const PIXEL_KERNELS = {
     );
   },
 
-  /** Copies the rows of `products` to their pixels, adding `bias` and clamping below at `floor`. */
-  scatter(body: Body, products: Value, targets: Value, count: Value, bytes: Value, bias: Value, floor: Value) {
+  /** Copies each row of `products` to `offset` in its pixel, adding `bias` and clamping below at `floor`. */
+  scatter(
+    body: Body,
+    products: Value,
+    targets: Value,
+    count: Value,
+    bytes: Value,
+    offset: Value,
+    bias: Value,
+    floor: Value,
+  ) {
     const least = body.vec(vec.load(floor));
     body.loop(count, 1, (i) => {
-      const sources = [int.add(products, int.mul(i, bytes)), bias];
-      body.mapVectors(bytes, sources, [addressAt(targets, i)], (terms) => [vec.max(vec.add(...terms), least)]);
+      const sources = [int.add(products, int.mul(i, bytes)), int.add(bias, offset)];
+      const target = int.add(addressAt(targets, i), offset);
+      body.mapVectors(bytes, sources, [target], (terms) => [vec.max(vec.add(...terms), least)]);
     });
   },
 

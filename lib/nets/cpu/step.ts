@@ -21,7 +21,9 @@ export interface Strip {
   bottom: number;
   /** For each pixel in row-major order, its index among the distinct pixels. */
   numbers: Int32Array;
-  /** For each distinct pixel, the address of each tap. */
+  /** For each pixel, 1 if it is the first with its index. */
+  firsts: Uint8Array;
+  /** For each distinct pixel, the address of each tap. It is incomplete for a tiled operation. */
   sources: Int32Array;
   /** For each distinct pixel, where its result goes. */
   targets: Int32Array;
@@ -32,8 +34,10 @@ export interface Operation {
   taps: Tap[];
   /** Fills in the strip's targets. */
   compute(strip: Strip): void | Promise<void>;
-  /** For an operation that is cheaper in bulk: wait for half of `maxRows` rows, and take a multiple of `unit`. */
-  bulk?: { unit: number; maxRows: number };
+  /**
+   * For an operation that reads whole tiles from its input's rows. It is cheaper in bulk, so it waits for `minRows`, and takes a multiple of `unit`.
+   */
+  tiled?: { unit: number; minRows: number; maxRows: number };
 }
 
 /** A running layer. It computes the rows whose inputs are ready, and each distinct pixel only once. */
@@ -64,49 +68,83 @@ export class Step {
     const top = this.output.rows.length;
     const bottom = this.#stripEnd(top);
     if (bottom === top) return null;
-    const { taps, compute } = this.#operation;
-    const { width } = this.output;
+    const numbers = this.#numberPixels(top, bottom, distinct);
+    const firsts = markFirsts(numbers);
+    const targets = this.output.allocate(distinct.size);
+    await this.#operation.compute({ top, bottom, numbers, firsts, sources: distinct.tuples, targets });
+    this.#keepVoids(top, numbers, targets);
+    this.output.append(numbers, targets, firsts);
+    return top;
+  }
+
+  /** Numbers the distinct pixels of a strip, and leaves their taps in `distinct`. */
+  #numberPixels(top: number, bottom: number, distinct: TupleSet): Int32Array {
+    const { taps, tiled, output: { width } } = this.#operation;
     const numbers = new Int32Array((bottom - top) * width);
-    const looksForEqual = this.inputs.every(({ repeats }) => repeats);
     distinct.reset(taps.length, numbers.length);
     const tuples = new Int32Array(width * taps.length), changes = new Uint8Array(width);
     let above: Int32Array[] = [];
     for (let y = top, at = 0; y < bottom; y++, at += width) {
       const rows = taps.map(({ map, row }) => map.rows[row(y)] ?? NO_ROW);
-      // Look up only the pixels whose taps differ from those of the pixel above.
-      const isFresh = !looksForEqual || y === top;
-      changes.fill(isFresh ? 1 : 0);
-      rows.forEach((row, k) => row !== above[k] && readTap(row, this.#columns[k], tuples, k, taps.length, changes));
-      above = rows;
       const rowNumbers = numbers.subarray(at, at + width);
-      if (!isFresh) numbers.copyWithin(at, at - width, at);
-      if (looksForEqual) distinct.addAll(tuples, rowNumbers, changes);
-      else distinct.addAllAsNew(tuples, rowNumbers);
+      if (taps.some(({ map, row }) => map.isVaried[row(y)])) {
+        const newTuples = distinct.addNew(rowNumbers);
+        if (!tiled) rows.forEach((row, k) => copyTap(row, this.#columns[k], newTuples, k, taps.length));
+        above = [];
+        continue;
+      }
+      // Look up only the pixels whose taps differ from those of the pixel above.
+      if (above.length > 0) numbers.copyWithin(at, at - width, at);
+      if (rows.every((row, k) => row === above[k])) continue;
+      changes.fill(above.length > 0 ? 0 : 1);
+      rows.forEach((row, k) => row !== above[k] && readTap(row, this.#columns[k], tuples, k, taps.length, changes));
+      distinct.addAll(tuples, rowNumbers, changes);
+      above = rows;
     }
-    const sources = distinct.tuples;
-    const targets = this.output.allocate(distinct.size);
-    await compute({ top, bottom, numbers, sources, targets });
-    // An output centred on a void pixel stays void. This separates images that are run side by side.
-    const centre = (taps.length - 1) >> 1;
-    for (let i = 0; i < targets.length; i++) if (sources[i * taps.length + centre] === VOID) targets[i] = VOID;
-    this.output.append(numbers, targets);
-    return top;
+    return numbers;
+  }
+
+  /** Makes void each output that is centred on a void pixel. This separates images that are run side by side. */
+  #keepVoids(top: number, numbers: Int32Array, targets: Int32Array): void {
+    const centre = (this.#columns.length - 1) >> 1;
+    const { map, row } = this.#operation.taps[centre];
+    const columns = this.#columns[centre];
+    if (!map.hasVoids) return;
+    this.output.hasVoids = true;
+    for (let y = top, at = 0; at < numbers.length; y++) {
+      const addresses = map.rows[row(y)];
+      for (let x = 0; x < columns.length; x++, at++) if (addresses[columns[x]] === VOID) targets[numbers[at]] = VOID;
+    }
   }
 
   #stripEnd(top: number): number {
-    const { taps, bulk, output: { width, height, channels } } = this.#operation;
+    const { taps, tiled, output: { width, height, channels } } = this.#operation;
     const isReady = (y: number) => taps.every(({ map, row }) => Math.min(row(y), map.height - 1) < map.rows.length);
-    const limit = Math.min(height, top + (bulk?.maxRows ?? stripRows(width, channels)));
+    const limit = Math.min(height, top + (tiled?.maxRows ?? stripRows(width, channels)));
     let bottom = top;
     while (bottom < limit && isReady(bottom)) bottom++;
-    if (!bulk || bottom === height) return bottom;
-    return bottom - top < bulk.maxRows / 2 ? top : bottom - (bottom - top) % bulk.unit;
+    if (!tiled || bottom === height) return bottom;
+    return bottom - top < tiled.minRows ? top : bottom - (bottom - top) % tiled.unit;
   }
 }
 
 const NO_ROW = new Int32Array(0);
 
-/** Writes one tap of each pixel's tuple, and marks in `changes` the pixels whose tap changed. */
+export function markFirsts(numbers: Int32Array): Uint8Array {
+  const firsts = new Uint8Array(numbers.length);
+  for (let i = 0, next = 0; i < numbers.length; i++) if (numbers[i] === next) (firsts[i] = 1), next++;
+  return firsts;
+}
+
+/** Writes one tap of each pixel's tuple. */
+function copyTap(row: Int32Array, columns: Int32Array, tuples: Int32Array, tap: number, arity: number): void {
+  for (let x = 0, at = tap; x < columns.length; x++, at += arity) {
+    const column = columns[x];
+    tuples[at] = column >= 0 && column < row.length ? row[column] : VOID;
+  }
+}
+
+/** Like {@link copyTap}, but also marks in `changes` the pixels whose tap changed. */
 function readTap(
   row: Int32Array,
   columns: Int32Array,

@@ -3,7 +3,7 @@ export class TupleSet {
   size = 0;
   #arity = 1;
   #tuples: Int32Array = new Int32Array(0);
-  /** Open addressing; each slot holds a tuple's number plus one. */
+  /** Open addressing; each slot holds a tuple's number plus one in the bits of the mask, and part of its hash above. */
   #slots: Int32Array = new Int32Array(0);
   #mask = 0;
 
@@ -30,12 +30,12 @@ export class TupleSet {
     }
   }
 
-  /** Like {@link addAll}, but treats every tuple as new. */
-  addAllAsNew(row: Int32Array, numbers: Int32Array): void {
+  /** Numbers as many new tuples as `numbers` holds, without a search, and returns the room for their values. */
+  addNew(numbers: Int32Array): Int32Array {
     const first = this.size;
-    this.#tuples.set(row, first * this.#arity);
     for (let i = 0; i < numbers.length; i++) numbers[i] = first + i;
     this.size += numbers.length;
+    return this.#tuples.subarray(first * this.#arity, this.size * this.#arity);
   }
 
   #add(row: Int32Array, at: number): number {
@@ -43,12 +43,14 @@ export class TupleSet {
     let hash = 0;
     for (let k = 0; k < arity; k++) hash = Math.imul(hash ^ hash >>> 15 ^ row[at + k], 0x9e3779b1);
     let slot = (hash >>> Math.clz32(mask)) | 0;
+    const tag = Math.imul(hash, mask + 1);
     for (; slots[slot] !== 0; slot = (slot + 1) & mask) {
-      if (equal(row, at, tuples, (slots[slot] - 1) * arity, arity)) return slots[slot] - 1;
+      const number = (slots[slot] & mask) - 1;
+      if ((slots[slot] & ~mask) === tag && equal(row, at, tuples, number * arity, arity)) return number;
     }
     const to = this.size * arity;
     for (let k = 0; k < arity; k++) tuples[to + k] = row[at + k];
-    slots[slot] = ++this.size;
+    slots[slot] = tag | ++this.size;
     return this.size - 1;
   }
 }

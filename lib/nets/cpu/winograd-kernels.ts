@@ -1,113 +1,152 @@
-import { type Body, int, type Value, vec } from "../../base/wasm.ts";
+import { type Body, int, type Place, type Value, vec } from "../../base/wasm.ts";
 
-// Winograd's F(4x4, 3x3) (Lavin and Gray 2016) on the points 0, ±A, ±B and infinity. Compared with the usual 0, ±1, ±2,
-// these keep the transforms' factors closer to 1, which reduces rounding error. Each transform is a column pass and a
-// row pass through `scratch`, so that each loop's data fits in the registers and the L1 cache.
-const A = Math.SQRT1_2;
-const B = Math.SQRT2;
+// Winograd's F(m x m, 3x3) (Lavin and Gray 2016) on the points 0, infinity and m / 2 pairs ±p. Each transform is a column
+// pass and a row pass through `scratch`, so that each loop's data fits in the registers. A call takes a few tiles, so that
+// it reads or writes each Winograd matrix in one long run.
 
-/** The stride of the 36 vectors in `scratch`: 512 channels, plus a cache line so that they map to different sets. */
-const SCRATCH_STEP = 512 * 4 + 64;
-export const SCRATCH_BYTES = 36 * SCRATCH_STEP;
+/**
+ * The positive points for tiles of 4x4 and of 6x6. Points that are each other's reciprocals keep the transforms' factors
+ * close to 1, which reduces rounding error.
+ */
+export const POINTS = [[Math.SQRT1_2, Math.SQRT2], [1, 1 / 2, 2]];
+
+/** The most bytes of one Winograd matrix that a call handles. They must hold a pixel of 512 channels. */
+export const RUN_BYTES = 512 * 4;
+/** The stride of the runs in `scratch`. The extra cache line maps them to different sets of the cache. */
+const SCRATCH_STEP = RUN_BYTES + 64;
+export const SCRATCH_BYTES = 64 * SCRATCH_STEP;
 
 const range = (length: number) => Array.from({ length }, (_, i) => i);
-const scaled = (factor: number, x: Value) => vec.mul(vec.of(factor), x);
-const nth = (base: Value, index: number, step: Value) => int.add(base, int.mul(int.of(index), step));
-const cell = (scratch: Value, row: number, column: number) =>
-  int.add(scratch, int.of((row * 6 + column) * SCRATCH_STEP));
+const nth = (base: Value, index: Value, step: Value) => int.add(base, int.mul(index, step));
+/** Returns `count` addresses that are `step` bytes apart. */
+const series = (base: Value, count: number, step: Value) => range(count).map((i) => nth(base, int.of(i), step));
+/** Returns `count` runs of the scratch memory that are `step` runs apart. */
+const runs = (base: Value, count: number, step: number): Place[] =>
+  range(count).map((i) => ({ base, offset: i * step * SCRATCH_STEP }));
+const isOne = (factor: number) => Math.abs(factor - 1) < 1e-12;
+const scaled = (factor: number, x: Value) => isOne(factor) ? x : vec.mul(vec.of(factor), x);
+
+/** Sums each value times its factor. The first factor must be positive. */
+function weightedSum(factors: number[], values: Value[]): Value {
+  return factors.map((factor, i) => scaled(Math.abs(factor), values[i]))
+    .reduce((sum, term, i) => (factors[i] < 0 ? vec.sub : vec.add)(sum, term));
+}
 
 function sumAndDifference(body: Body, x: Value, y: Value): Value[] {
   const [left, right] = [body.vec(x), body.vec(y)];
   return [vec.add(left, right), vec.sub(left, right)];
 }
 
-function transformInput(body: Body, d: Value[]): Value[] {
-  const end = (i: number) => vec.sub(vec.add(d[i], d[i + 4]), scaled(A * A + B * B, d[i + 2]));
-  const pair = (point: number, other: number) => {
-    const without = (i: number) => vec.sub(d[i + 2], scaled(other * other, d[i]));
-    return sumAndDifference(body, without(2), scaled(point, without(1)));
+/** Returns the coefficients, highest first, of the polynomial whose roots are the points' squares. */
+function polynomial(points: number[]): number[] {
+  return points.reduce((terms, p) => [...terms, 0].map((term, i) => term - p * p * (terms[i - 1] ?? 0)), [1]);
+}
+
+function* transformInput(body: Body, points: number[], d: Value[]): Iterable<Value> {
+  const combine = (roots: number[], first: number) =>
+    weightedSum(polynomial(roots), range(roots.length + 1).map((i) => d[first + 2 * (roots.length - i)]));
+  yield combine(points, 0);
+  for (const point of points) {
+    const others = points.filter((other) => other !== point);
+    yield* sumAndDifference(body, combine(others, 2), scaled(point, combine(others, 1)));
+  }
+  yield combine(points, 1);
+}
+
+function transformOutput(body: Body, points: number[], m: Value[]): Value[] {
+  const pairs = points.map((_, i) => sumAndDifference(body, m[2 * i + 1], m[2 * i + 2]).map((x) => body.vec(x)));
+  const sums = range(m.length - 2).map((n) => weightedSum(points.map((p) => p ** n), pairs.map((pair) => pair[n % 2])));
+  return [vec.add(m[0], sums[0]), ...sums.slice(1, -1), vec.add(sums.at(-1)!, m.at(-1)!)];
+}
+
+/** Returns the matrix, of three columns, that transforms one axis of a filter. */
+export function filterTransform(points: number[]): number[][] {
+  const row = (p: number) => {
+    const divisor = points.reduce((product, q) => q === Math.abs(p) ? product : product * (p * p - q * q), 2 * p * p);
+    return [1, p, p * p].map((x) => x / divisor);
   };
-  return [end(0), ...pair(A, B), ...pair(B, A), end(1)];
+  return [[1 / polynomial(points).at(-1)!, 0, 0], ...points.flatMap((p) => [row(p), row(-p)]), [0, 0, 1]];
 }
 
-function transformOutput(body: Body, m: Value[]): Value[] {
-  const [sumA, gapA, sumB, gapB] = [1, 3].flatMap((i) => sumAndDifference(body, m[i], m[i + 1])).map((x) =>
-    body.vec(x)
-  );
-  const power = (n: number, a: Value, b: Value) => vec.add(scaled(A ** n, a), scaled(B ** n, b));
-  return [vec.add(m[0], sumA, sumB), power(1, gapA, gapB), power(2, sumA, sumB), vec.add(power(3, gapA, gapB), m[5])];
-}
+/** Returns the kernels for tiles that yield `size` by `size` pixels from `span` by `span`. */
+export function winogradKernels(points: number[]) {
+  const size = 2 * points.length;
+  const span = size + 2;
+  return {
+    /**
+     * Transforms `count` tiles, each span² pixel addresses in `table`, into as many rows of span² matrices. The matrices
+     * start at `out`, and are `step` bytes apart.
+     */
+    transformTiles(body: Body, table: Value, count: Value, bytes: Value, out: Value, step: Value, scratch: Value) {
+      const transform = (d: Value[]) => transformInput(body, points, d);
+      body.loop(count, 1, (tile) =>
+        body.loop(int.of(span), 1, (x) => {
+          const column = body.int(nth(nth(table, tile, int.of(span * span * 4)), x, int.of(4)));
+          const pixels = range(span).map((y) => int.load(column, y * span * 4));
+          const first = nth(nth(scratch, tile, bytes), x, int.of(SCRATCH_STEP));
+          body.mapVectors(bytes, pixels, runs(first, span, span), transform);
+        }));
+      const run = body.int(int.mul(count, bytes));
+      body.loop(int.of(span), 1, (y) => {
+        const matrices = series(nth(out, y, int.mul(int.of(span), step)), span, step);
+        body.mapVectors(run, runs(nth(scratch, y, int.of(span * SCRATCH_STEP)), span, 1), matrices, transform);
+      });
+    },
 
-/** The 6x3 matrix that transforms one axis of a filter. */
-export const FILTER_TRANSFORM: number[][] = [
-  [1, 0, 0],
-  ...[[A, B], [-A, B], [B, A], [-B, A]].map(([p, q]) => [1, p, p * p].map((x) => x / (2 * p * p * (p * p - q * q)))),
-  [0, 0, 1],
-];
+    /**
+     * Transforms `count` rows of span² matrices, which are `step` bytes apart, into each tile's size² pixels in `table`.
+     * It writes the `bytes` from `offset` in each pixel, adding `bias` and clamping at `floor`.
+     */
+    finishTiles(
+      body: Body,
+      products: Value,
+      step: Value,
+      count: Value,
+      bytes: Value,
+      offset: Value,
+      bias: Value,
+      floor: Value,
+      table: Value,
+      scratch: Value,
+    ) {
+      const transform = (m: Value[]) => transformOutput(body, points, m);
+      const run = body.int(int.mul(count, bytes));
+      body.loop(int.of(span), 1, (x) => {
+        const matrices = series(nth(products, x, step), span, int.mul(int.of(span), step));
+        body.mapVectors(run, matrices, runs(nth(scratch, x, int.of(SCRATCH_STEP)), size, span), transform);
+      });
+      const least = body.vec(vec.load(floor));
+      body.loop(int.of(size), 1, (y) =>
+        body.loop(count, 1, (tile) => {
+          const row = body.int(nth(nth(table, tile, int.of(size * size * 4)), y, int.of(size * 4)));
+          const pixels = range(size).map((x) => int.add(int.load(row, x * 4), offset));
+          const first = nth(nth(scratch, tile, bytes), y, int.of(span * SCRATCH_STEP));
+          body.mapVectors(
+            bytes,
+            [int.add(bias, offset), ...runs(first, span, 1)],
+            pixels,
+            ([shift, ...m]) => transform(m).map((sum) => vec.max(vec.add(sum, shift), least)),
+          );
+        }));
+    },
 
-export const WINOGRAD_KERNELS = {
-  /** Transforms `count` tiles, each 36 pixel addresses in `table`, into 36 matrices of `count` rows at `out`. */
-  transformTiles(body: Body, table: Value, count: Value, bytes: Value, out: Value, scratch: Value) {
-    const plane = body.int(int.mul(count, bytes));
-    body.loop(count, 1, (tile) => {
-      const addresses = body.int(nth(table, 36 * 4, tile));
-      const first = body.int(int.add(out, int.mul(tile, bytes)));
-      for (const x of range(6)) {
-        const pixels = range(6).map((y) => int.load(addresses, (y * 6 + x) * 4));
-        body.mapVectors(bytes, pixels, range(6).map((y) => cell(scratch, y, x)), (d) => transformInput(body, d));
-      }
-      for (const y of range(6)) {
-        const planes = range(6).map((x) => nth(first, y * 6 + x, plane));
-        body.mapVectors(bytes, range(6).map((x) => cell(scratch, y, x)), planes, (d) => transformInput(body, d));
-      }
-    });
-  },
-
-  /** Transforms 36 product matrices into each tile's 16 pixels in `table`, adding `bias` and clamping at `floor`. */
-  finishTiles(
-    body: Body,
-    products: Value,
-    count: Value,
-    bytes: Value,
-    bias: Value,
-    floor: Value,
-    table: Value,
-    scratch: Value,
-  ) {
-    const plane = body.int(int.mul(count, bytes));
-    const least = body.vec(vec.load(floor));
-    body.loop(count, 1, (tile) => {
-      const addresses = body.int(nth(table, 16 * 4, tile));
-      const first = body.int(int.add(products, int.mul(tile, bytes)));
-      for (const x of range(6)) {
-        const planes = range(6).map((y) => nth(first, y * 6 + x, plane));
-        body.mapVectors(bytes, planes, range(4).map((y) => cell(scratch, y, x)), (m) => transformOutput(body, m));
-      }
-      for (const y of range(4)) {
-        const pixels = range(4).map((x) => int.load(addresses, (y * 4 + x) * 4));
-        const sources = [bias, ...range(6).map((x) => cell(scratch, y, x))];
-        body.mapVectors(
-          bytes,
-          sources,
-          pixels,
-          ([shift, ...m]) => transformOutput(body, m).map((sum) => vec.max(vec.add(sum, shift), least)),
+    /**
+     * Transforms a filter's nine matrices, of `bytes` each, into one row of `span` Winograd matrices, `step` bytes
+     * apart. `mix` points to the matching row of {@link filterTransform}, stored as three vectors.
+     */
+    transformFilter(body: Body, weights: Value, bytes: Value, mix: Value, out: Value, step: Value) {
+      const matrix = filterTransform(points);
+      const factors = range(3).map((y) => body.vec(vec.load(int.add(mix, int.of(y * 16)))));
+      body.mapVectors(bytes, series(weights, 9, bytes), series(out, span, step), (g) => {
+        const row = range(3).map((x) =>
+          body.vec(vec.add(...factors.map((factor, y) => vec.mul(factor, g[y * 3 + x]))))
         );
-      }
-    });
-  },
-
-  /**
-   * Transforms a filter's nine matrices, of `bytes` each, into six of its 36 Winograd matrices. `mix` points to the
-   * matching row of {@link FILTER_TRANSFORM}, stored as three vectors.
-   */
-  transformFilter(body: Body, weights: Value, bytes: Value, mix: Value, out: Value) {
-    const factors = range(3).map((y) => body.vec(vec.load(int.add(mix, int.of(y * 16)))));
-    const [taps, planes] = [range(9).map((i) => nth(weights, i, bytes)), range(6).map((x) => nth(out, x, bytes))];
-    body.mapVectors(bytes, taps, planes, (g) => {
-      const row = range(3).map((x) => body.vec(vec.add(...factors.map((factor, y) => vec.mul(factor, g[y * 3 + x])))));
-      const pair = ([first, odd, last]: number[]) =>
-        sumAndDifference(body, vec.add(scaled(first, row[0]), scaled(last, row[2])), scaled(odd, row[1]));
-      return [row[0], ...pair(FILTER_TRANSFORM[1]), ...pair(FILTER_TRANSFORM[3]), row[2]];
-    });
-  },
-};
+        const pairs = points.flatMap((_, i) => {
+          const [first, odd, last] = matrix[2 * i + 1];
+          return sumAndDifference(body, vec.add(scaled(first, row[0]), scaled(last, row[2])), scaled(odd, row[1]));
+        });
+        return [scaled(matrix[0][0], row[0]), ...pairs, row[2]];
+      });
+    },
+  };
+}

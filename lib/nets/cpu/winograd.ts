@@ -1,102 +1,185 @@
 import type { StoredFilter } from "./convolve.ts";
 import type { FeatureMap } from "./feature-map.ts";
 import { VOID } from "./heap.ts";
-import type { Machine } from "./machine.ts";
+import type { Machine, Tiling } from "./machine.ts";
 import type { Strip } from "./step.ts";
+import { RUN_BYTES } from "./winograd-kernels.ts";
 
-/** The side of an output tile. Each tile reads 6x6 inputs. */
-export const TILE = 4;
+/** A number of rows that tiles of either size divide. */
+export const TILE_ROWS = 12;
 
-/** A filter with up to this many weights per tap is transformed all at once, which takes 9 MB. */
+/** A filter with up to this many weights per tap is transformed all at once. */
 const SMALL_FILTER = 256 * 256;
-/** Tiles per product: few enough to stay in cache or, with many channels, enough to amortise the filter transform. */
-const chunkTiles = (channels: number) => channels >= 256 ? 512 : 128;
+/** Transforming and packing a filter takes about as long as multiplying this many tiles by it. */
+const FILTER_COST = 40;
+/** Rows per product: few enough to stay in cache or, with many channels, enough to amortise the filter transform. */
+const chunkRows = (channels: number) => channels >= 256 ? 18_432 : 9216;
 
-/** Runs a 3x3 convolution with a quarter of the multiplications, on only the tiles that contain a new pixel. */
+/**
+ * Runs a 3x3 convolution on only the tiles that contain a new pixel. Tiles of 4x4 take a quarter of the plain
+ * multiplications and tiles of 6x6 a fifth, but the larger ones fit less closely around sparse pixels.
+ */
 export async function convolveTiles(
   machine: Machine,
   filter: StoredFilter,
   input: FeatureMap,
   strip: Strip,
 ): Promise<void> {
-  const { heap, kernels, left, right, products, scratch } = machine;
-  const { inputs, outputs } = filter;
-  const tiles = chooseTiles(input, strip, filter.dilation, machine.discard);
-  // Transformed weights are four times as large, so they are computed on demand. A large filter is transformed a sixth
-  // at a time, so that the result is still in cache when it is multiplied.
-  const matrixBytes = inputs * outputs * 4;
-  const rowsAtOnce = inputs * outputs <= SMALL_FILTER ? 6 : 1;
-  const chunks = Math.ceil(tiles.count / chunkTiles(inputs));
+  const { heap, left, right, products } = machine;
+  const { inputs, outputs, dilation, blocks, blockWidth } = filter;
+  const { tiling, tiles } = cheapestTiles(machine.tilings, strip, input.width, dilation);
+  const { span } = tiling;
+  const lister = new TileLister(tiling, dilation, input, strip, machine.discard);
+  const chunks = Math.ceil(tiles.length / Math.floor(chunkRows(inputs) / span ** 2));
+  // Transformed weights are up to seven times as large, so they are computed on demand. Unless several chunks can share
+  // them, they are made a row at a time, so that they are still in cache when they are multiplied.
+  const rowsAtOnce = inputs * outputs <= SMALL_FILTER && chunks > 1 ? span : 1;
   for (let chunk = 0; chunk < chunks; chunk++) {
-    const [start, end] = [chunk, chunk + 1].map((i) => Math.floor(i * tiles.count / chunks));
-    const count = end - start;
-    kernels.transformTiles(
-      machine.sources(tiles.sources.subarray(start * 36, end * 36)),
-      count,
-      inputs * 4,
-      left,
-      scratch,
-    );
-    for (let row = 0; row < 6; row += rowsAtOnce) {
-      if (rowsAtOnce < 6 || chunk === 0) {
-        for (let i = 0; i < rowsAtOnce; i++) {
-          kernels.transformFilter(
-            filter.weights,
-            matrixBytes,
-            machine.filterRows[row + i],
-            right + i * 6 * matrixBytes,
-          );
-        }
-      }
-      const planes = (base: number, columns: number) =>
-        heap.tensor(base + row * 6 * count * columns * 4, rowsAtOnce * 6, count, columns);
+    const [start, end] = [chunk, chunk + 1].map((i) => Math.floor(i * tiles.length / chunks));
+    const corners = tiles.slice(start, end);
+    const count = corners.length;
+    transformInputs(machine, tiling, filter, machine.sources.fill((table) => lister.listInputs(corners, table)), count);
+    for (let row = 0; row < span; row += rowsAtOnce) {
+      if (rowsAtOnce < span || chunk === 0) transformFilter(machine, tiling, filter, row, rowsAtOnce);
+      const [first, matrices] = [row * span, rowsAtOnce * span];
       await machine.multiply(
-        planes(left, inputs),
-        heap.tensor(right, rowsAtOnce * 6, inputs, outputs),
-        planes(products, outputs),
+        heap.tensor(left + first * count * inputs * 4, matrices, 1, count, inputs),
+        heap.tensor(right, matrices, blocks, inputs, blockWidth),
+        heap.tensor(products + first * count * outputs * 4, matrices, blocks, count, blockWidth),
       );
     }
-    const table = machine.targets(tiles.targets.subarray(start * 16, end * 16));
-    kernels.finishTiles(products, count, outputs * 4, filter.bias, filter.floor, table, scratch);
+    finishOutputs(machine, tiling, filter, machine.targets.fill((table) => lister.listOutputs(corners, table)), count);
   }
 }
 
-/** Chooses tiles that together yield each distinct pixel of a strip once. A tile's pixels are `dilation` apart. */
-function chooseTiles(input: FeatureMap, strip: Strip, dilation: number, discard: number) {
-  const { top, bottom, numbers } = strip;
-  const { width, rows } = input;
-  const [ys, xs] = [tileOrigins(top, bottom, dilation), tileOrigins(0, width, dilation)];
-  const maxTiles = Math.min(ys.length * xs.length, strip.targets.length);
-  const sources = new Int32Array(maxTiles * 36).fill(VOID);
-  const targets = new Int32Array(maxTiles * 16 + 16).fill(discard);
-  const done = new Uint8Array(strip.targets.length);
-  let count = 0;
-  for (const y0 of ys) {
-    for (const x0 of xs) {
-      let isNeeded = false;
-      for (let i = 0, y = y0; i < TILE && y < bottom; i++, y += dilation) {
-        for (let j = 0, x = x0; j < TILE && x < width; j++, x += dilation) {
-          const number = numbers[(y - top) * width + x];
-          if (done[number]) continue;
-          done[number] = 1;
-          targets[count * 16 + i * TILE + j] = strip.targets[number];
-          isNeeded = true;
-        }
-      }
-      if (!isNeeded) continue;
-      for (let i = 0, y = y0 - dilation; i < 6 && y < Math.min(bottom + dilation, input.height); i++, y += dilation) {
-        for (let j = 0, x = x0 - dilation; j < 6 && x < width; j++, x += dilation) {
-          if (y >= 0 && x >= 0) sources[count * 36 + i * 6 + j] = rows[y][x];
-        }
-      }
-      count++;
+/** Transforms the `count` tiles that `table` lists into the left operand. */
+function transformInputs(
+  { left, scratch }: Machine,
+  { span, kernels }: Tiling,
+  filter: StoredFilter,
+  table: number,
+  count: number,
+): void {
+  const bytes = filter.inputs * 4;
+  const group = Math.floor(RUN_BYTES / bytes);
+  for (let first = 0; first < count; first += group) {
+    const tiles = Math.min(group, count - first);
+    kernels.transformTiles(table + first * span ** 2 * 4, tiles, bytes, left + first * bytes, count * bytes, scratch);
+  }
+}
+
+/** Makes `rows` rows of the filter's Winograd matrices, from row `top`, into the right operand. */
+function transformFilter({ right }: Machine, tiling: Tiling, filter: StoredFilter, top: number, rows: number): void {
+  const { span, kernels, filterRows } = tiling;
+  const bytes = filter.inputs * filter.blockWidth * 4;
+  const matrixBytes = filter.blocks * bytes;
+  for (let block = 0; block < filter.blocks; block++) {
+    for (let row = 0; row < rows; row++) {
+      const out = right + row * span * matrixBytes + block * bytes;
+      kernels.transformFilter(
+        filter.weights + block * filter.taps * bytes,
+        bytes,
+        filterRows[top + row],
+        out,
+        matrixBytes,
+      );
     }
   }
-  return { count, sources, targets };
 }
 
-function tileOrigins(from: number, to: number, dilation: number): number[] {
+/** Transforms the products into the pixels of the `count` tiles that `table` lists. */
+function finishOutputs(
+  { products, scratch }: Machine,
+  { size, kernels }: Tiling,
+  filter: StoredFilter,
+  table: number,
+  count: number,
+): void {
+  const { outputs, blockWidth, bias, floor } = filter;
+  const bytes = blockWidth * 4;
+  const group = Math.floor(RUN_BYTES / bytes);
+  for (let first = 0; first < count; first += group) {
+    const tiles = Math.min(group, count - first);
+    const pixels = table + first * size ** 2 * 4;
+    for (let offset = 0; offset < outputs * 4; offset += bytes) {
+      const from = products + offset * count + first * bytes;
+      kernels.finishTiles(from, count * outputs * 4, tiles, bytes, offset, bias, floor, pixels, scratch);
+    }
+  }
+}
+
+/** Returns the tiling that needs the fewest multiplications for a strip, and its tiles. */
+function cheapestTiles(tilings: Tiling[], strip: Strip, width: number, dilation: number) {
+  return tilings.map((tiling) => {
+    const tiles = chooseTiles(strip, width, tiling.size, dilation);
+    return { tiling, tiles, cost: tiling.span ** 2 * (tiles.length + FILTER_COST) };
+  }).reduce((best, plan) => plan.cost < best.cost ? plan : best);
+}
+
+/**
+ * Chooses the tiles that hold the first appearance of a distinct pixel, and returns the index in the strip of each one's
+ * top left pixel. A tile's pixels are `dilation` apart.
+ */
+function chooseTiles({ top, bottom, firsts }: Strip, width: number, size: number, dilation: number): number[] {
+  const [ys, xs] = [bottom - top, width].map((length) => tileOrigins(length, size, dilation));
+  const tiles = [];
+  for (const y0 of ys) {
+    const yEnd = Math.min(y0 + size * dilation, bottom - top);
+    for (const x0 of xs) {
+      const xEnd = Math.min(x0 + size * dilation, width);
+      let isNeeded = 0;
+      for (let y = y0; y < yEnd && !isNeeded; y += dilation) {
+        for (let x = x0; x < xEnd; x += dilation) isNeeded |= firsts[y * width + x];
+      }
+      if (isNeeded) tiles.push(y0 * width + x0);
+    }
+  }
+  return tiles;
+}
+
+function tileOrigins(length: number, size: number, dilation: number): number[] {
   const origins = [];
-  for (let at = from; at < to; at++) if ((at - from) % (TILE * dilation) < dilation) origins.push(at);
+  for (let at = 0; at < length; at++) if (at % (size * dilation) < dilation) origins.push(at);
   return origins;
+}
+
+/** Writes the addresses that the tiles of one strip read and write. */
+class TileLister {
+  constructor(
+    readonly tiling: Tiling,
+    readonly dilation: number,
+    readonly input: FeatureMap,
+    readonly strip: Strip,
+    readonly discard: number,
+  ) {}
+
+  listInputs(corners: number[], table: Int32Array): void {
+    const { tiling: { span }, dilation, input: { width, height, rows }, strip: { top, bottom } } = this;
+    const yEnd = Math.min(bottom + dilation, height);
+    let at = 0;
+    for (const corner of corners) {
+      const [x0, y0] = [corner % width, top + Math.floor(corner / width)];
+      for (let i = 0, y = y0 - dilation; i < span; i++, y += dilation) {
+        const row = y >= 0 && y < yEnd ? rows[y] : null;
+        for (let j = 0, x = x0 - dilation; j < span; j++, x += dilation) {
+          table[at++] = row !== null && x >= 0 && x < width ? row[x] : VOID;
+        }
+      }
+    }
+  }
+
+  /** Only the first appearance of a pixel is kept. */
+  listOutputs(corners: number[], table: Int32Array): void {
+    const { tiling: { size }, dilation, input: { width }, strip: { numbers, firsts, targets }, discard } = this;
+    let at = 0;
+    for (const corner of corners) {
+      const room = width - corner % width;
+      for (let i = 0, start = corner; i < size; i++, start += dilation * width) {
+        for (let j = 0, x = 0; j < size; j++, x += dilation) {
+          const isKept = x < room && start < numbers.length && firsts[start + x] === 1;
+          table[at++] = isKept ? targets[numbers[start + x]] : discard;
+        }
+      }
+    }
+  }
 }
