@@ -100,7 +100,7 @@ test-setup: node_modules/.package-lock.json
 
 # Times bench against the Python tool, which it installs. PARTS="nine start" runs only those parts.
 bench: build test-setup
-	$(if $(filter-out design2code matching,$(or $(PARTS),all)),scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights)
+	$(if $(filter-out design2code matching pictures rate,$(or $(PARTS),all)),scripts/benchmarks/reference/install.sh $(CURDIR)/.cache/reference .cache/weights)
 	$(BIN)/bun scripts/benchmarks/metrics.ts $(PARTS)
 
 # Times render against two baselines: a new browser for each item, and a new tab for each. It also times check against

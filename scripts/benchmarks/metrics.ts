@@ -2,12 +2,15 @@
 // Name some of the PARTS to run only those.
 import { availableParallelism, cpus } from "node:os";
 import process from "node:process";
+import { lazy } from "../../lib/base/lazy.ts";
 import { textTable } from "../../lib/stats/formats/table.ts";
-import { agreement, AGREEMENT_HEADER } from "./metrics/agreement.ts";
+import { agreement, AGREEMENT_HEADER, differingMetrics } from "./metrics/agreement.ts";
 import { htmlCandidates, imageCandidates } from "./metrics/candidates.ts";
 import { copyDataset, type Dataset, emptyFolder } from "./metrics/dataset.ts";
+import { writePhotoPairs } from "./metrics/photos.ts";
 import { pictureSeconds } from "./metrics/pictures.ts";
-import { reference, referenceBatch, referenceNine, type Setting, SETTINGS } from "./metrics/reference.ts";
+import { multiplyRates } from "./metrics/rate.ts";
+import { reference, referenceBatch, referenceInFloat32, referenceNine, SETTINGS } from "./metrics/reference.ts";
 import { uieval, uievalBatch, warmSeconds } from "./metrics/uieval.ts";
 import { medianRun, type Timing } from "./timed.ts";
 import { readFileSync } from "node:fs";
@@ -16,6 +19,7 @@ import { matchingSeconds, timeReference, writePages } from "./metrics/design2cod
 
 const speeds = [["Work", "Reference", "uieval", "Ratio", "Target"]];
 const agreements = [AGREEMENT_HEADER];
+const tables = [speeds, agreements];
 
 const duration = (seconds: number) =>
   seconds < 1 ? `${(seconds * 1000).toPrecision(3)} ms` : `${seconds.toPrecision(3)} s`;
@@ -34,7 +38,63 @@ async function checked(tool: string, name: string, run: (dataset: Dataset) => Pr
   return timing;
 }
 
+/** The reference's quickest setting, tried on one pair for each core. */
+const bestSetting = lazy(async () => {
+  const only = Array.from({ length: availableParallelism() }, (_, i) => i);
+  const tries = [];
+  for (const setting of SETTINGS) {
+    tries.push({ setting, ...await referenceBatch(copyDataset("speed", { only }), setting) });
+  }
+  tables.push([
+    ["The reference's setting", "The trial"],
+    ...tries.map((
+      { setting, seconds },
+    ) => [`${setting.workers} workers of ${setting.threads} threads`, duration(seconds)]),
+  ]);
+  return tries.sort((a, b) => a.seconds - b.seconds)[0].setting;
+});
+
+const photoPairs = lazy(writePhotoPairs);
+
+/**
+ * Compares the two tools' scores of the photo pairs, and sets the exit code if any differ. On a CPU the reference reads
+ * text in int8, so it scores a pair that differs once more, in float32.
+ */
+async function checkPhotoScores(theirs: Dataset, ours: Dataset): Promise<void> {
+  const apart = [...ours.pairs.keys()].filter((i) => differingMetrics(theirs.pairs[i], ours.pairs[i]).length > 0);
+  const again = copyDataset(await photoPairs(), { only: apart });
+  if (apart.length > 0) await referenceInFloat32(again);
+  const stillApart = apart.flatMap((i, k) => {
+    const names = differingMetrics(again.pairs[k], ours.pairs[i]);
+    return names.length > 0 ? [`pair ${i + 1}: ${names.join(", ")}`] : [];
+  });
+  tables.push([
+    ["uieval on the photo pairs, against", "Pairs that differ"],
+    ["the reference (int8)", `${apart.length} of ${ours.pairs.length}`],
+    [
+      "the reference, with those again in float32",
+      [`${stillApart.length} of ${ours.pairs.length}`, ...stillApart].join("; "),
+    ],
+  ]);
+  if (stillApart.length > 0) process.exitCode = 1;
+}
+
 const PARTS: Record<string, () => Promise<void>> = {
+  async photos() {
+    const [folder, setting] = [await photoPairs(), await bestSetting()];
+    const [theirPairs, ourPairs] = [copyDataset(folder), copyDataset(folder)];
+    const [theirs, ours] = [await referenceBatch(theirPairs, setting), await uievalBatch(ourPairs)];
+    const { length } = ourPairs.pairs;
+    compare("twelve metrics, cold cache, a photo pair", theirs.seconds / length, ours.seconds / length, "5x");
+    compare("the same in CPU time", theirs.cpuSeconds / length, ours.cpuSeconds / length, "");
+    speeds.push([`largest process, ${length} photo pairs`, gigabytes(theirs), gigabytes(ours), "", "1 GB"]);
+    await checkPhotoScores(theirPairs, ourPairs);
+  },
+
+  async rate() {
+    const { rates, profile } = await multiplyRates(copyDataset(await photoPairs()));
+    tables.push(rates, profile);
+  },
   async start() {
     const { pairs: [[gt, pred]] } = copyDataset("speed");
     const cache = emptyFolder();
@@ -72,14 +132,8 @@ const PARTS: Record<string, () => Promise<void>> = {
 
   async twelve() {
     const { length } = copyDataset("speed").pairs;
-    const tries: (Timing & { setting: Setting })[] = [];
-    for (const setting of SETTINGS) {
-      const run = (dataset: Dataset) => referenceBatch(dataset, setting);
-      const timing = await (tries.length === 0 ? checked("reference", "speed", run) : run(copyDataset("speed")));
-      console.error(`  the reference with ${JSON.stringify(setting)}: ${duration(timing.seconds / length)} a pair`);
-      tries.push({ setting, ...timing });
-    }
-    const [best] = tries.sort((a, b) => a.seconds - b.seconds);
+    const setting = await bestSetting();
+    const best = await checked("reference", "speed", (dataset) => referenceBatch(dataset, setting));
     const cache = emptyFolder();
     const cold = await checked("uieval", "speed", (dataset) => uievalBatch(dataset, cache));
     compare("twelve metrics, cold cache, a pair", best.seconds / length, cold.seconds / length, "6x");
@@ -92,9 +146,9 @@ const PARTS: Record<string, () => Promise<void>> = {
       "10x",
     );
 
-    const others = () => copyDataset("speed", { predictions: "pred2" });
-    const again = [await referenceBatch(others(), best.setting), await uievalBatch(others(), cache)];
-    compare("the same with other predictions", again[0].seconds / length, again[1].seconds / length, "4x");
+    // The reference keeps nothing from run to run, so it is not timed again.
+    const again = await uievalBatch(copyDataset("speed", { predictions: "pred2" }), cache);
+    compare("the same with other predictions", best.seconds / length, again.seconds / length, "4x");
     speeds.push([`largest process, ${length} pairs`, gigabytes(best), gigabytes(cold), "", "1 GB"]);
     const many = await uievalBatch(copyDataset("speed", { copies: 6 }));
     speeds.push([`largest process, ${length * 6} pairs`, "", gigabytes(many), "", "flat"]);
@@ -171,10 +225,17 @@ const PARTS: Record<string, () => Promise<void>> = {
 };
 
 const asked = process.argv.slice(2);
-for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
-  if (!Object.hasOwn(PARTS, name)) throw new Error(`no part is called ${name}: choose from ${Object.keys(PARTS)}`);
-  console.error(`measuring ${name}`);
-  await PARTS[name]();
-}
+const unknown = asked.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown) throw new Error(`no part is called ${unknown}: choose from ${Object.keys(PARTS)}`);
 console.log(`${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const table of [speeds, agreements]) if (table.length > 1) console.log(`\n${textTable(table)}`);
+// An interrupted or failed run still prints what it has measured.
+process.on("SIGINT", () => process.exit(130));
+process.on("exit", () => {
+  for (const table of tables) if (table.length > 1) console.log(`\n${textTable(table)}`);
+});
+for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
+  console.error(`measuring ${name}`);
+  const start = performance.now();
+  await PARTS[name]();
+  console.error(`  done in ${duration((performance.now() - start) / 1000)}`);
+}

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { METRICS } from "../../../lib/metrics/metrics.ts";
 import type { Word } from "../../../lib/ocr/read-text.ts";
 import type { Dataset } from "./dataset.ts";
@@ -49,6 +49,16 @@ export function agreement(name: string, { pred }: Dataset): string[] {
     `${wordsApart} of ${words}`,
     gaps.confidence.toPrecision(2),
   ];
+}
+
+/** Names the metrics on which two runs wrote different scores for a pair. Each run is given by its copy of the pair. */
+export function differingMetrics(...copies: [string[], string[]]): string[] {
+  const [first, second]: Recorded["scores"][] = copies.map(([, pred]) =>
+    JSON.parse(readFileSync(join(dirname(pred), "evaluation/evaluation.json"), "utf8"))
+  );
+  const isEqual = ({ name, group }: (typeof METRICS)[number]) =>
+    Math.abs((first[group][name] ?? NaN) - (second[group][name] ?? NaN)) < 1e-9;
+  return METRICS.filter((metric) => !isEqual(metric)).map(({ name }) => name);
 }
 
 function isSameWord([cornersA, textA]: Word, [cornersB, textB]: Word): boolean {

@@ -18,11 +18,20 @@ export function emptyFolder(): string {
   return mkdtempSync(join(scratch, "run-"));
 }
 
-/** A fresh copy of a folder of testdata, `copies` times over, so that no run finds another's scores. */
-export function copyDataset(name: string, { predictions = "pred", copies = 1 } = {}): Dataset {
+interface CopyOptions {
+  predictions?: string;
+  copies?: number;
+  /** Copies only the pairs at these positions. */
+  only?: number[];
+}
+
+/** A fresh copy of a folder, `copies` times over, so that no run finds another's scores. `name` may be relative to testdata. */
+export function copyDataset(name: string, { predictions = "pred", copies = 1, only }: CopyOptions = {}): Dataset {
   const [from, to] = [resolve("testdata", name), emptyFolder()];
   const dataset: Dataset = { gt: join(to, "gt"), pred: join(to, "pred"), pairs: [] };
-  const ids = readdirSync(join(from, "gt")).map((file) => file.match(/\d+/)![0]).sort();
+  const ids = readdirSync(join(from, "gt")).map((file) => file.match(/\d+/)![0]).sort().filter((_, i) =>
+    only?.includes(i) ?? true
+  );
   mkdirSync(dataset.gt);
   for (let i = 0; i < ids.length * copies; i++) {
     const [source, id] = [ids[i % ids.length], String(i + 1).padStart(4, "0")];

@@ -24,8 +24,17 @@ export function reference(args: string[], threads = CORES): Promise<Timing> {
   return run("widget2code-bench-exp", args, threads);
 }
 
-export function referenceBatch({ gt, pred }: Dataset, { workers, threads }: Setting): Promise<Timing> {
-  return reference(["--gt_dir", gt, "--pred_dir", pred, "--minimal", "--workers", `${workers}`], threads);
+export function referenceBatch(dataset: Dataset, { workers, threads }: Setting): Promise<Timing> {
+  return reference(batchFlags(dataset, workers), threads);
+}
+
+/** Scores with the text recogniser in float32, as the reference does on a GPU. */
+export function referenceInFloat32(dataset: Dataset): Promise<Timing> {
+  return run("python", [resolve("scripts/benchmarks/reference/float32.py"), ...batchFlags(dataset, 1)], CORES);
+}
+
+function batchFlags({ gt, pred }: Dataset, workers: number): string[] {
+  return ["--gt_dir", gt, "--pred_dir", pred, "--minimal", "--workers", `${workers}`];
 }
 
 /** Only the nine metrics without a network: each pair once, then `rounds` times warm. Prints a warm pair's seconds. */
