@@ -13,8 +13,11 @@ PYTHON_TOOLS := $(VENV)/installed
 .PHONY: test-trl python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
+# PLATFORM=linux-arm64 builds or releases for that platform instead of this machine's. The environment does not set it.
+PLATFORM :=
+
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(WEB)
-	$(BIN)/bun scripts/build.ts
+	$(BIN)/bun scripts/build.ts $(PLATFORM)
 
 npm-package: dist/npm/THIRD-PARTY-LICENSES.txt
 
@@ -22,7 +25,7 @@ dist/npm/THIRD-PARTY-LICENSES.txt: node_modules/.package-lock.json $(A2UI_PAGE) 
 	$(BIN)/bun scripts/build-npm.ts
 
 release: build
-	$(BIN)/bun scripts/release.ts
+	$(BIN)/bun scripts/release.ts $(PLATFORM)
 
 docs: build
 	$(BIN)/bun scripts/command-reference.ts > docs/cli.md

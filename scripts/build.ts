@@ -1,7 +1,14 @@
 /// <reference types="bun" />
-// Builds dist/uieval for the current platform.
-import process from "node:process";
+// Builds dist/uieval for this machine, or dist/PLATFORM/uieval for the platform that the argument names.
+import { chosenPlatform, executablePath, HOST, nativePackageDir } from "./build/platforms.ts";
 import { shipFiles } from "./build/ship-files.ts";
+
+const platform = chosenPlatform();
+// Given only a target, Bun would download that platform's runtime itself, without checking the lock file's hash.
+const runtime = platform === HOST ? {} : {
+  target: `bun-${platform}` as Bun.Build.CompileTarget,
+  executablePath: `${nativePackageDir(`@oven/bun-${platform.replace("arm64", "aarch64")}`)}/bin/bun`,
+};
 
 await Bun.build({
   entrypoints: ["cmd/main.ts"],
@@ -9,7 +16,7 @@ await Bun.build({
   minify: true,
   bytecode: true,
   splitting: true,
-  plugins: [shipFiles([`${process.platform}-${process.arch}`], { withSharp: true })],
+  plugins: [shipFiles([platform], { withSharp: true })],
   // Start-up code runs once, so `jitPolicy` delays compiling it. `endStartUp` restores the usual policy.
-  compile: { outfile: "dist/uieval", autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 100 },
+  compile: { ...runtime, outfile: executablePath(platform), autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 100 },
 });

@@ -1,8 +1,9 @@
 /// <reference types="bun" />
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { sha256 } from "../../lib/base/sha256.ts";
 import { shippedDir } from "../../lib/packaging/shipped-dir.ts";
+import { nativePackageDir, sharpPackages } from "./platforms.ts";
 
 /** Maps each file's path after unpacking to its path at build time. */
 type FileSet = Record<string, string>;
@@ -63,9 +64,10 @@ function ortFiles(platform: string): FileSet {
 
 /** Lists the addon and then libvips. The addon finds libvips by a relative path, so the two packages' layout is kept. */
 function sharpFiles(platform: string): FileSet {
-  const [addon, libvips] = [`sharp-${platform}/lib`, `sharp-libvips-${platform}/lib`].map((into) => {
-    const dir = join("node_modules/@img", into);
-    return namedFiles(dir, readdirSync(dir).filter((name) => /\.(node|dylib|so[\d.]*)$/.test(name)), into);
+  const [addon, libvips] = sharpPackages(platform).map((name) => {
+    const dir = join(nativePackageDir(name), "lib");
+    const libraries = readdirSync(dir).filter((file) => /\.(node|dylib|so[\d.]*)$/.test(file));
+    return namedFiles(dir, libraries, join(basename(name), "lib"));
   });
   return { ...addon, ...libvips };
 }

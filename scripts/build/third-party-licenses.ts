@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
+import { HOST, nativePackageDir, sharpPackages } from "./platforms.ts";
 
 interface Manifest {
   name: string;
@@ -15,10 +16,11 @@ interface Manifest {
 const TOOLS = /^(@types\/.*|bun|deno|fast-check|playwright-core|typescript)$/;
 
 /** Returns the licences of everything that a build may contain: the npm packages, then the texts in `licenses/`. */
-export function thirdPartyLicenses(): string {
+export function thirdPartyLicenses(platform = HOST): string {
   const packages = new Map<string, string>();
   const visit = (name: string, from: string) => {
-    const dir = TOOLS.test(name) ? undefined : findPackage(name, from);
+    if (TOOLS.test(name)) return;
+    const dir = name.startsWith("@img/sharp-") ? findSharpPackage(name, platform) : findPackage(name, from);
     if (!dir) return;
     const pkg: Manifest = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
     const title = `${pkg.name} ${pkg.version}`;
@@ -38,6 +40,11 @@ function findPackage(name: string, from: string): string | undefined {
   const dir = join(from, "node_modules", name);
   if (existsSync(dir)) return dir;
   return from === "." ? undefined : findPackage(name, dirname(from));
+}
+
+/** Returns the folder of one of sharp's native packages, or undefined if it is not for `platform`. */
+function findSharpPackage(name: string, platform: string): string | undefined {
+  return sharpPackages(platform).includes(name) ? nativePackageDir(name) : undefined;
 }
 
 function readLicence(dir: string, { name, license, author }: Manifest): string {
