@@ -81,8 +81,9 @@ export class Catalog {
   #check(value: unknown, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
     const allErrors = (JSON.stringify(value)?.length ?? 0) <= MAX_EXPLAINED_LENGTH;
     // A schema may reach a call through several branches at each level, so without a cache the time is exponential.
-    const errorsByCall = new Map<JsonObject, SchemaError[]>();
+    let errorsByCall: Map<JsonObject, SchemaError[]> | undefined;
     const checkCall: CheckCall = (call) => {
+      errorsByCall ??= new Map();
       let errors = errorsByCall.get(call);
       if (errors) return errors;
       const catalog = catalogOf?.(call) ?? this;

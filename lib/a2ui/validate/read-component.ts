@@ -27,11 +27,23 @@ export interface Component {
 /** Collects a component's references. Values of the wrong shape are skipped, since the schema reports them. */
 export function readComponent(id: string, json: JsonObject, place: Place, catalog: Catalog): Component {
   const layout = catalog.layoutOf(json.component);
-  const references = { children: [], bindings: [], calls: [], actions: [], literals: [], mentions: [] };
-  const component: Component = { id, json, place, catalog, layout, ...references };
+  const component: Component = {
+    id,
+    json,
+    place,
+    catalog,
+    layout,
+    children: [],
+    bindings: [],
+    calls: [],
+    actions: [],
+    literals: [],
+    mentions: [],
+  };
   if (!layout) return component;
   const { slots, typed } = layout;
-  for (const [key, value] of Object.entries(json)) {
+  for (const key of Object.keys(json)) {
+    const value = json[key];
     for (const slot of slots.get(key) ?? []) readSlot(component, slot, value, 1, slot.firstStep);
     if (typed && !typed.has(key)) readUntyped(component, key, value, pointerStep(key));
   }
