@@ -10,7 +10,7 @@ VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
-.PHONY: test-trl python-tools test-python test-quick test-slow
+.PHONY: test-arm test-trl python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
 # PLATFORM=linux-arm64 builds or releases for that platform instead of this machine's. The environment does not set it.
@@ -67,6 +67,12 @@ test-slow: build npm-package test-setup
 # ONLY=WORDS runs only the tests whose names contain those words.
 test-install: release test-setup
 	$(BIN)/bun test --timeout 900000 --test-name-pattern "$(ONLY)" ./testing/install.ts
+
+# Builds linux-arm64 on an x64 Linux machine, and tests it under qemu-user. PAIRS is the number of pairs that the networks
+# score (default: 1), and QEMU the path of another qemu-aarch64. ONLY is as for test-install.
+test-arm: build test-setup
+	$(BIN)/bun scripts/build.ts linux-arm64
+	$(BIN)/bun test --timeout 7200000 --test-name-pattern "$(ONLY)" ./testing/arm.ts
 
 # Compares CLIP's scores with the recorded ones. This downloads 605 MB.
 test-clip: build test-setup

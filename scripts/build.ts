@@ -18,5 +18,11 @@ await Bun.build({
   splitting: true,
   plugins: [shipFiles([platform], { withSharp: true })],
   // Start-up code runs once, so `jitPolicy` delays compiling it. `endStartUp` restores the usual policy.
-  compile: { ...runtime, outfile: executablePath(platform), autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 100 },
+  compile: {
+    ...runtime,
+    outfile: executablePath(platform),
+    autoloadDotenv: false,
+    autoloadBunfig: false,
+    jitPolicy: 100,
+  },
 });
