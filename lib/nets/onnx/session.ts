@@ -6,31 +6,40 @@ import type { Graph } from "./graph.ts";
 
 export interface Session {
   /** Runs the graph. Inputs and outputs are in the graph's order. With `into`, outputs are also written there. */
-  run(inputs: Tensor[], into?: Tensor[]): Promise<Tensor[]>;
+  run(inputs: (Tensor | boolean)[], into?: Tensor[]): Promise<Tensor[]>;
 }
 
 export type SessionOpener = (graph: Graph) => Promise<Session>;
 
-const ERRORS_ONLY = 3;
+/** ONNX Runtime would otherwise print each error that it also throws. */
+const FATAL_ONLY = 4;
 
 /** Returns a function that opens graphs in ONNX Runtime on one device. */
 export function sessionsOn(device: Device, threads: number): SessionOpener {
+  const rethrow = (cause: unknown): never => {
+    if (device.kind === "cpu") throw cause;
+    throw new UievalError(`the GPU could not run a network (${gpuError(cause)})`, { cause });
+  };
   return async (graph) => {
     const ort = await loadOrt();
     const model = graph.encode();
     const session = await ort.InferenceSession.create(model, {
       executionProviders: [providerFor(device)],
       intraOpNumThreads: threads,
-      logSeverityLevel: ERRORS_ONLY,
-    });
+      logSeverityLevel: FATAL_ONLY,
+      // Without this, an operator that the GPU's provider lacks would silently run on the CPU.
+      ...device.kind !== "cpu" && { extra: { session: { disable_cpu_ep_fallback: "1" } } },
+    }).catch(rethrow);
     if (model.byteLength === model.buffer.byteLength) release(model.buffer);
     const { inputs: inputNames, outputs: outputNames } = graph;
-    const named = (names: string[], tensors: Tensor[]) =>
-      Object.fromEntries(tensors.map(({ data, shape }, i) => [names[i], new ort.Tensor("float32", data, shape)]));
+    const toOrt = (value: Tensor | boolean) =>
+      typeof value === "boolean" ? new ort.Tensor("bool", [value]) : new ort.Tensor("float32", value.data, value.shape);
+    const named = (names: string[], values: (Tensor | boolean)[]) =>
+      Object.fromEntries(values.map((value, i) => [names[i], toOrt(value)]));
     return {
       async run(inputs, into) {
         const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames)
-          .catch((error) => Promise.reject(device.kind === "cpu" ? error : failedOnGpu(error)));
+          .catch(rethrow);
         return outputNames.map((name) => ({
           shape: [...results[name].dims],
           data: results[name].data as Float32Array,
@@ -45,11 +54,6 @@ export function release(buffer: ArrayBufferLike): void {
   (buffer as { transfer?(length: number): unknown }).transfer?.(0);
 }
 
-function failedOnGpu(cause: unknown): Error {
-  const remedy = "If the image is too large for its memory, score it on the CPU";
-  return new UievalError(`the GPU could not run a network (${gpuError(cause)}). ${remedy}`, { cause });
-}
-
 function providerFor(device: Device): InferenceSession.ExecutionProviderConfig {
   return device.kind === "cuda" ? { name: "cuda", deviceId: device.index } : device.kind;
 }
@@ -60,5 +64,6 @@ export function gpuError(error: unknown): string {
   const reason = /(?:CUDA|CUDNN|CUBLAS) failure[^;]*|(?<= was false\. ).*|Failed to allocate memory.*/.exec(message);
   return (reason?.[0] ?? message).trim()
     .replace(/\.$/, "")
+    .replace(/^This session contains graph nodes that are assigned to the default CPU.*/s, "it lacks an operator")
     .replace(/No supported adapters/, "$& (no driver here has what WebGPU needs; a newer one may)");
 }
