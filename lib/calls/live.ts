@@ -1,7 +1,7 @@
 // Makes a run's calls one by one, under its rate limits and its cost cap.
 import { SILENT } from "../base/reporter.ts";
 import { counted } from "../base/text.ts";
-import { collectGarbage } from "../packaging/collect-garbage.ts";
+import { collectOldGarbage } from "../packaging/collect-garbage.ts";
 import type { Quote } from "../providers/prices.ts";
 import { LimitedModel } from "../ratelimit/limited-model.ts";
 import { type Limits, resolveConcurrency } from "../ratelimit/limiter.ts";
@@ -99,7 +99,7 @@ function freeSentImages({ parts }: Call): void {
   for (const part of parts) if (isImage(part)) bytesSinceCollection += part.byteLength;
   if (bytesSinceCollection < BYTES_BETWEEN_COLLECTIONS) return;
   bytesSinceCollection = 0;
-  collectGarbage();
+  collectOldGarbage();
 }
 
 /** A model that is ready to be called. */
