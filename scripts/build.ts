@@ -1,5 +1,6 @@
 /// <reference types="bun" />
 // Builds dist/uieval for this machine, or dist/PLATFORM/uieval for the platform that the argument names.
+import { START_UP_JIT_POLICY } from "../lib/packaging/end-start-up.ts";
 import { chosenPlatform, executablePath, HOST, nativePackageDir } from "./build/platforms.ts";
 import { shipFiles } from "./build/ship-files.ts";
 
@@ -23,6 +24,6 @@ await Bun.build({
     outfile: executablePath(platform),
     autoloadDotenv: false,
     autoloadBunfig: false,
-    jitPolicy: 100,
+    jitPolicy: START_UP_JIT_POLICY,
   },
 });

@@ -1,3 +1,4 @@
+import { asStartUp } from "../../packaging/end-start-up.ts";
 import { type JsonObject, member } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { PROTOCOLS } from "../versions/protocols.ts";
@@ -96,7 +97,7 @@ export class Catalog {
 
   #checker({ allErrors }: { allErrors: boolean }): SchemaChecker {
     if (!this.#checkers.has(allErrors)) {
-      this.#checkers.set(allErrors, new SchemaChecker(this.schema, this.protocol, { allErrors }));
+      this.#checkers.set(allErrors, asStartUp(() => new SchemaChecker(this.schema, this.protocol, { allErrors })));
     }
     return this.#checkers.get(allErrors)!;
   }

@@ -1,6 +1,7 @@
-import type { AnySchema, ErrorObject, SchemaValidateFunction } from "ajv";
+import type { AnySchema, ErrorObject, SchemaValidateFunction, ValidateFunction } from "ajv";
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
+import { asStartUp } from "../../packaging/end-start-up.ts";
 import { isObject, type JsonObject, quote } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { type Explainer, explainErrors, type SchemaError } from "./explain-errors.ts";
@@ -22,6 +23,7 @@ export class SchemaChecker implements Explainer {
   readonly #ajv: Ajv2020;
   readonly #callKey: string;
   readonly #schemasByName: Record<"component" | "function", Map<unknown, unknown[]>>;
+  readonly #validators = new Map<unknown, ValidateFunction>();
   #checkCall: CheckCall = () => NO_ERRORS;
 
   /** Without `allErrors`, a check stops at the first error. */
@@ -85,18 +87,26 @@ export class SchemaChecker implements Explainer {
     const { component, function: functions } = this.#schemasByName;
     const theme = this.#schemas.catalog.$defs.theme ?? true;
     for (const schema of [...component.values(), ...functions.values(), theme].flat()) {
-      this.#ajv.compile(schema as AnySchema);
+      this.#validator(schema);
     }
   }
 
   errorsOf(schema: unknown, value: unknown): ErrorObject[] {
-    // Ajv caches what it compiles, by the schema object.
-    const validate = this.#ajv.compile(schema as AnySchema);
+    const validate = this.#validator(schema);
     return validate(value) ? [] : validate.errors ?? [];
   }
 
   resolve(ref: string): unknown {
     return resolveRef(this.#schemas, ref);
+  }
+
+  #validator(schema: unknown): ValidateFunction {
+    let validate = this.#validators.get(schema);
+    if (!validate) {
+      validate = asStartUp(() => this.#ajv.compile(schema as AnySchema));
+      this.#validators.set(schema, validate);
+    }
+    return validate;
   }
 
   #checkByName(kind: "component" | "function", key: string, value: JsonObject): SchemaError[] {
