@@ -28,7 +28,7 @@ jobs:
           path: .cache/weights
           key: weights-${{ hashFiles('lib/nets/weights/catalog.ts') }}
       - run: .ci/run
-      - run: make test-slow test-install
+      - run: make test-install
 
   build:
     name: build (${{ matrix.platform }})
@@ -51,12 +51,16 @@ jobs:
       - name: Install Chromium, which the Arm image lacks
         if: matrix.platform == 'linux-arm64'
         run: |
-          npx --yes playwright-core@1.64.1 install --with-deps --no-shell chromium
+          npx --yes "playwright-core@$(node -p 'require("./package.json").devDependencies["playwright-core"]')" install --with-deps --no-shell chromium
           sudo ln -s "$(find ~/.cache/ms-playwright -type f -name chrome | head -n 1)" /usr/local/bin/chromium
           # Ubuntu lets only packaged browsers make the namespaces that Chromium's sandbox needs.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Build the archive and smoke-test it
         run: make test-install ONLY="release archive"
+      - name: Compare every recorded pair's scores, as each processor rounds differently
+        run: node_modules/.bin/bun test --timeout 180000 ./lib/metrics/parity.e2e.test.ts
+        env:
+          PARITY: all
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
