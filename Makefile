@@ -69,7 +69,7 @@ test-install: release test-setup
 	$(BIN)/bun test --timeout 900000 --test-name-pattern "$(ONLY)" ./testing/install.ts
 
 # Builds linux-arm64 on an x64 Linux machine, and tests it under qemu-user. PAIRS is the number of pairs that the networks
-# score (default: 1), and QEMU the path of another qemu-aarch64. ONLY is as for test-install.
+# score (default: 2), and QEMU the path of another qemu-aarch64. ONLY is as for test-install.
 test-arm: build test-setup
 	$(BIN)/bun scripts/build.ts linux-arm64
 	$(BIN)/bun test --timeout 7200000 --test-name-pattern "$(ONLY)" ./testing/arm.ts

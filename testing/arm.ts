@@ -43,13 +43,28 @@ async function benchBoth(...args) {
   return { arm: await bench(emulated(ARM_BINARY), ...args), host: await bench(BINARY, ...args) };
 }
 
+/** Returns the largest difference of a score. */
 function expectScores(found, expected, metrics, what) {
-  for (const { name, group, needs } of metrics) {
+  return Math.max(...metrics.map(({ name, group, needs }) => {
     const message = `${what} ${name}: ${found[group][name]}, not ${expected[group][name]}`;
     expect(found[group][name], message).toBeNumber();
-    const tolerance = needs === "ocr" ? 0.01 : 0.001;
-    expect(Math.abs(found[group][name] - expected[group][name]), message).toBeLessThanOrEqual(tolerance);
-  }
+    const difference = Math.abs(found[group][name] - expected[group][name]);
+    expect(difference, message).toBeLessThanOrEqual(needs === "ocr" ? 0.01 : 0.001);
+    return difference;
+  }));
+}
+
+/** Returns the largest difference of a confidence. */
+function expectWords(found, expected) {
+  expect(found.map(([, text]) => text)).toEqual(expected.map(([, text]) => text));
+  const differences = found.map(([corners, text, confidence], i) => {
+    const [recordedCorners, , recordedConfidence] = expected[i];
+    corners.flat().forEach((value, k) => expect(value, text).toBeCloseTo(recordedCorners.flat()[k], 9));
+    const difference = Math.abs(confidence - recordedConfidence);
+    expect(difference, text).toBeLessThanOrEqual(1e-3);
+    return difference;
+  });
+  return Math.max(0, ...differences);
 }
 
 test("the image code passes its own tests, which compare decoded bytes with Pillow's", async () => {
@@ -98,24 +113,25 @@ test("without networks, the corrected profile gives exactly this machine's score
 
 test("the executable passes the smoke test", () => smokeTest([emulated(ARM_BINARY)]));
 
-// Emulated networks take many minutes for a pair. Only pairs with text are chosen, as the others leave a network unused.
-const smallestWithText = PARITY.filter(({ ocr }) => ocr.gt.length > 0).sort((a, b) => pixels(a) - pixels(b));
+// Emulated networks take minutes for a pair. Pairs with text come first, as the others leave a network unused.
+const lacksText = ({ ocr }) => Number(ocr.gt.length === 0);
+const NETWORK_PAIRS = PARITY.toSorted((a, b) => lacksText(a) - lacksText(b) || pixels(a) - pixels(b))
+  .slice(0, Number(process.env.PAIRS || 2));
 
-test.each(smallestWithText.slice(0, Number(process.env.PAIRS || 1)))(
-  "with networks, pair $id has the recorded scores and words, and this machine's",
-  async (pair) => {
-    const { arm, host } = await benchBoth([pair], METRICS);
-    const folder = `image_${pair.id}`;
-    expectScores(arm(folder, "evaluation.json"), pair.scores, METRICS, "against the record,");
-    expectScores(arm(folder, "evaluation.json"), host(folder, "evaluation.json"), METRICS, "against this machine,");
-    for (const side of ["gt", "pred"]) {
-      const words = arm(folder, "ocr.json")[side];
-      expect(words.map(([, text]) => text)).toEqual(pair.ocr[side].map(([, text]) => text));
-      words.forEach(([corners, text, confidence], i) => {
-        const [recordedCorners, , recordedConfidence] = pair.ocr[side][i];
-        corners.flat().forEach((value, k) => expect(value, text).toBeCloseTo(recordedCorners.flat()[k], 9));
-        expect(Math.abs(confidence - recordedConfidence), text).toBeLessThanOrEqual(1e-3);
-      });
-    }
-  },
-);
+test(`with networks, ${NETWORK_PAIRS.length} pairs have the recorded scores and words, and this machine's`, async () => {
+  expect(NETWORK_PAIRS, "PAIRS must be a number of pairs").not.toBeEmpty();
+  const { arm, host } = await benchBoth(NETWORK_PAIRS, METRICS);
+  for (const { id, scores, ocr } of NETWORK_PAIRS) {
+    const file = [`image_${id}`, "evaluation.json"];
+    const differences = {
+      record: expectScores(arm(...file), scores, METRICS, `${id}, against the record,`),
+      host: expectScores(arm(...file), host(...file), METRICS, `${id}, against this machine,`),
+    };
+    const words = arm(`image_${id}`, "ocr.json");
+    const confidence = Math.max(expectWords(words.gt, ocr.gt), expectWords(words.pred, ocr.pred));
+    console.log(
+      `pair ${id}: scores within ${differences.record} of the record and ${differences.host} of this machine's, ` +
+        `confidences within ${confidence.toExponential(1)} of the record`,
+    );
+  }
+});
