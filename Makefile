@@ -10,11 +10,14 @@ VENV := .cache/python
 PYTHON_TOOLS := $(VENV)/installed
 
 .PHONY: build npm-package release docs demo demo-reply check fmt test test-clip test-install test-latex test-slurm test-setup
-.PHONY: test-gpu test-trl python-tools test-python test-quick test-slow
+.PHONY: test-arm test-gpu test-trl python-tools test-python test-quick test-slow
 .PHONY: bench bench-render bench-scale bench-judge bench-a2ui bench-stats bench-serve bench-reward
 
+# PLATFORM=linux-arm64 builds or releases for that platform instead of this machine's. The environment does not set it.
+PLATFORM :=
+
 build: node_modules/.package-lock.json $(A2UI_PAGE) $(REPORT_PAGE) $(WEB)
-	$(BIN)/bun scripts/build.ts
+	$(BIN)/bun scripts/build.ts $(PLATFORM)
 
 npm-package: dist/npm/THIRD-PARTY-LICENSES.txt
 
@@ -22,7 +25,7 @@ dist/npm/THIRD-PARTY-LICENSES.txt: node_modules/.package-lock.json $(A2UI_PAGE) 
 	$(BIN)/bun scripts/build-npm.ts
 
 release: build
-	$(BIN)/bun scripts/release.ts
+	$(BIN)/bun scripts/release.ts $(PLATFORM)
 
 docs: build
 	$(BIN)/bun scripts/command-reference.ts > docs/cli.md
@@ -64,6 +67,12 @@ test-slow: build npm-package test-setup
 # ONLY=WORDS runs only the tests whose names contain those words.
 test-install: release test-setup
 	$(BIN)/bun test --timeout 900000 --test-name-pattern "$(ONLY)" ./testing/install.ts
+
+# Builds linux-arm64 on an x64 Linux machine, and tests it under qemu-user. PAIRS is the number of pairs that the networks
+# score (default: 2), and QEMU the path of another qemu-aarch64. ONLY is as for test-install.
+test-arm: build test-setup
+	$(BIN)/bun scripts/build.ts linux-arm64
+	$(BIN)/bun test --timeout 7200000 --test-name-pattern "$(ONLY)" ./testing/arm.ts
 
 # Compares CLIP's scores with the recorded ones. This downloads 605 MB.
 test-clip: build test-setup

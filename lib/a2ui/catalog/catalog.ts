@@ -1,3 +1,4 @@
+import { asStartUp } from "../../packaging/end-start-up.ts";
 import { type JsonObject, member } from "../json.ts";
 import type { Protocol } from "../versions/protocol.ts";
 import { PROTOCOLS } from "../versions/protocols.ts";
@@ -81,8 +82,9 @@ export class Catalog {
   #check(value: unknown, catalogOf: CatalogOfCall | undefined, check: Check): SchemaError[] {
     const allErrors = (JSON.stringify(value)?.length ?? 0) <= MAX_EXPLAINED_LENGTH;
     // A schema may reach a call through several branches at each level, so without a cache the time is exponential.
-    const errorsByCall = new Map<JsonObject, SchemaError[]>();
+    let errorsByCall: Map<JsonObject, SchemaError[]> | undefined;
     const checkCall: CheckCall = (call) => {
+      errorsByCall ??= new Map();
       let errors = errorsByCall.get(call);
       if (errors) return errors;
       const catalog = catalogOf?.(call) ?? this;
@@ -95,7 +97,7 @@ export class Catalog {
 
   #checker({ allErrors }: { allErrors: boolean }): SchemaChecker {
     if (!this.#checkers.has(allErrors)) {
-      this.#checkers.set(allErrors, new SchemaChecker(this.schema, this.protocol, { allErrors }));
+      this.#checkers.set(allErrors, asStartUp(() => new SchemaChecker(this.schema, this.protocol, { allErrors })));
     }
     return this.#checkers.get(allErrors)!;
   }
