@@ -3,7 +3,6 @@ import { reasonOf, UievalError } from "../base/errors.ts";
 import { isBmp, openBmp } from "./bmp.ts";
 import { detectImageFormat, firstGifFrame, unsupportedTiffFeature } from "./formats.ts";
 import { type Raster, type Size, sizeName } from "./raster.ts";
-import { isSoundPng } from "./sound-png.ts";
 
 export const MAX_PIXELS = 8192 * 8192;
 /** Width has a separate limit because the kernels and networks hold many whole rows in memory. */
@@ -115,9 +114,8 @@ function requireSize(name: string, size: Size, orientedWidth = 0): void {
   if (Math.max(size.width, orientedWidth) > MAX_WIDTH) throw tooLarge(`${MAX_WIDTH} pixels a row`);
 }
 
-/** Checks a whole file and returns a message if it is damaged. Unknown formats and huge images return undefined. */
+/** Decodes a whole file and returns a message if it is damaged. Unknown formats and huge images return undefined. */
 export async function findDamage(file: ImageFile): Promise<string | undefined> {
-  if (await isSoundPng(file.bytes)) return undefined;
   const format = detectImageFormat(file.bytes);
   try {
     if (format === "bmp") await decodeImage(file);
