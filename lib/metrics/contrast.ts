@@ -41,7 +41,7 @@ export const LOCAL_CONTRAST = defineMetric({
   shortNames: ["contrast_local"],
   group: "LegibilityScore",
   needs: "ocr",
-  changedIn: { corrected: "0.2.0" },
+  changedIn: { corrected: "0.4.0" },
   async compare({ gt, pred, profile }) {
     const words = countedWords(await gt.words(), await pred.words(), profile);
     const gtContrast = localContrast(gt.image, words.gt, contrastForProfile(profile, gt));

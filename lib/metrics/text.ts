@@ -14,7 +14,7 @@ export const TEXT_JACCARD = defineMetric({
   paperTitle: "Text",
   group: "LegibilityScore",
   needs: "ocr",
-  changedIn: { corrected: "0.2.0" },
+  changedIn: { corrected: "0.4.0" },
   compare: async ({ gt, pred, profile }) => compareText(await gt.words(), await pred.words(), profile),
   bugs({ gt, union }) {
     if (isUnreadable(gt)) return ["unreadable_text"];
@@ -27,9 +27,17 @@ const MIN_CONFIDENCE = 0.5;
 
 const isConfident = ([, , confidence]: Word) => confidence >= MIN_CONFIDENCE;
 
-/** Returns true if OCR found text in an image, but read none of it with confidence. */
+/** OCR often takes an icon for a character or two. An icon's box is about square, and two Chinese characters' is 1.5 to 1. */
+const MIN_LINE_ASPECT = 1.25;
+
+function isLineOfText([[topLeft, topRight, bottomRight]]: Word): boolean {
+  const distance = (a: Point, b: Point) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+  return distance(topLeft, topRight) >= MIN_LINE_ASPECT * distance(topRight, bottomRight);
+}
+
+/** Returns true if OCR found a line of text in an image, but read nothing with confidence. */
 export function isUnreadable(words: Word[]): boolean {
-  return words.length > 0 && !words.some(isConfident);
+  return words.some(isLineOfText) && !words.some(isConfident);
 }
 
 /**
