@@ -1,7 +1,7 @@
 // The GPU's process, with ONNX Runtime's CPU provider in the place of a GPU.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { expect, onTestFinished, test } from "bun:test";
@@ -40,6 +40,19 @@ test("when the process dies, one new process answers every caller, and closing l
   const addresses = [firstAddress, await gpu.locate()];
   await gpu.close();
   expect([ours(), addresses.filter(existsSync)]).toEqual([[], []]);
+});
+
+test("a run that ends at once removes its sockets, and the next run removes those of a killed one", () => {
+  const env = { ...process.env, TMPDIR: mkdtempSync("/tmp/sockets-") };
+  onTestFinished(() => rmSync(env.TMPDIR, { recursive: true }));
+  const foldersAfter = (ending) => {
+    const script = `import { GpuProcess } from "${import.meta.dir}/gpu-process.ts";
+      await GpuProcess.start({ kind: "cpu" }, {}); ${ending}`;
+    spawnSync(process.execPath, ["--eval", script], { env });
+    return readdirSync(env.TMPDIR).filter((name) => name.startsWith("uieval-"));
+  };
+  expect(foldersAfter("process.kill(process.pid, 'SIGKILL')")).toHaveLength(1);
+  expect(foldersAfter("process.exit(130)")).toEqual([]);
 });
 
 test("a device that cannot run the networks is refused, with the reason and the supported GPUs", async () => {

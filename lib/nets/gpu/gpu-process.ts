@@ -1,13 +1,14 @@
 import type { ChildProcess } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import process from "node:process";
 import { reasonOf, ValidationError } from "../../base/errors.ts";
+import { makeProcessFolder, removeQuietly } from "../../base/process-folder.ts";
 import type { Settled } from "../../base/settled.ts";
 import { endingOf, startChild } from "../../packaging/child-process.ts";
 import { type Device, GPU_COMMAND } from "../networks.ts";
 import type { WeightFiles } from "../weights/find-weights.ts";
 import type { LocateGpu } from "./calls.ts";
+import { howToUseCpu } from "./missing-for.ts";
 
 /** What the GPU's process needs to know. It opens and checks the networks that `weights` has. */
 export interface GpuSetup {
@@ -18,7 +19,7 @@ export interface GpuSetup {
 }
 
 /** Leaves room for the folder and the socket, whose path may have about 100 bytes. */
-const MAX_TMPDIR_BYTES = 64;
+const MAX_TMPDIR_BYTES = 56;
 
 const SUPPORTED_GPUS: Record<Device["kind"], string> = {
   cuda:
@@ -75,6 +76,9 @@ export class GpuProcess {
   /** @param previousStopped resolves when the GPU's memory is free again */
   #start(previousStopped: Promise<void>): Instance {
     const address = makeSocketFolder();
+    const removeFolder = () => removeQuietly(address);
+    // A second signal ends the run without closing it.
+    process.once("exit", removeFolder);
     const child = startChild(GPU_COMMAND, import.meta.url);
     const ending = endingOf(child);
     const crashed = ending.then((how): Settled<void> => ({ error: "Error", message: `its process ended (${how})` }));
@@ -87,7 +91,8 @@ export class GpuProcess {
     const stop = async () => {
       child.kill("SIGKILL");
       await ending;
-      rmSync(address, { recursive: true, force: true });
+      removeFolder();
+      process.off("exit", removeFolder);
     };
     ready.catch(stop);
     return { address, ready, stop };
@@ -113,7 +118,7 @@ async function setUp(child: ChildProcess, setup: GpuSetup, previousStopped: Prom
 function makeSocketFolder(): string {
   const parent = new TextEncoder().encode(tmpdir()).length <= MAX_TMPDIR_BYTES ? tmpdir() : "/tmp";
   try {
-    return mkdtempSync(join(parent, "uieval-gpu-"));
+    return makeProcessFolder(parent);
   } catch (cause) {
     const message = `cannot make a folder in ${parent} (${reasonOf(cause)}). Set TMPDIR to a writable folder`;
     throw new ValidationError(message, { cause });
@@ -123,6 +128,6 @@ function makeSocketFolder(): string {
 function refusal({ kind }: Device, { error, message }: { error: string; message: string }): ValidationError {
   // Such an error, for example for damaged weights, is not about the device.
   if (error === "ValidationError") return new ValidationError(message);
-  const advice = `${SUPPORTED_GPUS[kind]}\nLeave out --${kind} to score on the CPU.`;
+  const advice = `${SUPPORTED_GPUS[kind]}\n${howToUseCpu(kind)}`;
   return new ValidationError(`--${kind} cannot be used: ${message}.\n${advice}`);
 }

@@ -1,6 +1,5 @@
 // The entry point of the GPU's process, and of its threads. A thread opens networks, checks them, and answers calls.
 import { once } from "node:events";
-import { rmSync } from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
@@ -49,7 +48,6 @@ if (isMainThread) {
   for (const signal of GROUP_SIGNALS) process.on(signal, () => {});
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
   process.on("message", async (setup: GpuSetup) => {
-    process.prependListener("disconnect", () => rmSync(setup.address, { recursive: true, force: true }));
     process.send?.(await settle(() => startThreads(setup)));
   });
   process.send?.("started");

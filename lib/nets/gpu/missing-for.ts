@@ -25,7 +25,11 @@ export function requireDevice({ kind }: Device, env: NodeJS.ProcessEnv = process
   const missing = missingFor(kind, env);
   if (missing.length === 0) return;
   const lines = [`--${kind} cannot be used here. Missing:`, ...missing].join("\n  ");
-  throw new ValidationError(`${lines}\nLeave out --${kind} to score on the CPU.`);
+  throw new ValidationError(`${lines}\n${howToUseCpu(kind)}`);
+}
+
+export function howToUseCpu(kind: Device["kind"]): string {
+  return `Leave out --${kind} to score on the CPU.${kind === "cuda" ? " --device implies --cuda." : ""}`;
 }
 
 function missingForCuda(env: NodeJS.ProcessEnv): string[] {

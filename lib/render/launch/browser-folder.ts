@@ -2,15 +2,12 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import process from "node:process";
 import { reasonOf } from "../../base/errors.ts";
-import { HOST, isRunning } from "../../base/processes.ts";
+import { makeProcessFolder, removeQuietly } from "../../base/process-folder.ts";
 
 /** The user and group id of `nobody`. */
 export const NOBODY = 65534;
-const PREFIX = `uieval-${HOST}-`;
 const MAX_DEPTH = 8;
-const swept = new Set<string>();
 
 export class BrowserFolder {
   /** The browser's home folder, which it may write to. */
@@ -18,19 +15,18 @@ export class BrowserFolder {
   readonly #root: string;
   #shared = 0;
 
-  /** Creates the folder in TMPDIR, or else in `/tmp` or `/var/tmp`. Its name identifies the host and the process. */
+  /** Creates the folder in TMPDIR, or else in `/tmp` or `/var/tmp`. */
   static create(isForNobody: boolean): BrowserFolder {
     let failure = "only root can enter it";
     for (const parent of new Set([tmpdir(), "/tmp", "/var/tmp"])) {
       if (isForNobody && !isOpenToAll(parent)) continue;
       let root: string;
       try {
-        root = fs.mkdtempSync(join(fs.realpathSync(parent), `${PREFIX}${process.pid}-`));
+        root = makeProcessFolder(fs.realpathSync(parent));
       } catch (error) {
         failure = reasonOf(error);
         continue;
       }
-      removeAbandoned(parent);
       return new BrowserFolder(root, isForNobody);
     }
     throw new Error(`cannot make a folder in ${tmpdir()} (${failure}). Set TMPDIR to a writable folder`);
@@ -61,7 +57,6 @@ export class BrowserFolder {
     return mirror;
   }
 
-  /** Removes the folder. If that fails, a later run removes it. */
   remove(): void {
     removeQuietly(this.#root);
   }
@@ -105,28 +100,5 @@ function mirrorFolder(from: string, to: string, mayCopy: boolean, depth: number)
       fs.copyFileSync(source, target);
       fs.chmodSync(target, 0o644);
     }
-  }
-}
-
-/** Removes the folders left by this user's killed processes. Other hosts' folders may still be in use. */
-function removeAbandoned(parent: string): void {
-  if (swept.has(parent)) return;
-  swept.add(parent);
-  try {
-    for (const name of fs.readdirSync(parent)) {
-      const pid = name.startsWith(PREFIX) && /^(\d+)-\w{6}$/.exec(name.slice(PREFIX.length))?.[1];
-      if (!pid || isRunning(Number(pid))) continue;
-      const stats = fs.lstatSync(join(parent, name), { throwIfNoEntry: false });
-      if (stats?.isDirectory() && stats.uid === process.getuid?.()) removeQuietly(join(parent, name));
-    }
-  } catch { /* A shared temporary folder may forbid listing. */ }
-}
-
-function removeQuietly(folder: string): void {
-  // Retry, since a process that was just killed may still be creating a file.
-  for (let attempt = 0; attempt < 3; attempt++) {
-    try {
-      return fs.rmSync(folder, { recursive: true, force: true });
-    } catch { /* Try again. */ }
   }
 }
