@@ -12,7 +12,7 @@ import type { Item } from "../../lib/stats/kind.ts";
 import type { BenchFlags } from "../bench.ts";
 import { consoleReporter } from "../cli/console.ts";
 import { type Gates, readGates } from "../cli/gates.ts";
-import { interruption } from "../cli/interrupt.ts";
+import { announceInterruption, interruption } from "../cli/interrupt.ts";
 import { print, printJson, setExit } from "../cli/output.ts";
 import { deviceOf, warnOfDepartures } from "../cli/scoring-flags.ts";
 import type { BenchItem } from "../../lib/bench/summary/summary.ts";
@@ -27,6 +27,7 @@ export async function scoreFolders(flags: BenchFlags & { gtDir: string; predDir:
   // Imported here so that scoring a single pair, which scripts do in a loop, starts faster.
   const { bench } = await import("../../lib/bench/bench.ts");
   const signal = interruption();
+  announceInterruption(signal, flags.grace, options.reporter);
   await printFolderResult(await bench({ ...options, signal }), flags, { gates, reporter: options.reporter, signal });
 }
 
@@ -64,6 +65,7 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   const { profile } = withProtocol(flags);
   const counts = { differing: 0, total: 0 };
   const signal = interruption();
+  announceInterruption(signal, flags.grace, options.reporter);
   try {
     await answerPairs(flags.pairs, (answer, result) => {
       const { id, repeat, status, scores, fills, renders, error_code } = result;

@@ -27,11 +27,14 @@ export function interruption(): AbortSignal {
   return controller.signal;
 }
 
-/** Tells the user, when a signal arrives, that the calls in flight are being waited for. */
+/** Tells the user, when a signal arrives, that the work in progress is being waited for. */
 export function announceInterruption(signal: AbortSignal, grace: number, reporter: Reporter): void {
   signal.addEventListener("abort", () => {
     if (interruptedStatus() === 0) return;
-    reporter.log("info", `interrupted; waiting up to ${grace} s for the calls in flight. A second signal ends at once`);
+    reporter.log(
+      "info",
+      `interrupted; waiting up to ${grace} s for the work in progress. A second signal ends at once`,
+    );
   });
 }
 

@@ -285,7 +285,7 @@ function reportSample(result: SampleResult, metrics: readonly MetricName[], repo
 
 /** Logs the absent predictions, the render warnings, and the samples affected by bugs in the published tools. */
 function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
-  const absent = results.filter(({ status, pred_image }) => status === "missing" && !pred_image).map(({ id }) => id);
+  const absent = results.filter(({ status, pred_image }) => status === "missing" && !pred_image).map(candidateId);
   if (absent.length > 0) {
     reporter.log("info", `No prediction for ${counted(absent.length, "sample")}: ${listNames(absent)}`);
   }
@@ -302,7 +302,8 @@ function reportRun(results: readonly SampleResult[], reporter: Reporter): void {
   const heading = affected[0].profile === "reference"
     ? `Bugs of the published tools affected ${count}; --profile corrected fixes them:`
     : `Bugs of the published tools were corrected for ${count}; --profile reference keeps them:`;
-  const byNote = groupBy(affected.flatMap(({ id, notes }) => notes.map((note) => ({ id, note }))), ({ note }) => note);
-  const lines = [...byNote].map(([note, hits]) => `  ${note}: ${listNames(hits.map(({ id }) => id), 5)}`);
+  const hits = affected.flatMap((result) => result.notes.map((note) => ({ id: candidateId(result), note })));
+  const byNote = groupBy(hits, ({ note }) => note);
+  const lines = [...byNote].map(([note, ofNote]) => `  ${note}: ${listNames(ofNote.map(({ id }) => id), 5)}`);
   reporter.log("info", [heading, ...lines].join("\n"));
 }

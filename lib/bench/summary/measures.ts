@@ -45,7 +45,9 @@ export function benchMeasures(
     signatures.some((parts) => parts[part] !== signatures[0][part])
   );
   const describePart = (part: string) =>
-    systems.map(({ name }, i) => `${name} has ${signatures[i][part] ?? "none"}`).join(", ");
+    systems.map(({ name }, i) => `${name} has ${signatures[i][part] ?? (part === "device" ? "cpu" : "none")}`).join(
+      ", ",
+    );
   const isCounted = ({ status }: BenchItem) => status === "scored" || status === "missing" && mode !== "raw";
   const isFilled = (metric: Metric) => columns.every((ofRun) => ofRun.has(metric));
   const quantities = [

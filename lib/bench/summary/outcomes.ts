@@ -1,6 +1,7 @@
 // What became of each sample, and the caveats that name samples.
 import { counted, listNames } from "../../base/text.ts";
 import type { Metric } from "../../metrics/metrics.ts";
+import { candidateId } from "../../stats/kind.ts";
 import type { ImageFacts } from "../result.ts";
 import { MISSING_LIBRARY_CASES, missingLibraries } from "./missing-libraries.ts";
 import type { BenchItem } from "./summary.ts";
@@ -33,7 +34,7 @@ export function listSamples(
   test: (sample: BenchItem) => boolean,
   text: (n: string) => string,
 ) {
-  const ids = samples.filter(test).map(({ id }) => id);
+  const ids = samples.filter(test).map(candidateId);
   return ids.length > 0 ? [`${text(counted(ids.length, "sample"))}: ${listNames(ids)}`] : [];
 }
 
