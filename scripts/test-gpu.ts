@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import process from "node:process";
-import { differences, recordedPairs, variedPairs } from "./test-gpu/pairs.ts";
+import { differences, type PairResult, recordedPairs, variedPairs } from "./test-gpu/pairs.ts";
 import { ENV, pairsPerSecond, runBench } from "./test-gpu/run-bench.ts";
 
 const SECONDS = { parity: 150, gpu: 60, cpu: 40 };
@@ -14,9 +14,15 @@ if (kind !== "cuda" && kind !== "webgpu") throw new Error(`GPU=${kind}: expected
 if (kind === "cuda") execFileSync("dist/uieval", ["models", "pull", "--cuda"], { env: ENV, stdio: "inherit" });
 
 const recorded = await recordedPairs();
-const parity = await runBench(recorded, [`--${kind}`], SECONDS.parity);
-const problems = differences(parity.results, recorded.expected);
-console.log(`Parity: scored ${parity.results.size} of the ${recorded.expected.size} recorded pairs with --${kind}`);
+const deadline = Date.now() + SECONDS.parity * 1000;
+const parity = new Map<string, PairResult>();
+for (const batch of recorded.batches) {
+  const seconds = Math.floor((deadline - Date.now()) / 1000);
+  if (seconds <= 0) break;
+  for (const [id, result] of (await runBench(batch, [`--${kind}`], seconds)).results) parity.set(id, result);
+}
+const problems = differences(parity, recorded.expected);
+console.log(`Parity: scored ${parity.size} of the ${recorded.expected.size} recorded pairs with --${kind}`);
 console.log(`  ${problems.summary}`);
 
 const varied = await variedPairs(VARIED_PAIRS);
@@ -35,6 +41,9 @@ const againstCpu = differences(gpu.results, cpu.results);
 console.log(`Against the CPU: ${againstCpu.summary}`);
 
 const failures = [...problems.failures, ...againstCpu.failures];
-if (parity.results.size === 0) failures.push(`no recorded pair was scored in ${SECONDS.parity} s`);
-console.log(failures.length > 0 ? ["FAILED", ...failures].join("\n  ") : "Passed.");
+if (parity.size === 0) failures.push(`no recorded pair was scored in ${SECONDS.parity} s`);
+const verdict = parity.size < recorded.expected.size
+  ? `Passed, but this device is so slow that only ${parity.size} recorded pairs were checked.`
+  : "Passed.";
+console.log(failures.length > 0 ? ["FAILED", ...failures].join("\n  ") : verdict);
 process.exitCode = failures.length > 0 ? 1 : 0;

@@ -28,8 +28,14 @@ function filesOf({ gt, pred }: Folders, id: string): [gt: string, pred: string] 
 const idOf = (index: number) => String(index + 1).padStart(4, "0");
 const inTestdata = (name: string): Folders => ({ gt: `testdata/${name}/gt`, pred: `testdata/${name}/pred` });
 
-/** Copies every pair that has recorded values from the Python tool, smallest first. The last is larger than a tile. */
-export async function recordedPairs(): Promise<Folders & { expected: Map<string, PairResult> }> {
+/** `bench` starts a short run with its largest pairs, so a slow device would finish none unless a few were set apart. */
+const SMALL_PAIRS = 4;
+
+/**
+ * Copies every pair that has recorded values from the Python tool into two batches: the smallest pairs, and the rest.
+ * One of the rest is larger than a tile.
+ */
+export async function recordedPairs(): Promise<{ batches: Folders[]; expected: Map<string, PairResult> }> {
   const pairs = await Promise.all(
     ["parity", "speed", "speed/large"].flatMap((name) =>
       readFileSync(`testdata/${name}/expected.jsonl`, "utf8").trim().split("\n").map(async (line) => {
@@ -40,13 +46,13 @@ export async function recordedPairs(): Promise<Folders & { expected: Map<string,
       })
     ),
   );
-  const folders = makeFolders();
+  const batches = [makeFolders(), makeFolders()];
   const expected = new Map<string, PairResult>();
   for (const [i, { record, sources }] of pairs.sort((a, b) => a.pixels - b.pixels).entries()) {
-    filesOf(folders, idOf(i)).forEach((target, side) => cpSync(sources[side], target));
+    filesOf(batches[i < SMALL_PAIRS ? 0 : 1], idOf(i)).forEach((target, side) => cpSync(sources[side], target));
     expected.set(idOf(i), record);
   }
-  return { ...folders, expected };
+  return { batches, expected };
 }
 
 /** Stretches the eight pairs of testdata/speed by up to 30% each way, so that nearly every pair has its own size. */
