@@ -30,21 +30,19 @@ function writeRequests(cwd: string, count: number, image: Uint8Array): void {
   writeFileSync(join(cwd, "requests.jsonl"), lines.join(""));
 }
 
-/** GNU time measures the memory, since a direct child's peak starts at that of this process, which holds the fake. */
 async function run(args: string[], count: number, image: Uint8Array, options: FakeOptions) {
   const cwd = mkdtempSync(join(dir, "run-"));
   writeRequests(cwd, count, image);
   const fake = await startFake({ ...options, keepCalls: false });
-  const command = ["/usr/bin/time", "-o", "time.txt", "-f", "%M", resolve("dist/uieval"), ...args];
+  const command = [resolve("dist/uieval"), ...args];
   const input = [args[0] === "generate" ? "--gt_dir" : "--requests", "requests.jsonl"];
-  const { seconds } = await timed([...command, ...input, "--store", "store"], {
+  const { seconds, peakBytes } = await timed([...command, ...input, "--store", "store"], {
     cwd,
     env: fake.env,
   })
     .finally(fake.close);
   if (fake.ledger.length !== count) throw new Error(`${fake.ledger.length} calls were billed for ${count} requests`);
-  const megabytes = Number(readFileSync(join(cwd, "time.txt"), "utf8")) * 1024 / 1e6;
-  return { fake, seconds, cells: [seconds.toFixed(1), megabytes.toFixed(0)] };
+  return { fake, seconds, cells: [seconds.toFixed(1), (peakBytes / 1e6).toFixed(0)] };
 }
 
 async function live(limit: "rpm" | "tpm"): Promise<string[]> {

@@ -17,16 +17,21 @@ export interface TimedOptions {
   env?: Record<string, string>;
 }
 
-/** Runs a command to its end, and throws if it fails. */
+/**
+ * Runs a command to its end, and throws if it fails. GNU time measures the memory, because a direct child's peak starts
+ * at that of this process.
+ */
 export async function timed(command: string[], { cwd, env }: TimedOptions = {}): Promise<Timing> {
   const start = performance.now();
-  const child = Bun.spawn(command, { cwd, env: { ...process.env, ...env }, stdout: "pipe", stderr: "pipe" });
+  const options = { cwd, env: { ...process.env, ...env }, stdout: "pipe", stderr: "pipe" } as const;
+  const child = Bun.spawn(["time", "--format", "\n%M", ...command], options);
   const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => new Response(stream).text());
   const code = await child.exited;
   const seconds = (performance.now() - start) / 1000;
   if (code !== 0) throw new Error(`${command.join(" ")} ended with ${code}:\n${(await stderr).slice(-2000)}`);
-  const { cpuTime, maxRSS } = child.resourceUsage()!;
-  return { seconds, cpuSeconds: Number(cpuTime.total) / 1e6, peakBytes: Number(maxRSS), stdout: await stdout };
+  const cpuSeconds = Number(child.resourceUsage()!.cpuTime.total) / 1e6;
+  const kibibytes = Number((await stderr).trimEnd().split("\n").at(-1));
+  return { seconds, cpuSeconds, peakBytes: kibibytes * 1024, stdout: await stdout };
 }
 
 /** The run of middle duration among `count`, after one that warms the file cache. */
