@@ -65,7 +65,6 @@ export async function scorePairs(flags: BenchFlags & { pairs: string }): Promise
   const { profile } = withProtocol(flags);
   const counts = { differing: 0, total: 0 };
   const signal = interruption();
-  announceInterruption(signal, flags.grace, options.reporter);
   try {
     await answerPairs(flags.pairs, (answer, result) => {
       const { id, repeat, status, scores, fills, renders, error_code } = result;
