@@ -30,9 +30,9 @@ const isConfident = ([, , confidence]: Word) => confidence >= MIN_CONFIDENCE;
 /** OCR often takes an icon for a character or two. An icon's box is about square, and two Chinese characters' is 1.5 to 1. */
 const MIN_LINE_ASPECT = 1.25;
 
-function isLineOfText([[topLeft, topRight, bottomRight]]: Word): boolean {
-  const distance = (a: Point, b: Point) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-  return distance(topLeft, topRight) >= MIN_LINE_ASPECT * distance(topRight, bottomRight);
+function isLineOfText([corners]: Word): boolean {
+  const [width, height] = corners.slice(1).map(([x, y], i) => Math.hypot(x - corners[i][0], y - corners[i][1]));
+  return width >= MIN_LINE_ASPECT * height;
 }
 
 /** Returns true if OCR found a line of text in an image, but read nothing with confidence. */
