@@ -7,7 +7,7 @@ import { openClip } from "./models/clip.ts";
 import { craftNetwork } from "./models/craft.ts";
 import { lpipsNetwork } from "./models/lpips.ts";
 import { openRecogniser } from "./models/recogniser.ts";
-import type { NetImage, Networks, Tensors } from "./networks.ts";
+import { type NetImage, NETWORK_WEIGHTS, type Networks, type Tensors } from "./networks.ts";
 import { sessionsOn } from "./onnx/session.ts";
 import type { WeightName } from "./weights/catalog.ts";
 import type { WeightFiles } from "./weights/find-weights.ts";
@@ -25,10 +25,12 @@ export interface NetworkOptions {
 export function openNetworks({ load, threads, ...options }: NetworkOptions): Networks {
   const multiply = multiplier(threads);
   const engine = options.engine ?? cpuEngine(multiply, threads);
-  const lpips = lazy(async () => engine.backend("lpips")(lpipsNetwork(await load("vgg16"))));
-  const craft = lazy(async () => engine.backend("detect")(await craftNetwork(await load("craft"), multiply)));
-  const recognise = lazy(async () => openRecogniser(await load("english_g2"), engine));
-  const embed = lazy(async () => openClip(await load("clip"), engine.openSession));
+  const lpips = lazy(async () => engine.backend("lpips")(lpipsNetwork(await load(NETWORK_WEIGHTS.lpips))));
+  const craft = lazy(async () =>
+    engine.backend("detect")(await craftNetwork(await load(NETWORK_WEIGHTS.detect), multiply))
+  );
+  const recognise = lazy(async () => openRecogniser(await load(NETWORK_WEIGHTS.recognise), engine));
+  const embed = lazy(async () => openClip(await load(NETWORK_WEIGHTS.embed), engine.openSession));
 
   let queueTail: Promise<unknown> = Promise.resolve();
   const enqueue = <T>(call: () => Promise<T>) => {

@@ -3,14 +3,13 @@ import { lazy } from "../../base/lazy.ts";
 import { loadOrt } from "../../packaging/native.ts";
 import type { Tensor } from "../networks.ts";
 import { Graph } from "../onnx/graph.ts";
+import { FATAL_ONLY } from "../onnx/session.ts";
 
 /** Writes the matrix product of `a` and `b` into `product`. Leading dimensions are a batch, and are broadcast. */
 export type Multiply = (a: Tensor, b: Tensor, product: Tensor) => Promise<void>;
 
 /** A dimension that is valid in ONNX, but is not a safe integer in JavaScript. */
 const UNSAFE_DIMENSION = 2 ** 53;
-/** ONNX Runtime would otherwise print each error that it also throws. */
-const FATAL_ONLY = 4;
 
 /**
  * Returns ONNX Runtime's matrix multiplication on the CPU, which reads and writes the arrays in place.

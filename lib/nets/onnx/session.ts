@@ -5,14 +5,14 @@ import type { Device, Tensor } from "../networks.ts";
 import type { Graph } from "./graph.ts";
 
 export interface Session {
-  /** Runs the graph. Inputs and outputs are in the graph's order. With `into`, outputs are also written there. */
-  run(inputs: (Tensor | boolean)[], into?: Tensor[]): Promise<Tensor[]>;
+  /** Runs the graph. Inputs and outputs are in the graph's order. */
+  run(inputs: (Tensor | boolean)[]): Promise<Tensor[]>;
 }
 
 export type SessionOpener = (graph: Graph) => Promise<Session>;
 
 /** ONNX Runtime would otherwise print each error that it also throws. */
-const FATAL_ONLY = 4;
+export const FATAL_ONLY = 4;
 
 /** Returns a function that opens graphs in ONNX Runtime on one device. */
 export function sessionsOn(device: Device, threads: number): SessionOpener {
@@ -35,12 +35,10 @@ export function sessionsOn(device: Device, threads: number): SessionOpener {
     const { inputs: inputNames, outputs: outputNames } = graph;
     const toOrt = (value: Tensor | boolean) =>
       typeof value === "boolean" ? new ort.Tensor("bool", [value]) : new ort.Tensor("float32", value.data, value.shape);
-    const named = (names: string[], values: (Tensor | boolean)[]) =>
-      Object.fromEntries(values.map((value, i) => [names[i], toOrt(value)]));
     return {
-      async run(inputs, into) {
-        const results = await session.run(named(inputNames, inputs), into ? named(outputNames, into) : outputNames)
-          .catch(rethrow);
+      async run(inputs) {
+        const feeds = Object.fromEntries(inputs.map((value, i) => [inputNames[i], toOrt(value)]));
+        const results = await session.run(feeds, outputNames).catch(rethrow);
         return outputNames.map((name) => ({
           shape: [...results[name].dims],
           data: results[name].data as Float32Array,
