@@ -1,12 +1,14 @@
 import { cpSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "bun:test";
-import { benchFolders } from "../../testing/bench.ts";
+import { benchFolders, snapshot } from "../../testing/bench.ts";
 import { scratch } from "../../testing/cli.ts";
 import { PARITY, put } from "../../testing/parity-folder.ts";
 import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
+import { SILENT } from "../base/reporter.ts";
 import { bench, slowestTailFirst } from "./bench.ts";
 import { rebuildTables } from "./outputs/analysis.ts";
+import { readFolder } from "./outputs/read-folder.ts";
 
 /** Runs from source, and also gives the ids whose score files were written anew. */
 async function run(dir, options = {}) {
@@ -93,6 +95,28 @@ test("predictions that come and go leave no stale score, ours or the Python tool
   expect(["fill_0001", "fill_0004"].filter((folder) => existsSync(join(pred, folder)))).toEqual([]);
   expect(summary).toMatchObject({ scored: 3, missing: 1 });
   expect((await rebuildTables(pred)).summary).toEqual(summary);
+});
+
+test.each([
+  ["fill_0002", ["evaluation_black.json"]],
+  ["fill_0002", ["evaluation_white.json"]],
+  ["fill_0002", ["evaluation_black.json", "evaluation_white.json"]],
+  ["image_0003", ["evaluation_black.json"]],
+  ["image_0001", ["evaluation.json"]],
+])("%s is unfinished if a kill left it without %j, and a rerun equals a clean run", async (folder, unwritten) => {
+  const dir = await benchFolders(3);
+  const [pred, id] = [join(dir, "pred"), folder.slice(-4)];
+  rmSync(join(pred, "image_0002"), { recursive: true });
+  rmSync(join(pred, "image_0003/output.png"));
+  await run(dir);
+  const clean = await snapshot(dir);
+  for (const name of unwritten) rmSync(join(pred, folder, "evaluation", name));
+  expect(readFolder(pred).gaps.items).toEqual([id]);
+  const warnings = [];
+  const reporter = { ...SILENT, log: (level, text) => level === "warn" && warnings.push(text) };
+  expect((await run(dir, { reporter })).redone).toEqual([id]);
+  expect(warnings.join()).not.toContain("replacing");
+  expect(await snapshot(dir)).toEqual(clean);
 });
 
 test("a folder that was moved resumes, and its meta.json has the new paths", async () => {

@@ -82,16 +82,18 @@ export interface Stored extends Pick<Sample, "scores" | "fills"> {
 export function readStored(folder: string): Stored {
   const read = <T>(name: string, schema: z.ZodType<T>) =>
     readSampleFile(join(folder, EVALUATION_FOLDER, name), schema) ?? readSampleFile(join(folder, name), schema);
+  // A meta.json directly in the sample folder belongs to the user: data sets often keep one there.
+  const meta = readSampleFile(join(folder, EVALUATION_FOLDER, SAMPLE_FILES.meta), sampleMeta);
   const readScores = () => read(SAMPLE_FILES.scores, evaluationFile);
   const readFills = () => {
     const black = read(SAMPLE_FILES.black, evaluationFile);
     const white = read(SAMPLE_FILES.white, evaluationFile);
-    if (!black && !white) return null;
+    if (black && white) return { black, white };
+    // uieval writes and removes the fills together. One alone was left by a killed process, and is not a result.
+    if (meta?.scores_sha256 || (!black && !white)) return null;
     return { black: black ?? scoresFrom(() => undefined), white: white ?? scoresFrom(() => undefined) };
   };
 
-  // A meta.json directly in the sample folder belongs to the user: data sets often keep one there.
-  const meta = readSampleFile(join(folder, EVALUATION_FOLDER, SAMPLE_FILES.meta), sampleMeta);
   if (!meta?.status) return { scores: readScores(), fills: readFills(), meta };
   const scores = meta.status === "scored" ? readScores() : null;
   const fills = meta.status === "missing" ? readFills() : null;
