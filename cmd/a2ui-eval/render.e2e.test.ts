@@ -22,6 +22,7 @@ import {
 } from "../../testing/a2ui.ts";
 import { evalRig, MODEL } from "../../testing/a2ui-run.ts";
 import { scratch, uieval } from "../../testing/cli.ts";
+import { filesUnder, widget } from "../../testing/widgets.ts";
 
 /** Renders replies, given by name, and gives the run with its PNGs by file name. */
 async function render(replies, { flags = [], env } = {}) {
@@ -142,6 +143,36 @@ test("a file of messages is one reply, named for the file", async () => {
     code: 0,
     stdout: "card.png\n",
   });
+});
+
+/** Renders one reply, named `card`, into the folder `cwd`. */
+const renderCard = (cwd, reply, ...flags) =>
+  uieval(["a2ui-eval", "render", "-", "--out", ".", ...flags], { cwd, input: JSON.stringify({ name: "card", reply }) });
+
+test.each([
+  ["is invalid", surfaceOf(column("root", ["root"])), 0, []],
+  ["cannot be drawn", fenced(create(), update([text("root")]), setData({ path: "/constructor", value: 1 })), 1, [
+    "--pred-name",
+    "output.png",
+  ]],
+])("a reply that now %s loses its earlier image", async (_, reply, code, flags) => {
+  const cwd = scratch();
+  await renderCard(cwd, surfaceOf(text("root")), ...flags);
+  expect(filesUnder(cwd)).toHaveLength(1);
+  expect(await renderCard(cwd, reply, ...flags)).toMatchObject({ code, stdout: "" });
+  expect(filesUnder(cwd)).toEqual([]);
+});
+
+test.each([["card.png", 2], ["card.side.png", 1]])("the user's own %s is kept, with exit %d", async (file, code) => {
+  const [cwd, side, mine] = [scratch(), { surfaceId: "side" }, await widget(1)];
+  writeFileSync(join(cwd, file), mine);
+  const reply = fenced(create(), update([text("root")]), create(side), update([text("root")], side));
+  expect(await renderCard(cwd, reply)).toMatchObject({
+    code,
+    stderr: expect.stringContaining(`would replace ${file}, which uieval did not make`),
+  });
+  await renderCard(cwd, "No messages");
+  expect(readFileSync(join(cwd, file)).equals(mine)).toBe(true);
 });
 
 test("without a browser it says how to get one", async () => {

@@ -1,11 +1,11 @@
-import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { errorCode, reasonOf, ValidationError } from "../base/errors.ts";
+import { reasonOf, ValidationError } from "../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../base/files.ts";
 import { safeName } from "../base/safe-name.ts";
-import { listNames } from "../base/text.ts";
-import { isWrittenByUieval, WHITE_PAGE, whitePage } from "./capture.ts";
+import { WHITE_PAGE, whitePage } from "./capture.ts";
 import type { ErrorCode } from "./errors.ts";
+import { foreignFileError, refuseForeignFiles } from "./own-images.ts";
 import type { Rendering } from "./renderer.ts";
 import type { PresetName } from "./settings.ts";
 
@@ -42,12 +42,7 @@ export class OutputFolder {
       throw new ValidationError(message, { cause });
     }
     const dryRun = new OutputFolder(path, preset);
-    const conflicts = ids.map((id) => dryRun.claim(id)).filter(isForeignFile).map((image) => basename(image));
-    if (conflicts.length > 0) {
-      throw new ValidationError(
-        `--out ${path}: would replace ${listNames(conflicts, 5)}, which uieval did not make. Choose another folder`,
-      );
-    }
+    refuseForeignFiles(path, ids.map((id) => basename(dryRun.claim(id))));
     await sweepDrafts(path);
     return new OutputFolder(path, preset);
   }
@@ -67,7 +62,8 @@ export class OutputFolder {
 
   /** Writes an item's image. For a failed item, deletes any earlier image, which would be mistaken for its render. */
   async put(id: string, image: string, rendering: Rendering | { error: string }): Promise<RenderLine> {
-    if (isForeignFile(image)) return { id, error: `would replace ${image}, which uieval did not make` };
+    const refusal = foreignFileError(image);
+    if (refusal) return { id, error: refusal };
     if (rendering.error === undefined) {
       const { png, width, height, warnings, unsupported } = rendering;
       await writeAtomic(image, png);
@@ -81,14 +77,5 @@ export class OutputFolder {
     }
     await writeAtomic(image, await whitePage());
     return { id, image, ...WHITE_PAGE, warnings: ["the image is Design2Code's blank page"], ...failure };
-  }
-}
-
-/** Whether a file exists at the path and is not an image that uieval wrote. */
-function isForeignFile(path: string): boolean {
-  try {
-    return !isWrittenByUieval(readFileSync(path));
-  } catch (error) {
-    return errorCode(error) !== "ENOENT";
   }
 }

@@ -1,15 +1,16 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
-import { sweepDrafts, writeAtomic } from "../../base/files.ts";
-import { type Reporter, SILENT } from "../../base/reporter.ts";
+import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
+import { SILENT } from "../../base/reporter.ts";
+import { foreignFileError, refuseForeignFiles } from "../../render/own-images.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
 import type { NamedReply } from "../read-replies.ts";
 import { safeName } from "../../base/safe-name.ts";
+import type { Surface } from "../validate/surface.ts";
 import { type ValidateOptions, validateReply } from "../validate/validate-reply.ts";
 import { DEFAULT_PROTOCOL, requiredProtocol } from "../versions/protocols.ts";
 import { renderableSurfaces, RenderError } from "./renderable.ts";
-import type { RenderOptions } from "./renderer.ts";
+import type { Renderer, RenderOptions } from "./renderer.ts";
 
 /** The result of rendering one surface: the reply's name, the PNG's path and, if no PNG was written, the error. */
 export type Rendered = { name: string; path: string; error?: string };
@@ -24,9 +25,10 @@ export interface RenderRepliesOptions extends RenderOptions, Pick<ValidateOption
 
 /**
  * Renders valid replies as PNGs in the folder `out`, and yields each surface's result as it finishes. A reply that is
- * invalid or has nothing to show is skipped, with a warning to `reporter`. Needs Chromium or Chrome.
+ * invalid or has nothing to show is skipped, with a warning to `reporter`, and loses any earlier image, which would be
+ * taken for its render. Needs Chromium or Chrome.
  *
- * @throws {ValidationError} For a bad `predName` or an unknown `protocol`.
+ * @throws {ValidationError} For a bad `predName`, an unknown `protocol`, or a file in the way that uieval did not make.
  * @example
  * ```ts
  * import { readFileSync } from "node:fs";
@@ -41,12 +43,14 @@ export async function* renderReplies(
   out: string,
   options: RenderRepliesOptions = {},
 ): AsyncGenerator<Rendered> {
-  const { reporter = SILENT, signal, predName, catalog, protocol, strict } = options;
+  const { reporter = SILENT, predName, catalog, protocol, strict } = options;
   if (predName !== undefined && !/^[^/\\]+\.png$/.test(predName)) {
     throw new ValidationError(`--pred-name ${predName}: expected the name of a PNG file, like output.png`);
   }
   const fileName = (stem: string, suffix = ".png") =>
     predName ? join(stem, predName.slice(0, -4) + suffix) : stem + suffix;
+  const mainFile = ({ name }: NamedReply) => fileName(safeName(name));
+  refuseForeignFiles(out, replies.map(mainFile));
   await sweepDrafts(out);
   const validate = ({ reply, surfaces }: NamedReply) => validateReply(reply, { surfaces, catalog, protocol, strict });
   const firstVersion = replies.length > 0 ? validate(replies[0]).protocol : null;
@@ -55,7 +59,7 @@ export async function* renderReplies(
   const renderer = await Renderer.open(options, requiredProtocol(firstVersion ?? undefined) ?? DEFAULT_PROTOCOL);
   const progress = reporter.progress("Rendering", replies.length);
   // File names can clash: a file system may ignore case, and a reply's name may equal another's name plus a surface id.
-  const owners = new Map(replies.toReversed().map((reply) => [fileName(safeName(reply.name)).toLowerCase(), reply]));
+  const owners = new Map(replies.toReversed().map((reply) => [mainFile(reply).toLowerCase(), reply]));
   try {
     for (const reply of replies) {
       const { name } = reply;
@@ -63,7 +67,8 @@ export async function* renderReplies(
       const renderable = valid ? renderableSurfaces(surfaces) : [];
       if (renderable.length === 0) {
         const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeDiagnostic(errors[0])}`;
-        warnSkipped(name, why, join(out, fileName(safeName(name))), reporter);
+        reporter.log("warn", `${name} is not rendered, as ${why}`);
+        if (owners.get(mainFile(reply).toLowerCase()) === reply) await removeFile(join(out, mainFile(reply)));
       }
       for (const { surface, suffix } of renderable) {
         let file = fileName(safeName(name), suffix);
@@ -71,16 +76,7 @@ export async function* renderReplies(
           file = fileName(`${safeName(name)}-${n}`, suffix);
         }
         owners.set(file.toLowerCase(), reply);
-        const path = join(out, file);
-        try {
-          const { png, notices } = await renderer.render(surface, signal);
-          await writeAtomic(path, png);
-          for (const { message } of notices) reporter.log("warn", `${name}: ${message}`);
-          yield { name, path };
-        } catch (error) {
-          if (!(error instanceof RenderError)) throw error;
-          yield { name, path, error: error.message };
-        }
+        yield await renderSurface(renderer, surface, { name, path: join(out, file) }, options);
       }
       progress.advance();
     }
@@ -90,7 +86,22 @@ export async function* renderReplies(
   }
 }
 
-function warnSkipped(name: string, why: string, path: string, reporter: Reporter): void {
-  reporter.log("warn", `${name} is not rendered, as ${why}`);
-  if (existsSync(path)) reporter.log("warn", `${path} is left from before, and does not show this reply`);
+async function renderSurface(
+  renderer: Renderer,
+  surface: Surface,
+  { name, path }: Rendered,
+  { reporter = SILENT, signal }: RenderRepliesOptions,
+): Promise<Rendered> {
+  const refusal = foreignFileError(path);
+  if (refusal) return { name, path, error: refusal };
+  try {
+    const { png, notices } = await renderer.render(surface, signal);
+    await writeAtomic(path, png);
+    for (const { message } of notices) reporter.log("warn", `${name}: ${message}`);
+    return { name, path };
+  } catch (error) {
+    if (!(error instanceof RenderError)) throw error;
+    await removeFile(path);
+    return { name, path, error: error.message };
+  }
 }
