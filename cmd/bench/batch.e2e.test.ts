@@ -133,6 +133,7 @@ test.each([
   [["--eval_dir", "gt/gt_0001.png/out"], "Choose another folder with --eval_dir"],
   [["--store", "gt/gt_0001.png"], "Choose another with --store"],
   [["--device", 1023, "--metrics", "lp", "--weights", WEIGHTS], "--cuda cannot be used"],
+  [["--device", 1023, "--metrics", "lp", "--weights", WEIGHTS], "--device implies --cuda"],
 ])("%j is exit 2, before anything is written", async (flags, message) => {
   const dir = await benchFolders(2);
   const before = filesUnder(join(dir, "pred"));

@@ -107,6 +107,7 @@ test.each([["SIGINT", 130], ["SIGTERM", 143], ["SIGUSR1", 138]])(
     const { code, stdout, stderr } = await done;
     expect({ code, stdout }).toEqual({ code: status, stdout: "" });
     expect(stderr).not.toContain("error");
+    expect(stderr).toContain("interrupted; waiting up to");
     const written = filesUnder(join(dir, "pred")).filter((path) => path.includes("evaluation"));
     const saved = Number(/Stopped with (\d+) of/.exec(stderr)[1]);
     expect(saved).toBeWithin(1, MANY);

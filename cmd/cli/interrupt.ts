@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import process from "node:process";
-import { emptyOnError } from "../../lib/base/processes.ts";
+import { emptyOnError, GROUP_SIGNALS } from "../../lib/base/processes.ts";
 import type { Reporter } from "../../lib/base/reporter.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"] as const;
 /** A terminal that closes and the shell in it each send a SIGHUP, which together are one request to stop. */
 const SAME_HANG_UP_MS = 250;
 const controller = new AbortController();
@@ -15,7 +14,7 @@ let caught: { status: number; at: number } | undefined;
  * as does a closed stdout; a second ends the process at once.
  */
 export function interruption(): AbortSignal {
-  for (const name of SIGNALS.filter((name) => name !== "SIGHUP" || !isUnderNohup())) {
+  for (const name of GROUP_SIGNALS.filter((name) => name !== "SIGHUP" || !isUnderNohup())) {
     process.on(name, () => {
       if (caught && !(name === "SIGHUP" && performance.now() - caught.at < SAME_HANG_UP_MS)) {
         process.exit(caught.status);

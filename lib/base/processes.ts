@@ -7,6 +7,9 @@ import { sha256 } from "./sha256.ts";
 /** Identifies this host and pid namespace. Containers can share a host name without sharing their pids. */
 export const HOST = sha256(hostname() + emptyOnError(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 8);
 
+/** The signals that terminals and schedulers send to a whole process group. A child leaves them to its parent. */
+export const GROUP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"] as const;
+
 /** Returns true if a process on this {@link HOST} is alive. A zombie (killed but not yet reaped) is not. */
 export function isRunning(pid: number): boolean {
   try {

@@ -5,9 +5,6 @@ import { fileURLToPath } from "node:url";
 import { reasonOf } from "../base/errors.ts";
 import { IS_EXECUTABLE } from "./is-executable.ts";
 
-/** The signals that terminals and schedulers send to a whole process group. A child leaves them to its parent. */
-export const GROUP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"];
-
 /**
  * Starts the module `name` in a child process with an IPC channel. The executable runs it as a hidden command. The
  * source and the npm bundle have it beside the module at `callerUrl`.

@@ -2,7 +2,7 @@
 import process from "node:process";
 import { settle, type Settled, unwrap } from "../../base/settled.ts";
 import { type LocateGpu, remoteNetworks } from "../../nets/gpu/calls.ts";
-import { GROUP_SIGNALS } from "../../packaging/child-process.ts";
+import { GROUP_SIGNALS } from "../../base/processes.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 import { openTaskRunner } from "./task-runner.ts";
 

@@ -4,7 +4,7 @@ import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import { settle, unwrap } from "../../base/settled.ts";
-import { GROUP_SIGNALS } from "../../packaging/child-process.ts";
+import { GROUP_SIGNALS } from "../../base/processes.ts";
 import { NETWORK_WEIGHTS, type NetworkName } from "../networks.ts";
 import { openNetworks, readWeights } from "../open.ts";
 import { answerCalls } from "./calls.ts";
