@@ -6,6 +6,8 @@ import { scratch } from "../../testing/cli.ts";
 import { PARITY, put } from "../../testing/parity-folder.ts";
 import { filesUnder, readJson, widget } from "../../testing/widgets.ts";
 import { SILENT } from "../base/reporter.ts";
+import { VERSION } from "../base/version.ts";
+import { loadRuns, summariseRun } from "../kinds.ts";
 import { bench, slowestTailFirst } from "./bench.ts";
 import { rebuildTables } from "./outputs/analysis.ts";
 import { readFolder } from "./outputs/read-folder.ts";
@@ -57,6 +59,18 @@ test("scores of another version are reused, but never merged with new ones", asy
   put(meta, { ...readJson(meta), version: "0.0.1" });
   expect(await run(dir)).toMatchObject({ redone: [], summary: { version: "0.0.1" } });
   expect((await run(dir, { metrics: "geometry" })).samples[0].scores.ssim).toBeNull();
+});
+
+test("the stored run has the signature of the folder, with the version and the device of reused scores", async () => {
+  const dir = await benchFolders(2);
+  const store = join(dir, "store");
+  await run(dir);
+  const meta = join(dir, "pred/image_0001/evaluation/meta.json");
+  put(meta, { ...readJson(meta), version: "0.3.9", device: "cuda" });
+  const { summary } = await run(dir, { store, run: "again" });
+  expect(summary).toMatchObject({ version: `0.3.9, ${VERSION}`, device: "cpu, cuda" });
+  const [stored] = await loadRuns(["again"], { store });
+  expect(summariseRun(stored).signature).toBe(summary.signature);
 });
 
 test("pictures are added to a minimal run, and go when their prediction changes", async () => {
@@ -117,6 +131,17 @@ test.each([
   expect((await run(dir, { reporter })).redone).toEqual([id]);
   expect(warnings.join()).not.toContain("replacing");
   expect(await snapshot(dir)).toEqual(clean);
+});
+
+test("a caveat names the candidate that it is about", async () => {
+  const dir = await benchFolders(0);
+  put(join(dir, "gt/card.png"), await widget(1));
+  put(join(dir, "pred/card_0.png"), await widget(2));
+  put(join(dir, "pred/card_1.png"), await widget(3));
+  await run(dir);
+  put(join(dir, "pred/card/evaluation/candidates/1/evaluation/evaluation.json"), "{");
+  expect((await rebuildTables(join(dir, "pred"), { minimal: true })).summary.caveats)
+    .toContain("The means exclude 1 sample that could not be evaluated: card#2");
 });
 
 test("a folder that was moved resumes, and its meta.json has the new paths", async () => {

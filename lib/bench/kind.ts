@@ -11,7 +11,7 @@ import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
 import { benchMeasures } from "./summary/measures.ts";
 import { atRound, loadsImages, statusOf } from "./summary/outcomes.ts";
-import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "./summary/provenance.ts";
+import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL, scoredBy } from "./summary/provenance.ts";
 import { GATE_FIELDS, gateValue } from "./summary/quantities.ts";
 import { benchSection } from "./report/section.ts";
 import { sampleImages } from "./report/sample-images.ts";
@@ -24,7 +24,7 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
   ...BENCH_RUN,
   item(record) {
     const { id, repeat, status, reason, scores, fills, profile, version, weights = {}, render, pages } = record;
-    const { profiles_differ, window, meta } = record;
+    const { device, profiles_differ, window, meta } = record;
     if (window && !isDeepStrictEqual(window, lastWindow)) lastWindow = window;
     if (render && !isDeepStrictEqual(render, lastRender)) lastRender = render;
     if (!isSameWeights(weights, lastWeights)) lastWeights = weights;
@@ -36,6 +36,7 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
       reason,
       profile,
       version,
+      device,
       weights: lastWeights,
       profiles_differ,
       truth: truthHash(record),
@@ -123,7 +124,8 @@ function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {
     origins.push([`sample ${id}`, { ...latest, profile, weights: weights ?? {}, render }]);
   }
   try {
-    const provenance = commonProvenance([...shards, ...origins], "Score the whole run again with the same settings");
+    const common = commonProvenance([...shards, ...origins], "Score the whole run again with the same settings");
+    const provenance = { ...common, ...scoredBy(items) };
     return { ...run, provenance, conflict: run.conflict ?? splitConflict(runRecords) ?? mixedDefinitions(items) };
   } catch (error) {
     if (error instanceof ValidationError) return { ...run, provenance: latest, conflict: error.message };

@@ -54,6 +54,17 @@ export function commonProvenance(parts: Iterable<[name: string, Provenance]>, hi
   return { ...common, ...render && { render } };
 }
 
+/**
+ * Returns the versions and the devices that scored these samples, which are not those of the run if it reused scores.
+ * Leaves out either unless every sample records it.
+ */
+export function scoredBy(samples: readonly BenchItem[]): Partial<Provenance> {
+  return Object.fromEntries((["version", "device"] as const).flatMap((key) => {
+    const values = new Set(samples.map((sample) => sample[key] ?? null));
+    return values.size === 0 || values.has(null) ? [] : [[key, listed(values)]];
+  }));
+}
+
 function listed(values: Set<string | null>): string | null {
   return [...values].some(Boolean) ? [...values].map((value) => value ?? "unknown").sort().join(", ") : null;
 }

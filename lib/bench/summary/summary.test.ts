@@ -106,6 +106,11 @@ test.each([
   expect([named(runs.slice(0, 2)), named(runs.slice(1))]).toEqual([[part], []]);
 });
 
+test("a comparison of a GPU's scores with the CPU's names both devices", async () => {
+  const { runs } = await stored({ a: [{ device: "cpu" }], b: [{ device: "webgpu" }] });
+  expect(compareRuns(runs).caveats.join("\n")).toContain("a has cpu, b has webgpu");
+});
+
 test("a ground truth whose page loaded other files is named", async () => {
   const { runs } = await stored({ a: [{}, { gt_files: sha256("old") }], b: [{}, { gt_files: sha256("new") }] });
   expect(compareRuns(runs).caveats).toContain("a and b were scored against different ground truths for 1 id: 1");

@@ -32,6 +32,7 @@ export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partia
   truthPage?: number;
   profile: string;
   version?: string | null;
+  device?: string | null;
   weights?: Record<string, string>;
   notes?: string[];
   /** Whether the two profiles give different scores. Null or absent if unknown. */
