@@ -133,6 +133,76 @@ test.each([
   expect(await snapshot(dir)).toEqual(clean);
 });
 
+/** Four samples, each with a second prediction `b.png`, and other ground truths and predictions in `other/`. */
+async function twoOfEverything() {
+  const dir = await benchFolders(4);
+  for (const [i, id] of ["0001", "0002", "0003", "0004"].entries()) {
+    put(join(dir, `pred/image_${id}/b.png`), await widget(80 + i));
+    put(join(dir, `other/gt/gt_${id}.png`), await widget(90 + i));
+    put(join(dir, `other/pred/image_${id}/output.png`), await widget(100 + i));
+  }
+  return dir;
+}
+
+const shardOfTwo = (index) => ({ shard: { index, count: 2 } });
+
+test.each([
+  ["another prediction name", () => ({ predName: "b.png" })],
+  ["another prediction folder", (dir) => ({ predDir: join(dir, "other/pred") })],
+  ["other ground truths", (dir) => ({ gtDir: join(dir, "other/gt") })],
+  ["a further metric", () => ({ metrics: "ssim,geo" })],
+])("an earlier run's scores do not complete a run with %s", async (_, optionsIn) => {
+  const dir = await twoOfEverything();
+  const [store, options] = [join(dir, "store"), optionsIn(dir)];
+  const [evalDir, predDir] = [join(dir, "scores"), options.predDir ?? join(dir, "pred")];
+  const shard = (index, options) => run(dir, { ...options, ...shardOfTwo(index), evalDir, store });
+  await shard(0);
+  await shard(1);
+  await shard(0, { ...options, run: options.metrics ? undefined : "second" });
+  const gaps = { shards: ["1/2"], items: ["0002", "0004"] };
+  expect([readFolder(evalDir).gaps, readFolder(predDir, { evalDir }).gaps]).toEqual([gaps, gaps]);
+  if (options.metrics) expect((await loadRuns(["pred"], { store, partial: true }))[0].gaps).toEqual(gaps);
+  await shard(1, options);
+  const { summary } = await rebuildTables(predDir, { evalDir, minimal: true });
+  expect(summary.modes).toEqual((await run(dir, { ...options, evalDir: scratch() })).summary.modes);
+});
+
+test("a sample that lacks only the second prediction is unfinished until its shard has run, and then missing", async () => {
+  const dir = await twoOfEverything();
+  rmSync(join(dir, "pred/image_0002/b.png"));
+  await run(dir);
+  await run(dir, { predName: "b.png", ...shardOfTwo(0) });
+  expect(readFolder(join(dir, "pred")).gaps.items).toEqual(["0002", "0004"]);
+  await run(dir, { predName: "b.png", ...shardOfTwo(1) });
+  expect((await rebuildTables(join(dir, "pred"), { minimal: true })).summary).toMatchObject({ scored: 3, missing: 1 });
+});
+
+test("shards that read their own copies of the inputs merge, whether or not the copies still exist", async () => {
+  const dir = await benchFolders(4);
+  const evalDir = join(dir, "scores");
+  const copies = [scratch(), scratch()];
+  for (const [index, copy] of copies.entries()) {
+    for (const name of ["gt", "pred"]) cpSync(join(dir, name), join(copy, name), { recursive: true });
+    await run(copy, { evalDir, ...shardOfTwo(index) });
+  }
+  for (const copy of [...copies.toReversed(), undefined]) {
+    expect(readFolder(join(dir, "pred"), { evalDir }).gaps).toEqual({ shards: [], items: [] });
+    if (copy) rmSync(copy, { recursive: true });
+  }
+});
+
+test("a candidate that is removed loses its scores", async () => {
+  const dir = await benchFolders(0);
+  put(join(dir, "gt/card.png"), await widget(1));
+  for (const n of [0, 1, 2]) put(join(dir, `pred/card_${n}.png`), await widget(2 + n));
+  const scoreFiles = () => filesUnder(join(dir, "pred")).filter((path) => path.endsWith("evaluation.json"));
+  for (const count of [3, 2, 1]) {
+    rmSync(join(dir, `pred/card_${count}.png`), { force: true });
+    await run(dir);
+    expect(scoreFiles()).toHaveLength(count);
+  }
+});
+
 test("a caveat names the candidate that it is about", async () => {
   const dir = await benchFolders(0);
   put(join(dir, "gt/card.png"), await widget(1));

@@ -22,6 +22,7 @@ import {
   assignFolders,
   defaultEvalDir,
   defaultRunName,
+  outdatedDirs,
   type PlacedSample,
   REPLY_FILE,
 } from "./outputs/sample-folders.ts";
@@ -93,7 +94,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
     if (shard.count === 1) requireWritable(outputDir, runFolder ? "--out" : "--output_dir");
     for (const sample of inputs.table ? allSamples : []) await saveReply(sample);
     journal = await recordRun(allSamples, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
-    await saveSampleIndex(allSamples, inputs, evalDir, options);
+    await saveSampleIndex(allSamples, inputs, { evalDir, metrics: scorer.settings.metrics }, options);
     // `--skip_eval` with `--output_dir` does not rewrite this copy, which would otherwise keep the last run's scores.
     await removeFile(join(evalDir, ROOT_WORKBOOK));
     samples = await benchSamples(shardSamples, scorer, (result) => journal?.append({ ...result }), {
@@ -164,17 +165,30 @@ async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: obje
   }, { ...options, run });
 }
 
-function saveSampleIndex(samples: PlacedSample[], inputs: Inputs, evalDir: string, options: BenchOptions) {
+function saveSampleIndex(
+  samples: PlacedSample[],
+  inputs: Inputs,
+  { evalDir, metrics }: { evalDir: string; metrics: readonly MetricName[] },
+  options: BenchOptions,
+) {
   const { predDir, predName, shard = WHOLE_RUN } = options;
   const { layout, isByDigits, table, caveats } = inputs;
   const isFoundByDigits = isByDigits && layout === "folders" && !predName?.includes("*");
+  const predictions = samples.map(({ pred }) => typeof pred === "string" ? relative(predDir, pred) : null);
   return writeSampleIndex(evalDir, {
     ids: samples.map(({ id }) => id),
-    places: isFoundByDigits ? undefined : samples.map(({ repeat, sampleDir, pred }) => ({
+    places: isFoundByDigits ? undefined : samples.map(({ repeat, sampleDir }, i) => ({
       repeat,
       home: relative(evalDir, sampleDir),
-      pred: typeof pred === "string" ? relative(predDir, pred) : null,
+      pred: predictions[i],
     })),
+    requested: {
+      metrics: [...metrics],
+      truths: samples.map(({ gt }) => resolve(gt)),
+      pred_dir: resolve(predDir),
+      pred_name: predName,
+      predictions: table || options.generated ? undefined : predictions,
+    },
     shard_count: shard.count,
     table: table && { sha256: tableHash(table.files), columns: table.columns },
     data_set: inputs.dataSet &&
@@ -209,7 +223,7 @@ async function benchSamples(
   const scoreInFolder = async (sample: PlacedSample, pictures = !minimal) => {
     const folder = new EvaluationFolder(sample.sampleDir);
     await folder.sweep();
-    for (const former of sample.formerDirs) await new EvaluationFolder(former).clear();
+    for (const former of outdatedDirs(sample)) await new EvaluationFolder(former).clear();
     const stored = folder.read();
     const isReply = typeof sample.pred === "object" && sample.pred !== null;
     const pred = isReply ? { ...sample.pred as { code: string }, savedAt: predictionPath(sample)! } : sample.pred;

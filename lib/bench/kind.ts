@@ -3,12 +3,14 @@ import { ValidationError } from "../base/errors.ts";
 import { counted, listNames } from "../base/text.ts";
 import { METRIC_NAMES, type Scores, scoresFrom } from "../metrics/metrics.ts";
 import { metricsNamed } from "../metrics/select.ts";
+import { itemName } from "../run/gaps.ts";
 import { ItemMap, keyOf } from "../run/identity.ts";
 import type { ReportedKind } from "../report/section.ts";
 import type { LoadedRun } from "../stats/kind.ts";
 import type { RunRecord } from "../store/records.ts";
 import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
+import { hasScore } from "./result.ts";
 import { benchMeasures } from "./summary/measures.ts";
 import { atRound, loadsImages, statusOf } from "./summary/outcomes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL, scoredBy } from "./summary/provenance.ts";
@@ -55,7 +57,7 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
       record.rounds && { rounds: record.rounds },
     );
   },
-  complete: (run) => withProvenance(run as LoadedRun<"bench", BenchItem>),
+  complete: (run) => withProvenance(withoutLeftOvers(run as LoadedRun<"bench", BenchItem>)),
   readFolder,
   folderOf: ({ runRecords }) => runRecords.at(-1)?.settings.pred_dir,
   provenance: ({ provenance }) => provenance,
@@ -104,6 +106,26 @@ function toScores(recorded: Record<string, number | null>): Scores {
   const names = Object.keys(recorded);
   const isDefault = names.length === METRIC_NAMES.length && names.every((name, i) => name === METRIC_NAMES[i]);
   return isDefault ? recorded as Scores : scoresFrom(({ name }) => recorded[name]);
+}
+
+/** Counts a sample as unfinished if it lacks a metric that the latest shard asked for, and that its own shard did not. */
+function withoutLeftOvers(run: LoadedRun<"bench", BenchItem>): LoadedRun<"bench", BenchItem> {
+  const latest = run.runRecords.at(-1);
+  if (!latest || !BENCH_RUN.replacesEarlier!(latest)) return run;
+  const metricsOf = ({ settings }: RunRecord) => benchSettings.safeParse(settings).data?.metrics ?? [];
+  const behind = new ItemMap<{ shard: string; lacking: string[] }>();
+  for (const runRecord of run.runRecords) {
+    const asked = metricsOf(runRecord);
+    const todo = { shard: runRecord.id, lacking: metricsOf(latest).filter((name) => !asked.includes(name)) };
+    if (todo.lacking.length > 0) { for (const item of runRecord.items) behind.set(item, todo); }
+  }
+  const isLeftOver = (item: BenchItem) =>
+    item.status !== "error" && behind.get(item)?.lacking.some((name) => !hasScore(item, { name }));
+  const leftOver = run.items.filter(isLeftOver);
+  if (leftOver.length === 0) return run;
+  const shards = new Set([...run.gaps.shards, ...leftOver.map((item) => behind.get(item)!.shard)]);
+  const gaps = { shards: [...shards], items: [...run.gaps.items, ...leftOver.map(itemName)].sort() };
+  return { ...run, items: run.items.filter((item) => !isLeftOver(item)), gaps };
 }
 
 function withProvenance(run: LoadedRun<"bench", BenchItem>): LoadedBench {

@@ -1,7 +1,7 @@
 // Types and helpers for a sample's result. They are separate from record.ts so that scoring one pair need not load zod.
 import type { z } from "zod";
 import { NOTE_CODES, type NoteCode, NOTES } from "../metrics/metric.ts";
-import type { Metric, MetricName } from "../metrics/metrics.ts";
+import type { MetricName } from "../metrics/metrics.ts";
 import type { sampleResult } from "./record.ts";
 
 /** One sample's status and scores, with the inputs and settings that produced them. */
@@ -42,6 +42,6 @@ export function whyUnscored({ status, reason }: SampleResult): string {
   return status === "missing" && reason !== NO_PREDICTION ? `prediction ${reason}` : `${reason}`;
 }
 
-export function hasScore({ scores, fills }: Pick<Sample, "scores" | "fills">, { name }: Metric): boolean {
-  return typeof (scores ?? fills?.black)?.[name] === "number";
+export function hasScore({ scores, fills }: Pick<Sample, "scores" | "fills">, { name }: { name: string }): boolean {
+  return typeof (scores ?? fills?.black)?.[name as MetricName] === "number";
 }

@@ -16,6 +16,7 @@ import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summa
 import { isFolder, listFolder, listNote, sampleId } from "../../inputs/listing.ts";
 import { DEFAULT_PRED_NAME, withoutCandidate } from "../../inputs/prediction-files.ts";
 import { findTable } from "../../inputs/table-files.ts";
+import { isLeftOver } from "./latest-run.ts";
 import { defaultEvalDir, defaultRunName, REPLY_FILE } from "./sample-folders.ts";
 import {
   fileStamp,
@@ -51,10 +52,10 @@ export interface FolderOptions {
 export function readFolder(predDir: string, options: FolderOptions = {}): LoadedBench {
   const { evalDir = defaultEvalDir(predDir), predName = DEFAULT_PRED_NAME, groundTruths, reporter = SILENT } = options;
   const warn = (text: string, ids: string[]) => ids.length > 0 && reporter.log("warn", `${text}: ${listNames(ids)}`);
-  const places = { predDir: resolve(predDir), evalDir, predName };
   const { folders } = listFolder(evalDir, "the folder");
   const byId = [...groupBy(folders, (name) => sampleId(name) ?? name)].sort(([a], [b]) => compareIds(a, b));
   const savedIndex = readSampleIndex(evalDir);
+  const places = { predDir: resolve(predDir), evalDir, predName, requestedName: savedIndex?.requested?.pred_name };
   if (savedIndex?.table) requireSameTable(predDir, savedIndex.table, options);
   if (options.split !== undefined && savedIndex?.split !== undefined && options.split !== savedIndex.split) {
     throw new ValidationError(`--split ${options.split}: ${evalDir} holds the scores of the split ${savedIndex.split}`);
@@ -74,6 +75,12 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     const listed = new Set(index.ids);
     warn("skipped samples that were not in the latest run", [...evaluated].filter((id) => !listed.has(id)));
     stored = stored.filter(({ sample }) => listed.has(sample.id));
+    const leftOver = leftOverSamples(stored, index, !groundTruths);
+    warn(
+      "skipped samples that the latest run has yet to score with its own files or metrics",
+      sampleIds([...leftOver]),
+    );
+    stored = stored.filter((entry) => !leftOver.has(entry));
   } else {
     const unevaluated = byId.map(([id]) => id).filter((id) => sampleId(id) && !evaluated.has(id));
     warn("skipped samples that have no evaluation files", unevaluated);
@@ -82,7 +89,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
   const { appeared, vanished, changed, changedTruths } = staleSamples(stored, groundTruths);
   refuseOtherPredictions(stored, [...appeared, ...vanished, ...changed], places, options);
   // If every ground truth was replaced in place, the scores are still consistent with each other.
-  const allTruthsReplaced = !groundTruths && changedTruths.length === stored.length;
+  const allTruthsReplaced = !groundTruths && stored.length > 0 && changedTruths.length === stored.length;
   warn("skipped samples whose prediction has changed since scoring; run `uieval bench` again", sampleIds(changed));
   if (!allTruthsReplaced) {
     warn(
@@ -115,6 +122,20 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
   ].flat();
   const conflict = mixedDefinitions(samples);
   return runOfSamples(defaultRunName(predDir), samples, provenance, { gaps, conflict, evalDir, caveats });
+}
+
+function leftOverSamples(stored: StoredSample[], index: SampleIndex, checksTruth: boolean): Set<StoredSample> {
+  const { requested } = index;
+  const positions = new Map(candidateIds(index).map((id, position) => [id, position]));
+  return new Set(stored.filter(({ sample, meta }) => {
+    const position = positions.get(candidateId(sample));
+    return requested && meta && position !== undefined &&
+      isLeftOver(sample, meta, requested, { position, checksTruth });
+  }));
+}
+
+function candidateIds({ ids, places }: SampleIndex): string[] {
+  return ids.map((id, i) => candidateId({ id, repeat: places?.[i].repeat }));
 }
 
 /** Finds the samples whose images no longer match their evaluation files. An unreadable image counts as unchanged. */
@@ -213,8 +234,9 @@ function provenances(stored: StoredSample[]): [string, Provenance][] {
     .map(({ sample, meta }) => [`sample ${sample.id}`, meta ?? PYTHON_TOOL]);
 }
 
-function findGaps({ shard_count: count, places, ...index }: SampleIndex, evaluated: Set<string>): Gaps {
-  const ids = index.ids.map((id, i) => candidateId({ id, repeat: places?.[i].repeat }));
+function findGaps(index: SampleIndex, evaluated: Set<string>): Gaps {
+  const ids = candidateIds(index);
+  const count = index.shard_count;
   const positions = [...ids.keys()].filter((position) => !evaluated.has(ids[position]));
   const shards = count > 1 ? [...new Set(positions.map((position) => position % count))].sort((a, b) => a - b) : [];
   return { shards: shards.map((index) => shardName({ index, count })), items: positions.map((at) => ids[at]) };
@@ -225,6 +247,8 @@ interface Places {
   /** The folder that holds the sample folders' evaluation files. */
   evalDir: string;
   predName: string;
+  /** The `--pred_name` of the latest run, if it was given one. */
+  requestedName?: string;
 }
 
 interface StoredSample {
@@ -268,11 +292,10 @@ function resolveSample(
   const { folder, scores, fills, meta } = ranked.find(({ meta }) => meta?.status) ?? ranked[0];
   const parts = listed ? [] : meta?.pred_image?.split(`/${folder}/`) ?? [];
   const scored = parts.length > 1 ? { name: parts.pop()!, predDir: parts.join(`/${folder}/`) } : undefined;
+  const predName = scored?.name ?? (meta ? places.requestedName : undefined) ?? places.predName;
   const predictions = listed
     ? [listed.pred ? resolve(places.predDir, listed.pred) : resolve(places.evalDir, folder, REPLY_FILE)]
-    : folders.filter((name) => !isFillFolder(name)).map((name) =>
-      join(places.predDir, name, scored?.name ?? places.predName)
-    );
+    : folders.filter((name) => !isFillFolder(name)).map((name) => join(places.predDir, name, predName));
   const { render, renders, pages, error_code, window, gt_window, gt_files } = meta ?? {};
   const status = meta?.status ?? (scores ? "scored" : "missing");
   const sample: BenchItem = {

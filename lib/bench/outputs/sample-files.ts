@@ -130,6 +130,16 @@ const sampleIndex = z.object({
    */
   places: z.array(z.object({ repeat: z.number().int().optional(), home: z.string(), pred: z.string().nullable() }))
     .optional(),
+  /** What the run was to compute, and from which files. Absent before 0.4.0. */
+  requested: z.object({
+    metrics: z.array(z.string()),
+    /** The absolute path of each sample's ground truth. */
+    truths: z.array(z.string()),
+    pred_dir: z.string(),
+    pred_name: z.string().optional(),
+    /** Each prediction's path in `pred_dir`, or null if there is none. Absent for replies that are not files. */
+    predictions: z.array(z.string().nullable()).optional(),
+  }).optional(),
   /** For predictions that are a table: the hash of its files, and the columns that were read. */
   table: z.object({ sha256: z.string(), columns: z.array(z.string()) }).optional(),
   /** For ground truths that are a table, which may be too large to hash: its files, and their sizes and times. */
