@@ -175,6 +175,22 @@ test.each([["card.png", 2], ["card.side.png", 1]])("the user's own %s is kept, w
   expect(readFileSync(join(cwd, file)).equals(mine)).toBe(true);
 });
 
+test.each([[[]], [["--pred-name", "output.png"]]])(
+  "with %j, bench scores only the first surface, and a later run removes the others",
+  async (flags) => {
+    const [cwd, gt, second] = [scratch(), scratch(), { surfaceId: "2" }];
+    writeFileSync(join(gt, "card.png"), await widget(1));
+    const reply = fenced(create(), update([text("root")]), create(second), update([text("root")], second));
+    await renderCard(cwd, reply, ...flags);
+    expect(filesUnder(cwd)).toHaveLength(2);
+    const inputs = ["--gt_dir", gt, "--pred_dir", cwd, "--eval_dir", scratch()];
+    const { stdout } = await uieval(["bench", ...inputs, "--metrics", "geo", "--minimal", "--json"]);
+    expect(JSON.parse(stdout)).toMatchObject({ total: 1, scored: 1 });
+    await renderCard(cwd, "No messages", ...flags);
+    expect(filesUnder(cwd)).toEqual([]);
+  },
+);
+
 test("without a browser it says how to get one", async () => {
   const result = await uieval(["a2ui-eval", "render", "-", "--out", "."], {
     input: surfaceOf(text("root")),

@@ -1,5 +1,5 @@
 import process from "node:process";
-import { counted } from "../../lib/base/text.ts";
+import { counted, listNames } from "../../lib/base/text.ts";
 import { BrowserError, describeFailures, type ErrorCode } from "../../lib/render/errors.ts";
 import { type CodeInput, listCodeInputs } from "../../lib/inputs/code-inputs.ts";
 import { OutputFolder, type RenderLine } from "../../lib/render/output-folder.ts";
@@ -49,6 +49,12 @@ export async function render(paths: string[], flags: RenderFlags): Promise<void>
       if (error_code) failures[error_code] = (failures[error_code] ?? 0) + 1;
       progress?.advance();
     }, { limit: renderer.concurrency, signal: stop.signal });
+    if (folder.incompleteIds.length > 0) {
+      const problem = `${
+        listNames(folder.incompleteIds)
+      }: a failed candidate has no image, so \`bench\` cannot count it`;
+      reporter.log("warn", `${problem}. Give \`bench\` the code instead of ${flags.out}`);
+    }
   } finally {
     progress?.finish();
     stop.release();

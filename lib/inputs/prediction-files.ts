@@ -5,6 +5,7 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, listNames } from "../base/text.ts";
 import { CODE_EXTENSIONS, isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
+import { readFurtherMark } from "../render/own-images.ts";
 import { describeListing, EVALUATION_FOLDER, FILL_PREFIX, listFolder, PLACEHOLDER } from "./listing.ts";
 import { DuplicateIdError } from "./truth-files.ts";
 
@@ -81,7 +82,7 @@ export function listPredictionFiles(
   const pattern = predName?.includes("*") ? matcher(predName) : undefined;
   const files = [...listing.images, ...listing.others.filter(isCodeName)]
     .filter((name) => name !== PLACEHOLDER && (predName === undefined || pattern?.test(name)))
-    .map((name) => join(predDir, name)).filter(keepUnlessTruth);
+    .map((name) => join(predDir, name)).filter((path) => !isFurtherSurface(path)).filter(keepUnlessTruth);
 
   const inside = predName ?? DEFAULT_PRED_NAME;
   const inFolders: PredictionFile[] = [];
@@ -97,6 +98,11 @@ export function listPredictionFiles(
     layouts.push({ kind: "files", list: flatFiles(files, (path) => pattern.exec(basename(path))![1]) });
   }
   return { layouts, holds: describeListing(listing), truthFiles };
+}
+
+/** `a2ui-eval render` names a reply's further surfaces `<name>.<surface>.png`. Only the first is its prediction. */
+function isFurtherSurface(path: string): boolean {
+  return /\..+\.png$/.test(basename(path)) && readFurtherMark(path)?.kind === "surface";
 }
 
 /** Compiles a pattern in which `*` matches any part of a file name. */

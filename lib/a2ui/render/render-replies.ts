@@ -1,8 +1,15 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
 import { SILENT } from "../../base/reporter.ts";
-import { foreignFileError, refuseForeignFiles } from "../../render/own-images.ts";
+import {
+  foreignFileError,
+  type FurtherImage,
+  furtherImagesIn,
+  markAsFurther,
+  refuseForeignFiles,
+} from "../../render/own-images.ts";
+import { isFolder, listFolder } from "../../inputs/listing.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
 import type { NamedReply } from "../read-replies.ts";
 import { safeName } from "../../base/safe-name.ts";
@@ -61,6 +68,7 @@ export async function* renderReplies(
   // File names can clash: a file system may ignore case, and a reply's name may equal another's name plus a surface id.
   const owners = new Map(replies.toReversed().map((reply) => [mainFile(reply).toLowerCase(), reply]));
   try {
+    await removeFurtherImages(out, new Set(replies.map(({ name }) => safeName(name))), predName);
     for (const reply of replies) {
       const { name } = reply;
       const { valid, errors, surfaces } = validate(reply);
@@ -76,7 +84,9 @@ export async function* renderReplies(
           file = fileName(`${safeName(name)}-${n}`, suffix);
         }
         owners.set(file.toLowerCase(), reply);
-        yield await renderSurface(renderer, surface, { name, path: join(out, file) }, options);
+        const kind = suffix === ".png" ? "repeat" : "surface";
+        const further = file === mainFile(reply) ? undefined : { kind, of: safeName(name) } as const;
+        yield await renderSurface(renderer, surface, { name, path: join(out, file), further }, options);
       }
       progress.advance();
     }
@@ -86,17 +96,29 @@ export async function* renderReplies(
   }
 }
 
+/** Removes the images that an earlier run made of these replies' other surfaces and namesakes. */
+async function removeFurtherImages(out: string, stems: ReadonlySet<string>, predName?: string): Promise<void> {
+  if (!isFolder(out)) return;
+  const isOfReply = (name: string) => stems.has(name) || stems.has(name.replace(/-\d+$/, ""));
+  const folders = predName ? listFolder(out, "--out").folders.filter(isOfReply).map((name) => join(out, name)) : [out];
+  // With `predName`, a folder may also hold another model's images.
+  const isOfRun = (path: string) => !predName || basename(path).startsWith(predName.slice(0, -"png".length));
+  for (const [stem, paths] of folders.flatMap((folder) => [...furtherImagesIn(folder)])) {
+    if (stems.has(stem!)) await Promise.all(paths.filter(isOfRun).map(removeFile));
+  }
+}
+
 async function renderSurface(
   renderer: Renderer,
   surface: Surface,
-  { name, path }: Rendered,
+  { name, path, further }: Rendered & { further?: FurtherImage },
   { reporter = SILENT, signal }: RenderRepliesOptions,
 ): Promise<Rendered> {
   const refusal = foreignFileError(path);
   if (refusal) return { name, path, error: refusal };
   try {
     const { png, notices } = await renderer.render(surface, signal);
-    await writeAtomic(path, png);
+    await writeAtomic(path, further ? markAsFurther(png, further) : png);
     for (const { message } of notices) reporter.log("warn", `${name}: ${message}`);
     return { name, path };
   } catch (error) {
