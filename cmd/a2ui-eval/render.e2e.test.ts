@@ -191,6 +191,21 @@ test.each([[[]], [["--pred-name", "output.png"]]])(
   },
 );
 
+test.each([[[]], [["--pred-name", "output.png"]]])(
+  "with %j, bench counts an invalid candidate as missing",
+  async (flags) => {
+    const [cwd, gt] = [scratch(), scratch()];
+    writeFileSync(join(gt, "card.png"), await widget(1));
+    const replies = [{ name: "card_0", reply: "No messages" }, { name: "card_1", reply: surfaceOf(text("root")) }];
+    const input = replies.map((reply) => JSON.stringify(reply)).join("\n");
+    await uieval(["a2ui-eval", "render", "-", "--out", ".", ...flags], { cwd, input });
+    const bench = ["bench", "--gt_dir", gt, "--pred_dir", cwd, "--minimal", "--json"];
+    for (const flags of [["--metrics", "geo"], ["--skip_eval"]]) {
+      expect(JSON.parse((await uieval([...bench, ...flags])).stdout)).toMatchObject({ scored: 1, missing: 1 });
+    }
+  },
+);
+
 test("without a browser it says how to get one", async () => {
   const result = await uieval(["a2ui-eval", "render", "-", "--out", "."], {
     input: surfaceOf(text("root")),

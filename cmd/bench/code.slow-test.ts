@@ -162,6 +162,12 @@ test("a render is reused until its code, a file that it loads or a setting chang
 
   put(join(cwd, "pred/image_0001/a.css"), "div { width: 100px !important }");
   expect((await score()).modes.raw.geo_score).toBeLessThan(100);
+  expect((await run(["stats", "pred", "--json"])).json).toMatchObject({ scored: 1 });
+  put(join(cwd, "pred/image_0001/a.css"), "div { width: 50px !important }");
+  expect(await run(["bench", "--skip_eval", "--pred_dir", "pred"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/prediction has changed since scoring.*0001/),
+  });
   rmSync(join(cwd, "pred/image_0001/a.css"));
   expect(await score("--scale", 2)).toMatchObject({ render: { scale: 2 } });
   expect((await picture(render)).width).toBe(400);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { parseLines, scratch, TESTDATA, uieval } from "../../testing/cli.ts";
@@ -19,18 +19,32 @@ test("wrapped replies, projects and SVGs render the same from a table row as fro
   }
 });
 
+async function renderRows(cwd, ...rows) {
+  const input = rows.map(([id, code = widget()]) => JSON.stringify({ id, code })).join("\n");
+  await uieval(["render", "-", "--out", "out", "--workers", 1], { cwd, input });
+  return readdirSync(join(cwd, "out")).filter((name) => name.endsWith(".png")).sort();
+}
+
 test("a later run removes an id's outdated repeats, and keeps the image of an id that is named like one", async () => {
   const cwd = scratch();
-  const render = async (...rows) => {
-    const input = rows.map(([id, code = widget()]) => JSON.stringify({ id, code })).join("\n");
-    const { stderr } = await uieval(["render", "-", "--out", ".", "--workers", 1], { cwd, input });
-    return { stderr, files: readdirSync(cwd).sort() };
-  };
-  const first = await render(["a"], ["a"], ["a"], ["b"], ["b-2"]);
-  expect(first.files).toEqual(["a-2.png", "a-3.png", "a.png", "b-2.png", "b.png"]);
-  expect(first.stderr).not.toContain("failed candidate");
+  const first = await renderRows(cwd, ["a"], ["a"], ["a"], ["b"], ["b-2"]);
+  expect(first).toEqual(["a-2.png", "a-3.png", "a.png", "b-2.png", "b.png"]);
+  expect(await renderRows(cwd, ["a"], ["b"])).toEqual(["a.png", "b-2.png", "b.png"]);
+});
 
-  const second = await render(["a"], ["b"], ["c"], ["c", "Sorry, I can't do that."]);
-  expect(second.files).toEqual(["a.png", "b-2.png", "b.png", "c.png"]);
-  expect(second.stderr).toContain("c: a failed candidate has no image, so `bench` cannot count it");
+test("a candidate that fails counts as missing when bench scores the images, until a later run replaces it", async () => {
+  const [cwd, refusal] = [scratch(), "Sorry, I can't do that."];
+  await renderRows(cwd, ["a"]);
+  for (const id of ["a", "b", "c"]) cpSync(join(cwd, "out/a.png"), join(cwd, `gt/${id}.png`));
+  const bench = async (...flags) => {
+    const args = ["bench", "--gt_dir", "gt", "--pred_dir", "out", "--minimal", "--json", ...flags];
+    const { scored, missing, modes } = JSON.parse((await uieval(args, { cwd })).stdout);
+    return { scored, missing, ssim: modes.zero.ssim };
+  };
+  await renderRows(cwd, ["a"], ["a", refusal], ["b", refusal], ["b"], ["c_0"], ["c_1", refusal]);
+  expect(await bench("--metrics", "ssim")).toEqual({ scored: 3, missing: 3, ssim: 0.5 });
+  expect(await bench("--skip_eval")).toEqual({ scored: 3, missing: 3, ssim: 0.5 });
+
+  await renderRows(cwd, ["a"], ["b"], ["c_1"]);
+  expect(await bench("--metrics", "ssim")).toEqual({ scored: 4, missing: 0, ssim: 1 });
 });

@@ -1,5 +1,5 @@
 import process from "node:process";
-import { counted, listNames } from "../../lib/base/text.ts";
+import { counted } from "../../lib/base/text.ts";
 import { BrowserError, describeFailures, type ErrorCode } from "../../lib/render/errors.ts";
 import { type CodeInput, listCodeInputs } from "../../lib/inputs/code-inputs.ts";
 import { OutputFolder, type RenderLine } from "../../lib/render/output-folder.ts";
@@ -48,13 +48,7 @@ export async function render(paths: string[], flags: RenderFlags): Promise<void>
       else setExit("incomplete");
       if (error_code) failures[error_code] = (failures[error_code] ?? 0) + 1;
       progress?.advance();
-    }, { limit: renderer.concurrency, signal: stop.signal });
-    if (folder.incompleteIds.length > 0) {
-      const problem = `${
-        listNames(folder.incompleteIds)
-      }: a failed candidate has no image, so \`bench\` cannot count it`;
-      reporter.log("warn", `${problem}. Give \`bench\` the code instead of ${flags.out}`);
-    }
+    }, { limit: renderer.concurrency, signal: stop.signal }).finally(() => folder.close());
   } finally {
     progress?.finish();
     stop.release();

@@ -31,6 +31,8 @@ const renderFacts = z.object({
   unsupported: z.array(z.string()).optional(),
   /** The images that a prediction's page loaded from its own folder. */
   images: z.array(z.string()).optional(),
+  /** The hashes of all the files that it loaded from there, by their paths in that folder. Absent before 0.4.0. */
+  files: z.record(z.string(), z.string()).optional(),
 });
 
 /** One round of a generated prediction. The last round has no `status` or scores here, as those are the sample's own. */

@@ -1,8 +1,7 @@
 // Matches file names, folder names or a column's values with the ground truths in a folder.
 import { isImageName, sampleId } from "./listing.ts";
-import { isCodeName, stemOf } from "../render/code-names.ts";
+import { isCodeName, stemOf, withoutCandidate } from "../render/code-names.ts";
 import { type RowFinder, rowFinder } from "./keys.ts";
-import { withoutCandidate } from "./prediction-files.ts";
 import type { TruthFiles, TruthFolder } from "./truth-files.ts";
 
 /** One way to match names with ground truths: by whole name, or by the digits in the name. */

@@ -4,6 +4,7 @@ import { basename, extname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, listNames } from "../base/text.ts";
+import { withoutCandidate } from "../render/code-names.ts";
 import { type GroundTruths, tableTruths, type TruthSide, withMetadata } from "./ground-truths.ts";
 import { describeKeys, NO_SHARED_ID, NoMatchError, pairByKey, unmatchedCaveats } from "./choose-key.ts";
 import { isCounter, isUnique, type Key, rowFinder, rowKey } from "./keys.ts";
@@ -19,7 +20,6 @@ import {
   reviewAbsent,
   reviewAlternatives,
   sameFileTest,
-  withoutCandidate,
 } from "./prediction-files.ts";
 import type { InputOptions, Paired } from "./sample.ts";
 import { DuplicateIdError, type TruthFiles, type TruthFolder } from "./truth-files.ts";

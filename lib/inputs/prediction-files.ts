@@ -5,6 +5,7 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, listNames } from "../base/text.ts";
 import { CODE_EXTENSIONS, isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
+import { failedStems } from "../render/failed-candidates.ts";
 import { readFurtherMark } from "../render/own-images.ts";
 import { describeListing, EVALUATION_FOLDER, FILL_PREFIX, listFolder, PLACEHOLDER } from "./listing.ts";
 import { DuplicateIdError } from "./truth-files.ts";
@@ -33,14 +34,6 @@ export interface PredictionFolder {
   holds: string;
   /** The files that were left out because they are ground truths. */
   truthFiles: string[];
-}
-
-/** A candidate's name is its ground truth's with a number, as in `2_0`, `2.1` or `2-sample3`. */
-const CANDIDATE = /^(.+?)[._-](?:(?:sample|seed|run|candidate|rollout|try)[_-]?)?\d{1,3}$/is;
-
-/** Removes the candidate number from the end of a name, if there is one. */
-export function withoutCandidate(name: string): string {
-  return CANDIDATE.exec(name)?.[1] ?? name;
 }
 
 export function isPlainText(path: string): boolean {
@@ -80,13 +73,18 @@ export function listPredictionFiles(
   };
   const listing = listFolder(predDir, "--pred_dir");
   const pattern = predName?.includes("*") ? matcher(predName) : undefined;
-  const files = [...listing.images, ...listing.others.filter(isCodeName)]
+  const names = [...listing.images, ...listing.others.filter(isCodeName)];
+  // A candidate that failed to render is listed under the name that it would have had, so that it counts as missing.
+  const failed = failedStems(predDir);
+  const stems = new Set(names.map(stemOf));
+  const files = [...names, ...failed.filter((stem) => !stems.has(stem)).map((stem) => `${stem}.png`)]
     .filter((name) => name !== PLACEHOLDER && (predName === undefined || pattern?.test(name)))
     .map((name) => join(predDir, name)).filter((path) => !isFurtherSurface(path)).filter(keepUnlessTruth);
 
   const inside = predName ?? DEFAULT_PRED_NAME;
   const inFolders: PredictionFile[] = [];
-  for (const name of listing.folders.filter((name) => !name.startsWith(FILL_PREFIX))) {
+  for (const name of [...new Set([...listing.folders, ...failed])].sort()) {
+    if (name.startsWith(FILL_PREFIX)) continue;
     const matches = expand(join(predDir, name), normalize(inside).split(sep));
     const paths = matches.filter(keepUnlessTruth);
     inFolders.push(...paths.map((path) => ({ name, path })));
@@ -188,6 +186,7 @@ export function reviewAbsent(
 
 /** Lists the images and code in a sample's folder and its direct subfolders. */
 function likelyPredictions(folder: string, predName: string, depth = 1): string[] {
+  if (!existsSync(folder)) return [];
   const { images, others, folders } = listFolder(folder, "the prediction folder");
   const code = others.filter((name) =>
     isCodeName(name) && (isCodeName(predName) || !isPlainText(name) || stemOf(name) === stemOf(predName))

@@ -23,3 +23,11 @@ export function stemOf(path: string): string {
 export function codeText(bytes: Uint8Array): string {
   return (utf16Decoder(bytes) ?? new TextDecoder()).decode(bytes);
 }
+
+/** A candidate's name is its ground truth's with a number, as in `2_0`, `2.1` or `2-sample3`. */
+const CANDIDATE = /^(.+?)[._-](?:(?:sample|seed|run|candidate|rollout|try)[_-]?)?\d{1,3}$/is;
+
+/** Removes the candidate number from the end of a name, if there is one. */
+export function withoutCandidate(name: string): string {
+  return CANDIDATE.exec(name)?.[1] ?? name;
+}

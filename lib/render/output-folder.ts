@@ -5,6 +5,7 @@ import { removeFile, sweepDrafts, writeAtomic } from "../base/files.ts";
 import { safeName } from "../base/safe-name.ts";
 import { WHITE_PAGE, whitePage } from "./capture.ts";
 import type { ErrorCode } from "./errors.ts";
+import { FailedCandidates } from "./failed-candidates.ts";
 import { foreignFileError, furtherImagesIn, markAsFurther, refuseForeignFiles } from "./own-images.ts";
 import type { Rendering } from "./renderer.ts";
 import type { PresetName } from "./settings.ts";
@@ -29,8 +30,7 @@ export class OutputFolder {
   readonly #preset: PresetName;
   readonly #taken = new Set<string>();
   readonly #earlierImages: Map<string | undefined, string[]>;
-  readonly #repeatedIds = new Set<string>();
-  readonly #failedIds = new Set<string>();
+  readonly #failed: FailedCandidates;
 
   /**
    * Creates the folder. Throws a ValidationError if it is not writable, or if the image for one of `ids` would
@@ -54,6 +54,7 @@ export class OutputFolder {
     this.#path = path;
     this.#preset = preset;
     this.#earlierImages = furtherImagesIn(path);
+    this.#failed = new FailedCandidates(path);
   }
 
   /**
@@ -66,13 +67,13 @@ export class OutputFolder {
     }
     this.#earlierImages.delete(safeName(id));
     const file = claimFileName(id, this.#taken);
-    if (isRepeat(id, file)) this.#repeatedIds.add(id);
+    this.#failed.begin(safeName(id), basename(file, ".png"));
     return join(this.#path, file);
   }
 
-  /** The repeated ids that have fewer images than items. */
-  get incompleteIds(): string[] {
-    return [...this.#repeatedIds].filter((id) => this.#failedIds.has(id));
+  /** Records the candidates that failed. Call it when the run ends. */
+  close(): Promise<void> {
+    return this.#failed.save();
   }
 
   /** Writes an item's image. For a failed item, deletes any earlier image, which would be mistaken for its render. */
@@ -92,8 +93,9 @@ export class OutputFolder {
     const code = "error_code" in rendering ? rendering.error_code : undefined;
     const failure = { error: rendering.error, error_code: code };
     if (this.#preset !== "design2code" || !code) {
-      this.#failedIds.add(id);
       await removeFile(image);
+      // A failure without a code is the browser's, not the model's.
+      if (code) this.#failed.fail(safeName(id), basename(image, ".png"));
       return { id, ...failure };
     }
     await write(await whitePage());

@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
 import { SILENT } from "../../base/reporter.ts";
+import { FailedCandidates } from "../../render/failed-candidates.ts";
 import {
   foreignFileError,
   type FurtherImage,
@@ -59,6 +60,7 @@ export async function* renderReplies(
   const mainFile = ({ name }: NamedReply) => fileName(safeName(name));
   refuseForeignFiles(out, replies.map(mainFile));
   await sweepDrafts(out);
+  const failed = new FailedCandidates(out);
   const validate = ({ reply, surfaces }: NamedReply) => validateReply(reply, { surfaces, catalog, protocol, strict });
   const firstVersion = replies.length > 0 ? validate(replies[0]).protocol : null;
   // The browser's driver and the page are large, and most users of the library never render.
@@ -71,12 +73,14 @@ export async function* renderReplies(
     await removeFurtherImages(out, new Set(replies.map(({ name }) => safeName(name))), predName);
     for (const reply of replies) {
       const { name } = reply;
+      failed.begin(safeName(name));
       const { valid, errors, surfaces } = validate(reply);
       const renderable = valid ? renderableSurfaces(surfaces) : [];
       if (renderable.length === 0) {
         const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeDiagnostic(errors[0])}`;
         reporter.log("warn", `${name} is not rendered, as ${why}`);
         if (owners.get(mainFile(reply).toLowerCase()) === reply) await removeFile(join(out, mainFile(reply)));
+        failed.fail(safeName(name));
       }
       for (const { surface, suffix } of renderable) {
         let file = fileName(safeName(name), suffix);
@@ -86,13 +90,16 @@ export async function* renderReplies(
         owners.set(file.toLowerCase(), reply);
         const kind = suffix === ".png" ? "repeat" : "surface";
         const further = file === mainFile(reply) ? undefined : { kind, of: safeName(name) } as const;
-        yield await renderSurface(renderer, surface, { name, path: join(out, file), further }, options);
+        const rendered = await renderSurface(renderer, surface, { name, path: join(out, file), further }, options);
+        if (rendered.error !== undefined && !further) failed.fail(safeName(name));
+        yield rendered;
       }
       progress.advance();
     }
   } finally {
     progress.finish();
     await renderer.close();
+    await failed.save();
   }
 }
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { join, normalize, resolve } from "node:path";
+import { dirname, join, normalize, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
 import { listNames } from "../../base/text.ts";
-import { languageFromName, stemOf } from "../../render/code-names.ts";
+import { languageFromName, stemOf, withoutCandidate } from "../../render/code-names.ts";
 import { type Gaps, UnfinishedRunError } from "../../run/gaps.ts";
 import { compareIds, hashOfFile } from "../../run/identity.ts";
 import { shardName } from "../../run/shard.ts";
@@ -14,7 +14,7 @@ import type { Fills } from "../result.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
 import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summary.ts";
 import { isFolder, listFolder, listNote, sampleId } from "../../inputs/listing.ts";
-import { DEFAULT_PRED_NAME, withoutCandidate } from "../../inputs/prediction-files.ts";
+import { DEFAULT_PRED_NAME } from "../../inputs/prediction-files.ts";
 import { findTable } from "../../inputs/table-files.ts";
 import { isLeftOver } from "./latest-run.ts";
 import { defaultEvalDir, defaultRunName, REPLY_FILE } from "./sample-folders.ts";
@@ -150,11 +150,20 @@ function staleSamples(stored: StoredSample[], groundTruths: FolderOptions["groun
     ),
     // If all predictions are gone, assume that the scores were copied without their images.
     vanished: gone.length < scored.length ? gone : [],
-    changed: stored.filter(({ sample }) => differs(sample, "pred_sha256", sample.pred_image)),
+    changed: stored.filter(({ sample }) =>
+      differs(sample, "pred_sha256", sample.pred_image) || loadsChangedFile(sample)
+    ),
     changedTruths: stored.filter(({ sample }) =>
       differs(sample, "gt_sha256", groundTruths?.get(sample.id) ?? sample.gt_image)
     ),
   };
+}
+
+/** Tests whether a file that a prediction's page loaded from its own folder, such as a style sheet, has changed. */
+function loadsChangedFile({ pred_image, renders }: BenchItem): boolean {
+  if (!pred_image) return false;
+  const files = Object.entries(renders?.pred?.files ?? {});
+  return files.some(([name, hash]) => (hashOfFile(join(dirname(pred_image), name)) ?? hash) !== hash);
 }
 
 /** Warns of changes that per-sample files cannot reveal: a modified data set table, and new flat prediction files. */

@@ -21,7 +21,14 @@ import { otherProfile, type Profile } from "../../metrics/metric.ts";
 import { hashAssets } from "../../render/assets-hash.ts";
 import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
-import { areUnchanged, groundTruthFilter, hashOfFiles, loadFiles, localImageNames } from "../../render/local-files.ts";
+import {
+  areUnchanged,
+  groundTruthFilter,
+  hashOfFiles,
+  loadFiles,
+  localImageNames,
+  ownFiles,
+} from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
 import { truthWindow } from "../../inputs/truth-window.ts";
 import type { ScreenshotWindow } from "../../render/screenshot-window.ts";
@@ -222,6 +229,8 @@ export class PairRenderer {
         ...kept.is_page && { is_page: true },
         ...kept.unsupported.length > 0 && { unsupported: kept.unsupported },
       };
+      const files = side === "pred" ? await ownFiles(kept.files, request.folder) : {};
+      if (Object.keys(files).length > 0) render.files = files;
       const images = side === "pred" ? await localImageNames(kept.files, assets) : [];
       if (images.length > 0) {
         const warning = `the page loaded ${listNames(images, 5)} from its own folder, which is scored as its work`;
