@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "bun:test";
 import { sha256 } from "../../lib/base/sha256.ts";
@@ -180,4 +180,15 @@ test("stats warns when a folder has the same name as another folder's run", asyn
     (await uieval(["stats", "pred", "--store", join(first, ".uieval/store")], { cwd })).stderr;
   expect(await warnings(first)).toBe("");
   expect(await warnings(second)).toContain("write ./pred");
+});
+
+test("stats warns when a run's name is a link that now leads to another folder", async () => {
+  const [cwd, other] = [await benchFolders(1), await benchFolders(1)];
+  const link = join(cwd, "latest");
+  symlinkSync(join(cwd, "pred"), link);
+  await uieval(["bench", "--gt_dir", "gt", "--pred_dir", "latest", "--metrics", "geo", "--minimal"], { cwd });
+  expect(await uieval(["stats", "latest"], { cwd })).toMatchObject({ code: 0, stderr: "" });
+  rmSync(link);
+  symlinkSync(join(other, "pred"), link);
+  expect((await uieval(["stats", "latest"], { cwd })).stderr).toContain("write ./latest");
 });

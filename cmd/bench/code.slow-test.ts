@@ -316,3 +316,25 @@ test("--out writes widget2code-bench 1.1.0's run directory, and nothing among th
   await folders("--out", "stamped");
   expect(readdirSync(join(cwd, "stamped"))).toEqual([expect.stringMatching(/^pred_\d{8}T\d{6}Z$/)]);
 });
+
+const STYLED = `<link rel="stylesheet" href="a.css"><link rel="stylesheet" href="absent.css">${GOOD}`;
+const NARROW = "div { width: 50px !important }";
+
+test.each([
+  ["a prediction's style sheet is edited", (cwd) => put(join(cwd, "pred/a.css"), NARROW)],
+  ["a prediction's style sheet is added", (cwd) => put(join(cwd, "pred/absent.css"), NARROW)],
+  ["a prediction's style sheet is removed", (cwd) => rmSync(join(cwd, "pred/a.css"))],
+  ["a ground truth's style sheet is edited", (cwd) => put(join(cwd, "gt/a.css"), NARROW)],
+  ["a sample gets a window", (cwd) => put(join(cwd, "gt/metadata.jsonl"), '{"id": "b", "scale": 2}')],
+])("if %s, a shard that has not run since then is unfinished", async (_, change) => {
+  const pages = ["gt/a.html", "gt/b.html", "pred/a.html", "pred/b.html"].map((path) => [path, STYLED]);
+  const { cwd, folders, run } = place({ ...Object.fromEntries(pages), "gt/a.css": "p {}", "pred/a.css": "p {}" });
+  const merges = () => Promise.all([["stats", "pred"], ["stats", "./pred"]].map((args) => run([...args, "--json"])));
+  await Promise.all([folders("--shard", "0/2"), folders("--shard", "1/2")]);
+  change(cwd);
+  await folders("--shard", "0/2");
+  const refusal = { code: 1, stderr: expect.stringContaining("shard 1/2 missing or unfinished; no result for b.") };
+  expect(await merges()).toMatchObject([refusal, refusal]);
+  await folders("--shard", "1/2");
+  expect(await merges()).toMatchObject([{ json: { scored: 2 } }, { json: { scored: 2 } }]);
+});

@@ -191,6 +191,29 @@ test("shards that read their own copies of the inputs merge, whether or not the 
   }
 });
 
+test("an --eval_dir by itself keeps an older model's scores, but never mixes them with a newer one's", async () => {
+  const dir = await twoOfEverything();
+  const evalDir = join(dir, "scores");
+  const replace = (id) => cpSync(join(dir, `pred/image_${id}/b.png`), join(dir, `pred/image_${id}/output.png`));
+  await run(dir, { evalDir });
+  ["0001", "0002"].forEach(replace);
+  expect(readFolder(evalDir).gaps.items).toEqual([]);
+  await run(dir, { evalDir, ...shardOfTwo(0) });
+  expect(readFolder(evalDir).gaps.items).toEqual(["0002"]);
+  await run(dir, { evalDir, ...shardOfTwo(1) });
+  expect(readFolder(evalDir).gaps.items).toEqual([]);
+});
+
+test("in an --eval_dir by itself, a prediction that was added is unfinished until its shard has run", async () => {
+  const dir = await benchFolders(2);
+  const [evalDir, file] = [join(dir, "scores"), join(dir, "pred/image_0002/output.png")];
+  rmSync(file);
+  await run(dir, { evalDir });
+  put(file, await widget(2));
+  await run(dir, { evalDir, ...shardOfTwo(0) });
+  expect(readFolder(evalDir).gaps.items).toEqual(["0002"]);
+});
+
 test("a candidate that is removed loses its scores", async () => {
   const dir = await benchFolders(0);
   put(join(dir, "gt/card.png"), await widget(1));

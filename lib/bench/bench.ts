@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, normalize, relative, resolve } from "node:path";
 import { reasonOf, ValidationError } from "../base/errors.ts";
 import { removeFile, writeAtomic } from "../base/files.ts";
@@ -9,12 +9,13 @@ import { counted, listNames } from "../base/text.ts";
 import { DEFAULT_PRED_NAME } from "../inputs/prediction-files.ts";
 import type { Inputs } from "../inputs/samples.ts";
 import type { MetricName } from "../metrics/metrics.ts";
+import type { RenderWindow } from "../render/settings.ts";
 import type { Gaps } from "../run/gaps.ts";
 import { compareItems, keyOf } from "../run/identity.ts";
 import { type Shard, shardName, takeShard, WHOLE_RUN } from "../run/shard.ts";
 import { forEachConcurrently } from "../run/stop.ts";
 import { candidateId } from "../stats/kind.ts";
-import { type AnalysisOptions, ROOT_WORKBOOK, writeAnalysis } from "./outputs/analysis.ts";
+import { type AnalysisOptions, writeAnalysis } from "./outputs/analysis.ts";
 import { renderWarnings } from "./outputs/answer.ts";
 import { EvaluationFolder } from "./outputs/evaluation-folder.ts";
 import { type BenchJournal, openJournal } from "./outputs/journal.ts";
@@ -28,7 +29,7 @@ import {
 } from "./outputs/sample-folders.ts";
 import { resolveRunFolder, type RunFolderOptions } from "./outputs/run-folder.ts";
 import { claimRunName } from "./outputs/run-name.ts";
-import { fileStamp, tableHash, writeSampleIndex } from "./outputs/sample-files.ts";
+import { fileStamp, ROOT_WORKBOOK, tableHash, writeSampleIndex } from "./outputs/sample-files.ts";
 import { ANALYSIS_FOLDER } from "./outputs/workbooks.ts";
 import { openScorer, type Scorer } from "./pool/scorer.ts";
 import { isIncomplete, metricErrors, type SampleResult, type Side } from "./result.ts";
@@ -89,12 +90,14 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   let samples: SampleResult[];
   let journal: BenchJournal | undefined;
   try {
-    const render = inputs.hasCode ? (await scorer.renders()).settings : undefined;
+    const renderer = inputs.hasCode ? await scorer.renders() : undefined;
+    const windows = allSamples.map(({ window }) => renderer?.appliedWindow(window) ?? null);
+    const settings = { ...scorer.settings, render: renderer?.settings, eval_dir: resolve(evalDir) };
     requireWritable(evalDir, runFolder ? "--out" : "--eval_dir");
     if (shard.count === 1) requireWritable(outputDir, runFolder ? "--out" : "--output_dir");
     for (const sample of inputs.table ? allSamples : []) await saveReply(sample);
-    journal = await recordRun(allSamples, inputs, { ...scorer.settings, render, eval_dir: resolve(evalDir) }, options);
-    await saveSampleIndex(allSamples, inputs, { evalDir, metrics: scorer.settings.metrics }, options);
+    journal = await recordRun(allSamples, inputs, { settings, windows }, options);
+    await saveSampleIndex(allSamples, inputs, { evalDir, metrics: settings.metrics, windows }, options);
     // `--skip_eval` with `--output_dir` does not rewrite this copy, which would otherwise keep the last run's scores.
     await removeFile(join(evalDir, ROOT_WORKBOOK));
     samples = await benchSamples(shardSamples, scorer, (result) => journal?.append({ ...result }), {
@@ -145,17 +148,37 @@ async function saveReply(sample: PlacedSample): Promise<void> {
   if (!existsSync(path) || readFileSync(path, "utf8") !== code) await writeAtomic(path, code);
 }
 
+/** Each sample's own window, as its result will record it. */
+type Windows = (RenderWindow | null)[];
+
 /** Starts the run's record, if there is a store. */
-async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: object, options: BenchOptions) {
+async function recordRun(
+  samples: PlacedSample[],
+  inputs: Inputs,
+  { settings, windows }: { settings: object; windows: Windows },
+  options: BenchOptions,
+) {
   const { store, gtDir, predDir, predName = DEFAULT_PRED_NAME, predColumn, split } = options;
   if (store === undefined) return;
   const variant = [split, predColumn, options.predName].filter(Boolean).join("-") || DEFAULT_PRED_NAME;
   const run = await claimRunName(store, resolve(predDir), normalize(variant), options.run ?? options.runName);
-  const listed = samples.map((sample) => {
+  const listed = samples.map((sample, i) => {
     const pred = predictionPath(sample);
-    return { id: sample.id, repeat: sample.repeat, gt: resolve(sample.gt), pred: pred && resolve(pred) };
+    return {
+      id: sample.id,
+      repeat: sample.repeat,
+      gt: resolve(sample.gt),
+      pred: pred && resolve(pred),
+      window: windows[i],
+    };
   });
-  const places = { gt_dir: resolve(gtDir), pred_dir: resolve(predDir), pred_name: predName };
+  const realDir = realpathSync(predDir);
+  const places = {
+    gt_dir: resolve(gtDir),
+    pred_dir: resolve(predDir),
+    real_pred_dir: realDir === resolve(predDir) ? undefined : realDir,
+    pred_name: predName,
+  };
   const columns = { split, gt_column: options.gtColumn, id_column: options.idColumn };
   return await openJournal(store, listed, {
     settings: { ...settings, ...places, ...columns, inputs: inputs.description, pred_run: options.generated?.run },
@@ -168,7 +191,7 @@ async function recordRun(samples: PlacedSample[], inputs: Inputs, settings: obje
 function saveSampleIndex(
   samples: PlacedSample[],
   inputs: Inputs,
-  { evalDir, metrics }: { evalDir: string; metrics: readonly MetricName[] },
+  { evalDir, metrics, windows }: { evalDir: string; metrics: readonly MetricName[]; windows: Windows },
   options: BenchOptions,
 ) {
   const { predDir, predName, shard = WHOLE_RUN } = options;
@@ -187,7 +210,10 @@ function saveSampleIndex(
       truths: samples.map(({ gt }) => resolve(gt)),
       pred_dir: resolve(predDir),
       pred_name: predName,
-      predictions: table || options.generated ? undefined : predictions,
+      predictions: table || options.generated
+        ? undefined
+        : predictions.map((name) => name !== null && existsSync(resolve(predDir, name)) ? name : null),
+      windows: windows.some(Boolean) ? windows : undefined,
     },
     shard_count: shard.count,
     table: table && { sha256: tableHash(table.files), columns: table.columns },

@@ -59,7 +59,7 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
   },
   complete: (run) => withProvenance(withoutLeftOvers(run as LoadedRun<"bench", BenchItem>)),
   readFolder,
-  folderOf: ({ runRecords }) => runRecords.at(-1)?.settings.pred_dir,
+  folderOf: ({ runRecords }) => runRecords.at(-1)?.settings.real_pred_dir ?? runRecords.at(-1)?.settings.pred_dir,
   provenance: ({ provenance }) => provenance,
   about: ({ provenance }) => provenance.profile,
   status: statusOf,

@@ -14,6 +14,8 @@ const isText = (text: unknown) => typeof text === "string";
 const scores = objectOf("numbers", (score): score is number | null => isScore(score)) as unknown as z.ZodType<Scores>;
 const anObject = <T>() => z.custom<T>((value) => typeof value === "object" && value !== null);
 
+const fileHashes = z.record(z.string(), z.string().nullable());
+
 /** The outcome of rendering one side's code. */
 const renderFacts = z.object({
   /** The paths of the code and of the rendered image, if they were saved. */
@@ -31,8 +33,6 @@ const renderFacts = z.object({
   unsupported: z.array(z.string()).optional(),
   /** The images that a prediction's page loaded from its own folder. */
   images: z.array(z.string()).optional(),
-  /** The hashes of all the files that it loaded from there, by their paths in that folder. Absent before 0.4.0. */
-  files: z.record(z.string(), z.string()).optional(),
 });
 
 /** One round of a generated prediction. The last round has no `status` or scores here, as those are the sample's own. */
@@ -81,6 +81,8 @@ export const sampleResult = z.object({
   pred_sha256: z.string().nullable(),
   /** A hash of the files that the ground truth's page loaded, if it loaded any. */
   gt_files: z.string().optional(),
+  /** For each side, the files beside it that its page requested. Absent if there are none, and before 0.4.0. */
+  requested_files: z.object({ gt: fileHashes.optional(), pred: fileHashes.optional() }).optional(),
   /** The renders of the sides that were code. For those sides, the paths and hashes above refer to the code. */
   renders: z.object({ gt: renderFacts.optional(), pred: renderFacts.optional() }).optional(),
   /** The render settings, and the sample's own window if it has one. */
@@ -120,6 +122,8 @@ export const benchSettings = z.looseObject({
   weights: z.record(z.string(), z.string()),
   gt_dir: z.string().optional(),
   pred_dir: z.string().optional(),
+  /** Where `pred_dir` led at the time, if its path has a symbolic link. */
+  real_pred_dir: z.string().optional(),
   pred_name: z.string().optional(),
   /** One line that says what was read and what was ignored. */
   inputs: z.string().optional(),

@@ -15,7 +15,15 @@ export type Side = "gt" | "pred";
 /** The fields that identify a sample's two sides, and say how they were rendered. */
 export type ImageFacts = Pick<
   SampleResult,
-  `${Side}_${"image" | "sha256"}` | "gt_files" | "renders" | "render" | "window" | "gt_window" | "pages" | "error_code"
+  | `${Side}_${"image" | "sha256"}`
+  | "gt_files"
+  | "requested_files"
+  | "renders"
+  | "render"
+  | "window"
+  | "gt_window"
+  | "pages"
+  | "error_code"
 >;
 export type RenderFacts = NonNullable<NonNullable<SampleResult["renders"]>[Side]>;
 

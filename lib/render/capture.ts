@@ -1,8 +1,25 @@
 import { Buffer } from "node:buffer";
+import { crc32 } from "node:zlib";
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { addMark } from "./own-images.ts";
 import type { Box } from "./page/protocol.ts";
 import type { Viewport } from "./settings.ts";
+
+const PNG_HEADER_BYTES = 33;
+
+/** A PNG text chunk that marks an image as written by uieval, and so as safe to overwrite. */
+const MARK = (() => {
+  const chunk = Buffer.from("\0\0\0\x0ftEXtSoftware\0uieval\0\0\0\0", "latin1");
+  chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
+  return chunk;
+})();
+
+function addMark(png: Uint8Array): Uint8Array {
+  return Buffer.concat([png.subarray(0, PNG_HEADER_BYTES), MARK, png.subarray(PNG_HEADER_BYTES)]);
+}
+
+export function isWrittenByUieval(png: Uint8Array): boolean {
+  return MARK.equals(png.subarray(PNG_HEADER_BYTES, PNG_HEADER_BYTES + MARK.length));
+}
 
 export interface Screenshot extends Viewport {
   png: Uint8Array;

@@ -5,6 +5,9 @@ import type { SourceLanguage } from "./extract-code.ts";
 /** The extensions of files that hold code or a model's reply. */
 export const CODE_EXTENSIONS = [".html", ".htm", ".jsx", ".tsx", ".md", ".txt"];
 
+/** The extension of the note that replaces the image of a candidate that failed. It is not hidden, so `rm *` and `cp *` take it. */
+export const FAILED = ".failed";
+
 export function isCodeName(name: string): boolean {
   return CODE_EXTENSIONS.includes(extname(name).toLowerCase());
 }

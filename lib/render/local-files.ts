@@ -78,14 +78,6 @@ export function hashOfFiles(files: LoadedFiles): string | undefined {
   return paths.length > 0 ? sha256(JSON.stringify(paths.map((path) => [path, files[path]]))) : undefined;
 }
 
-/** Returns the hashes of the files that a page loaded from its own folder, by their paths in that folder. */
-export async function ownFiles(files: LoadedFiles, folder?: string): Promise<Record<string, string>> {
-  const loaded = Object.keys(files).filter((path) => files[path] !== null);
-  const inFolder = await loadFiles(loaded, { folders: folder === undefined ? [] : [folder] });
-  const own = loaded.filter((path) => inFolder[path] === files[path]).sort();
-  return Object.fromEntries(own.map((path) => [decodeURIComponent(path).slice(1), files[path]!]));
-}
-
 const RASTER = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
 /** Design2Code's pages show this file in place of every image. */
 const PLACEHOLDER = "rick.jpg";

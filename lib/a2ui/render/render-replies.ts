@@ -1,16 +1,8 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
 import { SILENT } from "../../base/reporter.ts";
-import { FailedCandidates } from "../../render/failed-candidates.ts";
-import {
-  foreignFileError,
-  type FurtherImage,
-  furtherImagesIn,
-  markAsFurther,
-  refuseForeignFiles,
-} from "../../render/own-images.ts";
-import { isFolder, listFolder } from "../../inputs/listing.ts";
+import { foreignFileError, refuseForeignFiles } from "../../render/own-images.ts";
 import { describeDiagnostic } from "../diagnostics.ts";
 import type { NamedReply } from "../read-replies.ts";
 import { safeName } from "../../base/safe-name.ts";
@@ -60,7 +52,6 @@ export async function* renderReplies(
   const mainFile = ({ name }: NamedReply) => fileName(safeName(name));
   refuseForeignFiles(out, replies.map(mainFile));
   await sweepDrafts(out);
-  const failed = new FailedCandidates(out);
   const validate = ({ reply, surfaces }: NamedReply) => validateReply(reply, { surfaces, catalog, protocol, strict });
   const firstVersion = replies.length > 0 ? validate(replies[0]).protocol : null;
   // The browser's driver and the page are large, and most users of the library never render.
@@ -70,17 +61,14 @@ export async function* renderReplies(
   // File names can clash: a file system may ignore case, and a reply's name may equal another's name plus a surface id.
   const owners = new Map(replies.toReversed().map((reply) => [mainFile(reply).toLowerCase(), reply]));
   try {
-    await removeFurtherImages(out, new Set(replies.map(({ name }) => safeName(name))), predName);
     for (const reply of replies) {
       const { name } = reply;
-      failed.begin(safeName(name));
       const { valid, errors, surfaces } = validate(reply);
       const renderable = valid ? renderableSurfaces(surfaces) : [];
       if (renderable.length === 0) {
         const why = valid ? "it leaves no surface with a root" : `it is invalid: ${describeDiagnostic(errors[0])}`;
         reporter.log("warn", `${name} is not rendered, as ${why}`);
         if (owners.get(mainFile(reply).toLowerCase()) === reply) await removeFile(join(out, mainFile(reply)));
-        failed.fail(safeName(name));
       }
       for (const { surface, suffix } of renderable) {
         let file = fileName(safeName(name), suffix);
@@ -88,44 +76,27 @@ export async function* renderReplies(
           file = fileName(`${safeName(name)}-${n}`, suffix);
         }
         owners.set(file.toLowerCase(), reply);
-        const kind = suffix === ".png" ? "repeat" : "surface";
-        const further = file === mainFile(reply) ? undefined : { kind, of: safeName(name) } as const;
-        const rendered = await renderSurface(renderer, surface, { name, path: join(out, file), further }, options);
-        if (rendered.error !== undefined && !further) failed.fail(safeName(name));
-        yield rendered;
+        yield await renderSurface(renderer, surface, { name, path: join(out, file) }, options);
       }
       progress.advance();
     }
   } finally {
     progress.finish();
     await renderer.close();
-    await failed.save();
-  }
-}
-
-/** Removes the images that an earlier run made of these replies' other surfaces and namesakes. */
-async function removeFurtherImages(out: string, stems: ReadonlySet<string>, predName?: string): Promise<void> {
-  if (!isFolder(out)) return;
-  const isOfReply = (name: string) => stems.has(name) || stems.has(name.replace(/-\d+$/, ""));
-  const folders = predName ? listFolder(out, "--out").folders.filter(isOfReply).map((name) => join(out, name)) : [out];
-  // With `predName`, a folder may also hold another model's images.
-  const isOfRun = (path: string) => !predName || basename(path).startsWith(predName.slice(0, -"png".length));
-  for (const [stem, paths] of folders.flatMap((folder) => [...furtherImagesIn(folder)])) {
-    if (stems.has(stem!)) await Promise.all(paths.filter(isOfRun).map(removeFile));
   }
 }
 
 async function renderSurface(
   renderer: Renderer,
   surface: Surface,
-  { name, path, further }: Rendered & { further?: FurtherImage },
+  { name, path }: Rendered,
   { reporter = SILENT, signal }: RenderRepliesOptions,
 ): Promise<Rendered> {
   const refusal = foreignFileError(path);
   if (refusal) return { name, path, error: refusal };
   try {
     const { png, notices } = await renderer.render(surface, signal);
-    await writeAtomic(path, further ? markAsFurther(png, further) : png);
+    await writeAtomic(path, png);
     for (const { message } of notices) reporter.log("warn", `${name}: ${message}`);
     return { name, path };
   } catch (error) {

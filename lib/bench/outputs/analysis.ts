@@ -6,7 +6,7 @@ import { removeFile, sweepDrafts, writeAtomic } from "../../base/files.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { readRows } from "../../inputs/table.ts";
 import { isTableFile } from "../../inputs/table-files.ts";
-import { readSampleIndex } from "./sample-files.ts";
+import { readSampleIndex, ROOT_WORKBOOK } from "./sample-files.ts";
 import { counted, listNames } from "../../base/text.ts";
 import { type PartialOptions, requireFinished } from "../../run/gaps.ts";
 import { REPORT_MARK } from "../../report/defaults.ts";
@@ -87,9 +87,6 @@ async function requireSameReplies(table: string, { items }: LoadedBench): Promis
   }
   if (scored.size > 0) throw changedTable(table);
 }
-
-/** widget2code-bench writes a copy of `metrics.xlsx` under this name, beside the sample folders. */
-export const ROOT_WORKBOOK = "evaluation.xlsx";
 
 const REPORT_FILE = "report.html";
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, join, normalize, resolve } from "node:path";
+import { join, normalize, resolve } from "node:path";
 import { ValidationError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { type Reporter, SILENT } from "../../base/reporter.ts";
@@ -10,7 +10,8 @@ import { compareIds, hashOfFile } from "../../run/identity.ts";
 import { shardName } from "../../run/shard.ts";
 import { candidateId } from "../../stats/kind.ts";
 import { isStale } from "../fingerprint.ts";
-import type { Fills } from "../result.ts";
+import { requestedFilesTest } from "../requested-files.ts";
+import type { Fills, Side } from "../result.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
 import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summary.ts";
 import { isFolder, listFolder, listNote, sampleId } from "../../inputs/listing.ts";
@@ -21,6 +22,7 @@ import { defaultEvalDir, defaultRunName, REPLY_FILE } from "./sample-folders.ts"
 import {
   fileStamp,
   isFillFolder,
+  isMerged,
   readSampleIndex,
   readStored,
   type SampleIndex,
@@ -77,7 +79,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     stored = stored.filter(({ sample }) => listed.has(sample.id));
     const leftOver = leftOverSamples(stored, index, !groundTruths);
     warn(
-      "skipped samples that the latest run has yet to score with its own files or metrics",
+      "skipped samples that the latest run has yet to score with its own inputs or metrics",
       sampleIds([...leftOver]),
     );
     stored = stored.filter((entry) => !leftOver.has(entry));
@@ -86,7 +88,7 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     warn("skipped samples that have no evaluation files", unevaluated);
   }
 
-  const { appeared, vanished, changed, changedTruths } = staleSamples(stored, groundTruths);
+  const { appeared, vanished, changed, changedTruths } = staleSamples(stored, groundTruths, evalDir);
   refuseOtherPredictions(stored, [...appeared, ...vanished, ...changed], places, options);
   // If every ground truth was replaced in place, the scores are still consistent with each other.
   const allTruthsReplaced = !groundTruths && stored.length > 0 && changedTruths.length === stored.length;
@@ -139,31 +141,30 @@ function candidateIds({ ids, places }: SampleIndex): string[] {
 }
 
 /** Finds the samples whose images no longer match their evaluation files. An unreadable image counts as unchanged. */
-function staleSamples(stored: StoredSample[], groundTruths: FolderOptions["groundTruths"]) {
-  const differs = (sample: BenchItem, hash: "gt_sha256" | "pred_sha256", path?: string | null) =>
-    Boolean(sample[hash]) && isStale(sample, { [hash]: hashOfFile(path) ?? undefined });
+function staleSamples(stored: StoredSample[], groundTruths: FolderOptions["groundTruths"], evalDir: string) {
+  const hasChangedFiles = requestedFilesTest();
+  const differs = ({ sample, meta }: StoredSample, side: Side, path?: string | null) =>
+    Boolean(sample[`${side}_sha256`]) && isStale(sample, { [`${side}_sha256`]: hashOfFile(path) ?? undefined }) ||
+    hasChangedFiles(path, meta?.requested_files?.[side]);
   const scored = stored.filter(({ sample }) => sample.status === "scored");
   const gone = scored.filter(({ sample }) => !sample.pred_image);
+  // An --eval_dir that is read without its predictions may hold an older model's scores, but not those of two models.
+  const changedElsewhere = () => {
+    if (gone.length < scored.length || isMerged(evalDir)) return [];
+    const changed = gone.filter((entry) => differs(entry, "pred", entry.meta?.pred_image));
+    return changed.length < gone.length ? changed : [];
+  };
   return {
     appeared: stored.filter(({ sample, meta }) =>
       sample.status === "missing" && sample.pred_image && !meta?.pred_image
     ),
     // If all predictions are gone, assume that the scores were copied without their images.
     vanished: gone.length < scored.length ? gone : [],
-    changed: stored.filter(({ sample }) =>
-      differs(sample, "pred_sha256", sample.pred_image) || loadsChangedFile(sample)
-    ),
-    changedTruths: stored.filter(({ sample }) =>
-      differs(sample, "gt_sha256", groundTruths?.get(sample.id) ?? sample.gt_image)
+    changed: [...stored.filter((entry) => differs(entry, "pred", entry.sample.pred_image)), ...changedElsewhere()],
+    changedTruths: stored.filter((entry) =>
+      differs(entry, "gt", groundTruths?.get(entry.sample.id) ?? entry.sample.gt_image)
     ),
   };
-}
-
-/** Tests whether a file that a prediction's page loaded from its own folder, such as a style sheet, has changed. */
-function loadsChangedFile({ pred_image, renders }: BenchItem): boolean {
-  if (!pred_image) return false;
-  const files = Object.entries(renders?.pred?.files ?? {});
-  return files.some(([name, hash]) => (hashOfFile(join(dirname(pred_image), name)) ?? hash) !== hash);
 }
 
 /** Warns of changes that per-sample files cannot reveal: a modified data set table, and new flat prediction files. */

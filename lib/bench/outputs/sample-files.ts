@@ -120,6 +120,16 @@ export function scoresDigest({ scores, fills }: Pick<Sample, "scores" | "fills">
 
 const SAMPLE_INDEX_FILE = ".uieval-samples.json";
 
+/** widget2code-bench writes a copy of `metrics.xlsx` under this name, beside the sample folders. */
+export const ROOT_WORKBOOK = "evaluation.xlsx";
+
+/** Whether tables have been written since the latest run in this folder started, which shows that it was complete. */
+export function isMerged(root: string): boolean {
+  const timeOf = (path: string) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs;
+  // A run removes the workbook when it starts. A run directory has none, and keeps its `run.json` until the next merge.
+  return timeOf(ROOT_WORKBOOK) !== undefined || (timeOf("../run.json") ?? -1) >= (timeOf(SAMPLE_INDEX_FILE) ?? 0);
+}
+
 const sampleIndex = z.object({
   /** Each sample's id, in the order in which samples are dealt to shards. */
   ids: z.array(z.string()),
@@ -139,6 +149,8 @@ const sampleIndex = z.object({
     pred_name: z.string().optional(),
     /** Each prediction's path in `pred_dir`, or null if there is none. Absent for replies that are not files. */
     predictions: z.array(z.string().nullable()).optional(),
+    /** Each sample's own window, or null. Absent if no sample has one. */
+    windows: z.array(sampleResult.shape.window.unwrap().nullable()).optional(),
   }).optional(),
   /** For predictions that are a table: the hash of its files, and the columns that were read. */
   table: z.object({ sha256: z.string(), columns: z.array(z.string()) }).optional(),

@@ -5,6 +5,7 @@ import { ValidationError } from "../../base/errors.ts";
 import type { Profile } from "../../metrics/metric.ts";
 import { metricDefinitions, type MetricName } from "../../metrics/metrics.ts";
 import { checkRenderOptions } from "../../render/settings.ts";
+import type { ImageFacts } from "../result.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 import type { DrawOptions, PairRenderer, PairRendererOptions } from "./pair-renderer.ts";
 
@@ -18,6 +19,8 @@ export interface Drawing {
 
 /** The options of the main renderer and, if Design2Code's metrics need different ones, of a second renderer. */
 type DrawingPlan = [PairRendererOptions, PairRendererOptions?];
+
+type RequestedFiles = ImageFacts["requested_files"];
 
 /** Plans the renderers so that choosing one metric never changes another's image. Validates the render options. */
 export function planDrawing(
@@ -68,7 +71,9 @@ function joinRenders(main: Images, pages: Images): Images {
   if (main.gt.error || main.pred?.error === "failed") return main;
   if (pages.gt.error || pages.pred?.error === "failed") return { ...pages, rendering: main.rendering };
   const { gt_files, pages: hashes } = pages.rendering ?? {};
-  const joined = { ...main, pages: pages.pages, rendering: { ...main.rendering, gt_files, pages: hashes } };
+  const requested_files = joinRequested(main.rendering?.requested_files, pages.rendering?.requested_files);
+  const rendering = { ...main.rendering, gt_files, requested_files, pages: hashes };
+  const joined = { ...main, pages: pages.pages, rendering };
   if (!main.pred || !pages.pred || !main.pred.error === !pages.pred.error) return { ...joined, notes: pages.notes };
 
   const [rendered, failed] = main.pred.error ? [pages.pred, main.pred] : [main.pred, pages.pred];
@@ -77,6 +82,12 @@ function joinRenders(main: Images, pages: Images): Images {
   const { error_code, unsupported } = failed.render!;
   const render = { ...rendered.render!, error_code, unsupported, warnings: [...rendered.render!.warnings, warning] };
   return { ...joined, pred: { ...rendered, render }, failedFor: main.pred.error ? "images" : "pages" };
+}
+
+function joinRequested(a: RequestedFiles, b: RequestedFiles): RequestedFiles {
+  return a && b
+    ? { gt: (a.gt ?? b.gt) && { ...a.gt, ...b.gt }, pred: (a.pred ?? b.pred) && { ...a.pred, ...b.pred } }
+    : a ?? b;
 }
 
 function lazyDrawing(options: PairRendererOptions, signal?: AbortSignal): Drawing {

@@ -21,20 +21,14 @@ import { otherProfile, type Profile } from "../../metrics/metric.ts";
 import { hashAssets } from "../../render/assets-hash.ts";
 import { codeText } from "../../render/code-names.ts";
 import { BrowserError } from "../../render/errors.ts";
-import {
-  areUnchanged,
-  groundTruthFilter,
-  hashOfFiles,
-  loadFiles,
-  localImageNames,
-  ownFiles,
-} from "../../render/local-files.ts";
+import { areUnchanged, groundTruthFilter, hashOfFiles, loadFiles, localImageNames } from "../../render/local-files.ts";
 import { Renderer, type RendererOptions, type RenderRequest } from "../../render/renderer.ts";
 import { truthWindow } from "../../inputs/truth-window.ts";
 import type { ScreenshotWindow } from "../../render/screenshot-window.ts";
 import type { RenderSettings, RenderWindow } from "../../render/settings.ts";
 import type { RenderFacts, Side } from "../result.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
+import { hashRequested } from "../requested-files.ts";
 import { type CachedRender, readCachedRender, toCachedRender, writeCachedRender } from "./render-cache.ts";
 
 export interface DrawOptions {
@@ -115,11 +109,16 @@ export class PairRenderer {
       ? { viewport: screenshot.viewport, scale: screenshot.scale, in_doubt: screenshot.isInDoubt }
       : undefined;
     if (gt_window?.in_doubt && prediction?.kept?.is_page) this.#warnOfScale(file!.name, gt_window.scale);
+    const requested_files = {
+      gt: hashRequested(gt, truthPage.kept || options.truthPaths ? gtHtml : gt, truthFiles),
+      pred: pred ? hashRequested(pred, pred, prediction?.kept?.files) : undefined,
+    };
     const rendering = {
       render: this.settings,
       ...window && { window },
       ...gt_window && { gt_window },
       ...gt_files && { gt_files },
+      ...(requested_files.gt || requested_files.pred) && { requested_files },
     };
     const images: Images = { gt: truth.read, pred: prediction?.read ?? pred, gtPage, rendering };
     if (!file || !pages) return images;
@@ -142,6 +141,11 @@ export class PairRenderer {
       pages: { gt: gtViews, pred: predViews },
       rendering: { ...rendering, pages: hashes },
     };
+  }
+
+  /** Returns the parts of a sample's window that no option overrides, as its result records them. */
+  appliedWindow(window?: RenderWindow): RenderWindow | undefined {
+    return this.#renderer.appliedWindow(window);
   }
 
   close(): Promise<void> {
@@ -229,8 +233,6 @@ export class PairRenderer {
         ...kept.is_page && { is_page: true },
         ...kept.unsupported.length > 0 && { unsupported: kept.unsupported },
       };
-      const files = side === "pred" ? await ownFiles(kept.files, request.folder) : {};
-      if (Object.keys(files).length > 0) render.files = files;
       const images = side === "pred" ? await localImageNames(kept.files, assets) : [];
       if (images.length > 0) {
         const warning = `the page loaded ${listNames(images, 5)} from its own folder, which is scored as its work`;

@@ -10,7 +10,7 @@ import { truncate } from "../../base/text.ts";
 import type { ImageFile } from "../../image/decode.ts";
 import { unescape } from "node:querystring";
 import { detectImageFormat } from "../../image/formats.ts";
-import { isCodeName, languageFromName } from "../../render/code-names.ts";
+import { FAILED, isCodeName, languageFromName } from "../../render/code-names.ts";
 import type { RenderRequest } from "../../render/renderer.ts";
 import { pageBeside } from "../../inputs/listing.ts";
 import type { Page } from "../../metrics/design2code/page.ts";
@@ -99,6 +99,7 @@ export async function readImage(source: Source, { pipes = false } = {}): Promise
       return { ...await readImage({ name: "stdin", bytes }), code: isCode ? {} : undefined };
     }
     const stats = await stat(path);
+    if (path.endsWith(FAILED)) return refuse("unreadable", "its code failed to render");
     if (stats.isDirectory()) return refuse("unreadable", "it is a folder");
     if (!stats.isFile() && !pipes) return refuse("unreadable", "it is not a regular file");
     if (stats.size > MAX_BYTES) return refuse("unreadable", TOO_LARGE);
@@ -143,7 +144,7 @@ export interface Images {
   /** The published tools' bugs that make the prediction missing under this profile, but scored under the other. */
   notes?: NoteCode[];
   /** What rendering adds to the sample's record. */
-  rendering?: Pick<ImageFacts, "render" | "window" | "gt_window" | "pages" | "gt_files">;
+  rendering?: Pick<ImageFacts, "render" | "window" | "gt_window" | "pages" | "gt_files" | "requested_files">;
   /** If the prediction was rendered twice and failed once, the kind of metrics that it failed for. */
   failedFor?: "images" | "pages";
 }
