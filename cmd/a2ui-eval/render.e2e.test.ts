@@ -29,7 +29,7 @@ async function render(replies, { flags = [], env } = {}) {
   const cwd = scratch();
   const input = replies.map(([name, reply]) => JSON.stringify({ name, reply })).join("\n");
   const result = await uieval(["a2ui-eval", "render", "-", "--out", "out", ...flags], { cwd, input, env });
-  const files = readdirSync(join(cwd, "out")).sort();
+  const files = readdirSync(join(cwd, "out")).filter((name) => !name.startsWith(".")).sort();
   return {
     ...result,
     files,
@@ -182,7 +182,7 @@ test.each([[[]], [["--pred-name", "output.png"]]])(
     writeFileSync(join(gt, "card.png"), await widget(1));
     const reply = fenced(create(), update([text("root")]), create(second), update([text("root")], second));
     await renderCard(cwd, reply, ...flags);
-    expect(filesUnder(cwd)).toHaveLength(2);
+    expect(filesUnder(cwd).filter((path) => path.endsWith(".png"))).toHaveLength(2);
     const inputs = ["--gt_dir", gt, "--pred_dir", cwd, "--eval_dir", scratch()];
     const { stdout } = await uieval(["bench", ...inputs, "--metrics", "geo", "--minimal", "--json"]);
     expect(JSON.parse(stdout)).toMatchObject({ total: 1, scored: 1 });
@@ -205,6 +205,36 @@ test.each([[[]], [["--pred-name", "output.png"]]])(
     }
   },
 );
+
+test("a further surface is scored against a ground truth of its own name", async () => {
+  const [gt, pred, second] = [scratch(), scratch(), { surfaceId: "2" }];
+  const reply = fenced(create(), update([text("root")]), create(second), update([text("root", "Other")], second));
+  for (const folder of [gt, pred]) await renderCard(folder, reply);
+  const { stdout } = await uieval([
+    "bench",
+    "--gt_dir",
+    gt,
+    "--pred_dir",
+    pred,
+    "--metrics",
+    "ssim",
+    "--minimal",
+    "--json",
+  ]);
+  expect(JSON.parse(stdout)).toMatchObject({ total: 2, scored: 2, modes: { zero: { ssim: 1 } } });
+});
+
+test("candidates that are rendered under numbered --pred-names count their failures, but not their further surfaces", async () => {
+  const [cwd, gt, second] = [scratch(), scratch(), { surfaceId: "side" }];
+  writeFileSync(join(gt, "card.png"), await widget(1));
+  const reply = fenced(create(), update([text("root")]), create(second), update([text("root")], second));
+  await renderCard(cwd, "No messages", "--pred-name", "try_1.png");
+  await renderCard(cwd, reply, "--pred-name", "try_2.png");
+  const inputs = ["--gt_dir", gt, "--pred_dir", cwd, "--pred_name", "try_*.png"];
+  const { stdout, stderr } = await uieval(["bench", ...inputs, "--metrics", "geo", "--minimal", "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({ scored: 1, missing: 1 });
+  expect(stderr).toContain("try_1.failed: its code failed to render");
+});
 
 test("without a browser it says how to get one", async () => {
   const result = await uieval(["a2ui-eval", "render", "-", "--out", "."], {

@@ -48,3 +48,25 @@ test("a candidate that fails counts as missing when bench scores the images, unt
   await renderRows(cwd, ["a"], ["b"], ["c_1"]);
   expect(await bench("--metrics", "ssim")).toEqual({ scored: 4, missing: 0, ssim: 1 });
 });
+
+test("a repeat has the same bytes as the first image, and is scored for its own id even if it has another's name", async () => {
+  const [cwd, red] = [scratch(), widget("", "background:red")];
+  await renderRows(cwd, ["home"], ["home-2", red]);
+  cpSync(join(cwd, "out"), join(cwd, "gt"), { recursive: true });
+  await renderRows(cwd, ["home"], ["home"], ["home-2", red]);
+  expect(readFileSync(join(cwd, "out/home-2.png")).equals(readFileSync(join(cwd, "out/home.png")))).toBe(true);
+  const args = ["bench", "--gt_dir", "gt", "--pred_dir", "out", "--metrics", "ssim", "--minimal", "--json"];
+  expect(JSON.parse((await uieval(args, { cwd })).stdout)).toMatchObject({ scored: 3, modes: { zero: { ssim: 1 } } });
+});
+
+test("a file that has replaced a repeat or a failure's note is not removed", async () => {
+  const cwd = scratch();
+  await renderRows(cwd, ["a"], ["a"], ["a", "Sorry."]);
+  expect(JSON.parse(readFileSync(join(cwd, "out/a-3.failed"), "utf8"))).toMatchObject({
+    item: "a",
+    error: expect.any(String),
+  });
+  for (const name of ["a-2.png", "a-3.failed"]) put(join(cwd, "out", name), "mine");
+  await renderRows(cwd, ["a"]);
+  expect(readdirSync(join(cwd, "out")).sort()).toEqual(["a-2.png", "a-3.failed", "a.png"]);
+});

@@ -4,7 +4,7 @@ import { basename, extname, join } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, listNames } from "../base/text.ts";
-import { withoutCandidate } from "../render/code-names.ts";
+import { stemOf, withoutCandidate } from "../render/code-names.ts";
 import { type GroundTruths, tableTruths, type TruthSide, withMetadata } from "./ground-truths.ts";
 import { describeKeys, NO_SHARED_ID, NoMatchError, pairByKey, unmatchedCaveats } from "./choose-key.ts";
 import { isCounter, isUnique, type Key, rowFinder, rowKey } from "./keys.ts";
@@ -43,8 +43,10 @@ export async function pairFiles(source: GroundTruths, options: InputOptions): Pr
   if (idColumn !== undefined && !("table" in source)) {
     throw new NoMatchError(`--id-column ${idColumn}: neither side is a table, so files are paired by name`);
   }
-  const isTruth = sameFileTest(truthPaths(source));
-  const folder = listPredictionFiles(predDir, predName, isTruth);
+  const truthFiles = truthPaths(source);
+  const isTruth = sameFileTest(truthFiles);
+  const truthIds = "table" in source ? source.keys.flatMap(({ values }) => values.flatMap((value) => value ?? [])) : [];
+  const folder = listPredictionFiles(predDir, predName, isTruth, new Set([...truthFiles.map(stemOf), ...truthIds]));
   const readings = "table" in source ? readingsByKey(source, folder, options) : readingsByName(source, folder, options);
   const { layout, side: withoutFields, rows, key, isByDigits } = chooseReading(readings, predDir);
   const side = "table" in source ? withoutFields : await withMetadata(withoutFields, source.path);

@@ -4,10 +4,9 @@ import { basename, extname, isAbsolute, join, normalize, sep } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { counted, listNames } from "../base/text.ts";
-import { CODE_EXTENSIONS, isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
-import { failedStems } from "../render/failed-candidates.ts";
-import { readFurtherMark } from "../render/own-images.ts";
-import { describeListing, EVALUATION_FOLDER, FILL_PREFIX, listFolder, PLACEHOLDER } from "./listing.ts";
+import { CODE_EXTENSIONS, FAILED, isCodeName, languageFromName, stemOf } from "../render/code-names.ts";
+import { originOf } from "../render/render-notes.ts";
+import { describeListing, EVALUATION_FOLDER, FILL_PREFIX, listFolder, type Listing, PLACEHOLDER } from "./listing.ts";
 import { DuplicateIdError } from "./truth-files.ts";
 
 export const DEFAULT_PRED_NAME = "output.png";
@@ -58,6 +57,7 @@ export function listPredictionFiles(
   predDir: string,
   predName: string | undefined,
   isTruth: (path: string) => boolean,
+  truthStems: ReadonlySet<string>,
 ): PredictionFolder {
   if (predName !== undefined && (isAbsolute(predName) || [".", ".."].includes(normalize(predName).split(sep)[0]))) {
     throw new ValidationError(`--pred_name ${predName}: expected a path inside each sample's folder, like output.png`);
@@ -73,34 +73,64 @@ export function listPredictionFiles(
   };
   const listing = listFolder(predDir, "--pred_dir");
   const pattern = predName?.includes("*") ? matcher(predName) : undefined;
-  const names = [...listing.images, ...listing.others.filter(isCodeName)];
-  // A candidate that failed to render is listed under the name that it would have had, so that it counts as missing.
-  const failed = failedStems(predDir);
-  const stems = new Set(names.map(stemOf));
-  const files = [...names, ...failed.filter((stem) => !stems.has(stem)).map((stem) => `${stem}.png`)]
-    .filter((name) => name !== PLACEHOLDER && (predName === undefined || pattern?.test(name)))
-    .map((name) => join(predDir, name)).filter((path) => !isFurtherSurface(path)).filter(keepUnlessTruth);
+  // A reply's further surface is a prediction only for a ground truth of the same name.
+  const files = predictionNames(
+    predDir,
+    listing,
+    predName === undefined ? /^/ : pattern,
+    (stem) => truthStems.has(stem),
+  )
+    .map((name) => join(predDir, name)).filter(keepUnlessTruth);
+  const flatName = (path: string) => {
+    // The second image of the id `home` is `home-2.png`, even if that is the name of another ground truth.
+    const origin = truthStems.has(stemOf(path)) ? originOf(path) : undefined;
+    return origin?.kind === "repeat" ? `${origin.item}.try${stemOf(path).slice(origin.item.length)}` : stemOf(path);
+  };
 
   const inside = predName ?? DEFAULT_PRED_NAME;
   const inFolders: PredictionFile[] = [];
-  for (const name of [...new Set([...listing.folders, ...failed])].sort()) {
-    if (name.startsWith(FILL_PREFIX)) continue;
+  for (const name of listing.folders.filter((name) => !name.startsWith(FILL_PREFIX))) {
     const matches = expand(join(predDir, name), normalize(inside).split(sep));
     const paths = matches.filter(keepUnlessTruth);
     inFolders.push(...paths.map((path) => ({ name, path })));
     if (paths.length === 0) inFolders.push({ name, path: matches.length > 0 ? null : join(predDir, name, inside) });
   }
-  const layouts: Layout[] = [{ kind: "folders", list: inFolders }, { kind: "files", list: flatFiles(files, stemOf) }];
+  const layouts: Layout[] = [{ kind: "folders", list: inFolders }, { kind: "files", list: flatFiles(files, flatName) }];
   // With a pattern such as `*_pred.png`, files can also be paired by the text that `*` matches.
   if (pattern && /^[^*]+\*[^*]*$|^\*[^*.][^*]*$/.test(predName!)) {
-    layouts.push({ kind: "files", list: flatFiles(files, (path) => pattern.exec(basename(path))![1]) });
+    layouts.push({
+      kind: "files",
+      list: flatFiles(files, (path) => pattern.exec(imageName(basename(path)))![1]),
+    });
   }
   return { layouts, holds: describeListing(listing), truthFiles };
 }
 
-/** `a2ui-eval render` names a reply's further surfaces `<name>.<surface>.png`. Only the first is its prediction. */
-function isFurtherSurface(path: string): boolean {
-  return /\..+\.png$/.test(basename(path)) && readFurtherMark(path)?.kind === "surface";
+/**
+ * Lists a folder's files that match a pattern and could be predictions. The note of a candidate that failed to render
+ * stands for its image, so that it counts as missing. The further surfaces of A2UI replies are left out.
+ */
+function predictionNames(
+  folder: string,
+  { images, others }: Listing,
+  pattern?: RegExp,
+  keepsSurface = (_stem: string) => false,
+): string[] {
+  const isFurtherSurface = (name: string) =>
+    /\..+\.png$/.test(name) && !keepsSurface(stemOf(name)) && originOf(join(folder, name))?.kind === "surface";
+  const names = [...images, ...others.filter(isCodeName)]
+    .filter((name) => name !== PLACEHOLDER && pattern?.test(name) && !isFurtherSurface(name));
+  const stems = new Set(names.map(stemOf));
+  const failures = others.filter((name) =>
+    name.endsWith(FAILED) && pattern?.test(imageName(name)) && !stems.has(stemOf(name)) &&
+    originOf(join(folder, name))
+  );
+  return [...names, ...failures];
+}
+
+/** Returns the name of the image that a `.failed` note stands for, and any other name as it is. */
+function imageName(name: string): string {
+  return name.endsWith(FAILED) ? `${stemOf(name)}.png` : name;
 }
 
 /** Compiles a pattern in which `*` matches any part of a file name. */
@@ -115,12 +145,11 @@ function expand(folder: string, [part, ...rest]: string[]): string[] {
   if (part === undefined) return [folder];
   if (!part.includes("*")) return expand(join(folder, part), rest);
   if (!existsSync(folder)) return [];
-  const { folders, images, others } = listFolder(folder, "the prediction folder");
-  const names = rest.length > 0
-    ? folders.filter((name) => name !== EVALUATION_FOLDER)
-    : [...images, ...others.filter(isCodeName)].filter((name) => name !== PLACEHOLDER);
-  const matches = names.filter((name) => matcher(part).test(name)).sort(inOrder);
-  return matches.flatMap((name) => expand(join(folder, name), rest));
+  const listing = listFolder(folder, "the prediction folder");
+  const matches = rest.length > 0
+    ? listing.folders.filter((name) => name !== EVALUATION_FOLDER && matcher(part).test(name))
+    : predictionNames(folder, listing, matcher(part));
+  return matches.sort(inOrder).flatMap((name) => expand(join(folder, name), rest));
 }
 
 /** Ranks code first, since an image beside it may be stale, and text last, since it may be a prompt. */
@@ -186,7 +215,6 @@ export function reviewAbsent(
 
 /** Lists the images and code in a sample's folder and its direct subfolders. */
 function likelyPredictions(folder: string, predName: string, depth = 1): string[] {
-  if (!existsSync(folder)) return [];
   const { images, others, folders } = listFolder(folder, "the prediction folder");
   const code = others.filter((name) =>
     isCodeName(name) && (isCodeName(predName) || !isPlainText(name) || stemOf(name) === stemOf(predName))
