@@ -26,7 +26,7 @@ import { compareRuns, loadRuns, renderComparison, reportHtml, summaryLatex } fro
 import { type Quote, quoteByModel } from "../../lib/providers/prices.ts";
 import { pickRenderOptions } from "../../lib/render/settings.ts";
 import { describeGaps } from "../../lib/run/gaps.ts";
-import { hashOfFile } from "../../lib/run/identity.ts";
+import { hashOfFile } from "../../lib/base/sha256.ts";
 import type { BenchFlags } from "../bench.ts";
 import { announceInterruption, interruption } from "../cli/interrupt.ts";
 import { print, printJson, setExit, write } from "../cli/output.ts";

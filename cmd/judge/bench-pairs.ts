@@ -15,7 +15,7 @@ import type { JudgeRequest, RequestList } from "../../lib/judge/requests.ts";
 import { withTemplate } from "../../lib/judge/template.ts";
 import { loadRuns } from "../../lib/kinds.ts";
 import { codeText } from "../../lib/render/code-names.ts";
-import { hashOfFile } from "../../lib/run/identity.ts";
+import { hashOfFile } from "../../lib/base/sha256.ts";
 import { candidateId, fullRecord, type LoadedRun } from "../../lib/stats/kind.ts";
 import { readStoredRuns } from "../../lib/stats/load-runs.ts";
 import { checkRequests } from "./check-screenshots.ts";

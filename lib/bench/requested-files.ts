@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname, extname, join, posix, relative } from "node:path";
 import { type LoadedFiles, MEDIA_TYPES, PRIVATE } from "../render/local-files.ts";
-import { hashOfFile } from "../run/identity.ts";
+import { hashOfFile } from "../base/sha256.ts";
 import type { ImageRead } from "./sources/read-side.ts";
 
 /** The hash of each file, or null if it was absent, by its path from the folder of a side's file. */

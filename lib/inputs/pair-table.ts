@@ -4,7 +4,7 @@ import { ValidationError } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { resolveListedPath } from "../base/json-lines.ts";
 import { lazy } from "../base/lazy.ts";
-import { hashOfFile } from "../run/identity.ts";
+import { hashOfFile } from "../base/sha256.ts";
 import { hashContent } from "./cells.ts";
 import { holds } from "./table.ts";
 import { counted } from "../base/text.ts";

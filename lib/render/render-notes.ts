@@ -7,8 +7,7 @@ import { z } from "zod";
 import { ValidationError } from "../base/errors.ts";
 import { removeFile, writeAtomic } from "../base/files.ts";
 import { groupBy } from "../base/group-by.ts";
-import { sha256 } from "../base/sha256.ts";
-import { hashOfFile } from "../run/identity.ts";
+import { hashOfFile, sha256 } from "../base/sha256.ts";
 import { FAILED, stemOf, withoutCandidate } from "./code-names.ts";
 
 /** The hidden note of a further image. */

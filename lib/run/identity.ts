@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
-import { sha256 } from "../base/sha256.ts";
+import { hashOfFile, sha256 } from "../base/sha256.ts";
 import type { Charge } from "../ratelimit/limited-model.ts";
 import type { ItemId, ResultRecord, RunRecord } from "../store/records.ts";
 import type { Place } from "../store/scan.ts";
@@ -88,15 +88,6 @@ export function compareIds(a: string, b: string): number {
 export function compareItems(a: ItemId, b: ItemId): number {
   return compareIds(a.model ?? "", b.model ?? "") || compareIds(a.id, b.id) || (a.repeat ?? 0) - (b.repeat ?? 0) ||
     (a.round ?? 0) - (b.round ?? 0);
-}
-
-/** Returns the SHA-256 of a file, or null if the path is not a readable file. */
-export function hashOfFile(path?: string | null): string | null {
-  try {
-    return path && statSync(path).isFile() ? sha256(readFileSync(path)) : null;
-  } catch {
-    return null;
-  }
 }
 
 /** A file server's clock may be behind ours. */

@@ -2,7 +2,7 @@
 // to replace, because it was killed or one of its shards has not run.
 import { basename, resolve, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { hashOfFile } from "../../run/identity.ts";
+import { hashOfFile } from "../../base/sha256.ts";
 import { hasScore, type Sample } from "../result.ts";
 import type { SampleIndex, SampleMeta } from "./sample-files.ts";
 

@@ -10,7 +10,7 @@ import { tintClass } from "../../report/item-table.ts";
 import type { Content, Markup, Tone } from "../../report/parts.ts";
 import { absent, badge, figures, grid, listing, listingLimit, markup, note, quoted } from "../../report/parts.ts";
 import type { SectionContext } from "../../report/section.ts";
-import { hashOfFile } from "../../run/identity.ts";
+import { hashOfFile } from "../../base/sha256.ts";
 import { measureTitle, scoreText } from "../../stats/formats/numbers.ts";
 import type { RenderFacts } from "../result.ts";
 import { atRound } from "../summary/outcomes.ts";
