@@ -338,3 +338,29 @@ test.each([
   await folders("--shard", "1/2");
   expect(await merges()).toMatchObject([{ json: { scored: 2 } }, { json: { scored: 2 } }]);
 });
+
+const HEADING =
+  '<!DOCTYPE html><html><body><h1>A title</h1><p>Some text</p><link rel="stylesheet" href="a.css"></body></html>';
+
+/** Two ground truths that are narrow images with pages, and a function that gives a run's means in mode zero. */
+function pagesAndImages(files) {
+  const truths = { "gt/a.png": blue, "gt/a.html": HEADING, "gt/b.png": blue, "gt/b.html": HEADING };
+  const { cwd, run } = place({ ...truths, "pred/a.html": HEADING, ...files });
+  const args = ["bench", "--gt_dir", "gt", "--pred_dir", "pred", "--minimal", "--workers", 1, "--json"];
+  return { cwd, means: async (metrics) => (await run([...args, "--metrics", metrics])).json.modes.zero };
+}
+
+test("Design2Code's scores are kept by a run without them, unless a file that their page loaded has changed", async () => {
+  const { cwd, means } = pagesAndImages({ "pred/b.html": HEADING.replace("a.css", "b.css"), "pred/a.css": "p {}" });
+  expect((await means("ssim,BlockMatch")).BlockMatch).toBe(1);
+  expect((await means("geo")).BlockMatch).toBe(1);
+  put(join(cwd, "pred/a.css"), "@media (min-width: 800px) { h1 { display: none } }");
+  expect((await means("ssim")).BlockMatch ?? null).toBeNull();
+  expect((await means("ssim,BlockMatch")).BlockMatch).toBeLessThan(1);
+});
+
+test("an absent prediction does not tie a folder to the preset of Design2Code's metrics", async () => {
+  const { means } = pagesAndImages({});
+  expect((await means("BlockMatch")).BlockMatch).toBe(0.5);
+  expect(await means("ssim")).toEqual(await pagesAndImages({}).means("ssim"));
+});

@@ -214,6 +214,32 @@ test("in an --eval_dir by itself, a prediction that was added is unfinished unti
   expect(readFolder(evalDir).gaps.items).toEqual(["0002"]);
 });
 
+test("an earlier run's metric is left out while a changed sample lacks it", async () => {
+  const dir = await benchFolders(3);
+  const store = join(dir, "store");
+  const summaries = async (metrics) => [
+    (await run(dir, { metrics, store })).summary,
+    summariseRun(readFolder(join(dir, "pred"))),
+    summariseRun((await loadRuns(["pred"], { store }))[0]),
+  ];
+  await summaries("ssim");
+  rmSync(join(dir, "pred/image_0003/output.png"));
+  for (const { metrics } of await summaries("geo")) expect(Object.keys(metrics)).toEqual(["ssim", "geo_score"]);
+  put(join(dir, "pred/image_0002/output.png"), await widget(70));
+  for (const { metrics, modes, caveats } of await summaries("geo")) {
+    expect([Object.keys(metrics), modes.zero.ssim]).toEqual([["geo_score"], null]);
+    expect(caveats).toEqual([expect.stringMatching(/^Left out ssim.* 1 sample: 0002$/)]);
+  }
+  for (const { metrics } of await summaries("ssim")) expect([metrics.ssim.n, metrics.geo_score.n]).toEqual([2, 2]);
+});
+
+test("candidates may be named after long seeds", async () => {
+  const dir = await benchFolders(0);
+  put(join(dir, "gt/card.png"), await widget(1));
+  for (const seed of [42, 123456]) put(join(dir, `pred/card_seed${seed}.png`), await widget(2));
+  expect((await run(dir)).samples).toMatchObject([{ id: "card" }, { id: "card", repeat: 1 }]);
+});
+
 test("a candidate that is removed loses its scores", async () => {
   const dir = await benchFolders(0);
   put(join(dir, "gt/card.png"), await widget(1));

@@ -36,6 +36,7 @@ import { isIncomplete, metricErrors, type SampleResult, type Side } from "./resu
 import { type ScoredSample, scoreSample } from "./score-sample.ts";
 import { type FolderSource, listSamples } from "./sources/folders.ts";
 import { roundScorer } from "./sources/generated.ts";
+import { withoutPartialMetrics } from "./summary/carried-metrics.ts";
 import { commonProvenance } from "./summary/provenance.ts";
 import { type BenchSummary, runOfSamples, summariseBench } from "./summary/summary.ts";
 
@@ -116,8 +117,11 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   reportRun(samples, reporter);
   const provenance = commonProvenance(samples.map((sample) => [`sample ${sample.id}`, sample]), "Use --force");
   const name = options.runName ?? (options.generated && options.run) ?? defaultRunName(predDir);
-  const { profile } = scorer.settings;
-  const run = runOfSamples(name, samples, { ...provenance, profile }, { caveats: inputs.caveats, evalDir, gaps });
+  const { profile, metrics } = scorer.settings;
+  const run = withoutPartialMetrics(
+    runOfSamples(name, samples, { ...provenance, profile }, { caveats: inputs.caveats, evalDir, gaps }),
+    metrics,
+  );
   const summary = summariseBench(run, options);
   if (samples.length === 0 && unfinished.length > 0) return { summary, samples, complete: false, gaps };
   if (shard.count === 1) {
@@ -132,7 +136,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   } else {
     reporter.log("info", `Shard ${shardName(shard)} is done. When all are done, run --skip_eval to write the tables`);
   }
-  const complete = unfinished.length === 0 && !samples.some((sample) => isIncomplete(sample, scorer.settings.metrics));
+  const complete = unfinished.length === 0 && !samples.some((sample) => isIncomplete(sample, metrics));
   return { summary, samples, complete, gaps };
 }
 

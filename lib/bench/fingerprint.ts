@@ -11,6 +11,7 @@ import {
 import { differences, type Fingerprint } from "../run/identity.ts";
 import { wasMisread } from "../store/migrate.ts";
 import type { Stored } from "./outputs/sample-files.ts";
+import { joinRequested, requestedFilesTest } from "./requested-files.ts";
 import { hasScore, type ImageFacts, type SampleResult, withNotes } from "./result.ts";
 import type { Images } from "./sources/read-side.ts";
 
@@ -72,6 +73,8 @@ export function reusable(
   if (isStale(meta, now)) return {};
   const gtCode = (images.gtPage ?? images.gt).sha256;
   if (keepsPages && differences(pageSources(pages.gt_code, meta), pageSources(gtCode, now)).length > 0) return {};
+  // Design2Code's window may load files that this run's does not, or show changes that this run's hides.
+  if (keepsPages && requestedFilesTest()(now.pred_image, meta.requested_files?.pred)) return {};
   if (sides.some((side) => side?.error === "failed")) return {};
   if (sides.some((side) => side?.file && wasMisread(version, detectImageFormat(side.file.bytes)))) return {};
   if (ALL_METRICS.some((metric) => hasScore(stored, metric) && isOutdated(metric, meta.profile, version))) return {};
@@ -85,8 +88,9 @@ export function reusable(
   const todo = force ? metrics : metrics.filter((name) => !done.includes(name));
   if (todo.length > 0 && (version !== now.version || device !== now.device)) return {};
   const kept: SampleResult = {
-    ...keepsPages && { pages, render: meta.render, window: meta.window, gt_files },
+    ...keepsPages && { pages, gt_files },
     ...now,
+    ...keepsPages && { requested_files: joinRequested(meta.requested_files, now.requested_files) },
     ...{ version, device, weights, status, scores, fills, refused },
     ...pickExtraFields(meta),
     ...meta.unmatched_texts && { unmatched_texts: meta.unmatched_texts },

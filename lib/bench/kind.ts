@@ -11,6 +11,7 @@ import type { RunRecord } from "../store/records.ts";
 import { readFolder } from "./outputs/read-folder.ts";
 import { BENCH_RUN, type BenchRecord, benchSettings } from "./record.ts";
 import { hasScore } from "./result.ts";
+import { withoutPartialMetrics } from "./summary/carried-metrics.ts";
 import { benchMeasures } from "./summary/measures.ts";
 import { atRound, loadsImages, statusOf } from "./summary/outcomes.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL, scoredBy } from "./summary/provenance.ts";
@@ -55,9 +56,17 @@ export const BENCH: ReportedKind<BenchRecord, LoadedBench, BenchSummary> = {
       record.renders?.pred?.unsupported && { blocked: record.renders.pred.unsupported },
       meta && { meta: IN_RECORD },
       record.rounds && { rounds: record.rounds },
+      Object.keys(record.refused ?? {}).length > 0 && { refused: record.refused },
     );
   },
-  complete: (run) => withProvenance(withoutLeftOvers(run as LoadedRun<"bench", BenchItem>)),
+  complete(run) {
+    const latest = run.runRecords.at(-1);
+    const requested = latest && BENCH_RUN.replacesEarlier!(latest) ? metricsOf(latest) : undefined;
+    return withoutPartialMetrics(
+      withProvenance(withoutLeftOvers(run as LoadedRun<"bench", BenchItem>, requested)),
+      requested,
+    );
+  },
   readFolder,
   folderOf: ({ runRecords }) => runRecords.at(-1)?.settings.real_pred_dir ?? runRecords.at(-1)?.settings.pred_dir,
   provenance: ({ provenance }) => provenance,
@@ -108,15 +117,16 @@ function toScores(recorded: Record<string, number | null>): Scores {
   return isDefault ? recorded as Scores : scoresFrom(({ name }) => recorded[name]);
 }
 
-/** Counts a sample as unfinished if it lacks a metric that the latest shard asked for, and that its own shard did not. */
-function withoutLeftOvers(run: LoadedRun<"bench", BenchItem>): LoadedRun<"bench", BenchItem> {
-  const latest = run.runRecords.at(-1);
-  if (!latest || !BENCH_RUN.replacesEarlier!(latest)) return run;
-  const metricsOf = ({ settings }: RunRecord) => benchSettings.safeParse(settings).data?.metrics ?? [];
+function metricsOf({ settings }: RunRecord): string[] | undefined {
+  return benchSettings.safeParse(settings).data?.metrics;
+}
+
+/** Counts a sample as unfinished if it lacks a metric that the latest shard `requested`, and that its own shard did not. */
+function withoutLeftOvers(run: LoadedRun<"bench", BenchItem>, requested: string[] = []): LoadedRun<"bench", BenchItem> {
   const behind = new ItemMap<{ shard: string; lacking: string[] }>();
   for (const runRecord of run.runRecords) {
-    const asked = metricsOf(runRecord);
-    const todo = { shard: runRecord.id, lacking: metricsOf(latest).filter((name) => !asked.includes(name)) };
+    const asked = metricsOf(runRecord) ?? [];
+    const todo = { shard: runRecord.id, lacking: requested.filter((name) => !asked.includes(name)) };
     if (todo.lacking.length > 0) { for (const item of runRecord.items) behind.set(item, todo); }
   }
   const isLeftOver = (item: BenchItem) =>

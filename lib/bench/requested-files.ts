@@ -28,6 +28,15 @@ export function hashRequested(side: ImageRead, page: ImageRead, requests: Loaded
   return Object.fromEntries(paths.map((path) => [relative(dirname(side.path), path), hashOfFile(path)]));
 }
 
+type RequestedFiles = { gt?: FileHashes; pred?: FileHashes } | undefined;
+
+/** Merges what two renders of one sample requested. The second's hashes win. */
+export function joinRequested(a: RequestedFiles, b: RequestedFiles): RequestedFiles {
+  return a && b
+    ? { gt: (a.gt ?? b.gt) && { ...a.gt, ...b.gt }, pred: (a.pred ?? b.pred) && { ...a.pred, ...b.pred } }
+    : a ?? b;
+}
+
 /** Returns the file name for a URL path, or nothing if no page may load such a file. */
 function loadableName(urlPath: string): string[] {
   try {

@@ -27,8 +27,8 @@ export function codeText(bytes: Uint8Array): string {
   return (utf16Decoder(bytes) ?? new TextDecoder()).decode(bytes);
 }
 
-/** A candidate's name is its ground truth's with a number, as in `2_0`, `2.1` or `2-sample3`. */
-const CANDIDATE = /^(.+?)[._-](?:(?:sample|seed|run|candidate|rollout|try)[_-]?)?\d{1,3}$/is;
+/** A candidate's name is its ground truth's with a number, as in `2_0`, `2.1` or `2-sample3`. Only a seed may be long. */
+const CANDIDATE = /^(.+?)[._-](?:(?:(?:sample|run|candidate|rollout|try)[_-]?)?\d{1,3}|seed[_-]?\d+)$/is;
 
 /** Removes the candidate number from the end of a name, if there is one. */
 export function withoutCandidate(name: string): string {

@@ -59,7 +59,7 @@ export class FailedCandidates {
 
   /** Takes the names by which `bench` could pair an image that the run is to render: its stem, and any sample folder. */
   expect(names: string[]): void {
-    for (const name of names.filter((name) => /(^|\D)\d{1,3}$/.test(name))) {
+    for (const name of names.filter((name) => /(^|\D)\d{1,3}$/.test(name) || withoutCandidate(name) !== name)) {
       this.#candidateNames.add(name).add(withoutCandidate(name));
     }
   }

@@ -183,7 +183,9 @@ function droppedScores(stored: Stored, now: SampleResult, metrics: readonly Metr
   }
   if (isOtherPreset) return `replacing scores made with the preset ${meta.render!.preset}: ${loss}. ${hint}`;
   const setting = (["profile", "version", "device"] as const).find((key) => meta[key] !== now[key]);
-  return `replacing scores made with ${setting ? `${setting} ${meta[setting]}` : "other weights"}: ${loss}. ${hint}`;
+  return `replacing scores made with ${
+    setting ? `${setting} ${meta[setting]}` : "other inputs or weights"
+  }: ${loss}. ${hint}`;
 }
 
 function namesIn(folder: string): string[] {

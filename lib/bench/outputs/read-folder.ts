@@ -13,6 +13,7 @@ import { candidateId } from "../../stats/kind.ts";
 import { isStale } from "../fingerprint.ts";
 import { requestedFilesTest } from "../requested-files.ts";
 import type { Fills, Side } from "../result.ts";
+import { withoutPartialMetrics } from "../summary/carried-metrics.ts";
 import { commonProvenance, mixedDefinitions, type Provenance, PYTHON_TOOL } from "../summary/provenance.ts";
 import { type BenchItem, type LoadedBench, runOfSamples } from "../summary/summary.ts";
 import { isFolder, listFolder, listNote, sampleId } from "../../inputs/listing.ts";
@@ -67,7 +68,10 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     ? savedIndex.places.flatMap((place, i) => resolveSample(savedIndex.ids[i], [place.home], places, place) ?? [])
     : byId.flatMap(([id, folders]) => resolveSample(id, folders, places) ?? []);
   if (stored.length === 0) {
-    const hint = "score it with `uieval bench` first, or pass --eval_dir";
+    const isRunDirectory = folders.includes("samples") && existsSync(join(evalDir, "run.json"));
+    const hint = isRunDirectory
+      ? `they are in ${join(evalDir, "samples")}`
+      : "score it with `uieval bench` first, or pass --eval_dir";
     throw new ValidationError(`no evaluation files in the sample folders of ${evalDir}: ${hint}`);
   }
 
@@ -124,7 +128,8 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     caveat(goneWithoutFills, "Predictions removed since the run, or not at --pred_name, count as missing"),
   ].flat();
   const conflict = mixedDefinitions(samples);
-  return runOfSamples(defaultRunName(predDir), samples, provenance, { gaps, conflict, evalDir, caveats });
+  const run = runOfSamples(defaultRunName(predDir), samples, provenance, { gaps, conflict, evalDir, caveats });
+  return withoutPartialMetrics(run, index?.requested?.metrics);
 }
 
 function leftOverSamples(stored: StoredSample[], index: SampleIndex, checksTruth: boolean): Set<StoredSample> {
@@ -323,6 +328,7 @@ function resolveSample(
     profile: meta?.profile ?? PYTHON_TOOL.profile,
     version: meta?.version,
     notes: meta?.notes,
+    refused: meta?.refused,
     gt_image: meta?.gt_image,
     gt_sha256: meta?.gt_sha256,
     pred_sha256: meta?.pred_sha256,

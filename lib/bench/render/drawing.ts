@@ -5,7 +5,7 @@ import { ValidationError } from "../../base/errors.ts";
 import type { Profile } from "../../metrics/metric.ts";
 import { metricDefinitions, type MetricName } from "../../metrics/metrics.ts";
 import { checkRenderOptions } from "../../render/settings.ts";
-import type { ImageFacts } from "../result.ts";
+import { joinRequested } from "../requested-files.ts";
 import { failedRead, type ImageRead, type Images } from "../sources/read-side.ts";
 import type { DrawOptions, PairRenderer, PairRendererOptions } from "./pair-renderer.ts";
 
@@ -19,8 +19,6 @@ export interface Drawing {
 
 /** The options of the main renderer and, if Design2Code's metrics need different ones, of a second renderer. */
 type DrawingPlan = [PairRendererOptions, PairRendererOptions?];
-
-type RequestedFiles = ImageFacts["requested_files"];
 
 /** Plans the renderers so that choosing one metric never changes another's image. Validates the render options. */
 export function planDrawing(
@@ -82,12 +80,6 @@ function joinRenders(main: Images, pages: Images): Images {
   const { error_code, unsupported } = failed.render!;
   const render = { ...rendered.render!, error_code, unsupported, warnings: [...rendered.render!.warnings, warning] };
   return { ...joined, pred: { ...rendered, render }, failedFor: main.pred.error ? "images" : "pages" };
-}
-
-function joinRequested(a: RequestedFiles, b: RequestedFiles): RequestedFiles {
-  return a && b
-    ? { gt: (a.gt ?? b.gt) && { ...a.gt, ...b.gt }, pred: (a.pred ?? b.pred) && { ...a.pred, ...b.pred } }
-    : a ?? b;
 }
 
 function lazyDrawing(options: PairRendererOptions, signal?: AbortSignal): Drawing {

@@ -44,6 +44,7 @@ export interface BenchItem extends Item, Sample, Omit<ImageFacts, Paths>, Partia
   /** The sample's other fields. Empty if they must be read from its record. */
   meta?: SampleResult["meta"];
   rounds?: SampleResult["rounds"];
+  refused?: SampleResult["refused"];
 }
 
 export type LoadedBench = LoadedRun<"bench", BenchItem> & {
