@@ -6,7 +6,7 @@ import { scratch, TESTDATA, uieval } from "../../testing/cli.ts";
 import { encoded, painted } from "../../testing/images.ts";
 import { put } from "../../testing/parity-folder.ts";
 import { reportBrowser } from "../../testing/report.ts";
-import { missingSample, record, sample } from "../../testing/runs.ts";
+import { FOLDER_SETTINGS, missingSample, record, sample } from "../../testing/runs.ts";
 
 const { open, report } = reportBrowser();
 
@@ -104,7 +104,7 @@ test("code that failed is counted by cause and shown as text, beside Design2Code
   record(cwd, "r", [
     ...[0.5, 0.7].map((BlockMatch, i) => sample(`${i}`, 1, { ...coded(), scores: { BlockMatch } })),
     ...["syntax", "syntax", "timeout"].map((error, i) => ({ ...missingSample(`${i + 2}`), ...coded(error) })),
-  ]);
+  ], { settings: { ...FOLDER_SETTINGS, metrics: ["BlockMatch"] } });
   const { page, shown, choose } = await report(cwd, []);
   expect((await shown("tr:has(.interval)"))[0].replace(/\s+/g, " ")).toMatch(/^BlockMatch ↑ ?24\.0\[0\.0, 65\.7\]5$/);
   expect((await shown("tr:has(.wrap)")).map((text) => text.match(/[\d.]+%/)[0])).toEqual(["240.0%", "120.0%"]);
