@@ -29,7 +29,7 @@ async function render(replies, { flags = [], env } = {}) {
   const cwd = scratch();
   const input = replies.map(([name, reply]) => JSON.stringify({ name, reply })).join("\n");
   const result = await uieval(["a2ui-eval", "render", "-", "--out", "out", ...flags], { cwd, input, env });
-  const files = readdirSync(join(cwd, "out")).filter((name) => !name.startsWith(".")).sort();
+  const files = readdirSync(join(cwd, "out")).sort();
   return {
     ...result,
     files,
@@ -79,7 +79,13 @@ test("live surfaces get a file each, nothing is fetched, and a failed render doe
     ["tall", surfaceOf(text("root", "line\n\n".repeat(60)))],
   ], { flags: ["--width", 300] });
 
-  expect(files).toEqual(["fetching.png", "tall.png", expect.stringMatching(/^two\._\._side-\w+\.png$/), "two.png"]);
+  expect(files).toEqual([
+    expect.stringMatching(/^\.two\._\._side-\w+\.png\.uieval$/),
+    "fetching.png",
+    "tall.png",
+    expect.stringMatching(/^two\._\._side-\w+\.png$/),
+    "two.png",
+  ]);
   expect([code, fetched]).toEqual([1, 0]);
   expect(stderr).toMatch(
     /cycle is not rendered.*contains itself\n.*deleted is not rendered.*\n.*refused.*could not be drawn/,

@@ -1,13 +1,14 @@
 // The files beside a sample's code that its pages requested. A score is outdated once any of them is edited, added or
 // removed. Scoring finds that out from its cached renders; this lets a merge find it out without a renderer.
 import { existsSync } from "node:fs";
-import { dirname, extname, join, posix, relative } from "node:path";
-import { type LoadedFiles, MEDIA_TYPES, PRIVATE } from "../render/local-files.ts";
+import { dirname, join, posix, relative } from "node:path";
+import { loadableType, type LoadedFiles, PRIVATE } from "../render/local-files.ts";
 import { hashOfFile } from "../base/sha256.ts";
+import type { ImageFacts } from "./result.ts";
 import type { ImageRead } from "./sources/read-side.ts";
 
 /** The hash of each file, or null if it was absent, by its path from the folder of a side's file. */
-export type FileHashes = Record<string, string | null>;
+type FileHashes = Record<string, string | null>;
 
 /** Limits on what is recorded, because a page can make up any number of paths. */
 const MAX_FILES = 1000;
@@ -28,7 +29,7 @@ export function hashRequested(side: ImageRead, page: ImageRead, requests: Loaded
   return Object.fromEntries(paths.map((path) => [relative(dirname(side.path), path), hashOfFile(path)]));
 }
 
-type RequestedFiles = { gt?: FileHashes; pred?: FileHashes } | undefined;
+type RequestedFiles = ImageFacts["requested_files"];
 
 /** Merges what two renders of one sample requested. The second's hashes win. */
 export function joinRequested(a: RequestedFiles, b: RequestedFiles): RequestedFiles {
@@ -41,8 +42,7 @@ export function joinRequested(a: RequestedFiles, b: RequestedFiles): RequestedFi
 function loadableName(urlPath: string): string[] {
   try {
     const name = posix.normalize(`/${decodeURIComponent(urlPath)}`);
-    const isAllowed = !PRIVATE.test(name) && Object.hasOwn(MEDIA_TYPES, extname(name).slice(1).toLowerCase());
-    return isAllowed && name.length <= MAX_PATH_LENGTH ? [name] : [];
+    return !PRIVATE.test(name) && loadableType(name) && name.length <= MAX_PATH_LENGTH ? [name] : [];
   } catch {
     return []; // The path is not valid percent-encoding.
   }

@@ -73,13 +73,8 @@ export function listPredictionFiles(
   };
   const listing = listFolder(predDir, "--pred_dir");
   const pattern = predName?.includes("*") ? matcher(predName) : undefined;
-  // A reply's further surface is a prediction only for a ground truth of the same name.
-  const files = predictionNames(
-    predDir,
-    listing,
-    predName === undefined ? /^/ : pattern,
-    (stem) => truthStems.has(stem),
-  )
+  const isWanted = (name: string) => predName === undefined || Boolean(pattern?.test(name));
+  const files = predictionNames(predDir, listing, isWanted, truthStems)
     .map((name) => join(predDir, name)).filter(keepUnlessTruth);
   const flatName = (path: string) => {
     // The second image of the id `home` is `home-2.png`, even if that is the name of another ground truth.
@@ -107,22 +102,23 @@ export function listPredictionFiles(
 }
 
 /**
- * Lists a folder's files that match a pattern and could be predictions. The note of a candidate that failed to render
- * stands for its image, so that it counts as missing. The further surfaces of A2UI replies are left out.
+ * Lists a folder's wanted files that could be predictions. The note of a candidate that failed to render
+ * stands for its image, so that it counts as missing. A further surface of an A2UI reply is left out, unless one of
+ * `truthStems` is its name.
  */
 function predictionNames(
   folder: string,
   { images, others }: Listing,
-  pattern?: RegExp,
-  keepsSurface = (_stem: string) => false,
+  isWanted: (name: string) => boolean,
+  truthStems?: ReadonlySet<string>,
 ): string[] {
   const isFurtherSurface = (name: string) =>
-    /\..+\.png$/.test(name) && !keepsSurface(stemOf(name)) && originOf(join(folder, name))?.kind === "surface";
+    /\..+\.png$/.test(name) && !truthStems?.has(stemOf(name)) && originOf(join(folder, name))?.kind === "surface";
   const names = [...images, ...others.filter(isCodeName)]
-    .filter((name) => name !== PLACEHOLDER && pattern?.test(name) && !isFurtherSurface(name));
+    .filter((name) => name !== PLACEHOLDER && isWanted(name) && !isFurtherSurface(name));
   const stems = new Set(names.map(stemOf));
   const failures = others.filter((name) =>
-    name.endsWith(FAILED) && pattern?.test(imageName(name)) && !stems.has(stemOf(name)) &&
+    name.endsWith(FAILED) && isWanted(imageName(name)) && !stems.has(stemOf(name)) &&
     originOf(join(folder, name))
   );
   return [...names, ...failures];
@@ -146,9 +142,11 @@ function expand(folder: string, [part, ...rest]: string[]): string[] {
   if (!part.includes("*")) return expand(join(folder, part), rest);
   if (!existsSync(folder)) return [];
   const listing = listFolder(folder, "the prediction folder");
+  const pattern = matcher(part);
+  const isWanted = (name: string) => pattern.test(name);
   const matches = rest.length > 0
-    ? listing.folders.filter((name) => name !== EVALUATION_FOLDER && matcher(part).test(name))
-    : predictionNames(folder, listing, matcher(part));
+    ? listing.folders.filter((name) => name !== EVALUATION_FOLDER && isWanted(name))
+    : predictionNames(folder, listing, isWanted);
   return matches.sort(inOrder).flatMap((name) => expand(join(folder, name), rest));
 }
 

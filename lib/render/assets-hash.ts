@@ -1,9 +1,9 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { extname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { ValidationError } from "../base/errors.ts";
 import { sha256 } from "../base/sha256.ts";
-import { hashOfFiles, type LoadedFiles, MEDIA_TYPES, PRIVATE } from "./local-files.ts";
+import { hashOfFiles, loadableType, type LoadedFiles, PRIVATE } from "./local-files.ts";
 import { LIMITS } from "./settings.ts";
 
 /** A folder that contains one of these files holds the output tables of a run. */
@@ -54,7 +54,7 @@ function listAssets(root: string, shownAs: string, cache: string): { names: stri
       else if (entry.isSymbolicLink()) {
         const target = orElse(() => relative(root, realpathSync(path)), "..");
         if (!target.startsWith("..")) links[name] = target;
-      } else if (entry.isFile() && Object.hasOwn(MEDIA_TYPES, extname(name).slice(1).toLowerCase())) {
+      } else if (entry.isFile() && loadableType(name)) {
         const size = orElse(() => statSync(path).size, Infinity);
         if (size > LIMITS.fileBytes) continue;
         if (names.push(name) > limits.files) refuse(`${limits.files} files that a page may load`);

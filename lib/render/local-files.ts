@@ -21,6 +21,12 @@ export const MEDIA_TYPES: Record<string, string | undefined> = {
   ...Object.fromEntries(["woff", "woff2", "ttf", "otf"].map((type) => [type, `font/${type}`])),
 };
 
+/** Returns the key of `MEDIA_TYPES` for a file's name, or undefined if no page may load such a file. */
+export function loadableType(name: string): string | undefined {
+  const type = extname(name).slice(1).toLowerCase();
+  return Object.hasOwn(MEDIA_TYPES, type) ? type : undefined;
+}
+
 /** Which local files a page may load. */
 export interface FileAccess {
   /** The page's folder, then the shared assets. */
@@ -45,9 +51,9 @@ export async function readLocalFile(urlPath: string, { folders, forbids }: FileA
       const name = decodeURIComponent(urlPath);
       const [root, path] = await Promise.all([realpath(folder), realpath(join(folder, name))]);
       const inside = root.endsWith(sep) ? root : root + sep;
-      const type = extname(name).slice(1).toLowerCase();
+      const type = loadableType(name);
       const isAllowed = path.startsWith(inside) && !PRIVATE.test(path.slice(inside.length));
-      if (!isAllowed || !Object.hasOwn(MEDIA_TYPES, type)) continue;
+      if (!isAllowed || !type) continue;
       const stats = await stat(path);
       if (!stats.isFile() || stats.size > LIMITS.fileBytes) continue;
       const body = await readFile(path);

@@ -27,6 +27,7 @@ import {
   isMerged,
   readSampleIndex,
   readStored,
+  RUN_FOLDER,
   type SampleIndex,
   type SampleMeta,
   type Stored,
@@ -68,9 +69,9 @@ export function readFolder(predDir: string, options: FolderOptions = {}): Loaded
     ? savedIndex.places.flatMap((place, i) => resolveSample(savedIndex.ids[i], [place.home], places, place) ?? [])
     : byId.flatMap(([id, folders]) => resolveSample(id, folders, places) ?? []);
   if (stored.length === 0) {
-    const isRunDirectory = folders.includes("samples") && existsSync(join(evalDir, "run.json"));
+    const isRunDirectory = folders.includes(RUN_FOLDER.samples) && existsSync(join(evalDir, RUN_FOLDER.facts));
     const hint = isRunDirectory
-      ? `they are in ${join(evalDir, "samples")}`
+      ? `they are in ${join(evalDir, RUN_FOLDER.samples)}`
       : "score it with `uieval bench` first, or pass --eval_dir";
     throw new ValidationError(`no evaluation files in the sample folders of ${evalDir}: ${hint}`);
   }

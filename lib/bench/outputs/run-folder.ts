@@ -10,6 +10,7 @@ import { xlsx } from "../../stats/formats/xlsx.ts";
 import { MODES, RUN_FOLDER_DECIMALS } from "../defaults.ts";
 import { MODE_NOTES } from "../summary/modes.ts";
 import { type BenchSummary, describeSuccess, type LoadedBench, successPercent } from "../summary/summary.ts";
+import { RUN_FOLDER } from "./sample-files.ts";
 import { signatureSheet } from "./workbooks.ts";
 
 export interface RunFolderOptions {
@@ -43,7 +44,7 @@ export function resolveRunFolder(
   }
   const parent = out ?? join(dirname(resolve(predDir)), "runs");
   const folder = join(parent, runName ?? `${basename(resolve(predDir))}_${stamp()}`);
-  return { outputDir: folder, evalDir: join(folder, "samples") };
+  return { outputDir: folder, evalDir: join(folder, RUN_FOLDER.samples) };
 }
 
 /** The details of the command that `run.json` records. */
@@ -114,7 +115,7 @@ export async function writeRunFolder(
     "Lower is better for `lp`, and higher for the rest.",
     ...modes.map((mode) => `- \`${mode}\`: ${MODE_NOTES[mode]}`),
   ]);
-  await writeJson(join(folder, "run.json"), {
+  await writeJson(join(folder, RUN_FOLDER.facts), {
     run: name,
     ...facts,
     cuda: summary.device === "cuda",

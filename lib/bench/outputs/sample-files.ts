@@ -122,11 +122,15 @@ const SAMPLE_INDEX_FILE = ".uieval-samples.json";
 /** widget2code-bench writes a copy of `metrics.xlsx` under this name, beside the sample folders. */
 export const ROOT_WORKBOOK = "evaluation.xlsx";
 
+/** The parts of a run directory (`--out`) that hold the sample folders and the command's details. */
+export const RUN_FOLDER = { samples: "samples", facts: "run.json" } as const;
+
 /** Whether tables have been written since the latest run in this folder started, which shows that it was complete. */
 export function isMerged(root: string): boolean {
   const timeOf = (path: string) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs;
   // A run removes the workbook when it starts. A run directory has none, and keeps its `run.json` until the next merge.
-  return timeOf(ROOT_WORKBOOK) !== undefined || (timeOf("../run.json") ?? -1) >= (timeOf(SAMPLE_INDEX_FILE) ?? 0);
+  return timeOf(ROOT_WORKBOOK) !== undefined ||
+    (timeOf(join("..", RUN_FOLDER.facts)) ?? -1) >= (timeOf(SAMPLE_INDEX_FILE) ?? 0);
 }
 
 const sampleIndex = z.object({

@@ -1,10 +1,9 @@
 // A run also shows the metrics that earlier runs computed in its folder. A sample whose inputs have changed loses those,
 // and a mean over the other samples would look like one over all.
-import { counted, listNames } from "../../base/text.ts";
 import { type Metric, type Scores, scoresFrom } from "../../metrics/metrics.ts";
-import { candidateId } from "../../stats/kind.ts";
 import { hasScore } from "../result.ts";
 import { computedMetrics } from "./modes.ts";
+import { listSamples } from "./outcomes.ts";
 import type { BenchItem, LoadedBench } from "./summary.ts";
 
 /** Leaves out, with a caveat, each metric that the latest run did not ask for and that only some samples still have. */
@@ -20,11 +19,15 @@ export function withoutPartialMetrics(run: LoadedBench, requested: readonly stri
     scores: scores && trim(scores),
     fills: fills && { black: trim(fills.black), white: trim(fills.white) },
   }));
-  const ids = run.items.filter((sample) => partial.some((metric) => hasLost(sample, metric))).map(candidateId);
-  const names = partial.map(({ name }) => name);
-  const caveat = `Left out ${names.join(", ")}, which this run did not compute. Add that to --metrics, as the stored ` +
-    `scores are outdated or absent for ${counted(ids.length, "sample")}: ${listNames(ids)}`;
-  return { ...run, items, caveats: [...run.caveats ?? [], caveat] };
+  const names = partial.map(({ name }) => name).join(", ");
+  const caveats = listSamples(
+    run.items,
+    (sample) => partial.some((metric) => hasLost(sample, metric)),
+    (count) =>
+      `Left out ${names}, which this run did not compute. Add that to --metrics, as the stored scores are outdated ` +
+      `or absent for ${count}`,
+  );
+  return { ...run, items, caveats: [...run.caveats ?? [], ...caveats] };
 }
 
 /** Code that fails to render for one metric may render for another, so only an absent prediction needs no stored score. */
